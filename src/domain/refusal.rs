@@ -1,0 +1,49 @@
+//! The error that people and agents read.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Why something was not done, and what to do next.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub message: String,
+    pub hint: String,
+}
+
+impl Refusal {
+    pub fn new(message: impl fmt::Display, hint: impl fmt::Display) -> Self {
+        Self { message: message.to_string(), hint: hint.to_string() }
+    }
+
+    /// Refuses `name`, which is no known `kind`, and suggests the nearest of `known`, or else `hint`.
+    pub fn unknown<T: AsRef<str>>(
+        kind: &str,
+        name: &str,
+        known: impl IntoIterator<Item = T>,
+        hint: &str,
+    ) -> Self {
+        let message = format!("there is no {kind} named {name:?}");
+        match nearest(name, known) {
+            Some(near) => Self::new(message, format!("did you mean {}?", near.as_ref())),
+            None => Self::new(message, hint),
+        }
+    }
+
+    /// Both lines, as a command prints them.
+    pub fn report(&self) -> String {
+        format!("error: {}\nhint: {}", self.message, self.hint)
+    }
+}
+
+/// The known word most like `word`, if any is close enough to be what was meant.
+pub fn nearest<T: AsRef<str>>(word: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
+    let word: String = word.to_lowercase().chars().take(64).collect();
+    known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&word, name.as_ref()), name))
+        .filter(|(likeness, _)| *likeness > 0.7)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}

@@ -1,0 +1,3 @@
+//! The home, `.fleet/`, and every other file that people write for fleet.
+
+pub mod yaml;
