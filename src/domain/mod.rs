@@ -1,5 +1,18 @@
 //! The rules. Nothing here does I/O, reads a clock, or knows of tokio or ratatui.
 
+pub mod activity;
+pub mod agents;
+pub mod attention;
+pub mod bus;
+pub mod config;
+pub mod desk;
+mod ledger;
+mod prefix;
 mod refusal;
+mod span;
+pub mod timeline;
 
+pub use ledger::{Fact, Ledger};
+pub use prefix::{Address, Party, Prefix};
 pub use refusal::{Refusal, nearest};
+pub use span::Span;

@@ -1,0 +1,174 @@
+//! Who is in the fleet.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::config::Limits;
+use super::{Party, Prefix, Refusal};
+
+/// Whether an agent has a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lifecycle {
+    /// Proposed, and waiting for the operator.
+    Unspawned,
+    Live,
+    Dehydrated,
+    Exited,
+}
+
+impl fmt::Display for Lifecycle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Unspawned => "unspawned",
+            Self::Live => "live",
+            Self::Dehydrated => "dehydrated",
+            Self::Exited => "exited",
+        })
+    }
+}
+
+/// An agent's stored record: all that starting it or resuming it needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    pub prefix: Prefix,
+    pub responsibility: String,
+    /// The agent that spawned it; none if the operator did.
+    pub parent: Option<Prefix>,
+    pub lifecycle: Lifecycle,
+    pub harness: String,
+    /// The model chosen for this agent alone, which beats `fleet.yaml`.
+    pub model: Option<String>,
+    /// Flags that the operator gave this agent alone, after those of `fleet.yaml`.
+    #[serde(default)]
+    pub args: Vec<String>,
+    /// Whether it works in a worktree of its own, and not in the project's checkout.
+    pub isolated: bool,
+    /// Where it runs. Fixed at its first launch, because the CLIs key conversations by folder.
+    pub folder: Option<PathBuf>,
+    pub branch: Option<String>,
+    /// The CLI's own id for the conversation, once there is one to resume.
+    pub conversation: Option<String>,
+    /// The id of its latest launch, which its processes must show.
+    pub launch: Option<String>,
+    /// Its first mail, kept here while it is only proposed.
+    pub launch_prompt: Option<String>,
+    #[serde(default)]
+    pub owns: Vec<String>,
+    pub project: Option<String>,
+    /// Its place in the theme's palette.
+    pub color: usize,
+    pub created: Timestamp,
+}
+
+impl Agent {
+    pub fn worktree(&self) -> Option<&PathBuf> {
+        self.folder.as_ref().filter(|_| self.isolated)
+    }
+
+    pub fn party(&self) -> Party {
+        Party::Agent(self.prefix.clone())
+    }
+}
+
+/// Every agent, in the order in which they were first named.
+#[derive(Debug, Default)]
+pub struct Roster {
+    agents: Vec<Agent>,
+}
+
+impl Roster {
+    pub fn iter(&self) -> impl Iterator<Item = &Agent> {
+        self.agents.iter()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.agents.is_empty()
+    }
+
+    pub fn get(&self, prefix: &Prefix) -> Option<&Agent> {
+        self.iter().find(|agent| agent.prefix == *prefix)
+    }
+
+    /// The agent, or a refusal that names the nearest one.
+    pub fn find(&self, prefix: &Prefix) -> Result<&Agent, Refusal> {
+        self.get(prefix).ok_or_else(|| {
+            let known = self.iter().map(|agent| agent.prefix.as_str());
+            Refusal::unknown("agent", prefix.as_str(), known, "list_fleet (fleet agent list) names them all")
+        })
+    }
+
+    /// Each agent with its depth, children after their parent.
+    pub fn tree(&self) -> Vec<(usize, &Agent)> {
+        let mut rows: Vec<(usize, &Agent)> = Vec::with_capacity(self.agents.len());
+        for agent in &self.agents {
+            match rows.iter().position(|(_, row)| Some(&row.prefix) == agent.parent.as_ref()) {
+                Some(parent) => {
+                    let depth = rows[parent].0 + 1;
+                    let below = rows[parent + 1..].iter().take_while(|(level, _)| *level >= depth).count();
+                    rows.insert(parent + 1 + below, (depth, agent));
+                }
+                None => rows.push((0, agent)),
+            }
+        }
+        rows
+    }
+
+    /// `prefix`, then its parent, and so on up. Bounded, since a journal edited by hand may hold a loop.
+    fn lineage(&self, prefix: &Prefix) -> impl Iterator<Item = &Agent> {
+        std::iter::successors(self.get(prefix), |agent| self.get(agent.parent.as_ref()?))
+            .take(self.agents.len())
+    }
+
+    /// Whether `prefix` is `top` or lies below it.
+    pub fn is_within(&self, prefix: &Prefix, top: &Prefix) -> bool {
+        self.lineage(prefix).any(|agent| agent.prefix == *top)
+    }
+
+    /// Refuses a child of `parent` that would lie deeper than the limit. The operator's agents are level 1.
+    pub fn check_depth(&self, parent: &Prefix, limits: Limits) -> Result<(), Refusal> {
+        if self.lineage(parent).count() < limits.depth {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            format!(
+                "{parent} may not spawn: the limit is {} levels (limits.depth in fleet.yaml)",
+                limits.depth
+            ),
+            "do the work yourself, or ask the agent above you with send_message",
+        ))
+    }
+
+    /// Refuses one more live agent when the fleet is full.
+    pub fn check_room(&self, limits: Limits) -> Result<(), Refusal> {
+        if self.iter().filter(|agent| agent.lifecycle == Lifecycle::Live).count() < limits.agents {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            format!(
+                "the fleet is at its limit of {} live agents (limits.agents in fleet.yaml)",
+                limits.agents
+            ),
+            "give the work to a live agent, or have the operator close one or raise the limit",
+        ))
+    }
+
+    /// The first place in the palette that no agent has.
+    pub fn free_color(&self) -> usize {
+        (0..).find(|slot| self.iter().all(|agent| agent.color != *slot)).unwrap_or_default()
+    }
+
+    pub(super) fn put(&mut self, agent: Agent) {
+        match self.agents.iter_mut().find(|known| known.prefix == agent.prefix) {
+            Some(known) => *known = agent,
+            None => self.agents.push(agent),
+        }
+    }
+
+    pub(super) fn remove(&mut self, prefix: &Prefix) {
+        self.agents.retain(|agent| agent.prefix != *prefix);
+    }
+}

@@ -1,0 +1,82 @@
+//! All that needs the operator.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::bus::ThreadId;
+use super::{Prefix, Refusal};
+
+/// One thing that waits for the operator.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Need {
+    /// The same for as long as the need lasts.
+    pub id: String,
+    pub since: Timestamp,
+    pub agent: Option<Prefix>,
+    /// One line.
+    pub title: String,
+    /// Any length, and untrusted: a command, a diff, a question, a hint.
+    pub detail: String,
+    #[serde(flatten)]
+    pub kind: NeedKind,
+}
+
+/// What a need is, and so what settles it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum NeedKind {
+    /// A dialog in a pane, answered there; or by `answer_permission`, if the CLI's hook is waiting.
+    Dialog { pane: String, answerable: bool },
+    /// Settled by `reply_to_thread`.
+    Question { thread: ThreadId, options: Vec<String> },
+    /// Unread mail, settled by `read_thread`.
+    Mail { thread: ThreadId },
+    /// Settled by `approve_agent` or `reject_agent`.
+    Proposal { prefix: Prefix },
+    /// A command that a file names, settled by `trust` with this digest.
+    Trust { digest: String },
+    /// Panes that a shutdown ended, settled by `resume`.
+    Resume,
+    /// Settled by mending it, or by `dismiss`.
+    Failure,
+}
+
+/// Failures that stand until they are mended or dismissed.
+#[derive(Debug, Default)]
+pub struct Failures {
+    standing: BTreeMap<String, Need>,
+}
+
+impl Failures {
+    /// Raises a failure, and says whether it is news.
+    pub fn raise(&mut self, id: &str, agent: Option<&Prefix>, refusal: &Refusal, now: Timestamp) -> bool {
+        if self.standing.get(id).is_some_and(|need| need.title == refusal.message) {
+            return false;
+        }
+        let need = Need {
+            id: id.to_owned(),
+            since: now,
+            agent: agent.cloned(),
+            title: refusal.message.clone(),
+            detail: refusal.hint.clone(),
+            kind: NeedKind::Failure,
+        };
+        self.standing.insert(id.to_owned(), need);
+        true
+    }
+
+    /// Ends a failure, and says whether there was one.
+    pub fn clear(&mut self, id: &str) -> bool {
+        self.standing.remove(id).is_some()
+    }
+
+    pub fn get(&self, id: &str) -> Option<Refusal> {
+        self.standing.get(id).map(|need| Refusal::new(&need.title, &need.detail))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Need> {
+        self.standing.values()
+    }
+}

@@ -1,0 +1,162 @@
+//! One message.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{Address, Party, Refusal};
+
+/// The id of a message. A thread has the id of its first message.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct MessageId(String);
+
+/// The id of a thread.
+pub type ThreadId = MessageId;
+
+impl MessageId {
+    /// The id in `text`, if it is one: short, and safe in a file name and a header.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let well_formed = text.len() <= 64
+            && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        well_formed.then(|| Self(text.to_ascii_lowercase()))
+    }
+
+    /// An id made of 50 random bits, in an alphabet with no look-alikes.
+    pub fn from_bits(bits: u64) -> Self {
+        const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+        // A letter goes first, so that no YAML or JSON reader takes the id for a number.
+        let digits = (0..10).map(|place| char::from(ALPHABET[(bits >> (5 * place)) as usize & 31]));
+        Self(std::iter::once('m').chain(digits).collect())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for MessageId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Priority {
+    Urgent,
+    #[default]
+    Normal,
+    Low,
+    Info,
+}
+
+impl fmt::Display for Priority {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Urgent => "urgent",
+            Self::Normal => "normal",
+            Self::Low => "low",
+            Self::Info => "info",
+        })
+    }
+}
+
+/// How far a message has got with one recipient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MailState {
+    Queued,
+    Delivered,
+    Answered,
+}
+
+impl fmt::Display for MailState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Queued => "queued",
+            Self::Delivered => "delivered",
+            Self::Answered => "answered",
+        })
+    }
+}
+
+/// A message. The journal keeps its envelope, and its file keeps the subject and body.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub id: MessageId,
+    pub thread: ThreadId,
+    pub from: Party,
+    pub to: Address,
+    /// Who `to` meant when it was sent.
+    pub recipients: Vec<Party>,
+    pub priority: Priority,
+    pub date: Timestamp,
+    /// The server saw `from` call. A dropped file only claims its sender.
+    pub verified: bool,
+    /// It closes its thread.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub closing: bool,
+    /// Set on a question to the operator: the answers on offer, which may be none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub options: Option<Vec<String>>,
+    /// One line, with no control character.
+    #[serde(skip)]
+    pub subject: String,
+    #[serde(skip)]
+    pub body: String,
+}
+
+impl Message {
+    /// The most bytes in a body.
+    pub const BODY_LIMIT: usize = 1 << 20;
+    /// The most characters in a subject.
+    const SUBJECT_LIMIT: usize = 200;
+
+    /// `text` as a subject: on one line, and cut to length.
+    pub fn subject_from(text: &str) -> String {
+        let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+        let line = words.collect::<Vec<_>>().join(" ");
+        match line.char_indices().nth(Self::SUBJECT_LIMIT) {
+            Some((end, _)) => format!("{}…", &line[..end]),
+            None => line,
+        }
+    }
+
+    pub fn check_body(body: &str) -> Result<(), Refusal> {
+        if body.len() <= Self::BODY_LIMIT {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            format!("the body is {} bytes, and the limit is {}", body.len(), Self::BODY_LIMIT),
+            "put the text in a file, and send its path",
+        ))
+    }
+
+    pub fn is_reply(&self) -> bool {
+        self.id != self.thread
+    }
+
+    /// Whether the operator is known to have written it.
+    pub fn is_operators(&self) -> bool {
+        self.verified && self.from == Party::Operator
+    }
+}

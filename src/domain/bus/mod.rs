@@ -1,0 +1,129 @@
+//! The bus: every thread, and what each party has yet to be given.
+
+mod message;
+mod thread;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+pub use message::{MailState, Message, MessageId, Priority, ThreadId};
+pub use thread::{Post, Standing, Thread};
+
+use super::{Party, Refusal};
+
+/// Where a message is kept, and when it came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    /// Counts messages from the first, so that order never depends on a clock.
+    serial: usize,
+    thread: usize,
+    post: usize,
+}
+
+/// All mail. Nothing here takes longer as the archive grows.
+#[derive(Debug, Default)]
+pub struct Bus {
+    threads: Vec<Thread>,
+    places: HashMap<MessageId, Place>,
+    thread_places: HashMap<ThreadId, usize>,
+    queues: HashMap<Party, BTreeSet<Place>>,
+    /// For each standing, its threads by the serial of their last message.
+    shelves: [BTreeMap<usize, usize>; 3],
+}
+
+impl Bus {
+    pub fn thread(&self, id: &ThreadId) -> Option<&Thread> {
+        self.thread_places.get(id).map(|&place| &self.threads[place])
+    }
+
+    /// The thread with this id, or that holds the message with it.
+    pub fn find(&self, id: &str) -> Result<&Thread, Refusal> {
+        let thread_of =
+            |id: MessageId| self.thread(&id).or_else(|| self.thread(&self.post(&id)?.message.thread));
+        MessageId::parse(id).and_then(thread_of).ok_or_else(|| {
+            let shown: String = id.chars().take(70).collect();
+            Refusal::new(
+                format!("there is no thread {shown:?}"),
+                "use the thread id that came with the message; fleet mail list shows them all",
+            )
+        })
+    }
+
+    pub fn post(&self, id: &MessageId) -> Option<&Post> {
+        self.places.get(id).map(|place| self.at(*place))
+    }
+
+    /// The threads of one standing, the latest first.
+    pub fn shelf(&self, standing: Standing) -> impl ExactSizeIterator<Item = &Thread> {
+        self.shelves[standing as usize].values().rev().map(|&place| &self.threads[place])
+    }
+
+    /// What `party` has yet to be given, the oldest first.
+    pub fn queued(&self, party: &Party) -> impl Iterator<Item = &Message> + use<'_> {
+        self.queues.get(party).into_iter().flatten().map(|place| &self.at(*place).message)
+    }
+
+    fn at(&self, place: Place) -> &Post {
+        &self.threads[place.thread].posts()[place.post]
+    }
+
+    /// Adds a message. One whose id is known is a repeat, and is dropped.
+    pub(super) fn add(&mut self, message: Message) {
+        if self.places.contains_key(&message.id) {
+            return;
+        }
+        let (id, sender, recipients) = (message.id.clone(), message.from.clone(), message.recipients.clone());
+        let known = self.thread_places.get(&message.thread).copied();
+        let thread = known.unwrap_or(self.threads.len());
+        if known.is_some() {
+            self.unshelve(thread);
+            self.threads[thread].push(message);
+        } else {
+            self.thread_places.insert(message.thread.clone(), thread);
+            self.threads.push(Thread::new(message));
+        }
+        let posts = self.threads[thread].posts();
+        if let Some(queue) = self.queues.get_mut(&sender) {
+            queue.retain(|place| {
+                place.thread != thread || posts[place.post].state_with(&sender) == Some(MailState::Queued)
+            });
+        }
+        let place = Place { serial: self.places.len(), thread, post: posts.len() - 1 };
+        self.places.insert(id, place);
+        for recipient in recipients {
+            self.queues.entry(recipient).or_default().insert(place);
+        }
+        self.shelve(thread);
+    }
+
+    pub(super) fn deliver(&mut self, id: &MessageId, to: &Party) {
+        let Some(&place) = self.places.get(id) else { return };
+        self.unshelve(place.thread);
+        self.threads[place.thread].post_mut(place.post).advance(to, MailState::Delivered);
+        self.shelve(place.thread);
+        if let Some(queue) = self.queues.get_mut(to) {
+            queue.remove(&place);
+        }
+    }
+
+    pub(super) fn close(&mut self, id: &ThreadId) {
+        let Some(&thread) = self.thread_places.get(id) else { return };
+        self.unshelve(thread);
+        self.threads[thread].close();
+        self.shelve(thread);
+    }
+
+    fn shelf_and_key(&self, thread: usize) -> (usize, usize) {
+        let thread = &self.threads[thread];
+        (thread.standing() as usize, self.places[&thread.last().message.id].serial)
+    }
+
+    fn shelve(&mut self, thread: usize) {
+        let (shelf, key) = self.shelf_and_key(thread);
+        self.shelves[shelf].insert(key, thread);
+    }
+
+    fn unshelve(&mut self, thread: usize) {
+        let (shelf, key) = self.shelf_and_key(thread);
+        self.shelves[shelf].remove(&key);
+    }
+}

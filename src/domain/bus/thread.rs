@@ -1,0 +1,154 @@
+//! A conversation, and how far each of its messages has got.
+
+use jiff::Timestamp;
+
+use super::{MailState, Message, Priority, ThreadId};
+use crate::domain::{Address, Party};
+
+/// A message and its state with each recipient.
+#[derive(Debug)]
+pub struct Post {
+    pub message: Message,
+    /// In the order of `message.recipients`.
+    states: Vec<MailState>,
+}
+
+impl Post {
+    pub fn states(&self) -> impl Iterator<Item = (&Party, MailState)> {
+        self.message.recipients.iter().zip(self.states.iter().copied())
+    }
+
+    pub fn state_with(&self, party: &Party) -> Option<MailState> {
+        self.states().find(|(recipient, _)| *recipient == party).map(|(_, state)| state)
+    }
+
+    /// The state with the recipient who is furthest behind.
+    pub fn state(&self) -> MailState {
+        self.states.iter().copied().min().unwrap_or(MailState::Delivered)
+    }
+
+    pub(super) fn advance(&mut self, party: &Party, to: MailState) {
+        if let Some(place) = self.message.recipients.iter().position(|recipient| recipient == party) {
+            self.states[place] = self.states[place].max(to);
+        }
+    }
+}
+
+/// The part of the bus panel in which a thread belongs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// The operator has something to read or answer, or something urgent is unanswered.
+    NeedsAttention,
+    Recent,
+    Archived,
+}
+
+/// One message and its replies.
+#[derive(Debug)]
+pub struct Thread {
+    /// Never empty.
+    posts: Vec<Post>,
+    closed: bool,
+}
+
+impl Thread {
+    pub(super) fn new(first: Message) -> Self {
+        let mut thread = Self { posts: Vec::new(), closed: false };
+        thread.push(first);
+        thread
+    }
+
+    pub fn id(&self) -> &ThreadId {
+        &self.first().thread
+    }
+
+    pub fn posts(&self) -> &[Post] {
+        &self.posts
+    }
+
+    pub fn first(&self) -> &Message {
+        &self.posts[0].message
+    }
+
+    pub fn last(&self) -> &Post {
+        &self.posts[self.posts.len() - 1]
+    }
+
+    pub fn updated(&self) -> Timestamp {
+        self.last().message.date
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed
+    }
+
+    /// The question that the operator has yet to answer.
+    pub fn open_question(&self) -> Option<&Message> {
+        let first = &self.posts[0];
+        let open = first.message.options.is_some() && first.state() != MailState::Answered && !self.closed;
+        open.then_some(&first.message)
+    }
+
+    /// The oldest message that the operator has yet to read. A note asks for nothing, so does not count.
+    pub fn unread_by_operator(&self) -> Option<&Message> {
+        let unread =
+            self.posts.iter().filter(|post| post.state_with(&Party::Operator) == Some(MailState::Queued));
+        unread.map(|post| &post.message).find(|message| message.priority != Priority::Info)
+    }
+
+    pub fn standing(&self) -> Standing {
+        let first = &self.posts[0];
+        let urgent = first.message.priority == Priority::Urgent && first.state() != MailState::Answered;
+        if self.open_question().is_some() || self.unread_by_operator().is_some() || (urgent && !self.closed) {
+            Standing::NeedsAttention
+        } else if self.closed {
+            Standing::Archived
+        } else {
+            Standing::Recent
+        }
+    }
+
+    /// Who gets a reply from `sender`: whoever asked, whoever was asked, and whoever spoke last.
+    /// An answer to a broadcast goes to the asker alone.
+    pub fn reply_recipients(&self, sender: &Party) -> Vec<Party> {
+        let first = self.first();
+        let mut parties = vec![first.from.clone()];
+        if first.to != Address::All || first.from == *sender {
+            parties.extend(first.recipients.iter().cloned());
+            let speakers = self.posts.iter().rev().map(|post| &post.message.from);
+            parties.extend(speakers.into_iter().find(|speaker| *speaker != sender).cloned());
+        }
+        let mut recipients = Vec::new();
+        for party in parties {
+            if party != *sender && party != Party::Fleet && !recipients.contains(&party) {
+                recipients.push(party);
+            }
+        }
+        recipients
+    }
+
+    pub(super) fn push(&mut self, message: Message) {
+        // A dropped file cannot answer for the operator.
+        if message.verified || message.from != Party::Operator {
+            for post in &mut self.posts {
+                // An agent cannot have answered what it was never given; the operator sees the whole thread.
+                if message.from == Party::Operator
+                    || post.state_with(&message.from) == Some(MailState::Delivered)
+                {
+                    post.advance(&message.from, MailState::Answered);
+                }
+            }
+        }
+        self.closed = message.closing;
+        self.posts.push(Post { states: vec![MailState::Queued; message.recipients.len()], message });
+    }
+
+    pub(super) fn post_mut(&mut self, place: usize) -> &mut Post {
+        &mut self.posts[place]
+    }
+
+    pub(super) fn close(&mut self) {
+        self.closed = true;
+    }
+}

@@ -1,0 +1,173 @@
+//! `.fleet/fleet.yaml`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::bus::Priority;
+use super::{Prefix, Span};
+
+/// The version of the home's formats that this program reads and writes.
+pub const FORMAT: u32 = 1;
+
+/// The operator's settings for one project. Every key is optional.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub format: u32,
+    pub coordinator: Prefix,
+    /// By agent, and under `default` for all.
+    pub agents: BTreeMap<String, AgentSettings>,
+    pub spawn: SpawnPolicy,
+    pub limits: Limits,
+    pub delivery: Ladder,
+    /// Read by the `harness` module, which knows their shape.
+    pub harnesses: BTreeMap<String, Value>,
+    repos: Option<Value>,
+    budget: Option<Value>,
+    gate: Option<Value>,
+    worktree: Option<Value>,
+    merge: Option<Value>,
+    resources: Option<Value>,
+    wake: Option<Value>,
+    runner: Option<Value>,
+    nodes: Option<Value>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            coordinator: Prefix::overview(),
+            agents: BTreeMap::new(),
+            spawn: SpawnPolicy::Ask,
+            limits: Limits::default(),
+            delivery: Ladder::default(),
+            harnesses: BTreeMap::new(),
+            repos: None,
+            budget: None,
+            gate: None,
+            worktree: None,
+            merge: None,
+            resources: None,
+            wake: None,
+            runner: None,
+            nodes: None,
+        }
+    }
+}
+
+impl Config {
+    /// The keys that are set, are reserved by the format, and have no effect in this version.
+    pub fn idle_keys(&self) -> Vec<&'static str> {
+        let reserved = [
+            ("repos", self.repos.is_some()),
+            ("budget", self.budget.is_some()),
+            ("gate", self.gate.is_some()),
+            ("worktree", self.worktree.is_some()),
+            ("merge", self.merge.is_some()),
+            ("resources", self.resources.is_some()),
+            ("wake", self.wake.is_some()),
+            ("runner", self.runner.is_some()),
+            ("nodes", self.nodes.is_some()),
+            ("sleep_after", self.agents.values().any(|agent| agent.sleep_after.is_some())),
+        ];
+        reserved.into_iter().filter(|(_, set)| *set).map(|(key, _)| key).collect()
+    }
+
+    /// The entries of `agents` that apply to `prefix`, with their keys: the default first, then its own.
+    pub fn layers(&self, prefix: &Prefix) -> impl Iterator<Item = (&String, &AgentSettings)> {
+        let default = self.agents.iter().filter(|(key, _)| key.eq_ignore_ascii_case("default"));
+        default.chain(self.agents.iter().filter(|(key, _)| key.parse().as_ref() == Ok(prefix)))
+    }
+
+    /// An agent's own settings over the default ones. `args` replace the default's; `env` adds to it.
+    pub fn settings(&self, prefix: &Prefix) -> AgentSettings {
+        self.layers(prefix).fold(AgentSettings::default(), |base, (_, own)| AgentSettings {
+            harness: own.harness.clone().or(base.harness),
+            model: own.model.clone().or(base.model),
+            effort: own.effort.clone().or(base.effort),
+            args: own.args.clone().or(base.args),
+            env: base.env.into_iter().chain(own.env.clone()).collect(),
+            sleep_after: own.sleep_after.or(base.sleep_after),
+        })
+    }
+}
+
+/// How an agent is launched.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentSettings {
+    pub harness: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub args: Option<Vec<String>>,
+    pub env: BTreeMap<String, String>,
+    sleep_after: Option<Span>,
+}
+
+/// What an agent's `spawn_agent` does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SpawnPolicy {
+    /// It becomes a proposal.
+    Ask,
+    Auto,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// Live agents.
+    pub agents: usize,
+    /// Levels of spawning.
+    pub depth: usize,
+    /// Rounds back and forth between two agents within `rounds_within`, after which their mail is held.
+    pub rounds: usize,
+    pub rounds_within: Span,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { agents: 12, depth: 3, rounds: 20, rounds_within: Span::seconds(600) }
+    }
+}
+
+/// How hard fleet pushes a message at its recipient, the hardest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    Interrupt,
+    NextPrompt,
+    Poll,
+    Convenient,
+    Informational,
+}
+
+/// The mode of each priority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ladder {
+    pub urgent: Mode,
+    pub normal: Mode,
+    pub low: Mode,
+    pub info: Mode,
+}
+
+impl Default for Ladder {
+    fn default() -> Self {
+        Self { urgent: Mode::Interrupt, normal: Mode::NextPrompt, low: Mode::Poll, info: Mode::Informational }
+    }
+}
+
+impl Ladder {
+    pub fn mode(self, priority: Priority) -> Mode {
+        match priority {
+            Priority::Urgent => self.urgent,
+            Priority::Normal => self.normal,
+            Priority::Low => self.low,
+            Priority::Info => self.info,
+        }
+    }
+}

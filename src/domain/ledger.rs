@@ -1,0 +1,54 @@
+//! What the fleet has on record, and the facts from which it is rebuilt.
+
+use serde::{Deserialize, Serialize};
+
+use super::agents::{Agent, Roster};
+use super::bus::{Bus, Message, MessageId, ThreadId};
+use super::{Party, Prefix};
+
+/// Something that happened and must outlast the server: one line of the journal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "fact", rename_all = "snake_case")]
+pub enum Fact {
+    /// An agent's whole record; the last one stands.
+    Agent(Agent),
+    AgentRemoved {
+        prefix: Prefix,
+    },
+    Sent(Message),
+    Delivered {
+        to: Party,
+        ids: Vec<MessageId>,
+    },
+    Closed {
+        thread: ThreadId,
+        by: Party,
+    },
+}
+
+/// The parts that change only by a [`Fact`], so that replaying the journal gives the same state.
+#[derive(Debug, Default)]
+pub struct Ledger {
+    roster: Roster,
+    bus: Bus,
+}
+
+impl Ledger {
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    pub fn bus(&self) -> &Bus {
+        &self.bus
+    }
+
+    pub fn apply(&mut self, fact: Fact) {
+        match fact {
+            Fact::Agent(agent) => self.roster.put(agent),
+            Fact::AgentRemoved { prefix } => self.roster.remove(&prefix),
+            Fact::Sent(message) => self.bus.add(message),
+            Fact::Delivered { to, ids } => ids.iter().for_each(|id| self.bus.deliver(id, &to)),
+            Fact::Closed { thread, .. } => self.bus.close(&thread),
+        }
+    }
+}
