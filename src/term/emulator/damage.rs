@@ -1,0 +1,42 @@
+//! Which rows of a screen need to be drawn again.
+
+use std::ops::Range;
+
+use crate::term::Size;
+
+const WORDS: usize = (Size::MAX as usize).div_ceil(64);
+
+/// A set of rows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Damage([u64; WORDS]);
+
+impl Damage {
+    pub fn all() -> Self {
+        Self([u64::MAX; WORDS])
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0 == [0; WORDS]
+    }
+
+    pub fn contains(&self, row: u16) -> bool {
+        self.0.get(usize::from(row / 64)).is_some_and(|word| word & 1 << (row % 64) != 0)
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word |= other);
+    }
+
+    pub(super) fn add(&mut self, row: u16) {
+        self.0[usize::from(row / 64)] |= 1 << (row % 64);
+    }
+
+    pub(super) fn add_range(&mut self, mut rows: Range<u16>) {
+        while !rows.is_empty() {
+            let (word, bit) = (rows.start / 64, rows.start % 64);
+            let count = (rows.end - rows.start).min(64 - bit);
+            self.0[usize::from(word)] |= u64::MAX >> (64 - count) << bit;
+            rows.start += count;
+        }
+    }
+}
