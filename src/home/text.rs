@@ -1,0 +1,108 @@
+//! Text files as people save them: with a BOM, in UTF-16, with Windows line ends.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use crate::domain::Refusal;
+
+/// The largest file that is read; far above anything written by hand.
+pub const MAX_BYTES: u64 = 8 << 20;
+
+/// The text that `bytes` hold, with no BOM and with `\n` ending each line; or why they hold none.
+pub fn decode(bytes: &[u8]) -> Result<String, String> {
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        // Without a BOM, UTF-16 shows in the zero halves of its first characters.
+        [1..=0x7f, 0] | [1..=0x7f, 0, _, 0, ..] => utf16(bytes, u16::from_le_bytes)?,
+        [0, 1..=0x7f] | [0, 1..=0x7f, 0, _, ..] => utf16(bytes, u16::from_be_bytes)?,
+        _ => match str::from_utf8(bytes) {
+            Ok(text) => text.to_owned(),
+            Err(error) => return Err(format!("line {} is not UTF-8", line_at(bytes, error.valid_up_to()))),
+        },
+    };
+    if let Some(at) = text.find('\0') {
+        return Err(format!("line {} holds a zero byte, so this is not text", line_at(text.as_bytes(), at)));
+    }
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The decoded text of the file at `path`, or `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<String>, Refusal> {
+    let refuse = |cause: &str, hint: &str| Refusal::new(format!("{}: {cause}", path.display()), hint);
+    let failed = |error: io::Error| match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),
+        _ => Err(refuse(&error.to_string(), "check that the file and its folder can be read")),
+    };
+    match fs::metadata(path) {
+        Ok(metadata) if metadata.is_file() => {}
+        // Opening a pipe would wait for ever, and a device may never end.
+        Ok(_) => return Err(refuse("this is not a regular file", "put a text file in its place")),
+        Err(error) => return failed(error),
+    }
+    let mut bytes = Vec::new();
+    if let Err(error) = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+        return failed(error);
+    }
+    if bytes.len() as u64 > MAX_BYTES {
+        let cause = format!("the file is larger than {} MB", MAX_BYTES >> 20);
+        return Err(refuse(&cause, "shorten it, or move the bulk to another file"));
+    }
+    decode(&bytes).map(Some).map_err(|cause| refuse(&cause, "save it as UTF-8 text"))
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
+    let (pairs, odd) = bytes.as_chunks();
+    let mut text = String::with_capacity(pairs.len());
+    let broken = |text: &str| format!("line {} is broken UTF-16", line_at(text.as_bytes(), text.len()));
+    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
+        text.push(decoded.map_err(|_| broken(&text))?);
+    }
+    if odd.is_empty() { Ok(text) } else { Err(broken(&text)) }
+}
+
+fn line_at(bytes: &[u8], offset: usize) -> usize {
+    1 + bytes[..offset].iter().filter(|&&byte| byte == b'\n').count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_text() {
+        let clean = "to: zoë 🚀\nbody\n";
+        for saved in [clean.to_owned(), clean.replace('\n', "\r\n"), clean.replace('\n', "\r")] {
+            for text in [format!("\u{feff}{saved}"), saved] {
+                let little = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+                let big = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+                for bytes in [text.into_bytes(), little, big] {
+                    assert_eq!(decode(&bytes).as_deref(), Ok(clean), "{bytes:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_not_text_is_refused_with_its_line() {
+        assert_eq!(decode(b"ok\ncaf\xe9").unwrap_err(), "line 2 is not UTF-8");
+        assert_eq!(decode(b"\xff\xfea\0\n\0b").unwrap_err(), "line 2 is broken UTF-16");
+        assert_eq!(decode(b"\xff\xfe\x00\xd8a\0").unwrap_err(), "line 1 is broken UTF-16");
+        assert!(decode(b"\x7fELF\0\0").unwrap_err().contains("not text"));
+    }
+
+    #[test]
+    fn only_regular_files_of_a_sane_size_are_read() {
+        let dir = tempfile::tempdir().unwrap();
+        let file = dir.path().join("a é.md");
+        assert_eq!(read(&file), Ok(None));
+        fs::write(&file, "a\r\n").unwrap();
+        assert_eq!(read(&file), Ok(Some("a\n".into())));
+        File::create(&file).unwrap().set_len(MAX_BYTES + 1).unwrap();
+        assert!(read(&file).unwrap_err().message.ends_with("larger than 8 MB"));
+        for odd in [dir.path(), Path::new("/dev/zero")] {
+            assert!(read(odd).unwrap_err().message.ends_with("not a regular file"));
+        }
+    }
+}
