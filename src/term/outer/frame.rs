@@ -1,0 +1,77 @@
+//! What a client's terminal should show.
+
+use std::ops::Range;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use crate::term::{Cursor, Link, MouseTracking, Size};
+
+/// A screen that lasts between paints. Whoever draws in a row of `buffer` must `touch` it.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub buffer: Buffer,
+    pub cursor: Option<Cursor>,
+    pub title: String,
+    pub mouse: MouseTracking,
+    touched: Vec<bool>,
+    links: Vec<Vec<Link>>,
+}
+
+impl Frame {
+    pub fn new(size: Size) -> Self {
+        let mut frame = Self {
+            buffer: Buffer::default(),
+            cursor: None,
+            title: String::new(),
+            mouse: MouseTracking::Off,
+            touched: Vec::new(),
+            links: Vec::new(),
+        };
+        frame.reset(size);
+        frame
+    }
+
+    /// Makes the frame blank, with no cursor or links, and every row touched.
+    pub fn reset(&mut self, size: Size) {
+        let Size { cols, rows } = size.clamped();
+        self.buffer.resize(Rect::new(0, 0, cols, rows));
+        self.buffer.reset();
+        self.cursor = None;
+        self.touched = vec![true; rows.into()];
+        self.links = vec![Vec::new(); rows.into()];
+    }
+
+    /// Has the next paint look at `row`.
+    pub fn touch(&mut self, row: u16) {
+        if let Some(touched) = self.touched.get_mut(usize::from(row)) {
+            *touched = true;
+        }
+    }
+
+    /// Replaces the links within `cols` of `row`. All columns are the frame's.
+    pub fn set_links(&mut self, row: u16, cols: Range<u16>, links: Vec<Link>) {
+        let Some(kept) = self.links.get_mut(usize::from(row)) else { return };
+        if kept.is_empty() && links.is_empty() {
+            return;
+        }
+        let part = |link: &Link, within: Range<u16>| {
+            let cols = link.cols.start.max(within.start)..link.cols.end.min(within.end);
+            (!cols.is_empty()).then(|| Link { cols, url: link.url.clone() })
+        };
+        let before = kept.iter().filter_map(|link| part(link, 0..cols.start));
+        let within = links.iter().filter_map(|link| part(link, cols.clone()));
+        let after = kept.iter().filter_map(|link| part(link, cols.end.max(cols.start)..u16::MAX));
+        *kept = before.chain(within).chain(after).collect();
+        self.touch(row);
+    }
+
+    pub(super) fn links(&self, row: usize) -> &[Link] {
+        self.links.get(row).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether `row` was touched since this was last asked.
+    pub(super) fn take_touch(&mut self, row: usize) -> bool {
+        self.touched.get_mut(row).is_none_or(std::mem::take)
+    }
+}
