@@ -1,0 +1,16 @@
+# Safe for colour-blind eyes: good and bad are blue and orange, and differ in lightness too.
+background: "#14161a"
+bar: "#1f232a"
+selection: "#2c333f"
+border: "#4d5563"
+faint: "#7c8594"
+muted: "#adb5c2"
+text: "#f0f2f5"
+accent: "#6cc0f5"
+border_focus: "#ffffff"
+on_accent: "#14161a"
+success: "#6cc0f5"
+warning: "#fff45c"
+error: "#fa7a4a"
+info: "#d9d4f0"
+agents: ["#6cc0f5", "#f0a020", "#f0f2f5", "#2fb890", "#f7ec6a", "#9488ff"]

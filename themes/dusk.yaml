@@ -1,0 +1,16 @@
+# Violet, just after sunset.
+background: "#1b1728"
+bar: "#252036"
+selection: "#372e52"
+border: "#4f4670"
+faint: "#8279a6"
+muted: "#b0a8cf"
+text: "#e8e3f7"
+accent: "#c7a2ff"
+border_focus: "#c7a2ff"
+on_accent: "#1b1728"
+success: "#8fdcb0"
+warning: "#f7cd85"
+error: "#ff8ba7"
+info: "#8ccdf7"
+agents: ["#c7a2ff", "#ffb08a", "#8fdcb0", "#8ccdf7", "#ff9fd2", "#ecd987", "#74dbd9", "#bfd98c"]

@@ -1,0 +1,16 @@
+# Charcoal and firelight.
+background: "#1d1715"
+bar: "#29201d"
+selection: "#40302a"
+border: "#5a473e"
+faint: "#8f796b"
+muted: "#bfa999"
+text: "#f0e2d3"
+accent: "#ff9e5e"
+border_focus: "#ff9e5e"
+on_accent: "#1d1715"
+success: "#b1cc74"
+warning: "#f2cb6c"
+error: "#ff8378"
+info: "#8cc5c0"
+agents: ["#ff9e5e", "#8cc5c0", "#b1cc74", "#e79fc0", "#f2cb6c", "#9fb8e8", "#c7a8ea", "#86d1a0"]

@@ -1,0 +1,16 @@
+# A pale winter morning.
+background: "#f2f7fa"
+bar: "#e2ecf2"
+selection: "#cde2ee"
+border: "#a3b8c6"
+faint: "#6a8190"
+muted: "#465c6b"
+text: "#1b2c38"
+accent: "#07688a"
+border_focus: "#07688a"
+on_accent: "#ffffff"
+success: "#156c48"
+warning: "#835600"
+error: "#b42545"
+info: "#3558b8"
+agents: ["#07688a", "#a04812", "#156c48", "#7142b8", "#aa2a72", "#3558b8", "#666100", "#7d4e56"]

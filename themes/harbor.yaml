@@ -1,0 +1,16 @@
+# Night water and a brass lamp.
+background: "#0e1a26"
+bar: "#152637"
+selection: "#1f3a52"
+border: "#34506a"
+faint: "#64819b"
+muted: "#97b0c5"
+text: "#dbe7f1"
+accent: "#f0bf6b"
+border_focus: "#f0bf6b"
+on_accent: "#0e1a26"
+success: "#7fd6a8"
+warning: "#ffab70"
+error: "#ff8791"
+info: "#74c7ec"
+agents: ["#74c7ec", "#f0bf6b", "#7fd6a8", "#bfa8f5", "#ff9f8a", "#5fd8d3", "#f5a3d0", "#c2d67f"]

@@ -1,0 +1,16 @@
+# A forest floor after rain.
+background: "#151c18"
+bar: "#1d2721"
+selection: "#2b3b31"
+border: "#41564a"
+faint: "#6e8677"
+muted: "#a0b5a6"
+text: "#dfe9dc"
+accent: "#a3d48a"
+border_focus: "#a3d48a"
+on_accent: "#151c18"
+success: "#7fd8a4"
+warning: "#e8c774"
+error: "#f58f86"
+info: "#84c7d4"
+agents: ["#a3d48a", "#eeae7c", "#84c7d4", "#d2a8dd", "#e0d07a", "#f29fb0", "#72d6b8", "#a5b6ee"]

@@ -1,0 +1,16 @@
+# Ink on warm paper.
+background: "#faf5ea"
+bar: "#efe7d6"
+selection: "#e8dabb"
+border: "#bfb298"
+faint: "#877b66"
+muted: "#62584a"
+text: "#2e2921"
+accent: "#9c4318"
+border_focus: "#9c4318"
+on_accent: "#fffaf0"
+success: "#3f6a1c"
+warning: "#7f5500"
+error: "#b0252b"
+info: "#1f6478"
+agents: ["#9c4318", "#245e9e", "#3f6a1c", "#7f3f98", "#0f6a62", "#a52b62", "#6e5d00", "#6b4a5e"]
