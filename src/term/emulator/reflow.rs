@@ -78,7 +78,7 @@ fn rewrap(text: &str, cursor_row: usize, cursor: &mut Caret, cols: u16) -> (Stri
     while let Some((width, _)) = shapes.get(row).filter(|(width, wrapped)| *wrapped && offset >= *width) {
         (row, offset) = (row + 1, offset - width);
     }
-    cursor.wrap_pending = offset >= cols.into();
+    cursor.wrap_pending = offset >= usize::from(cols);
     cursor.col = offset.min(usize::from(cols) - 1) as u16;
     (rewrapped, row)
 }
