@@ -1,0 +1,72 @@
+# The keys are described in docs/harnesses.md.
+title: Claude Code
+command: [claude]
+install: npm install -g @anthropic-ai/claude-code
+tested_with: 2.1.358
+config: [$CLAUDE_CONFIG_DIR, $HOME/.claude]
+
+start: [--session-id, "{uuid}"]
+# Without the second flag, a resumed conversation keeps the prompt that it began with.
+resume: [--resume, "{conversation}", --system-prompt-snapshot, "off"]
+args:
+  - --settings
+  - "{files}/settings.json"
+  - --mcp-config
+  - "{files}/mcp.json"
+  - --append-system-prompt-file
+  - "{files}/prompt.md"
+  - --messaging-socket-path
+  - "{inbox}"
+  - --name
+  - "{name}"
+model: [--model, "{model}"]
+effort: [--effort, "{effort}"]
+# It reads only the last --settings, so the operator's own would turn fleet's hooks off.
+merge: {--settings: "{files}/settings.json"}
+
+files:
+  "{files}/prompt.md": "{prompt}"
+  "{files}/settings.json":
+    hooks: "{hooks}"
+    permissions: {allow: [mcp__fleet]}
+    # When permissions are bypassed, it would hold fleet's ring behind a dialog.
+    crossSessionInbound: accept
+  "{files}/mcp.json":
+    mcpServers:
+      # Without alwaysLoad the model has to search for the tools before it can call them.
+      fleet: {command: "{fleet}", args: [mcp], alwaysLoad: true}
+
+hooks:
+  dialect: claude
+  events:
+    SessionStart: 20
+    UserPromptSubmit: 20
+    PreToolUse: 20
+    # The dialog shows while this hook waits for the operator's answer in fleet.
+    PermissionRequest: 86400
+    PostToolUse: 20
+    PostToolUseFailure: 20
+    Stop: 20
+    StopFailure: 20
+    PreCompact: 20
+    PostCompact: 20
+
+doorbell: inbox
+# At 10,000 characters a hook's text is replaced with a preview.
+mail_limit: 9000
+
+status_app: claude-code
+titles:
+  - {is: working, match: '^[◐◑◒◓] '}
+screens:
+  - {is: blocked, detail: trust, match: 'Yes, I trust this folder\n+.*esc to cancel\z'}
+  - {is: blocked, detail: permission, match: '^ *❯ \d\. .*(\n.*){1,12}tab to amend.*(\n.*)?\z'}
+input:
+  empty: '^─.*\n❯ ‸[░ ]*(\n +░[░ ]*)*\n─'
+  draft: '^─.*\n[❯!](.*\n( .*\n|\n)*? )?.*‸'
+
+faults:
+  - file: "{config}/settings.json"
+    match: '"disableAllHooks"\s*:\s*true'
+    text: disableAllHooks turns off the hooks that carry mail
+    hint: remove it, or agents get their mail only by calling check_inbox

@@ -1,0 +1,56 @@
+# The keys are described in docs/harnesses.md.
+title: Codex
+command: [codex]
+install: npm install -g @openai/codex
+tested_with: 0.177.3
+config: [$CODEX_HOME, $HOME/.codex]
+
+resume: [resume, "{conversation}"]
+args:
+  # In the shared daemon, hooks would not get this pane's environment.
+  - --no-daemon
+  - -c
+  - hooks={hooks:toml}
+  - -c
+  - mcp_servers.fleet={command={fleet:toml},args=["mcp"],env_vars={variables:toml},default_tools_approval_mode="approve",tool_timeout_sec=86400}
+  - -c
+  - developer_instructions={prompt:toml}
+model: [--model, "{model}"]
+effort: [-c, "model_reasoning_effort={effort:toml}"]
+
+hooks:
+  dialect: codex
+  events:
+    SessionStart: 20
+    UserPromptSubmit: 20
+    PreToolUse: 20
+    PermissionRequest: 20
+    PostToolUse: 20
+    Stop: 20
+    Interrupt: 3
+    PreCompact: 20
+    PostCompact: 20
+
+doorbell: typed
+submit_delay_ms: 150
+# Past about 2,500 tokens a hook's text is cut in the middle.
+mail_limit: 8000
+
+status_app: codex
+titles:
+  - {is: blocked, match: '^\[ . \] Action Required'}
+  - {is: working, match: '^[⠁-⣿] '}
+screens:
+  - {is: blocked, detail: trust, match: '1\. Trust and continue(\n.*){1,5}enter continue.*(\n.*)?\z'}
+  - {is: blocked, detail: permission, match: 'Press enter to confirm or esc to\s+cancel\z'}
+input:
+  # The start screen drifts braille dots through the box.
+  ignore: '[⠀-⣿]'
+  empty: '^› ‸░'
+  draft: '^[›!](.*\n( .*\n|\n)*? )?.*‸'
+
+faults:
+  - file: "{config}/config.toml"
+    match: '^\s*(features\.)?hooks\s*=\s*false'
+    text: the hooks that carry mail are turned off
+    hint: remove `hooks = false`, or agents get their mail only by calling check_inbox

@@ -1,0 +1,92 @@
+# The keys are described in docs/harnesses.md.
+title: Gemini CLI
+command: [gemini]
+install: npm install -g @google/gemini-cli
+tested_with: 0.72.0
+config: [$GEMINI_CLI_HOME/.gemini, $HOME/.gemini]
+setup: >-
+  Gemini CLI takes hooks only from its own folder, so fleet adds an extension in ~/.gemini/extensions/fleet.
+  It does nothing outside a fleet, and you can delete that folder at any time.
+
+start: [--session-id, "{uuid}"]
+resume: [--resume, "{conversation}"]
+# The flag replaces the user's own policies, so they are named again.
+args: [--policy, "{files}/policy.toml", --policy, "{policies}"]
+model: [--model, "{model}"]
+env:
+  FLEET_PROGRAM: "{fleet}"
+  FLEET_PROMPT: "{key}"
+
+files:
+  "{files}/policy.toml": |
+    [[rule]]
+    mcpName = "fleet"
+    toolName = "*"
+    decision = "allow"
+    priority = 100
+  "{config}/extensions/fleet/prompts/{key}.md": "{prompt}"
+  "{config}/extensions/fleet/gemini-extension.json":
+    name: fleet
+    version: 1.0.0
+    description: Connects the agents that fleet starts. It does nothing in other sessions.
+    contextFileName: prompts/${FLEET_PROMPT}.md
+    mcpServers:
+      fleet: {command: /bin/sh, args: ["{config}/extensions/fleet/run", mcp], timeout: 86400000}
+  "{config}/extensions/fleet/hooks/hooks.json":
+    hooks: "{hooks}"
+  "{config}/extensions/fleet/run": |
+    # Written by fleet. In a session that fleet started, runs fleet with the given arguments.
+    [ -x "$FLEET_PROGRAM" ] && exec "$FLEET_PROGRAM" "$@"
+
+    # Elsewhere a hook must succeed, and the MCP server must answer, or Gemini CLI reports a fault.
+    [ "$1" = mcp ] || exec cat >/dev/null
+    while IFS= read -r line; do
+      case $line in *'"id":'*) ;; *) continue ;; esac
+      id=${line##*'"id":'}
+      case $line in
+        *'"initialize"'*)
+          result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"fleet","version":"1"}}' ;;
+        *'"tools/list"'*) result='{"tools":[]}' ;;
+        *) result='{}' ;;
+      esac
+      printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "${id%%[!0-9]*}" "$result"
+    done
+
+hooks:
+  dialect: gemini
+  command: exec /bin/sh {config:sh}/extensions/fleet/run hook gemini
+  events:
+    SessionStart: 20
+    BeforeAgent: 20
+    BeforeTool: 20
+    Notification: 20
+    AfterTool: 20
+    AfterAgent: 20
+
+doorbell: typed
+# It takes an Enter that closely follows a paste for part of the paste.
+submit_delay_ms: 250
+mail_limit: 30000
+context_window: 1048576
+
+known_title: '^(◇  Ready|✦  |⏲  Working|✋  Action Required)'
+# The title also says Ready under every menu, so only the screen can tell that it is idle.
+titles:
+  - {is: blocked, match: '^✋'}
+  - {is: working, match: '^[✦⏲]'}
+screens:
+  - {is: blocked, detail: trust, match: "│ . 3\\. Don't trust.*(\\n.*){0,2}╯\\z"}
+  - {is: blocked, detail: permission, match: '│ . \d\. No, suggest changes.*(\n.*){0,2}╯\z'}
+  - {is: working, detail: compacting, match: '^ ?[⠁-⣿] Compressing chat history.*(\n.*){1,14}\z'}
+  - {is: working, match: '^ [⠁-⣿] .*\(esc to cancel.*(\n.*){1,12}\z'}
+  - {is: idle, detail: error, match: '^✕ \[API Error.*(\n[^▄].*|\n)*\n▄+\n [>*!] .*(\n   .*)*\n▀+(\n.*){0,4}\z'}
+  - {is: idle, match: '^[▄─]+\n[ │][>*!] .*(\n   .*|\n)*\n[▀─]+(\n[^╭│╰].*){0,14}\z'}
+input:
+  empty: '^ [>*] ‸ +Type your message'
+  draft: '^ [>*!](.*\n( .*\n|\n)*? )?.*‸'
+
+faults:
+  - file: "{config}/settings.json"
+    match: '"hooksConfig"\s*:\s*\{[^}]*"enabled"\s*:\s*false'
+    text: hooksConfig turns off the hooks that carry mail
+    hint: remove it, or agents get their mail only by calling check_inbox

@@ -1,0 +1,147 @@
+//! The harnesses that a project can use: the built-in ones, and the operator's.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::definition::Definition;
+use super::{Harness, launch};
+use crate::domain::Refusal;
+use crate::home::yaml;
+use crate::term::emulator::Terminal;
+
+/// The agent CLIs, in the order in which they are offered.
+const CLIS: [&str; 3] = ["claude", "codex", "gemini"];
+
+/// A definition in the binary, parsed on first use.
+struct BuiltIn {
+    name: &'static str,
+    text: &'static str,
+    harness: OnceLock<Arc<Harness>>,
+}
+
+macro_rules! built_in {
+    ($($name:literal),+) => {[$(BuiltIn {
+        name: $name,
+        text: include_str!(concat!("../../config/harnesses/", $name, ".yaml")),
+        harness: OnceLock::new(),
+    }),+]};
+}
+
+static BUILT_IN: [BuiltIn; 5] = built_in!("claude", "codex", "gemini", "shell", "scripted");
+
+impl BuiltIn {
+    fn named(name: &str) -> Option<&'static Self> {
+        BUILT_IN.iter().find(|built_in| built_in.name == name)
+    }
+
+    fn parse<T: serde::de::DeserializeOwned>(&self) -> T {
+        yaml::parse(self.text, Path::new(self.name)).expect("a test parses every built-in harness")
+    }
+
+    fn harness(&self) -> Arc<Harness> {
+        self.harness
+            .get_or_init(|| Arc::new(Harness { name: self.name.into(), definition: self.parse() }))
+            .clone()
+    }
+}
+
+/// The default holds only the built-in harnesses.
+#[derive(Clone, Debug, Default)]
+pub struct Harnesses {
+    own: BTreeMap<String, Arc<Harness>>,
+}
+
+impl Harnesses {
+    /// Adds the `harnesses` of `fleet.yaml`. An entry with a built-in's name, or that is `like` one,
+    /// changes only the keys that it gives.
+    pub fn new(user: &BTreeMap<String, Value>) -> Result<Self, Refusal> {
+        let mut own = BTreeMap::new();
+        for (name, entry) in user {
+            let definition = define(name, entry.clone()).map_err(|cause| {
+                Refusal::new(
+                    format!("fleet.yaml, harnesses.{name}: {cause}"),
+                    "the least that a harness needs is {command: [PROGRAM]}; docs/harnesses.md lists the keys",
+                )
+            })?;
+            own.insert(name.clone(), Arc::new(Harness { name: name.clone(), definition }));
+        }
+        Ok(Self { own })
+    }
+
+    pub fn get(&self, name: &str) -> Result<Arc<Harness>, Refusal> {
+        let found = self.own.get(name).cloned().or_else(|| BuiltIn::named(name).map(BuiltIn::harness));
+        found.ok_or_else(|| {
+            let offered: Vec<&str> = CLIS.into_iter().chain(self.added()).chain(["shell"]).collect();
+            let hint =
+                format!("use one of {}, or define it under `harnesses` in fleet.yaml", offered.join(", "));
+            Refusal::unknown("harness", name, offered, &hint)
+        })
+    }
+
+    /// What to offer the operator: the agent CLIs found on `path`, then their own harnesses, then `shell`.
+    pub fn installed(&self, path: &OsStr) -> Vec<String> {
+        let found = CLIS.into_iter().filter(|name| {
+            self.get(name)
+                .is_ok_and(|cli| launch::find(&cli.definition.command[0], path, Path::new(".")).is_some())
+        });
+        found.chain(self.added()).chain(["shell"]).map(str::to_owned).collect()
+    }
+
+    /// The CLI that someone started by hand in this terminal, by its status or its title.
+    pub fn recognise(&self, terminal: &Terminal) -> Option<Arc<Harness>> {
+        let mut known =
+            CLIS.into_iter().chain(["scripted"]).chain(self.added()).filter_map(|name| self.get(name).ok());
+        known.find(|harness| {
+            let Definition { status_app, known_title, .. } = &harness.definition;
+            match terminal.status().and_then(|status| status.app.as_deref()) {
+                Some(app) => status_app.as_deref() == Some(app),
+                None => known_title.as_ref().is_some_and(|title| title.matches(terminal.title())),
+            }
+        })
+    }
+
+    fn added(&self) -> impl Iterator<Item = &str> {
+        self.own.keys().map(String::as_str).filter(|name| BuiltIn::named(name).is_none())
+    }
+}
+
+fn define(name: &str, entry: Value) -> Result<Definition, String> {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(plain) {
+        return Err("a harness's name is made of letters, digits and dashes".into());
+    }
+    let Value::Object(mut keys) = entry else { return Err("expected a map of keys".into()) };
+    let base = match keys.remove("like") {
+        Some(like) => Some(
+            like.as_str()
+                .and_then(BuiltIn::named)
+                .ok_or(format!("`like: {like}` names no built-in harness"))?,
+        ),
+        None => BuiltIn::named(name),
+    };
+    let mut merged = base.map_or(Value::Null, BuiltIn::parse);
+    overlay(&mut merged, Value::Object(keys));
+    let definition: Definition = serde_json::from_value(merged).map_err(|error| error.to_string())?;
+    definition.validate()?;
+    Ok(definition)
+}
+
+/// Maps merge, null removes a key, and all else replaces.
+fn overlay(base: &mut Value, changes: Value) {
+    match (base, changes) {
+        (Value::Object(base), Value::Object(changes)) => {
+            for (key, change) in changes {
+                if change.is_null() {
+                    base.remove(&key);
+                } else {
+                    overlay(base.entry(key).or_insert(Value::Null), change);
+                }
+            }
+        }
+        (base, changes) => *base = changes,
+    }
+}

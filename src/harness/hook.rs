@@ -1,0 +1,99 @@
+//! What a CLI tells its hooks, in one shape for all of them.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::definition::Dialect;
+use super::tool_call::ToolCall;
+
+/// What Gemini CLI gives as the reply of a turn that had none.
+const NO_REPLY: &str = "[no response text]";
+
+/// One call of a hook.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hook {
+    pub event: HookEvent,
+    pub conversation: Option<String>,
+    pub transcript: Option<PathBuf>,
+    /// It comes from one of the agent's subagents, so text in the answer would not reach the agent.
+    pub subagent: bool,
+    /// The CLI's own name for the event, which an answer repeats.
+    pub(super) name: String,
+    pub(super) context_window: Option<u64>,
+    /// The turn ends with subagents still at work.
+    pub(super) leaves_subagents: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum HookEvent {
+    /// `source` is `startup`, `resume`, `clear` or `compact`.
+    SessionStart {
+        source: String,
+    },
+    /// Typed by a person, or else sent by fleet or by the CLI itself.
+    Prompt {
+        text: String,
+    },
+    BeforeTool(ToolCall),
+    /// The tool ran, and may have failed.
+    AfterTool(ToolCall),
+    /// A dialog asks whether to run the tool, or asks the tool's question.
+    Permission(ToolCall),
+    Stop {
+        last_words: Option<String>,
+    },
+    /// The turn ended in an error from the model's API.
+    Failed {
+        error: String,
+    },
+    Interrupted,
+    Compacting,
+    Compacted,
+    SessionEnd,
+    Other,
+}
+
+pub fn read(dialect: Dialect, payload: &Value) -> Hook {
+    let field = |name: &str| payload[name].as_str().filter(|text| !text.trim().is_empty());
+    let owned = |name: &str| field(name).unwrap_or_default().to_owned();
+    let cwd = Path::new(field("cwd").unwrap_or("/"));
+    let call = || ToolCall::read(dialect, &owned("tool_name"), &payload["tool_input"], cwd);
+    let name = owned("hook_event_name");
+    let event = match name.as_str() {
+        "SessionStart" => HookEvent::SessionStart { source: owned("source") },
+        "UserPromptSubmit" | "BeforeAgent" => HookEvent::Prompt { text: owned("prompt") },
+        "PreToolUse" | "BeforeTool" => HookEvent::BeforeTool(call()),
+        "PostToolUse" | "PostToolUseFailure" | "AfterTool" => HookEvent::AfterTool(call()),
+        "PermissionRequest" => HookEvent::Permission(call()),
+        "Notification" if field("notification_type") == Some("ToolPermission") => {
+            HookEvent::Permission(ToolCall::read_dialog(&payload["details"], cwd))
+        }
+        "Stop" | "AfterAgent" => {
+            let words = field("last_assistant_message").or(field("prompt_response"));
+            HookEvent::Stop { last_words: words.filter(|words| *words != NO_REPLY).map(str::to_owned) }
+        }
+        "StopFailure" => {
+            let error =
+                field("last_assistant_message").or(field("error")).unwrap_or("the model's API failed");
+            HookEvent::Failed { error: error.to_owned() }
+        }
+        "Interrupt" => HookEvent::Interrupted,
+        "PreCompact" => HookEvent::Compacting,
+        // The automatic one fires before every call of the model, whether or not it compresses.
+        "PreCompress" if field("trigger") == Some("manual") => HookEvent::Compacting,
+        "PostCompact" => HookEvent::Compacted,
+        "SessionEnd" => HookEvent::SessionEnd,
+        _ => HookEvent::Other,
+    };
+    let mut background = payload["background_tasks"].as_array().into_iter().flatten();
+    Hook {
+        event,
+        conversation: field("session_id").map(str::to_owned),
+        transcript: field("transcript_path").map(PathBuf::from),
+        subagent: field("agent_id").is_some(),
+        name,
+        context_window: payload["context_window"]["context_window_size"].as_u64(),
+        leaves_subagents: background.any(|task| task["type"] == "subagent"),
+    }
+}

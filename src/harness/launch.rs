@@ -1,0 +1,192 @@
+//! Turns a definition into a command line, an environment and the files that they name.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::definition::Dialect;
+use super::template::Placeholders;
+use super::{Doorbell, Harness, settings, subscription};
+use crate::domain::{Prefix, Refusal};
+
+pub type Env = BTreeMap<String, String>;
+
+/// Linux refuses to run a program with a longer argument.
+const LONGEST_ARGUMENT: usize = 128 * 1024 - 1;
+
+/// One start or resume of an agent.
+#[derive(Clone, Debug)]
+pub struct LaunchRequest {
+    pub prefix: Prefix,
+    /// This program.
+    pub fleet: PathBuf,
+    /// Where the agent works.
+    pub folder: PathBuf,
+    /// A private folder for this agent's settings.
+    pub files: PathBuf,
+    /// A path short enough for a socket, at which the CLI may listen.
+    pub inbox: PathBuf,
+    /// Added to the CLI's system prompt.
+    pub prompt: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    /// The operator's own, which go last.
+    pub args: Vec<String>,
+    /// The pane's whole environment.
+    pub env: Env,
+    /// The conversation to resume. A harness that cannot resume starts a new one.
+    pub conversation: Option<String>,
+}
+
+/// What to run in the pane.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    pub argv: Vec<String>,
+    /// The whole environment.
+    pub env: Env,
+}
+
+pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Refusal> {
+    let definition = &harness.definition;
+    let values = placeholders(harness, request)?;
+    let mut env = request.env.clone();
+    env.extend(definition.env.iter().map(|(name, value)| (name.clone(), values.fill(value))));
+
+    let mut argv: Vec<String> = values.fill_all(&definition.command).collect();
+    argv[0] = text(&locate(harness, &argv[0], &env, &request.folder)?)?.to_owned();
+    let resume = request.conversation.as_ref().and(definition.resume.as_ref());
+    let model = request.model.as_ref().and(definition.model.as_ref());
+    let effort = request.effort.as_ref().and(definition.effort.as_ref());
+    for part in
+        [resume.or(Some(&definition.start)), Some(&definition.args), model, effort].into_iter().flatten()
+    {
+        argv.extend(values.fill_all(part));
+    }
+
+    let mut own_args = request.args.clone();
+    for (path, content) in &definition.files {
+        let mut content = values.fill_json(content);
+        for (flag, _) in definition.merge.iter().filter(|(_, into)| *into == path) {
+            settings::absorb(flag, &mut own_args, &request.folder, &mut content)?;
+        }
+        let path = request.files.join(values.fill(path));
+        write(&path, &content).map_err(|error| {
+            let message = format!("cannot write {} for {}: {error}", path.display(), harness.title());
+            Refusal::new(message, "check that the folder can be written to, and that the disk has room")
+        })?;
+    }
+    argv.extend(own_args);
+
+    if argv.iter().any(|arg| arg.len() > LONGEST_ARGUMENT || arg.contains('\0')) {
+        return Err(Refusal::new(
+            format!("an argument for {} is over 128 KB, or holds a NUL byte", harness.title()),
+            "shorten the agent's responsibility, or mend its `args`",
+        ));
+    }
+    if harness.doorbell() == Doorbell::Inbox {
+        // A CLI that was killed leaves its socket, and the next one cannot bind there.
+        let _ = fs::remove_file(&request.inbox);
+    }
+    Ok(Launch { argv, env })
+}
+
+fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholders, Refusal> {
+    let definition = &harness.definition;
+    let mut values = Placeholders::default();
+    values.set("fleet", text(&request.fleet)?);
+    values.set("folder", text(&request.folder)?);
+    values.set("files", text(&request.files)?);
+    values.set("inbox", text(&request.inbox)?);
+    values.set("prefix", request.prefix.as_str());
+    values.set("name", request.prefix.short());
+    values.set("prompt", request.prompt.as_str());
+    values.set("model", request.model.as_deref().unwrap_or_default());
+    values.set("effort", request.effort.as_deref().unwrap_or_default());
+    values.set("shell", shell(&request.env));
+    values.set("uuid", uuid::Uuid::new_v4().to_string());
+    values.set("key", format!("{}{}", request.prefix, &subscription::digest(text(&request.folder)?)[..12]));
+    let variables = request.env.keys().filter(|name| name.starts_with("FLEET_") || *name == "XDG_STATE_HOME");
+    values.set("variables", variables.cloned().collect::<Vec<_>>());
+
+    if let Some(id) = &request.conversation {
+        // The id came from a hook's payload, and must not become a flag.
+        if !id.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            return Err(Refusal::new(format!("{id:?} is no conversation's id"), "start the agent afresh"));
+        }
+        values.set("conversation", id.as_str());
+    }
+    if !definition.config.is_empty() {
+        let config = settings::folder(definition, &request.env).ok_or_else(|| {
+            let message = format!("cannot tell where {} keeps its settings", harness.title());
+            Refusal::new(message, "set HOME, then start fleet again")
+        })?;
+        let config = request.folder.join(config);
+        values.set("config", text(&config)?);
+        if harness.dialect() == Dialect::Gemini {
+            values.set("policies", settings::gemini_policies(&config));
+        }
+    }
+    if let Some(hooks) = &definition.hooks {
+        // With exec, the hook's parent is the CLI, which tells it from the hook of a CLI that the agent ran.
+        let usual = format!("exec {{fleet:sh}} hook {}", harness.name);
+        let command = values.fill(hooks.command.as_ref().unwrap_or(&usual));
+        values.set("hooks", subscription::table(hooks, &command));
+    }
+    Ok(values)
+}
+
+pub fn shell(env: &Env) -> &str {
+    env.get("SHELL").map(String::as_str).filter(|shell| !shell.is_empty()).unwrap_or("/bin/sh")
+}
+
+/// The harness's program, or how to get it.
+pub fn locate(harness: &Harness, program: &str, env: &Env, folder: &Path) -> Result<PathBuf, Refusal> {
+    find(program, env.get("PATH").map_or("", String::as_str).as_ref(), folder).ok_or_else(|| {
+        let cause = if program.contains('/') { "cannot be run" } else { "is not on PATH" };
+        let hint = match &harness.definition.install {
+            Some(install) => format!("install it with `{install}`"),
+            None => format!("install it, or set harnesses.{}.command in fleet.yaml", harness.name),
+        };
+        Refusal::new(format!("{} is not installed: `{program}` {cause}", harness.title()), hint)
+    })
+}
+
+/// Looks for a program as a shell in `folder` would, except in relative entries of `path`, through
+/// which a file in the agent's own worktree could stand in for the CLI.
+pub fn find(program: &str, path: &OsStr, folder: &Path) -> Option<PathBuf> {
+    let runs = |file: &PathBuf| {
+        fs::metadata(file).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    if program.contains('/') {
+        return Some(folder.join(program)).filter(runs);
+    }
+    std::env::split_paths(path)
+        .filter(|entry| entry.is_absolute())
+        .map(|entry| entry.join(program))
+        .find(runs)
+}
+
+/// Replaces a file by rename, since a running CLI may read it at any moment.
+fn write(path: &Path, content: &Value) -> io::Result<()> {
+    let text = content.as_str().map_or_else(|| format!("{content:#}\n"), str::to_owned);
+    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn text(path: &Path) -> Result<&str, Refusal> {
+    path.to_str().ok_or_else(|| {
+        Refusal::new(format!("the path {} is not UTF-8, which agent CLIs need", path.display()), "rename it")
+    })
+}

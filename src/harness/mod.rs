@@ -1,0 +1,121 @@
+//! How each agent CLI is launched, resumed, read and answered. See `docs/harnesses.md`.
+//!
+//! A harness is data, in `config/harnesses/` or the operator's `fleet.yaml`. Code knows only the three
+//! dialects in which CLIs speak to hooks.
+
+mod answer;
+mod catalogue;
+mod check;
+mod definition;
+mod hook;
+mod inbox;
+mod launch;
+mod markers;
+mod pattern;
+mod screen;
+mod settings;
+mod subscription;
+mod template;
+#[cfg(test)]
+mod tests;
+mod tool_call;
+mod transcript;
+mod watcher;
+
+use std::time::Duration;
+
+pub use answer::Answer;
+pub use catalogue::Harnesses;
+pub use check::Finding;
+use definition::{Bell, Definition, Dialect};
+pub use hook::{Hook, HookEvent};
+pub use inbox::ring_inbox;
+pub use launch::{Launch, LaunchRequest};
+pub use markers::is_marker;
+use serde_json::Value;
+pub use tool_call::ToolCall;
+pub use transcript::context_percent;
+pub use watcher::Watcher;
+
+use crate::domain::Refusal;
+use crate::domain::activity::InputBox;
+use crate::term::emulator::Terminal;
+
+/// One kind of agent CLI.
+#[derive(Debug)]
+pub struct Harness {
+    name: String,
+    definition: Definition,
+}
+
+/// How an idle agent is woken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doorbell {
+    /// By a line on the socket that it was launched with: see [`ring_inbox`].
+    Inbox,
+    /// By a paste into its empty input box, and Enter after the delay.
+    Typed { submit_delay: Duration },
+    /// It is not: it pulls its mail.
+    None,
+}
+
+impl Harness {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Writes the files that a launch needs, and returns what to run. Blocks.
+    pub fn prepare(&self, request: &LaunchRequest) -> Result<Launch, Refusal> {
+        launch::prepare(self, request)
+    }
+
+    /// What [`Self::prepare`] installs in the user's home, in words for them to approve.
+    pub fn setup(&self) -> Option<&str> {
+        self.definition.setup.as_deref()
+    }
+
+    pub fn doorbell(&self) -> Doorbell {
+        match self.definition.doorbell {
+            Bell::Inbox => Doorbell::Inbox,
+            Bell::Typed => Doorbell::Typed {
+                submit_delay: Duration::from_millis(self.definition.submit_delay_ms.into()),
+            },
+            Bell::None => Doorbell::None,
+        }
+    }
+
+    /// The bytes that one hook's answer carries whole.
+    pub fn mail_limit(&self) -> usize {
+        self.definition.mail_limit
+    }
+
+    /// Makes sense of what a hook got on its standard input. Anything unknown is [`HookEvent::Other`].
+    pub fn read_hook(&self, payload: &Value) -> Hook {
+        hook::read(self.dialect(), payload)
+    }
+
+    /// What the hook prints to give this answer, or `None` if that hook cannot carry it.
+    pub fn answer(&self, hook: &Hook, answer: Answer) -> Option<String> {
+        answer::write(self.dialect(), hook, answer).map(|json| json.to_string())
+    }
+
+    /// What the screen shows where a prompt would be typed.
+    pub fn input_box(&self, terminal: &Terminal) -> InputBox {
+        screen::input_box(&self.definition, terminal)
+    }
+
+    /// What works and what does not, in this environment. Runs the CLI to ask its version, so it blocks.
+    pub fn check(&self, env: &launch::Env) -> Vec<Finding> {
+        check::check(self, env)
+    }
+
+    /// A harness that subscribes to no hooks may still be given them by hand, in the commonest dialect.
+    fn dialect(&self) -> Dialect {
+        self.definition.hooks.as_ref().map_or(Dialect::Claude, |hooks| hooks.dialect)
+    }
+
+    /// The CLI's name as people know it.
+    fn title(&self) -> &str {
+        self.definition.title.as_deref().unwrap_or(&self.name)
+    }
+}

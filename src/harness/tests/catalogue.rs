@@ -1,0 +1,66 @@
+use super::*;
+use crate::harness::{Doorbell, is_marker};
+
+#[test]
+fn every_built_in_harness_is_valid() {
+    for name in ["claude", "codex", "gemini", "shell", "scripted"] {
+        harness(name).definition.validate().unwrap();
+    }
+}
+
+#[test]
+fn an_entry_changes_only_the_keys_that_it_gives() {
+    let all = defined(
+        "{claude: {doorbell: typed, hooks: {events: {PreCompact: null}}}, mine: {like: codex, command: [x]}}",
+    );
+    let all = all.unwrap();
+    let claude = all.get("claude").unwrap();
+    assert!(matches!(claude.doorbell(), Doorbell::Typed { .. }));
+    let events = &claude.definition.hooks.as_ref().unwrap().events;
+    assert!(events.contains_key("Stop") && !events.contains_key("PreCompact"));
+    assert_eq!(all.get("mine").unwrap().doorbell(), harness("codex").doorbell());
+}
+
+#[test]
+fn a_faulty_entry_is_refused_with_its_cause() {
+    for (text, cause) in [
+        ("a: {}", "missing field `command`"),
+        ("a: aider", "expected a map"),
+        ("a: {command: []}", "names no program"),
+        ("a: {command: [a], comand: 1}", "unknown field `comand`"),
+        ("a: {command: [a], doorbell: typed}", "needs `input.empty`"),
+        ("a: {command: [a], titles: [{is: idle, match: '('}]}", "unclosed group"),
+        ("a: {like: clod}", "names no built-in"),
+        ("'a; b': {command: [a]}", "letters, digits"),
+    ] {
+        let message = defined(text).unwrap_err().message;
+        assert!(
+            message.starts_with("fleet.yaml, harnesses.a") && message.contains(cause),
+            "{text}: {message}"
+        );
+    }
+    assert_eq!(Harnesses::default().get("cladue").unwrap_err().hint, "did you mean claude?");
+}
+
+#[test]
+fn a_cli_started_by_hand_is_recognised() {
+    let name = |terminal| Harnesses::default().recognise(&terminal).map(|harness| harness.name().to_owned());
+    for cli in ["claude", "codex", "gemini"] {
+        for state in ["idle", "working", "permission", "trust"] {
+            assert_eq!(name(recording(&format!("{cli}-{state}"))).as_deref(), Some(cli), "{state}");
+        }
+    }
+    assert_eq!(name(showing("\x1b]0;vim claude\x07\x1b]7501;state=working:app=cargo\x07")), None);
+}
+
+#[test]
+fn a_users_own_settings_are_not_markers() {
+    assert!(
+        is_marker("CLAUDE_CODE_CHILD_SESSION") && is_marker("CODEX_THREAD_ID") && is_marker("GEMINI_CLI")
+    );
+    for setting in
+        ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "GEMINI_API_KEY"]
+    {
+        assert!(!is_marker(setting), "{setting}");
+    }
+}

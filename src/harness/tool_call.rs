@@ -1,0 +1,166 @@
+//! A tool call, as the timeline and a permission request show it.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde_json::Value;
+
+use super::definition::Dialect;
+
+/// In characters.
+const LONGEST_SUMMARY: usize = 200;
+/// In characters. The CLI's own dialog has the rest.
+const LONGEST_DETAIL: usize = 20_000;
+
+const EDITORS: [&str; 7] =
+    ["Write", "Edit", "MultiEdit", "NotebookEdit", "apply_patch", "write_file", "replace"];
+const QUESTIONS: [&str; 3] = ["AskUserQuestion", "ask_user", "request_user_input"];
+/// The arguments that name a file or a folder.
+const PATH_KEYS: [&str; 5] = ["file_path", "filePath", "notebook_path", "dir_path", "path"];
+/// The arguments that best say what a call is about, the best first.
+const TELLING_KEYS: [&str; 9] =
+    ["command", "pattern", "query", "url", "subject", "description", "task_name", "prompt", "title"];
+/// The lines of a Codex patch that name a file.
+const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ToolCall {
+    /// Fleet's own MCP tools come without their prefix.
+    pub name: String,
+    /// It is one of fleet's own MCP tools.
+    pub fleets: bool,
+    /// It changes `paths`. A shell command may change files too, and is not known to.
+    pub edits: bool,
+    /// Absolute, with `..` folded and links not followed.
+    pub paths: Vec<PathBuf>,
+    /// One line, without control characters.
+    pub summary: String,
+    /// The command, a diff, or else the arguments. Control characters are shown as escapes.
+    pub detail: String,
+}
+
+impl ToolCall {
+    pub(super) fn read(dialect: Dialect, name: &str, input: &Value, cwd: &Path) -> Self {
+        let own = name.strip_prefix(if dialect == Dialect::Gemini { "mcp_fleet_" } else { "mcp__fleet__" });
+        let named: Vec<&str> = match (name, input["command"].as_str()) {
+            ("apply_patch", Some(patch)) => patched_files(patch).collect(),
+            _ => PATH_KEYS.iter().filter_map(|key| input[key].as_str()).collect(),
+        };
+        let paths: Vec<PathBuf> = named.iter().map(|path| absolute(cwd, path)).collect();
+        let edits = EDITORS.contains(&name);
+
+        let question = &input["questions"][0];
+        let telling =
+            TELLING_KEYS.iter().map(|key| &input[key]).chain([&question["question"], &question["title"]]);
+        let summary = match telling.filter_map(Value::as_str).next() {
+            Some(text) if !edits => text.to_owned(),
+            _ => {
+                let shown = paths.iter().map(|path| path.strip_prefix(cwd).unwrap_or(path).to_string_lossy());
+                shown.collect::<Vec<_>>().join(", ")
+            }
+        };
+        Self {
+            name: one_line(own.unwrap_or(name)),
+            fleets: own.is_some(),
+            edits,
+            paths,
+            summary: one_line(&summary),
+            detail: readable(&detail(input, edits)),
+        }
+    }
+
+    /// Gemini CLI describes its dialog, and does not name the call.
+    pub(super) fn read_dialog(details: &Value, cwd: &Path) -> Self {
+        let field = |name: &str| details[name].as_str().unwrap_or_default();
+        let name = match field("type") {
+            "edit" if field("originalContent").is_empty() => "write_file".into(),
+            "edit" => "replace".into(),
+            "exec" => "run_shell_command".into(),
+            "mcp" => format!("mcp_{}_{}", field("serverName"), field("toolName")),
+            other => other.into(),
+        };
+        Self::read(Dialect::Gemini, &name, details, cwd)
+    }
+
+    /// Its dialog wants an answer, not leave to go on.
+    pub(super) fn is_question(&self) -> bool {
+        !self.fleets && QUESTIONS.contains(&self.name.as_str())
+    }
+}
+
+fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
+    patch
+        .lines()
+        .filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)))
+        .map(str::trim)
+}
+
+fn absolute(cwd: &Path, path: &str) -> PathBuf {
+    let mut folded = PathBuf::from("/");
+    for part in cwd.join(path).components() {
+        match part {
+            Component::ParentDir => drop(folded.pop()),
+            Component::Normal(name) => folded.push(name),
+            _ => {}
+        }
+    }
+    folded
+}
+
+fn detail(input: &Value, edits: bool) -> String {
+    if let Some(text) = input["command"].as_str().or(input["fileDiff"].as_str()) {
+        return text.to_owned();
+    }
+    if let Some(questions) = input["questions"].as_array() {
+        return questions.iter().flat_map(question_lines).collect::<Vec<_>>().join("\n");
+    }
+    if edits {
+        let changes = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+        return changes.iter().flat_map(diff_lines).collect::<Vec<_>>().join("\n");
+    }
+    match input.as_object() {
+        Some(arguments) if !arguments.is_empty() => format!("{input:#}"),
+        _ => String::new(),
+    }
+}
+
+fn question_lines(question: &Value) -> impl Iterator<Item = String> {
+    let text = question["question"].as_str().or(question["title"].as_str()).map(str::to_owned);
+    let options = question["options"].as_array().into_iter().flatten();
+    text.into_iter().chain(
+        options.filter_map(|option| Some(format!("  {}", option["label"].as_str().or(option.as_str())?))),
+    )
+}
+
+fn diff_lines(change: &Value) -> impl Iterator<Item = String> {
+    let sides = [("old_string", '-'), ("new_string", '+'), ("content", '+'), ("new_source", '+')];
+    sides.into_iter().flat_map(|(key, sign)| {
+        change[key].as_str().unwrap_or_default().lines().map(move |line| format!("{sign}{line}"))
+    })
+}
+
+fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let line = words.take(LONGEST_SUMMARY).collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(LONGEST_SUMMARY) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
+}
+
+/// The operator approves what they read, so nothing may hide in it, and a cut is pointed out.
+fn readable(text: &str) -> String {
+    let mut shown = String::new();
+    let mut rest = text.chars();
+    for c in rest.by_ref().take(LONGEST_DETAIL) {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && !matches!(c, '\n' | '\t')) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    match rest.count() {
+        0 => shown,
+        more => format!("{shown}\n… and {more} more characters: see the agent's own dialog"),
+    }
+}

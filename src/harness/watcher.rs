@@ -1,0 +1,201 @@
+//! Weighs the evidence of an agent's state.
+//!
+//! The activity comes from the best source that speaks: the CLI's status, then a dialog on the screen,
+//! the title, the rest of the screen, and the hooks. Hooks come last because no CLI fires one for every
+//! change (Esc fires none in two of them), but they supply most details.
+
+use serde::{Deserialize, Serialize};
+
+use super::definition::{Definition, Rule};
+use super::{Harness, Hook, HookEvent, screen};
+use crate::domain::activity::{Activity, Reading};
+use crate::term::emulator::{ProgramStatus, Terminal};
+
+/// What is remembered of one running CLI.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Watcher {
+    /// The last hook that told of a state, and that state.
+    hooked: Option<(String, Reading)>,
+    /// A prompt went in, and no hook has said that its turn ended.
+    in_turn: bool,
+    /// The kind of dialog that a hook last announced.
+    asked: Option<String>,
+    /// What it works at, besides an ordinary turn.
+    chore: Option<String>,
+    /// How the last turn ended, if not well.
+    ending: Option<String>,
+    /// Whether it was working or blocked when last it was either, since it was last idle.
+    busy: Option<Activity>,
+    /// It has been idle or working, so start-up is over.
+    started: bool,
+    last: Option<Reading>,
+}
+
+impl Watcher {
+    pub fn on_hook(&mut self, hook: &Hook) {
+        let (activity, detail) = match &hook.event {
+            HookEvent::Permission(call) => {
+                let kind = if call.is_question() { "question" } else { "permission" };
+                self.asked = Some(kind.into());
+                (Activity::Blocked, Some(kind))
+            }
+            _ if hook.subagent => return,
+            HookEvent::SessionStart { source } if source != "compact" && !self.in_turn => {
+                self.ending = None;
+                (Activity::Idle, None)
+            }
+            HookEvent::Prompt { .. } | HookEvent::BeforeTool(_) => {
+                (self.in_turn, self.chore, self.asked) = (true, None, None);
+                (Activity::Working, None)
+            }
+            // Codex may send one after the turn has ended.
+            HookEvent::AfterTool(_) if self.in_turn => (Activity::Working, None),
+            HookEvent::Stop { .. } => {
+                (self.in_turn, self.ending) = (false, None);
+                self.chore = hook.leaves_subagents.then(|| "subagents".into());
+                (if hook.leaves_subagents { Activity::Working } else { Activity::Idle }, None)
+            }
+            HookEvent::Failed { .. } => {
+                (self.in_turn, self.ending) = (false, Some("error".into()));
+                (Activity::Idle, Some("error"))
+            }
+            HookEvent::Interrupted => (Activity::Idle, Some("interrupted")),
+            HookEvent::Compacting => {
+                self.chore = Some("compacting".into());
+                (Activity::Working, None)
+            }
+            HookEvent::Compacted => {
+                self.chore = None;
+                (if self.in_turn { Activity::Working } else { Activity::Idle }, None)
+            }
+            _ => return,
+        };
+        self.hooked = Some((hook.name.clone(), reading(activity, detail)));
+    }
+
+    /// The state now. Call it after each hook and each change of the terminal.
+    pub fn read(&mut self, harness: &Harness, terminal: &Terminal) -> Reading {
+        let definition = &harness.definition;
+        let status = screen::status(definition, terminal);
+        // Half a frame shows neither a box nor a dialog.
+        if let (None, true, Some(last)) = (status, terminal.synchronizing(), &self.last) {
+            return last.clone();
+        }
+        let Reading { activity, detail } = self.weigh(definition, terminal).1;
+        let detail = match activity {
+            Activity::Working => {
+                (self.started, self.busy) = (true, Some(activity));
+                if self.in_turn {
+                    self.ending = None;
+                }
+                detail.or(self.chore.clone())
+            }
+            Activity::Blocked => {
+                self.busy = Some(activity);
+                detail
+                    .or(self.asked.clone())
+                    .or(Some(if self.started { "permission" } else { "startup" }.into()))
+            }
+            Activity::Idle => {
+                self.settle(status.is_some_and(|status| status.state == "done"));
+                detail.or(self.ending.clone())
+            }
+            Activity::Starting | Activity::Unknown => detail,
+        };
+        self.last.insert(Reading { activity, detail }).clone()
+    }
+
+    /// Each piece of evidence, and which of them decided.
+    pub fn explain(&self, harness: &Harness, terminal: &Terminal) -> Vec<String> {
+        let definition = &harness.definition;
+        let by_rule = |rule: Option<&Rule>| match rule {
+            Some(rule) => format!("{}, by the rule {}", describe(&rule.reading()), rule.pattern),
+            None => "no rule matches".into(),
+        };
+        let status = screen::status(definition, terminal).map_or("none sent".into(), |status| {
+            let parts =
+                [Some(&status.state), status.kind.as_ref(), status.id.as_ref(), status.message.as_ref()];
+            parts.into_iter().flatten().cloned().collect::<Vec<_>>().join(", ")
+        });
+        let hooks = self.hooked.as_ref().map_or("none has told of a state".into(), |(name, reading)| {
+            format!("{}, by {name}", describe(reading))
+        });
+        vec![
+            format!("status (OSC 7501): {status}"),
+            format!(
+                "title {:?}: {}",
+                terminal.title().trim(),
+                by_rule(screen::title_rule(definition, terminal))
+            ),
+            format!("screen: {}", by_rule(screen::screen_rule(definition, terminal))),
+            format!("hooks: {hooks}"),
+            format!("input box: {:?}", harness.input_box(terminal)).to_lowercase(),
+            format!(
+                "so it is {}, decided by {}",
+                describe(&self.clone().read(harness, terminal)),
+                self.weigh(definition, terminal).0
+            ),
+        ]
+    }
+
+    /// The source that decides, and what it says.
+    fn weigh(&self, definition: &Definition, terminal: &Terminal) -> (&'static str, Reading) {
+        let on_screen = || screen::screen_rule(definition, terminal);
+        if let Some(mut said) = screen::status(definition, terminal).and_then(from_status) {
+            // The status calls every start-up dialog a permission.
+            if said.activity == Activity::Blocked && !self.started {
+                let seen = on_screen().filter(|rule| rule.is == Activity::Blocked);
+                said.detail = seen.and_then(|rule| rule.detail.clone());
+            }
+            return ("the status", said);
+        }
+        let (title, screen) = (screen::title_rule(definition, terminal), on_screen());
+        // Where the screen can show idleness and does not, a menu may be open.
+        let hooks_tell_idle = !definition.screens.iter().any(|rule| rule.is == Activity::Idle);
+        match (screen, title, &self.hooked) {
+            (Some(screen), title, _)
+                if screen.is == Activity::Blocked || title.is_none_or(|title| title.is == screen.is) =>
+            {
+                ("the screen", screen.reading())
+            }
+            (_, Some(title), _) => ("the title", title.reading()),
+            (.., Some((_, said))) if hooks_tell_idle => ("the hooks", said.clone()),
+            _ if !self.started && definition.shows_state() => {
+                ("the lack of evidence", reading(Activity::Starting, None))
+            }
+            _ => ("the lack of evidence", Reading::default()),
+        }
+    }
+
+    /// It is idle. If it was busy in a turn that no hook has ended, someone broke that turn off.
+    fn settle(&mut self, finished: bool) {
+        self.started = true;
+        let Some(was) = self.busy.take() else { return };
+        if self.in_turn && !finished {
+            self.ending = Some(if was == Activity::Blocked { "denied" } else { "interrupted" }.into());
+        }
+        (self.in_turn, self.chore, self.asked) = (false, None, None);
+    }
+}
+
+fn from_status(status: &ProgramStatus) -> Option<Reading> {
+    Some(match status.state.as_str() {
+        "idle" | "done" => reading(Activity::Idle, None),
+        "error" => reading(Activity::Idle, Some("error")),
+        "working" => reading(Activity::Working, None),
+        "blocked" => reading(Activity::Blocked, status.kind.as_deref().filter(|kind| *kind == "question")),
+        _ => return None,
+    })
+}
+
+fn reading(activity: Activity, detail: Option<&str>) -> Reading {
+    Reading { activity, detail: detail.map(str::to_owned) }
+}
+
+fn describe(reading: &Reading) -> String {
+    match &reading.detail {
+        Some(detail) => format!("{} ({detail})", reading.activity),
+        None => reading.activity.to_string(),
+    }
+}
