@@ -81,14 +81,7 @@ impl Terminal {
             }
             52 if let Some(text) = reports::clipboard(body) => self.raise(TermEvent::Clipboard(text)),
             7501 if body == "?" => self.reply("\x1b]7501;?\x1b\\"),
-            7501 => {
-                // Told even if a later report in the same read undoes it: a short turn is still a turn.
-                let before = self.status().cloned();
-                self.reports.statuses.report(body);
-                if self.status() != before.as_ref() {
-                    self.raise(TermEvent::StatusChanged);
-                }
-            }
+            7501 => self.reports.statuses.report(body),
             _ => {}
         }
     }

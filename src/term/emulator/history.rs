@@ -163,6 +163,15 @@ impl History {
         Some(rows.tail.split_off(start))
     }
 
+    /// Makes the newest row the end of its line.
+    pub fn end_line(&mut self) {
+        let text = self.pop_if(|row| row.wrapped).unwrap_or_default();
+        for mut row in Packed::rows(&text) {
+            row.wrapped = false;
+            self.rows.push(row, 0);
+        }
+    }
+
     /// Forgets every row. Their numbers are not used again.
     pub fn clear(&mut self) {
         let end = self.rows.numbers.end;

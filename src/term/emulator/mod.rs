@@ -22,6 +22,8 @@ mod settings;
 mod snapshot;
 mod status;
 mod symbol;
+#[cfg(test)]
+mod tests;
 
 use std::mem;
 use std::ops::Range;
@@ -221,7 +223,7 @@ impl Terminal {
 
     /// Runs `change`, and raises the events and the damage that follow from comparing before and after.
     fn noting_changes(&mut self, change: impl FnOnce(&mut Self)) {
-        let (modes, title, had_status) = (self.modes(), self.title().to_owned(), self.status().is_some());
+        let (modes, title, status) = (self.modes(), self.title().to_owned(), self.status().cloned());
         let cursor = (self.cursor(), self.cursor_position());
         change(self);
         if self.modes() != modes {
@@ -230,7 +232,7 @@ impl Terminal {
         if self.title() != title {
             self.raise(TermEvent::TitleChanged);
         }
-        if self.status().is_some() != had_status {
+        if self.status() != status.as_ref() {
             self.raise(TermEvent::StatusChanged);
         }
         if (self.cursor(), self.cursor_position()) != cursor {

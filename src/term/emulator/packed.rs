@@ -9,6 +9,7 @@ use std::str::Chars;
 use super::line::Line;
 use super::pen::{Ink, Look, Pen};
 use super::symbol;
+use crate::term::Size;
 
 /// Followed by the effects, the foreground and the background.
 const LOOK: char = '\x01';
@@ -165,7 +166,8 @@ impl<'a> Packed<'a> {
     }
 
     pub fn line(self) -> Line {
-        let mut line = Line { cells: Vec::with_capacity(self.text.len()), ..Line::default() };
+        let mut line =
+            Line { cells: Vec::with_capacity(self.text.len().min(Size::MAX.into())), ..Line::default() };
         self.symbols(|symbol, width, pen| line.push(symbol, width, pen));
         line.finish(self.wrapped)
     }

@@ -21,8 +21,20 @@ impl Rewrapper {
     /// Takes an old row, with blanks added to make it `min_width` wide, and emits each new row that
     /// it completes, with its width. Returns the width that the old row was taken to have.
     pub fn add(&mut self, row: Packed, min_width: u16, mut emit: impl FnMut(Packed, u16)) -> u16 {
-        let mut taken = 0;
-        row.runs(|text, pen| taken = self.flow(text, pen, &mut emit).saturating_add(taken));
+        let mut taken: u16 = 0;
+        let (mut blanks, mut blanks_pen) = ("", Pen::default());
+        row.runs(|text, pen| {
+            taken = taken.saturating_add(self.flow(blanks, &blanks_pen, &mut emit));
+            let (words, rest) = text.split_at(text.trim_end_matches(' ').len());
+            taken = taken.saturating_add(self.flow(words, pen, &mut emit));
+            (blanks, blanks_pen) = (rest, pen.clone());
+        });
+        if !row.wrapped {
+            // A background that was painted to the old edge ends at the new one, and adds no rows.
+            let room = (self.cols - self.row.width()).max(min_width.saturating_sub(taken));
+            blanks = &blanks[..blanks.len().min(room.into())];
+        }
+        taken = taken.saturating_add(self.flow(blanks, &blanks_pen, &mut emit));
         if taken < min_width {
             taken += self.flow(&" ".repeat((min_width - taken).into()), &Pen::default(), &mut emit);
         }

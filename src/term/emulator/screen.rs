@@ -337,6 +337,9 @@ impl Screen {
             3 if !self.is_alternate() => return self.history.clear(),
             _ => return,
         };
+        if row == 0 && self.carriage.cursor.col == 0 && part == 0 || part == 2 {
+            self.end_history_line();
+        }
         self.erase_in_row(part);
         self.grid.clear(rows, &self.eraser());
     }
@@ -361,6 +364,8 @@ impl Screen {
     pub fn fill_with_e(&mut self) {
         let Size { cols, rows } = self.size();
         let text = "E".repeat(cols.into());
+        self.carriage.margins = 0..rows;
+        self.move_to(0, 0);
         self.grid.clear(0..rows, &Pen::default());
         (0..rows).for_each(|row| self.grid.write(row, 0..cols, &text, &Pen::default()));
     }
@@ -370,6 +375,13 @@ impl Screen {
             for (packer, wrapped) in (0..count).map(|row| self.grid.packed(row)) {
                 self.history.push(packer.row(wrapped), packer.width());
             }
+        }
+    }
+
+    /// Keeps what is next written at the top from being joined to a line whose end was erased.
+    fn end_history_line(&mut self) {
+        if !self.is_alternate() {
+            self.history.end_line();
         }
     }
 
