@@ -13,4 +13,4 @@ success: "#6cc0f5"
 warning: "#fff45c"
 error: "#fa7a4a"
 info: "#d9d4f0"
-agents: ["#6cc0f5", "#f0a020", "#f0f2f5", "#2fb890", "#f7ec6a", "#9488ff"]
+agents: ["#6cc0f5", "#f0a020", "#f0f2f5", "#25ad84", "#f7ec6a", "#9488ff"]
