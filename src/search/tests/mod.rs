@@ -1,0 +1,2 @@
+mod freshness;
+mod queries;
