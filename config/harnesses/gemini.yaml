@@ -77,12 +77,13 @@ titles:
 screens:
   - {is: blocked, detail: trust, match: "│ . 3\\. Don't trust.*(\\n.*){0,2}╯\\z"}
   - {is: blocked, detail: permission, match: '│ . \d\. No, suggest changes.*(\n.*){0,2}╯\z'}
+  - {is: blocked, detail: question, match: '│ Enter to (select|submit).*(\n.*){1,2}╯\z'}
   - {is: working, detail: compacting, match: '^ ?[⠁-⣿] Compressing chat history.*(\n.*){1,14}\z'}
   - {is: working, match: '^ [⠁-⣿] .*\(esc to cancel.*(\n.*){1,12}\z'}
-  - {is: idle, detail: error, match: '^✕ \[API Error.*(\n[^▄].*|\n)*\n▄+\n [>*!] .*(\n   .*)*\n▀+(\n.*){0,4}\z'}
-  - {is: idle, match: '^[▄─]+\n[ │][>*!] .*(\n   .*|\n)*\n[▀─]+(\n[^╭│╰].*){0,14}\z'}
+  - {is: idle, detail: error, match: '^✕ \[API Error.*(\n([^ >✦].*| [^>].*)?)*\n[▄─]+\n [>*!].*(\n   .*|\n)*\n[▀─]+(\n.*){0,4}\z'}
+  - {is: idle, match: '^[▄─]+\n [>*!].*(\n   .*|\n)*\n[▀─]+(\n[^╭│╰].*){0,14}\z'}
 input:
-  empty: '^ [>*] ‸ +Type your message'
+  empty: "^ [>*] ‸ +(Type your message|Press 'Esc' for NORMAL)"
   draft: '^ [>*!](.*\n( .*\n|\n)*? )?.*‸'
 
 faults:

@@ -29,7 +29,7 @@ pub struct LaunchRequest {
     pub folder: PathBuf,
     /// A private folder for this agent's settings.
     pub files: PathBuf,
-    /// A path short enough for a socket, at which the CLI may listen.
+    /// Where the CLI may listen: a path short enough for a socket, in a folder of mode 700.
     pub inbox: PathBuf,
     /// Added to the CLI's system prompt.
     pub prompt: String,

@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::thread;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -11,10 +13,16 @@ use super::{Harness, Hook};
 
 /// Transcripts grow to many megabytes, and the last count is near the end.
 const TAIL: u64 = 1 << 20;
+/// Claude Code writes its transcript in batches, so a turn's last reply is often not there at its Stop.
+const WRITE_DELAY: Duration = Duration::from_millis(400);
 
 /// The share of the context window that the latest request took, where the CLI tells. Blocks.
 pub fn context_percent(harness: &Harness, hook: &Hook) -> Option<u8> {
-    let tail = tail(hook.transcript.as_ref()?)?;
+    let transcript = hook.transcript.as_ref()?;
+    if harness.dialect() == Dialect::Claude {
+        thread::sleep(WRITE_DELAY);
+    }
+    let tail = tail(transcript)?;
     let mut entries = tail.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
     let (tokens, window) = entries.find_map(|entry| usage(harness.dialect(), &entry))?;
     let window = window.or(hook.context_window).or(harness.definition.context_window)?;

@@ -29,11 +29,26 @@ pub struct Watcher {
     busy: Option<Activity>,
     /// It has been idle or working, so start-up is over.
     started: bool,
+    /// Fleet gave it hooks, and none has run yet.
+    awaits_hook: bool,
+    /// The last read matched nothing, and the state before it was given instead.
+    doubtful: bool,
     last: Option<Reading>,
 }
 
 impl Watcher {
+    /// For a CLI that fleet launched. The default is for one that was started by hand.
+    pub fn launched(harness: &Harness) -> Self {
+        Self { awaits_hook: harness.definition.hooks.is_some(), ..Self::default() }
+    }
+
+    /// Whether to read again shortly, even if nothing more happens.
+    pub fn is_doubtful(&self) -> bool {
+        self.doubtful
+    }
+
     pub fn on_hook(&mut self, hook: &Hook) {
+        self.awaits_hook = false;
         let (activity, detail) = match &hook.event {
             HookEvent::Permission(call) => {
                 let kind = if call.is_question() { "question" } else { "permission" };
@@ -77,28 +92,29 @@ impl Watcher {
     /// The state now. Call it after each hook and each change of the terminal.
     pub fn read(&mut self, harness: &Harness, terminal: &Terminal) -> Reading {
         let definition = &harness.definition;
-        let status = screen::status(definition, terminal);
-        // Half a frame shows neither a box nor a dialog.
-        if let (None, true, Some(last)) = (status, terminal.synchronizing(), &self.last) {
+        let Reading { activity, detail } = self.weigh(definition, terminal).1;
+        // Half a frame matches no rule either, and not every CLI marks where its frames end.
+        let known = self.last.as_ref().filter(|last| last.activity != Activity::Unknown);
+        self.doubtful = activity == Activity::Unknown && known.is_some() && !self.doubtful;
+        if let Some(last) = known.filter(|_| self.doubtful) {
             return last.clone();
         }
-        let Reading { activity, detail } = self.weigh(definition, terminal).1;
+        if matches!(activity, Activity::Working | Activity::Blocked) && self.busy.replace(activity).is_none()
+        {
+            self.ending = None;
+        }
         let detail = match activity {
             Activity::Working => {
-                (self.started, self.busy) = (true, Some(activity));
-                if self.in_turn {
-                    self.ending = None;
-                }
+                self.started = true;
                 detail.or(self.chore.clone())
             }
-            Activity::Blocked => {
-                self.busy = Some(activity);
-                detail
-                    .or(self.asked.clone())
-                    .or(Some(if self.started { "permission" } else { "startup" }.into()))
-            }
+            Activity::Blocked => detail
+                .or(self.asked.clone())
+                .or(Some(if self.started { "permission" } else { "startup" }.into())),
             Activity::Idle => {
-                self.settle(status.is_some_and(|status| status.state == "done"));
+                self.settle(
+                    screen::status(definition, terminal).is_some_and(|status| status.state == "done"),
+                );
                 detail.or(self.ending.clone())
             }
             Activity::Starting | Activity::Unknown => detail,
@@ -154,6 +170,10 @@ impl Watcher {
         // Where the screen can show idleness and does not, a menu may be open.
         let hooks_tell_idle = !definition.screens.iter().any(|rule| rule.is == Activity::Idle);
         match (screen, title, &self.hooked) {
+            // Gemini CLI draws its input box a moment before its trust dialog, and runs a hook after both.
+            (Some(screen), None, _) if screen.is == Activity::Idle && self.awaits_hook && !self.started => {
+                ("the lack of a first hook", reading(Activity::Starting, None))
+            }
             (Some(screen), title, _)
                 if screen.is == Activity::Blocked || title.is_none_or(|title| title.is == screen.is) =>
             {

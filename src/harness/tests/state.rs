@@ -8,7 +8,7 @@ fn words(reading: Reading) -> String {
 
 /// Each step is a hook's fixture, `=STATE` for a status or `@NAME` for a recording, and the state after it.
 fn check(cli: &str, steps: &[(&str, &str)]) {
-    let (mut watcher, mut terminal) = (Watcher::default(), showing(""));
+    let (mut watcher, mut terminal) = (Watcher::launched(&harness(cli)), showing(""));
     for (at, (step, expected)) in steps.iter().enumerate() {
         match step.split_at(1) {
             ("=", status) => terminal.feed(format!("\x1b]7501;state={status}\x07").as_bytes()),
@@ -72,8 +72,9 @@ fn a_turn_that_ends_with_no_hook_was_broken_off() {
     check(
         "gemini",
         &[
-            ("SessionStart.startup", "starting"),
+            ("@idle", "starting"),
             ("@trust", "blocked trust"),
+            ("SessionStart.startup", "blocked trust"),
             ("@idle", "idle"),
             ("BeforeAgent", "idle"),
             ("@working", "working"),
@@ -130,6 +131,8 @@ fn a_menu_that_no_rule_knows_is_unknown_and_prose_blocks_nothing() {
     watcher.on_hook(&hook("gemini", "AfterAgent"));
     watcher.read(&gemini, &recording("gemini-idle"));
     let menu = showing("\x1b]0;◇  Ready\x07Pick a flavour\r\n > vanilla\r\n   mint\r\n");
+    assert_eq!(words(watcher.read(&gemini, &menu)), "idle", "it may be half a frame");
+    assert!(watcher.is_doubtful());
     assert_eq!(
         (words(watcher.read(&gemini, &menu)).as_str(), gemini.input_box(&menu)),
         ("unknown", InputBox::Unknown)
