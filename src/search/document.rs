@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::fuzzy::Candidate;
 use super::words::each_word;
 
 const MARKDOWN: [&str; 3] = ["md", "markdown", "mdx"];
@@ -19,10 +18,10 @@ const HEADING_WEIGHT: u32 = 2;
 
 #[derive(Debug)]
 pub struct Document {
-    pub path: Candidate,
+    pub path: String,
     pub text: Arc<str>,
     /// Each with its line.
-    pub headings: Vec<(Candidate, usize)>,
+    pub headings: Vec<(String, usize)>,
     /// Its distinct words, sorted and joined.
     vocabulary: Box<str>,
     words: Box<[Word]>,
@@ -64,7 +63,7 @@ impl Document {
         weigh(text, 1);
         weigh(path.rsplit_once('.').map_or(path, |(stem, _)| stem), TITLE_WEIGHT);
         for (at, (heading, _)) in headings.iter().enumerate() {
-            weigh(heading.text(), if at == 0 { TITLE_WEIGHT } else { HEADING_WEIGHT });
+            weigh(heading, if at == 0 { TITLE_WEIGHT } else { HEADING_WEIGHT });
         }
         let mut weights: Vec<_> = weights.into_iter().collect();
         weights.sort_unstable();
@@ -75,15 +74,13 @@ impl Document {
             Word { start, len: word.len() as u16, weight: weight.try_into().unwrap_or(u16::MAX) }
         };
         let words = weights.into_iter().map(place).collect();
-        Self { path: Candidate::new(path), text: text.into(), headings, vocabulary: vocabulary.into(), words }
+        Self { path: path.into(), text: text.into(), headings, vocabulary: vocabulary.into(), words }
     }
 
     /// Its first heading, or else its file's name.
     pub fn title(&self) -> &str {
-        let path = self.path.text();
-        self.headings
-            .first()
-            .map_or_else(|| path.rsplit(['/', ':']).next().unwrap_or(path), |first| first.0.text())
+        let path = self.path.as_str();
+        self.headings.first().map_or_else(|| path.rsplit(['/', ':']).next().unwrap_or(path), |first| &first.0)
     }
 
     /// Each of its words that starts with `prefix`, and the weight of that word's uses.
@@ -95,7 +92,7 @@ impl Document {
     }
 }
 
-fn headings(text: &str) -> Vec<(Candidate, usize)> {
+fn headings(text: &str) -> Vec<(String, usize)> {
     let mut headings = Vec::new();
     let mut open: Option<String> = None;
     let (mut line, mut counted) = (1, 0);
@@ -111,7 +108,7 @@ fn headings(text: &str) -> Vec<(Candidate, usize)> {
             (Event::SoftBreak, Some(heading)) => heading.push(' '),
             (Event::End(TagEnd::Heading(_)), Some(heading)) => {
                 let heading: String = printable(heading).chars().take(MAX_HEADING).collect();
-                headings.extend((!heading.is_empty()).then(|| (Candidate::new(&heading), line)));
+                headings.extend((!heading.is_empty()).then_some((heading, line)));
                 open = None;
             }
             _ => {}

@@ -65,7 +65,7 @@ pub fn search(documents: &[Arc<Document>], query: &str, limit: usize) -> Vec<Hit
     scored.truncate(limit.saturating_add(RUNNERS_UP));
     let read = |(score, document): (f32, &Document)| {
         let (held, line, snippet) = best_line(&document.text, &terms);
-        let hit = Hit { path: document.path.text().into(), line, title: document.title().into(), snippet };
+        let hit = Hit { path: document.path.clone(), line, title: document.title().into(), snippet };
         (if held == terms.len() { score * TOGETHER_WORTH } else { score }, hit)
     };
     let mut hits: Vec<_> = scored.into_iter().map(read).collect();

@@ -2,26 +2,28 @@
 
 use std::sync::Arc;
 
+use super::catalog::Catalog;
 use super::document::Document;
-use super::{Hit, Match, fulltext, fuzzy};
+use super::{Hit, Match, fulltext};
 
 /// A snapshot of every document. The default one is empty and not ready.
 #[derive(Debug, Default)]
 pub struct Index {
     /// Sorted by path.
     documents: Vec<Arc<Document>>,
+    catalog: Catalog,
     generation: u64,
 }
 
 impl Index {
     pub(super) fn new(mut documents: Vec<Arc<Document>>, generation: u64) -> Self {
-        documents.sort_by(|a, b| a.path.text().cmp(b.path.text()));
-        Self { documents, generation }
+        documents.sort_by(|a, b| a.path.cmp(&b.path));
+        Self { catalog: Catalog::new(&documents), documents, generation }
     }
 
     /// The paths and headings that best match `query`; for an empty one, the documents in order.
     pub fn fuzzy(&self, query: &str, limit: usize) -> Vec<Match> {
-        fuzzy::find(&self.documents, query, limit)
+        self.catalog.find(&self.documents, query, limit)
     }
 
     /// The documents that best match the words of `query`, whatever their case and accents.
@@ -30,7 +32,7 @@ impl Index {
     }
 
     pub fn text(&self, path: &str) -> Option<Arc<str>> {
-        let at = self.documents.binary_search_by(|document| document.path.text().cmp(path)).ok()?;
+        let at = self.documents.binary_search_by(|document| document.path.as_str().cmp(path)).ok()?;
         Some(self.documents[at].text.clone())
     }
 

@@ -3,6 +3,7 @@
 //! A `Library` keeps the documents of some folders in memory, on a thread of its own, and hands out
 //! an `Index`: a snapshot that never changes, so that searching takes no lock and touches no disk.
 
+mod catalog;
 mod document;
 mod fulltext;
 mod fuzzy;

@@ -95,6 +95,18 @@ proptest! {
     })]
 
     #[test]
+    fn a_limit_only_cuts_the_full_ranking_short(
+        files in prop::collection::vec(("[abé/]{1,6}\\.md", "(# [abB é-]{1,8}\n){0,4}"), 1..12),
+        query in "[ab]{1,3}( [abé]{1,2})?",
+        limit in 0..6usize,
+    ) {
+        let index = index(&files.iter().map(|(path, text)| (&**path, &**text)).collect::<Vec<_>>());
+        let mut all = index.fuzzy(&query, usize::MAX);
+        all.truncate(limit);
+        prop_assert_eq!(index.fuzzy(&query, limit), all);
+    }
+
+    #[test]
     fn any_query_gives_places_that_exist(
         text in "[aAbB/ #\n\\\\éÉßİıſKЯя語\u{301}😀]{0,30}",
         query in "[aAbBks \\\\éÉßİıſKЯя語\u{301}]{0,4}",
