@@ -26,6 +26,8 @@ const REMEASURE: Duration = Duration::from_secs(5);
 const FIRST_ANSWER: Duration = Duration::from_millis(300);
 /// How long any other terminal may stay silent before its answers count as lost.
 const LOST_ANSWER: Duration = Duration::from_secs(2);
+/// Added to that for each byte before the ping, so that a link of 4 KB/s is not taken for silent.
+const SLOWEST_BYTE: Duration = Duration::from_micros(250);
 
 #[derive(Debug)]
 struct Ping {
@@ -69,6 +71,7 @@ impl Pacer {
             return;
         }
         self.last_frame = Some(now);
+        self.unpinged += out.len();
         if self.give_up_at().is_some_and(|at| now >= at) {
             if self.last_answer.is_none() {
                 // It does not answer; the ping that it has is enough to learn otherwise.
@@ -76,8 +79,7 @@ impl Pacer {
             }
             self.unanswered.clear();
         }
-        self.unpinged += out.len();
-        let probe = out.len() < SMALL && self.unanswered.is_empty();
+        let probe = self.unpinged < 2 * SMALL && self.unanswered.is_empty();
         let probe_due = probe && self.last_probe.is_none_or(|last| now >= last + REMEASURE);
         if self.unpinged < SMALL && !probe_due {
             return;
@@ -122,7 +124,8 @@ impl Pacer {
     }
 
     fn give_up_at(&self) -> Option<Instant> {
-        let sent = self.unanswered.front()?.sent;
-        Some(self.last_answer.map_or(sent + FIRST_ANSWER, |answer| answer.max(sent) + LOST_ANSWER))
+        let Ping { sent, bytes, .. } = *self.unanswered.front()?;
+        let wait = LOST_ANSWER + SLOWEST_BYTE * bytes.min(MAX_WINDOW) as u32;
+        Some(self.last_answer.map_or(sent + FIRST_ANSWER, |answer| answer.max(sent) + wait))
     }
 }

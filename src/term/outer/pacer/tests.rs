@@ -55,6 +55,12 @@ fn a_slow_link_is_kept_busy_but_holds_no_backlog() {
 }
 
 #[test]
+fn a_frame_that_takes_seconds_to_send_is_waited_for() {
+    let seen = flood(Link { bytes_per_ms: 8, round_trip: 2 * MS, answers: true }, 24_000);
+    assert!(seen.frames >= 1 && seen.worst_queue < 10 * MS, "{seen:?}");
+}
+
+#[test]
 fn a_far_link_gets_every_frame() {
     let seen = flood(Link { bytes_per_ms: 10_000, round_trip: 250 * MS, answers: true }, 8000);
     assert!(seen.frames >= 290, "{seen:?}");
