@@ -52,9 +52,26 @@ fn refusal(error: &serde_yaml::Error, file: &Path, hint: String) -> Refusal {
         cause = cause.replacen(&format!(" at line {} column {}", at.line(), at.column()), "", 1);
         place += &format!(" line {}", at.line());
     }
+    if let Some((head, wanted)) = cause.rsplit_once(", expected ") {
+        cause = format!("{head}, expected {}", in_plain_words(wanted));
+    }
     // The cause quotes the file, whose keys may be of any length and hold anything.
     let cause: String = cause.chars().take(400).map(|c| if c.is_control() { '?' } else { c }).collect();
     Refusal::new(format!("{place}: {cause}"), hint)
+}
+
+/// serde names what it wanted by its Rust type.
+fn in_plain_words(wanted: &str) -> &str {
+    match wanted {
+        "u8" => "a whole number from 0 to 255",
+        "u16" => "a whole number from 0 to 65535",
+        "u32" | "u64" | "usize" => "a whole number, 0 or more",
+        "i32" | "i64" => "a whole number",
+        "f32" | "f64" => "a number",
+        "a sequence" => "a list, such as [a, b]",
+        "a map" => "lines of `key: value`",
+        other => other,
+    }
 }
 
 fn syntax_hint(error: &serde_yaml::Error, text: &str) -> String {

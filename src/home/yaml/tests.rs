@@ -70,7 +70,8 @@ fn each_fault_names_its_line_and_its_cure() {
         ("gate: deny\nsteps: [*.lock]\n", 2, "quotes round"),
         ("agents:\n  api: {}\n  api: {}\n", 3, "`api` is given twice"),
         ("gate: deny\nsteps: [{manual: maybe}]\n", 2, "true or false"),
-        ("\nsteps: [{sleep_after: soon}]\n", 2, "steps[0].sleep_after"),
+        ("\nsteps: [{sleep_after: soon}]\n", 2, "expected a whole number"),
+        ("\nsteps: one\n", 2, "expected a list"),
         ("\n\"\\e[2J\": 1\n", 2, "`?[2J`"),
     ] {
         let report = refused(text);
