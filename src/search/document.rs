@@ -96,8 +96,10 @@ fn headings(text: &str) -> Vec<(String, usize)> {
     let mut headings = Vec::new();
     let mut open: Option<String> = None;
     let (mut line, mut counted) = (1, 0);
-    for (event, range) in Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
-    {
+    let mut options = Options::empty();
+    // The parser would take any two rules with text between them for front matter.
+    options.set(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS, text.starts_with("---"));
+    for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
         match (event, &mut open) {
             (Event::Start(Tag::Heading { .. }), _) => {
                 line += text[counted..range.start].matches('\n').count();

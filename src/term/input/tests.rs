@@ -226,6 +226,17 @@ fn words_are_keys_or_else_text() {
 }
 
 #[test]
+fn named_keys_send_what_tmux_sends() {
+    // Recorded from tmux 3.3a. Home and End differ on purpose: they follow xterm's terminfo.
+    let names = "C-Space C-h C-j C-[ C-\\ C-^ C-? M-A C-M-a M-Enter M-BSpace S-Up C-M-Down C-End \
+                 NPage C-PPage IC S-DC F1 S-F1 C-F5 F11 F12";
+    let sent = "\0 \x08 \n \x1b \x1c \x1e \x7f \x1bA \x1b\x01 \x1b\r \x1b\x7f \x1b[1;2A \x1b[1;7B \x1b[1;5F \
+                \x1b[6~ \x1b[5;5~ \x1b[2~ \x1b[3;2~ \x1bOP \x1b[1;2P \x1b[15;5~ \x1b[23~ \x1b[24~";
+    let ours: Vec<_> = names.split(' ').map(|name| encode_key(key(name), InputModes::default())).collect();
+    assert_eq!(ours.join(&b' '), sent.as_bytes());
+}
+
+#[test]
 fn focus_is_reported_only_on_request() {
     assert_eq!(encode_focus(true, InputModes::default()), b"");
     assert_eq!(encode_focus(false, InputModes { focus_events: true, ..InputModes::default() }), b"\x1b[O");

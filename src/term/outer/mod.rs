@@ -16,6 +16,7 @@ pub use self::color::{ColorDepth, rgb_of};
 pub use self::frame::Frame;
 pub use self::pacer::Pacer;
 pub use self::painter::Painter;
+pub use self::row::is_harmful;
 
 /// Takes the terminal over. The answers to its questions come back as `input::Reply`.
 pub const ENTER: &[u8] = concat!(

@@ -64,7 +64,7 @@ fn has_settled_width(c: char) -> bool {
 }
 
 /// Controls, and the marks that would reorder or break the row.
-fn is_harmful(c: char) -> bool {
+pub fn is_harmful(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

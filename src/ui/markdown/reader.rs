@@ -15,8 +15,7 @@ use crate::ui::theme::{Glyphs, Theme};
 const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_TASKLISTS)
     .union(Options::ENABLE_STRIKETHROUGH)
-    .union(Options::ENABLE_GFM)
-    .union(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+    .union(Options::ENABLE_GFM);
 
 struct Reader<'a> {
     theme: &'a Theme,
@@ -53,7 +52,10 @@ pub fn read(text: &str, width: usize, theme: &Theme, glyphs: &Glyphs) -> Rendere
         table: None,
         in_comment: false,
     };
-    for (event, range) in Parser::new_ext(text, OPTIONS).into_offset_iter() {
+    let mut options = OPTIONS;
+    // The parser would take any two rules with text between them for front matter.
+    options.set(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS, text.starts_with("---"));
+    for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
         reader.line = 1 + line_ends.partition_point(|end| *end < range.start);
         reader.event(event);
     }
@@ -76,7 +78,9 @@ impl Reader<'_> {
             Event::Text(text) if self.code.is_some() => self.code_lines(&text),
             Event::Code(text) => self.write(&text, Style::new().fg(theme.info).bg(theme.bar)),
             Event::Html(html) => self.html_line(&html),
-            Event::InlineHtml(html) if html.starts_with("<br") => self.write("\n", Style::new()),
+            Event::InlineHtml(html) if matches!(&*html, "<br>" | "<br/>" | "<br />") => {
+                self.write("\n", Style::new())
+            }
             Event::InlineHtml(html) if html.starts_with("<!--") => {}
             // In a note by a programmer, `Vec<String>` is more often meant as text than as a tag.
             Event::Text(text) | Event::InlineHtml(text) => self.write(&text, Style::new()),

@@ -97,6 +97,15 @@ fn a_source_line_leads_to_its_row() {
 }
 
 #[test]
+fn no_width_loses_a_letter() {
+    let letters = |width| {
+        let prose = SAMPLE.split_once("| Case").unwrap().0;
+        rows(prose, width).concat().chars().filter(|c| c.is_alphabetic()).collect::<String>()
+    };
+    (0..50).for_each(|width| assert_eq!(letters(width), letters(200), "{width}"));
+}
+
+#[test]
 fn styles_nest() {
     let document = rendered("> **a *b* `c`**", 20);
     let style = |text: &str| document.lines[0].iter().find(|span| span.content == text).unwrap().style;
@@ -118,6 +127,13 @@ fn a_table_too_wide_for_columns_becomes_records() {
 fn wide_text_wraps_by_cells_and_tabs_line_up() {
     assert_eq!(rows("日本語の文。次です", 10), ["日本語の", "文。次です"]);
     assert_eq!(rows("```\nab\tc\n```", 20), [" ab  c"]);
+}
+
+#[test]
+fn what_only_looks_like_markup_is_kept() {
+    assert_eq!(rows("to <branch><br>Vec<u8>", 20), ["to <branch>", "Vec<u8>"]);
+    assert_eq!(rows("a\n\n---\n### b\n---", 3), ["a", "", "───", "", "b", "───"]);
+    assert_eq!(rows("---\nid: 1\n---\ntext", 20), [" id: 1", "", "text"]);
 }
 
 #[test]

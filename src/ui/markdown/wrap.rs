@@ -5,6 +5,8 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::term::outer::is_harmful;
+
 const TAB: usize = 4;
 /// A grapheme longer than this is a pile of marks, not writing.
 const MAX_GRAPHEME: usize = 64;
@@ -45,8 +47,6 @@ pub enum Breaks {
 
 impl Prose {
     pub fn push(&mut self, text: &str, style: Style, source_line: usize) {
-        let is_harmful =
-            |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         let mut col = 0;
         for grapheme in text.graphemes(true) {
             let (shown, times) = match grapheme {
