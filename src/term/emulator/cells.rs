@@ -33,11 +33,11 @@ pub struct Cells {
 }
 
 impl Cells {
-    pub fn new(size: Size) -> Self {
-        let [rows, cols] = [size.rows, size.cols].map(|n| NonZeroU16::new(n).unwrap_or(NonZeroU16::MIN));
+    /// Starts with no rows: each takes 32 bytes a column, and many panes need few of them.
+    pub fn new(cols: u16) -> Self {
         Self {
-            parser: vt100::Parser::new(rows, cols, 0),
-            size,
+            parser: vt100::Parser::new(NonZeroU16::MIN, at_least_one(cols), 0),
+            size: Size { cols, rows: 0 },
             pens: vec![Pen::default()],
             numbers: HashMap::new(),
             unused: Vec::new(),
@@ -45,6 +45,13 @@ impl Cells {
             selected: 0,
             script: String::new(),
         }
+    }
+
+    /// Adds a blank row, and returns its number.
+    pub fn add_row(&mut self) -> u16 {
+        self.size.rows += 1;
+        self.parser.set_size(at_least_one(self.size.rows), at_least_one(self.size.cols));
+        self.size.rows - 1
     }
 
     /// The text, width and pen of a cell, or `None` for the second half of a wide character.
@@ -163,6 +170,10 @@ impl Cells {
         let cells = usize::from(self.size.rows) * usize::from(self.size.cols);
         self.pen_limit = FEW_PENS.max(2 * self.numbers.len() + cells / 16);
     }
+}
+
+fn at_least_one(count: u16) -> NonZeroU16 {
+    NonZeroU16::new(count).unwrap_or(NonZeroU16::MIN)
 }
 
 fn pen_number(cell: &vt100::Cell) -> usize {

@@ -5,7 +5,6 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::mem;
 use std::ops::Range;
 
 use super::cells::Cells;
@@ -16,14 +15,18 @@ use super::pen::Pen;
 use super::symbol;
 use crate::term::Size;
 
-struct Row {
-    /// The row of the cells that belongs to this one, wherever it scrolls to.
-    slot: u16,
-    /// The row's text until it moves into the cells.
-    packed: Packer,
-    in_cells: bool,
-    /// From this column on, the slot holds only plain blanks.
+/// A row of the cells. It stays with the screen's row that took it, wherever that scrolls to.
+#[derive(Clone, Copy)]
+struct Slot {
+    number: u16,
+    /// From this column on, it holds only plain blanks.
     extent: u16,
+}
+
+struct Row {
+    /// The row's text, until it has a slot.
+    packed: Packer,
+    slot: Option<Slot>,
     /// Where the text breaks off to go on in the next row: short of the edge if a wide character did not fit.
     wrap: Option<u16>,
 }
@@ -32,6 +35,7 @@ pub struct Grid {
     size: Size,
     rows: VecDeque<Row>,
     cells: Cells,
+    spare_slots: Vec<Slot>,
     damage: Damage,
     /// Whether appending leaves a row packed. It only pays on a screen whose rows go to history.
     pub streaming: bool,
@@ -40,13 +44,20 @@ pub struct Grid {
 impl Grid {
     /// A screen that starts with `rows`, cropped to fit, and is blank below them.
     pub fn new<'a>(size: Size, mut rows: impl Iterator<Item = Packed<'a>>, streaming: bool) -> Self {
-        let rows = (0..size.rows).map(|slot| {
+        let rows = (0..size.rows).map(|_| {
             let row = rows.next();
             let packed = row.map(|row| row.cropped(size.cols)).unwrap_or_default();
             let wrap = row.filter(|row| row.wrapped).map(|_| packed.width());
-            Row { slot, packed, in_cells: false, extent: 0, wrap }
+            Row { packed, slot: None, wrap }
         });
-        Self { size, rows: rows.collect(), cells: Cells::new(size), damage: Damage::all(), streaming }
+        Self {
+            size,
+            rows: rows.collect(),
+            cells: Cells::new(size.cols),
+            spare_slots: Vec::new(),
+            damage: Damage::all(),
+            streaming,
+        }
     }
 
     pub fn size(&self) -> Size {
@@ -59,22 +70,18 @@ impl Grid {
 
     pub fn line(&self, row: u16) -> Line {
         let Some(row) = self.rows.get(usize::from(row)) else { return Line::default() };
-        if !row.in_cells {
-            return row.packed.row(row.wrap.is_some()).line();
-        }
-        let mut line = Line { cells: Vec::with_capacity(row.extent.into()), ..Line::default() };
-        self.symbols(row).for_each(|(symbol, width, pen)| line.push(symbol, width, pen));
+        let Some(slot) = row.slot else { return row.packed.row(row.wrap.is_some()).line() };
+        let mut line = Line { cells: Vec::with_capacity(slot.extent.into()), ..Line::default() };
+        self.symbols(slot, row.wrap).for_each(|(symbol, width, pen)| line.push(symbol, width, pen));
         line.finish(row.wrap.is_some())
     }
 
     /// A row as styled text, and whether it is wrapped.
     pub fn packed(&self, row: u16) -> (Cow<'_, Packer>, bool) {
         let row = &self.rows[usize::from(row)];
-        if !row.in_cells {
-            return (Cow::Borrowed(&row.packed), row.wrap.is_some());
-        }
+        let Some(slot) = row.slot else { return (Cow::Borrowed(&row.packed), row.wrap.is_some()) };
         let mut packer = Packer::default();
-        self.symbols(row).for_each(|(symbol, width, pen)| packer.push(symbol, width, pen));
+        self.symbols(slot, row.wrap).for_each(|(symbol, width, pen)| packer.push(symbol, width, pen));
         (Cow::Owned(packer), row.wrap.is_some())
     }
 
@@ -103,7 +110,7 @@ impl Grid {
     pub fn write(&mut self, index: u16, cols: Range<u16>, text: &str, pen: &Pen) {
         let row = &mut self.rows[usize::from(index)];
         row.wrap = row.wrap.map(|wrap| wrap.max(cols.end));
-        if self.streaming && !row.in_cells && cols.start >= row.packed.width() {
+        if self.streaming && row.slot.is_none() && cols.start >= row.packed.width() {
             row.packed.pad(cols.start, &Pen::default());
             row.packed.push(text, cols.end - cols.start, pen);
             self.damage.add(index);
@@ -118,7 +125,9 @@ impl Grid {
         self.erase(index, col..self.size.cols, &Pen::default());
         let row = &mut self.rows[usize::from(index)];
         row.wrap = Some(col);
-        row.packed.pad(if row.in_cells { 0 } else { col }, &Pen::default());
+        if row.slot.is_none() {
+            row.packed.pad(col, &Pen::default());
+        }
         self.damage.add(index);
     }
 
@@ -134,7 +143,7 @@ impl Grid {
             self.damage.add(index);
         }
         if pen.is_plain() {
-            cols.end = cols.end.min(if row.in_cells { row.extent } else { row.packed.width() });
+            cols.end = cols.end.min(row.slot.map_or(row.packed.width(), |slot| slot.extent));
         }
         if !cols.is_empty() {
             let slot = self.edit(index, cols.end);
@@ -145,7 +154,8 @@ impl Grid {
     pub fn clear(&mut self, rows: Range<u16>, pen: &Pen) {
         for row in self.rows.range_mut(usize::from(rows.start)..rows.end.into()) {
             row.packed.clear();
-            (row.in_cells, row.wrap) = (false, None);
+            row.wrap = None;
+            self.spare_slots.extend(row.slot.take());
             if !pen.is_plain() {
                 row.packed.pad(self.size.cols, pen);
             }
@@ -198,26 +208,28 @@ impl Grid {
         row.wrap = row.wrap.map(|_| self.size.cols);
     }
 
-    fn symbols(&self, row: &Row) -> impl Iterator<Item = (&str, u16, &Pen)> {
-        let slot = row.slot;
-        (0..row.wrap.unwrap_or(row.extent)).filter_map(move |col| self.cells.get(slot, col))
+    fn symbols(&self, slot: Slot, wrap: Option<u16>) -> impl Iterator<Item = (&str, u16, &Pen)> {
+        (0..wrap.unwrap_or(slot.extent)).filter_map(move |col| self.cells.get(slot.number, col))
     }
 
     /// Readies a row for an edit that reaches up to column `end`, and returns its slot.
     fn edit(&mut self, index: u16, end: u16) -> u16 {
         let row = &mut self.rows[usize::from(index)];
-        if !mem::replace(&mut row.in_cells, true) {
-            self.cells.erase(row.slot, 0..row.extent, &Pen::default());
+        let slot = row.slot.get_or_insert_with(|| {
+            let spare = self.spare_slots.pop();
+            let Slot { number, extent } =
+                spare.unwrap_or_else(|| Slot { number: self.cells.add_row(), extent: 0 });
+            self.cells.erase(number, 0..extent, &Pen::default());
             let mut col = 0;
             row.packed.row(false).runs(|text, pen| {
                 let (_, width) = symbol::fit(text, Size::MAX);
-                self.cells.write(row.slot, col..col + width, text, pen);
+                self.cells.write(number, col..col + width, text, pen);
                 col += width;
             });
-            row.extent = col;
-        }
-        row.extent = row.extent.max(end);
+            Slot { number, extent: col }
+        });
+        slot.extent = slot.extent.max(end);
         self.damage.add(index);
-        row.slot
+        slot.number
     }
 }

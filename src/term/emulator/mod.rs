@@ -3,6 +3,7 @@
 //! `docs/terminal.md` lists what it supports. It does no I/O, but for saving a [`Snapshot`], and has no clock.
 
 mod caret;
+mod carriage;
 mod cells;
 mod control;
 mod damage;

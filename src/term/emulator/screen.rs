@@ -3,9 +3,8 @@
 use std::iter;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::caret::{self, Caret};
+use super::carriage::Carriage;
 use super::cells::STAND_IN;
 use super::damage::Damage;
 use super::grid::Grid;
@@ -14,41 +13,6 @@ use super::packed::Packed;
 use super::pen::Pen;
 use super::{reflow, symbol};
 use crate::term::Size;
-
-const TAB_WIDTH: usize = 8;
-
-/// All that steers how output lands on the screen.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Carriage {
-    pub cursor: Caret,
-    /// The saved cursor of the main screen, and of the alternate one.
-    pub saved: [Caret; 2],
-    /// The rows that scroll.
-    pub margins: Range<u16>,
-    /// The columns that are tab stops, in order, for the widest screen there can be.
-    pub tab_stops: Vec<u16>,
-    pub insert_mode: bool,
-    pub autowrap: bool,
-    /// A line feed also returns the carriage.
-    pub newline_mode: bool,
-    /// What `CSI b` repeats.
-    pub last_printed: Option<char>,
-}
-
-impl Carriage {
-    pub fn new(size: Size) -> Self {
-        let tab_stops = (0..Size::MAX).step_by(TAB_WIDTH).collect();
-        Self { margins: 0..size.rows, tab_stops, autowrap: true, ..Self::default() }
-    }
-
-    pub fn keep_within(&mut self, size: Size) {
-        self.saved.iter_mut().chain([&mut self.cursor]).for_each(|caret| caret.keep_within(size));
-        if self.margins.is_empty() || self.margins.end > size.rows {
-            self.margins = 0..size.rows;
-        }
-    }
-}
 
 pub struct Screen {
     /// The screen that shows.
@@ -80,7 +44,13 @@ impl Screen {
     pub fn resize(&mut self, size: Size) {
         let Carriage { cursor, saved: [saved_main, _], .. } = &mut self.carriage;
         self.grid = match &mut self.covered {
-            None => reflow::reflow(&self.grid, &mut self.history, cursor, size),
+            None => {
+                let old_row = cursor.row;
+                let grid = reflow::reflow(&self.grid, &mut self.history, cursor, size);
+                // A saved cursor is usually near the live one, so it moves as far.
+                saved_main.row = (saved_main.row + cursor.row).saturating_sub(old_row);
+                grid
+            }
             Some(main) => {
                 *main = reflow::reflow(main, &mut self.history, saved_main, size);
                 reflow::crop(&self.grid, cursor, size)

@@ -11,12 +11,13 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Terminal;
+use super::carriage::Carriage;
 use super::grid::Grid;
 use super::history::{Block, History, Outline, Rows};
 use super::packed::Packed;
 use super::reports::Reports;
 use super::scanner::Scanner;
-use super::screen::{Carriage, Screen};
+use super::screen::Screen;
 use super::settings::Settings;
 use crate::term::{HostColors, Size};
 

@@ -27,6 +27,11 @@ fn a_full_screen_gives_rows_to_history_and_takes_them_back() {
 }
 
 #[test]
+fn a_saved_cursor_follows_its_row() {
+    assert_eq!(resized(terminal(10, 4, "a\r\nb\r\nc\x1b7\r\nd"), 10, 2, "\x1b8!").text(), "c!\nd");
+}
+
+#[test]
 fn a_background_painted_to_the_edge_adds_no_rows() {
     assert_eq!(resized(terminal(20, 4, "\x1b[44mbar\x1b[K\x1b[m\r\n$"), 5, 4, "").text(), "bar\n$");
 }

@@ -74,6 +74,10 @@ fn measure() {
         ("50 MB of coloured log", to_50_mb(&log)),
         ("seq 2000000", seq(1, 2_000_000).into_bytes()),
         ("50 MB of CJK lines", to_50_mb(format!("{}\r\n", "漢字と仮名、".repeat(10)).as_bytes())),
+        (
+            "50 MB of log lines that overwrite a progress bar",
+            to_50_mb(coloured_log(10_050).replace('\n', "\n[==>  ]\r").as_bytes()),
+        ),
         ("50 MB of vim", to_50_mb(&recording("vim"))),
     ];
     for (name, output) in outputs {
