@@ -17,7 +17,7 @@ use crate::term::emulator::Terminal;
 use crate::term::emulator::scanner::number;
 
 /// Whether `step`, sent now, is one of the corners where alacritty parts from xterm or from sense.
-/// `screen.rs` pins what happens in each.
+/// `screen.rs` pins those that programs are likely to meet.
 fn is_disputed(terminal: &Terminal, step: &str) -> bool {
     let (Size { cols, rows }, carriage) = (terminal.size(), &terminal.screen.carriage);
     let cursor = &carriage.cursor;
