@@ -33,7 +33,7 @@ pub enum Layout {
     Tile,
     /// One at a time.
     Tabs,
-    /// The first large, and the rest stacked beside it.
+    /// One large, and the rest stacked beside it.
     Main,
 }
 
@@ -84,6 +84,11 @@ impl Window {
     /// How people have divided the window; none while each client tiles it to suit its own screen.
     pub fn splits(&self) -> Option<&Splits> {
         self.splits.as_ref()
+    }
+
+    /// Whether fleet chose the name, which then tells people nothing.
+    pub fn has_default_name(&self) -> bool {
+        self.name == "main" || self.name.strip_prefix("win").is_some_and(|rest| rest.parse::<u32>().is_ok())
     }
 
     /// Refuses a name that could not be shown or typed.

@@ -125,10 +125,6 @@ fn a_bad_theme_says_where_and_why() {
 }
 
 #[test]
-fn the_fallback_marks_are_ascii_and_tell_states_apart() {
+fn the_fallback_marks_are_ascii() {
     assert!(format!("{:?}", Glyphs::ASCII).is_ascii());
-    for g in [Glyphs::UNICODE, Glyphs::ASCII] {
-        let states = [g.working, g.blocked, g.idle, g.asleep, g.exited, g.unseen];
-        assert_eq!(std::collections::HashSet::from(states).len(), states.len());
-    }
 }

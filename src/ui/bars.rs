@@ -1,0 +1,154 @@
+//! The top bar, and the strips of tabs.
+
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+
+use super::layout::Geometry;
+use super::look::Look;
+use super::prefs::Action;
+use super::widgets::{Canvas, Hit, line_width};
+use super::{View, tile};
+use crate::domain::activity::Activity;
+use crate::domain::agents::Lifecycle;
+use crate::domain::desk::{PaneId, Window};
+
+/// From this width the top bar spells things out.
+const WORDY: u16 = 100;
+
+/// One entry of a strip.
+pub struct Tab {
+    pub line: Line<'static>,
+    pub hit: Hit,
+    pub is_current: bool,
+}
+
+/// A tab for each pane of a window.
+pub fn pane_tabs(look: Look, window: &Window, focused: Option<PaneId>) -> Vec<Tab> {
+    let panes = window.panes().iter().filter_map(|pane| look.world.panes.get(*pane));
+    let tab = |pane: &crate::panes::Pane| {
+        let is_current = Some(pane.id) == focused;
+        Tab { line: tile::title(look, pane, is_current), hit: Hit::Pane(pane.id), is_current }
+    };
+    panes.map(tab).collect()
+}
+
+/// Draws as many tabs as fit, the current one always, with arrows toward those left out.
+pub fn strip(canvas: &mut Canvas, mut area: Rect, tabs: &[Tab]) {
+    let current = tabs.iter().position(|tab| tab.is_current).unwrap_or(0);
+    let fit = |tabs: &[Tab], room: u16| {
+        tabs.iter().map(|tab| u32::from(line_width(&tab.line))).sum::<u32>() <= room.into()
+    };
+    let room = if fit(tabs, area.width) { area.width } else { area.width.saturating_sub(2) };
+    let first = (0..current).find(|first| fit(&tabs[*first..=current], room)).unwrap_or(current);
+    let end =
+        (current + 1..=tabs.len()).rev().find(|end| fit(&tabs[first..*end], room)).unwrap_or(current + 1);
+    let arrow = |canvas: &mut Canvas, area: &mut Rect, mark: &str, tab: Option<&Tab>| {
+        if let Some(tab) = tab {
+            let taken = canvas.push(area, canvas.look.key(mark));
+            canvas.on_click(taken, tab.hit);
+        }
+    };
+    arrow(canvas, &mut area, "‹", tabs[..first].last());
+    for tab in tabs.iter().take(end).skip(first) {
+        let mut line = tab.line.clone();
+        if tab.is_current && tabs.len() > 1 {
+            line = line.bg(canvas.look.theme.selection).bold();
+            line.spans.iter_mut().take(1).for_each(|space| *space = "▌".fg(canvas.look.theme.accent));
+        }
+        let taken = canvas.push(&mut area, line);
+        canvas.on_click(taken, tab.hit);
+    }
+    arrow(canvas, &mut area, "›", tabs.get(end));
+}
+
+/// The fleet's name, its windows, and how many agents are in each state.
+pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: bool) {
+    let (look, mut area) = (canvas.look, geometry.top);
+    let Look { world, theme } = look;
+    canvas.clear(area, theme.bar);
+    let tabs = window_tabs(look, geometry, view);
+    let wordy = area.width >= WORDY || (tabs.len() < 3 && area.width >= 72);
+    for (span, action) in counts(look, wordy).into_iter().rev() {
+        let taken = canvas.push_right(&mut area, Line::from(vec![" ".into(), span, " ".into()]));
+        canvas.on_click(taken, Hit::Do(action));
+    }
+    if read_only {
+        canvas.push_right(&mut area, look.badge(if wordy { "read-only" } else { "RO" }, theme.info));
+    }
+    if view.is_zoomed() {
+        let taken = canvas.push_right(&mut area, look.badge(if wordy { "zoom" } else { "Z" }, theme.info));
+        canvas.on_click(taken, Hit::Do(Action::Zoom));
+    }
+    let mut name = Line::from(look.badge("fleet", theme.accent));
+    if geometry.top.width >= 60 || tabs.is_empty() {
+        name.push_span(format!(" {}", world.name).fg(theme.text).bold());
+        name.spans.extend(world.branch.filter(|_| wordy).map(|branch| look.muted(format!(" · {branch}"))));
+        name.push_span("  ");
+    }
+    let room = if tabs.is_empty() { area.width } else { (area.width / 2).max(7).min(area.width) };
+    let taken = canvas.line(Rect { width: room, ..area }, &name);
+    canvas.on_click(taken, Hit::Do(Action::Fleets));
+    super::widgets::cut_left(&mut area, taken.width);
+    strip(canvas, area, &tabs);
+}
+
+/// A tab for each window. The panes of the current one stand in for it while they have no frames to name them.
+fn window_tabs(look: Look, geometry: &Geometry, view: &View) -> Vec<Tab> {
+    let (world, current) = (look.world, view.window(look.world.desk));
+    let is_bare = geometry.tiles.iter().any(|tile| !tile.is_framed());
+    if !is_bare && world.desk.windows().len() < 2 {
+        return Vec::new();
+    }
+    let tabs_of = |window: &Window| {
+        let is_current = current == Some(window);
+        let name = (!window.has_default_name()).then(|| look.muted(format!(" {}:", window.name)));
+        if (is_current && is_bare) || window.panes().len() == 1 {
+            let mut tabs = pane_tabs(look, window, view.focused());
+            if let (Some(first), Some(name)) = (tabs.first_mut(), name) {
+                first.line.spans.splice(
+                    ..0,
+                    [" ".into(), Span { content: name.content.trim_start().to_owned().into(), ..name }],
+                );
+            }
+            return tabs;
+        }
+        let Some(entry) = view.entry(window) else { return Vec::new() };
+        let numbers = [window.panes().first(), window.panes().last()]
+            .map(|pane| pane.and_then(|pane| world.number(*pane)).unwrap_or(0));
+        let mut line = Line::from(vec![
+            " ".into(),
+            look.muted(format!("{}-{} ", numbers[0], numbers[1])),
+            format!("{} ", window.name).fg(look.theme.text),
+        ]);
+        let mut needy = world.needs.iter().filter_map(|need| world.pane_of(need));
+        line.spans
+            .extend(needy.any(|pane| window.panes().contains(&pane.id)).then(|| "▲ ".fg(look.theme.warning)));
+        vec![Tab { line, hit: Hit::Pane(entry), is_current }]
+    };
+    world.desk.windows().iter().flat_map(tabs_of).collect()
+}
+
+fn counts(look: Look, wordy: bool) -> Vec<(Span<'static>, Action)> {
+    let Look { world, theme } = look;
+    let running =
+        || world.panes.iter().filter(|pane| pane.exit().is_none()).filter_map(|pane| pane.condition());
+    let working = running().filter(|condition| condition.activity() == Activity::Working).count();
+    let done =
+        running().filter(|condition| condition.activity() == Activity::Idle && condition.unseen).count();
+    let asleep = world.roster.iter().filter(|agent| agent.lifecycle == Lifecycle::Dehydrated).count();
+    let needs = world.needs.len();
+    let all = [
+        ("▲", needs, if needs == 1 { "needs you" } else { "need you" }, theme.warning, Action::Needs),
+        ("◆", done, "done", theme.info, Action::NextNeedy),
+        ("●", working, "working", theme.success, Action::Agents),
+        ("○", asleep, "asleep", theme.muted, Action::Agents),
+    ];
+    let shown =
+        all.into_iter().filter(|(_, count, ..)| *count > 0).map(|(mark, count, word, color, action)| {
+            let span =
+                if wordy { format!("{mark} {count} {word}") } else { format!("{mark} {count}") }.fg(color);
+            (if action == Action::Needs { span.bold() } else { span }, action)
+        });
+    shown.collect()
+}

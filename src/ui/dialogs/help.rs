@@ -1,0 +1,80 @@
+//! Every key, as it is bound now.
+
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+
+use super::Pager;
+use crate::ui::intent::Step;
+use crate::ui::look::Look;
+use crate::ui::prefs::{Command, Table, label};
+use crate::ui::widgets::line_width;
+
+const COLUMN: u16 = 50;
+
+type Section = Vec<Line<'static>>;
+
+pub fn help() -> Step {
+    Step::open(Pager::new("Keys", 3 * COLUMN, Box::new(|look, cols| (lines(look, cols), 0))))
+}
+
+fn entry(look: Look, keys: &str, about: &str, narrow: bool) -> Line<'static> {
+    let keys = if narrow { format!("{keys:7} ") } else { format!("{keys:>13}  ") };
+    Line::from(vec![look.key(keys), about.to_owned().fg(look.theme.text)])
+}
+
+fn sections<T: Command>(look: Look, table: &Table<T>, lead: &str, narrow: bool) -> Vec<Section> {
+    let section = |(title, commands): &(&str, &[T])| {
+        let entries = commands.iter().filter_map(|command| {
+            let keys: Vec<_> = table.keys(*command).take(if narrow { 1 } else { 3 }).map(label).collect();
+            (!keys.is_empty())
+                .then(|| entry(look, &format!("{lead}{}", keys.join(" ")), command.about(), narrow))
+        });
+        let heading = (*title).to_owned().fg(look.theme.muted).bold();
+        Some(std::iter::once(heading.into()).chain(entries).collect::<Section>())
+            .filter(|section| section.len() > 1)
+    };
+    T::GROUPS.iter().filter_map(section).collect()
+}
+
+fn lines(look: Look, cols: u16) -> Vec<Line<'static>> {
+    let (keys, narrow) = (&look.world.prefs.keys, cols < COLUMN);
+    let lead = format!("{} ", label(look.world.prefs.prefix));
+    let mut prefixed = sections(look, &keys.prefix, &lead, narrow);
+    prefixed.extend(sections(look, &keys.direct, "", narrow));
+    let own: Section = keys
+        .run
+        .iter()
+        .map(|(key, line)| entry(look, &format!("{lead}{}", label(key)), line, narrow))
+        .collect();
+    prefixed
+        .extend((!own.is_empty()).then(|| [vec![look.muted("Your commands").bold().into()], own].concat()));
+    let others = [
+        sections(look, &keys.copy, "", narrow),
+        sections(look, &keys.list, "", narrow),
+        sections(look, &keys.edit, "", narrow),
+    ];
+    [prefixed, others.concat()]
+        .iter()
+        .flat_map(|sections| in_columns(sections, (cols / COLUMN).max(1)))
+        .collect()
+}
+
+/// Lays sections out side by side, each in the column that is shortest so far.
+fn in_columns(sections: &[Section], count: u16) -> Vec<Line<'static>> {
+    let mut columns = vec![Section::new(); count.into()];
+    for section in sections {
+        if let Some(column) = columns.iter_mut().min_by_key(|column| column.len()) {
+            column.extend(section.iter().cloned().chain([Line::default()]));
+        }
+    }
+    let row = |row: usize| {
+        let mut line = Line::default();
+        for (place, part) in (0..).zip(&columns).filter_map(|(place, column)| Some((place, column.get(row)?)))
+        {
+            line.push_span(Span::raw(" ".repeat((place * COLUMN).saturating_sub(line_width(&line)).into())));
+            line.spans.extend(part.spans.iter().cloned());
+        }
+        line
+    };
+    (0..columns.iter().map(Vec::len).max().unwrap_or(0)).map(row).collect()
+}

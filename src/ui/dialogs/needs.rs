@@ -1,0 +1,260 @@
+//! The queue of all that needs the operator. One key settles each.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use serde_json::{Value, json};
+
+use super::picker::{draw_list, draw_pane};
+use super::thread::choose_option;
+use super::{Dialog, ThreadView, refusal, refusal_height, rule};
+use crate::domain::attention::{Need, NeedKind};
+use crate::domain::{Party, Refusal, Span};
+use crate::term::Size;
+use crate::ui::intent::{Call, Step};
+use crate::ui::look::Look;
+use crate::ui::prefs::Nav;
+use crate::ui::widgets::{Canvas, Hit, Scroll, cut_top, moved, row_of, wrap};
+
+const MOST_ROWS: u16 = 7;
+/// How long yes is ignored after another need slid under the cursor: the key was meant for the one before.
+const WARY: Span = Span(Duration::from_millis(500));
+/// Clicks on a question's options are numbered from here, clear of those on the queue.
+const OPTIONS: usize = 1 << 24;
+
+#[derive(Default)]
+pub struct Needs {
+    /// The id of the need under the cursor.
+    selected: Option<String>,
+    at: usize,
+    detail: Scroll,
+    /// The need that `detail` is for, and its width.
+    shown: Option<(Need, u16)>,
+    /// The operator has acted on the selected need, so its going is no surprise.
+    has_acted: bool,
+    wary_until: Timestamp,
+    refused: Option<Refusal>,
+}
+
+impl Needs {
+    pub fn at(id: Option<&str>) -> Self {
+        Self { selected: id.map(str::to_owned), ..Self::default() }
+    }
+
+    /// The need under the cursor, unless it has gone since it was drawn.
+    fn current<'a>(&self, look: Look<'a>) -> Option<&'a Need> {
+        look.world.needs.iter().find(|need| Some(&need.id) == self.selected.as_ref())
+    }
+
+    fn select(&mut self, at: usize, look: Look) {
+        (self.at, self.selected) = (at, look.world.needs.get(at).map(|need| need.id.clone()));
+        (self.refused, self.has_acted) = (None, false);
+    }
+
+    fn list_height(look: Look, area: Rect) -> u16 {
+        (look.world.needs.len().min(MOST_ROWS.into()) as u16).min((area.height / 3).max(1))
+    }
+
+    fn settle(&mut self, call: Call, look: Look) -> Vec<Step> {
+        if look.world.now < self.wary_until {
+            return Vec::new();
+        }
+        self.has_acted = true;
+        vec![call.awaited().into()]
+    }
+}
+
+/// The keys that a need takes, each with its meaning and what it does.
+fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
+    let call = |verb, args| Step::Call(Call::new(verb, args));
+    let mut answers = match &need.kind {
+        NeedKind::Dialog { answerable: false, .. } => Vec::new(),
+        NeedKind::Dialog { pane, .. } => vec![
+            (Nav::Accept, "allow", call("answer_permission", json!({"name": pane, "allow": true}))),
+            (Nav::Refuse, "deny", call("answer_permission", json!({"name": pane, "allow": false}))),
+        ],
+        NeedKind::Question { thread, .. } => vec![
+            (Nav::Open, "answer in words", Step::open(ThreadView::new(thread, true))),
+            (Nav::Close, "close unanswered", call("close_thread", json!({"thread": thread}))),
+        ],
+        NeedKind::Mail { thread } => vec![
+            (Nav::Open, "read", Step::open(ThreadView::new(thread, false))),
+            (Nav::Reply, "reply", Step::open(ThreadView::new(thread, true))),
+            (Nav::Close, "mark read", call("read_thread", json!({"thread": thread}))),
+        ],
+        NeedKind::Proposal { prefix } => vec![
+            (Nav::Accept, "approve", call("approve_agent", json!({"prefix": prefix}))),
+            (Nav::Refuse, "reject", call("reject_agent", json!({"prefix": prefix}))),
+        ],
+        NeedKind::Trust { digest } => vec![(Nav::Accept, "trust", call("trust", json!({"digest": digest})))],
+        NeedKind::Resume => vec![(Nav::Accept, "resume", call("resume", json!({})))],
+        NeedKind::Failure => vec![(Nav::Close, "dismiss", call("dismiss", json!({"id": need.id})))],
+    };
+    if let Some(pane) =
+        look.world.pane_of(need).filter(|_| answers.iter().all(|answer| answer.0 != Nav::Open))
+    {
+        answers.push((Nav::Open, "go to the pane", Step::Focus(pane.id)));
+    }
+    answers
+}
+
+fn options(need: &Need) -> &[String] {
+    if let NeedKind::Question { options, .. } = &need.kind { options } else { &[] }
+}
+
+/// A need's text in full, with a diff's lines in their colours.
+fn detail_lines(need: &Need, look: Look, cols: u16) -> Vec<Line<'static>> {
+    let theme = look.theme;
+    let may_be_diff = matches!(need.kind, NeedKind::Dialog { .. });
+    let mut lines: Vec<Line> = wrap(&need.title, cols).into_iter().map(|row| row.bold().into()).collect();
+    lines.push(Line::default());
+    for line in need.detail.lines() {
+        let color = match line.chars().next() {
+            Some('+') if may_be_diff => theme.success,
+            Some('-') if may_be_diff => theme.error,
+            _ => theme.text,
+        };
+        lines.extend(wrap(&format!("{line}\n"), cols).into_iter().map(|row| row.fg(color).into()));
+    }
+    lines
+}
+
+fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
+    let theme = look.theme;
+    let mark = match need.kind {
+        NeedKind::Dialog { .. } | NeedKind::Trust { .. } => "▲ ".fg(theme.warning),
+        NeedKind::Question { .. } => "? ".fg(theme.warning),
+        NeedKind::Mail { .. } => "→ ".fg(theme.info),
+        NeedKind::Proposal { .. } | NeedKind::Resume => "+ ".fg(theme.success),
+        NeedKind::Failure => "✗ ".fg(theme.error),
+    };
+    let who = look.party(&need.agent.clone().map_or(Party::Fleet, Party::Agent));
+    (
+        vec![mark, who, format!("  {}", need.title).fg(theme.text)].into(),
+        look.world.age(need.since).fg(theme.faint).into(),
+    )
+}
+
+impl Dialog for Needs {
+    fn title(&self, look: Look) -> String {
+        format!("Needs you ({})", look.world.needs.len())
+    }
+
+    fn size(&self, _: Look, _: Size) -> Size {
+        Size { cols: 96, rows: 26 }
+    }
+
+    fn hints(&self, look: Look) -> Vec<(Nav, &'static str)> {
+        let answers = self.current(look).map(|need| answers(need, look)).unwrap_or_default();
+        let more = (!self.detail.is_at_end()).then_some((Nav::PageDown, "more"));
+        answers
+            .into_iter()
+            .map(|(nav, meaning, _)| (nav, meaning))
+            .chain(more)
+            .chain([(Nav::Back, "later")])
+            .collect()
+    }
+
+    fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
+        let needs = look.world.needs;
+        let Some(last) = needs.len().checked_sub(1) else { return vec![Step::Close] };
+        let was_expected = self.has_acted || self.shown.is_none();
+        match needs.iter().position(|need| Some(&need.id) == self.selected.as_ref()) {
+            Some(at) => self.at = at,
+            None => self.select(self.at.min(last), look),
+        }
+        let need = &needs[self.at];
+        if self.shown.as_ref().is_none_or(|(shown, cols)| shown != need || *cols != area.width) {
+            if !was_expected && self.shown.as_ref().is_some_and(|(shown, _)| shown != need) {
+                self.wary_until = WARY.after(look.world.now);
+            }
+            self.detail = Scroll { lines: detail_lines(need, look, area.width), ..Scroll::default() };
+            self.shown = Some((need.clone(), area.width));
+        }
+        let taken = Self::list_height(look, area) + 1 + refusal_height(self.refused.as_ref(), area.width);
+        self.detail.height = area.height.saturating_sub(taken + options(need).len().min(9) as u16);
+        Vec::new()
+    }
+
+    fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
+        let look = canvas.look;
+        let rows = Self::list_height(look, area);
+        draw_list(canvas, cut_top(&mut area, rows), self.at, look.world.needs.len(), |place| {
+            entry(&look.world.needs[place], look)
+        });
+        rule(canvas, &mut area, "");
+        refusal(canvas, &mut area, self.refused.as_ref());
+        let Some(need) = self.current(look) else { return };
+        let rows = (self.detail.lines.len() + 1).min(self.detail.height.into());
+        self.detail.draw(canvas, cut_top(&mut area, rows as u16));
+        for (row, option) in (0..9).zip(options(need)) {
+            canvas.line(
+                row_of(area, row),
+                &vec![look.badge(&(row + 1).to_string(), look.theme.accent), format!(" {option}").into()]
+                    .into(),
+            );
+            canvas.on_click(row_of(area, row), Hit::Row(OPTIONS + usize::from(row)));
+        }
+        let pane = look
+            .world
+            .pane_of(need)
+            .filter(|_| matches!(need.kind, NeedKind::Dialog { .. }) && area.height > 4);
+        if let Some(pane) = pane {
+            rule(canvas, &mut area, "Its screen");
+            draw_pane(canvas, area, pane);
+        }
+    }
+
+    fn character(&mut self, c: char, look: Look) -> Option<Vec<Step>> {
+        let NeedKind::Question { thread, options } = &self.current(look)?.kind else { return None };
+        Some(self.settle(choose_option(thread, options, c)?, look))
+    }
+
+    fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
+        let answers = self.current(look).map(|need| answers(need, look)).unwrap_or_default();
+        match (nav, answers.into_iter().find(|answer| answer.0 == nav)) {
+            (_, Some((.., Step::Call(call)))) => return self.settle(call, look),
+            (_, Some((.., step))) => {
+                self.has_acted = true;
+                return vec![step];
+            }
+            (Nav::Back, _) => return vec![Step::Close],
+            (Nav::PageUp | Nav::PageDown, _) => self.detail.nav(nav),
+            (Nav::Next, _) => return self.click((self.at + 1) % look.world.needs.len().max(1), look),
+            _ => {
+                return moved(self.at, look.world.needs.len().saturating_sub(1), 1, nav)
+                    .map(|at| self.click(at, look))
+                    .unwrap_or_default();
+            }
+        }
+        Vec::new()
+    }
+
+    fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
+        self.detail.wheel(nav);
+        Vec::new()
+    }
+
+    fn click(&mut self, row: usize, look: Look) -> Vec<Step> {
+        if let Some(digit) =
+            row.checked_sub(OPTIONS).and_then(|option| char::from_digit(option as u32 + 1, 10))
+        {
+            return self.character(digit, look).unwrap_or_default();
+        }
+        self.select(row, look);
+        self.shown = None;
+        Vec::new()
+    }
+
+    fn answered(&mut self, result: Result<Value, Refusal>, _: Look) -> Vec<Step> {
+        self.refused = result.err();
+        Vec::new()
+    }
+
+    fn ages(&self, look: Look) -> Vec<Timestamp> {
+        look.world.needs.iter().map(|need| need.since).collect()
+    }
+}

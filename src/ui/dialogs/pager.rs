@@ -1,0 +1,189 @@
+//! Long text to scroll through and search: a document, a result, the keys.
+
+use ratatui::layout::Rect;
+use ratatui::style::{Style, Stylize};
+use ratatui::text::Line;
+use serde_json::json;
+
+use super::Dialog;
+use crate::term::Size;
+use crate::ui::intent::{Call, Step};
+use crate::ui::look::Look;
+use crate::ui::markdown;
+use crate::ui::prefs::Nav;
+use crate::ui::theme::Theme;
+use crate::ui::widgets::{Canvas, Editor, Scroll, cut_top, has_words, row_of, width, wrap};
+
+/// Lines longer than this are hard to read.
+const READABLE: u16 = 100;
+
+/// The lines at a width, and the one to start at.
+type Render = Box<dyn Fn(Look, u16) -> (Vec<Line<'static>>, usize)>;
+
+/// All on which rendered text depends. While it stays the same, the text need not be rendered again.
+#[derive(PartialEq)]
+pub(super) struct Stamp(u16, u64, Theme, bool);
+
+impl Stamp {
+    pub fn new(look: Look, cols: u16, version: u64) -> Self {
+        Self(cols, version, look.theme.clone(), look.is_ascii())
+    }
+}
+
+pub struct Pager {
+    title: String,
+    render: Render,
+    wanted: Size,
+    /// The document that it shows, which can be edited.
+    path: Option<String>,
+    stamp: Option<Stamp>,
+    scroll: Scroll,
+    find: Editor,
+    is_finding: bool,
+    /// The row last found.
+    found: Option<usize>,
+}
+
+impl Pager {
+    pub fn new(title: &str, cols: u16, render: Render) -> Self {
+        let (title, wanted) = (title.to_owned(), Size { cols, rows: u16::MAX });
+        Self {
+            title,
+            render,
+            wanted,
+            path: None,
+            stamp: None,
+            scroll: Scroll::default(),
+            find: Editor::default(),
+            is_finding: false,
+            found: None,
+        }
+    }
+
+    pub fn text(title: &str, text: String) -> Self {
+        let cols = text.lines().map(width).max().unwrap_or(0).clamp(44, 160);
+        let rows = u16::try_from(wrap(&text, cols).len()).unwrap_or(u16::MAX).max(3);
+        let render = move |_: Look, cols| (wrap(&text, cols).into_iter().map(Line::from).collect(), 0);
+        Self { wanted: Size { cols, rows }, ..Self::new(title, cols, Box::new(render)) }
+    }
+
+    fn matches(&self, row: usize) -> bool {
+        let text = self.find.text();
+        !text.trim().is_empty()
+            && self.scroll.lines.get(row).is_some_and(|line| has_words(&line.to_string(), text))
+    }
+
+    fn find_next(&mut self, forward: bool) -> Vec<Step> {
+        let count = self.scroll.lines.len();
+        let from = self.found.unwrap_or((self.scroll.top.min(count) + count).saturating_sub(1));
+        let mut rows = (1..=count).map(|step| (from + if forward { step } else { count - step }) % count);
+        self.found = rows.find(|row| self.matches(*row));
+        match self.found {
+            Some(row) => self.scroll.top = row.saturating_sub(2),
+            None if self.find.text().is_empty() => {}
+            None => return vec![Step::Say(format!("Not found: {}", self.find.text()))],
+        }
+        Vec::new()
+    }
+}
+
+/// A document as markdown at this width, and the row of one of its lines.
+pub(super) fn render_document(look: Look, path: &str, line: usize, cols: u16) -> (Vec<Line<'static>>, usize) {
+    let Some(text) = look.world.docs.text(path) else {
+        return (vec![look.muted("This document is gone, or is not one that fleet reads.").into()], 0);
+    };
+    let rendered = markdown::render(&text, cols, look.theme, look.glyphs());
+    let row = rendered.row_of(line);
+    (rendered.lines, row)
+}
+
+/// Opens a document at a line. It follows the file as that changes.
+pub fn document(path: &str, line: usize) -> Step {
+    let own = path.to_owned();
+    let render = move |look: Look, cols| render_document(look, &own, line, cols);
+    Step::open(Pager { path: Some(path.to_owned()), ..Pager::new(path, READABLE, Box::new(render)) })
+}
+
+impl Dialog for Pager {
+    fn title(&self, _: Look) -> String {
+        self.title.clone()
+    }
+
+    fn size(&self, _: Look, most: Size) -> Size {
+        // Narrower, its lines wrap into more rows.
+        if most.cols < self.wanted.cols { most } else { self.wanted }
+    }
+
+    fn hints(&self, _: Look) -> Vec<(Nav, &'static str)> {
+        let find = if self.find.text().is_empty() && !self.is_finding {
+            (Nav::Filter, "find")
+        } else {
+            (Nav::Open, "next match")
+        };
+        let edit = self.path.as_ref().map(|_| (Nav::Edit, "edit"));
+        [(Nav::Back, "back"), find].into_iter().chain(edit).collect()
+    }
+
+    fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
+        self.scroll.height = area.height.saturating_sub(self.is_finding.into());
+        let stamp =
+            Stamp::new(look, area.width, self.path.as_ref().map_or(0, |_| look.world.docs.generation()));
+        if self.stamp.as_ref() != Some(&stamp) {
+            let start;
+            (self.scroll.lines, start) = (self.render)(look, area.width);
+            if self.stamp.replace(stamp).is_none() {
+                self.scroll.top = start;
+            }
+        }
+        Vec::new()
+    }
+
+    fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
+        let (text, theme) = (cut_top(&mut area, self.scroll.height), canvas.look.theme);
+        self.scroll.draw(canvas, text);
+        for (row, number) in
+            (0..text.height).zip(self.scroll.first()..).filter(|(_, number)| self.matches(*number))
+        {
+            let style = Style::new().bg(theme.selection);
+            canvas.tint(row_of(text, row), if self.found == Some(number) { style.bold() } else { style });
+            canvas.span(Rect { x: text.x.saturating_sub(1), ..row_of(text, row) }, "▌".fg(theme.warning));
+        }
+        if self.is_finding {
+            canvas.push(&mut area, canvas.look.key("/"));
+            self.find.draw(canvas, area, "", true);
+        }
+    }
+
+    fn editor(&mut self) -> Option<&mut Editor> {
+        self.is_finding.then_some(&mut self.find)
+    }
+
+    fn character(&mut self, c: char, _: Look) -> Option<Vec<Step>> {
+        (self.found.is_some() && matches!(c, 'n' | 'N')).then(|| self.find_next(c == 'n'))
+    }
+
+    fn nav(&mut self, nav: Nav, _: Look) -> Vec<Step> {
+        match (nav, &self.path) {
+            (Nav::Back, _) if self.is_finding => (self.is_finding, self.find) = (false, Editor::default()),
+            (Nav::Back, _) => return vec![Step::Close],
+            (Nav::Filter, _) => (self.is_finding, self.find, self.found) = (true, Editor::default(), None),
+            (Nav::Open | Nav::Next | Nav::Previous, _) => {
+                self.is_finding = false;
+                return self.find_next(nav != Nav::Previous);
+            }
+            (Nav::Edit, Some(path)) => {
+                return vec![
+                    Step::Close,
+                    Call::new("edit_document", json!({"path": path})).followed().into(),
+                ];
+            }
+            _ => self.scroll.nav(nav),
+        }
+        Vec::new()
+    }
+
+    fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
+        self.scroll.wheel(nav);
+        Vec::new()
+    }
+}

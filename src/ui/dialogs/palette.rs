@@ -1,0 +1,131 @@
+//! The palette: the screen's own actions, and every verb with a form made from its schema.
+
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use serde_json::{Value, json};
+
+use super::Pager;
+use super::form::{Field, Form, Kind};
+use super::picker::{Item, Picker, Preview};
+use crate::ui::intent::{Call, Step};
+use crate::ui::look::Look;
+use crate::ui::prefs::{Action, Command};
+use crate::ui::theme::Theme;
+use crate::verbs::{self, Spec};
+
+/// The arguments that usually run to several lines.
+const LONG: [&str; 5] = ["body", "launch_prompt", "detail", "text", "spec"];
+
+fn action_item(action: Action, look: Look) -> Item {
+    let label = vec![format!("{:17}", action.name()).fg(look.theme.text), look.muted(action.about())];
+    let is_bound = look
+        .world
+        .prefs
+        .keys
+        .prefix
+        .keys(action)
+        .chain(look.world.prefs.keys.direct.keys(action))
+        .next()
+        .is_some();
+    Item::new(
+        label,
+        Line::from_iter(is_bound.then(|| look.key(look.world.prefs.chord(action)))),
+        Step::Do(action),
+    )
+}
+
+pub fn palette(look: Look) -> Step {
+    let actions = Action::GROUPS.iter().flat_map(|(_, actions)| actions.iter().copied());
+    let offered = actions.filter(|action| *action != Action::Palette && !Action::NUMBERED.contains(action));
+    let mut items: Vec<_> = offered.map(|action| action_item(action, look)).collect();
+    for spec in verbs::catalog().iter().filter(|spec| !spec.command.is_empty()) {
+        let label =
+            vec![format!("{:16} ", spec.command.join(" ")).fg(look.theme.info), look.muted(spec.summary())];
+        items.push(Item::new(label, Line::default(), Step::open(verb_form(spec))));
+    }
+    Step::open(Picker::new("Commands", items, 0))
+}
+
+/// What a right click offers.
+pub fn pane_menu(name: &str, look: Look) -> Step {
+    use Action::*;
+    let actions =
+        [Zoom, SplitRight, SplitBelow, CopyMode, Paste, EditScrollback, RenamePane, BreakPane, KillPane];
+    Step::open(Picker::new(name, actions.into_iter().map(|action| action_item(action, look)).collect(), 0))
+}
+
+pub fn themes(look: Look) -> Step {
+    let dir = &look.world.prefs.themes_dir;
+    let themes: Vec<_> = Theme::names(dir).iter().filter_map(|name| Theme::load(name, dir).ok()).collect();
+    let at = themes.iter().position(|theme| theme.name == look.theme.name).unwrap_or(0);
+    let item = |theme: Theme| {
+        let swatch: Line = (0..6).map(|slot| "● ".fg(theme.agent(slot))).collect();
+        let keep = Step::Say(format!("To keep it, put `theme: {}` in config.yaml", theme.name));
+        Item {
+            label: theme.name.clone().into(),
+            note: swatch,
+            preview: Preview::Theme(Box::new(theme)),
+            step: keep,
+        }
+    };
+    Step::open(Picker::new("Themes", themes.into_iter().map(item).collect(), at))
+}
+
+fn verb_form(spec: &'static Spec) -> Form {
+    let schema = spec.schema();
+    let is_required =
+        |key: &str| schema["required"].as_array().is_some_and(|keys| keys.contains(&key.into()));
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    let fields =
+        properties.map(|(key, property)| field(key, property, &schema).required(is_required(key))).collect();
+    let title = format!("fleet {}", spec.command.join(" "));
+    Form::new(&title, Call::new(spec.name, json!({})), fields).about(spec.summary()).then(move |result| {
+        let text = spec.show(result).trim_end().to_owned();
+        Some(match text.lines().count() {
+            0 => Step::Say("Done".into()),
+            1 if text.len() < 70 => Step::Say(text),
+            _ => Step::open(Pager::text(&title, text)),
+        })
+    })
+}
+
+/// The schemas that `property` may match, with references followed and alternatives laid side by side.
+fn alternatives<'a>(property: &'a Value, root: &'a Value, depth: u8) -> Vec<&'a Value> {
+    let referred = property["$ref"].as_str().and_then(|path| root.pointer(path.trim_start_matches('#')));
+    let listed = ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|key| property[key].as_array()).flatten();
+    let inner = referred.into_iter().chain(listed).filter(|_| depth < 4);
+    std::iter::once(property).chain(inner.flat_map(|inner| alternatives(inner, root, depth + 1))).collect()
+}
+
+fn field(key: &str, property: &Value, root: &Value) -> Field {
+    let help = property["description"].as_str().and_then(|text| text.lines().next()).unwrap_or_default();
+    let field = Field::new(key, &key.replace('_', " "), help);
+    let shapes = alternatives(property, root, 0);
+    let is = |kind: &str| {
+        shapes.iter().any(|shape| {
+            shape["type"] == kind
+                || shape["type"].as_array().is_some_and(|kinds| kinds.contains(&kind.into()))
+        })
+    };
+    let named = shapes
+        .iter()
+        .flat_map(|shape| shape["enum"].as_array().into_iter().flatten().chain(shape.get("const")));
+    let mut choices: Vec<_> =
+        named.filter_map(|value| Some((value.as_str()?.to_owned(), value.clone()))).collect();
+    if is("boolean") {
+        choices = vec![("yes".into(), true.into()), ("no".into(), false.into())];
+    }
+    if !choices.is_empty() {
+        let is_required = root["required"].as_array().is_some_and(|keys| keys.contains(&key.into()));
+        return field.among(
+            (!is_required).then(|| ("default".to_owned(), Value::Null)).into_iter().chain(choices),
+            0,
+        );
+    }
+    match () {
+        () if is("string") && LONG.contains(&key) => field.tall(),
+        () if is("string") => field,
+        () if is("array") => field.kind(Kind::Words),
+        () => field.kind(Kind::Json),
+    }
+}

@@ -1,0 +1,71 @@
+//! Going to a pane, an agent or another fleet by name.
+
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use serde_json::{Value, json};
+
+use super::go_to_agent;
+use super::picker::{Item, Picker, Preview};
+use crate::domain::desk::PaneId;
+use crate::ui::intent::{Call, Effect, Intent, Step};
+use crate::ui::look::Look;
+
+pub fn switcher(look: Look, focused: Option<PaneId>) -> Step {
+    let world = look.world;
+    let mut items = Vec::new();
+    for window in world.desk.windows() {
+        for pane in window.panes().iter().filter_map(|pane| world.panes.get(*pane)) {
+            let agent = pane.agent.as_ref().and_then(|prefix| world.roster.get(prefix));
+            let about = agent.map_or(pane.terminal.title(), |agent| &agent.responsibility);
+            let mut label = look.pane_label(pane);
+            label
+                .spans
+                .extend((!window.has_default_name()).then(|| look.muted(format!(" in {}", window.name))));
+            label.push_span(format!("  {about}").fg(look.theme.faint));
+            let note = Line::from_iter(look.pane_status(pane).map(|status| status.span()));
+            items.push(Item {
+                preview: Preview::Pane(pane.id),
+                ..Item::new(label, note, Step::Focus(pane.id))
+            });
+        }
+    }
+    for agent in world.roster.iter().filter(|agent| world.panes.of_agent(&agent.prefix).is_none()) {
+        let label = vec![
+            "  ".into(),
+            look.party(&agent.party()),
+            format!("  {}", agent.responsibility).fg(look.theme.faint),
+        ];
+        items.push(Item::new(label, look.agent_status(agent).span(), go_to_agent(agent, world)));
+    }
+    let at = focused.and_then(|pane| world.number(pane)).map_or(0, |number| number - 1);
+    Step::open(Picker::new("Switch to", items, at))
+}
+
+pub fn fleets() -> Step {
+    let call = Call { effect: Effect::Reads, ..Call::new("list_fleets", json!({})) };
+    Step::open(Picker::filled_by("Fleets", call, |result, look| {
+        result["fleets"].as_array().into_iter().flatten().map(|fleet| fleet_item(fleet, look)).collect()
+    }))
+}
+
+fn fleet_item(fleet: &Value, look: Look) -> Item {
+    let text = |key: &str| fleet[key].as_str().unwrap_or_default();
+    let count = |key: &str| fleet[key].as_u64().unwrap_or_default();
+    let label = vec![
+        text("name").to_owned().fg(look.theme.text),
+        format!("  {}", text("project")).fg(look.theme.faint),
+    ];
+    let mut note = Line::from_iter(
+        (count("needs") > 0).then(|| format!("▲ {}  ", count("needs")).fg(look.theme.warning)),
+    );
+    if fleet["current"] == true {
+        note.push_span(look.muted("this one"));
+        return Item::new(label, note, Step::Close);
+    }
+    note.push_span(look.muted(format!(
+        "{} pane{}",
+        count("panes"),
+        if count("panes") == 1 { "" } else { "s" }
+    )));
+    Item::new(label, note, Step::Send(Intent::Switch(text("project").into())))
+}

@@ -1,0 +1,217 @@
+//! One thread of mail, and the operator's reply to it.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::Line;
+use serde_json::{Value, json};
+
+use super::pager::Stamp;
+use super::{Dialog, refusal, refusal_height, rule};
+use crate::domain::bus::{MailState, Post, Priority, Thread, ThreadId};
+use crate::domain::{Party, Refusal};
+use crate::term::Size;
+use crate::ui::intent::{Call, Effect, Step};
+use crate::ui::look::Look;
+use crate::ui::markdown;
+use crate::ui::prefs::Nav;
+use crate::ui::widgets::{Canvas, Editor, Scroll, cut_top};
+
+const WIDTH: u16 = 92;
+const REPLY_ROWS: u16 = 4;
+
+pub struct ThreadView {
+    id: ThreadId,
+    scroll: Scroll,
+    stamp: Option<Stamp>,
+    /// How many messages it had when it was last marked read.
+    read: usize,
+    reply: Editor,
+    is_replying: bool,
+    refused: Option<Refusal>,
+}
+
+/// The call that answers a question with the option whose number is `digit`.
+pub(super) fn choose_option(thread: &ThreadId, options: &[String], digit: char) -> Option<Call> {
+    let option = options.get((digit.to_digit(10)? as usize).checked_sub(1)?)?;
+    Some(Call::new("reply_to_thread", json!({"thread": thread, "body": option})))
+}
+
+impl ThreadView {
+    pub fn new(id: &ThreadId, is_replying: bool) -> Self {
+        Self {
+            id: id.clone(),
+            scroll: Scroll::default(),
+            stamp: None,
+            read: 0,
+            reply: Editor::multiline(),
+            is_replying,
+            refused: None,
+        }
+    }
+
+    fn foot_height(&self, cols: u16) -> u16 {
+        refusal_height(self.refused.as_ref(), cols) + if self.is_replying { REPLY_ROWS + 1 } else { 0 }
+    }
+
+    fn render(&mut self, thread: &Thread, look: Look, cols: u16) {
+        let (mut lines, mut first_unread) = (Vec::new(), None);
+        for post in thread.posts() {
+            if post.state_with(&Party::Operator) == Some(MailState::Queued) {
+                first_unread.get_or_insert(lines.len());
+            }
+            lines.push(heading(post, look));
+            // The bar sets a body apart, so that no sender can write what looks like another's heading.
+            let bar = "│ ".fg(look.party(&post.message.from).style.fg.unwrap_or(look.theme.border));
+            for mut line in
+                markdown::render(&post.message.body, cols.saturating_sub(2), look.theme, look.glyphs()).lines
+            {
+                line.spans.insert(0, bar.clone());
+                lines.push(line);
+            }
+            lines.push(Line::default());
+        }
+        for (number, option) in (1..)
+            .zip(thread.open_question().and_then(|message| message.options.as_ref()).into_iter().flatten())
+        {
+            lines.push(Line::from(vec![look.key(format!("{number} ")), option.clone().into()]));
+        }
+        if self.stamp.is_none() {
+            self.scroll.top = first_unread.unwrap_or(usize::MAX);
+        } else if self.scroll.is_at_end() {
+            self.scroll.top = usize::MAX;
+        }
+        self.scroll.lines = lines;
+    }
+}
+
+fn heading(post: &Post, look: Look) -> Line<'static> {
+    let (message, theme) = (&post.message, look.theme);
+    let mut line = look.route(message).bold();
+    let mut note = |text: String, color| line.push_span(format!("  {text}").fg(color).not_bold());
+    note(look.world.clock(message.date), theme.faint);
+    if !message.verified {
+        note("unverified: a dropped file".into(), theme.warning);
+    }
+    if message.priority != Priority::Normal {
+        note(
+            message.priority.to_string(),
+            if message.priority == Priority::Urgent { theme.error } else { theme.muted },
+        );
+    }
+    for (party, state) in post.states().filter(|(party, _)| **party != Party::Operator) {
+        let whose = if message.recipients.len() > 1 { format!("{}: ", party.short()) } else { String::new() };
+        note(format!("{whose}{state}"), if state == MailState::Queued { theme.info } else { theme.faint });
+    }
+    line
+}
+
+impl Dialog for ThreadView {
+    fn title(&self, look: Look) -> String {
+        let title = |thread: &Thread| {
+            format!("{}{}", thread.first().subject, if thread.is_closed() { " (closed)" } else { "" })
+        };
+        look.world.bus.thread(&self.id).map(title).unwrap_or_default()
+    }
+
+    fn size(&self, _: Look, _: Size) -> Size {
+        Size { cols: WIDTH, rows: 34 }
+    }
+
+    fn hints(&self, _: Look) -> Vec<(Nav, &'static str)> {
+        match self.is_replying {
+            true => vec![(Nav::Open, "send"), (Nav::Back, "cancel")],
+            false => vec![(Nav::Reply, "reply"), (Nav::Back, "back"), (Nav::Close, "close thread")],
+        }
+    }
+
+    fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
+        let Some(thread) = look.world.bus.thread(&self.id) else { return vec![Step::Close] };
+        // States only advance, so their sum changes whenever one does.
+        let progress =
+            thread.posts().iter().flat_map(Post::states).map(|(_, state)| state as u64 + 1).sum::<u64>();
+        let stamp = Stamp::new(
+            look,
+            area.width,
+            2 * (progress + thread.posts().len() as u64) + u64::from(thread.is_closed()),
+        );
+        if self.stamp.as_ref() != Some(&stamp) {
+            self.render(thread, look, area.width);
+            self.stamp = Some(stamp);
+        }
+        self.scroll.height = area.height.saturating_sub(self.foot_height(area.width));
+        let is_unread =
+            thread.posts().iter().any(|post| post.state_with(&Party::Operator) == Some(MailState::Queued));
+        if std::mem::replace(&mut self.read, thread.posts().len()) < self.read && is_unread {
+            return vec![
+                Call { effect: Effect::Notes, ..Call::new("read_thread", json!({"thread": self.id})) }.into(),
+            ];
+        }
+        Vec::new()
+    }
+
+    fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
+        self.scroll.draw(canvas, cut_top(&mut area, self.scroll.height));
+        refusal(canvas, &mut area, self.refused.as_ref());
+        if self.is_replying {
+            let to = canvas
+                .look
+                .world
+                .bus
+                .thread(&self.id)
+                .map(|thread| thread.reply_recipients(&Party::Operator));
+            let names: Vec<_> = to.iter().flatten().map(Party::short).collect();
+            rule(canvas, &mut area, &format!("Reply to {}", names.join(", ")));
+            canvas.tint(area, Style::new().bg(canvas.look.theme.bar));
+            self.reply.draw(canvas, area.inner(Margin::new(1, 0)), "", true);
+        }
+    }
+
+    fn editor(&mut self) -> Option<&mut Editor> {
+        self.is_replying.then_some(&mut self.reply)
+    }
+
+    fn character(&mut self, c: char, look: Look) -> Option<Vec<Step>> {
+        let options = look.world.bus.thread(&self.id)?.open_question()?.options.as_ref()?;
+        Some(vec![choose_option(&self.id, options, c)?.awaited().into()])
+    }
+
+    fn nav(&mut self, nav: Nav, _: Look) -> Vec<Step> {
+        match nav {
+            Nav::Open | Nav::Submit if self.is_replying && !self.reply.text().trim().is_empty() => {
+                return vec![
+                    Call::new("reply_to_thread", json!({"thread": self.id, "body": self.reply.text()}))
+                        .awaited()
+                        .into(),
+                ];
+            }
+            Nav::Up | Nav::Down if self.is_replying && self.reply.change_line(nav == Nav::Down) => {}
+            Nav::Reply | Nav::Open => self.is_replying = true,
+            Nav::Back if self.is_replying => {
+                (self.is_replying, self.reply, self.refused) = (false, Editor::multiline(), None)
+            }
+            Nav::Back => return vec![Step::Close],
+            Nav::Close => {
+                return vec![Step::Close, Call::new("close_thread", json!({"thread": self.id})).into()];
+            }
+            _ => self.scroll.nav(nav),
+        }
+        Vec::new()
+    }
+
+    fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
+        self.scroll.wheel(nav);
+        Vec::new()
+    }
+
+    fn answered(&mut self, result: Result<Value, Refusal>, _: Look) -> Vec<Step> {
+        self.refused = result.err();
+        if self.refused.is_none() {
+            (self.is_replying, self.reply, self.scroll.top) = (false, Editor::multiline(), usize::MAX);
+        }
+        Vec::new()
+    }
+
+    fn has_draft(&self) -> bool {
+        !self.reply.text().is_empty()
+    }
+}

@@ -1,0 +1,111 @@
+//! What the screen asks of the server, and what its parts ask of the screen.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::dialogs::Dialog;
+use super::prefs::Action;
+use super::theme::Theme;
+use crate::domain::desk::PaneId;
+
+/// Something for the server to do on behalf of one client.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Intent {
+    /// The operator's key, click or paste.
+    Type {
+        pane: PaneId,
+        bytes: Vec<u8>,
+    },
+    /// Input that shows no will to type: focus events and mouse motion.
+    Report {
+        pane: PaneId,
+        bytes: Vec<u8>,
+    },
+    /// A verb, called as the operator. Its result goes to [`super::Ui::on_result`] with the tag.
+    Call {
+        verb: &'static str,
+        args: Value,
+        tag: Tag,
+    },
+    /// Text for the paste buffer and the terminal's clipboard.
+    Copy(String),
+    Detach,
+    /// Attach to the fleet of this project instead.
+    Switch(PathBuf),
+    Demo,
+    /// Forget what the terminal is thought to show.
+    Redraw,
+}
+
+/// Where the result of a call goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tag {
+    /// The dialog that waits for it.
+    pub(super) dialog: Option<u32>,
+    /// The result names a pane or an agent, which takes the focus.
+    pub(super) follow: bool,
+}
+
+/// A request from a dialog, a panel or an action.
+pub(super) enum Step {
+    Do(Action),
+    Open(Box<dyn Dialog>),
+    /// Closes the dialog that asks.
+    Close,
+    Focus(PaneId),
+    Call(Call),
+    Say(String),
+    /// Draws this client in a theme, or with none in the configured one again.
+    Wear(Option<Box<Theme>>),
+    Send(Intent),
+}
+
+impl Step {
+    pub fn open(dialog: impl Dialog + 'static) -> Self {
+        Self::Open(Box::new(dialog))
+    }
+}
+
+/// A verb and its arguments.
+#[derive(Clone, Debug)]
+pub(super) struct Call {
+    pub verb: &'static str,
+    pub args: Value,
+    pub follow: bool,
+    /// The dialog that makes the call gets its result, and takes no order until then.
+    pub is_awaited: bool,
+    pub effect: Effect,
+}
+
+/// What a read-only client does with a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Effect {
+    /// It is refused.
+    Changes,
+    /// It is made.
+    Reads,
+    /// It only notes that the operator looked, and is left out.
+    Notes,
+}
+
+impl Call {
+    pub fn new(verb: &'static str, args: Value) -> Self {
+        Self { verb, args, follow: false, is_awaited: false, effect: Effect::Changes }
+    }
+
+    /// Gives the focus to the pane or agent that the result names.
+    pub fn followed(self) -> Self {
+        Self { follow: true, ..self }
+    }
+
+    pub fn awaited(self) -> Self {
+        Self { is_awaited: true, ..self }
+    }
+}
+
+impl From<Call> for Step {
+    fn from(call: Call) -> Self {
+        Self::Call(call)
+    }
+}

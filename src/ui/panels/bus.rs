@@ -1,0 +1,92 @@
+//! The threads of mail: those that need attention, the recent, and the archived.
+
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use serde_json::json;
+
+use super::{Panel, Row, Rows};
+use crate::domain::bus::{MailState, Priority, Standing, Thread};
+use crate::ui::World;
+use crate::ui::dialogs::ThreadView;
+use crate::ui::intent::{Call, Step};
+use crate::ui::look::Look;
+use crate::ui::prefs::{Action, Nav};
+use crate::ui::widgets::has_words;
+
+pub const PANEL: Panel = Panel {
+    title: "Bus",
+    action: Action::Bus,
+    rows,
+    empty: |world| {
+        format!(
+            "No mail yet. What agents tell each other shows here.\n{} writes to one.",
+            world.prefs.chord(Action::Message)
+        )
+    },
+    hints: &[(Nav::Open, "read"), (Nav::Reply, "reply"), (Nav::Write, "write"), (Nav::Close, "close thread")],
+    act,
+};
+
+const SHELVES: [(Standing, &str); 3] = [
+    (Standing::NeedsAttention, "Needs attention"),
+    (Standing::Recent, "Recent"),
+    (Standing::Archived, "Archived"),
+];
+
+fn rows<'a>(look: Look<'a>, filter: &'a str) -> Rows<'a> {
+    let is_wanted = move |thread: &&Thread| {
+        let first = thread.first();
+        filter.is_empty()
+            || has_words(&format!("{} {} {} {}", first.from, first.to, first.subject, first.id), filter)
+    };
+    let shelf = move |(standing, title): (Standing, &'static str)| {
+        let count = look.world.bus.shelf(standing).len();
+        let mut threads = look.world.bus.shelf(standing).filter(is_wanted).peekable();
+        let color = if standing == Standing::NeedsAttention { look.theme.warning } else { look.theme.muted };
+        let heading =
+            Row { id: None, ..Row::new("", title.fg(color).bold(), count.to_string().fg(look.theme.faint)) };
+        threads
+            .peek()
+            .map(|_| heading)
+            .into_iter()
+            .chain(threads.map(move |thread| row(look, thread, standing)))
+    };
+    Box::new(SHELVES.into_iter().flat_map(shelf))
+}
+
+fn row(look: Look, thread: &Thread, standing: Standing) -> Row {
+    let (theme, first) = (look.theme, thread.first());
+    let mark = match (standing, thread.posts()[0].state()) {
+        _ if thread.open_question().is_some() => "? ".fg(theme.warning).bold(),
+        (Standing::NeedsAttention, _) => "! ".fg(theme.warning).bold(),
+        (Standing::Archived, _) => "✓ ".fg(theme.faint),
+        (_, MailState::Answered) => "✓ ".fg(theme.success),
+        _ if first.priority == Priority::Info => "· ".fg(theme.muted),
+        (_, MailState::Queued) => "◌ ".fg(theme.info),
+        (_, MailState::Delivered) => "› ".fg(theme.info),
+    };
+    let mut parties = look.route(first);
+    parties.spans.insert(0, mark);
+    let aged = (standing == Standing::NeedsAttention).then(|| thread.updated());
+    let when = aged.map_or_else(|| look.world.clock(thread.updated()), |since| look.world.age(since));
+    let mut row = Row { aged, ..Row::new(thread.id(), parties, when.fg(theme.faint)) };
+    let subject = format!("  {}", first.subject).fg(if standing == Standing::Archived {
+        theme.faint
+    } else {
+        theme.text
+    });
+    let count = Some(thread.posts().len())
+        .filter(|count| *count > 1)
+        .map(|count| format!("({count})").fg(theme.faint));
+    row.lines.push((subject.into(), Line::from_iter(count)));
+    row
+}
+
+fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
+    let thread = world.bus.find(id).ok()?;
+    match nav {
+        Nav::Open | Nav::Reply => Some(Step::open(ThreadView::new(thread.id(), nav == Nav::Reply))),
+        Nav::Close if !thread.is_closed() => Some(Call::new("close_thread", json!({"thread": id})).into()),
+        _ => None,
+    }
+}

@@ -1,0 +1,70 @@
+//! The agents, as a tree of who spawned whom.
+
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use serde_json::json;
+
+use super::{Panel, Row, Rows};
+use crate::domain::activity::Activity;
+use crate::domain::agents::{Agent, Lifecycle};
+use crate::ui::World;
+use crate::ui::dialogs::{close_pane, go_to_agent, write_to};
+use crate::ui::intent::{Call, Step};
+use crate::ui::look::Look;
+use crate::ui::prefs::{Action, Nav};
+use crate::ui::widgets::has_words;
+
+pub const PANEL: Panel = Panel {
+    title: "Agents",
+    action: Action::Agents,
+    rows,
+    empty: |world| format!("No agents yet.\n{} starts one.", world.prefs.chord(Action::SpawnAgent)),
+    hints: &[(Nav::Open, "go to"), (Nav::Write, "message"), (Nav::Add, "new"), (Nav::Close, "close")],
+    act,
+};
+
+fn rows<'a>(look: Look<'a>, filter: &'a str) -> Rows<'a> {
+    let tree = look.world.roster.tree();
+    let digits = look.world.desk.panes().count().to_string().len();
+    let depths: Vec<usize> = tree.iter().map(|(depth, _)| *depth).collect();
+    let row = move |(place, (depth, agent)): (usize, (usize, &Agent))| {
+        let has_more =
+            |level: usize| depths[place + 1..].iter().find(|later| **later <= level) == Some(&level);
+        let twig = |level| match (level == depth, has_more(level)) {
+            (true, true) => "├ ",
+            (true, false) => "└ ",
+            (false, true) => "│ ",
+            (false, false) => "  ",
+        };
+        let pane = look.world.panes.of_agent(&agent.prefix);
+        let number = pane.and_then(|pane| look.world.number(pane.id)).map(|number| number.to_string());
+        let left = Line::from(vec![
+            look.muted(format!("{:>digits$} ", number.unwrap_or_default())),
+            (1..=depth).map(twig).collect::<String>().fg(look.theme.border),
+            look.party(&agent.party()),
+        ]);
+        let mut status = look.agent_status(agent);
+        let is_wanted =
+            has_words(&format!("{} {} {}", agent.prefix, status.word, agent.responsibility), filter);
+        let condition = pane.filter(|pane| pane.exit().is_none()).and_then(|pane| pane.condition());
+        let aged = condition
+            .filter(|condition| condition.activity() == Activity::Blocked)
+            .map(|condition| condition.since);
+        status.word = format!("{:8}", aged.map_or(status.word, |since| look.world.age(since)));
+        is_wanted.then(|| Row { aged, ..Row::new(&agent.prefix, left, status.span()) })
+    };
+    Box::new(tree.into_iter().enumerate().filter_map(row))
+}
+
+fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
+    let agent = world.roster.get(&id.parse().ok()?)?;
+    let is_proposed = agent.lifecycle == Lifecycle::Unspawned;
+    match nav {
+        Nav::Open => Some(go_to_agent(agent, world)),
+        Nav::Write => Some(write_to(Some(&agent.prefix), world)),
+        Nav::Accept if is_proposed => Some(Call::new("approve_agent", json!({"prefix": id})).into()),
+        Nav::Refuse if is_proposed => Some(Call::new("reject_agent", json!({"prefix": id})).into()),
+        Nav::Close => world.panes.of_agent(&agent.prefix).map(close_pane),
+        _ => None,
+    }
+}

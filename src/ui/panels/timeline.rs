@@ -1,0 +1,66 @@
+//! What the agents did, the latest first.
+
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+
+use super::{Panel, Row, Rows};
+use crate::domain::timeline::{Event, EventKind};
+use crate::ui::World;
+use crate::ui::dialogs::{Pager, ThreadView};
+use crate::ui::intent::Step;
+use crate::ui::look::Look;
+use crate::ui::prefs::{Action, Nav};
+
+pub const PANEL: Panel = Panel {
+    title: "Timeline",
+    action: Action::Timeline,
+    rows,
+    empty: |_| {
+        "Nothing yet. Each tool that an agent calls, each file that it edits and each message shows here."
+            .into()
+    },
+    hints: &[(Nav::Open, "open")],
+    act,
+};
+
+/// The most columns that the names take; a longer one only pushes its own row along.
+const NAME_COLUMN: usize = 10;
+
+fn rows<'a>(look: Look<'a>, filter: &'a str) -> Rows<'a> {
+    let theme = look.theme;
+    let longest = look.world.roster.iter().map(|agent| agent.prefix.short().len()).max();
+    let column = longest.unwrap_or(0).clamp(3, NAME_COLUMN);
+    let row = move |event: &Event| {
+        let (mark, color, text) = match event.kind {
+            EventKind::Edit => ("✎", theme.accent, theme.text),
+            EventKind::Tool => ("›", theme.faint, theme.muted),
+            EventKind::Message => ("→", theme.info, theme.text),
+            EventKind::Lifecycle => ("•", theme.success, theme.text),
+            EventKind::State => ("·", theme.faint, theme.faint),
+            EventKind::Failure => ("✗", theme.error, theme.error),
+        };
+        let mut who = look.party(&event.who);
+        who.content = format!(" {:column$} ", who.content).into();
+        let line = vec![
+            look.world.clock(event.at).fg(theme.faint),
+            who,
+            mark.fg(color),
+            format!(" {}", event.text).fg(text),
+        ];
+        Row::new(event.seq, line, Line::default())
+    };
+    Box::new(look.world.timeline.after(0).rev().map(row).filter(move |row| row.matches(filter)))
+}
+
+fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
+    let seq: u64 = id.parse().ok().filter(|_| nav == Nav::Open)?;
+    let event = world.timeline.after(seq.saturating_sub(1)).next()?;
+    if let Some(thread) = event.thread.as_ref().and_then(|thread| world.bus.thread(thread)) {
+        return Some(Step::open(ThreadView::new(thread.id(), false)));
+    }
+    let when = world.zone.to_datetime(event.at).strftime("%a %d %b %H:%M:%S");
+    let mut text = format!("{}\n\nwhen  {when}", event.text);
+    text.extend(event.tool.iter().map(|tool| format!("\ntool  {tool}")));
+    text.extend(event.paths.iter().map(|path| format!("\nfile  {path}")));
+    Some(Step::open(Pager::text(event.who.short(), text)))
+}

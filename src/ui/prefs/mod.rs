@@ -1,0 +1,171 @@
+//! `config.yaml`: the person's keys and looks, over the defaults.
+
+mod actions;
+mod keymap;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+pub use self::actions::{Action, Command, CopyKey, Edit, Nav};
+use self::keymap::Written;
+pub use self::keymap::{Keymap, Table, label, typed};
+use super::theme::Theme;
+use crate::domain::{Refusal, Span};
+use crate::home::{text, yaml};
+use crate::term::HostColors;
+use crate::term::input::Key;
+use crate::term::outer::ColorDepth;
+
+const DEFAULTS: &str = include_str!("../../../config/config.yaml");
+
+/// The person's preferences, which hold for every fleet.
+#[derive(Clone, Debug)]
+pub struct Prefs {
+    pub theme: Theme,
+    /// Used in place of `theme` on a light terminal; set unless the person named a theme.
+    light: Option<Theme>,
+    /// Where the person's own themes are.
+    pub themes_dir: PathBuf,
+    /// Lines of scrollback in each pane.
+    pub history: usize,
+    /// None follows what the client's environment says.
+    pub colors: Option<ColorDepth>,
+    /// None follows the client's locale.
+    pub ascii: Option<bool>,
+    pub mouse: bool,
+    pub notify: Notify,
+    pub prefix: Key,
+    /// How long a repeating key works without the prefix.
+    pub repeat: Span,
+    pub keys: Keymap,
+}
+
+/// How the operator is told that something needs them.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Notify {
+    pub bell: bool,
+    pub desktop: bool,
+    pub command: Vec<String>,
+}
+
+impl Default for Notify {
+    fn default() -> Self {
+        Self { bell: true, desktop: true, command: Vec::new() }
+    }
+}
+
+/// One file's entries.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    theme: Option<String>,
+    colors: Option<Written<Colors>>,
+    ascii: Option<Written<Switch>>,
+    mouse: Option<Written<Switch>>,
+    history: Option<usize>,
+    notify: Option<Notify>,
+    prefix: Option<Written<Key>>,
+    repeat: Option<Span>,
+    keys: Keymap,
+}
+
+struct Colors(Option<ColorDepth>);
+
+impl FromStr for Colors {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Ok(Self(match text.to_ascii_lowercase().as_str() {
+            "auto" => None,
+            "truecolor" => Some(ColorDepth::True),
+            "256" => Some(ColorDepth::Ansi256),
+            "16" => Some(ColorDepth::Ansi16),
+            "none" => Some(ColorDepth::None),
+            _ => return Err("write auto, truecolor, 256, 16 or none"),
+        }))
+    }
+}
+
+struct Switch(Option<bool>);
+
+impl FromStr for Switch {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Ok(Self(match text.to_ascii_lowercase().as_str() {
+            "auto" => None,
+            "true" | "on" | "yes" => Some(true),
+            "false" | "off" | "no" => Some(false),
+            _ => return Err("write true, false or auto"),
+        }))
+    }
+}
+
+impl Default for Prefs {
+    fn default() -> Self {
+        let file: File =
+            yaml::parse(DEFAULTS, Path::new("config.yaml")).expect("the built-in config is valid");
+        Self {
+            theme: Theme::default(),
+            light: Some(Theme::default_light()),
+            themes_dir: PathBuf::new(),
+            history: file.history.unwrap_or_default(),
+            colors: None,
+            ascii: None,
+            mouse: true,
+            notify: file.notify.unwrap_or_default(),
+            prefix: file.prefix.expect("the built-in config has a prefix").0,
+            repeat: file.repeat.unwrap_or(Span::seconds(0)),
+            keys: file.keys,
+        }
+    }
+}
+
+impl Prefs {
+    /// Reads `config.yaml` in `dir`, which need not exist.
+    pub fn load(dir: &Path) -> Result<Self, Refusal> {
+        let path = dir.join("config.yaml");
+        let text = text::read(&path)?.unwrap_or_default();
+        let own: File = yaml::parse(&text, &path)?;
+        let mut prefs = Self { themes_dir: dir.join("themes"), ..Self::default() };
+        if let Some(name) = own.theme.filter(|name| !name.eq_ignore_ascii_case("auto")) {
+            let line =
+                text.lines().position(|line| line.to_lowercase().starts_with("theme")).unwrap_or(0) + 1;
+            let placed =
+                |why: Refusal| Refusal::new(format!("{} line {line}: {why}", path.display()), why.hint);
+            prefs.theme = Theme::load(&name, &prefs.themes_dir).map_err(placed)?;
+            prefs.light = None;
+        }
+        prefs.history = own.history.unwrap_or(prefs.history);
+        prefs.colors = own.colors.and_then(|colors| colors.0.0);
+        prefs.ascii = own.ascii.and_then(|ascii| ascii.0.0);
+        prefs.mouse = own.mouse.and_then(|mouse| mouse.0.0).unwrap_or(prefs.mouse);
+        prefs.notify = own.notify.unwrap_or(prefs.notify);
+        prefs.prefix = own.prefix.map_or(prefs.prefix, |key| key.0);
+        prefs.repeat = own.repeat.unwrap_or(prefs.repeat);
+        prefs.keys.overlay(own.keys);
+        Ok(prefs)
+    }
+
+    /// The theme for a terminal with these colours.
+    pub fn theme_for(&self, host: HostColors) -> &Theme {
+        let luma = |[r, g, b]: [u8; 3]| 0.299 * f32::from(r) + 0.587 * f32::from(g) + 0.114 * f32::from(b);
+        let is_light = host.background.is_some_and(|background| luma(background) > 128.0);
+        self.light.as_ref().filter(|_| is_light).unwrap_or(&self.theme)
+    }
+
+    /// What to press for an action, such as `^B x`; for one with no key, the way through the palette.
+    pub fn chord(&self, action: Action) -> String {
+        let prefixed = |action| {
+            self.keys.prefix.keys(action).next().map(|key| format!("{} {}", label(self.prefix), label(key)))
+        };
+        let direct = || self.keys.direct.keys(action).next().map(label);
+        let by_palette = || Some(format!("{}{}", prefixed(Action::Palette)?, action.name()));
+        prefixed(action).or_else(direct).or_else(by_palette).unwrap_or_else(|| action.name().to_owned())
+    }
+}

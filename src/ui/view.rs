@@ -1,0 +1,89 @@
+//! What one client has chosen to look at.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::desk::{Desk, Layout, PaneId, Window};
+
+/// A client's focus and layout. It is stored, so that a reattach or a restart looks the same.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct View {
+    /// The panes that have had the focus, the latest first. The first one's window is the one shown.
+    recent: Vec<PaneId>,
+    pub(super) layout: Layout,
+    /// Panes that fill the screen whenever they have the focus.
+    zoomed: Vec<PaneId>,
+    /// The large pane of the main layout.
+    pub(super) main: Option<PaneId>,
+    /// The share of the width that it has, once resized.
+    pub(super) main_share: Option<f64>,
+    /// None shows the side panels where there is room and a use for them.
+    pub(super) panels: Option<bool>,
+    /// The widths of the left and right panels, once dragged.
+    pub(super) widths: [Option<u16>; 2],
+    /// The title of the right panel's tab.
+    pub(super) tab: String,
+}
+
+impl View {
+    pub fn set_layout(&mut self, layout: Layout) {
+        self.layout = layout;
+        self.main = self.focused();
+        self.zoomed.clear();
+    }
+
+    /// Shows a pane and gives it the keys. In the main layout it becomes the large one.
+    pub fn focus(&mut self, pane: PaneId) {
+        self.main = Some(pane);
+        self.step_to(pane);
+    }
+
+    /// Gives the keys to a pane, which stays where it is.
+    pub(super) fn step_to(&mut self, pane: PaneId) {
+        self.recent.retain(|other| *other != pane);
+        self.recent.insert(0, pane);
+    }
+
+    pub(super) fn focused(&self) -> Option<PaneId> {
+        self.recent.first().copied()
+    }
+
+    /// The panes that had the focus before, the latest first.
+    pub(super) fn earlier(&self) -> impl Iterator<Item = PaneId> {
+        self.recent.iter().skip(1).copied()
+    }
+
+    pub(super) fn window<'a>(&self, desk: &'a Desk) -> Option<&'a Window> {
+        desk.window_of(self.focused()?)
+    }
+
+    /// The pane that has the focus on coming to a window.
+    pub(super) fn entry(&self, window: &Window) -> Option<PaneId> {
+        self.recent.iter().find(|pane| window.panes().contains(pane)).or(window.panes().first()).copied()
+    }
+
+    pub(super) fn is_zoomed(&self) -> bool {
+        self.focused().is_some_and(|pane| self.zoomed.contains(&pane))
+    }
+
+    pub(super) fn set_zoom(&mut self, zoom: bool) {
+        let focused = self.focused();
+        self.zoomed.retain(|pane| Some(*pane) != focused);
+        self.zoomed.extend(focused.filter(|_| zoom));
+    }
+
+    /// Forgets panes that are gone. If the focus was on one, it stays among `neighbours` if it can.
+    pub(super) fn reconcile(&mut self, desk: &Desk, neighbours: &[PaneId]) {
+        let exists = |pane: &PaneId| desk.window_of(*pane).is_some();
+        let lost = self.focused().is_none_or(|pane| !exists(&pane));
+        self.recent.retain(exists);
+        if lost {
+            let near = neighbours.iter().find_map(|pane| desk.window_of(*pane));
+            let heir = near.and_then(|window| self.entry(window)).or(self.focused()).or(desk.panes().next());
+            heir.into_iter().for_each(|pane| self.step_to(pane));
+        }
+        // As in tmux, going to another pane of a window ends its zoom.
+        let (focused, shown) = (self.focused(), self.window(desk).map_or(&[][..], Window::panes));
+        self.zoomed.retain(|pane| exists(pane) && (Some(*pane) == focused || !shown.contains(pane)));
+    }
+}

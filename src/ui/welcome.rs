@@ -1,0 +1,103 @@
+//! What shows while there is no pane: the ways to begin.
+
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use serde_json::json;
+
+use super::World;
+use super::intent::{Call, Intent, Step};
+use super::prefs::{Action, Nav};
+use super::widgets::{Canvas, Hit, cut_top, first_shown, wrap};
+use crate::domain::agents::Lifecycle;
+
+const WIDTH: u16 = 66;
+const PITCH: &str = "Long-lived coding agents, each in a real terminal, with one bus between them. They keep running when you leave.";
+const NO_CLI: &str = "No agent CLI is installed. Any one of these will do:
+  npm install -g @anthropic-ai/claude-code
+  npm install -g @openai/codex
+  npm install -g @google/gemini-cli";
+
+/// One way to begin. None is taken without a key press, since an agent costs money.
+pub struct Choice {
+    label: String,
+    note: &'static str,
+    pub step: Step,
+}
+
+pub fn choices(world: &World) -> Vec<Choice> {
+    let choice = |label: &str, note, step| Choice { label: label.to_owned(), note, step };
+    let mut choices = Vec::new();
+    if world.roster.get(world.coordinator).is_none() {
+        for harness in clis(world) {
+            let call = Call::new("start_architect", json!({"harness": harness})).followed();
+            choices.push(choice(
+                &format!("Start the architect with {harness}"),
+                "it proposes a team",
+                call.into(),
+            ));
+        }
+    }
+    for agent in world.roster.iter().filter(|agent| agent.lifecycle == Lifecycle::Exited).take(4) {
+        let call = Call::new("restart_agent", json!({"prefix": agent.prefix})).followed();
+        choices.push(choice(
+            &format!("Start {} again", agent.prefix.short()),
+            "where it left off",
+            call.into(),
+        ));
+    }
+    choices.push(choice("Open a shell", "use it as you would tmux", Step::Do(Action::NewWindow)));
+    choices.push(match world.roster.is_empty() {
+        true => choice("Try the demo", "scripted agents, no account", Step::Send(Intent::Demo)),
+        false => choice("New agent", "", Step::Do(Action::SpawnAgent)),
+    });
+    choices
+}
+
+fn clis<'a>(world: &World<'a>) -> impl Iterator<Item = &'a String> {
+    world.harnesses.iter().filter(|harness| *harness != "shell")
+}
+
+pub fn draw(canvas: &mut Canvas, stage: Rect, selected: usize) {
+    let look = canvas.look;
+    let (theme, choices) = (look.theme, choices(look.world));
+    let selected = selected.min(choices.len() - 1);
+    let width = WIDTH.min(stage.width.saturating_sub(2));
+    let install = if clis(look.world).next().is_none() { NO_CLI } else { "" };
+    let rows = |text| wrap(text, width).len() as u16;
+    let essential = choices.len() as u16 + 3 + rows(install);
+    let pitch = if essential + rows(PITCH) + 3 <= stage.height { PITCH } else { "" };
+    let top = stage.height.saturating_sub(essential + rows(pitch) + 3) * 2 / 5;
+    let mut area = Rect::new(stage.x + (stage.width - width) / 2, stage.y + top, width, stage.height - top);
+
+    if area.height > essential - 3 {
+        let name = Line::from(vec![
+            look.badge("fleet", theme.accent),
+            format!("  {}", look.world.name).fg(theme.text).bold(),
+        ]);
+        canvas.line(cut_top(&mut area, 2), &name);
+    }
+    canvas.paragraph(&mut area, pitch, theme.muted);
+    cut_top(&mut area, u16::from(!pitch.is_empty()));
+    for (place, choice) in choices.iter().enumerate().skip(first_shown(selected, choices.len(), area.height))
+    {
+        let whole = cut_top(&mut area, 1);
+        let mut row = whole;
+        canvas.push(
+            &mut row,
+            Line::from(vec![look.key(format!("  {}  ", place + 1)), choice.label.as_str().fg(theme.text)]),
+        );
+        if usize::from(row.width) > choice.note.len() + 2 {
+            canvas.push_right(&mut row, format!("{} ", choice.note).fg(theme.faint));
+        }
+        canvas.on_click(whole, Hit::Row(place));
+        if place == selected {
+            canvas.select(whole);
+        }
+    }
+    cut_top(&mut area, 1);
+    canvas.paragraph(&mut area, install, theme.muted);
+    cut_top(&mut area, u16::from(!install.is_empty()));
+    let mut foot = cut_top(&mut area, 1);
+    canvas.nav_hints(&mut foot, &[(Nav::Open, "choose"), (Nav::Back, "leave")], true);
+}

@@ -1,0 +1,73 @@
+//! What the screen may read.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::prefs::Prefs;
+use crate::domain::agents::Roster;
+use crate::domain::attention::{Need, NeedKind};
+use crate::domain::bus::Bus;
+use crate::domain::desk::{Desk, PaneId};
+use crate::domain::timeline::Timeline;
+use crate::domain::{Prefix, Span};
+use crate::panes::{Pane, Panes};
+use crate::search::Index;
+use crate::term::HostColors;
+
+/// The fleet at one moment, as one client sees it.
+pub struct World<'a> {
+    pub name: &'a str,
+    pub branch: Option<&'a str>,
+    pub now: Timestamp,
+    pub zone: &'a TimeZone,
+    pub desk: &'a Desk,
+    pub panes: &'a Panes,
+    pub roster: &'a Roster,
+    pub bus: &'a Bus,
+    /// The oldest first.
+    pub needs: &'a [Need],
+    pub timeline: &'a Timeline,
+    pub docs: &'a Index,
+    pub prefs: &'a Prefs,
+    /// The installed agent CLIs, then `shell`.
+    pub harnesses: &'a [String],
+    pub coordinator: &'a Prefix,
+    pub has_home: bool,
+    /// Fleet's paste buffer.
+    pub clipboard: &'a str,
+    pub host_colors: HostColors,
+    /// The client's locale is not UTF-8.
+    pub ascii: bool,
+}
+
+impl<'a> World<'a> {
+    /// The number by which people switch to a pane.
+    pub(super) fn number(&self, pane: PaneId) -> Option<usize> {
+        self.desk.panes().position(|other| other == pane).map(|place| place + 1)
+    }
+
+    /// The pane in which a need arose.
+    pub(super) fn pane_of(&self, need: &Need) -> Option<&'a Pane> {
+        match &need.kind {
+            NeedKind::Dialog { pane, .. } => self.panes.named(pane),
+            _ => self.panes.of_agent(need.agent.as_ref()?),
+        }
+    }
+
+    pub(super) fn age(&self, since: Timestamp) -> String {
+        Span::between(since, self.now).to_string()
+    }
+
+    /// When the text of [`Self::age`] next changes.
+    pub(super) fn age_changes(&self, since: Timestamp) -> Timestamp {
+        let seconds = Span::between(since, self.now).0.as_secs();
+        let unit = [86400, 3600, 60].into_iter().find(|unit| seconds >= *unit).unwrap_or(1);
+        Span::seconds((seconds / unit + 1) * unit).after(since)
+    }
+
+    /// The time of day; the date, for what is a day old. Unlike an age, it needs no timer to stay true.
+    pub(super) fn clock(&self, at: Timestamp) -> String {
+        let is_old = Span::between(at, self.now) > Span::seconds(86400);
+        self.zone.to_datetime(at).strftime(if is_old { "%b%d" } else { "%H:%M" }).to_string()
+    }
+}
