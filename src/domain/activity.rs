@@ -81,3 +81,12 @@ impl Condition {
         true
     }
 }
+
+impl fmt::Display for Reading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.detail {
+            Some(detail) => write!(f, "{} ({detail})", self.activity),
+            None => self.activity.fmt(f),
+        }
+    }
+}

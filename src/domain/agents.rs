@@ -54,8 +54,6 @@ pub struct Agent {
     pub conversation: Option<String>,
     /// The id of its latest launch, which its processes must show.
     pub launch: Option<String>,
-    /// Its first mail, kept here while it is only proposed.
-    pub launch_prompt: Option<String>,
     #[serde(default)]
     pub owns: Vec<String>,
     pub project: Option<String>,
@@ -142,9 +140,9 @@ impl Roster {
         ))
     }
 
-    /// Refuses one more live agent when the fleet is full.
-    pub fn check_room(&self, limits: Limits) -> Result<(), Refusal> {
-        if self.iter().filter(|agent| agent.lifecycle == Lifecycle::Live).count() < limits.agents {
+    /// Refuses one more live agent when those that are live or `starting` fill the fleet.
+    pub fn check_room(&self, starting: usize, limits: Limits) -> Result<(), Refusal> {
+        if starting + self.iter().filter(|agent| agent.lifecycle == Lifecycle::Live).count() < limits.agents {
             return Ok(());
         }
         Err(Refusal::new(

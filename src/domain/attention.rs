@@ -1,6 +1,6 @@
 //! All that needs the operator.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -47,6 +47,8 @@ pub enum NeedKind {
 #[derive(Debug, Default)]
 pub struct Failures {
     standing: BTreeMap<String, Need>,
+    /// Needs that are worked out afresh each time, and so cannot simply be removed.
+    dismissed: HashSet<String>,
 }
 
 impl Failures {
@@ -70,6 +72,16 @@ impl Failures {
     /// Ends a failure, and says whether there was one.
     pub fn clear(&mut self, id: &str) -> bool {
         self.standing.remove(id).is_some()
+    }
+
+    pub fn dismiss(&mut self, id: &str) {
+        if !self.clear(id) {
+            self.dismissed.insert(id.to_owned());
+        }
+    }
+
+    pub fn is_dismissed(&self, id: &str) -> bool {
+        self.dismissed.contains(id)
     }
 
     pub fn get(&self, id: &str) -> Option<Refusal> {

@@ -45,7 +45,10 @@ impl Ledger {
     pub fn apply(&mut self, fact: Fact) {
         match fact {
             Fact::Agent(agent) => self.roster.put(agent),
-            Fact::AgentRemoved { prefix } => self.roster.remove(&prefix),
+            Fact::AgentRemoved { prefix } => {
+                self.roster.remove(&prefix);
+                self.bus.forget(&Party::Agent(prefix));
+            }
             Fact::Sent(message) => self.bus.add(message),
             Fact::Delivered { to, ids } => ids.iter().for_each(|id| self.bus.deliver(id, &to)),
             Fact::Closed { thread, .. } => self.bus.close(&thread),

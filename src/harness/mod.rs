@@ -22,6 +22,7 @@ mod tool_call;
 mod transcript;
 mod watcher;
 
+use std::path::Path;
 use std::time::Duration;
 
 pub use answer::Answer;
@@ -39,6 +40,7 @@ pub use watcher::Watcher;
 
 use crate::domain::Refusal;
 use crate::domain::activity::InputBox;
+use crate::domain::courier::Doorbell;
 use crate::term::emulator::Terminal;
 
 /// One kind of agent CLI.
@@ -46,17 +48,6 @@ use crate::term::emulator::Terminal;
 pub struct Harness {
     name: String,
     definition: Definition,
-}
-
-/// How an idle agent is woken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Doorbell {
-    /// By a line on the socket that it was launched with: see [`ring_inbox`].
-    Inbox,
-    /// By a paste into its empty input box, and Enter after the delay.
-    Typed { submit_delay: Duration },
-    /// It is not: it pulls its mail.
-    None,
 }
 
 impl Harness {
@@ -67,6 +58,15 @@ impl Harness {
     /// Writes the files that a launch needs, and returns what to run. Blocks.
     pub fn prepare(&self, request: &LaunchRequest) -> Result<Launch, Refusal> {
         launch::prepare(self, request)
+    }
+
+    /// Refuses a CLI that is not installed, saying how to get it.
+    pub fn check_installed(&self, env: &launch::Env, folder: &Path) -> Result<(), Refusal> {
+        match self.definition.command.first() {
+            // A placeholder has no value until the launch.
+            Some(program) if !program.contains('{') => launch::locate(self, program, env, folder).map(drop),
+            _ => Ok(()),
+        }
     }
 
     /// What [`Self::prepare`] installs in the user's home, in words for them to approve.

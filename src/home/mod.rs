@@ -1,4 +1,12 @@
-//! The home, `.fleet/`, and every other file that people write for fleet.
+//! The home, `.fleet/`, the state folder, and every other file that people write for fleet.
 
+pub mod approvals;
+pub mod history;
+pub mod init;
+pub mod journal;
+pub mod letter;
+pub mod settings;
+pub mod site;
+pub mod store;
 pub mod text;
 pub mod yaml;

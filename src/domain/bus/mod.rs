@@ -112,6 +112,11 @@ impl Bus {
         self.shelve(thread);
     }
 
+    /// Empties the queue of one who has left, so that a namesake gets none of it. The threads stay.
+    pub(super) fn forget(&mut self, party: &Party) {
+        self.queues.remove(party);
+    }
+
     fn shelf_and_key(&self, thread: usize) -> (usize, usize) {
         let thread = &self.threads[thread];
         (thread.standing() as usize, self.places[&thread.last().message.id].serial)

@@ -132,10 +132,11 @@ impl Thread {
         // A dropped file cannot answer for the operator.
         if message.verified || message.from != Party::Operator {
             for post in &mut self.posts {
-                // An agent cannot have answered what it was never given; the operator sees the whole thread.
-                if message.from == Party::Operator
-                    || post.state_with(&message.from) == Some(MailState::Delivered)
-                {
+                // A follow-up that an agent has yet to be given stays queued; the operator sees the whole thread.
+                let seen = message.from == Party::Operator
+                    || !post.message.is_reply()
+                    || post.state_with(&message.from) == Some(MailState::Delivered);
+                if seen {
                     post.advance(&message.from, MailState::Answered);
                 }
             }

@@ -1,0 +1,9 @@
+# This project's fleet. Every key is optional, and a change takes effect when you save.
+format: 1
+
+# agents:
+#   default: {harness: claude}
+#   api-: {model: sonnet, effort: high, args: [], env: {}}   # args and env need `fleet trust`
+# spawn: ask                      # an agent's spawn_agent becomes a proposal; or auto
+# limits: {agents: 12, depth: 3}  # live agents; levels of spawning
+# delivery: {urgent: interrupt, normal: next-prompt, low: poll, info: informational}

@@ -1,0 +1,173 @@
+//! When to ring an agent for its mail, and when to keep hands off.
+//!
+//! A ring is a fixed line that starts a turn. The mail itself goes by the hook which that turn fires.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Span;
+use super::activity::{Activity, InputBox};
+use super::config::Mode;
+
+/// How long after the operator's last key in a pane fleet may type there.
+const HANDS_OFF: Span = Span::seconds(2);
+
+/// How long a first ring or Esc is given to work. Each further one gets twice as long.
+const FIRST_WAIT: u64 = 5;
+
+/// Each ring may cost a turn, so an agent that never takes its mail is not rung for ever.
+const ATTEMPTS: u32 = 4;
+
+/// How an agent can be woken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doorbell {
+    /// By a line on the CLI's own socket, which leaves a draft and a dialog alone.
+    Inbox,
+    /// By typing, with this pause before Enter.
+    Typed { submit_delay: Duration },
+    /// It pulls its mail, and is never typed into.
+    None,
+}
+
+/// All that a courier knows of its agent at one moment.
+#[derive(Clone, Copy, Debug)]
+pub struct Sight {
+    pub now: Timestamp,
+    /// The hardest mode among the mail that waits and may wake the agent.
+    pub waiting: Option<Mode>,
+    pub doorbell: Doorbell,
+    pub activity: Activity,
+    pub input_box: InputBox,
+    /// When the operator last typed in the pane.
+    pub last_key: Option<Timestamp>,
+}
+
+/// What to do now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    RingInbox,
+    TypeRing,
+    PressEnter,
+    PressEscape,
+    /// Nothing, until this time or until something changes.
+    Wait(Option<Timestamp>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Stage {
+    #[default]
+    Quiet,
+    /// The ring is in the input box, and Enter is still to come.
+    Typed(Timestamp),
+    Rung(Timestamp),
+    Interrupted(Timestamp),
+}
+
+/// The progress of waking one agent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Courier {
+    stage: Stage,
+    rings: u32,
+    escapes: u32,
+}
+
+impl Courier {
+    /// Whether it has nothing under way.
+    pub fn is_quiet(&self) -> bool {
+        self.stage == Stage::Quiet
+    }
+
+    /// Whether it has stopped ringing, until mail is taken or more comes.
+    pub fn has_given_up(&self) -> bool {
+        self.rings >= ATTEMPTS
+    }
+
+    /// Mail was taken: whatever is left starts afresh.
+    pub fn delivered(&mut self) {
+        if !matches!(self.stage, Stage::Typed(_)) {
+            *self = Self::default();
+        }
+    }
+
+    /// New mail is worth one more ring.
+    pub fn more_came(&mut self) {
+        self.rings = self.rings.min(ATTEMPTS - 1);
+        self.escapes = self.escapes.min(ATTEMPTS - 1);
+    }
+
+    pub fn step(&mut self, sight: &Sight) -> Move {
+        if let Stage::Typed(at) = self.stage {
+            return self.submit(at, sight);
+        }
+        let Some(mode) = sight.waiting else {
+            *self = Self::default();
+            return Move::Wait(None);
+        };
+        let wait_after =
+            |at, attempts: u32| Span::seconds(FIRST_WAIT << attempts.clamp(1, ATTEMPTS) >> 1).after(at);
+        let not_before = match self.stage {
+            // The turn that a ring starts is not to be interrupted for the mail that it is fetching.
+            Stage::Rung(at) => wait_after(at, self.rings),
+            Stage::Interrupted(at) if sight.activity == Activity::Working => wait_after(at, self.escapes),
+            _ => sight.now,
+        };
+        if sight.now < not_before {
+            return Move::Wait(Some(not_before));
+        }
+        match (sight.activity, sight.doorbell) {
+            (_, Doorbell::None) => Move::Wait(None),
+            (Activity::Idle, _) if self.has_given_up() => Move::Wait(None),
+            (Activity::Idle, Doorbell::Inbox) => {
+                (self.stage, self.rings) = (Stage::Rung(sight.now), self.rings + 1);
+                Move::RingInbox
+            }
+            (Activity::Idle, Doorbell::Typed { .. }) => keep_off(sight).unwrap_or_else(|| {
+                (self.stage, self.rings) = (Stage::Typed(sight.now), self.rings + 1);
+                Move::TypeRing
+            }),
+            (Activity::Working, _) if mode == Mode::Interrupt && self.escapes < ATTEMPTS => keep_off(sight)
+                .unwrap_or_else(|| {
+                    (self.stage, self.escapes) = (Stage::Interrupted(sight.now), self.escapes + 1);
+                    Move::PressEscape
+                }),
+            _ => Move::Wait(None),
+        }
+    }
+
+    /// Looks again before Enter, which on a dialog would approve it.
+    fn submit(&mut self, typed: Timestamp, sight: &Sight) -> Move {
+        let Doorbell::Typed { submit_delay } = sight.doorbell else { return self.abandon(sight) };
+        let (due, lost) = (Span(submit_delay).after(typed), Span::seconds(FIRST_WAIT).after(typed));
+        let at_dialog = sight.activity == Activity::Blocked || sight.input_box == InputBox::Dialog;
+        if sight.last_key.is_some_and(|key| key >= typed) {
+            // What is in the box is now the operator's to send or not.
+            self.abandon(sight)
+        } else if sight.now < due {
+            Move::Wait(Some(due))
+        } else if at_dialog || sight.input_box == InputBox::Unknown {
+            Move::Wait(None)
+        } else if sight.input_box == InputBox::Draft {
+            self.stage = Stage::Rung(sight.now);
+            Move::PressEnter
+        } else if sight.now < lost {
+            Move::Wait(Some(lost))
+        } else {
+            self.abandon(sight)
+        }
+    }
+
+    fn abandon(&mut self, sight: &Sight) -> Move {
+        self.stage = Stage::Quiet;
+        self.step(sight)
+    }
+}
+
+/// The wait that is called for before fleet may type, if any is.
+fn keep_off(sight: &Sight) -> Option<Move> {
+    let free_at = sight.last_key.map(|key| HANDS_OFF.after(key)).filter(|free| sight.now < *free);
+    (free_at.is_some() || sight.input_box != InputBox::Empty).then_some(Move::Wait(free_at))
+}

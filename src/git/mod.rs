@@ -1,0 +1,68 @@
+//! The user's repos. These go through `git` itself, which alone honours all of their settings.
+
+pub mod worktree;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::domain::Refusal;
+
+/// Variables that would point git at another repo than the one in its folder.
+pub const REPO_VARIABLES: [&str; 8] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+];
+
+/// Runs git in `folder`, and returns what it printed, less the last newline.
+pub fn run<T: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String, Refusal> {
+    let mut command = Command::new("git");
+    command.arg("--no-optional-locks").arg("-C").arg(folder).args(args);
+    for name in REPO_VARIABLES {
+        command.env_remove(name);
+    }
+    let output = command.env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null()).output();
+    let output = output.map_err(|error| Refusal::new(format!("cannot run git: {error}"), "install git"))?;
+    if !output.status.success() {
+        return Err(Refusal::new(
+            format!("git failed in {}: {}", folder.display(), String::from_utf8_lossy(&output.stderr).trim()),
+            "mend what git names, and try again; nothing was removed",
+        ));
+    }
+    let text = String::from_utf8_lossy(&output.stdout);
+    Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+}
+
+/// The checkout that `folder` lies in. Looks without starting git, as most commands come this way.
+pub fn checkout_of(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|above| above.join(".git").exists())
+}
+
+/// The folder of git's that all worktrees of a repo share.
+pub fn common_folder(folder: &Path) -> Option<PathBuf> {
+    let own = checkout_of(folder)?.join(".git");
+    if own.is_dir() {
+        return Some(own);
+    }
+    run(folder, ["rev-parse", "--path-format=absolute", "--git-common-dir"]).ok().map(PathBuf::from)
+}
+
+/// The main checkout of the repo that `folder` lies in. A submodule, or a bare repo's worktree, is its own.
+pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
+    match common_folder(folder) {
+        Some(common) if common.ends_with(".git") => common.parent().map(Path::to_owned),
+        _ => checkout_of(folder).map(Path::to_owned),
+    }
+}
+
+/// The branch that is checked out, if one is.
+pub fn branch(folder: &Path) -> Option<String> {
+    checkout_of(folder)?;
+    run(folder, ["symbolic-ref", "--quiet", "--short", "HEAD"]).ok()
+}

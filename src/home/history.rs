@@ -1,0 +1,187 @@
+//! The home's own git repo, and the copy of it in the state folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use git2::{IndexAddOption, Repository, RepositoryInitOptions, Signature};
+
+use super::site::Site;
+use crate::domain::Refusal;
+
+/// Changes that come within this time of the first share its commit.
+const BATCH: Duration = Duration::from_millis(500);
+
+/// Folders that are never committed, whatever becomes of the home's `.gitignore`.
+const UNCOMMITTED: [&str; 2] = ["private", "var"];
+
+fn refusal(site: &Site, error: &git2::Error) -> Refusal {
+    let hint = match error.code() {
+        git2::ErrorCode::Locked => "if no git is running there, remove the .lock file in its .git folder",
+        _ => "the files themselves are safe; run `git status` there to see what is wrong",
+    };
+    Refusal::new(format!("cannot commit the home {}: {}", site.home.display(), error.message()), hint)
+}
+
+/// Opens the home's repo, making it if there is none.
+pub fn open(site: &Site) -> Result<Repository, Refusal> {
+    let opened = if site.home.join(".git").exists() {
+        Repository::open(&site.home)
+    } else {
+        Repository::init_opts(
+            &site.home,
+            RepositoryInitOptions::new().initial_head("main").external_template(false),
+        )
+    };
+    opened.map_err(|error| refusal(site, &error))
+}
+
+/// Commits whatever has changed in the home, and brings the copy up to date.
+pub fn commit(site: &Site) -> Result<(), Refusal> {
+    let repo = open(site)?;
+    commit_changes(&repo).and_then(|()| copy(&repo, &copy_path(site))).map_err(|error| refusal(site, &error))
+}
+
+fn commit_changes(repo: &Repository) -> Result<(), git2::Error> {
+    let mut index = repo.index()?;
+    let mut changed: Vec<PathBuf> = Vec::new();
+    let mut admit = |path: &Path, _: &[u8]| {
+        let skip = UNCOMMITTED.iter().any(|folder| path.starts_with(folder))
+            || path.extension().is_some_and(|extension| extension == "tmp");
+        changed.extend((!skip).then(|| path.to_owned()));
+        i32::from(skip)
+    };
+    index.add_all(["*"], IndexAddOption::DEFAULT, Some(&mut admit))?;
+    let tree = repo.find_tree(index.write_tree()?)?;
+    let parent = repo.head().ok().map(|head| head.peel_to_commit()).transpose()?;
+    if parent.as_ref().is_some_and(|parent| parent.tree_id() == tree.id()) {
+        return Ok(());
+    }
+    index.write()?;
+    let author = Signature::now("fleet", "fleet@localhost")?;
+    let subject = if parent.is_none() { "Start the home".to_owned() } else { describe(&changed) };
+    repo.commit(Some("HEAD"), &author, &author, &subject, &tree, &parent.iter().collect::<Vec<_>>()).map(drop)
+}
+
+/// A commit's subject, from the paths in it.
+fn describe(changed: &[PathBuf]) -> String {
+    let mut names: Vec<String> = changed
+        .iter()
+        .filter_map(|path| path.iter().next()?.to_str())
+        .map(|top| match top {
+            "channel" => "mail".to_owned(),
+            "state" => "the journal".to_owned(),
+            other => other.escape_debug().to_string(),
+        })
+        .collect();
+    names.dedup();
+    if (1..=3).contains(&names.len()) {
+        format!("Update {}", names.join(", "))
+    } else {
+        "Update the home".to_owned()
+    }
+}
+
+fn copy_path(site: &Site) -> PathBuf {
+    site.state.join("home.git")
+}
+
+/// Each history gets a branch of its own in the copy, so that a home made afresh overwrites no earlier one.
+fn copy(repo: &Repository, path: &Path) -> Result<(), git2::Error> {
+    let copy = Repository::open_bare(path).or_else(|_| Repository::init_bare(path))?;
+    let head = repo.head()?.peel_to_commit()?.id();
+    let saved = copy.head().ok().and_then(|saved| saved.target());
+    if saved == Some(head) {
+        return Ok(());
+    }
+    let mut walk = repo.revwalk()?;
+    walk.push(head)?;
+    match saved {
+        Some(saved) if repo.graph_descendant_of(head, saved).unwrap_or(false) => walk.hide(saved)?,
+        _ => copy.set_head(&format!("refs/heads/home-{}", jiff::Timestamp::now().as_millisecond()))?,
+    }
+    let (from, to) = (repo.odb()?, copy.odb()?);
+    let transfer =
+        |id: git2::Oid| from.read(id).and_then(|object| to.write(object.kind(), object.data())).map(drop);
+    for id in walk {
+        let commit = repo.find_commit(id?)?;
+        copy_tree(repo, commit.tree_id(), &to, &transfer)?;
+        transfer(commit.id())?;
+    }
+    let branch = copy.find_reference("HEAD")?.symbolic_target_bytes().map(<[u8]>::to_vec).unwrap_or_default();
+    copy.reference(&String::from_utf8_lossy(&branch), head, true, "copy").map(drop)
+}
+
+/// Copies a tree after all that it holds, so that a tree in the copy is always whole.
+fn copy_tree(
+    repo: &Repository,
+    id: git2::Oid,
+    to: &git2::Odb,
+    transfer: &impl Fn(git2::Oid) -> Result<(), git2::Error>,
+) -> Result<(), git2::Error> {
+    for entry in repo.find_tree(id)?.iter().filter(|entry| !to.exists(entry.id())) {
+        match entry.kind() {
+            Some(git2::ObjectType::Tree) => copy_tree(repo, entry.id(), to, transfer)?,
+            Some(git2::ObjectType::Blob) => transfer(entry.id())?,
+            _ => {}
+        }
+    }
+    transfer(id)
+}
+
+/// Whether the home is gone and its copy could bring it back.
+pub fn can_restore(site: &Site) -> bool {
+    !site.has_home() && Repository::open_bare(copy_path(site)).is_ok_and(|copy| copy.head().is_ok())
+}
+
+/// Brings back a home that is gone, as of its last commit.
+pub fn restore(site: &Site) -> Result<(), Refusal> {
+    let restored = Repository::clone(&copy_path(site).to_string_lossy(), &site.home).and_then(|repo| {
+        repo.remote_delete("origin")?;
+        git2::Branch::wrap(repo.head()?).rename("main", false).map(drop)
+    });
+    restored.map_err(|error| {
+        Refusal::new(
+            format!("cannot restore {}: {}", site.home.display(), error.message()),
+            format!("its history is the git repo {}; clone that by hand", copy_path(site).display()),
+        )
+    })
+}
+
+/// Commits the home in batches, on a thread of its own.
+pub struct Committer {
+    nudges: mpsc::Sender<()>,
+    thread: JoinHandle<()>,
+}
+
+impl Committer {
+    pub fn start(site: Site, report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
+        let (nudges, nudged) = mpsc::channel();
+        let thread = thread::spawn(move || {
+            while nudged.recv().is_ok() {
+                let due = Instant::now() + BATCH;
+                while let Some(left) = due.checked_duration_since(Instant::now()) {
+                    if nudged.recv_timeout(left) == Err(RecvTimeoutError::Disconnected) {
+                        break;
+                    }
+                }
+                if site.home.join(".git").exists() {
+                    report(commit(&site));
+                }
+            }
+        });
+        Self { nudges, thread }
+    }
+
+    /// Says that something in the home has changed.
+    pub fn nudge(&self) {
+        let _ = self.nudges.send(());
+    }
+
+    /// Makes the commit that is due, and waits for it.
+    pub fn finish(self) {
+        drop(self.nudges);
+        let _ = self.thread.join();
+    }
+}

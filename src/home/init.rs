@@ -1,0 +1,67 @@
+//! Making the home.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use super::history;
+use super::site::Site;
+use crate::domain::Refusal;
+use crate::git;
+use crate::os::files;
+
+const TEMPLATE: [(&str, &str); 4] = [
+    ("fleet.yaml", include_str!("../../config/home/fleet.yaml")),
+    ("spec.md", include_str!("../../config/home/spec.md")),
+    ("architecture.md", include_str!("../../config/home/architecture.md")),
+    (".gitignore", include_str!("../../config/home/gitignore")),
+];
+
+const FOLDERS: [&str; 4] = ["channel/inbox", "channel/outbox", "channel/archive", "state"];
+
+/// Makes whatever the home lacks, overwriting nothing, and returns the names of the files that it wrote.
+pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
+    super::settings::check_format(site)?;
+    hide(site)?;
+    for folder in FOLDERS.map(|folder| site.home.join(folder)) {
+        fs::create_dir_all(&folder).map_err(|error| files::refusal("make", &folder, &error))?;
+    }
+    files::private_folder(&site.home.join("private"))?;
+    let mut written = Vec::new();
+    for (name, text) in TEMPLATE {
+        let path = site.home.join(name);
+        match fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
+            Ok(()) => written.push(name),
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
+            Err(error) => return Err(files::refusal("write", &path, &error)),
+        }
+    }
+    history::open(site)?;
+    Ok(written)
+}
+
+/// Keeps the home out of the project's repo, without touching a file that the project commits.
+fn hide(site: &Site) -> Result<(), Refusal> {
+    let inside = git::checkout_of(&site.project).and_then(|checkout| site.home.strip_prefix(checkout).ok());
+    let (Some(inside), Some(common)) = (inside, git::common_folder(&site.project)) else { return Ok(()) };
+    let path = common.join("info/exclude");
+    let pattern = pattern_for(inside);
+    if String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).lines().any(|line| line == pattern) {
+        return Ok(());
+    }
+    let added = files::append_lines(&path, format!("{pattern}\n").as_bytes());
+    added.map(drop).map_err(|error| files::refusal("write", &path, &error))
+}
+
+/// The ignore pattern that matches this folder and no other.
+fn pattern_for(folder: &Path) -> String {
+    let mut pattern = String::from("/");
+    for c in folder.to_string_lossy().chars() {
+        match c {
+            '*' | '?' | '[' | '\\' => pattern.extend(['\\', c]),
+            '\n' => pattern.push('?'),
+            _ => pattern.push(c),
+        }
+    }
+    pattern + "/"
+}

@@ -1,0 +1,70 @@
+//! The files of the messages that fleet writes.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::domain::bus::{Message, MessageId};
+
+/// Where first messages go, and where people drop theirs.
+pub const INBOX: &str = "channel/inbox";
+const OUTBOX: &str = "channel/outbox";
+const ARCHIVE: &str = "channel/archive";
+
+/// Where `message` lies in the home while its thread is open.
+pub fn path(message: &Message) -> PathBuf {
+    Path::new(if message.is_reply() { OUTBOX } else { INBOX }).join(file_name(message))
+}
+
+/// Where `message` lies once its thread is closed.
+pub fn archive_path(message: &Message) -> PathBuf {
+    Path::new(ARCHIVE).join(file_name(message))
+}
+
+/// The recipient, a few words of the subject, and the id, which alone counts.
+fn file_name(message: &Message) -> String {
+    let to = message.to.to_string();
+    let subject = message.subject.to_ascii_lowercase();
+    let words =
+        subject.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..20).contains(&word.len()));
+    let stem: Vec<&str> = std::iter::once(to.trim_end_matches('-')).chain(words.take(6)).collect();
+    format!("{}.{}.md", stem.join("-"), message.id)
+}
+
+/// The id in the name of a file that fleet may have written.
+pub fn id_in(path: &Path) -> Option<MessageId> {
+    MessageId::parse(path.file_name()?.to_str()?.strip_suffix(".md")?.rsplit_once('.')?.1)
+}
+
+pub fn render(message: &Message) -> String {
+    let Message { id, thread, from, to, priority, date, subject, body, .. } = message;
+    let unverified = if message.verified { "" } else { "Verified: no\n" };
+    format!(
+        "From: {from}\nTo: {to}\nPriority: {priority}\nId: {id}\nThread: {thread}\nDate: {date:.3}\n{unverified}\n\
+         # {subject}\n{body}\n"
+    )
+}
+
+/// The message files of a home, by id.
+pub struct Letters(HashMap<MessageId, PathBuf>);
+
+impl Letters {
+    pub fn list(home: &Path) -> Self {
+        let folders =
+            [ARCHIVE, OUTBOX, INBOX].into_iter().filter_map(|folder| fs::read_dir(home.join(folder)).ok());
+        let paths = folders.flatten().flatten().map(|entry| entry.path());
+        Self(paths.filter_map(|path| Some((id_in(&path)?, path))).collect())
+    }
+
+    /// Gives a message from the journal its subject and body. False if its file is gone.
+    pub fn fill(&self, message: &mut Message) -> bool {
+        let Some(bytes) = self.0.get(&message.id).and_then(|path| fs::read(path).ok()) else { return false };
+        let text = String::from_utf8_lossy(&bytes);
+        // A file that was edited out of shape is shown whole.
+        let content = text.split_once("\n# ").and_then(|(_, content)| content.split_once('\n'));
+        let (subject, body) = content.unwrap_or(("(no subject)", &text));
+        message.subject = Message::subject_from(subject);
+        message.body = body.strip_suffix('\n').unwrap_or(body).to_owned();
+        true
+    }
+}

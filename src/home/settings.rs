@@ -1,0 +1,133 @@
+//! The `fleet.yaml` in force: the last one that could be read.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::approvals::Command;
+use super::site::Site;
+use super::{journal, yaml};
+use crate::domain::config::{Config, FORMAT};
+use crate::domain::{Prefix, Refusal};
+use crate::harness::Harnesses;
+
+/// Enough of a file's metadata to tell that it has changed.
+pub type Stamp = Option<(u64, u64, i64, i64)>;
+
+pub fn stamp(path: &Path) -> Stamp {
+    fs::metadata(path).ok().map(|found| (found.ino(), found.len(), found.ctime(), found.ctime_nsec()))
+}
+
+/// Refuses a home that a later version wrote. Its other keys may mean nothing to this one.
+pub fn check_format(site: &Site) -> Result<(), Refusal> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let path = site.home.join("fleet.yaml");
+    match yaml::load(&path) {
+        Ok(Some(Versioned { format })) if format > FORMAT => {
+            Err(journal::too_new(&path.display().to_string(), format))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub struct Settings {
+    path: PathBuf,
+    stamp: Stamp,
+    config: Config,
+    harnesses: Harnesses,
+    fault: Option<Refusal>,
+    /// The file has been read at least once, so `config` is the operator's and not a guess.
+    known: bool,
+}
+
+impl Settings {
+    pub fn load(site: &Site) -> Self {
+        let path = site.home.join("fleet.yaml");
+        let mut settings = Self {
+            path,
+            stamp: None,
+            config: Config::default(),
+            harnesses: Harnesses::default(),
+            fault: None,
+            known: false,
+        };
+        settings.refresh();
+        settings
+    }
+
+    /// Reads the file again if it has changed, and says whether it had.
+    pub fn refresh(&mut self) -> bool {
+        let stamp = stamp(&self.path);
+        if stamp == std::mem::replace(&mut self.stamp, stamp) {
+            return false;
+        }
+        self.fault = self.read().map(|read| (self.config, self.harnesses) = read).err();
+        self.known |= self.fault.is_none();
+        true
+    }
+
+    fn read(&self) -> Result<(Config, Harnesses), Refusal> {
+        let file = self.path.display();
+        let config: Config = yaml::load(&self.path)?.unwrap_or_default();
+        if config.format > FORMAT {
+            return Err(journal::too_new(&file.to_string(), config.format));
+        }
+        for key in config.agents.keys().filter(|key| !key.eq_ignore_ascii_case("default")) {
+            key.parse::<Prefix>().map_err(|cause| {
+                Refusal::new(format!("{file}, under agents: {cause}"), "use an agent's name, or `default`")
+            })?;
+        }
+        let harnesses = Harnesses::new(&config.harnesses)
+            .map_err(|refusal| Refusal::new(format!("{file}: {}", refusal.message), refusal.hint))?;
+        Ok((config, harnesses))
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn harnesses(&self) -> &Harnesses {
+        &self.harnesses
+    }
+
+    /// Why the file on disk is not the one in force.
+    pub fn fault(&self) -> Option<&Refusal> {
+        self.fault.as_ref()
+    }
+
+    /// Refuses when there is no good version of the file to go by.
+    pub fn check(&self) -> Result<(), Refusal> {
+        self.fault.clone().filter(|_| !self.known).map_or(Ok(()), Err)
+    }
+
+    /// All that the file would have fleet run.
+    pub fn commands(&self) -> Vec<Command> {
+        let agents = self.config.agents.iter().flat_map(|(key, settings)| agent_commands(key, settings));
+        agents.chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name))).collect()
+    }
+
+    /// What of that goes into the launch of one agent.
+    pub fn commands_for(&self, prefix: &Prefix, harness: &str) -> Vec<Command> {
+        let own = self.config.layers(prefix).flat_map(|(key, settings)| agent_commands(key, settings));
+        own.chain(self.harness_command(harness)).collect()
+    }
+
+    fn harness_command(&self, name: &str) -> Option<Command> {
+        let (name, definition) =
+            self.config.harnesses.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+        Some(Command::new(format!("harnesses.{name}"), definition.to_string()))
+    }
+}
+
+fn agent_commands(key: &str, settings: &crate::domain::config::AgentSettings) -> Vec<Command> {
+    let args = settings.args.as_ref().filter(|args| !args.is_empty()).map(|args| ("args", json!(args)));
+    let env = (!settings.env.is_empty()).then(|| ("env", json!(settings.env)));
+    let set = args.into_iter().chain(env);
+    set.map(|(field, value)| Command::new(format!("agents.{key}.{field}"), value.to_string())).collect()
+}

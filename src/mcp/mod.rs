@@ -1,0 +1,97 @@
+//! The MCP server: JSON-RPC in front of the verbs.
+//!
+//! It keeps no state, so a session outlasts any restart of the server with no new handshake.
+
+use serde_json::{Value, json};
+
+use crate::domain::Refusal;
+use crate::verbs::{self, Access};
+
+/// The versions of the protocol that it speaks, the latest first. For tools alone they do not differ.
+const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+
+pub const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+const INTERNAL_ERROR: i32 = -32603;
+
+/// What a message calls for.
+pub enum Routed {
+    /// This answer; null for a notification.
+    Answer(Value),
+    /// A verb, whose result goes through [`tool_result`].
+    Call { id: Value, verb: String, args: Value },
+    /// The client no longer waits for its call with this id.
+    Cancel(Value),
+}
+
+/// Reads one message. A session with no identity has no tools.
+pub fn route(message: &Value, has_tools: bool) -> Routed {
+    let (id, params) = (&message["id"], &message["params"]);
+    let result = match message["method"].as_str() {
+        Some("notifications/cancelled") => return Routed::Cancel(params["requestId"].clone()),
+        Some(_) if id.is_null() => return Routed::Answer(Value::Null),
+        Some("initialize") => {
+            let version =
+                VERSIONS.iter().find(|known| params["protocolVersion"] == **known).unwrap_or(&VERSIONS[0]);
+            let server = json!({"name": "fleet", "version": env!("CARGO_PKG_VERSION")});
+            json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server})
+        }
+        Some("ping") => json!({}),
+        Some("tools/list") => json!({"tools": if has_tools { tools() } else { Vec::new() }}),
+        Some("tools/call") => match params["name"].as_str().filter(|_| has_tools).map(verbs::find) {
+            Some(Ok(verb)) => {
+                return Routed::Call {
+                    id: id.clone(),
+                    verb: verb.name.to_owned(),
+                    args: params["arguments"].clone(),
+                };
+            }
+            Some(Err(unknown)) => return Routed::Answer(error(id, INVALID_PARAMS, &unknown.report())),
+            None => return Routed::Answer(error(id, INVALID_PARAMS, "there is no such tool")),
+        },
+        // Claude Code and Codex try `server/discover` first, and on this error go on to `initialize`.
+        Some(_) => return Routed::Answer(error(id, METHOD_NOT_FOUND, "method not found")),
+        None if message.get("result").or(message.get("error")).is_some() => {
+            return Routed::Answer(Value::Null);
+        }
+        None => return Routed::Answer(error(id, INVALID_REQUEST, "a request is an object with a method")),
+    };
+    Routed::Answer(json!({"jsonrpc": "2.0", "id": id, "result": result}))
+}
+
+fn tools() -> Vec<Value> {
+    let offered = verbs::catalog().iter().filter(|verb| verb.access == Access::Tool);
+    let describe = |verb: &verbs::Spec| {
+        let mut schema = verb.schema();
+        let description = schema.as_object_mut().and_then(|schema| schema.shift_remove("description"));
+        json!({"name": verb.name, "description": description, "inputSchema": schema})
+    };
+    offered.map(describe).collect()
+}
+
+/// The answer to a tool call. A refusal is a result too, so that the model reads its hint.
+pub fn tool_result(id: &Value, outcome: Result<&Value, &Refusal>) -> Value {
+    let content = |text: String| json!([{"type": "text", "text": text}]);
+    let result = match outcome {
+        Ok(value) => {
+            json!({"content": content(value.to_string()), "structuredContent": value, "isError": false})
+        }
+        Err(refusal) => json!({"content": content(refusal.report()), "isError": true}),
+    };
+    json!({"jsonrpc": "2.0", "id": id, "result": result})
+}
+
+pub fn error(id: &Value, code: i32, message: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+}
+
+/// The answer to `message` when it could not be handled at all; null for a notification.
+pub fn refuse(message: &Value, refusal: &Refusal) -> Value {
+    match &message["id"] {
+        Value::Null => Value::Null,
+        id if message["method"] == "tools/call" => tool_result(id, Err(refusal)),
+        id => error(id, INTERNAL_ERROR, &refusal.report()),
+    }
+}

@@ -1,0 +1,68 @@
+//! Writing files so that a reader never meets half of one.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use crate::domain::Refusal;
+
+/// The refusal for a failed attempt to `action` (a verb) `path`.
+pub fn refusal(action: &str, path: &Path, error: &io::Error) -> Refusal {
+    let hint = match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some space on that disk",
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+            "check its owner and permissions"
+        }
+        _ => "check the path, and try again",
+    };
+    Refusal::new(format!("cannot {action} {}: {error}", path.display()), hint)
+}
+
+/// Replaces `path` by rename, making its folder if need be.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".").suffix(".tmp").permissions(fs::Permissions::from_mode(0o666));
+    let mut file = builder.tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Adds whole lines to `path`, after ending a last line that a crash left torn.
+pub fn append_lines(path: &Path, lines: &[u8]) -> io::Result<File> {
+    let open = || File::options().read(true).append(true).create(true).open(path);
+    let mut file =
+        open().or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))?;
+    let mut last = *b"\n";
+    if let Some(end) = file.metadata()?.len().checked_sub(1) {
+        file.read_exact_at(&mut last, end)?;
+    }
+    if last != *b"\n" {
+        file.write_all(b"\n")?;
+    }
+    file.write_all(lines)?;
+    Ok(file)
+}
+
+/// Makes a folder that only this user can enter. One that belongs to someone else is refused.
+pub fn private_folder(path: &Path) -> Result<(), Refusal> {
+    let failed = |error| refusal("make", path, &error);
+    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(failed)?;
+    check_owner(path)?;
+    fs::set_permissions(path, fs::Permissions::from_mode(0o700)).map_err(failed)
+}
+
+/// Refuses a path that exists and belongs to another user.
+pub fn check_owner(path: &Path) -> Result<(), Refusal> {
+    let owners = [fs::symlink_metadata(path), fs::metadata(path)];
+    if owners.iter().flatten().all(|found| found.uid() == rustix::process::geteuid().as_raw()) {
+        return Ok(());
+    }
+    Err(Refusal::new(
+        format!("{} belongs to another user", path.display()),
+        "remove it, or point FLEET_RUNTIME_DIR and FLEET_STATE_DIR at folders of your own",
+    ))
+}

@@ -1,0 +1,8 @@
+//! The operating system: processes, terminals, locks and descriptors. The only home of `unsafe`.
+
+pub mod channel;
+pub mod files;
+pub mod lock;
+pub mod process;
+pub mod pty;
+pub mod tty;

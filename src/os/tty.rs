@@ -1,0 +1,54 @@
+//! The terminal that the person sits at.
+
+use std::io::{self, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::PathBuf;
+
+use rustix::fs::{Mode, OFlags};
+
+use crate::term::{Size, outer};
+
+/// The terminal in raw mode. Dropping this gives it back as it was found, after a panic too.
+pub struct RawTerminal {
+    flags: OFlags,
+}
+
+impl RawTerminal {
+    pub fn enter() -> io::Result<Self> {
+        let flags = rustix::fs::fcntl_getfl(io::stdin())?;
+        crossterm::terminal::enable_raw_mode()?;
+        Ok(Self { flags })
+    }
+
+    /// A descriptor for the server, freshly opened so that making it non-blocking leaves the shell's alone.
+    pub fn open(&self) -> io::Result<OwnedFd> {
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC | OFlags::NONBLOCK;
+        let open = |path: PathBuf| rustix::fs::open(path, flags, Mode::empty()).ok();
+        // After `su` the device belongs to another user, and only what was inherited can reach it.
+        name().and_then(open).map_or_else(|| io::stdin().as_fd().try_clone_to_owned(), Ok)
+    }
+}
+
+impl Drop for RawTerminal {
+    fn drop(&mut self) {
+        // A terminal that has hung up takes none of this, and needs none.
+        let _ = rustix::fs::fcntl_setfl(io::stdin(), self.flags);
+        let _ = io::stdout().write_all(outer::LEAVE).and_then(|()| io::stdout().flush());
+        let _ = crossterm::terminal::disable_raw_mode();
+    }
+}
+
+/// The device of standard input.
+pub fn name() -> Option<PathBuf> {
+    rustix::termios::ttyname(io::stdin(), Vec::new()).ok()?.into_string().ok().map(PathBuf::from)
+}
+
+/// The size of a terminal; 80x24 for one that has none.
+pub fn size(terminal: impl AsFd) -> Size {
+    match rustix::termios::tcgetwinsize(terminal) {
+        Ok(size) if size.ws_col > 0 && size.ws_row > 0 => {
+            Size { cols: size.ws_col, rows: size.ws_row }.clamped()
+        }
+        _ => Size { cols: 80, rows: 24 },
+    }
+}

@@ -1,0 +1,123 @@
+//! The panes: each a terminal, the process on it, and what is known of the agent CLI in it.
+
+mod environment;
+mod occupant;
+mod pane;
+
+use std::collections::BTreeMap;
+
+pub use environment::Environment;
+pub use occupant::{Occupant, Permission};
+pub use pane::{Pane, PaneRecord};
+
+use crate::domain::desk::PaneId;
+use crate::domain::{Prefix, Refusal};
+
+#[derive(Default)]
+pub struct Panes {
+    panes: BTreeMap<PaneId, Pane>,
+    /// The highest id ever given.
+    last_id: u32,
+}
+
+impl Panes {
+    const LONGEST_NAME: usize = 60;
+
+    pub fn starting_after(last_id: u32) -> Self {
+        Self { panes: BTreeMap::new(), last_id }
+    }
+
+    pub fn last_id(&self) -> u32 {
+        self.last_id
+    }
+
+    pub fn next_id(&self) -> PaneId {
+        PaneId(self.last_id + 1)
+    }
+
+    pub fn insert(&mut self, pane: Pane) {
+        self.last_id = self.last_id.max(pane.id.0);
+        self.panes.insert(pane.id, pane);
+    }
+
+    pub fn remove(&mut self, id: PaneId) -> Option<Pane> {
+        self.panes.remove(&id)
+    }
+
+    pub fn get(&self, id: PaneId) -> Option<&Pane> {
+        self.panes.get(&id)
+    }
+
+    pub fn get_mut(&mut self, id: PaneId) -> Option<&mut Pane> {
+        self.panes.get_mut(&id)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Pane> {
+        self.panes.values()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Pane> {
+        self.panes.values_mut()
+    }
+
+    pub fn of_agent(&self, prefix: &Prefix) -> Option<&Pane> {
+        self.iter().find(|pane| pane.agent.as_ref() == Some(prefix))
+    }
+
+    pub fn of_agent_mut(&mut self, prefix: &Prefix) -> Option<&mut Pane> {
+        self.iter_mut().find(|pane| pane.agent.as_ref() == Some(prefix))
+    }
+
+    /// The pane with this name, or that of the agent with it.
+    pub fn named(&self, name: &str) -> Option<&Pane> {
+        self.iter().find(|pane| pane.name == name).or_else(|| self.of_agent(&name.parse().ok()?))
+    }
+
+    /// The same, or a refusal that names the nearest.
+    pub fn find(&self, name: &str) -> Result<&Pane, Refusal> {
+        self.named(name).ok_or_else(|| {
+            Refusal::unknown(
+                "pane",
+                name,
+                self.iter().map(|pane| &pane.name),
+                "`fleet status` lists the panes",
+            )
+        })
+    }
+
+    pub fn find_mut(&mut self, name: &str) -> Result<&mut Pane, Refusal> {
+        let id = self.find(name)?.id;
+        self.get_mut(id).ok_or_else(|| Refusal::new("the pane has closed", "`fleet status` lists the panes"))
+    }
+
+    /// Refuses a name that is malformed or taken.
+    pub fn check_name(&self, name: &str) -> Result<(), Refusal> {
+        let well_formed = (1..=Self::LONGEST_NAME).contains(&name.chars().count())
+            && name.trim() == name
+            && !name.starts_with('-')
+            && !name.contains(char::is_control);
+        if !well_formed {
+            return Err(Refusal::new(
+                format!("{:?} cannot name a pane", name.chars().take(80).collect::<String>()),
+                format!("use up to {} printable characters, with no dash first", Self::LONGEST_NAME),
+            ));
+        }
+        match self.named(name) {
+            Some(pane) => Err(Refusal::new(
+                format!("there is already a pane named {}", pane.name),
+                "choose another name, or close that pane first",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// `stem`, with a number after it if that is taken.
+    pub fn free_name(&self, stem: &str) -> String {
+        let stem: String =
+            stem.chars().filter(|c| c.is_alphanumeric() || "._".contains(*c)).take(40).collect();
+        let stem = if stem.is_empty() { "pane".to_owned() } else { stem };
+        let mut names =
+            (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}{number}") });
+        names.find(|name| self.named(name).is_none()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,65 @@
+//! What is known of the agent CLI in a pane.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::domain::activity::{Activity, Condition, Reading};
+use crate::domain::courier::Courier;
+use crate::harness::{Hook, HookEvent, Watcher};
+
+/// One run of an agent CLI.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Occupant {
+    pub harness: String,
+    pub watcher: Watcher,
+    pub condition: Condition,
+    pub courier: Courier,
+    /// What it is asking leave to do.
+    pub permission: Option<Permission>,
+    /// How many times in a row its turn has been extended.
+    pub extensions: u32,
+    /// The conversation and process from which its hooks come.
+    source: Option<(Option<String>, u32)>,
+}
+
+/// A request for permission, as its hook told of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Permission {
+    /// Tells this request from the next.
+    pub serial: u64,
+    pub summary: String,
+    /// The command, or the diff.
+    pub detail: String,
+    /// Its hook is waiting, and the CLI will take that hook's answer.
+    #[serde(skip)]
+    pub answerable: bool,
+    #[serde(skip)]
+    pub allowed: Option<bool>,
+}
+
+impl Occupant {
+    pub fn new(harness: &str, watcher: Watcher, now: Timestamp) -> Self {
+        let reading = Reading { activity: Activity::Starting, detail: None };
+        Self {
+            harness: harness.to_owned(),
+            watcher,
+            condition: Condition { reading, since: now, ..Condition::default() },
+            courier: Courier::default(),
+            permission: None,
+            extensions: 0,
+            source: None,
+        }
+    }
+
+    /// Whether a hook, run by the process `parent`, is this CLI's own and not that of one which it started.
+    pub fn owns(&mut self, hook: &Hook, parent: u32) -> bool {
+        let cleared = matches!(&hook.event, HookEvent::SessionStart { source } if source == "clear");
+        let own = self.source.as_ref().is_none_or(|(conversation, process)| {
+            cleared || *process == parent || *conversation == hook.conversation
+        });
+        if own {
+            self.source = Some((hook.conversation.clone(), parent));
+        }
+        own
+    }
+}

@@ -1,0 +1,74 @@
+//! Who is calling.
+
+use crate::domain::agents::Roster;
+use crate::domain::{Party, Prefix, Refusal};
+use crate::wire::Identity;
+
+/// A caller that the server has checked.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub party: Party,
+    /// Tells apart the sessions that act as one agent from outside its pane.
+    pub session: Option<String>,
+}
+
+impl Caller {
+    pub const OPERATOR: Self = Self { party: Party::Operator, session: None };
+
+    pub fn identify(identity: &Identity, roster: &Roster) -> Result<Self, Refusal> {
+        let launched = identity.agent.as_deref().map(|value| launched_as(value, roster)).transpose()?;
+        let acting = identity.acting_as.as_deref().map(str::parse::<Party>).transpose();
+        let party =
+            match (launched, acting.map_err(|cause| Refusal::new(cause, "--as takes an agent's name"))?) {
+                (Some(own), Some(other)) if other.agent() != Some(&own) => {
+                    return Err(Refusal::new(format!("{own} may not act as {other}"), "leave out --as"));
+                }
+                (Some(own), _) => Party::Agent(own),
+                (None, Some(Party::Agent(name))) => roster.find(&name)?.party(),
+                (None, Some(Party::Fleet)) => {
+                    return Err(Refusal::new("nobody may act as fleet", "name an agent"));
+                }
+                (None, Some(Party::Operator) | None) => Party::Operator,
+            };
+        Ok(Self { party, session: identity.session.clone() })
+    }
+
+    pub fn agent(&self) -> Option<&Prefix> {
+        self.party.agent()
+    }
+
+    /// Refuses an agent what is the operator's.
+    pub fn check_operator(&self, what: &str) -> Result<(), Refusal> {
+        match self.agent() {
+            Some(agent) => Err(Refusal::new(
+                format!("{what} is the operator's, and {agent} may not use it"),
+                "ask the operator with ask_operator",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses an agent that is neither `target` nor above it.
+    pub fn check_above(&self, target: &Prefix, roster: &Roster) -> Result<(), Refusal> {
+        match self.agent().filter(|own| !roster.is_within(target, own)) {
+            Some(own) => Err(Refusal::new(
+                format!("{own} may do that only to itself and the agents below it, which {target} is not"),
+                format!("ask {target} with send_message"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The agent whose current launch has this `FLEET_AGENT`.
+fn launched_as(value: &str, roster: &Roster) -> Result<Prefix, Refusal> {
+    let current = value.split_once(':').and_then(|(name, launch)| {
+        roster.get(&name.parse().ok()?).filter(|agent| agent.launch.as_deref() == Some(launch))
+    });
+    current.map(|agent| agent.prefix.clone()).ok_or_else(|| {
+        Refusal::new(
+            format!("FLEET_AGENT={:?} is unknown or outdated", value.chars().take(80).collect::<String>()),
+            "this process is not of a current launch in this fleet; the operator can use `fleet --as NAME`",
+        )
+    })
+}

@@ -1,0 +1,136 @@
+//! What a verb may touch, and what it may ask of the server.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::launch::Launches;
+use super::spec::Sequel;
+use super::{Outcome, Records};
+use crate::domain::agents::Agent;
+use crate::domain::attention::Failures;
+use crate::domain::desk::{Desk, Layout, PaneId};
+use crate::domain::timeline::{Event, EventKind, Timeline};
+use crate::domain::{Fact, Party, Prefix, Refusal};
+use crate::home::approvals::Approvals;
+use crate::home::settings::Settings;
+use crate::home::site::Site;
+use crate::os::pty::Program;
+use crate::panes::{Environment, Panes};
+use crate::search;
+use crate::term::Size;
+
+/// The parts of a fleet. Each keeps its own state behind its own methods.
+pub struct Context {
+    /// The time of the event being handled.
+    pub now: Timestamp,
+    pub site: Site,
+    pub settings: Settings,
+    pub approvals: Approvals,
+    pub records: Records,
+    pub timeline: Timeline,
+    pub failures: Failures,
+    pub panes: Panes,
+    pub desk: Desk,
+    pub launches: Launches,
+    pub documents: search::Handle,
+    pub environment: Environment,
+    pub presence: Presence,
+    /// For the server to carry out, in order.
+    pub effects: Vec<Effect>,
+}
+
+/// What the server tells verbs about itself and its clients.
+pub struct Presence {
+    pub started: Timestamp,
+    pub keeper_pid: u32,
+    pub clients: usize,
+    /// The size of a pane that no client shows.
+    pub default_size: Size,
+    /// Lines of scrollback for a pane.
+    pub history: usize,
+    /// The theme's colours for agents, as `#rrggbb`. Never empty.
+    pub palette: Vec<String>,
+}
+
+pub enum Effect {
+    /// Start the pane's process, ending the one that it has. The size is the pane's, when that is done.
+    Spawn {
+        pane: PaneId,
+        program: Program,
+    },
+    /// End the process of a pane that is gone, and delete its screen.
+    Release {
+        pane: PaneId,
+    },
+    /// Slow work that no call waits for.
+    Work(Box<dyn FnOnce() -> Sequel + Send>),
+    Clients(ForClients),
+    Restart {
+        binary: PathBuf,
+    },
+    Stop,
+}
+
+/// What every attached client is to do.
+pub enum ForClients {
+    Focus(PaneId),
+    Layout(Layout),
+    Open(String),
+    Detach,
+}
+
+impl Context {
+    pub fn record(&mut self, fact: Fact) {
+        self.records.record(fact, self.now);
+    }
+
+    /// Changes an agent's record, storing it if it then differs.
+    pub fn amend(&mut self, prefix: &Prefix, change: impl FnOnce(&mut Agent)) {
+        let Some(stored) = self.records.roster().get(prefix) else { return };
+        let mut agent = stored.clone();
+        change(&mut agent);
+        if agent != *stored {
+            self.record(Fact::Agent(agent));
+        }
+    }
+
+    /// Adds a plain line to the timeline.
+    pub fn note(&mut self, who: Party, kind: EventKind, text: &str) {
+        self.timeline.push(Event::new(self.now, who, kind, text));
+    }
+
+    /// Puts a failure before the operator, under an id by which it can be cleared.
+    pub fn fail(&mut self, id: &str, agent: Option<&Prefix>, refusal: &Refusal) {
+        if self.failures.raise(id, agent, refusal, self.now) {
+            self.note(
+                agent.cloned().map_or(Party::Fleet, Party::Agent),
+                EventKind::Failure,
+                &refusal.message,
+            );
+        }
+    }
+
+    /// Raises the failure `id` or clears it, as `outcome` has it.
+    pub fn report(&mut self, id: &str, outcome: Result<(), Refusal>) {
+        match outcome {
+            Ok(()) => drop(self.failures.clear(id)),
+            Err(refusal) => self.fail(id, None, &refusal),
+        }
+    }
+
+    /// Does `job` off the loop, and `then` on it.
+    pub fn work<T: Send + 'static>(
+        &mut self,
+        job: impl FnOnce() -> T + Send + 'static,
+        then: impl FnOnce(T, &mut Self) + Send + 'static,
+    ) {
+        let then = move |made, cx: &mut Self| {
+            then(made, cx);
+            Outcome::done(serde_json::Value::Null)
+        };
+        if let Outcome::Work(work) = Outcome::work(job, then) {
+            self.effects.push(Effect::Work(work));
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Getting mail to agents: what a hook carries, and the ringing that makes a hook fire.
+
+use jiff::Timestamp;
+
+use super::Context;
+use crate::domain::activity::{Activity, InputBox};
+use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::attention::{Need, NeedKind};
+use crate::domain::bus::{MailState, Message, MessageId};
+use crate::domain::config::Mode;
+use crate::domain::courier::{Doorbell, Move, Sight};
+use crate::domain::parcel::{self, Parcel};
+use crate::domain::{Fact, Party, Prefix, Span};
+use crate::harness;
+use crate::os::process;
+use crate::term::input::{encode_paste, encode_words};
+
+/// How long mail may wait at an agent that is not working before the operator is told.
+const PATIENCE: Span = Span::seconds(60);
+
+/// The mail that `party` may be given now, the oldest first.
+pub fn deliverable<'a>(cx: &'a Context, party: &Party) -> impl Iterator<Item = &'a Message> + use<'a> {
+    cx.records.bus().queued(party)
+}
+
+fn mode(cx: &Context, message: &Message) -> Mode {
+    cx.settings.config().delivery.mode(message.priority)
+}
+
+/// What of that is pushed at it, and does not wait to be fetched.
+fn pushed<'a>(cx: &'a Context, party: &Party) -> impl Iterator<Item = &'a Message> + use<'a> {
+    deliverable(cx, party).filter(|message| mode(cx, message) <= Mode::NextPrompt)
+}
+
+/// The pushed mail that fits in one hook's answer, what interrupts first.
+pub fn parcel(cx: &Context, party: &Party, limit: usize) -> Parcel {
+    let mut messages: Vec<_> = pushed(cx, party).collect();
+    messages.sort_by_key(|message| mode(cx, message));
+    parcel::pack(&messages, limit)
+}
+
+/// The line that tells an agent, as a turn starts, of the mail that waits to be fetched.
+pub fn poll_notice(cx: &Context, party: &Party) -> Option<String> {
+    let count = deliverable(cx, party).filter(|message| mode(cx, message) == Mode::Poll).count();
+    (count > 0).then(|| {
+        format!("[fleet] {count} low-priority message(s) waiting: call check_inbox when it suits.\n")
+    })
+}
+
+/// Marks mail as delivered, now that its text has been written where `party` reads.
+pub fn confirm(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
+    let is_queued = |id: &&MessageId| {
+        cx.records.bus().post(id).is_some_and(|post| post.state_with(party) == Some(MailState::Queued))
+    };
+    let ids: Vec<_> = receipt.iter().filter(is_queued).cloned().collect();
+    if ids.is_empty() {
+        return;
+    }
+    cx.record(Fact::Delivered { to: party.clone(), ids });
+    let pane = party.agent().and_then(|prefix| cx.panes.of_agent_mut(prefix));
+    if let Some(occupant) = pane.and_then(|pane| pane.occupant.as_mut()) {
+        occupant.courier.delivered();
+    }
+}
+
+/// Takes each agent's delivery one step on, and returns when to look again even if nothing changes.
+pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+    let agents: Vec<Prefix> = cx.panes.iter().filter_map(|pane| pane.agent.clone()).collect();
+    let steps: Vec<_> = agents.iter().filter_map(|prefix| tend_one(cx, prefix)).collect();
+    let overdue = cx.records.roster().iter().filter_map(|agent| Some(stuck(cx, agent)?.0));
+    steps.into_iter().chain(overdue.filter(|due| *due > cx.now)).min()
+}
+
+fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
+    let waiting = pushed(cx, &Party::Agent(prefix.clone())).map(|message| mode(cx, message)).min();
+    let pane = cx.panes.of_agent_mut(prefix)?;
+    let (last_key, modes) = (pane.last_key(), pane.terminal.modes());
+    let occupant =
+        pane.occupant.as_mut().filter(|occupant| waiting.is_some() || !occupant.courier.is_quiet())?;
+    let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
+    let sight = Sight {
+        now: cx.now,
+        waiting,
+        doorbell: harness.doorbell(),
+        activity: occupant.condition.activity(),
+        input_box: harness.input_box(&pane.terminal),
+        last_key,
+    };
+    let ring = || parcel::ring(&format!("{:04x}", process::random() & 0xffff));
+    match occupant.courier.step(&sight) {
+        Move::Wait(until) => return until,
+        Move::TypeRing => pane.report(&encode_paste(ring().as_bytes(), modes)),
+        Move::PressEnter => pane.report(&encode_words(&["Enter".to_owned()], modes)),
+        Move::PressEscape => pane.report(&encode_words(&["Escape".to_owned()], modes)),
+        Move::RingInbox => {
+            let (socket, line) = (super::launch::inbox_socket(&cx.site, prefix), ring());
+            // A ring that fails is like one that is dropped: the courier rings again.
+            cx.work(move || harness::ring_inbox(&socket, &line), |_, _| ());
+        }
+    }
+    tend_one(cx, prefix)
+}
+
+/// When an agent's mail counts as stuck, and why it is.
+fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
+    let party = agent.party();
+    let oldest = pushed(cx, &party).next()?.date;
+    let pane = cx.panes.of_agent(&agent.prefix);
+    let Some((pane, occupant)) = pane.and_then(|pane| Some((pane, pane.occupant.as_ref()?))) else {
+        let exited = agent.lifecycle == Lifecycle::Exited && cx.launches.stage(&agent.prefix).is_none();
+        return exited.then_some((oldest, "it has exited; resume it"));
+    };
+    let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
+    let due = PATIENCE.after(oldest.max(occupant.condition.since));
+    let interrupts = || pushed(cx, &party).any(|message| mode(cx, message) == Mode::Interrupt);
+    Some(match occupant.condition.activity() {
+        _ if harness.doorbell() == Doorbell::None => {
+            (due, "it cannot be woken, and has not run `fleet mail inbox`")
+        }
+        Activity::Blocked if interrupts() => (oldest, "urgent mail cannot interrupt a dialog; answer it"),
+        Activity::Blocked => (due, "it is at a dialog; answer it"),
+        Activity::Working if !interrupts() => return None,
+        _ if occupant.courier.has_given_up() => {
+            (due, "it was rung, and did not take its mail; are its hooks on?")
+        }
+        _ if harness.input_box(&pane.terminal) == InputBox::Draft => {
+            (due, "there is a draft in its input box")
+        }
+        _ => (due, "fleet cannot tell that it is safe to type there"),
+    })
+}
+
+/// The mail that has waited too long.
+pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
+    cx.records.roster().iter().filter_map(|agent| {
+        let (since, why) = stuck(cx, agent).filter(|(due, _)| *due <= cx.now)?;
+        let waiting: Vec<_> = pushed(cx, &agent.party()).collect();
+        let subjects =
+            waiting.iter().take(10).map(|message| format!("{}: {}\n", message.from, message.subject));
+        Some(Need {
+            id: format!("stuck:{}", waiting.last()?.id),
+            since,
+            agent: Some(agent.prefix.clone()),
+            title: format!("Mail for {} waits: {why}", agent.prefix),
+            detail: subjects.collect(),
+            kind: NeedKind::Failure,
+        })
+    })
+}

@@ -1,0 +1,122 @@
+//! Reading what the fleet has written down: documents, and the timeline.
+
+use clap::Args;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::spec::{items, table, text};
+use super::{Access, Caller, Context, Effect, ForClients, Outcome, Step, Verb};
+use crate::domain::Refusal;
+
+/// The most results that one call gives.
+const MOST: usize = 1000;
+
+/// Search the project's documents and the fleet's threads.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SearchDocs {
+    /// Words to look for.
+    query: String,
+    /// The most hits to give; 10 unless given.
+    #[arg(long)]
+    limit: Option<usize>,
+}
+
+impl Verb for SearchDocs {
+    const NAME: &str = "search_docs";
+    const COMMAND: &[&str] = &["search"];
+    const ACCESS: Access = Access::Tool;
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let documents = cx.documents.clone();
+        let search = move || documents.wait().search(&self.query, self.limit.unwrap_or(10).min(MOST));
+        Ok(Outcome::work(search, |hits, _| Outcome::done(json!({"hits": hits}))))
+    }
+
+    fn show(result: &Value) -> String {
+        let hit = |hit: &Value| {
+            format!(
+                "{}:{}  {}\n    {}",
+                text(hit, "path"),
+                hit["line"],
+                text(hit, "title"),
+                text(hit, "snippet")
+            )
+        };
+        table(items(result, "hits").map(|found| vec![hit(found)]), "Nothing matches.")
+    }
+}
+
+/// Show a document to the operator.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OpenDocument {
+    /// Its path in the project, or in the home as `home:spec.md`.
+    path: String,
+}
+
+impl Verb for OpenDocument {
+    const NAME: &str = "open_document";
+    const COMMAND: &[&str] = &["open"];
+    const ACCESS: Access = Access::Tool;
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let full = cx.site.project.join(&self.path);
+        let path = match (full.strip_prefix(&cx.site.home), full.strip_prefix(&cx.site.project)) {
+            (Ok(in_home), _) => format!("home:{}", in_home.display()),
+            (_, Ok(in_project)) => in_project.display().to_string(),
+            _ => self.path,
+        };
+        let documents = cx.documents.clone();
+        Ok(Outcome::work(
+            move || documents.wait(),
+            move |index, cx| {
+                if index.text(&path).is_none() {
+                    let near = index.fuzzy(&path, 1).pop().map(|near| format!("did you mean {}?", near.path));
+                    let hint = near.unwrap_or_else(|| {
+                        "give the path of a markdown file, as search_docs does".to_owned()
+                    });
+                    return Err(Refusal::new(format!("there is no document {path:?}"), hint));
+                }
+                let result = json!({"path": path, "shown": cx.presence.clients > 0});
+                cx.effects.push(Effect::Clients(ForClients::Open(path)));
+                Outcome::done(result)
+            },
+        ))
+    }
+}
+
+/// Read what the fleet did lately: tool calls, messages, starts and exits.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadTimeline {
+    /// How many of the latest events to give; 50 unless given.
+    #[arg(long)]
+    limit: Option<usize>,
+}
+
+impl Verb for ReadTimeline {
+    const NAME: &str = "read_timeline";
+    const COMMAND: &[&str] = &["timeline"];
+    const ACCESS: Access = Access::Tool;
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let mut events: Vec<_> = cx.timeline.after(0).rev().take(self.limit.unwrap_or(50)).collect();
+        events.reverse();
+        Outcome::done(json!({"events": events}))
+    }
+
+    fn show(result: &Value) -> String {
+        let zone = TimeZone::system();
+        let row = |event: &Value| {
+            let at =
+                text(event, "at").parse::<Timestamp>().unwrap_or_default().to_zoned_datetime(zone.clone());
+            let [who, kind, what] = ["who", "kind", "text"].map(|key| text(event, key).to_owned());
+            vec![at.strftime("%H:%M:%S").to_string(), who, kind, what]
+        };
+        table(items(result, "events").map(row), "Nothing has happened yet.")
+    }
+}

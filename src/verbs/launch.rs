@@ -1,0 +1,250 @@
+//! The one way in which an agent is started or resumed: trust, then its worktree and files, then its process.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Context, Outcome, Step, agents, processes};
+use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::desk::Placement;
+use crate::domain::timeline::EventKind;
+use crate::domain::{Party, Prefix, Refusal};
+use crate::git::worktree;
+use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
+use crate::home::approvals::Command;
+use crate::home::site::{Site, digest};
+use crate::os::{files, process};
+use crate::panes::{Occupant, PaneRecord};
+
+const ARCHITECT: &str = include_str!("../../config/prompts/architect.md");
+const SPECIALIST: &str = include_str!("../../config/prompts/specialist.md");
+const EVERYONE: &str = include_str!("../../config/prompts/everyone.md");
+
+/// How far a launch has got.
+pub enum Stage {
+    /// Since then, it has waited for the operator to approve these.
+    Untrusted(Timestamp, Vec<Command>),
+    Preparing,
+    Spawning,
+}
+
+/// The launches under way.
+#[derive(Default)]
+pub struct Launches(BTreeMap<Prefix, Stage>);
+
+impl Launches {
+    pub fn stage(&self, prefix: &Prefix) -> Option<&Stage> {
+        self.0.get(prefix)
+    }
+
+    /// Each agent that waits for trust, since when, and for what.
+    pub fn untrusted(&self) -> impl Iterator<Item = (&Prefix, Timestamp, &[Command])> {
+        self.0.iter().filter_map(|(prefix, stage)| match stage {
+            Stage::Untrusted(since, commands) => Some((prefix, *since, commands.as_slice())),
+            Stage::Preparing | Stage::Spawning => None,
+        })
+    }
+
+    /// How many agents are about to be live.
+    pub fn preparing(&self) -> usize {
+        self.0.values().filter(|stage| matches!(stage, Stage::Preparing)).count()
+    }
+
+    /// Whether a launch has gone too far to be called off.
+    pub fn is_under_way(&self, prefix: &Prefix) -> bool {
+        matches!(self.stage(prefix), Some(Stage::Preparing | Stage::Spawning))
+    }
+
+    pub fn cancel(&mut self, prefix: &Prefix) {
+        self.0.remove(prefix);
+    }
+}
+
+/// The id of the failure of an agent's launch or process.
+pub fn failure_id(prefix: &Prefix) -> String {
+    format!("agent:{prefix}")
+}
+
+/// Where Claude Code listens for a ring. The name is short, as a socket's path must be.
+pub fn inbox_socket(site: &Site, prefix: &Prefix) -> PathBuf {
+    site.socket.with_extension(digest(prefix.as_str().as_bytes(), 6))
+}
+
+/// What fleet asks before it installs something for a harness.
+pub fn setup_command(harness: &Harness) -> Option<Command> {
+    Some(Command::new(format!("setup.{}", harness.name()), harness.setup()?.to_owned()))
+}
+
+/// Starts or resumes an agent, in place of any process that it has.
+pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
+    if cx.launches.is_under_way(prefix) {
+        return Ok(());
+    }
+    cx.settings.check()?;
+    let agent = cx.records.roster().find(prefix)?.clone();
+    if agent.lifecycle != Lifecycle::Live {
+        cx.records.roster().check_room(cx.launches.preparing(), cx.settings.config().limits)?;
+    }
+    let harness = cx.settings.harnesses().get(&agent.harness)?;
+    cx.failures.clear(&failure_id(prefix));
+
+    let mut commands = cx.settings.commands_for(prefix, harness.name());
+    commands.extend(setup_command(&harness));
+    commands.retain(|command| !cx.approvals.allows(command));
+    if !commands.is_empty() {
+        cx.launches.0.insert(prefix.clone(), Stage::Untrusted(cx.now, commands));
+        return Ok(());
+    }
+
+    cx.launches.0.insert(prefix.clone(), Stage::Preparing);
+    let launch = format!("{:016x}", process::random());
+    let (request, site, prefix) = (request(cx, &agent, &launch), cx.site.clone(), prefix.clone());
+    cx.work(
+        move || prepare(&site, &agent, &harness, request),
+        move |prepared, cx| match prepared {
+            Ok(prepared) => spawn(cx, &prefix, launch, prepared),
+            Err(refusal) => failed(cx, &prefix, &refusal),
+        },
+    );
+    Ok(())
+}
+
+/// Tries again the launches that wait for trust, after an approval or a change to `fleet.yaml`.
+pub fn retry_untrusted(cx: &mut Context) {
+    let waiting: Vec<Prefix> = cx.launches.untrusted().map(|(prefix, ..)| prefix.clone()).collect();
+    for prefix in waiting {
+        if let Err(refusal) = start(cx, &prefix) {
+            failed(cx, &prefix, &refusal);
+        }
+    }
+}
+
+/// Answers with the agent once its launch has ended, or waits on the operator.
+pub fn outcome(cx: &Context, prefix: Prefix) -> Step {
+    let described = |cx: &Context, prefix: &Prefix| -> Result<Value, Refusal> {
+        Ok(agents::describe(cx, cx.records.roster().find(prefix)?))
+    };
+    Outcome::until(described(cx, &prefix)?, move |cx| {
+        let ended = !cx.launches.is_under_way(&prefix);
+        ended.then(|| cx.failures.get(&failure_id(&prefix)).map_or_else(|| described(cx, &prefix), Err))
+    })
+}
+
+fn request(cx: &Context, agent: &Agent, launch: &str) -> LaunchRequest {
+    let settings = cx.settings.config().settings(&agent.prefix);
+    let mut env = cx.environment.variables();
+    env.extend(settings.env);
+    env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", agent.prefix));
+    LaunchRequest {
+        prefix: agent.prefix.clone(),
+        fleet: process::own_path(),
+        folder: agent.folder.clone().unwrap_or_else(|| cx.site.project.clone()),
+        files: cx.site.state.join("agents").join(agent.prefix.short()),
+        inbox: inbox_socket(&cx.site, &agent.prefix),
+        prompt: prompt(cx, agent),
+        model: agent.model.clone().or(settings.model),
+        effort: settings.effort,
+        args: settings.args.into_iter().flatten().chain(agent.args.clone()).collect(),
+        env,
+        conversation: agent.conversation.clone(),
+    }
+}
+
+fn prompt(cx: &Context, agent: &Agent) -> String {
+    let coordinator = &cx.settings.config().coordinator;
+    let role = if agent.prefix == *coordinator { ARCHITECT } else { SPECIALIST };
+    let place = match agent.isolated {
+        true => {
+            "Your folder is a git worktree of your own, on its own branch. Commit there, and edit no other checkout."
+        }
+        false => {
+            "Others work in your folder too. Commit by path, never with `git add -A`, and leave their changes be."
+        }
+    };
+    format!("{role}\n{EVERYONE}")
+        .replace("{name}", agent.prefix.as_str())
+        .replace("{coordinator}", coordinator.as_str())
+        .replace("{place}", place)
+        .replace("{home}", &cx.site.home.to_string_lossy())
+        .replace("{responsibility}", &agent.responsibility)
+}
+
+struct Prepared {
+    folder: PathBuf,
+    branch: Option<String>,
+    launch: Launch,
+    watcher: Watcher,
+}
+
+fn prepare(
+    site: &Site,
+    agent: &Agent,
+    harness: &Harness,
+    mut request: LaunchRequest,
+) -> Result<Prepared, Refusal> {
+    let mut branch = None;
+    if agent.isolated {
+        let worktree = worktree::ensure(&site.project, &site.worktrees(), &agent.prefix)?;
+        (request.folder, branch) = (worktree.folder, Some(worktree.branch));
+    }
+    files::private_folder(&request.files)?;
+    Ok(Prepared {
+        launch: harness.prepare(&request)?,
+        folder: request.folder,
+        branch,
+        watcher: Watcher::launched(harness),
+    })
+}
+
+fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) {
+    let Some(harness) = cx.records.roster().get(prefix).map(|agent| agent.harness.clone()) else { return };
+    cx.amend(prefix, |agent| {
+        (agent.lifecycle, agent.launch) = (Lifecycle::Live, Some(launch));
+        (agent.folder, agent.branch) = (Some(prepared.folder.clone()), prepared.branch);
+    });
+    if let Some(pane) = cx.panes.of_agent_mut(prefix) {
+        pane.restart(Vec::new(), prepared.folder);
+    } else {
+        let record = PaneRecord::new(cx.panes.next_id(), prefix.to_string(), prepared.folder);
+        processes::open(cx, PaneRecord { agent: Some(prefix.clone()), ..record }, Placement::First);
+    }
+    let Some(pane) = cx.panes.of_agent_mut(prefix) else { return };
+    pane.occupant = Some(Occupant::new(&harness, prepared.watcher, cx.now));
+    let id = pane.id;
+    cx.launches.0.insert(prefix.clone(), Stage::Spawning);
+    processes::spawn(cx, id, prepared.launch.argv, prepared.launch.env);
+}
+
+/// The agent's process is running.
+pub fn running(cx: &mut Context, prefix: &Prefix) {
+    if matches!(cx.launches.stage(prefix), Some(Stage::Spawning)) {
+        cx.launches.cancel(prefix);
+        let resumed = cx.records.roster().get(prefix).is_some_and(|agent| agent.conversation.is_some());
+        cx.note(
+            Party::Agent(prefix.clone()),
+            EventKind::Lifecycle,
+            if resumed { "resumed" } else { "started" },
+        );
+    }
+}
+
+/// The agent's process has ended.
+pub fn ended(cx: &mut Context, prefix: &Prefix, how: &str) {
+    if matches!(cx.launches.stage(prefix), Some(Stage::Spawning)) {
+        cx.launches.cancel(prefix);
+    }
+    cx.amend(prefix, |agent| agent.lifecycle = Lifecycle::Exited);
+    cx.note(Party::Agent(prefix.clone()), EventKind::Lifecycle, &format!("ended: {how}"));
+}
+
+/// The launch came to nothing. A process from an earlier launch, if there is one, runs on.
+pub fn failed(cx: &mut Context, prefix: &Prefix, refusal: &Refusal) {
+    cx.launches.cancel(prefix);
+    if cx.panes.of_agent(prefix).is_none_or(|pane| pane.exit().is_some()) {
+        cx.amend(prefix, |agent| agent.lifecycle = Lifecycle::Exited);
+    }
+    let refusal = Refusal::new(format!("{prefix} did not start: {}", refusal.message), &refusal.hint);
+    cx.fail(&failure_id(prefix), Some(prefix), &refusal);
+}

@@ -1,0 +1,90 @@
+//! Each operation once: its arguments, who may call it, and its result.
+//!
+//! A verb checks, changes the parts in its [`Context`], and leaves effects there for the server. The MCP tools, the
+//! subcommands and the palette all derive from [`catalog`]; a verb's doc comments are their help text.
+
+mod agents;
+pub mod attention;
+mod caller;
+mod clients;
+mod context;
+pub mod control;
+pub mod delivery;
+mod documents;
+pub mod hooks;
+pub mod launch;
+mod mail;
+pub mod observe;
+mod panes;
+mod post;
+pub mod processes;
+mod records;
+mod spawn;
+mod spec;
+pub mod trust;
+
+use std::sync::LazyLock;
+
+pub use caller::Caller;
+pub use context::{Context, Effect, ForClients, Presence};
+pub use records::Records;
+pub use spec::{Access, Outcome, Spec, Step, Verb, Wait};
+
+use crate::domain::Refusal;
+
+/// Every verb, in the order in which help lists them.
+pub fn catalog() -> &'static [Spec] {
+    static CATALOG: LazyLock<Vec<Spec>> = LazyLock::new(|| {
+        vec![
+            Spec::of::<control::Status>(),
+            Spec::of::<control::ListFleets>(),
+            Spec::of::<clients::Detach>(),
+            Spec::of::<control::Restart>(),
+            Spec::of::<control::KillServer>(),
+            Spec::of::<control::Resume>(),
+            Spec::of::<panes::RunPane>(),
+            Spec::of::<clients::FocusPane>(),
+            Spec::of::<panes::ClosePane>(),
+            Spec::of::<clients::SetLayout>(),
+            Spec::of::<panes::CapturePane>(),
+            Spec::of::<panes::SendKeys>(),
+            Spec::of::<panes::RerunPane>(),
+            Spec::of::<panes::RenamePane>(),
+            Spec::of::<panes::EditScrollback>(),
+            Spec::of::<spawn::SpawnAgent>(),
+            Spec::of::<spawn::StartArchitect>(),
+            Spec::of::<spawn::ApproveAgent>(),
+            Spec::of::<spawn::RejectAgent>(),
+            Spec::of::<agents::ListFleet>(),
+            Spec::of::<agents::ReadAgent>(),
+            Spec::of::<agents::AgentColor>(),
+            Spec::of::<agents::ExplainAgent>(),
+            Spec::of::<agents::RestartAgent>(),
+            Spec::of::<agents::WaitFor>(),
+            Spec::of::<mail::SendMessage>(),
+            Spec::of::<mail::ReplyToThread>(),
+            Spec::of::<mail::CheckInbox>(),
+            Spec::of::<mail::ReadThread>(),
+            Spec::of::<mail::ListThreads>(),
+            Spec::of::<mail::CloseThread>(),
+            Spec::of::<attention::AskOperator>(),
+            Spec::of::<attention::ListNeeds>(),
+            Spec::of::<attention::AnswerPermission>(),
+            Spec::of::<attention::Dismiss>(),
+            Spec::of::<trust::ListCommands>(),
+            Spec::of::<trust::Trust>(),
+            Spec::of::<documents::SearchDocs>(),
+            Spec::of::<documents::OpenDocument>(),
+            Spec::of::<documents::ReadTimeline>(),
+        ]
+    });
+    &CATALOG
+}
+
+/// The verb with this name, or a refusal that names the nearest.
+pub fn find(name: &str) -> Result<&'static Spec, Refusal> {
+    catalog().iter().find(|spec| spec.name == name).ok_or_else(|| {
+        let hint = "`fleet call --help` lists the verbs; if this one is new, run `fleet restart`";
+        Refusal::unknown("verb", name, catalog().iter().map(|spec| spec.name), hint)
+    })
+}

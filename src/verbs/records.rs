@@ -1,0 +1,71 @@
+//! The ledger, and what of it has yet to go to disk.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::domain::agents::Roster;
+use crate::domain::bus::{Bus, Message, ThreadId};
+use crate::domain::{Fact, Ledger};
+use crate::home::store::{Batch, Change};
+use crate::home::{journal, letter};
+
+/// The only way to change the ledger, so that memory never holds what the journal will not.
+pub struct Records {
+    ledger: Ledger,
+    batch: Batch,
+}
+
+impl Records {
+    pub fn new(ledger: Ledger) -> Self {
+        Self { ledger, batch: Batch::default() }
+    }
+
+    pub fn roster(&self) -> &Roster {
+        self.ledger.roster()
+    }
+
+    pub fn bus(&self) -> &Bus {
+        self.ledger.bus()
+    }
+
+    pub fn record(&mut self, fact: Fact, now: Timestamp) {
+        self.batch.lines.extend(journal::line(&fact, now));
+        let closed = match &fact {
+            Fact::Sent(message) => {
+                self.batch
+                    .changes
+                    .push(Change::Write { path: letter::path(message), text: letter::render(message) });
+                message.closing.then(|| message.thread.clone())
+            }
+            Fact::Closed { thread, .. } => Some(thread.clone()),
+            _ => None,
+        };
+        self.ledger.apply(fact);
+        if let Some(thread) = closed {
+            self.archive(&thread);
+        }
+    }
+
+    fn archive(&mut self, thread: &ThreadId) {
+        let tidy = |message: &Message| Change::Move {
+            from: letter::path(message),
+            to: letter::archive_path(message),
+        };
+        let posts = self.ledger.bus().thread(thread).into_iter().flat_map(|thread| thread.posts());
+        self.batch.changes.extend(posts.map(|post| tidy(&post.message)));
+    }
+
+    /// Stores a call's result along with what the call did.
+    pub fn record_call(&mut self, id: String, result: Value) {
+        self.batch.calls.push((id, result));
+    }
+
+    /// How many facts wait to go to disk.
+    pub fn unsaved(&self) -> usize {
+        self.batch.lines.len()
+    }
+
+    pub fn take_batch(&mut self) -> Option<Batch> {
+        (!self.batch.is_empty()).then(|| std::mem::take(&mut self.batch))
+    }
+}

@@ -1,0 +1,77 @@
+//! Approving the commands that files name.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::spec::{items, table, text};
+use super::{Caller, Context, Outcome, Step, Verb, launch};
+use crate::domain::Refusal;
+use crate::home::approvals::{Approvals, Command};
+
+/// What `fleet.yaml` names, and what waiting launches would install.
+fn commands(cx: &Context) -> Vec<Command> {
+    let mut commands = cx.settings.commands();
+    for command in cx.launches.untrusted().flat_map(|(.., waiting)| waiting) {
+        if !commands.contains(command) {
+            commands.push(command.clone());
+        }
+    }
+    commands
+}
+
+/// Commands, as results give them.
+pub fn describe(commands: &[Command], approvals: &Approvals) -> Value {
+    let describe = |command: &Command| {
+        let Command { source, text, digest } = command;
+        json!({"source": source, "text": text, "digest": digest, "approved": approvals.allows(command)})
+    };
+    json!({"commands": commands.iter().map(describe).collect::<Vec<_>>()})
+}
+
+/// List the commands that the home's files name, and whether each is approved.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListCommands {}
+
+impl Verb for ListCommands {
+    const NAME: &str = "list_commands";
+    const COMMAND: &[&str] = &[];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        cx.settings.fault().cloned().map_or(Ok(()), Err)?;
+        Outcome::done(describe(&commands(cx), &cx.approvals))
+    }
+
+    fn show(result: &Value) -> String {
+        let row = |command: &Value| {
+            let state = if command["approved"] == true { "approved" } else { "not approved" };
+            vec![state.to_owned(), text(command, "source").to_owned(), text(command, "text").to_owned()]
+        };
+        table(items(result, "commands").map(row), "The home's files name no command.")
+    }
+}
+
+/// Approve one command, exactly as it was shown.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Trust {
+    /// Its digest, from `list_commands`.
+    digest: String,
+}
+
+impl Verb for Trust {
+    const NAME: &str = "trust";
+    const COMMAND: &[&str] = &[];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let command =
+            commands(cx).into_iter().find(|command| command.digest == self.digest).ok_or_else(|| {
+                Refusal::new("that command has changed since it was shown", "look again with `fleet trust`")
+            })?;
+        cx.approvals.approve(&command)?;
+        launch::retry_untrusted(cx);
+        Outcome::done(describe(&[command], &cx.approvals))
+    }
+}

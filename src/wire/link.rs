@@ -1,0 +1,174 @@
+//! The caller's end of the socket: reaching a server, starting one, and outlasting its restarts.
+
+use std::io::{self, ErrorKind};
+use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::keeper::Halt;
+use super::{Answer, Identity, Op, Request, Response};
+use crate::domain::Refusal;
+use crate::home::site::Site;
+use crate::os::channel::{self, Incoming};
+use crate::os::{files, lock, process};
+
+/// How long a fleet that is alive may take to answer: a start replays the whole journal.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// How often a request is sent before it is taken for the cause of the server's ending.
+const ATTEMPTS: usize = 8;
+
+/// Waits until `attempt` gives something, or `patience` runs out. There is no event for another process's start.
+pub fn retry<T>(patience: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+    let (start, mut pause) = (Instant::now(), Duration::from_micros(500));
+    loop {
+        let outcome = attempt();
+        if outcome.is_some() || start.elapsed() > patience {
+            return outcome;
+        }
+        thread::sleep(pause);
+        pause = (pause * 3 / 2).min(Duration::from_millis(50));
+    }
+}
+
+/// One connection to a fleet's server.
+pub struct Link {
+    site: Site,
+    socket: UnixStream,
+    incoming: Incoming,
+}
+
+impl Link {
+    /// Reaches the fleet, which must be running.
+    pub fn connect(site: &Site) -> Result<Self, Refusal> {
+        Self::reach(site, false, PATIENCE)
+    }
+
+    /// The same, but gives up sooner on a server that is starting.
+    pub fn connect_within(site: &Site, patience: Duration) -> Result<Self, Refusal> {
+        Self::reach(site, false, patience)
+    }
+
+    /// Reaches the fleet, starting it if need be.
+    pub fn start(site: &Site) -> Result<Self, Refusal> {
+        Self::reach(site, true, PATIENCE)
+    }
+
+    fn reach(site: &Site, may_start: bool, patience: Duration) -> Result<Self, Refusal> {
+        files::check_owner(site.socket_folder())?;
+        let mut started = false;
+        let mut attempt = || {
+            match UnixStream::connect(&site.socket) {
+                Ok(socket) => return Ok(Some(socket)),
+                Err(error) => check_reachable(site, &error)?,
+            }
+            // Only the lock proves a fleet dead: a busy server may refuse a connection too.
+            match (site.is_running(), Halt::read(site)) {
+                (true, Some(halt)) if halt.keeper_pid.is_some() && halt.binary.is_none() => Err(halt.reason),
+                (true, _) => Ok(None),
+                (false, Some(halt)) if started => Err(halt.reason),
+                (false, None) if started => Err(see_log(site, "the fleet did not start")),
+                (false, _) if may_start => start_keeper(site).map(|ours| started = ours).map(|()| None),
+                (false, _) => Err(Refusal::new(
+                    format!("no fleet is running in {}", site.project.display()),
+                    "start it with `fleet` or `fleet start`; `fleet ls` lists those that run",
+                )),
+            }
+        };
+        let socket = retry(patience, || attempt().transpose());
+        let socket =
+            socket.unwrap_or_else(|| Err(see_log(site, "the fleet is running, but does not answer")))?;
+        Ok(Self { site: site.clone(), socket, incoming: Incoming::default() })
+    }
+
+    pub fn socket(&self) -> &UnixStream {
+        &self.socket
+    }
+
+    pub fn send(&self, request: &Request, fd: Option<BorrowedFd>) -> io::Result<()> {
+        channel::send(&self.socket, request, fd)
+    }
+
+    /// The server's next line; none once the connection has ended.
+    pub fn receive(&mut self) -> Result<Option<Response>, Refusal> {
+        match self.incoming.receive(&self.socket) {
+            Err(error) if error.kind() == ErrorKind::InvalidData => Err(Refusal::new(
+                format!("the server's answer cannot be read: {error}"),
+                "it is of another version; run `fleet restart`",
+            )),
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                Err(see_log(&self.site, "the server did not answer in time"))
+            }
+            received => Ok(received.ok().flatten()),
+        }
+    }
+
+    /// Sends a request and waits for its answer, through any restart of the server.
+    pub fn ask(&mut self, request: &Request) -> Result<Answer, Refusal> {
+        for _ in 0..ATTEMPTS {
+            // A refusal may be waiting even though the request could not be sent whole.
+            let _ = self.send(request, None);
+            match self.receive()? {
+                Some(Response::Done { answer, .. }) => return Ok(answer),
+                Some(Response::Refused { refusal, .. }) => return Err(refusal),
+                _ => *self = Self::connect(&self.site)?,
+            }
+        }
+        Err(see_log(&self.site, "the server kept ending before it answered"))
+    }
+
+    pub fn call(&mut self, identity: &Identity, verb: &str, args: Value) -> Result<Answer, Refusal> {
+        self.ask(&Request::new(identity, Op::Call { verb: verb.to_owned(), args }))
+    }
+
+    /// Says that the mail in `answer` has been written out.
+    pub fn confirm(&mut self, identity: &Identity, answer: Answer) -> Result<(), Refusal> {
+        if !answer.receipt.is_empty() {
+            self.ask(&Request::new(identity, Op::Confirm { receipt: answer.receipt }))?;
+        }
+        Ok(())
+    }
+}
+
+fn see_log(site: &Site, what: &str) -> Refusal {
+    Refusal::new(what, format!("its log is {}", site.log().display()))
+}
+
+/// Refuses a socket that waiting would not open.
+fn check_reachable(site: &Site, error: &io::Error) -> Result<(), Refusal> {
+    let hint = match error.kind() {
+        ErrorKind::NotFound
+        | ErrorKind::ConnectionRefused
+        | ErrorKind::WouldBlock
+        | ErrorKind::Interrupted => {
+            return Ok(());
+        }
+        ErrorKind::PermissionDenied => {
+            "a sandbox may be refusing the socket; an agent can use fleet's MCP tools"
+        }
+        ErrorKind::InvalidInput => "set FLEET_RUNTIME_DIR to a shorter path",
+        _ => "check FLEET_RUNTIME_DIR, and the limit on open files",
+    };
+    Err(Refusal::new(format!("cannot reach the fleet at {}: {error}", site.socket.display()), hint))
+}
+
+/// Starts a keeper, which starts the server. False if someone else holds the lock.
+fn start_keeper(site: &Site) -> Result<bool, Refusal> {
+    files::private_folder(&site.state)?;
+    let taken = lock::take(&site.lock()).map_err(|error| files::refusal("lock", &site.lock(), &error))?;
+    let Some(lock) = taken else { return Ok(false) };
+    site.record()?;
+    Halt::clear(site);
+    let log = files::append_lines(&site.log(), b"")
+        .map_err(|error| files::refusal("write", &site.log(), &error))?;
+    let mut keeper = Command::new(process::own_path());
+    keeper.arg("keeper").arg(&site.state).current_dir("/").stdin(lock).stdout(Stdio::null()).stderr(log);
+    let mut child = keeper.spawn().map_err(|error| files::refusal("run", &process::own_path(), &error))?;
+    // Reaped in case it ends while this process, perhaps a client, lives on.
+    thread::spawn(move || child.wait());
+    Ok(true)
+}

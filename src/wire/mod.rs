@@ -1,0 +1,132 @@
+//! What travels on the socket: JSON lines, each request answered under its id.
+
+pub mod keeper;
+pub mod link;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::domain::Refusal;
+use crate::domain::bus::MessageId;
+use crate::domain::timeline::Event;
+
+/// Who says that they are calling. The server decides whether to believe it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Identity {
+    /// The value of `FLEET_AGENT`.
+    pub agent: Option<String>,
+    /// The value of `--as`.
+    pub acting_as: Option<String>,
+    /// The value of `--session`.
+    pub session: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    /// Unique, and the same when a request is sent again, so that it takes effect once.
+    pub id: String,
+    pub identity: Identity,
+    pub op: Op,
+}
+
+impl Request {
+    pub fn new(identity: &Identity, op: Op) -> Self {
+        Self { id: uuid::Uuid::new_v4().simple().to_string(), identity: identity.clone(), op }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Op {
+    Call {
+        verb: String,
+        args: Value,
+    },
+    /// One JSON-RPC message. The result is the answer, or null if it takes none.
+    Mcp {
+        message: Value,
+    },
+    /// `parent` is the process that ran the hook. The result is what the hook prints, or null.
+    Hook {
+        harness: String,
+        payload: Value,
+        parent: u32,
+    },
+    /// The mail of a receipt has been written where its reader will get it.
+    Confirm {
+        receipt: Vec<MessageId>,
+    },
+    /// Brings the terminal's descriptor.
+    Attach(Attach),
+    /// The attached terminal has a new size.
+    Resized,
+    /// The attached client is about to exit, and will restore its terminal itself.
+    Goodbye,
+    /// Send the events after this number, or else from now on, until the connection ends.
+    Events {
+        after: Option<u64>,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attach {
+    /// The same across a restart, so that the client finds its view again.
+    pub client: String,
+    /// The pane to start on.
+    pub focus: Option<String>,
+    pub hud: bool,
+    pub read_only: bool,
+    /// The terminal was set up by an earlier server.
+    pub again: bool,
+    /// The terminal's device, which must not be one of this fleet's panes.
+    pub device: Option<PathBuf>,
+    /// The client's variables that tell of its terminal and its ssh agent.
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Response {
+    Done {
+        id: String,
+        answer: Answer,
+    },
+    /// `id` is empty if the request could not be read.
+    Refused {
+        id: String,
+        refusal: Refusal,
+    },
+    Event(Event),
+    /// The server has let go of the attached terminal.
+    Leave(Leave),
+}
+
+/// A verb's result.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Answer {
+    pub result: Value,
+    /// Mail that the result holds, which counts as delivered once it is confirmed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub receipt: Vec<MessageId>,
+}
+
+impl From<Value> for Answer {
+    fn from(result: Value) -> Self {
+        Self { result, receipt: Vec::new() }
+    }
+}
+
+/// Why a client stops showing its fleet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Leave {
+    Detached,
+    Stopped,
+    /// To the fleet of this project.
+    Switch(PathBuf),
+    Demo,
+}
