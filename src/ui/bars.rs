@@ -69,7 +69,7 @@ pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: boo
     canvas.clear(area, theme.bar);
     let tabs = window_tabs(look, geometry, view);
     let wordy = area.width >= WORDY || (tabs.len() < 3 && area.width >= 72);
-    for (span, action) in counts(look, wordy).into_iter().rev() {
+    for (span, action) in counts(look, wordy, area.width >= 72).into_iter().rev() {
         let taken = canvas.push_right(&mut area, Line::from(vec![" ".into(), span, " ".into()]));
         canvas.on_click(taken, Hit::Do(action));
     }
@@ -129,7 +129,8 @@ fn window_tabs(look: Look, geometry: &Geometry, view: &View) -> Vec<Tab> {
     world.desk.windows().iter().flat_map(tabs_of).collect()
 }
 
-fn counts(look: Look, wordy: bool) -> Vec<(Span<'static>, Action)> {
+/// What needs the operator is spelt out sooner than the rest.
+fn counts(look: Look, wordy: bool, spells_needs: bool) -> Vec<(Span<'static>, Action)> {
     let Look { world, theme } = look;
     let running =
         || world.panes.iter().filter(|pane| pane.exit().is_none()).filter_map(|pane| pane.condition());
@@ -146,8 +147,7 @@ fn counts(look: Look, wordy: bool) -> Vec<(Span<'static>, Action)> {
     ];
     let shown =
         all.into_iter().filter(|(_, count, ..)| *count > 0).map(|(mark, count, word, color, action)| {
-            let span =
-                if wordy { format!("{mark} {count} {word}") } else { format!("{mark} {count}") }.fg(color);
+            let span = if wordy || (spells_needs && action == Action::Needs) { format!("{mark} {count} {word}") } else { format!("{mark} {count}") }.fg(color);
             (if action == Action::Needs { span.bold() } else { span }, action)
         });
     shown.collect()

@@ -209,7 +209,7 @@ impl Ui {
                 .chain(own)
                 .chain([(Nav::Filter, "filter"), (Nav::Next, "next panel")])
                 .collect();
-            canvas.nav_hints(&mut area, &hints, browser.is_filtering);
+            canvas.nav_hints(&mut area, &hints, browser.is_filtering || browser.is_casual);
         } else if let (Some(copy), Some(pane)) = (self.copy_with_keys(), pane) {
             canvas.push(&mut area, look.badge("copy", theme.warning));
             if let Some(prompt) = &copy.prompt {

@@ -12,7 +12,7 @@ const SHEET: &[(&[Action], &str)] = {
     use Action::*;
     &[
         (&[Needs], "needs you"),
-        (&[NextNeedy], "next that needs you"),
+        (&[NextNeedy], "next needing you"),
         (&[Switch], "switch by name"),
         (&[Pane1, Pane9], "switch by number"),
         (&[Message], "write a message"),
@@ -24,7 +24,7 @@ const SHEET: &[(&[Action], &str)] = {
         (&[Detach], "detach"),
         (&[Palette], "every command"),
         (&[NewWindow], "new window"),
-        (&[NextWindow, PreviousWindow], "next, previous"),
+        (&[NextWindow, PreviousWindow], "next, prev window"),
         (&[SplitRight, SplitBelow], "split right, below"),
         (&[NextPane, LastPane], "next, last pane"),
         (&[ShellHere], "shell here"),
@@ -37,7 +37,7 @@ const SHEET: &[(&[Action], &str)] = {
         (&[Fleets], "switch fleet"),
     ]
 };
-const COLUMN: u16 = 27;
+const COLUMN: u16 = 25;
 
 fn key_of(look: Look, action: Action) -> Option<String> {
     look.world.prefs.keys.prefix.keys(action).next().map(label)
@@ -55,15 +55,16 @@ pub fn bar(canvas: &mut Canvas, mut area: Rect, prefixed: bool) {
         Some((key_of(look, action)?, meaning.to_owned(), Some(Hit::Do(action))))
     };
     let has_agents = !look.world.roster.is_empty();
-    let offered = [
+    let has_panes = !look.world.desk.windows().is_empty();
+ let offered = [
         (!look.world.needs.is_empty(), Action::Needs, "needs you"),
-        (true, Action::Switch, "switch"),
+        (has_panes, Action::Switch, "switch"),
         (has_agents, Action::Message, "message"),
         (has_agents, Action::Agents, "agents"),
         (!has_agents, Action::SpawnAgent, "new agent"),
         (true, Action::Detach, "detach"),
         (true, Action::SearchDocs, "search"),
-        (true, Action::Zoom, "zoom"),
+        (has_panes, Action::Zoom, "zoom"),
         (true, Action::NewWindow, "new window"),
         (true, Action::Palette, "commands"),
     ];
@@ -85,7 +86,8 @@ pub fn bar(canvas: &mut Canvas, mut area: Rect, prefixed: bool) {
 pub fn sheet_area(body: Rect) -> Rect {
     let columns = (body.width.saturating_sub(3) / COLUMN).clamp(1, 4);
     let height = ((SHEET.len() as u16).div_ceil(columns) + 2).min(body.height);
-    Rect { y: body.bottom() - height, height, width: (columns * COLUMN + 3).min(body.width), ..body }
+    let width = if columns < 4 { body.width } else { columns * COLUMN + 3 };
+    Rect { y: body.bottom() - height, height, width, ..body }
 }
 
 pub fn sheet(canvas: &mut Canvas, area: Rect) {

@@ -133,6 +133,9 @@ impl Ui {
 
     pub(super) fn plain_key(&mut self, key: Key, world: &World) {
         let keys = &world.prefs.keys;
+        if self.browser.take_if(|browser| browser.is_casual && typed(key).is_some()).is_some() {
+            self.touch();
+        }
         if let Some(open) = self.dialogs.last_mut() {
             let mut taken =
                 !open.is_waiting && open.dialog.editor().is_some_and(|editor| editor.key(key, keys));
@@ -222,7 +225,8 @@ impl Ui {
 
     pub(super) fn paste(&mut self, bytes: &[u8], world: &World) {
         self.end_flash();
-        if std::mem::replace(&mut self.chord, Chord::Idle).is_prefixed() {
+        let was_browsing = self.browser.take_if(|browser| browser.is_casual).is_some();
+if std::mem::replace(&mut self.chord, Chord::Idle).is_prefixed() || was_browsing {
             self.touch();
         }
         let text = || String::from_utf8_lossy(bytes);

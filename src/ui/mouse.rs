@@ -225,11 +225,11 @@ impl Ui {
         }
     }
 
-    /// A click opens a row. A docked panel takes the keys only from a click beside its rows.
+    /// A click on a row opens it, and leaves the keys where they were.
     fn press_panel(&mut self, panel: usize, row: Option<usize>, world: &World) {
         let had_keys = self.browser.as_ref().is_some_and(|browser| browser.panel == panel);
         if !had_keys {
-            self.browse(panel, world);
+            self.glance_at(panel, world);
         }
         let look = Look::new(world, self.worn.as_deref());
         if let (Some(browser), Some(row)) = (&mut self.browser, row) {
@@ -237,6 +237,13 @@ impl Ui {
             self.nav(Nav::Open, world);
             self.browser.take_if(|_| !had_keys);
         }
+    }
+
+    /// Turns to a panel for the pointer. Letters still go to the pane: here they would close and approve things.
+    fn glance_at(&mut self, panel: usize, world: &World) {
+        let is_casual = self.browser.as_ref().is_none_or(|browser| browser.is_casual);
+        self.browse(panel, world);
+        self.browser.iter_mut().for_each(|browser| browser.is_casual = is_casual);
     }
 
     fn press_frame(&mut self, count: u8, world: &World) {
@@ -363,7 +370,7 @@ impl Ui {
             }
         } else if let Some(Hit::Panel(panel, _)) = self.hit(spot, world) {
             if self.browser.as_ref().is_none_or(|browser| browser.panel != panel) {
-                self.browse(panel, world);
+                self.glance_at(panel, world);
             }
             self.nav(nav, world);
         }

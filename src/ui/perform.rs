@@ -102,7 +102,7 @@ impl Ui {
                     );
                 }
                 let panel = PANELS.iter().position(|panel| panel.action == action)?;
-                if self.browser.take().is_none_or(|browser| browser.panel != panel) {
+                if self.browser.take().is_none_or(|browser| browser.panel != panel || browser.is_casual) {
                     self.browse(panel, world);
                 }
                 return None;

@@ -12,6 +12,11 @@ use super::widgets::{Canvas, Hit, cut_top, first_shown, wrap};
 use crate::domain::agents::Lifecycle;
 
 const WIDTH: u16 = 66;
+const LOGO: &str = "\
+╭─╴ ╷            ╷
+├─╴ │  ╭──╮ ╭──╮ ├─╴
+│   │  ├──╯ ├──╯ │
+╵   ╰╴ ╰──╴ ╰──╴ ╰─╴";
 const PITCH: &str = "Long-lived coding agents, each in a real terminal, with one bus between them. They keep running when you leave.";
 const NO_CLI: &str = "No agent CLI is installed. Any one of these will do:
   npm install -g @anthropic-ai/claude-code
@@ -66,17 +71,14 @@ pub fn draw(canvas: &mut Canvas, stage: Rect, selected: usize) {
     let install = if clis(look.world).next().is_none() { NO_CLI } else { "" };
     let rows = |text| wrap(text, width).len() as u16;
     let essential = choices.len() as u16 + 3 + rows(install);
-    let pitch = if essential + rows(PITCH) + 3 <= stage.height { PITCH } else { "" };
-    let top = stage.height.saturating_sub(essential + rows(pitch) + 3) * 2 / 5;
+    let if_room = |text, taken: u16| if taken + rows(text) + 2 <= stage.height { text } else { "" };
+    let pitch = if_room(PITCH, essential);
+    let logo = if_room(if look.is_ascii() { "fleet" } else { LOGO }, essential + rows(pitch) + 1);
+    let top = stage.height.saturating_sub(essential + rows(pitch) + rows(logo) + 2) * 2 / 5;
     let mut area = Rect::new(stage.x + (stage.width - width) / 2, stage.y + top, width, stage.height - top);
 
-    if area.height > essential - 3 {
-        let name = Line::from(vec![
-            look.badge("fleet", theme.accent),
-            format!("  {}", look.world.name).fg(theme.text).bold(),
-        ]);
-        canvas.line(cut_top(&mut area, 2), &name);
-    }
+    canvas.paragraph(&mut area, logo, theme.accent);
+    cut_top(&mut area, u16::from(!logo.is_empty()));
     canvas.paragraph(&mut area, pitch, theme.muted);
     cut_top(&mut area, u16::from(!pitch.is_empty()));
     for (place, choice) in choices.iter().enumerate().skip(first_shown(selected, choices.len(), area.height))

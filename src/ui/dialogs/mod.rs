@@ -116,6 +116,8 @@ impl Open {
         let most = room.inner(PADDING);
         let wanted = self.dialog.size(look, Size { cols: most.width, rows: most.height });
         let width = wanted.cols.saturating_add(2 * PADDING.horizontal).min(room.width);
+        // A sliver of what lies behind is only noise.
+        let width = if room == body && body.width - width < 12 { body.width } else { width };
         let height = wanted.rows.saturating_add(2 * PADDING.vertical).min(room.height);
         self.area =
             Rect::new(room.x + (room.width - width) / 2, room.y + (room.height - height) / 3, width, height);

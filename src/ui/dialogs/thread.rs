@@ -113,8 +113,12 @@ impl Dialog for ThreadView {
         look.world.bus.thread(&self.id).map(title).unwrap_or_default()
     }
 
-    fn size(&self, _: Look, _: Size) -> Size {
-        Size { cols: WIDTH, rows: 34 }
+    fn size(&self, look: Look, most: Size) -> Size {
+        // A guess that errs high, since the text is rendered only once the width is settled.
+        let cols = usize::from(WIDTH.min(most.cols).max(1));
+        let posts = look.world.bus.thread(&self.id).map_or(&[][..], Thread::posts).iter().take(40);
+        let rows = |post: &Post| 4 + post.message.body.lines().take(99).map(|line| line.len() / cols + 1).sum::<usize>();
+        Size { cols: WIDTH, rows: posts.map(rows).sum::<usize>().clamp(10, 200) as u16 + REPLY_ROWS + 1 }
     }
 
     fn hints(&self, _: Look) -> Vec<(Nav, &'static str)> {

@@ -33,7 +33,7 @@ const SHELVES: [(Standing, &str); 3] = [
     (Standing::Archived, "Archived"),
 ];
 
-fn rows<'a>(look: Look<'a>, filter: &'a str) -> Rows<'a> {
+fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
     let is_wanted = move |thread: &&Thread| {
         let first = thread.first();
         filter.is_empty()
@@ -43,8 +43,7 @@ fn rows<'a>(look: Look<'a>, filter: &'a str) -> Rows<'a> {
         let count = look.world.bus.shelf(standing).len();
         let mut threads = look.world.bus.shelf(standing).filter(is_wanted).peekable();
         let color = if standing == Standing::NeedsAttention { look.theme.warning } else { look.theme.muted };
-        let heading =
-            Row { id: None, ..Row::new("", title.fg(color).bold(), count.to_string().fg(look.theme.faint)) };
+        let mut heading = Row { id: None, ..Row::new("", title.fg(color).bold(), count.to_string().fg(look.theme.faint)) };
         threads
             .peek()
             .map(|_| heading)

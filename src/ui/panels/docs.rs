@@ -27,7 +27,7 @@ pub const PANEL: Panel = Panel {
 /// More than anyone scrolls through; a filter finds the rest.
 const LIMIT: usize = 500;
 
-fn rows<'a>(look: Look<'a>, filter: &'a str) -> Rows<'a> {
+fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
     Box::new(look.world.docs.fuzzy(filter, LIMIT).into_iter().map(move |found| {
         let (folder, file) = found.path.split_at(found.path.rfind('/').map_or(0, |slash| slash + 1));
         let mut line =

@@ -16,7 +16,7 @@ use super::bars::{Tab, strip};
 use super::intent::Step;
 use super::look::Look;
 use super::prefs::{Action, Nav};
-use super::widgets::{Canvas, Editor, Hit, cut_left, cut_top, has_words, line_width, moved, row_of};
+use super::widgets::{Canvas, Editor, Hit, cut_left, cut_top, line_width, moved, row_of};
 use crate::term::input::Key;
 
 /// The two on the left, then the tabs on the right.
@@ -31,8 +31,8 @@ pub struct Panel {
     pub title: &'static str,
     /// The action that gives it the keys.
     pub action: Action,
-    /// Its rows that match a filter. They are made as they are asked for, so a long list costs nothing.
-    rows: for<'a> fn(Look<'a>, &'a str) -> Rows<'a>,
+    /// Its rows that match a filter, for a width. They are made on demand, so a long list costs nothing.
+    rows: for<'a> fn(Look<'a>, &'a str, u16) -> Rows<'a>,
     /// How to fill it, for when it has no rows.
     empty: fn(&World) -> String,
     pub hints: &'static [(Nav, &'static str)],
@@ -55,11 +55,6 @@ impl Row {
     fn new(id: impl ToString, left: impl Into<Line<'static>>, right: impl Into<Line<'static>>) -> Self {
         Self { id: Some(id.to_string()), lines: vec![(left.into(), right.into())], aged: None }
     }
-
-    fn matches(&self, filter: &str) -> bool {
-        let text = || self.lines.iter().map(|(left, right)| format!("{left} {right} ")).collect::<String>();
-        filter.is_empty() || has_words(&text(), filter)
-    }
 }
 
 /// The panel that has the keys.
@@ -69,15 +64,17 @@ pub struct Browser {
     selected: Option<String>,
     filter: Editor,
     pub is_filtering: bool,
+    /// It came from the pointer, so the person may well go on typing to their pane.
+    pub is_casual: bool,
 }
 
 impl Browser {
     pub fn new(panel: usize, selected: Option<String>) -> Self {
-        Self { panel, selected, filter: Editor::default(), is_filtering: false }
+        Self { panel, selected, filter: Editor::default(), is_filtering: false, is_casual: false }
     }
 
     fn ids<'a>(&'a self, look: Look<'a>) -> impl Iterator<Item = String> + 'a {
-        (PANELS[self.panel].rows)(look, self.filter.text()).filter_map(|row| row.id)
+        (PANELS[self.panel].rows)(look, self.filter.text(), u16::MAX).filter_map(|row| row.id)
     }
 
     /// The chosen row's place among those that can be chosen; the first, if it has gone.
@@ -138,14 +135,13 @@ pub fn lists(side: usize, area: Rect, tab: usize, world: &World) -> Vec<(usize, 
 
 /// The rows in view, each with its place among those that can be chosen; and the chosen one's place.
 fn in_view(
-    panel: usize,
-    height: u16,
+    panel: usize, Rect { width, height, .. }: Rect,
     browser: Option<&Browser>,
     look: Look,
 ) -> (Vec<(usize, Row)>, Option<usize>) {
     let selected = browser.map(|browser| browser.place(look));
     let (mut rows, mut place, mut below) = (Vec::new(), 0, 0);
-    for row in (PANELS[panel].rows)(look, browser.map_or("", |browser| browser.filter.text())) {
+    for row in (PANELS[panel].rows)(look, browser.map_or("", |browser| browser.filter.text()), width.saturating_sub(2)) {
         if selected.is_none_or(|selected| place > selected) {
             below += row.lines.len();
         }
@@ -173,7 +169,7 @@ fn in_view(
 /// The moments whose ages a list shows.
 pub fn ages(panel: usize, area: Rect, browser: Option<&Browser>, look: Look) -> Vec<Timestamp> {
     let browser = browser.filter(|browser| browser.panel == panel);
-    in_view(panel, area.height, browser, look).0.into_iter().filter_map(|(_, row)| row.aged).collect()
+    in_view(panel, area, browser, look).0.into_iter().filter_map(|(_, row)| row.aged).collect()
 }
 
 /// Draws one side's panels in `area`.
@@ -220,7 +216,7 @@ fn draw_list(canvas: &mut Canvas, panel: usize, mut area: Rect, browser: Option<
         canvas.push(&mut row, look.key(" / "));
         browser.filter.draw(canvas, row, "filter", browser.is_filtering);
     }
-    let (rows, selected) = in_view(panel, area.height, browser, look);
+    let (rows, selected) = in_view(panel, area, browser, look);
     if rows.is_empty() {
         let text = if filtered.is_some() {
             "Nothing matches.".to_owned()

@@ -23,7 +23,7 @@ pub const PANEL: Panel = Panel {
     act,
 };
 
-fn rows<'a>(look: Look<'a>, filter: &'a str) -> Rows<'a> {
+fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
     let tree = look.world.roster.tree();
     let digits = look.world.desk.panes().count().to_string().len();
     let depths: Vec<usize> = tree.iter().map(|(depth, _)| *depth).collect();

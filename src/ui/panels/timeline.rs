@@ -10,6 +10,7 @@ use crate::ui::dialogs::{Pager, ThreadView};
 use crate::ui::intent::Step;
 use crate::ui::look::Look;
 use crate::ui::prefs::{Action, Nav};
+use crate::ui::widgets::{has_words, line_width, wrap};
 
 pub const PANEL: Panel = Panel {
     title: "Timeline",
@@ -26,7 +27,7 @@ pub const PANEL: Panel = Panel {
 /// The most columns that the names take; a longer one only pushes its own row along.
 const NAME_COLUMN: usize = 10;
 
-fn rows<'a>(look: Look<'a>, filter: &'a str) -> Rows<'a> {
+fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
     let theme = look.theme;
     let longest = look.world.roster.iter().map(|agent| agent.prefix.short().len()).max();
     let column = longest.unwrap_or(0).clamp(3, NAME_COLUMN);
@@ -41,15 +42,21 @@ fn rows<'a>(look: Look<'a>, filter: &'a str) -> Rows<'a> {
         };
         let mut who = look.party(&event.who);
         who.content = format!(" {:column$} ", who.content).into();
-        let line = vec![
-            look.world.clock(event.at).fg(theme.faint),
-            who,
-            mark.fg(color),
-            format!(" {}", event.text).fg(text),
-        ];
-        Row::new(event.seq, line, Line::default())
+        let mut first = Line::from(vec![look.world.clock(event.at).fg(theme.faint), who, format!("{mark} ").fg(color)]);
+        let head = wrap(&event.text, cols.saturating_sub(line_width(&first))).into_iter().next().unwrap_or_default();
+        // A word is not broken for the first line's sake: a path reads better whole, on the second.
+        let cut = event.text.strip_prefix(&head).filter(|rest| rest.is_empty() || rest.starts_with(' '));
+        let (head, rest) = cut.map_or((String::new(), event.text.as_str()), |rest| (head, rest.trim_start()));
+        first.push_span(head.fg(text));
+        let mut row = Row::new(event.seq, first, Line::default());
+        row.lines.extend((!rest.is_empty()).then(|| (format!("      {rest}").fg(text).into(), Line::default())));
+        row
     };
-    Box::new(look.world.timeline.after(0).rev().map(row).filter(move |row| row.matches(filter)))
+    let is_wanted = move |event: &&Event| {
+        let text = || format!("{} {} {} {}", event.who, event.text, event.tool.as_deref().unwrap_or_default(), event.paths.join(" "));
+        filter.is_empty() || has_words(&text(), filter)
+    };
+    Box::new(look.world.timeline.after(0).rev().filter(is_wanted).map(row))
 }
 
 fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
