@@ -147,7 +147,12 @@ fn counts(look: Look, wordy: bool, spells_needs: bool) -> Vec<(Span<'static>, Ac
     ];
     let shown =
         all.into_iter().filter(|(_, count, ..)| *count > 0).map(|(mark, count, word, color, action)| {
-            let span = if wordy || (spells_needs && action == Action::Needs) { format!("{mark} {count} {word}") } else { format!("{mark} {count}") }.fg(color);
+            let span = if wordy || (spells_needs && action == Action::Needs) {
+                format!("{mark} {count} {word}")
+            } else {
+                format!("{mark} {count}")
+            }
+            .fg(color);
             (if action == Action::Needs { span.bold() } else { span }, action)
         });
     shown.collect()

@@ -9,9 +9,9 @@ use super::copy::CopyMode;
 use super::keys::Chord;
 use super::layout::Tile;
 use super::panels::{self, LEFT, PANELS};
-use super::prefs::{CopyKey, Nav, label};
+use super::prefs::{Action, CopyKey, Nav, label};
 use super::tile::{self, Shown};
-use super::widgets::{Canvas, line_width, row_of, wrap};
+use super::widgets::{Canvas, Hit, line_width, row_of, wrap};
 use super::{Ui, World, hints, welcome};
 use crate::domain::desk::PaneId;
 use crate::panes::Pane;
@@ -248,6 +248,10 @@ impl Ui {
             );
             canvas.hints(&mut area, tile::ended_hints(look, pane));
         } else {
+            if self.synchronized_window(look.world).is_some() {
+                let taken = canvas.push(&mut area, look.badge("typing in all panes", theme.error));
+                canvas.on_click(taken, Hit::Do(Action::SynchronizePanes));
+            }
             hints::bar(canvas, area, false);
         }
     }

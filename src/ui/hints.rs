@@ -56,7 +56,7 @@ pub fn bar(canvas: &mut Canvas, mut area: Rect, prefixed: bool) {
     };
     let has_agents = !look.world.roster.is_empty();
     let has_panes = !look.world.desk.windows().is_empty();
- let offered = [
+    let offered = [
         (!look.world.needs.is_empty(), Action::Needs, "needs you"),
         (has_panes, Action::Switch, "switch"),
         (has_agents, Action::Message, "message"),

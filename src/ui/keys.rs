@@ -12,8 +12,9 @@ use super::panels::{Browser, LEFT, PANELS};
 use super::prefs::{Action, Nav, label, typed};
 use super::widgets::moved;
 use super::{Intent, Ui, World, welcome};
-use crate::domain::desk::PaneId;
+use crate::domain::desk::{PaneId, Window};
 use crate::domain::{Refusal, Span};
+use crate::panes::Pane;
 use crate::term::InputModes;
 use crate::term::input::{Input, Key, encode_key, encode_paste};
 
@@ -226,7 +227,7 @@ impl Ui {
     pub(super) fn paste(&mut self, bytes: &[u8], world: &World) {
         self.end_flash();
         let was_browsing = self.browser.take_if(|browser| browser.is_casual).is_some();
-if std::mem::replace(&mut self.chord, Chord::Idle).is_prefixed() || was_browsing {
+        if std::mem::replace(&mut self.chord, Chord::Idle).is_prefixed() || was_browsing {
             self.touch();
         }
         let text = || String::from_utf8_lossy(bytes);
@@ -253,12 +254,7 @@ if std::mem::replace(&mut self.chord, Chord::Idle).is_prefixed() || was_browsing
     }
 
     /// Sends the operator's input to a pane. This is the path of every ordinary key, and asks for no draw.
-    pub(super) fn type_into(
-        &mut self,
-        pane: PaneId,
-        world: &World,
-        encode: impl FnOnce(InputModes) -> Vec<u8>,
-    ) {
+    pub(super) fn type_into(&mut self, pane: PaneId, world: &World, encode: impl Fn(InputModes) -> Vec<u8>) {
         let Some(pane) = world.panes.get(pane) else { return };
         if self.read_only {
             return self.say(
@@ -278,8 +274,21 @@ if std::mem::replace(&mut self.chord, Chord::Idle).is_prefixed() || was_browsing
         }
         // The person has gone on typing here, so a pane that opens later must not take the keys.
         self.expected = None;
-        let bytes = encode(pane.terminal.modes());
-        self.intents.extend((!bytes.is_empty()).then_some(Intent::Type { pane: pane.id, bytes }));
+        // An agent is never typed into blind: it may be showing a dialog.
+        let is_plain = |pane: &Pane| pane.agent.is_none() && pane.condition().is_none();
+        let window = self.synchronized_window(world).filter(|_| is_plain(pane));
+        let others = window.into_iter().flat_map(Window::panes).filter_map(|other| world.panes.get(*other));
+        for pane in std::iter::once(pane).chain(others.filter(|other| other.id != pane.id && is_plain(other)))
+        {
+            let bytes = encode(pane.terminal.modes());
+            self.intents.extend((!bytes.is_empty()).then_some(Intent::Type { pane: pane.id, bytes }));
+        }
+    }
+
+    /// The window shown, if keys go to all of its plain panes.
+    pub(super) fn synchronized_window<'a>(&self, world: &World<'a>) -> Option<&'a Window> {
+        let name = self.synchronized.as_ref()?;
+        self.view.window(world.desk).filter(|window| window.name == *name)
     }
 
     /// Acts on what copy mode made of a key.

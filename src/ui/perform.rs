@@ -127,8 +127,11 @@ impl Ui {
                 )?);
             }
             LastPane | LastWindow => {
-                let wanted =
-                    self.view.earlier().find(|other| window.panes().contains(other) == (action == LastPane)).or(self.view.earlier().next());
+                let wanted = self
+                    .view
+                    .earlier()
+                    .find(|other| window.panes().contains(other) == (action == LastPane))
+                    .or(self.view.earlier().next());
                 return self.step_to(wanted?);
             }
             PaneLeft | PaneRight => {
@@ -156,6 +159,14 @@ impl Ui {
             SwapPrevious | SwapNext => {
                 let other = world.panes.get(beside(window.panes(), pane.id, action == SwapNext)?)?;
                 Call::new("swap_panes", json!({"name": name, "with": other.name})).into()
+            }
+            SynchronizePanes => {
+                self.synchronized = self
+                    .synchronized
+                    .take()
+                    .is_none_or(|other| other != window.name)
+                    .then(|| window.name.clone());
+                return None;
             }
             Zoom => {
                 self.view.set_zoom(!self.view.is_zoomed());

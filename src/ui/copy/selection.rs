@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::motion::Words;
 use super::reader::{Reader, Spot};
 
 /// How a selection grows between its two ends.
@@ -29,7 +30,7 @@ impl Selection {
             Shape::Words => {
                 for (spot, forward) in [(&mut start, false), (&mut end, true)] {
                     if !reader.char_at(*spot).is_whitespace() {
-                        *spot = reader.run_end(*spot, super::Words::Clicked, forward);
+                        *spot = reader.run_end(*spot, Words::Clicked, forward);
                     }
                 }
             }

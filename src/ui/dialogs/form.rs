@@ -115,6 +115,9 @@ impl Field {
     }
 }
 
+/// What follows from the result of a call.
+type Sequel = Box<dyn Fn(&Value) -> Option<Step>>;
+
 /// Enter goes to the next field, and on the last makes the call. A refusal leaves all as it was typed.
 pub struct Form {
     title: String,
@@ -124,7 +127,7 @@ pub struct Form {
     fields: Vec<Field>,
     at: usize,
     refused: Option<Refusal>,
-    done: Box<dyn Fn(&Value) -> Option<Step>>,
+    done: Sequel,
 }
 
 impl Form {

@@ -117,7 +117,9 @@ impl Dialog for ThreadView {
         // A guess that errs high, since the text is rendered only once the width is settled.
         let cols = usize::from(WIDTH.min(most.cols).max(1));
         let posts = look.world.bus.thread(&self.id).map_or(&[][..], Thread::posts).iter().take(40);
-        let rows = |post: &Post| 4 + post.message.body.lines().take(99).map(|line| line.len() / cols + 1).sum::<usize>();
+        let rows = |post: &Post| {
+            4 + post.message.body.lines().take(99).map(|line| line.len() / cols + 1).sum::<usize>()
+        };
         Size { cols: WIDTH, rows: posts.map(rows).sum::<usize>().clamp(10, 200) as u16 + REPLY_ROWS + 1 }
     }
 

@@ -43,7 +43,11 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
         let count = look.world.bus.shelf(standing).len();
         let mut threads = look.world.bus.shelf(standing).filter(is_wanted).peekable();
         let color = if standing == Standing::NeedsAttention { look.theme.warning } else { look.theme.muted };
-        let mut heading = Row { id: None, ..Row::new("", title.fg(color).bold(), count.to_string().fg(look.theme.faint)) };
+        let mut heading =
+            Row { id: None, ..Row::new("", title.fg(color).bold(), count.to_string().fg(look.theme.faint)) };
+        if SHELVES[..standing as usize].iter().any(|(above, _)| look.world.bus.shelf(*above).len() > 0) {
+            heading.lines.insert(0, Default::default());
+        }
         threads
             .peek()
             .map(|_| heading)

@@ -83,7 +83,8 @@ impl Browser {
     }
 
     pub fn choose(&mut self, place: usize, look: Look) {
-        self.selected = { self.ids(look).take(place.saturating_add(1)).last() };
+        let chosen = self.ids(look).take(place.saturating_add(1)).last();
+        self.selected = chosen;
     }
 
     /// Says whether the key went into the filter.
@@ -135,13 +136,18 @@ pub fn lists(side: usize, area: Rect, tab: usize, world: &World) -> Vec<(usize, 
 
 /// The rows in view, each with its place among those that can be chosen; and the chosen one's place.
 fn in_view(
-    panel: usize, Rect { width, height, .. }: Rect,
+    panel: usize,
+    Rect { width, height, .. }: Rect,
     browser: Option<&Browser>,
     look: Look,
 ) -> (Vec<(usize, Row)>, Option<usize>) {
     let selected = browser.map(|browser| browser.place(look));
     let (mut rows, mut place, mut below) = (Vec::new(), 0, 0);
-    for row in (PANELS[panel].rows)(look, browser.map_or("", |browser| browser.filter.text()), width.saturating_sub(2)) {
+    for row in (PANELS[panel].rows)(
+        look,
+        browser.map_or("", |browser| browser.filter.text()),
+        width.saturating_sub(2),
+    ) {
         if selected.is_none_or(|selected| place > selected) {
             below += row.lines.len();
         }

@@ -42,18 +42,29 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
         };
         let mut who = look.party(&event.who);
         who.content = format!(" {:column$} ", who.content).into();
-        let mut first = Line::from(vec![look.world.clock(event.at).fg(theme.faint), who, format!("{mark} ").fg(color)]);
-        let head = wrap(&event.text, cols.saturating_sub(line_width(&first))).into_iter().next().unwrap_or_default();
+        let mut first =
+            Line::from(vec![look.world.clock(event.at).fg(theme.faint), who, format!("{mark} ").fg(color)]);
+        let head =
+            wrap(&event.text, cols.saturating_sub(line_width(&first))).into_iter().next().unwrap_or_default();
         // A word is not broken for the first line's sake: a path reads better whole, on the second.
         let cut = event.text.strip_prefix(&head).filter(|rest| rest.is_empty() || rest.starts_with(' '));
         let (head, rest) = cut.map_or((String::new(), event.text.as_str()), |rest| (head, rest.trim_start()));
         first.push_span(head.fg(text));
         let mut row = Row::new(event.seq, first, Line::default());
-        row.lines.extend((!rest.is_empty()).then(|| (format!("      {rest}").fg(text).into(), Line::default())));
+        row.lines
+            .extend((!rest.is_empty()).then(|| (format!("      {rest}").fg(text).into(), Line::default())));
         row
     };
     let is_wanted = move |event: &&Event| {
-        let text = || format!("{} {} {} {}", event.who, event.text, event.tool.as_deref().unwrap_or_default(), event.paths.join(" "));
+        let text = || {
+            format!(
+                "{} {} {} {}",
+                event.who,
+                event.text,
+                event.tool.as_deref().unwrap_or_default(),
+                event.paths.join(" ")
+            )
+        };
         filter.is_empty() || has_words(&text(), filter)
     };
     Box::new(look.world.timeline.after(0).rev().filter(is_wanted).map(row))

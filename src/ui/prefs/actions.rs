@@ -117,6 +117,7 @@ commands! {
             ScrollBack "scroll-back" "Copy mode, a page up",
             Paste "paste" "Paste what was copied",
             EditScrollback "edit-scrollback" "Open the scrollback in $EDITOR",
+            SynchronizePanes "synchronize-panes" "Type in all plain panes of the window",
             SendPrefix "send-prefix" "Send the prefix to the pane",
         }
         "Fleet" {

@@ -133,7 +133,7 @@ fn monkey(seed: u64, read_only: bool) -> Vec<Intent> {
         (state >> 16) as usize % bound
     };
     let mut rig = Rig::busy(120, 24, HOSTILE);
-    rig.ui = Ui::new(View::default(), seed % 4 > 0, read_only);
+    rig.ui = Ui::new(View::default(), !seed.is_multiple_of(4), read_only);
     let keys = rig.fleet.prefs.keys.clone();
     let prefixed: Vec<_> = keys.prefix.iter().map(|entry| entry.0).collect();
     let plain: Vec<_> = keys

@@ -183,3 +183,22 @@ fn the_palette_makes_a_form_for_a_verb() {
     rig.press("s h Enter - 5 Enter Enter");
     assert_eq!(rig.answer(Ok(json!({}))), ("resize_pane", json!({"name": "sh", "cols": -5})));
 }
+
+#[test]
+fn synchronized_keys_reach_every_plain_pane_of_the_window_and_no_agent() {
+    let mut rig = Rig::busy(200, 50, "hello");
+    let other = rig.fleet.pane("other", Placement::First);
+    rig.press("C-b 3 C-b : s y n c h r o Enter x");
+    assert_eq!(rig.intents, [typed(PaneId(3), "x"), typed(other, "x")].concat());
+    rig.shows("typing in all panes");
+}
+
+#[test]
+fn letters_go_to_the_pane_after_the_wheel_has_scrolled_a_panel() {
+    let mut rig = Rig::busy(200, 50, "hello");
+    rig.draw();
+    rig.mouse(crossterm::event::MouseEventKind::ScrollDown, 5, 8);
+    rig.shows("Enter read");
+    rig.press("x");
+    assert_eq!(rig.intents, typed(PaneId(1), "x"));
+}

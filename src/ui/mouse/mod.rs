@@ -1,5 +1,7 @@
 //! The mouse: for fleet, and for the panes that ask for it.
 
+mod select;
+
 use std::time::Duration;
 
 use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind as Kind};
@@ -23,11 +25,6 @@ use crate::term::outer::Frame;
 
 /// The longest pause between the clicks of a double or triple click.
 const MULTI_CLICK: Span = Span(Duration::from_millis(400));
-/// How long a copied selection stays lit. The view is held meanwhile, so it is brief.
-const FLASH: Span = Span(Duration::from_millis(450));
-/// The pace at which a selection held past the edge of its pane scrolls.
-const CREEP: Span = Span(Duration::from_millis(40));
-
 /// What a held button is doing.
 enum Drag {
     /// The border, and how far before it the pointer took hold.
@@ -68,27 +65,6 @@ impl Pointer {
 impl Ui {
     pub(super) fn wants_mouse(&self, world: &World) -> bool {
         world.prefs.mouse != self.pointer.is_toggled
-    }
-
-    pub(super) fn tick_pointer(&mut self, world: &World) {
-        if self.pointer.flash.is_some_and(|(_, until)| until <= world.now) {
-            self.end_flash();
-        }
-        if self.pointer.creep.take_if(|due| *due <= world.now).is_some() {
-            self.extend_selection(world);
-        }
-    }
-
-    /// Puts out a lit selection, and leaves the copy mode that only it needed.
-    pub(super) fn end_flash(&mut self) {
-        let Some((pane, _)) = self.pointer.flash.take() else { return };
-        self.touch();
-        if let Some(copy) = self.copying.get_mut(&pane) {
-            copy.select(None);
-            if copy.is_fleeting {
-                self.copying.remove(&pane);
-            }
-        }
     }
 
     pub(super) fn mouse(&mut self, event: MouseEvent, world: &World) {
@@ -272,30 +248,6 @@ impl Ui {
         }
     }
 
-    fn start_selection(&mut self, pane: &Pane, spot: Spot, shape: Shape) {
-        let is_new = !self.copying.contains_key(&pane.id);
-        let Some(copy) = self.copy_mode(pane) else { return };
-        copy.is_fleeting |= is_new;
-        copy.point(spot, &mut Reader::new(&pane.terminal));
-        copy.select(Some(shape));
-        self.pointer.drag = Some(Drag::Selecting(pane.id));
-    }
-
-    fn extend_selection(&mut self, world: &World) {
-        let Some(Drag::Selecting(pane)) = self.pointer.drag else { return };
-        let (Some(pane), Some(tile)) = (world.panes.get(pane), self.geometry.tile_of(pane)) else { return };
-        let y = self.pointer.at.y;
-        // A pane that reaches the screen's edge leaves the pointer no room to pass it.
-        let rows = i64::from(y >= tile.inner.bottom() || y + 1 == self.size.rows)
-            - i64::from(y < tile.inner.y || y == 0);
-        self.pointer.creep = (rows != 0).then(|| CREEP.after(world.now));
-        self.copying.get_mut(&pane.id).into_iter().for_each(|copy| copy.scroll(rows, &pane.terminal));
-        if let (Some(spot), Some(copy)) = (self.spot_in(pane), self.copying.get_mut(&pane.id)) {
-            copy.point(spot, &mut Reader::new(&pane.terminal));
-        }
-        self.touch();
-    }
-
     fn drag(&mut self, event: MouseEvent, world: &World) {
         match &self.pointer.drag {
             Some(Drag::Forwarded(pane)) => self.forward(*pane, event, world),
@@ -336,16 +288,7 @@ impl Ui {
             Some(Drag::Forwarded(pane)) if matches!(event.kind, Kind::Up(_)) => {
                 self.forward(pane, event, world)
             }
-            Some(Drag::Selecting(pane)) => {
-                let (Some(copy), Some(pane)) = (self.copying.get(&pane), world.panes.get(pane)) else {
-                    return;
-                };
-                let reader = &mut Reader::new(&pane.terminal);
-                let text = copy.selection(reader).map(|selection| selection.text(reader)).unwrap_or_default();
-                self.pointer.flash = Some((pane.id, FLASH.after(world.now)));
-                self.copy(text, world);
-                self.touch();
-            }
+            Some(Drag::Selecting(pane)) => self.finish_selection(pane, world),
             _ => {}
         }
     }
