@@ -1,4 +1,356 @@
 //! The screen. It reads state and returns intents; it holds no rules.
+//!
+//! [`Ui::arrange`] and the input handlers are all that change state. Drawing changes none, so it can be
+//! done again at any time: for a few rows after output, or off screen to find what a click hit.
 
+mod bars;
+mod copy;
+mod dialogs;
+mod draw;
+mod hints;
+mod intent;
+mod keys;
+mod layout;
+mod look;
 pub mod markdown;
+mod mouse;
+mod panels;
+mod perform;
+mod prefs;
+#[cfg(test)]
+mod tests;
 pub mod theme;
+mod tile;
+mod view;
+mod welcome;
+mod widgets;
+mod world;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use self::copy::CopyMode;
+use self::dialogs::{Needs, Open};
+use self::intent::{Call, Effect, Step};
+pub use self::intent::{Intent, Tag};
+use self::keys::Chord;
+use self::layout::Geometry;
+use self::look::Look;
+use self::mouse::Pointer;
+use self::panels::Browser;
+pub use self::prefs::Prefs;
+use self::theme::Theme;
+pub use self::view::View;
+pub use self::world::World;
+use crate::domain::attention::NeedKind;
+use crate::domain::desk::{Layout, PaneId};
+use crate::domain::{Refusal, Span};
+use crate::term::Size;
+use crate::term::input::{Input, encode_focus};
+
+/// How long a notice stays, and one of a failure, which has more to read.
+const NOTICE: Span = Span::seconds(3);
+const FAILURE: Span = Span::seconds(8);
+/// The longest that keys are kept back for a pane that is being opened.
+const HOLD: Span = Span(Duration::from_secs(5));
+
+/// How long after a key the person is taken to have stopped typing.
+const PAUSE: Span = Span::seconds(1);
+
+/// A line that shows for a moment.
+struct Toast {
+    text: String,
+    is_failure: bool,
+    until: Timestamp,
+}
+
+/// One client's screen.
+pub struct Ui {
+    view: View,
+    hud: bool,
+    read_only: bool,
+    size: Size,
+    geometry: Geometry,
+    /// The panes of the window shown, among which the focus stays when its pane closes.
+    neighbours: Vec<PaneId>,
+    dirty: bool,
+    /// The state changed since `geometry` and the dialog on top last caught up with it.
+    stale: bool,
+    /// Nothing has been drawn yet.
+    fresh: bool,
+    intents: Vec<Intent>,
+
+    chord: Chord,
+    pointer: Pointer,
+    dialogs: Vec<Open>,
+    dialogs_opened: u32,
+    browser: Option<Browser>,
+    copying: HashMap<PaneId, CopyMode>,
+    /// The choice under the cursor while there is no pane.
+    welcome: usize,
+    toast: Option<Toast>,
+    /// The window in all of whose plain panes the person types at once.
+    synchronized: Option<String>,
+    /// A theme being tried in place of the configured one.
+    worn: Option<Box<Theme>>,
+    /// What was typed since a new pane was asked for, which is meant for that pane; and when to give up.
+    held: Option<(Vec<Input>, Timestamp)>,
+    /// A pane or agent that takes the focus once it has a pane.
+    expected: Option<String>,
+    /// A document that waits to be shown, and when the person last pressed a key.
+    offered: Option<String>,
+    last_key: Timestamp,
+    /// Whether the person's terminal has the focus, and the pane that was last told that it has.
+    is_watched: bool,
+    told_focus: Option<PaneId>,
+}
+
+impl Ui {
+    pub fn new(view: View, hud: bool, read_only: bool) -> Self {
+        Self {
+            view,
+            hud,
+            read_only,
+            size: Size { cols: 80, rows: 24 },
+            geometry: Geometry::default(),
+            neighbours: Vec::new(),
+            dirty: true,
+            stale: true,
+            fresh: true,
+            intents: Vec::new(),
+            chord: Chord::Idle,
+            pointer: Pointer::default(),
+            dialogs: Vec::new(),
+            dialogs_opened: 0,
+            browser: None,
+            copying: HashMap::new(),
+            welcome: 0,
+            toast: None,
+            synchronized: None,
+            worn: None,
+            held: None,
+            expected: None,
+            offered: None,
+            last_key: Timestamp::UNIX_EPOCH,
+            is_watched: true,
+            told_focus: None,
+        }
+    }
+
+    pub fn view(&self) -> View {
+        self.view.clone()
+    }
+
+    /// Catches up with the world and the clock, and lays the screen out. It comes before each full draw.
+    pub fn arrange(&mut self, size: Size, world: &World) -> Vec<Intent> {
+        self.size = size.clamped();
+        self.toast.take_if(|toast| toast.until <= world.now);
+        if self.held.take_if(|(_, until)| *until <= world.now).is_some_and(|(typed, _)| !typed.is_empty()) {
+            self.say("The pane has not opened, so what you typed for it was dropped", true, world);
+        }
+        self.tick_chord(world);
+        self.tick_pointer(world);
+        let resume = world.needs.iter().find(|need| need.kind == NeedKind::Resume);
+        if let Some(need) = resume.filter(|_| self.fresh && !self.read_only) {
+            self.take(Step::open(Needs::at(Some(&need.id))), None, world);
+        }
+        if let Some(path) = self.offered.take_if(|_| PAUSE.after(self.last_key) <= world.now) {
+            self.take(dialogs::document(&path, 0), None, world);
+        }
+        self.settle(world);
+        (self.fresh, self.dirty) = (false, false);
+        std::mem::take(&mut self.intents)
+    }
+
+    /// The room that each visible pane has.
+    pub fn shown(&self) -> impl Iterator<Item = (PaneId, Size)> {
+        self.geometry.tiles.iter().map(|tile| (tile.pane, tile.size()))
+    }
+
+    /// The room that a hidden tab of this window would have.
+    pub fn would_show(&self, pane: PaneId) -> Option<Size> {
+        self.geometry.hidden.iter().find(|(hidden, _)| *hidden == pane).map(|(_, size)| *size)
+    }
+
+    pub fn focused(&self) -> Option<PaneId> {
+        self.view.focused()
+    }
+
+    pub fn focus(&mut self, pane: PaneId) {
+        self.view.focus(pane);
+        self.browser = None;
+        self.touch();
+    }
+
+    pub fn set_layout(&mut self, layout: Layout) {
+        self.view.set_layout(layout);
+        self.touch();
+    }
+
+    /// Shows a document, once the person has paused: it must not take keys that were meant for a pane.
+    pub fn open_document(&mut self, path: &str) {
+        self.offered = Some(path.to_owned());
+        self.touch();
+    }
+
+    pub fn handle(&mut self, input: Input, world: &World) -> Vec<Intent> {
+        self.route(input, world);
+        std::mem::take(&mut self.intents)
+    }
+
+    /// Whether a full draw is due. It is not after a key that only went to a pane.
+    pub fn take_dirty(&mut self) -> bool {
+        std::mem::take(&mut self.dirty)
+    }
+
+    pub fn on_result(&mut self, tag: Tag, result: Result<Value, Refusal>, world: &World) -> Vec<Intent> {
+        self.deliver(tag, result, world);
+        std::mem::take(&mut self.intents)
+    }
+
+    /// When the screen next changes by the clock alone.
+    pub fn next_tick(&self, world: &World) -> Option<Timestamp> {
+        let look = self.look(world);
+        let mut aged = self.dialogs.last().map(|open| open.dialog.ages(look)).unwrap_or_default();
+        for (panel, list) in self.panel_area(0).into_iter().flat_map(|area| panels::lists(0, area, 0, world))
+        {
+            aged.extend(panels::ages(panel, list, self.browser.as_ref(), look));
+        }
+        let pause = self.offered.as_ref().map(|_| PAUSE.after(self.last_key));
+        let timers = [
+            pause,
+            self.toast.as_ref().map(|toast| toast.until),
+            self.held.as_ref().map(|held| held.1),
+            self.chord.due(),
+            self.pointer.due(),
+        ];
+        aged.into_iter().map(|since| world.age_changes(since)).chain(timers.into_iter().flatten()).min()
+    }
+
+    fn look<'a>(&'a self, world: &'a World) -> Look<'a> {
+        Look::new(world, self.worn.as_deref())
+    }
+
+    fn touch(&mut self) {
+        (self.dirty, self.stale) = (true, true);
+    }
+
+    fn say(&mut self, text: impl Into<String>, is_failure: bool, world: &World) {
+        let until = if is_failure { FAILURE } else { NOTICE }.after(world.now);
+        self.toast = Some(Toast { text: text.into(), is_failure, until });
+        self.touch();
+    }
+
+    /// Brings all that is derived up to date.
+    fn settle(&mut self, world: &World) {
+        if let Some(pane) = self.expected.as_ref().and_then(|name| world.panes.named(name)) {
+            self.expected = None;
+            self.focus(pane.id);
+        }
+        self.view.reconcile(world.desk, &self.neighbours);
+        self.neighbours =
+            self.view.window(world.desk).map(|window| window.panes().to_vec()).unwrap_or_default();
+        self.geometry = Geometry::new(self.size, &self.view, self.hud, world);
+        self.copying.retain(|pane, _| world.panes.get(*pane).is_some());
+        for tile in &self.geometry.tiles {
+            if let (Some(copy), Some(pane)) = (self.copying.get_mut(&tile.pane), world.panes.get(tile.pane)) {
+                copy.fit(&pane.terminal, tile.inner.height);
+            }
+        }
+        // A dialog may close as it catches up, and the one below must then do so too.
+        let mut refreshed = None;
+        while let Some(id) = self.dialogs.last().map(|open| open.id).filter(|id| Some(*id) != refreshed) {
+            let body = self.geometry.body;
+            self.with_dialog(id, world, |open, look| open.refresh(look, body));
+            refreshed = Some(id);
+        }
+        self.report_focus(world);
+        self.stale = false;
+    }
+
+    /// Tells the panes that asked when they gain or lose the keys.
+    fn report_focus(&mut self, world: &World) {
+        let focused = self.view.focused().filter(|_| self.is_watched && !self.read_only);
+        let before = std::mem::replace(&mut self.told_focus, focused);
+        for (pane, gained) in [(before, false), (focused, true)].into_iter().filter(|_| before != focused) {
+            let Some(pane) = pane.and_then(|pane| world.panes.get(pane)) else { continue };
+            let bytes = encode_focus(gained, pane.terminal.modes());
+            self.intents.extend((!bytes.is_empty()).then_some(Intent::Report { pane: pane.id, bytes }));
+        }
+    }
+
+    /// Lets a dialog act, and takes the steps that it asks for.
+    fn with_dialog(&mut self, id: u32, world: &World, act: impl FnOnce(&mut Open, Look) -> Vec<Step>) {
+        let look = Look::new(world, self.worn.as_deref());
+        let steps = self.dialogs.iter_mut().find(|open| open.id == id).map(|open| act(open, look));
+        steps.into_iter().flatten().for_each(|step| self.take(step, Some(id), world));
+        self.touch();
+    }
+
+    fn take(&mut self, step: Step, from: Option<u32>, world: &World) {
+        self.touch();
+        match step {
+            Step::Do(action) => self.perform(action, world),
+            Step::Open(dialog) => {
+                self.dialogs_opened = self.dialogs_opened.wrapping_add(1);
+                self.dialogs.push(Open::new(self.dialogs_opened, dialog));
+            }
+            Step::Close => self.dialogs.retain(|open| Some(open.id) != from),
+            Step::Focus(pane) => {
+                self.dialogs.retain(|open| open.dialog.has_draft());
+                self.focus(pane);
+            }
+            Step::Call(call) => self.call(call, from, world),
+            Step::Say(text) => self.say(text, false, world),
+            Step::Wear(theme) => self.worn = theme,
+            Step::Send(intent) => self.intents.push(intent),
+        }
+    }
+
+    fn call(&mut self, call: Call, from: Option<u32>, world: &World) {
+        let tag = Tag { dialog: from.filter(|_| call.is_awaited), follow: call.follow };
+        match call.effect {
+            Effect::Notes if self.read_only => return,
+            Effect::Changes if self.read_only => return self.deliver(tag, Err(keys::read_only()), world),
+            _ => {}
+        }
+        self.dialogs
+            .iter_mut()
+            .filter(|open| Some(open.id) == tag.dialog)
+            .for_each(|open| open.is_waiting = true);
+        if call.follow && tag.dialog.is_none() {
+            self.held = Some((Vec::new(), HOLD.after(world.now)));
+        }
+        self.intents.push(Intent::Call { verb: call.verb, args: call.args, tag });
+    }
+
+    fn deliver(&mut self, tag: Tag, result: Result<Value, Refusal>, world: &World) {
+        self.touch();
+        if let (true, Ok(value)) = (tag.follow, &result) {
+            self.expected =
+                ["name", "prefix"].into_iter().find_map(|key| value[key].as_str()).map(str::to_owned);
+        }
+        match (tag.dialog.filter(|id| self.dialogs.iter().any(|open| open.id == *id)), result) {
+            (Some(id), result) => self.with_dialog(id, world, |open, look| {
+                open.is_waiting = false;
+                open.dialog.answered(result, look)
+            }),
+            (None, Err(why)) => {
+                // Keys that were meant for a pane that never opened must not reach another.
+                self.held.take_if(|_| tag.follow);
+                self.say(format!("{why}; {}", why.hint), true, world);
+            }
+            (None, Ok(_)) => {}
+        }
+        if let Some((typed, _)) = self.held.take_if(|_| tag.follow) {
+            self.settle(world);
+            // An agent CLI may open with a dialog, which a stray Enter would answer.
+            if self.expected.is_none() && self.focused_pane(world).is_some_and(|pane| pane.agent.is_none()) {
+                typed.into_iter().for_each(|input| self.route(input, world));
+            }
+        }
+    }
+}

@@ -193,7 +193,10 @@ impl Verb for Dismiss {
         match needs.iter().find(|need| need.id == self.id).map(|need| &need.kind) {
             Some(NeedKind::Failure | NeedKind::Resume) => cx.failures.dismiss(&self.id),
             Some(_) => {
-                return Err(Refusal::new("someone is waiting on that", "`fleet needs` says how to answer it"));
+                return Err(Refusal::new(
+                    "someone is waiting on that",
+                    "`fleet needs` says how to answer it",
+                ));
             }
             None => {
                 return Err(Refusal::unknown(

@@ -4,6 +4,7 @@
 //! subcommands and the palette all derive from [`catalog`]; a verb's doc comments are their help text.
 
 mod agents;
+mod arrange;
 pub mod attention;
 mod caller;
 mod clients;
@@ -51,6 +52,13 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<panes::RerunPane>(),
             Spec::of::<panes::RenamePane>(),
             Spec::of::<panes::EditScrollback>(),
+            Spec::of::<arrange::ResizePane>(),
+            Spec::of::<arrange::SwapPanes>(),
+            Spec::of::<arrange::MovePane>(),
+            Spec::of::<arrange::ListWindows>(),
+            Spec::of::<arrange::RenameWindow>(),
+            Spec::of::<arrange::DivideWindow>(),
+            Spec::of::<panes::EditDocument>(),
             Spec::of::<spawn::SpawnAgent>(),
             Spec::of::<spawn::StartArchitect>(),
             Spec::of::<spawn::ApproveAgent>(),

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::spec::text;
 use super::{Caller, Context, Outcome, Step, Verb, launch, processes};
-use crate::domain::desk::{PaneId, Placement, Side};
+use crate::domain::desk::{PaneId, Placement, Side, Window};
 use crate::domain::{Prefix, Refusal};
 use crate::os::{files, process};
 use crate::panes::{Pane, PaneRecord};
@@ -61,7 +61,7 @@ impl RunPane {
                 Placement::Split { beside, side: self.side.unwrap_or(Side::Right) }
             }
             (Some(pane), _) => Placement::With(pane),
-            (None, Some(window)) => Placement::Window(window),
+            (None, Some(window)) => Window::check_name(&window).map(|()| Placement::Window(window))?,
             (None, None) => Placement::First,
         };
         let program =
@@ -289,9 +289,7 @@ impl Verb for EditScrollback {
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let pane = cx.panes.find(&self.name)?;
         let path = cx.site.state.join(format!("scrollback/{}-{}.txt", pane.id, cx.now.as_second()));
-        let editor = cx.environment.get("VISUAL").or(cx.environment.get("EDITOR")).unwrap_or("vi");
-        let mut command = shlex::split(editor).unwrap_or_else(|| vec![editor.to_owned()]);
-        command.push(path.to_string_lossy().into_owned());
+        let command = editor_command(cx, &path);
         let text = pane.terminal.text_with_history() + "\n";
         let write = move || {
             files::replace(&path, text.as_bytes()).map_err(|error| files::refusal("write", &path, &error))
@@ -303,4 +301,34 @@ impl Verb for EditScrollback {
     fn show(result: &Value) -> String {
         RunPane::show(result)
     }
+}
+
+/// Open a document in your `$EDITOR`, in a new window.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EditDocument {
+    /// Its path in the project, or in the home as `home:spec.md`.
+    path: String,
+}
+
+impl Verb for EditDocument {
+    const NAME: &str = "edit_document";
+    const COMMAND: &[&str] = &["edit"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let in_home = self.path.strip_prefix("home:").map(|path| cx.site.home.join(path));
+        let command = editor_command(cx, &in_home.unwrap_or_else(|| cx.site.project.join(&self.path)));
+        RunPane { new_window: true, command, ..RunPane::default() }.start(true, cx)
+    }
+
+    fn show(result: &Value) -> String {
+        RunPane::show(result)
+    }
+}
+
+fn editor_command(cx: &Context, path: &Path) -> Vec<String> {
+    let editor = cx.environment.get("VISUAL").or(cx.environment.get("EDITOR")).unwrap_or("vi");
+    let mut command = shlex::split(editor).unwrap_or_else(|| vec![editor.to_owned()]);
+    command.push(path.to_string_lossy().into_owned());
+    command
 }
