@@ -1,5 +1,8 @@
 //! `fleet`: a terminal multiplexer for long-lived specialist agents. See `docs/architecture.md`.
 
+mod cli;
+mod client;
+mod demo;
 mod domain;
 mod git;
 mod harness;
@@ -9,9 +12,15 @@ mod mcp;
 mod os;
 mod panes;
 mod search;
+mod server;
 mod term;
 mod ui;
 mod verbs;
 mod wire;
 
-fn main() {}
+fn main() -> color_eyre::Result<std::process::ExitCode> {
+    color_eyre::install()?;
+    // Asked for now, while the file is still the one that is running.
+    os::process::own_path();
+    Ok(cli::main())
+}

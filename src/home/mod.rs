@@ -5,6 +5,7 @@ pub mod history;
 pub mod init;
 pub mod journal;
 pub mod letter;
+pub mod scribe;
 pub mod settings;
 pub mod site;
 pub mod store;

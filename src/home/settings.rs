@@ -118,7 +118,8 @@ impl Settings {
         own.chain(self.harness_command(harness)).collect()
     }
 
-    fn harness_command(&self, name: &str) -> Option<Command> {
+    /// The definition that the file gives a harness, if it gives one.
+    pub fn harness_command(&self, name: &str) -> Option<Command> {
         let (name, definition) =
             self.config.harnesses.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
         Some(Command::new(format!("harnesses.{name}"), definition.to_string()))

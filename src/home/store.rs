@@ -70,6 +70,7 @@ struct Writer {
     unsynced: BTreeSet<PathBuf>,
     calls: VecDeque<(String, Value)>,
     home_checked: bool,
+    had_home: bool,
 }
 
 impl Writer {
@@ -100,13 +101,14 @@ impl Writer {
             return Ok(());
         }
         if !self.home_checked || !self.site.has_home() {
-            if history::can_restore(&self.site) {
+            // A home that was deleted while the fleet was down may have been meant to go.
+            if self.had_home && history::can_restore(&self.site) {
                 history::restore(&self.site)?;
             }
             if !self.site.home.join(".git").exists() || !self.site.home.join("channel/inbox").exists() {
                 init::ensure(&self.site)?;
             }
-            self.home_checked = true;
+            (self.home_checked, self.had_home) = (true, true);
         }
         let (home, journal) = (&self.site.home, journal::path(&self.site.home));
         while let Some(batch) = self.unwritten.front() {
@@ -205,6 +207,7 @@ impl Store {
             unsynced: BTreeSet::new(),
             calls: VecDeque::new(),
             home_checked: false,
+            had_home: site.has_home(),
         };
         let log = fs::read(&writer.log).unwrap_or_default();
         // A line that does not parse was torn by a crash, and so was never acknowledged.

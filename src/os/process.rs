@@ -22,6 +22,14 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// Whether this is how the system ends processes when it shuts down.
+    pub fn is_by_shutdown(self) -> bool {
+        matches!(
+            self,
+            Self::Shutdown | Self::Unknown | Self::Signal(libc::SIGHUP | libc::SIGTERM | libc::SIGKILL)
+        )
+    }
+
     /// The status that a shell would report.
     pub fn code(self) -> Option<i32> {
         match self {

@@ -60,3 +60,7 @@ pub fn resize(master: impl AsFd, size: Size) -> io::Result<()> {
     let size = Winsize { ws_row: size.rows, ws_col: size.cols, ws_xpixel: 0, ws_ypixel: 0 };
     Ok(termios::tcsetwinsize(master, size)?)
 }
+
+pub fn size(master: impl AsFd) -> Option<Size> {
+    termios::tcgetwinsize(master).ok().map(|size| Size { cols: size.ws_col, rows: size.ws_row }.clamped())
+}

@@ -29,7 +29,7 @@ use std::sync::LazyLock;
 pub use caller::Caller;
 pub use context::{Context, Effect, ForClients, Presence};
 pub use records::Records;
-pub use spec::{Access, Outcome, Spec, Step, Verb, Wait};
+pub use spec::{Access, Outcome, Sequel, Spec, Step, Verb, Wait};
 
 use crate::domain::Refusal;
 

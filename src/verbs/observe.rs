@@ -1,12 +1,12 @@
 //! Reading the state of the agent CLI in a pane.
 
 use super::Context;
-use crate::domain::Party;
 use crate::domain::activity::{Activity, Reading};
 use crate::domain::desk::PaneId;
 use crate::domain::timeline::EventKind;
+use crate::domain::{Party, Prefix};
 use crate::harness::Watcher;
-use crate::panes::Occupant;
+use crate::panes::{Occupant, Pane};
 
 /// Notices that a person has started or left an agent CLI in a plain pane. Says whether that changed anything.
 pub fn recognise(cx: &mut Context, id: PaneId) -> bool {
@@ -43,4 +43,11 @@ pub fn read(cx: &mut Context, id: PaneId) -> bool {
         cx.note(Party::Agent(prefix), EventKind::State, &reading.to_string());
     }
     true
+}
+
+/// Whether a change to this pane's screen could move its agent's mail on.
+pub fn awaits_mail(cx: &Context, pane: &Pane) -> bool {
+    let has_mail = |prefix: &Prefix| cx.records.bus().queued(&Party::Agent(prefix.clone())).next().is_some();
+    pane.agent.as_ref().is_some_and(has_mail)
+        || pane.occupant.as_ref().is_some_and(|occupant| !occupant.courier.is_quiet())
 }

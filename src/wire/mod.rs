@@ -130,3 +130,11 @@ pub enum Leave {
     Switch(PathBuf),
     Demo,
 }
+
+/// The refusal to show a fleet in one of its own panes.
+pub fn inside_itself() -> Refusal {
+    Refusal::new(
+        "this terminal is a pane of that fleet, which cannot be shown inside itself",
+        "use `fleet focus NAME`; or, if this is no longer one of its panes, unset FLEET_PANE",
+    )
+}

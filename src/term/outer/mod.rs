@@ -31,6 +31,9 @@ pub const ENTER: &[u8] = concat!(
 )
 .as_bytes();
 
+/// Takes over from a server that has ended, perhaps in the middle of a sequence. `ENTER` is still in force.
+pub const REJOIN: &[u8] = b"\x18\x1b]8;;\x1b\\\x1b[?2026l\x1b]10;?\x1b\\\x1b]11;?\x1b\\";
+
 /// Undoes `ENTER` and all that a `Painter` sets, even after a frame that was cut short.
 pub const LEAVE: &[u8] = concat!(
     "\x1b[?2026l\x1b]8;;\x1b\\\x1b[m",

@@ -109,6 +109,11 @@ impl Pacer {
         }
     }
 
+    /// Whether a terminal that does answer has an answer still to give.
+    pub fn expects_answer(&self) -> bool {
+        self.last_answer.is_some() && !self.unanswered.is_empty()
+    }
+
     /// From when time alone allows a frame. Set a timer by it only while one is waiting.
     pub fn deadline(&self) -> Option<Instant> {
         let held = self.give_up_at().filter(|_| self.in_flight() >= self.window());

@@ -1,0 +1,78 @@
+//! The commands that show a fleet on this terminal.
+
+use super::{Invocation, output};
+use crate::client::{self, Options};
+use crate::domain::Refusal;
+use crate::home::history;
+use crate::home::site::Site;
+use crate::wire::Leave;
+use crate::wire::link::Link;
+
+/// `fleet`, with no command.
+pub fn default(invocation: &Invocation) -> Result<(), Refusal> {
+    invocation.check_operator("fleet")?;
+    let site = invocation.site()?;
+    client::check(&site)?;
+    if !site.is_running()
+        && history::can_restore(&site)
+        && output::confirm(&format!(
+            "The home {} is gone. Restore it from fleet's copy?",
+            site.home.display()
+        ))
+    {
+        history::restore(&site)?;
+    }
+    let link = Link::start(&site)?;
+    show(invocation, site, link, Options::default())
+}
+
+pub fn existing(invocation: &Invocation, options: Options) -> Result<(), Refusal> {
+    let site = invocation.site()?;
+    let link = Link::connect(&site)?;
+    client::check(&site)?;
+    show(invocation, site, link, options)
+}
+
+pub fn demo(invocation: &Invocation) -> Result<(), Refusal> {
+    invocation.check_operator("fleet demo")?;
+    client::check_terminal()?;
+    let site = crate::demo::prepare()?;
+    client::check(&site)?;
+    let link = Link::connect(&site)?;
+    show(invocation, site, link, Options::default())
+}
+
+/// Attaches, and follows the person from fleet to fleet.
+fn show(
+    invocation: &Invocation,
+    mut site: Site,
+    mut link: Link,
+    mut options: Options,
+) -> Result<(), Refusal> {
+    loop {
+        site = match client::attach(&site, link, &invocation.identity, options.clone())? {
+            Leave::Switch(project) => {
+                Site::running().into_iter().find(|other| other.project == project).unwrap_or(site)
+            }
+            Leave::Demo => crate::demo::prepare()?,
+            Leave::Stopped => return output::text(&format!("[the fleet of {} has stopped]", site.name())),
+            Leave::Detached => {
+                let is_here = Site::locate(None).is_ok_and(|here| here.project == site.project);
+                let project = site.project.to_string_lossy();
+                let place = shlex::try_quote(&project)
+                    .ok()
+                    .filter(|_| !is_here)
+                    .map(|quoted| format!(" -C {quoted}"));
+                // After a hang-up there is nowhere to say this.
+                let _ = output::text(&format!(
+                    "[detached from {}; `fleet{}` brings it back]",
+                    site.name(),
+                    place.unwrap_or_default()
+                ));
+                return Ok(());
+            }
+        };
+        client::check(&site)?;
+        (link, options.name) = (Link::connect(&site)?, None);
+    }
+}

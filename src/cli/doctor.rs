@@ -1,0 +1,174 @@
+//! `fleet doctor`.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Invocation, output};
+use crate::domain::Refusal;
+use crate::harness::Finding;
+use crate::home::approvals::Approvals;
+use crate::home::settings::Settings;
+use crate::home::site::{self, Site};
+use crate::home::{history, journal};
+use crate::panes::Environment;
+use crate::ui::Prefs;
+use crate::verbs::Verb;
+use crate::verbs::control::Status;
+use crate::wire::link::Link;
+use crate::{git, os};
+
+fn fine(text: impl ToString) -> Finding {
+    Finding { ok: true, text: text.to_string(), hint: None }
+}
+
+/// Worth knowing, but no fault.
+fn remark(text: impl ToString, hint: &str) -> Finding {
+    Finding { hint: Some(hint.to_owned()), ..fine(text) }
+}
+
+fn fault(refusal: Refusal) -> Finding {
+    Finding { ok: false, text: refusal.message, hint: Some(refusal.hint) }
+}
+
+pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
+    invocation.check_operator("fleet doctor")?;
+    let site = invocation.site()?;
+    let settings = Settings::load(&site);
+    let findings = [
+        system(&site),
+        vec![server(invocation, &site)],
+        files(&site, &settings),
+        harnesses(&site, &settings),
+    ]
+    .concat();
+    let faults = findings.iter().filter(|finding| !finding.ok).count();
+    let line = |finding: &Finding| match (&finding.hint, finding.ok) {
+        (None, _) => format!("ok     {}", finding.text),
+        (Some(hint), ok) => {
+            format!("{}  {}\n         {hint}", if ok { "note " } else { "FAULT" }, finding.text)
+        }
+    };
+    let result = json!({"ok": faults == 0, "findings": findings});
+    output::result(invocation, &result, |_| findings.iter().map(line).collect::<Vec<_>>().join("\n"))?;
+    if faults == 0 {
+        Ok(())
+    } else {
+        Err(Refusal::new(format!("{faults} fault(s) found"), "each says what to do"))
+    }
+}
+
+fn system(site: &Site) -> Vec<Finding> {
+    let mut findings = vec![git::run(&site.project, ["--version"]).map_or_else(fault, fine)];
+    findings.extend(
+        git::worktree::check(&site.project).err().map(|refusal| remark(refusal.message, &refusal.hint)),
+    );
+    findings.extend(os::files::check_owner(site.socket_folder()).err().map(fault));
+    if kills_at_logout(Path::new("/etc/systemd")) {
+        let hint = "start it with `systemd-run --user --scope fleet start`, after `loginctl enable-linger`";
+        findings.push(remark("logind has KillUserProcesses=yes, which ends a fleet at logout", hint));
+    }
+    findings
+}
+
+/// Whether the last word on it, in logind's config under `root`, is yes.
+fn kills_at_logout(root: &Path) -> bool {
+    let mut files: Vec<_> = std::fs::read_dir(root.join("logind.conf.d"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
+    files.sort();
+    let texts = std::iter::once(root.join("logind.conf"))
+        .chain(files)
+        .filter_map(|path| std::fs::read_to_string(path).ok());
+    let all = texts.collect::<Vec<_>>().join("\n");
+    let mut settings = all
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .filter(|(key, _)| key.trim() == "KillUserProcesses");
+    settings.next_back().is_some_and(|(_, value)| ["yes", "true", "on", "1"].contains(&value.trim()))
+}
+
+fn server(invocation: &Invocation, site: &Site) -> Finding {
+    if !site.is_running() {
+        return fine(format!("the fleet of {} is not running", site.project.display()));
+    }
+    match Link::connect(site).and_then(|mut link| link.call(&invocation.identity, Status::NAME, Value::Null))
+    {
+        Ok(status) if status.result["version"] == env!("CARGO_PKG_VERSION") => fine("the server answers"),
+        Ok(status) => {
+            remark(format!("the server is version {}", status.result["version"]), "run `fleet restart`")
+        }
+        Err(refusal) => fault(refusal),
+    }
+}
+
+fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
+    let mut findings = vec![
+        Prefs::load(&site::config_folder()).map_or_else(fault, |_| fine("your keys and theme can be read")),
+    ];
+    if history::can_restore(site) {
+        findings.push(remark("the home is gone, and fleet has a copy", "run `fleet init --restore`"));
+    }
+    if !site.has_home() {
+        findings.push(fine("the project has no home yet"));
+        return findings;
+    }
+    findings.push(settings.fault().cloned().map_or_else(|| fine("fleet.yaml can be read"), fault));
+    for key in settings.config().idle_keys() {
+        findings.push(remark(
+            format!("fleet.yaml sets `{key}`, which this version does not act on"),
+            "do not rely on it",
+        ));
+    }
+    let approvals = Approvals::load(site);
+    for command in settings.commands().iter().filter(|command| !approvals.allows(command)) {
+        findings.push(remark(format!("{} is not approved", command.source), "run `fleet trust`"));
+    }
+    match journal::load(&site.home) {
+        Ok((_, faults)) if faults.is_empty() => findings.push(fine("the journal can be read")),
+        Ok((_, faults)) => findings.extend(faults.into_iter().map(fault)),
+        Err(refusal) => findings.push(fault(refusal)),
+    }
+    findings
+}
+
+/// Checking a CLI runs it, so one that `fleet.yaml` defines is checked only once that is approved.
+fn harnesses(site: &Site, settings: &Settings) -> Vec<Finding> {
+    let (env, approvals) = (Environment::inherit(site).variables(), Approvals::load(site));
+    let mut names = vec!["claude", "codex", "gemini"];
+    names.extend(
+        settings
+            .config()
+            .harnesses
+            .keys()
+            .map(String::as_str)
+            .filter(|name| !["claude", "codex", "gemini"].contains(name)),
+    );
+    names.retain(|name| settings.harness_command(name).is_none_or(|command| approvals.allows(&command)));
+    std::thread::scope(|scope| {
+        let known = names.iter().filter_map(|name| settings.harnesses().get(name).ok());
+        let checks: Vec<_> = known
+            .map(|harness| (harness, &env))
+            .map(|(harness, env)| scope.spawn(move || harness.check(env)))
+            .collect();
+        checks.into_iter().filter_map(|check| check.join().ok()).flatten().collect()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    #[test]
+    fn the_last_word_on_killing_at_logout_counts() {
+        let root = tempfile::tempdir().unwrap();
+        fs::write(root.path().join("logind.conf"), "[Login]\n#KillUserProcesses=yes\n").unwrap();
+        assert!(!super::kills_at_logout(root.path()));
+        fs::create_dir(root.path().join("logind.conf.d")).unwrap();
+        fs::write(root.path().join("logind.conf.d/10.conf"), "[Login]\nKillUserProcesses = yes\n").unwrap();
+        assert!(super::kills_at_logout(root.path()));
+    }
+}

@@ -1,0 +1,153 @@
+//! The commands and their arguments. Most are verbs, and are made from the catalog.
+
+use std::path::PathBuf;
+
+use clap::{ArgMatches, Args, Subcommand};
+
+use crate::client;
+use crate::verbs::{self, Spec};
+
+/// What the commands that only hold other commands are for.
+const GROUPS: [(&str, &str); 5] = [
+    ("agent", "Add, list and steer agents"),
+    ("mail", "Write and read on the bus"),
+    ("pane", "Rearrange, rename and rerun panes"),
+    ("window", "List and name the windows that group panes"),
+    ("issue", "Report, list, hand over and close issues"),
+];
+
+#[derive(Args)]
+#[command(next_help_heading = "For every command")]
+pub struct Globals {
+    /// The project's folder.
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    /// Print JSON.
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Act as this agent.
+    #[arg(long = "as", global = true, value_name = "NAME")]
+    pub acting_as: Option<String>,
+    /// Tell this session apart from others that act as the same agent.
+    #[arg(long, global = true, value_name = "LABEL")]
+    pub session: Option<String>,
+}
+
+/// The commands that are not verbs.
+#[derive(Subcommand)]
+pub enum Command {
+    /// Take the tour: a scratch project with scripted agents, which needs no account.
+    Demo,
+    /// Make the project's home, `.fleet/`, overwriting nothing.
+    Init {
+        /// Bring back a home that was deleted, as of its last commit.
+        #[arg(long)]
+        restore: bool,
+    },
+    /// Start the fleet without attaching, and resume what a shutdown ended.
+    Start {
+        /// Launch nothing, and make no home.
+        #[arg(long)]
+        bare: bool,
+    },
+    /// Show a running fleet on this terminal.
+    Attach(client::Options),
+    /// Call any verb by its name, and print its result as JSON.
+    Call {
+        /// The verb, such as `list_fleet`.
+        verb: String,
+        /// Its arguments as a JSON object, or `-` to read them from standard input.
+        #[arg(value_name = "JSON")]
+        args: Option<String>,
+    },
+    /// Stream the timeline as JSON lines.
+    Events {
+        /// Begin after the event with this `seq`, not from now.
+        #[arg(long, value_name = "SEQ")]
+        after: Option<u64>,
+    },
+    /// Show and approve the commands that the home's files name. Asks only on a terminal.
+    Trust {
+        /// Only show them.
+        #[arg(long)]
+        list: bool,
+    },
+    /// Check the set-up, each agent CLI and every config file.
+    Doctor,
+    /// Serve an agent's tools over MCP, on standard input and output.
+    Mcp,
+    /// Handle one of a harness's hooks, in that harness's JSON.
+    Hook {
+        /// The harness's name.
+        harness: String,
+    },
+    /// Print the completion script for a shell.
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Keeper {
+        #[arg(long)]
+        adopt: bool,
+        state: PathBuf,
+    },
+    #[command(hide = true)]
+    Server {
+        #[arg(long)]
+        check: bool,
+        state: PathBuf,
+    },
+    #[command(hide = true, disable_help_flag = true)]
+    ScriptedAgent {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+}
+
+pub fn command() -> clap::Command {
+    let mut root = Command::augment_subcommands(clap::Command::new("fleet"));
+    for verb in verbs::catalog() {
+        match *verb.command {
+            [name] => root = root.subcommand(verb.describe(clap::Command::new(name))),
+            [group, name] => {
+                if root.find_subcommand(group).is_none() {
+                    let about =
+                        GROUPS.iter().find(|(known, _)| *known == group).map_or("", |(_, about)| about);
+                    let command = clap::Command::new(group).about(about);
+                    root = root.subcommand(command.subcommand_required(true).arg_required_else_help(true));
+                }
+                root = root
+                    .mut_subcommand(group, |group| group.subcommand(verb.describe(clap::Command::new(name))));
+            }
+            _ => {}
+        }
+    }
+    let names: Vec<_> = verbs::catalog().iter().map(|verb| verb.name).collect();
+    let order: Vec<_> = root.get_subcommands().map(|command| command.get_name().to_owned()).collect();
+    let place = |command: &clap::Command| {
+        order.iter().position(|name| name == command.get_name()).unwrap_or_default()
+    };
+    Globals::augment_args(root)
+        .mut_subcommand("call", |call| call.after_help(format!("Verbs: {}", names.join(", "))))
+        .mut_subcommands(|command| command.clone().display_order(place(&command)))
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("A terminal multiplexer for long-lived specialist coding agents.\nWith no command, it starts this project's fleet and attaches.")
+        .long_about(None)
+        .max_term_width(110)
+}
+
+/// The verb that a command line names, and its arguments.
+pub fn verb_in(matches: &ArgMatches) -> Option<(&'static Spec, &ArgMatches)> {
+    let (mut path, mut matches) = (Vec::new(), matches);
+    while let Some((name, inner)) = matches.subcommand() {
+        path.push(name);
+        matches = inner;
+    }
+    verbs::catalog().iter().find(|verb| verb.command == path).map(|verb| (verb, matches))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_grammar_is_consistent() {
+        super::command().debug_assert();
+    }
+}

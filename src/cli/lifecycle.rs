@@ -1,0 +1,64 @@
+//! Starting, restarting and stopping a fleet. Each returns only once it is so.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Invocation, output};
+use crate::domain::Refusal;
+use crate::home::site::Site;
+use crate::home::{history, init};
+use crate::keeper;
+use crate::os::{files, process};
+use crate::verbs::Verb;
+use crate::verbs::control::{KillServer, Restart, Resume, Status};
+use crate::wire::link::{Link, retry};
+
+/// How long a fleet may take to save everything and end.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
+    invocation.check_operator("fleet start")?;
+    let site = invocation.site()?;
+    let was_running = site.is_running();
+    if !bare && !site.has_home() && !history::can_restore(&site) {
+        init::ensure(&site)?;
+    }
+    let mut link = Link::start(&site)?;
+    if !bare && !was_running {
+        link.call(&invocation.identity, Resume::NAME, Value::Null)?;
+    }
+    let status = link.call(&invocation.identity, Status::NAME, Value::Null)?.result;
+    let how = if was_running { "was already running" } else { "is running" };
+    output::result(invocation, &status, |_| {
+        format!("The fleet of {} {how}. Attach with `fleet`.", site.project.display())
+    })
+}
+
+fn wake_keeper(invocation: &Invocation, site: &Site, restart: bool) -> Result<bool, Refusal> {
+    invocation.check_operator(if restart { "fleet restart" } else { "fleet kill-server" })?;
+    keeper::wake(site, restart.then(process::own_path))
+        .map_err(|error| files::refusal("write in", &site.state, &error))
+}
+
+pub fn restart(invocation: &Invocation, site: &Site, args: Value) -> Result<Value, Refusal> {
+    if !wake_keeper(invocation, site, true)? {
+        let mut link = Link::connect(site)?;
+        link.call(&invocation.identity, Restart::NAME, args)?;
+        // The old server closes this connection as it ends.
+        while link.receive()?.is_some() {}
+    }
+    Ok(Link::connect(site)?.call(&invocation.identity, Status::NAME, Value::Null)?.result)
+}
+
+pub fn kill_server(invocation: &Invocation, site: &Site) -> Result<Value, Refusal> {
+    if !wake_keeper(invocation, site, false)? {
+        let asked = Link::connect(site)?.call(&invocation.identity, KillServer::NAME, Value::Null);
+        // A server that ended before it could answer has done what was asked.
+        if site.is_running() {
+            asked?;
+        }
+    }
+    let stopped = retry(PATIENCE, || (!site.is_running()).then(|| json!({"stopped": true})));
+    stopped.ok_or_else(|| Refusal::new("the fleet has not ended", format!("see {}", site.log().display())))
+}

@@ -1,0 +1,99 @@
+//! The command line: parse the arguments, call the socket, print.
+
+mod attach;
+mod doctor;
+mod grammar;
+mod hook;
+mod lifecycle;
+mod output;
+mod relay;
+mod setup;
+mod verb;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::FromArgMatches;
+
+use self::grammar::{Command, Globals};
+use crate::domain::Refusal;
+use crate::home::site::Site;
+use crate::wire::Identity;
+use crate::{keeper, server};
+
+/// One run of `fleet`: who calls, on which project, and how they want to be answered.
+struct Invocation {
+    folder: Option<PathBuf>,
+    identity: Identity,
+    json: bool,
+}
+
+impl Invocation {
+    fn new(globals: Globals) -> Self {
+        let agent = std::env::var_os("FLEET_AGENT").filter(|value| !value.is_empty());
+        let agent = agent.map(|value| value.to_string_lossy().into_owned());
+        let identity = Identity { agent, acting_as: globals.acting_as, session: globals.session };
+        Self { folder: globals.folder, identity, json: globals.json }
+    }
+
+    fn site(&self) -> Result<Site, Refusal> {
+        Site::locate(self.folder.as_deref())
+    }
+
+    /// Refuses an agent a command that the server does not get to check.
+    fn check_operator(&self, what: &str) -> Result<(), Refusal> {
+        let acts_as_agent =
+            self.identity.acting_as.as_ref().is_some_and(|name| !name.eq_ignore_ascii_case("operator"));
+        if self.identity.agent.is_none() && !acts_as_agent {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            format!("`{what}` is the operator's, and no agent may use it"),
+            "ask the operator with ask_operator",
+        ))
+    }
+}
+
+pub fn main() -> ExitCode {
+    let matches = grammar::command().get_matches();
+    let invocation =
+        Invocation::new(Globals::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()));
+    let outcome = match (matches.subcommand(), grammar::verb_in(&matches)) {
+        (None, _) => attach::default(&invocation),
+        (_, Some((verb, arguments))) => verb::run(&invocation, verb, arguments),
+        _ => run(&invocation, Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())),
+    };
+    outcome.map_or_else(|refusal| output::refuse(&refusal), |()| ExitCode::SUCCESS)
+}
+
+fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
+    match command {
+        Command::Demo => attach::demo(invocation),
+        Command::Init { restore } => setup::init(invocation, restore),
+        Command::Start { bare } => lifecycle::start(invocation, bare),
+        Command::Attach(options) => attach::existing(invocation, options),
+        Command::Call { verb, args } => verb::call(invocation, &verb, args),
+        Command::Events { after } => verb::events(invocation, after),
+        Command::Mcp => relay::run(invocation),
+        Command::Hook { harness } => {
+            hook::run(invocation, harness);
+            Ok(())
+        }
+        Command::Trust { list } => setup::trust(invocation, list),
+        Command::Doctor => doctor::run(invocation),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut grammar::command(), "fleet", &mut script);
+            output::raw(&script)
+        }
+        Command::Keeper { state, adopt } => keeper::run(Site::read(&state)?, adopt).map_err(|error| {
+            Refusal::new(format!("the keeper failed: {error}"), "check the limit on open files")
+        }),
+        Command::Server { state, check: false } => server::run(&Site::read(&state)?),
+        Command::Server { state, check: true } => {
+            server::check(&Site::read(&state)?)?;
+            output::text(concat!("fleet ", env!("CARGO_PKG_VERSION")))
+        }
+        Command::ScriptedAgent { args } => crate::demo::agent::run(args),
+    }
+}

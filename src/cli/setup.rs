@@ -1,0 +1,84 @@
+//! `fleet init` and `fleet trust`, which work whether or not the fleet is running.
+
+use std::io::{self, IsTerminal};
+
+use serde_json::{Value, json};
+
+use super::{Invocation, output};
+use crate::domain::Refusal;
+use crate::home::approvals::Approvals;
+use crate::home::settings::Settings;
+use crate::home::site::Site;
+use crate::home::{history, init};
+use crate::os::files;
+use crate::verbs::Verb;
+use crate::verbs::trust::{self, ListCommands, Trust};
+use crate::wire::link::Link;
+
+pub fn init(invocation: &Invocation, restore: bool) -> Result<(), Refusal> {
+    invocation.check_operator("fleet init")?;
+    let site = invocation.site()?;
+    let existed = site.has_home();
+    if restore {
+        if !history::can_restore(&site) {
+            let why = if existed { "it is still there" } else { "this machine has no copy of it" };
+            return Err(Refusal::new(
+                format!("the home cannot be restored: {why}"),
+                "run `fleet init` alone",
+            ));
+        }
+        history::restore(&site)?;
+    }
+    let created = init::ensure(&site)?;
+    // A running server commits the home itself.
+    if !site.is_running() {
+        files::private_folder(&site.state)?;
+        history::commit(&site)?;
+    }
+    output::result(invocation, &json!({"home": site.home, "created": created}), |_| {
+        match (restore, existed) {
+            (true, _) => format!("Restored {}.", site.home.display()),
+            (_, true) => {
+                format!("{} was already there; {} file(s) added.", site.home.display(), created.len())
+            }
+            _ => format!("Made {}. Run `fleet` to start.", site.home.display()),
+        }
+    })
+}
+
+pub fn trust(invocation: &Invocation, only_list: bool) -> Result<(), Refusal> {
+    invocation.check_operator("fleet trust")?;
+    let site = invocation.site()?;
+    let listed = commands(invocation, &site, &[])?;
+    let pending =
+        listed["commands"].as_array().into_iter().flatten().filter(|command| command["approved"] == false);
+    let mut digests: Vec<&str> = pending.filter_map(|command| command["digest"].as_str()).collect();
+    if only_list {
+        digests.clear();
+    } else if !digests.is_empty() && io::stdin().is_terminal() {
+        let question = "These run with your rights, outside any sandbox. Approve them?";
+        if !output::confirm(&format!("{}\n{question}", ListCommands::show(&listed))) {
+            return Err(Refusal::new("nothing was approved", "what needs these commands waits"));
+        }
+    }
+    output::result(invocation, &commands(invocation, &site, &digests)?, ListCommands::show)
+}
+
+/// Approves the commands with these digests, and lists them all.
+fn commands(invocation: &Invocation, site: &Site, approve: &[&str]) -> Result<Value, Refusal> {
+    if site.is_running() {
+        let mut link = Link::connect(site)?;
+        for digest in approve {
+            link.call(&invocation.identity, Trust::NAME, json!({"digest": digest}))?;
+        }
+        return Ok(link.call(&invocation.identity, ListCommands::NAME, Value::Null)?.result);
+    }
+    let (settings, mut approvals) = (Settings::load(site), Approvals::load(site));
+    settings.check()?;
+    let commands = settings.commands();
+    for command in commands.iter().filter(|command| approve.contains(&command.digest.as_str())) {
+        files::private_folder(&site.state)?;
+        approvals.approve(command)?;
+    }
+    Ok(trust::describe(&commands, &approvals))
+}

@@ -1,0 +1,88 @@
+//! Calling a verb from the command line.
+
+use std::io::{self, Read};
+
+use clap::ArgMatches;
+use serde_json::Value;
+
+use super::{Invocation, lifecycle, output};
+use crate::domain::Refusal;
+use crate::os::channel::LINE_LIMIT;
+use crate::verbs::control::{self, KillServer, ListFleets, Restart};
+use crate::verbs::{Spec, Verb};
+use crate::wire::link::Link;
+use crate::wire::{Op, Request, Response};
+
+/// The arguments that hold long text, for which `-` means standard input.
+const LONG_TEXT: [&str; 4] = ["body", "launch_prompt", "question", "detail"];
+
+fn read_input() -> Result<String, Refusal> {
+    let mut bytes = Vec::new();
+    let read = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes).map_err(|error| error.to_string());
+    read.and_then(|_| String::from_utf8(bytes).or_else(|error| crate::home::text::decode(error.as_bytes())))
+        .map_err(|cause| Refusal::new(format!("cannot read standard input: {cause}"), "give it UTF-8 text"))
+}
+
+/// Runs a verb's own subcommand.
+pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Result<(), Refusal> {
+    let site = invocation.site()?;
+    let here = std::path::absolute(invocation.folder.as_deref().unwrap_or(".".as_ref()));
+    let mut args = verb.parse(arguments, &here.unwrap_or_else(|_| site.project.clone()))?;
+    if let Some(key) = LONG_TEXT.into_iter().find(|key| args[key] == "-") {
+        args[key] = read_input()?.into();
+    }
+    let result = match verb.name {
+        // These three must work when no server answers.
+        ListFleets::NAME => invocation.check_operator("fleet ls").map(|()| control::survey(&site))?,
+        Restart::NAME => lifecycle::restart(invocation, &site, args)?,
+        KillServer::NAME => lifecycle::kill_server(invocation, &site)?,
+        _ => {
+            let mut link = Link::connect(&site)?;
+            let answer = link.call(&invocation.identity, verb.name, args)?;
+            output::result(invocation, &answer.result, |result| verb.show(result))?;
+            return link.confirm(&invocation.identity, answer);
+        }
+    };
+    output::result(invocation, &result, |result| verb.show(result))
+}
+
+/// `fleet call`.
+pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result<(), Refusal> {
+    let args = match args.as_deref() {
+        None => Ok(Value::Null),
+        Some("-") => serde_json::from_str(read_input()?.trim_start_matches('\u{feff}')),
+        Some(json) => serde_json::from_str(json),
+    };
+    let args = args.map_err(|error| {
+        Refusal::new(
+            format!("the arguments are not JSON: {error}"),
+            r#"give an object, such as '{"limit": 5}'"#,
+        )
+    })?;
+    let mut link = Link::connect(&invocation.site()?)?;
+    let answer = link.call(&invocation.identity, verb, args)?;
+    output::json(&answer.result)?;
+    link.confirm(&invocation.identity, answer)
+}
+
+/// `fleet events`: goes on through restarts, and ends with the fleet.
+pub fn events(invocation: &Invocation, mut after: Option<u64>) -> Result<(), Refusal> {
+    let site = invocation.site()?;
+    let mut next = Some(Link::connect(&site)?);
+    while let Some(mut link) = next {
+        let _ = link.send(&Request::new(&invocation.identity, Op::Events { after }), None);
+        while let Some(response) = link.receive()? {
+            match response {
+                Response::Event(event) => {
+                    after = Some(event.seq);
+                    output::text(&serde_json::json!(event).to_string())?;
+                }
+                Response::Done { answer, .. } => after = answer.result["seq"].as_u64(),
+                Response::Refused { refusal, .. } => return Err(refusal),
+                Response::Leave(_) => {}
+            }
+        }
+        next = Link::connect(&site).ok();
+    }
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! The client: it lends its terminal to the server, lends it again after a restart, and always gets it back.
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::sync::mpsc::{self, Sender};
+use std::time::Duration;
+use std::{env, thread};
+
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
+use signal_hook::iterator::Signals;
+
+use crate::domain::Refusal;
+use crate::home::site::Site;
+use crate::os::channel;
+use crate::os::tty::{self, RawTerminal};
+use crate::wire::link::Link;
+use crate::wire::{self, Attach, Identity, Leave, Op, Request, Response};
+
+/// What the server needs to know of the client's surroundings.
+const VARIABLES: [&str; 8] =
+    ["TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "LC_ALL", "LC_CTYPE", "LANG", "SSH_AUTH_SOCK"];
+
+/// How long a client that is told to end waits for the server to let go of its terminal.
+const PARTING: Duration = Duration::from_secs(1);
+
+/// How to attach.
+#[derive(Clone, Default, clap::Args)]
+pub struct Options {
+    /// The pane or agent to start on.
+    pub name: Option<String>,
+    /// Show the panes alone, with no side panels or bars.
+    #[arg(long)]
+    pub no_hud: bool,
+    /// Look without typing, or resizing anything.
+    #[arg(long)]
+    pub read_only: bool,
+}
+
+enum News {
+    Signal(i32),
+    /// A server is waiting for the terminal on this socket.
+    Connected(UnixStream),
+    Ended(Result<Leave, Refusal>),
+}
+
+/// Refuses to attach where that cannot work.
+pub fn check(site: &Site) -> Result<(), Refusal> {
+    if env::var_os("FLEET_PANE").is_some()
+        && env::var_os("FLEET_PROJECT").is_some_and(|own| site.project == own)
+    {
+        return Err(wire::inside_itself());
+    }
+    check_terminal()
+}
+
+pub fn check_terminal() -> Result<(), Refusal> {
+    if io::stdin().is_terminal() && io::stdout().is_terminal() {
+        return Ok(());
+    }
+    Err(Refusal::new(
+        "there is no terminal to attach",
+        "over ssh use `ssh -t`; from a script use `fleet start`",
+    ))
+}
+
+/// Shows the fleet on this terminal until it leaves, and says why it did.
+pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) -> Result<Leave, Refusal> {
+    let failed = |error: io::Error| {
+        Refusal::new(format!("cannot use this terminal: {error}"), "run fleet on a terminal")
+    };
+    let (sender, news) = mpsc::channel();
+    let mut signals = Signals::new([SIGWINCH, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM]).map_err(failed)?;
+    let (listening, signalled) = (signals.handle(), sender.clone());
+    thread::spawn(move || signals.forever().try_for_each(|signal| signalled.send(News::Signal(signal))));
+    let site = site.clone();
+    thread::spawn(move || sender.send(News::Ended(follow(&site, link, &sender))));
+
+    let env: BTreeMap<_, _> =
+        VARIABLES.iter().filter_map(|name| Some((name.to_string(), env::var(name).ok()?))).collect();
+    let mut hello = Attach {
+        client: uuid::Uuid::new_v4().simple().to_string(),
+        focus: options.name,
+        hud: !options.no_hud,
+        read_only: options.read_only,
+        again: false,
+        device: tty::name(),
+        env,
+    };
+    let terminal = RawTerminal::enter().map_err(failed)?;
+    let (mut socket, mut parting) = (None, false);
+    let outcome = loop {
+        let next = if parting { news.recv_timeout(PARTING).ok() } else { news.recv().ok() };
+        let (op, fd) = match next {
+            Some(News::Ended(outcome)) => break outcome,
+            None => break Ok(Leave::Detached),
+            Some(News::Connected(_)) if parting => break Ok(Leave::Detached),
+            Some(News::Connected(fresh)) => {
+                socket = Some(fresh);
+                let op = Op::Attach(hello.clone());
+                (hello.again, hello.focus) = (true, None);
+                (op, Some(terminal.open().map_err(failed)?))
+            }
+            Some(News::Signal(SIGWINCH | SIGCONT)) => (Op::Resized, None),
+            Some(News::Signal(_)) => {
+                parting = true;
+                (Op::Goodbye, None)
+            }
+        };
+        // A server that has gone is noticed by `follow`.
+        let request = Request::new(identity, op);
+        let _ = socket.as_ref().map(|socket| channel::send(socket, &request, fd.as_ref().map(AsFd::as_fd)));
+    };
+    listening.close();
+    outcome
+}
+
+/// Listens to one server after another, until one lets the client go or none is left.
+fn follow(site: &Site, mut link: Link, news: &Sender<News>) -> Result<Leave, Refusal> {
+    loop {
+        let socket = link
+            .socket()
+            .try_clone()
+            .map_err(|error| Refusal::new(error, "check the limit on open files"))?;
+        let _ = news.send(News::Connected(socket));
+        while let Some(response) = link.receive()? {
+            match response {
+                Response::Leave(why) => return Ok(why),
+                Response::Refused { refusal, .. } => return Err(refusal),
+                Response::Done { .. } | Response::Event(_) => {}
+            }
+        }
+        link = Link::connect(site)?;
+    }
+}

@@ -1,0 +1,142 @@
+//! Starting a server: the same after a reboot, a crash and an upgrade.
+
+use std::os::unix::net::UnixStream;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::calls::Calls;
+use super::chores::Chores;
+use super::clients::Clients;
+use super::disk::Disk;
+use super::event::{Event, Events};
+use super::keeper_link::KeeperLink;
+use super::ptys::Ptys;
+use super::scene::Scene;
+use super::session::{self, Saver};
+use super::socket::{Connections, Listener};
+use super::terminals::Terminals;
+use super::watch::{Watch, Watched};
+use super::{Server, revive, ssh_agent};
+use crate::domain::Refusal;
+use crate::domain::attention::Failures;
+use crate::domain::timeline::Timeline;
+use crate::home::approvals::Approvals;
+use crate::home::history::{self, Committer};
+use crate::home::journal;
+use crate::home::scribe::Scribe;
+use crate::home::settings::{self, Settings};
+use crate::home::site::Site;
+use crate::home::store::Store;
+use crate::panes::{Environment, Panes};
+use crate::term::Size;
+use crate::verbs::launch::Launches;
+use crate::verbs::{Context, Presence, Records};
+
+/// The size of a pane that is opened before any client has attached.
+const FIRST_SIZE: Size = Size { cols: 120, rows: 40 };
+
+/// Refuses a fleet whose files this version could not open. Changes nothing.
+pub fn check(site: &Site) -> Result<(), Refusal> {
+    settings::check_format(site)?;
+    session::check_format(&site.state)?;
+    journal::load(&site.home).map(drop)
+}
+
+pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
+    let (events, inbox) = Events::new();
+    let system =
+        |error| Refusal::new(format!("the server cannot start: {error}"), "check the limit on open files");
+    for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
+        let (mut signals, events) = (signal(kind).map_err(system)?, events.clone());
+        tokio::spawn(async move { signals.recv().await.inspect(|()| events.send(Event::Terminate)) });
+    }
+    let (keeper, handover) = KeeperLink::open(keeper, &events).map_err(system)?;
+    settings::check_format(&site)?;
+    session::check_format(&site.state)?;
+    if !handover.first && history::can_restore(&site) {
+        history::restore(&site)?;
+    }
+
+    let reports = events.clone();
+    let (store, results) = Store::open(&site, move |report| reports.send(Event::Stored(report)));
+    let (ledger, mut faults) = journal::load(&site.home)?;
+    let session = session::load(&site.state).map_err(|fault| faults.push(fault)).unwrap_or_default();
+    let past = session::load_timeline(&site.state);
+    let saver = Saver::new(Scribe::start(events.duty("state")), &site.state, past.len());
+    let mut scene = Scene::new(&site, &events);
+
+    let now = Timestamp::now();
+    let mut cx = Context {
+        now,
+        settings: Settings::load(&site),
+        approvals: Approvals::load(&site),
+        records: Records::new(ledger),
+        timeline: Timeline::restore(past),
+        failures: Failures::default(),
+        panes: Panes::starting_after(session.last_pane),
+        desk: session.desk,
+        launches: Launches::default(),
+        documents: scene.library.handle(),
+        environment: Environment::inherit(&site),
+        presence: Presence {
+            started: now,
+            keeper_pid: handover.keeper_pid,
+            clients: 0,
+            default_size: session.default_size.unwrap_or(FIRST_SIZE),
+            history: 0,
+            palette: Vec::new(),
+        },
+        effects: Vec::new(),
+        site,
+    };
+    let disk = Disk::new(store, Committer::start(cx.site.clone(), events.duty("commit")), saver, &cx);
+    scene.load_prefs(&mut cx);
+    for (number, fault) in faults.iter().enumerate().take(5) {
+        cx.fail(&format!("load:{number}"), None, fault);
+    }
+    if history::can_restore(&cx.site) {
+        let hint = "to have it back, run `fleet kill-server`, then `fleet init --restore`";
+        cx.fail("restore", None, &Refusal::new(format!("the home {} is gone", cx.site.home.display()), hint));
+    }
+
+    let (mut ptys, first) = (Ptys::default(), handover.first);
+    let ended = revive::panes(&mut cx, &mut ptys, session.panes, handover, session.clients.colors);
+    let mut clients = Clients::new(session.clients);
+    let listener = Listener::bind(&cx.site, &events)?;
+    if first {
+        clients.end_reunion();
+        ssh_agent::follow(&cx.site, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
+    }
+    let watch = Watch::start(&cx.site, &events).map_err(|fault| cx.fail("watch", None, &fault)).ok();
+
+    let mut terminals = Terminals::new(keeper, ptys, Chores::default());
+    for pane in cx.panes.iter() {
+        terminals.chores.read(pane.id, Instant::now());
+    }
+    for (pane, exit) in ended {
+        terminals.ended(pane, exit, &mut cx, &mut clients, &mut scene);
+    }
+    let mut server = Server {
+        calls: Calls::new(events.clone(), results),
+        connections: Connections::default(),
+        followers: Vec::new(),
+        changed: Default::default(),
+        mail_due: None,
+        unsettled: true,
+        ending: None,
+        cx,
+        scene,
+        terminals,
+        clients,
+        disk,
+        listener,
+        watch,
+        events,
+        inbox,
+    };
+    server.reload(Watched::Home);
+    server.reload(Watched::Branch);
+    Ok(server)
+}

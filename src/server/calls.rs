@@ -1,0 +1,192 @@
+//! Calls in flight: from their first step, through workers and waits, to an answer that is safe to give.
+
+use std::collections::{HashMap, VecDeque};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::event::{Event, Events};
+use super::socket::ConnectionId;
+use crate::domain::Refusal;
+use crate::home::store::{CALLS_KEPT, Report, Store};
+use crate::ui::Tag;
+use crate::verbs::{Context, Outcome, Sequel, Step, Wait};
+use crate::wire::Answer;
+
+/// Who waits for a call, and in which form they want its answer.
+pub struct Asker {
+    pub connection: ConnectionId,
+    /// The request's id.
+    pub id: String,
+    pub form: Form,
+}
+
+pub enum Form {
+    Plain,
+    /// As the answer to the JSON-RPC request with this id.
+    Mcp(Value),
+    Ui(Tag),
+}
+
+struct Call {
+    asker: Asker,
+    /// It changed something, so its answer waits for the disk.
+    wrote: bool,
+}
+
+/// Runs `work`, and turns a panic in it into a refusal, so that it costs one request and no more.
+pub fn contain<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(Refusal::new(
+            "fleet hit a bug in handling this",
+            "all else runs on; please report it, with server.log",
+        ))
+    })
+}
+
+/// Starts slow work. Its sequel comes back as an event.
+pub fn start_work(events: &Events, ticket: Option<u64>, work: Box<dyn FnOnce() -> Sequel + Send>) {
+    events.work(move || {
+        let sequel = contain(|| Ok(work())).unwrap_or_else(|refusal| Box::new(|_| Err(refusal)));
+        Event::Worked(ticket, sequel)
+    });
+}
+
+pub struct Calls {
+    events: Events,
+    working: HashMap<u64, Call>,
+    tickets: u64,
+    waiting: Vec<(Call, Wait)>,
+    /// Finished, with facts that have yet to be handed to the store.
+    unsubmitted: Vec<(Asker, Answer)>,
+    /// Finished, and waiting for the batch with this number.
+    unsaved: VecDeque<(u64, Asker, Answer)>,
+    stored: Report,
+    ready: Vec<(Asker, Result<Answer, Refusal>)>,
+    /// The results of the latest calls that changed something, by id.
+    results: VecDeque<(String, Value)>,
+}
+
+impl Calls {
+    pub fn new(events: Events, results: Vec<(String, Value)>) -> Self {
+        Self {
+            events,
+            working: HashMap::new(),
+            tickets: 0,
+            waiting: Vec::new(),
+            unsubmitted: Vec::new(),
+            unsaved: VecDeque::new(),
+            stored: Report { tried: 0, logged: Ok(()), written: Ok(()) },
+            ready: Vec::new(),
+            results: results.into(),
+        }
+    }
+
+    /// Begins a call. A repeat of one that has taken effect gets the first result.
+    pub fn begin(&mut self, asker: Asker, cx: &mut Context, step: impl FnOnce(&mut Context) -> Step) {
+        match self.results.iter().find(|(id, _)| *id == asker.id) {
+            Some((_, result)) => self.unsubmitted.push((asker, result.clone().into())),
+            None => self.advance(Call { asker, wrote: false }, cx, step),
+        }
+    }
+
+    /// Goes on with what a worker has returned.
+    pub fn resume(&mut self, ticket: Option<u64>, sequel: Sequel, cx: &mut Context) {
+        match ticket.and_then(|ticket| self.working.remove(&ticket)) {
+            Some(call) => self.advance(call, cx, sequel),
+            None => drop(contain(|| sequel(cx)).inspect_err(|refusal| cx.fail("work", None, refusal))),
+        }
+    }
+
+    fn advance(&mut self, mut call: Call, cx: &mut Context, step: impl FnOnce(&mut Context) -> Step) {
+        let before = cx.records.unsaved();
+        let outcome = contain(|| step(cx));
+        let result = match &outcome {
+            // An answer that carries mail is worked out afresh: the mail stays queued until it is confirmed.
+            Ok(Outcome::Done(answer)) if cx.records.unsaved() > before && answer.receipt.is_empty() => {
+                Some(&answer.result)
+            }
+            Ok(Outcome::Wait(wait)) => wait.interim.as_ref(),
+            _ => None,
+        };
+        if let Some(result) = result {
+            call.wrote = true;
+            self.remember(&call.asker.id, result, cx);
+        }
+        match outcome {
+            Ok(Outcome::Done(answer)) => self.finish(call, Ok(answer)),
+            Ok(Outcome::Wait(wait)) => self.waiting.push((call, wait)),
+            Ok(Outcome::Work(work)) => {
+                self.tickets += 1;
+                self.working.insert(self.tickets, call);
+                start_work(&self.events, Some(self.tickets), work);
+            }
+            Err(refusal) => self.finish(call, Err(refusal)),
+        }
+    }
+
+    fn remember(&mut self, id: &str, result: &Value, cx: &mut Context) {
+        if id.is_empty() {
+            return;
+        }
+        cx.records.record_call(id.to_owned(), result.clone());
+        self.results.push_back((id.to_owned(), result.clone()));
+        self.results.drain(..self.results.len().saturating_sub(CALLS_KEPT));
+    }
+
+    fn finish(&mut self, call: Call, outcome: Result<Answer, Refusal>) {
+        match outcome {
+            Ok(answer) if call.wrote => self.unsubmitted.push((call.asker, answer)),
+            outcome => self.ready.push((call.asker, outcome)),
+        }
+    }
+
+    /// Finishes the waits whose time has come.
+    pub fn check(&mut self, cx: &mut Context) {
+        for (call, mut wait) in std::mem::take(&mut self.waiting) {
+            match contain(|| (wait.check)(cx).transpose()).transpose() {
+                Some(outcome) => self.finish(call, outcome),
+                None => self.waiting.push((call, wait)),
+            }
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Timestamp> {
+        self.waiting.iter().filter_map(|(_, wait)| wait.deadline).min()
+    }
+
+    /// Stops waiting on behalf of those who have gone.
+    pub fn cancel(&mut self, gone: impl Fn(&Asker) -> bool) {
+        self.waiting.retain(|(call, _)| !gone(&call.asker));
+    }
+
+    /// Hands the store what has been recorded.
+    pub fn submit(&mut self, cx: &mut Context, store: &mut Store) {
+        if let Some(batch) = cx.records.take_batch() {
+            store.submit(batch);
+        }
+        self.unsaved
+            .extend(self.unsubmitted.drain(..).map(|(asker, answer)| (store.submitted(), asker, answer)));
+    }
+
+    pub fn stored(&mut self, report: Report) {
+        self.stored = report;
+    }
+
+    /// The answers that may be given now.
+    pub fn take_ready(&mut self) -> Vec<(Asker, Result<Answer, Refusal>)> {
+        while let Some((_, asker, answer)) =
+            self.unsaved.pop_front_if(|(batch, ..)| *batch <= self.stored.tried)
+        {
+            let outcome = self.stored.logged.clone().map(|()| answer).map_err(|Refusal { message, hint }| {
+                Refusal::new(
+                    message,
+                    format!("{hint}; this was done, and is kept in memory until it can be written"),
+                )
+            });
+            self.ready.push((asker, outcome));
+        }
+        std::mem::take(&mut self.ready)
+    }
+}

@@ -1,0 +1,69 @@
+//! The server's three writers, and when each is given work.
+
+use std::time::{Duration, Instant};
+
+use super::clients::Clients;
+use super::session::Saver;
+use crate::domain::timeline::Event;
+use crate::home::history::Committer;
+use crate::home::store::Store;
+use crate::verbs::Context;
+
+/// The session is saved at once after a quiet spell, and otherwise this often.
+const SESSION_PACE: Duration = Duration::from_millis(50);
+
+pub struct Disk {
+    pub store: Store,
+    pub committer: Committer,
+    pub saver: Saver,
+    /// The number of the last event that was saved.
+    saved_event: u64,
+    session_saved: Option<Instant>,
+    session_due: Option<Instant>,
+}
+
+impl Disk {
+    pub fn new(store: Store, committer: Committer, saver: Saver, cx: &Context) -> Self {
+        Self {
+            store,
+            committer,
+            saver,
+            saved_event: cx.timeline.seq(),
+            session_saved: None,
+            session_due: None,
+        }
+    }
+
+    /// Saves the events that are new, and returns them.
+    pub fn save_events<'a>(&mut self, cx: &'a Context) -> impl Iterator<Item = &'a Event> + use<'a> {
+        let seq = std::mem::replace(&mut self.saved_event, cx.timeline.seq());
+        if seq != self.saved_event {
+            self.saver.save_events(&cx.timeline, seq);
+        }
+        cx.timeline.after(seq)
+    }
+
+    /// Notes that the session may have changed.
+    pub fn touch_session(&mut self, now: Instant) {
+        self.session_due = Some(self.session_saved.map_or(now, |saved| saved + SESSION_PACE));
+    }
+
+    /// Saves the session if that is due, and otherwise returns when it is.
+    pub fn save_session(&mut self, cx: &Context, clients: &Clients, now: Instant) -> Option<Instant> {
+        if self.session_due.take_if(|due| *due <= now).is_some() {
+            self.saver.save_session(cx, clients.memory());
+            self.session_saved = Some(now);
+        }
+        self.session_due
+    }
+
+    /// Saves everything, and waits until it is written.
+    pub fn finish(mut self, cx: &Context, clients: &Clients) {
+        self.saver.save_session(cx, clients.memory());
+        cx.panes.iter().for_each(|pane| self.saver.save_screen(pane));
+        self.store.finish();
+        self.committer.nudge();
+        self.committer.finish();
+        self.saver.finish();
+    }
+}

@@ -1,0 +1,211 @@
+//! The server: one event loop that owns all state. It never blocks and never polls.
+//!
+//! This file is the loop; `routing` says where each thing that wakes it goes.
+
+mod alerts;
+mod boot;
+mod calls;
+mod chores;
+mod client;
+mod clients;
+mod disk;
+mod event;
+mod keeper_link;
+mod ptys;
+mod requests;
+mod revive;
+mod routing;
+mod scene;
+mod session;
+mod socket;
+mod ssh_agent;
+mod stream;
+mod terminals;
+mod watch;
+
+use std::collections::BTreeMap;
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
+use std::task::{self, Poll};
+use std::time::Instant;
+
+use jiff::Timestamp;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::Sleep;
+
+pub use boot::check;
+use calls::Calls;
+use clients::Clients;
+use disk::Disk;
+use event::{Event, Events};
+use scene::Scene;
+use socket::{ConnectionId, Connections, Listener};
+use terminals::{CHUNK, Terminals};
+use watch::{Watch, Watched};
+
+use crate::domain::desk::PaneId;
+use crate::domain::{Refusal, Span};
+use crate::home::site::Site;
+use crate::os::process;
+use crate::term::input::Input;
+use crate::verbs::Context;
+use crate::wire::keeper::{Halt, ToKeeper};
+
+/// Runs a server until it is restarted or stopped. Standard input is its socket to the keeper.
+pub fn run(site: &Site) -> Result<(), Refusal> {
+    let system =
+        |error| Refusal::new(format!("the server cannot start: {error}"), "check the limit on open files");
+    let keeper = process::become_daemon().map_err(system)?;
+    process::raise_descriptor_limit();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(system)?;
+    let outcome = runtime.block_on(async {
+        boot::boot(site.clone(), keeper.into())?.run().await;
+        Ok(())
+    });
+    if let Err(reason) = &outcome {
+        // Starting again would fail again, so the keeper is told not to.
+        let _ = Halt { keeper_pid: None, binary: None, reason: Refusal::clone(reason) }.write(site);
+    }
+    runtime.shutdown_background();
+    outcome
+}
+
+/// The parts, and what is pending between them. Its methods only route.
+struct Server {
+    cx: Context,
+    scene: Scene,
+    terminals: Terminals,
+    clients: Clients,
+    calls: Calls,
+    disk: Disk,
+    listener: Listener,
+    connections: Connections,
+    /// The connections that stream events.
+    followers: Vec<ConnectionId>,
+    watch: Option<Watch>,
+    events: Events,
+    inbox: UnboundedReceiver<Event>,
+    /// Files that have changed, and when to read them.
+    changed: BTreeMap<Watched, Instant>,
+    /// When delivery has a step to take, even if nothing happens.
+    mail_due: Option<Timestamp>,
+    /// Something other than a pane's rows has changed.
+    unsettled: bool,
+    ending: Option<Ending>,
+}
+
+/// How the server is to end.
+enum Ending {
+    /// The keeper starts another: from this binary, or else from the same.
+    Restart(Option<std::path::PathBuf>),
+    /// With every pane, once the clients have left.
+    Stop,
+}
+
+/// What woke the loop.
+enum Wake {
+    /// None if the terminal has hung up.
+    Keys(ConnectionId, Option<Vec<Input>>),
+    Event(Event),
+    /// So many bytes are in the buffer; none at the end of the pane's output.
+    Output(PaneId, usize),
+    /// A deadline passed, or a terminal has room again.
+    Time,
+}
+
+impl Server {
+    async fn run(mut self) {
+        let mut timer = pin!(tokio::time::sleep_until(Instant::now().into()));
+        let (mut buffer, mut armed) = ([0; CHUNK], true);
+        while !self.is_over() {
+            let wake = poll_fn(|task| self.poll(task, armed.then_some(timer.as_mut()), &mut buffer)).await;
+            self.cx.now = Timestamp::now();
+            let streaming = matches!(wake, Wake::Output(..) | Wake::Event(_));
+            self.route(wake, &buffer);
+            let deadline = self.catch_up();
+            armed = deadline.is_some();
+            if let Some(deadline) = deadline.map(Into::into).filter(|deadline| *deadline != timer.deadline())
+            {
+                timer.as_mut().reset(deadline);
+            }
+            if streaming {
+                // Only by yielding does the loop hear of keys, while a flood keeps a pane always ready.
+                tokio::task::yield_now().await;
+            }
+        }
+        self.end().await;
+    }
+
+    /// Writes what can be written, and finds the most pressing thing to read: keys first, output last.
+    fn poll(
+        &mut self,
+        task: &mut task::Context,
+        timer: Option<Pin<&mut Sleep>>,
+        buffer: &mut [u8],
+    ) -> Poll<Wake> {
+        self.terminals.ptys.poll_write(task, &mut self.cx.panes);
+        for client in self.clients.iter_mut() {
+            if let Poll::Ready(inputs) = client.poll_input(task, buffer) {
+                return Poll::Ready(Wake::Keys(client.connection, inputs));
+            }
+            if client.poll_output(task).is_ready() {
+                return Poll::Ready(Wake::Time);
+            }
+        }
+        if let Poll::Ready(Some(event)) = self.inbox.poll_recv(task) {
+            return Poll::Ready(Wake::Event(event));
+        }
+        let focused = self.clients.iter().filter_map(|client| client.ui.focused());
+        if let Poll::Ready((pane, count)) = self.terminals.ptys.poll_read(task, focused, buffer) {
+            return Poll::Ready(Wake::Output(pane, count));
+        }
+        timer.map_or(Poll::Pending, |timer| timer.poll(task).map(|()| Wake::Time))
+    }
+
+    /// Does all that has become due, and returns when something next will be.
+    fn catch_up(&mut self) -> Option<Instant> {
+        let now = Instant::now();
+        self.do_overdue(now);
+        self.arrange();
+        while std::mem::take(&mut self.unsettled) {
+            self.settle();
+            self.arrange();
+        }
+
+        let mut instants = vec![self.terminals.chores.deadline(), self.clients.reunion_ends()];
+        let mut times = vec![self.mail_due, self.calls.deadline()];
+        for client in self.clients.iter_mut() {
+            instants.push(client.paint(&self.scene, &self.cx, now));
+            let (instant, time) = client.deadlines();
+            instants.push(instant);
+            times.push(time);
+        }
+        instants.push(self.disk.save_session(&self.cx, &self.clients, now));
+        instants.push(times.into_iter().flatten().min().map(|time| now + Span::between(self.cx.now, time).0));
+        instants.into_iter().flatten().chain(self.changed.values().copied()).min()
+    }
+
+    fn is_over(&self) -> bool {
+        match self.ending {
+            Some(Ending::Restart(_)) => true,
+            Some(Ending::Stop) => self.clients.iter().next().is_none(),
+            None => false,
+        }
+    }
+
+    async fn end(self) {
+        self.connections.flush().await;
+        drop(self.listener);
+        self.disk.finish(&self.cx, &self.clients);
+        match self.ending {
+            Some(Ending::Restart(Some(binary))) => {
+                self.terminals.keeper.send(&ToKeeper::Restart { binary }, None)
+            }
+            Some(Ending::Stop) => {
+                let _ = [&self.cx.site.socket, &self.cx.site.ssh_agent()].map(std::fs::remove_file);
+                self.terminals.keeper.send(&ToKeeper::Quit, None);
+            }
+            Some(Ending::Restart(None)) | None => {}
+        }
+    }
+}

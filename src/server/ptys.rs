@@ -1,0 +1,121 @@
+//! The server's copy of each pane's PTY.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Bound;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
+use std::task::{Context, Poll};
+
+use super::stream::Stream;
+use crate::domain::desk::PaneId;
+use crate::os::pty;
+use crate::panes::Panes;
+use crate::term::Size;
+use crate::wire::keeper::Held;
+
+struct Pty {
+    stream: Stream,
+    pid: u32,
+    /// No keeper will hear of its process's end, so the end of its output stands for that.
+    orphan: bool,
+    /// Some process still has the other end open.
+    open: bool,
+}
+
+#[derive(Default)]
+pub struct Ptys {
+    ptys: BTreeMap<PaneId, Pty>,
+    /// The unfocused pane that was read last.
+    turn: Option<PaneId>,
+    /// The last read was of a focused pane, so another goes first now.
+    favoured: bool,
+}
+
+impl Ptys {
+    pub fn insert(&mut self, held: &Held, fd: OwnedFd) -> io::Result<()> {
+        self.ptys.insert(
+            held.pane,
+            Pty { stream: Stream::new(fd)?, pid: held.pid, orphan: held.orphan, open: true },
+        );
+        Ok(())
+    }
+
+    pub fn remove(&mut self, pane: PaneId) {
+        self.ptys.remove(&pane);
+    }
+
+    pub fn pid(&self, pane: PaneId) -> Option<u32> {
+        self.ptys.get(&pane).map(|pty| pty.pid)
+    }
+
+    pub fn resize(&self, pane: PaneId, size: Size) {
+        // It fails only once the program has gone.
+        let _ = self.ptys.get(&pane).map(|pty| pty::resize(&pty.stream, size));
+    }
+
+    /// Whether `device` is the terminal of one of the panes.
+    pub fn has_device(&self, device: &Path) -> bool {
+        let name = |pty: &Pty| rustix::pty::ptsname(&pty.stream, Vec::new()).ok();
+        self.ptys
+            .values()
+            .filter_map(name)
+            .any(|name| name.as_bytes() == device.as_os_str().as_encoded_bytes())
+    }
+
+    /// Notes that the keeper has died, and gives what its successor is to hold.
+    pub fn orphan_all(&mut self) -> impl Iterator<Item = (PaneId, u32, BorrowedFd<'_>)> {
+        self.ptys.values_mut().for_each(|pty| pty.orphan = true);
+        self.ptys.iter().map(|(pane, pty)| (*pane, pty.pid, pty.stream.as_fd()))
+    }
+
+    /// Notes that a pane's output has ended, and says whether that is all the news of its end there will be.
+    pub fn close(&mut self, pane: PaneId) -> bool {
+        self.ptys.get_mut(&pane).is_some_and(|pty| {
+            pty.open = false;
+            pty.orphan
+        })
+    }
+
+    /// Reads once from one pane. Focused panes get every other turn, and the rest take theirs in rotation.
+    pub fn poll_read(
+        &mut self,
+        task: &mut Context,
+        focused: impl Iterator<Item = PaneId> + Clone,
+        buffer: &mut [u8],
+    ) -> Poll<(PaneId, usize)> {
+        let mut read =
+            |(pane, pty): (&PaneId, &Pty)| match pty.open.then(|| pty.stream.poll_read(task, buffer)) {
+                Some(Poll::Ready(count)) => Some((*pane, count)),
+                _ => None,
+            };
+        if !std::mem::take(&mut self.favoured)
+            && let Some(found) = focused.filter_map(|pane| self.ptys.get_key_value(&pane)).find_map(&mut read)
+        {
+            self.favoured = true;
+            return Poll::Ready(found);
+        }
+        let last = self.turn.unwrap_or(PaneId(0));
+        let rotation =
+            self.ptys.range((Bound::Excluded(last), Bound::Unbounded)).chain(self.ptys.range(..=last));
+        let found = rotation.into_iter().find_map(read);
+        self.turn = found.map(|(pane, _)| pane).or(self.turn);
+        found.map_or(Poll::Pending, Poll::Ready)
+    }
+
+    pub fn read_now(&self, pane: PaneId, buffer: &mut [u8]) -> usize {
+        self.ptys.get(&pane).map_or(0, |pty| pty.stream.read_now(buffer))
+    }
+
+    /// Writes what waits in each pane's queue, as far as there is room.
+    pub fn poll_write(&self, task: &mut Context, panes: &mut Panes) {
+        for pane in panes.iter_mut().filter(|pane| !pane.input().is_empty()) {
+            let Some(pty) = self.ptys.get(&pane.id) else { continue };
+            while !pane.input().is_empty()
+                && let Poll::Ready(written) = pty.stream.poll_write(task, pane.input())
+            {
+                pane.consume_input(written);
+            }
+        }
+    }
+}

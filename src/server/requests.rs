@@ -1,0 +1,72 @@
+//! From a request to a call, and from an answer back to whoever asked.
+
+use serde_json::Value;
+
+use super::calls::{Asker, Calls, Form};
+use super::socket::{ConnectionId, Connections};
+use crate::domain::Refusal;
+use crate::domain::timeline::{Event, EventKind};
+use crate::mcp::{self, Routed};
+use crate::verbs::{self, Access, Caller, Context, Outcome, Step, delivery, hooks};
+use crate::wire::{Answer, Op, Response};
+
+/// Begins the call that a request stands for. Requests about clients and events are not calls.
+pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Result<Caller, Refusal>, op: Op) {
+    let connection = asker.connection;
+    match op {
+        Op::Call { verb, args } => calls.begin(asker, cx, |cx| run(cx, &caller?, &verb, args)),
+        Op::Hook { harness, payload, parent } => {
+            calls.begin(asker, cx, |cx| hooks::handle(cx, &caller?, &harness, &payload, parent));
+        }
+        Op::Confirm { receipt } => calls.begin(asker, cx, |cx| {
+            delivery::confirm(cx, &caller?.party, &receipt);
+            Outcome::done(Value::Null)
+        }),
+        Op::Mcp { message } => match mcp::route(&message, true) {
+            Routed::Call { id, verb, args } => {
+                asker.form = Form::Mcp(id);
+                calls.begin(asker, cx, |cx| run(cx, &caller?, &verb, args));
+            }
+            Routed::Answer(answer) => calls.begin(asker, cx, |_| caller.and_then(|_| Outcome::done(answer))),
+            Routed::Cancel(cancelled) => {
+                calls.cancel(|other| {
+                    other.connection == connection && matches!(&other.form, Form::Mcp(id) if *id == cancelled)
+                });
+                calls.begin(asker, cx, |_| Outcome::done(Value::Null));
+            }
+        },
+        Op::Attach(_) | Op::Resized | Op::Goodbye | Op::Events { .. } => {}
+    }
+}
+
+/// Runs a verb. An agent's use of a tool goes on the timeline, however the call came.
+pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> Step {
+    let verb = verbs::find(verb)?;
+    if caller.agent().is_some() && verb.access == Access::Tool {
+        let about = ["to", "prefix", "query", "path", "resource"].iter().find_map(|key| args[key].as_str());
+        let session = caller.session.as_ref().map(|label| format!("(session {label})"));
+        let text = format!("{} {} {}", verb.name, about.unwrap_or_default(), session.unwrap_or_default());
+        let event = Event::new(cx.now, caller.party.clone(), EventKind::Tool, &text);
+        cx.timeline.push(Event { tool: Some(verb.name.to_owned()), ..event });
+    }
+    verb.run(args, caller, cx)
+}
+
+/// Sends an answer on the socket, in JSON-RPC if it was asked for with the id `rpc`.
+pub fn answer(
+    connections: &mut Connections,
+    to: ConnectionId,
+    id: String,
+    rpc: Option<&Value>,
+    outcome: Result<Answer, Refusal>,
+) {
+    let response = match (rpc, outcome) {
+        (Some(rpc), Ok(answer)) => Response::Done {
+            id,
+            answer: Answer { result: mcp::tool_result(rpc, Ok(&answer.result)), ..answer },
+        },
+        (_, Ok(answer)) => Response::Done { id, answer },
+        (_, Err(refusal)) => Response::Refused { id, refusal },
+    };
+    connections.send(to, &response);
+}

@@ -1,0 +1,134 @@
+//! What the server keeps in the state folder for its successor: panes, windows, screens and the timeline.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::clients::Memory;
+use crate::domain::Refusal;
+use crate::domain::desk::{Desk, PaneId};
+use crate::domain::timeline::{Event, Timeline};
+use crate::home::journal;
+use crate::home::scribe::Scribe;
+use crate::os::{channel, files};
+use crate::panes::{Pane, PaneRecord};
+use crate::term::Size;
+use crate::term::emulator::Snapshot;
+use crate::verbs::Context;
+
+const FORMAT: u32 = 1;
+
+/// `session.json`.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    format: u32,
+    pub last_pane: u32,
+    pub panes: Vec<PaneRecord>,
+    pub desk: Desk,
+    pub default_size: Option<Size>,
+    pub clients: Memory,
+}
+
+fn session_path(state: &Path) -> PathBuf {
+    state.join("session.json")
+}
+
+fn screen_path(state: &Path, pane: PaneId) -> PathBuf {
+    state.join(format!("screens/{pane}"))
+}
+
+fn timeline_path(state: &Path) -> PathBuf {
+    state.join("timeline.jsonl")
+}
+
+/// Refuses a session that a later version wrote.
+pub fn check_format(state: &Path) -> Result<(), Refusal> {
+    let path = session_path(state);
+    let stored: serde_json::Value =
+        serde_json::from_slice(&fs::read(&path).unwrap_or_default()).unwrap_or_default();
+    match stored["format"].as_u64().and_then(|format| u32::try_from(format).ok()) {
+        Some(format) if format > FORMAT => Err(journal::too_new(&path.display().to_string(), format)),
+        _ => Ok(()),
+    }
+}
+
+/// The stored session. One that cannot be read is set aside, and said so.
+pub fn load(state: &Path) -> Result<Session, Refusal> {
+    let path = session_path(state);
+    let Ok(bytes) = fs::read(&path) else { return Ok(Session::default()) };
+    serde_json::from_slice(&bytes).map_err(|error| {
+        let aside = path.with_extension("damaged");
+        let _ = fs::rename(&path, &aside);
+        let message = format!("the layout in {} cannot be read: {error}", aside.display());
+        Refusal::new(message, "running panes were kept, and put in one window")
+    })
+}
+
+pub fn load_screen(state: &Path, pane: PaneId) -> Option<Snapshot> {
+    Snapshot::load(&screen_path(state, pane)).ok()
+}
+
+pub fn load_timeline(state: &Path) -> Vec<Event> {
+    let bytes = fs::read(timeline_path(state)).unwrap_or_default();
+    bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+}
+
+/// Writes those files.
+pub struct Saver {
+    scribe: Scribe,
+    state: PathBuf,
+    /// The session as it was last written.
+    written: Vec<u8>,
+    /// How many events the timeline's file holds.
+    logged: usize,
+}
+
+impl Saver {
+    pub fn new(scribe: Scribe, state: &Path, logged: usize) -> Self {
+        Self { scribe, state: state.to_owned(), written: Vec::new(), logged }
+    }
+
+    pub fn save_session(&mut self, cx: &Context, clients: Memory) {
+        let session = Session {
+            format: FORMAT,
+            last_pane: cx.panes.last_id(),
+            panes: cx.panes.iter().map(Pane::record).collect(),
+            desk: cx.desk.clone(),
+            default_size: Some(cx.presence.default_size),
+            clients,
+        };
+        if let Some(json) = serde_json::to_vec(&session).ok().filter(|json| *json != self.written) {
+            self.written.clone_from(&json);
+            self.scribe.replace(session_path(&self.state), move |path| files::replace(path, &json));
+        }
+    }
+
+    pub fn save_screen(&self, pane: &Pane) {
+        let snapshot = pane.terminal.snapshot();
+        self.scribe.replace(screen_path(&self.state, pane.id), move |folder| snapshot.save(folder));
+    }
+
+    pub fn remove_screen(&self, pane: PaneId) {
+        let remove = |folder: &Path| if folder.exists() { fs::remove_dir_all(folder) } else { Ok(()) };
+        self.scribe.replace(screen_path(&self.state, pane), remove);
+    }
+
+    /// Adds the events after number `seq`. A file that has grown to twice what is kept is written afresh.
+    pub fn save_events(&mut self, timeline: &Timeline, seq: u64) {
+        let lines = |seq| timeline.after(seq).flat_map(channel::line).flatten().collect::<Vec<u8>>();
+        self.logged += timeline.after(seq).count();
+        if self.logged < 2 * Timeline::CAPACITY {
+            self.scribe.append(timeline_path(&self.state), lines(seq));
+        } else {
+            let kept = lines(0);
+            self.logged = Timeline::CAPACITY;
+            self.scribe.replace(timeline_path(&self.state), move |path| files::replace(path, &kept));
+        }
+    }
+
+    pub fn finish(self) {
+        self.scribe.finish();
+    }
+}

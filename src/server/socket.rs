@@ -1,0 +1,147 @@
+//! The socket and its connections.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use tokio::io::{AsyncWriteExt, Interest};
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::{UnixListener, UnixStream};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::event::{Event, Events};
+use crate::domain::Refusal;
+use crate::home::site::Site;
+use crate::os::channel::{self, Incoming};
+use crate::os::files;
+use crate::wire::Response;
+
+/// How many lines may wait for a connection that has stopped reading, before it is dropped.
+const BACKLOG: usize = 16 << 10;
+
+/// How long to wait after a failed accept, which with no descriptor left would fail again at once.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ConnectionId(u64);
+
+/// The listening socket.
+pub struct Listener {
+    inode: u64,
+    task: JoinHandle<()>,
+}
+
+impl Listener {
+    /// Takes the fleet's socket. Whatever is there is stale, since this process holds the lock.
+    pub fn bind(site: &Site, events: &Events) -> Result<Self, Refusal> {
+        files::private_folder(site.socket_folder())?;
+        let _ = fs::remove_file(&site.socket);
+        let bind = || {
+            let listener = UnixListener::bind(&site.socket)?;
+            fs::set_permissions(&site.socket, fs::Permissions::from_mode(0o600))?;
+            io::Result::Ok((listener, fs::metadata(&site.socket)?.ino()))
+        };
+        let (listener, inode) = bind().map_err(|error| files::refusal("listen on", &site.socket, &error))?;
+        Ok(Self { inode, task: tokio::spawn(accept(listener, events.clone())) })
+    }
+
+    /// Makes the socket again if a temp cleaner has taken it.
+    pub fn mend(&mut self, site: &Site, events: &Events) -> Result<(), Refusal> {
+        if !fs::metadata(&site.socket).is_ok_and(|found| found.ino() == self.inode) {
+            *self = Self::bind(site, events)?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+async fn accept(listener: UnixListener, events: Events) {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => drop(tokio::spawn(serve(
+                ConnectionId(NEXT.fetch_add(1, Ordering::Relaxed)),
+                stream,
+                events.clone(),
+            ))),
+            Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
+        }
+    }
+}
+
+async fn serve(id: ConnectionId, stream: UnixStream, events: Events) {
+    let (reader, writer) = stream.into_split();
+    let (sender, lines) = mpsc::channel(BACKLOG);
+    events.send(Event::Connected(id, sender));
+    tokio::spawn(write(writer, lines));
+    if let Err(error) = read(id, &reader, &events).await
+        && error.kind() == ErrorKind::InvalidData
+    {
+        events.send(Event::Request(id, Box::new(Err(Refusal::new(error, "send less"))), None));
+    }
+    events.send(Event::Disconnected(id));
+}
+
+async fn read(id: ConnectionId, reader: &OwnedReadHalf, events: &Events) -> io::Result<()> {
+    let (mut incoming, stream) = (Incoming::default(), reader.as_ref());
+    while stream.async_io(Interest::READABLE, || incoming.fill(stream)).await? {
+        while let Some(request) = incoming.take() {
+            let request = request.map_err(|error| {
+                let hint = "if fleet was upgraded, run `fleet restart`";
+                Refusal::new(format!("the server cannot read this request: {error}"), hint)
+            });
+            events.send(Event::Request(id, Box::new(request), incoming.take_fd()));
+        }
+    }
+    Ok(())
+}
+
+async fn write(mut writer: OwnedWriteHalf, mut lines: mpsc::Receiver<Vec<u8>>) {
+    while let Some(line) = lines.recv().await {
+        if writer.write_all(&line).await.is_err() {
+            break;
+        }
+    }
+}
+
+/// The open connections.
+#[derive(Default)]
+pub struct Connections(HashMap<ConnectionId, mpsc::Sender<Vec<u8>>>);
+
+impl Connections {
+    pub fn open(&mut self, id: ConnectionId, sender: mpsc::Sender<Vec<u8>>) {
+        self.0.insert(id, sender);
+    }
+
+    pub fn close(&mut self, id: ConnectionId) {
+        self.0.remove(&id);
+    }
+
+    pub fn send(&mut self, id: ConnectionId, response: &Response) {
+        let sent =
+            self.0.get(&id).zip(channel::line(response).ok()).map(|(sender, line)| sender.try_send(line));
+        if !matches!(sent, Some(Ok(()))) {
+            self.close(id);
+        }
+    }
+
+    /// Lets what is queued be written, unless its reader has stopped.
+    pub async fn flush(&self) {
+        const TURNS: usize = 100;
+        for _ in 0..TURNS {
+            tokio::task::yield_now().await;
+            if self.0.values().all(|sender| sender.capacity() == BACKLOG) {
+                break;
+            }
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Keeping `SSH_AUTH_SOCK` good in old panes: theirs names a link, which follows the latest login.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use crate::home::site::Site;
+
+/// Points the link at the first of `sockets` that exists. With none, it stays as it is.
+pub fn follow<'a>(site: &Site, sockets: impl Iterator<Item = &'a str>) {
+    let link = site.ssh_agent();
+    let Some(socket) = sockets.map(Path::new).find(|socket| *socket != link && socket.exists()) else {
+        return;
+    };
+    let fresh = link.with_extension("new");
+    let _ = fs::remove_file(&fresh);
+    if let Err(error) = symlink(socket, &fresh).and_then(|()| fs::rename(&fresh, &link)) {
+        eprintln!("server: cannot link {}: {error}", link.display());
+    }
+}

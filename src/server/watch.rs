@@ -1,0 +1,75 @@
+//! Noticing changes to the few files that the server acts on. Documents have a watcher of their own.
+
+use std::path::{Path, PathBuf};
+
+use notify::event::{AccessKind, AccessMode};
+use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::event::{Event, Events};
+use crate::domain::Refusal;
+use crate::home::letter;
+use crate::home::site::{self, Site};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Watched {
+    Home,
+    Prefs,
+    Socket,
+    Branch,
+    Documents,
+}
+
+pub struct Watch {
+    watcher: RecommendedWatcher,
+    folders: Vec<PathBuf>,
+}
+
+impl Watch {
+    pub fn start(site: &Site, events: &Events) -> Result<Self, Refusal> {
+        let (config, inbox) = (site::config_folder(), site.home.join(letter::INBOX));
+        let git = crate::git::checkout_of(&site.project).map(|checkout| checkout.join(".git"));
+        let mut subjects = vec![
+            (Watched::Home, site.home.clone()),
+            (Watched::Prefs, config.clone()),
+            (Watched::Socket, site.socket.clone()),
+        ];
+        subjects.extend(git.iter().map(|git| (Watched::Branch, git.join("HEAD"))));
+        let folders =
+            [site.home.clone(), inbox, config.join("themes"), config, site.socket_folder().to_owned()];
+
+        let (events, home_repo) = (events.clone(), site.home.join(".git"));
+        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            let event = event.ok().filter(|event| !event.need_rescan());
+            if let Some(EventKind::Access(access)) = event.as_ref().map(|event| event.kind)
+                && access != AccessKind::Close(AccessMode::Write)
+            {
+                return;
+            }
+            for (watched, subject) in &subjects {
+                let concerns = |path: &PathBuf| {
+                    (path.starts_with(subject) || subject.starts_with(path)) && *path != home_repo
+                };
+                if event.as_ref().is_none_or(|event| event.paths.iter().any(concerns)) {
+                    events.send(Event::Changed(*watched));
+                }
+            }
+        });
+        let watcher = watcher.map_err(|error| {
+            let message = format!("changes to files will not be noticed: {error}");
+            Refusal::new(message, "raise fs.inotify.max_user_instances, then run `fleet restart`")
+        })?;
+        let mut watch = Self { watcher, folders: folders.into_iter().chain(git).collect() };
+        watch.renew();
+        Ok(watch)
+    }
+
+    /// Watches each folder, or while it does not exist the nearest above it.
+    pub fn renew(&mut self) {
+        for folder in
+            self.folders.iter().filter_map(|folder| folder.ancestors().find(|above: &&Path| above.is_dir()))
+        {
+            // One that has just gone is an event of its own, after which this is called again.
+            let _ = self.watcher.watch(folder, RecursiveMode::NonRecursive);
+        }
+    }
+}
