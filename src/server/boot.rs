@@ -102,7 +102,8 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     }
 
     let (mut ptys, first) = (Ptys::default(), handover.first);
-    let ended = revive::panes(&mut cx, &mut ptys, session.panes, handover, session.clients.colors);
+    let colors = scene.prefs.pane_colors(session.clients.colors);
+    let ended = revive::panes(&mut cx, &mut ptys, session.panes, handover, colors);
     let mut clients = Clients::new(session.clients);
     let listener = Listener::bind(&cx.site, &events)?;
     if first {

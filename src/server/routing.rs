@@ -168,7 +168,7 @@ impl Server {
                         client.invalidate();
                         let colors = client.colors;
                         self.clients.set_colors(colors);
-                        self.cx.panes.iter_mut().for_each(|pane| pane.terminal.set_host_colors(colors));
+                        self.recolor_panes();
                     }
                     continue;
                 }
@@ -181,6 +181,11 @@ impl Server {
             // The next key may depend on the layout that this one made.
             self.arrange();
         }
+    }
+
+    fn recolor_panes(&mut self) {
+        let colors = self.scene.prefs.pane_colors(self.clients.colors());
+        self.cx.panes.iter_mut().for_each(|pane| pane.terminal.set_host_colors(colors));
     }
 
     fn intend(&mut self, connection: ConnectionId, intents: Vec<Intent>) {
@@ -253,6 +258,7 @@ impl Server {
             }
             Watched::Prefs => {
                 self.scene.load_prefs(&mut self.cx);
+                self.recolor_panes();
                 self.clients.iter_mut().for_each(|client| client.repaint(self.scene.prefs.colors));
             }
             Watched::Socket => {
@@ -328,7 +334,7 @@ impl Server {
                 self.arrange();
                 self.terminals.fit(&mut self.cx, &mut self.clients);
                 if let Some(pane) = self.cx.panes.get_mut(pane) {
-                    pane.terminal.set_host_colors(self.clients.colors());
+                    pane.terminal.set_host_colors(self.scene.prefs.pane_colors(self.clients.colors()));
                     self.terminals.spawn(pane, program);
                 }
             }

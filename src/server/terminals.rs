@@ -145,6 +145,13 @@ impl Terminals {
 
         let mut has_status = false;
         for event in pane.terminal.take_events() {
+            let is_retitled = event == TermEvent::TitleChanged && pane.occupant.is_none();
+            for client in clients.iter_mut() {
+                let is_shown = || client.ui.shown().any(|(shown, _)| shown == id);
+                if (is_retitled && is_shown()) || (event == TermEvent::Bell && client.ui.ring(id)) {
+                    client.invalidate();
+                }
+            }
             let mut tell = |bytes: &[u8]| {
                 clients
                     .iter_mut()

@@ -65,7 +65,7 @@ pub fn strip(canvas: &mut Canvas, mut area: Rect, tabs: &[Tab]) {
 /// The fleet's name, its windows, and how many agents are in each state.
 pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: bool) {
     let (look, mut area) = (canvas.look, geometry.top);
-    let Look { world, theme } = look;
+    let Look { world, theme, .. } = look;
     canvas.clear(area, theme.bar);
     let tabs = window_tabs(look, geometry, view);
     let wordy = area.width >= WORDY || (tabs.len() < 3 && area.width >= 72);
@@ -124,6 +124,12 @@ fn window_tabs(look: Look, geometry: &Geometry, view: &View) -> Vec<Tab> {
         let mut needy = world.needs.iter().filter_map(|need| world.pane_of(need));
         line.spans
             .extend(needy.any(|pane| window.panes().contains(&pane.id)).then(|| "▲ ".fg(look.theme.warning)));
+        line.spans.extend(
+            look.rung
+                .iter()
+                .any(|pane| window.panes().contains(pane))
+                .then(|| "! ".fg(look.theme.warning).bold()),
+        );
         vec![Tab { line, hit: Hit::Pane(entry), is_current }]
     };
     world.desk.windows().iter().flat_map(tabs_of).collect()
@@ -131,7 +137,7 @@ fn window_tabs(look: Look, geometry: &Geometry, view: &View) -> Vec<Tab> {
 
 /// What needs the operator is spelt out sooner than the rest.
 fn counts(look: Look, wordy: bool, spells_needs: bool) -> Vec<(Span<'static>, Action)> {
-    let Look { world, theme } = look;
+    let Look { world, theme, .. } = look;
     let running =
         || world.panes.iter().filter(|pane| pane.exit().is_none()).filter_map(|pane| pane.condition());
     let working = running().filter(|condition| condition.activity() == Activity::Working).count();

@@ -11,7 +11,7 @@ use super::layout::Tile;
 use super::panels::{self, LEFT, PANELS};
 use super::prefs::{Action, CopyKey, Nav, label};
 use super::tile::{self, Shown};
-use super::widgets::{Canvas, Hit, line_width, row_of, wrap};
+use super::widgets::{Canvas, Hit, cut_left, line_width, row_of, wrap};
 use super::{Ui, World, hints, welcome};
 use crate::domain::desk::PaneId;
 use crate::panes::Pane;
@@ -176,7 +176,10 @@ impl Ui {
                 } else {
                     tile::title(look, shown.pane, false)
                 };
-                canvas.line(edge, &if focused { title.bold() } else { title });
+                canvas.push(&mut edge, if focused { title.bold() } else { title });
+                if let Some(title) = tile::own_title(look, shown.pane).filter(|_| edge.width > 12) {
+                    canvas.span(Rect { width: edge.width - 1, ..edge }, title);
+                }
             }
         }
     }
@@ -252,7 +255,14 @@ impl Ui {
                 let taken = canvas.push(&mut area, look.badge("typing in all panes", theme.error));
                 canvas.on_click(taken, Hit::Do(Action::SynchronizePanes));
             }
-            hints::bar(canvas, area, false);
+            let mut rest = hints::bar(canvas, area, false);
+            if let Some(title) = pane
+                .filter(|_| self.geometry.tiles.len() == 1 && rest.width > 16)
+                .and_then(|pane| tile::own_title(look, pane))
+            {
+                cut_left(&mut rest, 2);
+                canvas.push_right(&mut rest, title);
+            }
         }
     }
 }

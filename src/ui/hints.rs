@@ -43,8 +43,8 @@ fn key_of(look: Look, action: Action) -> Option<String> {
     look.world.prefs.keys.prefix.keys(action).next().map(label)
 }
 
-/// The bottom bar at rest. Help comes last but is never the one left out.
-pub fn bar(canvas: &mut Canvas, mut area: Rect, prefixed: bool) {
+/// Draws the bottom bar at rest, and returns the room left. Help comes last but is never the one left out.
+pub fn bar(canvas: &mut Canvas, mut area: Rect, prefixed: bool) -> Rect {
     let look = canvas.look;
     let prefix = label(look.world.prefs.prefix);
     canvas.push(
@@ -80,6 +80,7 @@ pub fn bar(canvas: &mut Canvas, mut area: Rect, prefixed: bool) {
     );
     cut_left(&mut area, room - rest.width);
     canvas.hints(&mut area, help);
+    area
 }
 
 /// Where the sheet opens: at the foot of `body`.

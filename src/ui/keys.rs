@@ -183,7 +183,8 @@ impl Ui {
                 }
             });
         }
-        let (look, page) = (Look::new(world, self.worn.as_deref()), self.geometry.body.height / 2);
+        let (look, page) =
+            (Look::new(world, self.worn.as_deref(), &self.rung), self.geometry.body.height / 2);
         match (&mut self.browser, nav) {
             (Some(browser), Nav::Back) => {
                 if !browser.clear_filter() {

@@ -9,6 +9,7 @@ use super::theme::{Glyphs, Theme};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::bus::Message;
+use crate::domain::desk::PaneId;
 use crate::domain::{Address, Party};
 use crate::os::process::Exit;
 use crate::panes::Pane;
@@ -18,6 +19,8 @@ use crate::panes::Pane;
 pub struct Look<'a> {
     pub world: &'a World<'a>,
     pub theme: &'a Theme,
+    /// The panes that rang their bell since they last had the focus.
+    pub rung: &'a [PaneId],
 }
 
 /// A state as a mark and a word, so that it is never told by colour alone.
@@ -39,8 +42,8 @@ impl Status {
 
 impl<'a> Look<'a> {
     /// In the theme that is being tried, or else the configured one.
-    pub fn new(world: &'a World<'a>, worn: Option<&'a Theme>) -> Self {
-        Self { world, theme: worn.unwrap_or_else(|| world.prefs.theme_for(world.host_colors)) }
+    pub fn new(world: &'a World<'a>, worn: Option<&'a Theme>, rung: &'a [PaneId]) -> Self {
+        Self { world, rung, theme: worn.unwrap_or_else(|| world.prefs.theme_for(world.host_colors)) }
     }
 
     pub fn is_ascii(&self) -> bool {

@@ -94,6 +94,7 @@ pub struct Ui {
     toast: Option<Toast>,
     /// The window in all of whose plain panes the person types at once.
     synchronized: Option<String>,
+    rung: Vec<PaneId>,
     /// A theme being tried in place of the configured one.
     worn: Option<Box<Theme>>,
     /// What was typed since a new pane was asked for, which is meant for that pane; and when to give up.
@@ -130,6 +131,7 @@ impl Ui {
             welcome: 0,
             toast: None,
             synchronized: None,
+            rung: Vec::new(),
             worn: None,
             held: None,
             expected: None,
@@ -185,6 +187,13 @@ impl Ui {
         self.touch();
     }
 
+    /// Marks a pane that rang its bell, until it has the focus. Says whether that changes the screen.
+    pub fn ring(&mut self, pane: PaneId) -> bool {
+        let is_news = self.view.focused() != Some(pane) && !self.rung.contains(&pane);
+        self.rung.extend(is_news.then_some(pane));
+        is_news
+    }
+
     pub fn set_layout(&mut self, layout: Layout) {
         self.view.set_layout(layout);
         self.touch();
@@ -231,7 +240,7 @@ impl Ui {
     }
 
     fn look<'a>(&'a self, world: &'a World) -> Look<'a> {
-        Look::new(world, self.worn.as_deref())
+        Look::new(world, self.worn.as_deref(), &self.rung)
     }
 
     fn touch(&mut self) {
@@ -254,6 +263,7 @@ impl Ui {
         self.neighbours =
             self.view.window(world.desk).map(|window| window.panes().to_vec()).unwrap_or_default();
         self.geometry = Geometry::new(self.size, &self.view, self.hud, world);
+        self.rung.retain(|pane| self.view.focused() != Some(*pane) && world.panes.get(*pane).is_some());
         self.copying.retain(|pane, _| world.panes.get(*pane).is_some());
         for tile in &self.geometry.tiles {
             if let (Some(copy), Some(pane)) = (self.copying.get_mut(&tile.pane), world.panes.get(tile.pane)) {
@@ -284,7 +294,7 @@ impl Ui {
 
     /// Lets a dialog act, and takes the steps that it asks for.
     fn with_dialog(&mut self, id: u32, world: &World, act: impl FnOnce(&mut Open, Look) -> Vec<Step>) {
-        let look = Look::new(world, self.worn.as_deref());
+        let look = Look::new(world, self.worn.as_deref(), &self.rung);
         let steps = self.dialogs.iter_mut().find(|open| open.id == id).map(|open| act(open, look));
         steps.into_iter().flatten().for_each(|step| self.take(step, Some(id), world));
         self.touch();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style, Stylize};
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use super::copy::{CopyMode, Reader, Selection};
 use super::layout::Tile;
@@ -134,6 +134,13 @@ pub fn ended_hints(look: Look, pane: &Pane) -> [(String, String, Option<Hit>); 2
     hints.map(|(action, meaning)| (look.world.prefs.chord(action), meaning.to_owned(), Some(Hit::Do(action))))
 }
 
+/// The title that a plain program gave itself. An agent CLI's is a spinner, and says no more than its state.
+pub fn own_title(look: Look, pane: &Pane) -> Option<Span<'static>> {
+    let title = pane.terminal.title();
+    (pane.condition().is_none() && pane.exit().is_none() && !title.is_empty())
+        .then(|| format!("{title} ").fg(look.theme.faint))
+}
+
 /// A pane's number, name, state and use of context.
 pub fn title(look: Look, pane: &Pane, with_word: bool) -> Line<'static> {
     let mut line = look.pane_label(pane);
@@ -141,6 +148,7 @@ pub fn title(look: Look, pane: &Pane, with_word: bool) -> Line<'static> {
     if let Some(status) = look.pane_status(pane) {
         line.spans.extend([" ".into(), if with_word { status.span() } else { status.mark.fg(status.color) }]);
     }
+    line.spans.extend(look.rung.contains(&pane.id).then(|| " !".fg(look.theme.warning).bold()));
     let percent = pane.condition().and_then(|condition| condition.context_percent);
     if let Some(percent) = percent.filter(|_| with_word && pane.exit().is_none()) {
         line.push_span(format!(" {percent}%").fg(if percent >= 80 {

@@ -13,7 +13,6 @@ use crate::domain::desk::{Placement, Side, Splits, Window};
 /// Make a pane's tile wider or taller, at its neighbour's cost.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[group(id = "by", args = ["cols", "rows"], required = true, multiple = true)]
 pub struct ResizePane {
     /// The name of a pane or an agent.
     name: String,
@@ -32,6 +31,12 @@ impl Verb for ResizePane {
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         /// The cells that a tile's frame adds to its pane.
         const FRAME: f64 = 2.0;
+        if self.cols.or(self.rows).is_none() {
+            return Err(Refusal::new(
+                "no change of size was given",
+                "give --cols, --rows or both, such as --cols -10",
+            ));
+        }
         let pane = cx.panes.find(&self.name)?;
         let (size, mut desk) = (pane.terminal.size(), cx.desk.clone());
         let changes = [

@@ -16,7 +16,7 @@ pub enum Side {
 
 /// A pane, or a row or column of parts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "splits are a pane's id, or {side, parts: [{weight, holds}]}")]
 pub enum Splits {
     Pane(PaneId),
     Split { side: Side, parts: Vec<Part> },

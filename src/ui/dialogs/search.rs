@@ -75,7 +75,7 @@ impl Dialog for DocSearch {
     }
 
     fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
-        let Look { theme, world } = canvas.look;
+        let Look { theme, world, .. } = canvas.look;
         draw_query(
             canvas,
             &mut area,

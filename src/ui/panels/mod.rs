@@ -180,7 +180,7 @@ pub fn ages(panel: usize, area: Rect, browser: Option<&Browser>, look: Look) -> 
 
 /// Draws one side's panels in `area`.
 pub fn draw(canvas: &mut Canvas, side: usize, area: Rect, tab: usize, browser: Option<&Browser>) {
-    let Look { theme, world } = canvas.look;
+    let Look { theme, world, .. } = canvas.look;
     let lists = lists(side, area, tab, world);
     let browser = browser.filter(|browser| lists.iter().any(|(panel, _)| *panel == browser.panel));
     let color = if browser.is_some() { theme.border_focus } else { theme.border };

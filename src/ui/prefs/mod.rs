@@ -18,7 +18,7 @@ use crate::domain::{Refusal, Span};
 use crate::home::{text, yaml};
 use crate::term::HostColors;
 use crate::term::input::Key;
-use crate::term::outer::ColorDepth;
+use crate::term::outer::{ColorDepth, rgb_of};
 
 const DEFAULTS: &str = include_str!("../../../config/config.yaml");
 
@@ -157,6 +157,15 @@ impl Prefs {
         let luma = |[r, g, b]: [u8; 3]| 0.299 * f32::from(r) + 0.587 * f32::from(g) + 0.114 * f32::from(b);
         let is_light = host.background.is_some_and(|background| luma(background) > 128.0);
         self.light.as_ref().filter(|_| is_light).unwrap_or(&self.theme)
+    }
+
+    /// The default colours that a pane has on such a terminal, which a theme may paint over.
+    pub fn pane_colors(&self, host: HostColors) -> HostColors {
+        let theme = self.theme_for(host);
+        HostColors {
+            foreground: rgb_of(theme.text).or(host.foreground),
+            background: rgb_of(theme.background).or(host.background),
+        }
     }
 
     /// What to press for an action, such as `^B x`; for one with no key, the way through the palette.
