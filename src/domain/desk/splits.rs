@@ -32,8 +32,6 @@ pub struct Part {
 impl Splits {
     /// The least share of the room that two neighbours have between them which resizing leaves to either.
     const LEAST: f64 = 0.02;
-    /// How many times wider than high a window is taken to look.
-    const ASPECT: f64 = 1.7;
 
     /// Equal parts.
     pub fn even(side: Side, parts: impl IntoIterator<Item = Self>) -> Self {
@@ -89,11 +87,11 @@ impl Splits {
         }
     }
 
-    /// The largest tile, and the side on which halving it leaves the squarer halves.
+    /// The largest tile, and the side on which halving it keeps the halves nearest to the window's shape.
     pub(super) fn roomiest(&self) -> (PaneId, Side) {
         let tiles = self.shares(1.0, 1.0).into_iter();
         match tiles.max_by(|a, b| (a.1 * a.2).total_cmp(&(b.1 * b.2))) {
-            Some((pane, width, height)) if width * Self::ASPECT > height => (pane, Side::Right),
+            Some((pane, width, height)) if width > height => (pane, Side::Right),
             Some((pane, ..)) => (pane, Side::Below),
             None => (PaneId(0), Side::Right),
         }

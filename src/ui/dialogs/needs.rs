@@ -19,7 +19,10 @@ use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Hit, Scroll, cut_top, moved, row_of, wrap};
 
+const WIDTH: u16 = 96;
 const MOST_ROWS: u16 = 7;
+/// The rows asked for to show the pane in which a dialog is open.
+const SCREEN_ROWS: usize = 14;
 /// How long yes is ignored after another need slid under the cursor: the key was meant for the one before.
 const WARY: Span = Span(Duration::from_millis(500));
 /// Clicks on a question's options are numbered from here, clear of those on the queue.
@@ -105,12 +108,24 @@ fn options(need: &Need) -> &[String] {
     if let NeedKind::Question { options, .. } = &need.kind { options } else { &[] }
 }
 
+/// A need's title without the name that it starts with, which the list shows in its own colour.
+fn gist(need: &Need) -> &str {
+    let rest = need
+        .agent
+        .as_ref()
+        .and_then(|agent| need.title.strip_prefix(agent.as_str())?.strip_prefix([':', ' ']));
+    rest.map_or(&need.title, str::trim_start)
+}
+
 /// A need's text in full, with a diff's lines in their colours.
 fn detail_lines(need: &Need, look: Look, cols: u16) -> Vec<Line<'static>> {
     let theme = look.theme;
     let may_be_diff = matches!(need.kind, NeedKind::Dialog { .. });
-    let mut lines: Vec<Line> = wrap(&need.title, cols).into_iter().map(|row| row.bold().into()).collect();
-    lines.push(Line::default());
+    let mut lines = Vec::new();
+    if !need.detail.starts_with(gist(need)) {
+        lines.extend(wrap(&need.title, cols).into_iter().map(|row| Line::from(row.bold())));
+        lines.push(Line::default());
+    }
     for line in need.detail.lines() {
         let color = match line.chars().next() {
             Some('+') if may_be_diff => theme.success,
@@ -133,7 +148,7 @@ fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
     };
     let who = look.party(&need.agent.clone().map_or(Party::Fleet, Party::Agent));
     (
-        vec![mark, who, format!("  {}", need.title).fg(theme.text)].into(),
+        vec![mark, who, format!("  {}", gist(need)).fg(theme.text)].into(),
         look.world.age(need.since).fg(theme.faint).into(),
     )
 }
@@ -143,8 +158,21 @@ impl Dialog for Needs {
         format!("Needs you ({})", look.world.needs.len())
     }
 
-    fn size(&self, _: Look, _: Size) -> Size {
-        Size { cols: 96, rows: 26 }
+    /// Room for the longest, so that it keeps its size as the cursor moves.
+    fn size(&self, look: Look, most: Size) -> Size {
+        let cols = WIDTH.min(most.cols).max(1);
+        let rows = |need: &Need| {
+            let screen = if matches!(need.kind, NeedKind::Dialog { .. }) { SCREEN_ROWS } else { 0 };
+            let lines = need.title.lines().chain(need.detail.lines()).take(99);
+            lines.map(|line| line.len() / usize::from(cols) + 1).sum::<usize>()
+                + options(need).len()
+                + screen
+                + 5
+        };
+        let needs = look.world.needs;
+        let rows =
+            needs.iter().map(rows).max().unwrap_or(0).clamp(12, 99) + needs.len().min(MOST_ROWS.into());
+        Size { cols, rows: rows as u16 + refusal_height(self.refused.as_ref(), cols) }
     }
 
     fn hints(&self, look: Look) -> Vec<(Nav, &'static str)> {

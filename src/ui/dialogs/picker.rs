@@ -161,7 +161,7 @@ impl Dialog for Picker {
 
     fn size(&self, _: Look, most: Size) -> Size {
         if self.shows_panes() && most.cols >= WITH_PREVIEW {
-            return Size { cols: 136, rows: 26 };
+            return Size { cols: 136, rows: self.items.len().clamp(MOST_ROWS, 99) as u16 + 2 };
         }
         let widths = self
             .items

@@ -44,11 +44,12 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
         who.content = format!(" {:column$} ", who.content).into();
         let mut first =
             Line::from(vec![look.world.clock(event.at).fg(theme.faint), who, format!("{mark} ").fg(color)]);
+        let whole = event.text.strip_prefix(mark).unwrap_or(&event.text).trim_start();
         let head =
-            wrap(&event.text, cols.saturating_sub(line_width(&first))).into_iter().next().unwrap_or_default();
+            wrap(whole, cols.saturating_sub(line_width(&first))).into_iter().next().unwrap_or_default();
         // A word is not broken for the first line's sake: a path reads better whole, on the second.
-        let cut = event.text.strip_prefix(&head).filter(|rest| rest.is_empty() || rest.starts_with(' '));
-        let (head, rest) = cut.map_or((String::new(), event.text.as_str()), |rest| (head, rest.trim_start()));
+        let cut = whole.strip_prefix(&head).filter(|rest| rest.is_empty() || rest.starts_with(' '));
+        let (head, rest) = cut.map_or((String::new(), whole), |rest| (head, rest.trim_start()));
         first.push_span(head.fg(text));
         let mut row = Row::new(event.seq, first, Line::default());
         row.lines
