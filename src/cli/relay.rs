@@ -38,7 +38,7 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
         while input.by_ref().take(LINE_LIMIT as u64).read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
             let _ = lines.send(News::Line(std::mem::take(&mut line)));
         }
-        lines.send(News::InputEnded)
+        let _ = lines.send(News::InputEnded);
     });
     let identity = invocation.identity.clone();
     let mut relay =
@@ -117,7 +117,7 @@ impl Relay {
                     while let Ok(Some(response)) = link.receive() {
                         let _ = news.send(News::Response(response));
                     }
-                    news.send(News::ServerGone)
+                    let _ = news.send(News::ServerGone);
                 });
                 socket
             }

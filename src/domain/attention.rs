@@ -37,6 +37,8 @@ pub enum NeedKind {
     Proposal { prefix: Prefix },
     /// A command that a file names, settled by `trust` with this digest.
     Trust { digest: String },
+    /// Two agents whose mail is held, settled by `release_mail`.
+    Paused { agents: [Prefix; 2] },
     /// Panes that a shutdown ended, settled by `resume`.
     Resume,
     /// Settled by mending it, or by `dismiss`.
@@ -72,6 +74,11 @@ impl Failures {
     /// Ends a failure, and says whether there was one.
     pub fn clear(&mut self, id: &str) -> bool {
         self.standing.remove(id).is_some()
+    }
+
+    /// Ends the failures whose id `stands` refuses.
+    pub fn retain(&mut self, stands: impl Fn(&str) -> bool) {
+        self.standing.retain(|id, _| stands(id));
     }
 
     pub fn dismiss(&mut self, id: &str) {

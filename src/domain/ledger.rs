@@ -1,8 +1,10 @@
 //! What the fleet has on record, and the facts from which it is rebuilt.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::agents::{Agent, Roster};
+use super::bus::rallies::{Pair, Rallies};
 use super::bus::{Bus, Message, MessageId, ThreadId};
 use super::{Party, Prefix};
 
@@ -24,6 +26,18 @@ pub enum Fact {
         thread: ThreadId,
         by: Party,
     },
+    /// The recipient of these was told that it has yet to answer them.
+    Reminded {
+        ids: Vec<MessageId>,
+    },
+    /// Mail between these two is held.
+    Paused {
+        agents: Pair,
+        since: Timestamp,
+    },
+    Unpaused {
+        agents: Pair,
+    },
 }
 
 /// The parts that change only by a [`Fact`], so that replaying the journal gives the same state.
@@ -31,6 +45,7 @@ pub enum Fact {
 pub struct Ledger {
     roster: Roster,
     bus: Bus,
+    rallies: Rallies,
 }
 
 impl Ledger {
@@ -42,6 +57,10 @@ impl Ledger {
         &self.bus
     }
 
+    pub fn rallies(&self) -> &Rallies {
+        &self.rallies
+    }
+
     pub fn apply(&mut self, fact: Fact) {
         match fact {
             Fact::Agent(agent) => self.roster.put(agent),
@@ -49,7 +68,13 @@ impl Ledger {
                 self.roster.remove(&prefix);
                 self.bus.forget(&Party::Agent(prefix));
             }
-            Fact::Sent(message) => self.bus.add(message),
+            Fact::Sent(message) => {
+                self.rallies.count(&message);
+                self.bus.add(message);
+            }
+            Fact::Reminded { ids } => self.bus.remind(ids),
+            Fact::Paused { agents, since } => self.rallies.pause(agents, since),
+            Fact::Unpaused { agents } => self.rallies.release(&agents),
             Fact::Delivered { to, ids } => ids.iter().for_each(|id| self.bus.deliver(id, &to)),
             Fact::Closed { thread, .. } => self.bus.close(&thread),
         }

@@ -72,6 +72,11 @@ pub enum Party {
 }
 
 impl Party {
+    /// The sender of a dropped file that names none.
+    pub fn nobody() -> Self {
+        Self::Agent(Prefix("unknown-".into()))
+    }
+
     pub fn agent(&self) -> Option<&Prefix> {
         match self {
             Self::Agent(prefix) => Some(prefix),

@@ -22,7 +22,7 @@ pub struct Hook {
     pub(super) name: String,
     pub(super) context_window: Option<u64>,
     /// The turn ends with subagents still at work.
-    pub(super) leaves_subagents: bool,
+    pub leaves_subagents: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

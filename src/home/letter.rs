@@ -8,7 +8,8 @@ use crate::domain::bus::{Message, MessageId};
 
 /// Where first messages go, and where people drop theirs.
 pub const INBOX: &str = "channel/inbox";
-const OUTBOX: &str = "channel/outbox";
+/// Where replies go.
+pub const OUTBOX: &str = "channel/outbox";
 const ARCHIVE: &str = "channel/archive";
 
 /// Where `message` lies in the home while its thread is open.

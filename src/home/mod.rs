@@ -1,6 +1,7 @@
 //! The home, `.fleet/`, the state folder, and every other file that people write for fleet.
 
 pub mod approvals;
+pub mod drops;
 pub mod history;
 pub mod init;
 pub mod journal;

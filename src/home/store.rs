@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::site::Site;
-use super::{history, init, journal};
+use super::{drops, history, init, journal};
 use crate::domain::Refusal;
+use crate::domain::bus::MessageId;
 use crate::os::files;
 
 /// How long things must be quiet before the log is emptied, or a failed write is tried again.
@@ -29,8 +30,19 @@ pub const CALLS_KEPT: usize = 256;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
 pub enum Change {
-    Write { path: PathBuf, text: String },
-    Move { from: PathBuf, to: PathBuf },
+    Write {
+        path: PathBuf,
+        text: String,
+    },
+    Move {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    /// Removes a dropped file, if it is still the one that became the message with this id.
+    RemoveDrop {
+        path: PathBuf,
+        id: MessageId,
+    },
 }
 
 /// What must reach the disk together.
@@ -177,10 +189,13 @@ impl Writer {
 
 /// Makes one change, and returns the file that it leaves.
 fn apply(home: &Path, change: &Change) -> Result<PathBuf, Refusal> {
-    let (Change::Write { path, .. } | Change::Move { to: path, .. }) = change;
+    let (Change::Write { path, .. } | Change::Move { to: path, .. } | Change::RemoveDrop { path, .. }) =
+        change;
     let path = home.join(path);
     let done = match change {
         Change::Write { text, .. } => files::replace(&path, text.as_bytes()),
+        Change::RemoveDrop { id, .. } if drops::id_of(&path).as_ref() == Some(id) => fs::remove_file(&path),
+        Change::RemoveDrop { .. } => Ok(()),
         Change::Move { from, .. } if !home.join(from).exists() => Ok(()),
         Change::Move { from, .. } => fs::create_dir_all(path.parent().unwrap_or(home))
             .and_then(|()| fs::rename(home.join(from), &path)),

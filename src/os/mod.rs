@@ -5,4 +5,5 @@ pub mod files;
 pub mod lock;
 pub mod process;
 pub mod pty;
+pub mod stream;
 pub mod tty;

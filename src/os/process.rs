@@ -1,8 +1,10 @@
 //! Processes: our own and others'.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -110,4 +112,15 @@ pub fn host_name() -> String {
 pub fn random() -> u64 {
     let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
     high ^ low
+}
+
+/// The device and inode of each file that a process of this user has open for writing, where the system tells.
+pub fn files_being_written() -> HashSet<(u64, u64)> {
+    let list =
+        |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let descriptors = list("/proc".into()).flat_map(|process| list(process.join("fd")));
+    // The link that stands for a descriptor has the permissions with which it was opened.
+    let writable =
+        descriptors.filter(|link| link.symlink_metadata().is_ok_and(|found| found.mode() & 0o200 != 0));
+    writable.filter_map(|link| link.metadata().ok()).map(|file| (file.dev(), file.ino())).collect()
 }

@@ -18,6 +18,8 @@ pub struct Occupant {
     pub permission: Option<Permission>,
     /// How many times in a row its turn has been extended.
     pub extensions: u32,
+    /// What it said in its pane just before it was reminded to reply.
+    pub unsent_words: Option<String>,
     /// The conversation and process from which its hooks come.
     source: Option<(Option<String>, u32)>,
 }
@@ -47,6 +49,7 @@ impl Occupant {
             courier: Courier::default(),
             permission: None,
             extensions: 0,
+            unsent_words: None,
             source: None,
         }
     }

@@ -23,7 +23,7 @@ use crate::domain::Refusal;
 use crate::domain::attention::Failures;
 use crate::domain::timeline::Timeline;
 use crate::home::approvals::Approvals;
-use crate::home::history::{self, Committer};
+use crate::home::history;
 use crate::home::journal;
 use crate::home::scribe::Scribe;
 use crate::home::settings::{self, Settings};
@@ -91,7 +91,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         effects: Vec::new(),
         site,
     };
-    let disk = Disk::new(store, Committer::start(cx.site.clone(), events.duty("commit")), saver, &cx);
+    let disk = Disk::new(store, saver, &cx, &events);
     scene.load_prefs(&mut cx);
     for (number, fault) in faults.iter().enumerate().take(5) {
         cx.fail(&format!("load:{number}"), None, fault);
@@ -138,6 +138,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         inbox,
     };
     server.reload(Watched::Home);
+    server.reload(Watched::Drops);
     server.reload(Watched::Branch);
     Ok(server)
 }

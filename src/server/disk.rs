@@ -1,10 +1,12 @@
-//! The server's three writers, and when each is given work.
+//! The threads that work on the disk for the server, and when each is given work.
 
 use std::time::{Duration, Instant};
 
 use super::clients::Clients;
+use super::event::{self, Events};
 use super::session::Saver;
 use crate::domain::timeline::Event;
+use crate::home::drops::Lookout;
 use crate::home::history::Committer;
 use crate::home::store::Store;
 use crate::verbs::Context;
@@ -15,6 +17,7 @@ const SESSION_PACE: Duration = Duration::from_millis(50);
 pub struct Disk {
     pub store: Store,
     pub committer: Committer,
+    pub lookout: Lookout,
     pub saver: Saver,
     /// The number of the last event that was saved.
     saved_event: u64,
@@ -23,10 +26,14 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn new(store: Store, committer: Committer, saver: Saver, cx: &Context) -> Self {
+    pub fn new(store: Store, saver: Saver, cx: &Context, events: &Events) -> Self {
+        let reports = events.clone();
         Self {
             store,
-            committer,
+            committer: Committer::start(cx.site.clone(), events.duty("commit")),
+            lookout: Lookout::start(cx.site.home.clone(), move |found| {
+                reports.send(event::Event::Dropped(found))
+            }),
             saver,
             saved_event: cx.timeline.seq(),
             session_saved: None,

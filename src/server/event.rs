@@ -7,6 +7,7 @@ use tokio::sync::mpsc;
 use super::socket::ConnectionId;
 use super::watch::Watched;
 use crate::domain::Refusal;
+use crate::home::drops::Found;
 use crate::home::store::Report;
 use crate::verbs::Sequel;
 use crate::wire::Request;
@@ -22,6 +23,8 @@ pub enum Event {
     /// A worker has finished: for the call with this ticket, if one waits.
     Worked(Option<u64>, Sequel),
     Stored(Report),
+    /// All the dropped files that are ready.
+    Dropped(Vec<Found>),
     /// How a background duty went, under the id of its failure.
     Duty(&'static str, Result<(), Refusal>),
     Changed(Watched),

@@ -19,7 +19,6 @@ mod scene;
 mod session;
 mod socket;
 mod ssh_agent;
-mod stream;
 mod terminals;
 mod watch;
 

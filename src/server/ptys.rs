@@ -7,9 +7,9 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::task::{Context, Poll};
 
-use super::stream::Stream;
 use crate::domain::desk::PaneId;
 use crate::os::pty;
+use crate::os::stream::Stream;
 use crate::panes::Panes;
 use crate::term::Size;
 use crate::wire::keeper::Held;

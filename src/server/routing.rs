@@ -13,7 +13,7 @@ use crate::os::process::Exit;
 use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;
-use crate::verbs::{Caller, Effect, attention, delivery, launch, processes};
+use crate::verbs::{Caller, Effect, attention, delivery, drops, launch, processes};
 use crate::wire::{Answer, Attach, Leave, Op, Request, Response};
 
 /// How long after a change a file is read. An editor saves in several steps.
@@ -43,7 +43,10 @@ impl Server {
             Event::Connected(connection, sender) => return self.connections.open(connection, sender),
             Event::Disconnected(connection) => return self.disconnected(connection),
             Event::Changed(watched) => {
-                return drop(self.changed.entry(watched).or_insert(Instant::now() + STILL));
+                {
+                    self.changed.entry(watched).or_insert(Instant::now() + STILL);
+                    return;
+                };
             }
             Event::Request(connection, request, fd) => match *request {
                 Ok(request) => self.request(connection, request, fd),
@@ -59,9 +62,10 @@ impl Server {
                 self.calls.stored(report);
                 self.disk.committer.nudge();
             }
+            Event::Dropped(found) => drops::take_in(cx, found),
             Event::Duty(id, outcome) => cx.report(id, outcome),
             Event::Branch(branch) => scene.branch = branch,
-            Event::Terminate => drop(self.ending.get_or_insert(Ending::Restart(None))),
+            Event::Terminate => self.ending = self.ending.take().or(Some(Ending::Restart(None))),
         }
         self.unsettled = true;
     }
@@ -256,6 +260,7 @@ impl Server {
                 self.scene.refresh(&self.cx);
                 self.disk.committer.nudge();
             }
+            Watched::Drops => self.disk.lookout.nudge(),
             Watched::Prefs => {
                 self.scene.load_prefs(&mut self.cx);
                 self.recolor_panes();
@@ -343,8 +348,11 @@ impl Server {
                 self.disk.saver.remove_screen(pane);
             }
             Effect::Work(work) => calls::start_work(&self.events, None, work),
+            Effect::LookForDrops => self.disk.lookout.nudge(),
             Effect::Clients(order) => self.clients.obey(&order),
-            Effect::Restart { binary } => drop(self.ending.get_or_insert(Ending::Restart(Some(binary)))),
+            Effect::Restart { binary } => {
+                self.ending = self.ending.take().or(Some(Ending::Restart(Some(binary))))
+            }
             Effect::Stop => {
                 self.clients.iter_mut().for_each(|client| client.leave(Leave::Stopped));
                 self.ending = Some(Ending::Stop);

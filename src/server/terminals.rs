@@ -136,7 +136,7 @@ impl Terminals {
         pane.terminal.feed(bytes);
         let (replies, damage) = (pane.terminal.take_replies(), pane.terminal.take_damage());
         pane.report(&replies);
-        clients.iter_mut().for_each(|client| client.damage(id, &damage));
+        clients.iter_mut().filter(|_| !damage.is_empty()).for_each(|client| client.damage(id, &damage));
         self.chores.save(id, now);
         self.chores.synchronizing(id, pane.terminal.synchronizing(), now);
         if pane.occupant.is_some() {

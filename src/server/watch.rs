@@ -7,12 +7,14 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::event::{Event, Events};
 use crate::domain::Refusal;
-use crate::home::letter;
 use crate::home::site::{self, Site};
+use crate::home::{drops, letter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Watched {
     Home,
+    /// The folders of the channel, other than fleet's own files there.
+    Drops,
     Prefs,
     Socket,
     Branch,
@@ -26,16 +28,25 @@ pub struct Watch {
 
 impl Watch {
     pub fn start(site: &Site, events: &Events) -> Result<Self, Refusal> {
-        let (config, inbox) = (site::config_folder(), site.home.join(letter::INBOX));
+        let config = site::config_folder();
+        let [inbox, outbox] = [letter::INBOX, letter::OUTBOX].map(|folder| site.home.join(folder));
         let git = crate::git::checkout_of(&site.project).map(|checkout| checkout.join(".git"));
         let mut subjects = vec![
             (Watched::Home, site.home.clone()),
+            (Watched::Drops, inbox.clone()),
+            (Watched::Drops, outbox.clone()),
             (Watched::Prefs, config.clone()),
             (Watched::Socket, site.socket.clone()),
         ];
         subjects.extend(git.iter().map(|git| (Watched::Branch, git.join("HEAD"))));
-        let folders =
-            [site.home.clone(), inbox, config.join("themes"), config, site.socket_folder().to_owned()];
+        let folders = [
+            site.home.clone(),
+            inbox,
+            outbox,
+            config.join("themes"),
+            config,
+            site.socket_folder().to_owned(),
+        ];
 
         let (events, home_repo) = (events.clone(), site.home.join(".git"));
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
@@ -47,7 +58,11 @@ impl Watch {
             }
             for (watched, subject) in &subjects {
                 let concerns = |path: &PathBuf| {
-                    (path.starts_with(subject) || subject.starts_with(path)) && *path != home_repo
+                    (path.starts_with(subject) || subject.starts_with(path))
+                        && *path != home_repo
+                        && (*watched != Watched::Drops
+                            || subject.starts_with(path)
+                            || drops::is_candidate(path))
                 };
                 if event.as_ref().is_none_or(|event| event.paths.iter().any(concerns)) {
                     events.send(Event::Changed(*watched));

@@ -18,7 +18,13 @@ use crate::wire::Answer;
 
 /// Everything that waits for the operator, the oldest first.
 pub fn gather(cx: &Context) -> Vec<Need> {
-    let standing = cx.failures.iter().cloned().chain(resume(cx)).chain(delivery::needs(cx));
+    let standing = cx
+        .failures
+        .iter()
+        .cloned()
+        .chain(resume(cx))
+        .chain(delivery::needs(cx))
+        .chain(super::pauses::needs(cx));
     let all = dialogs(cx).chain(threads(cx)).chain(proposals(cx)).chain(untrusted(cx)).chain(standing);
     let mut needs: Vec<Need> = Vec::new();
     let mut seen = std::collections::HashSet::new();
@@ -163,6 +169,10 @@ impl Verb for ListNeeds {
                 "question" => format!("mail reply {} ANSWER", text(need, "thread")),
                 "mail" => format!("mail show {}", text(need, "thread")),
                 "proposal" => format!("agent approve|reject {}", text(need, "prefix")),
+                "paused" => {
+                    let agents: Vec<_> = items(need, "agents").filter_map(Value::as_str).collect();
+                    format!("mail release {}", agents.join(" "))
+                }
                 "failure" => format!("dismiss {}", text(need, "id")),
                 other => other.to_owned(),
             };

@@ -66,6 +66,8 @@ pub enum Effect {
     /// Slow work that no call waits for.
     Work(Box<dyn FnOnce() -> Sequel + Send>),
     Clients(ForClients),
+    /// Look at the dropped files again.
+    LookForDrops,
     Restart {
         binary: PathBuf,
     },

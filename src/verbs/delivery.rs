@@ -20,7 +20,8 @@ const PATIENCE: Span = Span::seconds(60);
 
 /// The mail that `party` may be given now, the oldest first.
 pub fn deliverable<'a>(cx: &'a Context, party: &Party) -> impl Iterator<Item = &'a Message> + use<'a> {
-    cx.records.bus().queued(party)
+    let recipient = party.clone();
+    cx.records.bus().queued(party).filter(move |message| !cx.records.rallies().holds(message, &recipient))
 }
 
 fn mode(cx: &Context, message: &Message) -> Mode {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Caller, Context, Outcome, Step, Wait, delivery, observe};
+use super::{Caller, Context, Outcome, Step, Wait, delivery, observe, reminders};
 use crate::domain::parcel::Parcel;
 use crate::domain::timeline::{Event, EventKind};
 use crate::domain::{Party, Prefix};
@@ -88,8 +88,14 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
     if occupant(cx, prefix)?.extensions >= EXTENSIONS {
         return None;
     }
-    let parcel =
+    let mut parcel =
         delivery::parcel(cx, &Party::Agent(prefix.clone()), harness.mail_limit().saturating_sub(NOTICES));
+    if parcel.ids.is_empty()
+        && !hook.leaves_subagents
+        && let HookEvent::Stop { last_words } = &hook.event
+    {
+        parcel.text.extend(reminders::turn_ended(cx, prefix, last_words.as_deref()));
+    }
     let answer = carry(harness, hook, parcel)?;
     occupant(cx, prefix)?.extensions += 1;
     Some(answer)

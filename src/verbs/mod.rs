@@ -12,14 +12,17 @@ mod context;
 pub mod control;
 pub mod delivery;
 mod documents;
+pub mod drops;
 pub mod hooks;
 pub mod launch;
 mod mail;
 pub mod observe;
 mod panes;
+mod pauses;
 mod post;
 pub mod processes;
 mod records;
+mod reminders;
 mod spawn;
 mod spec;
 pub mod trust;
@@ -75,6 +78,7 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<mail::ReadThread>(),
             Spec::of::<mail::ListThreads>(),
             Spec::of::<mail::CloseThread>(),
+            Spec::of::<pauses::ReleaseMail>(),
             Spec::of::<attention::AskOperator>(),
             Spec::of::<attention::ListNeeds>(),
             Spec::of::<attention::AnswerPermission>(),

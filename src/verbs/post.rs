@@ -83,10 +83,11 @@ pub fn send(cx: &mut Context, message: Message) {
         }
     }
     let to = message.to.to_string();
-    let text = format!("→ {}: {}", to.trim_end_matches('-'), message.subject);
+    let text = format!("{}: {}", to.trim_end_matches('-'), message.subject);
     let event = Event::new(cx.now, message.from.clone(), EventKind::Message, &text);
     cx.timeline.push(Event { thread: Some(message.thread.clone()), ..event });
-    cx.record(Fact::Sent(message));
+    cx.record(Fact::Sent(message.clone()));
+    super::pauses::guard(cx, &message);
 }
 
 /// Sends an agent a notice of fleet's own. One that has left the fleet gets none.

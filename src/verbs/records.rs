@@ -1,10 +1,13 @@
 //! The ledger, and what of it has yet to go to disk.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::domain::agents::Roster;
-use crate::domain::bus::{Bus, Message, ThreadId};
+use crate::domain::bus::rallies::Rallies;
+use crate::domain::bus::{Bus, Message, MessageId, ThreadId};
 use crate::domain::{Fact, Ledger};
 use crate::home::store::{Batch, Change};
 use crate::home::{journal, letter};
@@ -26,6 +29,15 @@ impl Records {
 
     pub fn bus(&self) -> &Bus {
         self.ledger.bus()
+    }
+
+    pub fn rallies(&self) -> &Rallies {
+        self.ledger.rallies()
+    }
+
+    /// Removes a dropped file, along with the writing of the message that it became.
+    pub fn remove_drop(&mut self, path: PathBuf, id: MessageId) {
+        self.batch.changes.push(Change::RemoveDrop { path, id });
     }
 
     pub fn record(&mut self, fact: Fact, now: Timestamp) {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::spec::text;
-use super::{Access, Caller, Context, Outcome, Step, Verb, launch, post};
+use super::{Access, Caller, Context, Effect, Outcome, Step, Verb, launch, post};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::bus::{Message, Priority};
 use crate::domain::config::SpawnPolicy;
@@ -138,6 +138,8 @@ impl SpawnAgent {
             cx.record(Fact::AgentRemoved { prefix: self.prefix.clone() });
         }
         cx.record(Fact::Agent(agent));
+        // A file may have been dropped for it before it existed.
+        cx.effects.push(Effect::LookForDrops);
         if let Some(body) = self.launch_prompt.filter(|body| !body.trim().is_empty()) {
             let first = post::compose(cx, &caller.party, to, "Your first task", body)?;
             post::send(cx, first);

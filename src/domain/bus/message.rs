@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{Address, Party, Refusal};
 
+const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+
 /// The id of a message. A thread has the id of its first message.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -28,14 +30,15 @@ impl MessageId {
 
     /// An id made of 50 random bits, in an alphabet with no look-alikes.
     pub fn from_bits(bits: u64) -> Self {
-        const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
         // A letter goes first, so that no YAML or JSON reader takes the id for a number.
         let digits = (0..10).map(|place| char::from(ALPHABET[(bits >> (5 * place)) as usize & 31]));
         Self(std::iter::once('m').chain(digits).collect())
     }
 
-    pub fn as_str(&self) -> &str {
-        &self.0
+    /// Whether it has the shape of those that [`Self::from_bits`] makes.
+    pub fn is_fleets(&self) -> bool {
+        self.0.len() == 11
+            && self.0.strip_prefix('m').is_some_and(|rest| rest.bytes().all(|c| ALPHABET.contains(&c)))
     }
 }
 
@@ -153,6 +156,11 @@ impl Message {
 
     pub fn is_reply(&self) -> bool {
         self.id != self.thread
+    }
+
+    /// Whether it is for one party, and from one who can be answered.
+    pub fn is_direct(&self) -> bool {
+        self.to != Address::All && self.from != Party::Fleet
     }
 
     /// Whether the operator is known to have written it.

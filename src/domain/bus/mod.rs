@@ -1,9 +1,10 @@
 //! The bus: every thread, and what each party has yet to be given.
 
 mod message;
+pub mod rallies;
 mod thread;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use message::{MailState, Message, MessageId, Priority, ThreadId};
 pub use thread::{Post, Standing, Thread};
@@ -26,6 +27,9 @@ pub struct Bus {
     places: HashMap<MessageId, Place>,
     thread_places: HashMap<ThreadId, usize>,
     queues: HashMap<Party, BTreeSet<Place>>,
+    /// The open threads that each party has been given the start of, and has not answered.
+    debts: HashMap<Party, BTreeSet<usize>>,
+    reminded: HashSet<MessageId>,
     /// For each standing, its threads by the serial of their last message.
     shelves: [BTreeMap<usize, usize>; 3],
 }
@@ -60,6 +64,19 @@ impl Bus {
     /// What `party` has yet to be given, the oldest first.
     pub fn queued(&self, party: &Party) -> impl Iterator<Item = &Message> + use<'_> {
         self.queues.get(party).into_iter().flatten().map(|place| &self.at(*place).message)
+    }
+
+    /// The first messages of the threads that `party` has yet to answer, the oldest first.
+    pub fn owed(&self, party: &Party) -> impl Iterator<Item = &Message> + use<'_> {
+        self.debts.get(party).into_iter().flatten().map(|&thread| self.threads[thread].first())
+    }
+
+    pub fn was_reminded(&self, id: &MessageId) -> bool {
+        self.reminded.contains(id)
+    }
+
+    pub(super) fn remind(&mut self, ids: Vec<MessageId>) {
+        self.reminded.extend(ids);
     }
 
     fn at(&self, place: Place) -> &Post {
@@ -115,6 +132,7 @@ impl Bus {
     /// Empties the queue of one who has left, so that a namesake gets none of it. The threads stay.
     pub(super) fn forget(&mut self, party: &Party) {
         self.queues.remove(party);
+        self.debts.remove(party);
     }
 
     fn shelf_and_key(&self, thread: usize) -> (usize, usize) {
@@ -125,6 +143,15 @@ impl Bus {
     fn shelve(&mut self, thread: usize) {
         let (shelf, key) = self.shelf_and_key(thread);
         self.shelves[shelf].insert(key, thread);
+        let (first, is_open) = (&self.threads[thread].posts()[0], !self.threads[thread].is_closed());
+        for (party, state) in first.states().filter(|_| first.message.is_direct()) {
+            let debts = self.debts.entry(party.clone()).or_default();
+            if is_open && state == MailState::Delivered {
+                debts.insert(thread)
+            } else {
+                debts.remove(&thread)
+            };
+        }
     }
 
     fn unshelve(&mut self, thread: usize) {

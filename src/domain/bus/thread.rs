@@ -60,7 +60,8 @@ impl Thread {
     }
 
     pub fn id(&self) -> &ThreadId {
-        &self.first().thread
+        let Message { thread, .. } = self.first();
+        thread
     }
 
     pub fn posts(&self) -> &[Post] {
@@ -129,12 +130,12 @@ impl Thread {
     }
 
     pub(super) fn push(&mut self, message: Message) {
-        // A dropped file cannot answer for the operator.
+        // A dropped file cannot answer for the operator, nor take mail out of anyone's queue.
         if message.verified || message.from != Party::Operator {
             for post in &mut self.posts {
                 // A follow-up that an agent has yet to be given stays queued; the operator sees the whole thread.
                 let seen = message.from == Party::Operator
-                    || !post.message.is_reply()
+                    || (message.verified && !post.message.is_reply())
                     || post.state_with(&message.from) == Some(MailState::Delivered);
                 if seen {
                     post.advance(&message.from, MailState::Answered);

@@ -93,6 +93,9 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             (Nav::Refuse, "reject", call("reject_agent", json!({"prefix": prefix}))),
         ],
         NeedKind::Trust { digest } => vec![(Nav::Accept, "trust", call("trust", json!({"digest": digest})))],
+        NeedKind::Paused { agents: [one, other] } => {
+            vec![(Nav::Accept, "release", call("release_mail", json!({"one": one, "other": other})))]
+        }
         NeedKind::Resume => vec![(Nav::Accept, "resume", call("resume", json!({})))],
         NeedKind::Failure => vec![(Nav::Close, "dismiss", call("dismiss", json!({"id": need.id})))],
     };
@@ -140,7 +143,7 @@ fn detail_lines(need: &Need, look: Look, cols: u16) -> Vec<Line<'static>> {
 fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
     let theme = look.theme;
     let mark = match need.kind {
-        NeedKind::Dialog { .. } | NeedKind::Trust { .. } => "▲ ".fg(theme.warning),
+        NeedKind::Dialog { .. } | NeedKind::Trust { .. } | NeedKind::Paused { .. } => "▲ ".fg(theme.warning),
         NeedKind::Question { .. } => "? ".fg(theme.warning),
         NeedKind::Mail { .. } => "→ ".fg(theme.info),
         NeedKind::Proposal { .. } | NeedKind::Resume => "+ ".fg(theme.success),

@@ -11,7 +11,9 @@ pub struct Stream(AsyncFd<OwnedFd>);
 impl Stream {
     pub fn new(fd: OwnedFd) -> io::Result<Self> {
         rustix::io::ioctl_fionbio(&fd, true)?;
-        AsyncFd::new(fd).map(Self)
+        // SAFETY: an `OwnedFd` keeps its descriptor open and unchanged for as long as it lives.
+        #[allow(unsafe_code)]
+        Ok(Self(unsafe { AsyncFd::register(fd) }?))
     }
 
     /// Reads what has come. 0 means that the other end has gone.

@@ -1,0 +1,79 @@
+//! Two agents answering each other for ever, and the pause that stops them.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use jiff::Timestamp;
+
+use super::Message;
+use crate::domain::config::Limits;
+use crate::domain::{Party, Prefix};
+
+/// Two agents, in the order of their names.
+pub type Pair = [Prefix; 2];
+
+/// The most turns that are remembered of one pair, and so twice the highest limit that can be reached.
+const REMEMBERED: usize = 2000;
+
+pub fn pair(one: Prefix, other: Prefix) -> Pair {
+    if one <= other { [one, other] } else { [other, one] }
+}
+
+/// The pair between which a message passes, unless it is for several or someone is not an agent.
+fn pair_of(message: &Message) -> Option<Pair> {
+    match (&message.from, message.recipients.as_slice()) {
+        (Party::Agent(from), [Party::Agent(to)]) => Some(pair(from.clone(), to.clone())),
+        _ => None,
+    }
+}
+
+#[derive(Debug, Default)]
+struct Rally {
+    last_sender: Option<Party>,
+    /// When the word passed from one to the other. A burst from one side is a single turn.
+    turns: VecDeque<Timestamp>,
+}
+
+#[derive(Debug, Default)]
+pub struct Rallies {
+    rallies: BTreeMap<Pair, Rally>,
+    paused: BTreeMap<Pair, Timestamp>,
+}
+
+impl Rallies {
+    /// The pair of `message`, which has been sent, if they have now gone back and forth too often.
+    pub fn overheated(&self, message: &Message, limits: Limits) -> Option<Pair> {
+        let pair = pair_of(message).filter(|pair| limits.rounds > 0 && !self.paused.contains_key(pair))?;
+        let first = self.rallies.get(&pair)?.turns.iter().nth_back(limits.rounds.saturating_mul(2) - 1)?;
+        (message.date <= limits.rounds_within.after(*first)).then_some(pair)
+    }
+
+    /// Whether `message` is being kept from `recipient`.
+    pub fn holds(&self, message: &Message, recipient: &Party) -> bool {
+        let pair = || Some(pair(message.from.agent()?.clone(), recipient.agent()?.clone()));
+        !self.paused.is_empty() && pair().is_some_and(|pair| self.paused.contains_key(&pair))
+    }
+
+    /// Each paused pair, and since when.
+    pub fn paused(&self) -> impl Iterator<Item = (&Pair, Timestamp)> {
+        self.paused.iter().map(|(pair, since)| (pair, *since))
+    }
+
+    pub(in crate::domain) fn count(&mut self, message: &Message) {
+        let Some(pair) = pair_of(message) else { return };
+        let rally = self.rallies.entry(pair).or_default();
+        if rally.last_sender.replace(message.from.clone()).as_ref() != Some(&message.from) {
+            rally.turns.push_back(message.date);
+            rally.turns.drain(..rally.turns.len().saturating_sub(REMEMBERED));
+        }
+    }
+
+    pub(in crate::domain) fn pause(&mut self, pair: Pair, since: Timestamp) {
+        self.paused.insert(pair, since);
+    }
+
+    /// Ends a pause. The count starts again.
+    pub(in crate::domain) fn release(&mut self, pair: &Pair) {
+        self.paused.remove(pair);
+        self.rallies.remove(pair);
+    }
+}
