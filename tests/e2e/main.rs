@@ -2,4 +2,9 @@
 //!
 //! Tests that need a program beyond git are ignored unless asked for: `cargo test --test e2e -- --ignored`.
 
+mod copy;
+mod looks;
+mod mouse;
+mod panes;
 mod rig;
+mod screen;

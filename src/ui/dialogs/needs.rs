@@ -96,7 +96,10 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
         NeedKind::Paused { agents: [one, other] } => {
             vec![(Nav::Accept, "release", call("release_mail", json!({"one": one, "other": other})))]
         }
-        NeedKind::Resume => vec![(Nav::Accept, "resume", call("resume", json!({})))],
+        NeedKind::Resume => vec![
+            (Nav::Accept, "resume", call("resume", json!({}))),
+            (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
+        ],
         NeedKind::Failure => vec![(Nav::Close, "dismiss", call("dismiss", json!({"id": need.id})))],
     };
     if let Some(pane) =
@@ -113,10 +116,9 @@ fn options(need: &Need) -> &[String] {
 
 /// A need's title without the name that it starts with, which the list shows in its own colour.
 fn gist(need: &Need) -> &str {
-    let rest = need
-        .agent
-        .as_ref()
-        .and_then(|agent| need.title.strip_prefix(agent.as_str())?.strip_prefix([':', ' ']));
+    let rest = need.agent.as_ref().and_then(|agent| {
+        need.title.strip_prefix(agent.short())?.trim_start_matches('-').strip_prefix([':', ' '])
+    });
     rest.map_or(&need.title, str::trim_start)
 }
 

@@ -17,7 +17,7 @@ use crate::verbs::{self, Spec};
 const LONG: [&str; 5] = ["body", "launch_prompt", "detail", "text", "spec"];
 
 fn action_item(action: Action, look: Look) -> Item {
-    let label = vec![format!("{:17}", action.name()).fg(look.theme.text), look.muted(action.about())];
+    let label = vec![format!("{:17} ", action.name()).fg(look.theme.text), look.muted(action.about())];
     let is_bound = look
         .world
         .prefs
@@ -40,7 +40,7 @@ pub fn palette(look: Look) -> Step {
     let mut items: Vec<_> = offered.map(|action| action_item(action, look)).collect();
     for spec in verbs::catalog().iter().filter(|spec| !spec.command.is_empty()) {
         let label =
-            vec![format!("{:16} ", spec.command.join(" ")).fg(look.theme.info), look.muted(spec.summary())];
+            vec![format!("{:17} ", spec.command.join(" ")).fg(look.theme.info), look.muted(spec.summary())];
         items.push(Item::new(label, Line::default(), Step::open(verb_form(spec))));
     }
     Step::open(Picker::new("Commands", items, 0))

@@ -84,8 +84,8 @@ commands! {
         }
         "Panes and windows" {
             NewWindow "new-window" "New window",
-            SplitRight "split-right" "Split to the right",
-            SplitBelow "split-below" "Split below",
+            SplitRight "split-right" "Split the window to the right",
+            SplitBelow "split-below" "Split the window below",
             RenamePane "rename-pane" "Rename the pane",
             RenameWindow "rename-window" "Rename the window",
             BreakPane "break-pane" "Move the pane to a new window",
