@@ -20,6 +20,7 @@ keys:
   prefix:
     a: needs
     Tab: next-needy
+    u: recap
     w: switch
     f: switch
     "'": switch

@@ -68,6 +68,7 @@ impl Ui {
             Input::Mouse(event) => self.mouse(event, world),
             Input::Focus(gained) => {
                 self.is_watched = gained;
+                self.dirty |= gained && self.view.seen != Some(world.timeline.seq());
                 self.report_focus(world);
             }
             Input::Reply(_) => {}
@@ -100,7 +101,7 @@ impl Ui {
         if let Some(line) = prefs.keys.run.find(key) {
             let call = Call::new(
                 "run_pane",
-                json!({"command": ["sh", "-c", line], "with": self.focused_pane(world).map(|pane| &pane.name)}),
+                json!({"command": ["sh", "-c", line], "transient": true, "with": self.focused_pane(world).map(|pane| &pane.name)}),
             );
             return self.take(call.followed().into(), None, world);
         }

@@ -41,6 +41,7 @@ use self::layout::Geometry;
 use self::look::Look;
 use self::mouse::Pointer;
 use self::panels::Browser;
+use self::prefs::Action;
 pub use self::prefs::Prefs;
 use self::theme::Theme;
 pub use self::view::View;
@@ -107,6 +108,8 @@ pub struct Ui {
     /// Whether the person's terminal has the focus, and the pane that was last told that it has.
     is_watched: bool,
     told_focus: Option<PaneId>,
+    /// The last event that the person saw before their latest absence.
+    left_at: u64,
 }
 
 impl Ui {
@@ -139,6 +142,7 @@ impl Ui {
             last_key: Timestamp::UNIX_EPOCH,
             is_watched: true,
             told_focus: None,
+            left_at: 0,
         }
     }
 
@@ -155,6 +159,7 @@ impl Ui {
         }
         self.tick_chord(world);
         self.tick_pointer(world);
+        self.welcome_back(world);
         let resume = world.needs.iter().find(|need| need.kind == NeedKind::Resume);
         if let Some(need) = resume.filter(|_| self.fresh && !self.read_only) {
             self.take(Step::open(Needs::at(Some(&need.id))), None, world);
@@ -251,6 +256,17 @@ impl Ui {
         let until = if is_failure { FAILURE } else { NOTICE }.after(world.now);
         self.toast = Some(Toast { text: text.into(), is_failure, until });
         self.touch();
+    }
+
+    /// Sums up what the person missed. On attaching it opens; later it is only offered, since they may be typing.
+    fn welcome_back(&mut self, world: &World) {
+        let seen = if self.is_watched { self.view.seen.replace(world.timeline.seq()) } else { None };
+        let Some(seen) = seen.filter(|seen| dialogs::has_news(world, *seen)) else { return };
+        self.left_at = seen;
+        let offer = || {
+            Step::Say(format!("{} shows what happened while you were away", world.prefs.chord(Action::Recap)))
+        };
+        self.take(if self.fresh { dialogs::recap(world, seen) } else { offer() }, None, world);
     }
 
     /// Brings all that is derived up to date.

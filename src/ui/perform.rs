@@ -41,6 +41,7 @@ impl Ui {
             Needs => Step::open(self::Needs::at(None)),
             NextNeedy => self.next_needy(world),
             Message => dialogs::write_to(focused.and_then(|pane| pane.agent.as_ref()), world),
+            Recap => dialogs::recap(world, self.left_at),
             SpawnAgent => dialogs::spawn_agent(world),
             SearchDocs => Step::open(DocSearch::default()),
             Switch => dialogs::switcher(look, self.view.focused()),

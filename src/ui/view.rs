@@ -23,6 +23,8 @@ pub struct View {
     pub(super) widths: [Option<u16>; 2],
     /// The title of the right panel's tab.
     pub(super) tab: String,
+    /// The last event of the timeline that came while the person was looking.
+    pub(super) seen: Option<u64>,
 }
 
 impl View {

@@ -44,6 +44,9 @@ pub struct RunPane {
     /// Where the new pane goes in a split.
     #[arg(long, value_enum, requires = "beside")]
     side: Option<Side>,
+    /// Close the pane when its program succeeds, as a shell's is.
+    #[arg(long)]
+    transient: bool,
     /// The program and its arguments, which no shell reads. With none, your shell.
     #[arg(trailing_var_arg = true)]
     command: Vec<String>,
@@ -93,8 +96,8 @@ impl Verb for RunPane {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         // As in tmux, leaving a shell closes its pane.
-        let is_shell = self.command.is_empty();
-        self.start(is_shell, cx)
+        let transient = self.transient || self.command.is_empty();
+        self.start(transient, cx)
     }
 
     fn show(result: &Value) -> String {

@@ -33,7 +33,8 @@ impl Stamp {
 pub struct Pager {
     title: String,
     render: Render,
-    wanted: Size,
+    cols: u16,
+    is_fitted: bool,
     /// The document that it shows, which can be edited.
     path: Option<String>,
     stamp: Option<Stamp>,
@@ -46,11 +47,11 @@ pub struct Pager {
 
 impl Pager {
     pub fn new(title: &str, cols: u16, render: Render) -> Self {
-        let (title, wanted) = (title.to_owned(), Size { cols, rows: u16::MAX });
         Self {
-            title,
+            title: title.to_owned(),
             render,
-            wanted,
+            cols,
+            is_fitted: false,
             path: None,
             stamp: None,
             scroll: Scroll::default(),
@@ -60,11 +61,15 @@ impl Pager {
         }
     }
 
+    /// One that is only as high as its text.
+    pub fn fitted(title: &str, cols: u16, render: Render) -> Self {
+        Self { is_fitted: true, ..Self::new(title, cols, render) }
+    }
+
     pub fn text(title: &str, text: String) -> Self {
         let cols = text.lines().map(width).max().unwrap_or(0).clamp(44, 160);
-        let rows = u16::try_from(wrap(&text, cols).len()).unwrap_or(u16::MAX).max(3);
         let render = move |_: Look, cols| (wrap(&text, cols).into_iter().map(Line::from).collect(), 0);
-        Self { wanted: Size { cols, rows }, ..Self::new(title, cols, Box::new(render)) }
+        Self::fitted(title, cols, Box::new(render))
     }
 
     fn matches(&self, row: usize) -> bool {
@@ -109,9 +114,13 @@ impl Dialog for Pager {
         self.title.clone()
     }
 
-    fn size(&self, _: Look, most: Size) -> Size {
-        // Narrower, its lines wrap into more rows.
-        if most.cols < self.wanted.cols { most } else { self.wanted }
+    fn size(&self, look: Look, most: Size) -> Size {
+        let rows = match &self.stamp {
+            _ if !self.is_fitted => usize::MAX,
+            Some(_) => self.scroll.lines.len(),
+            None => (self.render)(look, self.cols.min(most.cols)).0.len(),
+        };
+        Size { cols: self.cols, rows: u16::try_from(rows.max(3)).unwrap_or(u16::MAX) }
     }
 
     fn hints(&self, _: Look) -> Vec<(Nav, &'static str)> {

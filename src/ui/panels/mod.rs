@@ -153,8 +153,8 @@ fn in_view(
         }
         let next = place + usize::from(row.id.is_some());
         rows.push((std::mem::replace(&mut place, next), row));
-        let is_full = rows.len() >= usize::from(height) && below >= usize::from(height / 2);
-        if below >= usize::from(height) || is_full {
+        let is_full = rows.len() > usize::from(height) && below >= usize::from(height / 2);
+        if below > usize::from(height) || is_full {
             break;
         }
     }
@@ -230,6 +230,10 @@ fn draw_list(canvas: &mut Canvas, panel: usize, mut area: Rect, browser: Option<
             (PANELS[panel].empty)(look.world)
         };
         canvas.paragraph(&mut area.inner(ratatui::layout::Margin::new(1, 0)), &text, look.theme.faint);
+    }
+    if rows.iter().map(|(_, row)| row.lines.len()).sum::<usize>() > usize::from(area.height) {
+        let corner = Rect { x: area.right(), width: 1, ..row_of(area, area.height.saturating_sub(1)) };
+        canvas.span(corner, look.muted("↓"));
     }
     for (place, row) in rows {
         let whole = cut_top(&mut area, row.lines.len() as u16);

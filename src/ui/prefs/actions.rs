@@ -44,6 +44,7 @@ commands! {
         "Agents" {
             Needs "needs" "What needs you",
             NextNeedy "next-needy" "Next agent that needs you",
+            Recap "recap" "What happened while you were away",
             Message "message" "Write a message",
             SpawnAgent "spawn-agent" "New agent",
             ShellHere "shell-here" "Shell in this pane's folder",

@@ -36,6 +36,7 @@ const SCENES: &[&str] = &[
     "C-b b Enter",
     "C-b t Enter",
     "C-b h C-b D",
+    "C-b u",
     "C-b ~",
 ];
 

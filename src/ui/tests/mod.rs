@@ -202,3 +202,18 @@ fn letters_go_to_the_pane_after_the_wheel_has_scrolled_a_panel() {
     rig.press("x");
     assert_eq!(rig.intents, typed(PaneId(1), "x"));
 }
+
+#[test]
+fn a_long_absence_is_summed_up_and_a_short_one_is_not() {
+    for (minutes, is_summed_up) in [(2, false), (20, true)] {
+        let mut rig = Rig::busy(80, 24, "Seen already");
+        rig.draw();
+        rig.fleet.mail("m3", "db", "api", "Index added");
+        rig.wait(minutes * 60_000);
+        rig.ui = Ui::new(rig.ui.view(), true, false);
+        let screen = rig.screen();
+        let has = ["Since 14:02", "1 message", "Index added", "6 waiting for you"]
+            .map(|text| screen.contains(text));
+        assert!(has == [is_summed_up; 4] && !screen.contains("Seen already"), "{screen}");
+    }
+}
