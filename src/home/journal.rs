@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::letter::Letters;
+use super::store::{Batch, Change};
 use crate::domain::config::FORMAT;
 use crate::domain::{Fact, Ledger, Refusal};
 use crate::os::{files, process};
@@ -42,8 +43,10 @@ pub fn too_new(place: &str, format: u32) -> Refusal {
     )
 }
 
-/// Replays every journal. Also returns what had to be skipped, other than lines that a crash tore.
-pub fn load(home: &Path) -> Result<(Ledger, Vec<Refusal>), Refusal> {
+/// Replays every journal, and then the batches that have yet to reach one.
+///
+/// Also returns what had to be skipped, other than lines that a crash tore.
+pub fn load(home: &Path, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refusal>), Refusal> {
     let mut paths: Vec<_> =
         fs::read_dir(home.join("state")).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
@@ -54,7 +57,19 @@ pub fn load(home: &Path) -> Result<(Ledger, Vec<Refusal>), Refusal> {
     }
     facts.sort_by_key(|(at, _)| *at);
 
-    let letters = Letters::list(home);
+    let lines = unwritten.iter().flat_map(|batch| &batch.lines);
+    facts.extend(
+        lines
+            .filter_map(|line| serde_json::from_str::<Line<Fact>>(line).ok())
+            .map(|line| (line.at, line.fact)),
+    );
+
+    let mut letters = Letters::list(home);
+    for change in unwritten.iter().flat_map(|batch| &batch.changes) {
+        if let Change::Write { path, text } = change {
+            letters.add_unwritten(path, text);
+        }
+    }
     let (mut ledger, mut missing) = (Ledger::default(), 0);
     for (_, mut fact) in facts {
         if let Fact::Sent(message) = &mut fact

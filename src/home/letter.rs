@@ -47,19 +47,31 @@ pub fn render(message: &Message) -> String {
 }
 
 /// The message files of a home, by id.
-pub struct Letters(HashMap<MessageId, PathBuf>);
+pub struct Letters {
+    files: HashMap<MessageId, PathBuf>,
+    unwritten: HashMap<MessageId, Vec<u8>>,
+}
 
 impl Letters {
     pub fn list(home: &Path) -> Self {
         let folders =
             [ARCHIVE, OUTBOX, INBOX].into_iter().filter_map(|folder| fs::read_dir(home.join(folder)).ok());
         let paths = folders.flatten().flatten().map(|entry| entry.path());
-        Self(paths.filter_map(|path| Some((id_in(&path)?, path))).collect())
+        Self {
+            files: paths.filter_map(|path| Some((id_in(&path)?, path))).collect(),
+            unwritten: HashMap::new(),
+        }
+    }
+
+    /// Stands in for a file that could not yet be written.
+    pub fn add_unwritten(&mut self, path: &Path, text: &str) {
+        self.unwritten.extend(id_in(path).map(|id| (id, text.into())));
     }
 
     /// Gives a message from the journal its subject and body. False if its file is gone.
     pub fn fill(&self, message: &mut Message) -> bool {
-        let Some(bytes) = self.0.get(&message.id).and_then(|path| fs::read(path).ok()) else { return false };
+        let on_disk = || fs::read(self.files.get(&message.id)?).ok();
+        let Some(bytes) = self.unwritten.get(&message.id).cloned().or_else(on_disk) else { return false };
         let text = String::from_utf8_lossy(&bytes);
         // A file that was edited out of shape is shown whole.
         let content = text.split_once("\n# ").and_then(|(_, content)| content.split_once('\n'));

@@ -203,6 +203,14 @@ fn apply(home: &Path, change: &Change) -> Result<PathBuf, Refusal> {
     done.map_err(|error| files::refusal("write", &path, &error)).map(|()| path)
 }
 
+/// What the last server left in the log.
+pub struct Inheritance {
+    /// The results of its latest calls, by id.
+    pub calls: Vec<(String, Value)>,
+    /// What it acknowledged, and the home still cannot take.
+    pub unwritten: Vec<Batch>,
+}
+
 /// The server's end of the writer.
 pub struct Store {
     batches: mpsc::Sender<Batch>,
@@ -211,8 +219,8 @@ pub struct Store {
 }
 
 impl Store {
-    /// Finishes what the last server logged, and starts the writer. Also returns the latest calls' results.
-    pub fn open(site: &Site, report: impl Fn(Report) + Send + 'static) -> (Self, Vec<(String, Value)>) {
+    /// Finishes what the last server logged, and starts the writer.
+    pub fn open(site: &Site, report: impl Fn(Report) + Send + 'static) -> (Self, Inheritance) {
         let mut writer = Writer {
             site: site.clone(),
             log: site.state.join("writes.jsonl"),
@@ -236,10 +244,11 @@ impl Store {
             }
             report(writer.advance());
         }
-        let calls = writer.calls.iter().cloned().collect();
+        let left =
+            Inheritance { calls: writer.calls.clone().into(), unwritten: writer.unwritten.clone().into() };
         let (batches, queue) = mpsc::channel();
         let thread = thread::spawn(move || writer.run(&queue, &report));
-        (Self { batches, submitted: 0, thread }, calls)
+        (Self { batches, submitted: 0, thread }, left)
     }
 
     pub fn submit(&mut self, batch: Batch) {

@@ -20,18 +20,15 @@ use super::terminals::Terminals;
 use super::watch::{Watch, Watched};
 use super::{Server, revive, ssh_agent};
 use crate::domain::Refusal;
-use crate::domain::attention::Failures;
 use crate::domain::timeline::Timeline;
-use crate::home::approvals::Approvals;
 use crate::home::history;
 use crate::home::journal;
 use crate::home::scribe::Scribe;
-use crate::home::settings::{self, Settings};
+use crate::home::settings;
 use crate::home::site::Site;
 use crate::home::store::Store;
-use crate::panes::{Environment, Panes};
+use crate::panes::Panes;
 use crate::term::Size;
-use crate::verbs::launch::Launches;
 use crate::verbs::{Context, Presence, Records};
 
 /// The size of a pane that is opened before any client has attached.
@@ -41,7 +38,7 @@ const FIRST_SIZE: Size = Size { cols: 120, rows: 40 };
 pub fn check(site: &Site) -> Result<(), Refusal> {
     settings::check_format(site)?;
     session::check_format(&site.state)?;
-    journal::load(&site.home).map(drop)
+    journal::load(&site.home, &[]).map(drop)
 }
 
 pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
@@ -60,37 +57,18 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     }
 
     let reports = events.clone();
-    let (store, results) = Store::open(&site, move |report| reports.send(Event::Stored(report)));
-    let (ledger, mut faults) = journal::load(&site.home)?;
+    let (store, left) = Store::open(&site, move |report| reports.send(Event::Stored(report)));
+    let (ledger, mut faults) = journal::load(&site.home, &left.unwritten)?;
     let session = session::load(&site.state).map_err(|fault| faults.push(fault)).unwrap_or_default();
     let past = session::load_timeline(&site.state);
     let saver = Saver::new(Scribe::start(events.duty("state")), &site.state, past.len());
     let mut scene = Scene::new(&site, &events);
 
-    let now = Timestamp::now();
-    let mut cx = Context {
-        now,
-        settings: Settings::load(&site),
-        approvals: Approvals::load(&site),
-        records: Records::new(ledger),
-        timeline: Timeline::restore(past),
-        failures: Failures::default(),
-        panes: Panes::starting_after(session.last_pane),
-        desk: session.desk,
-        launches: Launches::default(),
-        documents: scene.library.handle(),
-        environment: Environment::inherit(&site),
-        presence: Presence {
-            started: now,
-            keeper_pid: handover.keeper_pid,
-            clients: 0,
-            default_size: session.default_size.unwrap_or(FIRST_SIZE),
-            history: 0,
-            palette: Vec::new(),
-        },
-        effects: Vec::new(),
-        site,
-    };
+    let size = session.default_size.unwrap_or(FIRST_SIZE);
+    let presence = Presence::new(Timestamp::now(), handover.keeper_pid, size);
+    let mut cx = Context::new(site, Records::new(ledger), scene.library.handle(), presence);
+    (cx.timeline, cx.panes, cx.desk) =
+        (Timeline::restore(past), Panes::starting_after(session.last_pane), session.desk);
     let disk = Disk::new(store, saver, &cx, &events);
     scene.load_prefs(&mut cx);
     for (number, fault) in faults.iter().enumerate().take(5) {
@@ -120,7 +98,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         terminals.ended(pane, exit, &mut cx, &mut clients, &mut scene);
     }
     let mut server = Server {
-        calls: Calls::new(events.clone(), results),
+        calls: Calls::new(events.clone(), left.calls),
         connections: Connections::default(),
         followers: Vec::new(),
         changed: Default::default(),

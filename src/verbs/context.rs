@@ -53,6 +53,20 @@ pub struct Presence {
     pub palette: Vec<String>,
 }
 
+impl Presence {
+    /// As it is before the user's config has been read.
+    pub fn new(started: Timestamp, keeper_pid: u32, default_size: Size) -> Self {
+        Self {
+            started,
+            keeper_pid,
+            clients: 0,
+            default_size,
+            history: 0,
+            palette: vec!["#808080".to_owned()],
+        }
+    }
+}
+
 pub enum Effect {
     /// Start the pane's process, ending the one that it has. The size is the pane's, when that is done.
     Spawn {
@@ -83,6 +97,26 @@ pub enum ForClients {
 }
 
 impl Context {
+    /// A fleet with these records, and as yet no pane.
+    pub fn new(site: Site, records: Records, documents: search::Handle, presence: Presence) -> Self {
+        Self {
+            now: presence.started,
+            settings: Settings::load(&site),
+            approvals: Approvals::load(&site),
+            environment: Environment::inherit(&site),
+            timeline: Timeline::default(),
+            failures: Failures::default(),
+            panes: Panes::default(),
+            desk: Desk::default(),
+            launches: Launches::default(),
+            effects: Vec::new(),
+            site,
+            records,
+            documents,
+            presence,
+        }
+    }
+
     pub fn record(&mut self, fact: Fact) {
         self.records.record(fact, self.now);
     }

@@ -23,6 +23,8 @@ mod post;
 pub mod processes;
 mod records;
 mod reminders;
+#[cfg(test)]
+mod simulation;
 mod spawn;
 mod spec;
 pub mod trust;

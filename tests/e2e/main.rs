@@ -2,8 +2,14 @@
 //!
 //! Tests that need a program beyond git are ignored unless asked for: `cargo test --test e2e -- --ignored`.
 
+mod agents;
+mod cli;
 mod copy;
+mod drops;
+mod home;
 mod looks;
+mod mail;
+mod mcp;
 mod mouse;
 mod panes;
 mod rig;

@@ -171,3 +171,6 @@ fn keep_off(sight: &Sight) -> Option<Move> {
     let free_at = sight.last_key.map(|key| HANDS_OFF.after(key)).filter(|free| sight.now < *free);
     (free_at.is_some() || sight.input_box != InputBox::Empty).then_some(Move::Wait(free_at))
 }
+
+#[cfg(test)]
+mod tests;
