@@ -38,5 +38,5 @@ status_app: scripted
 screens:
   - {is: blocked, detail: permission, match: 'Allow\? \(y/n\).*\z'}
 input:
-  empty: '^> ‸$'
+  empty: '^> ‸[░ ]*$'
   draft: '^> (.*\n)*?.*‸'

@@ -45,6 +45,7 @@ use self::prefs::Action;
 pub use self::prefs::Prefs;
 use self::theme::Theme;
 pub use self::view::View;
+pub use self::widgets::{width, wrap};
 pub use self::world::World;
 use crate::domain::attention::NeedKind;
 use crate::domain::desk::{Layout, PaneId};

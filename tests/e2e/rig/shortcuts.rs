@@ -76,7 +76,7 @@ impl Rig {
         self.ok(&["run", "--name", name, "--", "sh", "-c", script]);
     }
 
-    /// Starts a scripted agent, which obeys the directives in `docs/demo.md`, and waits until it is idle.
+    /// Starts a scripted agent, which obeys the directives in `config/demo/README.md`, and waits until it is idle.
     #[track_caller]
     pub fn spawn_scripted(&self, name: &str) -> Value {
         self.spawn(name, "scripted");

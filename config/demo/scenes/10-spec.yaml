@@ -1,0 +1,46 @@
+# The architect reads the project, and writes down what it finds.
+- agent: overview-
+  steps:
+    - say: >-
+        Welcome to fleet. I am the architect of this scratch project, a small shop. I follow a script, so
+        the tour needs no account. The terminals, the mail and the commits are real.
+    - offer: Read the code and write the spec
+    - tip: Press Enter to send the prompt below.
+
+- agent: overview-
+  when: Read the code and write the spec
+  steps:
+    - read: README.md
+    - read: api/orders.py
+    - read: db/queries.py
+    - think: 0.5
+    - write:
+        path: home:spec.md
+        text: |
+          # Spec
+          The shop lets a customer list their orders.
+
+          ## It must
+          - Show **every** order, on exactly one page.
+          - Stay quick for a customer with thousands of orders.
+
+          ## It must not
+          - Keep money in anything but whole cents.
+    - write:
+        path: home:architecture.md
+        text: |
+          # Architecture
+          Requests go one way: `api/` calls `db/`.
+
+          | Part | Job | Looked after by |
+          |---|---|---|
+          | `api/` | HTTP and paging | `api-` |
+          | `db/` | The schema and every query | `db-` |
+
+          ## Decisions
+          - No SQL outside `db/`.
+    - say: I keep the spec and the architecture, and route the work. I write no code.
+    - offer: Some orders never show. Fix it
+    - tip: >-
+        To read them, press Ctrl-b then /, type "arch" and press Enter; Esc closes it. Then press Enter
+        here to report a bug.

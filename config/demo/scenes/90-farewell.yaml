@@ -1,0 +1,28 @@
+# The architect records the outcome, and says how to look round, leave and stop.
+- agent: overview-
+  when: The page count rounded down
+  steps:
+    - edit:
+        path: home:architecture.md
+        old: "- No SQL outside `db/`."
+        new: "- No SQL outside `db/`.\n- Page counts round up."
+    - say: The fix is on the branch fleet/api.
+    - offer: What else can I do?
+    - tip: Press Ctrl-b 1 to come here, Ctrl-b z to zoom, then Enter.
+
+- agent: overview-
+  when: What else can I do?
+  steps:
+    - say: |
+        That was the tour. Press Ctrl-b, then:
+        b  the bus, with every thread
+        t  the timeline of who did what
+        /  search the documents and the mail
+        m  write to an agent
+        c  a shell in this project
+        z  zoom in or out
+        ?  every key
+    - say: For real agents, run `fleet` in a project of your own.
+    - tip: |
+        Ctrl-b d detaches, and `fleet demo` comes back.
+        Ctrl-b : kill-server stops the demo.
