@@ -14,3 +14,4 @@ mod mouse;
 mod panes;
 mod rig;
 mod screen;
+mod scripted;

@@ -22,7 +22,10 @@ fn it_takes_mail_at_the_end_of_a_turn() {
     let go = rig.root().join("go");
     rig.type_line("api", &format!("@hold {}", go.display()));
     rig.wait_pane("api", "holding for");
-    rig.call("send_message", json!({"to": "api", "subject": "Work", "body": "@write a.txt one\n@commit Add a"}));
+    rig.call(
+        "send_message",
+        json!({"to": "api", "subject": "Work", "body": "@write a.txt one\n@commit Add a"}),
+    );
     rig.write(go, "");
     rig.wait_state("api", "idle");
     assert_eq!(rig.git(&["show", "fleet/api:a.txt"]), "one");
