@@ -9,6 +9,12 @@ fn modules() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("target/agents/node_modules")
 }
 
+/// The program of one CLI.
+pub fn program(name: &str) -> PathBuf {
+    let link = modules().join(".bin").join(name);
+    link.canonicalize().unwrap_or_else(|_| panic!("{name} is missing: run tests/agents/install"))
+}
+
 #[test]
 fn the_clis_are_installed_at_the_pinned_versions() {
     let pinned: Value = serde_json::from_str(include_str!("package.json")).unwrap();

@@ -2,4 +2,30 @@
 //!
 //! Run `tests/agents/install` once, then `cargo test --test agents`.
 
+/// Makes a test of each function for each CLI, such as `mail::wakes_an_idle_agent::codex`.
+macro_rules! for_each_cli {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            for_each_cli!(@ $test, claude Claude, codex Codex, gemini Gemini);
+        }
+    )+};
+    (@ $test:ident, $($name:ident $cli:ident),+) => {$(
+        #[test]
+        fn $name() {
+            crate::isolation::isolated(|| super::$test(crate::cli::Cli::$cli));
+        }
+    )+};
+}
+
+mod claude;
+mod cli;
 mod installed;
+mod isolation;
+mod journey;
+mod mail;
+mod model;
+#[path = "../e2e/rig/mod.rs"]
+mod rig;
+mod sessions;
+mod stage;
+mod states;
