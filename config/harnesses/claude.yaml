@@ -59,8 +59,8 @@ status_app: claude-code
 titles:
   - {is: working, match: '^[◐◑◒◓] '}
 screens:
-  - {is: blocked, detail: trust, match: 'Yes, I trust this folder\n+.*esc to cancel\z'}
-  - {is: blocked, detail: permission, match: '^ *❯ \d\. .*(\n.*){1,12}tab to amend.*(\n.*)?\z'}
+  - {is: blocked, detail: trust, match: 'Yes, I trust this \w+\n+.*esc to\s+cancel\z'}
+  - {is: blocked, detail: permission, match: '^ *❯ \d\. .*(\n.*){1,12}tab to amend.*(\n─.*)?\z'}
 input:
   empty: '^─.*\n❯ ‸[░ ]*(\n +░[░ ]*)*\n─'
   draft: '^─.*\n[❯!](.*\n( .*\n|\n)*? )?.*‸'

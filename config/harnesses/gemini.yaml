@@ -38,15 +38,18 @@ files:
     # Written by fleet. In a session that fleet started, runs fleet with the given arguments.
     [ -x "$FLEET_PROGRAM" ] && exec "$FLEET_PROGRAM" "$@"
 
-    # Elsewhere a hook must succeed, and the MCP server must answer, or Gemini CLI reports a fault.
+    # Elsewhere a hook must succeed, and the MCP server must offer something, or Gemini CLI reports
+    # a fault. A prompt is the one thing that the model is not shown.
     [ "$1" = mcp ] || exec cat >/dev/null
     while IFS= read -r line; do
       case $line in *'"id":'*) ;; *) continue ;; esac
       id=${line##*'"id":'}
       case $line in
         *'"initialize"'*)
-          result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"fleet","version":"1"}}' ;;
-        *'"tools/list"'*) result='{"tools":[]}' ;;
+          result='{"protocolVersion":"2025-06-18","capabilities":{"prompts":{}},"serverInfo":{"name":"fleet","version":"1"}}' ;;
+        *'"prompts/list"'*)
+          result='{"prompts":[{"name":"fleet","description":"Does nothing: fleet did not start this session"}]}' ;;
+        *'"prompts/get"'*) result='{"messages":[]}' ;;
         *) result='{}' ;;
       esac
       printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "${id%%[!0-9]*}" "$result"

@@ -60,6 +60,24 @@ pub fn pack(messages: &[&Message], limit: usize) -> Parcel {
     parcel
 }
 
+/// Packs mail that a broken turn carried. Unless all of it fits in `limit`, it only says where to read it.
+pub fn pack_again(messages: &[&Message], limit: usize) -> Parcel {
+    const HEADING: &str = "[fleet] A turn that brought you mail was cut short.";
+    /// Threads named in one line, which must stay short.
+    const NAMED: usize = 5;
+    if messages.is_empty() {
+        return Parcel::default();
+    }
+    let whole: String = messages.iter().map(|message| wrap(message, message.body.len())).collect();
+    let mut text = format!("{HEADING} Here it is again.\n{whole}");
+    if text.len() > limit {
+        let threads: Vec<_> = messages.iter().take(NAMED).map(|message| message.thread.to_string()).collect();
+        let more = if messages.len() > NAMED { " and more" } else { "" };
+        text = format!("{HEADING} read_thread has it: {}{more}.\n", threads.join(", "));
+    }
+    Parcel { text, ids: messages.iter().map(|message| message.id.clone()).collect() }
+}
+
 /// One message with the first `kept` bytes of its body.
 fn wrap(message: &Message, kept: usize) -> String {
     let Message { id, thread, from, subject, body, .. } = message;

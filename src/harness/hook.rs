@@ -18,6 +18,8 @@ pub struct Hook {
     pub transcript: Option<PathBuf>,
     /// It comes from one of the agent's subagents, so text in the answer would not reach the agent.
     pub subagent: bool,
+    /// What the model has been told so far will stay in its conversation, even if the turn is broken off.
+    pub secures_context: bool,
     /// The CLI's own name for the event, which an answer repeats.
     pub(super) name: String,
     pub(super) context_window: Option<u64>,
@@ -87,8 +89,15 @@ pub fn read(dialect: Dialect, payload: &Value) -> Hook {
         _ => HookEvent::Other,
     };
     let mut background = payload["background_tasks"].as_array().into_iter().flatten();
+    let secures_context = match &event {
+        HookEvent::Stop { last_words } => last_words.is_some() || dialect != Dialect::Gemini,
+        // Gemini CLI undoes the whole of an interrupted turn; the others at most one with no reply yet.
+        HookEvent::BeforeTool(_) => dialect != Dialect::Gemini,
+        _ => false,
+    };
     Hook {
         event,
+        secures_context: secures_context && field("agent_id").is_none(),
         conversation: field("session_id").map(str::to_owned),
         transcript: field("transcript_path").map(PathBuf::from),
         subagent: field("agent_id").is_some(),

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::activity::{Activity, Condition, Reading};
+use crate::domain::bus::MessageId;
 use crate::domain::courier::Courier;
 use crate::harness::{Hook, HookEvent, Watcher};
 
@@ -20,6 +21,9 @@ pub struct Occupant {
     pub extensions: u32,
     /// What it said in its pane just before it was reminded to reply.
     pub unsent_words: Option<String>,
+    /// The mail that its hooks carried, and that would leave its conversation if this turn were broken off.
+    #[serde(default)]
+    pub unsecured: Vec<MessageId>,
     /// The conversation and process from which its hooks come.
     source: Option<(Option<String>, u32)>,
 }
@@ -50,6 +54,7 @@ impl Occupant {
             permission: None,
             extensions: 0,
             unsent_words: None,
+            unsecured: Vec::new(),
             source: None,
         }
     }

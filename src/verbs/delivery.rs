@@ -40,6 +40,13 @@ pub fn parcel(cx: &Context, party: &Party, limit: usize) -> Parcel {
     parcel::pack(&messages, limit)
 }
 
+/// Of the mail that a broken turn carried, what is delivered and still unanswered, to be given again.
+pub fn repeat(cx: &Context, party: &Party, carried: &[MessageId], limit: usize) -> Parcel {
+    let posts = carried.iter().filter_map(|id| cx.records.bus().post(id));
+    let open = posts.filter(|post| post.state_with(party) == Some(MailState::Delivered));
+    parcel::pack_again(&open.map(|post| &post.message).collect::<Vec<_>>(), limit)
+}
+
 /// The line that tells an agent, as a turn starts, of the mail that waits to be fetched.
 pub fn poll_notice(cx: &Context, party: &Party) -> Option<String> {
     let count = deliverable(cx, party).filter(|message| mode(cx, message) == Mode::Poll).count();

@@ -35,6 +35,9 @@ pub fn handle(cx: &mut Context, caller: &Caller, harness: &str, payload: &Value,
         return Outcome::done(Value::Null);
     }
     occupant.watcher.on_hook(&hook);
+    if hook.secures_context {
+        occupant.unsecured.clear();
+    }
     let answer = match &hook.event {
         HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook),
         HookEvent::Stop { .. } if !hook.subagent => turn_ends(cx, prefix, &harness, &hook),
@@ -48,6 +51,9 @@ pub fn handle(cx: &mut Context, caller: &Caller, harness: &str, payload: &Value,
         }
         _ => None,
     };
+    if let (Some(answer), Some(occupant)) = (&answer, self::occupant(cx, prefix)) {
+        occupant.unsecured.extend(answer.receipt.iter().cloned());
+    }
     if let Some(pane) = cx.panes.of_agent(prefix).map(|pane| pane.id) {
         observe::read(cx, pane);
     }
@@ -70,7 +76,12 @@ fn turn_starts(cx: &mut Context, prefix: &Prefix, harness: &Harness, hook: &Hook
         cx.amend(prefix, |agent| agent.conversation.clone_from(&hook.conversation));
     }
     let party = Party::Agent(prefix.clone());
-    let mut parcel = delivery::parcel(cx, &party, harness.mail_limit().saturating_sub(NOTICES));
+    let room = harness.mail_limit().saturating_sub(NOTICES);
+    let mut parcel = delivery::parcel(cx, &party, room);
+    let unsecured = std::mem::take(&mut occupant(cx, prefix)?.unsecured);
+    let repeat = delivery::repeat(cx, &party, &unsecured, room.saturating_sub(parcel.text.len()));
+    parcel.text.insert_str(0, &repeat.text);
+    parcel.ids.extend(repeat.ids);
     parcel.text.extend(delivery::poll_notice(cx, &party));
     carry(harness, hook, parcel)
 }

@@ -27,7 +27,10 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix, last_words: Option<&str>) -
     let now = last_words.map(str::trim).filter(|words| !words.is_empty()).map(str::to_owned);
     // The answer is mostly in what it said before the reminder.
     let mut words: Vec<String> = said.take().into_iter().chain(now.clone()).collect();
-    words.dedup();
+    // Gemini CLI gives all that was said in the turn, and so repeats the earlier words.
+    if matches!(&words[..], [before, after] if after.starts_with(before.as_str())) {
+        words.remove(0);
+    }
     *said = now.filter(|_| !fresh.is_empty());
 
     let words = if words.is_empty() { "(none)".to_owned() } else { words.join("\n\n") };

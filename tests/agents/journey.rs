@@ -67,7 +67,7 @@ fn the_architect_hires_a_specialist_and_both_outlive_the_client_and_a_shutdown()
             let shown = screen.text();
             names.iter().all(|name| rig.capture(name).lines().all(|line| shown.contains(line.trim())))
         });
-        client.wait_for("brief them");
+        client.wait_for("Called fleet");
         assert_eq!(names.map(|name| rig.pane(name)["pid"].clone()), pids);
 
         rig.ok(&["kill-server"]);

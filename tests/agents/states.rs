@@ -64,10 +64,7 @@ fn at_the_dialogs_of_a_turn(cli: Cli) {
 
 fn when_a_turn_ends_badly(cli: Cli) {
     let stage = Stage::idle(cli);
-    // Claude Code tries four times.
-    stage
-        .model
-        .script(json!({"when": "go-wrong", "status": 400, "times": if cli == Cli::Claude { 4 } else { 1 }}));
+    stage.model.script(json!({"when": "go-wrong", "status": 400}));
     stage.say("go-wrong");
     stage.wait_state("idle error");
 
@@ -76,8 +73,8 @@ fn when_a_turn_ends_badly(cli: Cli) {
     stage.wait_screen("Would you like to proceed?");
     stage.wait_state("idle");
 
-    // Gemini CLI asks for the summary in a request with no tools, and the others in an ordinary one.
-    stage.model.script(json!({"until": "summary", "side": cli != Cli::Claude}));
+    // The request for a summary may or may not offer tools.
+    stage.model.script(json!({"until": "summary", "side": true}));
     stage.model.script(json!({"until": "summary"}));
     stage.say(if cli == Cli::Gemini { "/compress" } else { "/compact" });
     stage.wait_state("working compacting");
