@@ -229,13 +229,14 @@ impl Ui {
     /// When the screen next changes by the clock alone.
     pub fn next_tick(&self, world: &World) -> Option<Timestamp> {
         let look = self.look(world);
-        let mut aged = self.dialogs.last().map(|open| open.dialog.ages(look)).unwrap_or_default();
+        let mut aged = Vec::new();
         for (panel, list) in self.panel_area(0).into_iter().flat_map(|area| panels::lists(0, area, 0, world))
         {
             aged.extend(panels::ages(panel, list, self.browser.as_ref(), look));
         }
         let pause = self.offered.as_ref().map(|_| PAUSE.after(self.last_key));
         let timers = [
+            self.dialogs.last().and_then(|open| open.dialog.next_tick(look)),
             pause,
             self.toast.as_ref().map(|toast| toast.until),
             self.held.as_ref().map(|held| held.1),

@@ -188,3 +188,21 @@ fn without_the_hud_sixteen_tiles_fit() {
     client.wait_until("all sixteen", |screen| (0..16).all(|n| screen.contains(&format!("tile-{n}."))));
     wait_size(&rig, "p0", 48, 11);
 }
+
+#[test]
+fn a_permission_request_is_read_and_allowed_in_the_queue_or_gone_to() {
+    let (rig, client) = shells(&["one"], 200, 50);
+    rig.spawn_scripted("api");
+    rig.type_line("api", "@ask make deploy");
+    client.wait_for("2 api ▲ permission");
+    client.keys("C-b a");
+    client.wait_for("asks permission: make deploy");
+    client.wait_for("y allow");
+    client.keys("y");
+    client.wait_for("allowed: make deploy");
+    client.wait_for("2 api ◆ done");
+
+    client.wait_gone("Needs you");
+    client.keys("C-b Tab");
+    client.wait_for("┏ 2 api ◇ idle");
+}

@@ -89,9 +89,9 @@ pub trait Dialog {
         false
     }
 
-    /// The moments whose ages it shows.
-    fn ages(&self, _look: Look) -> Vec<Timestamp> {
-        Vec::new()
+    /// When it next changes by the clock alone.
+    fn next_tick(&self, _look: Look) -> Option<Timestamp> {
+        None
     }
 }
 

@@ -63,7 +63,7 @@ impl Needs {
 
     fn settle(&mut self, call: Call, look: Look) -> Vec<Step> {
         if look.world.now < self.wary_until {
-            return Vec::new();
+            return vec![Step::Say("The queue has just changed: look, then press again".into())];
         }
         self.has_acted = true;
         vec![call.awaited().into()]
@@ -193,7 +193,13 @@ impl Dialog for Needs {
 
     fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
         let needs = look.world.needs;
-        let Some(last) = needs.len().checked_sub(1) else { return vec![Step::Close] };
+        let Some(last) = needs.len().checked_sub(1) else {
+            // Emptied by someone else it stays a moment, or a key that was meant for it would reach a pane.
+            if self.shown.take().is_some() && !self.has_acted {
+                self.wary_until = WARY.after(look.world.now);
+            }
+            return if look.world.now < self.wary_until { Vec::new() } else { vec![Step::Close] };
+        };
         let was_expected = self.has_acted || self.shown.is_none();
         match needs.iter().position(|need| Some(&need.id) == self.selected.as_ref()) {
             Some(at) => self.at = at,
@@ -201,7 +207,10 @@ impl Dialog for Needs {
         }
         let need = &needs[self.at];
         if self.shown.as_ref().is_none_or(|(shown, cols)| shown != need || *cols != area.width) {
-            if !was_expected && self.shown.as_ref().is_some_and(|(shown, _)| shown != need) {
+            let took_keys = |shown: &Need| !matches!(shown.kind, NeedKind::Dialog { answerable: false, .. });
+            if !was_expected
+                && self.shown.as_ref().is_some_and(|(shown, _)| shown != need && took_keys(shown))
+            {
                 self.wary_until = WARY.after(look.world.now);
             }
             self.detail = Scroll { lines: detail_lines(need, look, area.width), ..Scroll::default() };
@@ -287,7 +296,7 @@ impl Dialog for Needs {
         Vec::new()
     }
 
-    fn ages(&self, look: Look) -> Vec<Timestamp> {
-        look.world.needs.iter().map(|need| need.since).collect()
+    fn next_tick(&self, look: Look) -> Option<Timestamp> {
+        look.world.needs.iter().map(|need| look.world.age_changes(need.since)).min().or(Some(self.wary_until))
     }
 }

@@ -66,7 +66,10 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
                 event.paths.join(" ")
             )
         };
-        filter.is_empty() || has_words(&text(), filter)
+        // The roster tells these already, and they would be a third of the list.
+        let is_routine =
+            event.kind == EventKind::State && matches!(event.text.as_str(), "idle" | "working" | "unknown");
+        if filter.is_empty() { !is_routine } else { has_words(&text(), filter) }
     };
     Box::new(look.world.timeline.after(0).rev().filter(is_wanted).map(row))
 }

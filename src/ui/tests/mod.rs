@@ -217,3 +217,16 @@ fn a_long_absence_is_summed_up_and_a_short_one_is_not() {
         assert!(has == [is_summed_up; 4] && !screen.contains("Seen already"), "{screen}");
     }
 }
+
+#[test]
+fn a_key_for_a_queue_that_has_just_emptied_reaches_no_pane() {
+    let mut rig = Rig::busy(80, 24, "hello");
+    rig.press("C-b a");
+    rig.draw();
+    rig.fleet.needs.clear();
+    rig.press("y");
+    assert_eq!(rig.intents, []);
+    rig.fleet.now = rig.ui.next_tick(&rig.fleet.world()).unwrap();
+    rig.press("y");
+    assert_eq!(rig.intents, typed(PaneId(1), "y"));
+}
