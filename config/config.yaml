@@ -6,6 +6,7 @@ colors: auto # or truecolor, 256, 16, none
 ascii: auto # true draws with ASCII alone; auto follows the locale
 mouse: true
 history: 10000 # lines of scrollback in each pane
+away: 5m # after this long with no client, attaching shows what happened; or off
 
 notify:
   bell: true

@@ -7,3 +7,4 @@ format: 1
 # spawn: ask                      # an agent's spawn_agent becomes a proposal; or auto
 # limits: {agents: 12, depth: 3}  # live agents; levels of spawning
 # delivery: {urgent: interrupt, normal: next-prompt, low: poll, info: informational}
+# resources: {staging: {capacity: 1, ttl: 2m}}   # what agents take turns at

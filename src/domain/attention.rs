@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::bus::ThreadId;
-use super::{Prefix, Refusal};
+use super::claims::Resource;
+use super::{Party, Prefix, Refusal};
 
 /// One thing that waits for the operator.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -41,6 +42,10 @@ pub enum NeedKind {
     Paused { agents: [Prefix; 2] },
     /// Panes that a shutdown ended, settled by `resume`.
     Resume,
+    /// A long wait behind this claim, settled by `release` or `dismiss`.
+    Claim { resource: Resource, holder: Party },
+    /// A severe issue, settled by `assign_issue`, `close_issue` or `dismiss`.
+    Issue { issue: String },
     /// Settled by mending it, or by `dismiss`.
     Failure,
 }

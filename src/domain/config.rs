@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::bus::Priority;
+use super::claims::Terms;
 use super::{Prefix, Span};
 
 /// The version of the home's formats that this program reads and writes.
@@ -22,6 +23,7 @@ pub struct Config {
     pub spawn: SpawnPolicy,
     pub limits: Limits,
     pub delivery: Ladder,
+    pub resources: Terms,
     /// Read by the `harness` module, which knows their shape.
     pub harnesses: BTreeMap<String, Value>,
     repos: Option<Value>,
@@ -29,7 +31,6 @@ pub struct Config {
     gate: Option<Value>,
     worktree: Option<Value>,
     merge: Option<Value>,
-    resources: Option<Value>,
     wake: Option<Value>,
     runner: Option<Value>,
     nodes: Option<Value>,
@@ -50,7 +51,7 @@ impl Default for Config {
             gate: None,
             worktree: None,
             merge: None,
-            resources: None,
+            resources: Terms::default(),
             wake: None,
             runner: None,
             nodes: None,
@@ -67,7 +68,6 @@ impl Config {
             ("gate", self.gate.is_some()),
             ("worktree", self.worktree.is_some()),
             ("merge", self.merge.is_some()),
-            ("resources", self.resources.is_some()),
             ("wake", self.wake.is_some()),
             ("runner", self.runner.is_some()),
             ("nodes", self.nodes.is_some()),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::agents::{Agent, Roster};
 use super::bus::rallies::{Pair, Rallies};
 use super::bus::{Bus, Message, MessageId, ThreadId};
+use super::claims::{Claim, Claims, Resource};
 use super::{Party, Prefix};
 
 /// Something that happened and must outlast the server: one line of the journal.
@@ -24,6 +25,12 @@ pub enum Fact {
     },
     Closed {
         thread: ThreadId,
+        by: Party,
+    },
+    /// A claim's whole record; the last one stands, in the place of the first.
+    Claim(Claim),
+    Unclaimed {
+        resource: Resource,
         by: Party,
     },
     /// The recipient of these was told that it has yet to answer them.
@@ -45,6 +52,7 @@ pub enum Fact {
 pub struct Ledger {
     roster: Roster,
     bus: Bus,
+    claims: Claims,
     rallies: Rallies,
 }
 
@@ -59,6 +67,10 @@ impl Ledger {
 
     pub fn rallies(&self) -> &Rallies {
         &self.rallies
+    }
+
+    pub fn claims(&self) -> &Claims {
+        &self.claims
     }
 
     pub fn apply(&mut self, fact: Fact) {
@@ -76,6 +88,8 @@ impl Ledger {
             Fact::Paused { agents, since } => self.rallies.pause(agents, since),
             Fact::Unpaused { agents } => self.rallies.release(&agents),
             Fact::Delivered { to, ids } => ids.iter().for_each(|id| self.bus.deliver(id, &to)),
+            Fact::Claim(claim) => self.claims.put(claim),
+            Fact::Unclaimed { resource, by } => self.claims.remove(&resource, &by),
             Fact::Closed { thread, .. } => self.bus.close(&thread),
         }
     }

@@ -3,10 +3,13 @@
 pub mod activity;
 pub mod agents;
 pub mod attention;
+pub mod away;
 pub mod bus;
+pub mod claims;
 pub mod config;
 pub mod courier;
 pub mod desk;
+pub mod issues;
 mod ledger;
 pub mod parcel;
 mod prefix;

@@ -22,6 +22,10 @@ pub enum EventKind {
     /// An agent's activity changed.
     State,
     Failure,
+    /// A resource was asked for, granted or given up.
+    Claim,
+    /// An issue was reported, handed over or closed.
+    Issue,
 }
 
 /// One line of the timeline.

@@ -4,6 +4,7 @@ pub mod approvals;
 pub mod drops;
 pub mod history;
 pub mod init;
+pub mod issues;
 pub mod journal;
 pub mod letter;
 pub mod scribe;

@@ -69,6 +69,8 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     let mut cx = Context::new(site, Records::new(ledger), scene.library.handle(), presence);
     (cx.timeline, cx.panes, cx.desk) =
         (Timeline::restore(past), Panes::starting_after(session.last_pane), session.desk);
+    cx.absence = session.absence;
+    cx.absence.leave(cx.now);
     let disk = Disk::new(store, saver, &cx, &events);
     scene.load_prefs(&mut cx);
     for (number, fault) in faults.iter().enumerate().take(5) {
@@ -117,6 +119,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     };
     server.reload(Watched::Home);
     server.reload(Watched::Drops);
+    server.reload(Watched::Issues);
     server.reload(Watched::Branch);
     Ok(server)
 }

@@ -86,7 +86,7 @@ struct Server {
     inbox: UnboundedReceiver<Event>,
     /// Files that have changed, and when to read them.
     changed: BTreeMap<Watched, Instant>,
-    /// When delivery has a step to take, even if nothing happens.
+    /// When delivery or a claim has a step to take, even if nothing happens.
     mail_due: Option<Timestamp>,
     /// Something other than a pane's rows has changed.
     unsettled: bool,

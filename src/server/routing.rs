@@ -8,12 +8,12 @@ use super::event::Event;
 use super::socket::ConnectionId;
 use super::watch::Watched;
 use super::{Ending, Server, Wake, alerts, requests, ssh_agent};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, Span};
 use crate::os::process::Exit;
 use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;
-use crate::verbs::{Caller, Effect, attention, delivery, drops, launch, processes};
+use crate::verbs::{Caller, Effect, attention, delivery, drops, issues, launch, leases, processes};
 use crate::wire::{Answer, Attach, Leave, Op, Request, Response};
 
 /// How long after a change a file is read. An editor saves in several steps.
@@ -59,6 +59,10 @@ impl Server {
             Event::Worked(ticket, sequel) => self.calls.resume(ticket, sequel, cx),
             Event::Stored(report) => {
                 cx.report("disk", report.logged.clone().and(report.written.clone()));
+                let is_all = report.tried == self.disk.store.submitted() && cx.records.unsaved() == 0;
+                if is_all && report.logged.is_ok() && report.written.is_ok() && cx.issues.landed() {
+                    issues::rescan(cx);
+                }
                 self.calls.stored(report);
                 self.disk.committer.nudge();
             }
@@ -128,6 +132,12 @@ impl Server {
         let client = self.clients.attach(connection, hello, fd, self.cx.now)?;
         client.repaint(self.scene.prefs.colors);
         focus.into_iter().for_each(|pane| client.ui.focus(pane));
+        let away = self.scene.prefs.away;
+        let left = (!client.hello.read_only)
+            .then(|| self.cx.absence.end(self.cx.now, away.unwrap_or(Span::seconds(0))));
+        if let Some(left) = left.flatten().filter(|_| !again && away.is_some()) {
+            client.with_ui(&self.scene, &self.cx, |ui, world| ui.sum_up(left, world));
+        }
         if again {
             // The panes were told of the focus by the last server, and a restart sends them nothing.
             client.arrange(&self.scene, &self.cx);
@@ -156,6 +166,9 @@ impl Server {
     fn clients_changed(&mut self) {
         self.cx.presence.clients = self.clients.iter().count();
         let writers = self.clients.iter().rev().filter(|client| !client.hello.read_only);
+        if writers.clone().next().is_none() {
+            self.cx.absence.leave(self.cx.now);
+        }
         ssh_agent::follow(
             &self.cx.site,
             writers.filter_map(|client| Some(client.hello.env.get("SSH_AUTH_SOCK")?.as_str())),
@@ -261,6 +274,7 @@ impl Server {
                 self.disk.committer.nudge();
             }
             Watched::Drops => self.disk.lookout.nudge(),
+            Watched::Issues => issues::rescan(&mut self.cx),
             Watched::Prefs => {
                 self.scene.load_prefs(&mut self.cx);
                 self.recolor_panes();
@@ -312,7 +326,9 @@ impl Server {
 
     /// Draws the consequences of a change: for delivery, waiting calls, the disk and the operator.
     pub(super) fn settle(&mut self) {
-        self.mail_due = delivery::tend(&mut self.cx);
+        // Claims go first, since passing one on sends mail.
+        self.mail_due =
+            [leases::tend(&mut self.cx), delivery::tend(&mut self.cx)].into_iter().flatten().min();
         self.calls.check(&mut self.cx);
         self.calls.submit(&mut self.cx, &mut self.disk.store);
         self.clients.invalidate();

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clients::Memory;
 use crate::domain::Refusal;
+use crate::domain::away::Absence;
 use crate::domain::desk::{Desk, PaneId};
 use crate::domain::timeline::{Event, Timeline};
 use crate::home::journal;
@@ -29,6 +30,7 @@ pub struct Session {
     pub desk: Desk,
     pub default_size: Option<Size>,
     pub clients: Memory,
+    pub absence: Absence,
 }
 
 fn session_path(state: &Path) -> PathBuf {
@@ -98,6 +100,7 @@ impl Saver {
             desk: cx.desk.clone(),
             default_size: Some(cx.presence.default_size),
             clients,
+            absence: cx.absence,
         };
         if let Some(json) = serde_json::to_vec(&session).ok().filter(|json| *json != self.written) {
             self.written.clone_from(&json);

@@ -8,13 +8,14 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use super::event::{Event, Events};
 use crate::domain::Refusal;
 use crate::home::site::{self, Site};
-use crate::home::{drops, letter};
+use crate::home::{drops, issues, letter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Watched {
     Home,
     /// The folders of the channel, other than fleet's own files there.
     Drops,
+    Issues,
     Prefs,
     Socket,
     Branch,
@@ -35,12 +36,14 @@ impl Watch {
             (Watched::Home, site.home.clone()),
             (Watched::Drops, inbox.clone()),
             (Watched::Drops, outbox.clone()),
+            (Watched::Issues, site.home.join(issues::FOLDER)),
             (Watched::Prefs, config.clone()),
             (Watched::Socket, site.socket.clone()),
         ];
         subjects.extend(git.iter().map(|git| (Watched::Branch, git.join("HEAD"))));
         let folders = [
             site.home.clone(),
+            site.home.join(issues::FOLDER),
             inbox,
             outbox,
             config.join("themes"),

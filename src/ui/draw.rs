@@ -143,7 +143,12 @@ impl Ui {
                 });
             }
         }
-        let tab = PANELS.iter().position(|panel| panel.title == self.view.tab).unwrap_or(LEFT).max(LEFT);
+        let is_shown = |panel: &panels::Panel| self.browser.is_some() || (panel.is_used)(look.world);
+        let tab = PANELS
+            .iter()
+            .position(|panel| panel.title == self.view.tab && is_shown(panel))
+            .unwrap_or(LEFT)
+            .max(LEFT);
         for (side, area) in (0..2).filter_map(|side| Some((side, self.panel_area(side)?))) {
             panels::draw(canvas, side, area, tab, self.browser.as_ref());
         }

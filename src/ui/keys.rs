@@ -194,7 +194,8 @@ impl Ui {
             }
             (Some(browser), Nav::Next | Nav::Right | Nav::Previous | Nav::Left) => {
                 let step = if matches!(nav, Nav::Next | Nav::Right) { 1 } else { PANELS.len() - 1 };
-                let panel = (browser.panel + step) % PANELS.len();
+                let mut later = (1..=PANELS.len()).map(|steps| (browser.panel + steps * step) % PANELS.len());
+                let panel = later.find(|panel| (PANELS[*panel].is_used)(world)).unwrap_or(0);
                 self.browse(panel, world);
             }
             (Some(browser), _) => {

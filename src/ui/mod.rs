@@ -211,6 +211,12 @@ impl Ui {
         self.touch();
     }
 
+    /// Shows what happened since the person `left`, if anything did.
+    pub fn sum_up(&mut self, left: Timestamp, world: &World) -> Vec<Intent> {
+        dialogs::away(left, world).into_iter().for_each(|step| self.take(step, None, world));
+        Vec::new()
+    }
+
     pub fn handle(&mut self, input: Input, world: &World) -> Vec<Intent> {
         self.route(input, world);
         std::mem::take(&mut self.intents)
@@ -260,7 +266,7 @@ impl Ui {
         self.touch();
     }
 
-    /// Sums up what the person missed. On attaching it opens; later it is only offered, since they may be typing.
+    /// Offers a summary to a person who comes back to a client that stayed attached, where they may be typing.
     fn welcome_back(&mut self, world: &World) {
         let seen = if self.is_watched { self.view.seen.replace(world.timeline.seq()) } else { None };
         let Some(seen) = seen.filter(|seen| dialogs::has_news(world, *seen)) else { return };
@@ -268,7 +274,9 @@ impl Ui {
         let offer = || {
             Step::Say(format!("{} shows what happened while you were away", world.prefs.chord(Action::Recap)))
         };
-        self.take(if self.fresh { dialogs::recap(world, seen) } else { offer() }, None, world);
+        if !self.fresh {
+            self.take(offer(), None, world);
+        }
     }
 
     /// Brings all that is derived up to date.

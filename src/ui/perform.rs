@@ -42,6 +42,8 @@ impl Ui {
             NextNeedy => self.next_needy(world),
             Message => dialogs::write_to(focused.and_then(|pane| pane.agent.as_ref()), world),
             Recap => dialogs::recap(world, self.left_at),
+            ReportIssue => dialogs::report_issue(),
+            TakeClaim => dialogs::take_claim(""),
             SpawnAgent => dialogs::spawn_agent(world),
             SearchDocs => Step::open(DocSearch::default()),
             Switch => dialogs::switcher(look, self.view.focused()),

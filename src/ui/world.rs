@@ -7,9 +7,11 @@ use super::prefs::Prefs;
 use crate::domain::agents::Roster;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Bus;
+use crate::domain::claims::{Claims, Terms};
 use crate::domain::desk::{Desk, PaneId};
 use crate::domain::timeline::Timeline;
 use crate::domain::{Prefix, Span};
+use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, Panes};
 use crate::search::Index;
 use crate::term::HostColors;
@@ -24,6 +26,9 @@ pub struct World<'a> {
     pub panes: &'a Panes,
     pub roster: &'a Roster,
     pub bus: &'a Bus,
+    pub claims: &'a Claims,
+    pub resources: &'a Terms,
+    pub issues: &'a IssueFiles,
     /// The oldest first.
     pub needs: &'a [Need],
     pub timeline: &'a Timeline,

@@ -23,6 +23,8 @@ pub fn gather(cx: &Context) -> Vec<Need> {
         .iter()
         .cloned()
         .chain(resume(cx))
+        .chain(super::leases::needs(cx))
+        .chain(super::issues::needs(cx))
         .chain(delivery::needs(cx))
         .chain(super::pauses::needs(cx));
     let all = dialogs(cx).chain(threads(cx)).chain(proposals(cx)).chain(untrusted(cx)).chain(standing);
@@ -173,6 +175,15 @@ impl Verb for ListNeeds {
                     let agents: Vec<_> = items(need, "agents").filter_map(Value::as_str).collect();
                     format!("mail release {}", agents.join(" "))
                 }
+                "claim" => format!(
+                    "release {} --holder {}",
+                    shlex::try_quote(text(need, "resource")).unwrap_or_default(),
+                    text(need, "holder")
+                ),
+                "issue" => format!(
+                    "issue show|assign|close {}",
+                    shlex::try_quote(text(need, "issue")).unwrap_or_default()
+                ),
                 "failure" => format!("dismiss {}", text(need, "id")),
                 other => other.to_owned(),
             };
@@ -201,7 +212,9 @@ impl Verb for Dismiss {
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let needs = gather(cx);
         match needs.iter().find(|need| need.id == self.id).map(|need| &need.kind) {
-            Some(NeedKind::Failure | NeedKind::Resume) => cx.failures.dismiss(&self.id),
+            Some(NeedKind::Failure | NeedKind::Resume | NeedKind::Claim { .. } | NeedKind::Issue { .. }) => {
+                cx.failures.dismiss(&self.id)
+            }
             Some(_) => {
                 return Err(Refusal::new(
                     "someone is waiting on that",

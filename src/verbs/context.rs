@@ -9,10 +9,12 @@ use super::spec::Sequel;
 use super::{Outcome, Records};
 use crate::domain::agents::Agent;
 use crate::domain::attention::Failures;
+use crate::domain::away::Absence;
 use crate::domain::desk::{Desk, Layout, PaneId};
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::home::approvals::Approvals;
+use crate::home::issues::IssueFiles;
 use crate::home::settings::Settings;
 use crate::home::site::Site;
 use crate::os::pty::Program;
@@ -28,6 +30,8 @@ pub struct Context {
     pub settings: Settings,
     pub approvals: Approvals,
     pub records: Records,
+    pub issues: IssueFiles,
+    pub absence: Absence,
     pub timeline: Timeline,
     pub failures: Failures,
     pub panes: Panes,
@@ -104,6 +108,8 @@ impl Context {
             settings: Settings::load(&site),
             approvals: Approvals::load(&site),
             environment: Environment::inherit(&site),
+            issues: IssueFiles::default(),
+            absence: Absence::default(),
             timeline: Timeline::default(),
             failures: Failures::default(),
             panes: Panes::default(),

@@ -6,7 +6,9 @@
 mod agents;
 mod arrange;
 pub mod attention;
+mod away;
 mod caller;
+mod claims;
 mod clients;
 mod context;
 pub mod control;
@@ -14,7 +16,9 @@ pub mod delivery;
 mod documents;
 pub mod drops;
 pub mod hooks;
+pub mod issues;
 pub mod launch;
+pub mod leases;
 mod mail;
 pub mod observe;
 mod panes;
@@ -85,6 +89,16 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<attention::ListNeeds>(),
             Spec::of::<attention::AnswerPermission>(),
             Spec::of::<attention::Dismiss>(),
+            Spec::of::<away::Summarize>(),
+            Spec::of::<claims::TakeClaim>(),
+            Spec::of::<claims::Heartbeat>(),
+            Spec::of::<claims::Release>(),
+            Spec::of::<claims::RouterStatus>(),
+            Spec::of::<issues::ReportIssue>(),
+            Spec::of::<issues::ListIssues>(),
+            Spec::of::<issues::ReadIssue>(),
+            Spec::of::<issues::AssignIssue>(),
+            Spec::of::<issues::CloseIssue>(),
             Spec::of::<trust::ListCommands>(),
             Spec::of::<trust::Trust>(),
             Spec::of::<documents::SearchDocs>(),

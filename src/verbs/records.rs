@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::domain::agents::Roster;
 use crate::domain::bus::rallies::Rallies;
 use crate::domain::bus::{Bus, Message, MessageId, ThreadId};
+use crate::domain::claims::Claims;
 use crate::domain::{Fact, Ledger};
 use crate::home::store::{Batch, Change};
 use crate::home::{journal, letter};
@@ -38,6 +39,15 @@ impl Records {
     /// Removes a dropped file, along with the writing of the message that it became.
     pub fn remove_drop(&mut self, path: PathBuf, id: MessageId) {
         self.batch.changes.push(Change::RemoveDrop { path, id });
+    }
+
+    pub fn claims(&self) -> &Claims {
+        self.ledger.claims()
+    }
+
+    /// Changes a file of the home that no fact describes.
+    pub fn change(&mut self, change: Change) {
+        self.batch.changes.push(change);
     }
 
     pub fn record(&mut self, fact: Fact, now: Timestamp) {
@@ -72,9 +82,9 @@ impl Records {
         self.batch.calls.push((id, result));
     }
 
-    /// How many facts wait to go to disk.
+    /// How many facts and changes wait to go to disk.
     pub fn unsaved(&self) -> usize {
-        self.batch.lines.len()
+        self.batch.lines.len() + self.batch.changes.len()
     }
 
     pub fn take_batch(&mut self) -> Option<Batch> {

@@ -3,10 +3,13 @@
 //! Tests that need a program beyond git are ignored unless asked for: `cargo test --test e2e -- --ignored`.
 
 mod agents;
+mod away;
+mod claims;
 mod cli;
 mod copy;
 mod drops;
 mod home;
+mod issues;
 mod looks;
 mod mail;
 mod mcp;

@@ -2,9 +2,12 @@
 //! [`Form`], a [`Picker`] or a [`Pager`]; the stack gives it its frame, its place and its keys.
 
 mod agents;
+mod away;
+mod claims;
 mod confirm;
 mod form;
 mod help;
+mod issue;
 mod needs;
 mod pager;
 mod palette;
@@ -21,7 +24,10 @@ use ratatui::style::Stylize;
 use serde_json::Value;
 
 pub use self::agents::{go_to_agent, spawn_agent, write_to};
+pub use self::away::away;
+pub use self::claims::{release_claim, take_claim};
 pub use self::help::help;
+pub use self::issue::{ISSUE_KEYS, IssueView, act_on_issue, issue_status, report_issue};
 pub use self::needs::Needs;
 pub use self::pager::{Pager, document};
 pub use self::palette::{palette, pane_menu, themes};

@@ -100,6 +100,14 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             (Nav::Accept, "resume", call("resume", json!({}))),
             (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
         ],
+        NeedKind::Claim { resource, holder } => vec![
+            (Nav::Accept, "end the claim in its way", super::release_claim(resource, holder)),
+            (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
+        ],
+        NeedKind::Issue { issue } => vec![
+            (Nav::Open, "read, hand over or close", Step::open(super::IssueView::new(issue))),
+            (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
+        ],
         NeedKind::Failure => vec![(Nav::Close, "dismiss", call("dismiss", json!({"id": need.id})))],
     };
     if let Some(pane) =
@@ -149,6 +157,8 @@ fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
         NeedKind::Question { .. } => "? ".fg(theme.warning),
         NeedKind::Mail { .. } => "→ ".fg(theme.info),
         NeedKind::Proposal { .. } | NeedKind::Resume => "+ ".fg(theme.success),
+        NeedKind::Claim { .. } => "◌ ".fg(theme.warning),
+        NeedKind::Issue { .. } => "! ".fg(theme.error),
         NeedKind::Failure => "✗ ".fg(theme.error),
     };
     let who = look.party(&need.agent.clone().map_or(Party::Fleet, Party::Agent));

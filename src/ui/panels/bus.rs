@@ -16,6 +16,8 @@ use crate::ui::widgets::has_words;
 pub const PANEL: Panel = Panel {
     title: "Bus",
     action: Action::Bus,
+    add: Action::SpawnAgent,
+    is_used: |_| true,
     rows,
     empty: |world| {
         format!(

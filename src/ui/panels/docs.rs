@@ -11,6 +11,8 @@ use crate::ui::prefs::{Action, Nav};
 pub const PANEL: Panel = Panel {
     title: "Docs",
     action: Action::Docs,
+    add: Action::SpawnAgent,
+    is_used: |_| true,
     rows,
     empty: |world| {
         let empty =

@@ -2,9 +2,11 @@
 //! this one moves through it, filters it and draws it. A new tab is a new file and an entry in [`PANELS`].
 
 mod bus;
+mod claims;
 mod docs;
 mod roster;
 mod timeline;
+mod work;
 
 use jiff::Timestamp;
 use ratatui::layout::Rect;
@@ -20,7 +22,8 @@ use super::widgets::{Canvas, Editor, Hit, cut_left, cut_top, line_width, moved, 
 use crate::term::input::Key;
 
 /// The two on the left, then the tabs on the right.
-pub const PANELS: &[Panel] = &[roster::PANEL, bus::PANEL, timeline::PANEL, docs::PANEL];
+pub const PANELS: &[Panel] =
+    &[roster::PANEL, bus::PANEL, timeline::PANEL, docs::PANEL, work::PANEL, claims::PANEL];
 /// How many of [`PANELS`] are on the left.
 pub const LEFT: usize = 2;
 
@@ -31,6 +34,10 @@ pub struct Panel {
     pub title: &'static str,
     /// The action that gives it the keys.
     pub action: Action,
+    /// What the key for adding does.
+    add: Action,
+    /// Until it is used it has no tab, and only its action leads to it.
+    pub is_used: fn(&World) -> bool,
     /// Its rows that match a filter, for a width. They are made on demand, so a long list costs nothing.
     rows: for<'a> fn(Look<'a>, &'a str, u16) -> Rows<'a>,
     /// How to fill it, for when it has no rows.
@@ -115,7 +122,7 @@ impl Browser {
         let act = self.selected.as_ref().and_then(|id| (PANELS[self.panel].act)(nav, id, look.world));
         act.or(match nav {
             Nav::Write => Some(Step::Do(Action::Message)),
-            Nav::Add => Some(Step::Do(Action::SpawnAgent)),
+            Nav::Add => Some(Step::Do(PANELS[self.panel].add)),
             _ => None,
         })
     }
@@ -207,7 +214,10 @@ pub fn draw(canvas: &mut Canvas, side: usize, area: Rect, tab: usize, browser: O
                 Line::from(vec![" ".into(), if other == panel { text.bold() } else { text }, " ".into()]);
             Tab { line, hit: Hit::Panel(other, None), is_current: other == panel }
         };
-        let tabs: Vec<_> = if side == 0 { panel..panel + 1 } else { LEFT..PANELS.len() }.map(title).collect();
+        let tabs: Vec<_> = if side == 0 { panel..panel + 1 } else { LEFT..PANELS.len() }
+            .filter(|other| *other == panel || (PANELS[*other].is_used)(world))
+            .map(title)
+            .collect();
         canvas.on_click(list, Hit::Panel(panel, None));
         strip(canvas, edge, &tabs);
         draw_list(canvas, panel, list, browser);

@@ -17,6 +17,8 @@ use crate::ui::widgets::has_words;
 pub const PANEL: Panel = Panel {
     title: "Agents",
     action: Action::Agents,
+    add: Action::SpawnAgent,
+    is_used: |_| true,
     rows,
     empty: |world| format!("No agents yet.\n{} starts one.", world.prefs.chord(Action::SpawnAgent)),
     hints: &[(Nav::Open, "go to"), (Nav::Write, "message"), (Nav::Add, "new"), (Nav::Close, "close")],

@@ -15,6 +15,8 @@ use crate::ui::widgets::{has_words, line_width, wrap};
 pub const PANEL: Panel = Panel {
     title: "Timeline",
     action: Action::Timeline,
+    add: Action::SpawnAgent,
+    is_used: |_| true,
     rows,
     empty: |_| {
         "Nothing yet. Each tool that an agent calls, each file that it edits and each message shows here."
@@ -38,6 +40,8 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
             EventKind::Message => ("→", theme.info, theme.text),
             EventKind::Lifecycle => ("•", theme.success, theme.text),
             EventKind::State => ("·", theme.faint, theme.faint),
+            EventKind::Claim => ("■", theme.info, theme.text),
+            EventKind::Issue => ("!", theme.warning, theme.text),
             EventKind::Failure => ("✗", theme.error, theme.error),
         };
         let mut who = look.party(&event.who);

@@ -47,6 +47,8 @@ commands! {
             Recap "recap" "What happened while you were away",
             Message "message" "Write a message",
             SpawnAgent "spawn-agent" "New agent",
+            ReportIssue "new-issue" "Write an issue",
+            TakeClaim "take-claim" "Claim a resource",
             ShellHere "shell-here" "Shell in this pane's folder",
             SearchDocs "search-docs" "Search the documents",
         }
@@ -55,6 +57,8 @@ commands! {
             Bus "bus" "Bus panel",
             Timeline "timeline" "Timeline panel",
             Docs "docs" "Docs panel",
+            Work "work" "Work panel: issues",
+            Claims "claims" "Claims panel",
             TogglePanels "toggle-panels" "Hide or show the panels",
         }
         "Switch" {
@@ -228,10 +232,10 @@ commands! {
             Accept "accept" "Yes: allow, approve, trust",
             Refuse "refuse" "No: deny, reject",
             Reply "reply" "Reply",
-            Write "write" "Write a message",
-            Add "add" "New agent",
+            Write "write" "Write a message; hand over an issue",
+            Add "add" "New agent, issue or claim",
             Edit "edit" "Edit the document in $EDITOR",
-            Close "close" "Close the thread or pane; dismiss",
+            Close "close" "Close, dismiss or release",
             Back "back" "Back",
         }
     }

@@ -38,6 +38,8 @@ pub struct Prefs {
     pub ascii: Option<bool>,
     pub mouse: bool,
     pub notify: Notify,
+    /// How long an absence must be for a summary to open on attaching; none if it never does.
+    pub away: Option<Span>,
     pub prefix: Key,
     /// How long a repeating key works without the prefix.
     pub repeat: Span,
@@ -69,6 +71,7 @@ struct File {
     mouse: Option<Written<Switch>>,
     history: Option<usize>,
     notify: Option<Notify>,
+    away: Option<Written<Away>>,
     prefix: Option<Written<Key>>,
     repeat: Option<Span>,
     keys: Keymap,
@@ -88,6 +91,19 @@ impl FromStr for Colors {
             "none" => Some(ColorDepth::None),
             _ => return Err("write auto, truecolor, 256, 16 or none"),
         }))
+    }
+}
+
+struct Away(Option<Span>);
+
+impl FromStr for Away {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.to_ascii_lowercase().as_str() {
+            "off" | "never" | "false" | "no" => Ok(Self(None)),
+            _ => text.parse().map(|span| Self(Some(span))).or(Err("write a time such as 5m, or off")),
+        }
     }
 }
 
@@ -119,6 +135,7 @@ impl Default for Prefs {
             ascii: None,
             mouse: true,
             notify: file.notify.unwrap_or_default(),
+            away: file.away.and_then(|away| away.0.0),
             prefix: file.prefix.expect("the built-in config has a prefix").0,
             repeat: file.repeat.unwrap_or(Span::seconds(0)),
             keys: file.keys,
@@ -146,6 +163,7 @@ impl Prefs {
         prefs.ascii = own.ascii.and_then(|ascii| ascii.0.0);
         prefs.mouse = own.mouse.and_then(|mouse| mouse.0.0).unwrap_or(prefs.mouse);
         prefs.notify = own.notify.unwrap_or(prefs.notify);
+        prefs.away = own.away.map_or(prefs.away, |away| away.0.0);
         prefs.prefix = own.prefix.map_or(prefs.prefix, |key| key.0);
         prefs.repeat = own.repeat.unwrap_or(prefs.repeat);
         prefs.keys.overlay(own.keys);

@@ -208,9 +208,13 @@ fn a_long_absence_is_summed_up_and_a_short_one_is_not() {
     for (minutes, is_summed_up) in [(2, false), (20, true)] {
         let mut rig = Rig::busy(80, 24, "Seen already");
         rig.draw();
+        rig.send(Input::Focus(false));
         rig.fleet.mail("m3", "db", "api", "Index added");
         rig.wait(minutes * 60_000);
-        rig.ui = Ui::new(rig.ui.view(), true, false);
+        rig.send(Input::Focus(true));
+        if rig.screen().contains("shows what happened while you were away") {
+            rig.press("C-b u");
+        }
         let screen = rig.screen();
         let has = ["Since 14:02", "1 message", "Index added", "6 waiting for you"]
             .map(|text| screen.contains(text));

@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{Message, MessageId};
+use crate::domain::claims::Terms;
 use crate::domain::desk::{Desk, PaneId, Placement};
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::{Fact, Ledger, Prefix};
+use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, PaneRecord, Panes};
 use crate::search::Index;
 use crate::term::emulator::Terminal;
@@ -31,6 +33,8 @@ pub struct Fleet {
     pub prefs: Prefs,
     pub harnesses: Vec<String>,
     pub ascii: bool,
+    resources: Terms,
+    issues: IssueFiles,
     coordinator: Prefix,
     zone: TimeZone,
 }
@@ -46,6 +50,9 @@ impl Fleet {
             panes: &self.panes,
             roster: self.ledger.roster(),
             bus: self.ledger.bus(),
+            claims: self.ledger.claims(),
+            resources: &self.resources,
+            issues: &self.issues,
             needs: &self.needs,
             timeline: &self.timeline,
             docs: &self.docs,
@@ -130,6 +137,8 @@ impl Rig {
             harnesses: vec!["claude".into(), "shell".into()],
             ascii: false,
             coordinator: Prefix::overview(),
+            resources: Terms::default(),
+            issues: IssueFiles::default(),
             zone: TimeZone::UTC,
         };
         let size = Size { cols, rows };
@@ -175,6 +184,18 @@ impl Rig {
         fleet.need(text, NeedKind::Proposal { prefix: "web".parse().unwrap() });
         fleet.need(text, NeedKind::Trust { digest: "d1".into() });
         fleet.need(text, NeedKind::Failure);
+        for (by, lease) in [("api", json!({"granted": fleet.now, "renewed": fleet.now})), ("db", Value::Null)]
+        {
+            let claim =
+                json!({"resource": "staging", "by": by, "purpose": text, "asked": fleet.now, "lease": lease});
+            fleet.ledger.apply(Fact::Claim(serde_json::from_value(claim).unwrap()));
+        }
+        fleet.issues.write(
+            "/".as_ref(),
+            "slow",
+            format!("Severity: high\n\n# Slow {text}\n{text}"),
+            fleet.now,
+        );
         rig
     }
 

@@ -1,0 +1,146 @@
+//! Reading an issue, and the forms that write, hand over and close one.
+
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use serde_json::{Value, json};
+
+use super::Dialog;
+use super::form::{Field, Form};
+use super::pager::Stamp;
+use crate::domain::agents::Lifecycle;
+use crate::domain::issues::{Issue, Severity};
+use crate::term::Size;
+use crate::ui::intent::{Call, Step};
+use crate::ui::look::{Look, Status};
+use crate::ui::prefs::Nav;
+use crate::ui::widgets::{Canvas, Scroll, wrap};
+use crate::ui::{World, markdown};
+
+/// The keys that act on an issue, in its row and in its view.
+pub const ISSUE_KEYS: [(Nav, &str); 3] =
+    [(Nav::Write, "hand over"), (Nav::Edit, "edit"), (Nav::Close, "close")];
+
+pub fn report_issue() -> Step {
+    let severities = ["low", "medium", "high", "critical"].map(|word| (word.to_owned(), Value::from(word)));
+    let fields = vec![
+        Field::new("title", "Title", "what is wrong, in one line").required(true),
+        Field::new("severity", "Severity", "").among(severities, 1),
+        Field::new("detail", "Detail", "markdown").tall(),
+    ];
+    let form = Form::new("New issue", Call::new("report_issue", json!({})), fields);
+    Step::open(form.then(|result| Some(Step::Say(format!("Reported, as {}", result["id"].as_str()?)))))
+}
+
+/// What one of [`ISSUE_KEYS`] does.
+pub fn act_on_issue(nav: Nav, issue: &Issue, world: &World) -> Option<Step> {
+    let call = |verb| Call::new(verb, json!({"id": issue.id}));
+    match nav {
+        Nav::Write => {
+            let agents = world.roster.iter().filter(|agent| agent.lifecycle != Lifecycle::Unspawned);
+            let owners = agents.map(|agent| (agent.prefix.short().to_owned(), agent.prefix.as_str().into()));
+            let field =
+                Field::new("owner", "To", "").among(owners.chain([("you".into(), "operator".into())]), 0);
+            Some(Step::open(Form::new(format!("Hand over {}", issue.id), call("assign_issue"), vec![field])))
+        }
+        Nav::Close if issue.is_open() => {
+            let field = Field::new("note", "Note", "how it was settled; optional");
+            Some(Step::open(Form::new(format!("Close {}", issue.id), call("close_issue"), vec![field])))
+        }
+        Nav::Edit => {
+            let path = format!("home:{}", world.issues.path(&issue.id));
+            Some(Call::new("edit_document", json!({"path": path})).followed().into())
+        }
+        _ => None,
+    }
+}
+
+pub fn issue_status(issue: &Issue, look: Look) -> Status {
+    let (mark, color) = match issue.severity {
+        _ if !issue.is_open() => ("✓", look.theme.faint),
+        Severity::Critical => ("▲", look.theme.error),
+        Severity::High => ("▲", look.theme.warning),
+        Severity::Medium => ("•", look.theme.info),
+        Severity::Low => ("·", look.theme.muted),
+    };
+    Status { mark, color, word: if issue.is_open() { issue.severity.to_string() } else { "closed".into() } }
+}
+
+/// One issue. It follows the file as that changes.
+pub struct IssueView {
+    id: String,
+    scroll: Scroll,
+    /// What `scroll` was rendered from.
+    shown: Option<(Issue, Stamp)>,
+}
+
+impl IssueView {
+    pub fn new(id: &str) -> Self {
+        Self { id: id.to_owned(), scroll: Scroll::default(), shown: None }
+    }
+
+    fn issue<'a>(&self, look: Look<'a>) -> Option<&'a Issue> {
+        look.world.issues.issues().get(&self.id)
+    }
+}
+
+fn render(issue: &Issue, look: Look, cols: u16) -> Vec<Line<'static>> {
+    let mut lines: Vec<Line> =
+        wrap(&issue.title, cols).into_iter().map(|row| row.fg(look.theme.text).bold().into()).collect();
+    let mut facts = Line::from(issue_status(issue, look).span());
+    for (label, party) in [("   from ", &issue.from), ("   owner ", &issue.owner)] {
+        facts.extend(party.iter().flat_map(|party| [look.muted(label), look.party(party)]));
+    }
+    facts.push_span(look.muted(format!("   {}", look.world.clock(issue.date))));
+    lines.extend([facts, Line::default()]);
+    lines.extend(markdown::render(&issue.detail, cols, look.theme, look.glyphs()).lines);
+    lines
+}
+
+impl Dialog for IssueView {
+    fn title(&self, _: Look) -> String {
+        format!("Issue {}", self.id)
+    }
+
+    fn size(&self, _: Look, _: Size) -> Size {
+        Size { cols: 84, rows: 22 }
+    }
+
+    fn hints(&self, look: Look) -> Vec<(Nav, &'static str)> {
+        let is_open = self.issue(look).is_some_and(Issue::is_open);
+        [(Nav::Back, "back")]
+            .into_iter()
+            .chain(ISSUE_KEYS)
+            .filter(|(nav, _)| is_open || *nav != Nav::Close)
+            .collect()
+    }
+
+    fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
+        let Some(issue) = self.issue(look) else { return vec![Step::Close] };
+        let stamp = Stamp::new(look, area.width, 0);
+        if self.shown.as_ref().is_none_or(|(shown, at)| shown != issue || *at != stamp) {
+            self.scroll.lines = render(issue, look, area.width);
+            self.shown = Some((issue.clone(), stamp));
+        }
+        self.scroll.height = area.height;
+        Vec::new()
+    }
+
+    fn draw(&self, canvas: &mut Canvas, area: Rect) {
+        self.scroll.draw(canvas, area);
+    }
+
+    fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
+        self.scroll.nav(nav);
+        let leaves = matches!(nav, Nav::Back | Nav::Edit).then_some(Step::Close);
+        leaves
+            .into_iter()
+            .chain(self.issue(look).and_then(|issue| act_on_issue(nav, issue, look.world)))
+            .collect()
+    }
+
+    fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
+        self.scroll.wheel(nav);
+        Vec::new()
+    }
+}
