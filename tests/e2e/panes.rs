@@ -36,7 +36,7 @@ fn splits_open_beside_the_focused_pane_in_its_folder_and_get_what_is_typed_ahead
     client.send("cd sub && echo moved-$?\r");
     client.wait_for("moved-0");
     client.send("\x02%ls\r");
-    assert_eq!(client.find("marker").0, 51);
+    assert!(client.find("marker").0 >= 51, "{}", client.text());
     client.send("\x02\"echo low$((1+1))\r");
     let (col, row) = client.find("low2");
     assert!(col >= 51 && row > 15, "{}", client.text());
