@@ -197,7 +197,7 @@ impl Verb for RouterStatus {
             let row = |claim: &Value| {
                 let state = match claim["granted"] == true {
                     true => "holds".to_owned(),
-                    false => format!("waits, number {}", claim["position"]),
+                    false => format!("waits behind {}", behind(claim)),
                 };
                 vec![
                     name.clone(),
@@ -250,10 +250,18 @@ fn show_standing(result: &Value) -> String {
     if result["granted"] == true {
         return format!("You hold {resource}.");
     }
-    let behind: Vec<_> = items(result, "behind").map(|other| text(other, "by")).collect();
     format!(
         "You are number {} in the queue for {resource}, behind {}. Mail will say when it is yours.",
         result["position"],
-        behind.join(", ")
+        behind(result)
     )
+}
+
+/// Those whom a claim waits for, each with its zone if that is another.
+fn behind(claim: &Value) -> String {
+    let name = |other: &Value| match other["resource"] == claim["resource"] {
+        true => text(other, "by").to_owned(),
+        false => format!("{} ({})", text(other, "by"), text(other, "resource")),
+    };
+    items(claim, "behind").map(name).collect::<Vec<_>>().join(", ")
 }

@@ -68,7 +68,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         kind: NeedKind::Issue { issue: issue.id.clone() },
     });
     severe.chain(cx.issues.faults().map(|(id, since, fault)| Need {
-        id: format!("issue-file:{}", Message::subject_from(id)),
+        id: format!("issue-file:{}:{}", since.as_millisecond(), Message::subject_from(id)),
         since,
         agent: None,
         title: Message::subject_from(&fault.message),
@@ -108,6 +108,7 @@ impl Verb for ReportIssue {
         let is_cut = title.ends_with('…') && !self.title.trim_end().ends_with('…');
         let detail = if is_cut { format!("{}\n\n{detail}", storable(&self.title)?) } else { detail };
         afresh(cx, move |cx| {
+            cx.issues.check_folder()?;
             let id = issues::new_id(&title, |id| cx.issues.has(id));
             cx.note(from.clone(), EventKind::Issue, &format!("reported {title}"));
             let (severity, status, date) = (self.severity, Status::Open, cx.now);
@@ -171,9 +172,7 @@ impl Verb for ReadIssue {
     const ACCESS: Access = Access::Tool;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        afresh(cx, move |cx| {
-            Outcome::done(summarize(cx, cx.issues.issues().find(&self.id)?, Message::BODY_LIMIT))
-        })
+        afresh(cx, move |cx| Outcome::done(summarize(cx, cx.issues.find(&self.id)?, Message::BODY_LIMIT)))
     }
 
     fn show(result: &Value) -> String {
@@ -203,7 +202,7 @@ impl Verb for AssignIssue {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let (by, owner) = (caller.party.clone(), self.owner);
         afresh(cx, move |cx| {
-            let issue = cx.issues.issues().find(&self.id)?.clone();
+            let issue = cx.issues.find(&self.id)?.clone();
             let Issue { id, title, severity, .. } = &issue;
             // The reporter's words are quoted, lest they be taken for those of whoever hands them on.
             let quoted: String =
@@ -253,7 +252,7 @@ impl Verb for CloseIssue {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let (by, note) = (caller.party.clone(), storable(&self.note.unwrap_or_default())?);
         afresh(cx, move |cx| {
-            let issue = cx.issues.issues().find(&self.id)?.clone();
+            let issue = cx.issues.find(&self.id)?.clone();
             if issue.is_open() || !note.trim().is_empty() {
                 let text = sheet::with_header(cx.issues.text(&issue.id), "Status", "closed");
                 let text = format!("{text}\n## Closed by {by}, {}\n{note}", cx.now.strftime("%F"));

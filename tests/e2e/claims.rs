@@ -144,3 +144,23 @@ fn the_panel_stays_away_until_used_then_claims_and_releases_by_keyboard() {
     client.keys("x");
     wait_line(&rig, "staging", Value::Null);
 }
+
+#[test]
+fn the_demos_scene_passes_staging_on_and_ends_in_an_issue() {
+    let rig = Rig::new();
+    let client = rig.attach(&["demo"], 200, 50);
+    client.wait_for("Read the code and write the spec");
+    let project = rig.json(&["ls"])["fleets"][0]["project"].as_str().unwrap().to_owned();
+    let demo = |args: &[&str]| rig.ok(&[&["-C", &project], args].concat());
+    let prompt = |text: &str| {
+        demo(&["wait", "overview", "--until", "idle"]);
+        demo(&["send-keys", "--literal", "overview", "--", text, "\r"]);
+    };
+    demo(&["call", "spawn_agent", r#"{"prefix": "db", "responsibility": "The schema"}"#]);
+    prompt("Show me claims and issues");
+    until("the offer", || demo(&["capture", "overview"]).contains("Release staging").then_some(()));
+    assert!(demo(&["claims"]).contains("waits behind overview-"));
+    prompt("Release staging");
+    until("the issue", || demo(&["needs"]).contains("negative amount").then_some(()));
+    until("the release", || demo(&["claims"]).contains("Nothing is claimed").then_some(()));
+}

@@ -74,6 +74,7 @@ fn a_file_that_cannot_be_read_is_kept_and_reported() {
     fs::write(&path, b"# Caf\xe9\n").unwrap();
     assert!(rig.ok(&["issue", "list"]).contains("broken.md: line 1 is not UTF-8"));
     assert!(rig.ok(&["needs"]).contains("broken.md"));
+    assert!(rig.refused(&["issue", "close", "broken"]).contains("not UTF-8"));
     assert_eq!(rig.json(&["issue", "add", "Broken"])["id"], "broken-2");
     assert_eq!(fs::read(&path).unwrap(), b"# Caf\xe9\n");
 

@@ -18,6 +18,8 @@ use crate::domain::issues::{Issue, Issues};
 use crate::os::files;
 
 pub const FOLDER: &str = "issues";
+/// The id under which a fault of the folder is kept. No file has it.
+const ITSELF: &str = ".";
 
 /// One file, readable or not.
 #[derive(Clone)]
@@ -56,8 +58,10 @@ impl Scan {
             Err(error) if error.kind() == ErrorKind::NotFound => return self,
             Err(error) => {
                 let fault = Err(files::refusal("read", &folder, &error));
-                self.files
-                    .insert(".".into(), File::new(home, ".", String::new(), fault, Timestamp::UNIX_EPOCH));
+                self.files.insert(
+                    ITSELF.into(),
+                    File::new(home, ITSELF, String::new(), fault, Timestamp::UNIX_EPOCH),
+                );
                 return self;
             }
         };
@@ -106,6 +110,20 @@ impl IssueFiles {
     /// What is wrong with each file that has something wrong, with its id and when it was saved.
     pub fn faults(&self) -> impl Iterator<Item = (&String, Timestamp, &Refusal)> {
         self.files.iter().filter_map(|(id, file)| Some((id, file.modified, file.fault.as_ref()?)))
+    }
+
+    /// The issue with this id; if its file cannot be read, the reason.
+    pub fn find(&self, id: &str) -> Result<&Issue, Refusal> {
+        self.check_folder()?;
+        match self.files.get(id) {
+            Some(File { issue: None, fault: Some(fault), .. }) => Err(fault.clone()),
+            _ => self.issues.find(id),
+        }
+    }
+
+    /// Refuses a folder that cannot be listed: a new file could replace one that is there.
+    pub fn check_folder(&self) -> Result<(), Refusal> {
+        self.files.get(ITSELF).and_then(|folder| folder.fault.clone()).map_or(Ok(()), Err)
     }
 
     /// Whether a file has this id, even one that cannot be read. Some disks ignore case.

@@ -17,6 +17,8 @@ use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Scroll, wrap};
 use crate::ui::{World, markdown};
 
+const WIDTH: u16 = 84;
+
 /// The keys that act on an issue, in its row and in its view.
 pub const ISSUE_KEYS: [(Nav, &str); 3] =
     [(Nav::Write, "hand over"), (Nav::Edit, "edit"), (Nav::Close, "close")];
@@ -102,8 +104,12 @@ impl Dialog for IssueView {
         format!("Issue {}", self.id)
     }
 
-    fn size(&self, _: Look, _: Size) -> Size {
-        Size { cols: 84, rows: 22 }
+    fn size(&self, look: Look, most: Size) -> Size {
+        let rows = match (&self.shown, self.issue(look)) {
+            (None, Some(issue)) => render(issue, look, WIDTH.min(most.cols)).len(),
+            _ => self.scroll.lines.len(),
+        };
+        Size { cols: WIDTH, rows: u16::try_from(rows.max(8)).unwrap_or(u16::MAX) }
     }
 
     fn hints(&self, look: Look) -> Vec<(Nav, &'static str)> {

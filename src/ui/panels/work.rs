@@ -64,8 +64,8 @@ fn row(look: Look, issue: &Issue) -> Row {
         Line::default(),
     );
     if issue.is_open() {
-        let mut facts = Line::from(format!("  {} ", status.word).fg(status.color));
-        facts.extend(issue.from.iter().map(|from| look.party(from)));
+        let mut facts = Line::from(format!("  {}", status.word).fg(status.color));
+        facts.extend(issue.from.iter().flat_map(|from| [" from ".fg(theme.faint), look.party(from)]));
         facts.extend(issue.owner.iter().flat_map(|owner| [" → ".fg(theme.faint), look.party(owner)]));
         row.lines.push((facts, look.world.clock(issue.date).fg(theme.faint).into()));
     }
