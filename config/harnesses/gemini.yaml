@@ -14,6 +14,7 @@ resume: [--resume, "{conversation}"]
 args: [--policy, "{files}/policy.toml", --policy, "{policies}"]
 model: [--model, "{model}"]
 env:
+  FLEET_HARNESS: "{harness}"
   FLEET_PROGRAM: "{fleet}"
   FLEET_PROMPT: "{key}"
 
@@ -35,7 +36,8 @@ files:
   "{config}/extensions/fleet/hooks/hooks.json":
     hooks: "{hooks}"
   "{config}/extensions/fleet/run": |
-    # Written by fleet. In a session that fleet started, runs fleet with the given arguments.
+    # Written by fleet. In a session that fleet started, runs its hook or its MCP server.
+    [ "$1" = hook ] && set -- hook "$FLEET_HARNESS"
     [ -x "$FLEET_PROGRAM" ] && exec "$FLEET_PROGRAM" "$@"
 
     # Elsewhere a hook must succeed, and the MCP server must offer something, or Gemini CLI reports
@@ -57,7 +59,7 @@ files:
 
 hooks:
   dialect: gemini
-  command: exec /bin/sh {config:sh}/extensions/fleet/run hook gemini
+  command: exec /bin/sh {config:sh}/extensions/fleet/run hook
   events:
     SessionStart: 20
     BeforeAgent: 20

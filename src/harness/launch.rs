@@ -102,6 +102,7 @@ fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholde
     values.set("folder", text(&request.folder)?);
     values.set("files", text(&request.files)?);
     values.set("inbox", text(&request.inbox)?);
+    values.set("harness", harness.name());
     values.set("prefix", request.prefix.as_str());
     values.set("name", request.prefix.short());
     values.set("prompt", request.prompt.as_str());

@@ -29,6 +29,7 @@ const MARKERS: &[&str] = &[
     "CODEX_SESSION_ID",
     "CODEX_THREAD_ID",
     "CODEX_VERSION",
+    "FLEET_HARNESS",
     "FLEET_PROGRAM",
     "FLEET_PROMPT",
     "GEMINI_CLI",

@@ -14,7 +14,7 @@ pub fn folder(definition: &Definition, env: &Env) -> Option<PathBuf> {
     definition.config.iter().find_map(|entry| {
         let Some(entry) = entry.strip_prefix('$') else { return Some(entry.into()) };
         let (variable, below) = entry.split_once('/').unwrap_or((entry, ""));
-        let root = env.get(variable).filter(|root| !root.is_empty())?;
+        let root = definition.env.get(variable).or(env.get(variable)).filter(|root| !root.is_empty())?;
         Some(Path::new(root).join(below).components().collect())
     })
 }

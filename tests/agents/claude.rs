@@ -90,3 +90,19 @@ fn mail_arrives_with_permissions_bypassed_and_settings_of_the_operators_own() {
         stage.exchange("any-note");
     });
 }
+
+#[test]
+fn it_can_be_woken_by_typing_instead() {
+    isolated(|| {
+        let stage = Stage::new(Cli::Claude, true);
+        let typed = "{doorbell: typed, files: {'{files}/settings.json': {crossSessionInbound: null}}}";
+        stage.rig.write(
+            ".fleet/fleet.yaml",
+            &format!("agents: {{default: {{harness: claude}}}}\nharnesses: {{claude: {typed}}}"),
+        );
+        stage.rig.ok(&["trust"]);
+        stage.spawn();
+        stage.exchange("any-note");
+        assert!(!stage.model.wait_sent("any-note").text.contains("Another Claude session"));
+    });
+}

@@ -73,8 +73,8 @@ fn the_architect_hires_a_specialist_and_both_outlive_the_client_and_a_shutdown()
         rig.ok(&["kill-server"]);
         client.wait_exit();
         let client = rig.attach(&[], 200, 50);
-        stage.wait_need("Resume");
         client.wait_for("Agents");
+        stage.wait_need("Resume");
         client.keys("C-b a");
         client.wait_for("Resume the panes");
         client.keys("y");

@@ -105,17 +105,19 @@ fn gemini_keeps_the_users_own_policies() {
 #[test]
 fn geminis_extension_does_nothing_outside_a_fleet_or_once_fleet_is_gone() {
     let (home, request) = home();
-    let launch = harness("gemini").prepare(&request).unwrap();
-    let hooks = read_json(home.path().join(".gemini/extensions/fleet/hooks/hooks.json"));
+    let mine = defined("mine: {like: gemini, env: {GEMINI_CLI_HOME: other}}").unwrap().get("mine").unwrap();
+    let launch = mine.prepare(&request).unwrap();
+    let hooks = read_json(home.path().join("other/.gemini/extensions/fleet/hooks/hooks.json"));
     let run = |program: &str| {
         let line = hooks["hooks"]["BeforeTool"][0]["hooks"][0]["command"].as_str().unwrap();
         let mut shell = Command::new("/bin/sh");
+        shell.env("FLEET_HARNESS", &launch.env["FLEET_HARNESS"]);
         let output =
             shell.args(["-c", line]).env("FLEET_PROGRAM", program).stdin(Stdio::null()).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty());
         String::from_utf8(output.stdout).unwrap()
     };
-    assert_eq!(run(&launch.env["FLEET_PROGRAM"]), "hook gemini\n");
+    assert_eq!(run(&launch.env["FLEET_PROGRAM"]), "hook mine\n");
     assert_eq!(run(""), "");
     fs::remove_file(&request.fleet).unwrap();
     assert_eq!(run(&launch.env["FLEET_PROGRAM"]), "");
