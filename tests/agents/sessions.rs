@@ -60,12 +60,15 @@ fn take_shift_enter_for_a_new_line(cli: Cli) {
     let client = stage.rig.attach(&["attach", "api"], 160, 40);
     client.wait_for("Agents");
     stage.wait_box("empty");
-    for (line, key) in [("upper-line", "S-Enter"), ("lower-line", "Enter")] {
+    let write = |line| {
         client.paste(line);
         client.wait_for(line);
         thread::sleep(BEFORE_ENTER);
-        client.keys(key);
-    }
+    };
+    write("upper-line");
+    client.keys("S-Enter");
+    write("lower-line");
+    stage.submit(|| client.keys("Enter"));
     assert!(stage.model.wait_sent("upper-line").text.contains("upper-line\nlower-line"));
 }
 

@@ -131,7 +131,19 @@ impl Stage {
     pub fn say(&self, text: &str) {
         self.draft(text);
         thread::sleep(BEFORE_ENTER);
-        self.keys(&["Enter"]);
+        self.submit(|| self.keys(&["Enter"]));
+    }
+
+    /// Presses Enter until the draft has gone. On a busy machine, Gemini CLI may take one for a new line.
+    #[track_caller]
+    pub fn submit(&self, press_enter: impl Fn()) {
+        until("the draft to be submitted", || {
+            press_enter();
+            (0..50).find(|_| {
+                thread::sleep(Duration::from_millis(100));
+                self.explanation()["input_box"] != "draft"
+            })
+        });
     }
 
     /// Mails the agent, as the operator, and returns the thread.

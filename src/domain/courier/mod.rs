@@ -73,6 +73,10 @@ pub struct Courier {
     stage: Stage,
     rings: u32,
     escapes: u32,
+    /// When the ring was typed for which Enter was last pressed. A restart forgets the operator's keys,
+    /// so it must forget this too.
+    #[serde(skip)]
+    entered: Option<Timestamp>,
 }
 
 impl Courier {
@@ -125,6 +129,11 @@ impl Courier {
                 (self.stage, self.rings) = (Stage::Rung(sight.now), self.rings + 1);
                 Move::RingInbox
             }
+            // On a busy machine, Gemini CLI can take an Enter for part of the paste however late it comes.
+            (Activity::Idle, Doorbell::Typed { .. }) if self.ring_is_left_in_box(sight) => {
+                (self.stage, self.rings) = (Stage::Rung(sight.now), self.rings + 1);
+                Move::PressEnter
+            }
             (Activity::Idle, Doorbell::Typed { .. }) => keep_off(sight).unwrap_or_else(|| {
                 (self.stage, self.rings) = (Stage::Typed(sight.now), self.rings + 1);
                 Move::TypeRing
@@ -151,13 +160,19 @@ impl Courier {
         } else if at_dialog || sight.input_box == InputBox::Unknown {
             Move::Wait(None)
         } else if sight.input_box == InputBox::Draft {
-            self.stage = Stage::Rung(sight.now);
+            (self.stage, self.entered) = (Stage::Rung(sight.now), Some(typed));
             Move::PressEnter
         } else if sight.now < lost {
             Move::Wait(Some(lost))
         } else {
             self.abandon(sight)
         }
+    }
+
+    /// Whether the box holds a draft, and the operator has pressed no key since fleet typed into it.
+    fn ring_is_left_in_box(&self, sight: &Sight) -> bool {
+        let untouched = |typed| sight.last_key.is_none_or(|key| key < typed);
+        sight.input_box == InputBox::Draft && self.entered.is_some_and(untouched)
     }
 
     fn abandon(&mut self, sight: &Sight) -> Move {

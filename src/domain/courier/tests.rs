@@ -39,6 +39,17 @@ fn a_key_between_the_ring_and_enter_leaves_the_box_to_the_operator() {
 }
 
 #[test]
+fn enter_is_pressed_again_for_a_ring_that_stays_in_the_box_untouched() {
+    let mut courier = Courier::default();
+    let draft = |second| Sight { input_box: InputBox::Draft, ..idle(second, TYPED) };
+    assert_eq!(courier.step(&idle(0, TYPED)), Move::TypeRing);
+    assert_eq!(courier.step(&draft(1)), Move::PressEnter);
+    assert_eq!(courier.step(&draft(2)), Move::Wait(Some(at(6))));
+    assert_eq!(courier.clone().step(&Sight { last_key: Some(at(3)), ..draft(6) }), Move::Wait(None));
+    assert_eq!(courier.step(&draft(6)), Move::PressEnter);
+}
+
+#[test]
 fn an_agent_that_never_takes_its_mail_is_rung_four_times_and_once_more_for_new_mail() {
     let mut courier = Courier::default();
     let rings = |courier: &mut Courier, seconds: std::ops::Range<i64>| {
@@ -87,7 +98,7 @@ proptest! {
             match courier.step(&Sight { waiting, activity, input_box, last_key, ..idle(second, TYPED) }) {
                 Move::Wait(until) => prop_assert!(until.is_none_or(|until| until > at(second))),
                 Move::PressEnter => {
-                    prop_assert!(std::mem::take(&mut box_is_ours));
+                    prop_assert!(box_is_ours);
                     prop_assert!(input_box == InputBox::Draft && activity != Activity::Blocked);
                 }
                 key => {
