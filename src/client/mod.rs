@@ -8,7 +8,9 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 use std::{env, thread};
 
-use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
+use signal_hook::consts::{
+    SIGALRM, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGUSR1, SIGUSR2, SIGWINCH,
+};
 use signal_hook::iterator::Signals;
 
 use crate::domain::Refusal;
@@ -24,6 +26,9 @@ const VARIABLES: [&str; 8] =
 
 /// How long a client that is told to end waits for the server to let go of its terminal.
 const PARTING: Duration = Duration::from_secs(1);
+
+/// The signals that would otherwise end the client with its terminal still taken over.
+const ENDINGS: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
 
 /// How to attach.
 #[derive(Clone, Default, clap::Args)]
@@ -42,6 +47,9 @@ enum News {
     Signal(i32),
     /// A server is waiting for the terminal on this socket.
     Connected(UnixStream),
+    /// The server has taken the terminal over.
+    Accepted,
+    Refused(Refusal),
     Ended(Result<Leave, Refusal>),
 }
 
@@ -71,11 +79,13 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
         Refusal::new(format!("cannot use this terminal: {error}"), "run fleet on a terminal")
     };
     let (sender, news) = mpsc::channel();
-    let mut signals = Signals::new([SIGWINCH, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM]).map_err(failed)?;
+    let mut signals = Signals::new(ENDINGS.iter().chain(&[SIGWINCH, SIGCONT, SIGTSTP])).map_err(failed)?;
     let (listening, signalled) = (signals.handle(), sender.clone());
     thread::spawn(move || signals.forever().try_for_each(|signal| signalled.send(News::Signal(signal))));
     let site = site.clone();
-    thread::spawn(move || sender.send(News::Ended(follow(&site, link, &sender))));
+    thread::spawn(move || {
+        sender.send(follow(&site, link, &sender).unwrap_or_else(|lost| News::Ended(Err(lost))))
+    });
 
     let env: BTreeMap<_, _> =
         VARIABLES.iter().filter_map(|name| Some((name.to_string(), env::var(name).ok()?))).collect();
@@ -88,21 +98,29 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
         device: tty::name(),
         env,
     };
-    let terminal = RawTerminal::enter().map_err(failed)?;
+    let mut terminal = RawTerminal::enter().map_err(failed)?;
     let (mut socket, mut parting) = (None, false);
     let outcome = loop {
         let next = if parting { news.recv_timeout(PARTING).ok() } else { news.recv().ok() };
         let (op, fd) = match next {
             Some(News::Ended(outcome)) => break outcome,
+            Some(News::Refused(refusal)) => {
+                terminal.taken_over = hello.again;
+                break Err(refusal);
+            }
+            Some(News::Accepted) => {
+                (hello.again, hello.focus) = (true, None);
+                continue;
+            }
             None => break Ok(Leave::Detached),
             Some(News::Connected(_)) if parting => break Ok(Leave::Detached),
             Some(News::Connected(fresh)) => {
                 socket = Some(fresh);
-                let op = Op::Attach(hello.clone());
-                (hello.again, hello.focus) = (true, None);
-                (op, Some(terminal.open().map_err(failed)?))
+                (Op::Attach(hello.clone()), Some(terminal.open().map_err(failed)?))
             }
             Some(News::Signal(SIGWINCH | SIGCONT)) => (Op::Resized, None),
+            // The shell would get the terminal back while the server went on reading it.
+            Some(News::Signal(SIGTSTP)) => continue,
             Some(News::Signal(_)) => {
                 parting = true;
                 (Op::Goodbye, None)
@@ -117,7 +135,7 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
 }
 
 /// Listens to one server after another, until one lets the client go or none is left.
-fn follow(site: &Site, mut link: Link, news: &Sender<News>) -> Result<Leave, Refusal> {
+fn follow(site: &Site, mut link: Link, news: &Sender<News>) -> Result<News, Refusal> {
     loop {
         let socket = link
             .socket()
@@ -126,9 +144,10 @@ fn follow(site: &Site, mut link: Link, news: &Sender<News>) -> Result<Leave, Ref
         let _ = news.send(News::Connected(socket));
         while let Some(response) = link.receive()? {
             match response {
-                Response::Leave(why) => return Ok(why),
-                Response::Refused { refusal, .. } => return Err(refusal),
-                Response::Done { .. } | Response::Event(_) => {}
+                Response::Leave(why) => return Ok(News::Ended(Ok(why))),
+                Response::Refused { refusal, .. } => return Ok(News::Refused(refusal)),
+                Response::Done { .. } => drop(news.send(News::Accepted)),
+                Response::Event(_) => {}
             }
         }
         link = Link::connect(site)?;

@@ -5,19 +5,22 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 
 use rustix::fs::{Mode, OFlags};
+use rustix::termios::{InputModes, LocalModes, OptionalActions, OutputModes};
 
 use crate::term::{Size, outer};
 
 /// The terminal in raw mode. Dropping this gives it back as it was found, after a panic too.
 pub struct RawTerminal {
     flags: OFlags,
+    /// False if no server has set it up. Undoing that all the same would move the cursor.
+    pub taken_over: bool,
 }
 
 impl RawTerminal {
     pub fn enter() -> io::Result<Self> {
         let flags = rustix::fs::fcntl_getfl(io::stdin())?;
         crossterm::terminal::enable_raw_mode()?;
-        Ok(Self { flags })
+        Ok(Self { flags, taken_over: true })
     }
 
     /// A descriptor for the server, freshly opened so that making it non-blocking leaves the shell's alone.
@@ -33,8 +36,21 @@ impl Drop for RawTerminal {
     fn drop(&mut self) {
         // A terminal that has hung up takes none of this, and needs none.
         let _ = rustix::fs::fcntl_setfl(io::stdin(), self.flags);
-        let _ = io::stdout().write_all(outer::LEAVE).and_then(|()| io::stdout().flush());
+        if self.taken_over {
+            let _ = io::stdout().write_all(outer::LEAVE).and_then(|()| io::stdout().flush());
+        }
         let _ = crossterm::terminal::disable_raw_mode();
+    }
+}
+
+/// Takes a terminal out of raw mode, for a client that died in it. A shell that has already done so is left be.
+pub fn cook(terminal: impl AsFd) {
+    let Ok(mut modes) = rustix::termios::tcgetattr(&terminal) else { return };
+    if !modes.output_modes.contains(OutputModes::OPOST) {
+        modes.input_modes |= InputModes::ICRNL | InputModes::IXON;
+        modes.output_modes |= OutputModes::OPOST;
+        modes.local_modes |= LocalModes::ECHO | LocalModes::ICANON | LocalModes::ISIG | LocalModes::IEXTEN;
+        let _ = rustix::termios::tcsetattr(&terminal, OptionalActions::Now, &modes);
     }
 }
 

@@ -289,7 +289,11 @@ impl Client {
 
     /// Gives back the terminal of a client that was killed before it could.
     pub fn abandon(mut self) {
-        self.outgoing.extend_from_slice(outer::LEAVE);
-        self.flush();
+        // One that tired of waiting for this server has done it, and another program may have the terminal now.
+        if !self.is_leaving() {
+            self.outgoing.extend_from_slice(outer::LEAVE);
+            self.flush();
+            tty::cook(&self.tty);
+        }
     }
 }
