@@ -38,12 +38,26 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
         KillServer::NAME => lifecycle::kill_server(invocation, &site)?,
         _ => {
             let mut link = Link::connect(&site)?;
-            let answer = link.call(&invocation.identity, verb.name, args)?;
+            // An older server then understands the call, unless an option that is new to it was given.
+            args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
+            let answer = link.call(&invocation.identity, verb.name, args).map_err(blame_version)?;
             output::result(invocation, &answer.result, |result| verb.show(result))?;
             return link.confirm(&invocation.identity, answer);
         }
     };
     output::result(invocation, &result, |result| verb.show(result))
+}
+
+/// A subcommand's arguments come from the verb's own type, so only another version can fail to know them.
+fn blame_version(refusal: Refusal) -> Refusal {
+    let cause = refusal.message.split_once(": ").map_or("", |(_, cause)| cause);
+    if ["unknown field", "missing field", "unknown variant"].iter().any(|start| cause.starts_with(start)) {
+        return Refusal::new(
+            refusal.message,
+            "the running server is of another version; run `fleet restart`",
+        );
+    }
+    refusal
 }
 
 /// `fleet call`.
