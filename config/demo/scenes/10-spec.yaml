@@ -41,6 +41,6 @@
           - No SQL outside `db/`.
     - say: I keep the spec and the architecture, and route the work. I write no code.
     - offer: Some orders never show. Fix it
-    - tip: >-
-        To read them, press Ctrl-b then /, type "arch" and press Enter; Esc closes it. Then press Enter
-        here to report a bug.
+    - tip: |
+        To read them, press Ctrl-b then /, and type "arch". Esc goes back.
+        Then press Enter here, to report a bug.

@@ -4,7 +4,7 @@
   steps:
     - read: api/paging.py
     - think: 1
-    - say: The page count rounds down, so the last page is lost.
+    - reply: Found it. The last page is not counted.
     - edit: {path: api/paging.py, old: total // SIZE, new: (total + SIZE - 1) // SIZE}
     - commit: Count the last page
     - say: It is slow too. The schema is db's, so I ask.
@@ -14,6 +14,15 @@
           to: db-
           subject: Index orders by customer?
           body: Each page scans the whole of `orders`, twice. Could you add an index on `customer`?
+
+- agent: overview-
+  when: The last page is not counted
+  steps:
+    - say: They can settle it between them. Ctrl-b 2 and Ctrl-b 3 go to their panes.
+    # On a small screen only one pane shows, so this one tells of what the others will ask.
+    - tip: |
+        Each time the top bar says "needs you", press Ctrl-b a.
+        First db asks permission, then api asks a question.
 
 - agent: db-
   when: Index orders by customer?
@@ -62,4 +71,4 @@
           thread: "{thread:overview-}"
           close: true
           body: The page count rounded down. It is fixed on my branch.
-    - say: Fixed, and reported to the architect.
+    - say: Fixed, and reported to the architect, who is at Ctrl-b 1.

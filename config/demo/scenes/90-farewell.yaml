@@ -4,11 +4,11 @@
   steps:
     - edit:
         path: home:architecture.md
-        old: "- No SQL outside `db/`."
-        new: "- No SQL outside `db/`.\n- Page counts round up."
+        old: "## Decisions\n"
+        new: "## Decisions\n- Page counts round up.\n"
     - say: The fix is on the branch fleet/api.
     - offer: What else can I do?
-    - tip: Press Ctrl-b 1 to come here, Ctrl-b z to zoom, then Enter.
+    - tip: Press Enter here (Ctrl-b 1) to end the tour.
 
 - agent: overview-
   when: What else can I do?

@@ -189,7 +189,11 @@ impl Agent {
             Step::Edit { path, old, new } => {
                 let text = Some(read(path)?).filter(|text| text.contains(old));
                 write(path, &text.ok_or(format!("{path} lacks the text to replace"))?.replacen(old, new, 1))?;
-                Ok(format!("- {}\n+ {}", old.trim(), new.trim()))
+                let lines = |sign, of: &str, but: &str| -> String {
+                    let changed = of.lines().filter(|line| !but.lines().any(|kept| kept == *line));
+                    changed.map(|line| format!("{sign} {line}\n")).collect()
+                };
+                Ok(lines('-', old, new) + &lines('+', new, old))
             }
             Step::Commit(message) => {
                 let git = |args: &[&str]| git::run(Path::new("."), args).map_err(|refusal| refusal.message);
