@@ -5,6 +5,7 @@
 
 mod client;
 mod keys;
+mod probe;
 pub mod process;
 mod screen;
 mod shortcuts;
@@ -25,6 +26,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use self::client::Client;
+pub use self::probe::Probe;
 pub use self::screen::Screen;
 
 /// The binary under test.

@@ -64,6 +64,16 @@ impl Rig {
         assert_eq!(waited.code, 0, "{}{}", waited.stderr, self.run(&["capture", name]).stdout);
     }
 
+    /// Waits until a need whose title holds `title` can be settled from the queue, and returns it.
+    #[track_caller]
+    pub fn wait_need(&self, title: &str) -> Value {
+        let is_it =
+            |need: &&Value| need["title"].as_str().unwrap().contains(title) && need["answerable"] != false;
+        until(&format!("the need {title:?}"), || {
+            self.json(&["needs"])["needs"].as_array()?.iter().find(is_it).cloned()
+        })
+    }
+
     /// Types a line in a pane, and Enter.
     #[track_caller]
     pub fn type_line(&self, name: &str, line: &str) {

@@ -1,0 +1,95 @@
+//! The demo, played as its tips say.
+
+use std::path::PathBuf;
+
+use crate::rig::{Client, Rig, until};
+
+fn project(rig: &Rig) -> PathBuf {
+    let fleets = rig.json(&["ls"])["fleets"].as_array().unwrap().clone();
+    assert_eq!(fleets.len(), 1, "{fleets:?}");
+    fleets[0]["project"].as_str().unwrap().into()
+}
+
+/// Starts the demo for a user whose git knows no identity, and plays it up to the first proposal.
+fn begin(cols: u16, rows: u16) -> (Rig, Client) {
+    let mut rig = Rig::new();
+    rig.write(rig.user_home().join(".gitconfig"), "[commit]\ngpgsign = true\n");
+    let client = rig.attach(&["demo"], cols, rows);
+    client.wait_for("Press Enter to send");
+    client.wait_for("a scripted agent");
+    rig.set_env("FLEET_PROJECT", project(&rig));
+    client.keys("Enter");
+    client.wait_for("Then press Enter here");
+    client.keys("C-b / arch");
+    client.wait_for("Requests go one way");
+    client.keys("Escape Enter");
+    client.wait_for("No agent starts without you");
+    (rig, client)
+}
+
+/// Waits for a need whose title holds `title`, and settles it in the queue with `key`.
+fn settle(rig: &Rig, client: &Client, title: &str, key: &str) {
+    let need = rig.wait_need(title);
+    client.wait_for("1 needs you");
+    client.keys("C-b a");
+    client.wait_until("the queue", |screen| screen.contains("Esc later") && screen.contains(title));
+    client.keys(key);
+    until("the need to go", || (rig.json(&["needs"])["needs"][0]["id"] != need["id"]).then_some(()));
+}
+
+fn finish(rig: &Rig, client: &Client) {
+    client.wait_for("to end the tour");
+    client.keys("C-b 1 Enter");
+    client.wait_for("kill-server stops the demo");
+    for agent in ["overview", "db", "api"] {
+        let history = rig.history(agent);
+        assert!(!history.contains("error:") && !history.contains("lacks"), "{history}");
+    }
+}
+
+#[test]
+fn the_tour_plays_to_its_end_on_a_small_screen() {
+    let (rig, client) = begin(80, 24);
+    settle(&rig, &client, "proposes db-", "y");
+    client.wait_for("Approve api too");
+    settle(&rig, &client, "proposes api-", "y");
+    client.wait_for("First db asks permission");
+    settle(&rig, &client, "asks permission: db/migrations", "y");
+    settle(&rig, &client, "the most that one page may hold", "2");
+    finish(&rig, &client);
+
+    let project = project(&rig);
+    let show = |what| rig.git(&["-C", project.to_str().unwrap(), "show", what]);
+    assert!(show("fleet/api:api/paging.py").contains("(total + SIZE - 1) // SIZE"));
+    assert!(show("fleet/api:docs/api.md").contains("The most on a page: 50 orders."));
+    assert!(show("fleet/db").contains("+CREATE INDEX"));
+    assert!(rig.read(project.join(".fleet/architecture.md")).contains("Page counts round up"));
+    assert_eq!(rig.json(&["mail", "list"])["threads"].as_array().unwrap().len(), 0, "every thread is closed");
+    assert!(!rig.home().exists(), "the project it was started in is untouched");
+
+    client.keys("C-b d");
+    assert_eq!(client.wait_exit(), 0);
+    let client = rig.attach(&["demo"], 80, 24);
+    client.wait_for("kill-server stops the demo");
+    client.keys("C-b : kill-server Enter");
+    client.wait_for("y yes");
+    client.keys("y");
+    assert_eq!(client.wait_exit(), 0);
+    client.wait_for("has stopped");
+}
+
+#[test]
+fn the_tour_goes_on_after_a_no_on_a_large_screen() {
+    let (rig, client) = begin(200, 50);
+    settle(&rig, &client, "proposes db-", "n");
+    client.wait_for("The tour needs db");
+    client.keys("Enter");
+    settle(&rig, &client, "proposes db-", "y");
+    settle(&rig, &client, "proposes api-", "y");
+    settle(&rig, &client, "asks permission: db/migrations", "n");
+    client.wait_for("No index, then");
+    settle(&rig, &client, "the most that one page may hold", "1");
+    finish(&rig, &client);
+    let project = project(&rig);
+    assert_eq!(rig.git(&["-C", project.to_str().unwrap(), "rev-list", "--count", "main..fleet/db"]), "0");
+}
