@@ -4,6 +4,7 @@ mod cli;
 mod client;
 mod demo;
 mod domain;
+mod gate;
 mod git;
 mod harness;
 mod home;

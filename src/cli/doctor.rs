@@ -6,10 +6,13 @@ use serde_json::{Value, json};
 
 use super::{Invocation, output};
 use crate::domain::Refusal;
+use crate::domain::ownership::Coverage;
 use crate::harness::Finding;
 use crate::home::approvals::Approvals;
 use crate::home::settings::Settings;
 use crate::home::site::{self, Site};
+use crate::home::territory::Territory;
+use crate::home::workspace::Workspace;
 use crate::home::{history, journal};
 use crate::panes::Environment;
 use crate::ui::Prefs;
@@ -39,6 +42,7 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
         system(&site),
         vec![server(invocation, &site)],
         files(&site, &settings),
+        ownership(&site, &settings),
         harnesses(&site, &settings),
     ]
     .concat();
@@ -132,6 +136,32 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
         Ok((_, faults)) => findings.extend(faults.into_iter().map(fault)),
         Err(refusal) => findings.push(fault(refusal)),
     }
+    findings
+}
+
+fn ownership(site: &Site, settings: &Settings) -> Vec<Finding> {
+    let lost = settings.config().repos.iter().filter(|(_, repo)| !site.project.join(&repo.path).is_dir());
+    let refuse = |name| {
+        Refusal::new(format!("the folder of the repo {name} does not exist"), "mend its path in fleet.yaml")
+    };
+    let mut findings: Vec<_> = lost.map(|(name, _)| fault(refuse(name))).collect();
+    let workspace = Workspace::resolve(site, settings, &Approvals::load(site));
+    let territory = Territory::load(site.home.clone(), workspace, Default::default());
+    let coverage = Coverage::of(territory.map(), territory.workspace().files());
+    let owned = format!(
+        "the ownership map gives {} of {} files an owner",
+        coverage.owned.values().sum::<usize>(),
+        coverage.files
+    );
+    findings.push(territory.fault().cloned().map_or_else(|| fine(owned), fault));
+    findings.extend(
+        coverage.ties.iter().map(|tie| remark(tie, "the first in the alphabet has it; narrow one pattern")),
+    );
+    findings.extend(
+        coverage.unmatched.iter().map(|idle| {
+            remark(format!("{idle} matches no file"), "mend it, unless that code is still to come")
+        }),
+    );
     findings
 }
 

@@ -1,10 +1,20 @@
-//! `fleet hook`. Whatever goes wrong, it prints nothing and succeeds: a hook must never break an agent's turn.
+//! `fleet hook`. It decides the gate itself, and relays everything to the server.
+//!
+//! Only the hook before an edit fails closed. Any other, whatever goes wrong, prints nothing and succeeds.
 
 use std::io::{self, Read};
+use std::panic::catch_unwind;
 use std::time::Duration;
+
+use serde_json::Value;
 
 use super::{Invocation, output};
 use crate::domain::Refusal;
+use crate::domain::config::GateMode;
+use crate::domain::ownership::Breach;
+use crate::gate::Gate;
+use crate::harness::{Answer, Harnesses, HookEvent};
+use crate::home::site::Site;
 use crate::os::channel::LINE_LIMIT;
 use crate::wire::link::Link;
 use crate::wire::{Op, Request};
@@ -12,19 +22,88 @@ use crate::wire::{Op, Request};
 /// How long a hook waits for a server that is restarting.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-pub fn run(invocation: &Invocation, harness: String) {
+/// The CLIs' names for the hook before a tool.
+const BEFORE_TOOL: [&str; 2] = ["PreToolUse", "BeforeTool"];
+
+/// What the gate made of a hook.
+#[derive(Default)]
+struct Ruling {
+    breaches: Vec<Breach>,
+    /// What the hook prints to stop the edit.
+    denial: Option<String>,
+}
+
+pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
     // Read even when it is not wanted, since the CLI takes a closed pipe for a failure.
-    let mut payload = Vec::new();
-    let read = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut payload);
-    if invocation.identity.agent.is_some()
-        && let (Ok(_), Ok(payload)) = (read, serde_json::from_slice(&payload))
-    {
-        let _ = relay(invocation, Op::Hook { harness, payload, parent: std::os::unix::process::parent_id() });
+    let mut bytes = Vec::new();
+    let _ = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes);
+    let Some(identity) = &invocation.identity.agent else { return Ok(()) };
+    let Ok(payload) = serde_json::from_slice::<Value>(&bytes) else {
+        if BEFORE_TOOL.iter().any(|name| String::from_utf8_lossy(&bytes).contains(&format!("\"{name}\""))) {
+            block(&Refusal::new("fleet cannot read this tool call", "if it is very large, make it in parts"));
+        }
+        return Ok(());
+    };
+
+    let site = invocation.site();
+    let mut ruling = Ruling::default();
+    if BEFORE_TOOL.iter().any(|name| payload["hook_event_name"] == *name) {
+        ruling = catch_unwind(|| rule(site.clone(), identity, &harness, &payload)).unwrap_or_else(|_| {
+            block(&Refusal::new("fleet's gate hit a bug", "tell the operator with ask_operator"))
+        });
+    }
+    if let Some(denial) = &ruling.denial {
+        output::raw(denial.as_bytes())?;
+    }
+    let hook =
+        Op::Hook { harness, payload, parent: std::os::unix::process::parent_id(), breaches: ruling.breaches };
+    let _ = site.and_then(|site| relay(invocation, &site, hook));
+    Ok(())
+}
+
+/// Stops the tool in the way that every CLI understands.
+fn block(refusal: &Refusal) -> ! {
+    output::refuse(refusal);
+    std::process::exit(2)
+}
+
+fn rule(site: Result<Site, Refusal>, identity: &str, harness: &str, payload: &Value) -> Ruling {
+    let gate = site.and_then(|site| Gate::read(&site));
+    let harnesses =
+        gate.as_ref().ok().and_then(|gate| Harnesses::new(&gate.harnesses).ok()).unwrap_or_default();
+    let harness =
+        harnesses.get(harness).or_else(|_| harnesses.get("claude")).unwrap_or_else(|refusal| block(&refusal));
+    let hook = harness.read_hook(payload);
+    let edits = match &hook.event {
+        HookEvent::BeforeTool(call) if call.edits => &call.changes,
+        _ => return Ruling::default(),
+    };
+    let deny = |reason: String| harness.answer(&hook, Answer::Deny(reason));
+    let undecided = |cause: &str| {
+        let refusal = Refusal::new(
+            format!("fleet cannot tell whether you may edit this: {cause}"),
+            "tell the operator, and stop",
+        );
+        Ruling { breaches: Vec::new(), denial: deny(refusal.report()) }
+    };
+    match gate.as_ref().map(|gate| (gate, gate.identify(identity))) {
+        Err(refusal) => undecided(&refusal.message),
+        Ok((gate, _)) if gate.mode == GateMode::Off => Ruling::default(),
+        Ok((_, None)) => undecided("FLEET_AGENT is unknown or outdated"),
+        Ok((gate, Some(agent))) => {
+            let breaches = gate.check_edits(&agent, edits);
+            let stops = gate.mode == GateMode::Deny && !breaches.is_empty();
+            Ruling { denial: stops.then(|| deny(Breach::report(&breaches))).flatten(), breaches }
+        }
     }
 }
 
-fn relay(invocation: &Invocation, hook: Op) -> Result<(), Refusal> {
-    let mut link = Link::connect_within(&invocation.site()?, PATIENCE)?;
+fn relay(invocation: &Invocation, site: &Site, hook: Op) -> Result<(), Refusal> {
+    let mut link = Link::connect_within(site, PATIENCE)?;
+    if matches!(&hook, Op::Hook { breaches, .. } if !breaches.is_empty()) {
+        // A hook that runs into the CLI's timeout is ignored, denial and all, so a stuck server must not hold it.
+        let _ = link.socket().set_read_timeout(Some(PATIENCE));
+    }
     let answer = link.ask(&Request::new(&invocation.identity, hook))?;
     if let Some(text) = answer.result.as_str() {
         output::raw(text.as_bytes())?;

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::FromArgMatches;
 
 use self::grammar::{Command, Globals};
-use crate::domain::Refusal;
+use crate::domain::{Party, Refusal};
 use crate::home::site::Site;
 use crate::wire::Identity;
 use crate::{keeper, server};
@@ -38,6 +38,13 @@ impl Invocation {
 
     fn site(&self) -> Result<Site, Refusal> {
         Site::locate(self.folder.as_deref())
+    }
+
+    /// Who the caller says that they are, where there is no server to check it.
+    fn claimed(&self) -> Result<Party, Refusal> {
+        let launched = self.identity.agent.as_deref().and_then(|value| value.split(':').next());
+        let named = launched.or(self.identity.acting_as.as_deref()).map_or(Ok(Party::Operator), str::parse);
+        named.map_err(|cause| Refusal::new(cause, "--as takes an agent's name"))
     }
 
     /// Refuses an agent a command that the server does not get to check.
@@ -75,10 +82,7 @@ fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
         Command::Call { verb, args } => verb::call(invocation, &verb, args),
         Command::Events { after } => verb::events(invocation, after),
         Command::Mcp => relay::run(invocation),
-        Command::Hook { harness } => {
-            hook::run(invocation, harness);
-            Ok(())
-        }
+        Command::Hook { harness } => hook::run(invocation, harness),
         Command::Trust { list } => setup::trust(invocation, list),
         Command::Doctor => doctor::run(invocation),
         Command::Completions { shell } => {

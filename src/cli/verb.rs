@@ -9,7 +9,7 @@ use super::{Invocation, lifecycle, output};
 use crate::domain::Refusal;
 use crate::os::channel::LINE_LIMIT;
 use crate::verbs::control::{self, KillServer, ListFleets, Restart};
-use crate::verbs::{Spec, Verb};
+use crate::verbs::{self, Spec, Verb};
 use crate::wire::link::Link;
 use crate::wire::{Op, Request, Response};
 
@@ -36,16 +36,21 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
         ListFleets::NAME => invocation.check_operator("fleet ls").map(|()| control::survey(&site))?,
         Restart::NAME => lifecycle::restart(invocation, &site, args)?,
         KillServer::NAME => lifecycle::kill_server(invocation, &site)?,
+        _ if let Some(offline) = verb.offline.filter(|_| !site.is_running()) => {
+            offline(args, &site, &invocation.claimed()?)?
+        }
         _ => {
             let mut link = Link::connect(&site)?;
             // An older server then understands the call, unless an option that is new to it was given.
             args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
             let answer = link.call(&invocation.identity, verb.name, args).map_err(blame_version)?;
             output::result(invocation, &answer.result, |result| verb.show(result))?;
-            return link.confirm(&invocation.identity, answer);
+            let verdict = (verb.verdict)(&answer.result);
+            return link.confirm(&invocation.identity, answer).and(verdict);
         }
     };
-    output::result(invocation, &result, |result| verb.show(result))
+    output::result(invocation, &result, |result| verb.show(result))?;
+    (verb.verdict)(&result)
 }
 
 /// A subcommand's arguments come from the verb's own type, so only another version can fail to know them.
@@ -73,7 +78,12 @@ pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result
             r#"give an object, such as '{"limit": 5}'"#,
         )
     })?;
-    let mut link = Link::connect(&invocation.site()?)?;
+    let site = invocation.site()?;
+    if let Some(offline) = verbs::find(verb).ok().and_then(|verb| verb.offline).filter(|_| !site.is_running())
+    {
+        return output::json(&offline(args, &site, &invocation.claimed()?)?);
+    }
+    let mut link = Link::connect(&site)?;
     let answer = link.call(&invocation.identity, verb, args)?;
     output::json(&answer.result)?;
     link.confirm(&invocation.identity, answer)

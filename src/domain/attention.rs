@@ -40,6 +40,8 @@ pub enum NeedKind {
     Trust { digest: String },
     /// Two agents whose mail is held, settled by `release_mail`.
     Paused { agents: [Prefix; 2] },
+    /// An agent's edit of another's path, settled by `grant_access` with this pattern, or by `dismiss`.
+    Breach { prefix: Prefix, path: String },
     /// Panes that a shutdown ended, settled by `resume`.
     Resume,
     /// A long wait behind this claim, settled by `release` or `dismiss`.

@@ -1,6 +1,7 @@
 //! `.fleet/fleet.yaml`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -26,9 +27,9 @@ pub struct Config {
     pub resources: Terms,
     /// Read by the `harness` module, which knows their shape.
     pub harnesses: BTreeMap<String, Value>,
-    repos: Option<Value>,
+    pub repos: BTreeMap<String, RepoSettings>,
     budget: Option<Value>,
-    gate: Option<Value>,
+    pub gate: GateMode,
     worktree: Option<Value>,
     merge: Option<Value>,
     wake: Option<Value>,
@@ -46,9 +47,9 @@ impl Default for Config {
             limits: Limits::default(),
             delivery: Ladder::default(),
             harnesses: BTreeMap::new(),
-            repos: None,
+            repos: BTreeMap::new(),
             budget: None,
-            gate: None,
+            gate: GateMode::Deny,
             worktree: None,
             merge: None,
             resources: Terms::default(),
@@ -63,11 +64,9 @@ impl Config {
     /// The keys that are set, are reserved by the format, and have no effect in this version.
     pub fn idle_keys(&self) -> Vec<&'static str> {
         let reserved = [
-            ("repos", self.repos.is_some()),
             ("budget", self.budget.is_some()),
-            ("gate", self.gate.is_some()),
-            ("worktree", self.worktree.is_some()),
-            ("merge", self.merge.is_some()),
+            ("worktree", self.worktree.is_some() || self.repos.values().any(|repo| repo.worktree.is_some())),
+            ("merge", self.merge.is_some() || self.repos.values().any(|repo| repo.merge.is_some())),
             ("wake", self.wake.is_some()),
             ("runner", self.runner.is_some()),
             ("nodes", self.nodes.is_some()),
@@ -93,6 +92,26 @@ impl Config {
             sleep_after: own.sleep_after.or(base.sleep_after),
         })
     }
+}
+
+/// One repo of the workspace.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RepoSettings {
+    /// From the project's folder.
+    pub path: PathBuf,
+    merge: Option<Value>,
+    worktree: Option<Value>,
+}
+
+/// What becomes of a breach of the ownership map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GateMode {
+    Deny,
+    /// It is reported, and allowed.
+    Warn,
+    Off,
 }
 
 /// How an agent is launched.

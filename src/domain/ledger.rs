@@ -7,6 +7,7 @@ use super::agents::{Agent, Roster};
 use super::bus::rallies::{Pair, Rallies};
 use super::bus::{Bus, Message, MessageId, ThreadId};
 use super::claims::{Claim, Claims, Resource};
+use super::ownership::{Grant, Grants};
 use super::{Party, Prefix};
 
 /// Something that happened and must outlast the server: one line of the journal.
@@ -37,6 +38,11 @@ pub enum Fact {
     Reminded {
         ids: Vec<MessageId>,
     },
+    Granted(Grant),
+    /// These grants were revoked, or their work has landed.
+    Revoked {
+        ids: Vec<String>,
+    },
     /// Mail between these two is held.
     Paused {
         agents: Pair,
@@ -54,6 +60,7 @@ pub struct Ledger {
     bus: Bus,
     claims: Claims,
     rallies: Rallies,
+    grants: Grants,
 }
 
 impl Ledger {
@@ -73,17 +80,24 @@ impl Ledger {
         &self.claims
     }
 
+    pub fn grants(&self) -> &Grants {
+        &self.grants
+    }
+
     pub fn apply(&mut self, fact: Fact) {
         match fact {
             Fact::Agent(agent) => self.roster.put(agent),
             Fact::AgentRemoved { prefix } => {
                 self.roster.remove(&prefix);
+                self.grants.end(|grant| grant.to == prefix);
                 self.bus.forget(&Party::Agent(prefix));
             }
             Fact::Sent(message) => {
                 self.rallies.count(&message);
                 self.bus.add(message);
             }
+            Fact::Granted(grant) => self.grants.add(grant),
+            Fact::Revoked { ids } => self.grants.end(|grant| ids.contains(&grant.id)),
             Fact::Reminded { ids } => self.bus.remind(ids),
             Fact::Paused { agents, since } => self.rallies.pause(agents, since),
             Fact::Unpaused { agents } => self.rallies.release(&agents),

@@ -11,6 +11,7 @@ pub mod courier;
 pub mod desk;
 pub mod issues;
 mod ledger;
+pub mod ownership;
 pub mod parcel;
 mod prefix;
 mod refusal;

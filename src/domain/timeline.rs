@@ -21,6 +21,8 @@ pub enum EventKind {
     Lifecycle,
     /// An agent's activity changed.
     State,
+    /// A breach of the ownership map, stopped or not.
+    Breach,
     Failure,
     /// A resource was asked for, granted or given up.
     Claim,

@@ -1,8 +1,10 @@
 //! The user's repos. These go through `git` itself, which alone honours all of their settings.
 
+pub mod changes;
 pub mod worktree;
 
 use std::ffi::OsStr;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -20,14 +22,38 @@ pub const REPO_VARIABLES: [&str; 8] = [
     "GIT_PREFIX",
 ];
 
-/// Runs git in `folder`, and returns what it printed, less the last newline.
-pub fn run<T: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String, Refusal> {
+/// git, to be run in `folder`, which asks nobody anything.
+pub fn command(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    command.arg("--no-optional-locks").arg("-C").arg(folder).args(args);
+    command.arg("--no-optional-locks").arg("-C").arg(folder).env("GIT_TERMINAL_PROMPT", "0");
     for name in REPO_VARIABLES {
         command.env_remove(name);
     }
-    let output = command.env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null()).output();
+    command
+}
+
+/// Runs git in `folder`, and returns what it printed, less the last newline.
+pub fn run<T: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String, Refusal> {
+    let output = run_with_input(folder, args, b"")?;
+    let text = String::from_utf8_lossy(&output);
+    Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+}
+
+/// Runs git in `folder` with `input` to read, and returns the bytes that it printed.
+pub fn run_with_input<T: AsRef<OsStr>>(
+    folder: &Path,
+    args: impl IntoIterator<Item = T>,
+    input: &[u8],
+) -> Result<Vec<u8>, Refusal> {
+    let mut command = command(folder);
+    command.args(args).stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
+    let output = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().and_then(|mut child| {
+        std::thread::scope(|scope| {
+            // Written meanwhile, since git stops reading while its output is full.
+            child.stdin.take().map(|mut stdin| scope.spawn(move || stdin.write_all(input)));
+            child.wait_with_output()
+        })
+    });
     let output = output.map_err(|error| Refusal::new(format!("cannot run git: {error}"), "install git"))?;
     if !output.status.success() {
         return Err(Refusal::new(
@@ -35,8 +61,21 @@ pub fn run<T: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = T>) ->
             "mend what git names, and try again; nothing was removed",
         ));
     }
-    let text = String::from_utf8_lossy(&output.stdout);
-    Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+    Ok(output.stdout)
+}
+
+/// The merge, rebase or the like that has been begun in a checkout and not ended.
+pub fn operation_under_way(folder: &Path) -> Option<&'static str> {
+    const MARKS: [(&str, &str); 6] = [
+        ("MERGE_HEAD", "merge"),
+        ("rebase-merge", "rebase"),
+        ("rebase-apply", "rebase"),
+        ("CHERRY_PICK_HEAD", "cherry-pick"),
+        ("REVERT_HEAD", "revert"),
+        ("BISECT_LOG", "bisect"),
+    ];
+    let own = PathBuf::from(run(folder, ["rev-parse", "--absolute-git-dir"]).ok()?);
+    MARKS.into_iter().find(|(mark, _)| own.join(mark).exists()).map(|(_, name)| name)
 }
 
 /// The checkout that `folder` lies in. Looks without starting git, as most commands come this way.

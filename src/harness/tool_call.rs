@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 use super::definition::Dialect;
+use super::edit::{self, Edit};
 
 /// In characters.
 const LONGEST_SUMMARY: usize = 200;
@@ -32,6 +33,10 @@ pub struct ToolCall {
     pub edits: bool,
     /// Absolute, with `..` folded and links not followed.
     pub paths: Vec<PathBuf>,
+    /// What it does to each of them, if it edits.
+    pub changes: Vec<Edit>,
+    /// It runs a shell command.
+    pub is_command: bool,
     /// One line, without control characters.
     pub summary: String,
     /// The command, a diff, or else the arguments. Control characters are shown as escapes.
@@ -48,6 +53,11 @@ impl ToolCall {
         let paths: Vec<PathBuf> = named.iter().map(|path| absolute(cwd, path)).collect();
         let edits = EDITORS.contains(&name);
 
+        let changes = match input["command"].as_str().filter(|_| name == "apply_patch") {
+            Some(patch) => edit::of_patch(patch, cwd),
+            None => named.iter().filter(|_| edits).map(|path| edit::of_tool(input, cwd.join(path))).collect(),
+        };
+
         let question = &input["questions"][0];
         let telling =
             TELLING_KEYS.iter().map(|key| &input[key]).chain([&question["question"], &question["title"]]);
@@ -63,6 +73,8 @@ impl ToolCall {
             fleets: own.is_some(),
             edits,
             paths,
+            changes,
+            is_command: !edits && own.is_none() && !input["command"].is_null(),
             summary: one_line(&summary),
             detail: readable(&detail(input, edits)),
         }

@@ -21,6 +21,9 @@ const FOLDERS: [&str; 4] = ["channel/inbox", "channel/outbox", "channel/archive"
 
 /// Makes whatever the home lacks, overwriting nothing, and returns the names of the files that it wrote.
 pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
+    // The writer and a spawn may both find that there is no home.
+    static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
     super::settings::check_format(site)?;
     hide(site)?;
     for folder in FOLDERS.map(|folder| site.home.join(folder)) {

@@ -11,5 +11,7 @@ pub mod scribe;
 pub mod settings;
 pub mod site;
 pub mod store;
+pub mod territory;
 pub mod text;
+pub mod workspace;
 pub mod yaml;

@@ -9,8 +9,10 @@ use serde_json::json;
 
 use super::approvals::Command;
 use super::site::Site;
+use super::workspace::HOME;
 use super::{journal, yaml};
 use crate::domain::config::{Config, FORMAT};
+use crate::domain::ownership::RepoPath;
 use crate::domain::{Prefix, Refusal};
 use crate::harness::Harnesses;
 
@@ -38,6 +40,7 @@ pub fn check_format(site: &Site) -> Result<(), Refusal> {
 
 pub struct Settings {
     path: PathBuf,
+    project: PathBuf,
     stamp: Stamp,
     config: Config,
     harnesses: Harnesses,
@@ -51,6 +54,7 @@ impl Settings {
         let path = site.home.join("fleet.yaml");
         let mut settings = Self {
             path,
+            project: site.project.clone(),
             stamp: None,
             config: Config::default(),
             harnesses: Harnesses::default(),
@@ -83,6 +87,13 @@ impl Settings {
                 Refusal::new(format!("{file}, under agents: {cause}"), "use an agent's name, or `default`")
             })?;
         }
+        let is_name = |name: &str| {
+            name != HOME && format!("{name}:").parse::<RepoPath>().is_ok_and(|path| path.repo.is_some())
+        };
+        if let Some(name) = config.repos.keys().find(|name| !is_name(name) || name.starts_with('-')) {
+            let message = format!("{file}, under repos: {name:?} cannot name a repo");
+            return Err(Refusal::new(message, "use letters, digits and dashes, and not `home`"));
+        }
         let harnesses = Harnesses::new(&config.harnesses)
             .map_err(|refusal| Refusal::new(format!("{file}: {}", refusal.message), refusal.hint))?;
         Ok((config, harnesses))
@@ -94,6 +105,11 @@ impl Settings {
 
     pub fn harnesses(&self) -> &Harnesses {
         &self.harnesses
+    }
+
+    /// Of the file, when it was last read.
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
     }
 
     /// Why the file on disk is not the one in force.
@@ -109,13 +125,24 @@ impl Settings {
     /// All that the file would have fleet run.
     pub fn commands(&self) -> Vec<Command> {
         let agents = self.config.agents.iter().flat_map(|(key, settings)| agent_commands(key, settings));
-        agents.chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name))).collect()
+        let repos = self.config.repos.keys().filter_map(|name| self.repo_command(name));
+        agents
+            .chain(repos)
+            .chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name)))
+            .collect()
     }
 
     /// What of that goes into the launch of one agent.
     pub fn commands_for(&self, prefix: &Prefix, harness: &str) -> Vec<Command> {
         let own = self.config.layers(prefix).flat_map(|(key, settings)| agent_commands(key, settings));
         own.chain(self.harness_command(harness)).collect()
+    }
+
+    /// The path of a repo, if it leaves the project and so must be approved.
+    pub fn repo_command(&self, name: &str) -> Option<Command> {
+        let root = self.project.join(&self.config.repos.get(name)?.path).canonicalize().ok()?;
+        (!root.starts_with(&self.project))
+            .then(|| Command::new(format!("repos.{name}.path"), root.display().to_string()))
     }
 
     /// The definition that the file gives a harness, if it gives one.

@@ -117,6 +117,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         events,
         inbox,
     };
+    crate::verbs::guard::refresh(&mut server.cx, true);
     server.reload(Watched::Home);
     server.reload(Watched::Drops);
     server.reload(Watched::Issues);

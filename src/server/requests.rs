@@ -15,8 +15,8 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
     let connection = asker.connection;
     match op {
         Op::Call { verb, args } => calls.begin(asker, cx, |cx| run(cx, &caller?, &verb, args)),
-        Op::Hook { harness, payload, parent } => {
-            calls.begin(asker, cx, |cx| hooks::handle(cx, &caller?, &harness, &payload, parent));
+        Op::Hook { harness, payload, parent, breaches } => {
+            calls.begin(asker, cx, |cx| hooks::handle(cx, &caller?, &harness, &payload, parent, breaches));
         }
         Op::Confirm { receipt } => calls.begin(asker, cx, |cx| {
             delivery::confirm(cx, &caller?.party, &receipt);

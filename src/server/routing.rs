@@ -13,7 +13,7 @@ use crate::os::process::Exit;
 use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;
-use crate::verbs::{Caller, Effect, attention, delivery, drops, issues, launch, leases, processes};
+use crate::verbs::{Caller, Effect, attention, delivery, drops, guard, issues, launch, leases, processes};
 use crate::wire::{Answer, Attach, Leave, Op, Request, Response};
 
 /// How long after a change a file is read. An editor saves in several steps.
@@ -295,7 +295,9 @@ impl Server {
     }
 
     fn reload_settings(&mut self) {
-        if self.cx.settings.refresh() {
+        let changed = self.cx.settings.refresh();
+        guard::refresh(&mut self.cx, changed);
+        if changed {
             self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
             launch::retry_untrusted(&mut self.cx);
         }
@@ -329,6 +331,8 @@ impl Server {
         // Claims go first, since passing one on sends mail.
         self.mail_due =
             [leases::tend(&mut self.cx), delivery::tend(&mut self.cx)].into_iter().flatten().min();
+        // Before any process is started, or any call answered, that the gate must know of.
+        guard::gate(&mut self.cx);
         self.calls.check(&mut self.cx);
         self.calls.submit(&mut self.cx, &mut self.disk.store);
         self.clients.invalidate();

@@ -34,6 +34,7 @@ impl Watch {
         let git = crate::git::checkout_of(&site.project).map(|checkout| checkout.join(".git"));
         let mut subjects = vec![
             (Watched::Home, site.home.clone()),
+            (Watched::Home, site.project.join(crate::domain::ownership::FILE)),
             (Watched::Drops, inbox.clone()),
             (Watched::Drops, outbox.clone()),
             (Watched::Issues, site.home.join(issues::FOLDER)),
@@ -42,6 +43,7 @@ impl Watch {
         ];
         subjects.extend(git.iter().map(|git| (Watched::Branch, git.join("HEAD"))));
         let folders = [
+            site.project.clone(),
             site.home.clone(),
             site.home.join(issues::FOLDER),
             inbox,

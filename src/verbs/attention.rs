@@ -26,7 +26,8 @@ pub fn gather(cx: &Context) -> Vec<Need> {
         .chain(super::leases::needs(cx))
         .chain(super::issues::needs(cx))
         .chain(delivery::needs(cx))
-        .chain(super::pauses::needs(cx));
+        .chain(super::pauses::needs(cx))
+        .chain(super::guard::needs(cx));
     let all = dialogs(cx).chain(threads(cx)).chain(proposals(cx)).chain(untrusted(cx)).chain(standing);
     let mut needs: Vec<Need> = Vec::new();
     let mut seen = std::collections::HashSet::new();
@@ -184,6 +185,10 @@ impl Verb for ListNeeds {
                     "issue show|assign|close {}",
                     shlex::try_quote(text(need, "issue")).unwrap_or_default()
                 ),
+                "breach" => {
+                    let path = shlex::try_quote(text(need, "path")).unwrap_or_default();
+                    format!("grant {} {path}", text(need, "prefix"))
+                }
                 "failure" => format!("dismiss {}", text(need, "id")),
                 other => other.to_owned(),
             };
@@ -212,9 +217,13 @@ impl Verb for Dismiss {
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let needs = gather(cx);
         match needs.iter().find(|need| need.id == self.id).map(|need| &need.kind) {
-            Some(NeedKind::Failure | NeedKind::Resume | NeedKind::Claim { .. } | NeedKind::Issue { .. }) => {
-                cx.failures.dismiss(&self.id)
-            }
+            Some(
+                NeedKind::Breach { .. }
+                | NeedKind::Failure
+                | NeedKind::Resume
+                | NeedKind::Claim { .. }
+                | NeedKind::Issue { .. },
+            ) => cx.failures.dismiss(&self.id),
             Some(_) => {
                 return Err(Refusal::new(
                     "someone is waiting on that",

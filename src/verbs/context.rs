@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
+use super::guard::Guard;
 use super::launch::Launches;
 use super::spec::Sequel;
 use super::{Outcome, Records};
@@ -13,10 +14,13 @@ use crate::domain::away::Absence;
 use crate::domain::desk::{Desk, Layout, PaneId};
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::{Fact, Party, Prefix, Refusal};
+use crate::gate::Gate;
 use crate::home::approvals::Approvals;
 use crate::home::issues::IssueFiles;
 use crate::home::settings::Settings;
 use crate::home::site::Site;
+use crate::home::territory::Territory;
+use crate::home::workspace::Workspace;
 use crate::os::pty::Program;
 use crate::panes::{Environment, Panes};
 use crate::search;
@@ -29,6 +33,8 @@ pub struct Context {
     pub site: Site,
     pub settings: Settings,
     pub approvals: Approvals,
+    pub territory: Territory,
+    pub guard: Guard,
     pub records: Records,
     pub issues: IssueFiles,
     pub absence: Absence,
@@ -103,10 +109,15 @@ pub enum ForClients {
 impl Context {
     /// A fleet with these records, and as yet no pane.
     pub fn new(site: Site, records: Records, documents: search::Handle, presence: Presence) -> Self {
+        let (settings, approvals) = (Settings::load(&site), Approvals::load(&site));
+        let workspace = Workspace::resolve(&site, &settings, &approvals);
+        let last_good = Gate::read(&site).map(|gate| gate.judge.map).unwrap_or_default();
         Self {
             now: presence.started,
-            settings: Settings::load(&site),
-            approvals: Approvals::load(&site),
+            territory: Territory::load(site.home.clone(), workspace, last_good),
+            guard: Guard::default(),
+            settings,
+            approvals,
             environment: Environment::inherit(&site),
             issues: IssueFiles::default(),
             absence: Absence::default(),

@@ -1,14 +1,18 @@
 //! What a harness's hook tells fleet, and what fleet answers.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Caller, Context, Outcome, Step, Wait, delivery, observe, reminders};
-use crate::domain::parcel::Parcel;
+use super::{Caller, Context, Outcome, Step, Wait, delivery, guard, observe, reminders};
+use crate::domain::config::GateMode;
+use crate::domain::ownership::{Breach, RepoPath};
+use crate::domain::parcel::{self, Parcel};
 use crate::domain::timeline::{Event, EventKind};
-use crate::domain::{Party, Prefix};
+use crate::domain::{Party, Prefix, Span};
 use crate::harness::{self, Answer as Reply, Harness, Hook, HookEvent, ToolCall};
+use crate::home::workspace;
 use crate::os::process;
 use crate::panes::{Occupant, Permission};
 use crate::wire::Answer;
@@ -19,21 +23,37 @@ const EXTENSIONS: u32 = 6;
 /// Room in a hook's answer for fleet's own lines.
 const NOTICES: usize = 200;
 
+/// How long the hook after a shell command waits for the check of what it changed.
+const CHECK_PATIENCE: Span = Span::seconds(1);
+
 fn occupant<'a>(cx: &'a mut Context, prefix: &Prefix) -> Option<&'a mut Occupant> {
     cx.panes.of_agent_mut(prefix)?.occupant.as_mut()
 }
 
-/// Takes in one hook, which the process `parent` ran. The result is what the hook prints, or null.
-pub fn handle(cx: &mut Context, caller: &Caller, harness: &str, payload: &Value, parent: u32) -> Step {
+/// Takes in one hook, which the process `parent` ran, and what the gate made of it.
+///
+/// The result is what the hook prints, or null.
+pub fn handle(
+    cx: &mut Context,
+    caller: &Caller,
+    harness: &str,
+    payload: &Value,
+    parent: u32,
+    breaches: Vec<Breach>,
+) -> Step {
     let harness = cx.settings.harnesses().get(harness)?;
     let hook = harness.read_hook(payload);
     let Some(prefix) = caller.agent() else { return Outcome::done(Value::Null) };
-    let Some(occupant) = occupant(cx, prefix).filter(|occupant| occupant.harness == harness.name()) else {
+    // What a tool does is the agent's doing, whichever CLI of its ran it.
+    match &hook.event {
+        HookEvent::BeforeTool(call) if !call.fleets => tool_begins(cx, prefix, call, breaches),
+        HookEvent::AfterTool(call) if call.is_command => guard::after_command(cx, prefix),
+        _ => {}
+    }
+    let own = occupant(cx, prefix).filter(|occupant| occupant.harness == harness.name());
+    let Some(occupant) = own.and_then(|occupant| occupant.owns(&hook, parent).then_some(occupant)) else {
         return Outcome::done(Value::Null);
     };
-    if !occupant.owns(&hook, parent) {
-        return Outcome::done(Value::Null);
-    }
     occupant.watcher.on_hook(&hook);
     if hook.secures_context {
         occupant.unsecured.clear();
@@ -41,10 +61,6 @@ pub fn handle(cx: &mut Context, caller: &Caller, harness: &str, payload: &Value,
     let answer = match &hook.event {
         HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook),
         HookEvent::Stop { .. } if !hook.subagent => turn_ends(cx, prefix, &harness, &hook),
-        HookEvent::BeforeTool(call) if !call.fleets => {
-            note_tool(cx, prefix, call);
-            None
-        }
         HookEvent::Failed { error } => {
             cx.note(caller.party.clone(), EventKind::Failure, error);
             None
@@ -59,6 +75,7 @@ pub fn handle(cx: &mut Context, caller: &Caller, harness: &str, payload: &Value,
     }
     match hook.event.clone() {
         HookEvent::Permission(call) => asks_permission(cx, prefix.clone(), harness, hook, call),
+        HookEvent::AfterTool(_) => Ok(tool_ends(cx, prefix.clone(), harness, hook)),
         _ => Ok(Outcome::Done(answer.unwrap_or_default())),
     }
 }
@@ -112,10 +129,43 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
     Some(answer)
 }
 
+fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec<Breach>) {
+    if call.is_command {
+        cx.guard.command_begins(prefix, cx.now);
+    }
+    if breaches.is_empty() || cx.settings.config().gate != GateMode::Deny {
+        note_tool(cx, prefix, call);
+    }
+    guard::before_edit(cx, prefix, breaches);
+}
+
+/// Tells the model at once of a breach by the tool that has just run, where this hook can. Else it comes as mail.
+fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) -> Outcome {
+    let can_carry = harness.answer(&hook, Reply::Context(String::new())).is_some();
+    let deadline = CHECK_PATIENCE.after(cx.now);
+    let check = move |cx: &mut Context| {
+        if can_carry && cx.guard.is_checking(&prefix) && cx.now < deadline {
+            return None;
+        }
+        let (notices, party) = (cx.guard.take_notices(&prefix), Party::Agent(prefix.clone()));
+        let queued: Vec<_> =
+            delivery::deliverable(cx, &party).filter(|message| notices.contains(&message.id)).collect();
+        Some(Ok(carry(&harness, &hook, parcel::pack(&queued, harness.mail_limit())).unwrap_or_default()))
+    };
+    Outcome::Wait(Wait { check: Box::new(check), deadline: Some(deadline), interim: None })
+}
+
 fn note_tool(cx: &mut Context, prefix: &Prefix, call: &ToolCall) {
-    let folder = cx.records.roster().get(prefix).and_then(|agent| agent.folder.clone()).unwrap_or_default();
-    let paths = call.paths.iter().take(100).map(|path| path.strip_prefix(&folder).unwrap_or(path));
-    let paths: Vec<String> = paths.map(|path| path.to_string_lossy().into_owned()).collect();
+    let gate = guard::gate(cx);
+    let mut roots = gate.checkouts(&Party::Agent(prefix.clone()));
+    roots.insert(0, (Some(workspace::HOME), &gate.site.home));
+    let written = |path: &PathBuf| {
+        let inside = |(label, root): &(Option<&str>, &Path)| {
+            Some(RepoPath::new(*label, path.strip_prefix(root).ok()?.to_str()?))
+        };
+        roots.iter().find_map(inside).map_or_else(|| path.display().to_string(), String::from)
+    };
+    let paths: Vec<String> = call.paths.iter().take(100).map(written).collect();
     let about = if paths.is_empty() { call.summary.clone() } else { paths.join(", ") };
     let (kind, text) = match call.edits {
         true => (EventKind::Edit, about),

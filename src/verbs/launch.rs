@@ -163,7 +163,14 @@ fn prompt(cx: &Context, agent: &Agent) -> String {
             "Others work in your folder too. Commit by path, never with `git add -A`, and leave their changes be."
         }
     };
+    const NAMED: usize = 20;
+    let mapped = cx.territory.map().patterns_of(&agent.prefix).map(ToString::to_string);
+    let mut paths: Vec<String> =
+        mapped.chain(agent.owns.iter().filter(|_| agent.folder.is_none()).cloned()).take(NAMED).collect();
+    paths.sort();
+    paths.dedup();
     format!("{role}\n{EVERYONE}")
+        .replace("{paths}", &if paths.is_empty() { "none yet".to_owned() } else { paths.join(", ") })
         .replace("{name}", agent.prefix.as_str())
         .replace("{coordinator}", coordinator.as_str())
         .replace("{place}", place)
@@ -200,6 +207,10 @@ fn prepare(
 
 fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) {
     let Some(harness) = cx.records.roster().get(prefix).map(|agent| agent.harness.clone()) else { return };
+    if let Some(agent) = cx.records.roster().get(prefix).filter(|agent| agent.folder.is_none()) {
+        cx.report(&format!("owns:{prefix}"), cx.territory.assign(prefix, &agent.owns));
+        super::guard::refresh(cx, false);
+    }
     cx.amend(prefix, |agent| {
         (agent.lifecycle, agent.launch) = (Lifecycle::Live, Some(launch));
         (agent.folder, agent.branch) = (Some(prepared.folder.clone()), prepared.branch);

@@ -15,14 +15,20 @@ pub mod control;
 pub mod delivery;
 mod documents;
 pub mod drops;
+mod grants;
+pub mod guard;
 pub mod hooks;
+mod impact;
+mod inquiry;
 pub mod issues;
 pub mod launch;
 pub mod leases;
 mod mail;
 pub mod observe;
+mod owners;
 mod panes;
 mod pauses;
+mod picture;
 mod post;
 pub mod processes;
 mod records;
@@ -101,6 +107,13 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<issues::CloseIssue>(),
             Spec::of::<trust::ListCommands>(),
             Spec::of::<trust::Trust>(),
+            Spec::of::<owners::OwnerOf>(),
+            Spec::of::<owners::WhoTouched>(),
+            Spec::of::<owners::MapCoverage>(),
+            Spec::of::<impact::Impact>(),
+            Spec::of::<grants::GrantAccess>(),
+            Spec::of::<grants::RevokeAccess>(),
+            Spec::of::<grants::ListGrants>(),
             Spec::of::<documents::SearchDocs>(),
             Spec::of::<documents::OpenDocument>(),
             Spec::of::<documents::ReadTimeline>(),

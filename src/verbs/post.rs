@@ -91,8 +91,15 @@ pub fn send(cx: &mut Context, message: Message) {
 }
 
 /// Sends an agent a notice of fleet's own. One that has left the fleet gets none.
-pub fn notify(cx: &mut Context, to: &Prefix, priority: Priority, subject: &str, body: String) {
-    if let Ok(message) = compose(cx, &Party::Fleet, Address::One(Party::Agent(to.clone())), subject, body) {
-        send(cx, Message { priority, ..message });
-    }
+pub fn notify(
+    cx: &mut Context,
+    to: &Prefix,
+    priority: Priority,
+    subject: &str,
+    body: String,
+) -> Option<MessageId> {
+    let message = compose(cx, &Party::Fleet, Address::One(Party::Agent(to.clone())), subject, body).ok()?;
+    let id = message.id.clone();
+    send(cx, Message { priority, ..message });
+    Some(id)
 }

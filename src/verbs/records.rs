@@ -17,11 +17,21 @@ use crate::home::{journal, letter};
 pub struct Records {
     ledger: Ledger,
     batch: Batch,
+    gate_revision: u64,
 }
 
 impl Records {
     pub fn new(ledger: Ledger) -> Self {
-        Self { ledger, batch: Batch::default() }
+        Self { ledger, batch: Batch::default(), gate_revision: 0 }
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// Counts the facts on which the gate depends.
+    pub fn gate_revision(&self) -> u64 {
+        self.gate_revision
     }
 
     pub fn roster(&self) -> &Roster {
@@ -52,6 +62,11 @@ impl Records {
 
     pub fn record(&mut self, fact: Fact, now: Timestamp) {
         self.batch.lines.extend(journal::line(&fact, now));
+        let moves_gate = matches!(
+            fact,
+            Fact::Agent(_) | Fact::AgentRemoved { .. } | Fact::Granted(_) | Fact::Revoked { .. }
+        );
+        self.gate_revision += u64::from(moves_gate);
         let closed = match &fact {
             Fact::Sent(message) => {
                 self.batch

@@ -13,6 +13,7 @@ use crate::domain::config::SpawnPolicy;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Fact, Party, Prefix, Refusal};
 use crate::git::worktree;
+use crate::home::{history, init};
 
 /// The most characters in a responsibility, which goes into every prompt and roster.
 const RESPONSIBILITY_LIMIT: usize = 2000;
@@ -95,6 +96,7 @@ impl SpawnAgent {
         if let Some(model) = self.model.as_ref().filter(is_odd) {
             return Err(Refusal::new(format!("{model:?} cannot name a model"), "use a name such as sonnet"));
         }
+        super::grants::patterns(cx, &self.owns)?;
         self.launch_prompt.as_deref().map_or(Ok(()), Message::check_body)?;
         roster.check_room(cx.launches.preparing(), config.limits)
     }
@@ -128,7 +130,7 @@ impl SpawnAgent {
             branch: None,
             conversation: None,
             launch: None,
-            owns: self.owns,
+            owns: super::grants::patterns(cx, &self.owns)?.iter().map(ToString::to_string).collect(),
             project: self.project,
             color: cx.records.roster().free_color(),
             created: cx.now,
@@ -164,12 +166,18 @@ impl Verb for SpawnAgent {
         let isolated = self.worktree.unwrap_or(self.prefix != cx.settings.config().coordinator);
         let mut env = cx.environment.variables();
         env.extend(cx.settings.config().settings(&self.prefix).env);
-        let (project, caller) = (cx.site.project.clone(), caller.clone());
+        let (site, caller) = (cx.site.clone(), caller.clone());
         let possible = move || {
             if isolated {
-                worktree::check(&project)?;
+                worktree::check(&site.project)?;
             }
-            harness.check_installed(&env, &project)
+            harness.check_installed(&env, &site.project)?;
+            // Made now, so that there is a map to which the agent's paths can be added.
+            if site.has_home() || history::can_restore(&site) {
+                Ok(())
+            } else {
+                init::ensure(&site).map(drop)
+            }
         };
         Ok(Outcome::work(possible, move |possible, cx| {
             possible.and_then(|()| self.admit(&caller, isolated, cx))

@@ -11,7 +11,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Caller, Context};
-use crate::domain::Refusal;
+use crate::domain::{Party, Refusal};
+use crate::home::site::Site;
 use crate::wire::Answer;
 
 /// Who may call a verb. A verb may narrow this further, by what it is called on.
@@ -75,18 +76,28 @@ impl Outcome {
     }
 }
 
+/// How a verb is answered from the files alone, for a caller taken at their word.
+pub type Offline<V> = fn(V, &Site, &Party) -> Result<Value, Refusal>;
+
 pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
     /// Its name over MCP and for `fleet call`.
     const NAME: &str;
     /// Its subcommand.
     const COMMAND: &[&str];
     const ACCESS: Access = Access::Operator;
+    /// Set if it works with no server.
+    const OFFLINE: Option<Offline<Self>> = None;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step;
 
     /// Its result for a person to read; nothing, for a verb that only does something.
     fn show(_result: &Value) -> String {
         String::new()
+    }
+
+    /// Whether its subcommand, having printed the result, succeeds.
+    fn verdict(_result: &Value) -> Result<(), Refusal> {
+        Ok(())
     }
 
     /// Fills in, at the command line, what only the caller's process knows. `here` is the folder it acts in.
@@ -103,6 +114,8 @@ pub struct Spec {
     parse: fn(&ArgMatches, &Path) -> Result<Value, Refusal>,
     schema: fn() -> Value,
     show: fn(&Value) -> String,
+    pub verdict: fn(&Value) -> Result<(), Refusal>,
+    pub offline: Option<Offline<Value>>,
 }
 
 impl Spec {
@@ -121,6 +134,10 @@ impl Spec {
             },
             schema: schema::<V>,
             show: V::show,
+            verdict: V::verdict,
+            offline: V::OFFLINE.and(Some(|args, site, asker| {
+                V::OFFLINE.map_or(Ok(Value::Null), |answer| answer(arguments(args)?, site, asker))
+            })),
         }
     }
 

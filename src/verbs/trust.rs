@@ -71,6 +71,7 @@ impl Verb for Trust {
                 Refusal::new("that command has changed since it was shown", "look again with `fleet trust`")
             })?;
         cx.approvals.approve(&command)?;
+        super::guard::refresh(cx, true);
         launch::retry_untrusted(cx);
         Outcome::done(describe(&[command], &cx.approvals))
     }

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::domain::Refusal;
 use crate::domain::bus::MessageId;
+use crate::domain::ownership::Breach;
 use crate::domain::timeline::Event;
 
 /// Who says that they are calling. The server decides whether to believe it.
@@ -55,6 +56,9 @@ pub enum Op {
         harness: String,
         payload: Value,
         parent: u32,
+        /// What the gate found, if the hook is the one before an edit.
+        #[serde(default)]
+        breaches: Vec<Breach>,
     },
     /// The mail of a receipt has been written where its reader will get it.
     Confirm {

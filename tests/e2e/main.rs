@@ -10,6 +10,7 @@ mod clients;
 mod copy;
 mod demo;
 mod drops;
+mod gate;
 mod home;
 mod issues;
 mod looks;

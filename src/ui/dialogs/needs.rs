@@ -96,6 +96,10 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
         NeedKind::Paused { agents: [one, other] } => {
             vec![(Nav::Accept, "release", call("release_mail", json!({"one": one, "other": other})))]
         }
+        NeedKind::Breach { prefix, path } => vec![
+            (Nav::Accept, "grant", call("grant_access", json!({"to": prefix, "paths": [path]}))),
+            (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
+        ],
         NeedKind::Resume => vec![
             (Nav::Accept, "resume", call("resume", json!({}))),
             (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
@@ -159,7 +163,7 @@ fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
         NeedKind::Proposal { .. } | NeedKind::Resume => "+ ".fg(theme.success),
         NeedKind::Claim { .. } => "◌ ".fg(theme.warning),
         NeedKind::Issue { .. } => "! ".fg(theme.error),
-        NeedKind::Failure => "✗ ".fg(theme.error),
+        NeedKind::Failure | NeedKind::Breach { .. } => "✗ ".fg(theme.error),
     };
     let who = look.party(&need.agent.clone().map_or(Party::Fleet, Party::Agent));
     (

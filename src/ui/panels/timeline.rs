@@ -42,6 +42,7 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
             EventKind::State => ("·", theme.faint, theme.faint),
             EventKind::Claim => ("■", theme.info, theme.text),
             EventKind::Issue => ("!", theme.warning, theme.text),
+            EventKind::Breach => ("✗", theme.warning, theme.warning),
             EventKind::Failure => ("✗", theme.error, theme.error),
         };
         let mut who = look.party(&event.who);

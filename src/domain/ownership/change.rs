@@ -1,0 +1,37 @@
+//! What an edit, a command or a range of commits does to one file.
+
+use std::collections::HashMap;
+
+use super::RepoPath;
+
+/// A changed file. Its lines are filled in only where a rule would look at them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub path: RepoPath,
+    /// Each with its number in the new text.
+    pub added: Vec<(usize, String)>,
+    pub removed: Vec<String>,
+}
+
+impl Change {
+    pub fn of(path: RepoPath) -> Self {
+        Self { path, added: Vec::new(), removed: Vec::new() }
+    }
+
+    /// A line counts as added only if the file has more of it than before, so moving or indenting one adds nothing.
+    pub fn between(path: RepoPath, old: &str, new: &str) -> Self {
+        let mut spare: HashMap<&str, usize> = HashMap::new();
+        old.lines().for_each(|line| *spare.entry(line.trim()).or_default() += 1);
+        let mut is_old = |line: &str| {
+            spare.get_mut(line.trim()).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
+        };
+        let added = (1..)
+            .zip(new.lines())
+            .filter(|(_, line)| !is_old(line))
+            .map(|(number, line)| (number, line.to_owned()));
+        let added = added.collect();
+        let removed =
+            spare.into_iter().flat_map(|(line, left)| std::iter::repeat_n(line.to_owned(), left)).collect();
+        Self { path, added, removed }
+    }
+}

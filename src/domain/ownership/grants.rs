@@ -1,0 +1,35 @@
+//! Paths that an owner has lent.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Pattern;
+use crate::domain::{Party, Prefix};
+
+/// Leave for one agent to edit another's paths, until that work lands or it is revoked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    pub id: String,
+    pub from: Party,
+    pub to: Prefix,
+    pub paths: Vec<Pattern>,
+    pub since: Timestamp,
+}
+
+/// The grants in force, the oldest first.
+#[derive(Debug, Default)]
+pub struct Grants(Vec<Grant>);
+
+impl Grants {
+    pub fn all(&self) -> &[Grant] {
+        &self.0
+    }
+
+    pub(in crate::domain) fn add(&mut self, grant: Grant) {
+        self.0.push(grant);
+    }
+
+    pub(in crate::domain) fn end(&mut self, ended: impl Fn(&Grant) -> bool) {
+        self.0.retain(|grant| !ended(grant));
+    }
+}

@@ -1,0 +1,150 @@
+//! The one judgement behind the hook before an edit, the check after a command, and the check of a range.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Entry, FILE, Grant, Map, RepoPath, Rule};
+use crate::domain::bus::Message;
+use crate::domain::{Party, Prefix, Refusal};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BreachKind {
+    /// The path is another agent's.
+    Foreign,
+    /// An added line is forbidden.
+    Rule,
+    /// The path is no agent's to edit: the map, the home, another checkout.
+    Protected,
+}
+
+/// One thing that is not allowed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Breach {
+    pub kind: BreachKind,
+    pub path: String,
+    pub owner: Option<Prefix>,
+    /// The number of the forbidden line.
+    pub line: Option<usize>,
+    /// The forbidden line, and the rule's reason.
+    pub text: Option<String>,
+    pub why: Option<String>,
+    #[serde(flatten)]
+    pub refusal: Refusal,
+}
+
+impl Breach {
+    pub fn protected(path: String, refusal: Refusal) -> Self {
+        Self { kind: BreachKind::Protected, path, owner: None, line: None, text: None, why: None, refusal }
+    }
+
+    /// Breaches as a model or a person reads them. A long list is cut, and says so.
+    pub fn report(breaches: &[Self]) -> String {
+        const SHOWN: usize = 10;
+        let more = breaches.len().checked_sub(SHOWN + 1).map(|more| format!("and {} more", more + 1));
+        breaches
+            .iter()
+            .take(SHOWN)
+            .map(|breach| breach.refusal.report())
+            .chain(more)
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
+/// All that the judgement depends on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Judge {
+    pub map: Arc<Map>,
+    pub coordinator: Prefix,
+    /// The agents that have been spawned; the paths of any other owner are shared. None where there is no fleet to
+    /// ask, as in CI, and every owner counts.
+    pub spawned: Option<BTreeSet<Prefix>>,
+    pub grants: Vec<Grant>,
+}
+
+impl Judge {
+    /// The entry that keeps others from a path, if one does.
+    pub fn holder(&self, path: &RepoPath) -> Option<&Entry> {
+        self.map
+            .entry_for(path)
+            .filter(|entry| self.spawned.as_ref().is_none_or(|spawned| spawned.contains(&entry.owner)))
+    }
+
+    pub fn may_cross(&self, party: &Party) -> bool {
+        party.agent().is_none_or(|agent| *agent == self.coordinator)
+    }
+
+    /// What `author` may not do among `changes`. Rules hold for everyone.
+    pub fn check(&self, author: &Party, changes: &[Change]) -> Vec<Breach> {
+        let specialist = author.agent().filter(|_| !self.may_cross(author));
+        let crossings = changes.iter().filter_map(|change| self.crossing(specialist?, &change.path));
+        crossings.chain(self.map.rules().iter().flat_map(|rule| broken(rule, changes))).collect()
+    }
+
+    fn crossing(&self, agent: &Prefix, path: &RepoPath) -> Option<Breach> {
+        if path.path == FILE {
+            let message = format!(
+                "{path} is the ownership map, which only {} and the operator may change",
+                self.coordinator
+            );
+            let hint = format!("propose the change to {} with send_message", self.coordinator);
+            return Some(Breach::protected(path.to_string(), Refusal::new(message, hint)));
+        }
+        let Entry { owner, pattern, place } = self.holder(path).filter(|entry| entry.owner != *agent)?;
+        // An owner lends only what is still its own, however wide the pattern.
+        let lends = |grant: &&Grant| {
+            grant.to == *agent && (self.may_cross(&grant.from) || grant.from.agent() == Some(owner))
+        };
+        if self.grants.iter().filter(lends).flat_map(|grant| &grant.paths).any(|lent| lent.matches(path)) {
+            return None;
+        }
+        let refusal = Refusal::new(
+            format!("{path} belongs to {owner} ({place}: {pattern})"),
+            format!("ask {owner} with send_message; it can make the change or grant you access"),
+        );
+        Some(Breach {
+            kind: BreachKind::Foreign,
+            owner: Some(owner.clone()),
+            ..Breach::protected(path.to_string(), refusal)
+        })
+    }
+}
+
+/// The added lines that `rule` forbids. One that only moved between the rule's files was already there.
+fn broken(rule: &Rule, changes: &[Change]) -> Vec<Breach> {
+    let covered: Vec<_> = changes.iter().filter(|change| rule.covers(&change.path)).collect();
+    let mut moved: HashMap<&str, usize> = HashMap::new();
+    covered
+        .iter()
+        .flat_map(|change| &change.removed)
+        .for_each(|line| *moved.entry(line.trim()).or_default() += 1);
+    let mut breaches = Vec::new();
+    for Change { path, added, .. } in covered {
+        for (number, line) in added.iter().filter(|(_, line)| rule.forbids(line)) {
+            if let Some(left @ 1..) = moved.get_mut(line.trim()) {
+                *left -= 1;
+                continue;
+            }
+            let text = Message::subject_from(line);
+            let refusal = Refusal::new(
+                format!(
+                    "{path} may not gain the line `{text}` ({} forbids {}): {}",
+                    rule.place, rule.forbid, rule.why
+                ),
+                "do it the way that the rule asks; if the rule is wrong, say so to the architect",
+            );
+            let breach = Breach::protected(path.to_string(), refusal);
+            breaches.push(Breach {
+                kind: BreachKind::Rule,
+                line: Some(*number),
+                text: Some(text),
+                why: Some(rule.why.clone()),
+                ..breach
+            });
+        }
+    }
+    breaches
+}

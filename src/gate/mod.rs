@@ -1,0 +1,179 @@
+//! The gate: the judgement of `domain::ownership`, applied to real files and commits.
+//!
+//! The server keeps all that it needs in one file, so `fleet hook` decides the same with the server up or down.
+
+mod place;
+pub mod range;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use place::Place;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::domain::config::GateMode;
+use crate::domain::ownership::{Breach, BreachKind, Change, Judge};
+use crate::domain::{Ledger, Party, Prefix, Refusal};
+use crate::git::changes;
+use crate::harness::Edit;
+use crate::home::approvals::Approvals;
+use crate::home::journal;
+use crate::home::settings::{Settings, Stamp, stamp};
+use crate::home::site::Site;
+use crate::home::territory::Territory;
+use crate::home::workspace::Workspace;
+use crate::os::files;
+
+const FORMAT: u32 = 1;
+
+/// What the gate knows of one agent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Seat {
+    launch: Option<String>,
+    /// Where it has each repo, in the workspace's order.
+    checkouts: Vec<PathBuf>,
+}
+
+/// `gate.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Gate {
+    format: u32,
+    pub site: Site,
+    pub mode: GateMode,
+    pub judge: Judge,
+    pub territory: Territory,
+    /// The operator's own, by which a hook's payload is read.
+    pub harnesses: BTreeMap<String, Value>,
+    seats: BTreeMap<Prefix, Seat>,
+    /// Of `fleet.yaml`, when `mode` was read from it.
+    settings: Stamp,
+}
+
+fn path(site: &Site) -> PathBuf {
+    site.state.join("gate.json")
+}
+
+impl Gate {
+    pub fn assemble(site: &Site, settings: &Settings, territory: &Territory, ledger: &Ledger) -> Self {
+        let (config, roster) = (settings.config(), ledger.roster());
+        let launched = roster.iter().filter(|agent| agent.folder.is_some());
+        let seat = |agent| {
+            let checkouts =
+                territory.workspace().repos().iter().filter_map(|repo| repo.checkout_of(agent, site));
+            (
+                agent.prefix.clone(),
+                Seat {
+                    launch: agent.launch.clone(),
+                    checkouts: checkouts.map(|folder| place::real(&folder)).collect(),
+                },
+            )
+        };
+        let seats: BTreeMap<_, _> = launched.map(seat).collect();
+        let judge = Judge {
+            map: territory.map().clone(),
+            coordinator: config.coordinator.clone(),
+            spawned: (!seats.is_empty()).then(|| seats.keys().cloned().collect()),
+            grants: ledger.grants().all().to_vec(),
+        };
+        let (site, territory, harnesses) = (site.clone(), territory.clone(), config.harnesses.clone());
+        Self {
+            format: FORMAT,
+            site,
+            mode: config.gate,
+            judge,
+            territory,
+            harnesses,
+            seats,
+            settings: settings.stamp(),
+        }
+    }
+
+    /// The gate as the server last wrote it, with whatever has since been saved in the map or in `fleet.yaml`.
+    pub fn read(site: &Site) -> Result<Self, Refusal> {
+        let path = path(site);
+        let read = std::fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<Self>(&bytes)?));
+        let mut gate = read.map_err(|error| files::refusal("read", &path, &error))?;
+        if gate.format > FORMAT {
+            return Err(journal::too_new(&path.display().to_string(), gate.format));
+        }
+        if gate.territory.refresh() {
+            gate.judge.map = gate.territory.map().clone();
+        }
+        if stamp(&gate.site.home.join("fleet.yaml")) != gate.settings {
+            let settings = Settings::load(&gate.site);
+            gate.mode = settings.check().map_or(gate.mode, |()| settings.config().gate);
+        }
+        Ok(gate)
+    }
+
+    /// The gate from the files alone, for a fleet that is not running or has never run. A broken map is refused.
+    pub fn from_files(site: &Site) -> Result<Self, Refusal> {
+        let settings = Settings::load(site);
+        settings.check()?;
+        let workspace = Workspace::resolve(site, &settings, &Approvals::load(site));
+        let territory = Territory::load(site.home.clone(), workspace, Default::default());
+        territory.fault().cloned().map_or(Ok(()), Err)?;
+        Ok(Self::assemble(site, &settings, &territory, &journal::load(&site.home, &[])?.0))
+    }
+
+    pub fn write(&self) -> Result<(), Refusal> {
+        let path = path(&self.site);
+        let written =
+            serde_json::to_vec(self).map_err(Into::into).and_then(|json| files::replace(&path, &json));
+        written.map_err(|error| files::refusal("write", &path, &error))
+    }
+
+    /// The agent whose current launch has this `FLEET_AGENT`.
+    pub fn identify(&self, value: &str) -> Option<Prefix> {
+        let (name, launch) = value.split_once(':')?;
+        name.parse().ok().filter(|prefix| {
+            self.seats.get(prefix).is_some_and(|seat| seat.launch.as_deref() == Some(launch))
+        })
+    }
+
+    /// Where `party` has each repo: its label, and the folder.
+    pub fn checkouts(&self, party: &Party) -> Vec<(Option<&str>, &Path)> {
+        let own = party.agent().and_then(|agent| self.seats.get(agent)).map(|seat| &seat.checkouts);
+        let repos = self.territory.workspace().repos().iter().enumerate();
+        repos
+            .map(|(place, repo)| {
+                (repo.label(), own.and_then(|own| own.get(place)).unwrap_or(&repo.root).as_path())
+            })
+            .collect()
+    }
+
+    /// What `agent` may not do among the edits that a tool is about to make.
+    pub fn check_edits(&self, agent: &Prefix, edits: &[Edit]) -> Vec<Breach> {
+        let (author, mut breaches, mut touched) = (Party::Agent(agent.clone()), Vec::new(), Vec::new());
+        for edit in edits {
+            for file in place::readings(&edit.path) {
+                let place = self.place(&file, Some(agent));
+                breaches.extend(self.trespass(agent, &file, &place));
+                let Place::Repo { path, root, .. } = place else { continue };
+                let change = if self.judge.map.has_rules_for(&path) {
+                    let before = changes::text_of(&file);
+                    let start = edit.source.as_ref().map(|source| changes::text_of(&place::real(source)));
+                    Change::between(path, &before, &edit.apply(start.as_deref().unwrap_or(&before)))
+                } else {
+                    Change::of(path)
+                };
+                touched.push((change, root));
+            }
+        }
+        let (changes, roots): (Vec<_>, Vec<_>) = touched.into_iter().unzip();
+        // Asked last, since it takes a run of git.
+        let is_ignored = |breach: &Breach| {
+            let mut places =
+                changes.iter().zip(&roots).filter(|(change, _)| change.path.to_string() == breach.path);
+            breach.kind == BreachKind::Foreign
+                && places.any(|(change, root)| changes::is_ignored(root, &change.path.path))
+        };
+        if breaches.is_empty() {
+            breaches
+                .extend(self.judge.check(&author, &changes).into_iter().filter(|breach| !is_ignored(breach)));
+        }
+        breaches.dedup();
+        breaches
+    }
+}

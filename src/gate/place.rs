@@ -1,0 +1,169 @@
+//! Where a file really is, and whether that is any place for an agent to write.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use super::Gate;
+use crate::domain::ownership::{Breach, RepoPath};
+use crate::domain::{Party, Prefix, Refusal};
+use crate::git;
+use crate::home::workspace::HOME;
+
+/// As many links as the system itself follows.
+const LINKS: usize = 40;
+
+pub enum Place {
+    /// In a checkout of one of the workspace's repos. `own` says whether that is the asker's.
+    Repo {
+        path: RepoPath,
+        root: PathBuf,
+        own: bool,
+    },
+    /// By its path in the home.
+    Home(PathBuf),
+    /// In the state folder.
+    State,
+    Outside,
+}
+
+/// `path` with every link followed, as far as it exists: a link may lead to a file that a write would make.
+pub fn real(path: &Path) -> PathBuf {
+    fn follow(path: &Path, links: &mut usize) -> PathBuf {
+        let mut real = PathBuf::from("/");
+        for part in path.components() {
+            match part {
+                Component::ParentDir => drop(real.pop()),
+                Component::Normal(name) => match fs::read_link(real.join(name)) {
+                    Ok(target) if *links > 0 => {
+                        *links -= 1;
+                        real = follow(&real.join(target), links);
+                    }
+                    _ => real.push(name),
+                },
+                _ => {}
+            }
+        }
+        real
+    }
+    follow(path, &mut LINKS.clone())
+}
+
+/// Every file that a tool could take `path` to mean: it may fold `..` first, and may replace a link or follow it.
+pub fn readings(path: &Path) -> Vec<PathBuf> {
+    let folded = path.components().fold(PathBuf::new(), |mut folded, part| {
+        if part == Component::ParentDir {
+            drop(folded.pop())
+        } else {
+            folded.push(part)
+        }
+        folded
+    });
+    let unfollowed = |path: &Path| Some(real(path.parent()?).join(path.file_name()?));
+    let mut files: Vec<_> =
+        [path, &folded].into_iter().flat_map(|path| [Some(real(path)), unfollowed(path)]).flatten().collect();
+    files.sort();
+    files.dedup();
+    files
+}
+
+impl Gate {
+    /// Where the real path `file` lies, for the agent `asker` or else the operator.
+    pub fn place(&self, file: &Path, asker: Option<&Prefix>) -> Place {
+        let within = |root: &Path| file.strip_prefix(root).ok().map(Path::to_owned);
+        if let Some(inside) = within(&real(&self.site.home)) {
+            return Place::Home(inside);
+        }
+        let own = self.checkouts(&asker.cloned().map_or(Party::Operator, Party::Agent));
+        let everyone = self.seats.keys().cloned().map(Party::Agent).chain([Party::Operator]);
+        let known =
+            everyone.flat_map(|party| self.checkouts(&party)).filter(|(_, root)| file.starts_with(root));
+        let known = known.max_by_key(|(_, root)| root.as_os_str().len());
+        let is_own = known.is_some_and(|checkout| own.contains(&checkout));
+        let in_repo = |label, root: &Path, own| {
+            let path = RepoPath::new(label, &within(root).unwrap_or_default().to_string_lossy());
+            Place::Repo { path, root: root.to_owned(), own }
+        };
+        let state = real(&self.site.state);
+        match (self.unlisted_checkout(file, known.map(|(_, root)| root)), known) {
+            // One inside the agent's own checkout was made by its CLI, for a subagent.
+            (Some((label, root)), _) => in_repo(label, &root, is_own),
+            (None, Some((label, root))) => in_repo(label, root, is_own),
+            // The project may be one folder of a repo, of which the agent has the whole.
+            _ if asker.is_some_and(|agent| file.starts_with(state.join("worktrees").join(agent.short()))) => {
+                Place::Outside
+            }
+            _ if file.starts_with(&state) => Place::State,
+            _ => Place::Outside,
+        }
+    }
+
+    /// A worktree of one of the repos that fleet did not make, if `file` is in one that lies nearer than `known`.
+    fn unlisted_checkout(&self, file: &Path, known: Option<&Path>) -> Option<(Option<&str>, PathBuf)> {
+        let top = git::checkout_of(file).filter(|top| known.is_none_or(|known| !known.starts_with(top)))?;
+        let common = git::common_folder(top)?;
+        let repo = self
+            .territory
+            .workspace()
+            .repos()
+            .iter()
+            .find(|repo| git::common_folder(&repo.root).as_ref() == Some(&common))?;
+        let root = top.join(repo.root.strip_prefix(git::checkout_of(&repo.root)?).ok()?);
+        file.starts_with(&root).then(|| (repo.label(), root))
+    }
+
+    /// The breach in writing there at all, whoever owns the path.
+    pub(super) fn trespass(&self, agent: &Prefix, file: &Path, place: &Place) -> Option<Breach> {
+        let (is_architect, coordinator) = (*agent == self.judge.coordinator, &self.judge.coordinator);
+        let shown = file.display().to_string();
+        let (path, message, hint) = match place {
+            Place::Outside | Place::Repo { own: true, .. } => return None,
+            Place::Repo { .. } if is_architect => return None,
+            Place::Repo { path, .. } => {
+                let own = self
+                    .checkouts(&Party::Agent(agent.clone()))
+                    .into_iter()
+                    .find(|(label, _)| *label == path.repo.as_deref());
+                let hint = format!("edit your own copy, {}", own?.1.join(&path.path).display());
+                (shown, "is in a checkout that is not yours", hint)
+            }
+            Place::State => (shown, "is in fleet's state folder", "use fleet's tools".to_owned()),
+            Place::Home(inside) => {
+                let is_operators =
+                    ["fleet.yaml", "state", ".git"].iter().any(|name| inside.starts_with(name));
+                let (message, hint) = match (is_operators, is_architect) {
+                    (true, _) => {
+                        ("is not for agents to edit", "ask the operator with ask_operator".to_owned())
+                    }
+                    (false, true) => return None,
+                    (false, false) => (
+                        "is in the fleet's home",
+                        format!("use fleet's tools, or ask {coordinator} with send_message"),
+                    ),
+                };
+                (format!("{HOME}:{}", inside.display()), message, hint)
+            }
+        };
+        Some(Breach::protected(path.clone(), Refusal::new(format!("{path} {message}"), hint)))
+    }
+
+    /// A path as someone typed it, in `folder` or else at the root of their checkout.
+    pub fn repo_path(&self, text: &str, folder: Option<&Path>, asker: &Party) -> Result<RepoPath, Refusal> {
+        let workspace = self.territory.workspace();
+        let named = text.parse::<RepoPath>().ok().filter(|path| {
+            path.repo.as_deref().is_some_and(|name| name == HOME || workspace.repo(Some(name)).is_some())
+        });
+        if let Some(RepoPath { repo, path }) = named {
+            return Ok(RepoPath { repo: workspace.label(repo), path });
+        }
+        let is_checkout = |folder: &&Path| matches!(self.place(&real(folder), None), Place::Repo { .. });
+        let start = folder.filter(is_checkout).unwrap_or(self.checkouts(asker)[0].1);
+        match self.place(&real(&start.join(text)), asker.agent()) {
+            Place::Repo { path, .. } => Ok(path),
+            Place::Home(inside) => Ok(RepoPath::new(Some(HOME), &inside.to_string_lossy())),
+            Place::State | Place::Outside => Err(Refusal::new(
+                format!("{text:?} is in none of the fleet's repos"),
+                "give a path from the repo's root; in another repo, write it as engine:src/lib.rs",
+            )),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The ownership map in force: each repo's own `ownership.yaml` where it has one, and else the home's.
+
+mod assign;
+mod file;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::settings::{Stamp, stamp};
+use super::text;
+use super::workspace::{HOME, Repo, Workspace};
+use crate::domain::ownership::{FILE, Map, Pattern};
+use crate::domain::{Prefix, Refusal};
+use crate::os::files;
+
+/// The workspace, and the last map of it that could be read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Territory {
+    home: PathBuf,
+    workspace: Workspace,
+    map: Arc<Map>,
+    /// Of each file that could hold a map, when they were last read.
+    stamps: Vec<Stamp>,
+    fault: Option<Refusal>,
+}
+
+impl Territory {
+    /// `last_good` holds until the files can be read.
+    pub fn load(home: PathBuf, workspace: Workspace, last_good: Arc<Map>) -> Self {
+        let mut territory = Self { home, workspace, map: last_good, stamps: Vec::new(), fault: None };
+        territory.refresh();
+        territory
+    }
+
+    pub fn map(&self) -> &Arc<Map> {
+        &self.map
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// Why the map on disk is not the one in force.
+    pub fn fault(&self) -> Option<&Refusal> {
+        self.fault.as_ref()
+    }
+
+    pub fn set_workspace(&mut self, workspace: Workspace) {
+        if workspace != self.workspace {
+            (self.workspace, self.stamps) = (workspace, Vec::new());
+        }
+    }
+
+    /// Reads the files again if one has changed, and says whether one had.
+    pub fn refresh(&mut self) -> bool {
+        let roots = self.workspace.repos().iter().map(|repo| &repo.root).chain([&self.home]);
+        let stamps: Vec<_> = roots.map(|root| stamp(&root.join(FILE))).collect();
+        if stamps == self.stamps {
+            return false;
+        }
+        self.stamps = stamps;
+        self.fault = self.read().map(|map| self.map = Arc::new(map)).err();
+        true
+    }
+
+    /// The repo whose own file decides for the repo of this name, if it has one.
+    fn self_governing(&self, name: Option<&str>) -> Option<&Repo> {
+        self.workspace.repo(name).filter(|repo| repo.root.join(FILE).exists())
+    }
+
+    fn read(&self) -> Result<Map, Refusal> {
+        let mut all = file::Parts::default();
+        let repos = self.workspace.repos().iter().map(|repo| (&repo.root, repo.label(), false));
+        for (root, label, is_home) in repos.chain([(&self.home, None, true)]) {
+            let path = root.join(FILE);
+            let Some(text) = text::read(&path)? else { continue };
+            let shown =
+                label.or(is_home.then_some(HOME)).map_or(FILE.to_owned(), |label| format!("{label}:{FILE}"));
+            let mut parts = file::parse(&text, &path, &shown)?;
+            // A repo's own file decides for that repo. Any file may speak for a repo that has none.
+            let in_force = |pattern: &mut Pattern| {
+                pattern.repo = self.workspace.label(pattern.repo.take().or(label.map(str::to_owned)));
+                self.self_governing(pattern.repo.as_deref()).is_none_or(|repo| repo.root == *root)
+            };
+            parts.entries.retain_mut(|entry| in_force(&mut entry.pattern));
+            parts.exempt.retain_mut(in_force);
+            for rule in &mut parts.rules {
+                rule.within.retain_mut(in_force);
+                rule.except.retain_mut(in_force);
+            }
+            all.entries.extend(parts.entries);
+            all.exempt.extend(parts.exempt);
+            all.rules.extend(parts.rules.into_iter().filter(|rule| !rule.within.is_empty()));
+        }
+        Ok(Map::new(all.entries, all.exempt, all.rules))
+    }
+
+    /// Gives `owner` these patterns, each in the file that decides for its repo. Blocks.
+    pub fn assign(&self, owner: &Prefix, patterns: &[String]) -> Result<(), Refusal> {
+        for pattern in patterns.iter().cloned().map(Pattern::from) {
+            let (path, written) = match self.self_governing(pattern.repo.as_deref()) {
+                Some(repo) => (repo.root.join(FILE), pattern.glob().to_owned()),
+                None => (self.home.join(FILE), pattern.to_string()),
+            };
+            let before = text::read(&path)?.unwrap_or_default();
+            let mut after = assign::assign(&before, &path, owner, &[written])?;
+            if after == before {
+                continue;
+            }
+            if std::fs::read(&path).is_ok_and(|bytes| bytes.contains(&b'\r')) {
+                after = after.replace('\n', "\r\n");
+            }
+            let real = path.canonicalize().unwrap_or(path);
+            files::replace(&real, after.as_bytes())
+                .map_err(|error| files::refusal("write", &real, &error))?;
+        }
+        Ok(())
+    }
+}
