@@ -9,7 +9,7 @@ use crate::domain::Refusal;
 use crate::home::site::Site;
 use crate::home::{history, init};
 use crate::keeper;
-use crate::os::{files, process};
+use crate::os::{files, lock, process};
 use crate::verbs::Verb;
 use crate::verbs::control::{KillServer, Restart, Resume, Status};
 use crate::wire::link::{Link, retry};
@@ -21,9 +21,12 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
     invocation.check_operator("fleet start")?;
     let site = invocation.site()?;
     let was_running = site.is_running();
+    // Another start may have half made the home.
+    let turn = lock::turn(&site.project);
     if !bare && !site.has_home() && !history::can_restore(&site) {
         init::ensure(&site)?;
     }
+    drop(turn);
     let mut link = Link::start(&site)?;
     if !bare && !was_running {
         link.call(&invocation.identity, Resume::NAME, Value::Null)?;

@@ -29,6 +29,7 @@ pub fn init(invocation: &Invocation, restore: bool) -> Result<(), Refusal> {
         }
         history::restore(&site)?;
     }
+    let _turn = crate::os::lock::turn(&site.project);
     let created = init::ensure(&site)?;
     // A running server commits the home itself.
     if !site.is_running() {

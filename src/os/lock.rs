@@ -14,6 +14,11 @@ pub fn take(path: &Path) -> io::Result<Option<File>> {
     }
 }
 
+/// Waits for a turn among those who call this with the same folder. Where folders cannot be locked, goes ahead.
+pub fn turn(folder: &Path) -> Option<File> {
+    File::open(folder).ok().filter(|folder| folder.lock().is_ok())
+}
+
 pub fn is_held(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }

@@ -64,7 +64,9 @@ fn the_tour_plays_to_its_end_on_a_small_screen() {
     assert!(show("fleet/api:docs/api.md").contains("The most on a page: 50 orders."));
     assert!(show("fleet/db").contains("+CREATE INDEX"));
     assert!(rig.read(project.join(".fleet/architecture.md")).contains("Page counts round up"));
-    assert_eq!(rig.json(&["mail", "list"])["threads"].as_array().unwrap().len(), 0, "every thread is closed");
+    let threads = rig.ok(&["mail", "list", "--archived", "--json"]);
+    assert_eq!(threads.matches(r#""standing":"archived""#).count(), 3, "{threads}");
+    assert_eq!(rig.status()["needs"], 0);
     assert!(!rig.home().exists(), "the project it was started in is untouched");
 
     client.keys("C-b d");

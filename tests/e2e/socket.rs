@@ -30,6 +30,7 @@ fn twenty_starts_at_once_make_one_fleet() {
     });
     assert_eq!(pids, vec![rig.status()["pid"].clone(); 20]);
     assert_eq!(rig.json(&["needs"])["needs"], json!([]));
+    assert_eq!(rig.read(".git/info/exclude").matches("/.fleet/").count(), 1);
 }
 
 #[test]

@@ -64,9 +64,6 @@
     - commit: Record the limit on a page
     - call:
         verb: reply_to_thread
-        args: {thread: "{thread}", close: true, body: Recorded in `docs/api.md`.}
-    - call:
-        verb: reply_to_thread
         args:
           thread: "{thread:overview-}"
           close: true
