@@ -5,5 +5,6 @@ pub mod files;
 pub mod lock;
 pub mod process;
 pub mod pty;
+pub mod shell;
 pub mod stream;
 pub mod tty;
