@@ -33,6 +33,7 @@ keys:
     b: bus
     t: timeline
     D: docs
+    M: map
     h: toggle-panels
     c: new-window
     n: next-window
@@ -186,6 +187,7 @@ keys:
     m: write
     a: add
     e: edit
+    z: zoom
     x: close
     Escape: back
     q: back

@@ -30,7 +30,8 @@ pub fn init(invocation: &Invocation, restore: bool) -> Result<(), Refusal> {
         history::restore(&site)?;
     }
     let _turn = crate::os::lock::turn(&site.project);
-    let created = init::ensure(&site)?;
+    let mut created = init::ensure(&site)?;
+    created.extend(init::propose_map(&site)?);
     // A running server commits the home itself.
     if !site.is_running() {
         files::private_folder(&site.state)?;

@@ -8,6 +8,7 @@ use super::bus::rallies::{Pair, Rallies};
 use super::bus::{Bus, Message, MessageId, ThreadId};
 use super::claims::{Claim, Claims, Resource};
 use super::ownership::{Grant, Grants};
+use super::proposals::{Listing, Listings};
 use super::{Party, Prefix};
 
 /// Something that happened and must outlast the server: one line of the journal.
@@ -18,6 +19,11 @@ pub enum Fact {
     Agent(Agent),
     AgentRemoved {
         prefix: Prefix,
+    },
+    /// What has become of a name in `proposed-agents.yaml`; nothing, if it was taken out undecided.
+    Listed {
+        prefix: Prefix,
+        listing: Option<Listing>,
     },
     Sent(Message),
     Delivered {
@@ -57,6 +63,7 @@ pub enum Fact {
 #[derive(Debug, Default)]
 pub struct Ledger {
     roster: Roster,
+    listings: Listings,
     bus: Bus,
     claims: Claims,
     rallies: Rallies,
@@ -66,6 +73,10 @@ pub struct Ledger {
 impl Ledger {
     pub fn roster(&self) -> &Roster {
         &self.roster
+    }
+
+    pub fn listings(&self) -> &Listings {
+        &self.listings
     }
 
     pub fn bus(&self) -> &Bus {
@@ -92,6 +103,8 @@ impl Ledger {
                 self.grants.end(|grant| grant.to == prefix);
                 self.bus.forget(&Party::Agent(prefix));
             }
+            Fact::Listed { prefix, listing: Some(listing) } => drop(self.listings.insert(prefix, listing)),
+            Fact::Listed { prefix, listing: None } => drop(self.listings.remove(&prefix)),
             Fact::Sent(message) => {
                 self.rallies.count(&message);
                 self.bus.add(message);

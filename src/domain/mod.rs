@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod agents;
+pub mod architecture;
 pub mod attention;
 pub mod away;
 pub mod bus;
@@ -14,6 +15,7 @@ mod ledger;
 pub mod ownership;
 pub mod parcel;
 mod prefix;
+pub mod proposals;
 mod refusal;
 mod span;
 pub mod timeline;

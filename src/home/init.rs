@@ -4,16 +4,17 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use super::history;
 use super::site::Site;
-use crate::domain::Refusal;
+use super::{first_map, history};
+use crate::domain::{Refusal, ownership};
 use crate::git;
 use crate::os::files;
 
-const TEMPLATE: [(&str, &str); 4] = [
+const TEMPLATE: [(&str, &str); 5] = [
     ("fleet.yaml", include_str!("../../config/home/fleet.yaml")),
     ("spec.md", include_str!("../../config/home/spec.md")),
     ("architecture.md", include_str!("../../config/home/architecture.md")),
+    ("proposed-agents.yaml", include_str!("../../config/home/proposed-agents.yaml")),
     (".gitignore", include_str!("../../config/home/gitignore")),
 ];
 
@@ -25,6 +26,7 @@ pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
     super::settings::check_format(site)?;
+    let is_new = !site.home.join(".git").exists();
     hide(site)?;
     for folder in FOLDERS.map(|folder| site.home.join(folder)) {
         fs::create_dir_all(&folder).map_err(|error| files::refusal("make", &folder, &error))?;
@@ -32,15 +34,30 @@ pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
     files::private_folder(&site.home.join("private"))?;
     let mut written = Vec::new();
     for (name, text) in TEMPLATE {
-        let path = site.home.join(name);
-        match fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
-            Ok(()) => written.push(name),
-            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
-            Err(error) => return Err(files::refusal("write", &path, &error)),
-        }
+        written.extend(create(site, name, text)?);
     }
+    // Only at first, so that a map that was deleted stays so.
+    written.extend(if is_new { propose_map(site)? } else { None });
     history::open(site)?;
     Ok(written)
+}
+
+/// Writes a first ownership map, unless the home or the repo has one, and returns its name.
+pub fn propose_map(site: &Site) -> Result<Option<&'static str>, Refusal> {
+    if [&site.project, &site.home].iter().any(|folder| folder.join(ownership::FILE).exists()) {
+        return Ok(None);
+    }
+    create(site, ownership::FILE, &first_map::propose(&site.project))
+}
+
+/// Writes a file in the home unless it is there, and returns its name if it was not.
+fn create(site: &Site, name: &'static str, text: &str) -> Result<Option<&'static str>, Refusal> {
+    let path = site.home.join(name);
+    match fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
+        Ok(()) => Ok(Some(name)),
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(None),
+        Err(error) => Err(files::refusal("write", &path, &error)),
+    }
 }
 
 /// Keeps the home out of the project's repo, without touching a file that the project commits.

@@ -1,12 +1,15 @@
 //! The home, `.fleet/`, the state folder, and every other file that people write for fleet.
 
 pub mod approvals;
+pub mod architecture;
 pub mod drops;
+mod first_map;
 pub mod history;
 pub mod init;
 pub mod issues;
 pub mod journal;
 pub mod letter;
+pub mod proposals;
 pub mod scribe;
 pub mod settings;
 pub mod site;

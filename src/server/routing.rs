@@ -13,7 +13,9 @@ use crate::os::process::Exit;
 use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;
-use crate::verbs::{Caller, Effect, attention, delivery, drops, guard, issues, launch, leases, processes};
+use crate::verbs::{
+    Caller, Effect, attention, delivery, drops, guard, issues, launch, leases, map, processes, proposals,
+};
 use crate::wire::{Answer, Attach, Leave, Op, Request, Response};
 
 /// How long after a change a file is read. An editor saves in several steps.
@@ -270,6 +272,8 @@ impl Server {
             Watched::Home | Watched::Documents => {
                 self.reload_settings();
                 self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
+                map::reload(&mut self.cx);
+                proposals::reload(&mut self.cx);
                 self.scene.refresh(&self.cx);
                 self.disk.committer.nudge();
             }
@@ -328,7 +332,9 @@ impl Server {
 
     /// Draws the consequences of a change: for delivery, waiting calls, the disk and the operator.
     pub(super) fn settle(&mut self) {
-        // Claims go first, since passing one on sends mail.
+        map::tend(&mut self.cx);
+        // Proposals and claims go before delivery, since both may send mail.
+        proposals::tend(&mut self.cx);
         self.mail_due =
             [leases::tend(&mut self.cx), delivery::tend(&mut self.cx)].into_iter().flatten().min();
         // Before any process is started, or any call answered, that the gate must know of.

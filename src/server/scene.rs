@@ -80,6 +80,8 @@ impl Scene {
             needs: &self.needs,
             timeline: &cx.timeline,
             docs: &self.index,
+            map: cx.atlas.chart(),
+            map_fault: cx.atlas.fault(),
             prefs: &self.prefs,
             harnesses: &self.harnesses,
             coordinator: &cx.settings.config().coordinator,

@@ -19,7 +19,7 @@ const SHEET: &[(&[Action], &str)] = {
         (&[SpawnAgent], "new agent"),
         (&[SearchDocs], "search documents"),
         (&[Agents, Bus], "agents, bus"),
-        (&[Timeline, Docs], "timeline, docs"),
+        (&[Timeline, Docs, Map], "timeline, docs, map"),
         (&[Zoom], "zoom"),
         (&[Detach], "detach"),
         (&[Palette], "every command"),

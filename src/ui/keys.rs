@@ -217,6 +217,9 @@ impl Ui {
         if panel >= LEFT {
             self.view.tab = PANELS[panel].title.to_owned();
         }
+        if PANELS[panel].action == Action::Map {
+            self.take(super::map::survey(), None, world);
+        }
         self.touch();
     }
 

@@ -6,6 +6,7 @@ use super::copy::CopyMode;
 use super::dialogs::{self, DocSearch, Needs};
 use super::intent::{Call, Step};
 use super::layout::Divider;
+use super::map::{self, MapView};
 use super::panels::PANELS;
 use super::prefs::{Action, CopyKey};
 use super::{Intent, Ui, World, tile};
@@ -46,6 +47,10 @@ impl Ui {
             TakeClaim => dialogs::take_claim(""),
             SpawnAgent => dialogs::spawn_agent(world),
             SearchDocs => Step::open(DocSearch::default()),
+            Diagram => {
+                self.take(map::survey(), None, world);
+                Step::open(MapView::default())
+            }
             Switch => dialogs::switcher(look, self.view.focused()),
             Fleets => dialogs::fleets(),
             Palette => dialogs::palette(look),

@@ -1,16 +1,19 @@
 //! What the screen may read.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::prefs::Prefs;
 use crate::domain::agents::Roster;
+use crate::domain::architecture::Chart;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Bus;
 use crate::domain::claims::{Claims, Terms};
 use crate::domain::desk::{Desk, PaneId};
 use crate::domain::timeline::Timeline;
-use crate::domain::{Prefix, Span};
+use crate::domain::{Prefix, Refusal, Span};
 use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, Panes};
 use crate::search::Index;
@@ -33,6 +36,9 @@ pub struct World<'a> {
     pub needs: &'a [Need],
     pub timeline: &'a Timeline,
     pub docs: &'a Index,
+    pub map: &'a Arc<Chart>,
+    /// Why `map` is not that of the file on disk.
+    pub map_fault: Option<&'a Refusal>,
     pub prefs: &'a Prefs,
     /// The installed agent CLIs, then `shell`.
     pub harnesses: &'a [String],

@@ -91,19 +91,18 @@ fn proposals(cx: &Context) -> impl Iterator<Item = Need> {
         let proposer = agent.parent.clone().map_or(Party::Operator, Party::Agent);
         let model = agent.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
         let place = if agent.isolated { "a worktree of its own" } else { "your checkout" };
-        let first = cx
-            .records
-            .bus()
-            .queued(&agent.party())
-            .next()
-            .map(|mail| format!("\n\nFirst mail:\n{}", mail.body));
+        let queued = cx.records.bus().queued(&agent.party()).next().map(|mail| mail.body.as_str());
+        let first = super::proposals::launch_prompt(cx, &agent.prefix).or(queued);
+        let first = first.map(|body| format!("\n\nFirst mail:\n{body}"));
+        let paths =
+            if agent.owns.is_empty() { String::new() } else { format!("\nOwns {}", agent.owns.join(", ")) };
         Need {
             id: format!("proposal:{}", agent.prefix),
             since: agent.created,
             agent: agent.parent.clone(),
             title: format!("{proposer} proposes {}", agent.prefix),
             detail: format!(
-                "{}\nRuns {}{model} in {place}.{}",
+                "{}{paths}\nRuns {}{model} in {place}.{}",
                 agent.responsibility,
                 agent.harness,
                 first.unwrap_or_default()

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::guard::Guard;
 use super::launch::Launches;
+use super::map::Atlas;
 use super::spec::Sequel;
 use super::{Outcome, Records};
 use crate::domain::agents::Agent;
@@ -42,6 +43,7 @@ pub struct Context {
     pub failures: Failures,
     pub panes: Panes,
     pub desk: Desk,
+    pub atlas: Atlas,
     pub launches: Launches,
     pub documents: search::Handle,
     pub environment: Environment,
@@ -125,6 +127,7 @@ impl Context {
             failures: Failures::default(),
             panes: Panes::default(),
             desk: Desk::default(),
+            atlas: Atlas::default(),
             launches: Launches::default(),
             effects: Vec::new(),
             site,

@@ -24,6 +24,7 @@ pub mod issues;
 pub mod launch;
 pub mod leases;
 mod mail;
+pub mod map;
 pub mod observe;
 mod owners;
 mod panes;
@@ -31,6 +32,7 @@ mod pauses;
 mod picture;
 mod post;
 pub mod processes;
+pub mod proposals;
 mod records;
 mod reminders;
 #[cfg(test)]
@@ -116,6 +118,7 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<grants::ListGrants>(),
             Spec::of::<documents::SearchDocs>(),
             Spec::of::<documents::OpenDocument>(),
+            Spec::of::<map::ReadMap>(),
             Spec::of::<documents::ReadTimeline>(),
         ]
     });

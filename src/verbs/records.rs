@@ -9,6 +9,7 @@ use crate::domain::agents::Roster;
 use crate::domain::bus::rallies::Rallies;
 use crate::domain::bus::{Bus, Message, MessageId, ThreadId};
 use crate::domain::claims::Claims;
+use crate::domain::proposals::Listings;
 use crate::domain::{Fact, Ledger};
 use crate::home::store::{Batch, Change};
 use crate::home::{journal, letter};
@@ -36,6 +37,10 @@ impl Records {
 
     pub fn roster(&self) -> &Roster {
         self.ledger.roster()
+    }
+
+    pub fn listings(&self) -> &Listings {
+        self.ledger.listings()
     }
 
     pub fn bus(&self) -> &Bus {

@@ -13,6 +13,7 @@ use crate::domain::config::SpawnPolicy;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Fact, Party, Prefix, Refusal};
 use crate::git::worktree;
+use crate::home::proposals::Proposal;
 use crate::home::{history, init};
 
 /// The most characters in a responsibility, which goes into every prompt and roster.
@@ -82,6 +83,13 @@ impl SpawnAgent {
             };
             return Err(Refusal::new(format!("{prefix} already exists, and is {}", known.lifecycle), hint));
         }
+        self.check_terms(cx)?;
+        roster.check_room(cx.launches.preparing(), config.limits)
+    }
+
+    /// Checks what is asked for, whoever asks and whenever it would start.
+    fn check_terms(&self, cx: &Context) -> Result<(), Refusal> {
+        let prefix = &self.prefix;
         if cx.panes.of_agent(prefix).is_none() {
             cx.panes.check_name(prefix.as_str()).and(cx.panes.check_name(prefix.short()))?;
         }
@@ -97,8 +105,7 @@ impl SpawnAgent {
             return Err(Refusal::new(format!("{model:?} cannot name a model"), "use a name such as sonnet"));
         }
         super::grants::patterns(cx, &self.owns)?;
-        self.launch_prompt.as_deref().map_or(Ok(()), Message::check_body)?;
-        roster.check_room(cx.launches.preparing(), config.limits)
+        self.launch_prompt.as_deref().map_or(Ok(()), Message::check_body)
     }
 
     /// The harness asked for, or configured; else that of the parent or the architect; else the first installed.
@@ -114,27 +121,48 @@ impl SpawnAgent {
         Ok(cx.settings.harnesses().get(&name)?.name().to_owned())
     }
 
-    /// Stores the agent and its first mail, and starts it unless it is only a proposal.
-    fn admit(self, caller: &Caller, isolated: bool, cx: &mut Context) -> Step {
-        self.check(caller, cx)?;
-        let agent = Agent {
+    fn record(&self, caller: &Caller, isolated: bool, cx: &Context) -> Result<Agent, Refusal> {
+        Ok(Agent {
             harness: self.harness(caller, cx)?,
             prefix: self.prefix.clone(),
             responsibility: self.responsibility.split_whitespace().collect::<Vec<_>>().join(" "),
             parent: caller.agent().cloned(),
             lifecycle: Lifecycle::Unspawned,
-            model: self.model.filter(|model| !model.is_empty()),
-            args: self.args,
+            model: self.model.clone().filter(|model| !model.is_empty()),
+            args: self.args.clone(),
             isolated,
             folder: None,
             branch: None,
             conversation: None,
             launch: None,
             owns: super::grants::patterns(cx, &self.owns)?.iter().map(ToString::to_string).collect(),
-            project: self.project,
+            project: self.project.clone(),
             color: cx.records.roster().free_color(),
             created: cx.now,
+        })
+    }
+
+    /// The record of an agent that `proposed-agents.yaml` lists.
+    pub(super) fn proposed(proposal: &Proposal, cx: &Context) -> Result<Agent, Refusal> {
+        let spawn = Self {
+            prefix: proposal.name.clone(),
+            responsibility: proposal.responsibility.clone(),
+            launch_prompt: proposal.launch_prompt.clone(),
+            harness: proposal.harness.clone(),
+            model: proposal.model.clone(),
+            worktree: proposal.worktree,
+            owns: proposal.paths.clone(),
+            project: None,
+            args: Vec::new(),
         };
+        spawn.check_terms(cx)?;
+        spawn.record(&Caller::OPERATOR, spawn.worktree.unwrap_or(true), cx)
+    }
+
+    /// Stores the agent and its first mail, and starts it unless it is only a proposal.
+    fn admit(self, caller: &Caller, isolated: bool, cx: &mut Context) -> Step {
+        self.check(caller, cx)?;
+        let agent = self.record(caller, isolated, cx)?;
         let to = Address::One(agent.party());
         if cx.records.roster().get(&self.prefix).is_some() {
             cx.record(Fact::AgentRemoved { prefix: self.prefix.clone() });

@@ -37,6 +37,20 @@
           | `api/` | HTTP and paging | `api-` |
           | `db/` | The schema and every query | `db-` |
 
+          ```mermaid
+          C4Container
+            title Shop
+            Person(customer, "Customer")
+            Container(orders, "Orders", "Python", "Lists a customer's orders", $link="api/orders.py")
+            Container(paging, "Paging", "Python", "Counts the pages", $link="api/paging.py")
+            Container(queries, "Queries", "Python", "All of the SQL", $link="db/queries.py")
+            ContainerDb(schema, "Schema", "SQL", $link="db/migrations")
+            Rel(customer, orders, "lists orders", "HTTP")
+            Rel(orders, paging, "asks for offsets")
+            Rel(orders, queries, "fetches rows")
+            Rel(queries, schema, "reads")
+          ```
+
           ## Decisions
           - No SQL outside `db/`.
     - say: I keep the spec and the architecture, and route the work. I write no code.

@@ -17,6 +17,7 @@
         That was the tour. Press Ctrl-b, then:
         b  the bus, with every thread
         t  the timeline of who did what
+        M  the map, in the owners' colours
         /  search the documents and the mail
         m  write to an agent
         c  a shell in this project

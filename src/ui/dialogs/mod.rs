@@ -53,6 +53,11 @@ pub trait Dialog {
     /// The room that it would like for its content, where `most` can be had.
     fn size(&self, look: Look, most: Size) -> Size;
 
+    /// Whether it wants the margin that is left round other dialogs, too.
+    fn fills_screen(&self) -> bool {
+        false
+    }
+
     /// Its keys, for the lower edge of its frame.
     fn hints(&self, look: Look) -> Vec<(Nav, &'static str)>;
 
@@ -120,7 +125,8 @@ impl Open {
 
     /// Finds its place within `body`, and lets it catch up.
     pub fn refresh(&mut self, look: Look, body: Rect) -> Vec<Step> {
-        let room = if body.width >= 100 && body.height >= 28 { body.inner(Margin::new(4, 2)) } else { body };
+        let has_margin = body.width >= 100 && body.height >= 28 && !self.dialog.fills_screen();
+        let room = if has_margin { body.inner(Margin::new(4, 2)) } else { body };
         let most = room.inner(PADDING);
         let wanted = self.dialog.size(look, Size { cols: most.width, rows: most.height });
         let width = wanted.cols.saturating_add(2 * PADDING.horizontal).min(room.width);

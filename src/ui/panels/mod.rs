@@ -4,6 +4,7 @@
 mod bus;
 mod claims;
 mod docs;
+mod map;
 mod roster;
 mod timeline;
 mod work;
@@ -23,7 +24,7 @@ use crate::term::input::Key;
 
 /// The two on the left, then the tabs on the right.
 pub const PANELS: &[Panel] =
-    &[roster::PANEL, bus::PANEL, timeline::PANEL, docs::PANEL, work::PANEL, claims::PANEL];
+    &[roster::PANEL, bus::PANEL, timeline::PANEL, docs::PANEL, map::PANEL, work::PANEL, claims::PANEL];
 /// How many of [`PANELS`] are on the left.
 pub const LEFT: usize = 2;
 

@@ -59,6 +59,8 @@ commands! {
             Docs "docs" "Docs panel",
             Work "work" "Work panel: issues",
             Claims "claims" "Claims panel",
+            Map "map" "Map panel",
+            Diagram "diagram" "The map, on the whole screen",
             TogglePanels "toggle-panels" "Hide or show the panels",
         }
         "Switch" {
@@ -235,6 +237,7 @@ commands! {
             Write "write" "Write a message; hand over an issue",
             Add "add" "New agent, issue or claim",
             Edit "edit" "Edit the document in $EDITOR",
+            Zoom "zoom" "Fill the screen with the map",
             Close "close" "Close, dismiss or release",
             Back "back" "Back",
         }

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
+use crate::domain::architecture::Chart;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{Message, MessageId};
 use crate::domain::claims::Terms;
@@ -30,6 +31,7 @@ pub struct Fleet {
     pub needs: Vec<Need>,
     pub timeline: Timeline,
     pub docs: Arc<Index>,
+    pub map: Arc<Chart>,
     pub prefs: Prefs,
     pub harnesses: Vec<String>,
     pub ascii: bool,
@@ -56,6 +58,8 @@ impl Fleet {
             needs: &self.needs,
             timeline: &self.timeline,
             docs: &self.docs,
+            map: &self.map,
+            map_fault: None,
             prefs: &self.prefs,
             harnesses: &self.harnesses,
             coordinator: &self.coordinator,
@@ -133,6 +137,7 @@ impl Rig {
             needs: Vec::new(),
             timeline: Timeline::default(),
             docs: Arc::default(),
+            map: Arc::default(),
             prefs: Prefs::default(),
             harnesses: vec!["claude".into(), "shell".into()],
             ascii: false,

@@ -1,0 +1,14 @@
+//! Reading `architecture.md`, which fleet never writes.
+
+use super::site::Site;
+use super::text;
+use crate::domain::Refusal;
+use crate::domain::architecture::Architecture;
+
+pub const FILE: &str = "architecture.md";
+
+/// The home's diagram; an empty one if it has none.
+pub fn load(site: &Site) -> Result<Architecture, Refusal> {
+    let text = text::read(&site.home.join(FILE))?.unwrap_or_default();
+    Architecture::parse(&text).map_err(|fault| Refusal::new(format!("{FILE} {fault}"), fault.hint))
+}
