@@ -22,12 +22,13 @@ const FOLDER: &str = "fleet-demo-";
 /// The project's files, by their paths.
 const SHOP: &str = include_str!("../../config/demo/shop.yaml");
 const SETTINGS: &str = include_str!("../../config/demo/fleet.yaml");
-const SCENES: [(&str, &str); 5] = [
+const SCENES: &[(&str, &str)] = &[
     ("10-spec.yaml", include_str!("../../config/demo/scenes/10-spec.yaml")),
     ("20-specialists.yaml", include_str!("../../config/demo/scenes/20-specialists.yaml")),
     ("30-fix.yaml", include_str!("../../config/demo/scenes/30-fix.yaml")),
     ("90-farewell.yaml", include_str!("../../config/demo/scenes/90-farewell.yaml")),
     ("95-claims.yaml", include_str!("../../config/demo/scenes/95-claims.yaml")),
+    ("96-gate.yaml", include_str!("../../config/demo/scenes/96-gate.yaml")),
 ];
 
 /// The repo's own settings, so that it needs no identity, key or hook of the user's.

@@ -17,7 +17,7 @@ struct Rule {
     agent: Prefix,
     /// Text in a prompt or a mail. A rule with none opens a new conversation.
     when: Option<String>,
-    #[serde(with = "serde_yaml::with::singleton_map_recursive")]
+    #[serde(with = "yaml::steps")]
     steps: Vec<Step>,
 }
 

@@ -52,9 +52,9 @@ pub fn real(path: &Path) -> PathBuf {
 pub fn readings(path: &Path) -> Vec<PathBuf> {
     let folded = path.components().fold(PathBuf::new(), |mut folded, part| {
         if part == Component::ParentDir {
-            drop(folded.pop())
+            folded.pop();
         } else {
-            folded.push(part)
+            folded.push(part);
         }
         folded
     });

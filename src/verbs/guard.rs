@@ -118,11 +118,8 @@ pub fn after_command(cx: &mut Context, agent: &Prefix) {
 }
 
 fn checked(cx: &mut Context, agent: &Prefix, found: Result<Vec<Breach>, Refusal>) {
-    let failure = format!("check:{agent}");
-    let mut breaches = found
-        .inspect_err(|refusal| cx.fail(&failure, Some(agent), refusal))
-        .inspect(|_| drop(cx.failures.clear(&failure)))
-        .unwrap_or_default();
+    cx.report(&format!("check:{agent}"), found.as_ref().map(drop).map_err(Refusal::clone));
+    let mut breaches = found.unwrap_or_default();
     // In a shared tree, a file whose owner is at work there may be the owner's doing.
     let folder = |prefix| cx.records.roster().get(prefix).map(|agent| &agent.folder);
     let works_here = |owner: &Prefix| {

@@ -35,6 +35,15 @@ impl Cli {
         }
     }
 
+    /// Makes it ask nothing.
+    pub fn unattended(self) -> &'static [&'static str] {
+        match self {
+            Self::Claude => &["--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
+            Self::Codex => &["--dangerously-bypass-approvals-and-sandbox"],
+            Self::Gemini => &["--model", "gemini-2.5-pro", "--yolo"],
+        }
+    }
+
     /// Puts it on the rig's PATH, past its first run, and pointed at the model at `url`.
     pub fn install(self, rig: &mut Rig, url: &str, trusted: bool) {
         symlink(installed::program(self.name()), rig.bin().join(self.name())).unwrap();
@@ -105,6 +114,25 @@ impl Cli {
                 json!({"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May I?"}),
             ),
             Self::Gemini => json!({"tool": "run_shell_command", "args": {"command": command}}),
+        }
+    }
+
+    /// The same, with no request to leave the sandbox.
+    pub fn run_unasked(self, command: &str) -> Value {
+        if self == Self::Codex {
+            from_javascript("exec_command", json!({"cmd": command}))
+        } else {
+            self.run(command)
+        }
+    }
+
+    /// The model's call of the CLI's own tool for writing a new file of one line.
+    pub fn write(self, path: &std::path::Path, line: &str) -> Value {
+        let patch = format!("*** Begin Patch\n*** Add File: {}\n+{line}\n*** End Patch\n", path.display());
+        match self {
+            Self::Claude => json!({"tool": "Write", "args": {"file_path": path, "content": line}}),
+            Self::Codex => from_javascript("apply_patch", patch.into()),
+            Self::Gemini => json!({"tool": "write_file", "args": {"file_path": path, "content": line}}),
         }
     }
 

@@ -19,6 +19,7 @@ macro_rules! for_each_cli {
 
 mod claude;
 mod cli;
+mod gate;
 mod installed;
 mod isolation;
 mod journey;

@@ -114,6 +114,7 @@ impl Pattern {
             || self.matcher.get_or_init(|| compile(&self.glob).unwrap_or_else(|_| Gitignore::empty()));
         self.repo == path.repo
             && may_match
+            && !path.path.is_empty()
             && !path.path.starts_with('/')
             && matcher().matched_path_or_any_parents(&path.path, false).is_ignore()
     }

@@ -16,6 +16,9 @@ use serde_yaml::Deserializer;
 
 use self::lenient::Lenient;
 use super::text;
+/// For `#[serde(with)]`: reads each variant of an enum as a map of one key, such as `say: Hello`.
+pub use serde_yaml::with::singleton_map_recursive as steps;
+
 use crate::domain::Refusal;
 
 /// The longest document that is parsed.
