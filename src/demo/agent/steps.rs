@@ -183,9 +183,7 @@ impl Agent {
         };
         match step {
             Step::Read(path) => read(path).map(|_| String::new()),
-            Step::Write { path, text } => {
-                write(path, text).map(|()| format!("wrote {} lines", text.lines().count()))
-            }
+            Step::Write { path, text } => write(path, text).map(|()| format!("wrote {} bytes", text.len())),
             Step::Edit { path, old, new } => {
                 let text = Some(read(path)?).filter(|text| text.contains(old));
                 write(path, &text.ok_or(format!("{path} lacks the text to replace"))?.replacen(old, new, 1))?;
