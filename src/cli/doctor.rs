@@ -13,7 +13,7 @@ use crate::home::settings::Settings;
 use crate::home::site::{self, Site};
 use crate::home::territory::Territory;
 use crate::home::workspace::Workspace;
-use crate::home::{history, journal};
+use crate::home::{architecture, history, journal, proposals};
 use crate::panes::Environment;
 use crate::ui::Prefs;
 use crate::verbs::Verb;
@@ -121,6 +121,8 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
         return findings;
     }
     findings.push(settings.fault().cloned().map_or_else(|| fine("fleet.yaml can be read"), fault));
+    findings.push(architecture::load(site).map_or_else(fault, |_| fine("architecture.md can be read")));
+    findings.push(proposals::load(site).map_or_else(fault, |_| fine("proposed-agents.yaml can be read")));
     for key in settings.config().idle_keys() {
         findings.push(remark(
             format!("fleet.yaml sets `{key}`, which this version does not act on"),

@@ -84,6 +84,7 @@ impl Server {
     ) {
         // A script may save `fleet.yaml` and call at once, before the watcher has heard.
         self.reload_settings();
+        proposals::catch_up(&mut self.cx);
         let caller = Caller::identify(&identity, self.cx.records.roster());
         let outcome = match op {
             Op::Attach(hello) => caller.and_then(|caller| self.attach(connection, &caller, hello, fd)),

@@ -1,5 +1,6 @@
 //! The map: the diagram in `architecture.md`, kept compared with the ownership map and the files.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use clap::Args;
@@ -8,13 +9,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::spec::{items, text};
+use super::spec::{Offline, items, text};
 use super::{Access, Caller, Context, Outcome, Step, Verb, proposals};
+use crate::domain::agents::Roster;
 use crate::domain::architecture::{Architecture, Chart};
 use crate::domain::ownership::Map;
-use crate::domain::{Prefix, Refusal, Span};
-use crate::home::architecture;
-use crate::home::settings::{Stamp, stamp};
+use crate::domain::{Party, Prefix, Refusal, Span};
+use crate::home::approvals::Approvals;
+use crate::home::settings::{Settings, Stamp, stamp};
+use crate::home::site::Site;
+use crate::home::territory::Territory;
+use crate::home::workspace::Workspace;
+use crate::home::{architecture, journal, yaml};
 
 /// While agents work and someone is attached, the files are listed again no more often than this.
 const STALE: Span = Span::seconds(30);
@@ -111,15 +117,18 @@ impl Verb for ReadMap {
     const NAME: &str = "read_map";
     const COMMAND: &[&str] = &["map"];
     const ACCESS: Access = Access::Tool;
+    const OFFLINE: Option<Offline<Self>> = Some(|_, site, asker| offline(site, asker));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        // An agent can read the diagram in its file, and has no use for colours.
         let is_drawn = caller.agent().is_none();
         Ok(Outcome::work(begin(cx), move |survey, cx| {
             take_in(survey, cx);
             match (cx.atlas.fault.clone(), cx.atlas.chart.diagram.components.is_empty()) {
                 (Some(fault), true) => Err(fault),
-                _ => Outcome::done(describe(cx, is_drawn)),
+                (fault, _) => {
+                    let colors = is_drawn.then_some((cx.records.roster(), cx.presence.palette.as_slice()));
+                    Outcome::done(describe(&cx.atlas.chart, fault, colors))
+                }
             }
         }))
     }
@@ -147,11 +156,24 @@ impl Verb for ReadMap {
     }
 }
 
-fn describe(cx: &Context, is_drawn: bool) -> Value {
-    let chart = &cx.atlas.chart;
+/// With no server there is no theme in force, so the colours are the default one's.
+fn offline(site: &Site, asker: &Party) -> Result<Value, Refusal> {
+    #[derive(Deserialize)]
+    struct Theme {
+        agents: Vec<String>,
+    }
+    let theme: Theme = yaml::parse(include_str!("../../themes/dark.yaml"), Path::new("dark.yaml"))?;
+    let workspace = Workspace::resolve(site, &Settings::load(site), &Approvals::load(site));
+    let territory = Territory::load(site.home.clone(), workspace, Arc::default());
+    territory.fault().cloned().map_or(Ok(()), Err)?;
+    let chart = Chart::survey(architecture::load(site)?, territory.map(), &territory.workspace().files());
+    let (ledger, _) = journal::load(&site.home, &[])?;
+    Ok(describe(&chart, None, asker.agent().is_none().then_some((ledger.roster(), &theme.agents))))
+}
+
+/// An agent is given no `colors`, and so no Mermaid: it can read the diagram in its file.
+fn describe(chart: &Chart, fault: Option<Refusal>, colors: Option<(&Roster, &[String])>) -> Value {
     let Architecture { components, relations, .. } = &chart.diagram;
-    let palette = &cx.presence.palette;
-    let color = |owner: &Prefix| Some(palette[cx.records.roster().get(owner)?.color % palette.len()].clone());
     let standings = || components.iter().zip(&chart.standings);
     let boxes = standings().map(|(component, standing)| {
         let paths: Vec<_> = component.paths().collect();
@@ -159,13 +181,15 @@ fn describe(cx: &Context, is_drawn: bool) -> Value {
     });
     let gone = standings().filter(|(_, standing)| !standing.gone.is_empty());
     let mut result = json!({
-        "fault": cx.atlas.fault,
+        "fault": fault,
         "components": boxes.collect::<Vec<_>>(),
         "gone": gone.map(|(component, standing)| json!({"id": component.id, "paths": standing.gone})).collect::<Vec<_>>(),
         "uncovered": chart.gaps[..chart.gaps.len().min(MOST_GAPS)],
         "more_uncovered": chart.gaps.len().saturating_sub(MOST_GAPS),
     });
-    if is_drawn {
+    if let Some((roster, palette)) = colors {
+        let color =
+            |owner: &Prefix| palette.get(roster.get(owner)?.color.checked_rem(palette.len())?).cloned();
         let arrows = relations.iter().map(|relation| {
             let [from, to] = [relation.from, relation.to].map(|end| &components[end].id);
             json!({"from": from, "to": to, "label": relation.label, "mutual": relation.is_mutual})

@@ -8,6 +8,7 @@ use crate::domain::proposals::Listing;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Fact, Party, Prefix, Refusal};
 use crate::home::proposals::{self, FILE, Proposal};
+use crate::home::settings::{Stamp, stamp};
 
 /// Raises or clears the fault of a file that the architect keeps. If it is at work it hears of a new one, which is
 /// then most likely its own.
@@ -23,8 +24,21 @@ pub(super) fn report(cx: &mut Context, file: &str, outcome: Result<(), Refusal>)
     cx.report(file, outcome);
 }
 
+/// The file as it was when it was last read.
+#[derive(Default)]
+pub struct LastRead(Stamp);
+
+/// For a script that saves the file and calls at once. An empty one may be half saved, and is left to the watcher.
+pub fn catch_up(cx: &mut Context) {
+    let now = stamp(&cx.site.home.join(FILE));
+    if now != cx.proposals.0 && now.is_some_and(|(_, length, ..)| length > 0) {
+        reload(cx);
+    }
+}
+
 /// Reads the file again. If it is broken, what it proposed before stands.
 pub fn reload(cx: &mut Context) {
+    cx.proposals = LastRead(stamp(&cx.site.home.join(FILE)));
     tend(cx);
     let outcome = proposals::load(&cx.site).and_then(|listed| follow(cx, listed));
     report(cx, FILE, outcome);

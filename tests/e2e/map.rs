@@ -63,6 +63,13 @@ fn the_command_prints_coloured_mermaid_with_flags_and_leaves_the_file_alone() {
         json!({"id": "store", "paths": ["src/db"]})
     );
     assert_eq!(rig.read(DIAGRAM), SHOP);
+
+    let with_server = rig.ok(&["map"]);
+    rig.ok(&["kill-server"]);
+    assert_eq!(rig.ok(&["map"]), with_server);
+    rig.write(DIAGRAM, &SHOP.replace("Rel(api", "Rel(apo"));
+    assert!(rig.refused(&["map"]).contains("architecture.md line 7"));
+    assert_eq!(rig.run(&["doctor"]).code, 1);
 }
 
 #[test]

@@ -85,3 +85,26 @@ fn a_harness_that_a_proposal_names_still_waits_for_trust() {
     until("api to start", || rig.agent("api")["pid"].as_u64());
     rig.wait_pane("api", "it-ran");
 }
+
+#[test]
+fn an_architect_at_work_is_told_that_its_file_is_broken() {
+    let rig = Rig::started();
+    rig.spawn_scripted("overview");
+    rig.type_line("overview", "@hold go-on");
+    rig.wait_state("overview", "working");
+    rig.write(FILE, "- name: api");
+    wait_need(&rig, "responsibility");
+    rig.write("go-on", "");
+    rig.wait_pane("overview", "proposed-agents.yaml line 1");
+}
+
+#[test]
+fn a_proposal_takes_its_paths_from_a_name_that_the_first_map_made_up() {
+    let rig = Rig::new();
+    rig.write("app/a.rs", "");
+    rig.ok(&["init"]);
+    rig.ok(&["start", "--bare"]);
+    rig.write(FILE, "- {name: web, responsibility: x, harness: shell, paths: [app/**]}");
+    rig.ok(&["agent", "approve", "web"]);
+    assert_eq!(rig.call("owner_of", json!({"path": "app/a.rs"}))["owner"], "web-");
+}

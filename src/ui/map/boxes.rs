@@ -54,7 +54,8 @@ impl Plan {
                 return plan;
             }
             let area = i64::from(cols.max(room.0)) * i64::from(rows.max(room.1));
-            if best.as_ref().is_none_or(|(least, _)| area < *least) {
+            // Cutting the labels short is worth it only if all then fits.
+            if density.margin > 1 && best.as_ref().is_none_or(|(least, _)| area < *least) {
                 best = Some((area, plan));
             }
         }

@@ -205,6 +205,9 @@ fn no_input_panics_and_every_call_is_to_a_verb() {
 fn a_read_only_client_changes_nothing() {
     for intent in (100..108).flat_map(|seed| monkey(seed, true)) {
         let changes = matches!(intent, Intent::Type { .. } | Intent::Report { .. } | Intent::Call { .. });
-        assert!(!changes || matches!(intent, Intent::Call { verb: "list_fleets" | "read_map", .. }), "{intent:?}");
+        assert!(
+            !changes || matches!(intent, Intent::Call { verb: "list_fleets" | "read_map", .. }),
+            "{intent:?}"
+        );
     }
 }
