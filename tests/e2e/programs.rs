@@ -24,9 +24,9 @@ fn compare(program: &str, args: &[&str], steps: &[(&str, &str)]) {
             client.keys(keys);
             client.wait_for(text);
         }
-        inside.wait_until(&format!("the look of\n{}", outside.text()), |screen| {
-            looks(screen) == outside.look(looks)
-        });
+        // Either may be the last to change, so neither's output can be waited on.
+        let what = format!("the pane,\n{}to look like\n{}", inside.text(), outside.text());
+        until(&what, || (inside.look(looks) == outside.look(looks)).then_some(()));
     }
 }
 
