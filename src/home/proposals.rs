@@ -42,7 +42,10 @@ pub fn fault(line: usize, refusal: Refusal) -> Refusal {
 }
 
 fn parse(text: &str) -> Result<Vec<Proposal>, Refusal> {
-    let Entries(entries) = yaml::parse(text, Path::new(FILE))?;
+    // A model may leave its code fence round the file.
+    let unfenced: String =
+        text.lines().flat_map(|line| [if line.starts_with("```") { "" } else { line }, "\n"]).collect();
+    let Entries(entries) = yaml::parse(&unfenced, Path::new(FILE))?;
     let mut proposals: Vec<Proposal> = Vec::new();
     for entry in entries {
         let after = proposals.last().map_or(0, |last| last.line);
@@ -207,7 +210,7 @@ mod tests {
             "agents:\n- name: api\n  responsibility: The API\n  paths: [src/api/**, docs/api.md]",
             "- {Prefix: API-, Responsibility: The API, owns: 'src/api/**, docs/api.md', model: ''}",
             "Proposed-Agents:\n  api:\n    description: >\n      The\n      API\n    paths:\n    - src/api/**\n    - docs/api.md",
-            "api-: {responsibility: The API, paths: [src/api/**, docs/api.md], launchPrompt: }",
+            "```yaml\napi-: {responsibility: The API, paths: [src/api/**, docs/api.md], launchPrompt: }\n```",
         ] {
             let [api] = parse(text).unwrap().try_into().unwrap();
             assert_eq!((api.name.as_str(), api.responsibility.trim()), ("api-", "The API"), "{text}");

@@ -88,7 +88,12 @@ fn threads(cx: &Context) -> impl Iterator<Item = Need> {
 fn proposals(cx: &Context) -> impl Iterator<Item = Need> {
     let unspawned = cx.records.roster().iter().filter(|agent| agent.lifecycle == Lifecycle::Unspawned);
     unspawned.filter(|agent| cx.launches.stage(&agent.prefix).is_none()).map(|agent| {
-        let proposer = agent.parent.clone().map_or(Party::Operator, Party::Agent);
+        let unsigned = if cx.records.listings().contains_key(&agent.prefix) {
+            crate::home::proposals::FILE
+        } else {
+            "operator"
+        };
+        let proposer = agent.parent.as_ref().map_or(unsigned, |parent| parent.as_str());
         let model = agent.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
         let place = if agent.isolated { "a worktree of its own" } else { "your checkout" };
         let queued = cx.records.bus().queued(&agent.party()).next().map(|mail| mail.body.as_str());

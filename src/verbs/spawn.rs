@@ -148,7 +148,10 @@ impl SpawnAgent {
             prefix: proposal.name.clone(),
             responsibility: proposal.responsibility.clone(),
             launch_prompt: proposal.launch_prompt.clone(),
-            harness: proposal.harness.clone(),
+            harness: proposal.harness.as_ref().map(|name| match cx.settings.harnesses().get(name) {
+                Ok(_) => name.clone(),
+                Err(_) => name.to_lowercase(),
+            }),
             model: proposal.model.clone(),
             worktree: proposal.worktree,
             owns: proposal.paths.clone(),

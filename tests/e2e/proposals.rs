@@ -104,7 +104,7 @@ fn a_proposal_takes_its_paths_from_a_name_that_the_first_map_made_up() {
     rig.write("app/a.rs", "");
     rig.ok(&["init"]);
     rig.ok(&["start", "--bare"]);
-    rig.write(FILE, "- {name: web, responsibility: x, harness: shell, paths: [app/**]}");
+    rig.write(FILE, "- {name: web, responsibility: x, harness: Shell, paths: [app/**]}");
     rig.ok(&["agent", "approve", "web"]);
     assert_eq!(rig.call("owner_of", json!({"path": "app/a.rs"}))["owner"], "web-");
 }

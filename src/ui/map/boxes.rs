@@ -28,6 +28,9 @@ const DENSITIES: [Density; 4] = [
     Density { cols: 12, notes: 0, margin: 1 },
 ];
 
+/// More boxes than this fit no screen, so trying each density would only hold up the server.
+const MOST_THAT_FIT: usize = 60;
+
 /// The least room for an owner's name, which may change without a new layout.
 const NARROWEST: u16 = 10;
 
@@ -43,8 +46,10 @@ impl Plan {
     /// The fullest layout that fits in `room`, or else the one that needs the least scrolling.
     pub fn best(chart: &Chart, room: Point) -> Self {
         let mut best: Option<(i64, Self)> = None;
+        let densities =
+            if chart.diagram.components.len() > MOST_THAT_FIT { &DENSITIES[2..3] } else { &DENSITIES };
         for (density, flow) in
-            DENSITIES.into_iter().flat_map(|density| [(density, Flow::Right), (density, Flow::Down)])
+            densities.iter().flat_map(|&density| [(density, Flow::Right), (density, Flow::Down)])
         {
             let sizes: Vec<Point> =
                 chart.diagram.components.iter().map(|component| density.size(component)).collect();

@@ -166,9 +166,13 @@ impl Dialog for MapView {
         let [_, drawing, _] = self.split(area, look.world);
         let room = (drawing.width.into(), drawing.height.into());
         if room != self.room || !Arc::ptr_eq(&self.chart, look.world.map) {
-            (self.chart, self.room) = (Arc::clone(look.world.map), room);
-            self.plan = Plan::best(&self.chart, room);
-            self.select(self.place());
+            let plan = Plan::best(look.world.map, room);
+            // A survey that moves no box must not undo the person's scrolling.
+            let has_moved = room != self.room || plan.drawing.frames != self.plan.drawing.frames;
+            (self.chart, self.room, self.plan) = (Arc::clone(look.world.map), room, plan);
+            if has_moved {
+                self.select(self.place());
+            }
         }
         Vec::new()
     }
