@@ -48,6 +48,16 @@ pub enum NeedKind {
     Claim { resource: Resource, holder: Party },
     /// A severe issue, settled by `assign_issue`, `close_issue` or `dismiss`.
     Issue { issue: String },
+    /// A hand-in that has passed its checks, settled by `approve_hand_in` or `send_back`.
+    Review {
+        #[serde(rename = "hand_in")]
+        id: String,
+    },
+    /// A hand-in that the operator's checkout is in the way of. It goes on by itself, or by `retry_hand_in`.
+    Blocked {
+        #[serde(rename = "hand_in")]
+        id: String,
+    },
     /// Settled by mending it, or by `dismiss`.
     Failure,
 }

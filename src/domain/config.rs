@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::bus::Priority;
 use super::claims::Terms;
+use super::merges::{MergeKeys, MergeSettings};
 use super::{Prefix, Span};
 
 /// The version of the home's formats that this program reads and writes.
@@ -31,7 +32,7 @@ pub struct Config {
     budget: Option<Value>,
     pub gate: GateMode,
     worktree: Option<Value>,
-    merge: Option<Value>,
+    pub merge: MergeKeys,
     wake: Option<Value>,
     runner: Option<Value>,
     nodes: Option<Value>,
@@ -51,7 +52,7 @@ impl Default for Config {
             budget: None,
             gate: GateMode::Deny,
             worktree: None,
-            merge: None,
+            merge: MergeKeys::default(),
             resources: Terms::default(),
             wake: None,
             runner: None,
@@ -66,13 +67,17 @@ impl Config {
         let reserved = [
             ("budget", self.budget.is_some()),
             ("worktree", self.worktree.is_some() || self.repos.values().any(|repo| repo.worktree.is_some())),
-            ("merge", self.merge.is_some() || self.repos.values().any(|repo| repo.merge.is_some())),
             ("wake", self.wake.is_some()),
             ("runner", self.runner.is_some()),
             ("nodes", self.nodes.is_some()),
             ("sleep_after", self.agents.values().any(|agent| agent.sleep_after.is_some())),
         ];
         reserved.into_iter().filter(|(_, set)| *set).map(|(key, _)| key).collect()
+    }
+
+    /// How work lands in the repo with this `Repo::name`.
+    pub fn merge_for(&self, repo: Option<&str>) -> MergeSettings {
+        repo.and_then(|name| self.repos.get(name)).map_or(&self.merge, |repo| &repo.merge).over(&self.merge)
     }
 
     /// The entries of `agents` that apply to `prefix`, with their keys: the default first, then its own.
@@ -100,7 +105,8 @@ impl Config {
 pub struct RepoSettings {
     /// From the project's folder.
     pub path: PathBuf,
-    merge: Option<Value>,
+    #[serde(default)]
+    pub merge: MergeKeys,
     worktree: Option<Value>,
 }
 

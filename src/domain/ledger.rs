@@ -7,6 +7,7 @@ use super::agents::{Agent, Roster};
 use super::bus::rallies::{Pair, Rallies};
 use super::bus::{Bus, Message, MessageId, ThreadId};
 use super::claims::{Claim, Claims, Resource};
+use super::merges::{HandIn, Merges};
 use super::ownership::{Grant, Grants};
 use super::proposals::{Listing, Listings};
 use super::{Party, Prefix};
@@ -49,6 +50,8 @@ pub enum Fact {
     Revoked {
         ids: Vec<String>,
     },
+    /// A hand-in's whole record; the last one stands.
+    HandIn(HandIn),
     /// Mail between these two is held.
     Paused {
         agents: Pair,
@@ -68,6 +71,7 @@ pub struct Ledger {
     claims: Claims,
     rallies: Rallies,
     grants: Grants,
+    merges: Merges,
 }
 
 impl Ledger {
@@ -91,6 +95,10 @@ impl Ledger {
         &self.claims
     }
 
+    pub fn merges(&self) -> &Merges {
+        &self.merges
+    }
+
     pub fn grants(&self) -> &Grants {
         &self.grants
     }
@@ -111,6 +119,7 @@ impl Ledger {
             }
             Fact::Granted(grant) => self.grants.add(grant),
             Fact::Revoked { ids } => self.grants.end(|grant| ids.contains(&grant.id)),
+            Fact::HandIn(hand_in) => self.merges.put(hand_in),
             Fact::Reminded { ids } => self.bus.remind(ids),
             Fact::Paused { agents, since } => self.rallies.pause(agents, since),
             Fact::Unpaused { agents } => self.rallies.release(&agents),

@@ -12,6 +12,7 @@ pub mod courier;
 pub mod desk;
 pub mod issues;
 mod ledger;
+pub mod merges;
 pub mod ownership;
 pub mod parcel;
 mod prefix;

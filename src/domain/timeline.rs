@@ -28,6 +28,8 @@ pub enum EventKind {
     Claim,
     /// An issue was reported, handed over or closed.
     Issue,
+    /// Work was handed in, or has got further.
+    Merge,
 }
 
 /// One line of the timeline.

@@ -51,10 +51,21 @@ impl Gate {
         self.changes(checkout, &base, None)
     }
 
-    /// The commits that work is measured against: the operator's, and the one which that follows.
+    /// The commits that work is measured against: the target's, and the one which that follows. In the
+    /// operator's checkout, or where there is no target, what the operator has checked out counts too.
     fn upstreams(&self, (repo, folder): Checkout) -> Result<Vec<String>, Refusal> {
-        let root = self.territory.workspace().repo(repo).map_or(folder, |repo| &repo.root);
-        Ok([changes::commit(root, "HEAD")?].into_iter().chain(changes::commit(root, "@{upstream}")).collect())
+        let repo = self.territory.workspace().repo(repo);
+        let root = repo.map_or(folder, |repo| &repo.root);
+        let target = repo.and_then(|repo| repo.target(&self.site).ok());
+        let names = target
+            .into_iter()
+            .flat_map(|name| [format!("refs/heads/{name}"), format!("{name}@{{upstream}}")]);
+        let mut found: Vec<String> = names.filter_map(|name| changes::commit(root, &name).ok()).collect();
+        if found.is_empty() || folder == root {
+            found.push(changes::commit(root, "HEAD")?);
+            found.extend(changes::commit(root, "@{upstream}"));
+        }
+        Ok(found)
     }
 
     /// What an agent's command, begun at `began`, may have changed. In a tree of its own, that is all its work.

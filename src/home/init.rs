@@ -4,7 +4,10 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
+use super::approvals::Approvals;
+use super::settings::Settings;
 use super::site::Site;
+use super::workspace::Workspace;
 use super::{first_map, history};
 use crate::domain::{Refusal, ownership};
 use crate::git;
@@ -38,6 +41,10 @@ pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
     }
     // Only at first, so that a map that was deleted stays so.
     written.extend(if is_new { propose_map(site)? } else { None });
+    for repo in Workspace::resolve(site, &Settings::load(site), &Approvals::load(site)).repos() {
+        // Asking puts it on record. A repo that has no branch yet is asked again when work needs one.
+        let _ = repo.target(site);
+    }
     history::open(site)?;
     Ok(written)
 }

@@ -14,6 +14,7 @@ pub mod scribe;
 pub mod settings;
 pub mod site;
 pub mod store;
+mod targets;
 pub mod territory;
 pub mod text;
 pub mod workspace;

@@ -16,6 +16,9 @@ use crate::domain::ownership::RepoPath;
 use crate::domain::{Prefix, Refusal};
 use crate::harness::Harnesses;
 
+/// How the source of a test's [`Command`] ends.
+pub const MERGE_TEST: &str = "merge.test";
+
 /// Enough of a file's metadata to tell that it has changed.
 pub type Stamp = Option<(u64, u64, i64, i64)>;
 
@@ -128,6 +131,7 @@ impl Settings {
         let repos = self.config.repos.keys().filter_map(|name| self.repo_command(name));
         agents
             .chain(repos)
+            .chain(self.test_commands())
             .chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name)))
             .collect()
     }
@@ -143,6 +147,19 @@ impl Settings {
         let root = self.project.join(&self.config.repos.get(name)?.path).canonicalize().ok()?;
         (!root.starts_with(&self.project))
             .then(|| Command::new(format!("repos.{name}.path"), root.display().to_string()))
+    }
+
+    /// The `merge.test` of the repo with this `Repo::name`.
+    pub fn test_command(&self, repo: Option<&str>) -> Option<Command> {
+        let own =
+            repo.filter(|name| self.config.repos.get(*name).is_some_and(|repo| repo.merge.test.is_some()));
+        let source = own.map_or(MERGE_TEST.to_owned(), |name| format!("repos.{name}.{MERGE_TEST}"));
+        Some(Command::new(source, self.config.merge_for(repo).test?))
+    }
+
+    fn test_commands(&self) -> impl Iterator<Item = Command> {
+        let own = self.config.repos.iter().filter(|(_, repo)| repo.merge.test.is_some());
+        own.map(|(name, _)| Some(name.as_str())).chain([None]).filter_map(|repo| self.test_command(repo))
     }
 
     /// The definition that the file gives a harness, if it gives one.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::approvals::Approvals;
 use super::settings::Settings;
 use super::site::Site;
+use crate::domain::Refusal;
 use crate::domain::agents::Agent;
 use crate::domain::ownership::RepoPath;
 use crate::git;
@@ -21,12 +22,21 @@ pub struct Repo {
     /// The operator's checkout.
     pub root: PathBuf,
     pub is_project: bool,
+    /// Its `merge.into`.
+    #[serde(default)]
+    into: Option<String>,
 }
 
 impl Repo {
     /// What its paths are written after: nothing, for the project's own.
     pub fn label(&self) -> Option<&str> {
         self.name.as_deref().filter(|_| !self.is_project)
+    }
+
+    /// The branch that work lands on: `merge.into`, or else the one that was checked out when the home was made.
+    /// It may no longer exist. Blocks.
+    pub fn target(&self, site: &Site) -> Result<String, Refusal> {
+        self.into.clone().map_or_else(|| super::targets::first_branch(site, self), Ok)
     }
 
     /// Where an agent has this repo's files, once it has been launched.
@@ -47,14 +57,17 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn resolve(site: &Site, settings: &Settings, approvals: &Approvals) -> Self {
-        let mut repos = vec![Repo { name: None, root: site.project.clone(), is_project: true }];
+        let mut repos = vec![Repo { name: None, root: site.project.clone(), is_project: true, into: None }];
         for (name, repo) in &settings.config().repos {
             let Ok(root) = site.project.join(&repo.path).canonicalize() else { continue };
             if root == site.project {
                 repos[0].name = Some(name.clone());
             } else if settings.repo_command(name).is_none_or(|command| approvals.allows(&command)) {
-                repos.push(Repo { name: Some(name.clone()), root, is_project: false });
+                repos.push(Repo { name: Some(name.clone()), root, is_project: false, into: None });
             }
+        }
+        for repo in &mut repos {
+            repo.into = settings.config().merge_for(repo.name.as_deref()).into;
         }
         Self { repos }
     }

@@ -193,6 +193,8 @@ impl Verb for ListNeeds {
                     let path = shlex::try_quote(text(need, "path")).unwrap_or_default();
                     format!("grant {} {path}", text(need, "prefix"))
                 }
+                "review" => format!("merge diff|approve|send-back {}", text(need, "hand_in")),
+                "blocked" => format!("merge retry|cancel {}", text(need, "hand_in")),
                 "failure" => format!("dismiss {}", text(need, "id")),
                 other => other.to_owned(),
             };

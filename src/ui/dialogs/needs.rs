@@ -112,6 +112,11 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             (Nav::Open, "read, hand over or close", Step::open(super::IssueView::new(issue))),
             (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
         ],
+        NeedKind::Review { id } => vec![(Nav::Accept, "approve", call("approve_hand_in", json!({"id": id})))],
+        NeedKind::Blocked { id } => vec![
+            (Nav::Accept, "try again", call("retry_hand_in", json!({"id": id}))),
+            (Nav::Refuse, "cancel the hand-in", call("cancel_hand_in", json!({"id": id}))),
+        ],
         NeedKind::Failure => vec![(Nav::Close, "dismiss", call("dismiss", json!({"id": need.id})))],
     };
     if let Some(pane) =
@@ -162,6 +167,8 @@ fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
         NeedKind::Mail { .. } => "→ ".fg(theme.info),
         NeedKind::Proposal { .. } | NeedKind::Resume => "+ ".fg(theme.success),
         NeedKind::Claim { .. } => "◌ ".fg(theme.warning),
+        NeedKind::Review { .. } => "± ".fg(theme.info),
+        NeedKind::Blocked { .. } => "▲ ".fg(theme.warning),
         NeedKind::Issue { .. } => "! ".fg(theme.error),
         NeedKind::Failure | NeedKind::Breach { .. } => "✗ ".fg(theme.error),
     };

@@ -41,6 +41,7 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
             EventKind::Lifecycle => ("•", theme.success, theme.text),
             EventKind::State => ("·", theme.faint, theme.faint),
             EventKind::Claim => ("■", theme.info, theme.text),
+            EventKind::Merge => ("±", theme.success, theme.text),
             EventKind::Issue => ("!", theme.warning, theme.text),
             EventKind::Breach => ("✗", theme.warning, theme.warning),
             EventKind::Failure => ("✗", theme.error, theme.error),

@@ -1,0 +1,173 @@
+//! Work that has been handed in, and how far each piece has got.
+
+mod settings;
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+pub use settings::{MergeKeys, MergeSettings, Review, Via};
+
+use super::bus::MessageId;
+use super::{Prefix, Refusal};
+
+/// How far a hand-in has got. The work of every stage can be done again after a crash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Queued,
+    /// Being merged in the scratch worktree, judged and tested.
+    Checking,
+    InReview,
+    /// It has passed, and the targets are being moved.
+    Advancing,
+    /// It has passed, and the operator's files or a git operation of theirs are in the way.
+    Blocked,
+    /// As a pull request.
+    Opened,
+    Merged,
+    /// By a check, or sent back by the operator.
+    Refused,
+    /// By the operator, or by a later hand-in that replaces it.
+    Cancelled,
+}
+
+impl Stage {
+    pub fn is_open(self) -> bool {
+        !matches!(self, Self::Merged | Self::Refused | Self::Cancelled)
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Queued => "queued",
+            Self::Checking => "checking",
+            Self::InReview => "in review",
+            Self::Advancing => "advancing",
+            Self::Blocked => "blocked",
+            Self::Opened => "opened",
+            Self::Merged => "merged",
+            Self::Refused => "refused",
+            Self::Cancelled => "cancelled",
+        })
+    }
+}
+
+/// What is left to do about an agent whose last work has landed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Parting {
+    /// It has been asked to leave, and may finish its turn.
+    Asked,
+    /// It has gone, and its worktrees are being put away.
+    Clearing,
+}
+
+/// A merge that has passed its checks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    /// The target's commit at the time.
+    pub onto: String,
+    /// What the target is to become.
+    pub result: String,
+    /// The test that it passed, if one was set.
+    pub test: Option<String>,
+}
+
+/// What a hand-in holds for one repo. Commits are given by their full ids.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    /// The repo's label: none for the project's own.
+    pub repo: Option<String>,
+    pub branch: String,
+    pub commit: String,
+    /// Where `commit` parted from the target.
+    pub base: String,
+    /// The target branch.
+    pub into: String,
+    /// All that the target lacked, the oldest first.
+    #[serde(default)]
+    pub commits: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trial: Option<Trial>,
+    /// The commit with which the target took it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub landed: Option<String>,
+}
+
+/// One call of `wrap_up`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HandIn {
+    pub id: String,
+    pub agent: Prefix,
+    /// One line, from its latest commit.
+    pub title: String,
+    /// Only for the repos in which it changes something.
+    pub parts: Vec<Part>,
+    /// Whether the agent stays on afterwards.
+    pub keep: bool,
+    pub stage: Stage,
+    pub created: Timestamp,
+    /// When it reached its stage.
+    pub since: Timestamp,
+    /// Why it is at its stage, where that needs saying.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Of its pull request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The operator has read it, and let it land.
+    #[serde(default)]
+    pub approved: bool,
+    /// The breaches that `gate: warn` let through.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warnings: Option<String>,
+    /// The mail that told the agent of the outcome.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notice: Option<MessageId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parting: Option<Parting>,
+}
+
+/// Every hand-in, the oldest first.
+#[derive(Debug, Default)]
+pub struct Merges(Vec<HandIn>);
+
+impl Merges {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &HandIn> {
+        self.0.iter()
+    }
+
+    /// Those that have yet to end.
+    pub fn open(&self) -> impl Iterator<Item = &HandIn> {
+        self.iter().filter(|hand_in| hand_in.stage.is_open())
+    }
+
+    pub fn get(&self, id: &str) -> Option<&HandIn> {
+        self.iter().rfind(|hand_in| hand_in.id == id)
+    }
+
+    pub fn latest_of(&self, agent: &Prefix) -> Option<&HandIn> {
+        self.iter().rfind(|hand_in| hand_in.agent == *agent)
+    }
+
+    /// The hand-in with this id; or, given an agent's name, its oldest that is open, and else its latest.
+    pub fn find(&self, name: &str) -> Result<&HandIn, Refusal> {
+        let of_agent = || {
+            let agent: Prefix = name.parse().ok()?;
+            self.open().find(|hand_in| hand_in.agent == agent).or(self.latest_of(&agent))
+        };
+        self.get(name).or_else(of_agent).ok_or_else(|| {
+            let known = self.open().map(|hand_in| &hand_in.id);
+            Refusal::unknown("hand-in", name, known, "`fleet merge list` names them")
+        })
+    }
+
+    pub(super) fn put(&mut self, hand_in: HandIn) {
+        match self.0.iter_mut().rfind(|known| known.id == hand_in.id) {
+            Some(known) => *known = hand_in,
+            None => self.0.push(hand_in),
+        }
+    }
+}

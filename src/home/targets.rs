@@ -1,0 +1,42 @@
+//! `state/targets.json`: the branch that each repo had checked out when the fleet first met it.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use super::site::Site;
+use super::text;
+use super::workspace::Repo;
+use crate::domain::Refusal;
+use crate::git::{self, changes};
+use crate::os::files;
+
+/// The key of the project's own repo, which need have no name.
+const PROJECT: &str = ".";
+
+/// The branch on record for a repo. If there is none, the one that is checked out goes on record. Blocks.
+pub(super) fn first_branch(site: &Site, repo: &Repo) -> Result<String, Refusal> {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    let (path, key) = (site.home.join("state/targets.json"), repo.label().unwrap_or(PROJECT));
+    let hint = "name the branch that work lands on as merge.into in fleet.yaml";
+    let mut known: BTreeMap<String, String> = match text::read(&path)? {
+        Some(text) => serde_json::from_str(&text)
+            .map_err(|error| Refusal::new(format!("cannot read {}: {error}", path.display()), hint))?,
+        None => BTreeMap::new(),
+    };
+    if let Some(branch) = known.get(key) {
+        return Ok(branch.clone());
+    }
+    // In full, since git shortens a name differently when a tag has it too.
+    let head = git::run(&repo.root, ["symbolic-ref", "--quiet", "HEAD"]).unwrap_or_default();
+    let branch = head
+        .strip_prefix("refs/heads/")
+        .ok_or_else(|| Refusal::new(format!("no branch is checked out in {}", repo.root.display()), hint))?;
+    // A branch with no commit is often renamed before it gets one.
+    if site.has_home() && changes::commit(&repo.root, "HEAD").is_ok() {
+        known.insert(key.to_owned(), branch.to_owned());
+        let json = serde_json::to_string_pretty(&known).unwrap_or_default() + "\n";
+        files::replace(&path, json.as_bytes()).map_err(|error| files::refusal("write", &path, &error))?;
+    }
+    Ok(branch.to_owned())
+}
