@@ -34,8 +34,10 @@ pub struct Config {
     worktree: Option<Value>,
     pub merge: MergeKeys,
     wake: Option<Value>,
-    runner: Option<Value>,
-    nodes: Option<Value>,
+    /// The shell command that does a task headless.
+    pub runner: Option<String>,
+    /// The machines that run tasks. This one is `local`.
+    pub nodes: BTreeMap<String, NodeSettings>,
 }
 
 impl Default for Config {
@@ -56,7 +58,7 @@ impl Default for Config {
             resources: Terms::default(),
             wake: None,
             runner: None,
-            nodes: None,
+            nodes: BTreeMap::new(),
         }
     }
 }
@@ -69,7 +71,6 @@ impl Config {
             ("worktree", self.worktree.is_some() || self.repos.values().any(|repo| repo.worktree.is_some())),
             ("wake", self.wake.is_some()),
             ("runner", self.runner.is_some()),
-            ("nodes", self.nodes.is_some()),
             ("sleep_after", self.agents.values().any(|agent| agent.sleep_after.is_some())),
         ];
         reserved.into_iter().filter(|(_, set)| *set).map(|(key, _)| key).collect()
@@ -108,6 +109,22 @@ pub struct RepoSettings {
     #[serde(default)]
     pub merge: MergeKeys,
     worktree: Option<Value>,
+}
+
+/// A machine that runs tasks.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NodeSettings {
+    /// Where `ssh` finds it.
+    pub ssh: Option<String>,
+    /// How many runs it has at a time.
+    pub max_runs: usize,
+}
+
+impl Default for NodeSettings {
+    fn default() -> Self {
+        Self { ssh: None, max_runs: 1 }
+    }
 }
 
 /// What becomes of a breach of the ownership map.
