@@ -8,11 +8,13 @@ use crate::client;
 use crate::verbs::{self, Spec};
 
 /// What the commands that only hold other commands are for.
-const GROUPS: [(&str, &str); 5] = [
+const GROUPS: [(&str, &str); 7] = [
     ("agent", "Add, list and steer agents"),
     ("mail", "Write and read on the bus"),
     ("pane", "Rearrange, rename and rerun panes"),
     ("window", "List and name the windows that group panes"),
+    ("goal", "Set goals, advance them, and find those that have stalled"),
+    ("loop", "Keep track of open loops: what was promised and is not yet done"),
     ("issue", "Report, list, hand over and close issues"),
 ];
 

@@ -131,6 +131,11 @@ impl Issues {
 
 /// An id made of the first words of `title`, which is safe as a file name and is not taken.
 pub fn new_id(title: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    new_slug(title, "issue", is_taken)
+}
+
+/// The same for any kind of file. A title with no usable word gives `fallback`.
+pub fn new_slug(title: &str, fallback: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let (title, mut slug) = (title.to_ascii_lowercase(), String::new());
     for word in title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(6) {
         if slug.len() + word.len() >= LONGEST_ID {
@@ -138,7 +143,7 @@ pub fn new_id(title: &str, is_taken: impl Fn(&str) -> bool) -> String {
         }
         slug.extend([if slug.is_empty() { "" } else { "-" }, word]);
     }
-    let slug = if slug.is_empty() { "issue" } else { &slug };
+    let slug = if slug.is_empty() { fallback } else { &slug };
     let mut ids = std::iter::once(slug.to_owned()).chain((2..).map(|number| format!("{slug}-{number}")));
     ids.find(|id| !is_taken(id)).unwrap_or_default()
 }

@@ -10,6 +10,7 @@ pub mod claims;
 pub mod config;
 pub mod courier;
 pub mod desk;
+pub mod goals;
 pub mod issues;
 mod ledger;
 pub mod merges;

@@ -37,7 +37,10 @@ impl FromStr for Span {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim().to_lowercase();
-        let duration = match text.parse::<f64>() {
+        // jiff counts days as units of the calendar, which a duration cannot hold.
+        let days =
+            ["days", "day", "d"].iter().find_map(|unit| text.strip_suffix(unit)?.trim().parse::<f64>().ok());
+        let duration = match days.map_or_else(|| text.parse::<f64>(), |days| Ok(days * 86400.0)) {
             Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
             Err(_) => text.parse::<SignedDuration>().ok().and_then(|signed| signed.try_into().ok()),
         };
@@ -96,7 +99,7 @@ mod tests {
 
     #[test]
     fn seconds_and_units_are_both_read() {
-        for (text, seconds) in [("90", 90), ("90s", 90), ("5M", 300), ("1h 30m", 5400)] {
+        for (text, seconds) in [("90", 90), ("90s", 90), ("5M", 300), ("1h 30m", 5400), ("2d", 172800)] {
             assert_eq!(text.parse(), Ok(Span::seconds(seconds)));
         }
         for text in ["", "-1", "soon", "nan", "1e400"] {

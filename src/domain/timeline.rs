@@ -30,6 +30,8 @@ pub enum EventKind {
     Issue,
     /// Work was handed in, or has got further.
     Merge,
+    /// A goal or an open loop was added or moved on.
+    Goal,
 }
 
 /// One line of the timeline.

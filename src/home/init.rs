@@ -21,7 +21,13 @@ const TEMPLATE: [(&str, &str); 5] = [
     (".gitignore", include_str!("../../config/home/gitignore")),
 ];
 
-const FOLDERS: [&str; 4] = ["channel/inbox", "channel/outbox", "channel/archive", "state"];
+/// Written only into a new home, so that one that was deleted stays so.
+const SAMPLES: [(&str, &str); 2] = [
+    ("goals/sample.md", include_str!("../../config/home/goals/sample.md")),
+    ("OPEN-LOOPS.md", include_str!("../../config/home/OPEN-LOOPS.md")),
+];
+
+const FOLDERS: [&str; 5] = ["goals", "channel/inbox", "channel/outbox", "channel/archive", "state"];
 
 /// Makes whatever the home lacks, overwriting nothing, and returns the names of the files that it wrote.
 pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
@@ -44,6 +50,9 @@ pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
     for repo in Workspace::resolve(site, &Settings::load(site), &Approvals::load(site)).repos() {
         // Asking puts it on record. A repo that has no branch yet is asked again when work needs one.
         let _ = repo.target(site);
+    }
+    for (name, text) in SAMPLES.into_iter().filter(|_| is_new) {
+        written.extend(create(site, name, text)?);
     }
     history::open(site)?;
     Ok(written)

@@ -4,6 +4,8 @@ pub mod approvals;
 pub mod architecture;
 pub mod drops;
 mod first_map;
+pub mod folder;
+pub mod goals;
 pub mod history;
 pub mod init;
 pub mod issues;

@@ -121,6 +121,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     server.reload(Watched::Home);
     server.reload(Watched::Drops);
     server.reload(Watched::Issues);
+    server.reload(Watched::Goals);
     server.reload(Watched::Branch);
     Ok(server)
 }

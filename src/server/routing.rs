@@ -14,7 +14,8 @@ use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;
 use crate::verbs::{
-    Caller, Effect, attention, delivery, drops, guard, issues, launch, leases, map, processes, proposals,
+    Caller, Effect, attention, delivery, drops, goals, guard, issues, launch, leases, map, processes,
+    proposals,
 };
 use crate::wire::{Answer, Attach, Leave, Op, Request, Response};
 
@@ -64,6 +65,9 @@ impl Server {
                 let is_all = report.tried == self.disk.store.submitted() && cx.records.unsaved() == 0;
                 if is_all && report.logged.is_ok() && report.written.is_ok() && cx.issues.landed() {
                     issues::rescan(cx);
+                }
+                if is_all && report.logged.is_ok() && report.written.is_ok() {
+                    goals::landed(cx);
                 }
                 self.calls.stored(report);
                 self.disk.committer.nudge();
@@ -280,6 +284,7 @@ impl Server {
             }
             Watched::Drops => self.disk.lookout.nudge(),
             Watched::Issues => issues::rescan(&mut self.cx),
+            Watched::Goals => goals::rescan(&mut self.cx),
             Watched::Prefs => {
                 self.scene.load_prefs(&mut self.cx);
                 self.recolor_panes();

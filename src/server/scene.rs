@@ -77,6 +77,8 @@ impl Scene {
             claims: cx.records.claims(),
             resources: &cx.settings.config().resources,
             issues: &cx.issues,
+            goals: &cx.goals,
+            loops: &cx.loops,
             needs: &self.needs,
             timeline: &cx.timeline,
             docs: &self.index,

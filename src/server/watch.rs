@@ -8,7 +8,7 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use super::event::{Event, Events};
 use crate::domain::Refusal;
 use crate::home::site::{self, Site};
-use crate::home::{drops, issues, letter};
+use crate::home::{drops, goals, issues, letter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Watched {
@@ -16,6 +16,8 @@ pub enum Watched {
     /// The folders of the channel, other than fleet's own files there.
     Drops,
     Issues,
+    /// And the open loops.
+    Goals,
     Prefs,
     Socket,
     Branch,
@@ -38,6 +40,8 @@ impl Watch {
             (Watched::Drops, inbox.clone()),
             (Watched::Drops, outbox.clone()),
             (Watched::Issues, site.home.join(issues::FOLDER)),
+            (Watched::Goals, site.home.join(goals::FOLDER)),
+            (Watched::Goals, site.home.join(goals::LOOPS)),
             (Watched::Prefs, config.clone()),
             (Watched::Socket, site.socket.clone()),
         ];
@@ -46,6 +50,7 @@ impl Watch {
             site.project.clone(),
             site.home.clone(),
             site.home.join(issues::FOLDER),
+            site.home.join(goals::FOLDER),
             inbox,
             outbox,
             config.join("themes"),

@@ -43,6 +43,8 @@ impl Ui {
             NextNeedy => self.next_needy(world),
             Message => dialogs::write_to(focused.and_then(|pane| pane.agent.as_ref()), world),
             Recap => dialogs::recap(world, self.left_at),
+            AddGoal => dialogs::goal::add(world),
+            OpenLoop => dialogs::goal::open_loop(),
             ReportIssue => dialogs::report_issue(),
             TakeClaim => dialogs::take_claim(""),
             SpawnAgent => dialogs::spawn_agent(world),

@@ -14,6 +14,7 @@ use crate::domain::claims::{Claims, Terms};
 use crate::domain::desk::{Desk, PaneId};
 use crate::domain::timeline::Timeline;
 use crate::domain::{Prefix, Refusal, Span};
+use crate::home::goals::{GoalFiles, LoopFile};
 use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, Panes};
 use crate::search::Index;
@@ -32,6 +33,8 @@ pub struct World<'a> {
     pub claims: &'a Claims,
     pub resources: &'a Terms,
     pub issues: &'a IssueFiles,
+    pub goals: &'a GoalFiles,
+    pub loops: &'a LoopFile,
     /// The oldest first.
     pub needs: &'a [Need],
     pub timeline: &'a Timeline,

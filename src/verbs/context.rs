@@ -17,6 +17,7 @@ use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::gate::Gate;
 use crate::home::approvals::Approvals;
+use crate::home::goals::{GoalFiles, LoopFile};
 use crate::home::issues::IssueFiles;
 use crate::home::settings::Settings;
 use crate::home::site::Site;
@@ -38,6 +39,8 @@ pub struct Context {
     pub guard: Guard,
     pub records: Records,
     pub issues: IssueFiles,
+    pub goals: GoalFiles,
+    pub loops: LoopFile,
     pub absence: Absence,
     pub timeline: Timeline,
     pub failures: Failures,
@@ -123,6 +126,8 @@ impl Context {
             approvals,
             environment: Environment::inherit(&site),
             issues: IssueFiles::default(),
+            goals: GoalFiles::default(),
+            loops: LoopFile::default(),
             absence: Absence::default(),
             timeline: Timeline::default(),
             failures: Failures::default(),

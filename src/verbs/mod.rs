@@ -15,6 +15,7 @@ pub mod control;
 pub mod delivery;
 mod documents;
 pub mod drops;
+pub mod goals;
 mod grants;
 pub mod guard;
 pub mod hooks;
@@ -107,6 +108,17 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<issues::ReadIssue>(),
             Spec::of::<issues::AssignIssue>(),
             Spec::of::<issues::CloseIssue>(),
+            Spec::of::<goals::ListGoals>(),
+            Spec::of::<goals::AddGoal>(),
+            Spec::of::<goals::AdvanceGoal>(),
+            Spec::of::<goals::SetGoal>(),
+            Spec::of::<goals::NextSteps>(),
+            Spec::of::<goals::LintGoals>(),
+            Spec::of::<goals::CountGoals>(),
+            Spec::of::<goals::TickGoals>(),
+            Spec::of::<goals::ListLoops>(),
+            Spec::of::<goals::OpenLoop>(),
+            Spec::of::<goals::CloseLoop>(),
             Spec::of::<trust::ListCommands>(),
             Spec::of::<trust::Trust>(),
             Spec::of::<owners::OwnerOf>(),

@@ -35,6 +35,13 @@ impl MessageId {
         Self(std::iter::once('m').chain(digits).collect())
     }
 
+    /// An id that follows from `parts`, for a message that must be sent only once.
+    pub fn of(parts: &[&str]) -> Self {
+        use sha2::Digest;
+        let digest = sha2::Sha256::digest(parts.join("\0"));
+        Self::from_bits(digest.iter().take(8).fold(0, |bits, byte| bits << 8 | u64::from(*byte)))
+    }
+
     /// Whether it has the shape of those that [`Self::from_bits`] makes.
     pub fn is_fleets(&self) -> bool {
         self.0.len() == 11

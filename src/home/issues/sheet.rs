@@ -42,7 +42,7 @@ struct Sheet<'a> {
 }
 
 /// The name, label and value of a line such as `Key: value` or `- **Key:** value`.
-fn field(line: &str) -> Option<(String, &str, &str)> {
+pub fn field(line: &str) -> Option<(String, &str, &str)> {
     let (key, rest) = line.split_once(':')?;
     let key = key.trim_matches(|c: char| c.is_whitespace() || matches!(c, '*' | '_' | '-'));
     let value = rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '*' | '_'));

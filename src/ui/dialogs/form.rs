@@ -26,6 +26,8 @@ pub enum Kind {
     Text,
     /// A list, split as a shell would.
     Words,
+    /// A list, with an item on each line.
+    Lines,
     /// A number, a truth value or a structure.
     Json,
 }
@@ -87,6 +89,7 @@ impl Field {
             _ if text.is_empty() => Ok(Value::Null),
             (_, Kind::Text) => Ok(if self.editor.is_multiline() { text } else { text.trim_start() }.into()),
             (_, Kind::Words) => shlex::split(text).map(Value::from).ok_or_else(|| wrong("has an open quote")),
+            (_, Kind::Lines) => Ok(text.lines().collect()),
             (_, Kind::Json) => serde_json::from_str(text).map_err(|_| wrong("must be a number or JSON")),
         }
     }

@@ -6,6 +6,7 @@ mod away;
 mod claims;
 mod confirm;
 mod form;
+pub mod goal;
 mod help;
 mod issue;
 mod needs;

@@ -4,6 +4,7 @@
 mod bus;
 mod claims;
 mod docs;
+mod goals;
 mod map;
 mod roster;
 mod timeline;

@@ -3,7 +3,7 @@
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 
-use super::{Panel, Row, Rows};
+use super::{Panel, Row, Rows, goals};
 use crate::domain::Party;
 use crate::domain::issues::{Issue, Status};
 use crate::ui::World;
@@ -17,12 +17,13 @@ pub const PANEL: Panel = Panel {
     title: "Work",
     action: Action::Work,
     add: Action::ReportIssue,
-    is_used: |world| !world.issues.issues().is_empty(),
+    is_used: |world| !world.issues.issues().is_empty() || goals::is_used(world),
     rows,
     empty: |world| {
         format!(
-            "No issues. Agents report here what they notice and do not fix.\n{} writes one, as does a markdown file in .fleet/issues/.",
-            world.prefs.chord(Action::ReportIssue)
+            "No issues. Agents report here what they notice and do not fix.\n{} writes one, as does a markdown file in .fleet/issues/.\nGoals and open loops show here too: {} sets a goal.",
+            world.prefs.chord(Action::ReportIssue),
+            world.prefs.chord(Action::AddGoal)
         )
     },
     hints: &[(Nav::Open, "read"), (Nav::Add, "new"), ISSUE_KEYS[0], ISSUE_KEYS[2]],
@@ -52,7 +53,14 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
         }
         (count > 0).then_some(heading).into_iter().chain(wanted().map(move |issue| row(look, issue)))
     };
-    Box::new([(Status::Open, "Issues"), (Status::Closed, "Closed issues")].into_iter().flat_map(shelf))
+    let mut rows = goals::rows(look, filter);
+    if !rows.is_empty() && issues.iter().any(|issue| is_wanted(&issue)) {
+        rows.push(Row { lines: vec![Default::default()], ..Row::default() });
+    }
+    Box::new(
+        rows.into_iter()
+            .chain([(Status::Open, "Issues"), (Status::Closed, "Closed issues")].into_iter().flat_map(shelf)),
+    )
 }
 
 fn row(look: Look, issue: &Issue) -> Row {
@@ -73,7 +81,8 @@ fn row(look: Look, issue: &Issue) -> Row {
 }
 
 fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
-    let issue = world.issues.issues().get(id.strip_prefix("issue:")?)?;
+    let Some(id) = id.strip_prefix("issue:") else { return goals::act(nav, id, world) };
+    let issue = world.issues.issues().get(id)?;
     match nav {
         Nav::Open => Some(Step::open(IssueView::new(&issue.id))),
         _ => act_on_issue(nav, issue, world),

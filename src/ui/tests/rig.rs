@@ -14,6 +14,7 @@ use crate::domain::claims::Terms;
 use crate::domain::desk::{Desk, PaneId, Placement};
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::{Fact, Ledger, Prefix};
+use crate::home::goals::{GoalFiles, LoopFile};
 use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, PaneRecord, Panes};
 use crate::search::Index;
@@ -37,6 +38,8 @@ pub struct Fleet {
     pub ascii: bool,
     resources: Terms,
     issues: IssueFiles,
+    goals: GoalFiles,
+    loops: LoopFile,
     coordinator: Prefix,
     zone: TimeZone,
 }
@@ -55,6 +58,8 @@ impl Fleet {
             claims: self.ledger.claims(),
             resources: &self.resources,
             issues: &self.issues,
+            goals: &self.goals,
+            loops: &self.loops,
             needs: &self.needs,
             timeline: &self.timeline,
             docs: &self.docs,
@@ -144,6 +149,8 @@ impl Rig {
             coordinator: Prefix::overview(),
             resources: Terms::default(),
             issues: IssueFiles::default(),
+            goals: GoalFiles::default(),
+            loops: LoopFile::default(),
             zone: TimeZone::UTC,
         };
         let size = Size { cols, rows };

@@ -1,0 +1,200 @@
+//! A folder of the home with a markdown file for each thing. The files are the truth, and this is what they last held.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::store::Change;
+use super::text;
+use crate::domain::Refusal;
+use crate::os::files;
+
+/// What one file holds.
+pub trait Entry: Clone + Send + 'static {
+    /// In the home.
+    const FOLDER: &str;
+    /// All of them, in order.
+    type List: FromIterator<Self> + Default;
+
+    /// Whether a text file with this name, less its ending, is one.
+    fn is_named(_stem: &str) -> bool {
+        true
+    }
+
+    /// Reads the file at `place`. A fault that leaves the rest readable comes back beside the entry.
+    fn parse(
+        id: &str,
+        text: &str,
+        modified: Timestamp,
+        place: &str,
+    ) -> Result<(Self, Option<Refusal>), Refusal>;
+}
+
+/// The id under which a fault of the folder is kept. No file has it.
+const ITSELF: &str = ".";
+
+/// One file, readable or not.
+#[derive(Clone)]
+struct File<T> {
+    name: String,
+    text: String,
+    modified: Timestamp,
+    entry: Option<T>,
+    fault: Option<Refusal>,
+}
+
+impl<T: Entry> File<T> {
+    fn new(home: &Path, id: &str, name: String, text: Result<String, Refusal>, modified: Timestamp) -> Self {
+        let place = home.join(T::FOLDER).join(&name).display().to_string();
+        let read = text.as_ref().map_err(Clone::clone).and_then(|text| T::parse(id, text, modified, &place));
+        let (entry, fault) =
+            read.map_or_else(|fault| (None, Some(fault)), |(entry, fault)| (Some(entry), fault));
+        Self { name, text: text.unwrap_or_default(), modified, entry, fault }
+    }
+}
+
+/// A reading of the folder, which is made on a worker.
+pub struct Scan<T> {
+    number: u64,
+    /// How many of fleet's own writes were known to be on disk when it began.
+    landed: u64,
+    files: BTreeMap<String, File<T>>,
+}
+
+impl<T: Entry> Scan<T> {
+    pub fn read(mut self, home: &Path) -> Self {
+        let folder = home.join(T::FOLDER);
+        let mut paths: Vec<_> = match fs::read_dir(&folder) {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+            Err(error) if error.kind() == ErrorKind::NotFound => return self,
+            Err(error) => {
+                let fault = Err(files::refusal("read", &folder, &error));
+                self.files.insert(
+                    ITSELF.into(),
+                    File::new(home, ITSELF, String::new(), fault, Timestamp::UNIX_EPOCH),
+                );
+                return self;
+            }
+        };
+        // Of `a.md` and `a.txt`, the same one must always get the id `a`.
+        paths.sort();
+        for path in paths {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let Some((stem, extension)) = name.rsplit_once('.').filter(|_| !name.starts_with('.')) else {
+                continue;
+            };
+            if !["md", "markdown", "txt"].contains(&extension.to_lowercase().as_str()) || !T::is_named(stem) {
+                continue;
+            }
+            let Some(mut text) = text::read(&path).transpose() else { continue };
+            if name.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER) {
+                text =
+                    Err(Refusal::new(format!("the name of {path:?} is not plain text"), "rename the file"));
+            }
+            let modified = fs::metadata(&path).and_then(|metadata| metadata.modified());
+            let modified = modified.ok().and_then(|time| time.try_into().ok()).unwrap_or_default();
+            let id = if self.files.contains_key(stem) { &name } else { stem };
+            self.files.insert(id.to_owned(), File::new(home, id, name.clone(), text, modified));
+        }
+        self
+    }
+}
+
+/// The entries, as last read and with fleet's own changes since.
+pub struct Folder<T: Entry> {
+    files: BTreeMap<String, File<T>>,
+    list: T::List,
+    scans_begun: u64,
+    scan_adopted: u64,
+    writes: u64,
+    landed: u64,
+    /// The number of fleet's last write to each file.
+    written: BTreeMap<String, u64>,
+}
+
+impl<T: Entry> Default for Folder<T> {
+    fn default() -> Self {
+        let (files, list, written) = Default::default();
+        Self { files, list, written, scans_begun: 0, scan_adopted: 0, writes: 0, landed: 0 }
+    }
+}
+
+impl<T: Entry> Folder<T> {
+    pub fn all(&self) -> &T::List {
+        &self.list
+    }
+
+    /// What is wrong with each file that has something wrong, with its id and when it was saved.
+    pub fn faults(&self) -> impl Iterator<Item = (&String, Timestamp, &Refusal)> {
+        self.files.iter().filter_map(|(id, file)| Some((id, file.modified, file.fault.as_ref()?)))
+    }
+
+    /// Refuses an id whose file cannot be read.
+    pub fn check(&self, id: &str) -> Result<(), Refusal> {
+        self.check_folder()?;
+        match self.files.get(id) {
+            Some(File { entry: None, fault: Some(fault), .. }) => Err(fault.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses a folder that cannot be listed: a new file could replace one that is there.
+    pub fn check_folder(&self) -> Result<(), Refusal> {
+        self.files.get(ITSELF).and_then(|folder| folder.fault.clone()).map_or(Ok(()), Err)
+    }
+
+    /// Whether a file has this id, even one that cannot be read. Some disks ignore case.
+    pub fn has(&self, id: &str) -> bool {
+        self.files.keys().any(|known| known.eq_ignore_ascii_case(id))
+    }
+
+    pub fn text(&self, id: &str) -> &str {
+        self.files.get(id).map_or("", |file| &file.text)
+    }
+
+    fn name(&self, id: &str) -> String {
+        self.files.get(id).map_or_else(|| format!("{id}.md"), |file| file.name.clone())
+    }
+
+    /// The path of an entry's file in the home.
+    pub fn path(&self, id: &str) -> String {
+        Path::new(T::FOLDER).join(self.name(id)).display().to_string()
+    }
+
+    pub fn begin_scan(&mut self) -> Scan<T> {
+        self.scans_begun += 1;
+        Scan { number: self.scans_begun, landed: self.landed, files: BTreeMap::new() }
+    }
+
+    /// Takes what a scan found, but for files whose write it may have come too early to see.
+    pub fn adopt(&mut self, mut scan: Scan<T>) {
+        if scan.number < self.scan_adopted {
+            return;
+        }
+        self.written.retain(|_, write| *write > scan.landed);
+        scan.files.extend(self.written.keys().filter_map(|id| self.files.remove_entry(id)));
+        (self.files, self.scan_adopted) = (scan.files, scan.number);
+        self.list();
+    }
+
+    /// Gives an entry's file this text, and returns the change that the store is to make.
+    pub fn write(&mut self, home: &Path, id: &str, text: String, now: Timestamp) -> Change {
+        self.writes += 1;
+        self.written.insert(id.to_owned(), self.writes);
+        self.files.insert(id.to_owned(), File::new(home, id, self.name(id), Ok(text.clone()), now));
+        self.list();
+        Change::Write { path: self.path(id).into(), text }
+    }
+
+    /// The store has made every change so far. Says whether any of them was to an entry.
+    pub fn landed(&mut self) -> bool {
+        std::mem::replace(&mut self.landed, self.writes) != self.writes
+    }
+
+    fn list(&mut self) {
+        self.list = self.files.values().filter_map(|file| file.entry.clone()).collect();
+    }
+}

@@ -1,0 +1,204 @@
+//! Reading a goal, and the forms that set one, move it on and note a loop.
+
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use serde_json::{Value, json};
+
+use super::form::{Field, Form, Kind};
+use super::pager::Stamp;
+use super::{Dialog, document};
+use crate::domain::Party;
+use crate::domain::agents::Lifecycle;
+use crate::domain::goals::{self, Goal, Item};
+use crate::home::goals::LOOPS;
+use crate::term::Size;
+use crate::ui::World;
+use crate::ui::intent::{Call, Step};
+use crate::ui::look::{Look, Status};
+use crate::ui::prefs::Nav;
+use crate::ui::widgets::{Canvas, Scroll, wrap};
+
+const WIDTH: u16 = 84;
+
+fn owner_field(world: &World, current: Option<&Party>) -> Field {
+    let agents = world.roster.iter().filter(|agent| agent.lifecycle != Lifecycle::Unspawned);
+    let owners: Vec<_> = [Party::Operator].into_iter().chain(agents.map(|agent| agent.party())).collect();
+    let choice = |owner: &Party| {
+        (owner.agent().map_or("you", |agent| agent.short()).to_owned(), owner.as_str().into())
+    };
+    let chosen = owners.iter().position(|owner| Some(owner) == current).unwrap_or(0);
+    Field::new("owner", "Owner", "").among(owners.iter().map(choice), chosen)
+}
+
+pub fn add(world: &World) -> Step {
+    let fields = vec![
+        Field::new("title", "Title", "what is to be reached").required(true),
+        Field::new("criterion", "Done when", "what anyone can check"),
+        owner_field(world, None),
+        Field::new("steps", "Steps", "one on each line").tall().kind(Kind::Lines),
+    ];
+    let form = Form::new("New goal", Call::new("add_goal", json!({})), fields);
+    Step::open(form.then(|result| Some(Step::Say(format!("Set the goal {}", result["slug"].as_str()?)))))
+}
+
+pub fn open_loop() -> Step {
+    let field = Field::new("text", "Promise", "what, and to whom").required(true);
+    Step::open(Form::new("New open loop", Call::new("open_loop", json!({})), vec![field]))
+}
+
+fn edit(path: &str) -> Step {
+    Call::new("edit_document", json!({"path": format!("home:{path}")})).followed().into()
+}
+
+/// What a key does to a goal, in its row and in its view.
+pub fn act(nav: Nav, goal: &Goal, world: &World) -> Option<Step> {
+    let form = |title: &str, verb, fields| {
+        Step::open(Form::new(
+            format!("{title} {}", goal.slug),
+            Call::new(verb, json!({"slug": goal.slug})),
+            fields,
+        ))
+    };
+    Some(match nav {
+        Nav::Add => add(world),
+        Nav::Reply if goal.is_open() => {
+            let help = goal.next().map_or("what was done".into(), |step| format!("ticks: {}", step.text));
+            form("Advance", "advance_goal", vec![Field::new("note", "Note", &help).required(true)])
+        }
+        Nav::Write => form("Hand over", "set_goal", vec![owner_field(world, goal.owner.as_ref())]),
+        Nav::Close => {
+            let statuses =
+                ["done", "paused", "dropped", "active"].map(|word| (word.to_owned(), Value::from(word)));
+            let chosen = if goal.status == goals::Status::Active { 0 } else { 3 };
+            form("Mark", "set_goal", vec![Field::new("status", "As", "").among(statuses, chosen)])
+        }
+        Nav::Edit => edit(&world.goals.path(&goal.slug)),
+        _ => return None,
+    })
+}
+
+pub fn act_on_loop(nav: Nav, item: &Item) -> Option<Step> {
+    Some(match nav {
+        Nav::Open => document(&format!("home:{LOOPS}"), item.line),
+        Nav::Add => open_loop(),
+        Nav::Close => Call::new("close_loop", json!({"which": item.text})).into(),
+        Nav::Edit => edit(LOOPS),
+        _ => return None,
+    })
+}
+
+pub fn status(goal: &Goal, look: Look) -> Status {
+    if goal.is_stalled(look.world.now, None) {
+        return Status { mark: "▲", color: look.theme.warning, word: "stalled".into() };
+    }
+    let (mark, color) = match goal.status {
+        goals::Status::Active => ("●", look.theme.info),
+        goals::Status::Done => ("✓", look.theme.faint),
+        goals::Status::Dropped => ("✗", look.theme.faint),
+        goals::Status::Paused | goals::Status::Sample => ("○", look.theme.muted),
+    };
+    Status { mark, color, word: goal.status.to_string() }
+}
+
+/// One goal. It follows the file as that changes.
+pub struct GoalView {
+    slug: String,
+    scroll: Scroll,
+    /// What `scroll` was rendered from.
+    shown: Option<(Goal, Stamp)>,
+}
+
+impl GoalView {
+    pub fn new(slug: &str) -> Self {
+        Self { slug: slug.to_owned(), scroll: Scroll::default(), shown: None }
+    }
+}
+
+fn render(goal: &Goal, look: Look, cols: u16) -> Vec<Line<'static>> {
+    let theme = look.theme;
+    let mut lines: Vec<Line> =
+        wrap(&goal.title, cols).into_iter().map(|row| row.fg(theme.text).bold().into()).collect();
+    let mut facts = Line::from(status(goal, look).span());
+    facts.extend(goal.owner.iter().flat_map(|owner| [look.muted("   owner "), look.party(owner)]));
+    facts.push_span(look.muted(format!("   changed {}", look.world.clock(goal.updated))));
+    lines.push(facts);
+    let hung = |mark: &str, text: &str, color| {
+        let rows = wrap(text, cols.saturating_sub(2)).into_iter().enumerate();
+        rows.map(|(place, row)| {
+            Line::from(format!("{} {row}", if place == 0 { mark } else { " " }).fg(color))
+        })
+        .collect::<Vec<_>>()
+    };
+    let step = |step: &Item| match step {
+        Item { done: true, .. } => hung("✓", &step.text, theme.faint),
+        _ if goal.next() == Some(step) => hung("→", &step.text, theme.accent),
+        _ => hung("·", &step.text, theme.text),
+    };
+    let parts = [
+        ("Done when", hung(" ", goal.criterion.as_deref().unwrap_or("(no criterion yet)"), theme.text)),
+        ("Steps", goal.steps.iter().flat_map(step).collect()),
+        ("Last note", goal.latest.iter().flat_map(|latest| hung(" ", latest, theme.text)).collect()),
+    ];
+    for (title, rows) in parts.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+        lines.extend([Line::default(), look.muted(title).bold().into()].into_iter().chain(rows));
+    }
+    lines
+}
+
+impl Dialog for GoalView {
+    fn title(&self, _: Look) -> String {
+        format!("Goal {}", self.slug)
+    }
+
+    fn size(&self, look: Look, most: Size) -> Size {
+        let rows = look
+            .world
+            .goals
+            .all()
+            .get(&self.slug)
+            .map_or(0, |goal| render(goal, look, WIDTH.min(most.cols)).len());
+        Size { cols: WIDTH, rows: u16::try_from(rows.max(8)).unwrap_or(u16::MAX) }
+    }
+
+    fn hints(&self, look: Look) -> Vec<(Nav, &'static str)> {
+        let is_open = look.world.goals.all().get(&self.slug).is_some_and(Goal::is_open);
+        let keys = [
+            (Nav::Back, "back"),
+            (Nav::Reply, "advance"),
+            (Nav::Write, "hand over"),
+            (Nav::Edit, "edit"),
+            (Nav::Close, "status"),
+        ];
+        keys.into_iter().filter(|(nav, _)| is_open || *nav != Nav::Reply).collect()
+    }
+
+    fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
+        let Some(goal) = look.world.goals.all().get(&self.slug) else { return vec![Step::Close] };
+        let stamp = Stamp::new(look, area.width, 0);
+        if self.shown.as_ref().is_none_or(|(shown, at)| shown != goal || *at != stamp) {
+            self.scroll.lines = render(goal, look, area.width);
+            self.shown = Some((goal.clone(), stamp));
+        }
+        self.scroll.height = area.height;
+        Vec::new()
+    }
+
+    fn draw(&self, canvas: &mut Canvas, area: Rect) {
+        self.scroll.draw(canvas, area);
+    }
+
+    fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
+        self.scroll.nav(nav);
+        let leaves = matches!(nav, Nav::Back | Nav::Edit).then_some(Step::Close);
+        leaves
+            .into_iter()
+            .chain(look.world.goals.all().get(&self.slug).and_then(|goal| act(nav, goal, look.world)))
+            .collect()
+    }
+
+    fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
+        self.scroll.wheel(nav);
+        Vec::new()
+    }
+}
