@@ -21,6 +21,7 @@ args:
   - "{name}"
 model: [--model, "{model}"]
 effort: [--effort, "{effort}"]
+beside: ["--add-dir={path}"]
 # It reads only the last --settings, so the operator's own would turn fleet's hooks off.
 merge: {--settings: "{files}/settings.json"}
 

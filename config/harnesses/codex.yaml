@@ -17,6 +17,7 @@ args:
   - developer_instructions={prompt:toml}
 model: [--model, "{model}"]
 effort: [-c, "model_reasoning_effort={effort:toml}"]
+beside: ["--add-dir={path}"]
 
 hooks:
   dialect: codex

@@ -13,6 +13,7 @@ resume: [--resume, "{conversation}"]
 # The flag replaces the user's own policies, so they are named again.
 args: [--policy, "{files}/policy.toml", --policy, "{policies}"]
 model: [--model, "{model}"]
+beside: ["--include-directories={path}"]
 env:
   FLEET_HARNESS: "{harness}"
   FLEET_PROGRAM: "{fleet}"

@@ -8,3 +8,4 @@ format: 1
 # limits: {agents: 12, depth: 3}  # live agents; levels of spawning
 # delivery: {urgent: interrupt, normal: next-prompt, low: poll, info: informational}
 # resources: {staging: {capacity: 1, ttl: 2m}}   # what agents take turns at
+# worktree: {copy: [.env], setup: npm ci}   # what a new worktree gets; setup needs `fleet trust`

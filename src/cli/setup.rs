@@ -80,6 +80,8 @@ fn commands(invocation: &Invocation, site: &Site, approve: &[&str]) -> Result<Va
     let commands = settings.commands();
     for command in commands.iter().filter(|command| approve.contains(&command.digest.as_str())) {
         files::private_folder(&site.state)?;
+        // So that a command in another of its repos finds it.
+        site.record()?;
         approvals.approve(command)?;
     }
     Ok(trust::describe(&commands, &approvals))

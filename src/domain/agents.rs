@@ -59,6 +59,9 @@ pub struct Agent {
     pub project: Option<String>,
     /// Its place in the theme's palette.
     pub color: usize,
+    /// A number from 1 that no other agent has, by which to choose ports. Fixed at its first launch.
+    #[serde(default)]
+    pub slot: Option<usize>,
     pub created: Timestamp,
 }
 
@@ -157,6 +160,11 @@ impl Roster {
     /// The first place in the palette that no agent has.
     pub fn free_color(&self) -> usize {
         (0..).find(|slot| self.iter().all(|agent| agent.color != *slot)).unwrap_or_default()
+    }
+
+    /// The lowest slot that no agent has. 0 is left to the operator.
+    pub fn free_slot(&self) -> usize {
+        (1..).find(|slot| self.iter().all(|agent| agent.slot != Some(*slot))).unwrap_or_default()
     }
 
     pub(super) fn put(&mut self, agent: Agent) {

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::bus::Priority;
 use super::claims::Terms;
 use super::merges::{MergeKeys, MergeSettings};
+use super::worktrees::WorktreeSettings;
 use super::{Prefix, Span};
 
 /// The version of the home's formats that this program reads and writes.
@@ -31,8 +32,8 @@ pub struct Config {
     pub repos: BTreeMap<String, RepoSettings>,
     budget: Option<Value>,
     pub gate: GateMode,
-    worktree: Option<Value>,
     pub merge: MergeKeys,
+    pub worktree: WorktreeSettings,
     wake: Option<Value>,
     /// The shell command that does a task headless.
     pub runner: Option<String>,
@@ -53,8 +54,8 @@ impl Default for Config {
             repos: BTreeMap::new(),
             budget: None,
             gate: GateMode::Deny,
-            worktree: None,
             merge: MergeKeys::default(),
+            worktree: WorktreeSettings::default(),
             resources: Terms::default(),
             wake: None,
             runner: None,
@@ -68,7 +69,6 @@ impl Config {
     pub fn idle_keys(&self) -> Vec<&'static str> {
         let reserved = [
             ("budget", self.budget.is_some()),
-            ("worktree", self.worktree.is_some() || self.repos.values().any(|repo| repo.worktree.is_some())),
             ("wake", self.wake.is_some()),
             ("runner", self.runner.is_some()),
             ("sleep_after", self.agents.values().any(|agent| agent.sleep_after.is_some())),
@@ -108,7 +108,8 @@ pub struct RepoSettings {
     pub path: PathBuf,
     #[serde(default)]
     pub merge: MergeKeys,
-    worktree: Option<Value>,
+    #[serde(default)]
+    pub worktree: WorktreeSettings,
 }
 
 /// A machine that runs tasks.

@@ -21,6 +21,7 @@ pub mod proposals;
 mod refusal;
 mod span;
 pub mod timeline;
+pub mod worktrees;
 
 pub use ledger::{Fact, Ledger};
 pub use prefix::{Address, Party, Prefix};

@@ -105,3 +105,16 @@ pub fn branch(folder: &Path) -> Option<String> {
     checkout_of(folder)?;
     run(folder, ["symbolic-ref", "--quiet", "--short", "HEAD"]).ok()
 }
+
+/// The ignore pattern that matches this path, from a checkout's root, and no other.
+pub fn ignore_pattern(path: &Path) -> String {
+    let mut pattern = String::from("/");
+    for c in path.to_string_lossy().chars() {
+        match c {
+            '*' | '?' | '[' | '\\' | ' ' => pattern.extend(['\\', c]),
+            '\n' => pattern.push('?'),
+            _ => pattern.push(c),
+        }
+    }
+    pattern
+}

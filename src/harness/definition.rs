@@ -28,6 +28,9 @@ pub struct Definition {
     pub args: Vec<String>,
     pub model: Option<Vec<String>>,
     pub effort: Option<Vec<String>>,
+    /// Added once for each worktree that the agent has beside its folder.
+    #[serde(default)]
+    pub beside: Vec<String>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
     /// By path: text, or a structure to write as JSON.

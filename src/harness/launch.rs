@@ -27,6 +27,8 @@ pub struct LaunchRequest {
     pub fleet: PathBuf,
     /// Where the agent works.
     pub folder: PathBuf,
+    /// Its worktrees of other repos.
+    pub beside: Vec<PathBuf>,
     /// A private folder for this agent's settings.
     pub files: PathBuf,
     /// Where the CLI may listen: a path short enough for a socket, in a folder of mode 700.
@@ -53,7 +55,7 @@ pub struct Launch {
 
 pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Refusal> {
     let definition = &harness.definition;
-    let values = placeholders(harness, request)?;
+    let mut values = placeholders(harness, request)?;
     let mut env = request.env.clone();
     env.extend(definition.env.iter().map(|(name, value)| (name.clone(), values.fill(value))));
 
@@ -66,6 +68,11 @@ pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Ref
         [resume.or(Some(&definition.start)), Some(&definition.args), model, effort].into_iter().flatten()
     {
         argv.extend(values.fill_all(part));
+    }
+
+    for folder in &request.beside {
+        values.set("path", text(folder)?);
+        argv.extend(values.fill_all(&definition.beside));
     }
 
     let mut own_args = request.args.clone();

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
 
 use super::approvals::Approvals;
 use super::settings::Settings;
@@ -81,23 +80,10 @@ fn hide(site: &Site) -> Result<(), Refusal> {
     let inside = git::checkout_of(&site.project).and_then(|checkout| site.home.strip_prefix(checkout).ok());
     let (Some(inside), Some(common)) = (inside, git::common_folder(&site.project)) else { return Ok(()) };
     let path = common.join("info/exclude");
-    let pattern = pattern_for(inside);
+    let pattern = git::ignore_pattern(inside) + "/";
     if String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).lines().any(|line| line == pattern) {
         return Ok(());
     }
     let added = files::append_lines(&path, format!("{pattern}\n").as_bytes());
     added.map(drop).map_err(|error| files::refusal("write", &path, &error))
-}
-
-/// The ignore pattern that matches this folder and no other.
-fn pattern_for(folder: &Path) -> String {
-    let mut pattern = String::from("/");
-    for c in folder.to_string_lossy().chars() {
-        match c {
-            '*' | '?' | '[' | '\\' => pattern.extend(['\\', c]),
-            '\n' => pattern.push('?'),
-            _ => pattern.push(c),
-        }
-    }
-    pattern + "/"
 }

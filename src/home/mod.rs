@@ -12,6 +12,7 @@ pub mod issues;
 pub mod journal;
 pub mod letter;
 pub mod proposals;
+pub mod recipe;
 pub mod scribe;
 pub mod settings;
 pub mod site;

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::approvals::Command;
+use super::recipe::Recipe;
 use super::site::Site;
 use super::workspace::HOME;
 use super::{journal, yaml};
@@ -132,7 +133,25 @@ impl Settings {
         agents
             .chain(repos)
             .chain(self.test_commands())
+            .chain(self.worktree_commands())
             .chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name)))
+            .collect()
+    }
+
+    /// What readying and removing worktrees would run or reach, in any repo.
+    fn worktree_commands(&self) -> Vec<Command> {
+        let named = self.config.repos.iter().filter_map(|(name, repo)| {
+            Some((Some(name.as_str()), self.project.join(&repo.path).canonicalize().ok()?))
+        });
+        let mut repos: Vec<_> = named.collect();
+        if repos.iter().all(|(_, root)| *root != self.project) {
+            repos.insert(0, (None, self.project.clone()));
+        }
+        let recipes = repos.iter().map(|(name, root)| Recipe::of(&self.config, &self.project, *name, root));
+        let mut seen = std::collections::HashSet::new();
+        recipes
+            .flat_map(|recipe| recipe.commands())
+            .filter(|command| seen.insert(command.digest.clone()))
             .collect()
     }
 

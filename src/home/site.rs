@@ -6,6 +6,7 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::workspace::Workspace;
 use crate::domain::Refusal;
 use crate::git;
 use crate::os::{files, lock};
@@ -74,9 +75,11 @@ impl Site {
         Ok(Self::of(project))
     }
 
-    /// `-C` names the project itself, unless the folder is an agent's worktree.
+    /// `-C` names the project itself, unless the folder is an agent's worktree or another of a fleet's repos.
     fn project_named(folder: &Path) -> PathBuf {
-        Self::holding(folder).map_or_else(|| folder.to_owned(), |site| site.project)
+        let is_checkout = |_: &PathBuf| git::checkout_of(folder) == Some(folder);
+        let holder = Self::holding(folder).map(|site| site.project);
+        holder.or_else(|| Self::adopter(folder).filter(is_checkout)).unwrap_or_else(|| folder.to_owned())
     }
 
     fn project_around(folder: &Path) -> PathBuf {
@@ -85,8 +88,16 @@ impl Site {
         holder()
             .filter(|_| with_home.is_none_or(|found| !found.starts_with(state_root())))
             .or_else(|| with_home.map(Path::to_owned))
+            .or_else(|| Self::adopter(folder))
             .or_else(|| git::main_checkout(folder))
             .unwrap_or_else(|| folder.to_owned())
+    }
+
+    /// The project that names the repo of `folder` under `repos`, unless that repo has a fleet of its own.
+    fn adopter(folder: &Path) -> Option<PathBuf> {
+        let has_own = |project: PathBuf| project.join(".fleet").is_dir() || Self::of(project).is_running();
+        let is_free = !has_own(folder.to_owned()) && !has_own(git::main_checkout(folder)?);
+        is_free.then(|| Workspace::project_with(folder)).flatten()
     }
 
     /// The fleet among whose worktrees `folder` lies.
@@ -115,9 +126,13 @@ impl Site {
 
     /// Every fleet that is running for this user.
     pub fn running() -> Vec<Self> {
+        Self::known().into_iter().filter(Self::is_running).collect()
+    }
+
+    /// Every fleet that this user has started, or trusted anything in.
+    pub fn known() -> Vec<Self> {
         let folders = fs::read_dir(state_root()).into_iter().flatten().flatten();
-        let mut sites: Vec<_> =
-            folders.filter_map(|folder| Self::read(&folder.path()).ok()).filter(Self::is_running).collect();
+        let mut sites: Vec<_> = folders.filter_map(|folder| Self::read(&folder.path()).ok()).collect();
         sites.sort_by(|a, b| a.project.cmp(&b.project));
         sites
     }

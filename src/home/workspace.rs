@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::approvals::Approvals;
 use super::settings::Settings;
 use super::site::Site;
-use crate::domain::Refusal;
 use crate::domain::agents::Agent;
 use crate::domain::ownership::RepoPath;
+use crate::domain::{Prefix, Refusal};
 use crate::git;
 
 /// The name under which a path in the home is written.
@@ -43,9 +43,23 @@ impl Repo {
     pub fn checkout_of(&self, agent: &Agent, site: &Site) -> Option<PathBuf> {
         match self.label() {
             None => agent.folder.clone(),
-            Some(name) if agent.isolated => Some(site.worktrees().join(agent.prefix.short()).join(name)),
+            Some(_) if agent.isolated => Some(self.worktree_of(&agent.prefix, site).1),
             Some(_) => Some(self.root.clone()),
         }
+    }
+
+    /// The root of an agent's worktree of this repo, and the folder in it that stands for `root`.
+    pub fn worktree_of(&self, agent: &Prefix, site: &Site) -> (PathBuf, PathBuf) {
+        let checkout = git::checkout_of(&site.project).unwrap_or(&site.project);
+        let project = checkout.file_name().unwrap_or("repo".as_ref());
+        let name = match self.label() {
+            None => project.to_owned(),
+            Some(name) if project.eq_ignore_ascii_case(name) => format!("{name}+repo").into(),
+            Some(name) => name.into(),
+        };
+        let top = site.worktrees().join(agent.short()).join(name);
+        let inside = git::checkout_of(&self.root).and_then(|checkout| self.root.strip_prefix(checkout).ok());
+        (top.clone(), top.join(inside.unwrap_or(Path::new(""))).components().collect())
     }
 }
 
@@ -84,6 +98,19 @@ impl Workspace {
     /// A repo's name as paths are written with it: the project's own is left out.
     pub fn label(&self, name: Option<String>) -> Option<String> {
         name.filter(|name| self.repo(Some(name)).is_none_or(|repo| !repo.is_project))
+    }
+
+    /// The project of the fleet that has among its repos the one in which `folder` lies; a running fleet first.
+    ///
+    /// Only repos that the operator has trusted count, so no file can draw another repo's commands to itself.
+    pub fn project_with(folder: &Path) -> Option<PathBuf> {
+        let common = git::common_folder(folder)?;
+        let has_it = |site: &Site| {
+            let workspace = Self::resolve(site, &Settings::load(site), &Approvals::load(site));
+            workspace.repos[1..].iter().any(|repo| git::common_folder(&repo.root).as_ref() == Some(&common))
+        };
+        let sites = Site::known().into_iter().filter(has_it);
+        sites.min_by_key(|site| !site.is_running()).map(|site| site.project)
     }
 
     /// Every file that git tracks or would add. Blocks.

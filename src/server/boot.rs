@@ -118,6 +118,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         inbox,
     };
     crate::verbs::guard::refresh(&mut server.cx, true);
+    crate::verbs::worktrees::resume_setups(&mut server.cx, !first);
     server.reload(Watched::Home);
     server.reload(Watched::Drops);
     server.reload(Watched::Issues);

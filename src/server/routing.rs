@@ -345,6 +345,7 @@ impl Server {
             [leases::tend(&mut self.cx), delivery::tend(&mut self.cx)].into_iter().flatten().min();
         // Before any process is started, or any call answered, that the gate must know of.
         guard::gate(&mut self.cx);
+        self.scene.follow_workspace(&mut self.cx, &self.events);
         self.calls.check(&mut self.cx);
         self.calls.submit(&mut self.cx, &mut self.disk.store);
         self.clients.invalidate();

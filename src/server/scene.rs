@@ -6,6 +6,7 @@ use super::event::{Event, Events};
 use super::watch::Watched;
 use crate::domain::attention::Need;
 use crate::home::site::{self, Site};
+use crate::home::workspace::{HOME, Repo};
 use crate::search::{Index, Library, Root};
 use crate::term::HostColors;
 use crate::ui::{Prefs, World};
@@ -21,6 +22,7 @@ pub struct Scene {
     /// Fleet's own paste buffer.
     pub clipboard: String,
     pub library: Library,
+    roots: Vec<Root>,
     index: std::sync::Arc<Index>,
     name: String,
     zone: TimeZone,
@@ -30,10 +32,8 @@ pub struct Scene {
 
 impl Scene {
     pub fn new(site: &Site, events: &Events) -> Self {
-        let roots = [("", &site.project), ("home", &site.home)];
-        let roots = roots.map(|(label, path)| Root { label: label.to_owned(), path: path.clone() });
-        let events = events.clone();
-        let library = Library::start(roots.into(), move || events.send(Event::Changed(Watched::Documents)));
+        let roots = roots(site, &[]);
+        let library = library(roots.clone(), events);
         Self {
             prefs: Prefs::default(),
             needs: Vec::new(),
@@ -41,6 +41,7 @@ impl Scene {
             clipboard: String::new(),
             index: library.index(),
             library,
+            roots,
             name: site.name(),
             zone: TimeZone::system(),
             harnesses: Vec::new(),
@@ -54,6 +55,15 @@ impl Scene {
         cx.presence.palette = (0..PALETTE).map(|slot| self.prefs.theme.agent_hex(slot)).collect();
         cx.presence.history = self.prefs.history;
         cx.panes.iter_mut().for_each(|pane| pane.terminal.set_history_limit(self.prefs.history));
+    }
+
+    /// Has search cover the workspace's repos, if those have changed.
+    pub fn follow_workspace(&mut self, cx: &mut Context, events: &Events) {
+        let roots = roots(&cx.site, cx.territory.workspace().repos());
+        if roots != self.roots {
+            (self.library, self.roots) = (library(roots.clone(), events), roots);
+            cx.documents = self.library.handle();
+        }
     }
 
     /// Looks again at what changes outside the fleet.
@@ -93,4 +103,15 @@ impl Scene {
             ascii,
         }
     }
+}
+
+fn roots(site: &Site, repos: &[Repo]) -> Vec<Root> {
+    let others = repos.iter().filter_map(|repo| Some((repo.label()?, &repo.root)));
+    let all = [("", &site.project), (HOME, &site.home)].into_iter().chain(others);
+    all.map(|(label, path)| Root { label: label.to_owned(), path: path.clone() }).collect()
+}
+
+fn library(roots: Vec<Root>, events: &Events) -> Library {
+    let events = events.clone();
+    Library::start(roots, move || events.send(Event::Changed(Watched::Documents)))
 }

@@ -33,7 +33,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
         "detail": condition.reading.detail, "waiting_for": waiting_for, "unseen": condition.unseen,
         "context_percent": condition.context_percent, "color": color(cx, agent), "pid": pane.and_then(Pane::pid),
         "folder": agent.folder, "worktree": agent.worktree(), "branch": agent.branch, "owns": agent.owns,
-        "project": agent.project, "conversation": agent.conversation,
+        "slot": agent.slot, "project": agent.project, "conversation": agent.conversation,
         "queued": cx.records.bus().queued(&agent.party()).count(),
     })
 }

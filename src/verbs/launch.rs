@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::worktrees::{self, Plan, Report};
 use super::{Context, Outcome, Step, agents, processes};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::desk::Placement;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Party, Prefix, Refusal};
-use crate::git::worktree;
 use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
 use crate::home::approvals::Command;
 use crate::home::site::{Site, digest};
@@ -92,6 +92,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
 
     let mut commands = cx.settings.commands_for(prefix, harness.name());
     commands.extend(setup_command(&harness));
+    commands.extend(Plan::of(cx, &agent).unapproved(cx));
     commands.retain(|command| !cx.approvals.allows(command));
     if !commands.is_empty() {
         cx.launches.0.insert(prefix.clone(), Stage::Untrusted(cx.now, commands));
@@ -100,9 +101,17 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
 
     cx.launches.0.insert(prefix.clone(), Stage::Preparing);
     let launch = format!("{:016x}", process::random());
-    let (request, site, prefix) = (request(cx, &agent, &launch), cx.site.clone(), prefix.clone());
+    // A setup runs as the agent. It shares the id of an earlier launch, whose process runs on should it fail.
+    let slot = cx.records.roster().free_slot();
+    cx.amend(prefix, |agent| {
+        agent.slot.get_or_insert(slot);
+        agent.launch.get_or_insert(launch.clone());
+    });
+    let agent = cx.records.roster().find(prefix)?;
+    let plan = Plan::of(cx, agent);
+    let (request, prefix) = (request(cx, agent, &launch, &plan), prefix.clone());
     cx.work(
-        move || prepare(&site, &agent, &harness, request),
+        move || prepare(&plan, &harness, request),
         move |prepared, cx| match prepared {
             Ok(prepared) => spawn(cx, &prefix, launch, prepared),
             Err(refusal) => failed(cx, &prefix, &refusal),
@@ -132,15 +141,15 @@ pub fn outcome(cx: &Context, prefix: Prefix) -> Step {
     })
 }
 
-fn request(cx: &Context, agent: &Agent, launch: &str) -> LaunchRequest {
+fn request(cx: &Context, agent: &Agent, launch: &str, plan: &Plan) -> LaunchRequest {
     let settings = cx.settings.config().settings(&agent.prefix);
-    let mut env = cx.environment.variables();
-    env.extend(settings.env);
+    let mut env = worktrees::variables(cx, agent);
     env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", agent.prefix));
     LaunchRequest {
         prefix: agent.prefix.clone(),
         fleet: process::own_path(),
         folder: agent.folder.clone().unwrap_or_else(|| cx.site.project.clone()),
+        beside: plan.beside(),
         files: cx.site.state.join("agents").join(agent.prefix.short()),
         inbox: inbox_socket(&cx.site, &agent.prefix),
         prompt: prompt(cx, agent),
@@ -173,34 +182,28 @@ fn prompt(cx: &Context, agent: &Agent) -> String {
         .replace("{paths}", &if paths.is_empty() { "none yet".to_owned() } else { paths.join(", ") })
         .replace("{name}", agent.prefix.as_str())
         .replace("{coordinator}", coordinator.as_str())
-        .replace("{place}", place)
+        .replace("{place}", &format!("{place}{}", worktrees::describe_repos(cx, agent)))
         .replace("{home}", &cx.site.home.to_string_lossy())
         .replace("{responsibility}", &agent.responsibility)
 }
 
 struct Prepared {
     folder: PathBuf,
-    branch: Option<String>,
+    report: Report,
     launch: Launch,
     watcher: Watcher,
 }
 
-fn prepare(
-    site: &Site,
-    agent: &Agent,
-    harness: &Harness,
-    mut request: LaunchRequest,
-) -> Result<Prepared, Refusal> {
-    let mut branch = None;
-    if agent.isolated {
-        let worktree = worktree::ensure(&site.project, &site.worktrees(), &agent.prefix)?;
-        (request.folder, branch) = (worktree.folder, Some(worktree.branch));
-    }
+fn prepare(plan: &Plan, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared, Refusal> {
     files::private_folder(&request.files)?;
+    let report = plan.ready(&request.prefix)?;
+    if let Some((folder, _)) = &report.place {
+        request.folder = folder.clone();
+    }
     Ok(Prepared {
         launch: harness.prepare(&request)?,
         folder: request.folder,
-        branch,
+        report,
         watcher: Watcher::launched(harness),
     })
 }
@@ -211,10 +214,12 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) 
         cx.report(&format!("owns:{prefix}"), cx.territory.assign(prefix, &agent.owns));
         super::guard::refresh(cx, false);
     }
+    let branch = prepared.report.place.clone().map(|(_, branch)| branch);
     cx.amend(prefix, |agent| {
         (agent.lifecycle, agent.launch) = (Lifecycle::Live, Some(launch));
-        (agent.folder, agent.branch) = (Some(prepared.folder.clone()), prepared.branch);
+        (agent.folder, agent.branch) = (Some(prepared.folder.clone()), branch);
     });
+    worktrees::tell(cx, prefix, prepared.report);
     if let Some(pane) = cx.panes.of_agent_mut(prefix) {
         pane.restart(Vec::new(), prepared.folder);
     } else {

@@ -41,6 +41,7 @@ mod simulation;
 mod spawn;
 mod spec;
 pub mod trust;
+pub mod worktrees;
 
 use std::sync::LazyLock;
 
@@ -87,6 +88,7 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<agents::ExplainAgent>(),
             Spec::of::<agents::RestartAgent>(),
             Spec::of::<agents::WaitFor>(),
+            Spec::of::<worktrees::StartWork>(),
             Spec::of::<mail::SendMessage>(),
             Spec::of::<mail::ReplyToThread>(),
             Spec::of::<mail::CheckInbox>(),

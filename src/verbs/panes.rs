@@ -320,7 +320,9 @@ impl Verb for EditDocument {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let in_home = self.path.strip_prefix("home:").map(|path| cx.site.home.join(path));
-        let command = editor_command(cx, &in_home.unwrap_or_else(|| cx.site.project.join(&self.path)));
+        let in_repo = |(name, path)| Some(cx.territory.workspace().repo(Some(name))?.root.join::<&str>(path));
+        let elsewhere = in_home.or_else(|| self.path.split_once(':').and_then(in_repo));
+        let command = editor_command(cx, &elsewhere.unwrap_or_else(|| cx.site.project.join(&self.path)));
         RunPane { new_window: true, command, ..RunPane::default() }.start(true, cx)
     }
 

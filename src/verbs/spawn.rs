@@ -138,6 +138,7 @@ impl SpawnAgent {
             owns: super::grants::patterns(cx, &self.owns)?.iter().map(ToString::to_string).collect(),
             project: self.project.clone(),
             color: cx.records.roster().free_color(),
+            slot: None,
             created: cx.now,
         })
     }

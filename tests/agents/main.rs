@@ -25,6 +25,7 @@ mod isolation;
 mod journey;
 mod mail;
 mod model;
+mod repos;
 #[path = "../e2e/rig/mod.rs"]
 mod rig;
 mod sessions;

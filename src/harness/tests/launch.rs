@@ -21,6 +21,7 @@ fn home() -> (TempDir, LaunchRequest) {
         prefix: "api".parse().unwrap(),
         fleet: home.path().join("fleet"),
         folder: root.into(),
+        beside: Vec::new(),
         files: home.path().join("files"),
         inbox: home.path().join("inbox"),
         prompt: "Be \"brief\".\n{model}".into(),

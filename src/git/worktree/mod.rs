@@ -1,0 +1,93 @@
+//! An agent's own checkout.
+
+pub mod furnish;
+pub mod jobs;
+pub mod target;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{checkout_of, run};
+use crate::domain::Refusal;
+use crate::os::{files, process};
+
+/// The checkout in which `root` lies, if a worktree can be made from it.
+pub fn check(root: &Path) -> Result<&Path, Refusal> {
+    let refuse = |lack: &str, mend: &str| {
+        Refusal::new(
+            format!("a worktree cannot be made, because {} {lack}", root.display()),
+            format!("run `{mend}` there; or spawn with worktree false (--worktree=false)"),
+        )
+    };
+    let commit = "git add -A && git commit -m 'First commit'";
+    let checkout =
+        checkout_of(root).ok_or_else(|| refuse("is not in a git repo", &format!("git init && {commit}")))?;
+    run(checkout, ["rev-parse", "--git-dir"])?;
+    run(checkout, ["rev-parse", "--verify", "HEAD^{commit}"]).map_err(|_| refuse("has no commit", commit))?;
+    Ok(checkout)
+}
+
+/// The commit that a branch is at, if there is such a branch.
+pub fn tip(folder: &Path, branch: &str) -> Option<String> {
+    resolve(folder, &format!("refs/heads/{branch}"))
+}
+
+fn resolve(folder: &Path, name: &str) -> Option<String> {
+    super::changes::commit(folder, name).ok()
+}
+
+/// Whether the commit `later` holds all of `earlier`.
+pub fn contains(folder: &Path, later: &str, earlier: &str) -> bool {
+    run(folder, ["merge-base", "--is-ancestor", earlier, later]).is_ok()
+}
+
+/// Whether nothing is changed, staged or untracked, whatever the user has told `git status` to hide.
+pub fn is_clean(folder: &Path) -> Result<bool, Refusal> {
+    let status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
+    Ok(run(folder, status)?.is_empty())
+}
+
+/// The folder of git's that is this worktree's alone. What is kept there goes when the worktree does.
+pub fn own_folder(folder: &Path) -> Result<PathBuf, Refusal> {
+    run(folder, ["rev-parse", "--absolute-git-dir"]).map(PathBuf::from)
+}
+
+/// Makes a worktree of `checkout` at `path`, unless it is there, and says whether it made one.
+///
+/// A `branch` from an earlier life is kept; a new one begins at `start`.
+pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result<bool, Refusal> {
+    let unfinished = path.with_added_extension("unfinished");
+    if path.join(".git").exists() && !unfinished.exists() {
+        return Ok(false);
+    }
+    // Half a checkout would look like a tree whose agent had deleted the rest.
+    if fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()) {
+        let aside = path.with_added_extension(format!("aside-{:08x}", process::random() >> 32));
+        fs::rename(path, aside).map_err(|error| files::refusal("move", path, &error))?;
+    }
+    let listed = run(checkout, ["worktree", "list", "--porcelain", "-z"])?;
+    let mut args = ["worktree", "add", "--quiet", "--lock"].map(OsStr::new).to_vec();
+    if listed.split('\0').any(|field| field.strip_prefix("worktree ").is_some_and(|known| path == known)) {
+        // Its folder is gone, and git still holds the locked name.
+        args.extend(["--force", "--force"].map(OsStr::new));
+    }
+    if tip(checkout, branch).is_some() {
+        args.extend([path.as_os_str(), branch.as_ref()]);
+    } else {
+        args.extend([
+            "--no-track".as_ref(),
+            "-b".as_ref(),
+            branch.as_ref(),
+            path.as_os_str(),
+            start.as_ref(),
+        ]);
+    }
+    files::replace(&unfinished, b"").map_err(|error| files::refusal("write", &unfinished, &error))?;
+    // Git reads every other worktree's files as it adds one, and trips over those that are half written.
+    static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    let added = run(checkout, args);
+    fs::remove_file(&unfinished).map_err(|error| files::refusal("remove", &unfinished, &error))?;
+    added.map(|_| true)
+}

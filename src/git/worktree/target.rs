@@ -1,0 +1,142 @@
+//! The branch that work starts from: fetching it, and bringing a worktree up to it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{contains, is_clean, resolve, tip};
+use crate::domain::Refusal;
+use crate::git::{self, run};
+use crate::os::shell::{self, Ran};
+
+/// A repo's target branch.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// The operator's checkout.
+    pub root: PathBuf,
+    /// With none, whatever the operator has checked out.
+    pub branch: Option<String>,
+    /// Work lands on the remote, so the operator's unpushed commits are no part of the target.
+    pub is_remote: bool,
+}
+
+/// The remote that a branch follows; else `origin`; else the only one.
+pub fn remote_of(root: &Path, branch: &str) -> Option<String> {
+    let listed = run(root, ["remote"]).ok()?;
+    let remotes: Vec<&str> = listed.lines().collect();
+    let followed = run(root, ["config", "--get", &format!("branch.{branch}.remote")]).unwrap_or_default();
+    let only = remotes.first().copied().filter(|_| remotes.len() == 1);
+    [followed.as_str(), "origin"].into_iter().find(|name| remotes.contains(name)).or(only).map(str::to_owned)
+}
+
+/// Runs git where it may meet the network: under a timeout, and with every way to ask for a password shut.
+pub fn run_remote(folder: &Path, args: &[&str], env: &BTreeMap<String, String>, timeout: Duration) -> Ran {
+    const SILENT: [(&str, &str); 4] = [
+        ("GIT_TERMINAL_PROMPT", "0"),
+        ("GIT_ASKPASS", ""),
+        ("SSH_ASKPASS_REQUIRE", "never"),
+        ("GCM_INTERACTIVE", "never"),
+    ];
+    let (mut env, mut line) = (env.clone(), "exec git".to_owned());
+    env.extend(SILENT.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    for (place, arg) in args.iter().enumerate() {
+        env.insert(format!("FLEET_ARG{place}"), (*arg).to_owned());
+        line.push_str(&format!(" \"$FLEET_ARG{place}\""));
+    }
+    shell::run(&line, folder, &env, timeout, None)
+}
+
+/// Fetches one branch into its remote-tracking ref, and changes nothing else.
+pub fn fetch(
+    root: &Path,
+    remote: &str,
+    branch: &str,
+    env: &BTreeMap<String, String>,
+    timeout: Duration,
+) -> Result<String, Refusal> {
+    let tracking = format!("refs/remotes/{remote}/{branch}");
+    let flags = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+    let spec = format!("+refs/heads/{branch}:{tracking}");
+    let args = [&flags[..], &["--no-auto-gc", "--", remote, &spec]].concat();
+    let mut ran = run_remote(root, &args, env, timeout);
+    // Another agent's fetch moved the ref first.
+    if ran.output.contains(&tracking) && !ran.ok && !ran.timed_out {
+        ran = run_remote(root, &args, env, timeout);
+    }
+    resolve(root, &tracking).filter(|_| ran.ok).ok_or_else(|| {
+        let cause = if ran.timed_out { "it timed out" } else { ran.output.trim() };
+        Refusal::new(
+            format!("cannot fetch {branch} from {remote}: {cause}"),
+            format!("see that `git fetch {remote}` works in {} with no prompt", root.display()),
+        )
+    })
+}
+
+impl Target {
+    pub fn name(&self) -> &str {
+        self.branch.as_deref().unwrap_or("HEAD")
+    }
+
+    fn remote(&self) -> Option<(String, &str)> {
+        let branch = self.branch.as_deref()?;
+        Some((remote_of(&self.root, branch)?, branch))
+    }
+
+    /// Fetches it, if the repo has a remote.
+    pub fn fetch(&self, env: &BTreeMap<String, String>, timeout: Duration) -> Result<(), Refusal> {
+        let remote = self.remote().filter(|_| !timeout.is_zero());
+        remote.map_or(Ok(()), |(remote, branch)| fetch(&self.root, &remote, branch, env, timeout).map(drop))
+    }
+
+    /// Its latest commit: the remote's where work lands there, or where the local branch only lags behind it.
+    pub fn commit(&self) -> Result<String, Refusal> {
+        let root = &self.root;
+        let local = self.branch.as_ref().map_or_else(|| resolve(root, "HEAD"), |branch| tip(root, branch));
+        let fetched = self
+            .remote()
+            .and_then(|(remote, branch)| resolve(root, &format!("refs/remotes/{remote}/{branch}")));
+        let leads = |fetched: &String| {
+            self.is_remote || local.as_ref().is_none_or(|local| contains(root, fetched, local))
+        };
+        fetched.filter(leads).or(local).ok_or_else(|| {
+            Refusal::new(
+                format!("the target branch {} is not in {}", self.name(), root.display()),
+                "make it, or set merge.into in fleet.yaml",
+            )
+        })
+    }
+}
+
+/// How a worktree stands to the target.
+pub enum Freshness {
+    Current,
+    Moved,
+    /// By so many commits, and left so for this reason.
+    Behind(usize, String),
+}
+
+/// Moves a worktree up to `commit`, if it has no work of its own.
+pub fn freshen(folder: &Path, commit: &str) -> Result<Freshness, Refusal> {
+    let lacking = run(folder, ["rev-list", "--count", &format!("HEAD..{commit}")])?.parse().unwrap_or(0);
+    if lacking == 0 {
+        return Ok(Freshness::Current);
+    }
+    let why = if let Some(operation) = git::operation_under_way(folder) {
+        format!("a {operation} is under way")
+    } else if git::branch(folder).is_none() {
+        "it is on no branch".to_owned()
+    } else if !is_clean(folder)? {
+        "it has uncommitted changes".to_owned()
+    } else if !contains(folder, commit, "HEAD") {
+        "it has commits of its own".to_owned()
+    } else {
+        match run(
+            folder,
+            ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit],
+        ) {
+            Ok(_) => return Ok(Freshness::Moved),
+            Err(refusal) => refusal.message,
+        }
+    };
+    Ok(Freshness::Behind(lacking, why))
+}
