@@ -34,6 +34,7 @@ keys:
     t: timeline
     D: docs
     M: map
+    G: git
     h: toggle-panels
     c: new-window
     n: next-window
@@ -189,6 +190,15 @@ keys:
     e: edit
     z: zoom
     x: close
+    d: diff
+    p: pager
+    s: stage
+    S: stage-all
+    c: commit
+    P: push
+    W: wrap-up
+    "]": next-hunk
+    "[": previous-hunk
     Escape: back
     q: back
     C-c: back
@@ -219,5 +229,5 @@ keys:
     S-Enter: newline
     M-Enter: newline
 
-  # After the prefix: a shell line to run in a new pane beside the focused one, as in `G: lazygit`.
+  # After the prefix: a shell line to run in a new pane beside the focused one, as in `L: lazygit`.
   run: {}

@@ -8,8 +8,9 @@ use crate::client;
 use crate::verbs::{self, Spec};
 
 /// What the commands that only hold other commands are for.
-const GROUPS: [(&str, &str); 7] = [
+const GROUPS: &[(&str, &str)] = &[
     ("agent", "Add, list and steer agents"),
+    ("git", "See, stage, commit and push an agent's work, or your own"),
     ("mail", "Write and read on the bus"),
     ("pane", "Rearrange, rename and rerun panes"),
     ("window", "List and name the windows that group panes"),

@@ -1,6 +1,10 @@
 //! The user's repos. These go through `git` itself, which alone honours all of their settings.
 
 pub mod changes;
+pub mod diff;
+pub mod log;
+pub mod stage;
+pub mod status;
 pub mod worktree;
 
 use std::ffi::OsStr;

@@ -297,6 +297,7 @@ impl Server {
                 self.clients_changed();
             }
             Watched::Branch => {
+                crate::verbs::checkouts::stir(&mut self.cx, None);
                 let project = self.cx.site.project.clone();
                 self.events.work(move || Event::Branch(crate::git::branch(&project)));
             }

@@ -89,6 +89,8 @@ impl Scene {
             issues: &cx.issues,
             goals: &cx.goals,
             loops: &cx.loops,
+            merges: cx.records.ledger().merges(),
+            checkouts: &cx.checkouts,
             needs: &self.needs,
             timeline: &cx.timeline,
             docs: &self.index,

@@ -20,6 +20,7 @@ const SHEET: &[(&[Action], &str)] = {
         (&[SearchDocs], "search documents"),
         (&[Agents, Bus], "agents, bus"),
         (&[Timeline, Docs, Map], "timeline, docs, map"),
+        (&[Git], "git"),
         (&[Zoom], "zoom"),
         (&[Detach], "detach"),
         (&[Palette], "every command"),

@@ -185,7 +185,7 @@ impl Ui {
             });
         }
         let (look, page) =
-            (Look::new(world, self.worn.as_deref(), &self.rung), self.geometry.body.height / 2);
+            (Look::new(world, self.worn.as_deref(), &self.rung, &self.view), self.geometry.body.height / 2);
         match (&mut self.browser, nav) {
             (Some(browser), Nav::Back) => {
                 if !browser.clear_filter() {

@@ -3,9 +3,9 @@
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::World;
 use super::prefs::{Nav, label, typed};
 use super::theme::{Glyphs, Theme};
+use super::{View, World};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::bus::Message;
@@ -21,6 +21,7 @@ pub struct Look<'a> {
     pub theme: &'a Theme,
     /// The panes that rang their bell since they last had the focus.
     pub rung: &'a [PaneId],
+    pub focused: Option<PaneId>,
 }
 
 /// A state as a mark and a word, so that it is never told by colour alone.
@@ -42,8 +43,13 @@ impl Status {
 
 impl<'a> Look<'a> {
     /// In the theme that is being tried, or else the configured one.
-    pub fn new(world: &'a World<'a>, worn: Option<&'a Theme>, rung: &'a [PaneId]) -> Self {
-        Self { world, rung, theme: worn.unwrap_or_else(|| world.prefs.theme_for(world.host_colors)) }
+    pub fn new(world: &'a World<'a>, worn: Option<&'a Theme>, rung: &'a [PaneId], view: &View) -> Self {
+        Self {
+            world,
+            rung,
+            focused: view.focused(),
+            theme: worn.unwrap_or_else(|| world.prefs.theme_for(world.host_colors)),
+        }
     }
 
     pub fn is_ascii(&self) -> bool {

@@ -7,6 +7,7 @@ mod bars;
 mod copy;
 mod dialogs;
 mod draw;
+mod git;
 mod hints;
 mod intent;
 mod keys;
@@ -91,6 +92,8 @@ pub struct Ui {
     dialogs: Vec<Open>,
     dialogs_opened: u32,
     browser: Option<Browser>,
+    /// What the Git panel showed when the screen was last arranged.
+    git_shown: Option<git::Shown>,
     copying: HashMap<PaneId, CopyMode>,
     /// The choice under the cursor while there is no pane.
     welcome: usize,
@@ -110,8 +113,8 @@ pub struct Ui {
     /// Whether the person's terminal has the focus, and the pane that was last told that it has.
     is_watched: bool,
     told_focus: Option<PaneId>,
-    /// The last event that the person saw before their latest absence.
-    left_at: u64,
+    /// When the person's latest absence began.
+    left_at: Option<Timestamp>,
 }
 
 impl Ui {
@@ -132,6 +135,7 @@ impl Ui {
             dialogs: Vec::new(),
             dialogs_opened: 0,
             browser: None,
+            git_shown: None,
             copying: HashMap::new(),
             welcome: 0,
             toast: None,
@@ -144,7 +148,7 @@ impl Ui {
             last_key: Timestamp::UNIX_EPOCH,
             is_watched: true,
             told_focus: None,
-            left_at: 0,
+            left_at: None,
         }
     }
 
@@ -170,6 +174,7 @@ impl Ui {
             self.take(dialogs::document(&path, 0), None, world);
         }
         self.settle(world);
+        self.keep_git_fresh(world);
         (self.fresh, self.dirty) = (false, false);
         std::mem::take(&mut self.intents)
     }
@@ -214,6 +219,7 @@ impl Ui {
 
     /// Shows what happened since the person `left`, if anything did.
     pub fn sum_up(&mut self, left: Timestamp, world: &World) -> Vec<Intent> {
+        self.left_at = Some(left);
         dialogs::away(left, world).into_iter().for_each(|step| self.take(step, None, world));
         Vec::new()
     }
@@ -254,7 +260,7 @@ impl Ui {
     }
 
     fn look<'a>(&'a self, world: &'a World) -> Look<'a> {
-        Look::new(world, self.worn.as_deref(), &self.rung)
+        Look::new(world, self.worn.as_deref(), &self.rung, &self.view)
     }
 
     fn touch(&mut self) {
@@ -270,8 +276,8 @@ impl Ui {
     /// Offers a summary to a person who comes back to a client that stayed attached, where they may be typing.
     fn welcome_back(&mut self, world: &World) {
         let seen = if self.is_watched { self.view.seen.replace(world.timeline.seq()) } else { None };
-        let Some(seen) = seen.filter(|seen| dialogs::has_news(world, *seen)) else { return };
-        self.left_at = seen;
+        let Some(left) = seen.and_then(|seen| dialogs::unseen_since(world, seen)) else { return };
+        self.left_at = Some(left);
         let offer = || {
             Step::Say(format!("{} shows what happened while you were away", world.prefs.chord(Action::Recap)))
         };
@@ -321,7 +327,7 @@ impl Ui {
 
     /// Lets a dialog act, and takes the steps that it asks for.
     fn with_dialog(&mut self, id: u32, world: &World, act: impl FnOnce(&mut Open, Look) -> Vec<Step>) {
-        let look = Look::new(world, self.worn.as_deref(), &self.rung);
+        let look = Look::new(world, self.worn.as_deref(), &self.rung, &self.view);
         let steps = self.dialogs.iter_mut().find(|open| open.id == id).map(|open| act(open, look));
         steps.into_iter().flatten().for_each(|step| self.take(step, Some(id), world));
         self.touch();

@@ -42,7 +42,11 @@ impl Ui {
             Needs => Step::open(self::Needs::at(None)),
             NextNeedy => self.next_needy(world),
             Message => dialogs::write_to(focused.and_then(|pane| pane.agent.as_ref()), world),
-            Recap => dialogs::recap(world, self.left_at),
+            Recap => {
+                let left = self.left_at.or(world.timeline.after(0).next().map(|first| first.at));
+                let summary = left.and_then(|left| dialogs::away(left, world));
+                summary.unwrap_or_else(|| Step::Say("No agent has done anything yet".into()))
+            }
             AddGoal => dialogs::goal::add(world),
             OpenLoop => dialogs::goal::open_loop(),
             ReportIssue => dialogs::report_issue(),

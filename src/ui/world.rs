@@ -12,6 +12,7 @@ use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Bus;
 use crate::domain::claims::{Claims, Terms};
 use crate::domain::desk::{Desk, PaneId};
+use crate::domain::merges::Merges;
 use crate::domain::timeline::Timeline;
 use crate::domain::{Prefix, Refusal, Span};
 use crate::home::goals::{GoalFiles, LoopFile};
@@ -19,6 +20,7 @@ use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, Panes};
 use crate::search::Index;
 use crate::term::HostColors;
+use crate::verbs::checkouts::Checkouts;
 
 /// The fleet at one moment, as one client sees it.
 pub struct World<'a> {
@@ -35,6 +37,8 @@ pub struct World<'a> {
     pub issues: &'a IssueFiles,
     pub goals: &'a GoalFiles,
     pub loops: &'a LoopFile,
+    pub merges: &'a Merges,
+    pub checkouts: &'a Checkouts,
     /// The oldest first.
     pub needs: &'a [Need],
     pub timeline: &'a Timeline,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
+use super::checkouts::Checkouts;
 use super::guard::Guard;
 use super::launch::Launches;
 use super::map::Atlas;
@@ -37,6 +38,7 @@ pub struct Context {
     pub approvals: Approvals,
     pub territory: Territory,
     pub guard: Guard,
+    pub checkouts: Checkouts,
     pub records: Records,
     pub issues: IssueFiles,
     pub goals: GoalFiles,
@@ -122,6 +124,7 @@ impl Context {
             now: presence.started,
             territory: Territory::load(site.home.clone(), workspace, last_good),
             guard: Guard::default(),
+            checkouts: Checkouts::default(),
             settings,
             approvals,
             environment: Environment::inherit(&site),

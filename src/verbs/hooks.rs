@@ -50,6 +50,9 @@ pub fn handle(
         HookEvent::AfterTool(call) if call.is_command => guard::after_command(cx, prefix),
         _ => {}
     }
+    if matches!(&hook.event, HookEvent::AfterTool(call) if call.is_command || call.edits) {
+        super::checkouts::stir(cx, Some(prefix));
+    }
     let own = occupant(cx, prefix).filter(|occupant| occupant.harness == harness.name());
     let Some(occupant) = own.and_then(|occupant| occupant.owns(&hook, parent).then_some(occupant)) else {
         return Outcome::done(Value::Null);

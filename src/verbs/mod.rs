@@ -8,6 +8,7 @@ mod arrange;
 pub mod attention;
 mod away;
 mod caller;
+pub mod checkouts;
 mod claims;
 mod clients;
 mod context;
@@ -130,6 +131,17 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<grants::GrantAccess>(),
             Spec::of::<grants::RevokeAccess>(),
             Spec::of::<grants::ListGrants>(),
+            Spec::of::<checkouts::GitStatus>(),
+            Spec::of::<checkouts::GitLog>(),
+            Spec::of::<checkouts::GitDiff>(),
+            Spec::of::<checkouts::GitPager>(),
+            Spec::of::<checkouts::GitOverlaps>(),
+            Spec::of::<checkouts::GitStage>(),
+            Spec::of::<checkouts::GitUnstage>(),
+            Spec::of::<checkouts::GitCommit>(),
+            Spec::of::<checkouts::GitPush>(),
+            Spec::of::<checkouts::Resurvey>(),
+            Spec::of::<checkouts::DraftReview>(),
             Spec::of::<documents::SearchDocs>(),
             Spec::of::<documents::OpenDocument>(),
             Spec::of::<map::ReadMap>(),

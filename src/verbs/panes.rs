@@ -111,6 +111,18 @@ impl Verb for RunPane {
     }
 }
 
+/// Runs a program of fleet's choosing in a window of its own.
+pub(super) fn run_in_window(
+    cx: &mut Context,
+    name: &str,
+    command: Vec<String>,
+    cwd: PathBuf,
+    transient: bool,
+) -> Step {
+    let name = Some(cx.panes.free_name(name));
+    RunPane { name, new_window: true, command, cwd: Some(cwd), ..RunPane::default() }.start(transient, cx)
+}
+
 /// Refuses a name that a pane or an agent has.
 fn check_name(cx: &Context, name: &str) -> Result<(), Refusal> {
     match name.parse::<Prefix>().ok().and_then(|prefix| cx.records.roster().get(&prefix)) {

@@ -11,6 +11,7 @@ mod copy;
 mod demo;
 mod drops;
 mod gate;
+mod git_panel;
 mod goals;
 mod home;
 mod issues;

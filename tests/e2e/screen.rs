@@ -144,7 +144,11 @@ fn a_phone_has_every_panel_and_resizes_nothing_by_looking() {
     let (rig, desk) = team(200, 50);
     desk.send(": from-the-desk\r");
     desk.wait_for("from-the-desk");
-    let before = rig.status()["panes"].clone();
+    let sizes = || {
+        let panes = rig.status()["panes"].as_array().unwrap().clone();
+        panes.iter().map(|pane| json!([pane["name"], pane["cols"], pane["rows"]])).collect::<Vec<_>>()
+    };
+    let before = sizes();
     rig.call_as(
         "db",
         "send_message",
@@ -163,7 +167,7 @@ fn a_phone_has_every_panel_and_resizes_nothing_by_looking() {
         phone.keys(keys);
         phone.wait_for(text);
     }
-    assert_eq!(rig.status()["panes"], before);
+    assert_eq!(sizes(), before);
     desk.wait_for("┏ 1 api");
 }
 

@@ -6,7 +6,9 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::Dialog;
+use crate::domain::Span;
 use crate::domain::away::Summary;
+use crate::domain::timeline::EventKind;
 use crate::term::Size;
 use crate::ui::World;
 use crate::ui::intent::Step;
@@ -14,6 +16,8 @@ use crate::ui::look::Look;
 use crate::ui::prefs::{Action, Nav};
 use crate::ui::widgets::{Canvas, Scroll};
 
+/// The shortest lapse of attention after which a summary is offered.
+const LAPSE: Span = Span::seconds(300);
 const WIDTH: u16 = 72;
 /// How many failures and needs are listed.
 const FEW: usize = 5;
@@ -23,6 +27,13 @@ struct Away {
     /// How long they were gone, in words.
     length: String,
     scroll: Scroll,
+}
+
+/// When agents first did something after event `seen`, if that is so long ago that the operator has lost track.
+pub fn unseen_since(world: &World, seen: u64) -> Option<Timestamp> {
+    let mut news = world.timeline.after(seen);
+    let first = news.find(|event| event.kind != EventKind::State && event.who.agent().is_some())?;
+    (LAPSE.after(first.at) <= world.now).then_some(first.at)
 }
 
 /// The summary of the time since `left`; none if nothing happened.

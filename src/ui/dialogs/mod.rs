@@ -14,7 +14,6 @@ mod pager;
 mod palette;
 mod panes;
 mod picker;
-mod recap;
 mod search;
 mod switch;
 mod thread;
@@ -25,15 +24,16 @@ use ratatui::style::Stylize;
 use serde_json::Value;
 
 pub use self::agents::{go_to_agent, spawn_agent, write_to};
-pub use self::away::away;
+pub use self::away::{away, unseen_since};
 pub use self::claims::{release_claim, take_claim};
+pub use self::confirm::Confirm;
+pub use self::form::{Field, Form};
 pub use self::help::help;
 pub use self::issue::{ISSUE_KEYS, IssueView, act_on_issue, issue_status, report_issue};
 pub use self::needs::Needs;
 pub use self::pager::{Pager, document};
 pub use self::palette::{palette, pane_menu, themes};
 pub use self::panes::{close_pane, close_window, kill_server, move_pane, rename_pane, rename_window};
-pub use self::recap::{has_news, recap};
 pub use self::search::DocSearch;
 pub use self::switch::{fleets, switcher};
 pub use self::thread::ThreadView;
@@ -162,7 +162,7 @@ impl Open {
 }
 
 /// Draws a line across the top of a dialog's `area`, which loses that row, with a label if one is given.
-fn rule(canvas: &mut Canvas, area: &mut Rect, label: &str) {
+pub fn rule(canvas: &mut Canvas, area: &mut Rect, label: &str) {
     let row = cut_top(area, 1);
     canvas.repeat(row, "─", canvas.look.theme.border);
     if !label.is_empty() {
@@ -171,13 +171,13 @@ fn rule(canvas: &mut Canvas, area: &mut Rect, label: &str) {
 }
 
 /// The rows that [`refusal`] needs at this width.
-fn refusal_height(why: Option<&Refusal>, cols: u16) -> u16 {
+pub fn refusal_height(why: Option<&Refusal>, cols: u16) -> u16 {
     let rows = |text: &str| super::widgets::wrap(text, cols).len();
     why.map_or(0, |why| (rows(&format!("✗ {why}")) + rows(&why.hint)).min(8) as u16)
 }
 
 /// Draws why a call was refused at the foot of `area`, which loses those rows.
-fn refusal(canvas: &mut Canvas, area: &mut Rect, why: Option<&Refusal>) {
+pub fn refusal(canvas: &mut Canvas, area: &mut Rect, why: Option<&Refusal>) {
     let Some(why) = why else { return };
     let mut foot = *area;
     *area = cut_top(&mut foot, area.height.saturating_sub(refusal_height(Some(why), area.width)));

@@ -14,6 +14,7 @@ use super::{Dialog, ThreadView, refusal, refusal_height, rule};
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::{Party, Refusal, Span};
 use crate::term::Size;
+use crate::ui::git;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
@@ -112,7 +113,11 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             (Nav::Open, "read, hand over or close", Step::open(super::IssueView::new(issue))),
             (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
         ],
-        NeedKind::Review { id } => vec![(Nav::Accept, "approve", call("approve_hand_in", json!({"id": id})))],
+        NeedKind::Review { id } => vec![
+            (Nav::Open, "read the diff", Step::open(git::Review::new(id))),
+            (Nav::Accept, "approve", call("approve_hand_in", json!({"id": id}))),
+            (Nav::Refuse, "send back", git::send_back(id)),
+        ],
         NeedKind::Blocked { id } => vec![
             (Nav::Accept, "try again", call("retry_hand_in", json!({"id": id}))),
             (Nav::Refuse, "cancel the hand-in", call("cancel_hand_in", json!({"id": id}))),

@@ -207,7 +207,7 @@ impl Ui {
         if !had_keys {
             self.glance_at(panel, world);
         }
-        let look = Look::new(world, self.worn.as_deref(), &self.rung);
+        let look = Look::new(world, self.worn.as_deref(), &self.rung, &self.view);
         if let (Some(browser), Some(row)) = (&mut self.browser, row) {
             browser.choose(row, look);
             self.nav(Nav::Open, world);

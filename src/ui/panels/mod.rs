@@ -24,12 +24,20 @@ use super::widgets::{Canvas, Editor, Hit, cut_left, cut_top, line_width, moved, 
 use crate::term::input::Key;
 
 /// The two on the left, then the tabs on the right.
-pub const PANELS: &[Panel] =
-    &[roster::PANEL, bus::PANEL, timeline::PANEL, docs::PANEL, map::PANEL, work::PANEL, claims::PANEL];
+pub const PANELS: &[Panel] = &[
+    roster::PANEL,
+    bus::PANEL,
+    timeline::PANEL,
+    docs::PANEL,
+    super::git::PANEL,
+    map::PANEL,
+    work::PANEL,
+    claims::PANEL,
+];
 /// How many of [`PANELS`] are on the left.
 pub const LEFT: usize = 2;
 
-type Rows<'a> = Box<dyn Iterator<Item = Row> + 'a>;
+pub type Rows<'a> = Box<dyn Iterator<Item = Row> + 'a>;
 
 /// What sets one panel apart.
 pub struct Panel {
@@ -37,31 +45,31 @@ pub struct Panel {
     /// The action that gives it the keys.
     pub action: Action,
     /// What the key for adding does.
-    add: Action,
+    pub add: Action,
     /// Until it is used it has no tab, and only its action leads to it.
     pub is_used: fn(&World) -> bool,
     /// Its rows that match a filter, for a width. They are made on demand, so a long list costs nothing.
-    rows: for<'a> fn(Look<'a>, &'a str, u16) -> Rows<'a>,
+    pub rows: for<'a> fn(Look<'a>, &'a str, u16) -> Rows<'a>,
     /// How to fill it, for when it has no rows.
-    empty: fn(&World) -> String,
+    pub empty: fn(&World) -> String,
     pub hints: &'static [(Nav, &'static str)],
     /// What a key does to the row with this id.
-    act: fn(Nav, &str, &World) -> Option<Step>,
+    pub act: fn(Nav, &str, &World) -> Option<Step>,
 }
 
 /// One entry of a list.
 #[derive(Default)]
-struct Row {
+pub struct Row {
     /// It stays the same as rows come and go. A heading has none, and cannot be chosen.
-    id: Option<String>,
+    pub id: Option<String>,
     /// Each line's left and right ends.
-    lines: Vec<(Line<'static>, Line<'static>)>,
+    pub lines: Vec<(Line<'static>, Line<'static>)>,
     /// The moment whose age it shows.
-    aged: Option<Timestamp>,
+    pub aged: Option<Timestamp>,
 }
 
 impl Row {
-    fn new(id: impl ToString, left: impl Into<Line<'static>>, right: impl Into<Line<'static>>) -> Self {
+    pub fn new(id: impl ToString, left: impl Into<Line<'static>>, right: impl Into<Line<'static>>) -> Self {
         Self { id: Some(id.to_string()), lines: vec![(left.into(), right.into())], aged: None }
     }
 }
@@ -136,7 +144,9 @@ pub fn lists(side: usize, area: Rect, tab: usize, world: &World) -> Vec<(usize, 
     if side == 1 {
         return vec![(tab, inner)];
     }
-    let agents = if world.roster.is_empty() { 5 } else { world.roster.iter().take(500).count() as u16 + 1 };
+    let lines =
+        world.roster.iter().take(500).map(|agent| 1 + u16::from(roster::hand_in(agent, world).is_some()));
+    let agents = if world.roster.is_empty() { 5 } else { lines.sum::<u16>() + 1 };
     let rows = agents.min(inner.height / 2);
     let roster = cut_top(&mut inner, rows);
     cut_top(&mut inner, 1);

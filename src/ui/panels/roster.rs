@@ -7,8 +7,10 @@ use serde_json::json;
 use super::{Panel, Row, Rows};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::merges::{HandIn, Stage};
 use crate::ui::World;
 use crate::ui::dialogs::{close_pane, go_to_agent, write_to};
+use crate::ui::git::hand_in_status;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::{Action, Nav};
@@ -53,9 +55,21 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
             .filter(|condition| condition.activity() == Activity::Blocked)
             .map(|condition| condition.since);
         status.word = format!("{:8}", aged.map_or(status.word, |since| look.world.age(since)));
-        is_wanted.then(|| Row { aged, ..Row::new(&agent.prefix, left, status.span()) })
+        let mut row = Row { aged, ..Row::new(&agent.prefix, left, status.span()) };
+        if let Some(hand_in) = hand_in(agent, look.world) {
+            let twigs = (1..=depth).map(|level| if has_more(level) { "│ " } else { "  " });
+            let indent = format!("{:digits$} {}", "", twigs.collect::<String>()).fg(look.theme.border);
+            row.lines.push((vec![indent, hand_in_status(hand_in, look).span()].into(), Line::default()));
+        }
+        is_wanted.then_some(row)
     };
     Box::new(tree.into_iter().enumerate().filter_map(row))
+}
+
+/// An agent's latest hand-in, while it is under way or has yet to be mended.
+pub fn hand_in<'a>(agent: &Agent, world: &World<'a>) -> Option<&'a HandIn> {
+    let latest = world.merges.latest_of(&agent.prefix);
+    latest.filter(|hand_in| hand_in.stage.is_open() || hand_in.stage == Stage::Refused)
 }
 
 fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {

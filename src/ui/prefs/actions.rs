@@ -63,6 +63,7 @@ commands! {
             Claims "claims" "Claims panel",
             Map "map" "Map panel",
             Diagram "diagram" "The map, on the whole screen",
+            Git "git" "Git panel",
             TogglePanels "toggle-panels" "Hide or show the panels",
         }
         "Switch" {
@@ -242,6 +243,17 @@ commands! {
             Zoom "zoom" "Fill the screen with the map",
             Close "close" "Close, dismiss or release",
             Back "back" "Back",
+        }
+        "The Git panel and diffs" {
+            Diff "diff" "All that has not landed",
+            Pager "pager" "Show it in your pager",
+            Stage "stage" "Stage or unstage the file",
+            StageAll "stage-all" "Stage or unstage every file",
+            Commit "commit" "Commit; in a review, comment",
+            Push "push" "Push the branch",
+            WrapUp "wrap-up" "Hand in the agent's work",
+            NextHunk "next-hunk" "Next hunk",
+            PreviousHunk "previous-hunk" "Previous hunk",
         }
     }
 }

@@ -37,6 +37,7 @@ const SCENES: &[&str] = &[
     "C-b t Enter",
     "C-b h C-b D",
     "C-b u",
+    "C-b G",
     "C-b ~",
 ];
 
@@ -206,7 +207,11 @@ fn a_read_only_client_changes_nothing() {
     for intent in (100..108).flat_map(|seed| monkey(seed, true)) {
         let changes = matches!(intent, Intent::Type { .. } | Intent::Report { .. } | Intent::Call { .. });
         assert!(
-            !changes || matches!(intent, Intent::Call { verb: "list_fleets" | "read_map", .. }),
+            !changes
+                || matches!(
+                    intent,
+                    Intent::Call { verb: "list_fleets" | "read_map" | "refresh_git_panel" | "git_diff", .. }
+                ),
             "{intent:?}"
         );
     }

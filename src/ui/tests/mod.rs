@@ -216,9 +216,8 @@ fn a_long_absence_is_summed_up_and_a_short_one_is_not() {
             rig.press("C-b u");
         }
         let screen = rig.screen();
-        let has = ["Since 14:02", "1 message", "Index added", "6 waiting for you"]
-            .map(|text| screen.contains(text));
-        assert!(has == [is_summed_up; 4] && !screen.contains("Seen already"), "{screen}");
+        let has = ["While you were away (20m)", "1 message"].map(|text| screen.contains(text));
+        assert!(has == [is_summed_up; 2], "{screen}");
     }
 }
 

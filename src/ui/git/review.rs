@@ -1,0 +1,270 @@
+//! The operator's review of a hand-in: its whole diff, comments on it, and the verdict.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::{Style, Stylize};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::actions::Checkout;
+use super::marks::counted;
+use super::viewer::{Source, Viewer};
+use crate::domain::Refusal;
+use crate::domain::merges::{HandIn, Stage};
+use crate::term::Size;
+use crate::ui::dialogs::{Confirm, Dialog, Field, Form, refusal, refusal_height, rule};
+use crate::ui::intent::{Call, Effect, Step};
+use crate::ui::look::Look;
+use crate::ui::prefs::Nav;
+use crate::ui::widgets::{Canvas, Editor, cut_top};
+use crate::verbs::checkouts::Comment;
+
+const COMMENT_ROWS: u16 = 3;
+
+/// A call of the review's own, and not of its viewer.
+#[derive(Clone, Copy, PartialEq)]
+enum Errand {
+    Comments,
+    Approval,
+}
+
+pub struct Review {
+    id: String,
+    viewer: Viewer,
+    /// The comment being written, and its text.
+    writing: Option<(Comment, Editor)>,
+    errand: Option<Errand>,
+    is_opened: bool,
+    /// It was opened to send the work back, and goes on to that once it has the comments.
+    sends_back: bool,
+    /// The operator has come to a verdict, so the hand-in's going is no surprise.
+    has_acted: bool,
+    refused: Option<Refusal>,
+}
+
+/// Sends a hand-in back, with the comments that were gathered earlier.
+pub fn send_back(id: &str) -> Step {
+    Step::open(Review { sends_back: true, ..Review::new(id) })
+}
+
+impl Review {
+    pub fn new(id: &str) -> Self {
+        Self {
+            id: id.to_owned(),
+            viewer: Viewer::new(Checkout::default(), Source::HandIn(id.to_owned()), None),
+            writing: None,
+            errand: None,
+            is_opened: false,
+            sends_back: false,
+            has_acted: false,
+            refused: None,
+        }
+    }
+
+    fn waiting<'a>(&self, look: Look<'a>) -> Option<&'a HandIn> {
+        look.world.merges.get(&self.id).filter(|hand_in| hand_in.stage == Stage::InReview)
+    }
+
+    /// Stores a comment, if one is given, and asks for them all.
+    fn exchange(&mut self, put: Option<Comment>) -> Vec<Step> {
+        self.errand = Some(Errand::Comments);
+        let effect = if put.is_some() { Effect::Changes } else { Effect::Reads };
+        vec![
+            Call { effect, ..Call::new("draft_review", json!({"id": self.id, "put": put})) }.awaited().into(),
+        ]
+    }
+
+    /// The comment on what the cursor is on; an empty one, if there is none yet.
+    fn comment_here(&self) -> Option<Comment> {
+        let spot = self.viewer.spot()?;
+        let blank = Comment {
+            path: spot.file.name(),
+            offset: spot.offset,
+            line: spot.line,
+            hunk: spot.hunk.map(|hunk| [hunk].into_iter().chain(spot.text).collect::<Vec<_>>().join("\n")),
+            text: String::new(),
+        };
+        Some(self.viewer.comments().iter().find(|known| known.is_at(&blank)).cloned().unwrap_or(blank))
+    }
+
+    fn approve(&mut self, hand_in: &HandIn) -> Vec<Step> {
+        let (call, count) =
+            (Call::new("approve_hand_in", json!({"id": self.id})), self.viewer.comments().len());
+        self.has_acted = true;
+        if count == 0 {
+            self.errand = Some(Errand::Approval);
+            return vec![call.awaited().into()];
+        }
+        let name = hand_in.agent.short();
+        let text = format!("It lands as it is, and {name} does not get your {}.", counted(count, "comment"));
+        vec![Step::open(Confirm { title: format!("Approve {name}'s work?"), text, calls: vec![call] })]
+    }
+
+    fn refuse(&mut self, hand_in: &HandIn) -> Vec<Step> {
+        self.has_acted = true;
+        let (name, comments) = (hand_in.agent.short().to_owned(), self.viewer.comments());
+        let sent = |comment: &Comment| json!({"path": comment.path, "line": comment.line, "hunk": comment.hunk, "text": comment.text});
+        let call = Call::new(
+            "send_back",
+            json!({"id": self.id, "comments": comments.iter().map(sent).collect::<Vec<_>>()}),
+        );
+        let (title, help) = match comments.len() {
+            0 => (format!("Send back to {name}"), "what is to change"),
+            count => (
+                format!("Send back to {name} with {}", counted(count, "comment")),
+                "anything more; it may stay empty",
+            ),
+        };
+        let note = Field::new("note", "Note", help).tall().required(comments.is_empty());
+        vec![Step::open(
+            Form::new(title, call, vec![note]).then(move |_| Some(Step::Say(format!("Sent back to {name}")))),
+        )]
+    }
+
+    /// What stands above the diff: breaches that were let through, or that the hand-in has moved on.
+    fn notice(&self, look: Look) -> Option<String> {
+        let hand_in = look.world.merges.get(&self.id)?;
+        match hand_in.stage {
+            Stage::InReview => {
+                hand_in.warnings.as_ref().map(|warnings| format!("▲ {}", warnings.replace('\n', " ")))
+            }
+            stage => Some(format!("▲ This hand-in is now {stage}, and no longer waits for you.")),
+        }
+    }
+
+    /// The areas of the notice, the viewer and what lies below.
+    fn parts(&self, look: Look, mut area: Rect) -> [Rect; 3] {
+        let notice = cut_top(&mut area, self.notice(look).is_some().into());
+        let foot = refusal_height(self.refused.as_ref(), area.width)
+            + self.writing.as_ref().map_or(0, |_| COMMENT_ROWS + 1);
+        let rows = area.height.saturating_sub(foot);
+        [notice, cut_top(&mut area, rows), area]
+    }
+}
+
+impl Dialog for Review {
+    fn title(&self, look: Look) -> String {
+        self.viewer.title(look)
+    }
+
+    fn size(&self, _: Look, most: Size) -> Size {
+        most
+    }
+
+    fn fills_screen(&self) -> bool {
+        true
+    }
+
+    fn hints(&self, look: Look) -> Vec<(Nav, &'static str)> {
+        if self.writing.is_some() {
+            return vec![(Nav::Open, "keep"), (Nav::Back, "cancel")];
+        }
+        if self.viewer.is_finding() || self.waiting(look).is_none() {
+            return self.viewer.hints(look);
+        }
+        let has_comment = self.comment_here().is_some_and(|comment| !comment.text.is_empty());
+        let own = [
+            (Nav::Back, "later"),
+            (Nav::Accept, "approve"),
+            (Nav::Refuse, "send back"),
+            (Nav::Commit, "comment"),
+        ];
+        own.into_iter()
+            .chain(has_comment.then_some((Nav::Close, "delete it")))
+            .chain(self.viewer.moves())
+            .collect()
+    }
+
+    fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
+        if self.has_acted && self.waiting(look).is_none() {
+            return vec![Step::Close];
+        }
+        if !std::mem::replace(&mut self.is_opened, true) {
+            return self.exchange(None);
+        }
+        // One call at a time, so that each answer goes to whoever asked.
+        if self.errand.is_some() { Vec::new() } else { self.viewer.refresh(look, self.parts(look, area)[1]) }
+    }
+
+    fn draw(&self, canvas: &mut Canvas, area: Rect) {
+        let look = canvas.look;
+        let [notice, diff, mut foot] = self.parts(look, area);
+        canvas.span(notice, self.notice(look).unwrap_or_default().fg(look.theme.warning));
+        self.viewer.draw(canvas, diff);
+        refusal(canvas, &mut foot, self.refused.as_ref());
+        if let Some((comment, editor)) = &self.writing {
+            let line = comment.line.map(|line| format!(":{line}")).unwrap_or_default();
+            rule(canvas, &mut foot, &format!("Comment on {}{line}", comment.path));
+            canvas.tint(foot, Style::new().bg(look.theme.bar));
+            editor.draw(
+                canvas,
+                foot.inner(Margin::new(1, 0)),
+                "It goes with the others when you send the work back",
+                true,
+            );
+        }
+    }
+
+    fn editor(&mut self) -> Option<&mut Editor> {
+        self.writing.as_mut().map(|(_, editor)| editor).or(self.viewer.editor())
+    }
+
+    fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
+        (self.refused, self.has_acted) = (None, false);
+        if let Some((comment, editor)) = &mut self.writing {
+            match nav {
+                Nav::Open | Nav::Submit => {
+                    let comment = Comment { text: editor.text().trim().to_owned(), ..comment.clone() };
+                    return self.exchange(Some(comment));
+                }
+                Nav::Up | Nav::Down => drop(editor.change_line(nav == Nav::Down)),
+                Nav::Back => self.writing = None,
+                _ => {}
+            }
+            return Vec::new();
+        }
+        let Some(hand_in) = self.waiting(look).filter(|_| !self.viewer.is_finding()) else {
+            return self.viewer.nav(nav, look);
+        };
+        match (nav, self.comment_here()) {
+            (Nav::Accept, _) => self.approve(hand_in),
+            (Nav::Refuse, _) => self.refuse(hand_in),
+            (Nav::Open, _) if self.viewer.is_on_fold() => self.viewer.nav(nav, look),
+            (Nav::Open | Nav::Commit, Some(comment)) => {
+                let mut editor = Editor::multiline();
+                editor.insert(&comment.text);
+                self.writing = Some((comment, editor));
+                Vec::new()
+            }
+            (Nav::Close, Some(comment)) => self.exchange(Some(Comment { text: String::new(), ..comment })),
+            _ => self.viewer.nav(nav, look),
+        }
+    }
+
+    fn wheel(&mut self, nav: Nav, look: Look) -> Vec<Step> {
+        self.viewer.wheel(nav, look)
+    }
+
+    fn click(&mut self, row: usize, look: Look) -> Vec<Step> {
+        self.viewer.click(row, look)
+    }
+
+    fn answered(&mut self, result: Result<Value, Refusal>, look: Look) -> Vec<Step> {
+        match (self.errand.take(), result) {
+            (None, result) => return self.viewer.answered(result, look),
+            (Some(_), Err(why)) => self.refused = Some(why),
+            (Some(Errand::Approval), Ok(_)) => return vec![Step::Close, Step::Say("Approved".into())],
+            (Some(Errand::Comments), Ok(value)) => {
+                self.writing = None;
+                self.viewer.show_comments(Vec::deserialize(&value["comments"]).unwrap_or_default());
+                if let Some(hand_in) = self.waiting(look).filter(|_| self.sends_back) {
+                    return [Step::Close].into_iter().chain(self.refuse(hand_in)).collect();
+                }
+            }
+        }
+        Vec::new()
+    }
+
+    fn has_draft(&self) -> bool {
+        self.writing.as_ref().is_some_and(|(comment, editor)| editor.text() != comment.text)
+    }
+}

@@ -1,0 +1,345 @@
+//! A diff on the whole screen, by file and by hunk.
+
+mod paint;
+mod sheet;
+
+use ratatui::layout::Rect;
+use serde_json::{Value, json};
+
+pub use self::sheet::Spot;
+use self::sheet::{Kind, Sheet};
+use super::actions::{self, Checkout};
+use super::marks::counted;
+use crate::domain::Refusal;
+use crate::git::diff::Diff;
+use crate::term::Size;
+use crate::ui::dialogs::{Dialog, refusal, refusal_height};
+use crate::ui::intent::{Call, Effect, Step};
+use crate::ui::look::Look;
+use crate::ui::prefs::Nav;
+use crate::ui::widgets::{Canvas, Editor, WHEEL_ROWS, moved};
+use crate::verbs::checkouts::Comment;
+
+/// Clicks on the list of files are numbered from here, clear of those on rows.
+const FILE_CLICKS: usize = 1 << 28;
+/// The columns by which a key moves long lines.
+const PAN: usize = 16;
+/// The rows kept in view beyond the cursor.
+const MARGIN: usize = 3;
+
+/// Which diff.
+#[derive(Clone, PartialEq)]
+pub enum Source {
+    Unlanded,
+    Unstaged,
+    Staged,
+    Commit(String),
+    HandIn(String),
+}
+
+impl Source {
+    /// The arguments of `git_diff` and `git_pager`.
+    pub fn args(&self, checkout: &Checkout, path: Option<&str>) -> Value {
+        checkout.args(match self {
+            Self::Unlanded => json!({"path": path}),
+            Self::Unstaged => json!({"path": path, "unstaged": true}),
+            Self::Staged => json!({"path": path, "staged": true}),
+            Self::Commit(id) => json!({"path": path, "commit": id}),
+            Self::HandIn(id) => json!({"path": path, "hand_in": id}),
+        })
+    }
+}
+
+/// The call that is to be made, or is awaited.
+#[derive(Clone, Copy, PartialEq)]
+enum Errand {
+    Load,
+    /// The whole of the file at this place.
+    Unfold(usize),
+    Stage,
+}
+
+pub struct Viewer {
+    checkout: Checkout,
+    source: Source,
+    /// The file to start at.
+    first: Option<String>,
+    errand: Option<Errand>,
+    is_opened: bool,
+    sheet: Sheet,
+    comments: Vec<Comment>,
+    /// The width for which `sheet` is laid out.
+    laid_out: Option<u16>,
+    /// The row under the cursor, the first in view, and how many are.
+    at: usize,
+    top: usize,
+    height: u16,
+    pan: usize,
+    finder: Option<Editor>,
+    /// What was last looked for.
+    sought: String,
+    refused: Option<Refusal>,
+}
+
+impl Viewer {
+    pub fn new(checkout: Checkout, source: Source, first: Option<String>) -> Self {
+        Self {
+            checkout,
+            source,
+            first,
+            errand: None,
+            is_opened: false,
+            sheet: Sheet::default(),
+            comments: Vec::new(),
+            laid_out: None,
+            at: 0,
+            top: 0,
+            height: 0,
+            pan: 0,
+            finder: None,
+            sought: String::new(),
+            refused: None,
+        }
+    }
+
+    /// What the cursor is on. Every action on a line starts here.
+    pub fn spot(&self) -> Option<Spot<'_>> {
+        self.sheet.spot(self.at)
+    }
+
+    pub fn comments(&self) -> &[Comment] {
+        &self.comments
+    }
+
+    pub fn show_comments(&mut self, comments: Vec<Comment>) {
+        while self.sheet.rows.get(self.at).is_some_and(|row| row.kind == Kind::Comment) {
+            self.at -= 1;
+        }
+        (self.comments, self.laid_out) = (comments, None);
+    }
+
+    pub fn is_on_fold(&self) -> bool {
+        self.sheet.rows.get(self.at).is_some_and(|row| row.kind == Kind::Fold)
+    }
+
+    pub fn is_finding(&self) -> bool {
+        self.finder.is_some()
+    }
+
+    /// The arguments that choose this diff, or one of its files.
+    fn args(&self, file: Option<usize>) -> Value {
+        let Some(file) = file.and_then(|file| self.sheet.diff.files.get(file)) else {
+            return self.source.args(&self.checkout, None);
+        };
+        self.source.args(&Checkout { repo: file.repo.clone(), ..self.checkout.clone() }, Some(&file.path))
+    }
+
+    fn read(&mut self, file: Option<usize>) -> Vec<Step> {
+        self.errand = Some(file.map_or(Errand::Load, Errand::Unfold));
+        vec![Call { effect: Effect::Reads, ..Call::new("git_diff", self.args(file)) }.awaited().into()]
+    }
+
+    /// The place of the file that the cursor is in.
+    fn file(&self) -> usize {
+        self.sheet.rows.get(self.at).map_or(0, |row| row.file)
+    }
+
+    /// Puts the cursor on a row, and that near the top.
+    fn jump(&mut self, row: Option<usize>) {
+        if let Some(row) = row {
+            let is_title = self.sheet.rows[row].kind == Kind::Title;
+            (self.at, self.top) = (row, if is_title { row } else { row.saturating_sub(MARGIN) });
+        }
+    }
+
+    fn find(&mut self, text: &str) -> Vec<Step> {
+        if !text.is_empty() {
+            self.sought = text.to_lowercase();
+        }
+        let (rows, sought) = (&self.sheet.rows, &self.sought);
+        let mut later = (1..=rows.len()).map(|step| (self.at + step) % rows.len());
+        let found = later.find(|row| self.sheet.text(&rows[*row]).to_lowercase().contains(sought));
+        self.jump(found);
+        Vec::from_iter(found.is_none().then(|| Step::Say(format!("Not found: {}", self.sought))))
+    }
+
+    fn stage(&mut self, all: bool) -> Vec<Step> {
+        let Some(file) = self.sheet.diff.files.get(self.file()) else { return Vec::new() };
+        let mut call = self.checkout.stage((!all).then_some(&file.path), self.source == Source::Staged);
+        if let (false, Some(paths)) = (all, call.args["paths"].as_array_mut()) {
+            paths.extend(file.from.clone().map(Value::from));
+        }
+        self.first = self.sheet.diff.files.get(self.file() + 1).map(|next| next.path.clone());
+        self.errand = Some(Errand::Stage);
+        vec![call.awaited().into()]
+    }
+
+    fn can_stage(&self) -> bool {
+        matches!(self.source, Source::Staged | Source::Unstaged)
+    }
+
+    /// The keys for moving about, which a review has too.
+    pub fn moves(&self) -> Vec<(Nav, &'static str)> {
+        let unfold = self.is_on_fold().then_some((Nav::Open, "show"));
+        let moves =
+            [(Nav::NextHunk, "hunk"), (Nav::Next, "file"), (Nav::Filter, "find"), (Nav::Pager, "pager")];
+        unfold.into_iter().chain(moves).collect()
+    }
+}
+
+impl Dialog for Viewer {
+    fn title(&self, look: Look) -> String {
+        let whose = self.checkout.whose();
+        match &self.source {
+            Source::Unlanded => format!("Not landed: {whose}"),
+            Source::Unstaged => format!("Not staged: {whose}"),
+            Source::Staged => format!("Staged: {whose}"),
+            Source::Commit(id) => format!("Commit {id:.7}"),
+            Source::HandIn(id) => look.world.merges.get(id).map_or_else(String::new, |hand_in| {
+                format!("{} hands in: {}", hand_in.agent.short(), hand_in.title)
+            }),
+        }
+    }
+
+    fn size(&self, _: Look, most: Size) -> Size {
+        most
+    }
+
+    fn fills_screen(&self) -> bool {
+        true
+    }
+
+    fn hints(&self, _: Look) -> Vec<(Nav, &'static str)> {
+        let own: &[_] = match self.source {
+            _ if self.is_finding() => return vec![(Nav::Open, "find"), (Nav::Back, "cancel")],
+            Source::Unstaged => {
+                &[(Nav::Stage, "stage file"), (Nav::StageAll, "all"), (Nav::Commit, "commit")]
+            }
+            Source::Staged => {
+                &[(Nav::Stage, "unstage file"), (Nav::StageAll, "all"), (Nav::Commit, "commit")]
+            }
+            _ => &[],
+        };
+        [&[(Nav::Back, "back")], own, &self.moves()].concat()
+    }
+
+    fn refresh(&mut self, _: Look, area: Rect) -> Vec<Step> {
+        if !std::mem::replace(&mut self.is_opened, true) {
+            return self.read(None);
+        }
+        let foot = refusal_height(self.refused.as_ref(), area.width) + u16::from(self.is_finding());
+        let lines =
+            paint::parts(Rect { height: area.height.saturating_sub(foot), ..area }, &self.sheet).lines;
+        if self.laid_out.replace(lines.width) != Some(lines.width) {
+            self.sheet.lay_out(&self.comments, lines.width.saturating_sub(20).clamp(20, 100));
+        }
+        if let Some(first) = self.first.take_if(|_| self.errand.is_none()) {
+            let file = self.sheet.diff.files.iter().position(|file| file.path == first);
+            self.jump(file.map(|file| self.sheet.titles[file]));
+        }
+        let (count, height) = (self.sheet.rows.len(), usize::from(lines.height));
+        self.height = lines.height;
+        self.at = self.at.min(count.saturating_sub(1));
+        let lowest = (self.at + MARGIN.min(height / 3) + 1).saturating_sub(height);
+        self.top = self.top.max(lowest).min(self.at).min(count.saturating_sub(height));
+        Vec::new()
+    }
+
+    fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
+        refusal(canvas, &mut area, self.refused.as_ref());
+        if let Some(finder) = &self.finder {
+            area.height = area.height.saturating_sub(1);
+            let mut row = Rect { y: area.bottom(), height: 1, ..area };
+            canvas.push(&mut row, canvas.look.key("/ "));
+            finder.draw(
+                canvas,
+                row,
+                if self.sought.is_empty() { "text, or a file's name" } else { &self.sought },
+                true,
+            );
+        }
+        if self.laid_out.is_some() {
+            self.paint(canvas, area);
+        }
+    }
+
+    fn editor(&mut self) -> Option<&mut Editor> {
+        self.finder.as_mut()
+    }
+
+    fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
+        self.refused = None;
+        if let Some(finder) = self.finder.take() {
+            return if nav == Nav::Open { self.find(finder.text()) } else { Vec::new() };
+        }
+        let (rows, titles, at) = (&self.sheet.rows, &self.sheet.titles, self.at);
+        let is_hunk = |row: &usize| matches!(rows[*row].kind, Kind::Hunk | Kind::Fold);
+        match nav {
+            Nav::Back => return vec![Step::Close],
+            Nav::Open if self.is_on_fold() => return self.read(Some(self.file())),
+            Nav::Pager => {
+                let repo = self.sheet.diff.files.get(self.file()).and_then(|file| file.repo.clone());
+                let checkout =
+                    Checkout { repo: repo.or(self.checkout.repo.clone()), ..self.checkout.clone() };
+                // Going to a pane closes the dialogs below too, which would lie over the pager.
+                let leave = look.focused.map_or(Step::Close, Step::Focus);
+                return vec![leave, actions::page(self.source.args(&checkout, None))];
+            }
+            Nav::Stage | Nav::StageAll if self.can_stage() => return self.stage(nav == Nav::StageAll),
+            Nav::Commit if self.can_stage() => return vec![Step::Close, self.checkout.commit(false)],
+            Nav::Filter => self.finder = Some(Editor::default()),
+            Nav::NextHunk => self.jump((at + 1..rows.len()).find(is_hunk)),
+            Nav::PreviousHunk => self.jump((0..at.min(rows.len())).rfind(is_hunk)),
+            Nav::Next => self.jump(titles.iter().copied().find(|title| *title > at)),
+            Nav::Previous => self.jump(titles.iter().copied().rfind(|title| *title < at)),
+            Nav::Left => self.pan = self.pan.saturating_sub(PAN),
+            Nav::Right => self.pan += PAN,
+            _ => {
+                let step = |from| moved(from, rows.len().saturating_sub(1), self.height, nav).unwrap_or(from);
+                let turns_page = matches!(nav, Nav::PageUp | Nav::PageDown);
+                (self.at, self.top) = (step(at), if turns_page { step(self.top) } else { self.top });
+            }
+        }
+        Vec::new()
+    }
+
+    fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
+        let by = if nav == Nav::Up { -WHEEL_ROWS } else { WHEEL_ROWS } as isize;
+        (self.at, self.top) = (self.at.saturating_add_signed(by), self.top.saturating_add_signed(by));
+        Vec::new()
+    }
+
+    fn click(&mut self, row: usize, look: Look) -> Vec<Step> {
+        match row.checked_sub(FILE_CLICKS) {
+            Some(file) => self.jump(self.sheet.titles.get(file).copied()),
+            None => self.at = row,
+        }
+        if self.is_on_fold() && !self.is_finding() { self.nav(Nav::Open, look) } else { Vec::new() }
+    }
+
+    fn answered(&mut self, result: Result<Value, Refusal>, _: Look) -> Vec<Step> {
+        let errand = self.errand.take();
+        let diff: Diff = match result {
+            Ok(_) if errand == Some(Errand::Stage) => return self.read(None),
+            Ok(value) => serde_json::from_value(value).unwrap_or_default(),
+            Err(why) => {
+                (self.refused, self.first) = (Some(why), None);
+                return Vec::new();
+            }
+        };
+        self.laid_out = None;
+        let Some(Errand::Unfold(place)) = errand else {
+            self.sheet = Sheet::default();
+            self.sheet.diff = diff;
+            return Vec::new();
+        };
+        let file = &mut self.sheet.diff.files[place];
+        if let Some(whole) = diff.files.into_iter().find(|whole| whole.path == file.path) {
+            (file.hunks, file.cut) = (whole.hunks, whole.cut);
+        }
+        let lines = counted(file.hunks.matches('\n').count(), "line");
+        Vec::from_iter(
+            file.cut.then(|| Step::Say(format!("Only its first {lines} fit here; your pager has the rest"))),
+        )
+    }
+}
