@@ -16,6 +16,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("window", "List and name the windows that group panes"),
     ("goal", "Set goals, advance them, and find those that have stalled"),
     ("loop", "Keep track of open loops: what was promised and is not yet done"),
+    ("merge", "List, review and steer the work that agents have handed in"),
     ("issue", "Report, list, hand over and close issues"),
 ];
 

@@ -1,8 +1,11 @@
 //! The user's repos. These go through `git` itself, which alone honours all of their settings.
 
+pub mod advance;
 pub mod changes;
 pub mod diff;
 pub mod log;
+pub mod merge;
+pub mod retire;
 pub mod stage;
 pub mod status;
 pub mod worktree;

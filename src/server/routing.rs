@@ -14,8 +14,8 @@ use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;
 use crate::verbs::{
-    Caller, Effect, attention, delivery, drops, goals, guard, issues, launch, leases, map, processes,
-    proposals,
+    Caller, Effect, attention, delivery, drops, goals, guard, issues, landing, launch, leases, map,
+    processes, proposals,
 };
 use crate::wire::{Answer, Attach, Leave, Op, Request, Response};
 
@@ -68,6 +68,9 @@ impl Server {
                 }
                 if is_all && report.logged.is_ok() && report.written.is_ok() {
                     goals::landed(cx);
+                }
+                if is_all && report.logged.is_ok() {
+                    cx.landing.saved();
                 }
                 self.calls.stored(report);
                 self.disk.committer.nudge();
@@ -343,7 +346,10 @@ impl Server {
         // Proposals and claims go before delivery, since both may send mail.
         proposals::tend(&mut self.cx);
         self.mail_due =
-            [leases::tend(&mut self.cx), delivery::tend(&mut self.cx)].into_iter().flatten().min();
+            [landing::tend(&mut self.cx), leases::tend(&mut self.cx), delivery::tend(&mut self.cx)]
+                .into_iter()
+                .flatten()
+                .min();
         // Before any process is started, or any call answered, that the gate must know of.
         guard::gate(&mut self.cx);
         self.scene.follow_workspace(&mut self.cx, &self.events);

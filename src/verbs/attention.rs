@@ -27,6 +27,7 @@ pub fn gather(cx: &Context) -> Vec<Need> {
         .chain(super::issues::needs(cx))
         .chain(delivery::needs(cx))
         .chain(super::pauses::needs(cx))
+        .chain(super::landing::needs(cx))
         .chain(super::guard::needs(cx));
     let all = dialogs(cx).chain(threads(cx)).chain(proposals(cx)).chain(untrusted(cx)).chain(standing);
     let mut needs: Vec<Need> = Vec::new();

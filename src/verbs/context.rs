@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::checkouts::Checkouts;
 use super::guard::Guard;
+use super::landing::Queue;
 use super::launch::Launches;
 use super::map::Atlas;
 use super::spec::Sequel;
@@ -51,6 +52,7 @@ pub struct Context {
     pub atlas: Atlas,
     pub proposals: super::proposals::LastRead,
     pub launches: Launches,
+    pub landing: Queue,
     pub documents: search::Handle,
     pub environment: Environment,
     pub presence: Presence,
@@ -139,6 +141,7 @@ impl Context {
             atlas: Atlas::default(),
             proposals: Default::default(),
             launches: Launches::default(),
+            landing: Queue::default(),
             effects: Vec::new(),
             site,
             records,

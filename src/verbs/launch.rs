@@ -83,6 +83,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
         return Ok(());
     }
     cx.settings.check()?;
+    super::landing::check_not_leaving(cx, prefix)?;
     let agent = cx.records.roster().find(prefix)?.clone();
     if agent.lifecycle != Lifecycle::Live {
         cx.records.roster().check_room(cx.launches.preparing(), cx.settings.config().limits)?;

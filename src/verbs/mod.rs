@@ -23,6 +23,7 @@ pub mod hooks;
 mod impact;
 mod inquiry;
 pub mod issues;
+pub mod landing;
 pub mod launch;
 pub mod leases;
 mod mail;
@@ -142,6 +143,13 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<checkouts::GitPush>(),
             Spec::of::<checkouts::Resurvey>(),
             Spec::of::<checkouts::DraftReview>(),
+            Spec::of::<landing::wrap_up::WrapUp>(),
+            Spec::of::<landing::review::ListHandIns>(),
+            Spec::of::<landing::review::HandInDiff>(),
+            Spec::of::<landing::review::ApproveHandIn>(),
+            Spec::of::<landing::review::SendBack>(),
+            Spec::of::<landing::review::RetryHandIn>(),
+            Spec::of::<landing::review::CancelHandIn>(),
             Spec::of::<documents::SearchDocs>(),
             Spec::of::<documents::OpenDocument>(),
             Spec::of::<map::ReadMap>(),

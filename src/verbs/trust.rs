@@ -9,6 +9,7 @@ use super::spec::{items, table, text};
 use super::{Caller, Context, Outcome, Step, Verb, launch};
 use crate::domain::Refusal;
 use crate::home::approvals::{Approvals, Command};
+use crate::home::settings::{MERGE_TEST, MERGE_TEST_RISK};
 
 /// What `fleet.yaml` names, and what waiting launches would install.
 fn commands(cx: &Context) -> Vec<Command> {
@@ -49,7 +50,14 @@ impl Verb for ListCommands {
             let state = if command["approved"] == true { "approved" } else { "not approved" };
             vec![state.to_owned(), text(command, "source").to_owned(), text(command, "text").to_owned()]
         };
-        table(items(result, "commands").map(row), "The home's files name no command.")
+        let is_new_test =
+            |command: &Value| command["approved"] == false && text(command, "source").ends_with(MERGE_TEST);
+        let listed = table(items(result, "commands").map(row), "The home's files name no command.");
+        if items(result, "commands").any(is_new_test) {
+            format!("{listed}\n{MERGE_TEST_RISK}")
+        } else {
+            listed
+        }
     }
 }
 

@@ -96,6 +96,13 @@ pub struct Part {
     pub landed: Option<String>,
 }
 
+impl Part {
+    /// The two commits between which its diff lies: once it has been tried, that which it makes to the target.
+    pub fn range(&self) -> (&str, &str) {
+        self.trial.as_ref().map_or((&self.base, &self.commit), |trial| (&trial.onto, &trial.result))
+    }
+}
+
 /// One call of `wrap_up`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HandIn {
@@ -128,6 +135,56 @@ pub struct HandIn {
     pub notice: Option<MessageId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parting: Option<Parting>,
+}
+
+impl HandIn {
+    pub fn new(
+        id: String,
+        agent: Prefix,
+        title: String,
+        parts: Vec<Part>,
+        keep: bool,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            id,
+            agent,
+            title,
+            parts,
+            keep,
+            stage: Stage::Queued,
+            created: now,
+            since: now,
+            reason: None,
+            url: None,
+            approved: false,
+            warnings: None,
+            notice: None,
+            parting: None,
+        }
+    }
+
+    /// Whether `parts` are what it has yet to land, no more and no less.
+    pub fn holds_just(&self, parts: &[Part]) -> bool {
+        let key = |part: &Part| (part.repo.clone(), part.commit.clone(), part.into.clone());
+        self.parts.iter().filter(|part| part.landed.is_none()).map(key).eq(parts.iter().map(key))
+    }
+
+    /// Whether later work on the same branches takes its place. It does if that has rewritten its commits, or if the
+    /// operator would otherwise review the same lines twice. A mere addition waits its turn, and may fail alone.
+    pub fn is_outdated_by(&self, later: &[Part]) -> bool {
+        let successor =
+            |own: &Part| later.iter().find(|part| part.repo == own.repo && part.branch == own.branch);
+        let is_rewritten = |own: &Part| {
+            successor(own).is_some_and(|part| !part.commits.contains(&own.commit) || part.into != own.into)
+        };
+        self.parts.iter().all(|own| own.landed.is_none())
+            && match self.stage {
+                Stage::InReview => self.parts.iter().any(|own| successor(own).is_some()),
+                Stage::Queued | Stage::Checking | Stage::Blocked => self.parts.iter().any(is_rewritten),
+                _ => false,
+            }
+    }
 }
 
 /// Every hand-in, the oldest first.

@@ -1,0 +1,54 @@
+//! Merging an agent's work, away from every checkout that somebody uses.
+
+mod scratch;
+pub mod step;
+pub mod work;
+
+use std::path::Path;
+
+pub use scratch::Scratch;
+
+use super::{changes, run};
+use crate::domain::Refusal;
+
+/// The commit at the tip of a local branch.
+pub fn tip(folder: &Path, branch: &str) -> Result<String, Refusal> {
+    changes::commit(folder, &format!("refs/heads/{branch}")).map_err(|_| {
+        Refusal::new(
+            format!("there is no branch {branch:?} in {}", folder.display()),
+            "the operator can make it, or name the branch that work lands on as merge.into in fleet.yaml",
+        )
+    })
+}
+
+/// Whether `commit` is in the history of `tip`. What cannot be read is not.
+pub fn contains(folder: &Path, tip: &str, commit: &str) -> bool {
+    run(folder, ["merge-base", "--is-ancestor", "--end-of-options", commit, tip]).is_ok()
+}
+
+/// The branch that is checked out, by a name that no tag can change.
+pub fn checked_out(folder: &Path) -> Option<String> {
+    let name = run(folder, ["symbolic-ref", "--quiet", "HEAD"]).ok()?;
+    name.strip_prefix("refs/heads/").map(str::to_owned)
+}
+
+/// The first few of `paths`, on one line.
+pub fn name_some<T: AsRef<str>>(paths: &[T]) -> String {
+    const NAMED: usize = 8;
+    let named: Vec<_> = paths.iter().take(NAMED).map(AsRef::as_ref).collect();
+    match paths.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
+/// The whole of what differs between two commits, as a patch in which no attribute or driver hides anything.
+/// Each path follows `a/` or `b/`, and then the repo's label if it has one.
+pub fn patch(folder: &Path, repo: Option<&str>, from: &str, to: &str) -> Result<String, Refusal> {
+    let label = repo.map(|name| format!("{name}:")).unwrap_or_default();
+    let prefixes = [format!("--src-prefix=a/{label}"), format!("--dst-prefix=b/{label}")];
+    let flags = ["diff-tree", "-r", "--patch", "--no-renames", "--text", "--no-ext-diff", "--no-textconv"];
+    let flags = ["-c", "core.quotePath=false"].into_iter().chain(flags).chain(["--ignore-submodules=none"]);
+    let rest = prefixes.iter().map(String::as_str).chain(["--end-of-options", from, to]);
+    Ok(run(folder, flags.chain(rest))? + "\n")
+}

@@ -1,0 +1,72 @@
+//! The worktree in which merges are tried. What git ignores stays in it, so that builds start warm.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::step::{self, Turn};
+use super::{contains, work};
+use crate::domain::Refusal;
+use crate::git::{self, changes};
+use crate::os::files;
+
+pub struct Scratch<'a> {
+    turn: &'a Turn,
+    top: PathBuf,
+    /// What stands there for the repo's root: the top, unless the project is part of a larger repo.
+    pub folder: PathBuf,
+}
+
+/// How a merge ended.
+type Merged = Result<String, Vec<String>>;
+
+impl<'a> Scratch<'a> {
+    /// The scratch worktree at `top` for the repo at `root`, holding `commit` and nothing else that git would see.
+    pub fn at(turn: &'a Turn, root: &Path, top: PathBuf, commit: &str) -> Result<Self, Refusal> {
+        let inside = git::checkout_of(root).and_then(|checkout| root.strip_prefix(checkout).ok());
+        let folder = top.join(inside.unwrap_or(Path::new(""))).components().collect();
+        let scratch = Self { turn, top, folder };
+        // A test, or a crash, may have left it in any state.
+        if scratch.reset(root, commit).is_err() {
+            scratch.make_afresh(root, commit)?;
+        }
+        Ok(scratch)
+    }
+
+    fn reset(&self, root: &Path, commit: &str) -> Result<(), Refusal> {
+        if work::top_of(&self.top, root)? != self.top {
+            return Err(Refusal::new("the scratch worktree is gone", "it is made again"));
+        }
+        // Detached, so that a branch which a test checked out here is not moved. This ends a merge too.
+        self.turn.git(&self.top, ["checkout", "--quiet", "--force", "--detach", commit, "--"])?;
+        self.turn.git(&self.top, ["clean", "--quiet", "-ffd"]).map(drop)
+    }
+
+    fn make_afresh(&self, root: &Path, commit: &str) -> Result<(), Refusal> {
+        if self.top.symlink_metadata().is_ok() {
+            git::retire::discard(&self.top).map_err(|error| files::refusal("remove", &self.top, &error))?;
+        }
+        // Twice forced, as git may still hold the locked name.
+        let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach", "--lock"].map(OsStr::new);
+        self.turn.git(root, add.into_iter().chain([self.top.as_os_str(), commit.as_ref()]))?;
+        fs::create_dir_all(&self.folder).map_err(|error| files::refusal("make", &self.folder, &error))
+    }
+
+    /// Merges `commit`, by a fast-forward if that is enough. Gives the result, or the paths that conflict.
+    pub fn merge(&self, commit: &str, message: &str) -> Result<Merged, Refusal> {
+        let flags = ["merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash"];
+        let args = step::identity(&self.top).into_iter().chain(flags).chain(["--message", message, commit]);
+        if let Err(failure) = self.turn.git(&self.top, args) {
+            let listed = self.turn.git(&self.top, ["diff-files", "--name-only", "-z", "--diff-filter=U"])?;
+            let mut paths: Vec<_> = listed.split_terminator('\0').map(str::to_owned).collect();
+            paths.dedup();
+            return if paths.is_empty() { Err(failure) } else { Ok(Err(paths)) };
+        }
+        let result = changes::commit(&self.top, "HEAD")?;
+        if !contains(&self.top, &result, commit) {
+            let message = format!("git's merge in {} left out {commit}", self.top.display());
+            return Err(Refusal::new(message, "look for an option of `git merge` in git's settings"));
+        }
+        Ok(Ok(result))
+    }
+}

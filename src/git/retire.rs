@@ -1,0 +1,100 @@
+//! Putting away the worktrees and branches of an agent that has left.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::{fs, io};
+
+use super::merge::{contains, name_some, step, work};
+use super::{changes, operation_under_way, run};
+use crate::domain::{Prefix, Refusal};
+use crate::os::{files, process};
+
+/// What has landed in one repo.
+pub struct Landed<'a> {
+    /// The target's commit.
+    pub target: String,
+    /// Commits that were handed in and merged. After a squash, the target does not hold them.
+    pub handed_in: &'a [String],
+}
+
+impl Landed<'_> {
+    fn holds(&self, root: &Path, commit: &str) -> bool {
+        self.handed_in.iter().any(|merged| merged == commit) || contains(root, &self.target, commit)
+    }
+}
+
+/// Refuses a worktree that holds anything that has not landed, or that cannot be read.
+pub fn check_spent(root: &Path, folder: &Path, landed: &Landed) -> Result<(), Refusal> {
+    let top = work::top_of(folder, root)?;
+    let keep =
+        |why: String| Err(Refusal::new(why, "hand it in with `fleet agent wrap-up`, or resume the agent"));
+    let loose = work::uncommitted(top)?;
+    if !loose.is_empty() {
+        return keep(format!("{} has files that are not committed: {}", top.display(), name_some(&loose)));
+    }
+    if let Some(operation) = operation_under_way(top) {
+        return keep(format!("a {operation} is under way in {}", top.display()));
+    }
+    if !landed.holds(root, &changes::commit(top, "HEAD")?) {
+        return keep(format!("{} has commits that have not landed", top.display()));
+    }
+    // Their commits are stored with the worktree's record, and would go with it.
+    if top.join(run(top, ["rev-parse", "--git-path", "modules"])?).exists() {
+        let hint = "once their commits are pushed, `git worktree remove --force --force` removes it";
+        return Err(Refusal::new(format!("{} has submodules", top.display()), hint));
+    }
+    Ok(())
+}
+
+/// Moves `folder` to `aside`, in place of what was put there before. `git worktree remove` would delete the ignored
+/// files in it, such as an edited `.env`.
+pub fn move_aside(folder: &Path, aside: &Path) -> Result<(), Refusal> {
+    let moved = || {
+        fs::create_dir_all(aside.parent().unwrap_or(aside))?;
+        if aside.exists() {
+            discard(aside)?;
+        }
+        fs::rename(folder, aside)
+    };
+    moved().map_err(|error| files::refusal("move aside", folder, &error))
+}
+
+/// Deletes a folder of fleet's own. Its name is free at once, even if not all of it can be deleted.
+pub fn discard(folder: &Path) -> io::Result<()> {
+    let doomed = folder.with_file_name(format!(".discarded-{:x}", process::random()));
+    fs::rename(folder, &doomed)?;
+    let _ = fs::remove_dir_all(doomed);
+    Ok(())
+}
+
+/// Has git forget the worktrees that were in `folder`, which has been moved to `aside`.
+pub fn forget(root: &Path, folder: &Path, aside: &Path) -> Result<(), Refusal> {
+    // Git has their real paths.
+    let real = folder.parent().and_then(|above| above.canonicalize().ok()).zip(folder.file_name());
+    let folder = real.map_or(folder.to_owned(), |(above, name)| above.join(name));
+    let listed = run(root, ["worktree", "list", "--porcelain", "-z"])?;
+    for top in listed.split('\0').filter_map(|field| field.strip_prefix("worktree ")).map(Path::new) {
+        if let Some(inside) = top.strip_prefix(&folder).ok().filter(|_| !top.exists()) {
+            // The link would lead to the record of whichever worktree next gets the name.
+            let _ = fs::remove_file(aside.join(inside).join(".git"));
+            let remove = ["worktree", "remove", "--force", "--force"].map(OsStr::new);
+            step::git(root, remove.into_iter().chain([top.as_os_str()]))?;
+        }
+    }
+    Ok(())
+}
+
+/// Deletes the branches that fleet made for `agent` and whose work has landed. Returns the others.
+pub fn delete_branches(root: &Path, agent: &Prefix, landed: &Landed) -> Result<Vec<String>, Refusal> {
+    let own = format!("refs/heads/fleet/{}", agent.short());
+    let listed =
+        run(root, ["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", &own, &format!("{own}+*")])?;
+    let is_deleted = |commit: &str, branch: &str| {
+        landed.holds(root, commit) && step::git(root, ["branch", "--quiet", "-D", "--", branch]).is_ok()
+    };
+    let branches = listed.lines().filter_map(|line| line.split_once(' '));
+    Ok(branches
+        .filter(|(commit, branch)| !is_deleted(commit, branch))
+        .map(|(_, branch)| branch.to_owned())
+        .collect())
+}

@@ -1,0 +1,87 @@
+//! Fixing what an agent hands in: one commit in each repo where it has work. Blocks.
+
+use std::path::Path;
+
+use crate::domain::Refusal;
+use crate::domain::agents::Agent;
+use crate::domain::merges::Part;
+use crate::git::merge::{self, name_some, work};
+use crate::git::{self, changes};
+use crate::home::site::Site;
+use crate::home::workspace::{Repo, Workspace};
+
+/// A worktree that is fit to be handed in.
+struct Tree<'a> {
+    repo: &'a Repo,
+    top: &'a Path,
+    branch: String,
+    into: String,
+    is_clean: bool,
+}
+
+/// The parts, and a title for them. Nothing is committed unless every worktree is fit.
+pub fn collect(
+    site: &Site,
+    workspace: &Workspace,
+    agent: &Agent,
+    message: Option<&str>,
+) -> Result<(Vec<Part>, String), Refusal> {
+    let folders = workspace.repos().iter().filter_map(|repo| Some((repo, repo.checkout_of(agent, site)?)));
+    let folders: Vec<_> = folders.filter(|(repo, folder)| repo.is_project || folder.exists()).collect();
+    let trees = folders.iter().map(|(repo, folder)| inspect(site, repo, folder, message.is_some()));
+    let (mut parts, mut title) = (Vec::new(), None);
+    for Tree { repo, top, branch, into, is_clean } in trees.collect::<Result<Vec<_>, _>>()? {
+        if let Some(message) = message.filter(|_| !is_clean) {
+            work::commit_all(top, message)?;
+            // Changes inside a submodule, for one, are not committed from outside it.
+            check_clean(top, "commit these where they belong, or undo them")?;
+        }
+        let (commit, target) = (changes::commit(top, "HEAD")?, merge::tip(top, &into)?);
+        let commits = work::commits_beyond(top, &target, &commit)?;
+        if !commits.is_empty() {
+            title.get_or_insert_with(|| work::subject(top, &commit));
+            let (repo, base) =
+                (repo.label().map(str::to_owned), changes::merge_base(top, &commit, &[target])?);
+            parts.push(Part { repo, branch, commit, base, into, commits, trial: None, landed: None });
+        }
+    }
+    Ok((parts, title.unwrap_or_else(|| "Nothing to merge".to_owned())))
+}
+
+fn inspect<'a>(site: &Site, repo: &'a Repo, folder: &'a Path, may_commit: bool) -> Result<Tree<'a>, Refusal> {
+    if !folder.exists() {
+        let hint = "its commits are safe on its branch; `fleet agent restart` makes the worktree again";
+        return Err(Refusal::new(format!("the worktree {} is gone", folder.display()), hint));
+    }
+    let (top, into) = (work::top_of(folder, &repo.root)?, repo.target(site)?);
+    merge::tip(top, &into)?;
+    if let Some(operation) = git::operation_under_way(top) {
+        let message = format!("a {operation} is under way in {}", top.display());
+        return Err(Refusal::new(message, "finish or abort it, and call wrap_up again"));
+    }
+    let branch = merge::checked_out(top).filter(|branch| *branch != into).ok_or_else(|| {
+        Refusal::new(
+            format!("{} is not on a branch of its own", top.display()),
+            "put the work on one with `git switch -c NAME`, and call wrap_up again",
+        )
+    })?;
+    let clean =
+        check_clean(top, "commit or remove them; or give wrap_up a `message`, and it commits them all");
+    let is_clean = clean.is_ok();
+    clean.or_else(|refusal| if may_commit { Ok(()) } else { Err(refusal) })?;
+    Ok(Tree { repo, top, branch, into, is_clean })
+}
+
+fn check_clean(top: &Path, hint: &str) -> Result<(), Refusal> {
+    match work::uncommitted(top)?.as_slice() {
+        [] => Ok(()),
+        paths => Err(Refusal::new(
+            format!(
+                "changed or untracked files are not committed: {} (in {})",
+                name_some(paths),
+                top.display()
+            ),
+            hint,
+        )),
+    }
+}

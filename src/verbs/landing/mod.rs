@@ -1,0 +1,18 @@
+//! The merge queue: from `wrap_up` to the target, and what follows for the agent.
+//!
+//! `queue` decides on the loop what is next; `collect`, `check` and `advance` do it on a worker. A step is begun only
+//! from a stage that is on record, and can be done again, so a new server just carries on.
+
+mod advance;
+mod check;
+mod collect;
+mod outcome;
+mod plan;
+mod queue;
+mod retire;
+pub mod review;
+mod stray;
+pub mod wrap_up;
+
+pub use queue::{Queue, needs, tend};
+pub use retire::check_not_leaving;

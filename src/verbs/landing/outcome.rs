@@ -1,0 +1,128 @@
+//! How a hand-in ends, and how that is told.
+
+use serde_json::{Value, json};
+
+use super::{queue, retire};
+use crate::domain::bus::Priority;
+use crate::domain::merges::{HandIn, Part, Stage};
+use crate::domain::timeline::EventKind;
+use crate::domain::{Fact, Party, Refusal};
+use crate::verbs::{Context, post};
+
+/// A hand-in, as results give it.
+pub fn describe(cx: &Context, hand_in: &HandIn) -> Value {
+    let outcome = match hand_in.stage {
+        Stage::Merged => "merged",
+        Stage::Opened => "opened",
+        Stage::Refused | Stage::Cancelled => "refused",
+        Stage::Queued | Stage::Checking | Stage::InReview | Stage::Advancing | Stage::Blocked => "queued",
+    };
+    let held = hand_in.stage.is_open().then(|| queue::held(cx, hand_in)).flatten();
+    let describe_part = |Part { repo, branch, commit, base, into, commits, landed, .. }: &Part| {
+        json!({
+            "repo": repo, "branch": branch, "commit": commit, "base": base, "into": into,
+            "commits": commits.len(), "landed": landed,
+        })
+    };
+    json!({
+        "outcome": outcome, "reason": held.or(hand_in.reason.clone()),
+        "commit": hand_in.parts.first().map(|part| part.landed.as_ref().unwrap_or(&part.commit)),
+        "url": hand_in.url, "id": hand_in.id, "agent": hand_in.agent, "title": hand_in.title,
+        "stage": hand_in.stage, "since": hand_in.since, "keep": hand_in.keep, "warnings": hand_in.warnings,
+        "parts": hand_in.parts.iter().map(describe_part).collect::<Vec<_>>(),
+    })
+}
+
+fn short(commit: &str) -> &str {
+    commit.get(..10).unwrap_or(commit)
+}
+
+fn target(part: &Part) -> String {
+    part.repo.as_ref().map_or(part.into.clone(), |repo| format!("{} of {repo}", part.into))
+}
+
+/// A line for each part.
+pub fn summary(hand_in: &HandIn) -> String {
+    let line = |part: &Part| {
+        let count =
+            format!("{} commit{}", part.commits.len(), if part.commits.len() == 1 { "" } else { "s" });
+        let what = format!("{} at {} ({count})", part.branch, short(&part.commit));
+        match &part.landed {
+            Some(landed) => format!("{what} has landed on {} as {}.", target(part), short(landed)),
+            None => format!("{what} has not landed on {}.", target(part)),
+        }
+    };
+    let lines: Vec<_> = hand_in.parts.iter().map(line).collect();
+    if lines.is_empty() { "There was nothing to merge.".to_owned() } else { lines.join("\n") }
+}
+
+/// The text of a refusal, for an agent.
+pub fn explain(refusal: &Refusal) -> String {
+    format!("{}\nhint: {}", refusal.message, refusal.hint)
+}
+
+/// Ends a hand-in short of its targets, and puts that on the timeline.
+pub fn close(cx: &mut Context, hand_in: HandIn, stage: Stage, reason: String) {
+    let party = Party::Agent(hand_in.agent.clone());
+    cx.note(party, EventKind::Merge, &format!("{stage}: {}", reason.lines().next().unwrap_or_default()));
+    if hand_in.parts.iter().any(|part| part.landed.is_some()) {
+        let split = Refusal::new(
+            format!("{}: only a part of its hand-in has landed", hand_in.agent),
+            summary(&hand_in),
+        );
+        cx.fail(&format!("split:{}", hand_in.id), Some(&hand_in.agent), &split);
+    }
+    queue::store(cx, HandIn { stage, reason: Some(reason), ..hand_in });
+}
+
+/// Ends a hand-in short of its targets, and tells the agent why.
+pub fn turn_down(cx: &mut Context, mut hand_in: HandIn, stage: Stage, reason: String) {
+    let subject = format!("Your hand-in was {stage}: {}", hand_in.title);
+    let body = format!("{}\n\n{reason}", summary(&hand_in));
+    hand_in.notice = post::notify(cx, &hand_in.agent, Priority::Normal, &subject, body);
+    close(cx, hand_in, stage, reason);
+}
+
+pub fn refuse(cx: &mut Context, hand_in: HandIn, refusal: &Refusal) {
+    turn_down(cx, hand_in, Stage::Refused, explain(refusal));
+}
+
+/// Every part has landed. `behind` if the worktree of an agent that stays could not be moved up to the target.
+pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
+    let (agent, party) = (hand_in.agent.clone(), Party::Agent(hand_in.agent.clone()));
+    let has_more =
+        cx.records.ledger().merges().open().any(|other| other.agent == agent && other.id != hand_in.id);
+    if !has_more {
+        // One that was given since the hand-in is for the next job.
+        let grants = cx.records.ledger().grants().all().iter().filter(|grant| grant.to == agent);
+        let ids: Vec<_> = grants
+            .filter(|grant| !hand_in.keep || grant.since <= hand_in.created)
+            .map(|grant| grant.id.clone())
+            .collect();
+        if !ids.is_empty() {
+            cx.record(Fact::Revoked { ids });
+        }
+    }
+    let mut news = summary(&hand_in);
+    if let Some(warnings) = &hand_in.warnings {
+        news += &format!("\nIt breaches the ownership map, which `gate: warn` allows:\n{warnings}");
+        let breach = Refusal::new(format!("{agent} landed work that breaches the ownership map"), warnings);
+        cx.fail(&format!("warned:{}", hand_in.id), Some(&agent), &breach);
+    }
+    cx.note(party, EventKind::Merge, &format!("merged: {}", hand_in.title));
+
+    let subject = format!("Your hand-in was merged: {}", hand_in.title);
+    hand_in.stage = Stage::Merged;
+    if !hand_in.keep && !has_more {
+        return retire::retire(cx, hand_in, &subject, &news);
+    }
+    news += match (behind, hand_in.keep) {
+        (true, _) => {
+            "\nYour worktree has changed since, and was left as it is: merge the target when it suits."
+        }
+        (false, true) => "\nYour worktree is up to date with that.",
+        (false, false) => "\nYou stay on, since another hand-in of yours is open.",
+    };
+    hand_in.notice = post::notify(cx, &agent, Priority::Normal, &subject, news.clone());
+    queue::store(cx, HandIn { reason: Some(news), ..hand_in });
+}

@@ -1,0 +1,237 @@
+//! Which hand-in is next, and what each step's end means for it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::advance::{self, Advance};
+use super::plan::Plan;
+use super::{check, outcome, retire};
+use crate::domain::attention::{Need, NeedKind};
+use crate::domain::bus::Message;
+use crate::domain::merges::{HandIn, Part, Review, Stage, Via};
+use crate::domain::{Fact, Refusal, Span};
+use crate::home::approvals::Command;
+use crate::os::shell::Leash;
+use crate::verbs::Context;
+
+/// The least and the most time between looks at a checkout that is in the way. No event tells that it is clear.
+const LOOKS: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(15));
+
+/// What the queue knows besides its records. A new server starts well with none of it.
+#[derive(Default)]
+pub struct Queue {
+    /// The hand-in that a worker has.
+    busy: Option<(String, Leash)>,
+    /// A stage has been recorded and is not yet on disk. Nothing is begun that a crash could leave unexplained.
+    unsaved: bool,
+    /// When to look again at each that is blocked; with no entry, now.
+    looks: BTreeMap<String, Timestamp>,
+    /// The hand-ins whose agents' worktrees a worker is putting away.
+    pub(super) clearing: BTreeSet<String>,
+}
+
+impl Queue {
+    /// All that has been recorded is on disk.
+    pub fn saved(&mut self) {
+        self.unsaved = false;
+    }
+
+    pub(super) fn is_saved(&self) -> bool {
+        !self.unsaved
+    }
+
+    /// Whether a worker may be moving a target for it at this moment.
+    pub(super) fn is_moving(&self, hand_in: &HandIn) -> bool {
+        matches!(hand_in.stage, Stage::Advancing | Stage::Blocked)
+            && self.busy.as_ref().is_some_and(|(id, _)| *id == hand_in.id)
+    }
+
+    pub(super) fn look_now(&mut self, id: &str) {
+        self.looks.remove(id);
+    }
+}
+
+/// Records a hand-in, if it has changed.
+pub(super) fn store(cx: &mut Context, mut hand_in: HandIn) {
+    let known = cx.records.ledger().merges().get(&hand_in.id);
+    if known == Some(&hand_in) {
+        return;
+    }
+    if known.is_none_or(|known| known.stage != hand_in.stage) {
+        hand_in.since = cx.now;
+        cx.landing.looks.remove(&hand_in.id);
+    }
+    if let Some((_, leash)) =
+        cx.landing.busy.as_ref().filter(|(id, _)| *id == hand_in.id && !hand_in.stage.is_open())
+    {
+        leash.cut();
+    }
+    cx.landing.unsaved = true;
+    cx.record(Fact::HandIn(hand_in));
+}
+
+/// The name by which `fleet.yaml` knows a part's repo.
+fn repo_name<'a>(cx: &'a Context, part: &'a Part) -> Option<&'a str> {
+    cx.territory.workspace().repo(part.repo.as_deref()).and_then(|repo| repo.name.as_deref())
+}
+
+/// The commands that a hand-in's check would run, and that the operator has yet to approve.
+fn untrusted(cx: &Context, hand_in: &HandIn) -> Vec<Command> {
+    let tests = hand_in.parts.iter().filter_map(|part| cx.settings.test_command(repo_name(cx, part)));
+    tests.filter(|command| !cx.approvals.allows(command)).collect()
+}
+
+/// Why a hand-in cannot go on until the operator has done something to the settings.
+pub(super) fn held(cx: &Context, hand_in: &HandIn) -> Option<String> {
+    // With no good version of a file to go by, a check would be skipped and not passed.
+    let no_map = cx.territory.fault().filter(|_| cx.territory.map().entries().is_empty());
+    if let Some(fault) = cx.settings.check().err().or(no_map.cloned()) {
+        return Some(format!("it waits for the operator to mend this: {fault}"));
+    }
+    let waits = matches!(hand_in.stage, Stage::Queued | Stage::Checking);
+    let command = untrusted(cx, hand_in).into_iter().next().filter(|_| waits)?;
+    Some(format!("it waits for the operator to approve {} with `fleet trust`", command.source))
+}
+
+/// Begins the next step if none is under way, and returns when to look again even if nothing changes.
+pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+    retire::tend(cx);
+    if cx.landing.busy.is_some() || cx.landing.unsaved {
+        return None;
+    }
+    // What has passed goes first, since any other landing would undo its check.
+    let turn = |hand_in: &HandIn| match hand_in.stage {
+        Stage::Advancing => Some(0),
+        Stage::Blocked if cx.landing.looks.get(&hand_in.id).is_none_or(|due| *due <= cx.now) => Some(1),
+        Stage::Queued | Stage::Checking => Some(2),
+        _ => None,
+    };
+    let ready = cx.records.ledger().merges().open().filter(|hand_in| held(cx, hand_in).is_none());
+    let next = ready.filter_map(|hand_in| Some((turn(hand_in)?, hand_in))).min_by_key(|(turn, _)| *turn);
+    match next.map(|(_, hand_in)| hand_in.clone()) {
+        Some(hand_in) if matches!(hand_in.stage, Stage::Advancing | Stage::Blocked) => {
+            begin(cx, &hand_in, advance::advance, advanced);
+        }
+        Some(hand_in) => {
+            let hand_in = HandIn { stage: Stage::Checking, reason: None, ..hand_in };
+            store(cx, hand_in.clone());
+            begin(cx, &hand_in, check::check, checked);
+        }
+        None => return cx.landing.looks.values().copied().filter(|due| *due > cx.now).min(),
+    }
+    None
+}
+
+/// Has `step` done on a worker. `then` gets the hand-in with the parts as the step left them.
+fn begin<T: Send + 'static>(
+    cx: &mut Context,
+    hand_in: &HandIn,
+    step: fn(&Plan, &mut [Part]) -> Result<T, Refusal>,
+    then: fn(&mut Context, HandIn, T),
+) {
+    let (id, stage, leash) = (hand_in.id.clone(), hand_in.stage, Leash::default());
+    cx.landing.busy = Some((id.clone(), leash.clone()));
+    let plan = Plan::of(cx, hand_in, leash);
+    let job = move || {
+        let mut parts = plan.hand_in.parts.clone();
+        let bug =
+            |_| Err(Refusal::new("fleet hit a bug in merging this", "please report it, with server.log"));
+        (catch_unwind(AssertUnwindSafe(|| step(&plan, &mut parts))).unwrap_or_else(bug), parts)
+    };
+    cx.work(job, move |(ended, parts), cx| {
+        cx.landing.busy = None;
+        // It may have been cancelled meanwhile.
+        let Some(known) = cx.records.ledger().merges().get(&id).filter(|known| known.stage == stage) else {
+            return;
+        };
+        let hand_in = HandIn { parts, ..known.clone() };
+        match ended {
+            Ok(made) => then(cx, hand_in, made),
+            Err(refusal) => outcome::refuse(cx, hand_in, &refusal),
+        }
+    });
+}
+
+fn checked(cx: &mut Context, hand_in: HandIn, warnings: Option<String>) {
+    passed(cx, HandIn { warnings: warnings.or(hand_in.warnings.clone()), ..hand_in });
+}
+
+/// Sends on a hand-in that has passed its checks: to the operator if it is to be reviewed, and else to its targets.
+pub(super) fn passed(cx: &mut Context, hand_in: HandIn) {
+    let pending = hand_in.parts.iter().filter(|part| part.landed.is_none());
+    let settings: Vec<_> = pending.map(|part| cx.settings.config().merge_for(repo_name(cx, part))).collect();
+    if !hand_in.approved && settings.iter().any(|settings| settings.review == Review::Operator) {
+        let reason = Some("it has passed its checks, and waits for the operator's review".to_owned());
+        store(cx, HandIn { stage: Stage::InReview, reason, ..hand_in });
+    } else if settings.iter().any(|settings| settings.via == Via::Pr) {
+        let hint = "the operator can set merge.via to local in fleet.yaml";
+        outcome::refuse(cx, hand_in, &Refusal::new("this version of fleet opens no pull requests", hint));
+    } else {
+        store(cx, HandIn { stage: Stage::Advancing, reason: None, ..hand_in });
+    }
+}
+
+fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
+    match advance {
+        Advance::Landed { behind } => outcome::merged(cx, hand_in, behind),
+        Advance::Stale => {
+            let reason = Some("the target or the test has changed, so it is checked again".to_owned());
+            store(cx, HandIn { stage: Stage::Queued, reason, ..hand_in });
+        }
+        Advance::Blocked(Refusal { message, hint }) => {
+            let waited = if hand_in.stage == Stage::Blocked {
+                Span::between(hand_in.since, cx.now).0
+            } else {
+                Duration::ZERO
+            };
+            let (id, reason) = (
+                hand_in.id.clone(),
+                Some(format!("{message}\nIt goes on by itself. For the operator: {hint}.")),
+            );
+            store(cx, HandIn { stage: Stage::Blocked, reason, ..hand_in });
+            cx.landing.looks.insert(id, Span((waited / 8).clamp(LOOKS.0, LOOKS.1)).after(cx.now));
+        }
+    }
+}
+
+/// The hand-ins that wait for the operator.
+pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
+    cx.records.ledger().merges().open().flat_map(|hand_in| {
+        let HandIn { id, agent, title, .. } = hand_in;
+        let need = |id, what: String, detail, kind| Need {
+            id,
+            since: hand_in.since,
+            agent: Some(agent.clone()),
+            title: Message::subject_from(&format!("{agent} {what}")),
+            detail,
+            kind,
+        };
+        let trust = |Command { source, text, digest }| {
+            let detail = format!("{text}\n\n{}", crate::home::settings::MERGE_TEST_RISK);
+            need(
+                format!("trust:{digest}"),
+                format!("waits for you to approve {source}"),
+                detail,
+                NeedKind::Trust { digest },
+            )
+        };
+        let (reason, summary) = (hand_in.reason.as_deref().unwrap_or_default(), outcome::summary(hand_in));
+        match hand_in.stage {
+            Stage::Queued | Stage::Checking => untrusted(cx, hand_in).into_iter().map(trust).collect(),
+            Stage::InReview => {
+                let detail = format!("{summary}\n{}", hand_in.warnings.as_deref().unwrap_or_default());
+                let kind = NeedKind::Review { id: id.clone() };
+                vec![need(format!("review:{id}"), format!("asks for review: {title}"), detail, kind)]
+            }
+            Stage::Blocked => {
+                let what = format!("cannot land: {}", reason.lines().next().unwrap_or_default());
+                let kind = NeedKind::Blocked { id: id.clone() };
+                vec![need(format!("blocked:{id}"), what, format!("{title}\n{summary}\n\n{reason}"), kind)]
+            }
+            _ => Vec::new(),
+        }
+    })
+}

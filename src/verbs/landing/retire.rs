@@ -1,0 +1,179 @@
+//! The end of an agent whose last work has landed: it is asked to leave, and its worktrees are put away.
+
+use std::path::{Path, PathBuf};
+
+use super::queue;
+use crate::domain::activity::{Activity, InputBox};
+use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::bus::Priority;
+use crate::domain::config::Mode;
+use crate::domain::courier::Doorbell;
+use crate::domain::merges::{HandIn, Parting, Stage};
+use crate::domain::timeline::EventKind;
+use crate::domain::{Party, Prefix, Refusal};
+use crate::git::merge::{self, name_some};
+use crate::git::retire::{self, Landed};
+use crate::home::site::Site;
+use crate::home::workspace::{Repo, Workspace};
+use crate::verbs::{Context, post, processes};
+
+/// Tells an agent the `news` of its hand-in, and asks it to leave. It is ended once it has had its last turn.
+pub fn retire(cx: &mut Context, mut hand_in: HandIn, subject: &str, news: &str) {
+    let farewell = "That ends your work here. Send any reply that you still owe, change no file, and end your \
+                    turn: fleet then closes your session.";
+    let body = format!("{news}\n{farewell}");
+    // Pushed mail that nobody can take would wait for ever, and call the operator.
+    let priority = if can_be_woken(cx, &hand_in.agent) { Priority::Normal } else { Priority::Info };
+    hand_in.notice = post::notify(cx, &hand_in.agent, priority, subject, body.clone());
+    queue::store(cx, HandIn { parting: Some(Parting::Asked), reason: Some(body), ..hand_in });
+}
+
+/// Lets an agent stay that has more to hand in.
+pub fn reprieve(cx: &mut Context, agent: &Prefix) {
+    let asked = |hand_in: &&HandIn| hand_in.agent == *agent && hand_in.parting == Some(Parting::Asked);
+    for hand_in in cx.records.ledger().merges().iter().filter(asked).cloned().collect::<Vec<_>>() {
+        queue::store(cx, HandIn { parting: None, ..hand_in });
+    }
+}
+
+/// Refuses while an agent's worktrees are being put away.
+pub fn check_not_leaving(cx: &Context, agent: &Prefix) -> Result<(), Refusal> {
+    let is_clearing =
+        |hand_in: &HandIn| hand_in.agent == *agent && hand_in.parting == Some(Parting::Clearing);
+    if cx.records.ledger().merges().iter().any(is_clearing) {
+        return Err(Refusal::new(
+            format!("{agent} has left, and its worktree is being put away"),
+            "try again in a moment",
+        ));
+    }
+    Ok(())
+}
+
+fn can_be_woken(cx: &Context, agent: &Prefix) -> bool {
+    let occupant =
+        cx.panes.of_agent(agent).filter(|pane| pane.exit().is_none()).and_then(|pane| pane.occupant.as_ref());
+    let harness = occupant.and_then(|occupant| cx.settings.harnesses().get(&occupant.harness).ok());
+    harness.is_some_and(|harness| harness.doorbell() != Doorbell::None)
+}
+
+/// Whether closing the agent's pane now would cut short a turn, or lose what the operator is typing.
+fn is_engaged(cx: &Context, hand_in: &HandIn, agent: &Agent) -> bool {
+    if cx.launches.is_under_way(&agent.prefix) {
+        return true;
+    }
+    let Some(pane) = cx.panes.of_agent(&agent.prefix).filter(|_| can_be_woken(cx, &agent.prefix)) else {
+        return false;
+    };
+    let Some(occupant) = &pane.occupant else { return false };
+    let party = agent.party();
+    let mut unread = cx.records.bus().queued(&party).filter(|mail| Some(&mail.id) == hand_in.notice.as_ref());
+    let is_pushed = cx.settings.config().delivery.normal <= Mode::NextPrompt;
+    let harness = cx.settings.harnesses().get(&occupant.harness);
+    occupant.condition.activity() != Activity::Idle
+        || (is_pushed && unread.next().is_some() && !occupant.courier.has_given_up())
+        || harness.is_ok_and(|harness| harness.input_box(&pane.terminal) == InputBox::Draft)
+}
+
+/// Takes each parting a step on.
+pub fn tend(cx: &mut Context) {
+    let parting = cx.records.ledger().merges().iter().filter(|hand_in| hand_in.parting.is_some());
+    for hand_in in parting.cloned().collect::<Vec<_>>() {
+        let Some(agent) =
+            cx.records.roster().get(&hand_in.agent).filter(|agent| agent.created <= hand_in.created).cloned()
+        else {
+            queue::store(cx, HandIn { parting: None, ..hand_in });
+            continue;
+        };
+        if !cx.landing.is_saved() || cx.landing.clearing.contains(&hand_in.id) {
+            continue;
+        }
+        if hand_in.parting == Some(Parting::Clearing) {
+            close_pane(cx, &agent);
+            clear(cx, hand_in.id, agent);
+        } else if !is_engaged(cx, &hand_in, &agent) {
+            queue::store(cx, HandIn { parting: Some(Parting::Clearing), ..hand_in });
+        }
+    }
+}
+
+fn close_pane(cx: &mut Context, agent: &Agent) {
+    cx.launches.cancel(&agent.prefix);
+    if let Some(pane) = cx.panes.of_agent(&agent.prefix).map(|pane| pane.id) {
+        processes::close(cx, pane);
+    }
+    cx.amend(&agent.prefix, |agent| agent.lifecycle = Lifecycle::Exited);
+}
+
+fn clear(cx: &mut Context, id: String, agent: Agent) {
+    cx.landing.clearing.insert(id.clone());
+    let merged = cx.records.ledger().merges().iter().filter(|hand_in| hand_in.stage == Stage::Merged);
+    let parts = merged.filter(|hand_in| hand_in.agent == agent.prefix).flat_map(|hand_in| &hand_in.parts);
+    let handed_in: Vec<_> = parts.map(|part| part.commit.clone()).collect();
+    let (site, workspace, prefix) = (cx.site.clone(), cx.territory.workspace().clone(), agent.prefix.clone());
+    let job = move || put_away(&site, &workspace, &agent, &handed_in);
+    cx.work(job, move |put_away, cx| {
+        cx.landing.clearing.remove(&id);
+        let left = match put_away {
+            Ok((aside, parked)) => {
+                cx.amend(&prefix, |agent| agent.branch = None);
+                let text = format!("left; its files are in {}", aside.display());
+                cx.note(Party::Agent(prefix.clone()), EventKind::Merge, &text);
+                let message =
+                    format!("{prefix} has left, and these branches are kept: {}", name_some(&parked));
+                (!parked.is_empty())
+                    .then(|| Refusal::new(message, "they hold work that has not landed, or are checked out"))
+            }
+            Err(why) => {
+                Some(Refusal::new(format!("{prefix} has left, and its worktree is kept: {why}"), why.hint))
+            }
+        };
+        if let Some(left) = &left {
+            cx.fail(&format!("left:{prefix}"), Some(&prefix), left);
+        }
+        if let Some(hand_in) = cx.records.ledger().merges().get(&id).cloned() {
+            let reason = left.map(|left| left.message).or(hand_in.reason.clone());
+            queue::store(cx, HandIn { parting: None, reason, ..hand_in });
+        }
+    });
+}
+
+/// Moves all of an agent's worktrees aside, or none. Returns where to, and the branches that are kept. Blocks.
+fn put_away(
+    site: &Site,
+    workspace: &Workspace,
+    agent: &Agent,
+    handed_in: &[String],
+) -> Result<(PathBuf, Vec<String>), Refusal> {
+    let name = agent.prefix.short();
+    let (own, aside) = (site.worktrees().join(name), site.state.join("retired").join(name));
+    let target = |repo: &Repo| merge::tip(&repo.root, &repo.target(site)?);
+    let repos = workspace.repos().iter().filter_map(|repo| Some((repo, repo.checkout_of(agent, site)?)));
+    let repos: Vec<_> = repos.collect();
+    // After a crash, it may have been moved already.
+    if own.exists() {
+        let present: Vec<_> = repos.iter().filter(|(_, folder)| folder.exists()).collect();
+        check_all_known(&own, present.iter().map(|(_, folder)| folder.as_path()))?;
+        for (repo, folder) in &present {
+            retire::check_spent(&repo.root, folder, &Landed { target: target(repo)?, handed_in })?;
+        }
+        retire::move_aside(&own, &aside)?;
+    }
+    let mut parked = Vec::new();
+    for (repo, target) in repos.iter().filter_map(|(repo, _)| Some((repo, target(repo).ok()?))) {
+        retire::forget(&repo.root, &own, &aside)?;
+        parked.extend(retire::delete_branches(&repo.root, &agent.prefix, &Landed { target, handed_in })?);
+    }
+    Ok((aside, parked))
+}
+
+/// Refuses if `own` holds a checkout that is none of `known`, such as that of a repo which has left the workspace.
+fn check_all_known<'a>(own: &Path, known: impl Iterator<Item = &'a Path> + Clone) -> Result<(), Refusal> {
+    let entries = std::fs::read_dir(own).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut checkouts = entries.filter(|path| !path.is_symlink() && path.join(".git").exists());
+    checkouts.find(|top| !known.clone().any(|folder| folder.starts_with(top))).map_or(Ok(()), |top| {
+        Err(Refusal::new(
+            format!("{} is of no repo in the workspace", top.display()),
+            "look whether it holds work",
+        ))
+    })
+}
