@@ -189,6 +189,7 @@ keys:
     a: add
     e: edit
     z: zoom
+    s: sleep
     x: close
     d: diff
     p: pager

@@ -14,7 +14,7 @@ use crate::wire::link::Link;
 use crate::wire::{Op, Request, Response};
 
 /// The arguments that hold long text, for which `-` means standard input.
-const LONG_TEXT: [&str; 4] = ["body", "launch_prompt", "question", "detail"];
+const LONG_TEXT: &[&str] = &["body", "launch_prompt", "question", "detail", "text"];
 
 fn read_input() -> Result<String, Refusal> {
     let mut bytes = Vec::new();
@@ -28,7 +28,7 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
     let site = invocation.site()?;
     let here = std::path::absolute(invocation.folder.as_deref().unwrap_or(".".as_ref()));
     let mut args = verb.parse(arguments, &here.unwrap_or_else(|_| site.project.clone()))?;
-    if let Some(key) = LONG_TEXT.into_iter().find(|key| args[key] == "-") {
+    if let Some(key) = LONG_TEXT.iter().copied().find(|key| args[key] == "-") {
         args[key] = read_input()?.into();
     }
     let result = match verb.name {

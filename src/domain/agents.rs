@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::config::Limits;
+use super::memory::Bedtime;
 use super::{Party, Prefix, Refusal};
 
 /// Whether an agent has a process.
@@ -63,6 +64,17 @@ pub struct Agent {
     #[serde(default)]
     pub slot: Option<usize>,
     pub created: Timestamp,
+    /// When it last saved its context.
+    pub saved: Option<Timestamp>,
+    /// It has learnt something since.
+    #[serde(default)]
+    pub unsaved: bool,
+    /// Set while it is on its way to sleep.
+    pub bedtime: Option<Bedtime>,
+    /// When it last went to sleep, or its process last ended.
+    pub slept: Option<Timestamp>,
+    /// How full its context was then.
+    pub context_percent: Option<u8>,
 }
 
 impl Agent {
@@ -153,7 +165,7 @@ impl Roster {
                 "the fleet is at its limit of {} live agents (limits.agents in fleet.yaml)",
                 limits.agents
             ),
-            "give the work to a live agent, or have the operator close one or raise the limit",
+            "give the work to a live agent, put one to sleep with dehydrate_agent, or have the operator raise the limit",
         ))
     }
 

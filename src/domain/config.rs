@@ -71,7 +71,6 @@ impl Config {
             ("budget", self.budget.is_some()),
             ("wake", self.wake.is_some()),
             ("runner", self.runner.is_some()),
-            ("sleep_after", self.agents.values().any(|agent| agent.sleep_after.is_some())),
         ];
         reserved.into_iter().filter(|(_, set)| *set).map(|(key, _)| key).collect()
     }
@@ -148,6 +147,13 @@ pub struct AgentSettings {
     pub args: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
     sleep_after: Option<Span>,
+}
+
+impl AgentSettings {
+    /// How long it may be idle before it sleeps; none for ever.
+    pub fn sleep_after(&self) -> Option<Span> {
+        Some(self.sleep_after.unwrap_or(Span::seconds(1800))).filter(|span| !span.0.is_zero())
+    }
 }
 
 /// What an agent's `spawn_agent` does.

@@ -41,6 +41,7 @@ impl FromStr for Span {
         let days =
             ["days", "day", "d"].iter().find_map(|unit| text.strip_suffix(unit)?.trim().parse::<f64>().ok());
         let duration = match days.map_or_else(|| text.parse::<f64>(), |days| Ok(days * 86400.0)) {
+            Err(_) if text == "never" => Some(Self::LONGEST),
             Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
             Err(_) => text.parse::<SignedDuration>().ok().and_then(|signed| signed.try_into().ok()),
         };

@@ -76,6 +76,11 @@ impl Harness {
         self.definition.setup.as_deref()
     }
 
+    /// Whether it tells of its turns.
+    pub fn has_hooks(&self) -> bool {
+        self.definition.hooks.is_some()
+    }
+
     pub fn doorbell(&self) -> Doorbell {
         match self.definition.doorbell {
             Bell::Inbox => Doorbell::Inbox,

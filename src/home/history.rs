@@ -1,5 +1,7 @@
 //! The home's own git repo, and the copy of it in the state folder.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
@@ -8,7 +10,7 @@ use std::time::{Duration, Instant};
 use git2::{IndexAddOption, Repository, RepositoryInitOptions, Signature};
 
 use super::site::Site;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, secrets};
 
 /// Changes that come within this time of the first share its commit.
 const BATCH: Duration = Duration::from_millis(500);
@@ -38,17 +40,39 @@ pub fn open(site: &Site) -> Result<Repository, Refusal> {
 }
 
 /// Commits whatever has changed in the home, and brings the copy up to date.
-pub fn commit(site: &Site) -> Result<(), Refusal> {
-    let repo = open(site)?;
-    commit_changes(&repo).and_then(|()| copy(&repo, &copy_path(site))).map_err(|error| refusal(site, &error))
+///
+/// A file that holds a secret is left out, and what is returned says so.
+pub fn commit(site: &Site) -> Result<Option<Refusal>, Refusal> {
+    let (repo, mut held_back) = (open(site)?, Vec::new());
+    commit_changes(&repo, &mut held_back)
+        .and_then(|()| copy(&repo, &copy_path(site)))
+        .map_err(|error| refusal(site, &error))?;
+    for file in fs::read_dir(site.home.join("private")).into_iter().flatten().flatten() {
+        if file.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o177 != 0) {
+            // Its folder already keeps others out.
+            let _ = fs::set_permissions(file.path(), fs::Permissions::from_mode(0o600));
+        }
+    }
+    let hint = "move the secret to the home's private/ folder, and leave a pointer; all else is committed";
+    Ok((!held_back.is_empty())
+        .then(|| Refusal::new(format!("not committed: {}", held_back.join("; ")), hint)))
 }
 
-fn commit_changes(repo: &Repository) -> Result<(), git2::Error> {
+/// Where a file of the home holds a secret, if it does. The journal holds nobody's text, and must never be held up.
+fn secret_in(home: &Path, path: &Path) -> Option<String> {
+    let text = (!path.starts_with("state")).then(|| super::text::read(&home.join(path)).ok()?)??;
+    secrets::find(&text).map(|(line, kind)| format!("{} line {line} holds {kind}", path.display()))
+}
+
+fn commit_changes(repo: &Repository, held_back: &mut Vec<String>) -> Result<(), git2::Error> {
     let mut index = repo.index()?;
     let mut changed: Vec<PathBuf> = Vec::new();
     let mut admit = |path: &Path, _: &[u8]| {
         let skip = UNCOMMITTED.iter().any(|folder| path.starts_with(folder))
             || path.extension().is_some_and(|extension| extension == "tmp");
+        let secret = repo.workdir().filter(|_| !skip).and_then(|home| secret_in(home, path));
+        let skip = skip || secret.is_some();
+        held_back.extend(secret);
         changed.extend((!skip).then(|| path.to_owned()));
         i32::from(skip)
     };
@@ -167,7 +191,7 @@ impl Committer {
                     }
                 }
                 if site.home.join(".git").exists() {
-                    report(commit(&site));
+                    report(commit(&site).and_then(|held_back| held_back.map_or(Ok(()), Err)));
                 }
             }
         });

@@ -1,6 +1,6 @@
 //! Processes: our own and others'.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -134,4 +134,28 @@ pub fn files_being_written() -> HashSet<(u64, u64)> {
     let writable =
         descriptors.filter(|link| link.symlink_metadata().is_ok_and(|found| found.mode() & 0o200 != 0));
     writable.filter_map(|link| link.metadata().ok()).map(|file| (file.dev(), file.ino())).collect()
+}
+
+/// The living processes below one, where the system tells.
+pub fn descendants(root: u32) -> BTreeSet<u32> {
+    let parent_of = |process: std::fs::DirEntry| {
+        let pid: u32 = process.file_name().to_str()?.parse().ok()?;
+        // After the name, which is in brackets and may hold anything, come the state and the parent.
+        let stat = std::fs::read_to_string(process.path().join("stat")).ok()?;
+        let mut fields = stat.rsplit(')').next()?.split_whitespace();
+        fields
+            .next()
+            .filter(|state| *state != "Z")
+            .and(fields.next()?.parse::<u32>().ok())
+            .map(|parent| (pid, parent))
+    };
+    let family: Vec<_> =
+        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(parent_of).collect();
+    let (mut found, mut parents) = (BTreeSet::new(), vec![root]);
+    while let Some(next) = parents.pop() {
+        parents.extend(
+            family.iter().filter(|(pid, parent)| *parent == next && found.insert(*pid)).map(|(pid, _)| *pid),
+        );
+    }
+    found
 }

@@ -1,5 +1,7 @@
 //! What is known of the agent CLI in a pane.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,10 @@ pub struct Occupant {
     /// The mail that its hooks carried, and that would leave its conversation if this turn were broken off.
     #[serde(default)]
     pub unsecured: Vec<MessageId>,
+    /// The processes that it had when it ran its first command, such as MCP servers. Any other is a job.
+    pub helpers: Option<BTreeSet<u32>>,
+    /// When a job of its was last seen running.
+    pub job_seen: Option<Timestamp>,
     /// The conversation and process from which its hooks come.
     source: Option<(Option<String>, u32)>,
 }
@@ -55,6 +61,8 @@ impl Occupant {
             extensions: 0,
             unsent_words: None,
             unsecured: Vec::new(),
+            helpers: None,
+            job_seen: None,
             source: None,
         }
     }

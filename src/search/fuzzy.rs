@@ -68,7 +68,16 @@ pub fn rank(query: &str, items: &[impl AsRef<str>]) -> Vec<(usize, Vec<u32>)> {
             let found: Vec<_> = terms.iter().map(|term| term.locate(item, matcher)).collect::<Option<_>>()?;
             let score: u32 = found.iter().map(|(_, score)| score).sum();
             let length = if terms.is_empty() { 0 } else { item.len() };
-            Some((Reverse(score), length, at, in_order(found.into_iter().flat_map(|(indices, _)| indices))))
+            // What is typed in full comes before what merely holds the word.
+            let is_named = item
+                .strip_prefix(query.trim())
+                .is_some_and(|rest| !terms.is_empty() && (rest.is_empty() || rest.starts_with(' ')));
+            Some((
+                Reverse((is_named, score)),
+                length,
+                at,
+                in_order(found.into_iter().flat_map(|(indices, _)| indices)),
+            ))
         };
         items.iter().map(AsRef::as_ref).enumerate().filter_map(judge).collect::<Vec<_>>()
     });

@@ -104,7 +104,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         connections: Connections::default(),
         followers: Vec::new(),
         changed: Default::default(),
-        mail_due: None,
+        tend_due: None,
         unsettled: true,
         ending: None,
         cx,

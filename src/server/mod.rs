@@ -86,8 +86,8 @@ struct Server {
     inbox: UnboundedReceiver<Event>,
     /// Files that have changed, and when to read them.
     changed: BTreeMap<Watched, Instant>,
-    /// When delivery or a claim has a step to take, even if nothing happens.
-    mail_due: Option<Timestamp>,
+    /// When some long operation has a step to take, even if nothing happens.
+    tend_due: Option<Timestamp>,
     /// Something other than a pane's rows has changed.
     unsettled: bool,
     ending: Option<Ending>,
@@ -172,7 +172,7 @@ impl Server {
         }
 
         let mut instants = vec![self.terminals.chores.deadline(), self.clients.reunion_ends()];
-        let mut times = vec![self.mail_due, self.calls.deadline()];
+        let mut times = vec![self.tend_due, self.calls.deadline()];
         for client in self.clients.iter_mut() {
             instants.push(client.paint(&self.scene, &self.cx, now));
             let (instant, time) = client.deadlines();

@@ -14,8 +14,7 @@ use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;
 use crate::verbs::{
-    Caller, Effect, attention, delivery, drops, goals, guard, issues, landing, launch, leases, map,
-    processes, proposals,
+    self, Caller, Effect, attention, delivery, drops, goals, guard, issues, launch, map, processes, proposals,
 };
 use crate::wire::{Answer, Attach, Leave, Op, Request, Response};
 
@@ -46,10 +45,8 @@ impl Server {
             Event::Connected(connection, sender) => return self.connections.open(connection, sender),
             Event::Disconnected(connection) => return self.disconnected(connection),
             Event::Changed(watched) => {
-                {
-                    self.changed.entry(watched).or_insert(Instant::now() + STILL);
-                    return;
-                };
+                self.changed.entry(watched).or_insert(Instant::now() + STILL);
+                return;
             }
             Event::Request(connection, request, fd) => match *request {
                 Ok(request) => self.request(connection, request, fd),
@@ -251,7 +248,7 @@ impl Server {
     pub(super) fn do_overdue(&mut self, now: Instant) {
         self.unsettled |= self.terminals.do_chores(now, &mut self.cx, &mut self.clients, &self.disk.saver);
         self.unsettled |=
-            self.mail_due.into_iter().chain(self.calls.deadline()).any(|due| due <= self.cx.now);
+            self.tend_due.into_iter().chain(self.calls.deadline()).any(|due| due <= self.cx.now);
         for (watched, _) in self.changed.extract_if(.., |_, due| *due <= now).collect::<Vec<_>>() {
             self.reload(watched);
         }
@@ -300,7 +297,7 @@ impl Server {
                 self.clients_changed();
             }
             Watched::Branch => {
-                crate::verbs::checkouts::stir(&mut self.cx, None);
+                verbs::checkouts::stir(&mut self.cx, None);
                 let project = self.cx.site.project.clone();
                 self.events.work(move || Event::Branch(crate::git::branch(&project)));
             }
@@ -342,14 +339,7 @@ impl Server {
 
     /// Draws the consequences of a change: for delivery, waiting calls, the disk and the operator.
     pub(super) fn settle(&mut self) {
-        map::tend(&mut self.cx);
-        // Proposals and claims go before delivery, since both may send mail.
-        proposals::tend(&mut self.cx);
-        self.mail_due =
-            [landing::tend(&mut self.cx), leases::tend(&mut self.cx), delivery::tend(&mut self.cx)]
-                .into_iter()
-                .flatten()
-                .min();
+        self.tend_due = verbs::tend(&mut self.cx);
         // Before any process is started, or any call answered, that the gate must know of.
         guard::gate(&mut self.cx);
         self.scene.follow_workspace(&mut self.cx, &self.events);

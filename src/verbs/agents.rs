@@ -24,6 +24,8 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
     let (activity, waiting_for) = match cx.launches.stage(&agent.prefix) {
         Some(Stage::Untrusted(..)) => (condition.activity(), Some("trust")),
         Some(Stage::Preparing | Stage::Spawning) => (Activity::Starting, None),
+        None if cx.risers.waits(&agent.prefix) => (condition.activity(), Some("place")),
+        None if agent.bedtime.is_some() => (condition.activity(), Some("save")),
         None => (condition.activity(), (agent.lifecycle == Lifecycle::Unspawned).then_some("approval")),
     };
     let model = agent.model.clone().or(cx.settings.config().settings(&agent.prefix).model);
@@ -33,7 +35,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
         "detail": condition.reading.detail, "waiting_for": waiting_for, "unseen": condition.unseen,
         "context_percent": condition.context_percent, "color": color(cx, agent), "pid": pane.and_then(Pane::pid),
         "folder": agent.folder, "worktree": agent.worktree(), "branch": agent.branch, "owns": agent.owns,
-        "slot": agent.slot, "project": agent.project, "conversation": agent.conversation,
+        "slot": agent.slot, "project": agent.project, "conversation": agent.conversation, "saved": agent.saved,
         "queued": cx.records.bus().queued(&agent.party()).count(),
     })
 }
@@ -71,6 +73,11 @@ pub struct ReadAgent {
     prefix: Prefix,
 }
 
+impl ReadAgent {
+    /// How much is given of what a sleeper last showed.
+    const LAST_LINES: usize = 60;
+}
+
 impl Verb for ReadAgent {
     const NAME: &str = "read_agent";
     const COMMAND: &[&str] = &["agent", "read"];
@@ -79,6 +86,14 @@ impl Verb for ReadAgent {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let lifecycle = cx.records.roster().find(&self.prefix)?.lifecycle;
         caller.check_above(&self.prefix, cx.records.roster())?;
+        if lifecycle == Lifecycle::Dehydrated {
+            let path = super::sleep::last_screen(&cx.site, &self.prefix);
+            let read = move || std::fs::read_to_string(path).unwrap_or_default();
+            return Ok(Outcome::work(read, |text, _| {
+                let start = text.rmatch_indices('\n').nth(Self::LAST_LINES).map_or(0, |(end, _)| end + 1);
+                Outcome::done(json!({"text": text[start..]}))
+            }));
+        }
         let pane = cx.panes.of_agent(&self.prefix).ok_or_else(|| {
             Refusal::new(
                 format!("{} is {lifecycle}, and has no screen", self.prefix),
@@ -219,7 +234,11 @@ impl WaitFor {
             (Ok(pane), _) => {
                 Ok((pane.exit().is_some(), pane.condition().map(|now| now.activity()).unwrap_or_default()))
             }
-            (Err(_), Some(agent)) => Ok((agent.lifecycle == Lifecycle::Exited, Activity::Unknown)),
+            (Err(_), Some(agent)) => Ok((
+                matches!(agent.lifecycle, Lifecycle::Exited | Lifecycle::Dehydrated)
+                    && !cx.risers.waits(&agent.prefix),
+                Activity::Unknown,
+            )),
             (Err(unknown), None) => Err(unknown),
         }
     }

@@ -26,6 +26,7 @@ pub fn gather(cx: &Context) -> Vec<Need> {
         .chain(super::leases::needs(cx))
         .chain(super::issues::needs(cx))
         .chain(delivery::needs(cx))
+        .chain(super::sleep::needs(cx))
         .chain(super::pauses::needs(cx))
         .chain(super::landing::needs(cx))
         .chain(super::guard::needs(cx));

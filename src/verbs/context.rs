@@ -9,6 +9,7 @@ use super::guard::Guard;
 use super::landing::Queue;
 use super::launch::Launches;
 use super::map::Atlas;
+use super::sleep::Risers;
 use super::spec::Sequel;
 use super::{Outcome, Records};
 use crate::domain::agents::Agent;
@@ -53,6 +54,7 @@ pub struct Context {
     pub proposals: super::proposals::LastRead,
     pub launches: Launches,
     pub landing: Queue,
+    pub risers: Risers,
     pub documents: search::Handle,
     pub environment: Environment,
     pub presence: Presence,
@@ -142,6 +144,7 @@ impl Context {
             proposals: Default::default(),
             launches: Launches::default(),
             landing: Queue::default(),
+            risers: Risers::default(),
             effects: Vec::new(),
             site,
             records,

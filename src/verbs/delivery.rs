@@ -9,6 +9,7 @@ use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{MailState, Message, MessageId};
 use crate::domain::config::Mode;
 use crate::domain::courier::{Doorbell, Move, Sight};
+use crate::domain::memory::wakes_a_sleeper;
 use crate::domain::parcel::{self, Parcel};
 use crate::domain::{Fact, Party, Prefix, Span};
 use crate::harness;
@@ -29,7 +30,7 @@ fn mode(cx: &Context, message: &Message) -> Mode {
 }
 
 /// What of that is pushed at it, and does not wait to be fetched.
-fn pushed<'a>(cx: &'a Context, party: &Party) -> impl Iterator<Item = &'a Message> + use<'a> {
+pub fn pushed<'a>(cx: &'a Context, party: &Party) -> impl Iterator<Item = &'a Message> + use<'a> {
     deliverable(cx, party).filter(|message| mode(cx, message) <= Mode::NextPrompt)
 }
 
@@ -63,6 +64,10 @@ pub fn confirm(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
     let ids: Vec<_> = receipt.iter().filter(is_queued).cloned().collect();
     if ids.is_empty() {
         return;
+    }
+    let is_news = |id| cx.records.bus().post(id).is_some_and(|post| post.message.from != Party::Fleet);
+    if let Some(prefix) = party.agent().filter(|_| ids.iter().any(is_news)) {
+        super::sleep::stir(cx, prefix);
     }
     cx.record(Fact::Delivered { to: party.clone(), ids });
     let pane = party.agent().and_then(|prefix| cx.panes.of_agent_mut(prefix));
@@ -115,6 +120,13 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
     let oldest = pushed(cx, &party).next()?.date;
     let pane = cx.panes.of_agent(&agent.prefix);
     let Some((pane, occupant)) = pane.and_then(|pane| Some((pane, pane.occupant.as_ref()?))) else {
+        if agent.lifecycle == Lifecycle::Dehydrated {
+            let left = pushed(cx, &party)
+                .find(|message| wakes_a_sleeper(message) && Some(message.date) < agent.slept);
+            return left
+                .and(agent.slept)
+                .map(|slept| (PATIENCE.after(slept), "it was put to sleep first; wake it"));
+        }
         let exited = agent.lifecycle == Lifecycle::Exited && cx.launches.stage(&agent.prefix).is_none();
         return exited.then_some((oldest, "it has exited; resume it"));
     };

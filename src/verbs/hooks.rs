@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Caller, Context, Outcome, Step, Wait, delivery, guard, observe, reminders};
+use super::{Caller, Context, Outcome, Step, Wait, delivery, guard, observe, reminders, sleep};
 use crate::domain::config::GateMode;
 use crate::domain::ownership::{Breach, RepoPath};
 use crate::domain::parcel::{self, Parcel};
@@ -91,6 +91,7 @@ fn carry(harness: &Harness, hook: &Hook, parcel: Parcel) -> Option<Answer> {
 
 fn turn_starts(cx: &mut Context, prefix: &Prefix, harness: &Harness, hook: &Hook) -> Option<Answer> {
     occupant(cx, prefix)?.extensions = 0;
+    sleep::stir(cx, prefix);
     // Only now is there a conversation that the CLI could resume.
     if hook.conversation.is_some() {
         cx.amend(prefix, |agent| agent.conversation.clone_from(&hook.conversation));
@@ -110,11 +111,7 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
     let (reader, ended, agent) = (harness.clone(), hook.clone(), prefix.clone());
     cx.work(
         move || harness::context_percent(&reader, &ended),
-        move |percent, cx| {
-            if let Some(occupant) = occupant(cx, &agent).filter(|_| percent.is_some()) {
-                occupant.condition.context_percent = percent;
-            }
-        },
+        move |percent, cx| percent.into_iter().for_each(|percent| sleep::measured(cx, &agent, percent)),
     );
     if occupant(cx, prefix)?.extensions >= EXTENSIONS {
         return None;
@@ -127,6 +124,9 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
     {
         parcel.text.extend(reminders::turn_ended(cx, prefix, last_words.as_deref()));
     }
+    if parcel.text.is_empty() && !hook.leaves_subagents {
+        sleep::turn_ended(cx, prefix);
+    }
     let answer = carry(harness, hook, parcel)?;
     occupant(cx, prefix)?.extensions += 1;
     Some(answer)
@@ -135,7 +135,13 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
 fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec<Breach>) {
     if call.is_command {
         cx.guard.command_begins(prefix, cx.now);
+        if let Some(pane) = cx.panes.of_agent_mut(prefix)
+            && let (Some(pid), Some(occupant)) = (pane.pid(), &mut pane.occupant)
+        {
+            occupant.helpers.get_or_insert_with(|| process::descendants(pid));
+        }
     }
+    sleep::stir(cx, prefix);
     if breaches.is_empty() || cx.settings.config().gate != GateMode::Deny {
         note_tool(cx, prefix, call);
     }

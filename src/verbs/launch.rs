@@ -252,7 +252,11 @@ pub fn ended(cx: &mut Context, prefix: &Prefix, how: &str) {
     if matches!(cx.launches.stage(prefix), Some(Stage::Spawning)) {
         cx.launches.cancel(prefix);
     }
-    cx.amend(prefix, |agent| agent.lifecycle = Lifecycle::Exited);
+    super::sleep::withdraw(cx, prefix);
+    let now = cx.now;
+    cx.amend(prefix, |agent| {
+        (agent.lifecycle, agent.slept, agent.context_percent) = (Lifecycle::Exited, Some(now), None)
+    });
     cx.note(Party::Agent(prefix.clone()), EventKind::Lifecycle, &format!("ended: {how}"));
 }
 

@@ -25,9 +25,10 @@ mod inquiry;
 pub mod issues;
 pub mod landing;
 pub mod launch;
-pub mod leases;
+mod leases;
 mod mail;
 pub mod map;
+mod memory;
 pub mod observe;
 mod owners;
 mod panes;
@@ -40,8 +41,10 @@ mod records;
 mod reminders;
 #[cfg(test)]
 mod simulation;
+pub mod sleep;
 mod spawn;
 mod spec;
+mod tend;
 pub mod trust;
 pub mod worktrees;
 
@@ -51,6 +54,7 @@ pub use caller::Caller;
 pub use context::{Context, Effect, ForClients, Presence};
 pub use records::Records;
 pub use spec::{Access, Outcome, Sequel, Spec, Step, Verb, Wait};
+pub use tend::tend;
 
 use crate::domain::Refusal;
 
@@ -89,6 +93,9 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<agents::AgentColor>(),
             Spec::of::<agents::ExplainAgent>(),
             Spec::of::<agents::RestartAgent>(),
+            Spec::of::<memory::SaveContext>(),
+            Spec::of::<memory::DehydrateAgent>(),
+            Spec::of::<memory::RehydrateAgent>(),
             Spec::of::<agents::WaitFor>(),
             Spec::of::<worktrees::StartWork>(),
             Spec::of::<mail::SendMessage>(),

@@ -67,10 +67,13 @@ impl Records {
 
     pub fn record(&mut self, fact: Fact, now: Timestamp) {
         self.batch.lines.extend(journal::line(&fact, now));
-        let moves_gate = matches!(
-            fact,
-            Fact::Agent(_) | Fact::AgentRemoved { .. } | Fact::Granted(_) | Fact::Revoked { .. }
-        );
+        let moves_gate = match &fact {
+            Fact::Agent(new) => self
+                .roster()
+                .get(&new.prefix)
+                .is_none_or(|old| (&old.launch, &old.folder) != (&new.launch, &new.folder)),
+            other => matches!(other, Fact::AgentRemoved { .. } | Fact::Granted(_) | Fact::Revoked { .. }),
+        };
         self.gate_revision += u64::from(moves_gate);
         let closed = match &fact {
             Fact::Sent(message) => {

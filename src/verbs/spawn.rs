@@ -78,7 +78,9 @@ impl SpawnAgent {
         {
             let hint = match known.lifecycle {
                 Lifecycle::Unspawned => format!("it waits for the operator: `fleet agent approve {prefix}`"),
-                Lifecycle::Live => "choose another name, or write to it with send_message".to_owned(),
+                Lifecycle::Live | Lifecycle::Dehydrated => {
+                    "choose another name, or write to it with send_message".to_owned()
+                }
                 _ => format!("choose another name, or resume it with `fleet agent restart {prefix}`"),
             };
             return Err(Refusal::new(format!("{prefix} already exists, and is {}", known.lifecycle), hint));
@@ -140,6 +142,11 @@ impl SpawnAgent {
             color: cx.records.roster().free_color(),
             slot: None,
             created: cx.now,
+            saved: None,
+            unsaved: false,
+            bedtime: None,
+            slept: None,
+            context_percent: None,
         })
     }
 

@@ -126,6 +126,17 @@ impl Cli {
         }
     }
 
+    /// The same, for a command that goes on after the call has returned.
+    pub fn run_in_background(self, command: &str) -> Value {
+        match self {
+            Self::Claude => json!({"tool": "Bash", "args": {"command": command, "run_in_background": true}}),
+            Self::Codex => from_javascript("exec_command", json!({"cmd": command, "yield_time_ms": 250})),
+            Self::Gemini => {
+                json!({"tool": "run_shell_command", "args": {"command": command, "is_background": true}})
+            }
+        }
+    }
+
     /// The model's call of the CLI's own tool for writing a new file of one line.
     pub fn write(self, path: &std::path::Path, line: &str) -> Value {
         let patch = format!("*** Begin Patch\n*** Add File: {}\n+{line}\n*** End Patch\n", path.display());

@@ -24,6 +24,7 @@ mod installed;
 mod isolation;
 mod journey;
 mod mail;
+mod memory;
 mod model;
 mod repos;
 #[path = "../e2e/rig/mod.rs"]

@@ -401,3 +401,26 @@ fn another_repo_joins_the_map_once_its_path_is_trusted() {
     assert_eq!(rig.call("owner_of", json!({"path": "shop:src/db/pool.rs"}))["path"], "src/db/pool.rs");
     assert!(Cli::of(&rig, "api").write(rig.root().join("engine/README.md"), "").contains("not yours"));
 }
+
+#[test]
+fn impact_names_components_and_neighbours_for_paths_and_for_a_change_to_the_diagram() {
+    let rig = staffed();
+    let diagram = |more: &str| {
+        format!(
+            "C4Container\nContainer(api, \"API\")\nContainer(db, \"DB\")\nRel(api, db, \"reads\")\n{more}"
+        )
+    };
+    rig.write(".fleet/architecture.md", &format!("# Architecture\n```mermaid\n{}```\n", diagram("")));
+    let of_paths = rig.call_as("api", "architecture_impact", json!({"paths": ["src/api/paging.rs"]}));
+    assert_eq!([&of_paths["components"], &of_paths["neighbours"]], [&json!(["api"]), &json!(["db"])]);
+
+    let after = diagram("Container(web, \"Web\")\nRel(web, api, \"calls\")\n");
+    let of_change = rig.call("architecture_impact", json!({"after": after}));
+    assert_eq!(
+        [&of_change["added"], &of_change["owners"], &of_change["neighbours"]],
+        [&json!(["web"]), &json!(["api-", "web-"]), &json!(["db"])]
+    );
+    rig.write("old.mmd", &after);
+    assert_eq!(rig.json(&["impact", "--before", "old.mmd"])["removed"], json!(["web"]));
+    assert!(rig.refused(&["impact", "--before", "missing.mmd"]).contains("holds no C4 diagram"));
+}

@@ -31,6 +31,7 @@ mod repos;
 mod rig;
 mod screen;
 mod scripted;
+mod sleep;
 mod socket;
 mod ssh;
 mod survival;

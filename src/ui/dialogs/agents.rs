@@ -66,6 +66,11 @@ pub fn go_to_agent(agent: &Agent, world: &World) -> Step {
         (None, None) if agent.lifecycle == Lifecycle::Live => {
             Step::open(Pager::text(name, format!("{}\n\nIt has no pane yet.", agent.responsibility)))
         }
+        (None, None) if agent.lifecycle == Lifecycle::Dehydrated => Step::open(Confirm {
+            title: format!("Wake {name}?"),
+            text: agent.responsibility.clone(),
+            calls: vec![Call::new("rehydrate_agent", json!({"prefix": agent.prefix})).followed()],
+        }),
         (None, None) => Step::open(Confirm {
             title: format!("Start {name} again?"),
             text: agent.responsibility.clone(),

@@ -23,7 +23,13 @@ pub const PANEL: Panel = Panel {
     is_used: |_| true,
     rows,
     empty: |world| format!("No agents yet.\n{} starts one.", world.prefs.chord(Action::SpawnAgent)),
-    hints: &[(Nav::Open, "go to"), (Nav::Write, "message"), (Nav::Add, "new"), (Nav::Close, "close")],
+    hints: &[
+        (Nav::Open, "go to"),
+        (Nav::Write, "message"),
+        (Nav::Add, "new"),
+        (Nav::Sleep, "sleep"),
+        (Nav::Close, "close"),
+    ],
     act,
 };
 
@@ -80,6 +86,8 @@ fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
         Nav::Write => Some(write_to(Some(&agent.prefix), world)),
         Nav::Accept if is_proposed => Some(Call::new("approve_agent", json!({"prefix": id})).into()),
         Nav::Refuse if is_proposed => Some(Call::new("reject_agent", json!({"prefix": id})).into()),
+        Nav::Sleep if agent.lifecycle == Lifecycle::Dehydrated => Some(go_to_agent(agent, world)),
+        Nav::Sleep => Some(Call::new("dehydrate_agent", json!({"prefix": id})).into()),
         Nav::Close => world.panes.of_agent(&agent.prefix).map(close_pane),
         _ => None,
     }

@@ -241,6 +241,7 @@ commands! {
             Add "add" "New agent, issue or claim",
             Edit "edit" "Edit the document in $EDITOR",
             Zoom "zoom" "Fill the screen with the map",
+            Sleep "sleep" "Put the agent to sleep, or wake it",
             Close "close" "Close, dismiss or release",
             Back "back" "Back",
         }

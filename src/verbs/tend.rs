@@ -1,0 +1,19 @@
+//! What goes on by itself, a step after every change.
+
+use jiff::Timestamp;
+
+use super::{Context, delivery, landing, leases, map, proposals, sleep};
+
+/// Takes each long operation a step on. Returns when to look again if nothing else happens.
+pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+    map::tend(cx);
+    proposals::tend(cx);
+    let due = [
+        landing::tend(cx),
+        leases::tend(cx),
+        sleep::tend(cx),
+        // Last, since the others may send mail.
+        delivery::tend(cx),
+    ];
+    due.into_iter().flatten().min()
+}
