@@ -12,6 +12,7 @@ use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{MailState, Priority};
 use crate::domain::courier::Doorbell;
 use crate::domain::memory::{Bedtime, Cause, FILLING, wakes_a_sleeper};
+use crate::domain::merges::{HandIn, Stage};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Party, Prefix, Refusal, Span};
 use crate::home::site::Site;
@@ -217,7 +218,10 @@ fn tend_live(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
 /// Whether it holds or awaits a claim, or has work on its way to landing.
 fn has_ties(cx: &Context, agent: &Agent) -> bool {
     let ledger = cx.records.ledger();
+    // A pull request may be open for days, and its comments come as mail.
+    let is_queued = |hand_in: &HandIn| hand_in.stage.is_open() && hand_in.stage != Stage::Opened;
     ledger.claims().iter().any(|claim| claim.by.agent() == Some(&agent.prefix))
+        || ledger.merges().latest_of(&agent.prefix).is_some_and(is_queued)
 }
 
 /// Whether mail waits that is worth a wake: any, or only what came `after` a time.
