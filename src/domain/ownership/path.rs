@@ -65,6 +65,8 @@ impl fmt::Display for RepoPath {
 pub struct Pattern {
     pub repo: Option<String>,
     glob: String,
+    /// What every path that it matches begins with, which rules most out at a glance.
+    lead: String,
     /// Made when first needed: a hook reads a whole map, and tries few of its patterns.
     matcher: OnceLock<Gitignore>,
 }
@@ -72,13 +74,24 @@ pub struct Pattern {
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 impl Pattern {
+    fn new(repo: Option<String>, glob: String) -> Self {
+        let is_anchored = glob.trim_end_matches('/').contains('/');
+        let literal = glob.split(|c| WILDCARDS.contains(&c) || c == '\\').next().filter(|_| is_anchored);
+        Self {
+            repo,
+            lead: literal.unwrap_or_default().trim_start_matches('/').to_owned(),
+            glob,
+            matcher: OnceLock::new(),
+        }
+    }
+
     /// The pattern that matches this file or folder alone.
     pub fn exactly(path: &RepoPath) -> Self {
         let escape =
             |c: char| (WILDCARDS.contains(&c) || "\\]} ".contains(c)).then_some('\\').into_iter().chain([c]);
         let root = if path.path.contains('/') { "" } else { "/" };
         let glob = root.chars().chain(path.path.chars().flat_map(escape)).collect();
-        Self { repo: path.repo.clone(), glob, matcher: OnceLock::new() }
+        Self::new(path.repo.clone(), glob)
     }
 
     /// The pattern without its repo.
@@ -104,16 +117,10 @@ impl Pattern {
     }
 
     pub fn matches(&self, path: &RepoPath) -> bool {
-        let is_anchored = self.glob.trim_end_matches('/').contains('/');
-        let mut segments = path.path.split('/');
-        let may_match = !is_anchored
-            || self
-                .literal_segments()
-                .all(|literal| segments.next().is_some_and(|own| own == literal || literal.contains('\\')));
         let matcher =
             || self.matcher.get_or_init(|| compile(&self.glob).unwrap_or_else(|_| Gitignore::empty()));
-        self.repo == path.repo
-            && may_match
+        path.path.starts_with(&self.lead)
+            && self.repo == path.repo
             && !path.path.is_empty()
             && !path.path.starts_with('/')
             && matcher().matched_path_or_any_parents(&path.path, false).is_ignore()
@@ -158,7 +165,7 @@ impl From<String> for Pattern {
     fn from(text: String) -> Self {
         let (repo, glob) = split_repo(&text);
         let glob = glob.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(glob);
-        Self { repo: repo.map(str::to_owned), glob: glob.to_owned(), matcher: OnceLock::new() }
+        Self::new(repo.map(str::to_owned), glob.to_owned())
     }
 }
 
