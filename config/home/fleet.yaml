@@ -9,3 +9,4 @@ format: 1
 # delivery: {urgent: interrupt, normal: next-prompt, low: poll, info: informational}
 # resources: {staging: {capacity: 1, ttl: 2m}}   # what agents take turns at
 # worktree: {copy: [.env], setup: npm ci}   # what a new worktree gets; setup needs `fleet trust`
+# wake: {lint_cmd: "", density_cmd: "", orphan_after: 30m}   # the steps are in wake/ladder.yaml

@@ -130,7 +130,9 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
         ));
     }
     let approvals = Approvals::load(site);
-    for command in settings.commands().iter().filter(|command| !approvals.allows(command)) {
+    let (ladder_fault, commands) = crate::home::ladder::inspect(site, settings);
+    findings.push(ladder_fault.map_or_else(|| fine("the wake ladder can be read"), fault));
+    for command in commands.iter().filter(|command| !approvals.allows(command)) {
         findings.push(remark(format!("{} is not approved", command.source), "run `fleet trust`"));
     }
     match journal::load(&site.home, &[]) {

@@ -11,6 +11,8 @@ use crate::verbs::{self, Spec};
 const GROUPS: &[(&str, &str)] = &[
     ("agent", "Add, list and steer agents"),
     ("git", "See, stage, commit and push an agent's work, or your own"),
+    ("wake", "Climb the wake ladder, and see what an agent was given"),
+    ("session", "Sessions that act as an agent from outside the panes"),
     ("mail", "Write and read on the bus"),
     ("pane", "Rearrange, rename and rerun panes"),
     ("window", "List and name the windows that group panes"),

@@ -77,7 +77,7 @@ fn commands(invocation: &Invocation, site: &Site, approve: &[&str]) -> Result<Va
     }
     let (settings, mut approvals) = (Settings::load(site), Approvals::load(site));
     settings.check()?;
-    let commands = settings.commands();
+    let (_, commands) = crate::home::ladder::inspect(site, &settings);
     for command in commands.iter().filter(|command| approve.contains(&command.digest.as_str())) {
         files::private_folder(&site.state)?;
         // So that a command in another of its repos finds it.

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::bus::Priority;
 use super::claims::Terms;
 use super::merges::{MergeKeys, MergeSettings};
+use super::wake::WakeSettings;
 use super::worktrees::WorktreeSettings;
 use super::{Prefix, Span};
 
@@ -34,7 +35,7 @@ pub struct Config {
     pub gate: GateMode,
     pub merge: MergeKeys,
     pub worktree: WorktreeSettings,
-    wake: Option<Value>,
+    pub wake: WakeSettings,
     /// The shell command that does a task headless.
     pub runner: Option<String>,
     /// The machines that run tasks. This one is `local`.
@@ -57,7 +58,7 @@ impl Default for Config {
             merge: MergeKeys::default(),
             worktree: WorktreeSettings::default(),
             resources: Terms::default(),
-            wake: None,
+            wake: WakeSettings::default(),
             runner: None,
             nodes: BTreeMap::new(),
         }
@@ -67,11 +68,7 @@ impl Default for Config {
 impl Config {
     /// The keys that are set, are reserved by the format, and have no effect in this version.
     pub fn idle_keys(&self) -> Vec<&'static str> {
-        let reserved = [
-            ("budget", self.budget.is_some()),
-            ("wake", self.wake.is_some()),
-            ("runner", self.runner.is_some()),
-        ];
+        let reserved = [("budget", self.budget.is_some()), ("runner", self.runner.is_some())];
         reserved.into_iter().filter(|(_, set)| *set).map(|(key, _)| key).collect()
     }
 

@@ -10,6 +10,8 @@ use super::claims::{Claim, Claims, Resource};
 use super::merges::{HandIn, Merges};
 use super::ownership::{Grant, Grants};
 use super::proposals::{Listing, Listings};
+use super::sessions::{Session, Sessions};
+use super::wake::{Climbs, Off, Passage};
 use super::{Party, Prefix};
 
 /// Something that happened and must outlast the server: one line of the journal.
@@ -34,6 +36,26 @@ pub enum Fact {
     Closed {
         thread: ThreadId,
         by: Party,
+    },
+    /// This mail for one party is now another's to read and answer.
+    Readdressed {
+        ids: Vec<MessageId>,
+        from: Party,
+        to: Party,
+    },
+    /// Steps of the wake ladder were taken.
+    Climbed(Passage),
+    StepOff(Off),
+    /// For one agent that had turned it off; with none, for all.
+    StepOn {
+        step: String,
+        agent: Option<Prefix>,
+    },
+    /// The whole record of a session outside the panes; the last one stands.
+    Session(Session),
+    SessionEnded {
+        agent: Prefix,
+        label: String,
     },
     /// A claim's whole record; the last one stands, in the place of the first.
     Claim(Claim),
@@ -69,6 +91,8 @@ pub struct Ledger {
     listings: Listings,
     bus: Bus,
     claims: Claims,
+    climbs: Climbs,
+    sessions: Sessions,
     rallies: Rallies,
     grants: Grants,
     merges: Merges,
@@ -91,6 +115,14 @@ impl Ledger {
         &self.rallies
     }
 
+    pub fn climbs(&self) -> &Climbs {
+        &self.climbs
+    }
+
+    pub fn sessions(&self) -> &Sessions {
+        &self.sessions
+    }
+
     pub fn claims(&self) -> &Claims {
         &self.claims
     }
@@ -108,6 +140,8 @@ impl Ledger {
             Fact::Agent(agent) => self.roster.put(agent),
             Fact::AgentRemoved { prefix } => {
                 self.roster.remove(&prefix);
+                self.climbs.forget(|reader| reader.agent == prefix);
+                self.sessions.end(|session| session.agent == prefix);
                 self.grants.end(|grant| grant.to == prefix);
                 self.bus.forget(&Party::Agent(prefix));
             }
@@ -124,6 +158,17 @@ impl Ledger {
             Fact::Paused { agents, since } => self.rallies.pause(agents, since),
             Fact::Unpaused { agents } => self.rallies.release(&agents),
             Fact::Delivered { to, ids } => ids.iter().for_each(|id| self.bus.deliver(id, &to)),
+            Fact::Readdressed { ids, from, to } => {
+                ids.iter().for_each(|id| self.bus.readdress(id, &from, &to))
+            }
+            Fact::Climbed(passage) => self.climbs.pass(passage),
+            Fact::StepOff(off) => self.climbs.turn_off(off),
+            Fact::StepOn { step, agent } => self.climbs.turn_on(&step, agent.as_ref()),
+            Fact::Session(session) => self.sessions.put(session),
+            Fact::SessionEnded { agent, label } => {
+                self.climbs.forget(|reader| reader.agent == agent && reader.session.as_ref() == Some(&label));
+                self.sessions.end(|session| session.agent == agent && session.label == label);
+            }
             Fact::Claim(claim) => self.claims.put(claim),
             Fact::Unclaimed { resource, by } => self.claims.remove(&resource, &by),
             Fact::Closed { thread, .. } => self.bus.close(&thread),

@@ -21,8 +21,10 @@ mod prefix;
 pub mod proposals;
 mod refusal;
 pub mod secrets;
+pub mod sessions;
 mod span;
 pub mod timeline;
+pub mod wake;
 pub mod worktrees;
 
 pub use ledger::{Fact, Ledger};

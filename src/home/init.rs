@@ -12,8 +12,12 @@ use crate::domain::{Refusal, ownership};
 use crate::git;
 use crate::os::files;
 
-const TEMPLATE: [(&str, &str); 5] = [
+const TEMPLATE: [(&str, &str); 9] = [
     ("fleet.yaml", include_str!("../../config/home/fleet.yaml")),
+    ("ACTIVE-TASK.md", include_str!("../../config/home/ACTIVE-TASK.md")),
+    ("MAP.md", include_str!("../../config/home/MAP.md")),
+    ("wake/cards/identity.md", include_str!("../../config/home/wake/cards/identity.md")),
+    ("wake/cards/norms.md", include_str!("../../config/home/wake/cards/norms.md")),
     ("spec.md", include_str!("../../config/home/spec.md")),
     ("architecture.md", include_str!("../../config/home/architecture.md")),
     ("proposed-agents.yaml", include_str!("../../config/home/proposed-agents.yaml")),
@@ -26,7 +30,8 @@ const SAMPLES: [(&str, &str); 2] = [
     ("OPEN-LOOPS.md", include_str!("../../config/home/OPEN-LOOPS.md")),
 ];
 
-const FOLDERS: [&str; 5] = ["goals", "channel/inbox", "channel/outbox", "channel/archive", "state"];
+const FOLDERS: [&str; 6] =
+    ["goals", "wake/cards", "channel/inbox", "channel/outbox", "channel/archive", "state"];
 
 /// Makes whatever the home lacks, overwriting nothing, and returns the names of the files that it wrote.
 pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
@@ -43,6 +48,9 @@ pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
     let mut written = Vec::new();
     for (name, text) in TEMPLATE {
         written.extend(create(site, name, text)?);
+    }
+    if !site.home.join("wake/ladder.json").exists() {
+        written.extend(create(site, "wake/ladder.yaml", super::ladder::STOCK)?);
     }
     // Only at first, so that a map that was deleted stays so.
     written.extend(if is_new { propose_map(site)? } else { None });

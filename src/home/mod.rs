@@ -10,6 +10,7 @@ pub mod history;
 pub mod init;
 pub mod issues;
 pub mod journal;
+pub mod ladder;
 pub mod letter;
 pub mod proposals;
 pub mod recipe;

@@ -136,6 +136,7 @@ impl Settings {
         let repos = self.config.repos.keys().filter_map(|name| self.repo_command(name));
         agents
             .chain(repos)
+            .chain(super::ladder::check_commands(&self.config.wake))
             .chain(self.test_commands())
             .chain(self.worktree_commands())
             .chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name)))

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::domain::activity::{Activity, Condition, Reading};
 use crate::domain::bus::MessageId;
 use crate::domain::courier::Courier;
+use crate::domain::wake::Occasion;
 use crate::harness::{Hook, HookEvent, Watcher};
 
 /// One run of an agent CLI.
@@ -30,6 +31,9 @@ pub struct Occupant {
     pub helpers: Option<BTreeSet<u32>>,
     /// When a job of its was last seen running.
     pub job_seen: Option<Timestamp>,
+    /// Its conversation was compacted, and it has yet to be given its memory again.
+    #[serde(default)]
+    pub compacted: bool,
     /// The conversation and process from which its hooks come.
     source: Option<(Option<String>, u32)>,
 }
@@ -63,7 +67,32 @@ impl Occupant {
             unsecured: Vec::new(),
             helpers: None,
             job_seen: None,
+            compacted: false,
             source: None,
+        }
+    }
+
+    /// Why the agent must be given its context at this hook, if it must.
+    pub fn occasion(&mut self, hook: &Hook) -> Option<Occasion> {
+        match &hook.event {
+            _ if hook.subagent => None,
+            HookEvent::SessionStart { source } => {
+                self.compacted = false;
+                if source != "resume" {
+                    self.condition.context_percent = None;
+                }
+                Some(match source.as_str() {
+                    "resume" => Occasion::Resumed,
+                    "compact" => Occasion::Compacted,
+                    _ => Occasion::Fresh,
+                })
+            }
+            // Gemini CLI starts no session after a compaction, so there the next prompt is the first chance.
+            HookEvent::Prompt { .. } => std::mem::take(&mut self.compacted).then_some(Occasion::Compacted),
+            event => {
+                self.compacted |= *event == HookEvent::Compacting;
+                None
+            }
         }
     }
 

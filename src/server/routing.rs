@@ -89,7 +89,8 @@ impl Server {
         // A script may save `fleet.yaml` and call at once, before the watcher has heard.
         self.reload_settings();
         proposals::catch_up(&mut self.cx);
-        let caller = Caller::identify(&identity, self.cx.records.roster());
+        let caller = crate::verbs::sessions::attend(&mut self.cx, &identity, &op)
+            .and_then(|()| Caller::identify(&identity, self.cx.records.roster()));
         let outcome = match op {
             Op::Attach(hello) => caller.and_then(|caller| self.attach(connection, &caller, hello, fd)),
             Op::Events { after } => caller.map(|_| {
@@ -278,6 +279,7 @@ impl Server {
                 self.reload_settings();
                 self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
                 map::reload(&mut self.cx);
+                crate::verbs::wake::reload(&mut self.cx);
                 proposals::reload(&mut self.cx);
                 self.scene.refresh(&self.cx);
                 self.disk.committer.nudge();
@@ -340,6 +342,7 @@ impl Server {
     /// Draws the consequences of a change: for delivery, waiting calls, the disk and the operator.
     pub(super) fn settle(&mut self) {
         self.tend_due = verbs::tend(&mut self.cx);
+        self.scene.sessions = verbs::sessions::outsiders(&self.cx);
         // Before any process is started, or any call answered, that the gate must know of.
         guard::gate(&mut self.cx);
         self.scene.follow_workspace(&mut self.cx, &self.events);

@@ -18,6 +18,7 @@ const PALETTE: usize = 360;
 pub struct Scene {
     pub prefs: Prefs,
     pub needs: Vec<Need>,
+    pub sessions: Vec<crate::domain::sessions::Outsider>,
     pub branch: Option<String>,
     /// Fleet's own paste buffer.
     pub clipboard: String,
@@ -37,6 +38,7 @@ impl Scene {
         Self {
             prefs: Prefs::default(),
             needs: Vec::new(),
+            sessions: Vec::new(),
             branch: None,
             clipboard: String::new(),
             index: library.index(),
@@ -92,6 +94,7 @@ impl Scene {
             merges: cx.records.ledger().merges(),
             checkouts: &cx.checkouts,
             needs: &self.needs,
+            sessions: &self.sessions,
             timeline: &cx.timeline,
             docs: &self.index,
             map: cx.atlas.chart(),

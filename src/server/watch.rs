@@ -49,6 +49,7 @@ impl Watch {
         let folders = [
             site.project.clone(),
             site.home.clone(),
+            site.home.join(crate::home::ladder::FOLDER),
             site.home.join(issues::FOLDER),
             site.home.join(goals::FOLDER),
             inbox,

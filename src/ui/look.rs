@@ -148,6 +148,11 @@ impl<'a> Look<'a> {
             (Lifecycle::Dehydrated, _) => Status::new("○", "asleep", self.theme.muted),
             (_, Some(status)) => status,
             (Lifecycle::Live, None) => Status::new("◌", "starting", self.theme.info),
+            (Lifecycle::Exited, None)
+                if self.world.sessions.iter().any(|session| session.agent == agent.prefix) =>
+            {
+                Status::new("◌", "outside", self.theme.muted)
+            }
             (Lifecycle::Exited, None) => Status::new("■", "exited", self.theme.muted),
         }
     }

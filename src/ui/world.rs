@@ -31,6 +31,7 @@ pub struct World<'a> {
     pub desk: &'a Desk,
     pub panes: &'a Panes,
     pub roster: &'a Roster,
+    pub sessions: &'a [crate::domain::sessions::Outsider],
     pub bus: &'a Bus,
     pub claims: &'a Claims,
     pub resources: &'a Terms,

@@ -51,17 +51,23 @@ impl Verb for ListFleet {
     const ACCESS: Access = Access::Tool;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let agents: Vec<_> =
+        let mut agents: Vec<_> =
             cx.records.roster().tree().into_iter().map(|(_, agent)| describe(cx, agent)).collect();
+        super::sessions::annotate(cx, &mut agents);
         Outcome::done(json!({"agents": agents}))
     }
 
     fn show(result: &Value) -> String {
         let row = |agent: &Value| {
             let state = if agent["lifecycle"] == "live" { "activity" } else { "lifecycle" };
-            ["prefix", state, "harness", "responsibility"].map(|key| text(agent, key).to_owned()).to_vec()
+            let own = ["prefix", state, "harness", "responsibility"].map(|key| text(agent, key).to_owned());
+            let sessions = items(agent, "sessions").map(super::sessions::row_below_agent);
+            std::iter::once(own.to_vec()).chain(sessions).collect::<Vec<_>>()
         };
-        table(items(result, "agents").map(row), "No agents. Start the first with `fleet agent architect`.")
+        table(
+            items(result, "agents").flat_map(row),
+            "No agents. Start the first with `fleet agent architect`.",
+        )
     }
 }
 

@@ -27,6 +27,8 @@ pub fn gather(cx: &Context) -> Vec<Need> {
         .chain(super::issues::needs(cx))
         .chain(delivery::needs(cx))
         .chain(super::sleep::needs(cx))
+        .chain(super::wake::needs(cx))
+        .chain(super::sessions::needs(cx))
         .chain(super::pauses::needs(cx))
         .chain(super::landing::needs(cx))
         .chain(super::guard::needs(cx));

@@ -119,6 +119,10 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
     let party = agent.party();
     let oldest = pushed(cx, &party).next()?.date;
     let pane = cx.panes.of_agent(&agent.prefix);
+    // A session outside fetches its own mail, and an orphan has a need of its own.
+    if pane.is_none() && cx.records.ledger().sessions().iter().any(|session| session.agent == agent.prefix) {
+        return None;
+    }
     let Some((pane, occupant)) = pane.and_then(|pane| Some((pane, pane.occupant.as_ref()?))) else {
         if agent.lifecycle == Lifecycle::Dehydrated {
             let left = pushed(cx, &party)

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::wake::climb::hand_over;
 use super::{Caller, Context, Outcome, Step, Wait, delivery, guard, observe, reminders, sleep};
 use crate::domain::config::GateMode;
 use crate::domain::ownership::{Breach, RepoPath};
 use crate::domain::parcel::{self, Parcel};
 use crate::domain::timeline::{Event, EventKind};
+use crate::domain::wake::Occasion;
 use crate::domain::{Party, Prefix, Span};
 use crate::harness::{self, Answer as Reply, Harness, Hook, HookEvent, ToolCall};
 use crate::home::workspace;
@@ -61,8 +63,10 @@ pub fn handle(
     if hook.secures_context {
         occupant.unsecured.clear();
     }
+    let occasion = occupant.occasion(&hook);
     let answer = match &hook.event {
-        HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook),
+        _ if occasion.is_some() => None,
+        HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook, ""),
         HookEvent::Stop { .. } if !hook.subagent => turn_ends(cx, prefix, &harness, &hook),
         HookEvent::Failed { error } => {
             cx.note(caller.party.clone(), EventKind::Failure, error);
@@ -77,6 +81,7 @@ pub fn handle(
         observe::read(cx, pane);
     }
     match hook.event.clone() {
+        _ if let Some(occasion) = occasion => wakes(cx, prefix.clone(), harness, hook, occasion),
         HookEvent::Permission(call) => asks_permission(cx, prefix.clone(), harness, hook, call),
         HookEvent::AfterTool(_) => Ok(tool_ends(cx, prefix.clone(), harness, hook)),
         _ => Ok(Outcome::Done(answer.unwrap_or_default())),
@@ -89,7 +94,29 @@ fn carry(harness: &Harness, hook: &Hook, parcel: Parcel) -> Option<Answer> {
     Some(Answer { result: harness.answer(hook, Reply::Context(text))?.into(), receipt: parcel.ids })
 }
 
-fn turn_starts(cx: &mut Context, prefix: &Prefix, harness: &Harness, hook: &Hook) -> Option<Answer> {
+/// Hands over the steps of the wake ladder that fit. At a prompt, half of the room is kept for mail.
+fn wakes(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook, occasion: Occasion) -> Step {
+    let is_prompt = matches!(hook.event, HookEvent::Prompt { .. });
+    let room = harness.mail_limit() / if is_prompt { 2 } else { 1 };
+    hand_over(cx, &prefix.clone(), occasion, room, move |text, cx| {
+        let answer = match is_prompt {
+            true => turn_starts(cx, &prefix, &harness, &hook, &text),
+            false => carry(&harness, &hook, Parcel { text, ids: Vec::new() }),
+        };
+        if let (Some(answer), Some(occupant)) = (&answer, occupant(cx, &prefix)) {
+            occupant.unsecured.extend(answer.receipt.iter().cloned());
+        }
+        Ok(Outcome::Done(answer.unwrap_or_default()))
+    })
+}
+
+fn turn_starts(
+    cx: &mut Context,
+    prefix: &Prefix,
+    harness: &Harness,
+    hook: &Hook,
+    preface: &str,
+) -> Option<Answer> {
     occupant(cx, prefix)?.extensions = 0;
     sleep::stir(cx, prefix);
     // Only now is there a conversation that the CLI could resume.
@@ -97,11 +124,11 @@ fn turn_starts(cx: &mut Context, prefix: &Prefix, harness: &Harness, hook: &Hook
         cx.amend(prefix, |agent| agent.conversation.clone_from(&hook.conversation));
     }
     let party = Party::Agent(prefix.clone());
-    let room = harness.mail_limit().saturating_sub(NOTICES);
+    let room = harness.mail_limit().saturating_sub(NOTICES + preface.len());
     let mut parcel = delivery::parcel(cx, &party, room);
     let unsecured = std::mem::take(&mut occupant(cx, prefix)?.unsecured);
     let repeat = delivery::repeat(cx, &party, &unsecured, room.saturating_sub(parcel.text.len()));
-    parcel.text.insert_str(0, &repeat.text);
+    parcel.text.insert_str(0, &format!("{preface}{}", repeat.text));
     parcel.ids.extend(repeat.ids);
     parcel.text.extend(delivery::poll_notice(cx, &party));
     carry(harness, hook, parcel)

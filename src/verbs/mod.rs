@@ -39,6 +39,7 @@ pub mod processes;
 pub mod proposals;
 mod records;
 mod reminders;
+pub mod sessions;
 #[cfg(test)]
 mod simulation;
 pub mod sleep;
@@ -46,6 +47,7 @@ mod spawn;
 mod spec;
 mod tend;
 pub mod trust;
+pub mod wake;
 pub mod worktrees;
 
 use std::sync::LazyLock;
@@ -98,6 +100,16 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<memory::RehydrateAgent>(),
             Spec::of::<agents::WaitFor>(),
             Spec::of::<worktrees::StartWork>(),
+            Spec::of::<wake::climb::WakeNext>(),
+            Spec::of::<wake::climb::WakeStep>(),
+            Spec::of::<wake::review::WakeTrace>(),
+            Spec::of::<wake::review::WakeLast>(),
+            Spec::of::<wake::review::WakeOff>(),
+            Spec::of::<wake::review::WakeOn>(),
+            Spec::of::<wake::review::WakeMirror>(),
+            Spec::of::<sessions::ListSessions>(),
+            Spec::of::<sessions::PickUp>(),
+            Spec::of::<sessions::EndSession>(),
             Spec::of::<mail::SendMessage>(),
             Spec::of::<mail::ReplyToThread>(),
             Spec::of::<mail::CheckInbox>(),

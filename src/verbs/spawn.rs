@@ -170,6 +170,21 @@ impl SpawnAgent {
         spawn.record(&Caller::OPERATOR, spawn.worktree.unwrap_or(true), cx)
     }
 
+    /// The record of an agent that is first heard of as a session outside the panes.
+    pub(super) fn outsider(prefix: &Prefix, cx: &Context) -> Result<Agent, Refusal> {
+        let terms = json!({"prefix": prefix, "responsibility": "What the operator gives it, in a session outside fleet's panes"});
+        let spawn: Self =
+            serde_json::from_value(terms).map_err(|error| Refusal::new(error, "choose another name"))?;
+        spawn.check_terms(cx)?;
+        Ok(Agent {
+            // It has no process of fleet's, and takes no place under the limit.
+            lifecycle: Lifecycle::Exited,
+            folder: Some(cx.site.project.clone()),
+            launch: Some(format!("{:016x}", crate::os::process::random())),
+            ..spawn.record(&Caller::OPERATOR, false, cx)?
+        })
+    }
+
     /// Stores the agent and its first mail, and starts it unless it is only a proposal.
     fn admit(self, caller: &Caller, isolated: bool, cx: &mut Context) -> Step {
         self.check(caller, cx)?;

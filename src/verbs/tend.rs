@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Context, delivery, landing, leases, map, proposals, sleep};
+use super::{Context, delivery, landing, leases, map, proposals, sessions, sleep};
 
 /// Takes each long operation a step on. Returns when to look again if nothing else happens.
 pub fn tend(cx: &mut Context) -> Option<Timestamp> {
@@ -12,6 +12,7 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
         landing::tend(cx),
         leases::tend(cx),
         sleep::tend(cx),
+        sessions::tend(cx),
         // Last, since the others may send mail.
         delivery::tend(cx),
     ];

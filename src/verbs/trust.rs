@@ -11,10 +11,10 @@ use crate::domain::Refusal;
 use crate::home::approvals::{Approvals, Command};
 use crate::home::settings::{MERGE_TEST, MERGE_TEST_RISK};
 
-/// What `fleet.yaml` names, and what waiting launches would install.
+/// What `fleet.yaml` and the wake ladder name, and what waiting launches would install.
 fn commands(cx: &Context) -> Vec<Command> {
     let mut commands = cx.settings.commands();
-    for command in cx.launches.untrusted().flat_map(|(.., waiting)| waiting) {
+    for command in cx.launches.untrusted().flat_map(|(.., waiting)| waiting).chain(cx.asks.commands()) {
         if !commands.contains(command) {
             commands.push(command.clone());
         }
@@ -42,7 +42,7 @@ impl Verb for ListCommands {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         cx.settings.fault().cloned().map_or(Ok(()), Err)?;
-        Outcome::done(describe(&commands(cx), &cx.approvals))
+        super::wake::surveyed(cx, |cx| Outcome::done(describe(&commands(cx), &cx.approvals)))
     }
 
     fn show(result: &Value) -> String {
@@ -80,6 +80,7 @@ impl Verb for Trust {
             })?;
         cx.approvals.approve(&command)?;
         super::guard::refresh(cx, true);
+        super::wake::approved(cx, &command);
         launch::retry_untrusted(cx);
         Outcome::done(describe(&[command], &cx.approvals))
     }

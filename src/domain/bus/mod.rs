@@ -71,6 +71,24 @@ impl Bus {
         self.debts.get(party).into_iter().flatten().map(|&thread| self.threads[thread].first())
     }
 
+    /// The mail for `party` alone that it has yet to answer or be given.
+    pub fn unanswered(&self, party: &Party) -> Vec<MessageId> {
+        let queued = self.queued(party).filter(|message| message.is_direct());
+        self.owed(party).chain(queued).map(|message| message.id.clone()).collect()
+    }
+
+    /// Queues a message for `to` in place of `from`, unless `to` wrote it or has it already.
+    pub(super) fn readdress(&mut self, id: &MessageId, from: &Party, to: &Party) {
+        let Some(&place) = self.places.get(id) else { return };
+        self.unshelve(place.thread);
+        self.queues.entry(from.clone()).or_default().remove(&place);
+        self.debts.entry(from.clone()).or_default().remove(&place.thread);
+        if self.threads[place.thread].post_mut(place.post).readdress(from, to) {
+            self.queues.entry(to.clone()).or_default().insert(place);
+        }
+        self.shelve(place.thread);
+    }
+
     pub fn was_reminded(&self, id: &MessageId) -> bool {
         self.reminded.contains(id)
     }

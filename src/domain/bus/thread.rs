@@ -27,6 +27,19 @@ impl Post {
         self.states.iter().copied().min().unwrap_or(MailState::Delivered)
     }
 
+    /// Puts `to` in the place of `from`, and says whether the message is new to it.
+    pub(super) fn readdress(&mut self, from: &Party, to: &Party) -> bool {
+        let Some(place) = self.message.recipients.iter().position(|recipient| recipient == from) else {
+            return false;
+        };
+        let is_new = self.message.from != *to && self.state_with(to).is_none();
+        self.states[place] = if is_new { MailState::Queued } else { MailState::Answered };
+        if is_new {
+            self.message.recipients[place] = to.clone();
+        }
+        is_new
+    }
+
     pub(super) fn advance(&mut self, party: &Party, to: MailState) {
         if let Some(place) = self.message.recipients.iter().position(|recipient| recipient == party) {
             self.states[place] = self.states[place].max(to);

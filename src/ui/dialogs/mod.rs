@@ -15,6 +15,7 @@ mod palette;
 mod panes;
 mod picker;
 mod search;
+pub mod sessions;
 mod switch;
 mod thread;
 

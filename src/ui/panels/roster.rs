@@ -8,7 +8,9 @@ use super::{Panel, Row, Rows};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::merges::{HandIn, Stage};
+use crate::domain::sessions::Outsider;
 use crate::ui::World;
+use crate::ui::dialogs::sessions::{end_session, open_session};
 use crate::ui::dialogs::{close_pane, go_to_agent, write_to};
 use crate::ui::git::hand_in_status;
 use crate::ui::intent::{Call, Step};
@@ -67,9 +69,28 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
             let indent = format!("{:digits$} {}", "", twigs.collect::<String>()).fg(look.theme.border);
             row.lines.push((vec![indent, hand_in_status(hand_in, look).span()].into(), Line::default()));
         }
-        is_wanted.then_some(row)
+        let own = is_wanted.then_some(row);
+        let sessions =
+            look.world.sessions.iter().filter(|session| is_wanted && session.agent == agent.prefix);
+        own.into_iter()
+            .chain(sessions.map(|session| session_row(session, digits + 1 + 2 * depth, look)))
+            .collect::<Vec<_>>()
     };
-    Box::new(tree.into_iter().enumerate().filter_map(row))
+    Box::new(tree.into_iter().enumerate().flat_map(row))
+}
+
+fn session_id(session: &Outsider) -> String {
+    format!("{}@{}", session.agent, session.label)
+}
+
+fn session_row(session: &Outsider, indent: usize, look: Look) -> Row {
+    let (mark, word, color) = match (session.orphan, session.overlaps.is_empty()) {
+        (true, _) => ("▲", "orphan", look.theme.warning),
+        (false, false) => ("▲", "overlaps", look.theme.warning),
+        (false, true) => ("●", "live", look.theme.info),
+    };
+    let left = look.muted(format!("{:indent$}@{}", "", session.label));
+    Row::new(session_id(session), left, format!("{mark} {word:8}").fg(color))
 }
 
 /// An agent's latest hand-in, while it is under way or has yet to be mended.
@@ -79,6 +100,14 @@ pub fn hand_in<'a>(agent: &Agent, world: &World<'a>) -> Option<&'a HandIn> {
 }
 
 fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
+    if let Some(session) = world.sessions.iter().find(|session| session_id(session) == id) {
+        return match nav {
+            Nav::Open => Some(open_session(session, world)),
+            Nav::Write => Some(write_to(Some(&session.agent), world)),
+            Nav::Close => Some(end_session(session)),
+            _ => None,
+        };
+    }
     let agent = world.roster.get(&id.parse().ok()?)?;
     let is_proposed = agent.lifecycle == Lifecycle::Unspawned;
     match nav {

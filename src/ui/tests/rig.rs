@@ -57,6 +57,7 @@ impl Fleet {
             roster: self.ledger.roster(),
             bus: self.ledger.bus(),
             claims: self.ledger.claims(),
+            sessions: &[],
             resources: &self.resources,
             issues: &self.issues,
             goals: &self.goals,

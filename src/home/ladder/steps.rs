@@ -1,0 +1,240 @@
+//! The text of each kind of step.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::changes::Watch;
+use super::reach::{Hitch, Reach};
+use crate::domain::agents::Agent;
+use crate::domain::bus::Message;
+use crate::domain::wake::{CARDS, Kind, Ladder, Rung, WakeSettings, projects, without_preamble};
+use crate::home::goals;
+use crate::os::files;
+use crate::os::shell::{self, Ran};
+
+const CARD: &str = include_str!("../../../config/home/wake/card.md");
+
+/// The anchor of an agent that has no project.
+const COMMON_GOAL: &str = "ACTIVE-TASK.md";
+
+/// How long `lint_cmd` and `density_cmd` may each take.
+const CHECK_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// The texts that come from the ledger and the map, and so were written on the loop.
+pub struct Known {
+    pub owns: String,
+    pub mail: String,
+    pub decided: String,
+}
+
+/// All that one agent's steps are made from.
+pub struct Sources {
+    pub agent: Agent,
+    pub project: Option<String>,
+    pub known: Known,
+    pub watch: Option<Watch>,
+    pub settings: WakeSettings,
+    pub env: BTreeMap<String, String>,
+}
+
+/// A step's whole text, and the file that holds it.
+pub(super) type Draft = (String, Option<PathBuf>);
+
+pub(super) struct Writer<'a> {
+    pub sources: &'a Sources,
+    pub reach: &'a Reach,
+    pub ladder: &'a Ladder,
+    /// When a hook must have its answer.
+    pub deadline: Option<Instant>,
+}
+
+impl Writer<'_> {
+    pub fn draft(&self, rung: &Rung) -> Result<Draft, Hitch> {
+        let (Sources { agent, known, .. }, home) = (self.sources, &self.reach.site.home);
+        let text = match rung.kind {
+            Kind::File => return self.file(rung),
+            Kind::Goal | Kind::GoalFull => return self.goal(rung),
+            Kind::Context => {
+                let path = home.join(format!("channel/saved-context/{}.md", agent.prefix.short()));
+                return Ok((self.reach.read(&path)?.unwrap_or_default(), Some(path)));
+            }
+            Kind::Project => self.projects()?,
+            Kind::Dispatch => self.dispatch(rung)?,
+            Kind::Cmd => self.command(rung)?,
+            Kind::Loops => {
+                self.reach.open(&home.join("OPEN-LOOPS.md"))?;
+                goals::open_loops(home)
+            }
+            Kind::Mail => known.mail.clone(),
+            Kind::Owns => known.owns.clone(),
+            Kind::Changes => match &self.sources.watch {
+                Some(watch) => watch.report(agent, self.reach, &known.decided),
+                None => String::new(),
+            },
+        };
+        Ok((text, None))
+    }
+
+    fn locate(&self, src: &str) -> PathBuf {
+        let project = self.sources.project.as_deref().unwrap_or_default();
+        self.reach
+            .locate(&src.replace("{agent}", self.sources.agent.prefix.short()).replace("{project}", project))
+    }
+
+    /// A document. One that is missing says so, unless it may well be.
+    fn document(&self, path: PathBuf, is_optional: bool) -> Result<Draft, Hitch> {
+        Ok(match self.reach.read(&path)? {
+            Some(text) => (without_preamble(&text).to_owned(), Some(path)),
+            None if is_optional => Draft::default(),
+            None => (format!("[missing: {} does not exist]", path.display()), None),
+        })
+    }
+
+    fn file(&self, rung: &Rung) -> Result<Draft, Hitch> {
+        let (src, agent) = (rung.src().unwrap_or_default(), &self.sources.agent);
+        let path = self.locate(src);
+        if src == format!("{CARDS}{{agent}}.md") {
+            // A blank card shows people where to write, and nothing is lost if it cannot be made.
+            let _ = std::fs::File::create_new(&path).and_then(|mut card| card.write_all(CARD.as_bytes()));
+        }
+        let is_stock = super::stock().iter().any(|stock| stock.src() == Some(src));
+        let (mut text, path) = self.document(path, is_stock || src.contains('{'))?;
+        if rung.is_card() {
+            text = text
+                .replace("{name}", agent.prefix.as_str())
+                .replace("{responsibility}", &agent.responsibility);
+        }
+        Ok((text, path))
+    }
+
+    fn goal(&self, rung: &Rung) -> Result<Draft, Hitch> {
+        let listed = self.reach.projects(self.ladder)?;
+        let project = self.sources.project.as_ref().and_then(|name| projects::find(&listed, name).ok());
+        let has_own_step = |rung: &Rung| rung.kind == Kind::File && rung.src() == Some(COMMON_GOAL);
+        let (text, path) = match project.map(|project| project.anchor.as_str()).or(rung.src()) {
+            Some(anchor) => self.document(self.locate(anchor), false)?,
+            None if self.ladder.iter().any(has_own_step) => Draft::default(),
+            None => self.document(self.reach.site.home.join(COMMON_GOAL), true)?,
+        };
+        Ok((if rung.kind == Kind::Goal && path.is_some() { goals::digest(&text) } else { text }, path))
+    }
+
+    fn projects(&self) -> Result<String, Hitch> {
+        let listed = self.reach.projects(self.ladder)?;
+        let own = self.sources.project.as_ref().and_then(|name| projects::find(&listed, name).ok());
+        let lines: String =
+            listed.iter().map(|project| format!("\n- {} | {}", project.name, project.anchor)).collect();
+        Ok(match own {
+            Some(own) => {
+                format!("Yours is {}, anchored in {}.", own.name, self.locate(&own.anchor).display())
+            }
+            None if listed.is_empty() => String::new(),
+            None => {
+                format!("You belong to none. To read up on one, give wake_next its name as `project`.{lines}")
+            }
+        })
+    }
+
+    fn dispatch(&self, rung: &Rung) -> Result<String, Hitch> {
+        let sources = rung.src().map_or(vec!["home:tasks", "home:tasks/dispatch"], |src| vec![src]);
+        let mut lines = String::new();
+        for src in sources {
+            let Some(folder) = self.reach.open(&self.locate(src))? else { continue };
+            let mut paths: Vec<_> =
+                folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+            paths.retain(|path| {
+                path.extension().is_some_and(|end| end == "md") && !path.ends_with("README.md")
+            });
+            paths.sort();
+            for path in paths {
+                let text = match self.reach.read(&path) {
+                    Err(Hitch::Fault(_)) => "(it cannot be read)".to_owned(),
+                    read => read?.unwrap_or_default(),
+                };
+                lines.extend(open_task(&text).map(|title| format!("- {}: {title}\n", path.display())));
+            }
+        }
+        Ok(lines)
+    }
+
+    fn command(&self, rung: &Rung) -> Result<String, Hitch> {
+        super::step_command(rung).map_or(Ok(()), |command| self.reach.check(command))?;
+        let ran = self.run(rung.cmd().unwrap_or_default(), rung.timeout().0, Path::new("/dev/null"))?;
+        // What went wrong goes first, where no cut can take it.
+        Ok(match ran.code {
+            Some(0) => ran.stdout,
+            Some(code) => format!("[failed with exit code {code}]\n{}", ran.output),
+            None if ran.timed_out => format!("[timed out after {}]\n{}", rung.timeout(), ran.output),
+            None => format!("[failed]\n{}", ran.output),
+        })
+    }
+
+    /// Puts a step's text before `lint_cmd` and `density_cmd`. A check that cannot be run rejects it.
+    pub fn lint(&self, text: &str) -> Result<(), Hitch> {
+        let (settings, state) = (&self.sources.settings, &self.reach.site.state);
+        super::check_commands(settings).try_for_each(|command| self.reach.check(command))?;
+        for (key, line) in settings.checks() {
+            let written = tempfile::NamedTempFile::new_in(state)
+                .and_then(|mut file| writeln!(file, "{text}").map(|()| file));
+            let file = written.map_err(|error| Hitch::Fault(files::refusal("write in", state, &error)))?;
+            let ran = self.run(line, CHECK_TIMEOUT, file.path())?;
+            if !ran.ok {
+                return Err(Hitch::Rejected(
+                    key,
+                    if ran.timed_out { "It timed out.".to_owned() } else { ran.output },
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs in the operator's checkout, since a worktree holds what an agent wrote.
+    fn run(&self, line: &str, timeout: Duration, input: &Path) -> Result<Ran, Hitch> {
+        let left =
+            self.deadline.map_or(timeout, |deadline| deadline.saturating_duration_since(Instant::now()));
+        if left.is_zero() && !timeout.is_zero() {
+            return Err(Hitch::Late);
+        }
+        let (Sources { agent, project, .. }, site) = (self.sources, &self.reach.site);
+        let own = [
+            ("WAKE_AGENT", agent.prefix.to_string()),
+            ("WAKE_PROJECT", project.clone().unwrap_or_default()),
+            ("WAKE_HOME", site.home.display().to_string()),
+            ("WAKE_FILE", input.display().to_string()),
+        ];
+        let mut env = self.sources.env.clone();
+        env.extend(own.map(|(name, value)| (name.to_owned(), value)));
+        let line = as_variable(&as_variable(line, "{home}", "WAKE_HOME"), "{file}", "WAKE_FILE");
+        let ran = shell::run(
+            &format!("exec <\"$WAKE_FILE\"; {line}"),
+            &site.project,
+            &env,
+            timeout.min(left),
+            None,
+        );
+        if ran.timed_out && left < timeout { Err(Hitch::Late) } else { Ok(ran) }
+    }
+}
+
+/// `line` with a variable for each placeholder, so that no path is spliced into it. The shell's own `${home}` stays.
+fn as_variable(line: &str, placeholder: &str, name: &str) -> String {
+    let shells = format!("${placeholder}");
+    let parts = line.split(&shells).map(|part| part.replace(placeholder, &format!("\"${name}\"")));
+    parts.collect::<Vec<_>>().join(&shells)
+}
+
+/// The title of a task, unless a line near its top says that it has ended.
+fn open_task(text: &str) -> Option<String> {
+    const ENDED: [&str; 4] = ["done", "closed", "accepted", "cancelled"];
+    let says_ended = |line: &str| {
+        let line = line.replace('*', "").to_lowercase();
+        line.split_once(':').is_some_and(|(key, value)| {
+            ["status", "state"].contains(&key.trim()) && ENDED.contains(&value.trim())
+        })
+    };
+    let heading = text.lines().find(|line| line.starts_with('#'));
+    let title = heading.or_else(|| text.lines().find(|line| !line.trim().is_empty()))?;
+    (!text.lines().take(20).any(says_ended)).then(|| Message::subject_from(title.trim_start_matches('#')))
+}
