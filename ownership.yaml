@@ -6,7 +6,7 @@ owners:
   bus-: ["src/domain/**", "src/verbs/**", "src/mcp/**", "src/cli/**", "config/prompts/**"]
   home-: ["src/home/**", "src/search/**", "config/home/**"]
   harness-: ["src/harness/**", "config/harnesses/**", "src/demo/**", "config/demo/**"]
-  code-: ["src/gate/**", "src/git/**", "src/domain/ownership/**"]
+  code-: ["src/gate/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]
   release-: [".ci/**", "/*.toml", "/LICENSE-*", "/.gitignore", "/ownership.yaml"]
 exempt: ["tests/**", "docs/**", "/README.md", "*.lock"]
 

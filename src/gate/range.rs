@@ -57,10 +57,12 @@ impl Gate {
         let repo = self.territory.workspace().repo(repo);
         let root = repo.map_or(folder, |repo| &repo.root);
         let target = repo.and_then(|repo| repo.target(&self.site).ok());
+        let fetched = repo.and_then(|repo| repo.line(target.as_deref()).fetched());
         let names = target
             .into_iter()
             .flat_map(|name| [format!("refs/heads/{name}"), format!("{name}@{{upstream}}")]);
         let mut found: Vec<String> = names.filter_map(|name| changes::commit(root, &name).ok()).collect();
+        found.extend(fetched);
         if found.is_empty() || folder == root {
             found.push(changes::commit(root, "HEAD")?);
             found.extend(changes::commit(root, "@{upstream}"));

@@ -3,6 +3,7 @@
 pub mod advance;
 pub mod changes;
 pub mod diff;
+pub mod forge;
 pub mod log;
 pub mod merge;
 pub mod retire;

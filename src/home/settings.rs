@@ -139,8 +139,25 @@ impl Settings {
             .chain(super::ladder::check_commands(&self.config.wake))
             .chain(self.test_commands())
             .chain(self.worktree_commands())
+            .chain(self.all_forge_commands())
             .chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name)))
             .collect()
+    }
+
+    /// The operator's own commands for the forge of the repo with this `Repo::name`.
+    pub fn forge_commands(&self, repo: Option<&str>) -> Vec<Command> {
+        let own = repo.and_then(|name| Some((name, &self.config.repos.get(name)?.merge.forge)));
+        let command = |(key, text): (&str, &str)| {
+            let holder = own.filter(|(_, forge)| forge.named().any(|(set, _)| set == key));
+            let above = holder.map(|(name, _)| format!("repos.{name}.")).unwrap_or_default();
+            Command::new(format!("{above}merge.forge.{key}"), text.to_owned())
+        };
+        self.config.merge_for(repo).forge.named().map(command).collect()
+    }
+
+    fn all_forge_commands(&self) -> Vec<Command> {
+        let own = self.config.repos.keys().flat_map(|name| self.forge_commands(Some(name)));
+        own.filter(|command| command.source.starts_with("repos.")).chain(self.forge_commands(None)).collect()
     }
 
     /// What readying and removing worktrees would run or reach, in any repo.

@@ -8,9 +8,11 @@ use super::approvals::Approvals;
 use super::settings::Settings;
 use super::site::Site;
 use crate::domain::agents::Agent;
+use crate::domain::merges::Via;
 use crate::domain::ownership::RepoPath;
 use crate::domain::{Prefix, Refusal};
 use crate::git;
+use crate::git::worktree::target::Target;
 
 /// The name under which a path in the home is written.
 pub const HOME: &str = "home";
@@ -25,6 +27,9 @@ pub struct Repo {
     /// Its `merge.into`.
     #[serde(default)]
     into: Option<String>,
+    /// Its `merge.via` is `pr`.
+    #[serde(default)]
+    by_pull_request: bool,
 }
 
 impl Repo {
@@ -37,6 +42,20 @@ impl Repo {
     /// It may no longer exist. Blocks.
     pub fn target(&self, site: &Site) -> Result<String, Refusal> {
         self.into.clone().map_or_else(|| super::targets::first_branch(site, self), Ok)
+    }
+
+    /// Its target `branch`, here and on its remote.
+    pub fn line(&self, branch: Option<&str>) -> Target {
+        Target { root: self.root.clone(), branch: branch.map(str::to_owned), is_remote: self.by_pull_request }
+    }
+
+    /// The commit of its target `branch` that work would land on: by pull request, the remote's. Blocks.
+    pub fn tip(&self, branch: &str) -> Result<String, Refusal> {
+        if self.by_pull_request {
+            self.line(Some(branch)).commit()
+        } else {
+            git::merge::tip(&self.root, branch)
+        }
     }
 
     /// Where an agent has this repo's files, once it has been launched.
@@ -71,17 +90,30 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn resolve(site: &Site, settings: &Settings, approvals: &Approvals) -> Self {
-        let mut repos = vec![Repo { name: None, root: site.project.clone(), is_project: true, into: None }];
+        let mut repos = vec![Repo {
+            name: None,
+            root: site.project.clone(),
+            is_project: true,
+            into: None,
+            by_pull_request: false,
+        }];
         for (name, repo) in &settings.config().repos {
             let Ok(root) = site.project.join(&repo.path).canonicalize() else { continue };
             if root == site.project {
                 repos[0].name = Some(name.clone());
             } else if settings.repo_command(name).is_none_or(|command| approvals.allows(&command)) {
-                repos.push(Repo { name: Some(name.clone()), root, is_project: false, into: None });
+                repos.push(Repo {
+                    name: Some(name.clone()),
+                    root,
+                    is_project: false,
+                    into: None,
+                    by_pull_request: false,
+                });
             }
         }
         for repo in &mut repos {
-            repo.into = settings.config().merge_for(repo.name.as_deref()).into;
+            let merge = settings.config().merge_for(repo.name.as_deref());
+            (repo.into, repo.by_pull_request) = (merge.into, merge.via == Via::Pr);
         }
         Self { repos }
     }

@@ -36,6 +36,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
         "context_percent": condition.context_percent, "color": color(cx, agent), "pid": pane.and_then(Pane::pid),
         "folder": agent.folder, "worktree": agent.worktree(), "branch": agent.branch, "owns": agent.owns,
         "slot": agent.slot, "project": agent.project, "conversation": agent.conversation, "saved": agent.saved,
+        "pull_requests": super::landing::pull_requests::describe(cx, &agent.prefix),
         "queued": cx.records.bus().queued(&agent.party()).count(),
     })
 }
@@ -62,7 +63,8 @@ impl Verb for ListFleet {
             let state = if agent["lifecycle"] == "live" { "activity" } else { "lifecycle" };
             let own = ["prefix", state, "harness", "responsibility"].map(|key| text(agent, key).to_owned());
             let sessions = items(agent, "sessions").map(super::sessions::row_below_agent);
-            std::iter::once(own.to_vec()).chain(sessions).collect::<Vec<_>>()
+            let pulls = items(agent, "pull_requests").map(super::landing::pull_requests::row_below_agent);
+            std::iter::once(own.to_vec()).chain(sessions).chain(pulls).collect::<Vec<_>>()
         };
         table(
             items(result, "agents").flat_map(row),

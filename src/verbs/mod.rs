@@ -169,6 +169,7 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<landing::review::SendBack>(),
             Spec::of::<landing::review::RetryHandIn>(),
             Spec::of::<landing::review::CancelHandIn>(),
+            Spec::of::<landing::pull_requests::PollPulls>(),
             Spec::of::<documents::SearchDocs>(),
             Spec::of::<documents::OpenDocument>(),
             Spec::of::<map::ReadMap>(),

@@ -1,10 +1,12 @@
 //! Work that has been handed in, and how far each piece has got.
 
+pub mod pull;
 mod settings;
 
 use std::fmt;
 
 use jiff::Timestamp;
+use pull::{Pull, PullState};
 use serde::{Deserialize, Serialize};
 pub use settings::{MergeKeys, MergeSettings, Review, Via};
 
@@ -94,9 +96,16 @@ pub struct Part {
     /// The commit with which the target took it in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub landed: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pull: Option<Pull>,
 }
 
 impl Part {
+    /// Whether it has a pull request that is open.
+    pub fn is_awaited(&self) -> bool {
+        self.pull.as_ref().is_some_and(|pull| pull.state == PullState::Open)
+    }
+
     /// The two commits between which its diff lies: once it has been tried, that which it makes to the target.
     pub fn range(&self) -> (&str, &str) {
         self.trial.as_ref().map_or((&self.base, &self.commit), |trial| (&trial.onto, &trial.result))
@@ -164,6 +173,10 @@ impl HandIn {
         }
     }
 
+    pub fn pulls(&self) -> impl Iterator<Item = &Pull> {
+        self.parts.iter().filter_map(|part| part.pull.as_ref())
+    }
+
     /// Whether `parts` are what it has yet to land, no more and no less.
     pub fn holds_just(&self, parts: &[Part]) -> bool {
         let key = |part: &Part| (part.repo.clone(), part.commit.clone(), part.into.clone());
@@ -207,6 +220,20 @@ impl Merges {
 
     pub fn latest_of(&self, agent: &Prefix) -> Option<&HandIn> {
         self.iter().rfind(|hand_in| hand_in.agent == *agent)
+    }
+
+    /// An agent's hand-ins whose pull requests are being followed.
+    pub fn opened_by(&self, agent: &Prefix) -> impl Iterator<Item = &HandIn> {
+        self.open().filter(move |hand_in| hand_in.agent == *agent && hand_in.stage == Stage::Opened)
+    }
+
+    /// The parts whose pull requests are being followed for an agent; with none, those of its last hand-in.
+    pub fn with_pulls(&self, agent: &Prefix) -> Vec<&Part> {
+        let mut hand_ins: Vec<_> = self.opened_by(agent).collect();
+        if hand_ins.is_empty() {
+            hand_ins.extend(self.latest_of(agent).filter(|last| last.stage != Stage::Cancelled));
+        }
+        hand_ins.into_iter().flat_map(|hand_in| &hand_in.parts).filter(|part| part.pull.is_some()).collect()
     }
 
     /// The hand-in with this id; or, given an agent's name, its oldest that is open, and else its latest.

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::pull::ForgeKeys;
 use crate::domain::Span;
 
 /// How work reaches the target.
@@ -31,6 +32,8 @@ pub struct MergeKeys {
     pub review: Option<Review>,
     pub test: Option<String>,
     pub timeout: Option<Span>,
+    pub forge: ForgeKeys,
+    pub poll: Option<Span>,
 }
 
 /// How work lands in one repo.
@@ -42,6 +45,10 @@ pub struct MergeSettings {
     pub review: Review,
     pub test: Option<String>,
     pub timeout: Span,
+    /// The commands that take the place of those for `gh`.
+    pub forge: ForgeKeys,
+    /// How often the forge is asked about an open pull request.
+    pub poll: Span,
 }
 
 impl MergeKeys {
@@ -56,6 +63,8 @@ impl MergeKeys {
             review: self.review.or(base.review).unwrap_or_default(),
             test: text(&self.test, &base.test),
             timeout: self.timeout.or(base.timeout).unwrap_or(Span::seconds(30 * 60)),
+            forge: self.forge.over(&base.forge),
+            poll: self.poll.or(base.poll).unwrap_or(Span::seconds(120)),
         }
     }
 }

@@ -37,11 +37,6 @@ fn resolve(folder: &Path, name: &str) -> Option<String> {
     super::changes::commit(folder, name).ok()
 }
 
-/// Whether the commit `later` holds all of `earlier`.
-pub fn contains(folder: &Path, later: &str, earlier: &str) -> bool {
-    run(folder, ["merge-base", "--is-ancestor", earlier, later]).is_ok()
-}
-
 /// Whether nothing is changed, staged or untracked, whatever the user has told `git status` to hide.
 pub fn is_clean(folder: &Path) -> Result<bool, Refusal> {
     let status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{contains, is_clean, resolve, tip};
+use super::{is_clean, resolve, tip};
 use crate::domain::Refusal;
+use crate::git::merge::contains;
 use crate::git::{self, run};
 use crate::os::shell::{self, Ran};
 
@@ -88,17 +89,33 @@ impl Target {
         remote.map_or(Ok(()), |(remote, branch)| fetch(&self.root, &remote, branch, env, timeout).map(drop))
     }
 
+    /// The remote's commit, as it was last fetched.
+    pub fn fetched(&self) -> Option<String> {
+        let (remote, branch) = self.remote()?;
+        resolve(&self.root, &format!("refs/remotes/{remote}/{branch}"))
+    }
+
+    /// The commit or tree of `onto`, once it has all that `work` took from the remote, which is nobody's doing here.
+    pub fn with_upstream(&self, onto: &str, work: &str) -> String {
+        let root = &self.root;
+        let taken = self.fetched().and_then(|fetched| run(root, ["merge-base", work, &fetched]).ok());
+        let merged = taken.filter(|taken| !contains(root, onto, taken)).and_then(|taken| {
+            match contains(root, &taken, onto) {
+                true => Some(taken),
+                false => run(root, ["merge-tree", "--write-tree", "--no-messages", onto, &taken]).ok(),
+            }
+        });
+        merged.unwrap_or_else(|| onto.to_owned())
+    }
+
     /// Its latest commit: the remote's where work lands there, or where the local branch only lags behind it.
     pub fn commit(&self) -> Result<String, Refusal> {
         let root = &self.root;
         let local = self.branch.as_ref().map_or_else(|| resolve(root, "HEAD"), |branch| tip(root, branch));
-        let fetched = self
-            .remote()
-            .and_then(|(remote, branch)| resolve(root, &format!("refs/remotes/{remote}/{branch}")));
         let leads = |fetched: &String| {
             self.is_remote || local.as_ref().is_none_or(|local| contains(root, fetched, local))
         };
-        fetched.filter(leads).or(local).ok_or_else(|| {
+        self.fetched().filter(leads).or(local).ok_or_else(|| {
             Refusal::new(
                 format!("the target branch {} is not in {}", self.name(), root.display()),
                 "make it, or set merge.into in fleet.yaml",
@@ -139,4 +156,14 @@ pub fn freshen(folder: &Path, commit: &str) -> Result<Freshness, Refusal> {
         }
     };
     Ok(Freshness::Behind(lacking, why))
+}
+
+/// Begins `branch` anew at `commit`, if it is checked out and holds just `spent`, which a squash has made obsolete.
+pub fn restart(folder: &Path, branch: &str, spent: &str, commit: &str) -> bool {
+    let flags = ["switch", "--quiet", "--no-track", "--no-overwrite-ignore", "--force-create"];
+    git::operation_under_way(folder).is_none()
+        && is_clean(folder) == Ok(true)
+        && git::merge::checked_out(folder).as_deref() == Some(branch)
+        && tip(folder, branch).as_deref() == Some(spent)
+        && run(folder, flags.into_iter().chain([branch, commit])).is_ok()
 }

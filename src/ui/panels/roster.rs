@@ -7,6 +7,7 @@ use serde_json::json;
 use super::{Panel, Row, Rows};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::merges::pull::{Pull, Standing};
 use crate::domain::merges::{HandIn, Stage};
 use crate::domain::sessions::Outsider;
 use crate::ui::World;
@@ -14,7 +15,7 @@ use crate::ui::dialogs::sessions::{end_session, open_session};
 use crate::ui::dialogs::{close_pane, go_to_agent, write_to};
 use crate::ui::git::hand_in_status;
 use crate::ui::intent::{Call, Step};
-use crate::ui::look::Look;
+use crate::ui::look::{Look, Status};
 use crate::ui::prefs::{Action, Nav};
 use crate::ui::widgets::has_words;
 
@@ -64,10 +65,10 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
             .map(|condition| condition.since);
         status.word = format!("{:8}", aged.map_or(status.word, |since| look.world.age(since)));
         let mut row = Row { aged, ..Row::new(&agent.prefix, left, status.span()) };
-        if let Some(hand_in) = hand_in(agent, look.world) {
+        for status in landings(agent, look) {
             let twigs = (1..=depth).map(|level| if has_more(level) { "│ " } else { "  " });
             let indent = format!("{:digits$} {}", "", twigs.collect::<String>()).fg(look.theme.border);
-            row.lines.push((vec![indent, hand_in_status(hand_in, look).span()].into(), Line::default()));
+            row.lines.push((vec![indent, status.span()].into(), Line::default()));
         }
         let own = is_wanted.then_some(row);
         let sessions =
@@ -97,6 +98,28 @@ fn session_row(session: &Outsider, indent: usize, look: Look) -> Row {
 pub fn hand_in<'a>(agent: &Agent, world: &World<'a>) -> Option<&'a HandIn> {
     let latest = world.merges.latest_of(&agent.prefix);
     latest.filter(|hand_in| hand_in.stage.is_open() || hand_in.stage == Stage::Refused)
+}
+
+/// A status for each of an agent's open pull requests, and one for a hand-in that has got less far.
+fn landings(agent: &Agent, look: Look) -> Vec<Status> {
+    let opened = look.world.merges.opened_by(&agent.prefix);
+    let pulls = opened.flat_map(HandIn::pulls).map(|pull| pull_status(pull, look));
+    let latest = hand_in(agent, look.world).filter(|hand_in| hand_in.stage != Stage::Opened);
+    pulls.chain(latest.map(|hand_in| hand_in_status(hand_in, look))).collect()
+}
+
+fn pull_status(pull: &Pull, look: Look) -> Status {
+    let (theme, standing) = (look.theme, pull.standing());
+    let (mark, color) = match standing {
+        Standing::Open => ("→", theme.info),
+        Standing::Checking => ("●", theme.info),
+        Standing::Changes => ("▲", theme.warning),
+        Standing::Failing => ("✗", theme.error),
+        Standing::Approved | Standing::Merged => ("✓", theme.success),
+        Standing::Closed => ("■", theme.muted),
+    };
+    let name = pull.number().map_or("PR".to_owned(), |number| format!("#{number}"));
+    Status { mark, word: format!("{name} {standing}"), color }
 }
 
 fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {

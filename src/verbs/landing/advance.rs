@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::check;
 use super::plan::Plan;
+use super::{check, pull_requests};
 use crate::domain::Refusal;
-use crate::domain::merges::{Part, Trial};
+use crate::domain::merges::{Part, Trial, Via};
 use crate::git::merge::work;
 use crate::git::{advance, changes};
 
@@ -20,6 +20,10 @@ pub enum Advance {
     /// What was checked is no longer what would land.
     Stale,
     Blocked(Refusal),
+    /// Every part that has not landed has a pull request.
+    Opened,
+    /// A remote or its forge is out of reach.
+    Unreachable(Refusal),
 }
 
 /// Marks in `parts` whatever has landed, however it ends.
@@ -28,8 +32,15 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
     let mut pending: Vec<(usize, Trial)> = Vec::new();
     let mut is_stale = false;
     for (index, part) in parts.iter_mut().enumerate() {
-        let Some(target) = plan.target_lacking(part)? else { continue };
         let (repo, settings) = plan.repo_of(part)?;
+        // The forge makes its own merge, with the target as it then is.
+        if part.pull.is_some()
+            || (settings.via == Via::Pr
+                && part.trial.as_ref().is_some_and(|trial| trial.test == settings.test))
+        {
+            continue;
+        }
+        let Some(target) = plan.target_lacking(part)? else { continue };
         let holds = |trial: &Trial| {
             trial.onto == target
                 && trial.test == settings.test
@@ -44,7 +55,7 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
         return Ok(Advance::Stale);
     }
     // A grant may have been revoked during a long test. Once one repo has moved, though, the rest must follow.
-    if pending.len() == parts.len() {
+    if parts.iter().all(|part| part.landed.is_none()) {
         check::judge(plan, parts)?;
     }
     for (index, trial) in &pending {
@@ -57,6 +68,9 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
         if let Err(obstacle) = look().or_else(look_again) {
             return Ok(Advance::Blocked(obstacle));
         }
+    }
+    if let Some(obstacle) = pull_requests::publish(plan, parts)? {
+        return Ok(Advance::Unreachable(obstacle));
     }
     for (index, trial) in pending {
         let part = &mut parts[index];
@@ -72,6 +86,9 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
                 return Ok(Advance::Blocked(moved.err().unwrap_or_else(unmoved)));
             }
         }
+    }
+    if parts.iter().any(|part| part.landed.is_none()) {
+        return Ok(Advance::Opened);
     }
     let stuck = parts.iter().filter(|part| plan.hand_in.keep && follow(plan, part) != Some(true));
     Ok(Advance::Landed { behind: stuck.count() > 0 })

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use super::plan::Plan;
 use super::stray;
 use crate::domain::config::GateMode;
-use crate::domain::merges::{MergeSettings, Part, Trial};
+use crate::domain::merges::{MergeSettings, Part, Trial, Via};
 use crate::domain::ownership::Breach;
 use crate::domain::{Party, Refusal};
 use crate::git;
 use crate::git::merge::step::Turn;
-use crate::git::merge::{Scratch, name_some, tip};
+use crate::git::merge::{Scratch, name_some};
+use crate::git::worktree::target::remote_of;
 use crate::home::workspace::Repo;
 use crate::os::shell::Job;
 
@@ -26,13 +27,20 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Option<String>, Refusal>
     stray::end_all(&plan.bench());
     let mut merged = Vec::new();
     for part in parts.iter_mut() {
-        let Some(onto) = plan.target_lacking(part)? else { continue };
         let (repo, settings) = plan.repo_of(part)?;
+        let mut target = part.into.clone();
+        if settings.via == Via::Pr {
+            // Should the remote be out of reach, the push says so, and waits.
+            let _ = repo.line(Some(&part.into)).fetch(&plan.env, git::forge::TIMEOUT);
+            target =
+                remote_of(&repo.root, &part.into).map_or(target, |remote| format!("{remote}/{}", part.into));
+        }
+        let Some(onto) = plan.target_lacking(part)? else { continue };
         let scratch = Scratch::at(&turn, &repo.root, scratch_top(plan, repo), &onto)?;
         let result = scratch.merge(&part.commit, &merge_message(plan, part))?.map_err(|paths| {
             Refusal::new(
                 format!("{} conflicts with {} in {}", part.branch, part.into, name_some(&paths)),
-                format!("run `git merge {}` in your worktree, resolve the conflicts, commit, and call wrap_up again", part.into),
+                format!("run `git merge {target}` in your worktree, resolve the conflicts, commit, and call wrap_up again"),
             )
         })?;
         part.trial = Some(Trial { onto, result, test: settings.test.clone() });
@@ -43,7 +51,7 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Option<String>, Refusal>
     if merged.iter().any(|(_, settings, _)| settings.test.is_some()) {
         // A test may reach into the repo next to its own.
         for (repo, _) in plan.repos.iter().filter(|(repo, _)| merged.iter().all(|(done, ..)| *done != repo)) {
-            if let Ok(target) = repo.target(&plan.site).and_then(|branch| tip(&repo.root, &branch)) {
+            if let Ok(target) = repo.target(&plan.site).and_then(|branch| repo.tip(&branch)) {
                 Scratch::at(&turn, &repo.root, scratch_top(plan, repo), &target)?;
             }
         }
@@ -72,7 +80,8 @@ pub fn judge(plan: &Plan, parts: &[Part]) -> Result<Option<String>, Refusal> {
     let mut changes = Vec::new();
     for part in parts.iter().filter(|part| part.landed.is_none()) {
         let (Some(trial), (repo, _)) = (&part.trial, plan.repo_of(part)?) else { continue };
-        let found = plan.gate.changes((repo.label(), &repo.root), &trial.onto, Some(&trial.result))?;
+        let base = repo.line(Some(&part.into)).with_upstream(&trial.onto, &part.commit);
+        let found = plan.gate.changes((repo.label(), &repo.root), &base, Some(&trial.result))?;
         if let Some(change) =
             found.iter().find(|change| repo.root.join(&change.path.path).starts_with(&plan.site.home))
         {

@@ -36,13 +36,23 @@ pub fn collect(
             // Changes inside a submodule, for one, are not committed from outside it.
             check_clean(top, "commit these where they belong, or undo them")?;
         }
-        let (commit, target) = (changes::commit(top, "HEAD")?, merge::tip(top, &into)?);
+        let (commit, target) = (changes::commit(top, "HEAD")?, repo.tip(&into)?);
         let commits = work::commits_beyond(top, &target, &commit)?;
         if !commits.is_empty() {
             title.get_or_insert_with(|| work::subject(top, &commit));
             let (repo, base) =
                 (repo.label().map(str::to_owned), changes::merge_base(top, &commit, &[target])?);
-            parts.push(Part { repo, branch, commit, base, into, commits, trial: None, landed: None });
+            parts.push(Part {
+                repo,
+                branch,
+                commit,
+                base,
+                into,
+                commits,
+                trial: None,
+                landed: None,
+                pull: None,
+            });
         }
     }
     Ok((parts, title.unwrap_or_else(|| "Nothing to merge".to_owned())))
@@ -54,7 +64,7 @@ fn inspect<'a>(site: &Site, repo: &'a Repo, folder: &'a Path, may_commit: bool) 
         return Err(Refusal::new(format!("the worktree {} is gone", folder.display()), hint));
     }
     let (top, into) = (work::top_of(folder, &repo.root)?, repo.target(site)?);
-    merge::tip(top, &into)?;
+    repo.tip(&into)?;
     if let Some(operation) = git::operation_under_way(top) {
         let message = format!("a {operation} is under way in {}", top.display());
         return Err(Refusal::new(message, "finish or abort it, and call wrap_up again"));

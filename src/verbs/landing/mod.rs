@@ -8,6 +8,7 @@ mod check;
 mod collect;
 mod outcome;
 mod plan;
+pub mod pull_requests;
 mod queue;
 mod retire;
 pub mod review;

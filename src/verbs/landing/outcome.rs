@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{queue, retire};
 use crate::domain::bus::Priority;
+use crate::domain::merges::pull::Pull;
 use crate::domain::merges::{HandIn, Part, Stage};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Fact, Party, Refusal};
@@ -18,10 +19,11 @@ pub fn describe(cx: &Context, hand_in: &HandIn) -> Value {
         Stage::Queued | Stage::Checking | Stage::InReview | Stage::Advancing | Stage::Blocked => "queued",
     };
     let held = hand_in.stage.is_open().then(|| queue::held(cx, hand_in)).flatten();
-    let describe_part = |Part { repo, branch, commit, base, into, commits, landed, .. }: &Part| {
+    let describe_part = |Part { repo, branch, commit, base, into, commits, landed, pull, .. }: &Part| {
         json!({
             "repo": repo, "branch": branch, "commit": commit, "base": base, "into": into,
             "commits": commits.len(), "landed": landed,
+            "url": pull.as_ref().map(|pull| &pull.url), "standing": pull.as_ref().map(Pull::standing),
         })
     };
     json!({
@@ -49,6 +51,9 @@ pub fn summary(hand_in: &HandIn) -> String {
         let what = format!("{} at {} ({count})", part.branch, short(&part.commit));
         match &part.landed {
             Some(landed) => format!("{what} has landed on {} as {}.", target(part), short(landed)),
+            None if let Some(pull) = part.pull.as_ref().filter(|_| part.is_awaited()) => {
+                format!("{what} is proposed for {} in {}", target(part), pull.url)
+            }
             None => format!("{what} has not landed on {}.", target(part)),
         }
     };

@@ -8,8 +8,8 @@ use crate::domain::Refusal;
 use crate::domain::agents::Agent;
 use crate::domain::merges::{HandIn, MergeSettings, Part};
 use crate::gate::Gate;
+use crate::git::merge::contains;
 use crate::git::merge::step::Turn;
-use crate::git::merge::{contains, tip};
 use crate::home::site::Site;
 use crate::home::workspace::Repo;
 use crate::os::shell::Leash;
@@ -19,6 +19,8 @@ pub struct Plan {
     pub hand_in: HandIn,
     /// None if it has since been removed.
     pub agent: Option<Agent>,
+    /// The parts of the agent's other hand-ins, the oldest first.
+    pub earlier: Vec<Part>,
     pub site: Site,
     pub gate: Arc<Gate>,
     pub repos: Vec<(Repo, MergeSettings)>,
@@ -37,9 +39,17 @@ impl Plan {
         let with_settings =
             |repo: &Repo| (repo.clone(), cx.settings.config().merge_for(repo.name.as_deref()));
         let repos = cx.territory.workspace().repos().iter().map(with_settings).collect();
+        let others = cx
+            .records
+            .ledger()
+            .merges()
+            .iter()
+            .filter(|other| other.agent == hand_in.agent && other.id != hand_in.id);
+        let earlier = others.flat_map(|other| other.parts.clone()).collect();
         Self {
             hand_in: hand_in.clone(),
             agent,
+            earlier,
             site: cx.site.clone(),
             gate: guard::gate(cx),
             repos,
@@ -74,8 +84,16 @@ impl Plan {
         if part.landed.is_some() {
             return Ok(None);
         }
-        let root = &self.repo_of(part)?.0.root;
-        let target = tip(root, &part.into)?;
+        // After a squash, only the record tells that a commit has landed.
+        let is_same = |earlier: &&Part| {
+            earlier.pull.is_some() && (&earlier.repo, &earlier.commit) == (&part.repo, &part.commit)
+        };
+        if let Some(landed) = self.earlier.iter().filter(is_same).find_map(|earlier| earlier.landed.clone()) {
+            part.landed = Some(landed);
+            return Ok(None);
+        }
+        let repo = &self.repo_of(part)?.0;
+        let (root, target) = (&repo.root, repo.tip(&part.into)?);
         if contains(root, &target, &part.commit) {
             let tried = part
                 .trial

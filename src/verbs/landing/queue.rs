@@ -8,12 +8,13 @@ use jiff::Timestamp;
 
 use super::advance::{self, Advance};
 use super::plan::Plan;
-use super::{check, outcome, retire};
+use super::{check, outcome, pull_requests, retire};
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Message;
 use crate::domain::merges::{HandIn, Part, Review, Stage, Via};
 use crate::domain::{Fact, Refusal, Span};
 use crate::home::approvals::Command;
+use crate::home::settings::{MERGE_TEST, MERGE_TEST_RISK};
 use crate::os::shell::Leash;
 use crate::verbs::Context;
 
@@ -27,8 +28,10 @@ pub struct Queue {
     busy: Option<(String, Leash)>,
     /// A stage has been recorded and is not yet on disk. Nothing is begun that a crash could leave unexplained.
     unsaved: bool,
-    /// When to look again at each that is blocked; with no entry, now.
-    looks: BTreeMap<String, Timestamp>,
+    /// When to look again at each that is blocked or opened; with no entry, now.
+    pub(super) looks: BTreeMap<String, Timestamp>,
+    /// The hand-ins whose forges a worker is asking.
+    pub(super) asking: BTreeSet<String>,
     /// The hand-ins whose agents' worktrees a worker is putting away.
     pub(super) clearing: BTreeSet<String>,
 }
@@ -74,14 +77,20 @@ pub(super) fn store(cx: &mut Context, mut hand_in: HandIn) {
 }
 
 /// The name by which `fleet.yaml` knows a part's repo.
-fn repo_name<'a>(cx: &'a Context, part: &'a Part) -> Option<&'a str> {
+pub(super) fn repo_name<'a>(cx: &'a Context, part: &'a Part) -> Option<&'a str> {
     cx.territory.workspace().repo(part.repo.as_deref()).and_then(|repo| repo.name.as_deref())
 }
 
-/// The commands that a hand-in's check would run, and that the operator has yet to approve.
+/// The commands that a hand-in has yet to have run, and that the operator has yet to approve.
 fn untrusted(cx: &Context, hand_in: &HandIn) -> Vec<Command> {
     let tests = hand_in.parts.iter().filter_map(|part| cx.settings.test_command(repo_name(cx, part)));
-    tests.filter(|command| !cx.approvals.allows(command)).collect()
+    let tests = tests.filter(|_| matches!(hand_in.stage, Stage::Queued | Stage::Checking));
+    let by_pull = |part: &&Part| {
+        part.pull.is_some() || cx.settings.config().merge_for(repo_name(cx, part)).via == Via::Pr
+    };
+    let forges =
+        hand_in.parts.iter().filter(by_pull).flat_map(|part| cx.settings.forge_commands(repo_name(cx, part)));
+    tests.chain(forges).filter(|command| !cx.approvals.allows(command)).collect()
 }
 
 /// Why a hand-in cannot go on until the operator has done something to the settings.
@@ -91,14 +100,17 @@ pub(super) fn held(cx: &Context, hand_in: &HandIn) -> Option<String> {
     if let Some(fault) = cx.settings.check().err().or(no_map.cloned()) {
         return Some(format!("it waits for the operator to mend this: {fault}"));
     }
-    let waits = matches!(hand_in.stage, Stage::Queued | Stage::Checking);
-    let command = untrusted(cx, hand_in).into_iter().next().filter(|_| waits)?;
+    let command = untrusted(cx, hand_in).into_iter().next()?;
     Some(format!("it waits for the operator to approve {} with `fleet trust`", command.source))
 }
 
 /// Begins the next step if none is under way, and returns when to look again even if nothing changes.
 pub fn tend(cx: &mut Context) -> Option<Timestamp> {
     retire::tend(cx);
+    [take_turn(cx), pull_requests::tend(cx)].into_iter().flatten().min()
+}
+
+fn take_turn(cx: &mut Context) -> Option<Timestamp> {
     if cx.landing.busy.is_some() || cx.landing.unsaved {
         return None;
     }
@@ -166,9 +178,6 @@ pub(super) fn passed(cx: &mut Context, hand_in: HandIn) {
     if !hand_in.approved && settings.iter().any(|settings| settings.review == Review::Operator) {
         let reason = Some("it has passed its checks, and waits for the operator's review".to_owned());
         store(cx, HandIn { stage: Stage::InReview, reason, ..hand_in });
-    } else if settings.iter().any(|settings| settings.via == Via::Pr) {
-        let hint = "the operator can set merge.via to local in fleet.yaml";
-        outcome::refuse(cx, hand_in, &Refusal::new("this version of fleet opens no pull requests", hint));
     } else {
         store(cx, HandIn { stage: Stage::Advancing, reason: None, ..hand_in });
     }
@@ -177,6 +186,13 @@ pub(super) fn passed(cx: &mut Context, hand_in: HandIn) {
 fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
     match advance {
         Advance::Landed { behind } => outcome::merged(cx, hand_in, behind),
+        Advance::Opened => pull_requests::opened(cx, hand_in),
+        Advance::Unreachable(Refusal { message, hint }) => {
+            let (id, due) = (hand_in.id.clone(), pull_requests::next_look(cx, &hand_in));
+            let reason = Some(format!("{message}\nIt is tried again. For the operator: {hint}."));
+            store(cx, HandIn { stage: Stage::Blocked, reason, ..hand_in });
+            cx.landing.looks.insert(id, due);
+        }
         Advance::Stale => {
             let reason = Some("the target or the test has changed, so it is checked again".to_owned());
             store(cx, HandIn { stage: Stage::Queued, reason, ..hand_in });
@@ -210,7 +226,8 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
             kind,
         };
         let trust = |Command { source, text, digest }| {
-            let detail = format!("{text}\n\n{}", crate::home::settings::MERGE_TEST_RISK);
+            let detail =
+                if source.ends_with(MERGE_TEST) { format!("{text}\n\n{MERGE_TEST_RISK}") } else { text };
             need(
                 format!("trust:{digest}"),
                 format!("waits for you to approve {source}"),
@@ -219,8 +236,9 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
             )
         };
         let (reason, summary) = (hand_in.reason.as_deref().unwrap_or_default(), outcome::summary(hand_in));
+        let waiting = untrusted(cx, hand_in);
         match hand_in.stage {
-            Stage::Queued | Stage::Checking => untrusted(cx, hand_in).into_iter().map(trust).collect(),
+            _ if !waiting.is_empty() => waiting.into_iter().map(trust).collect(),
             Stage::InReview => {
                 let detail = format!("{summary}\n{}", hand_in.warnings.as_deref().unwrap_or_default());
                 let kind = NeedKind::Review { id: id.clone() };

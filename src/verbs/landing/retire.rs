@@ -11,7 +11,7 @@ use crate::domain::courier::Doorbell;
 use crate::domain::merges::{HandIn, Parting, Stage};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Party, Prefix, Refusal};
-use crate::git::merge::{self, name_some};
+use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
 use crate::home::site::Site;
 use crate::home::workspace::{Repo, Workspace};
@@ -146,7 +146,7 @@ fn put_away(
 ) -> Result<(PathBuf, Vec<String>), Refusal> {
     let name = agent.prefix.short();
     let (own, aside) = (site.worktrees().join(name), site.state.join("retired").join(name));
-    let target = |repo: &Repo| merge::tip(&repo.root, &repo.target(site)?);
+    let target = |repo: &Repo| repo.line(Some(&repo.target(site)?)).commit();
     let repos = workspace.repos().iter().filter_map(|repo| Some((repo, repo.checkout_of(agent, site)?)));
     let repos: Vec<_> = repos.collect();
     // After a crash, it may have been moved already.

@@ -12,7 +12,6 @@ pub use start_work::StartWork;
 use super::{Context, launch, post};
 use crate::domain::agents::Agent;
 use crate::domain::bus::Priority;
-use crate::domain::merges::Via;
 use crate::domain::timeline::EventKind;
 use crate::domain::worktrees::first_branch;
 use crate::domain::{Party, Prefix};
@@ -40,7 +39,6 @@ struct Tree {
     /// Where the repo's root is in it: deeper, if that is part of a larger repo.
     folder: PathBuf,
     site: Site,
-    via: Via,
     recipe: Recipe,
     /// What of the recipe the operator has yet to approve.
     unapproved: Vec<Command>,
@@ -52,8 +50,7 @@ impl Plan {
             let recipe = Recipe::of(cx.settings.config(), &cx.site.project, repo.name.as_deref(), &repo.root);
             let (top, folder) = repo.worktree_of(&agent.prefix, &cx.site);
             let unapproved = recipe.commands().filter(|command| !cx.approvals.allows(command)).collect();
-            let via = cx.settings.config().merge_for(repo.name.as_deref()).via;
-            Tree { repo: repo.clone(), top, folder, site: cx.site.clone(), via, recipe, unapproved }
+            Tree { repo: repo.clone(), top, folder, site: cx.site.clone(), recipe, unapproved }
         };
         let repos = cx.territory.workspace().repos().iter().filter(|_| agent.isolated);
         let first = first_branch(&agent.prefix);
@@ -83,8 +80,7 @@ impl Plan {
 impl Tree {
     /// Blocks.
     fn target(&self) -> Target {
-        let branch = self.repo.target(&self.site).ok();
-        Target { root: self.repo.root.clone(), branch, is_remote: self.via == Via::Pr }
+        self.repo.line(self.repo.target(&self.site).ok().as_deref())
     }
 }
 
