@@ -189,7 +189,7 @@ keys:
     a: add
     e: edit
     z: zoom
-    s: sleep
+    Z: sleep
     x: close
     d: diff
     p: pager

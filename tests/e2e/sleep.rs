@@ -137,9 +137,9 @@ fn an_agent_can_wake_in_another_harness_and_from_the_keyboard() {
     let rig = obedient(&["api", "db"]);
     let client = rig.attach(&["attach", "api"], 120, 30);
     client.wait_for("Agents");
-    client.keys("C-b g s");
+    client.keys("C-b g Z");
     client.wait_for("asleep");
-    client.keys("s");
+    client.keys("Z");
     client.wait_for("Wake api?");
     client.keys("y");
     wait_lifecycle(&rig, "api", "live");
