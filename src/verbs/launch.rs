@@ -167,7 +167,7 @@ fn prompt(cx: &Context, agent: &Agent) -> String {
     let role = if agent.prefix == *coordinator { ARCHITECT } else { SPECIALIST };
     let place = match agent.isolated {
         true => {
-            "Your folder is a git worktree of your own, on its own branch. Commit there, and edit no other checkout."
+            "Your folder is a git worktree of your own, on its own branch. Commit there, and edit no other checkout. When a job is done, hand it in with wrap_up; never merge or push it yourself. If you cannot commit, its `message` does."
         }
         false => {
             "Others work in your folder too. Commit by path, never with `git add -A`, and leave their changes be."

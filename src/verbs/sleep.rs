@@ -198,6 +198,9 @@ fn tend_live(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
         return None;
     }
     if agent.is_saved_for(&bedtime) {
+        if bedtime.cause == Cause::Retiring && is_engaged(cx, agent) {
+            return None;
+        }
         free(
             cx,
             prefix,
@@ -215,13 +218,22 @@ fn tend_live(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     Some(deadline)
 }
 
+/// Whether ending it for good would leave mail unread, or lose what the operator is typing.
+fn is_engaged(cx: &Context, agent: &Agent) -> bool {
+    let Some(pane) = cx.panes.of_agent(&agent.prefix) else { return false };
+    let Some(occupant) = &pane.occupant else { return false };
+    let harness = cx.settings.harnesses().get(&occupant.harness);
+    (delivery::pushed(cx, &agent.party()).next().is_some() && !occupant.courier.has_given_up())
+        || harness.is_ok_and(|harness| harness.input_box(&pane.terminal) == InputBox::Draft)
+}
+
 /// Whether it holds or awaits a claim, or has work on its way to landing.
 fn has_ties(cx: &Context, agent: &Agent) -> bool {
     let ledger = cx.records.ledger();
     // A pull request may be open for days, and its comments come as mail.
-    let is_queued = |hand_in: &HandIn| hand_in.stage.is_open() && hand_in.stage != Stage::Opened;
+    let is_queued = |hand_in: &HandIn| hand_in.agent == agent.prefix && hand_in.stage != Stage::Opened;
     ledger.claims().iter().any(|claim| claim.by.agent() == Some(&agent.prefix))
-        || ledger.merges().latest_of(&agent.prefix).is_some_and(is_queued)
+        || ledger.merges().open().any(is_queued)
 }
 
 /// Whether mail waits that is worth a wake: any, or only what came `after` a time.

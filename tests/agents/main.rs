@@ -23,6 +23,7 @@ mod gate;
 mod installed;
 mod isolation;
 mod journey;
+mod landing;
 mod mail;
 mod memory;
 mod model;

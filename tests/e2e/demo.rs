@@ -60,9 +60,9 @@ fn the_tour_plays_to_its_end_on_a_small_screen() {
 
     let project = project(&rig);
     let show = |what| rig.git(&["-C", project.to_str().unwrap(), "show", what]);
-    assert!(show("fleet/api:api/paging.py").contains("(total + SIZE - 1) // SIZE"));
-    assert!(show("fleet/api:docs/api.md").contains("The most on a page: 50 orders."));
-    assert!(show("fleet/db").contains("+CREATE INDEX"));
+    assert!(show("main:api/paging.py").contains("(total + SIZE - 1) // SIZE"));
+    assert!(show("main:docs/api.md").contains("The most on a page: 50 orders."));
+    assert!(show("main:db/migrations/2_index.sql").contains("CREATE INDEX"));
     assert!(rig.read(project.join(".fleet/architecture.md")).contains("Page counts round up"));
     let threads = rig.ok(&["mail", "list", "--archived", "--json"]);
     assert_eq!(threads.matches(r#""standing":"archived""#).count(), 3, "{threads}");

@@ -77,17 +77,46 @@ fn a_parked_branch_outlives_its_agent_and_keep_overrules_the_default() {
 }
 
 #[test]
-fn an_agent_has_its_last_turn_and_a_draft_is_not_lost() {
+fn teardown_runs_before_the_worktree_goes_and_its_failure_keeps_it() {
+    let rig = shop_with(json!({"worktree": {"teardown": "cat done >> ~/torn-down"}}));
+    let [one, two] = ["one", "two"].map(|name| Worker::spawn(&rig, name));
+    two.commit("other", "");
+    assert_outcome(&two.land(), "merged", "");
+    rig.wait_need("its worktree is kept: worktree.teardown failed");
+    assert!(two.folder.join("other").exists());
+
+    one.commit("done", "by one");
+    assert_outcome(&one.land(), "merged", "");
+    wait_cleared(&rig, "one");
+    assert_eq!(rig.read(rig.user_home().join("torn-down")), "by one");
+}
+
+/// A scripted agent that owns nothing, whose work has landed while the operator has a draft in its input box.
+fn landed_under_a_draft(draft: &str) -> Rig {
     let rig = shop_with(json!({}));
     rig.spawn_scripted("fix");
     let fix = Worker::of(&rig, "fix");
     fix.commit("fix", "");
-    rig.ok(&["send-keys", "--literal", "fix", "--", "half a line"]);
-    rig.wait_pane("fix", "half a line");
+    rig.ok(&["send-keys", "--literal", "fix", "--", draft]);
+    rig.wait_pane("fix", draft);
     assert_eq!(rig.call("wrap_up", json!({"prefix": "fix", "wait": true}))["outcome"], "merged");
-    assert!(rig.capture("fix").contains("half a line") && fix.folder.exists());
-
+    assert!(rig.capture("fix").contains(draft) && fix.folder.exists());
     rig.ok(&["send-keys", "fix", "Enter"]);
+    rig
+}
+
+#[test]
+fn an_agent_saves_before_it_leaves_and_a_draft_is_not_lost() {
+    let rig = landed_under_a_draft(r#"@call save_context {"text": "All done."}"#);
     wait_cleared(&rig, "fix");
+    assert!(rig.read(".fleet/channel/saved-context/fix.md").contains("All done."));
     assert_eq!(rig.agent("fix")["queued"], 0, "it read the outcome before it left");
+}
+
+#[test]
+fn an_agent_that_does_not_save_stays_with_its_worktree() {
+    let rig = landed_under_a_draft("@mute");
+    rig.wait_need("fix- did not save its context");
+    assert_eq!(rig.agent("fix")["lifecycle"], "live");
+    assert!(Worker::of(&rig, "fix").folder.exists());
 }

@@ -19,6 +19,7 @@ mod landing;
 mod landing_afterwards;
 mod landing_checkout;
 mod landing_crashes;
+mod landing_repos;
 mod looks;
 mod mail;
 mod map;

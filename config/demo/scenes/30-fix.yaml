@@ -40,10 +40,10 @@
               verb: reply_to_thread
               args: {thread: "{thread}", close: true, body: "The operator said no, so there is no index."}
           - say: No index, then. I have told api.
-    - commit: Index orders by customer
+    - call: {verb: wrap_up, args: {message: Index orders by customer, wait: true}}
     - call:
         verb: reply_to_thread
-        args: {thread: "{thread}", close: true, body: "Added `orders_by_customer`, on my branch."}
+        args: {thread: "{thread}", close: true, body: "Added `orders_by_customer`. It has landed on main."}
     - say: Done, and the thread is closed.
 
 - agent: api-
@@ -61,11 +61,16 @@
   when: "Re: What is the most that one page may hold?"
   steps:
     - edit: {path: docs/api.md, old: Their size is not settled., new: "The most on a page: {body}."}
-    - commit: Record the limit on a page
+    - say: Now I hand it in. Fleet checks who owns each file, and merges it.
+    - call: {verb: wrap_up, args: {message: Record the limit on a page}}
+
+- agent: api-
+  when: "Your hand-in was merged: Record the limit on a page"
+  steps:
     - call:
         verb: reply_to_thread
         args:
           thread: "{thread:overview-}"
           close: true
-          body: The page count rounded down. It is fixed on my branch.
+          body: The page count rounded down. The fix has landed on main.
     - say: Fixed, and reported to the architect, who is at Ctrl-b 1.

@@ -6,7 +6,7 @@
         path: home:architecture.md
         old: "## Decisions\n"
         new: "## Decisions\n- Page counts round up.\n"
-    - say: The fix is on the branch fleet/api.
+    - say: The fix has passed the merge queue, and is on main.
     - offer: What else can I do?
     - tip: Press Enter here (Ctrl-b 1) to end the tour.
 
@@ -18,6 +18,7 @@
         b  the bus, with every thread
         t  the timeline of who did what
         M  the map, in the owners' colours
+        G  the Git panel, with what has landed
         /  search the documents and the mail
         m  write to an agent
         c  a shell in this project

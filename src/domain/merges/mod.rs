@@ -3,6 +3,7 @@
 pub mod pull;
 mod settings;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use jiff::Timestamp;
@@ -202,16 +203,29 @@ impl HandIn {
 
 /// Every hand-in, the oldest first.
 #[derive(Debug, Default)]
-pub struct Merges(Vec<HandIn>);
+pub struct Merges {
+    all: Vec<HandIn>,
+    /// The places of those with something left to do, which are looked at after every call.
+    active: BTreeSet<usize>,
+}
 
 impl Merges {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &HandIn> {
-        self.0.iter()
+        self.all.iter()
+    }
+
+    fn active(&self) -> impl Iterator<Item = &HandIn> {
+        self.active.iter().filter_map(|place| self.all.get(*place))
+    }
+
+    /// Those that have landed, and whose agents have yet to leave.
+    pub fn parting(&self) -> impl Iterator<Item = &HandIn> {
+        self.active().filter(|hand_in| hand_in.parting.is_some())
     }
 
     /// Those that have yet to end.
     pub fn open(&self) -> impl Iterator<Item = &HandIn> {
-        self.iter().filter(|hand_in| hand_in.stage.is_open())
+        self.active().filter(|hand_in| hand_in.stage.is_open())
     }
 
     pub fn get(&self, id: &str) -> Option<&HandIn> {
@@ -249,9 +263,15 @@ impl Merges {
     }
 
     pub(super) fn put(&mut self, hand_in: HandIn) {
-        match self.0.iter_mut().rfind(|known| known.id == hand_in.id) {
+        let place = self.all.iter().rposition(|known| known.id == hand_in.id).unwrap_or(self.all.len());
+        if hand_in.stage.is_open() || hand_in.parting.is_some() {
+            self.active.insert(place);
+        } else {
+            self.active.remove(&place);
+        }
+        match self.all.get_mut(place) {
             Some(known) => *known = hand_in,
-            None => self.0.push(hand_in),
+            None => self.all.push(hand_in),
         }
     }
 }

@@ -1,13 +1,12 @@
-//! The end of an agent whose last work has landed: it is asked to leave, and its worktrees are put away.
+//! The end of an agent whose last work has landed: it saves its context and exits, and its worktrees are put away.
 
 use std::path::{Path, PathBuf};
 
 use super::queue;
-use crate::domain::activity::{Activity, InputBox};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::bus::Priority;
-use crate::domain::config::Mode;
 use crate::domain::courier::Doorbell;
+use crate::domain::memory::Cause;
 use crate::domain::merges::{HandIn, Parting, Stage};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Party, Prefix, Refusal};
@@ -15,24 +14,31 @@ use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
 use crate::home::site::Site;
 use crate::home::workspace::{Repo, Workspace};
-use crate::verbs::{Context, post, processes};
+use crate::verbs::{Context, post, sleep, worktrees};
 
-/// Tells an agent the `news` of its hand-in, and asks it to leave. It is ended once it has had its last turn.
+/// Tells an agent the `news` of its hand-in, and asks it to leave. `sleep` ends it once it has saved.
 pub fn retire(cx: &mut Context, mut hand_in: HandIn, subject: &str, news: &str) {
     let farewell = "That ends your work here. Send any reply that you still owe, change no file, and end your \
                     turn: fleet then closes your session.";
     let body = format!("{news}\n{farewell}");
     // Pushed mail that nobody can take would wait for ever, and call the operator.
-    let priority = if can_be_woken(cx, &hand_in.agent) { Priority::Normal } else { Priority::Info };
+    let listens = can_be_woken(cx, &hand_in.agent);
+    let priority = if listens { Priority::Normal } else { Priority::Info };
     hand_in.notice = post::notify(cx, &hand_in.agent, priority, subject, body.clone());
+    if listens {
+        sleep::begin(cx, &hand_in.agent, Cause::Retiring);
+    }
     queue::store(cx, HandIn { parting: Some(Parting::Asked), reason: Some(body), ..hand_in });
 }
 
 /// Lets an agent stay that has more to hand in.
 pub fn reprieve(cx: &mut Context, agent: &Prefix) {
     let asked = |hand_in: &&HandIn| hand_in.agent == *agent && hand_in.parting == Some(Parting::Asked);
-    for hand_in in cx.records.ledger().merges().iter().filter(asked).cloned().collect::<Vec<_>>() {
+    for hand_in in cx.records.ledger().merges().parting().filter(asked).cloned().collect::<Vec<_>>() {
         queue::store(cx, HandIn { parting: None, ..hand_in });
+    }
+    if cx.records.roster().get(agent).is_some_and(is_retiring) {
+        sleep::withdraw(cx, agent);
     }
 }
 
@@ -40,7 +46,7 @@ pub fn reprieve(cx: &mut Context, agent: &Prefix) {
 pub fn check_not_leaving(cx: &Context, agent: &Prefix) -> Result<(), Refusal> {
     let is_clearing =
         |hand_in: &HandIn| hand_in.agent == *agent && hand_in.parting == Some(Parting::Clearing);
-    if cx.records.ledger().merges().iter().any(is_clearing) {
+    if cx.records.ledger().merges().parting().any(is_clearing) {
         return Err(Refusal::new(
             format!("{agent} has left, and its worktree is being put away"),
             "try again in a moment",
@@ -56,28 +62,13 @@ fn can_be_woken(cx: &Context, agent: &Prefix) -> bool {
     harness.is_some_and(|harness| harness.doorbell() != Doorbell::None)
 }
 
-/// Whether closing the agent's pane now would cut short a turn, or lose what the operator is typing.
-fn is_engaged(cx: &Context, hand_in: &HandIn, agent: &Agent) -> bool {
-    if cx.launches.is_under_way(&agent.prefix) {
-        return true;
-    }
-    let Some(pane) = cx.panes.of_agent(&agent.prefix).filter(|_| can_be_woken(cx, &agent.prefix)) else {
-        return false;
-    };
-    let Some(occupant) = &pane.occupant else { return false };
-    let party = agent.party();
-    let mut unread = cx.records.bus().queued(&party).filter(|mail| Some(&mail.id) == hand_in.notice.as_ref());
-    let is_pushed = cx.settings.config().delivery.normal <= Mode::NextPrompt;
-    let harness = cx.settings.harnesses().get(&occupant.harness);
-    occupant.condition.activity() != Activity::Idle
-        || (is_pushed && unread.next().is_some() && !occupant.courier.has_given_up())
-        || harness.is_ok_and(|harness| harness.input_box(&pane.terminal) == InputBox::Draft)
+fn is_retiring(agent: &Agent) -> bool {
+    agent.bedtime.as_ref().is_some_and(|bedtime| bedtime.cause == Cause::Retiring)
 }
 
 /// Takes each parting a step on.
 pub fn tend(cx: &mut Context) {
-    let parting = cx.records.ledger().merges().iter().filter(|hand_in| hand_in.parting.is_some());
-    for hand_in in parting.cloned().collect::<Vec<_>>() {
+    for hand_in in cx.records.ledger().merges().parting().cloned().collect::<Vec<_>>() {
         let Some(agent) =
             cx.records.roster().get(&hand_in.agent).filter(|agent| agent.created <= hand_in.created).cloned()
         else {
@@ -90,18 +81,21 @@ pub fn tend(cx: &mut Context) {
         if hand_in.parting == Some(Parting::Clearing) {
             close_pane(cx, &agent);
             clear(cx, hand_in.id, agent);
-        } else if !is_engaged(cx, &hand_in, &agent) {
+        } else if !can_be_woken(cx, &agent.prefix) && !cx.launches.is_under_way(&agent.prefix) {
+            // It has exited, or there is no way to ask it to save.
             queue::store(cx, HandIn { parting: Some(Parting::Clearing), ..hand_in });
+        } else if !is_retiring(&agent) {
+            // It did not save, or was started again, so it stays.
+            queue::store(cx, HandIn { parting: None, ..hand_in });
         }
     }
 }
 
 fn close_pane(cx: &mut Context, agent: &Agent) {
     cx.launches.cancel(&agent.prefix);
-    if let Some(pane) = cx.panes.of_agent(&agent.prefix).map(|pane| pane.id) {
-        processes::close(cx, pane);
+    if agent.lifecycle != Lifecycle::Exited || cx.panes.of_agent(&agent.prefix).is_some() {
+        sleep::free(cx, &agent.prefix, Lifecycle::Exited);
     }
-    cx.amend(&agent.prefix, |agent| agent.lifecycle = Lifecycle::Exited);
 }
 
 fn clear(cx: &mut Context, id: String, agent: Agent) {
@@ -110,7 +104,8 @@ fn clear(cx: &mut Context, id: String, agent: Agent) {
     let parts = merged.filter(|hand_in| hand_in.agent == agent.prefix).flat_map(|hand_in| &hand_in.parts);
     let handed_in: Vec<_> = parts.map(|part| part.commit.clone()).collect();
     let (site, workspace, prefix) = (cx.site.clone(), cx.territory.workspace().clone(), agent.prefix.clone());
-    let job = move || put_away(&site, &workspace, &agent, &handed_in);
+    let trees = worktrees::Plan::of(cx, &agent);
+    let job = move || put_away(&site, &workspace, &agent, &trees, &handed_in);
     cx.work(job, move |put_away, cx| {
         cx.landing.clearing.remove(&id);
         let left = match put_away {
@@ -142,6 +137,7 @@ fn put_away(
     site: &Site,
     workspace: &Workspace,
     agent: &Agent,
+    trees: &worktrees::Plan,
     handed_in: &[String],
 ) -> Result<(PathBuf, Vec<String>), Refusal> {
     let name = agent.prefix.short();
@@ -156,6 +152,7 @@ fn put_away(
         for (repo, folder) in &present {
             retire::check_spent(&repo.root, folder, &Landed { target: target(repo)?, handed_in })?;
         }
+        trees.teardown()?;
         retire::move_aside(&own, &aside)?;
     }
     let mut parked = Vec::new();
