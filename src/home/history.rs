@@ -15,6 +15,9 @@ use crate::domain::{Refusal, secrets};
 /// Changes that come within this time of the first share its commit.
 const BATCH: Duration = Duration::from_millis(500);
 
+/// libgit2 gives up on a file that grows as it is read, which the journal may do at any time.
+const RETRIES: usize = 3;
+
 /// Folders that are never committed, whatever becomes of the home's `.gitignore`.
 const UNCOMMITTED: [&str; 2] = ["private", "var"];
 
@@ -44,9 +47,14 @@ pub fn open(site: &Site) -> Result<Repository, Refusal> {
 /// A file that holds a secret is left out, and what is returned says so.
 pub fn commit(site: &Site) -> Result<Option<Refusal>, Refusal> {
     let (repo, mut held_back) = (open(site)?, Vec::new());
-    commit_changes(&repo, &mut held_back)
-        .and_then(|()| copy(&repo, &copy_path(site)))
-        .map_err(|error| refusal(site, &error))?;
+    let mut committed = commit_changes(&repo, &mut held_back);
+    for _ in 0..RETRIES {
+        if committed.as_ref().is_err_and(|error| error.class() == git2::ErrorClass::Filesystem) {
+            held_back.clear();
+            committed = commit_changes(&repo, &mut held_back);
+        }
+    }
+    committed.and_then(|()| copy(&repo, &copy_path(site))).map_err(|error| refusal(site, &error))?;
     for file in fs::read_dir(site.home.join("private")).into_iter().flatten().flatten() {
         if file.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o177 != 0) {
             // Its folder already keeps others out.
