@@ -46,7 +46,9 @@ fn is_overtaken(cx: &Context, hand_in: &HandIn) -> bool {
 
 fn followed(cx: &Context) -> impl Iterator<Item = &HandIn> {
     let opened = cx.records.ledger().merges().open().filter(|hand_in| hand_in.stage == Stage::Opened);
-    opened.filter(|hand_in| queue::held(cx, hand_in).is_none() && !is_overtaken(cx, hand_in))
+    // An agent that is being started could not be asked to leave, as at the first look after a reboot.
+    let can_end = |hand_in: &&HandIn| hand_in.keep || !cx.launches.is_under_way(&hand_in.agent);
+    opened.filter(can_end).filter(|hand_in| queue::held(cx, hand_in).is_none() && !is_overtaken(cx, hand_in))
 }
 
 /// Asks about each that is due, and returns when the next will be. With none open, there is no timer.
