@@ -18,7 +18,7 @@ use super::site::Site;
 use super::{drops, history, init, journal};
 use crate::domain::Refusal;
 use crate::domain::bus::MessageId;
-use crate::os::files;
+use crate::os::{channel, files, process};
 
 /// How long things must be quiet before the log is emptied, or a failed write is tried again.
 const QUIET: Duration = Duration::from_millis(300);
@@ -54,6 +54,13 @@ pub struct Batch {
     pub lines: Vec<String>,
     /// The ids of the calls that did this, with their results.
     pub calls: Vec<(String, Value)>,
+}
+
+/// A line of the log which says that all before it has reached the home, though perhaps not the disk.
+#[derive(Serialize, Deserialize)]
+struct Reached {
+    /// It holds only until the machine goes down.
+    boot: String,
 }
 
 impl Batch {
@@ -95,7 +102,7 @@ impl Writer {
         if self.unlogged.is_empty() {
             return Ok(());
         }
-        let lines = self.unlogged.iter().map(crate::os::channel::line).collect::<io::Result<Vec<_>>>()?;
+        let lines = self.unlogged.iter().map(channel::line).collect::<io::Result<Vec<_>>>()?;
         files::append_lines(&self.log, &lines.concat())?.sync_data()?;
         std::mem::take(&mut self.unlogged).into_iter().for_each(|batch| self.accept(batch));
         Ok(())
@@ -135,7 +142,36 @@ impl Writer {
             self.unsynced.extend([journal.clone(), home.join("state")]);
             self.unwritten.pop_front();
         }
+        if let Some(Ok(line)) = process::boot().map(|boot| channel::line(&Reached { boot: boot.to_owned() }))
+        {
+            // Without it, the files are only written again.
+            let _ = files::append_lines(&self.log, &line);
+        }
         Ok(())
+    }
+
+    /// Takes up what the last server logged. A file that it did write is left alone: someone may have edited it since.
+    fn inherit(&mut self, log: &[u8]) {
+        for line in log.split(|&byte| byte == b'\n') {
+            match serde_json::from_slice(line) {
+                Ok(Reached { boot }) if process::boot() == Some(&boot) => self.forgo_writes(),
+                Ok(_) => {}
+                // A line that does not parse was torn by a crash, and so was never acknowledged.
+                Err(_) => serde_json::from_slice(line).into_iter().for_each(|batch| self.accept(batch)),
+            }
+        }
+    }
+
+    fn forgo_writes(&mut self) {
+        for batch in &mut self.unwritten {
+            batch.changes.retain(|change| {
+                let Change::Write { path, .. } = change else { return true };
+                let path = self.site.home.join(path);
+                let is_missing = !path.exists();
+                self.unsynced.extend(path.parent().map(Path::to_owned).into_iter().chain([path]));
+                is_missing
+            });
+        }
     }
 
     fn is_behind(&self) -> bool {
@@ -151,7 +187,7 @@ impl Writer {
         if self.unsynced.is_empty() {
             let calls = Batch { calls: self.calls.iter().cloned().collect(), ..Batch::default() };
             // If this fails the log stays as it is, and is replayed to no effect.
-            let _ = crate::os::channel::line(&calls).and_then(|line| files::replace(&self.log, &line));
+            let _ = channel::line(&calls).and_then(|line| files::replace(&self.log, &line));
             let _ = File::open(&self.site.state).and_then(|folder| folder.sync_all());
         }
     }
@@ -232,10 +268,7 @@ impl Store {
             home_checked: false,
             had_home: site.has_home(),
         };
-        let log = fs::read(&writer.log).unwrap_or_default();
-        // A line that does not parse was torn by a crash, and so was never acknowledged.
-        let logged = log.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
-        logged.for_each(|batch| writer.accept(batch));
+        writer.inherit(&fs::read(&writer.log).unwrap_or_default());
         if !writer.unwritten.is_empty() {
             let journal = fs::read(journal::path(&site.home)).unwrap_or_default();
             let present: HashSet<&[u8]> = journal.split(|&byte| byte == b'\n').collect();

@@ -119,6 +119,14 @@ pub fn host_name() -> String {
     if name.is_empty() { "localhost".to_owned() } else { name }
 }
 
+/// Names the time since this machine came up, where the system tells.
+pub fn boot() -> Option<&'static str> {
+    static BOOT: OnceLock<Option<String>> = OnceLock::new();
+    BOOT.get_or_init(|| std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok())
+        .as_deref()
+        .map(str::trim)
+}
+
 /// 64 random bits.
 pub fn random() -> u64 {
     let (high, low) = uuid::Uuid::new_v4().as_u64_pair();

@@ -9,7 +9,8 @@ use crate::mail::{fleet_of, inbox, needs, send};
 use crate::rig::{Output, Rig, until};
 
 fn journal(rig: &Rig) -> PathBuf {
-    fs::read_dir(rig.home().join("state")).unwrap().next().unwrap().unwrap().path()
+    let mut files = fs::read_dir(rig.home().join("state")).unwrap().map(|entry| entry.unwrap().path());
+    files.find(|path| path.extension().is_some_and(|extension| extension == "jsonl")).unwrap()
 }
 
 fn wait_committed(rig: &Rig, text: &str) {
@@ -131,4 +132,15 @@ fn mail_is_kept_while_the_home_cannot_be_written() {
     fs::remove_file(&folder).unwrap();
     wait_committed(&rig, "# Kept");
     assert_eq!(inbox(&rig, "api").len(), 1);
+}
+
+#[test]
+fn a_crash_undoes_no_edit_by_hand_to_a_file_that_fleet_just_wrote() {
+    let rig = fleet_of(&["api"]);
+    rig.ok(&["goal", "add", "Ship", "--step", "One"]);
+    let edited = rig.read(".fleet/goals/ship.md") + "\nA note by hand.\n";
+    rig.write(".fleet/goals/ship.md", &edited);
+    rig.kill_server_process();
+    rig.status();
+    assert_eq!(rig.read(".fleet/goals/ship.md"), edited);
 }
