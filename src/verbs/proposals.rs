@@ -1,12 +1,14 @@
 //! Keeping the roster's proposals in step with `proposed-agents.yaml`.
 
+use jiff::Timestamp;
+
 use super::{Context, Effect, post, spawn};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::bus::Priority;
 use crate::domain::proposals::Listing;
 use crate::domain::timeline::EventKind;
-use crate::domain::{Address, Fact, Party, Prefix, Refusal};
+use crate::domain::{Address, Fact, Party, Prefix, Refusal, Span};
 use crate::home::proposals::{self, FILE, Proposal};
 use crate::home::settings::{Stamp, stamp};
 
@@ -24,24 +26,47 @@ pub(super) fn report(cx: &mut Context, file: &str, outcome: Result<(), Refusal>)
     cx.report(file, outcome);
 }
 
+/// How long an empty file may be one that is being saved.
+const SAVING: Span = Span::seconds(1);
+
 /// The file as it was when it was last read.
 #[derive(Default)]
-pub struct LastRead(Stamp);
+pub struct LastRead {
+    stamp: Stamp,
+    /// It was empty, and is to be believed at this time.
+    doubted_until: Option<Timestamp>,
+}
 
-/// For a script that saves the file and calls at once. An empty one may be half saved, and is left to the watcher.
+/// For a script that saves the file and calls at once.
 pub fn catch_up(cx: &mut Context) {
-    let now = stamp(&cx.site.home.join(FILE));
-    if now != cx.proposals.0 && now.is_some_and(|(_, length, ..)| length > 0) {
+    if stamp(&cx.site.home.join(FILE)) != cx.proposals.stamp {
         reload(cx);
     }
 }
 
 /// Reads the file again. If it is broken, what it proposed before stands.
 pub fn reload(cx: &mut Context) {
-    cx.proposals = LastRead(stamp(&cx.site.home.join(FILE)));
-    tend(cx);
-    let outcome = proposals::load(&cx.site).and_then(|listed| follow(cx, listed));
-    report(cx, FILE, outcome);
+    settle_decided(cx);
+    let (stamp, last) = (stamp(&cx.site.home.join(FILE)), &mut cx.proposals);
+    let outcome = proposals::load(&cx.site);
+    if std::mem::replace(&mut last.stamp, stamp) != stamp {
+        last.doubted_until = outcome.as_ref().is_ok_and(Vec::is_empty).then(|| cx.now + SAVING.0);
+    }
+    last.doubted_until.take_if(|until| *until <= cx.now);
+    if last.doubted_until.is_none() || open(cx).is_empty() {
+        cx.proposals.doubted_until = None;
+        let outcome = outcome.and_then(|listed| follow(cx, listed));
+        report(cx, FILE, outcome);
+    }
+}
+
+/// Returns when to look again.
+pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+    if cx.proposals.doubted_until.is_some_and(|until| until <= cx.now) {
+        reload(cx);
+    }
+    settle_decided(cx);
+    cx.proposals.doubted_until
 }
 
 /// Whether the operator has yet to decide on an agent.
@@ -121,7 +146,7 @@ pub(super) fn launch_prompt<'a>(cx: &'a Context, prefix: &Prefix) -> Option<&'a 
 }
 
 /// Settles the proposals that the operator has decided on, and sends those who start their first mail.
-pub fn tend(cx: &mut Context) {
+fn settle_decided(cx: &mut Context) {
     for (prefix, launch_prompt) in open(cx) {
         if is_undecided(cx, &prefix) {
             continue;
