@@ -15,7 +15,7 @@ use crate::domain::{Refusal, secrets};
 /// Changes that come within this time of the first share its commit.
 const BATCH: Duration = Duration::from_millis(500);
 
-/// libgit2 gives up on a file that grows as it is read, which the journal may do at any time.
+/// libgit2 gives up on a file that grows or goes as it is read, which one may do at any time.
 const RETRIES: usize = 3;
 
 /// Folders that are never committed, whatever becomes of the home's `.gitignore`.
@@ -49,7 +49,7 @@ pub fn commit(site: &Site) -> Result<Option<Refusal>, Refusal> {
     let (repo, mut held_back) = (open(site)?, Vec::new());
     let mut committed = commit_changes(&repo, &mut held_back);
     for _ in 0..RETRIES {
-        if committed.as_ref().is_err_and(|error| error.class() == git2::ErrorClass::Filesystem) {
+        if committed.as_ref().is_err_and(|error| error.code() != git2::ErrorCode::Locked) {
             held_back.clear();
             committed = commit_changes(&repo, &mut held_back);
         }
