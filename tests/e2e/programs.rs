@@ -39,7 +39,8 @@ fn vim_looks_as_outside() {
         (":vsplit Enter G", "item_200"),
         ("O typed Space here Escape :set Space number Enter", "200 typed here"),
     ];
-    compare("vim", &["--clean", "-n", "code.rs"], &steps);
+    // Whether vim draws its first ruler depends on when the terminal's answers arrive.
+    compare("vim", &["--clean", "-n", "-c", "set noruler", "code.rs"], &steps);
 }
 
 #[test]
