@@ -57,6 +57,8 @@ doorbell: inbox
 mail_limit: 9000
 
 status_app: claude-code
+# It stays `working` for as long as a background command runs, which a dev server does all day.
+status_at_rest: '\bshells?\b.* still running'
 titles:
   - {is: working, match: '^[◐◑◒◓] '}
 screens:

@@ -50,6 +50,7 @@ pub struct Definition {
     pub context_window: Option<u64>,
 
     pub status_app: Option<String>,
+    pub status_at_rest: Option<Pattern>,
     pub known_title: Option<Pattern>,
     #[serde(default)]
     pub titles: Vec<Rule>,
@@ -158,7 +159,13 @@ impl Definition {
             return Err("`mail_limit` must be at least 1000, to leave room for a message's heading".into());
         }
         let rules = self.titles.iter().chain(&self.screens).map(|rule| &rule.pattern);
-        let single = [&self.known_title, &self.input.ignore, &self.input.empty, &self.input.draft];
+        let single = [
+            &self.status_at_rest,
+            &self.known_title,
+            &self.input.ignore,
+            &self.input.empty,
+            &self.input.draft,
+        ];
         let faults = self.faults.iter().map(|fault| &fault.pattern);
         rules.chain(single.into_iter().flatten()).chain(faults).try_for_each(Pattern::validate)
     }

@@ -158,7 +158,16 @@ impl Watcher {
     /// The source that decides, and what it says.
     fn weigh(&self, definition: &Definition, terminal: &Terminal) -> (&'static str, Reading) {
         let on_screen = || screen::screen_rule(definition, terminal);
-        if let Some(mut said) = screen::status(definition, terminal).and_then(from_status) {
+        let status = screen::status(definition, terminal);
+        if let Some(mut said) = status.and_then(from_status) {
+            let message = status.and_then(|status| status.message.as_deref()).unwrap_or_default();
+            let is_between_turns = !self.in_turn && self.chore.is_none();
+            if said.activity == Activity::Working
+                && is_between_turns
+                && definition.status_at_rest.as_ref().is_some_and(|pattern| pattern.matches(message))
+            {
+                return ("the hooks, since only a background job runs", reading(Activity::Idle, None));
+            }
             // The status calls every start-up dialog a permission.
             if said.activity == Activity::Blocked && !self.started {
                 let seen = on_screen().filter(|rule| rule.is == Activity::Blocked);

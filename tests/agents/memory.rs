@@ -61,6 +61,7 @@ fn stays_awake_for_a_background_job(cli: Cli) {
     stage.say("start-the-job");
     until("the job", || stage.file("begun").exists().then_some(()));
     stage.wait_state("idle");
+    stage.exchange("words-sent-while-the-job-runs");
     saves_when_asked(&stage);
 
     // One that becomes idle later, and is allowed longer, shows that the other has had its chance.
