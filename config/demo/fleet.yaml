@@ -1,4 +1,4 @@
 # The demo's fleet. Its agents follow a script, and cost nothing.
 format: 1
 agents:
-  default: {harness: scripted}
+  default: {harness: scripted, sleep_after: never}

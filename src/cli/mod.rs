@@ -90,9 +90,12 @@ fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
             clap_complete::generate(shell, &mut grammar::command(), "fleet", &mut script);
             output::raw(&script)
         }
-        Command::Keeper { state, adopt } => keeper::run(Site::read(&state)?, adopt).map_err(|error| {
-            Refusal::new(format!("the keeper failed: {error}"), "check the limit on open files")
-        }),
+        Command::Keeper { state, adopt } => {
+            let site = Site::read(&state)?;
+            keeper::run(site.clone(), adopt).map(|()| crate::demo::clear_away(&site)).map_err(|error| {
+                Refusal::new(format!("the keeper failed: {error}"), "check the limit on open files")
+            })
+        }
         Command::Server { state, check: false } => server::run(&Site::read(&state)?),
         Command::Server { state, check: true } => {
             server::check(&Site::read(&state)?)?;

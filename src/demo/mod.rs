@@ -5,6 +5,7 @@ mod script;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -14,22 +15,23 @@ use crate::home::site::Site;
 use crate::home::{init, yaml};
 use crate::os::files;
 use crate::wire::Identity;
-use crate::wire::link::Link;
+use crate::wire::keeper::Halt;
+use crate::wire::link::{Link, retry};
 
 /// How the name of a demo's folder begins.
 const FOLDER: &str = "fleet-demo-";
 
+/// In the state folder of a demo, and of no other fleet. A name alone is no ground to remove a project.
+const MARK: &str = "scratch";
+
+/// How long a server may hold the fleet's lock after its keeper has seen it end.
+const LAST_BREATH: Duration = Duration::from_secs(1);
+
 /// The project's files, by their paths.
 const SHOP: &str = include_str!("../../config/demo/shop.yaml");
 const SETTINGS: &str = include_str!("../../config/demo/fleet.yaml");
-const SCENES: &[(&str, &str)] = &[
-    ("10-spec.yaml", include_str!("../../config/demo/scenes/10-spec.yaml")),
-    ("20-specialists.yaml", include_str!("../../config/demo/scenes/20-specialists.yaml")),
-    ("30-fix.yaml", include_str!("../../config/demo/scenes/30-fix.yaml")),
-    ("90-farewell.yaml", include_str!("../../config/demo/scenes/90-farewell.yaml")),
-    ("95-claims.yaml", include_str!("../../config/demo/scenes/95-claims.yaml")),
-    ("96-gate.yaml", include_str!("../../config/demo/scenes/96-gate.yaml")),
-];
+/// Each file in `config/demo/scenes`, by its name.
+const SCENES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/scenes.rs"));
 
 /// The repo's own settings, so that it needs no identity, key or hook of the user's.
 const GIT_SETTINGS: [(&str, &str); 4] = [
@@ -41,7 +43,11 @@ const GIT_SETTINGS: [(&str, &str); 4] = [
 
 /// The demo's fleet: the one that is running, or else a new one.
 pub fn prepare() -> Result<Site, Refusal> {
-    if let Some(running) = Site::running().into_iter().find(is_demo) {
+    let demos = Site::known().into_iter().filter(|site| scratch_folder(site).is_some());
+    let (running, ended): (Vec<_>, Vec<_>) = demos.partition(Site::is_running);
+    // Those that a crash or a reboot ended.
+    ended.iter().for_each(remove);
+    if let Some(running) = running.into_iter().find(Site::has_home) {
         return Ok(running);
     }
     let site = make_project()?;
@@ -49,13 +55,35 @@ pub fn prepare() -> Result<Site, Refusal> {
     write(&site.home.join("fleet.yaml"), SETTINGS)?;
     files::private_folder(&site.state)?;
     SCENES.iter().try_for_each(|(name, text)| write(&script::folder(&site).join(name), text))?;
-    Link::start(&site)?.call(&Identity::default(), "start_architect", Value::Null)?;
+    let mut link = Link::start(&site)?;
+    // Only now, or another `fleet demo` could take it for one that has ended.
+    write(&site.state.join(MARK), "")?;
+    link.call(&Identity::default(), "start_architect", Value::Null)?;
     Ok(site)
 }
 
-fn is_demo(site: &Site) -> bool {
-    let folder = site.project.parent().and_then(Path::file_name);
-    folder.is_some_and(|name| name.to_string_lossy().starts_with(FOLDER)) && site.has_home()
+/// The folder that was made for this fleet's project, if it is a demo's.
+fn scratch_folder(site: &Site) -> Option<&Path> {
+    let folder = site.project.parent()?;
+    let is_ours =
+        folder.file_name()?.to_string_lossy().starts_with(FOLDER) && site.state.join(MARK).is_file();
+    is_ours.then_some(folder)
+}
+
+/// Removes a demo's project and state once its fleet has ended. One that failed keeps its log until the next demo.
+pub fn clear_away(site: &Site) {
+    let has_ended = || retry(LAST_BREATH, || (!site.is_running()).then_some(())).is_some();
+    if scratch_folder(site).is_some() && Halt::read(site).is_none() && has_ended() {
+        remove(site);
+    }
+}
+
+/// The mark goes last, so that what cannot be removed now is tried again by the next demo.
+fn remove(site: &Site) {
+    if scratch_folder(site).is_some_and(|folder| std::fs::remove_dir_all(folder).is_ok() || !folder.exists())
+    {
+        let _ = std::fs::remove_dir_all(&site.state);
+    }
 }
 
 fn make_project() -> Result<Site, Refusal> {

@@ -11,6 +11,9 @@ use crate::home::site::Site;
 use crate::home::yaml;
 use crate::os::files;
 
+/// How the prompt of an encore, a scene for after the tour, begins.
+const ENCORE: &str = "Show me ";
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Rule {
@@ -29,6 +32,8 @@ pub enum Step {
     Tip(String),
     /// A prompt that Enter sends from an empty input box.
     Offer(String),
+    /// Lists the encores that have yet to be played, and offers the first.
+    Menu,
     /// Works for this many seconds.
     Think(f32),
     /// Works until this file exists.
@@ -96,6 +101,13 @@ impl Script {
 
     pub fn opening(&self) -> Vec<Step> {
         self.0.iter().filter(|rule| rule.when.is_none()).flat_map(|rule| rule.steps.clone()).collect()
+    }
+
+    /// The prompt of each encore, with its number.
+    pub fn encores(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..).zip(
+            self.0.iter().filter_map(|rule| rule.when.as_deref()).filter(|when| when.starts_with(ENCORE)),
+        )
     }
 
     /// The steps of the first rule that matches; or else the directives, of which there may be none.

@@ -41,8 +41,13 @@ fn finish(rig: &Rig, client: &Client) {
     client.wait_for("to end the tour");
     client.keys("C-b 1 Enter");
     client.wait_for("kill-server stops the demo");
+    assert_no_step_failed(rig);
+}
+
+fn assert_no_step_failed(rig: &Rig) {
     for agent in ["overview", "db", "api"] {
-        let history = rig.history(agent);
+        // The gate's scene shows this one on purpose.
+        let history = rig.history(agent).replace("error: db/PAGES.md belongs to", "");
         assert!(!history.contains("error:") && !history.contains("lacks"), "{history}");
     }
 }
@@ -69,6 +74,9 @@ fn the_tour_plays_to_its_end_on_a_small_screen() {
     assert_eq!(rig.status()["needs"], 0);
     assert!(!rig.home().exists(), "the project it was started in is untouched");
 
+    let states: Vec<_> =
+        rig.root().join("state").read_dir().unwrap().map(|state| state.unwrap().path()).collect();
+    let [state] = &states[..] else { panic!("{states:?}") };
     client.keys("C-b d");
     assert_eq!(client.wait_exit(), 0);
     let client = rig.attach(&["demo"], 80, 24);
@@ -78,6 +86,72 @@ fn the_tour_plays_to_its_end_on_a_small_screen() {
     client.keys("y");
     assert_eq!(client.wait_exit(), 0);
     client.wait_for("has stopped");
+    until("the demo to be removed", || {
+        (!project.parent().unwrap().exists() && !state.exists()).then_some(())
+    });
+}
+
+/// Sends `keys` at the menu, and takes each offer until the menu is back. Says whether it offers more.
+fn play_encore(rig: &Rig, client: &Client, keys: &str) -> bool {
+    let menus = || rig.history("overview").matches("For more, send a number").count();
+    let (before, mut taken) = (menus(), String::new());
+    client.keys(keys);
+    until("the menu", || {
+        let screen = rig.capture("overview");
+        let offer =
+            screen.trim_end().lines().last().and_then(|line| line.strip_prefix("> ")).unwrap_or_default();
+        if screen.contains("You have seen every scene") {
+            return Some(false);
+        }
+        if offer.contains(' ') && !offer.starts_with("Show me") && !offer.starts_with('[') && offer != taken {
+            taken = offer.to_owned();
+            rig.ok(&["send-keys", "overview", "Enter"]);
+        }
+        (offer.starts_with("Show me") && menus() > before).then_some(true)
+    })
+}
+
+#[test]
+fn every_encore_plays_from_the_menu() {
+    let (rig, client) = begin(80, 24);
+    settle(&rig, &client, "proposes db-", "y");
+    settle(&rig, &client, "proposes api-", "y");
+    settle(&rig, &client, "asks permission: db/migrations", "y");
+    settle(&rig, &client, "the most that one page may hold", "2");
+    finish(&rig, &client);
+    let first_life = rig.agent("db");
+    client.wait_for("2  Show me claims and issues");
+    assert!(play_encore(&rig, &client, "2 Enter"));
+    rig.wait_need("negative amount");
+    while play_encore(&rig, &client, "Enter") {}
+
+    let (db, said) = (rig.agent("db"), rig.history("overview"));
+    assert!(db["pid"] != first_life["pid"] && db["conversation"] != first_life["conversation"]);
+    assert!(said.contains("From my saved context: Money is kept in whole cents"), "{said}");
+    let api = PathBuf::from(rig.agent("api")["worktree"].as_str().unwrap());
+    assert!(api.join("db/PAGES.md").exists() && rig.history("api").contains("denied: db/PAGES.md"));
+    assert_no_step_failed(&rig);
+}
+
+#[test]
+fn only_a_demo_is_removed_and_one_that_crashed_goes_at_the_next() {
+    let rig = Rig::new();
+    let namesake = rig.root().join("fleet-demo-mine/shop");
+    rig.write(namesake.join("work.txt"), "mine");
+    rig.ok(&["-C", namesake.to_str().unwrap(), "start"]);
+    rig.ok(&["-C", namesake.to_str().unwrap(), "kill-server"]);
+
+    let client = rig.attach(&["demo"], 80, 24);
+    client.wait_for("Press Enter to send");
+    let crashed = project(&rig);
+    client.keys("C-b d");
+    client.wait_exit();
+
+    rig.kill_everything();
+
+    assert!(crashed.exists());
+    rig.attach(&["demo"], 80, 24).wait_for("Press Enter to send");
+    assert!(!crashed.exists() && namesake.join("work.txt").exists());
 }
 
 #[test]

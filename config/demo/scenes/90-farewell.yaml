@@ -25,7 +25,4 @@
         z  zoom in or out
         ?  every key
     - say: For real agents, run `fleet` in a project of your own.
-    - offer: Show me claims and issues
-    - tip: |
-        Ctrl-b d detaches, and `fleet demo` comes back.
-        Ctrl-b : kill-server stops the demo.
+    - menu

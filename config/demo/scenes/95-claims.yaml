@@ -28,7 +28,7 @@
   when: Release staging
   steps:
     - call: {verb: release, args: {resource: staging}}
-    - tip: Mail wakes db, which finds something severe. Ctrl-b a shows it; Enter reads it, and m hands it over.
+    - say: Fleet tells db that its turn has come.
 
 - agent: db-
   when: You now hold staging
@@ -41,4 +41,13 @@
           detail: "`orders.cents` has no `CHECK`, and staging took an order of -500."
           severity: high
     - call: {verb: release, args: {resource: staging}}
-    - say: The migrations run. I reported what else I saw, and released staging.
+    - call:
+        verb: send_message
+        args: {to: overview-, subject: The migrations run, body: "I reported what else I saw, and released staging."}
+
+- agent: overview-
+  when: I reported what else I saw
+  steps:
+    - call: {verb: reply_to_thread, args: {thread: "{thread}", close: true, body: Thank you.}}
+    - say: db found something severe. Ctrl-b a shows it; Enter reads it, and m hands it over.
+    - menu

@@ -6,7 +6,7 @@
     - call:
         verb: send_message
         args: {to: api-, subject: Note the page size, body: Say in the queries how large a page is.}
-    - tip: Ctrl-b 3 shows api's pane, and Ctrl-b t the timeline.
+    - tip: Ctrl-b w leads to api's pane, and Ctrl-b t to the timeline.
 
 - agent: api-
   when: Say in the queries how large a page is
@@ -43,3 +43,4 @@
   when: once db had lent me the file
   steps:
     - say: The gate denied the edit, db granted that one file, and the edit went through.
+    - menu

@@ -101,6 +101,11 @@ impl Console {
         self.page.draw(&self.foot);
     }
 
+    /// Takes back the tip and the offer.
+    pub fn move_on(&mut self) {
+        (self.foot.tip, self.foot.offer) = (None, None);
+    }
+
     pub fn set_state(&mut self, state: State) {
         let (report, label) = match state {
             // Like Claude Code, it is not idle between a turn and the prompt that was queued during it.
@@ -121,7 +126,7 @@ impl Console {
             if let Some(prompt) = self.queued.pop_front() {
                 // An aside from the person leaves the tour where it was.
                 if self.foot.offer.as_ref().is_none_or(|offer| *offer == prompt) {
-                    (self.foot.tip, self.foot.offer) = (None, None);
+                    self.move_on();
                 }
                 return Ok(prompt);
             }

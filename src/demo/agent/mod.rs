@@ -7,10 +7,11 @@ mod console;
 mod hooks;
 mod mail;
 mod mcp;
+mod menu;
 mod page;
 mod steps;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::{env, fs, io};
 
@@ -56,6 +57,10 @@ struct Agent {
     unread: VecDeque<Mail>,
     /// The thread of the last mail from each sender; under the empty name, from anyone.
     threads: HashMap<String, String>,
+    /// The encores that the menu offers, by their numbers. None until it is first shown.
+    encores: Option<BTreeMap<usize, String>>,
+    /// The lessons of its saved context, as fleet handed them over.
+    lessons: String,
     last_words: String,
     muted: bool,
 }
@@ -84,6 +89,8 @@ pub fn run(args: Vec<String>) -> Result<(), Refusal> {
         unread,
         threads,
         last_words,
+        encores: None,
+        lessons: String::new(),
         muted: false,
     };
     let code = agent.live(&flags);
@@ -141,8 +148,9 @@ impl Agent {
         if prompt.starts_with("[fleet ") {
             self.console.print(Voice::Given, prompt);
         } else {
-            self.console.print(Voice::Prompt, prompt);
-            self.unread.push_back(Mail::typed(prompt));
+            let prompt = self.choose(prompt);
+            self.console.print(Voice::Prompt, &prompt);
+            self.unread.push_back(Mail::typed(&prompt));
         }
         self.hook("UserPromptSubmit", json!({"prompt": prompt}));
         let mut extended = false;
@@ -164,6 +172,9 @@ impl Agent {
         if let Some(context) = reply.context() {
             self.console.print(Voice::Given, context.trim_end());
             self.unread.extend(Mail::all_in(context));
+            if let Some((_, below)) = context.split_once("\n## Lessons\n") {
+                self.lessons = below.split("\n\n").next().unwrap_or_default().to_owned();
+            }
         }
         reply
     }

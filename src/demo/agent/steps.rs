@@ -22,7 +22,7 @@ const BEAT: Duration = Duration::from_millis(350);
 const GLANCE: Duration = Duration::from_millis(20);
 
 static BLANK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{body\}|\{thread(?::([\w-]+))?\}").expect("a fixed pattern"));
+    LazyLock::new(|| Regex::new(r"\{body\}|\{lessons\}|\{thread(?::([\w-]+))?\}").expect("a fixed pattern"));
 
 /// What a tool gives the model, or why it failed.
 type Outcome = Result<String, String>;
@@ -87,6 +87,7 @@ impl Agent {
             self.console.work(if self.script.is_empty() { Duration::ZERO } else { BEAT })?;
             let fill = |blank: &Captures| match &blank[0] {
                 "{body}" => body.trim().to_owned(),
+                "{lessons}" => self.lessons.clone(),
                 _ => self
                     .threads
                     .get(blank.get(1).map_or("", |from| from.as_str()))
@@ -117,6 +118,7 @@ impl Agent {
             }
             Step::Tip(text) => self.console.tip(text),
             Step::Offer(prompt) => self.console.offer(prompt),
+            Step::Menu => self.show_menu(),
             Step::Think(seconds) => {
                 self.console.work(Duration::try_from_secs_f32(seconds.min(3600.0)).unwrap_or_default())?
             }
