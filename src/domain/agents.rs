@@ -1,7 +1,9 @@
 //! Who is in the fleet.
 
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -87,10 +89,17 @@ impl Agent {
     }
 }
 
-/// Every agent, in the order in which they were first named.
+/// A roster longer than this may not fit on the screen, so those at work go to its top.
+const CROWD: usize = 12;
+
+/// Every agent, in the order in which they were first named. Sleepers cost nothing until they are asked for.
 #[derive(Debug, Default)]
 pub struct Roster {
     agents: Vec<Agent>,
+    places: HashMap<Prefix, usize>,
+    awake: BTreeSet<usize>,
+    /// Each agent's depth and place, in the order of [`Self::tree`]. Worked out when it is first wanted.
+    outline: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl Roster {
@@ -103,7 +112,20 @@ impl Roster {
     }
 
     pub fn get(&self, prefix: &Prefix) -> Option<&Agent> {
-        self.iter().find(|agent| agent.prefix == *prefix)
+        self.places.get(prefix).map(|&place| &self.agents[place])
+    }
+
+    /// All but the sleepers.
+    pub fn awake(&self) -> impl Iterator<Item = &Agent> {
+        self.awake.iter().map(|&place| &self.agents[place])
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &Agent> {
+        self.awake().filter(|agent| agent.lifecycle == Lifecycle::Live)
+    }
+
+    pub fn sleepers(&self) -> usize {
+        self.agents.len() - self.awake.len()
     }
 
     /// The agent, or a refusal that names the nearest one.
@@ -114,18 +136,38 @@ impl Roster {
         })
     }
 
-    /// Each agent with its depth, children after their parent.
-    pub fn tree(&self) -> Vec<(usize, &Agent)> {
-        let mut rows: Vec<(usize, &Agent)> = Vec::with_capacity(self.agents.len());
-        for agent in &self.agents {
-            match rows.iter().position(|(_, row)| Some(&row.prefix) == agent.parent.as_ref()) {
-                Some(parent) => {
-                    let depth = rows[parent].0 + 1;
-                    let below = rows[parent + 1..].iter().take_while(|(level, _)| *level >= depth).count();
-                    rows.insert(parent + 1 + below, (depth, agent));
+    /// Each agent with its depth, children after their parent. In a crowd, the branches at work come first.
+    pub fn tree(&self) -> impl Iterator<Item = (usize, &Agent)> + Clone {
+        self.outline.get_or_init(|| self.lay_out()).iter().map(|&(depth, place)| (depth, &self.agents[place]))
+    }
+
+    fn lay_out(&self) -> Vec<(usize, usize)> {
+        let count = self.agents.len();
+        let rank = |agent: &Agent| match agent.lifecycle {
+            Lifecycle::Exited if count > CROWD => 1,
+            Lifecycle::Dehydrated if count > CROWD => 2,
+            _ => 0,
+        };
+        let mut ranks: Vec<u8> = self.iter().map(rank).collect();
+        let (mut roots, mut children) = (Vec::new(), vec![Vec::new(); count]);
+        for (place, agent) in self.agents.iter().enumerate().rev() {
+            // Only an earlier agent counts as a parent, so a journal edited by hand cannot make a loop.
+            match agent.parent.as_ref().and_then(|parent| self.places.get(parent)) {
+                Some(&parent) if parent < place => {
+                    ranks[parent] = ranks[parent].min(ranks[place]);
+                    children[parent].push(place);
                 }
-                None => rows.push((0, agent)),
+                _ => roots.push(place),
             }
+        }
+        let last_first = |depth: usize, mut places: Vec<usize>| {
+            places.sort_by_key(|&place| std::cmp::Reverse(ranks[place]));
+            places.into_iter().map(move |place| (depth, place))
+        };
+        let (mut rows, mut pending) = (Vec::with_capacity(count), Vec::from_iter(last_first(0, roots)));
+        while let Some((depth, place)) = pending.pop() {
+            rows.push((depth, place));
+            pending.extend(last_first(depth + 1, std::mem::take(&mut children[place])));
         }
         rows
     }
@@ -157,7 +199,7 @@ impl Roster {
 
     /// Refuses one more live agent when those that are live or `starting` fill the fleet.
     pub fn check_room(&self, starting: usize, limits: Limits) -> Result<(), Refusal> {
-        if starting + self.iter().filter(|agent| agent.lifecycle == Lifecycle::Live).count() < limits.agents {
+        if starting + self.live().count() < limits.agents {
             return Ok(());
         }
         Err(Refusal::new(
@@ -171,22 +213,34 @@ impl Roster {
 
     /// The first place in the palette that no agent has.
     pub fn free_color(&self) -> usize {
-        (0..).find(|slot| self.iter().all(|agent| agent.color != *slot)).unwrap_or_default()
+        let taken: BTreeSet<_> = self.iter().map(|agent| agent.color).collect();
+        (0..).find(|slot| !taken.contains(slot)).unwrap_or_default()
     }
 
     /// The lowest slot that no agent has. 0 is left to the operator.
     pub fn free_slot(&self) -> usize {
-        (1..).find(|slot| self.iter().all(|agent| agent.slot != Some(*slot))).unwrap_or_default()
+        let taken: BTreeSet<_> = self.iter().filter_map(|agent| agent.slot).collect();
+        (1..).find(|slot| !taken.contains(slot)).unwrap_or_default()
     }
 
     pub(super) fn put(&mut self, agent: Agent) {
-        match self.agents.iter_mut().find(|known| known.prefix == agent.prefix) {
+        let place = *self.places.entry(agent.prefix.clone()).or_insert(self.agents.len());
+        match agent.lifecycle {
+            Lifecycle::Dehydrated => self.awake.remove(&place),
+            _ => self.awake.insert(place),
+        };
+        let stays = |known: &Agent| known.lifecycle == agent.lifecycle && known.parent == agent.parent;
+        if !self.agents.get(place).is_some_and(stays) {
+            self.outline.take();
+        }
+        match self.agents.get_mut(place) {
             Some(known) => *known = agent,
             None => self.agents.push(agent),
         }
     }
 
     pub(super) fn remove(&mut self, prefix: &Prefix) {
-        self.agents.retain(|agent| agent.prefix != *prefix);
+        let others = std::mem::take(self).agents.into_iter().filter(|agent| agent.prefix != *prefix);
+        others.for_each(|agent| self.put(agent));
     }
 }

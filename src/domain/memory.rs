@@ -1,11 +1,13 @@
 //! What an agent has written down, and how it goes to sleep and comes back.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::agents::Agent;
 use super::bus::{Message, MessageId};
-use super::{Address, Party, Span};
+use super::{Address, Party, Prefix, Span};
 
 /// A conversation this small, in percent of the model's context, costs less to resume than a wake does.
 const SMALL: u8 = 10;
@@ -49,6 +51,11 @@ impl Agent {
         let is_recent = self.slept.is_some_and(|slept| now <= RECENT.after(slept));
         self.saved.is_some() && !self.unsaved && !(is_small && is_recent)
     }
+}
+
+/// Where in the home an agent's saved context is.
+pub fn document(agent: &Prefix) -> PathBuf {
+    format!("channel/saved-context/{}.md", agent.short()).into()
 }
 
 /// Whether pushed mail is worth the cost of waking a sleeper.

@@ -6,7 +6,6 @@ use super::keeper_link::Handover;
 use super::ptys::Ptys;
 use super::session;
 use crate::domain::Prefix;
-use crate::domain::agents::Lifecycle;
 use crate::domain::desk::{PaneId, Placement};
 use crate::os::process::Exit;
 use crate::os::{files, pty};
@@ -51,7 +50,7 @@ pub fn panes(
     }
 
     let runs = |prefix: &Prefix| cx.panes.of_agent(prefix).is_some_and(|pane| pane.exit().is_none());
-    let live = cx.records.roster().iter().filter(|agent| agent.lifecycle == Lifecycle::Live);
+    let live = cx.records.roster().live();
     let lost: Vec<Prefix> = live.map(|agent| agent.prefix.clone()).filter(|prefix| !runs(prefix)).collect();
     for prefix in lost {
         launch::ended(cx, &prefix, &Exit::Shutdown.to_string());

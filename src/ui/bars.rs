@@ -10,7 +10,6 @@ use super::prefs::Action;
 use super::widgets::{Canvas, Hit, line_width};
 use super::{View, tile};
 use crate::domain::activity::Activity;
-use crate::domain::agents::Lifecycle;
 use crate::domain::desk::{PaneId, Window};
 
 /// From this width the top bar spells things out.
@@ -143,7 +142,7 @@ fn counts(look: Look, wordy: bool, spells_needs: bool) -> Vec<(Span<'static>, Ac
     let working = running().filter(|condition| condition.activity() == Activity::Working).count();
     let done =
         running().filter(|condition| condition.activity() == Activity::Idle && condition.unseen).count();
-    let asleep = world.roster.iter().filter(|agent| agent.lifecycle == Lifecycle::Dehydrated).count();
+    let asleep = world.roster.sleepers();
     let needs = world.needs.len();
     let all = [
         ("▲", needs, if needs == 1 { "needs you" } else { "need you" }, theme.warning, Action::Needs),

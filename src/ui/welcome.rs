@@ -43,7 +43,7 @@ pub fn choices(world: &World) -> Vec<Choice> {
             ));
         }
     }
-    for agent in world.roster.iter().filter(|agent| agent.lifecycle == Lifecycle::Exited).take(4) {
+    for agent in world.roster.awake().filter(|agent| agent.lifecycle == Lifecycle::Exited).take(4) {
         let call = Call::new("restart_agent", json!({"prefix": agent.prefix})).followed();
         choices.push(choice(
             &format!("Start {} again", agent.prefix.short()),

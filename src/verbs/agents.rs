@@ -52,8 +52,7 @@ impl Verb for ListFleet {
     const ACCESS: Access = Access::Tool;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let mut agents: Vec<_> =
-            cx.records.roster().tree().into_iter().map(|(_, agent)| describe(cx, agent)).collect();
+        let mut agents: Vec<_> = cx.records.roster().tree().map(|(_, agent)| describe(cx, agent)).collect();
         super::sessions::annotate(cx, &mut agents);
         Outcome::done(json!({"agents": agents}))
     }

@@ -90,7 +90,7 @@ fn threads(cx: &Context) -> impl Iterator<Item = Need> {
 }
 
 fn proposals(cx: &Context) -> impl Iterator<Item = Need> {
-    let unspawned = cx.records.roster().iter().filter(|agent| agent.lifecycle == Lifecycle::Unspawned);
+    let unspawned = cx.records.roster().awake().filter(|agent| agent.lifecycle == Lifecycle::Unspawned);
     unspawned.filter(|agent| cx.launches.stage(&agent.prefix).is_none()).map(|agent| {
         let unsigned = if cx.records.listings().contains_key(&agent.prefix) {
             crate::home::proposals::FILE

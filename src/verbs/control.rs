@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 use super::spec::{items, table, text};
 use super::{Access, Caller, Context, Effect, Outcome, Step, Verb, attention, processes};
 use crate::domain::Refusal;
-use crate::domain::agents::Lifecycle;
 use crate::home::site::Site;
 use crate::os::process::{self, Exit};
 use crate::panes::Pane;
@@ -38,7 +37,7 @@ fn status(cx: &Context) -> Value {
         "name": cx.site.name(), "project": cx.site.project, "home": cx.site.home, "state": cx.site.state,
         "socket": cx.site.socket, "version": env!("CARGO_PKG_VERSION"), "pid": std::process::id(),
         "keeper_pid": cx.presence.keeper_pid, "clients": cx.presence.clients, "needs": attention::gather(cx).len(),
-        "agents": cx.records.roster().iter().filter(|agent| agent.lifecycle == Lifecycle::Live).count(),
+        "agents": cx.records.roster().live().count(),
         "panes": cx.panes.iter().map(describe).collect::<Vec<_>>(),
     })
 }

@@ -6,7 +6,7 @@ use super::Context;
 use crate::domain::activity::{Activity, InputBox};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::attention::{Need, NeedKind};
-use crate::domain::bus::{MailState, Message, MessageId};
+use crate::domain::bus::{MailState, Message, MessageId, Priority};
 use crate::domain::config::Mode;
 use crate::domain::courier::{Doorbell, Move, Sight};
 use crate::domain::memory::wakes_a_sleeper;
@@ -32,6 +32,20 @@ fn mode(cx: &Context, message: &Message) -> Mode {
 /// What of that is pushed at it, and does not wait to be fetched.
 pub fn pushed<'a>(cx: &'a Context, party: &Party) -> impl Iterator<Item = &'a Message> + use<'a> {
     deliverable(cx, party).filter(|message| mode(cx, message) <= Mode::NextPrompt)
+}
+
+/// The sleepers for whom mail is queued that may be worth a wake. The others cost nothing.
+pub fn called_sleepers(cx: &Context) -> impl Iterator<Item = &Agent> {
+    let is_pushed = |priority: &Priority| cx.settings.config().delivery.mode(*priority) <= Mode::NextPrompt;
+    let called =
+        Priority::ALL.into_iter().filter(is_pushed).flat_map(|priority| cx.records.bus().called(priority));
+    let agents = called.filter_map(|party| cx.records.roster().get(party.agent()?));
+    agents.filter(|agent| agent.lifecycle == Lifecycle::Dehydrated)
+}
+
+/// The agents whose mail could be stuck. A sleeper may come more than once.
+fn recipients(cx: &Context) -> impl Iterator<Item = &Agent> {
+    cx.records.roster().awake().chain(called_sleepers(cx))
 }
 
 /// The pushed mail that fits in one hook's answer, what interrupts first.
@@ -80,7 +94,7 @@ pub fn confirm(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
 pub fn tend(cx: &mut Context) -> Option<Timestamp> {
     let agents: Vec<Prefix> = cx.panes.iter().filter_map(|pane| pane.agent.clone()).collect();
     let steps: Vec<_> = agents.iter().filter_map(|prefix| tend_one(cx, prefix)).collect();
-    let overdue = cx.records.roster().iter().filter_map(|agent| Some(stuck(cx, agent)?.0));
+    let overdue = recipients(cx).filter_map(|agent| Some(stuck(cx, agent)?.0));
     steps.into_iter().chain(overdue.filter(|due| *due > cx.now)).min()
 }
 
@@ -156,7 +170,7 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
 
 /// The mail that has waited too long.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    cx.records.roster().iter().filter_map(|agent| {
+    recipients(cx).filter_map(|agent| {
         let (since, why) = stuck(cx, agent).filter(|(due, _)| *due <= cx.now)?;
         let waiting: Vec<_> = pushed(cx, &agent.party()).collect();
         let subjects =

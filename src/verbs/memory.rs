@@ -1,7 +1,5 @@
 //! The verbs by which an agent writes down what it knows, sleeps, and wakes.
 
-use std::path::PathBuf;
-
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +8,7 @@ use serde_json::{Value, json};
 use super::spec::text;
 use super::{Access, Caller, Context, Outcome, Step, Verb, Wait, agents, launch, sleep};
 use crate::domain::agents::Lifecycle;
-use crate::domain::memory::Cause;
+use crate::domain::memory::{self, Cause};
 use crate::domain::{Prefix, Refusal, Span, secrets};
 use crate::home::store::Change;
 
@@ -54,7 +52,7 @@ impl Verb for SaveContext {
             let hint = "it would go into git; say where the secret is kept (the operator's are in the home's private/), and save again";
             return Err(Refusal::new(format!("line {line} holds {kind}, so nothing was saved"), hint));
         }
-        let (path, now) = (PathBuf::from(format!("channel/saved-context/{}.md", prefix.short())), cx.now);
+        let (path, now) = (memory::document(prefix), cx.now);
         let result = json!({"path": cx.site.home.join(&path)});
         cx.records.change(Change::Write { path, text: format!("{}\n", self.text.trim_end()) });
         cx.amend(prefix, |agent| (agent.saved, agent.unsaved) = (Some(now), false));

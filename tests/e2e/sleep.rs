@@ -164,3 +164,23 @@ fn a_secret_is_refused_by_its_line_and_one_in_the_home_holds_up_nothing_else() {
     rig.write(".fleet/notes.md", "It is in private/db");
     until("the report to end", || needs(&rig).is_empty().then_some(()));
 }
+
+#[test]
+fn in_a_crowd_of_sleepers_those_at_work_head_the_roster() {
+    let rig = Rig::started();
+    for number in 1..=14 {
+        let name = format!("idle{number}");
+        rig.spawn_shell(&name);
+        rig.ok(&["agent", "dehydrate", &name, "--force"]);
+    }
+    rig.spawn_shell("api");
+    send(&rig, "api", "idle13", "Wake up");
+    wait_lifecycle(&rig, "idle13", "live");
+    let agents = rig.json(&["agent", "list"])["agents"].clone();
+    assert_eq!([0, 1, 2].map(|row| &agents[row]["prefix"]), ["idle13-", "api-", "idle1-"]);
+
+    let client = rig.attach(&["attach", "api"], 120, 24);
+    client.wait_for("13 asleep");
+    client.keys("C-b g / idle14 Enter");
+    client.wait_for("Wake idle14?");
+}

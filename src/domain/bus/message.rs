@@ -79,6 +79,10 @@ pub enum Priority {
     Info,
 }
 
+impl Priority {
+    pub const ALL: [Self; 4] = [Self::Urgent, Self::Normal, Self::Low, Self::Info];
+}
+
 impl fmt::Display for Priority {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

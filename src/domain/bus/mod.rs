@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 pub use message::{MailState, Message, MessageId, Priority, ThreadId};
 pub use thread::{Post, Standing, Thread};
 
+use super::memory::wakes_a_sleeper;
 use super::{Party, Refusal};
 
 /// Where a message is kept, and when it came.
@@ -27,6 +28,8 @@ pub struct Bus {
     places: HashMap<MessageId, Place>,
     thread_places: HashMap<ThreadId, usize>,
     queues: HashMap<Party, BTreeSet<Place>>,
+    /// For each priority, those for whom mail is queued that could wake a sleeper.
+    called: [BTreeSet<Party>; Priority::ALL.len()],
     /// The open threads that each party has been given the start of, and has not answered.
     debts: HashMap<Party, BTreeSet<usize>>,
     reminded: HashSet<MessageId>,
@@ -66,6 +69,21 @@ impl Bus {
         self.queues.get(party).into_iter().flatten().map(|place| &self.at(*place).message)
     }
 
+    /// Those for whom mail of this priority is queued that could wake a sleeper.
+    pub fn called(&self, priority: Priority) -> impl Iterator<Item = &Party> {
+        self.called[priority as usize].iter()
+    }
+
+    /// Takes `party` out of `called`, wherever the last mail that put it there has left its queue.
+    fn release(&mut self, party: &Party) {
+        for priority in Priority::ALL {
+            let calls = |message: &Message| message.priority == priority && wakes_a_sleeper(message);
+            if self.called[priority as usize].contains(party) && !self.queued(party).any(calls) {
+                self.called[priority as usize].remove(party);
+            }
+        }
+    }
+
     /// The first messages of the threads that `party` has yet to answer, the oldest first.
     pub fn owed(&self, party: &Party) -> impl Iterator<Item = &Message> + use<'_> {
         self.debts.get(party).into_iter().flatten().map(|&thread| self.threads[thread].first())
@@ -85,7 +103,12 @@ impl Bus {
         self.debts.entry(from.clone()).or_default().remove(&place.thread);
         if self.threads[place.thread].post_mut(place.post).readdress(from, to) {
             self.queues.entry(to.clone()).or_default().insert(place);
+            let message = &self.threads[place.thread].posts()[place.post].message;
+            if wakes_a_sleeper(message) {
+                self.called[message.priority as usize].insert(to.clone());
+            }
         }
+        self.release(from);
         self.shelve(place.thread);
     }
 
@@ -107,6 +130,7 @@ impl Bus {
             return;
         }
         let (id, sender, recipients) = (message.id.clone(), message.from.clone(), message.recipients.clone());
+        let calls = wakes_a_sleeper(&message).then_some(message.priority);
         let known = self.thread_places.get(&message.thread).copied();
         let thread = known.unwrap_or(self.threads.len());
         if known.is_some() {
@@ -124,6 +148,10 @@ impl Bus {
         }
         let place = Place { serial: self.places.len(), thread, post: posts.len() - 1 };
         self.places.insert(id, place);
+        self.release(&sender);
+        if let Some(priority) = calls {
+            self.called[priority as usize].extend(recipients.iter().cloned());
+        }
         for recipient in recipients {
             self.queues.entry(recipient).or_default().insert(place);
         }
@@ -138,6 +166,7 @@ impl Bus {
         if let Some(queue) = self.queues.get_mut(to) {
             queue.remove(&place);
         }
+        self.release(to);
     }
 
     pub(super) fn close(&mut self, id: &ThreadId) {
@@ -151,6 +180,7 @@ impl Bus {
     pub(super) fn forget(&mut self, party: &Party) {
         self.queues.remove(party);
         self.debts.remove(party);
+        self.release(party);
     }
 
     fn shelf_and_key(&self, thread: usize) -> (usize, usize) {

@@ -9,6 +9,7 @@ use super::changes::Watch;
 use super::reach::{Hitch, Reach};
 use crate::domain::agents::Agent;
 use crate::domain::bus::Message;
+use crate::domain::memory;
 use crate::domain::wake::{CARDS, Kind, Ladder, Rung, WakeSettings, projects, without_preamble};
 use crate::home::goals;
 use crate::os::files;
@@ -57,7 +58,7 @@ impl Writer<'_> {
             Kind::File => return self.file(rung),
             Kind::Goal | Kind::GoalFull => return self.goal(rung),
             Kind::Context => {
-                let path = home.join(format!("channel/saved-context/{}.md", agent.prefix.short()));
+                let path = home.join(memory::document(&agent.prefix));
                 return Ok((self.reach.read(&path)?.unwrap_or_default(), Some(path)));
             }
             Kind::Project => self.projects()?,

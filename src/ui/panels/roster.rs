@@ -37,12 +37,13 @@ pub const PANEL: Panel = Panel {
 };
 
 fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
-    let tree = look.world.roster.tree();
+    let mut tree = look.world.roster.tree();
     let digits = look.world.desk.panes().count().to_string().len();
-    let depths: Vec<usize> = tree.iter().map(|(depth, _)| *depth).collect();
-    let row = move |(place, (depth, agent)): (usize, (usize, &Agent))| {
+
+    let row = move || {
+        let (depth, agent) = tree.next()?;
         let has_more =
-            |level: usize| depths[place + 1..].iter().find(|later| **later <= level) == Some(&level);
+            |level: usize| tree.clone().map(|(later, _)| later).find(|later| *later <= level) == Some(level);
         let twig = |level| match (level == depth, has_more(level)) {
             (true, true) => "├ ",
             (true, false) => "└ ",
@@ -73,11 +74,10 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
         let own = is_wanted.then_some(row);
         let sessions =
             look.world.sessions.iter().filter(|session| is_wanted && session.agent == agent.prefix);
-        own.into_iter()
-            .chain(sessions.map(|session| session_row(session, digits + 1 + 2 * depth, look)))
-            .collect::<Vec<_>>()
+        let sessions = sessions.map(|session| session_row(session, digits + 1 + 2 * depth, look));
+        Some(own.into_iter().chain(sessions).collect::<Vec<_>>())
     };
-    Box::new(tree.into_iter().enumerate().flat_map(row))
+    Box::new(std::iter::from_fn(row).flatten())
 }
 
 fn session_id(session: &Outsider) -> String {

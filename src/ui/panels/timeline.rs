@@ -29,9 +29,13 @@ pub const PANEL: Panel = Panel {
 /// The most columns that the names take; a longer one only pushes its own row along.
 const NAME_COLUMN: usize = 10;
 
+/// How many names, from the top of the roster, set the width of their column.
+const NAMES_MEASURED: usize = 24;
+
 fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
     let theme = look.theme;
-    let longest = look.world.roster.iter().map(|agent| agent.prefix.short().len()).max();
+    let longest =
+        look.world.roster.tree().take(NAMES_MEASURED).map(|(_, agent)| agent.prefix.short().len()).max();
     let column = longest.unwrap_or(0).clamp(3, NAME_COLUMN);
     let row = move |event: &Event| {
         let (mark, color, text) = match event.kind {

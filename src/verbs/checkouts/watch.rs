@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::place::{Place, holder, holders};
 use super::survey::{self, Footprint, Overlap, Survey};
+use crate::domain::agents::Lifecycle;
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::{Party, Prefix};
 use crate::verbs::{Caller, Context, Outcome, Step, Verb};
@@ -90,13 +91,21 @@ impl Verb for Resurvey {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let (everyone, known) = (holders(cx), &mut cx.checkouts);
-        let mut all = self.all;
+        let mut has_moved = false;
         let seen = std::mem::replace(&mut known.seen, cx.timeline.seq());
         for event in cx.timeline.after(seen).filter(|event| may_move_files(event)) {
-            all |= event.kind != EventKind::State;
+            has_moved |= event.kind != EventKind::State;
             known.mark(holder(event.who.agent(), cx.records.roster()));
         }
-        everyone.iter().filter(|_| all).for_each(|holder| known.mark(holder.clone()));
+        for holder in &everyone {
+            // Nothing changes in a sleeper's worktree, and there may be hundreds.
+            let agent = holder.agent().and_then(|agent| cx.records.roster().get(agent));
+            let is_still = agent.is_some_and(|agent| agent.lifecycle == Lifecycle::Dehydrated)
+                && known.surveys.contains_key(holder);
+            if self.all || (has_moved && !is_still) {
+                known.mark(holder.clone());
+            }
+        }
         known.footprints.retain(|holder, _| everyone.contains(holder));
         if let Some(first) = self.first.and_then(|first| first.parse::<Party>().ok()) {
             known.stale.retain(|other| *other != first);
