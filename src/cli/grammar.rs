@@ -49,6 +49,9 @@ pub enum Command {
         /// Bring back a home that was deleted, as of its last commit.
         #[arg(long)]
         restore: bool,
+        /// Import a `.styloagent` folder, its workspace, or an agent-home-kit home. DIR is only read.
+        #[arg(long, value_name = "DIR")]
+        from: Option<PathBuf>,
     },
     /// Start the fleet without attaching, and resume what a shutdown ended.
     Start {

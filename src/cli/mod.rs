@@ -76,7 +76,7 @@ pub fn main() -> ExitCode {
 fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
     match command {
         Command::Demo => attach::demo(invocation),
-        Command::Init { restore } => setup::init(invocation, restore),
+        Command::Init { restore, from } => setup::init(invocation, restore, from.as_deref()),
         Command::Start { bare } => lifecycle::start(invocation, bare),
         Command::Attach(options) => attach::existing(invocation, options),
         Command::Call { verb, args } => verb::call(invocation, &verb, args),

@@ -1,12 +1,14 @@
 //! `fleet init` and `fleet trust`, which work whether or not the fleet is running.
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Invocation, output};
+use super::{Invocation, lifecycle, output};
 use crate::domain::Refusal;
 use crate::home::approvals::Approvals;
+use crate::home::import::{self, Origin, Report};
 use crate::home::settings::Settings;
 use crate::home::site::Site;
 use crate::home::{history, init};
@@ -15,10 +17,11 @@ use crate::verbs::Verb;
 use crate::verbs::trust::{self, ListCommands, Trust};
 use crate::wire::link::Link;
 
-pub fn init(invocation: &Invocation, restore: bool) -> Result<(), Refusal> {
+pub fn init(invocation: &Invocation, restore: bool, from: Option<&Path>) -> Result<(), Refusal> {
     invocation.check_operator("fleet init")?;
     let site = invocation.site()?;
     let existed = site.has_home();
+    let origin = from.map(|from| Origin::find(from, &site)).transpose()?;
     if restore {
         if !history::can_restore(&site) {
             let why = if existed { "it is still there" } else { "this machine has no copy of it" };
@@ -32,10 +35,14 @@ pub fn init(invocation: &Invocation, restore: bool) -> Result<(), Refusal> {
     let _turn = crate::os::lock::turn(&site.project);
     let mut created = init::ensure(&site)?;
     created.extend(init::propose_map(&site)?);
+    let report = origin.map(|origin| import::run(&site, &origin)).transpose()?;
     // A running server commits the home itself.
     if !site.is_running() {
         files::private_folder(&site.state)?;
         history::commit(&site)?;
+    }
+    if let Some(report) = report {
+        return finish_import(invocation, &site, &created, &report);
     }
     output::result(invocation, &json!({"home": site.home, "created": created}), |_| {
         match (restore, existed) {
@@ -45,6 +52,32 @@ pub fn init(invocation: &Invocation, restore: bool) -> Result<(), Refusal> {
             }
             _ => format!("Made {}. Run `fleet` to start.", site.home.display()),
         }
+    })
+}
+
+fn finish_import(
+    invocation: &Invocation,
+    site: &Site,
+    created: &[&str],
+    report: &Report,
+) -> Result<(), Refusal> {
+    // A server reads the journal only as it starts. Its panes run on.
+    if report.has_facts && site.is_running() {
+        lifecycle::restart(invocation, site, json!({"binary": crate::os::process::own_path()}))?;
+    }
+    let (approvals, (_, commands)) =
+        (Approvals::load(site), crate::home::ladder::inspect(site, &Settings::load(site)));
+    let waiting = commands.iter().filter(|command| !approvals.allows(command));
+    let untrusted: Vec<&str> = waiting.map(|command| command.source.as_str()).collect();
+    let mut result = json!(report);
+    (result["home"], result["created"], result["untrusted"]) =
+        (json!(site.home), json!(created), json!(untrusted));
+    output::result(invocation, &result, |_| {
+        let waits = match untrusted.as_slice() {
+            [] => String::new(),
+            keys => format!("These wait for `fleet trust`: {}.\n", keys.join(", ")),
+        };
+        format!("{report}\n{waits}The home is {}. Run `fleet` to see it.", site.home.display())
     })
 }
 

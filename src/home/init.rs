@@ -73,6 +73,19 @@ pub fn propose_map(site: &Site) -> Result<Option<&'static str>, Refusal> {
     create(site, ownership::FILE, &first_map::propose(&site.project))
 }
 
+/// The text with which a new home starts this file, where that is the same for every project.
+pub fn template(name: &str) -> Option<&'static str> {
+    let mut all = TEMPLATE.into_iter().chain(SAMPLES).chain([("wake/ladder.yaml", super::ladder::STOCK)]);
+    all.find(|(known, _)| *known == name).map(|(_, text)| text)
+}
+
+/// Whether a file of the home is still just as fleet made it.
+pub fn is_untouched(site: &Site, name: &str) -> bool {
+    let proposed = || (name == ownership::FILE).then(|| first_map::propose(&site.project));
+    let made = template(name).map(str::to_owned).or_else(proposed);
+    made.is_some_and(|made| super::text::read(&site.home.join(name)) == Ok(Some(made)))
+}
+
 /// Writes a file in the home unless it is there, and returns its name if it was not.
 fn create(site: &Site, name: &'static str, text: &str) -> Result<Option<&'static str>, Refusal> {
     let path = site.home.join(name);

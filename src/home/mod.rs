@@ -7,6 +7,7 @@ mod first_map;
 pub mod folder;
 pub mod goals;
 pub mod history;
+pub mod import;
 pub mod init;
 pub mod issues;
 pub mod journal;

@@ -15,6 +15,7 @@ mod gh;
 mod git_panel;
 mod goals;
 mod home;
+mod import;
 mod issues;
 mod landing;
 mod landing_afterwards;
