@@ -71,6 +71,8 @@ fn stays_awake_for_a_background_job(cli: Cli) {
     until("the witness to sleep", || (stage.rig.agent("witness")["lifecycle"] == "dehydrated").then_some(()));
     assert!(stage.agent()["lifecycle"] == "live" && stage.model.sent("Save your context").is_empty());
 
+    // Claude Code starts a turn when a job ends. If that follows the first save, it calls for another.
+    saves_when_asked(&stage);
     std::fs::write(stage.file("finish"), "").unwrap();
     wait_asleep(&stage);
 }
