@@ -198,6 +198,7 @@ keys:
     c: commit
     P: push
     W: wrap-up
+    w: why
     "]": next-hunk
     "[": previous-hunk
     Escape: back

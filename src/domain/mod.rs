@@ -19,6 +19,7 @@ pub mod ownership;
 pub mod parcel;
 mod prefix;
 pub mod proposals;
+pub mod provenance;
 mod refusal;
 pub mod secrets;
 pub mod sessions;

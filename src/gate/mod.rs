@@ -2,7 +2,7 @@
 //!
 //! The server keeps all that it needs in one file, so `fleet hook` decides the same with the server up or down.
 
-mod place;
+pub mod place;
 pub mod range;
 
 use std::collections::BTreeMap;

@@ -1,6 +1,7 @@
 //! The user's repos. These go through `git` itself, which alone honours all of their settings.
 
 pub mod advance;
+pub mod blame;
 pub mod changes;
 pub mod diff;
 pub mod forge;

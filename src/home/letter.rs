@@ -37,6 +37,11 @@ pub fn id_in(path: &Path) -> Option<MessageId> {
     MessageId::parse(path.file_name()?.to_str()?.strip_suffix(".md")?.rsplit_once('.')?.1)
 }
 
+/// The id of the message whose file the search index knows by this path.
+pub fn id_of_document(path: &str) -> Option<MessageId> {
+    id_in(Path::new(path.strip_prefix("home:channel/").filter(|rest| !rest.starts_with("saved-context/"))?))
+}
+
 pub fn render(message: &Message) -> String {
     let Message { id, thread, from, to, priority, date, subject, body, .. } = message;
     let unverified = if message.verified { "" } else { "Verified: no\n" };

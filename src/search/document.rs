@@ -7,6 +7,7 @@ use std::sync::Arc;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::words::each_word;
+use crate::home::letter;
 
 const MARKDOWN: [&str; 3] = ["md", "markdown", "mdx"];
 const PLAIN: [&str; 5] = ["txt", "text", "rst", "adoc", "org"];
@@ -20,6 +21,8 @@ const HEADING_WEIGHT: u32 = 2;
 pub struct Document {
     pub path: String,
     pub text: Arc<str>,
+    /// Where the text that is searched starts: after the headers of a message, which all messages share.
+    pub start: usize,
     /// Each with its line.
     pub headings: Vec<(String, usize)>,
     /// Its distinct words, sorted and joined.
@@ -60,8 +63,11 @@ impl Document {
                 None => drop(weights.insert(word.to_owned(), weight)),
             });
         };
-        weigh(text, 1);
-        weigh(path.rsplit_once('.').map_or(path, |(stem, _)| stem), TITLE_WEIGHT);
+        let start = letter::id_of_document(path).and_then(|_| text.find("\n# ")).map_or(0, |at| at + 1);
+        weigh(&text[start..], 1);
+        if start == 0 {
+            weigh(path.rsplit_once('.').map_or(path, |(stem, _)| stem), TITLE_WEIGHT);
+        }
         for (at, (heading, _)) in headings.iter().enumerate() {
             weigh(heading, if at == 0 { TITLE_WEIGHT } else { HEADING_WEIGHT });
         }
@@ -74,7 +80,7 @@ impl Document {
             Word { start, len: word.len() as u16, weight: weight.try_into().unwrap_or(u16::MAX) }
         };
         let words = weights.into_iter().map(place).collect();
-        Self { path: path.into(), text: text.into(), headings, vocabulary: vocabulary.into(), words }
+        Self { path: path.into(), text: text.into(), start, headings, vocabulary: vocabulary.into(), words }
     }
 
     /// Its first heading, or else its file's name.

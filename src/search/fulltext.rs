@@ -64,8 +64,10 @@ pub fn search(documents: &[Arc<Document>], query: &str, limit: usize) -> Vec<Hit
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     scored.truncate(limit.saturating_add(RUNNERS_UP));
     let read = |(score, document): (f32, &Document)| {
-        let (held, line, snippet) = best_line(&document.text, &terms);
-        let hit = Hit { path: document.path.clone(), line, title: document.title().into(), snippet };
+        let (skipped, text) = document.text.split_at(document.start);
+        let (held, line, snippet) = best_line(text, &terms);
+        let (line, indices) = (line + skipped.lines().count(), found_in(&snippet, &terms));
+        let hit = Hit { path: document.path.clone(), line, title: document.title().into(), snippet, indices };
         (if held == terms.len() { score * TOGETHER_WORTH } else { score }, hit)
     };
     let mut hits: Vec<_> = scored.into_iter().map(read).collect();
@@ -113,6 +115,18 @@ fn best_line(text: &str, terms: &[Term]) -> (usize, usize, String) {
         }
     }
     best.map_or((0, 1, String::new()), |(held, number, line, at)| (held, number, snippet(line, at)))
+}
+
+/// Which characters of `snippet` are in words that were searched for.
+fn found_in(snippet: &str, terms: &[Term]) -> Vec<u32> {
+    let mut indices = Vec::new();
+    each_word(snippet, |at, word| {
+        if terms.iter().any(|term| term.worth(word) > 0.0) {
+            let first = snippet[..at].chars().count();
+            indices.extend((first..first + word.chars().count()).map(|index| index as u32));
+        }
+    });
+    indices
 }
 
 /// The part of `line` around the byte `at`.

@@ -14,6 +14,7 @@ mod scanner;
 mod tests;
 mod words;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -22,6 +23,8 @@ use serde::{Deserialize, Serialize};
 pub use self::fuzzy::rank;
 pub use self::index::Index;
 pub use self::library::{Handle, Library};
+use crate::domain::bus::{Bus, Thread};
+use crate::home::letter;
 
 /// A folder of documents, which need not exist yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,4 +55,24 @@ pub struct Hit {
     pub line: usize,
     pub title: String,
     pub snippet: String,
+    /// Which characters of `snippet` matched.
+    #[serde(skip)]
+    pub indices: Vec<u32>,
+}
+
+/// The thread that the document at `path` is a message of.
+pub fn thread_of<'a>(path: &str, bus: &'a Bus) -> Option<&'a Thread> {
+    bus.thread(&bus.post(&letter::id_of_document(path)?)?.message.thread)
+}
+
+/// Keeps the best hit of each thread, under the thread's subject.
+pub fn fold_threads(mut hits: Vec<Hit>, bus: &Bus) -> Vec<Hit> {
+    let mut seen = HashSet::new();
+    hits.retain_mut(|hit| {
+        thread_of(&hit.path, bus).is_none_or(|thread| {
+            hit.title.clone_from(&thread.first().subject);
+            seen.insert(thread.id())
+        })
+    });
+    hits
 }

@@ -1,5 +1,7 @@
 //! Reading what the fleet has written down: documents, and the timeline.
 
+use std::path::Path;
+
 use clap::Args;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -10,16 +12,22 @@ use serde_json::{Value, json};
 use super::spec::{items, table, text};
 use super::{Access, Caller, Context, Effect, ForClients, Outcome, Step, Verb};
 use crate::domain::Refusal;
+use crate::search::{self, Hit};
 
 /// The most results that one call gives.
 const MOST: usize = 1000;
+/// How many more hits are read, since those in one thread count once.
+const SPARE: usize = 40;
 
-/// Search the project's documents and the fleet's threads.
+/// Search documents, threads, saved contexts, issues, goals and tasks.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SearchDocs {
     /// Words to look for.
     query: String,
+    /// More words.
+    #[serde(skip)]
+    words: Vec<String>,
     /// The most hits to give; 10 unless given.
     #[arg(long)]
     limit: Option<usize>,
@@ -32,19 +40,34 @@ impl Verb for SearchDocs {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let documents = cx.documents.clone();
-        let search = move || documents.wait().search(&self.query, self.limit.unwrap_or(10).min(MOST));
-        Ok(Outcome::work(search, |hits, _| Outcome::done(json!({"hits": hits}))))
+        let limit = self.limit.unwrap_or(10).min(MOST);
+        let search = move || documents.wait().search(&self.query, limit + SPARE);
+        Ok(Outcome::work(search, move |hits, cx| {
+            let bus = cx.records.ledger().bus();
+            let describe = |hit: Hit| {
+                let mut described = json!(hit);
+                if let Some(thread) = search::thread_of(&hit.path, bus) {
+                    described["thread"] = json!(thread.id());
+                }
+                described
+            };
+            let hits: Vec<_> =
+                search::fold_threads(hits, bus).into_iter().take(limit).map(describe).collect();
+            Outcome::done(json!({"hits": hits}))
+        }))
+    }
+
+    fn localize(&mut self, _: &Path) {
+        self.query.extend(self.words.drain(..).map(|word| format!(" {word}")));
     }
 
     fn show(result: &Value) -> String {
         let hit = |hit: &Value| {
-            format!(
-                "{}:{}  {}\n    {}",
-                text(hit, "path"),
-                hit["line"],
-                text(hit, "title"),
-                text(hit, "snippet")
-            )
+            let place = hit["thread"].as_str().map_or_else(
+                || format!("{}:{}", text(hit, "path"), hit["line"]),
+                |id| format!("thread {id}"),
+            );
+            format!("{place}  {}\n    {}", text(hit, "title"), text(hit, "snippet"))
         };
         table(items(result, "hits").map(|found| vec![hit(found)]), "Nothing matches.")
     }

@@ -170,6 +170,7 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<landing::review::RetryHandIn>(),
             Spec::of::<landing::review::CancelHandIn>(),
             Spec::of::<landing::pull_requests::PollPulls>(),
+            Spec::of::<checkouts::Why>(),
             Spec::of::<documents::SearchDocs>(),
             Spec::of::<documents::OpenDocument>(),
             Spec::of::<map::ReadMap>(),

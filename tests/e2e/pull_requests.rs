@@ -60,7 +60,7 @@ fn untrusted(settings: Value) -> Rig {
     hosted(rig, settings)
 }
 
-fn shop_with(settings: Value) -> Rig {
+pub fn shop_with(settings: Value) -> Rig {
     let rig = untrusted(settings);
     trust_all(&rig);
     rig
@@ -85,13 +85,13 @@ pub fn on_forge(rig: &Rig, text: &str) -> String {
     String::from_utf8_lossy(&output.stdout).lines().last().unwrap_or_default().to_owned()
 }
 
-const SQUASH: &str = "git merge -q --squash $head; git commit -qm Squashed";
-const REBASE: &str = "git cherry-pick origin/main..$head";
+pub const SQUASH: &str = "git merge -q --squash $head; git commit -qm Squashed";
+pub const REBASE: &str = "git cherry-pick origin/main..$head";
 const MERGE: &str = "git merge -q --no-ff -m Merged $head";
 
 /// Merges a pull request after other work has landed, and returns the commit with which it did.
 #[track_caller]
-fn merge(rig: &Rig, number: u32, how: &str) -> String {
+pub fn merge(rig: &Rig, number: u32, how: &str) -> String {
     let head = pushed(rig, &rig.read(file(rig, &format!("{number}/head"))));
     let other = format!("touch other{number}; git add .; git commit -qm Other");
     let merged =

@@ -1,5 +1,6 @@
 //! The bus: every thread, and what each party has yet to be given.
 
+pub mod mentions;
 mod message;
 pub mod rallies;
 mod thread;
@@ -33,6 +34,7 @@ pub struct Bus {
     /// The open threads that each party has been given the start of, and has not answered.
     debts: HashMap<Party, BTreeSet<usize>>,
     reminded: HashSet<MessageId>,
+    mentions: mentions::Mentions,
     /// For each standing, its threads by the serial of their last message.
     shelves: [BTreeMap<usize, usize>; 3],
 }
@@ -112,6 +114,10 @@ impl Bus {
         self.shelve(place.thread);
     }
 
+    pub fn mentions(&self) -> &mentions::Mentions {
+        &self.mentions
+    }
+
     pub fn was_reminded(&self, id: &MessageId) -> bool {
         self.reminded.contains(id)
     }
@@ -129,6 +135,7 @@ impl Bus {
         if self.places.contains_key(&message.id) {
             return;
         }
+        self.mentions.note(&message);
         let (id, sender, recipients) = (message.id.clone(), message.from.clone(), message.recipients.clone());
         let calls = wakes_a_sleeper(&message).then_some(message.priority);
         let known = self.thread_places.get(&message.thread).copied();

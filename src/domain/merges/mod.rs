@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use settings::{MergeKeys, MergeSettings, Review, Via};
 
 use super::bus::MessageId;
+use super::provenance::Prints;
 use super::{Prefix, Refusal};
 
 /// How far a hand-in has got. The work of every stage can be done again after a crash.
@@ -92,6 +93,8 @@ pub struct Part {
     /// All that the target lacked, the oldest first.
     #[serde(default)]
     pub commits: Vec<String>,
+    #[serde(default)]
+    pub prints: Prints,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trial: Option<Trial>,
     /// The commit with which the target took it in.

@@ -9,6 +9,7 @@ mod form;
 pub mod goal;
 mod help;
 mod issue;
+mod links;
 mod needs;
 mod pager;
 mod palette;

@@ -1,4 +1,4 @@
-//! Fuzzy search over the documents' paths and headings, with a preview.
+//! Search over the documents, by a fuzzy match on paths and headings or by their text, with a preview.
 
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
@@ -6,23 +6,37 @@ use ratatui::text::Line;
 
 use super::pager::{Stamp, document, render_document};
 use super::picker::{cut_preview, draw_list, draw_query};
-use super::{Dialog, rule};
-use crate::search::Match;
+use super::{Dialog, ThreadView, rule};
+use crate::search::{self, Hit, Match};
 use crate::term::Size;
 use crate::ui::intent::Step;
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Editor, Scroll, cut_top, highlighted, moved};
+use crate::ui::widgets::{self, Canvas, Editor, Scroll, cut_top, highlighted, moved};
 
 const LIMIT: usize = 200;
+/// Each hit in the text is read for its snippet, at every key.
+const TEXT_LIMIT: usize = 40;
+/// The characters of a snippet that are kept before the first word found.
+const LEAD: usize = 16;
 /// From this width the preview is beside the list, and not below it.
 const SIDE_BY_SIDE: u16 = 96;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Mode {
+    #[default]
+    Names,
+    Text,
+}
 
 #[derive(Default)]
 pub struct DocSearch {
     query: Editor,
     /// The query and the index's generation that `found` is for.
     searched: Option<(String, u64)>,
+    /// What the person chose. Until then it is names, or the text if no name matches.
+    chosen: Option<Mode>,
+    mode: Mode,
     found: Vec<Match>,
     at: usize,
     preview: Scroll,
@@ -32,6 +46,66 @@ pub struct DocSearch {
 /// The columns of the list if the preview is beside it, or else its rows.
 fn list_extent(area: Rect) -> u16 {
     if area.width >= SIDE_BY_SIDE { area.width * 2 / 5 } else { (area.height * 2 / 5).max(3) }
+}
+
+/// A hit in the text as a row: its snippet from just before the first word found, under its title.
+fn row(hit: Hit) -> Match {
+    let Hit { path, line, title, snippet, indices } = hit;
+    let skipped = indices.first().map_or(0, |first| (*first as usize).saturating_sub(LEAD));
+    let lead = if skipped > 0 { "…" } else { "" };
+    let label = lead.chars().chain(snippet.chars().skip(skipped)).collect();
+    let indices = indices.iter().map(|index| index - skipped as u32 + u32::from(skipped > 0)).collect();
+    Match { path, heading: Some(title), line, label, indices }
+}
+
+impl DocSearch {
+    fn find(&mut self, look: Look) {
+        let (docs, query) = (look.world.docs, self.query.text());
+        self.found = if self.chosen == Some(Mode::Text) { Vec::new() } else { docs.fuzzy(query, LIMIT) };
+        let has_no_name = self.found.is_empty() && !query.is_empty();
+        self.mode = self.chosen.unwrap_or(if has_no_name { Mode::Text } else { Mode::Names });
+        if self.mode == Mode::Text {
+            let hits = search::fold_threads(docs.search(query, TEXT_LIMIT), look.world.bus);
+            self.found = hits.into_iter().map(row).collect();
+        }
+    }
+
+    /// Names both modes at the right of the rule under the query, and marks the one in use.
+    fn draw_modes(&self, canvas: &mut Canvas, mut row: Rect) {
+        let look = canvas.look;
+        for (mode, name) in [(Mode::Text, "Text"), (Mode::Names, "Names")] {
+            if mode == self.mode {
+                canvas.push_right(&mut row, look.badge(name, look.theme.accent));
+            } else {
+                let cells = canvas.push_right(&mut row, look.muted(format!(" {name} ")));
+                canvas.on_click(cells, widgets::Hit::Nav(Nav::Next));
+            }
+        }
+    }
+
+    /// Two rows for each hit: where it is, and its snippet.
+    fn draw_hits(&self, canvas: &mut Canvas, mut area: Rect) {
+        let (look, room) = (canvas.look, area.height / 2);
+        let first = widgets::first_shown(self.at, self.found.len(), room);
+        for (place, found) in self.found.iter().enumerate().skip(first).take(room.into()) {
+            let whole = Rect { x: area.x.saturating_sub(1), width: area.width + 2, height: 2, ..area };
+            let source = match search::thread_of(&found.path, look.world.bus) {
+                Some(thread) => look.route(thread.first()),
+                None => format!("{}:{}", found.path, found.line).fg(look.theme.faint).into(),
+            };
+            let title = format!("{}  ", found.heading.as_deref().unwrap_or_default()).fg(look.theme.text);
+            canvas.line(cut_top(&mut area, 1), &[title].into_iter().chain(source.spans).collect());
+            let style = Style::new().fg(look.theme.accent).underlined();
+            let snippet = highlighted(&look.muted(&found.label).into(), &found.indices, style);
+            let mut below = cut_top(&mut area, 1);
+            canvas.push(&mut below, "  ");
+            canvas.line(below, &snippet);
+            canvas.on_click(whole, widgets::Hit::Row(place));
+            if place == self.at {
+                canvas.select(whole);
+            }
+        }
+    }
 }
 
 impl Dialog for DocSearch {
@@ -44,14 +118,20 @@ impl Dialog for DocSearch {
     }
 
     fn hints(&self, _: Look) -> Vec<(Nav, &'static str)> {
-        vec![(Nav::Open, "read"), (Nav::Back, "cancel"), (Nav::PageDown, "scroll the preview")]
+        let other = if self.mode == Mode::Text { "search names" } else { "search text" };
+        vec![
+            (Nav::Open, "read"),
+            (Nav::Next, other),
+            (Nav::Back, "cancel"),
+            (Nav::PageDown, "scroll the preview"),
+        ]
     }
 
     fn refresh(&mut self, look: Look, mut area: Rect) -> Vec<Step> {
         let docs = look.world.docs;
         let search = (self.query.text().to_owned(), docs.generation());
         if self.searched.as_ref() != Some(&search) {
-            self.found = docs.fuzzy(&search.0, LIMIT);
+            self.find(look);
             let is_same_query =
                 self.searched.replace(search).is_some_and(|(query, _)| query == self.query.text());
             self.at = if is_same_query { self.at.min(self.found.len().saturating_sub(1)) } else { 0 };
@@ -76,19 +156,22 @@ impl Dialog for DocSearch {
 
     fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
         let Look { theme, world, .. } = canvas.look;
+        let under_query = widgets::row_of(area, 1);
         draw_query(
             canvas,
             &mut area,
             &self.query,
-            "a path or a heading",
+            if self.mode == Mode::Text { "words in documents and threads" } else { "a path or a heading" },
             format!("{} documents", world.docs.len()),
         );
+        self.draw_modes(canvas, under_query);
         let Some(current) = self.found.get(self.at) else {
             let text = match world.docs.len() {
                 _ if !world.docs.is_ready() => "Reading the documents…",
                 0 => {
                     "No documents yet. Markdown files in the project and in .fleet/ are found as they are written."
                 }
+                _ if self.query.text().is_empty() => "Type the words to look for.",
                 _ => "Nothing matches.",
             };
             return canvas.paragraph(&mut area, text, theme.faint);
@@ -102,12 +185,15 @@ impl Dialog for DocSearch {
             rule(canvas, &mut area, &current.path);
             (list, area)
         };
+        self.preview.draw(canvas, preview);
+        if self.mode == Mode::Text {
+            return self.draw_hits(canvas, list);
+        }
         draw_list(canvas, list, self.at, self.found.len(), |place| {
             let found = &self.found[place];
             let label = Line::from(found.label.as_str().fg(theme.text));
             (highlighted(&label, &found.indices, Style::new().fg(theme.accent).underlined()), Line::default())
         });
-        self.preview.draw(canvas, preview);
     }
 
     fn editor(&mut self) -> Option<&mut Editor> {
@@ -119,15 +205,21 @@ impl Dialog for DocSearch {
             Nav::Open => return self.click(self.at, look),
             Nav::Back => return vec![Step::Close],
             Nav::PageUp | Nav::PageDown => self.preview.nav(nav),
-            Nav::Next => return self.nav(Nav::Down, look),
-            Nav::Previous => return self.nav(Nav::Up, look),
+            Nav::Next | Nav::Previous => {
+                self.chosen = Some(if self.mode == Mode::Text { Mode::Names } else { Mode::Text });
+                self.searched = None;
+            }
             _ => self.at = moved(self.at, self.found.len().saturating_sub(1), 1, nav).unwrap_or(self.at),
         }
         Vec::new()
     }
 
-    fn click(&mut self, row: usize, _: Look) -> Vec<Step> {
+    fn click(&mut self, row: usize, look: Look) -> Vec<Step> {
         self.at = row;
-        self.found.get(row).map(|found| document(&found.path, found.line)).into_iter().collect()
+        let open = |found: &Match| match search::thread_of(&found.path, look.world.bus) {
+            Some(thread) => Step::open(ThreadView::new(thread.id(), false)),
+            None => document(&found.path, found.line),
+        };
+        self.found.get(row).map(open).into_iter().collect()
     }
 }

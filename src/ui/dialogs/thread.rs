@@ -5,6 +5,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Line;
 use serde_json::{Value, json};
 
+use super::links::Links;
 use super::pager::Stamp;
 use super::{Dialog, refusal, refusal_height, rule};
 use crate::domain::bus::{MailState, Post, Priority, Thread, ThreadId};
@@ -22,6 +23,7 @@ const REPLY_ROWS: u16 = 4;
 pub struct ThreadView {
     id: ThreadId,
     scroll: Scroll,
+    links: Links,
     stamp: Option<Stamp>,
     /// How many messages it had when it was last marked read.
     read: usize,
@@ -41,6 +43,7 @@ impl ThreadView {
         Self {
             id: id.clone(),
             scroll: Scroll::default(),
+            links: Links::default(),
             stamp: None,
             read: 0,
             reply: Editor::multiline(),
@@ -55,6 +58,7 @@ impl ThreadView {
 
     fn render(&mut self, thread: &Thread, look: Look, cols: u16) {
         let (mut lines, mut first_unread) = (Vec::new(), None);
+        self.links.clear();
         for post in thread.posts() {
             if post.state_with(&Party::Operator) == Some(MailState::Queued) {
                 first_unread.get_or_insert(lines.len());
@@ -66,6 +70,7 @@ impl ThreadView {
                 markdown::render(&post.message.body, cols.saturating_sub(2), look.theme, look.glyphs()).lines
             {
                 line.spans.insert(0, bar.clone());
+                self.links.read(lines.len(), &line, look);
                 lines.push(line);
             }
             lines.push(Line::default());
@@ -126,7 +131,16 @@ impl Dialog for ThreadView {
     fn hints(&self, _: Look) -> Vec<(Nav, &'static str)> {
         match self.is_replying {
             true => vec![(Nav::Open, "send"), (Nav::Back, "cancel")],
-            false => vec![(Nav::Reply, "reply"), (Nav::Back, "back"), (Nav::Close, "close thread")],
+            false if self.links.has_choice() => vec![
+                (Nav::Open, "show commit"),
+                (Nav::Next, "next"),
+                (Nav::Reply, "reply"),
+                (Nav::Back, "back"),
+            ],
+            false => {
+                let own = [(Nav::Reply, "reply"), (Nav::Back, "back"), (Nav::Close, "close thread")];
+                own.into_iter().chain((!self.links.is_empty()).then_some((Nav::Next, "commits"))).collect()
+            }
         }
     }
 
@@ -156,7 +170,9 @@ impl Dialog for ThreadView {
     }
 
     fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
-        self.scroll.draw(canvas, cut_top(&mut area, self.scroll.height));
+        let text = cut_top(&mut area, self.scroll.height);
+        self.scroll.draw(canvas, text);
+        self.links.draw(canvas, text, &self.scroll);
         refusal(canvas, &mut area, self.refused.as_ref());
         if self.is_replying {
             let to = canvas
@@ -191,7 +207,15 @@ impl Dialog for ThreadView {
                 ];
             }
             Nav::Up | Nav::Down if self.is_replying && self.reply.change_line(nav == Nav::Down) => {}
-            Nav::Reply | Nav::Open => self.is_replying = true,
+            Nav::Next | Nav::Previous if !self.is_replying => {
+                self.links.step(nav == Nav::Next, &mut self.scroll)
+            }
+            Nav::Open if self.links.has_choice() => return self.links.open(None, &self.scroll),
+            Nav::Diff => return self.links.open(None, &self.scroll),
+            Nav::Reply | Nav::Open => {
+                self.links.drop_choice();
+                self.is_replying = true;
+            }
             Nav::Back if self.is_replying => {
                 (self.is_replying, self.reply, self.refused) = (false, Editor::multiline(), None)
             }
@@ -207,6 +231,10 @@ impl Dialog for ThreadView {
     fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
         self.scroll.wheel(nav);
         Vec::new()
+    }
+
+    fn click(&mut self, link: usize, _: Look) -> Vec<Step> {
+        self.links.open(Some(link), &self.scroll)
     }
 
     fn answered(&mut self, result: Result<Value, Refusal>, _: Look) -> Vec<Step> {

@@ -5,16 +5,22 @@ mod marks;
 mod panel;
 mod review;
 mod viewer;
+mod why;
 
 use serde_json::json;
 
 pub use self::marks::hand_in_status;
 pub use self::panel::PANEL;
 pub use self::review::{Review, send_back};
-use super::intent::{Call, Effect};
+use super::intent::{Call, Effect, Step};
 use super::{Ui, World};
 use crate::domain::Party;
 use crate::verbs::checkouts::holder;
+
+/// Shows the commit with this id, from whichever repo has it.
+pub(super) fn open_commit(id: &str) -> Step {
+    Step::open(viewer::Viewer::new(Default::default(), viewer::Source::Commit(id.to_owned()), None))
+}
 
 /// Whose checkouts the panel shows, and whether it has the keys.
 pub struct Shown {

@@ -253,6 +253,7 @@ commands! {
             Commit "commit" "Commit; in a review, comment",
             Push "push" "Push the branch",
             WrapUp "wrap-up" "Hand in the agent's work",
+            Why "why" "The commits and threads behind it",
             NextHunk "next-hunk" "Next hunk",
             PreviousHunk "previous-hunk" "Previous hunk",
         }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::inspect::one_line;
 use super::place::{Place, named};
 use crate::domain::merges::Part;
+use crate::domain::provenance::is_commit_id;
 use crate::domain::{Party, Prefix, Refusal};
 use crate::git::diff::{self, Diff, FileDiff, Sides};
 use crate::git::{self, changes};
@@ -35,7 +36,7 @@ pub struct Choice {
     unstaged: bool,
     /// One commit.
     #[arg(long, group = "part", value_name = "REV")]
-    commit: Option<String>,
+    pub(super) commit: Option<String>,
     /// A hand-in, in all of its repos unless one is named.
     #[arg(long, group = "part", value_name = "ID")]
     hand_in: Option<String>,
@@ -45,7 +46,11 @@ pub struct Choice {
 
 impl Choice {
     /// The checkouts to read, each with its sides if they are known without asking git.
-    fn places(&self, caller: &Caller, cx: &Context) -> Result<Vec<(Place, Option<Sides>)>, Refusal> {
+    pub(super) fn places(
+        &self,
+        caller: &Caller,
+        cx: &Context,
+    ) -> Result<Vec<(Place, Option<Sides>)>, Refusal> {
         let Some(id) = &self.hand_in else {
             return Ok(vec![(
                 Place::find(&named(self.agent.as_ref(), caller, cx)?, self.repo.as_deref(), cx)?,
@@ -64,7 +69,11 @@ impl Choice {
     }
 
     /// The checkout's root, what to compare there, and what a commit says of itself. Blocks.
-    fn resolve(&self, place: &Place, known: Option<Sides>) -> Result<(PathBuf, Sides, String), Refusal> {
+    pub(super) fn resolve(
+        &self,
+        place: &Place,
+        known: Option<Sides>,
+    ) -> Result<(PathBuf, Sides, String), Refusal> {
         let top = place.top()?;
         let (sides, about) = match &self.commit {
             _ if let Some(sides) = known => (sides, String::new()),
@@ -97,8 +106,17 @@ impl Verb for GitDiff {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        let (places, choice) = (self.choice.places(caller, cx)?, self.choice);
+        let (mut places, choice) = (self.choice.places(caller, cx)?, self.choice);
+        // An id in a message does not say which repo it is from.
+        let loose = choice.commit.clone().filter(|id| choice.repo.is_none() && is_commit_id(id));
+        let others = loose.as_ref().map(|_| Place::all(&Party::Operator, cx)).unwrap_or_default();
         let read = move || {
+            if let Some(id) = loose
+                && let Some(place) =
+                    others.into_iter().find(|place| changes::commit(&place.folder, &id).is_ok())
+            {
+                places = vec![(place, None)];
+            }
             let mut diff = Diff::default();
             for (place, known) in places {
                 let (top, sides, about) = choice.resolve(&place, known)?;

@@ -7,6 +7,7 @@ mod inspect;
 mod place;
 mod survey;
 mod watch;
+mod why;
 
 pub use change::{GitCommit, GitPush, GitStage, GitUnstage};
 pub use diff::{GitDiff, GitPager};
@@ -15,3 +16,4 @@ pub use inspect::{GitLog, GitOverlaps, GitStatus};
 pub use place::holder;
 pub use survey::Survey;
 pub use watch::{Checkouts, Resurvey, stir};
+pub use why::Why;

@@ -43,6 +43,7 @@ pub fn collect(
             let (repo, base) =
                 (repo.label().map(str::to_owned), changes::merge_base(top, &commit, &[target])?);
             parts.push(Part {
+                prints: git::blame::prints(top, &commits, &base, &commit),
                 repo,
                 branch,
                 commit,

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::actions::{self, Checkout};
 use super::review::{self, Review};
 use super::viewer::{Source, Viewer};
+use super::why::WhyView;
 use crate::domain::merges::Stage;
 use crate::git::status::Fate;
 use crate::ui::World;
@@ -29,6 +30,7 @@ pub const PANEL: Panel = Panel {
         (Nav::StageAll, "all"),
         (Nav::Commit, "commit"),
         (Nav::Diff, "whole diff"),
+        (Nav::Why, "why"),
         (Nav::Pager, "pager"),
         (Nav::Push, "push"),
         (Nav::WrapUp, "wrap up"),
@@ -93,6 +95,11 @@ fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
         Nav::Open => Step::open(Viewer::new(checkout, source, path.cloned())),
         Nav::Diff => Step::open(Viewer::new(checkout, Source::Unlanded, path.cloned())),
         Nav::Pager => actions::page(source.args(&checkout, path.map(String::as_str))),
+        Nav::Why => match (&item, path) {
+            (Item::Commit(id), _) => WhyView::open(source.args(&checkout, None), id, None, false),
+            (_, Some(path)) => WhyView::open(Source::Unstaged.args(&checkout, None), path, None, false),
+            _ => Step::Say("Choose a file or a commit first".into()),
+        },
         Nav::Stage => checkout.stage(Some(&entry?.path), entry?.unstaged.is_none()).into(),
         Nav::StageAll => checkout.stage(None, is_all_staged && survey.staged > 0).into(),
         Nav::Commit => checkout.commit(survey.staged == 0),

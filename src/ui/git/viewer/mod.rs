@@ -10,8 +10,10 @@ pub use self::sheet::Spot;
 use self::sheet::{Kind, Sheet};
 use super::actions::{self, Checkout};
 use super::marks::counted;
+use super::why::WhyView;
 use crate::domain::Refusal;
 use crate::git::diff::Diff;
+use crate::git::status::Fate;
 use crate::term::Size;
 use crate::ui::dialogs::{Dialog, refusal, refusal_height};
 use crate::ui::intent::{Call, Effect, Step};
@@ -174,6 +176,19 @@ impl Viewer {
         vec![call.awaited().into()]
     }
 
+    /// Asks about the line under the cursor; on a heading, about its file; in a commit's message, about that.
+    fn why(&self) -> Option<Step> {
+        let Some(Spot { file, line, .. }) = self.spot() else {
+            let Source::Commit(id) = &self.source else { return None };
+            return Some(WhyView::open(self.args(Some(0)), id, None, false));
+        };
+        let row = self.sheet.rows.get(self.at)?;
+        let old_line = (row.kind == Kind::Removed).then_some(row.numbers[0]);
+        let before = old_line.is_some() || file.fate == Fate::Deleted;
+        let path = file.from.as_ref().filter(|_| before).unwrap_or(&file.path);
+        Some(WhyView::open(self.args(Some(row.file)), path, line.or(old_line), before))
+    }
+
     fn can_stage(&self) -> bool {
         matches!(self.source, Source::Staged | Source::Unstaged)
     }
@@ -181,8 +196,13 @@ impl Viewer {
     /// The keys for moving about, which a review has too.
     pub fn moves(&self) -> Vec<(Nav, &'static str)> {
         let unfold = self.is_on_fold().then_some((Nav::Open, "show"));
-        let moves =
-            [(Nav::NextHunk, "hunk"), (Nav::Next, "file"), (Nav::Filter, "find"), (Nav::Pager, "pager")];
+        let moves = [
+            (Nav::NextHunk, "hunk"),
+            (Nav::Next, "file"),
+            (Nav::Why, "why"),
+            (Nav::Filter, "find"),
+            (Nav::Pager, "pager"),
+        ];
         unfold.into_iter().chain(moves).collect()
     }
 }
@@ -287,6 +307,7 @@ impl Dialog for Viewer {
             }
             Nav::Stage | Nav::StageAll if self.can_stage() => return self.stage(nav == Nav::StageAll),
             Nav::Commit if self.can_stage() => return vec![Step::Close, self.checkout.commit(false)],
+            Nav::Why => return self.why().into_iter().collect(),
             Nav::Filter => self.finder = Some(Editor::default()),
             Nav::NextHunk => self.jump((at + 1..rows.len()).find(is_hunk)),
             Nav::PreviousHunk => self.jump((0..at.min(rows.len())).rfind(is_hunk)),
