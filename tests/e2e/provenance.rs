@@ -86,7 +86,10 @@ fn a_pull_request_is_traced_after_a_squash_or_a_rebase_and_once_git_has_forgotte
         merge(&rig, 1, script);
         assert_eq!(poll(&rig)["outcome"], "merged");
         rig.git(&["merge", "-q", "--ff-only", "origin/main"]);
-        rig.git(&["update-ref", "-d", "refs/remotes/origin/fleet/api"]);
+        std::fs::remove_dir_all(rig.project().join(".git/worktrees")).unwrap();
+        for name in rig.git(&["for-each-ref", "--format=%(refname)", "--contains", &first]).lines() {
+            rig.git(&["update-ref", "-d", name]);
+        }
         rig.git(&["reflog", "expire", "--expire=now", "--all"]);
         rig.git(&["gc", "-q", "--prune=now"]);
         assert!(!rig.program("git", &["cat-file", "-e", &first]).status().unwrap().success());

@@ -108,6 +108,10 @@ impl Why {
             Some(gate::place::Place::Repo { path, root, .. }) if path.repo == file.repo => root,
             _ => place.as_ref().map_or(home, |place| place.folder.clone()),
         };
+        // It may have landed since this checkout was made.
+        let landed =
+            place.as_ref().map(|place| &place.repo.root).filter(|root| root.join(&file.path).exists());
+        let folder = landed.filter(|_| !folder.join(&file.path).exists()).cloned().unwrap_or(folder);
         if folder.join(&file.path).is_dir() {
             return Err(Refusal::new(format!("{:?} is a folder", self.path), "name one file in it"));
         }
