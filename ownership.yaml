@@ -1,7 +1,7 @@
 # Who looks after which part of fleet, and the rules that hold its layers apart. See docs/architecture.md.
 owners:
   terminal-: ["src/term/**"]
-  runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**"]
+  runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/nodes/**"]
   screen-: ["src/ui/**", "src/domain/desk/**", "themes/**", "config/config.yaml"]
   bus-: ["src/domain/**", "src/verbs/**", "src/mcp/**", "src/cli/**", "config/prompts/**"]
   home-: ["src/home/**", "src/search/**", "config/home/**"]
@@ -12,17 +12,20 @@ exempt: ["tests/**", "docs/**", "/README.md", "*.lock"]
 
 rules:
   - in: "src/domain/**"
-    forbid: 'crate::(\{|(cli|client|demo|server|keeper|ui|mcp|verbs|wire|gate|panes|term|harness|git|home|search|os)\b)'
+    forbid: 'crate::(\{|(cli|client|demo|server|keeper|ui|mcp|verbs|wire|nodes|gate|panes|term|harness|git|home|search|os)\b)'
     why: The domain imports nothing above it.
   - in: "src/domain/**"
     forbid: '\b(tokio|ratatui|crossterm)::|std::(fs|process|net|thread|env)\b|(Timestamp|Instant|SystemTime)::now'
     why: The domain does no I/O and reads no clock. Rules take the time as an argument.
   - in: ["src/panes/**", "src/term/**", "src/harness/**", "src/git/**", "src/home/**", "src/search/**", "src/os/**"]
-    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|verbs|wire|gate)\b'
+    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|verbs|wire|nodes|gate)\b'
     why: An adapter knows one outside thing, and nothing of who uses it.
   - in: "src/gate/**"
-    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|verbs|wire)\b'
+    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|verbs|wire|nodes)\b'
     why: The gate decides the same with the server up or down.
+  - in: "src/nodes/**"
+    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|verbs)\b|\b(tokio|ratatui)::'
+    why: Both ends of a link are processes of their own, which reach a server only by its socket.
   - in: ["src/verbs/**", "src/wire/**"]
     forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp)\b|\b(tokio|ratatui)::'
     why: A verb leaves effects for the server, and knows nothing of who called it or how it is shown.

@@ -10,6 +10,7 @@ mod harness;
 mod home;
 mod keeper;
 mod mcp;
+mod nodes;
 mod os;
 mod panes;
 mod search;

@@ -27,6 +27,10 @@ pub fn default(invocation: &Invocation) -> Result<(), Refusal> {
 }
 
 pub fn existing(invocation: &Invocation, options: Options) -> Result<(), Refusal> {
+    if let Some(address) = options.ssh.clone() {
+        invocation.check_operator("fleet attach --ssh")?;
+        return client::remote::attach(&address, options);
+    }
     let site = invocation.site()?;
     let link = Link::connect(&site)?;
     client::check(&site)?;

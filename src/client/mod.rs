@@ -1,5 +1,7 @@
 //! The client: it lends its terminal to the server, lends it again after a restart, and always gets it back.
 
+pub mod remote;
+
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
@@ -41,6 +43,12 @@ pub struct Options {
     /// Look without typing, or resizing anything.
     #[arg(long)]
     pub read_only: bool,
+    /// Show the fleet of a folder on another machine, and reconnect whenever the link drops.
+    #[arg(long, value_name = "HOST:DIR")]
+    pub ssh: Option<remote::Address>,
+    /// Take the place, and the view, of the client that last gave this id.
+    #[arg(long, hide = true)]
+    pub seat: Option<String>,
 }
 
 enum News {
@@ -90,7 +98,7 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
     let env: BTreeMap<_, _> =
         VARIABLES.iter().filter_map(|name| Some((name.to_string(), env::var(name).ok()?))).collect();
     let mut hello = Attach {
-        client: uuid::Uuid::new_v4().simple().to_string(),
+        client: options.seat.unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string()),
         focus: options.name,
         hud: !options.no_hud,
         read_only: options.read_only,

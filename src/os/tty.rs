@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 
 use rustix::fs::{Mode, OFlags};
-use rustix::termios::{InputModes, LocalModes, OptionalActions, OutputModes};
+use rustix::termios::{InputModes, LocalModes, OptionalActions, OutputModes, QueueSelector, Termios};
 
 use crate::term::{Size, outer};
 
@@ -40,6 +40,37 @@ impl Drop for RawTerminal {
             let _ = io::stdout().write_all(outer::LEAVE).and_then(|()| io::stdout().flush());
         }
         let _ = crossterm::terminal::disable_raw_mode();
+    }
+}
+
+/// The terminal's modes as they were found, for when another program changes them. Dropping this puts them back.
+pub struct Modes(Termios);
+
+impl Modes {
+    pub fn save() -> io::Result<Self> {
+        Ok(Self(rustix::termios::tcgetattr(io::stdin())?))
+    }
+
+    pub fn restore(&self) {
+        let _ = rustix::termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.0);
+    }
+
+    /// Stops the echo. Ctrl-C still interrupts.
+    pub fn mute(&self) {
+        let mut modes = self.0.clone();
+        modes.local_modes = (modes.local_modes - LocalModes::ECHO) | LocalModes::ISIG;
+        let _ = rustix::termios::tcsetattr(io::stdin(), OptionalActions::Now, &modes);
+    }
+
+    /// Forgets what has been typed and not yet read.
+    pub fn drop_input(&self) {
+        let _ = rustix::termios::tcflush(io::stdin(), QueueSelector::IFlush);
+    }
+}
+
+impl Drop for Modes {
+    fn drop(&mut self) {
+        self.restore();
     }
 }
 

@@ -1,6 +1,6 @@
 //! All attached clients, and what is remembered of them: their views, and who sizes which pane.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
@@ -20,6 +20,9 @@ use crate::wire::{Attach, Leave};
 /// How long after a restart sizes stay as they are, so that the first client back does not take them all.
 const REUNION: Duration = Duration::from_secs(2);
 
+/// How many views are kept for clients that have gone, and may only have lost their link.
+const VACATED: usize = 16;
+
 /// What outlasts the server.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,12 +41,14 @@ pub struct Clients {
     /// The longest-attached first.
     clients: Vec<Client>,
     memory: Memory,
+    /// The seats of the clients that left last, the latest first.
+    vacated: VecDeque<(String, (View, Timestamp))>,
     started: Instant,
 }
 
 impl Clients {
     pub fn new(memory: Memory) -> Self {
-        Self { clients: Vec::new(), memory, started: Instant::now() }
+        Self { clients: Vec::new(), memory, vacated: VecDeque::new(), started: Instant::now() }
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Client> + Clone {
@@ -65,7 +70,13 @@ impl Clients {
         fd: OwnedFd,
         now: Timestamp,
     ) -> Result<&mut Client, Refusal> {
-        let seat = self.memory.seats.remove(&hello.client);
+        let vacated = self.vacated.iter().find(|(client, _)| *client == hello.client);
+        let mut seat = self.memory.seats.remove(&hello.client).or(vacated.map(|(_, seat)| seat.clone()));
+        // A link can die unnoticed at this end, and the client at it would go on sizing the panes.
+        for stale in self.iter_mut().filter(|other| other.hello.client == hello.client) {
+            seat = Some((stale.ui.view(), stale.since));
+            stale.leave(Leave::Detached);
+        }
         let (view, since) = seat.unwrap_or_else(|| (self.memory().view, now));
         let client = Client::new(connection, hello, fd, view, since).map_err(|error| {
             Refusal::new(format!("cannot use this terminal: {error}"), "run fleet on a terminal")
@@ -77,7 +88,11 @@ impl Clients {
     pub fn remove(&mut self, connection: ConnectionId) -> Option<Client> {
         self.memory.view = self.memory().view;
         let client = self.clients.extract_if(.., |client| client.connection == connection).next()?;
-        self.memory.typists.retain(|_, typist| *typist != client.hello.client);
+        if self.iter().all(|other| other.hello.client != client.hello.client) {
+            self.memory.typists.retain(|_, typist| *typist != client.hello.client);
+            self.vacated.push_front((client.hello.client.clone(), (client.ui.view(), client.since)));
+            self.vacated.truncate(VACATED);
+        }
         self.invalidate();
         Some(client)
     }

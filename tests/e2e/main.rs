@@ -33,6 +33,7 @@ mod proposals;
 mod provenance;
 mod pull_requests;
 mod repos;
+mod remote;
 mod rig;
 mod screen;
 mod scripted;

@@ -5,6 +5,7 @@
 
 mod client;
 mod keys;
+mod machine;
 mod probe;
 pub mod process;
 mod screen;
@@ -26,6 +27,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use self::client::Client;
+pub use self::machine::Machine;
 pub use self::probe::Probe;
 pub use self::screen::Screen;
 

@@ -1,0 +1,3 @@
+//! Other machines, which are reached through a command's standard input and output.
+
+pub mod ssh;
