@@ -11,7 +11,7 @@ use super::claims::Terms;
 use super::merges::{MergeKeys, MergeSettings};
 use super::wake::WakeSettings;
 use super::worktrees::WorktreeSettings;
-use super::{Prefix, Span};
+use super::{Prefix, Refusal, Span};
 
 /// The version of the home's formats that this program reads and writes.
 pub const FORMAT: u32 = 1;
@@ -114,13 +114,37 @@ pub struct RepoSettings {
 pub struct NodeSettings {
     /// Where `ssh` finds it.
     pub ssh: Option<String>,
+    /// In place of `ssh`: the words that, followed by a program, run it there.
+    pub command: Vec<String>,
     /// How many runs it has at a time.
     pub max_runs: usize,
 }
 
+impl NodeSettings {
+    /// Refuses a node that cannot be reached in exactly one way, or whose name is unfit for paths and panes.
+    pub fn check(&self, name: &str) -> Result<(), Refusal> {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
+            return Err(Refusal::new(
+                format!("{name:?} cannot name a node"),
+                "use letters, digits and dashes",
+            ));
+        }
+        let (cause, hint) = match (name == "local", self.ssh.is_some(), !self.command.is_empty()) {
+            (true, false, false) | (false, true, false) | (false, false, true) => return Ok(()),
+            (true, ..) => ("is this machine, and has an address", "give the other machine another name"),
+            (false, true, true) => ("has both `ssh` and `command`", "keep one"),
+            (false, false, false) => {
+                ("has no address", "add `ssh: USER@HOST`, or a `command` such as [docker, exec, -i, NAME]")
+            }
+        };
+        Err(Refusal::new(format!("{name} {cause}"), hint))
+    }
+}
+
 impl Default for NodeSettings {
     fn default() -> Self {
-        Self { ssh: None, max_runs: 1 }
+        Self { ssh: None, command: Vec::new(), max_runs: 1 }
     }
 }
 

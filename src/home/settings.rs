@@ -102,6 +102,11 @@ impl Settings {
             let message = format!("{file}, under repos: {name:?} cannot name a repo");
             return Err(Refusal::new(message, "use letters, digits and dashes, and not `home`"));
         }
+        for (name, node) in &config.nodes {
+            node.check(name).map_err(|refusal| {
+                Refusal::new(format!("{file}, under nodes: {}", refusal.message), refusal.hint)
+            })?;
+        }
         let harnesses = Harnesses::new(&config.harnesses)
             .map_err(|refusal| Refusal::new(format!("{file}: {}", refusal.message), refusal.hint))?;
         Ok((config, harnesses))
@@ -140,6 +145,7 @@ impl Settings {
             .chain(self.test_commands())
             .chain(self.worktree_commands())
             .chain(self.all_forge_commands())
+            .chain(self.config.nodes.keys().filter_map(|name| self.node_command(name)))
             .chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name)))
             .collect()
     }
@@ -201,6 +207,16 @@ impl Settings {
     fn test_commands(&self) -> impl Iterator<Item = Command> {
         let own = self.config.repos.iter().filter(|(_, repo)| repo.merge.test.is_some());
         own.map(|(name, _)| Some(name.as_str())).chain([None]).filter_map(|repo| self.test_command(repo))
+    }
+
+    /// The way to a node. `local` has none.
+    pub fn node_command(&self, name: &str) -> Option<Command> {
+        let node = self.config.nodes.get(name)?;
+        match &node.ssh {
+            Some(host) => Some(Command::new(format!("nodes.{name}.ssh"), host.clone())),
+            None if node.command.is_empty() => None,
+            None => Some(Command::new(format!("nodes.{name}.command"), json!(node.command).to_string())),
+        }
     }
 
     /// The definition that the file gives a harness, if it gives one.

@@ -1,8 +1,9 @@
-//! Running a program on another machine with the user's own OpenSSH.
+//! Running a program on another machine, with the user's own OpenSSH or a command of theirs.
 
 use std::process::Command;
 
 use crate::domain::Refusal;
+use crate::domain::config::NodeSettings;
 
 /// The code with which ssh reports its own failure, and not the program's.
 pub const FAILED: i32 = 255;
@@ -28,6 +29,23 @@ const OPTIONS: [&str; 5] = [
 #[derive(Clone, Copy)]
 pub enum Session {
     Terminal,
+    /// Bytes pass unchanged, and what would need an answer fails.
+    Unattended,
+}
+
+/// What runs `program` on a node, with no terminal and no prompt. The caller sees to it that the node is trusted.
+pub fn on_node(node: &NodeSettings, program: &[String]) -> Result<Command, Refusal> {
+    match (&node.ssh, node.command.split_first()) {
+        (Some(host), _) => command(host, Session::Unattended, program),
+        (None, Some((first, rest))) => {
+            let mut command = Command::new(first);
+            command.args(rest).args(launch(program));
+            Ok(command)
+        }
+        (None, None) => {
+            Err(Refusal::new("that node has no address", "give it `ssh` or `command` in fleet.yaml"))
+        }
+    }
 }
 
 /// The words that run `program`, which may begin with `NAME=value` words, on any Unix.
@@ -46,6 +64,10 @@ pub fn command(host: &str, session: Session, program: &[String]) -> Result<Comma
     ssh.args(["-e", "none"]).args(OPTIONS.iter().flat_map(|option| ["-o", option]));
     match session {
         Session::Terminal => ssh.arg("-tt"),
+        // A jump host's ssh is not given these options, and would ask in a window.
+        Session::Unattended => ssh
+            .args(["-T", "-o", "BatchMode=yes", "-o", "ClearAllForwardings=yes"])
+            .env("SSH_ASKPASS_REQUIRE", "never"),
     };
     ssh.args(["--", host, &line]);
     Ok(ssh)
