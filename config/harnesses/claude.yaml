@@ -63,6 +63,7 @@ titles:
   - {is: working, match: '^[◐◑◒◓] '}
 screens:
   - {is: blocked, detail: trust, match: 'Yes, I trust this \w+\n+.*esc to\s+cancel\z'}
+  - {is: blocked, detail: trust, match: 'Yes, add it\n+.*esc to\s+exit\z'}
   - {is: blocked, detail: permission, match: '^ *❯ \d\. .*(\n.*){1,12}tab to amend.*(\n─.*)?\z'}
 input:
   empty: '^─.*\n❯ ‸[░ ]*(\n +░[░ ]*)*\n─'

@@ -17,7 +17,8 @@ args:
   - developer_instructions={prompt:toml}
 model: [--model, "{model}"]
 effort: [-c, "model_reasoning_effort={effort:toml}"]
-beside: ["--add-dir={path}"]
+# With --add-dir it would refuse to start in a read-only sandbox.
+beside: [-c, "sandbox_workspace_write.writable_roots={paths:toml}"]
 
 hooks:
   dialect: codex

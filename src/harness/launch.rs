@@ -70,8 +70,10 @@ pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Ref
         argv.extend(values.fill_all(part));
     }
 
-    for folder in &request.beside {
-        values.set("path", text(folder)?);
+    let beside = request.beside.iter().map(|folder| text(folder)).collect::<Result<Vec<_>, _>>()?;
+    values.set("paths", beside.clone());
+    for folder in beside {
+        values.set("path", folder);
         argv.extend(values.fill_all(&definition.beside));
     }
 

@@ -1,10 +1,12 @@
 //! An agent's worktrees of other repos.
 
+use std::thread;
+
 use serde_json::json;
 
 use crate::cli::Cli;
 use crate::rig::until;
-use crate::stage::Stage;
+use crate::stage::{BEFORE_ENTER, Stage};
 
 for_each_cli!(starts_when_it_may_write_nothing, writes_in_the_worktree_beside_its_own);
 
@@ -17,6 +19,19 @@ fn with_engine(cli: Cli, args: &[&str]) -> Stage {
     stage.rig.write(".fleet/fleet.yaml", &config.to_string());
     stage.rig.ok(&["trust"]);
     stage.spawn();
+    if cli == Cli::Claude {
+        stage.wait_state("blocked trust");
+        // Keys that come too soon put the choice back on No.
+        until("the dialog to take a yes", || {
+            let screen = stage.rig.capture("api");
+            if !screen.contains("Yes, add it") {
+                return Some(());
+            }
+            stage.keys(&[if screen.contains("❯ Yes, add it") { "Enter" } else { "Down" }]);
+            thread::sleep(BEFORE_ENTER * 3);
+            None
+        });
+    }
     stage.wait_state("idle");
     stage
 }
