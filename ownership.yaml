@@ -6,18 +6,18 @@ owners:
   bus-: ["src/domain/**", "src/verbs/**", "src/mcp/**", "src/cli/**", "config/prompts/**"]
   home-: ["src/home/**", "src/search/**", "config/home/**"]
   harness-: ["src/harness/**", "config/harnesses/**", "src/demo/**", "config/demo/**"]
-  code-: ["src/gate/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]
+  code-: ["src/gate/**", "src/checks/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]
   release-: [".ci/**", "/*.toml", "/build.rs", "benches/**", "/LICENSE-*", "/.gitignore", "/ownership.yaml"]
 exempt: ["tests/**", "docs/**", "/README.md", "*.lock"]
 
 rules:
   - in: "src/domain/**"
-    forbid: 'crate::(\{|(cli|client|demo|server|keeper|ui|mcp|verbs|wire|nodes|gate|panes|term|harness|git|home|search|os)\b)'
+    forbid: 'crate::(\{|(cli|client|demo|server|keeper|ui|mcp|verbs|wire|nodes|gate|panes|term|harness|checks|git|home|search|os)\b)'
     why: The domain imports nothing above it.
   - in: "src/domain/**"
     forbid: '\b(tokio|ratatui|crossterm)::|std::(fs|process|net|thread|env)\b|(Timestamp|Instant|SystemTime)::now'
     why: The domain does no I/O and reads no clock. Rules take the time as an argument.
-  - in: ["src/panes/**", "src/term/**", "src/harness/**", "src/git/**", "src/home/**", "src/search/**", "src/os/**"]
+  - in: ["src/panes/**", "src/term/**", "src/harness/**", "src/checks/**", "src/git/**", "src/home/**", "src/search/**", "src/os/**"]
     forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|verbs|wire|nodes|gate)\b'
     why: An adapter knows one outside thing, and nothing of who uses it.
   - in: "src/gate/**"

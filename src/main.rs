@@ -1,5 +1,6 @@
 //! `fleet`: a terminal multiplexer for long-lived specialist agents. See `docs/architecture.md`.
 
+mod checks;
 mod cli;
 mod client;
 mod demo;

@@ -1,5 +1,6 @@
 //! The rules. Nothing here does I/O, reads a clock, or knows of tokio or ratatui.
 
+pub mod acceptance;
 pub mod activity;
 pub mod agents;
 pub mod architecture;

@@ -1,0 +1,53 @@
+//! `commit`: the hand-in names one that is in the repo, and newer than the task.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::Outcome;
+use crate::domain::acceptance::{Request, excerpt};
+use crate::git;
+
+/// The lengths of a commit's id, from git's shortest by default to a whole SHA-256.
+const ID_LENGTHS: std::ops::RangeInclusive<usize> = 7..=64;
+
+/// A hand-in may hold a whole log, and each id costs a process.
+const MOST_TRIED: usize = 200;
+
+pub fn check(request: &Request, folder: &Path) -> Outcome {
+    let mut seen = HashSet::new();
+    let ids = (request.hand_in.split(|c: char| !c.is_alphanumeric()))
+        .filter(|word| ID_LENGTHS.contains(&word.len()) && word.chars().all(|c| c.is_ascii_hexdigit()))
+        .map(str::to_lowercase)
+        .filter(|id| seen.insert(id.clone()));
+    let mut faults = Vec::new();
+    for id in ids.take(MOST_TRIED) {
+        match examine(&id, request, folder) {
+            Ok(evidence) => return Ok(evidence),
+            Err(fault) => faults.push(fault),
+        }
+    }
+    if faults.is_empty() {
+        return Err("the hand-in names no commit; give its id, as `git rev-parse HEAD` prints it".into());
+    }
+    faults.truncate(5);
+    Err(faults.join("\n"))
+}
+
+fn examine(id: &str, request: &Request, folder: &Path) -> Outcome {
+    let commit = format!("{id}^{{commit}}");
+    let shown = git::run(folder, ["log", "-1", "--no-show-signature", "--format=%H%n%ct%n%s", &commit, "--"]);
+    let shown = shown.unwrap_or_default();
+    let mut fields = shown.lines();
+    // A branch may be named like an id.
+    let Some(full) = fields.next().filter(|full| full.starts_with(id)) else {
+        return Err(format!("{id} is no commit in {}", folder.display()));
+    };
+    let made: i64 = fields.next().and_then(|seconds| seconds.parse().ok()).unwrap_or_default();
+    let named =
+        format!("{} \"{}\"", &full[..ID_LENGTHS.start() + 3], excerpt(fields.next().unwrap_or_default()));
+    let leads_to = |tip: &str| git::run(folder, ["merge-base", "--is-ancestor", "--", full, tip]).is_ok();
+    if made < request.added.as_second() || request.base.as_deref().is_some_and(leads_to) {
+        return Err(format!("{named} predates the task"));
+    }
+    Ok(if leads_to("HEAD") { named } else { format!("{named}, which is not in what is checked out") })
+}
