@@ -14,6 +14,9 @@ use super::fuzzy::{MATCHER, Term, in_order, letters};
 /// What stands between the path and the heading in a label.
 const JOINER: &str = " # ";
 
+/// Stands for the path of a message, which is long and only repeats its subject.
+const MAIL: &str = "mail";
+
 #[derive(Debug, Default)]
 pub struct Catalog {
     /// The paths and then the headings, shortest first: the order of equally good matches.
@@ -36,7 +39,7 @@ impl Catalog {
     pub fn new(documents: &[Arc<Document>]) -> Self {
         let mut texts = Vec::new();
         for (document, at) in documents.iter().zip(0..) {
-            texts.push((document.path.as_str(), at, None));
+            texts.extend((!document.is_message()).then_some((document.path.as_str(), at, None)));
             texts.extend(
                 document.headings.iter().zip(0..).map(|((text, _), nth)| (text.as_str(), at, Some(nth))),
             );
@@ -126,8 +129,9 @@ fn append<T>(store: &mut Vec<T>, items: impl Iterator<Item = T>) -> Range<u32> {
 }
 
 fn describe(document: &Document, heading: Option<u32>, terms: &[Term], matcher: &mut Matcher) -> Match {
-    let path = document.path.as_str();
-    let heading = heading.map(|nth| &document.headings[nth as usize]);
+    let path = if document.is_message() { MAIL } else { &document.path };
+    let heading = heading.or(document.is_message().then_some(0));
+    let heading = heading.and_then(|nth| document.headings.get(nth as usize));
     let shift = (path.chars().count() + JOINER.len()) as u32;
     let indices = terms.iter().flat_map(|term| {
         let in_path = term.locate(path, matcher).unwrap_or_default();
@@ -137,7 +141,7 @@ fn describe(document: &Document, heading: Option<u32>, terms: &[Term], matcher: 
         }
     });
     Match {
-        path: path.into(),
+        path: document.path.clone(),
         heading: heading.map(|(heading, _)| heading.clone()),
         line: heading.map_or(1, |(_, line)| *line),
         label: heading.map_or_else(|| path.into(), |(heading, _)| [path, heading].join(JOINER)),

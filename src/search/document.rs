@@ -83,6 +83,10 @@ impl Document {
         Self { path: path.into(), text: text.into(), start, headings, vocabulary: vocabulary.into(), words }
     }
 
+    pub fn is_message(&self) -> bool {
+        self.start > 0
+    }
+
     /// Its first heading, or else its file's name.
     pub fn title(&self) -> &str {
         let path = self.path.as_str();

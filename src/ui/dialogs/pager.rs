@@ -6,6 +6,7 @@ use ratatui::text::Line;
 use serde_json::json;
 
 use super::Dialog;
+use crate::search;
 use crate::term::Size;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
@@ -97,6 +98,10 @@ pub(super) fn render_document(look: Look, path: &str, line: usize, cols: u16) ->
     let Some(text) = look.world.docs.text(path) else {
         return (vec![look.muted("This document is gone, or is not one that fleet reads.").into()], 0);
     };
+    // Markdown would run a message's headers together. Two spaces end a line.
+    let headers = search::thread_of(path, look.world.bus)
+        .map_or(0, |_| text.lines().take_while(|line| !line.is_empty()).count());
+    let text = text.replacen('\n', "  \n", headers);
     let rendered = markdown::render(&text, cols, look.theme, look.glyphs());
     let row = rendered.row_of(line);
     (rendered.lines, row)
