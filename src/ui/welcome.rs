@@ -1,5 +1,7 @@
 //! What shows while there is no pane: the ways to begin.
 
+use std::cmp::Reverse;
+
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
@@ -50,6 +52,13 @@ pub fn choices(world: &World) -> Vec<Choice> {
             "where it left off",
             call.into(),
         ));
+    }
+    let mut sleepers: Vec<_> =
+        world.roster.iter().filter(|agent| agent.lifecycle == Lifecycle::Dehydrated).collect();
+    sleepers.sort_by_key(|agent| Reverse((agent.prefix == *world.coordinator, agent.slept)));
+    for agent in sleepers.into_iter().take(3) {
+        let call = Call::new("rehydrate_agent", json!({"prefix": agent.prefix})).followed();
+        choices.push(choice(&format!("Wake {}", agent.prefix.short()), "with what it saved", call.into()));
     }
     choices.push(choice("Open a shell", "use it as you would tmux", Step::Do(Action::NewWindow)));
     choices.push(match world.roster.is_empty() {

@@ -184,3 +184,12 @@ fn in_a_crowd_of_sleepers_those_at_work_head_the_roster() {
     client.keys("C-b g / idle14 Enter");
     client.wait_for("Wake idle14?");
 }
+
+#[test]
+fn the_empty_screen_offers_to_wake_a_sleeper() {
+    let rig = fleet_of(&["api"]);
+    rig.ok(&["agent", "dehydrate", "api", "--force"]);
+    let client = rig.attach(&["attach"], 80, 24);
+    client.click(client.find("Wake api"));
+    wait_lifecycle(&rig, "api", "live");
+}
