@@ -1,9 +1,13 @@
 //! What becomes of an agent, its worktree and its branches once its work has landed.
 
+use std::fs;
+use std::process::Stdio;
+
 use serde_json::json;
 
 use crate::landing::{HELD_TEST, Worker, assert_outcome, let_test_pass, reaches, shop_with, test_started};
-use crate::rig::{Rig, until};
+use crate::landing_checkout::script;
+use crate::rig::{Rig, installed, until};
 
 /// Waits until an agent has left, and its worktree has been put away.
 #[track_caller]
@@ -119,4 +123,24 @@ fn an_agent_that_does_not_save_stays_with_its_worktree() {
     rig.wait_need("fix- did not save its context");
     assert_eq!(rig.agent("fix")["lifecycle"], "live");
     assert!(Worker::of(&rig, "fix").folder.exists());
+}
+
+#[test]
+fn an_agent_whose_work_lands_as_it_starts_is_asked_to_leave_once_it_has() {
+    let rig = shop_with(json!({"merge": {"test": HELD_TEST}}));
+    rig.spawn_scripted("fix");
+    Worker::of(&rig, "fix").commit("fix", "");
+    let queued = rig.call("wrap_up", json!({"prefix": "fix"}));
+    test_started(&rig, 1);
+    rig.ok(&["close", "fix"]);
+    let hold = "mkdir ~/held 2>/dev/null && until [ -e ~/start ]; do sleep 0.05; done";
+    script(&rig, rig.bin().join("git.new"), &format!("{hold}\nexec '{}' \"$@\"", installed("git").display()));
+    fs::rename(rig.bin().join("git.new"), rig.bin().join("git")).unwrap();
+    let mut spawning = rig.command(&["agent", "restart", "fix"]).stdout(Stdio::null()).spawn().unwrap();
+    until("the start to be held", || rig.user_home().join("held").exists().then_some(()));
+    let_test_pass(&rig);
+    reaches(&rig, &queued, "merged");
+    rig.write(rig.user_home().join("start"), "");
+    spawning.wait().unwrap();
+    rig.wait_need("fix- did not save its context");
 }

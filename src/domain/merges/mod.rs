@@ -62,6 +62,8 @@ impl fmt::Display for Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Parting {
+    /// It is starting, and will be asked to leave once it has.
+    Due,
     /// It has been asked to leave, and may finish its turn.
     Asked,
     /// It has gone, and its worktrees are being put away.

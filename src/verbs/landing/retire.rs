@@ -22,18 +22,26 @@ pub fn retire(cx: &mut Context, mut hand_in: HandIn, subject: &str, news: &str) 
                     turn: fleet then closes your session.";
     let body = format!("{news}\n{farewell}");
     // Pushed mail that nobody can take would wait for ever, and call the operator.
-    let listens = can_be_woken(cx, &hand_in.agent);
+    let listens = can_be_woken(cx, &hand_in.agent) || cx.launches.is_under_way(&hand_in.agent);
     let priority = if listens { Priority::Normal } else { Priority::Info };
     hand_in.notice = post::notify(cx, &hand_in.agent, priority, subject, body.clone());
-    if listens {
+    ask(cx, HandIn { reason: Some(body), ..hand_in });
+}
+
+fn ask(cx: &mut Context, hand_in: HandIn) {
+    let is_starting = cx.launches.is_under_way(&hand_in.agent);
+    if !is_starting && can_be_woken(cx, &hand_in.agent) {
         sleep::begin(cx, &hand_in.agent, Cause::Retiring);
     }
-    queue::store(cx, HandIn { parting: Some(Parting::Asked), reason: Some(body), ..hand_in });
+    queue::store(
+        cx,
+        HandIn { parting: Some(if is_starting { Parting::Due } else { Parting::Asked }), ..hand_in },
+    );
 }
 
 /// Lets an agent stay that has more to hand in.
 pub fn reprieve(cx: &mut Context, agent: &Prefix) {
-    let asked = |hand_in: &&HandIn| hand_in.agent == *agent && hand_in.parting == Some(Parting::Asked);
+    let asked = |hand_in: &&HandIn| hand_in.agent == *agent && hand_in.parting != Some(Parting::Clearing);
     for hand_in in cx.records.ledger().merges().parting().filter(asked).cloned().collect::<Vec<_>>() {
         queue::store(cx, HandIn { parting: None, ..hand_in });
     }
@@ -81,6 +89,10 @@ pub fn tend(cx: &mut Context) {
         if hand_in.parting == Some(Parting::Clearing) {
             close_pane(cx, &agent);
             clear(cx, hand_in.id, agent);
+        } else if hand_in.parting == Some(Parting::Due) {
+            if !cx.launches.is_under_way(&agent.prefix) {
+                ask(cx, hand_in);
+            }
         } else if !can_be_woken(cx, &agent.prefix) && !cx.launches.is_under_way(&agent.prefix) {
             // It has exited, or there is no way to ask it to save.
             queue::store(cx, HandIn { parting: Some(Parting::Clearing), ..hand_in });
