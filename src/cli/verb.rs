@@ -14,7 +14,7 @@ use crate::wire::link::Link;
 use crate::wire::{Op, Request, Response};
 
 /// The arguments that hold long text, for which `-` means standard input.
-const LONG_TEXT: &[&str] = &["body", "launch_prompt", "question", "detail", "text"];
+const LONG_TEXT: &[&str] = &["body", "launch_prompt", "question", "detail", "text", "spec", "note"];
 
 fn read_input() -> Result<String, Refusal> {
     let mut bytes = Vec::new();

@@ -58,6 +58,8 @@ pub enum NeedKind {
         #[serde(rename = "hand_in")]
         id: String,
     },
+    /// A task to judge, or one that is stuck. Settled by `accept_task`, `retry_task`, `mail_task` or `cancel_task`.
+    Task { task: String },
     /// Settled by mending it, or by `dismiss`.
     Failure,
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::bus::Priority;
 use super::claims::Terms;
 use super::merges::{MergeKeys, MergeSettings};
+use super::tasks::TaskSettings;
 use super::wake::WakeSettings;
 use super::worktrees::WorktreeSettings;
 use super::{Prefix, Refusal, Span};
@@ -38,6 +39,7 @@ pub struct Config {
     pub wake: WakeSettings,
     /// The shell command that does a task headless.
     pub runner: Option<String>,
+    pub tasks: TaskSettings,
     /// The machines that run tasks. This one is `local`.
     pub nodes: BTreeMap<String, NodeSettings>,
 }
@@ -60,6 +62,7 @@ impl Default for Config {
             resources: Terms::default(),
             wake: WakeSettings::default(),
             runner: None,
+            tasks: TaskSettings::default(),
             nodes: BTreeMap::new(),
         }
     }
@@ -68,7 +71,7 @@ impl Default for Config {
 impl Config {
     /// The keys that are set, are reserved by the format, and have no effect in this version.
     pub fn idle_keys(&self) -> Vec<&'static str> {
-        let reserved = [("budget", self.budget.is_some()), ("runner", self.runner.is_some())];
+        let reserved = [("budget", self.budget.is_some())];
         reserved.into_iter().filter(|(_, set)| *set).map(|(key, _)| key).collect()
     }
 

@@ -11,7 +11,9 @@ use super::merges::{HandIn, Merges};
 use super::ownership::{Grant, Grants};
 use super::proposals::{Listing, Listings};
 use super::sessions::{Session, Sessions};
+use super::tasks::{Progress, Task, Tasks};
 use super::wake::{Climbs, Off, Passage};
+use super::witness::{Entry, Witness};
 use super::{Party, Prefix};
 
 /// Something that happened and must outlast the server: one line of the journal.
@@ -74,6 +76,18 @@ pub enum Fact {
     },
     /// A hand-in's whole record; the last one stands.
     HandIn(HandIn),
+    TaskAdded(Box<Task>),
+    /// All of a task that changes; the last one stands.
+    TaskMoved {
+        id: String,
+        progress: Box<Progress>,
+    },
+    /// A task's verdict is now for another to hear.
+    TaskRedirected {
+        id: String,
+        to: Party,
+    },
+    Witnessed(Entry),
     /// Mail between these two is held.
     Paused {
         agents: Pair,
@@ -96,6 +110,8 @@ pub struct Ledger {
     rallies: Rallies,
     grants: Grants,
     merges: Merges,
+    tasks: Tasks,
+    witness: Witness,
 }
 
 impl Ledger {
@@ -131,6 +147,14 @@ impl Ledger {
         &self.merges
     }
 
+    pub fn tasks(&self) -> &Tasks {
+        &self.tasks
+    }
+
+    pub fn witness(&self) -> &Witness {
+        &self.witness
+    }
+
     pub fn grants(&self) -> &Grants {
         &self.grants
     }
@@ -154,6 +178,10 @@ impl Ledger {
             Fact::Granted(grant) => self.grants.add(grant),
             Fact::Revoked { ids } => self.grants.end(|grant| ids.contains(&grant.id)),
             Fact::HandIn(hand_in) => self.merges.put(hand_in),
+            Fact::TaskAdded(task) => self.tasks.add(*task),
+            Fact::TaskMoved { id, progress } => self.tasks.advance(&id, *progress),
+            Fact::TaskRedirected { id, to } => self.tasks.redirect(&id, to),
+            Fact::Witnessed(entry) => self.witness.add(entry),
             Fact::Reminded { ids } => self.bus.remind(ids),
             Fact::Paused { agents, since } => self.rallies.pause(agents, since),
             Fact::Unpaused { agents } => self.rallies.release(&agents),

@@ -25,8 +25,10 @@ mod refusal;
 pub mod secrets;
 pub mod sessions;
 mod span;
+pub mod tasks;
 pub mod timeline;
 pub mod wake;
+pub mod witness;
 pub mod worktrees;
 
 pub use ledger::{Fact, Ledger};

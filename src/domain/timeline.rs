@@ -32,6 +32,8 @@ pub enum EventKind {
     Merge,
     /// A goal or an open loop was added or moved on.
     Goal,
+    /// A task was added, or has got further.
+    Task,
 }
 
 /// One line of the timeline.

@@ -20,6 +20,7 @@ pub mod settings;
 pub mod site;
 pub mod store;
 mod targets;
+pub mod tasks;
 pub mod territory;
 pub mod text;
 pub mod workspace;

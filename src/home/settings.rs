@@ -143,11 +143,18 @@ impl Settings {
             .chain(repos)
             .chain(super::ladder::check_commands(&self.config.wake))
             .chain(self.test_commands())
+            .chain(self.runner_command())
+            .chain(self.config.tasks.patterns().map(|(reach, pattern)| pattern_command(reach, pattern)))
             .chain(self.worktree_commands())
             .chain(self.all_forge_commands())
             .chain(self.config.nodes.keys().filter_map(|name| self.node_command(name)))
             .chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name)))
             .collect()
+    }
+
+    pub fn runner_command(&self) -> Option<Command> {
+        let line = self.config.runner.clone().filter(|line| !line.trim().is_empty())?;
+        Some(Command::new("runner".to_owned(), line))
     }
 
     /// The operator's own commands for the forge of the repo with this `Repo::name`.
@@ -225,6 +232,11 @@ impl Settings {
             self.config.harnesses.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
         Some(Command::new(format!("harnesses.{name}"), definition.to_string()))
     }
+}
+
+/// A pattern under `tasks`, which approves in advance what it covers.
+pub fn pattern_command(reach: crate::domain::tasks::Reach, pattern: &str) -> Command {
+    Command::new(format!("tasks.allow_{}", reach.key()), pattern.to_owned())
 }
 
 fn agent_commands(key: &str, settings: &crate::domain::config::AgentSettings) -> Vec<Command> {

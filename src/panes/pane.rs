@@ -26,6 +26,9 @@ pub struct PaneRecord {
     pub id: PaneId,
     pub name: String,
     pub agent: Option<Prefix>,
+    /// The id of the headless run that it holds.
+    #[serde(default)]
+    pub run: Option<String>,
     /// Empty for a shell, and for an agent, whose record says how it is launched.
     pub command: Vec<String>,
     pub folder: PathBuf,
@@ -39,7 +42,18 @@ pub struct PaneRecord {
 impl PaneRecord {
     pub fn new(id: PaneId, name: String, folder: PathBuf) -> Self {
         let (command, transient) = (Vec::new(), false);
-        Self { id, name, agent: None, command, folder, pinned: None, transient, exit: None, occupant: None }
+        Self {
+            id,
+            name,
+            agent: None,
+            run: None,
+            command,
+            folder,
+            pinned: None,
+            transient,
+            exit: None,
+            occupant: None,
+        }
     }
 }
 
@@ -53,6 +67,7 @@ pub struct Pane {
     pub id: PaneId,
     pub name: String,
     pub agent: Option<Prefix>,
+    pub run: Option<String>,
     pub terminal: Terminal,
     pub pinned: Option<Size>,
     /// The agent CLI that runs here, whether fleet or a person started it.
@@ -68,12 +83,13 @@ pub struct Pane {
 
 impl Pane {
     pub fn new(record: PaneRecord, terminal: Terminal) -> Self {
-        let PaneRecord { id, name, agent, command, folder, pinned, transient, exit, occupant } = record;
+        let PaneRecord { id, name, agent, run, command, folder, pinned, transient, exit, occupant } = record;
         let (process, input) = (exit.map_or(Process::Starting, Process::Ended), VecDeque::new());
         Self {
             id,
             name,
             agent,
+            run,
             terminal,
             pinned,
             occupant,
@@ -91,6 +107,7 @@ impl Pane {
             id: self.id,
             name: self.name.clone(),
             agent: self.agent.clone(),
+            run: self.run.clone(),
             command: self.command.clone(),
             folder: self.folder.clone(),
             pinned: self.pinned,

@@ -6,7 +6,9 @@ use super::calls::{Asker, Calls, Form};
 use super::socket::{ConnectionId, Connections};
 use crate::domain::Refusal;
 use crate::domain::timeline::{Event, EventKind};
+use crate::domain::witness::Surface;
 use crate::mcp::{self, Routed};
+use crate::verbs::tasks::witness;
 use crate::verbs::{self, Access, Caller, Context, Outcome, Step, delivery, hooks};
 use crate::wire::{Answer, Op, Response};
 
@@ -25,6 +27,10 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
         Op::Mcp { message } => match mcp::route(&message, true) {
             Routed::Call { id, verb, args } => {
                 asker.form = Form::Mcp(id);
+                let caller = caller.map(|caller| match caller.surface {
+                    Surface::Cli => Caller { surface: Surface::Mcp, ..caller },
+                    _ => caller,
+                });
                 calls.begin(asker, cx, |cx| run(cx, &caller?, &verb, args));
             }
             Routed::Answer(answer) => calls.begin(asker, cx, |_| caller.and_then(|_| Outcome::done(answer))),
@@ -49,7 +55,12 @@ pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> Step {
         let event = Event::new(cx.now, caller.party.clone(), EventKind::Tool, &text);
         cx.timeline.push(Event { tool: Some(verb.name.to_owned()), ..event });
     }
-    verb.run(args, caller, cx)
+    let made = witness::move_of(caller, verb.name, &args);
+    let outcome = verb.run(args, caller, cx)?;
+    if let Some((kind, text)) = made {
+        witness::record(cx, caller, kind, None, &text);
+    }
+    Ok(outcome)
 }
 
 /// Sends an answer on the socket, in JSON-RPC if it was asked for with the id `rpc`.

@@ -68,6 +68,7 @@ impl Server {
                 }
                 if is_all && report.logged.is_ok() {
                     cx.landing.saved();
+                    cx.dispatch.saved();
                 }
                 self.calls.stored(report);
                 self.disk.committer.nudge();
@@ -90,7 +91,7 @@ impl Server {
         self.reload_settings();
         proposals::catch_up(&mut self.cx);
         let caller = crate::verbs::sessions::attend(&mut self.cx, &identity, &op)
-            .and_then(|()| Caller::identify(&identity, self.cx.records.roster()));
+            .and_then(|()| Caller::identify(&identity, self.cx.records.ledger()));
         let outcome = match op {
             Op::Attach(hello) => caller.and_then(|caller| self.attach(connection, &caller, hello, fd)),
             Op::Events { after } => caller.map(|_| {

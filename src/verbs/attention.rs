@@ -31,6 +31,7 @@ pub fn gather(cx: &Context) -> Vec<Need> {
         .chain(super::sessions::needs(cx))
         .chain(super::pauses::needs(cx))
         .chain(super::landing::needs(cx))
+        .chain(super::tasks::needs(cx))
         .chain(super::guard::needs(cx));
     let all = dialogs(cx).chain(threads(cx)).chain(proposals(cx)).chain(untrusted(cx)).chain(standing);
     let mut needs: Vec<Need> = Vec::new();
@@ -138,7 +139,9 @@ fn untrusted(cx: &Context) -> impl Iterator<Item = Need> {
 pub fn resumable(cx: &Context) -> impl Iterator<Item = &Pane> {
     let starting =
         |pane: &Pane| pane.agent.as_ref().is_some_and(|prefix| cx.launches.stage(prefix).is_some());
-    cx.panes.iter().filter(move |pane| pane.exit() == Some(Exit::Shutdown) && !starting(pane))
+    cx.panes
+        .iter()
+        .filter(move |pane| pane.exit() == Some(Exit::Shutdown) && pane.run.is_none() && !starting(pane))
 }
 
 fn resume(cx: &Context) -> Option<Need> {
@@ -199,6 +202,7 @@ impl Verb for ListNeeds {
                 }
                 "review" => format!("merge diff|approve|send-back {}", text(need, "hand_in")),
                 "blocked" => format!("merge retry|cancel {}", text(need, "hand_in")),
+                "task" => format!("task show|accept|retry|cancel {}", text(need, "task")),
                 "failure" => format!("dismiss {}", text(need, "id")),
                 other => other.to_owned(),
             };

@@ -1,7 +1,9 @@
 //! Who is calling.
 
 use crate::domain::agents::Roster;
-use crate::domain::{Party, Prefix, Refusal};
+use crate::domain::tasks::State;
+use crate::domain::witness::Surface;
+use crate::domain::{Ledger, Party, Prefix, Refusal};
 use crate::wire::Identity;
 
 /// A caller that the server has checked.
@@ -10,13 +12,18 @@ pub struct Caller {
     pub party: Party,
     /// Tells apart the sessions that act as one agent from outside its pane.
     pub session: Option<String>,
+    pub surface: Surface,
 }
 
 impl Caller {
-    pub const OPERATOR: Self = Self { party: Party::Operator, session: None };
+    pub const OPERATOR: Self = Self { party: Party::Operator, session: None, surface: Surface::Tui };
+    pub const FLEET: Self = Self { party: Party::Fleet, session: None, surface: Surface::Fleet };
 
-    pub fn identify(identity: &Identity, roster: &Roster) -> Result<Self, Refusal> {
-        let launched = identity.agent.as_deref().map(|value| launched_as(value, roster)).transpose()?;
+    pub fn identify(identity: &Identity, ledger: &Ledger) -> Result<Self, Refusal> {
+        let (roster, value) = (ledger.roster(), identity.agent.as_deref());
+        let run = value.and_then(|value| running_as(value, ledger));
+        let surface = if run.is_some() { Surface::Headless } else { Surface::Cli };
+        let launched = value.map(|value| run.map_or_else(|| launched_as(value, roster), Ok)).transpose()?;
         let acting = identity.acting_as.as_deref().map(str::parse::<Party>).transpose();
         let party =
             match (launched, acting.map_err(|cause| Refusal::new(cause, "--as takes an agent's name"))?) {
@@ -30,7 +37,7 @@ impl Caller {
                 }
                 (None, Some(Party::Operator) | None) => Party::Operator,
             };
-        Ok(Self { party, session: identity.session.clone() })
+        Ok(Self { party, session: identity.session.clone(), surface })
     }
 
     pub fn agent(&self) -> Option<&Prefix> {
@@ -71,4 +78,11 @@ fn launched_as(value: &str, roster: &Roster) -> Result<Prefix, Refusal> {
             "this process is not of a current launch in this fleet; the operator can use `fleet --as NAME`",
         )
     })
+}
+
+/// The worker of the task whose latest run has this `FLEET_AGENT`. It holds for the checks of that run too.
+fn running_as(value: &str, ledger: &Ledger) -> Option<Prefix> {
+    let (name, run) = value.split_once(':')?;
+    let task = ledger.tasks().of_run(run).filter(|task| task.state() != State::Cancelled)?;
+    (task.worker.as_str() == name).then(|| task.worker.clone())
 }

@@ -29,6 +29,7 @@ mod leases;
 mod mail;
 pub mod map;
 mod memory;
+pub mod nodes;
 pub mod observe;
 mod owners;
 mod panes;
@@ -45,6 +46,7 @@ mod simulation;
 pub mod sleep;
 mod spawn;
 mod spec;
+pub mod tasks;
 mod tend;
 pub mod trust;
 pub mod wake;
@@ -142,6 +144,16 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<goals::ListLoops>(),
             Spec::of::<goals::OpenLoop>(),
             Spec::of::<goals::CloseLoop>(),
+            Spec::of::<tasks::AddTask>(),
+            Spec::of::<tasks::ListTasks>(),
+            Spec::of::<tasks::ReadTask>(),
+            Spec::of::<tasks::LaunchTask>(),
+            Spec::of::<tasks::MailTask>(),
+            Spec::of::<tasks::TaskDone>(),
+            Spec::of::<tasks::AcceptTask>(),
+            Spec::of::<tasks::RetryTask>(),
+            Spec::of::<tasks::CancelTask>(),
+            Spec::of::<tasks::witness::Witness>(),
             Spec::of::<trust::ListCommands>(),
             Spec::of::<trust::Trust>(),
             Spec::of::<owners::OwnerOf>(),

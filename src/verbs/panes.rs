@@ -72,8 +72,11 @@ impl RunPane {
         let name =
             self.name.unwrap_or_else(|| cx.panes.free_name(program.rsplit('/').next().unwrap_or(program)));
 
-        let spent =
-            cx.panes.find_mut(&name).ok().filter(|pane| pane.exit().is_some() && pane.agent.is_none());
+        let spent = cx
+            .panes
+            .find_mut(&name)
+            .ok()
+            .filter(|pane| pane.exit().is_some() && pane.agent.is_none() && pane.run.is_none());
         let (id, is_new) = if let Some(pane) = spent {
             pane.pinned = self.size.map(Size::clamped);
             pane.restart(self.command.clone(), folder);

@@ -33,6 +33,12 @@ pub fn rerun(cx: &mut Context, id: PaneId) -> Result<(), Refusal> {
     if let Some(prefix) = pane.agent.clone() {
         return launch::start(cx, &prefix);
     }
+    if pane.run.is_some() {
+        return Err(Refusal::new(
+            format!("{} held a run, which starts only once", pane.name),
+            "`fleet task retry ID` runs its task again",
+        ));
+    }
     let command = pane.command().to_vec();
     pane.restart(command.clone(), pane.folder().to_owned());
     spawn(cx, id, command, cx.environment.variables());

@@ -96,7 +96,7 @@ impl Server {
 
     fn call(&mut self, agent: &str, verb: &str, args: Value) -> crate::wire::Answer {
         self.cx.now = Timestamp::now();
-        let caller = Caller { party: agent.parse().unwrap(), session: None };
+        let caller = Caller { party: agent.parse().unwrap(), ..Caller::OPERATOR };
         match super::find(verb).unwrap().run(args, &caller, &mut self.cx).unwrap() {
             Outcome::Done(answer) => answer,
             _ => unreachable!("mail is answered at once"),

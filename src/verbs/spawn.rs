@@ -124,6 +124,18 @@ impl SpawnAgent {
     }
 
     fn record(&self, caller: &Caller, isolated: bool, cx: &Context) -> Result<Agent, Refusal> {
+        if caller.surface == crate::domain::witness::Surface::Headless {
+            return Err(Refusal::new(
+                "a headless run may not spawn",
+                "do the work yourself, or say in your hand-in what is left",
+            ));
+        }
+        if let Some(task) = cx.records.ledger().tasks().of_worker(&self.prefix) {
+            return Err(Refusal::new(
+                format!("{} names the runs of task {}", self.prefix, task.id),
+                "choose another name",
+            ));
+        }
         Ok(Agent {
             harness: self.harness(caller, cx)?,
             prefix: self.prefix.clone(),

@@ -7,6 +7,7 @@ use super::{Context, delivery, landing, leases, map, proposals, sessions, sleep}
 /// Takes each long operation a step on. Returns when to look again if nothing else happens.
 pub fn tend(cx: &mut Context) -> Option<Timestamp> {
     map::tend(cx);
+    super::tasks::tend(cx);
     let due = [
         proposals::tend(cx),
         landing::tend(cx),

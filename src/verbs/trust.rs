@@ -8,15 +8,21 @@ use serde_json::{Value, json};
 use super::spec::{items, table, text};
 use super::{Caller, Context, Outcome, Step, Verb, launch};
 use crate::domain::Refusal;
+use crate::domain::witness::Move;
 use crate::home::approvals::{Approvals, Command};
 use crate::home::settings::{MERGE_TEST, MERGE_TEST_RISK};
 
-/// What `fleet.yaml` and the wake ladder name, and what waiting launches would install.
+/// What `fleet.yaml` and the wake ladder name, what waiting launches would install, and what tasks wait for.
 fn commands(cx: &Context) -> Vec<Command> {
     let mut commands = cx.settings.commands();
     for command in cx.launches.untrusted().flat_map(|(.., waiting)| waiting).chain(cx.asks.commands()) {
         if !commands.contains(command) {
             commands.push(command.clone());
+        }
+    }
+    for (_, command) in super::tasks::commands(cx) {
+        if !commands.contains(&command) {
+            commands.push(command);
         }
     }
     commands
@@ -73,12 +79,14 @@ impl Verb for Trust {
     const NAME: &str = "trust";
     const COMMAND: &[&str] = &[];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let command =
             commands(cx).into_iter().find(|command| command.digest == self.digest).ok_or_else(|| {
                 Refusal::new("that command has changed since it was shown", "look again with `fleet trust`")
             })?;
         cx.approvals.approve(&command)?;
+        // Its text may hold a secret, and the log is committed.
+        super::tasks::witness::record(cx, caller, Move::Approval, None, &format!("trust {}", command.source));
         super::guard::refresh(cx, true);
         super::wake::approved(cx, &command);
         launch::retry_untrusted(cx);

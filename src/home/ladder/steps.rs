@@ -28,6 +28,9 @@ pub struct Known {
     pub owns: String,
     pub mail: String,
     pub decided: String,
+    pub tasks: String,
+    /// Of every task on record, in lower case. Their specs' files say nothing of their states.
+    pub task_ids: std::collections::HashSet<String>,
 }
 
 /// All that one agent's steps are made from.
@@ -140,13 +143,16 @@ impl Writer<'_> {
 
     fn dispatch(&self, rung: &Rung) -> Result<String, Hitch> {
         let sources = rung.src().map_or(vec!["home:tasks", "home:tasks/dispatch"], |src| vec![src]);
-        let mut lines = String::new();
+        let mut lines = self.sources.known.tasks.clone();
         for src in sources {
             let Some(folder) = self.reach.open(&self.locate(src))? else { continue };
             let mut paths: Vec<_> =
                 folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
             paths.retain(|path| {
-                path.extension().is_some_and(|end| end == "md") && !path.ends_with("README.md")
+                let id = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+                path.extension().is_some_and(|end| end == "md")
+                    && id != "readme"
+                    && !self.sources.known.task_ids.contains(&id)
             });
             paths.sort();
             for path in paths {

@@ -118,6 +118,10 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             (Nav::Accept, "approve", call("approve_hand_in", json!({"id": id}))),
             (Nav::Refuse, "send back", git::send_back(id)),
         ],
+        NeedKind::Task { task } => vec![
+            (Nav::Accept, "accept", call("accept_task", json!({"id": task, "verdict": "ok"}))),
+            (Nav::Refuse, "cancel the task", call("cancel_task", json!({"id": task}))),
+        ],
         NeedKind::Blocked { id } => vec![
             (Nav::Accept, "try again", call("retry_hand_in", json!({"id": id}))),
             (Nav::Refuse, "cancel the hand-in", call("cancel_hand_in", json!({"id": id}))),
@@ -172,6 +176,7 @@ fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
         NeedKind::Mail { .. } => "→ ".fg(theme.info),
         NeedKind::Proposal { .. } | NeedKind::Resume => "+ ".fg(theme.success),
         NeedKind::Claim { .. } => "◌ ".fg(theme.warning),
+        NeedKind::Task { .. } => "◆ ".fg(theme.warning),
         NeedKind::Review { .. } => "± ".fg(theme.info),
         NeedKind::Blocked { .. } => "▲ ".fg(theme.warning),
         NeedKind::Issue { .. } => "! ".fg(theme.error),

@@ -47,6 +47,7 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
             EventKind::Claim => ("■", theme.info, theme.text),
             EventKind::Merge => ("±", theme.success, theme.text),
             EventKind::Issue => ("!", theme.warning, theme.text),
+            EventKind::Task => ("◆", theme.info, theme.text),
             EventKind::Goal => ("→", theme.info, theme.text),
             EventKind::Breach => ("✗", theme.warning, theme.warning),
             EventKind::Failure => ("✗", theme.error, theme.error),

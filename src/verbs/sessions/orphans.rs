@@ -14,27 +14,28 @@ use crate::domain::sessions::Session;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Fact, Party, Prefix, Refusal, Span};
 use crate::verbs::spec::{items, text};
-use crate::verbs::{Access, Caller, Context, Outcome, Step, Verb, leases};
+use crate::verbs::{Access, Caller, Context, Outcome, Step, Verb, leases, tasks};
 
 /// How long an orphan that has left nothing behind stays on the roster.
 const LINGER: Span = Span::seconds(86400);
 
-/// How many claims and messages an agent has that nobody is there to see to.
-fn left_behind(cx: &Context, agent: &Prefix) -> (usize, usize) {
+/// How many claims, messages and tasks an agent has that nobody is there to see to.
+fn left_behind(cx: &Context, agent: &Prefix) -> (usize, usize, usize) {
     if is_attended(cx, agent) || has_process(cx, agent) {
-        return (0, 0);
+        return (0, 0, 0);
     }
     let party = Party::Agent(agent.clone());
     (
         cx.records.claims().iter().filter(|claim| claim.by == party).count(),
         cx.records.bus().unanswered(&party).len(),
+        tasks::left_by(cx, agent).count(),
     )
 }
 
 /// Forgets old orphans, and returns when the clock next changes something: never, with no session.
 pub fn tend(cx: &mut Context) -> Option<Timestamp> {
     let is_spent = |session: &&Session| {
-        LINGER.after(orphaned(cx, session)) <= cx.now && left_behind(cx, &session.agent) == (0, 0)
+        LINGER.after(orphaned(cx, session)) <= cx.now && left_behind(cx, &session.agent) == (0, 0, 0)
     };
     for session in sessions(cx).iter().filter(is_spent).cloned().collect::<Vec<_>>() {
         end(cx, &session);
@@ -47,14 +48,15 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
 /// The orphans that have left something behind.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     sessions(cx).iter().filter(|session| orphaned(cx, session) <= cx.now).filter_map(|session| {
-        let (agent, (claims, mail)) = (&session.agent, left_behind(cx, &session.agent));
-        (claims + mail > 0).then(|| Need {
+        let (agent, (claims, mail, tasks)) = (&session.agent, left_behind(cx, &session.agent));
+        (claims + mail + tasks > 0).then(|| Need {
             id: format!("orphan:{agent}{}", session.seen.as_millisecond()),
             since: orphaned(cx, session),
             agent: Some(agent.clone()),
             title: format!(
-                "Session {} of {agent} is an orphan, with {claims} claim(s) and {mail} message(s)",
-                session.label
+                "Session {} of {agent} is an orphan, with {claims} claim(s) and {mail} message(s){}",
+                session.label,
+                and_tasks(tasks)
             ),
             detail: format!(
                 "Open its row among the agents, or run `fleet session pick-up {agent} --to NAME`."
@@ -64,7 +66,11 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     })
 }
 
-/// Take over the claims and unanswered mail of an agent whose session list_fleet marks as an orphan.
+fn and_tasks(count: usize) -> String {
+    if count == 0 { String::new() } else { format!(", and {count} task(s)") }
+}
+
+/// Take over the claims, tasks and mail of an agent whose session list_fleet marks as an orphan.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PickUp {
@@ -106,12 +112,14 @@ impl Verb for PickUp {
         let claims: Vec<_> = cx.records.claims().iter().filter(|claim| claim.by == from).cloned().collect();
         let resources: Vec<_> = claims.iter().map(|claim| claim.resource.to_string()).collect();
         let mail = cx.records.bus().unanswered(&from);
+        let tasks = tasks::pass_on(cx, &self.prefix, heir);
         if from != to {
             claims.iter().for_each(|claim| inherit(cx, claim, &to));
             cx.record(Fact::Readdressed { ids: mail.clone(), from: from.clone(), to: to.clone() });
             let summary = format!(
-                "{} message(s), and the claims: {}",
+                "{} message(s){}, and the claims: {}",
                 mail.len(),
+                and_tasks(tasks.len()),
                 if claims.is_empty() { "none".to_owned() } else { resources.join(", ") }
             );
             let body = format!("Its session fell silent, and {to} has taken over {summary}.");
@@ -128,14 +136,15 @@ impl Verb for PickUp {
         }
         orphans.iter().for_each(|orphan| end(cx, orphan));
         cx.note(to.clone(), EventKind::Lifecycle, &format!("picked up after {}", from.short()));
-        Outcome::done(json!({"prefix": from, "to": to, "claims": resources, "mail": mail}))
+        Outcome::done(json!({"prefix": from, "to": to, "claims": resources, "mail": mail, "tasks": tasks}))
     }
 
     fn show(result: &Value) -> String {
-        let [claims, mail] = ["claims", "mail"].map(|key| items(result, key).count());
+        let [claims, mail, tasks] = ["claims", "mail", "tasks"].map(|key| items(result, key).count());
         format!(
-            "{} has {claims} claim(s) and {mail} message(s) from {}.",
+            "{} has {claims} claim(s) and {mail} message(s){} from {}.",
             text(result, "to"),
+            and_tasks(tasks),
             text(result, "prefix")
         )
     }

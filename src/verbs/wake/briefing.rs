@@ -12,7 +12,7 @@ use crate::domain::ownership::{Pattern, Rule};
 use crate::domain::wake::quote;
 use crate::domain::{Party, parcel};
 use crate::home::ladder::{Known, Watch};
-use crate::verbs::{Context, delivery};
+use crate::verbs::{Context, delivery, tasks};
 
 /// How many messages or threads one list names.
 const LISTED: usize = 20;
@@ -20,7 +20,13 @@ const LISTED: usize = 20;
 /// `by_hook` leaves out the mail that the first turn will bring anyway.
 pub fn known(cx: &Context, agent: &Agent, since: Option<Timestamp>, by_hook: bool) -> Known {
     let decided = since.map(|since| decided(cx, agent, since)).unwrap_or_default();
-    Known { owns: owns(cx, agent), mail: mail(cx, agent, by_hook), decided }
+    Known {
+        owns: owns(cx, agent),
+        mail: tasks::unaccepted(cx, &agent.prefix) + &mail(cx, agent, by_hook),
+        decided,
+        tasks: tasks::in_hand(cx, &agent.prefix),
+        task_ids: cx.records.ledger().tasks().iter().map(|task| task.id.to_lowercase()).collect(),
+    }
 }
 
 pub fn watch(cx: &Context, since: Timestamp) -> Watch {

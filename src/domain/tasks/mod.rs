@@ -1,0 +1,306 @@
+//! Work that is handed out, and comes back with a verdict.
+
+mod runner;
+mod settings;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fmt;
+
+use jiff::Timestamp;
+pub use runner::{PLACEHOLDERS, with_variables};
+use serde::{Deserialize, Serialize};
+pub use settings::{Reach, TaskSettings};
+
+use super::acceptance::{Checks, Report};
+use super::bus::{Message, ThreadId};
+use super::{Party, Prefix, Refusal};
+
+/// The name of this machine among the nodes.
+pub const LOCAL: &str = "local";
+
+/// The failure at which a task goes to the operator, and no longer back to its worker.
+pub const ATTEMPTS: u32 = 3;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    Open,
+    /// For the tasks that it comes after, or for an approval.
+    Waiting,
+    /// For a free slot.
+    Queued,
+    Assigned,
+    Running,
+    /// Its node has fallen silent.
+    Unknown,
+    Checking,
+    Ok,
+    Fail,
+    Judge,
+    Cancelled,
+}
+
+impl State {
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Ok | Self::Cancelled)
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// What fleet does with a task as soon as nothing holds it up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "step", rename_all = "snake_case")]
+pub enum Next {
+    Mail,
+    Launch {
+        node: Option<String>,
+    },
+    /// It stands until the report is in. If the checks were only asked for, a failure leads `back_to` a state.
+    Check {
+        back_to: Option<State>,
+    },
+}
+
+/// One start of the `runner`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    pub id: String,
+    pub node: String,
+    pub stage: RunStage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStage {
+    Recorded,
+    Started,
+    Ended,
+}
+
+/// A worker's word that it has done a task.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HandIn {
+    pub by: Party,
+    pub at: Timestamp,
+    pub note: String,
+}
+
+/// All of a task that changes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    pub state: State,
+    /// When it came into that state.
+    pub since: Timestamp,
+    /// What it waits for, or why it failed other than by its checks.
+    pub reason: Option<String>,
+    pub next: Option<Next>,
+    pub assignee: Option<Prefix>,
+    /// The mail that gave it to its assignee.
+    pub thread: Option<ThreadId>,
+    /// The latest.
+    pub run: Option<Run>,
+    /// The commit from which its first run began.
+    pub base: Option<String>,
+    pub hand_in: Option<HandIn>,
+    pub report: Option<Report>,
+    /// What was wrong with the last hand-in, for the worker to read.
+    pub feedback: Option<String>,
+    pub failures: u32,
+    /// It has failed, and is the operator's to move.
+    pub stuck: bool,
+}
+
+/// A task. All but its `progress` is fixed when it is added.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: String,
+    pub title: String,
+    pub spec: String,
+    pub checks: Checks,
+    pub added: Timestamp,
+    pub by: Party,
+    /// Who hears of its verdict, and judges what no machine can.
+    pub reply_to: Party,
+    pub after: Vec<String>,
+    pub project: Option<String>,
+    /// The project's commit when it was added.
+    pub base: Option<String>,
+    /// The operator did not write it, so its `file` checks stay inside the worktree.
+    pub confined: bool,
+    /// The name under which its headless runs act.
+    pub worker: Prefix,
+    pub progress: Progress,
+}
+
+impl Task {
+    /// Refuses an id that is not safe as a file's name and as an argument.
+    pub fn check_id(id: &str) -> Result<(), Refusal> {
+        const LONGEST: usize = 60;
+        let well_formed = id.starts_with(char::is_alphanumeric)
+            && id.chars().count() <= LONGEST
+            && id.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))
+            && !id.eq_ignore_ascii_case("readme");
+        if well_formed {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            format!("{:?} cannot name a task", id.chars().take(80).collect::<String>()),
+            format!("use up to {LONGEST} letters, digits and dashes, such as fix-paging"),
+        ))
+    }
+
+    /// A spec's first line of text, unless its acceptance block begins there.
+    pub fn title_of(spec: &str) -> Option<String> {
+        let mut lines =
+            spec.lines().map(|line| Message::subject_from(line.trim_start_matches(['#', '\u{feff}'])));
+        let is_block =
+            |line: &str| ["acceptance", "приёмка", "приемка"].contains(&line.trim_matches([':', '*']));
+        lines.find(|line| line.contains(char::is_alphanumeric)).filter(|line| !is_block(&line.to_lowercase()))
+    }
+
+    pub fn state(&self) -> State {
+        self.progress.state
+    }
+
+    /// Its run, until that has ended.
+    pub fn live_run(&self) -> Option<&Run> {
+        self.progress.run.as_ref().filter(|run| run.stage != RunStage::Ended)
+    }
+
+    /// Whether it has been handed in, and the checks have yet to report.
+    pub fn awaits_checks(&self) -> bool {
+        matches!(self.progress.next, Some(Next::Check { .. }))
+    }
+
+    /// Whether `party` does this task, or has handed it in.
+    pub fn is_worker(&self, party: &Party) -> bool {
+        let Progress { assignee, hand_in, .. } = &self.progress;
+        party.agent().is_some_and(|agent| {
+            *agent == self.worker
+                || assignee.as_ref() == Some(agent)
+                || hand_in.as_ref().is_some_and(|hand_in| hand_in.by == *party)
+        })
+    }
+
+    /// Whether it is with its assignee, to do or to mend.
+    pub fn is_in_hand_of(&self, agent: &Prefix) -> bool {
+        self.progress.assignee.as_ref() == Some(agent)
+            && matches!(self.state(), State::Assigned | State::Fail)
+            && !self.progress.stuck
+    }
+
+    /// The commands and hosts that its checks name.
+    pub fn reaches(&self) -> impl Iterator<Item = (Reach, String)> {
+        let commands = self.checks.commands().into_iter().map(|command| (Reach::Run, command.to_owned()));
+        commands.chain(self.checks.hosts().into_iter().map(|host| (Reach::Host, host)))
+    }
+}
+
+/// Every task, in the order in which they were added.
+#[derive(Debug, Default)]
+pub struct Tasks {
+    tasks: Vec<Task>,
+    places: HashMap<String, usize>,
+    workers: HashMap<Prefix, usize>,
+    active: BTreeSet<usize>,
+}
+
+impl Tasks {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Task> {
+        self.tasks.iter()
+    }
+
+    /// Those that have not ended, or whose run has not.
+    pub fn active(&self) -> impl Iterator<Item = &Task> {
+        self.active.iter().map(|&place| &self.tasks[place])
+    }
+
+    /// Case is ignored, as some disks ignore it.
+    pub fn get(&self, id: &str) -> Option<&Task> {
+        self.places.get(&id.to_lowercase()).map(|&place| &self.tasks[place])
+    }
+
+    pub fn find(&self, id: &str) -> Result<&Task, Refusal> {
+        self.get(id).ok_or_else(|| {
+            let id: String = id.chars().take(80).collect();
+            Refusal::unknown(
+                "task",
+                &id,
+                self.iter().map(|task| &task.id),
+                "list_tasks (fleet task list) names them",
+            )
+        })
+    }
+
+    /// The active task whose latest run this is.
+    pub fn of_run(&self, run: &str) -> Option<&Task> {
+        self.active().find(|task| task.progress.run.as_ref().is_some_and(|own| own.id == run))
+    }
+
+    /// The task whose runs act under this name.
+    pub fn of_worker(&self, worker: &Prefix) -> Option<&Task> {
+        self.workers.get(worker).map(|&place| &self.tasks[place])
+    }
+
+    /// How many of a node's slots are taken.
+    pub fn load(&self, node: &str) -> usize {
+        self.active().filter_map(Task::live_run).filter(|run| run.node == node).count()
+    }
+
+    /// The ids in a task's `after` that have yet to pass, each with its state if there is such a task.
+    pub fn unmet<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a str, Option<State>)> {
+        let states = task.after.iter().map(|id| (id.as_str(), self.get(id).map(Task::state)));
+        states.filter(|(_, state)| *state != Some(State::Ok))
+    }
+
+    /// Refuses a new task that would, by way of `after`, wait for itself.
+    pub fn check_order(&self, id: &str, after: &[String]) -> Result<(), Refusal> {
+        let mut pending: Vec<_> = after.iter().map(|first| (first, format!("{id} after {first}"))).collect();
+        let mut seen = HashSet::new();
+        while let Some((last, chain)) = pending.pop() {
+            if last.to_lowercase() == id.to_lowercase() {
+                return Err(Refusal::new(
+                    format!("that would make a cycle: {chain}"),
+                    "take one of them out of `after`",
+                ));
+            }
+            let earlier =
+                self.get(last).filter(|task| seen.insert(&task.id)).into_iter().flat_map(|task| &task.after);
+            pending.extend(earlier.map(|next| (next, format!("{chain} after {next}"))));
+        }
+        Ok(())
+    }
+
+    pub(super) fn add(&mut self, task: Task) {
+        let place = *self.places.entry(task.id.to_lowercase()).or_insert(self.tasks.len());
+        if place == self.tasks.len() {
+            self.workers.insert(task.worker.clone(), place);
+            self.active.insert(place);
+            self.tasks.push(task);
+        }
+    }
+
+    pub(super) fn advance(&mut self, id: &str, progress: Progress) {
+        let Some(&place) = self.places.get(&id.to_lowercase()) else { return };
+        let task = &mut self.tasks[place];
+        task.progress = progress;
+        if task.state().is_final() && task.live_run().is_none() {
+            self.active.remove(&place);
+        } else {
+            self.active.insert(place);
+        }
+    }
+
+    pub(super) fn redirect(&mut self, id: &str, to: Party) {
+        if let Some(&place) = self.places.get(&id.to_lowercase()) {
+            self.tasks[place].reply_to = to;
+        }
+    }
+}
