@@ -191,6 +191,9 @@ keys:
     z: zoom
     Z: sleep
     x: close
+    L: launch
+    R: retry
+    C: check
     d: diff
     p: pager
     s: stage

@@ -211,7 +211,7 @@ impl Ui {
         } else if let Some(browser) = self.browser.as_ref().filter(|_| self.dialogs.is_empty()) {
             let panel = &PANELS[browser.panel];
             canvas.push(&mut area, look.badge(panel.title, theme.accent));
-            let own = panel.hints.iter().copied();
+            let own = browser.hints(look);
             let hints: Vec<_> = [(Nav::Back, "back")]
                 .into_iter()
                 .chain(own)

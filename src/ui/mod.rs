@@ -19,6 +19,7 @@ mod mouse;
 mod panels;
 mod perform;
 mod prefs;
+mod tasks;
 #[cfg(test)]
 mod tests;
 pub mod theme;

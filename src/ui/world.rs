@@ -1,5 +1,6 @@
 //! What the screen may read.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -11,9 +12,12 @@ use crate::domain::architecture::Chart;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Bus;
 use crate::domain::claims::{Claims, Terms};
+use crate::domain::config::NodeSettings;
 use crate::domain::desk::{Desk, PaneId};
 use crate::domain::merges::Merges;
+use crate::domain::tasks::Tasks;
 use crate::domain::timeline::Timeline;
+use crate::domain::witness::Witness;
 use crate::domain::{Prefix, Refusal, Span};
 use crate::home::goals::{GoalFiles, LoopFile};
 use crate::home::issues::IssueFiles;
@@ -38,6 +42,9 @@ pub struct World<'a> {
     pub issues: &'a IssueFiles,
     pub goals: &'a GoalFiles,
     pub loops: &'a LoopFile,
+    pub tasks: &'a Tasks,
+    pub witness: &'a Witness,
+    pub nodes: &'a BTreeMap<String, NodeSettings>,
     pub merges: &'a Merges,
     pub checkouts: &'a Checkouts,
     /// The oldest first.

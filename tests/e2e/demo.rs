@@ -129,6 +129,8 @@ fn every_encore_plays_from_the_menu() {
     assert!(db["pid"] != first_life["pid"] && db["conversation"] != first_life["conversation"]);
     assert!(said.contains("From my saved context: Money is kept in whole cents"), "{said}");
     let api = PathBuf::from(rig.agent("api")["worktree"].as_str().unwrap());
+    rig.wait_need("Task refunds is yours to judge");
+    assert_eq!(rig.call("read_task", serde_json::json!({"id": "refunds"}))["failures"], 1);
     assert!(api.join("db/PAGES.md").exists() && rig.history("api").contains("denied: db/PAGES.md"));
     assert_no_step_failed(&rig);
 }

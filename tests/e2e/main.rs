@@ -43,6 +43,7 @@ mod sleep;
 mod socket;
 mod ssh;
 mod survival;
+mod task_panel;
 mod terminal;
 mod wake;
 mod worktrees;

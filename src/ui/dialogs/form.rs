@@ -119,7 +119,7 @@ impl Field {
 }
 
 /// What follows from the result of a call.
-type Sequel = Box<dyn Fn(&Value) -> Option<Step>>;
+type Sequel = Box<dyn Fn(&Value) -> Vec<Step>>;
 
 /// Enter goes to the next field, and on the last makes the call. A refusal leaves all as it was typed.
 pub struct Form {
@@ -130,6 +130,7 @@ pub struct Form {
     fields: Vec<Field>,
     at: usize,
     refused: Option<Refusal>,
+    shape: fn(&mut Value),
     done: Sequel,
 }
 
@@ -143,7 +144,8 @@ impl Form {
             fields,
             at: 0,
             refused: None,
-            done: Box::new(|_| None),
+            shape: |_| {},
+            done: Box::new(|_| Vec::new()),
         }
     }
 
@@ -157,7 +159,16 @@ impl Form {
 
     /// What follows a success.
     pub fn then(self, done: impl Fn(&Value) -> Option<Step> + 'static) -> Self {
+        self.then_all(move |result| done(result).into_iter().collect())
+    }
+
+    pub fn then_all(self, done: impl Fn(&Value) -> Vec<Step> + 'static) -> Self {
         Self { done: Box::new(done), ..self }
+    }
+
+    /// Turns the fields' values into the verb's arguments, where the two differ.
+    pub fn shaped(self, shape: fn(&mut Value)) -> Self {
+        Self { shape, ..self }
     }
 
     fn submit(&mut self) -> Vec<Step> {
@@ -173,6 +184,7 @@ impl Form {
             }
         }
         self.refused = None;
+        (self.shape)(&mut call.args);
         vec![call.into()]
     }
 

@@ -23,7 +23,7 @@ type Render = Box<dyn Fn(Look, u16) -> (Vec<Line<'static>>, usize)>;
 
 /// All on which rendered text depends. While it stays the same, the text need not be rendered again.
 #[derive(PartialEq)]
-pub(super) struct Stamp(u16, u64, Theme, bool);
+pub struct Stamp(u16, u64, Theme, bool);
 
 impl Stamp {
     pub fn new(look: Look, cols: u16, version: u64) -> Self {

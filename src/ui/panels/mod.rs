@@ -66,11 +66,13 @@ pub struct Row {
     pub lines: Vec<(Line<'static>, Line<'static>)>,
     /// The moment whose age it shows.
     pub aged: Option<Timestamp>,
+    /// Its keys, if they are not the panel's.
+    pub hints: Vec<(Nav, &'static str)>,
 }
 
 impl Row {
     pub fn new(id: impl ToString, left: impl Into<Line<'static>>, right: impl Into<Line<'static>>) -> Self {
-        Self { id: Some(id.to_string()), lines: vec![(left.into(), right.into())], aged: None }
+        Self { id: Some(id.to_string()), lines: vec![(left.into(), right.into())], ..Self::default() }
     }
 }
 
@@ -97,6 +99,13 @@ impl Browser {
     /// The chosen row's place among those that can be chosen; the first, if it has gone.
     fn place(&self, look: Look) -> usize {
         self.selected.as_ref().and_then(|selected| self.ids(look).position(|id| id == *selected)).unwrap_or(0)
+    }
+
+    /// The keys of the chosen row.
+    pub fn hints(&self, look: Look) -> Vec<(Nav, &'static str)> {
+        let (panel, place) = (&PANELS[self.panel], self.place(look));
+        let row = (panel.rows)(look, self.filter.text(), u16::MAX).filter(|row| row.id.is_some()).nth(place);
+        row.map(|row| row.hints).filter(|own| !own.is_empty()).unwrap_or_else(|| panel.hints.to_vec())
     }
 
     pub fn choose(&mut self, place: usize, look: Look) {

@@ -11,18 +11,22 @@ use crate::ui::dialogs::{ISSUE_KEYS, IssueView, act_on_issue, issue_status};
 use crate::ui::intent::Step;
 use crate::ui::look::Look;
 use crate::ui::prefs::{Action, Nav};
+use crate::ui::tasks::{self, TaskView};
 use crate::ui::widgets::has_words;
 
 pub const PANEL: Panel = Panel {
     title: "Work",
     action: Action::Work,
     add: Action::ReportIssue,
-    is_used: |world| !world.issues.issues().is_empty() || goals::is_used(world),
+    is_used: |world| {
+        !world.issues.issues().is_empty() || goals::is_used(world) || world.tasks.iter().next().is_some()
+    },
     rows,
     empty: |world| {
         format!(
-            "No issues. Agents report here what they notice and do not fix.\n{} writes one, as does a markdown file in .fleet/issues/.\nGoals and open loops show here too: {} sets a goal.",
+            "No issues. Agents report here what they notice and do not fix.\n{} writes one, as does a markdown file in .fleet/issues/.\nTasks, goals and open loops show here too: {} writes a task, and {} sets a goal.",
             world.prefs.chord(Action::ReportIssue),
+            world.prefs.chord(Action::AddTask),
             world.prefs.chord(Action::AddGoal)
         )
     },
@@ -53,9 +57,12 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
         }
         (count > 0).then_some(heading).into_iter().chain(wanted().map(move |issue| row(look, issue)))
     };
-    let mut rows = goals::rows(look, filter);
+    let gap = || Row { lines: vec![Default::default()], ..Row::default() };
+    let (mut rows, goals) = (tasks::rows(look, filter), goals::rows(look, filter));
+    rows.extend((!rows.is_empty() && !goals.is_empty()).then(gap));
+    rows.extend(goals);
     if !rows.is_empty() && issues.iter().any(|issue| is_wanted(&issue)) {
-        rows.push(Row { lines: vec![Default::default()], ..Row::default() });
+        rows.push(gap());
     }
     Box::new(
         rows.into_iter()
@@ -81,6 +88,13 @@ fn row(look: Look, issue: &Issue) -> Row {
 }
 
 fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
+    if let Some(id) = id.strip_prefix("task:") {
+        return match nav {
+            Nav::Open => Some(Step::open(TaskView::new(id))),
+            Nav::Add => Some(tasks::add(world)),
+            _ => tasks::act(nav, world.tasks.get(id)?, world),
+        };
+    }
     let Some(id) = id.strip_prefix("issue:") else { return goals::act(nav, id, world) };
     let issue = world.issues.issues().get(id)?;
     match nav {

@@ -48,6 +48,7 @@ commands! {
             Message "message" "Write a message",
             SpawnAgent "spawn-agent" "New agent",
             ReportIssue "new-issue" "Write an issue",
+            AddTask "new-task" "Write a task",
             AddGoal "new-goal" "Set a goal",
             OpenLoop "new-loop" "Note an open loop",
             TakeClaim "take-claim" "Claim a resource",
@@ -59,7 +60,7 @@ commands! {
             Bus "bus" "Bus panel",
             Timeline "timeline" "Timeline panel",
             Docs "docs" "Docs panel",
-            Work "work" "Work panel: goals, open loops and issues",
+            Work "work" "Work panel: tasks, goals, open loops and issues",
             Claims "claims" "Claims panel",
             Map "map" "Map panel",
             Diagram "diagram" "The map, on the whole screen",
@@ -244,6 +245,11 @@ commands! {
             Sleep "sleep" "Put the agent to sleep, or wake it",
             Close "close" "Close, dismiss or release",
             Back "back" "Back",
+        }
+        "Tasks" {
+            Launch "launch" "Run the task headless",
+            Retry "retry" "Start the task again",
+            Check "check" "Run the task's checks now",
         }
         "The Git panel and diffs" {
             Diff "diff" "All that has not landed",

@@ -40,6 +40,7 @@ pub struct Fleet {
     issues: IssueFiles,
     goals: GoalFiles,
     loops: LoopFile,
+    config: crate::domain::config::Config,
     checkouts: crate::verbs::checkouts::Checkouts,
     coordinator: Prefix,
     zone: TimeZone,
@@ -61,6 +62,9 @@ impl Fleet {
             resources: &self.resources,
             issues: &self.issues,
             goals: &self.goals,
+            tasks: self.ledger.tasks(),
+            witness: self.ledger.witness(),
+            nodes: &self.config.nodes,
             loops: &self.loops,
             merges: self.ledger.merges(),
             checkouts: &self.checkouts,
@@ -156,6 +160,7 @@ impl Rig {
             issues: IssueFiles::default(),
             goals: GoalFiles::default(),
             loops: LoopFile::default(),
+            config: Default::default(),
             zone: TimeZone::UTC,
         };
         let size = Size { cols, rows };

@@ -1,0 +1,40 @@
+//! Tasks on the screen: their rows in the Work panel, the view of one, and the keys that move them.
+
+mod actions;
+mod rows;
+mod view;
+
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+
+pub use self::actions::{act, add, keys};
+pub use self::rows::rows;
+pub use self::view::TaskView;
+use super::look::{Look, Status};
+use crate::domain::Party;
+use crate::domain::tasks::{State, Task};
+
+fn status(task: &Task, look: Look) -> Status {
+    let theme = look.theme;
+    let (mark, color) = match task.state() {
+        State::Open => ("○", theme.muted),
+        State::Waiting | State::Queued => ("◌", theme.muted),
+        State::Assigned | State::Running => ("●", theme.info),
+        State::Checking => ("◆", theme.info),
+        State::Unknown => ("▲", theme.warning),
+        State::Judge => ("?", theme.warning),
+        State::Ok => ("✓", theme.success),
+        State::Fail => ("✗", theme.error),
+        State::Cancelled => ("■", theme.faint),
+    };
+    Status { mark, color, word: task.state().to_string() }
+}
+
+/// Who has it, or on which node it runs.
+fn place(task: &Task, look: Look) -> Line<'static> {
+    match (&task.progress.assignee, &task.progress.run) {
+        (Some(agent), _) => vec![" → ".fg(look.theme.faint), look.party(&Party::Agent(agent.clone()))].into(),
+        (None, Some(run)) => vec![" on ".fg(look.theme.faint), look.muted(&run.node)].into(),
+        (None, None) => Line::default(),
+    }
+}
