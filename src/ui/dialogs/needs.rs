@@ -18,6 +18,7 @@ use crate::ui::git;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
+use crate::ui::tasks::{self, TaskView};
 use crate::ui::widgets::{Canvas, Hit, Scroll, cut_top, moved, row_of, wrap};
 
 const WIDTH: u16 = 96;
@@ -118,10 +119,14 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             (Nav::Accept, "approve", call("approve_hand_in", json!({"id": id}))),
             (Nav::Refuse, "send back", git::send_back(id)),
         ],
-        NeedKind::Task { task } => vec![
-            (Nav::Accept, "accept", call("accept_task", json!({"id": task, "verdict": "ok"}))),
-            (Nav::Refuse, "cancel the task", call("cancel_task", json!({"id": task}))),
-        ],
+        NeedKind::Task { task } => {
+            let open = (Nav::Open, "read", Step::open(TaskView::new(task)));
+            let own = look.world.tasks.get(task).into_iter().flat_map(|task| {
+                let keys = tasks::keys(task, look.world).into_iter();
+                keys.filter_map(|(nav, meaning)| Some((nav, meaning, tasks::act(nav, task, look.world)?)))
+            });
+            [open].into_iter().chain(own).collect()
+        }
         NeedKind::Blocked { id } => vec![
             (Nav::Accept, "try again", call("retry_hand_in", json!({"id": id}))),
             (Nav::Refuse, "cancel the hand-in", call("cancel_hand_in", json!({"id": id}))),
