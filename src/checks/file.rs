@@ -21,9 +21,12 @@ fn examine(path: &str, contains: Option<&str>, confined: bool, folder: &Path) ->
     let folder = folder.canonicalize()?;
     let named = folder.join(path);
     // By the nearest part that exists, so that the answer does not tell what is there outside.
-    let reached = named.ancestors().find_map(|part| part.canonicalize().ok());
+    let reached = named
+        .ancestors()
+        .find(|part| part.symlink_metadata().is_ok())
+        .and_then(|part| part.canonicalize().ok());
     if confined && !reached.is_some_and(|real| real.starts_with(&folder)) {
-        return Ok(Err(format!("{path} leads outside {}", folder.display())));
+        return Ok(Err(format!("{path} leads outside {}, or nowhere", folder.display())));
     }
     let metadata = named.metadata()?;
     if !metadata.is_file() {

@@ -85,7 +85,7 @@ fn a_confined_file_stays_in_the_folder() {
     fs::create_dir(&folder).unwrap();
     fs::write(&outside, "x").unwrap();
     fs::write(folder.join("own"), "x").unwrap();
-    for (link, target) in [("out", "../work.txt"), ("up", ".."), ("in", "own")] {
+    for (link, target) in [("out", "../work.txt"), ("up", ".."), ("in", "own"), ("loose", "../absent")] {
         symlink(target, folder.join(link)).unwrap();
     }
     for path in ["../work.txt", "out", "up/work.txt", outside.to_str().unwrap()] {
@@ -94,6 +94,7 @@ fn a_confined_file_stays_in_the_folder() {
         expect(&Request { confined: false, ..request }, &folder, true, "line 1");
     }
     expect(&request("file ../absent", ""), &folder, false, "leads outside");
+    expect(&request("file loose", ""), &folder, false, "leads outside");
     expect(&request("file in", ""), &folder, true, "1 byte");
 }
 

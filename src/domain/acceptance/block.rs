@@ -42,7 +42,12 @@ pub fn entries(spec: &str) -> Result<Vec<Entry>, Refusal> {
         true => line.is_fenced,
         false => line.is_fenced || heading_level(line.text).is_none_or(|own| own > level),
     };
-    let body: Vec<&Line> = (lines[at + 1..].iter().take_while(is_within))
+    let (within, rest) = lines[at + 1..].split_at(lines[at + 1..].iter().take_while(is_within).count());
+    if !title.is_fenced {
+        check_none_is_left(rest)?;
+    }
+    let body: Vec<&Line> = within
+        .iter()
         .filter(|line| !line.text.chars().all(|c| c.is_whitespace() || "-=*_".contains(c)))
         .filter(|line| heading_level(line.text).is_none())
         .collect();
@@ -77,6 +82,23 @@ pub fn entries(spec: &str) -> Result<Vec<Entry>, Refusal> {
         }
     }
     Ok(entries)
+}
+
+/// Refuses a check that a heading has cut off from the block. "Run …" there is more likely advice.
+fn check_none_is_left(rest: &[Line]) -> Result<(), Refusal> {
+    let is_check = |line: &&Line| {
+        let check = BULLET.find(line.text).and_then(|bullet| item::parse(&line.text[bullet.end()..]).ok());
+        !line.is_fenced && !matches!(check, None | Some(Check::Judge | Check::Run { .. }))
+    };
+    rest.iter().find(is_check).map_or(Ok(()), |line| {
+        Err(Refusal::new(
+            format!(
+                "line {} of the spec is a check, but the heading on line {} ends the block",
+                line.number, rest[0].number
+            ),
+            "move it up into the acceptance block",
+        ))
+    })
 }
 
 /// The lines, each marked if it is within a code fence. A fence's own lines are made blank.

@@ -117,6 +117,16 @@ fn value_of(written: &str) -> Option<(f64, Option<f64>)> {
     Some((parse(format!("{digits}.{fraction}"))?, as_thousands.filter(|_| is_in_doubt)))
 }
 
+/// The numbers that a line reports. One after `>=` or `<=` is a bound, as when the spec is quoted.
+fn reported(line: &str) -> Vec<Numeral> {
+    let mut all = numerals(line);
+    all.retain(|numeral| {
+        let before = line[..numeral.at.start].trim_end();
+        ![">=", "<=", "≥", "≤"].iter().any(|sign| before.ends_with(sign))
+    });
+    all
+}
+
 /// A number that was found in a hand-in, or in what a command printed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reading<'a> {
@@ -139,7 +149,7 @@ impl<'a> Reading<'a> {
         text.lines().rev().find_map(|line| {
             let numeral = match &label {
                 Some(label) => labelled(line, label),
-                None => numerals(line).pop(),
+                None => reported(line).pop(),
             }?;
             Some(Self { value: numeral.value, or: numeral.grouped, line })
         })
@@ -157,7 +167,7 @@ fn labelled(line: &str, label: &Regex) -> Option<Numeral> {
         .filter(|at| !line[..at.start].ends_with(char::is_alphanumeric))
         .filter(|at| !line[at.end..].starts_with(char::is_alphanumeric))
         .collect();
-    let all = if mentions.is_empty() { Vec::new() } else { numerals(line) };
+    let all = if mentions.is_empty() { Vec::new() } else { reported(line) };
     mentions.iter().rev().find_map(|mention| {
         let next = all.partition_point(|numeral| numeral.at.start < mention.end);
         let gap = all.get(next).map(|numeral| &line[mention.end..numeral.at.start]);

@@ -133,6 +133,7 @@ fn a_block_that_is_missing_doubled_or_all_prose_is_refused() {
         ("Acceptance:\n- It is lovely", "- run cargo test"),
         ("Acceptance:\n- commit\n\nAcceptance:\n- run a", "lines 1 and 4"),
         ("Acceptance:\n- commit\nrun a", "outside the list"),
+        ("Acceptance:\n- commit\n## Docs\n- file a.md", "the heading on line 3"),
     ] {
         assert!(parse(spec).unwrap_err().report().contains(cause), "{spec}");
     }
@@ -164,6 +165,8 @@ fn a_number_is_read_as_its_writer_meant_it() {
         ("coverage is fine. I changed 99 files", "coverage", None),
         ("coverage in 9b849fa, v1.2.3 of 2026-01-05", "coverage", None),
         ("discoverage 99", "coverage", None),
+        ("coverage 70 (the spec wants coverage >= 80)", "coverage", Some(70.0)),
+        ("- number coverage >= 80", "coverage", None),
     ] {
         assert_eq!(Reading::find(text, Some(label)).map(|reading| reading.value), value, "{text}");
     }

@@ -8,7 +8,7 @@ use crate::panes::Pane;
 use crate::ui::World;
 use crate::ui::dialogs::{Confirm, Field, Form, Kind, Pager};
 use crate::ui::intent::{Call, Intent, Step};
-use crate::ui::prefs::Nav;
+use crate::ui::prefs::{Edit, Nav, label};
 
 fn agents<'a>(world: &'a World) -> impl Iterator<Item = (String, Value)> + 'a {
     let agents = world.roster.iter().filter(|agent| agent.lifecycle != Lifecycle::Unspawned);
@@ -17,10 +17,12 @@ fn agents<'a>(world: &'a World) -> impl Iterator<Item = (String, Value)> + 'a {
 
 pub fn add(world: &World) -> Step {
     let nobody = ("nobody yet".to_owned(), Value::Null);
+    let newline = world.prefs.keys.edit.keys(Edit::Newline).next().map(label).unwrap_or_default();
+    let checks = format!("run CMD, file PATH, commit or a sentence; {newline} for another");
     let fields = vec![
         Field::new("id", "Name", "such as fix-paging").required(true),
         Field::new("spec", "What", "markdown; its first line is the title").tall(),
-        Field::new("checks", "Acceptance", "one a line: run CMD, file PATH, commit, a sentence").tall(),
+        Field::new("checks", "Acceptance", &checks).tall(),
         Field::new("after", "After", "tasks that must pass first; optional").kind(Kind::Words),
         Field::new("assignee", "To", "").among([nobody].into_iter().chain(agents(world)), 0),
     ];
@@ -99,7 +101,9 @@ pub fn act(nav: Nav, task: &Task, world: &World) -> Option<Step> {
         Nav::Retry if task.state() == State::Cancelled => call("retry_task").into(),
         Nav::Retry => confirm("Retry", "It starts again, and any hand-in is set aside.", call("retry_task")),
         Nav::Write => {
-            let field = Field::new("to", "To", "").among(agents(world), 0);
+            let assignee = json!(task.progress.assignee);
+            let chosen = agents(world).position(|(_, agent)| agent == assignee).unwrap_or(0);
+            let field = Field::new("to", "To", "").among(agents(world), chosen);
             Step::open(form("Mail", call("mail_task"), field).then(say))
         }
         Nav::Close => {

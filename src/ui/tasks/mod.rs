@@ -32,8 +32,10 @@ fn status(task: &Task, look: Look) -> Status {
 
 /// Who has it, or on which node it runs.
 fn place(task: &Task, look: Look) -> Line<'static> {
+    // After a verdict, an arrow would seem to name the judge.
+    let joint = if matches!(task.state(), State::Assigned | State::Waiting) { " → " } else { " · " };
     match (&task.progress.assignee, &task.progress.run) {
-        (Some(agent), _) => vec![" → ".fg(look.theme.faint), look.party(&Party::Agent(agent.clone()))].into(),
+        (Some(agent), _) => vec![joint.fg(look.theme.faint), look.party(&Party::Agent(agent.clone()))].into(),
         (None, Some(run)) => vec![" on ".fg(look.theme.faint), look.muted(&run.node)].into(),
         (None, None) => Line::default(),
     }
