@@ -38,6 +38,10 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
     let mut bytes = Vec::new();
     let _ = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes);
     let Some(identity) = &invocation.identity.agent else { return Ok(()) };
+    // A headless run has no paths of its own and gets no mail, but its CLI may have fleet's hooks installed.
+    if identity.starts_with("task-") && std::env::var_os("FLEET_TASK").is_some() {
+        return Ok(());
+    }
     let Ok(payload) = serde_json::from_slice::<Value>(&bytes) else {
         if BEFORE_TOOL.iter().any(|name| String::from_utf8_lossy(&bytes).contains(&format!("\"{name}\""))) {
             block(&Refusal::new("fleet cannot read this tool call", "if it is very large, make it in parts"));

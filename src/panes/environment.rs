@@ -8,7 +8,7 @@ use crate::os::process;
 use crate::{git, harness};
 
 /// What tells a program which terminal, multiplexer or fleet it is in. In a pane each would be a lie.
-const STALE: [&str; 16] = [
+const STALE: [&str; 17] = [
     "TMUX",
     "TMUX_PANE",
     "STY",
@@ -25,6 +25,7 @@ const STALE: [&str; 16] = [
     "SSH_TTY",
     "FLEET_AGENT",
     "FLEET_HOME",
+    "FLEET_TASK",
 ];
 const STALE_FAMILIES: [&str; 7] =
     ["ZELLIJ", "KITTY_", "WEZTERM_", "ITERM_", "GHOSTTY_", "ALACRITTY_", "KONSOLE_"];

@@ -33,3 +33,4 @@ mod rig;
 mod sessions;
 mod stage;
 mod states;
+mod tasks;

@@ -44,6 +44,8 @@ mod socket;
 mod ssh;
 mod survival;
 mod task_panel;
+mod task_runs;
+mod tasks;
 mod terminal;
 mod wake;
 mod worktrees;

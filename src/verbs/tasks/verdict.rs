@@ -45,7 +45,7 @@ pub(super) fn begin(cx: &mut Context, task: &Task) {
     let (folder, request) = (folder.unwrap_or_else(|| cx.site.project.clone()), request(env));
     let check = move || match folder.is_dir() {
         true => crate::checks::run(&request, &folder),
-        false => Report::unchecked(&request.checks, &format!("{} is gone", folder.display())),
+        false => Report::unchecked(&request.checks, format!("{} is gone", folder.display())),
     };
     cx.work(check, move |report, cx| {
         if cx.dispatch.checking.get(&id) == Some(&turn) {
@@ -75,7 +75,10 @@ pub fn checked(cx: &mut Context, id: &str, report: Report) {
                 tell(cx, &asker, Priority::Normal, &format!("Task {id} is yours to judge"), &body);
             }
         }
-        (Verdict::Fail, Some(state)) => amend(cx, id, |progress| progress.state = state),
+        (Verdict::Fail, Some(state)) => amend(cx, id, |progress| {
+            (progress.state, progress.reason) =
+                (state, progress.stuck.then(|| "its checks still fail".to_owned()));
+        }),
         (Verdict::Fail, None) => fail(cx, &task, failing),
     }
 }
@@ -168,9 +171,10 @@ pub(super) fn quote(task: &Task) -> String {
 /// Sends a notice. One of normal priority is about work that the agent is waiting on, so it ends a sleep.
 pub(super) fn tell(cx: &mut Context, to: &Party, priority: Priority, subject: &str, body: &str) {
     leases::tell(cx, to, priority, subject, body);
-    if let Some(agent) = to.agent().filter(|_| priority == Priority::Normal) {
-        if cx.records.roster().get(agent).is_some_and(|agent| agent.lifecycle == Lifecycle::Dehydrated) {
-            cx.risers.call(agent, cx.now, None);
-        }
+    let is_asleep = |agent: &&_| {
+        cx.records.roster().get(agent).is_some_and(|agent| agent.lifecycle == Lifecycle::Dehydrated)
+    };
+    if let Some(agent) = to.agent().filter(is_asleep).filter(|_| priority == Priority::Normal) {
+        cx.risers.call(agent, cx.now, None);
     }
 }

@@ -1,0 +1,45 @@
+//! A task done headless by the real `claude -p`.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::cli::Cli;
+use crate::rig::until;
+use crate::stage::Stage;
+
+for_each_cli!(does_a_task_headless: claude);
+
+fn does_a_task_headless(cli: Cli) {
+    let stage = Stage::new(cli, true);
+    let Stage { rig, model, .. } = &stage;
+    let runner = r#"claude -p "$(cat {prompt})" --mcp-config {mcp} --allowedTools mcp__fleet --permission-mode acceptEdits"#;
+    rig.write(".fleet/fleet.yaml", &json!({"runner": runner}).to_string());
+    rig.ok(&["trust"]);
+    rig.ok(&["start", "--bare"]);
+    let wait = |id: &str| -> Value {
+        until("a verdict", || Some(rig.json(&["task", "show", id])).filter(|task| task["state"] == "ok"))
+    };
+
+    // It hands in too soon, hears which check failed, and mends that. Its last message is then not needed.
+    let hand_in = |note| cli.call("task_done", json!({"item": "valve", "note": note}));
+    model.when("Note the valve", hand_in("Too soon"));
+    model.when(r#""state":"fail""#, cli.write(Path::new("notes.txt"), "A valve"));
+    model.when("File created", hand_in("It is noted"));
+    rig.ok(&[
+        "task",
+        "add",
+        "valve",
+        "# Note the valve\n\nAcceptance:\n- file notes.txt contains \"valve\"\n",
+    ]);
+    rig.ok(&["task", "launch", "valve"]);
+    let done = wait("valve");
+    assert_eq!([&done["hand_in"]["by"], &done["hand_in"]["note"]], ["task-valve-", "It is noted"]);
+    assert_eq!(done["failures"], 1);
+    assert!(!rig.project().join("notes.txt").exists());
+
+    model.when("Count the valves", json!({"text": "I counted them. valves: 12"}));
+    rig.ok(&["task", "add", "count", "# Count the valves\n\nAcceptance:\n- number valves >= 10\n"]);
+    rig.ok(&["task", "launch", "count"]);
+    assert!(wait("count")["hand_in"]["note"].as_str().unwrap().ends_with("valves: 12"));
+}
