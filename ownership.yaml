@@ -1,7 +1,7 @@
 # Who looks after which part of fleet, and the rules that hold its layers apart. See docs/architecture.md.
 owners:
   terminal-: ["src/term/**"]
-  runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/nodes/**"]
+  runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/nodes/**", "src/outpost/**"]
   screen-: ["src/ui/**", "src/domain/desk/**", "themes/**", "config/config.yaml"]
   bus-: ["src/domain/**", "src/verbs/**", "src/mcp/**", "src/cli/**", "config/prompts/**"]
   home-: ["src/home/**", "src/search/**", "config/home/**"]

@@ -13,6 +13,7 @@ mod keeper;
 mod mcp;
 mod nodes;
 mod os;
+mod outpost;
 mod panes;
 mod search;
 mod server;

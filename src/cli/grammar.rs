@@ -105,6 +105,10 @@ pub enum Command {
         check: bool,
         state: PathBuf,
     },
+    #[command(hide = true)]
+    NodeLink { name: String },
+    #[command(hide = true)]
+    NodeRun { folder: PathBuf },
     #[command(hide = true, disable_help_flag = true)]
     ScriptedAgent {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]

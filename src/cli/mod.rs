@@ -18,8 +18,9 @@ use clap::FromArgMatches;
 use self::grammar::{Command, Globals};
 use crate::domain::{Party, Refusal};
 use crate::home::site::Site;
+use crate::nodes::log::RunFolder;
 use crate::wire::Identity;
-use crate::{keeper, server};
+use crate::{keeper, outpost, server};
 
 /// One run of `fleet`: who calls, on which project, and how they want to be answered.
 struct Invocation {
@@ -101,6 +102,8 @@ fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
             server::check(&Site::read(&state)?)?;
             output::text(concat!("fleet ", env!("CARGO_PKG_VERSION")))
         }
+        Command::NodeLink { name } => outpost::serve(&name),
+        Command::NodeRun { folder } => outpost::minder::run(&RunFolder(folder)),
         Command::ScriptedAgent { args } => crate::demo::agent::run(args),
     }
 }

@@ -7,6 +7,7 @@ pub mod diff;
 pub mod forge;
 pub mod log;
 pub mod merge;
+pub mod pack;
 pub mod retire;
 pub mod stage;
 pub mod status;

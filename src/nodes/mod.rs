@@ -1,3 +1,5 @@
 //! Other machines, which are reached through a command's standard input and output.
 
+pub mod link;
+pub mod log;
 pub mod ssh;

@@ -185,6 +185,10 @@ impl Pane {
         self.input.as_slices().0
     }
 
+    pub fn drop_input(&mut self) {
+        self.input.clear();
+    }
+
     pub fn consume_input(&mut self, count: usize) {
         self.input.drain(..count.min(self.input.len()));
         if self.input.is_empty() {

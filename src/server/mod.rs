@@ -171,6 +171,8 @@ impl Server {
             self.arrange();
         }
 
+        crate::verbs::nodes::forward(&mut self.cx);
+
         let mut instants = vec![self.terminals.chores.deadline(), self.clients.reunion_ends()];
         let mut times = vec![self.tend_due, self.calls.deadline()];
         for client in self.clients.iter_mut() {

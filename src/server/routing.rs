@@ -381,6 +381,13 @@ impl Server {
                 self.terminals.release(pane);
                 self.disk.saver.remove_screen(pane);
             }
+            Effect::Show { pane, bytes } => {
+                let Self { cx, terminals, clients, scene, .. } = self;
+                verbs::nodes::forward(cx);
+                terminals.output(pane, &bytes, cx, clients, scene);
+                // The pane on the node has answered the program's queries already.
+                cx.panes.get_mut(pane).into_iter().for_each(|pane| pane.drop_input());
+            }
             Effect::Work(work) => calls::start_work(&self.events, None, work),
             Effect::LookForDrops => self.disk.lookout.nudge(),
             Effect::Clients(order) => self.clients.obey(&order),

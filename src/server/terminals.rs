@@ -117,6 +117,7 @@ impl Terminals {
             self.keeper.send(&ToKeeper::Adopt(held), Some(fd));
         }
         let starting = cx.panes.iter().filter(|pane| pane.pid().is_none() && pane.exit().is_none());
+        let starting = starting.filter(|pane| !cx.nodes.shows(pane.id));
         for pane in starting.map(|pane| pane.id).collect::<Vec<_>>() {
             processes::failed(cx, pane, "the keeper died meanwhile");
         }

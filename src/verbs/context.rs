@@ -56,6 +56,7 @@ pub struct Context {
     pub launches: Launches,
     pub landing: Queue,
     pub dispatch: super::tasks::Dispatch,
+    pub nodes: super::nodes::Nodes,
     pub risers: Risers,
     pub documents: search::Handle,
     pub environment: Environment,
@@ -100,6 +101,11 @@ pub enum Effect {
     /// End the process of a pane that is gone, and delete its screen.
     Release {
         pane: PaneId,
+    },
+    /// Show output that came from another machine.
+    Show {
+        pane: PaneId,
+        bytes: Vec<u8>,
     },
     /// Slow work that no call waits for.
     Work(Box<dyn FnOnce() -> Sequel + Send>),
@@ -148,6 +154,7 @@ impl Context {
             launches: Launches::default(),
             landing: Queue::default(),
             dispatch: Default::default(),
+            nodes: Default::default(),
             risers: Risers::default(),
             effects: Vec::new(),
             site,

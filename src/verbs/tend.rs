@@ -2,13 +2,14 @@
 
 use jiff::Timestamp;
 
-use super::{Context, delivery, landing, leases, map, proposals, sessions, sleep};
+use super::{Context, delivery, landing, leases, map, nodes, proposals, sessions, sleep};
 
 /// Takes each long operation a step on. Returns when to look again if nothing else happens.
 pub fn tend(cx: &mut Context) -> Option<Timestamp> {
     map::tend(cx);
     super::tasks::tend(cx);
     let due = [
+        nodes::tend(cx),
         proposals::tend(cx),
         landing::tend(cx),
         leases::tend(cx),

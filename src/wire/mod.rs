@@ -2,6 +2,7 @@
 
 pub mod keeper;
 pub mod link;
+pub mod node;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

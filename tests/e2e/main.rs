@@ -27,6 +27,7 @@ mod mail;
 mod map;
 mod mcp;
 mod mouse;
+mod nodes;
 mod panes;
 mod programs;
 mod proposals;

@@ -73,6 +73,9 @@ pub struct Run {
     pub id: String,
     pub node: String,
     pub stage: RunStage,
+    /// It was meant for this node and no other.
+    #[serde(default)]
+    pub pinned: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -63,8 +63,7 @@ pub(super) fn pane<'a>(cx: &'a Context, task: &Task) -> Option<&'a Pane> {
 
 /// Closes the pane of a task's latest run.
 pub(super) fn close_pane(cx: &mut Context, id: &str) {
-    let is_here = |task: &&Task| task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL);
-    if let Some(pane) = tasks(cx).get(id).filter(is_here).and_then(|task| pane(cx, task)) {
+    if let Some(pane) = tasks(cx).get(id).and_then(|task| pane(cx, task)) {
         processes::close(cx, pane.id);
     }
 }

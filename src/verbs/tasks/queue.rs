@@ -57,7 +57,7 @@ pub(super) fn advance(cx: &mut Context, id: &str) {
         (None, Some(Next::Mail)) => mail(cx, &task.clone()),
         (None, Some(Next::Check { .. })) => verdict::begin(cx, &task.clone()),
         (None, Some(Next::Launch { node })) => match pick(cx, task, node.as_deref()) {
-            Ok(node) => record_run(cx, id, node),
+            Ok(picked) => record_run(cx, id, picked, node.is_some()),
             Err(reason) => rest(cx, id, State::Queued, Some(reason)),
         },
     }
@@ -86,9 +86,9 @@ fn pick(cx: &Context, task: &Task, only: Option<&str>) -> Result<String, String>
     free.into_iter().min().map(|(_, name)| name).ok_or_else(none)
 }
 
-fn record_run(cx: &mut Context, id: &str, node: String) {
+fn record_run(cx: &mut Context, id: &str, node: String, pinned: bool) {
     local::close_pane(cx, id);
-    let run = Run { id: format!("{:016x}", process::random()), node, stage: RunStage::Recorded };
+    let run = Run { id: format!("{:016x}", process::random()), node, stage: RunStage::Recorded, pinned };
     cx.dispatch.unsaved = true;
     amend(cx, id, |progress| {
         (progress.state, progress.reason) = (State::Running, None);

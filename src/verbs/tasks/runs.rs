@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Order, amend, hand_in, local, prompt, tasks, verdict};
-use crate::domain::tasks::{LOCAL, Run, RunStage, State, Task, with_variables};
+use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task, with_variables};
 use crate::domain::witness::Surface;
 use crate::domain::worktrees::first_branch;
 use crate::domain::{Party, Refusal};
@@ -133,6 +133,16 @@ pub fn run_failed(cx: &mut Context, run: &str, refusal: &Refusal) {
     if task.state() == State::Running {
         verdict::give_up(cx, &task.id, format!("{}; {}", refusal.message, refusal.hint));
     }
+}
+
+/// A run's node could not be told of it, so its task goes back to the queue.
+pub fn run_returned(cx: &mut Context, run: &str) {
+    let Some(task) = live(cx, run) else { return };
+    reach(cx, &task, RunStage::Ended);
+    amend(cx, &task.id, |progress| {
+        let node = progress.run.as_ref().filter(|run| run.pinned).map(|run| run.node.clone());
+        (progress.state, progress.next) = (State::Queued, Some(Next::Launch { node }));
+    });
 }
 
 /// Nothing is heard from a run's node. The task is not run elsewhere unless the operator says so.

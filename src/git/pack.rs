@@ -1,0 +1,108 @@
+//! Carrying commits from one repo to another as bytes, where neither can reach the other.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{run, run_with_input};
+use crate::domain::Refusal;
+use crate::os::{files, lock};
+
+/// The commit that a pack leads to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tip {
+    pub commit: String,
+    /// Where the sender's history is cut off, if it is a shallow clone.
+    pub shallow: Vec<String>,
+}
+
+/// Refuses anything but a full object id, which no git command takes for an option.
+pub fn check_id(id: &str) -> Result<(), Refusal> {
+    if matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(());
+    }
+    Err(Refusal::new("a commit's id is malformed", "run the same version of fleet on both machines"))
+}
+
+/// All that `rev` needs, less what is reachable from those of `have` that this repo knows.
+pub fn make(repo: &Path, rev: &str, have: &[String]) -> Result<(Tip, Vec<u8>), Refusal> {
+    have.iter().try_for_each(|id| check_id(id))?;
+    let commit = run(repo, ["rev-parse", "--verify", "--end-of-options", &format!("{rev}^{{commit}}")])?;
+    let asked: String = have.iter().map(|id| format!("{id}\n")).collect();
+    let known = run_with_input(repo, ["cat-file", "--batch-check=%(objectname)"], asked.as_bytes())?;
+    let known = String::from_utf8_lossy(&known);
+    let left_out: String =
+        known.lines().filter(|id| check_id(id).is_ok()).map(|id| format!("^{id}\n")).collect();
+    let args = ["pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout"];
+    let pack = run_with_input(repo, args, format!("{commit}\n{left_out}").as_bytes())?;
+    let shallow = std::fs::read_to_string(repo.join(run(repo, ["rev-parse", "--git-path", "shallow"])?));
+    Ok((Tip { commit, shallow: shallow.unwrap_or_default().lines().map(str::to_owned).collect() }, pack))
+}
+
+fn unpack(repo: &Path, pack: &[u8]) -> Result<(), Refusal> {
+    run_with_input(repo, ["index-pack", "--stdin", "--fix-thin"], pack).map(drop)
+}
+
+/// The commits that a store was given whole, the latest first.
+pub fn stored(store: &Path) -> Vec<String> {
+    let listed = store.is_dir().then(|| {
+        run(store, ["for-each-ref", "--sort=-committerdate", "--format=%(objectname)", "refs/bases"])
+    });
+    listed.and_then(Result::ok).unwrap_or_default().lines().map(str::to_owned).collect()
+}
+
+/// Adds a pack to a store: a bare repo of fleet's own, which is made if need be.
+pub fn store(store: &Path, tip: &Tip, pack: &[u8]) -> Result<(), Refusal> {
+    tip.shallow.iter().chain([&tip.commit]).try_for_each(|id| check_id(id))?;
+    files::private_folder(store)?;
+    let _turn = lock::turn(store);
+    let format = if tip.commit.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
+    run(store, ["init", "--quiet", "--bare", format])?;
+    unpack(store, pack)?;
+    if !tip.shallow.is_empty() {
+        let path = store.join("shallow");
+        files::append_lines(&path, (tip.shallow.join("\n") + "\n").as_bytes())
+            .map_err(|error| files::refusal("write", &path, &error))?;
+    }
+    run(store, ["update-ref", &format!("refs/bases/{}", tip.commit), &tip.commit]).map(drop)
+}
+
+/// Adds a pack to a user's repo, and points the ref `mark` at its tip, and `branch` too where that loses nothing.
+/// A branch that is checked out is moved only in a worktree under `own`.
+pub fn receive(
+    repo: &Path,
+    tip: &Tip,
+    pack: &[u8],
+    mark: &str,
+    branch: Option<&str>,
+    own: &Path,
+) -> Result<(), Refusal> {
+    check_id(&tip.commit)?;
+    let at = |name: &str| run(repo, ["rev-parse", "--verify", "--quiet", name]).ok();
+    let (last, commit) = (at(mark), tip.commit.as_str());
+    if last.as_deref() != Some(commit) {
+        unpack(repo, pack)?;
+        run(repo, ["rev-list", "--quiet", "--objects", commit, "--not", "--all"])?;
+        run(repo, ["update-ref", mark, commit])?;
+    }
+    let Some(branch) = branch else { return Ok(()) };
+    let name = format!("refs/heads/{branch}");
+    let leads_to = |old: &str, new: &str| run(repo, ["merge-base", "--is-ancestor", old, new]).is_ok();
+    let checkout = run(repo, ["for-each-ref", "--format=%(worktreepath)", &name])?;
+    let is_own = own.canonicalize().is_ok_and(|own| Path::new(&checkout).starts_with(own));
+    let moved = match at(&name) {
+        Some(now) if leads_to(commit, &now) => return Ok(()),
+        Some(now) if Some(&now) != last.as_ref() && !leads_to(&now, commit) => {
+            Err("it has other commits".to_owned())
+        }
+        _ if is_own => run(checkout.as_ref(), ["merge", "--quiet", "--ff-only", commit])
+            .map_err(|refusal| refusal.message),
+        _ => run(repo, ["branch", "--force", "--", branch, commit]).map_err(|refusal| refusal.message),
+    };
+    moved.map(drop).map_err(|cause| {
+        Refusal::new(
+            format!("the branch {branch} was left as it is: {cause}"),
+            format!("the commits are at {mark}"),
+        )
+    })
+}

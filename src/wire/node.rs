@@ -1,0 +1,152 @@
+//! What a home and a node say to each other: JSON lines over one command's standard input and output.
+//!
+//! Every line is safe to repeat, so after a break the home simply says again what it still wants.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Request, Response};
+use crate::domain::Refusal;
+use crate::domain::acceptance::{self, Report};
+use crate::git::pack::Tip;
+use crate::os::process::Exit;
+use crate::term::Size;
+use crate::verbs::tasks::Order;
+
+/// Raised by any change that an older fleet would misread. `Hello` itself never changes.
+pub const VERSION: u32 = 1;
+
+/// The most bytes that one line carries, so that a slow link still shows signs of life.
+pub const PART: usize = 48 << 10;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToNode {
+    /// Report on a run, with its output from `offset` on. With a posting, start it unless it ever was started.
+    Follow {
+        run: String,
+        posting: Option<Box<Posting>>,
+        offset: u64,
+        size: Size,
+    },
+    /// A piece of the pack that the next `Code` ends.
+    Part(Bytes),
+    Code {
+        run: String,
+        tip: Tip,
+    },
+    Tell {
+        run: String,
+        word: Word,
+    },
+    Check {
+        run: String,
+        serial: u64,
+        request: Box<acceptance::Request>,
+    },
+    Cancel {
+        run: String,
+    },
+}
+
+/// What a node needs to start a run.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Posting {
+    pub order: Order,
+    /// Names the worktree, which a task's runs on one node share.
+    pub worktree: String,
+}
+
+/// What the home has for a run that is going.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Word {
+    Keys(Bytes),
+    Size(Size),
+    Answer(Response),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FromNode {
+    Hello {
+        protocol: u32,
+        fleet: String,
+    },
+    Beat,
+    /// The node lacks a run's base, and has these commits.
+    Need {
+        run: String,
+        have: Vec<String>,
+    },
+    /// `end` is the offset at which to resume after these bytes.
+    Output {
+        run: String,
+        end: u64,
+        bytes: Bytes,
+    },
+    Event {
+        run: String,
+        event: Event,
+    },
+    Part(Bytes),
+    /// Where a run's commits have got to.
+    Code {
+        run: String,
+        tip: Result<Tip, Refusal>,
+    },
+    Checked {
+        run: String,
+        serial: u64,
+        report: Report,
+    },
+    Cancelled {
+        run: String,
+    },
+}
+
+/// A line of a run's log on the node.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Started,
+    Call(Box<Request>),
+    Answered {
+        id: String,
+    },
+    Ended {
+        exit: Exit,
+        last_output: String,
+    },
+    /// The runner was never started.
+    Failed(Refusal),
+}
+
+impl Event {
+    pub fn is_last(&self) -> bool {
+        matches!(self, Self::Ended { .. } | Self::Failed(_))
+    }
+}
+
+/// Bytes, which travel as base64.
+pub struct Bytes(pub Vec<u8>);
+
+impl Bytes {
+    /// `bytes`, cut to fit in lines.
+    pub fn parts(bytes: &[u8]) -> impl Iterator<Item = Self> {
+        bytes.chunks(PART).map(|part| Self(part.to_vec()))
+    }
+}
+
+impl Serialize for Bytes {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&STANDARD.encode(&self.0))
+    }
+}
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        STANDARD.decode(String::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
+    }
+}
