@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Invocation, output};
 use crate::domain::Refusal;
+use crate::domain::config::NodeSettings;
 use crate::domain::ownership::Coverage;
 use crate::harness::Finding;
 use crate::home::approvals::Approvals;
@@ -14,6 +15,7 @@ use crate::home::site::{self, Site};
 use crate::home::territory::Territory;
 use crate::home::workspace::Workspace;
 use crate::home::{architecture, history, journal, proposals};
+use crate::nodes::ssh;
 use crate::panes::Environment;
 use crate::ui::Prefs;
 use crate::verbs::Verb;
@@ -43,6 +45,7 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
         vec![server(invocation, &site)],
         files(&site, &settings),
         ownership(&site, &settings),
+        nodes(&site, &settings),
         harnesses(&site, &settings),
     ]
     .concat();
@@ -167,6 +170,34 @@ fn ownership(site: &Site, settings: &Settings) -> Vec<Finding> {
         }),
     );
     findings
+}
+
+/// What can be told of each node without connecting to it.
+fn nodes(site: &Site, settings: &Settings) -> Vec<Finding> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let judge = |(name, node): (&String, &NodeSettings)| {
+        let program = match ssh::on_node(node, &[]) {
+            Ok(command) => command.get_program().display().to_string(),
+            Err(Refusal { message, hint }) => {
+                return fault(Refusal::new(format!("nodes.{name}: {message}"), hint));
+            }
+        };
+        let is_installed = if program.contains('/') {
+            site.project.join(&program).is_file()
+        } else {
+            std::env::split_paths(&path).any(|folder| folder.join(&program).is_file())
+        };
+        if !is_installed {
+            let message = format!("the node {name} is reached with `{program}`, which is not installed");
+            fault(Refusal::new(message, "install it, or mend the node in fleet.yaml"))
+        } else if node.max_runs == 0 {
+            remark(format!("the node {name} has `max_runs: 0`"), "it takes no tasks until you raise that")
+        } else {
+            fine(format!("the node {name} is well set; `fleet node check {name}` connects to it"))
+        }
+    };
+    let others = settings.config().nodes.iter().filter(|(name, _)| settings.node_command(name).is_some());
+    others.map(judge).collect()
 }
 
 /// Checking a CLI runs it, so one that `fleet.yaml` defines is checked only once that is approved.

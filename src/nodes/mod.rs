@@ -2,4 +2,5 @@
 
 pub mod link;
 pub mod log;
+pub mod install;
 pub mod ssh;

@@ -26,6 +26,7 @@ pub mod issues;
 pub mod landing;
 pub mod launch;
 mod leases;
+mod machines;
 mod mail;
 pub mod map;
 mod memory;
@@ -154,6 +155,9 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<tasks::RetryTask>(),
             Spec::of::<tasks::CancelTask>(),
             Spec::of::<tasks::witness::Witness>(),
+            Spec::of::<machines::ListNodes>(),
+            Spec::of::<machines::CheckNode>(),
+            Spec::of::<machines::InstallNode>(),
             Spec::of::<trust::ListCommands>(),
             Spec::of::<trust::Trust>(),
             Spec::of::<owners::OwnerOf>(),

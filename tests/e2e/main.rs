@@ -23,6 +23,7 @@ mod landing_checkout;
 mod landing_crashes;
 mod landing_repos;
 mod looks;
+mod machines;
 mod mail;
 mod map;
 mod mcp;
