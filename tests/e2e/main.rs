@@ -7,6 +7,7 @@ mod away;
 mod claims;
 mod cli;
 mod clients;
+mod cluster;
 mod copy;
 mod demo;
 mod drops;

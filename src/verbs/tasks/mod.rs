@@ -24,7 +24,7 @@ pub use needs::needs;
 pub use order::Order;
 pub use prompt::{in_hand, unaccepted};
 pub use queue::tend;
-pub use runs::{order_of, run_ended, run_failed, run_heard, run_returned, run_silent, run_started};
+pub use runs::{run_ended, run_failed, run_heard, run_returned, run_silent, run_started};
 pub use steer::{CancelTask, LaunchTask, MailTask, RetryTask, left_by, pass_on};
 pub use verdict::checked;
 

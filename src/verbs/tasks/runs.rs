@@ -50,12 +50,6 @@ fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order, Refusal> {
     })
 }
 
-/// The order of a run that has been handed to a node, for handing it over again.
-pub fn order_of(cx: &Context, run: &str) -> Option<Order> {
-    let task = tasks(cx).of_run(run)?;
-    Some(Order { base: task.progress.base.clone()?, ..order(cx, task, task.live_run()?).ok()? })
-}
-
 /// Hands an order to another machine. What an earlier run of the task brought home is where it begins.
 fn send(cx: &mut Context, node: String, order: Order) {
     let (target, root, branch) = (target(cx), order.repo.clone(), order.branch.clone());

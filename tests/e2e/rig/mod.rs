@@ -50,7 +50,7 @@ pub fn until<T>(what: &str, attempt: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-fn within<T>(patience: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+pub fn within<T>(patience: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     let (start, mut pause) = (Instant::now(), Duration::from_millis(2));
     loop {
         let outcome = attempt();
