@@ -31,7 +31,11 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
     if !bare && !was_running {
         link.call(&invocation.identity, Resume::NAME, Value::Null)?;
     }
-    let status = link.call(&invocation.identity, Status::NAME, Value::Null)?.result;
+    let status = match link.call(&invocation.identity, Status::NAME, Value::Null) {
+        // The fleet that was there was on its way out.
+        Err(_) if was_running && !site.is_running() => return start(invocation, bare),
+        answer => answer?.result,
+    };
     let how = if was_running { "was already running" } else { "is running" };
     output::result(invocation, &status, |_| {
         format!("The fleet of {} {how}. Attach with `fleet`.", site.project.display())

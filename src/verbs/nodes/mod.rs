@@ -61,9 +61,11 @@ impl Nodes {
     }
 }
 
-/// The task whose latest run this is.
+/// The task whose latest run this is. It may have ended: a cancelled run's commits still come home.
 fn task_of<'a>(cx: &'a Context, run: &str) -> Option<&'a Task> {
-    cx.records.ledger().tasks().of_run(run)
+    let tasks = cx.records.ledger().tasks();
+    let is_own = |task: &&Task| task.progress.run.as_ref().is_some_and(|own| own.id == run);
+    tasks.of_run(run).or_else(|| tasks.iter().rfind(is_own))
 }
 
 /// Has a node start a run, unless it ever has.
