@@ -50,6 +50,9 @@ pub struct Agent {
     pub args: Vec<String>,
     /// Whether it works in a worktree of its own, and not in the project's checkout.
     pub isolated: bool,
+    /// It is there for one job of `fleet do`: it has no ladder or memory, and leaves with its work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub job: bool,
     /// Where it runs. Fixed at its first launch, because the CLIs key conversations by folder.
     pub folder: Option<PathBuf>,
     pub branch: Option<String>,

@@ -157,6 +157,7 @@ impl SpawnAgent {
             saved: None,
             unsaved: false,
             bedtime: None,
+            job: false,
             slept: None,
             context_percent: None,
         })

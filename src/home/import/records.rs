@@ -68,6 +68,7 @@ impl Import<'_> {
             saved,
             unsaved: false,
             bedtime: None,
+            job: false,
             slept: Some(self.now),
             context_percent: None,
             prefix,

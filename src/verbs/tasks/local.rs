@@ -37,6 +37,7 @@ fn stand_in(task: &Task) -> Agent {
         saved: None,
         unsaved: false,
         bedtime: None,
+        job: false,
         slept: None,
         context_percent: None,
     }
