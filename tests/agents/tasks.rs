@@ -8,7 +8,9 @@ use crate::cli::Cli;
 use crate::rig::until;
 use crate::stage::Stage;
 
-for_each_cli!(does_a_task_headless: claude);
+mod does_a_task_headless {
+    for_each_cli!(@ does_a_task_headless, claude Claude);
+}
 
 fn does_a_task_headless(cli: Cli) {
     let stage = Stage::new(cli, true);
