@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::spec::{Offline, items, table, text};
 use super::{Access, Caller, Context, Outcome, Step, Verb};
 use crate::domain::config::NodeSettings;
+use crate::domain::tasks::LOCAL;
 use crate::domain::{Party, Refusal};
 use crate::home::approvals::Approvals;
 use crate::home::settings::Settings;
@@ -17,7 +18,7 @@ use crate::home::site::Site;
 use crate::nodes::install::{Installed, Survey, Target, VERSION};
 use crate::os::process;
 
-const LOCAL: &str = "local";
+
 
 /// List the machines that run tasks.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
@@ -71,8 +72,15 @@ impl Verb for ListNodes {
     }
 }
 
-fn live(_cx: &Context, _name: &str) -> Value {
-    json!({"state": "unknown"})
+/// An idle node has no link, so it may be down unnoticed.
+fn live(cx: &Context, name: &str) -> Value {
+    let runs = cx.records.ledger().tasks().load(name);
+    let state = match runs {
+        _ if super::nodes::is_down(cx, name) => "down",
+        0 => "idle",
+        _ => "running",
+    };
+    json!({"state": state, "runs": runs})
 }
 
 /// Check that a node can be reached, and has git and fleet.
