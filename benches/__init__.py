@@ -1,0 +1,1 @@
+"""Benchmarks of fleet, for Linux. docs/performance.md has the method and the figures."""

@@ -1,0 +1,53 @@
+"""Benchmarks of fleet. Lower is better, but for "flood taken". Exits 1 if a measurement fails."""
+
+import argparse
+import os
+import shutil
+import sys
+
+from .processes import adopt_orphans
+from .scale import run as scale
+from .scale import sleepers
+from .terminal.muxes import MUXES
+from .terminal.run import compare
+from .terminal.scenarios import SCENARIOS
+
+SUITES = ("terminal", "scale", "sleepers")
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
+    parser.add_argument("what", nargs="*", help=f"all unless given: {', '.join([*SUITES, *SCENARIOS])}")
+    parser.add_argument("--mux", default=",".join(MUXES), help="those to compare (default: %(default)s)")
+    parser.add_argument("--repeat", type=int, default=1, help="runs of each scenario, for the median")
+    parser.add_argument("--sizes", default="1,10", help="of the scale suite (default: %(default)s)")
+    parser.add_argument("--fleet", default="target/release/fleet", help="the binary (default: %(default)s)")
+    parser.add_argument("--tmux", default="tmux", help="the binary")
+    parser.add_argument("--zellij", default="zellij", help="the binary")
+    args = parser.parse_args()
+    wanted, names = args.what or SUITES, args.mux.split(",")
+    if unknown := (set(wanted) - {*SUITES, *SCENARIOS}) | (set(names) - set(MUXES)):
+        parser.error(f"unknown: {', '.join(sorted(unknown))}")
+
+    def find(name: str) -> str:
+        path = shutil.which(str(getattr(args, name)))
+        if path is None:
+            parser.error(
+                f"{getattr(args, name)} is not found; name it with --{name}, or leave it out of --mux"
+            )
+        return os.path.abspath(path)
+
+    adopt_orphans()
+    succeeded = True
+    if scenarios := [name for name in SCENARIOS if name in wanted or "terminal" in wanted]:
+        succeeded = compare(
+            {name: "" if name == "bare" else find(name) for name in names}, scenarios, args.repeat
+        )
+    if "scale" in wanted:
+        scale.compare(find("fleet"), [int(size) for size in args.sizes.split(",")])
+    if "sleepers" in wanted:
+        sleepers.compare(find("fleet"))
+    return succeeded
+
+
+sys.exit(not main())

@@ -1,0 +1,1 @@
+"""What the fleet itself costs, at a usual size and at ten times that."""

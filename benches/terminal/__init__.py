@@ -1,0 +1,1 @@
+"""fleet beside other multiplexers, each driven through its real client."""
