@@ -145,7 +145,7 @@ def search(site: Site) -> Figures:
 def merge(site: Site, worktree: Path) -> None:
     for path in list((worktree / "src/a0").rglob("*.rs"))[:100]:
         path.write_text(f"// Rewritten at {now()}\n")
-    result = site.connect().call("wrap_up", "a0", message="Rewrite", wait=600)
+    result = site.connect().call("wrap_up", "a0", message="Rewrite", wait=True)
     require(result["outcome"] == "merged", f"the merge gave {result}")
 
 

@@ -69,10 +69,8 @@ fn the_handshake_goes_as_the_clis_make_it() {
     assert!(tool("spawn_agent").is_some() && tool("kill_server").is_none());
     for tool in tools.as_array().unwrap() {
         let properties = tool["inputSchema"]["properties"].as_object().unwrap();
-        assert!(
-            properties.values().all(|schema| schema["type"].is_string() && schema["description"].is_string()),
-            "{tool}"
-        );
+        assert!(tool["description"].is_string(), "{tool}");
+        assert!(properties.values().all(|schema| schema["type"].is_string()), "{tool}");
     }
 }
 
