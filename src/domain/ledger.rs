@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::agents::{Agent, Roster};
+use super::brakes::Brakes;
 use super::bus::rallies::{Pair, Rallies};
 use super::bus::{Bus, Message, MessageId, ThreadId};
 use super::claims::{Claim, Claims, Resource};
@@ -88,6 +89,8 @@ pub enum Fact {
         to: Party,
     },
     Witnessed(Entry),
+    /// All of the brakes; the last one stands.
+    Brakes(Brakes),
     /// Mail between these two is held.
     Paused {
         agents: Pair,
@@ -108,6 +111,7 @@ pub struct Ledger {
     climbs: Climbs,
     sessions: Sessions,
     rallies: Rallies,
+    brakes: Brakes,
     grants: Grants,
     merges: Merges,
     tasks: Tasks,
@@ -129,6 +133,10 @@ impl Ledger {
 
     pub fn rallies(&self) -> &Rallies {
         &self.rallies
+    }
+
+    pub fn brakes(&self) -> &Brakes {
+        &self.brakes
     }
 
     pub fn climbs(&self) -> &Climbs {
@@ -164,6 +172,7 @@ impl Ledger {
             Fact::Agent(agent) => self.roster.put(agent),
             Fact::AgentRemoved { prefix } => {
                 self.roster.remove(&prefix);
+                self.brakes.deferred.remove(&prefix);
                 self.climbs.forget(|reader| reader.agent == prefix);
                 self.sessions.end(|session| session.agent == prefix);
                 self.grants.end(|grant| grant.to == prefix);
@@ -182,6 +191,7 @@ impl Ledger {
             Fact::TaskMoved { id, progress } => self.tasks.advance(&id, *progress),
             Fact::TaskRedirected { id, to } => self.tasks.redirect(&id, to),
             Fact::Witnessed(entry) => self.witness.add(entry),
+            Fact::Brakes(brakes) => self.brakes = brakes,
             Fact::Reminded { ids } => self.bus.remind(ids),
             Fact::Paused { agents, since } => self.rallies.pause(agents, since),
             Fact::Unpaused { agents } => self.rallies.release(&agents),

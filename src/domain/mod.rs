@@ -6,6 +6,7 @@ pub mod agents;
 pub mod architecture;
 pub mod attention;
 pub mod away;
+pub mod brakes;
 pub mod bus;
 pub mod claims;
 pub mod config;

@@ -34,6 +34,12 @@ pub struct Occupant {
     /// Its conversation was compacted, and it has yet to be given its memory again.
     #[serde(default)]
     pub compacted: bool,
+    /// Fleet may give it no turn.
+    #[serde(default)]
+    pub held: bool,
+    /// When that was last so.
+    #[serde(default)]
+    pub lifted: Timestamp,
     /// The conversation and process from which its hooks come.
     source: Option<(Option<String>, u32)>,
 }
@@ -68,6 +74,8 @@ impl Occupant {
             helpers: None,
             job_seen: None,
             compacted: false,
+            held: false,
+            lifted: now,
             source: None,
         }
     }

@@ -23,6 +23,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
     let condition = pane.and_then(Pane::condition).cloned().unwrap_or_default();
     let (activity, waiting_for) = match cx.launches.stage(&agent.prefix) {
         Some(Stage::Untrusted(..)) => (condition.activity(), Some("trust")),
+        Some(Stage::Held) => (condition.activity(), Some("hold")),
         Some(Stage::Preparing | Stage::Spawning) => (Activity::Starting, None),
         None if cx.risers.waits(&agent.prefix) => (condition.activity(), Some("place")),
         None if agent.bedtime.is_some() => (condition.activity(), Some("save")),
@@ -37,7 +38,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
         "folder": agent.folder, "worktree": agent.worktree(), "branch": agent.branch, "owns": agent.owns,
         "slot": agent.slot, "project": agent.project, "conversation": agent.conversation, "saved": agent.saved,
         "pull_requests": super::landing::pull_requests::describe(cx, &agent.prefix),
-        "queued": cx.records.bus().queued(&agent.party()).count(),
+        "queued": cx.records.bus().queued(&agent.party()).count(), "held": super::holds::on(cx, &agent.prefix),
     })
 }
 
@@ -165,14 +166,19 @@ impl Verb for ExplainAgent {
             "name": pane.name, "activity": reading.activity, "detail": reading.detail, "harness": occupant.harness,
             "since": occupant.condition.since, "input_box": harness.input_box(&pane.terminal),
             "evidence": occupant.watcher.explain(&harness, &pane.terminal),
+            "held": pane.agent.as_ref().and_then(|prefix| super::holds::on(cx, prefix)),
         }))
     }
 
     fn show(result: &Value) -> String {
         let detail = result["detail"].as_str().map(|detail| format!(" ({detail})")).unwrap_or_default();
         let evidence = items(result, "evidence").filter_map(Value::as_str).map(|line| format!("\n  {line}"));
+        let held = result["held"]["why"]
+            .as_str()
+            .map(|why| format!("\nIts mail is held: {why}"))
+            .unwrap_or_default();
         format!(
-            "{} is {}{detail}{}",
+            "{} is {}{detail}{}{held}",
             text(result, "name"),
             text(result, "activity"),
             evidence.collect::<String>()

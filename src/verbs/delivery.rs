@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::Context;
+use super::{Context, holds};
 use crate::domain::activity::{Activity, InputBox};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::attention::{Need, NeedKind};
@@ -50,7 +50,8 @@ fn recipients(cx: &Context) -> impl Iterator<Item = &Agent> {
 
 /// The pushed mail that fits in one hook's answer, what interrupts first.
 pub fn parcel(cx: &Context, party: &Party, limit: usize) -> Parcel {
-    let mut messages: Vec<_> = pushed(cx, party).collect();
+    let is_held = party.agent().is_some_and(|prefix| holds::on(cx, prefix).is_some());
+    let mut messages: Vec<_> = pushed(cx, party).filter(|_| !is_held).collect();
     messages.sort_by_key(|message| mode(cx, message));
     parcel::pack(&messages, limit)
 }
@@ -100,6 +101,7 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
 
 fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     let waiting = pushed(cx, &Party::Agent(prefix.clone())).map(|message| mode(cx, message)).min();
+    let waiting = waiting.filter(|_| holds::on(cx, prefix).is_none());
     let pane = cx.panes.of_agent_mut(prefix)?;
     let (last_key, modes) = (pane.last_key(), pane.terminal.modes());
     let occupant =
@@ -132,6 +134,10 @@ fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
 fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
     let party = agent.party();
     let oldest = pushed(cx, &party).next()?.date;
+    // A hold is told of once, and not for each agent.
+    if holds::on(cx, &agent.prefix).is_some() {
+        return None;
+    }
     let pane = cx.panes.of_agent(&agent.prefix);
     // A session outside fetches its own mail, and an orphan has a need of its own.
     if pane.is_none() && cx.records.ledger().sessions().iter().any(|session| session.agent == agent.prefix) {
@@ -149,7 +155,7 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
         return exited.then_some((oldest, "it has exited; resume it"));
     };
     let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
-    let due = PATIENCE.after(oldest.max(occupant.condition.since));
+    let due = PATIENCE.after(oldest.max(occupant.condition.since).max(holds::lifted(cx, &agent.prefix)));
     let interrupts = || pushed(cx, &party).any(|message| mode(cx, message) == Mode::Interrupt);
     Some(match occupant.condition.activity() {
         _ if harness.doorbell() == Doorbell::None => {

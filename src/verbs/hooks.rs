@@ -140,7 +140,7 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
         move || harness::context_percent(&reader, &ended),
         move |percent, cx| percent.into_iter().for_each(|percent| sleep::measured(cx, &agent, percent)),
     );
-    if occupant(cx, prefix)?.extensions >= EXTENSIONS {
+    if occupant(cx, prefix)?.extensions >= EXTENSIONS || super::holds::on(cx, prefix).is_some() {
         return None;
     }
     let mut parcel =

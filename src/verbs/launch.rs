@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::worktrees::{self, Plan, Report};
-use super::{Context, Outcome, Step, agents, processes};
+use super::{Context, Outcome, Step, agents, holds, processes};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::desk::Placement;
 use crate::domain::timeline::EventKind;
@@ -26,6 +26,8 @@ const EVERYONE: &str = include_str!("../../config/prompts/everyone.md");
 pub enum Stage {
     /// Since then, it has waited for the operator to approve these.
     Untrusted(Timestamp, Vec<Command>),
+    /// It waits for a hold to end.
+    Held,
     Preparing,
     Spawning,
 }
@@ -43,7 +45,7 @@ impl Launches {
     pub fn untrusted(&self) -> impl Iterator<Item = (&Prefix, Timestamp, &[Command])> {
         self.0.iter().filter_map(|(prefix, stage)| match stage {
             Stage::Untrusted(since, commands) => Some((prefix, *since, commands.as_slice())),
-            Stage::Preparing | Stage::Spawning => None,
+            Stage::Held | Stage::Preparing | Stage::Spawning => None,
         })
     }
 
@@ -55,6 +57,10 @@ impl Launches {
     /// Whether a launch has gone too far to be called off.
     pub fn is_under_way(&self, prefix: &Prefix) -> bool {
         matches!(self.stage(prefix), Some(Stage::Preparing | Stage::Spawning))
+    }
+
+    pub fn hold(&mut self, prefix: &Prefix) {
+        self.0.entry(prefix.clone()).or_insert(Stage::Held);
     }
 
     pub fn cancel(&mut self, prefix: &Prefix) {
@@ -97,6 +103,13 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
     commands.retain(|command| !cx.approvals.allows(command));
     if !commands.is_empty() {
         cx.launches.0.insert(prefix.clone(), Stage::Untrusted(cx.now, commands));
+        return Ok(());
+    }
+
+    // To start a live agent again adds nobody, and costs no turn.
+    if agent.lifecycle != Lifecycle::Live && holds::on_starting(cx, Some(prefix)).is_some() {
+        cx.launches.0.insert(prefix.clone(), Stage::Held);
+        holds::amend(cx, |brakes| _ = brakes.deferred.insert(prefix.clone()));
         return Ok(());
     }
 

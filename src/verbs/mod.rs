@@ -7,6 +7,7 @@ mod agents;
 mod arrange;
 pub mod attention;
 mod away;
+mod brakes;
 mod caller;
 pub mod checkouts;
 mod claims;
@@ -19,6 +20,7 @@ pub mod drops;
 pub mod goals;
 mod grants;
 pub mod guard;
+pub mod holds;
 pub mod hooks;
 mod impact;
 mod inquiry;
@@ -73,6 +75,8 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<control::Restart>(),
             Spec::of::<control::KillServer>(),
             Spec::of::<control::Resume>(),
+            Spec::of::<brakes::Pause>(),
+            Spec::of::<brakes::Unpause>(),
             Spec::of::<panes::RunPane>(),
             Spec::of::<clients::FocusPane>(),
             Spec::of::<panes::ClosePane>(),

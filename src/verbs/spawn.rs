@@ -255,6 +255,7 @@ impl Verb for SpawnAgent {
         let prefix = text(agent, "prefix");
         match text(agent, "waiting_for") {
             "trust" => format!("{prefix} waits for you to approve what it would run: see `fleet trust`."),
+            "hold" => format!("{prefix} starts later: {}.", text(&agent["held"], "why")),
             "approval" => format!("{prefix} is proposed, and waits for the operator."),
             _ => format!("{prefix} is {} in {}.", text(agent, "lifecycle"), text(agent, "folder")),
         }

@@ -10,7 +10,7 @@ use crate::domain::courier::Doorbell;
 use crate::domain::memory::wakes_a_sleeper;
 use crate::domain::merges::{HandIn, Stage};
 use crate::os::process;
-use crate::verbs::{Context, delivery};
+use crate::verbs::{Context, delivery, holds};
 
 /// Whether ending it for good would leave mail unread, or lose what the operator is typing.
 pub fn is_engaged(cx: &Context, agent: &Agent) -> bool {
@@ -48,6 +48,8 @@ pub fn idle_since(cx: &Context, agent: &Agent) -> Option<Timestamp> {
         && !cx.launches.is_under_way(&agent.prefix)
         && harness.doorbell() != Doorbell::None
         && !has_ties(cx, agent)
+// It could not be asked to save.
+&& !(agent.unsaved && holds::on(cx, &agent.prefix).is_some())
         && delivery::pushed(cx, &agent.party()).next().is_none()
         && harness.input_box(&pane.terminal) == InputBox::Empty;
     [Some(occupant.condition.since), pane.last_key(), occupant.job_seen]

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use self::idleness::{has_job, has_ties, has_waking_mail, idle_since, is_engaged};
 pub use self::rising::{Risers, needs};
-use super::{Context, delivery, post, processes};
+use super::{Context, delivery, holds, post, processes};
 use crate::domain::activity::Activity;
 use crate::domain::agents::Lifecycle;
 use crate::domain::bus::{MailState, Priority};
@@ -190,7 +190,10 @@ fn tend_live(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
         );
         return None;
     }
-    let deadline = PATIENCE.after(bedtime.since.max(condition.since));
+    if holds::on(cx, prefix).is_some() {
+        return None;
+    }
+    let deadline = PATIENCE.after(bedtime.since.max(condition.since).max(holds::lifted(cx, prefix)));
     if bedtime.request.is_none() {
         begin(cx, prefix, bedtime.cause);
     } else if deadline <= cx.now {

@@ -10,7 +10,7 @@ use crate::domain::agents::Lifecycle;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::memory::Cause;
 use crate::domain::{Prefix, Span};
-use crate::verbs::{Context, delivery, launch};
+use crate::verbs::{Context, delivery, holds, launch};
 
 /// How long a sleeper waits for a place before the operator is told.
 const QUEUEING: Span = Span::seconds(60);
@@ -38,7 +38,9 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
 fn wake_those_called_for(cx: &mut Context) {
     // Mail that was waiting when it was put to sleep by force does not undo that.
     let mailed = delivery::called_sleepers(cx).filter(|agent| {
-        cx.launches.stage(&agent.prefix).is_none() && has_waking_mail(cx, agent, agent.slept)
+        cx.launches.stage(&agent.prefix).is_none()
+            && has_waking_mail(cx, agent, agent.slept)
+            && holds::on(cx, &agent.prefix).is_none()
     });
     for prefix in mailed.map(|agent| agent.prefix.clone()).collect::<Vec<_>>() {
         cx.risers.0.entry(prefix).or_insert((cx.now, None));

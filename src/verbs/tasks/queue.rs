@@ -5,7 +5,7 @@ use crate::domain::bus::Message;
 use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task};
 use crate::domain::{Address, Party};
 use crate::os::process;
-use crate::verbs::{Context, nodes, post};
+use crate::verbs::{Context, holds, nodes, post};
 
 pub fn tend(cx: &mut Context) {
     local::watch(cx);
@@ -56,6 +56,9 @@ pub(super) fn advance(cx: &mut Context, id: &str) {
         (None, None) => rest(cx, id, State::Open, None),
         (None, Some(Next::Mail)) => mail(cx, &task.clone()),
         (None, Some(Next::Check { .. })) => verdict::begin(cx, &task.clone()),
+        (None, Some(Next::Launch { .. })) if let Some(held) = holds::on_starting(cx, None) => {
+            rest(cx, id, State::Queued, Some(held.why))
+        }
         (None, Some(Next::Launch { node })) => match pick(cx, task, node.as_deref()) {
             Ok(picked) => record_run(cx, id, picked, node.is_some()),
             Err(reason) => rest(cx, id, State::Queued, Some(reason)),

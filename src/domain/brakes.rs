@@ -1,0 +1,18 @@
+//! The operator's pause, and the launches that are put off.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Prefix;
+
+/// What holds the fleet back, and must outlast the server.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Brakes {
+    /// Since when the operator has had the fleet paused.
+    pub paused: Option<Timestamp>,
+    /// The agents to start once nothing holds them.
+    pub deferred: BTreeSet<Prefix>,
+}
