@@ -28,6 +28,8 @@ keys:
     s: fleets
     m: message
     A: spawn-agent
+    j: do
+    J: drop-job
     /: search-docs
     g: agents
     b: bus
@@ -194,6 +196,7 @@ keys:
     L: launch
     R: retry
     C: check
+    X: drop-job
     d: diff
     p: pager
     s: stage

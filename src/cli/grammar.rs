@@ -63,6 +63,10 @@ pub enum Command {
     },
     /// Show a running fleet on this terminal.
     Attach(client::Options),
+    /// Answer what needs you in all your running fleets, with plain keys and on a narrow screen.
+    ///
+    /// It works from any folder, and resizes no pane. With no terminal, or with --json, it prints the list.
+    Phone,
     /// Call any verb by its name, and print its result as JSON.
     Call {
         /// The verb, such as `list_fleet`.

@@ -96,7 +96,7 @@ fn rule(site: Result<Site, Refusal>, identity: &str, harness: &str, payload: &Va
         Ok((_, None)) => undecided("FLEET_AGENT is unknown or outdated"),
         Ok((gate, Some(agent))) => {
             let breaches = gate.check_edits(&agent, edits);
-            let stops = gate.mode == GateMode::Deny && !breaches.is_empty();
+            let stops = gate.stops(&agent, &breaches);
             Ruling { denial: stops.then(|| deny(Breach::report(&breaches))).flatten(), breaches }
         }
     }

@@ -42,6 +42,19 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
     })
 }
 
+/// Starts a fleet that launches nothing, unless the job would be refused anyway.
+pub fn start_for_job(invocation: &Invocation, site: &Site, prompt: &str) -> Result<(), Refusal> {
+    invocation.check_operator("fleet do")?;
+    crate::verbs::jobs::DoJob::check_prompt(prompt)?;
+    crate::git::worktree::check(&site.project)?;
+    let turn = lock::turn(&site.project);
+    if !site.has_home() && !history::can_restore(site) {
+        init::ensure(site)?;
+    }
+    drop(turn);
+    Link::start(site).map(drop)
+}
+
 fn wake_keeper(invocation: &Invocation, site: &Site, restart: bool) -> Result<bool, Refusal> {
     invocation.check_operator(if restart { "fleet restart" } else { "fleet kill-server" })?;
     keeper::wake(site, restart.then(process::own_path))

@@ -6,6 +6,7 @@ mod grammar;
 mod hook;
 mod lifecycle;
 mod output;
+mod phone;
 mod relay;
 mod setup;
 mod verb;
@@ -80,6 +81,7 @@ fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
         Command::Init { restore, from } => setup::init(invocation, restore, from.as_deref()),
         Command::Start { bare } => lifecycle::start(invocation, bare),
         Command::Attach(options) => attach::existing(invocation, options),
+        Command::Phone => phone::run(invocation),
         Command::Call { verb, args } => verb::call(invocation, &verb, args),
         Command::Events { after } => verb::events(invocation, after),
         Command::Mcp => relay::run(invocation),

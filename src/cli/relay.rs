@@ -82,7 +82,7 @@ impl Relay {
             Err(error) => return write(&mcp::error(&Value::Null, mcp::PARSE_ERROR, &error.to_string())),
         };
         let has_identity = self.identity.agent.is_some() || self.identity.acting_as.is_some();
-        match mcp::route(&message, false) {
+        match mcp::route(&message, mcp::Offer::Nothing) {
             // Outside a fleet there is no server to ask, and no tool to offer.
             Routed::Answer(answer) if !has_identity => return write(&answer),
             _ if !has_identity => return Ok(()),

@@ -9,12 +9,13 @@ use super::{Invocation, lifecycle, output};
 use crate::domain::Refusal;
 use crate::os::channel::LINE_LIMIT;
 use crate::verbs::control::{self, KillServer, ListFleets, Restart};
+use crate::verbs::jobs::DoJob;
 use crate::verbs::{self, Spec, Verb};
 use crate::wire::link::Link;
 use crate::wire::{Op, Request, Response};
 
 /// The arguments that hold long text, for which `-` means standard input.
-const LONG_TEXT: &[&str] = &["body", "launch_prompt", "question", "detail", "text", "spec", "note"];
+const LONG_TEXT: &[&str] = &["body", "launch_prompt", "question", "detail", "text", "spec", "note", "prompt"];
 
 fn read_input() -> Result<String, Refusal> {
     let mut bytes = Vec::new();
@@ -30,6 +31,9 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
     let mut args = verb.parse(arguments, &here.unwrap_or_else(|_| site.project.clone()))?;
     if let Some(key) = LONG_TEXT.iter().copied().find(|key| args[key] == "-") {
         args[key] = read_input()?.into();
+    }
+    if verb.name == DoJob::NAME && !site.is_running() {
+        lifecycle::start_for_job(invocation, &site, args["prompt"].as_str().unwrap_or_default())?;
     }
     let result = match verb.name {
         // These three must work when no server answers.

@@ -1,5 +1,6 @@
 //! The client: it lends its terminal to the server, lends it again after a restart, and always gets it back.
 
+pub mod phone;
 pub mod remote;
 
 use std::collections::BTreeMap;
@@ -49,6 +50,9 @@ pub struct Options {
     /// Take the place, and the view, of the client that last gave this id.
     #[arg(long, hide = true)]
     pub seat: Option<String>,
+    /// Show only the need with this id, and leave once it is settled.
+    #[arg(skip)]
+    pub need: Option<String>,
 }
 
 enum News {
@@ -102,6 +106,7 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
         focus: options.name,
         hud: !options.no_hud,
         read_only: options.read_only,
+        need: options.need,
         again: false,
         device: tty::name(),
         env,

@@ -14,6 +14,7 @@ pub mod courier;
 pub mod desk;
 pub mod goals;
 pub mod issues;
+pub mod jobs;
 mod ledger;
 pub mod memory;
 pub mod merges;

@@ -33,6 +33,9 @@ struct Seat {
     launch: Option<String>,
     /// Where it has each repo, in the workspace's order.
     checkouts: Vec<PathBuf>,
+    /// It is an agent of `fleet do`.
+    #[serde(default)]
+    job: bool,
 }
 
 /// `gate.json`.
@@ -65,6 +68,7 @@ impl Gate {
                 agent.prefix.clone(),
                 Seat {
                     launch: agent.launch.clone(),
+                    job: agent.job,
                     checkouts: checkouts.map(|folder| place::real(&folder)).collect(),
                 },
             )
@@ -130,6 +134,19 @@ impl Gate {
         name.parse().ok().filter(|prefix| {
             self.seats.get(prefix).is_some_and(|seat| seat.launch.as_deref() == Some(launch))
         })
+    }
+
+    /// How strict it is with `agent`. A job is only warned, since the operator reads all that it lands.
+    pub fn mode_for(&self, agent: &Prefix) -> GateMode {
+        let is_job = self.seats.get(agent).is_some_and(|seat| seat.job);
+        if is_job && self.mode == GateMode::Deny { GateMode::Warn } else { self.mode }
+    }
+
+    /// Whether an edit is stopped. So is a job's, of a protected file: most lie where no review would show them.
+    pub fn stops(&self, agent: &Prefix, breaches: &[Breach]) -> bool {
+        let is_strict = self.mode_for(agent) == GateMode::Deny;
+        self.mode == GateMode::Deny
+            && breaches.iter().any(|breach| is_strict || breach.kind == BreachKind::Protected)
     }
 
     /// Where `party` has each repo: its label, and the folder.

@@ -1,10 +1,11 @@
 //! Putting away the worktrees and branches of an agent that has left.
 
 use std::ffi::OsStr;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::{fs, io};
 
-use super::merge::{contains, name_some, step, work};
+use super::merge::{checked_out, contains, name_some, step, work};
 use super::{changes, operation_under_way, run};
 use crate::domain::{Prefix, Refusal};
 use crate::os::{files, process};
@@ -44,6 +45,39 @@ pub fn check_spent(root: &Path, folder: &Path, landed: &Landed) -> Result<(), Re
         return Err(Refusal::new(format!("{} has submodules", top.display()), hint));
     }
     Ok(())
+}
+
+/// Commits whatever is loose in a worktree, and returns the branch and commit that now keep its work.
+/// None if all has landed, or if it is on no branch or halfway through an operation.
+pub fn park(
+    root: &Path,
+    folder: &Path,
+    message: &str,
+    landed: &Landed,
+) -> Result<Option<(String, String)>, Refusal> {
+    let top = work::top_of(folder, root)?;
+    let Some(branch) = checked_out(top).filter(|_| operation_under_way(top).is_none()) else {
+        return Ok(None);
+    };
+    if !work::uncommitted(top)?.is_empty() {
+        // Half-done work need not pass the repo's hooks.
+        work::commit_with(top, message, &["--no-verify"])?;
+    }
+    let commit = changes::commit(top, "HEAD")?;
+    Ok((!landed.holds(root, &commit)).then_some((branch, commit)))
+}
+
+/// Deletes all but the `count` folders that were last moved into `shelf`.
+pub fn keep_latest(shelf: &Path, count: usize) {
+    let folders = fs::read_dir(shelf).into_iter().flatten().flatten();
+    let moved = |folder: fs::DirEntry| {
+        folder.metadata().ok().map(|facts| (facts.ctime(), facts.ctime_nsec(), folder.path()))
+    };
+    let mut folders: Vec<_> = folders.filter_map(moved).collect();
+    folders.sort();
+    for (.., old) in folders.iter().rev().skip(count) {
+        let _ = discard(old);
+    }
 }
 
 /// Moves `folder` to `aside`, in place of what was put there before. `git worktree remove` would delete the ignored

@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use crate::domain::Refusal;
+use crate::domain::{Refusal, jobs};
 use crate::verbs::{self, Access};
 
 /// The versions of the protocol that it speaks, the latest first. For tools alone they do not differ.
@@ -26,8 +26,19 @@ pub enum Routed {
     Cancel(Value),
 }
 
-/// Reads one message. A session with no identity has no tools.
-pub fn route(message: &Value, has_tools: bool) -> Routed {
+/// Which tools a session is offered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Offer {
+    /// It has no identity.
+    Nothing,
+    /// It is an agent of `fleet do`.
+    Job,
+    All,
+}
+
+/// Reads one message.
+pub fn route(message: &Value, offer: Offer) -> Routed {
+    let has_tools = offer != Offer::Nothing;
     let (id, params) = (&message["id"], &message["params"]);
     let result = match message["method"].as_str() {
         Some("notifications/cancelled") => return Routed::Cancel(params["requestId"].clone()),
@@ -39,7 +50,7 @@ pub fn route(message: &Value, has_tools: bool) -> Routed {
             json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server})
         }
         Some("ping") => json!({}),
-        Some("tools/list") => json!({"tools": if has_tools { tools() } else { Vec::new() }}),
+        Some("tools/list") => json!({"tools": if has_tools { tools(offer) } else { Vec::new() }}),
         Some("tools/call") => match params["name"].as_str().filter(|_| has_tools).map(verbs::find) {
             Some(Ok(verb)) => {
                 return Routed::Call {
@@ -61,8 +72,10 @@ pub fn route(message: &Value, has_tools: bool) -> Routed {
     Routed::Answer(json!({"jsonrpc": "2.0", "id": id, "result": result}))
 }
 
-fn tools() -> Vec<Value> {
-    let offered = verbs::catalog().iter().filter(|verb| verb.access == Access::Tool);
+fn tools(offer: Offer) -> Vec<Value> {
+    let offered = verbs::catalog().iter().filter(|verb| {
+        verb.access == Access::Tool && (offer == Offer::All || jobs::TOOLS.contains(&verb.name))
+    });
     let describe = |verb: &verbs::Spec| {
         let mut schema = verb.schema();
         let description = schema.as_object_mut().and_then(|schema| schema.shift_remove("description"));

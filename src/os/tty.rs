@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
+use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags};
 use rustix::termios::{InputModes, LocalModes, OptionalActions, OutputModes, QueueSelector, Termios};
 
@@ -83,6 +85,18 @@ pub fn cook(terminal: impl AsFd) {
         modes.local_modes |= LocalModes::ECHO | LocalModes::ICANON | LocalModes::ISIG | LocalModes::IEXTEN;
         let _ = rustix::termios::tcsetattr(&terminal, OptionalActions::Now, &modes);
     }
+}
+
+/// Reads keys; 0 bytes once the terminal has hung up. None if `bell` can be read first, or `patience` runs out.
+pub fn read_or_wake(
+    buffer: &mut [u8],
+    bell: impl AsFd,
+    patience: Option<Duration>,
+) -> io::Result<Option<usize>> {
+    let (input, patience) = (io::stdin(), patience.and_then(|patience| Timespec::try_from(patience).ok()));
+    let mut both = [PollFd::new(&input, PollFlags::IN), PollFd::new(&bell, PollFlags::IN)];
+    rustix::io::retry_on_intr(|| rustix::event::poll(&mut both, patience.as_ref()))?;
+    Ok((!both[0].revents().is_empty()).then(|| rustix::io::read(&input, buffer).unwrap_or(0)))
 }
 
 /// The device of standard input.

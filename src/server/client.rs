@@ -66,6 +66,11 @@ pub struct Client {
     leaving: Option<(Leave, Instant)>,
 }
 
+fn screen_for(hello: &Attach, view: View) -> Ui {
+    let ui = Ui::new(view, hello.hud, hello.read_only);
+    if hello.need.is_some() { ui.for_phone() } else { ui }
+}
+
 impl Client {
     pub fn new(
         connection: ConnectionId,
@@ -75,18 +80,16 @@ impl Client {
         since: Timestamp,
     ) -> io::Result<Self> {
         let size = tty::size(&fd);
-        let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
-            .iter()
-            .find_map(|name| hello.env.get(*name).filter(|set| !set.is_empty()));
+
         Ok(Self {
             connection,
-            ui: Ui::new(view, hello.hud, hello.read_only),
+            ui: screen_for(&hello, view),
             colors: HostColors::default(),
             since,
             watched: true,
             tty: Stream::new(fd)?,
             size,
-            ascii: locale.is_some_and(|locale| !locale.to_lowercase().replace('-', "").contains("utf8")),
+            ascii: outer::is_ascii(&|name| hello.env.get(name).cloned()),
             decoder: Decoder::default(),
             decode_at: None,
             frame: Frame::new(size),
@@ -110,7 +113,7 @@ impl Client {
         cx: &Context,
         work: impl FnOnce(&mut Ui, &World) -> Vec<Intent>,
     ) -> Vec<Intent> {
-        let world = scene.world(cx, self.colors, self.ascii);
+        let world = self.world(scene, cx);
         let intents = contain(|| Ok(work(&mut self.ui, &world)));
         if intents.is_err() {
             self.reset_ui();
@@ -121,8 +124,18 @@ impl Client {
         intents.unwrap_or_default()
     }
 
+    /// The fleet as this client sees it. A phone's holds only the need that it came for.
+    fn world<'a>(&self, scene: &'a Scene, cx: &'a Context) -> World<'a> {
+        let world = scene.world(cx, self.colors, self.ascii);
+        let Some(id) = &self.hello.need else { return world };
+        World {
+            needs: world.needs.iter().find(|need| need.id == *id).map_or(&[], std::slice::from_ref),
+            ..world
+        }
+    }
+
     fn reset_ui(&mut self) {
-        self.ui = Ui::new(View::default(), self.hello.hud, self.hello.read_only);
+        self.ui = screen_for(&self.hello, View::default());
         self.unarranged = true;
     }
 
@@ -156,6 +169,8 @@ impl Client {
     pub fn damage(&mut self, pane: PaneId, damage: &Damage) {
         if self.ui.shown().any(|(shown, _)| shown == pane) {
             self.damage.entry(pane).or_default().merge(damage);
+        } else if self.ui.peeks_at(pane) {
+            self.invalidate();
         }
     }
 
@@ -234,7 +249,7 @@ impl Client {
         }
         self.echo.1 -= u8::from(urgent);
 
-        let world = scene.world(cx, self.colors, self.ascii);
+        let world = self.world(scene, cx);
         let drawn = contain(|| {
             if self.stale.take().is_some() {
                 self.damage.retain(|pane, _| !is_whole(pane));

@@ -88,7 +88,7 @@ impl Clients {
     pub fn remove(&mut self, connection: ConnectionId) -> Option<Client> {
         self.memory.view = self.memory().view;
         let client = self.clients.extract_if(.., |client| client.connection == connection).next()?;
-        if self.iter().all(|other| other.hello.client != client.hello.client) {
+        if client.hello.need.is_none() && self.iter().all(|other| other.hello.client != client.hello.client) {
             self.memory.typists.retain(|_, typist| *typist != client.hello.client);
             self.vacated.push_front((client.hello.client.clone(), (client.ui.view(), client.since)));
             self.vacated.truncate(VACATED);
@@ -125,7 +125,7 @@ impl Clients {
         memory.seats.extend(
             self.iter().map(|client| (client.hello.client.clone(), (client.ui.view(), client.since))),
         );
-        if let Some(first) = self.iter().find(|client| !client.hello.read_only) {
+        if let Some(first) = self.iter().find(|client| client.hello.is_at_desk()) {
             memory.view = first.ui.view();
         }
         memory
@@ -172,7 +172,7 @@ impl Clients {
     /// typed nowhere is only looking in, and has no say.
     pub fn size_for(&self, pane: &Pane) -> Option<Size> {
         let typist = self.memory.typists.get(&pane.id);
-        let writers = self.iter().filter(|client| !client.hello.read_only);
+        let writers = self.iter().filter(|client| client.hello.is_at_desk());
         let has_typed =
             |client: &Client| self.memory.typists.values().any(|name| *name == client.hello.client);
         let others = writers.clone().enumerate().filter(|(place, client)| *place == 0 || has_typed(client));

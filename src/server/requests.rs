@@ -7,7 +7,7 @@ use super::socket::{ConnectionId, Connections};
 use crate::domain::Refusal;
 use crate::domain::timeline::{Event, EventKind};
 use crate::domain::witness::Surface;
-use crate::mcp::{self, Routed};
+use crate::mcp::{self, Offer, Routed};
 use crate::verbs::tasks::witness;
 use crate::verbs::{self, Access, Caller, Context, Outcome, Step, delivery, hooks};
 use crate::wire::{Answer, Op, Response};
@@ -24,7 +24,7 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
             delivery::confirm(cx, &caller?.party, &receipt);
             Outcome::done(Value::Null)
         }),
-        Op::Mcp { message } => match mcp::route(&message, true) {
+        Op::Mcp { message } => match mcp::route(&message, offer(cx, &caller)) {
             Routed::Call { id, verb, args } => {
                 asker.form = Form::Mcp(id);
                 let caller = caller.map(|caller| match caller.surface {
@@ -45,9 +45,15 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
     }
 }
 
+fn offer(cx: &Context, caller: &Result<Caller, Refusal>) -> Offer {
+    let agent = caller.as_ref().ok().and_then(Caller::agent);
+    if agent.is_some_and(|prefix| verbs::jobs::is_job(cx, prefix)) { Offer::Job } else { Offer::All }
+}
+
 /// Runs a verb. An agent's use of a tool goes on the timeline, however the call came.
 pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> Step {
     let verb = verbs::find(verb)?;
+    verbs::jobs::check_verb(cx, caller, verb.name)?;
     if caller.agent().is_some() && verb.access == Access::Tool {
         let about = ["to", "prefix", "query", "path", "resource"].iter().find_map(|key| args[key].as_str());
         let session = caller.session.as_ref().map(|label| format!("(session {label})"));

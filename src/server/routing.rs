@@ -128,7 +128,10 @@ impl Server {
         fd: Option<OwnedFd>,
     ) -> Result<(), Refusal> {
         caller.check_operator("attach")?;
-        if hello.device.as_ref().is_some_and(|device| self.terminals.ptys.has_device(device)) {
+        // A phone shows no pane, and so cannot show itself.
+        if hello.need.is_none()
+            && hello.device.as_ref().is_some_and(|device| self.terminals.ptys.has_device(device))
+        {
             return Err(crate::wire::inside_itself());
         }
         let fd = fd.ok_or_else(|| {
@@ -142,7 +145,9 @@ impl Server {
         client.repaint(self.scene.prefs.colors);
         focus.into_iter().for_each(|pane| client.ui.focus(pane));
         let away = self.scene.prefs.away;
-        let left = (!client.hello.read_only)
+        let left = client
+            .hello
+            .is_at_desk()
             .then(|| self.cx.absence.end(self.cx.now, away.unwrap_or(Span::seconds(0))));
         if let Some(left) = left.flatten().filter(|_| !again && away.is_some()) {
             client.with_ui(&self.scene, &self.cx, |ui, world| ui.sum_up(left, world));
@@ -174,7 +179,7 @@ impl Server {
 
     fn clients_changed(&mut self) {
         self.cx.presence.clients = self.clients.iter().count();
-        let writers = self.clients.iter().rev().filter(|client| !client.hello.read_only);
+        let writers = self.clients.iter().rev().filter(|client| client.hello.is_at_desk());
         if writers.clone().next().is_none() {
             self.cx.absence.leave(self.cx.now);
         }
@@ -192,6 +197,9 @@ impl Server {
                 Input::Reply(reply) => {
                     if client.replied(reply) {
                         client.invalidate();
+                        if client.hello.need.is_some() {
+                            continue;
+                        }
                         let colors = client.colors;
                         self.clients.set_colors(colors);
                         self.recolor_panes();
@@ -330,7 +338,7 @@ impl Server {
         }
         arranged.into_iter().for_each(|(connection, intents)| self.intend(connection, intents));
         self.terminals.fit(&mut self.cx, &mut self.clients);
-        let watchers = self.clients.iter().filter(|client| client.watched && !client.hello.read_only);
+        let watchers = self.clients.iter().filter(|client| client.watched && client.hello.is_at_desk());
         for pane in watchers.filter_map(|client| client.ui.focused()) {
             let occupant = self.cx.panes.get_mut(pane).and_then(|pane| pane.occupant.as_mut());
             occupant.into_iter().for_each(|occupant| occupant.condition.unseen = false);

@@ -25,7 +25,8 @@ impl Ui {
         frame.reset(self.size);
         self.paint(&mut Canvas::new(frame, self.look(world)));
         let needs = Some(world.needs.len()).filter(|count| *count > 0).map(|count| format!("({count}) "));
-        let pane = self.focused_pane(world).map(|pane| format!("{} - ", pane.name));
+        let pane =
+            self.focused_pane(world).filter(|_| !self.is_phone).map(|pane| format!("{} - ", pane.name));
         frame.title =
             format!("{}{}{} - fleet", needs.unwrap_or_default(), pane.unwrap_or_default(), world.name);
         frame.mouse = self.tracking(world);
@@ -123,6 +124,9 @@ impl Ui {
     }
 
     pub(super) fn paint(&self, canvas: &mut Canvas) {
+        if self.is_phone {
+            return self.paint_phone(canvas);
+        }
         let (look, geometry, covers) = (canvas.look, &self.geometry, self.covers());
         canvas.clear(geometry.screen, look.theme.background);
         bars::top(canvas, geometry, &self.view, self.read_only);
@@ -190,7 +194,7 @@ impl Ui {
     }
 
     /// The bottom line: a notice, or the keys that apply now.
-    fn status(&self, canvas: &mut Canvas) {
+    pub(super) fn status(&self, canvas: &mut Canvas) {
         let (look, mut area) = (canvas.look, self.status_area());
         let (theme, prefs) = (look.theme, look.world.prefs);
         canvas.clear(area, theme.bar);

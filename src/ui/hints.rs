@@ -17,6 +17,7 @@ const SHEET: &[(&[Action], &str)] = {
         (&[Pane1, Pane9], "switch by number"),
         (&[Message], "write a message"),
         (&[SpawnAgent], "new agent"),
+        (&[DoJob], "one small job"),
         (&[SearchDocs], "search documents"),
         (&[Agents, Bus], "agents, bus"),
         (&[Timeline, Docs, Map], "timeline, docs, map"),

@@ -63,6 +63,8 @@ impl Ui {
             self.settle(world);
         }
         match input {
+            Input::Key(key) if self.is_phone => self.phone_key(key, world),
+            Input::Paste(_) | Input::Mouse(_) if self.is_phone && self.dialogs.is_empty() => {}
             Input::Key(key) => self.key(key, world),
             Input::Paste(bytes) => self.paste(&bytes, world),
             Input::Mouse(event) => self.mouse(event, world),

@@ -18,6 +18,7 @@ mod markdown;
 mod mouse;
 mod panels;
 mod perform;
+pub mod phone;
 mod prefs;
 mod tasks;
 #[cfg(test)]
@@ -77,6 +78,12 @@ pub struct Ui {
     view: View,
     hud: bool,
     read_only: bool,
+    /// It shows one need and no pane.
+    is_phone: bool,
+    /// The pane whose screen a dialog of the phone shows.
+    peeked: Option<PaneId>,
+    /// How many of its calls have yet to be answered.
+    calls_out: usize,
     size: Size,
     geometry: Geometry,
     /// The panes of the window shown, among which the focus stays when its pane closes.
@@ -124,6 +131,9 @@ impl Ui {
             view,
             hud,
             read_only,
+            is_phone: false,
+            peeked: None,
+            calls_out: 0,
             size: Size { cols: 80, rows: 24 },
             geometry: Geometry::default(),
             neighbours: Vec::new(),
@@ -163,6 +173,11 @@ impl Ui {
         self.toast.take_if(|toast| toast.until <= world.now);
         if self.held.take_if(|(_, until)| *until <= world.now).is_some_and(|(typed, _)| !typed.is_empty()) {
             self.say("The pane has not opened, so what you typed for it was dropped", true, world);
+        }
+        if self.is_phone {
+            self.arrange_phone(world);
+            (self.fresh, self.dirty) = (false, false);
+            return std::mem::take(&mut self.intents);
         }
         self.tick_chord(world);
         self.tick_pointer(world);
@@ -214,7 +229,7 @@ impl Ui {
 
     /// Shows a document, once the person has paused: it must not take keys that were meant for a pane.
     pub fn open_document(&mut self, path: &str) {
-        self.offered = Some(path.to_owned());
+        self.offered = (!self.is_phone).then(|| path.to_owned());
         self.touch();
     }
 
@@ -236,6 +251,7 @@ impl Ui {
     }
 
     pub fn on_result(&mut self, tag: Tag, result: Result<Value, Refusal>, world: &World) -> Vec<Intent> {
+        self.calls_out = self.calls_out.saturating_sub(1);
         self.deliver(tag, result, world);
         std::mem::take(&mut self.intents)
     }
@@ -296,7 +312,10 @@ impl Ui {
         self.view.reconcile(world.desk, &self.neighbours);
         self.neighbours =
             self.view.window(world.desk).map(|window| window.panes().to_vec()).unwrap_or_default();
-        self.geometry = Geometry::new(self.size, &self.view, self.hud, world);
+        self.geometry = match self.is_phone {
+            true => phone::geometry(self.size),
+            false => Geometry::new(self.size, &self.view, self.hud, world),
+        };
         self.rung.retain(|pane| self.view.focused() != Some(*pane) && world.panes.get(*pane).is_some());
         self.copying.retain(|pane, _| world.panes.get(*pane).is_some());
         for tile in &self.geometry.tiles {
@@ -307,8 +326,10 @@ impl Ui {
         // A dialog may close as it catches up, and the one below must then do so too.
         let mut refreshed = None;
         while let Some(id) = self.dialogs.last().map(|open| open.id).filter(|id| Some(*id) != refreshed) {
-            let body = self.geometry.body;
-            self.with_dialog(id, world, |open, look| open.refresh(look, body));
+            let (body, is_whole) = (self.geometry.body, self.is_phone);
+            self.with_dialog(id, world, |open, look| {
+                if is_whole { open.fit(look, body) } else { open.refresh(look, body) }
+            });
             refreshed = Some(id);
         }
         self.report_focus(world);
@@ -317,7 +338,7 @@ impl Ui {
 
     /// Tells the panes that asked when they gain or lose the keys.
     fn report_focus(&mut self, world: &World) {
-        let focused = self.view.focused().filter(|_| self.is_watched && !self.read_only);
+        let focused = self.view.focused().filter(|_| self.is_watched && !self.read_only && !self.is_phone);
         let before = std::mem::replace(&mut self.told_focus, focused);
         for (pane, gained) in [(before, false), (focused, true)].into_iter().filter(|_| before != focused) {
             let Some(pane) = pane.and_then(|pane| world.panes.get(pane)) else { continue };
@@ -336,6 +357,7 @@ impl Ui {
 
     fn take(&mut self, step: Step, from: Option<u32>, world: &World) {
         self.touch();
+        let step = if self.is_phone { self.on_phone(step) } else { step };
         match step {
             Step::Do(action) => self.perform(action, world),
             Step::Open(dialog) => {
@@ -365,9 +387,10 @@ impl Ui {
             .iter_mut()
             .filter(|open| Some(open.id) == tag.dialog)
             .for_each(|open| open.is_waiting = true);
-        if call.follow && tag.dialog.is_none() {
+        if call.follow && tag.dialog.is_none() && !self.is_phone {
             self.held = Some((Vec::new(), HOLD.after(world.now)));
         }
+        self.calls_out += 1;
         self.intents.push(Intent::Call { verb: call.verb, args: call.args, tag });
     }
 

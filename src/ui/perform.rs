@@ -53,6 +53,9 @@ impl Ui {
             ReportIssue => dialogs::report_issue(),
             TakeClaim => dialogs::take_claim(""),
             SpawnAgent => dialogs::spawn_agent(world),
+            DoJob => dialogs::job::start(),
+            DropJob => dialogs::job::give_up(focused.and_then(|pane| pane.agent.as_ref()), world)
+                .unwrap_or_else(|| Step::Say("This pane holds no job of `fleet do`".into())),
             SearchDocs => Step::open(DocSearch::default()),
             Diagram => {
                 self.take(map::survey(), None, world);

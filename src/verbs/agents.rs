@@ -36,7 +36,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
         "detail": condition.reading.detail, "waiting_for": waiting_for, "unseen": condition.unseen,
         "context_percent": condition.context_percent, "color": color(cx, agent), "pid": pane.and_then(Pane::pid),
         "folder": agent.folder, "worktree": agent.worktree(), "branch": agent.branch, "owns": agent.owns,
-        "slot": agent.slot, "project": agent.project, "conversation": agent.conversation, "saved": agent.saved,
+        "job": agent.job, "slot": agent.slot, "project": agent.project, "conversation": agent.conversation, "saved": agent.saved,
         "pull_requests": super::landing::pull_requests::describe(cx, &agent.prefix),
         "queued": cx.records.bus().queued(&agent.party()).count(), "held": super::holds::on(cx, &agent.prefix),
     })

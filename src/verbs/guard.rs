@@ -90,7 +90,7 @@ pub fn gate(cx: &mut Context) -> Arc<Gate> {
 
 /// Takes in what the hook found before an edit. Under `gate: warn` the edit goes ahead, and the agent is told after.
 pub fn before_edit(cx: &mut Context, agent: &Prefix, breaches: Vec<Breach>) {
-    let stopped = cx.settings.config().gate == GateMode::Deny;
+    let stopped = gate(cx).stops(agent, &breaches);
     if !stopped {
         cx.guard.conduct.entry(agent.clone()).or_default().standing.extend(breaches.iter().map(key));
     }
@@ -149,9 +149,10 @@ fn report(cx: &mut Context, agent: &Prefix, breaches: Vec<Breach>, stopped: bool
             Event::new(cx.now, Party::Agent(agent.clone()), EventKind::Breach, &headline(breach, stopped));
         cx.timeline.push(Event { paths: vec![breach.path.clone()], ..event });
     }
-    let mut notice = None;
+    let (mut notice, is_job) = (None, super::jobs::is_job(cx, agent));
     if !stopped && !breaches.is_empty() {
         let then = match cx.settings.config().gate {
+            _ if is_job => "It is allowed for this job, and the operator will see it in the review.",
             GateMode::Deny => "Undo it, or get a grant: as it is, it cannot be merged.",
             GateMode::Warn | GateMode::Off => "It is allowed, and the operator has been told.",
         };
@@ -161,6 +162,10 @@ fn report(cx: &mut Context, agent: &Prefix, breaches: Vec<Breach>, stopped: bool
     }
     let conduct = cx.guard.conduct.entry(agent.clone()).or_default();
     conduct.notices.extend(notice);
+    if is_job {
+        // Its review shows them.
+        return;
+    }
     // An edit that was stopped needs the operator only where a grant could let it through.
     for breach in
         breaches.into_iter().filter(|breach| !stopped || breach.kind == BreachKind::Foreign).take(SHOWN)

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::wake::climb::hand_over;
 use super::{Caller, Context, Outcome, Step, Wait, delivery, guard, observe, reminders, sleep};
-use crate::domain::config::GateMode;
+
 use crate::domain::ownership::{Breach, RepoPath};
 use crate::domain::parcel::{self, Parcel};
 use crate::domain::timeline::{Event, EventKind};
@@ -63,7 +63,7 @@ pub fn handle(
     if hook.secures_context {
         occupant.unsecured.clear();
     }
-    let occasion = occupant.occasion(&hook);
+    let occasion = occupant.occasion(&hook).filter(|_| !super::jobs::is_job(cx, prefix));
     let answer = match &hook.event {
         _ if occasion.is_some() => None,
         HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook, ""),
@@ -169,7 +169,7 @@ fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec
         }
     }
     sleep::stir(cx, prefix);
-    if breaches.is_empty() || cx.settings.config().gate != GateMode::Deny {
+    if !guard::gate(cx).stops(prefix, &breaches) {
         note_tool(cx, prefix, call);
     }
     guard::before_edit(cx, prefix, breaches);

@@ -176,6 +176,9 @@ fn request(cx: &Context, agent: &Agent, launch: &str, plan: &Plan) -> LaunchRequ
 }
 
 fn prompt(cx: &Context, agent: &Agent) -> String {
+    if agent.job {
+        return super::jobs::prompt(&agent.prefix, &worktrees::describe_repos(cx, agent));
+    }
     let coordinator = &cx.settings.config().coordinator;
     let role = if agent.prefix == *coordinator { ARCHITECT } else { SPECIALIST };
     let place = match agent.isolated {

@@ -25,6 +25,7 @@ pub mod hooks;
 mod impact;
 mod inquiry;
 pub mod issues;
+pub mod jobs;
 pub mod landing;
 pub mod launch;
 mod leases;
@@ -77,6 +78,8 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<control::Resume>(),
             Spec::of::<brakes::Pause>(),
             Spec::of::<brakes::Unpause>(),
+            Spec::of::<jobs::DoJob>(),
+            Spec::of::<jobs::DropJob>(),
             Spec::of::<panes::RunPane>(),
             Spec::of::<clients::FocusPane>(),
             Spec::of::<panes::ClosePane>(),

@@ -53,6 +53,10 @@ pub struct SpawnAgent {
     #[serde(default)]
     #[schemars(skip)]
     args: Vec<String>,
+    /// It is for `fleet do`, which alone sets this.
+    #[arg(skip)]
+    #[serde(skip)]
+    job: bool,
 }
 
 impl SpawnAgent {
@@ -157,7 +161,7 @@ impl SpawnAgent {
             saved: None,
             unsaved: false,
             bedtime: None,
-            job: false,
+            job: self.job,
             slept: None,
             context_percent: None,
         })
@@ -178,6 +182,7 @@ impl SpawnAgent {
             owns: proposal.paths.clone(),
             project: None,
             args: Vec::new(),
+            job: false,
         };
         spawn.check_terms(cx)?;
         spawn.record(&Caller::OPERATOR, spawn.worktree.unwrap_or(true), cx)
@@ -198,8 +203,55 @@ impl SpawnAgent {
         })
     }
 
+    /// The terms of an agent of `fleet do`.
+    pub(super) fn for_job(
+        prefix: Prefix,
+        prompt: &str,
+        harness: Option<String>,
+        model: Option<String>,
+    ) -> Self {
+        Self {
+            prefix,
+            responsibility: Message::subject_from(prompt.trim()),
+            launch_prompt: Some(prompt.to_owned()),
+            harness,
+            model,
+            worktree: None,
+            owns: Vec::new(),
+            project: None,
+            args: Vec::new(),
+            job: true,
+        }
+    }
+
+    /// Checks the terms, and returns the checks that block, for a worker.
+    pub(super) fn groundwork(
+        &self,
+        caller: &Caller,
+        isolated: bool,
+        cx: &Context,
+    ) -> Result<impl FnOnce() -> Result<(), Refusal> + Send + use<>, Refusal> {
+        self.check(caller, cx)?;
+        let harness = cx.settings.harnesses().get(&self.harness(caller, cx)?)?;
+        let mut env = cx.environment.variables();
+        env.extend(cx.settings.config().settings(&self.prefix).env);
+        let site = cx.site.clone();
+        Ok(move || {
+            if isolated {
+                worktree::check(&site.project)?;
+            }
+            harness.check_installed(&env, &site.project)?;
+            // Made now, so that there is a map to which the agent's paths can be added.
+            if site.has_home() || history::can_restore(&site) {
+                Ok(())
+            } else {
+                init::ensure(&site).map(drop)
+            }
+        })
+    }
+
     /// Stores the agent and its first mail, and starts it unless it is only a proposal.
-    fn admit(self, caller: &Caller, isolated: bool, cx: &mut Context) -> Step {
+    pub(super) fn admit(self, caller: &Caller, isolated: bool, cx: &mut Context) -> Step {
         self.check(caller, cx)?;
         let agent = self.record(caller, isolated, cx)?;
         let to = Address::One(agent.party());
@@ -210,7 +262,8 @@ impl SpawnAgent {
         // A file may have been dropped for it before it existed.
         cx.effects.push(Effect::LookForDrops);
         if let Some(body) = self.launch_prompt.filter(|body| !body.trim().is_empty()) {
-            let first = post::compose(cx, &caller.party, to, "Your first task", body)?;
+            let subject = if self.job { "Your job" } else { "Your first task" };
+            let first = post::compose(cx, &caller.party, to, subject, body)?;
             post::send(cx, first);
         }
         if caller.agent().is_some() && cx.settings.config().spawn == SpawnPolicy::Ask {
@@ -228,24 +281,8 @@ impl Verb for SpawnAgent {
     const ACCESS: Access = Access::Tool;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        self.check(caller, cx)?;
-        let harness = cx.settings.harnesses().get(&self.harness(caller, cx)?)?;
         let isolated = self.worktree.unwrap_or(self.prefix != cx.settings.config().coordinator);
-        let mut env = cx.environment.variables();
-        env.extend(cx.settings.config().settings(&self.prefix).env);
-        let (site, caller) = (cx.site.clone(), caller.clone());
-        let possible = move || {
-            if isolated {
-                worktree::check(&site.project)?;
-            }
-            harness.check_installed(&env, &site.project)?;
-            // Made now, so that there is a map to which the agent's paths can be added.
-            if site.has_home() || history::can_restore(&site) {
-                Ok(())
-            } else {
-                init::ensure(&site).map(drop)
-            }
-        };
+        let (possible, caller) = (self.groundwork(caller, isolated, cx)?, caller.clone());
         Ok(Outcome::work(possible, move |possible, cx| {
             possible.and_then(|()| self.admit(&caller, isolated, cx))
         }))
@@ -286,6 +323,7 @@ impl Verb for StartArchitect {
             owns: Vec::new(),
             project: None,
             args: Vec::new(),
+            job: false,
         };
         spawn.run(caller, cx)
     }

@@ -85,12 +85,22 @@ pub struct Attach {
     pub focus: Option<String>,
     pub hud: bool,
     pub read_only: bool,
+    /// The id of the one need that `fleet phone` has come to settle.
+    #[serde(default)]
+    pub need: Option<String>,
     /// The terminal was set up by an earlier server.
     pub again: bool,
     /// The terminal's device, which must not be one of this fleet's panes.
     pub device: Option<PathBuf>,
     /// The client's variables that tell of its terminal and its ssh agent.
     pub env: BTreeMap<String, String>,
+}
+
+impl Attach {
+    /// Whether the operator is at work here, and not only looking in or answering from a phone.
+    pub fn is_at_desk(&self) -> bool {
+        !self.read_only && self.need.is_none()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -22,6 +22,7 @@ mod cli;
 mod gate;
 mod installed;
 mod isolation;
+mod jobs;
 mod journey;
 mod landing;
 mod mail;

@@ -132,6 +132,14 @@ fn every_encore_plays_from_the_menu() {
     rig.wait_need("Task refunds is yours to judge");
     assert_eq!(rig.call("read_task", serde_json::json!({"id": "refunds"}))["failures"], 1);
     assert!(api.join("db/PAGES.md").exists() && rig.history("api").contains("denied: db/PAGES.md"));
+
+    client.keys("C-b j");
+    client.wait_for("One small job");
+    client.send("add a changelog\r");
+    rig.wait_need("asks for review: Add a changelog");
+    rig.ok(&["merge", "approve", "add-changelog"]);
+    until("the job to leave", || (!rig.ok(&["agent", "list"]).contains("add-changelog")).then_some(()));
+    assert!(project(&rig).join("CHANGELOG.md").exists());
     assert_no_step_failed(&rig);
 }
 

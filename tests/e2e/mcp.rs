@@ -30,7 +30,7 @@ impl Session {
         serde_json::from_str(&self.answers.next().unwrap().unwrap()).unwrap()
     }
 
-    fn ask(&mut self, method: &str, params: Value) -> Value {
+    pub fn ask(&mut self, method: &str, params: Value) -> Value {
         self.write(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         self.read()
     }

@@ -150,6 +150,9 @@ pub struct HandIn {
     pub notice: Option<MessageId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parting: Option<Parting>,
+    /// The branches that were kept when its agent left, since they hold work that has not landed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<String>,
 }
 
 impl HandIn {
@@ -176,6 +179,7 @@ impl HandIn {
             warnings: None,
             notice: None,
             parting: None,
+            kept: Vec::new(),
         }
     }
 

@@ -31,6 +31,11 @@ pub fn uncommitted(top: &Path) -> Result<Vec<String>, Refusal> {
 
 /// Commits all that is changed or untracked.
 pub fn commit_all(top: &Path, message: &str) -> Result<(), Refusal> {
+    commit_with(top, message, &[])
+}
+
+/// The same, with more `flags` for `git commit`.
+pub fn commit_with(top: &Path, message: &str, flags: &[&str]) -> Result<(), Refusal> {
     let nested: Vec<_> = uncommitted(top)?.into_iter().filter(|path| path.ends_with('/')).collect();
     if !nested.is_empty() {
         return Err(Refusal::new(
@@ -40,7 +45,7 @@ pub fn commit_all(top: &Path, message: &str) -> Result<(), Refusal> {
     }
     step::git(top, ["add", "--all"])?;
     let commit = ["commit", "--quiet", "--cleanup=whitespace", "--message", message];
-    step::git(top, step::identity(top).into_iter().chain(commit)).map(drop)
+    step::git(top, step::identity(top).into_iter().chain(commit).chain(flags.iter().copied())).map(drop)
 }
 
 /// The commits of `tip` that `target` lacks, the oldest first.

@@ -51,6 +51,12 @@ pub const BELL: &[u8] = b"\x07";
 /// The most characters of a title or a notification that are sent.
 const MAX_LABEL: usize = 256;
 
+/// Whether the locale that these variables name is not UTF-8.
+pub fn is_ascii(variable: &dyn Fn(&str) -> Option<String>) -> bool {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(variable).find(|set| !set.is_empty());
+    locale.is_some_and(|locale| !locale.to_lowercase().replace('-', "").contains("utf8"))
+}
+
 /// Offers `text` to the terminal's clipboard. No terminal says whether it took it.
 pub fn clipboard(text: &str) -> Vec<u8> {
     format!("\x1b]52;c;{}\x07", STANDARD.encode(text)).into_bytes()

@@ -9,6 +9,7 @@ mod form;
 pub mod goal;
 mod help;
 mod issue;
+pub mod job;
 mod links;
 mod needs;
 mod pager;
@@ -118,7 +119,7 @@ pub struct Open {
     pub is_waiting: bool,
     /// It was asked once to close over a draft.
     pub is_warned: bool,
-    is_typing: bool,
+    pub is_typing: bool,
 }
 
 impl Open {
@@ -136,20 +137,35 @@ impl Open {
         // A sliver of what lies behind is only noise.
         let width = if room == body && body.width - width < 12 { body.width } else { width };
         let height = wanted.rows.saturating_add(2 * PADDING.vertical).min(room.height);
-        self.area =
-            Rect::new(room.x + (room.width - width) / 2, room.y + (room.height - height) / 3, width, height);
+        self.fit(
+            look,
+            Rect::new(room.x + (room.width - width) / 2, room.y + (room.height - height) / 3, width, height),
+        )
+    }
+
+    /// Takes exactly `area`, and lets it catch up.
+    pub fn fit(&mut self, look: Look, area: Rect) -> Vec<Step> {
+        self.area = area;
         let steps = self.dialog.refresh(look, self.area.inner(PADDING));
         self.is_typing = self.dialog.editor().is_some();
         steps
     }
 
-    pub fn draw(&self, canvas: &mut Canvas) {
+    /// Draws it in its frame, and returns the frame's lower edge.
+    pub fn draw_framed(&self, canvas: &mut Canvas, title: &str) -> Rect {
         let look = canvas.look;
         canvas.clear(self.area, look.theme.background);
         let inner = canvas.border(self.area, look.theme.border_focus, false);
         let mut head = Rect { y: self.area.y, height: inner.height.min(1), ..inner };
-        let mut foot = Rect { y: inner.bottom(), ..head };
-        canvas.push(&mut head, format!(" {} ", self.dialog.title(look)).fg(look.theme.text).bold());
+        let foot = Rect { y: inner.bottom(), ..head };
+        canvas.push(&mut head, format!(" {title} ").fg(look.theme.text).bold());
+        self.dialog.draw(canvas, self.area.inner(PADDING));
+        foot
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas) {
+        let look = canvas.look;
+        let mut foot = self.draw_framed(canvas, &self.dialog.title(look));
         if self.is_warned {
             let key = look.nav_key(Nav::Back, true).unwrap_or_default();
             canvas
@@ -159,7 +175,6 @@ impl Open {
         } else {
             canvas.nav_hints(&mut foot, &self.dialog.hints(look), self.is_typing);
         }
-        self.dialog.draw(canvas, self.area.inner(PADDING));
     }
 }
 

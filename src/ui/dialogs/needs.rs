@@ -19,7 +19,7 @@ use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::tasks::{self, TaskView};
-use crate::ui::widgets::{Canvas, Hit, Scroll, cut_top, moved, row_of, wrap};
+use crate::ui::widgets::{Canvas, Hit, Scroll, cut_top, moved, row_of, width, wrap};
 
 const WIDTH: u16 = 96;
 const MOST_ROWS: u16 = 7;
@@ -133,6 +133,9 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
         ],
         NeedKind::Failure => vec![(Nav::Close, "dismiss", call("dismiss", json!({"id": need.id})))],
     };
+    answers.extend(
+        super::job::give_up(need.agent.as_ref(), look.world).map(|step| (Nav::DropJob, "drop the job", step)),
+    );
     if let Some(pane) =
         look.world.pane_of(need).filter(|_| answers.iter().all(|answer| answer.0 != Nav::Open))
     {
@@ -169,6 +172,13 @@ fn detail_lines(need: &Need, look: Look, cols: u16) -> Vec<Line<'static>> {
             _ => theme.text,
         };
         lines.extend(wrap(&format!("{line}\n"), cols).into_iter().map(|row| row.fg(color).into()));
+    }
+    // Its row below would cut it short.
+    for (number, option) in (1..).zip(options(need)).filter(|(_, option)| width(option) + 4 > cols) {
+        lines.push(Line::default());
+        lines.extend(
+            wrap(&format!("{number}: {option}"), cols).into_iter().map(|row| row.fg(theme.muted).into()),
+        );
     }
     lines
 }

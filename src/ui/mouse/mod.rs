@@ -157,7 +157,9 @@ impl Ui {
         }
         let top = self.dialogs.last().map(|open| (open.id, open.area, open.dialog.has_draft()));
         match (top, hit) {
-            (Some((_, area, false)), _) if !area.contains(spot) => self.nav(Nav::Back, world),
+            (Some((_, area, false)), _) if !area.contains(spot) && !self.is_phone => {
+                self.nav(Nav::Back, world)
+            }
             (Some((id, ..)), Some(Hit::Row(row))) => {
                 self.with_dialog(id, world, |open, look| {
                     if open.is_waiting { Vec::new() } else { open.dialog.click(row, look) }

@@ -47,6 +47,8 @@ commands! {
             Recap "recap" "What happened while you were away",
             Message "message" "Write a message",
             SpawnAgent "spawn-agent" "New agent",
+            DoJob "do" "One small job, by a throw-away agent",
+            DropJob "drop-job" "Drop this job, and keep its work on a branch",
             ReportIssue "new-issue" "Write an issue",
             AddTask "new-task" "Write a task",
             AddGoal "new-goal" "Set a goal",
@@ -250,6 +252,9 @@ commands! {
             Launch "launch" "Run the task headless",
             Retry "retry" "Start the task again",
             Check "check" "Run the task's checks now",
+        }
+        "Jobs" {
+            DropJob "drop-job" "Drop the job that a need is from",
         }
         "The Git panel and diffs" {
             Diff "diff" "All that has not landed",

@@ -13,7 +13,7 @@ const MARKS: [&str; 2] =
 
 /// What is shown for a grapheme, and in how many cells. A control character, or one that reorders
 /// text, shows as a mark: hiding it would let a command look like another.
-pub(super) fn shown(grapheme: &str, ascii: bool) -> (&str, u16) {
+pub fn shown(grapheme: &str, ascii: bool) -> (&str, u16) {
     match grapheme {
         "\t" | "\n" | "\r\n" => (" ", 1),
         _ if grapheme.contains(is_harmful) => (if ascii { "?" } else { "\u{fffd}" }, 1),

@@ -95,7 +95,7 @@ pub fn judge(plan: &Plan, parts: &[Part]) -> Result<Option<String>, Refusal> {
     }
     let breaches = plan.gate.judge.check(&Party::Agent(plan.hand_in.agent.clone()), &changes);
     let report = Breach::report(&breaches);
-    match (plan.gate.mode, breaches.first()) {
+    match (plan.gate.mode_for(&plan.hand_in.agent), breaches.first()) {
         (GateMode::Off, _) | (_, None) => Ok(None),
         (GateMode::Warn, _) => Ok(Some(report)),
         (GateMode::Deny, Some(first)) if breaches.len() == 1 => Err(Refusal::new(

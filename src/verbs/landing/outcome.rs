@@ -109,7 +109,8 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
         }
     }
     let mut news = summary(&hand_in);
-    if let Some(warnings) = &hand_in.warnings {
+    // The operator has read what a job crossed.
+    if let Some(warnings) = hand_in.warnings.as_ref().filter(|_| !crate::verbs::jobs::is_job(cx, &agent)) {
         news += &format!("\nIt breaches the ownership map, which `gate: warn` allows:\n{warnings}");
         let breach = Refusal::new(format!("{agent} landed work that breaches the ownership map"), warnings);
         cx.fail(&format!("warned:{}", hand_in.id), Some(&agent), &breach);

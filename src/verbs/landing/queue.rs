@@ -175,7 +175,8 @@ fn checked(cx: &mut Context, hand_in: HandIn, warnings: Option<String>) {
 pub(super) fn passed(cx: &mut Context, hand_in: HandIn) {
     let pending = hand_in.parts.iter().filter(|part| part.landed.is_none());
     let settings: Vec<_> = pending.map(|part| cx.settings.config().merge_for(repo_name(cx, part))).collect();
-    if !hand_in.approved && settings.iter().any(|settings| settings.review == Review::Operator) {
+    let is_job = crate::verbs::jobs::is_job(cx, &hand_in.agent);
+    if !hand_in.approved && settings.iter().any(|settings| is_job || settings.review == Review::Operator) {
         let reason = Some("it has passed its checks, and waits for the operator's review".to_owned());
         store(cx, HandIn { stage: Stage::InReview, reason, ..hand_in });
     } else {

@@ -1,23 +1,69 @@
 //! The end of an agent whose last work has landed: it saves its context and exits, and its worktrees are put away.
+//!
+//! A job of `fleet do` has nothing to save, and leaves the roster too.
 
 use std::path::{Path, PathBuf};
 
-use super::queue;
+use super::{outcome, queue};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::bus::Priority;
 use crate::domain::courier::Doorbell;
 use crate::domain::memory::Cause;
 use crate::domain::merges::{HandIn, Parting, Stage};
 use crate::domain::timeline::EventKind;
-use crate::domain::{Party, Prefix, Refusal};
+use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
 use crate::home::site::Site;
 use crate::home::workspace::{Repo, Workspace};
-use crate::verbs::{Context, post, sleep, worktrees};
+use crate::os::process;
+use crate::verbs::{Context, jobs, launch, post, sleep, worktrees};
+
+/// How many folders of jobs that have left are kept, for the ignored files in them.
+const JOBS_KEPT: usize = 5;
+
+/// The id of the failure to put away all that an agent had.
+pub fn left_id(agent: &Prefix) -> String {
+    format!("left:{agent}")
+}
+
+/// Ends a job now, and takes its work out of the queue. Returns the id of the record that sees it out.
+pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<String, Refusal> {
+    check_not_leaving(cx, agent)?;
+    let open = cx.records.ledger().merges().open().filter(|hand_in| hand_in.agent == *agent);
+    let open: Vec<HandIn> = open.cloned().collect();
+    if cx.launches.is_under_way(agent) || open.iter().any(|hand_in| cx.landing.is_moving(hand_in)) {
+        let message = format!("{agent} is starting, or its work is landing");
+        return Err(Refusal::new(message, "try again in a moment"));
+    }
+    let reason = "the operator dropped the job";
+    open.into_iter().for_each(|hand_in| outcome::close(cx, hand_in, Stage::Cancelled, reason.to_owned()));
+    reprieve(cx, agent);
+    cx.failures.clear(&left_id(agent));
+    let id = format!("h{:08x}", process::random() >> 32);
+    let last = HandIn::new(id.clone(), agent.clone(), "Dropped".to_owned(), Vec::new(), false, cx.now);
+    let last = HandIn { parting: Some(Parting::Clearing), ..last };
+    outcome::close(cx, last, Stage::Cancelled, reason.to_owned());
+    Ok(id)
+}
+
+/// Takes a job off the roster, with all that was waiting on it.
+fn dismiss(cx: &mut Context, job: &Prefix) {
+    jobs::close_threads(cx, job);
+    let claims = cx.records.claims().iter().filter(|claim| claim.by.agent() == Some(job));
+    claims.map(|claim| claim.end()).collect::<Vec<_>>().into_iter().for_each(|fact| cx.record(fact));
+    for id in [launch::failure_id(job), left_id(job), format!("check:{job}")] {
+        cx.failures.clear(&id);
+    }
+    cx.record(Fact::AgentRemoved { prefix: job.clone() });
+}
 
 /// Tells an agent the `news` of its hand-in, and asks it to leave. `sleep` ends it once it has saved.
 pub fn retire(cx: &mut Context, mut hand_in: HandIn, subject: &str, news: &str) {
+    if jobs::is_job(cx, &hand_in.agent) {
+        // Telling it would only cost a turn.
+        return ask(cx, HandIn { reason: Some(news.to_owned()), ..hand_in });
+    }
     let farewell = "That ends your work here. Send any reply that you still owe, change no file, and end your \
                     turn: fleet then closes your session.";
     let body = format!("{news}\n{farewell}");
@@ -116,18 +162,31 @@ fn clear(cx: &mut Context, id: String, agent: Agent) {
     let parts = merged.filter(|hand_in| hand_in.agent == agent.prefix).flat_map(|hand_in| &hand_in.parts);
     let handed_in: Vec<_> = parts.map(|part| part.commit.clone()).collect();
     let (site, workspace, prefix) = (cx.site.clone(), cx.territory.workspace().clone(), agent.prefix.clone());
-    let trees = worktrees::Plan::of(cx, &agent);
+    let (trees, is_job) = (worktrees::Plan::of(cx, &agent), agent.job);
     let job = move || put_away(&site, &workspace, &agent, &trees, &handed_in);
     cx.work(job, move |put_away, cx| {
         cx.landing.clearing.remove(&id);
+        let kept = put_away.as_ref().map(|(_, parked)| parked.clone()).unwrap_or_default();
+        let is_dropped =
+            cx.records.ledger().merges().get(&id).is_some_and(|last| last.stage == Stage::Cancelled);
         let left = match put_away {
             Ok((aside, parked)) => {
                 cx.amend(&prefix, |agent| agent.branch = None);
                 let text = format!("left; its files are in {}", aside.display());
                 cx.note(Party::Agent(prefix.clone()), EventKind::Merge, &text);
+                if is_job {
+                    dismiss(cx, &prefix);
+                }
+                if is_dropped && !parked.is_empty() {
+                    cx.note(
+                        Party::Agent(prefix.clone()),
+                        EventKind::Merge,
+                        &format!("its work is kept on {}", name_some(&parked)),
+                    );
+                }
                 let message =
                     format!("{prefix} has left, and these branches are kept: {}", name_some(&parked));
-                (!parked.is_empty())
+                (!parked.is_empty() && !is_dropped)
                     .then(|| Refusal::new(message, "they hold work that has not landed, or are checked out"))
             }
             Err(why) => {
@@ -135,11 +194,11 @@ fn clear(cx: &mut Context, id: String, agent: Agent) {
             }
         };
         if let Some(left) = &left {
-            cx.fail(&format!("left:{prefix}"), Some(&prefix), left);
+            cx.fail(&left_id(&prefix), Some(&prefix), left);
         }
         if let Some(hand_in) = cx.records.ledger().merges().get(&id).cloned() {
             let reason = left.map(|left| left.message).or(hand_in.reason.clone());
-            queue::store(cx, HandIn { parting: None, reason, ..hand_in });
+            queue::store(cx, HandIn { parting: None, reason, kept, ..hand_in });
         }
     });
 }
@@ -153,24 +212,42 @@ fn put_away(
     handed_in: &[String],
 ) -> Result<(PathBuf, Vec<String>), Refusal> {
     let name = agent.prefix.short();
-    let (own, aside) = (site.worktrees().join(name), site.state.join("retired").join(name));
+    let shelf = site.state.join(if agent.job { "retired-jobs" } else { "retired" });
+    let (own, aside) = (site.worktrees().join(name), shelf.join(name));
     let target = |repo: &Repo| repo.line(Some(&repo.target(site)?)).commit();
-    let repos = workspace.repos().iter().filter_map(|repo| Some((repo, repo.checkout_of(agent, site)?)));
-    let repos: Vec<_> = repos.collect();
+    // A job whose launch failed may have worktrees, and no folder on record.
+    let folder = |repo: &Repo| {
+        repo.checkout_of(agent, site).or_else(|| agent.job.then(|| repo.worktree_of(&agent.prefix, site).1))
+    };
+    let repos = workspace.repos().iter().filter_map(|repo| Some((repo, folder(repo)?)));
+    let (repos, mut parked): (Vec<_>, _) = (repos.collect(), Vec::new());
     // After a crash, it may have been moved already.
     if own.exists() {
         let present: Vec<_> = repos.iter().filter(|(_, folder)| folder.exists()).collect();
         check_all_known(&own, present.iter().map(|(_, folder)| folder.as_path()))?;
         for (repo, folder) in &present {
-            retire::check_spent(&repo.root, folder, &Landed { target: target(repo)?, handed_in })?;
+            let (mut safe, target) = (handed_in.to_vec(), target(repo)?);
+            if agent.job {
+                let message = format!("Unfinished: {}", agent.responsibility);
+                let landed = Landed { target: target.clone(), handed_in };
+                if let Some((branch, commit)) = retire::park(&repo.root, folder, &message, &landed)? {
+                    parked.push(branch);
+                    safe.push(commit);
+                }
+            }
+            retire::check_spent(&repo.root, folder, &Landed { target, handed_in: &safe })?;
         }
         trees.teardown()?;
         retire::move_aside(&own, &aside)?;
     }
-    let mut parked = Vec::new();
     for (repo, target) in repos.iter().filter_map(|(repo, _)| Some((repo, target(repo).ok()?))) {
         retire::forget(&repo.root, &own, &aside)?;
         parked.extend(retire::delete_branches(&repo.root, &agent.prefix, &Landed { target, handed_in })?);
+    }
+    parked.sort();
+    parked.dedup();
+    if agent.job {
+        retire::keep_latest(&shelf, JOBS_KEPT);
     }
     Ok((aside, parked))
 }

@@ -104,10 +104,13 @@ impl WrapUp {
         title: &str,
     ) -> Result<String, Refusal> {
         retire::check_not_leaving(cx, &agent.prefix)?;
+        cx.records.roster().find(&agent.prefix)?;
         let has_a_place = cx.territory.map().patterns_of(&agent.prefix).next().is_some()
             || agent.prefix == cx.settings.config().coordinator;
-        let keep = self.keep.unwrap_or(has_a_place);
-        if parts.is_empty() && self.keep != Some(false) {
+        // A job always leaves with its work, or with none.
+        let asked = if agent.job { Some(false) } else { self.keep };
+        let keep = asked.unwrap_or(has_a_place);
+        if parts.is_empty() && asked != Some(false) {
             return Err(Refusal::new(
                 format!("{} has nothing to merge: the target holds all of its commits", agent.prefix),
                 "to end the session all the same, give `keep` as false",
@@ -116,7 +119,7 @@ impl WrapUp {
         let open = cx.records.ledger().merges().open().filter(|earlier| earlier.agent == agent.prefix);
         let open: Vec<HandIn> = open.cloned().collect();
         if let Some(same) = open.iter().find(|earlier| earlier.holds_just(&parts)) {
-            queue::store(cx, HandIn { keep: self.keep.unwrap_or(same.keep), ..same.clone() });
+            queue::store(cx, HandIn { keep: asked.unwrap_or(same.keep), ..same.clone() });
             cx.landing.look_now(&same.id);
             return Ok(same.id.clone());
         }
@@ -127,6 +130,9 @@ impl WrapUp {
             }
         }
         retire::reprieve(cx, &agent.prefix);
+        if agent.job && !parts.is_empty() {
+            crate::verbs::jobs::close_threads(cx, &agent.prefix);
+        }
         let title = Message::subject_from(title);
         cx.note(agent.party(), EventKind::Merge, &format!("handed in: {title}"));
         queue::store(cx, HandIn::new(id.clone(), agent.prefix.clone(), title, parts, keep, cx.now));

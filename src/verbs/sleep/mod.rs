@@ -37,7 +37,7 @@ pub fn last_screen(site: &Site, prefix: &Prefix) -> PathBuf {
 
 /// Notes that the agent now knows something that it has not written down.
 pub fn stir(cx: &mut Context, prefix: &Prefix) {
-    if cx.records.roster().get(prefix).is_some_and(|agent| !agent.unsaved) {
+    if cx.records.roster().get(prefix).is_some_and(|agent| !agent.unsaved && !agent.job) {
         cx.amend(prefix, |agent| agent.unsaved = true);
     }
 }
@@ -51,7 +51,8 @@ pub fn begin(cx: &mut Context, prefix: &Prefix, cause: Cause) {
     };
     // With no hooks to tell of its turns, anything may have happened since it saved.
     let unsaved = agent.unsaved
-        || (agent.conversation.is_none()
+        || (!agent.job
+            && agent.conversation.is_none()
             && !is_idle_by_evidence(cx, prefix)
             && (agent.saved.is_none() || typed > agent.saved));
     let pending = agent.bedtime.as_ref().and_then(|bedtime| bedtime.request.clone());

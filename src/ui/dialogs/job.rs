@@ -1,0 +1,24 @@
+//! Starting a job of `fleet do`, and dropping one.
+
+use serde_json::json;
+
+use super::{Confirm, Field, Form};
+use crate::domain::Prefix;
+use crate::ui::World;
+use crate::ui::intent::{Call, Step};
+
+pub fn start() -> Step {
+    let prompt = Field::new("prompt", "Do", "such as: fix the flaky test").required(true).tall();
+    Step::open(Form::new("One small job", Call::new("do_job", json!({})).followed(), vec![prompt]))
+}
+
+/// None unless `agent` is a job.
+pub fn give_up(agent: Option<&Prefix>, world: &World) -> Option<Step> {
+    let job = world.roster.get(agent?).filter(|agent| agent.job)?;
+    let branch = job.branch.as_ref().map_or("its branch".to_owned(), |branch| format!("the branch {branch}"));
+    Some(Step::open(Confirm {
+        title: format!("Drop {}?", job.prefix.short()),
+        text: format!("It ends now, and nothing lands. Whatever it has changed is kept on {branch}."),
+        calls: vec![Call::new("drop_job", json!({"prefix": job.prefix}))],
+    }))
+}
