@@ -18,8 +18,6 @@ use crate::home::site::Site;
 use crate::nodes::install::{Installed, Survey, Target, VERSION};
 use crate::os::process;
 
-
-
 /// List the machines that run tasks.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

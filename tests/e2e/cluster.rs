@@ -54,7 +54,10 @@ fn twelve_tasks_run_once_each_over_three_nodes_through_a_cut_link_and_a_killed_s
     machines[1].unplug();
     wait_count(&rig, "unknown", 2);
     let listed = rig.ok(&["node", "list"]);
-    assert!(listed.contains("elm  down     2 of 2 runs") && listed.contains("oak  running  3 of 3"), "{listed}");
+    assert!(
+        listed.contains("elm  down     2 of 2 runs") && listed.contains("oak  running  3 of 3"),
+        "{listed}"
+    );
     machines[1].rig.write("../home/go", "");
     machines[0].rig.write("../home/go", "");
     until("a first verdict", || (count(&rig, "ok") > 0).then_some(()));

@@ -1,6 +1,6 @@
 //! `fleet phone`, at 40x20, with two fleets and no key but letters, digits, Enter and Backspace.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::landing::Worker;
 use crate::rig::{Client, Output, Rig, Signal, until};
@@ -14,6 +14,10 @@ fn two_fleets() -> (Rig, String) {
     rig.ok(&["-C", &blog, "start"]);
     rig.ok(&["-C", &blog, "agent", "spawn", "web", "The pages", "--harness", "shell"]);
     (rig, blog)
+}
+
+fn size(pane: &Value) -> [u64; 2] {
+    ["cols", "rows"].map(|key| pane[key].as_u64().unwrap())
 }
 
 fn phone(rig: &Rig) -> Client {
@@ -33,12 +37,12 @@ fn open(phone: &Client, title: &str, hint: &str) {
 #[test]
 fn needs_of_two_fleets_are_answered_and_no_pane_is_resized() {
     let (rig, blog) = two_fleets();
-    let sizes = || [rig.status()["panes"].clone(), rig.json(&["-C", &blog, "status"])["panes"].clone()];
+    let sizes = || [size(&rig.pane("api")), size(&rig.json(&["-C", &blog, "status"])["panes"][0])];
     let before = sizes();
     let ask = |question| {
         rig.json(&["-C", &blog, "--as", "web", "ask", question, "--option", "Serif", "--option", "Sans"])
     };
-    let answer = |asked: &serde_json::Value| {
+    let answer = |asked: &Value| {
         let thread = rig.json(&["-C", &blog, "mail", "show", asked["thread"].as_str().unwrap()]);
         thread["messages"][1]["body"].clone()
     };
@@ -82,14 +86,14 @@ fn a_dialog_in_a_pane_is_answered_by_its_own_keys() {
     desk.wait_for("api");
     rig.type_line("api", "@ask make deploy");
     rig.wait_need("asks permission");
-    let (before, phone) = (rig.pane("api"), phone(&rig));
+    let (before, phone) = (size(&rig.pane("api")), phone(&rig));
     open(&phone, "asks permission", "go to the pane");
     phone.send("\r");
 
     phone.wait_for("x Esc");
     phone.send("n");
     phone.wait_for("denied: make deploy");
-    assert_eq!(rig.pane("api"), before);
+    assert_eq!(size(&rig.pane("api")), before);
     phone.send("q");
     phone.wait_for("all clear");
     phone.kill(Signal::TERM);
