@@ -30,6 +30,8 @@ keys:
     A: spawn-agent
     j: do
     J: drop-job
+    P: pause
+    X: stop-turns
     /: search-docs
     g: agents
     b: bus

@@ -69,6 +69,12 @@ input:
   empty: '^─.*\n❯ ‸[░ ]*(\n +░[░ ]*)*\n─'
   draft: '^─.*\n[❯!](.*\n( .*\n|\n)*? )?.*‸'
 
+outages:
+  limit: '(?i)\(429\)|Error: 429|rate.limit|hit your .*limit|(usage|hour|weekly) limit|out of (extra )?usage|credit balance'
+  login: '(?i)run /login|Invalid API key|Error: 401|authentication.(failed|error)'
+  menu: '^ *(❯ )?(?<key>\d)\. Stop and wait for limit to reset(\n.*){1,8}(?i:esc to cancel).*\z'
+  hint: Run /login in one of their panes.
+
 faults:
   - file: "{config}/settings.json"
     match: '"disableAllHooks"\s*:\s*true'

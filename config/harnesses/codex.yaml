@@ -51,6 +51,12 @@ input:
   empty: '^› ‸░'
   draft: '^[›!](.*\n( .*\n|\n)*? )?.*‸'
 
+outages:
+  error: '^■ (?<said>.*(\n[^■›\n].*)*)(\n([^■›\n].*)?)*\n›.*(\n([^■›\n].*)?)*\z'
+  limit: '(?i)status:? 429|usage limit|rate limit|Quota exceeded|out of credits'
+  login: '(?i)status:? 401|401 Unauthorized|token could not be refreshed|sign(ing)? in again'
+  hint: Run `codex login`.
+
 faults:
   - file: "{config}/config.toml"
     match: '^\s*(features\.)?hooks\s*=\s*false'

@@ -92,6 +92,13 @@ input:
   empty: "^ [>*] ‸ +(Type your message|Press 'Esc' for NORMAL)"
   draft: '^ [>*!](.*\n( .*\n|\n)*? )?.*‸'
 
+outages:
+  error: '^✕ (?<said>\[API Error.*(\n .*|\n[A-Z].*)*)(\n([^✕\n].*)?)*\z'
+  limit: '(?i)\b429\b|RESOURCE_EXHAUSTED|quota|rate.limit|exhausted your capacity'
+  login: '(?i)\b401\b|UNAUTHENTICATED|API key (not valid|expired)|invalid_grant'
+  menu: '^ ?│ (?<said>(Usage limit reached|We are currently experiencing high demand).*(\n ?│.*)*?)\n ?│ . \d\. .*(\n ?│.*)*?\n ?│ . (?<key>\d)\. Stop.*(\n.*){0,5}╯\z'
+  hint: Run /auth in one of their panes.
+
 faults:
   - file: "{config}/settings.json"
     match: '"hooksConfig"\s*:\s*\{[^}]*"enabled"\s*:\s*false'

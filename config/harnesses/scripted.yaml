@@ -40,3 +40,5 @@ screens:
 input:
   empty: '^> ‸[░ ]*$'
   draft: '^> (.*\n)*?.*‸'
+
+outages: {limit: 'usage limit', login: 'log in again'}

@@ -46,6 +46,14 @@ pub fn demo(invocation: &Invocation) -> Result<(), Refusal> {
     show(invocation, site, link, Options::default())
 }
 
+/// What is about to block, unless the server is slow to say: the shell must come back.
+fn outlook(invocation: &Invocation, site: Site) -> Option<String> {
+    let (identity, (sender, answer)) = (invocation.identity.clone(), std::sync::mpsc::channel());
+    let ask = move || Link::connect(&site)?.call(&identity, "outlook", serde_json::json!({}));
+    std::thread::spawn(move || sender.send(ask()).is_ok());
+    crate::verbs::outlook::lines(&answer.recv_timeout(std::time::Duration::from_secs(1)).ok()?.ok()?.result)
+}
+
 /// Attaches, and follows the person from fleet to fleet.
 fn show(
     invocation: &Invocation,
@@ -73,6 +81,7 @@ fn show(
                     site.name(),
                     place.unwrap_or_default()
                 ));
+                let _ = outlook(invocation, site).map(|lines| output::text(&lines));
                 return Ok(());
             }
         };

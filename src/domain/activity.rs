@@ -35,7 +35,7 @@ impl fmt::Display for Activity {
 pub struct Reading {
     pub activity: Activity,
     /// A word that refines the activity: `trust`, `startup`, `permission` or `question` when blocked;
-    /// `compacting` or `subagents` when working; `interrupted`, `denied` or `error` when idle.
+    /// `compacting` or `subagents` when working; `interrupted`, `denied`, `error`, `limit` or `login` when idle.
     pub detail: Option<String>,
 }
 

@@ -1,11 +1,12 @@
-//! The operator's pause, and the launches that are put off.
+//! The operator's pause, the launches that are put off, and the agents that wait for their model.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Prefix;
+use super::outages::Setback;
 
 /// What holds the fleet back, and must outlast the server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,4 +16,5 @@ pub struct Brakes {
     pub paused: Option<Timestamp>,
     /// The agents to start once nothing holds them.
     pub deferred: BTreeSet<Prefix>,
+    pub setbacks: BTreeMap<Prefix, Setback>,
 }

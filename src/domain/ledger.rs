@@ -173,6 +173,7 @@ impl Ledger {
             Fact::AgentRemoved { prefix } => {
                 self.roster.remove(&prefix);
                 self.brakes.deferred.remove(&prefix);
+                self.brakes.setbacks.remove(&prefix);
                 self.climbs.forget(|reader| reader.agent == prefix);
                 self.sessions.end(|session| session.agent == prefix);
                 self.grants.end(|grant| grant.to == prefix);

@@ -18,6 +18,7 @@ pub mod jobs;
 mod ledger;
 pub mod memory;
 pub mod merges;
+pub mod outages;
 pub mod ownership;
 pub mod parcel;
 mod prefix;

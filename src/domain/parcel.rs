@@ -13,6 +13,11 @@ pub fn ring(serial: &str) -> String {
     format!("[fleet {serial}] You have mail. If none is shown here, call check_inbox.")
 }
 
+/// Whether a prompt is a [`ring`], in whatever its CLI wraps it.
+pub fn is_ring(prompt: &str) -> bool {
+    prompt.contains("] You have mail. If none is shown here")
+}
+
 /// Whose words a message holds, and so how much weight they have.
 pub fn provenance(message: &Message) -> &'static str {
     match &message.from {

@@ -58,6 +58,8 @@ pub struct Definition {
     pub screens: Vec<Rule>,
     #[serde(default)]
     pub input: InputRules,
+    #[serde(default)]
+    pub outages: super::outage::Rules,
 
     #[serde(default)]
     pub faults: Vec<Fault>,
@@ -167,6 +169,10 @@ impl Definition {
             &self.input.draft,
         ];
         let faults = self.faults.iter().map(|fault| &fault.pattern);
-        rules.chain(single.into_iter().flatten()).chain(faults).try_for_each(Pattern::validate)
+        rules
+            .chain(single.into_iter().flatten())
+            .chain(faults)
+            .chain(self.outages.patterns())
+            .try_for_each(Pattern::validate)
     }
 }

@@ -12,6 +12,7 @@ mod hook;
 mod inbox;
 mod launch;
 mod markers;
+mod outage;
 mod pattern;
 mod screen;
 mod settings;
@@ -35,6 +36,7 @@ pub use hook::{Hook, HookEvent};
 pub use inbox::ring_inbox;
 pub use launch::{Launch, LaunchRequest};
 pub use markers::is_marker;
+pub use outage::reset_time;
 use serde_json::Value;
 pub use tool_call::ToolCall;
 pub use transcript::context_percent;
@@ -109,6 +111,16 @@ impl Harness {
     /// What the screen shows where a prompt would be typed.
     pub fn input_box(&self, terminal: &Terminal) -> InputBox {
         screen::input_box(&self.definition, terminal)
+    }
+
+    /// The key that leaves the menu of a usage limit, if the screen shows one.
+    pub fn limit_menu_key(&self, terminal: &Terminal) -> Option<String> {
+        self.definition.outages.menu(terminal).map(|(_, key)| key)
+    }
+
+    /// How to log in again, in a sentence.
+    pub fn login_hint(&self) -> Option<&str> {
+        self.definition.outages.hint.as_deref()
     }
 
     /// What works and what does not, in this environment. Runs the CLI to ask its version, so it blocks.

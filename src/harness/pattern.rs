@@ -23,6 +23,11 @@ impl Pattern {
         self.compiled().as_ref().map(drop).map_err(ToString::to_string)
     }
 
+    /// The text of the group `name` in the first match.
+    pub fn group(&self, text: &str, name: &str) -> Option<String> {
+        Some(self.compiled().as_ref().ok()?.captures(text)?.name(name)?.as_str().to_owned())
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         self.compiled().as_ref().is_ok_and(|regex| regex.is_match(text))
     }

@@ -17,6 +17,11 @@ pub fn status<'a>(definition: &Definition, terminal: &'a Terminal) -> Option<&'a
     (status.app.is_none() || expected.is_none() || status.app == *expected).then_some(status)
 }
 
+/// Whether a status says that the login is lost.
+pub fn wants_login(status: &ProgramStatus) -> bool {
+    status.state == "blocked" && status.kind.as_deref() == Some("auth")
+}
+
 pub fn title_rule<'a>(definition: &'a Definition, terminal: &Terminal) -> Option<&'a Rule> {
     definition.titles.iter().find(|rule| rule.pattern.matches(terminal.title()))
 }
@@ -32,7 +37,8 @@ pub fn screen_rule<'a>(definition: &'a Definition, terminal: &Terminal) -> Optio
 /// Any sign of a dialog wins, because Enter would answer it.
 pub fn input_box(definition: &Definition, terminal: &Terminal) -> InputBox {
     let blocks = |rule: &Rule| rule.is == Activity::Blocked;
-    if status(definition, terminal).is_some_and(|status| status.state == "blocked")
+    if status(definition, terminal).is_some_and(|status| status.state == "blocked" && !wants_login(status))
+        || definition.outages.menu(terminal).is_some()
         || title_rule(definition, terminal).is_some_and(blocks)
         || screen_rule(definition, terminal).is_some_and(blocks)
     {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::definition::{Definition, Rule};
 use super::{Harness, Hook, HookEvent, screen};
 use crate::domain::activity::{Activity, Reading};
+use crate::domain::outages::Outage;
 use crate::term::emulator::{ProgramStatus, Terminal};
 
 /// What is remembered of one running CLI.
@@ -34,6 +35,14 @@ pub struct Watcher {
     /// The last read matched nothing, and the state before it was given instead.
     doubtful: bool,
     last: Option<Reading>,
+    /// The error with which a hook said that the last turn ended.
+    error: Option<String>,
+    /// A prompt went in, and it has not been seen at work on it yet. An error on the screen is an old one.
+    prompted: bool,
+    /// It has been at work on a prompt, and no outage has been put down to that turn.
+    unjudged: bool,
+    /// An outage that has yet to be taken, and the CLI's words for it.
+    outage: Option<(Outage, String)>,
 }
 
 impl Watcher {
@@ -45,6 +54,15 @@ impl Watcher {
     /// Whether to read again shortly, even if nothing more happens.
     pub fn is_doubtful(&self) -> bool {
         self.doubtful
+    }
+
+    /// The outage that cut off the last turn. It is given once.
+    pub fn take_outage(&mut self) -> Option<(Outage, String)> {
+        self.outage.take()
+    }
+
+    pub fn has_outage(&self) -> bool {
+        self.outage.is_some()
     }
 
     pub fn on_hook(&mut self, hook: &Hook) {
@@ -62,6 +80,7 @@ impl Watcher {
             }
             HookEvent::Prompt { .. } | HookEvent::BeforeTool(_) => {
                 (self.in_turn, self.chore, self.asked) = (true, None, None);
+                (self.prompted, self.error) = (true, None);
                 (Activity::Working, None)
             }
             // Codex may send one after the turn has ended.
@@ -71,7 +90,8 @@ impl Watcher {
                 self.chore = hook.leaves_subagents.then(|| "subagents".into());
                 (if hook.leaves_subagents { Activity::Working } else { Activity::Idle }, None)
             }
-            HookEvent::Failed { .. } => {
+            HookEvent::Failed { error } => {
+                (self.prompted, self.unjudged, self.error) = (false, true, Some(error.clone()));
                 (self.in_turn, self.ending) = (false, Some("error".into()));
                 (Activity::Idle, Some("error"))
             }
@@ -119,7 +139,32 @@ impl Watcher {
             }
             Activity::Starting | Activity::Unknown => detail,
         };
-        self.last.insert(Reading { activity, detail }).clone()
+        let reading = self.name_outage(definition, terminal, Reading { activity, detail });
+        self.last.insert(reading).clone()
+    }
+
+    /// Refines a reading where a usage limit or a lost login is behind it.
+    fn name_outage(&mut self, definition: &Definition, terminal: &Terminal, seen: Reading) -> Reading {
+        let rules = &definition.outages;
+        let (activity, (outage, said)) = if let Some((said, _)) = rules.menu(terminal) {
+            (Activity::Blocked, (Outage::Limit, self.error.clone().unwrap_or(said)))
+        } else if seen.activity == Activity::Idle
+            && seen.detail.as_deref() == Some("error")
+            && let Some(found) = rules.in_error(self.error.as_deref(), terminal)
+        {
+            (Activity::Idle, found)
+        } else if let Some(status) =
+            screen::status(definition, terminal).filter(|status| self.started && screen::wants_login(status))
+        {
+            (Activity::Idle, (Outage::Login, status.message.clone().unwrap_or_default()))
+        } else {
+            self.unjudged |= seen.activity == Activity::Working && std::mem::take(&mut self.prompted);
+            return seen;
+        };
+        if std::mem::take(&mut self.unjudged) {
+            self.outage = Some((outage, said));
+        }
+        reading(activity, Some(outage.word()))
     }
 
     /// Each piece of evidence, and which of them decided.
@@ -167,6 +212,10 @@ impl Watcher {
                 && definition.status_at_rest.as_ref().is_some_and(|pattern| pattern.matches(message))
             {
                 return ("the hooks, since only a background job runs", reading(Activity::Idle, None));
+            }
+            // It says that it is blocked, but shows no dialog and takes the next prompt.
+            if self.started && status.is_some_and(screen::wants_login) {
+                return ("the status", reading(Activity::Idle, Some("error")));
             }
             // The status calls every start-up dialog a permission.
             if said.activity == Activity::Blocked && !self.started {

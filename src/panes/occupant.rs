@@ -34,6 +34,15 @@ pub struct Occupant {
     /// Its conversation was compacted, and it has yet to be given its memory again.
     #[serde(default)]
     pub compacted: bool,
+    /// What the operator typed to begin a turn that the model has yet to answer.
+    #[serde(default)]
+    pub unsecured_prompt: Option<String>,
+    /// Since when its turns are to be stopped.
+    #[serde(default)]
+    pub stopping: Option<Timestamp>,
+    /// It has asked permission for a tool.
+    #[serde(default)]
+    pub has_asked: bool,
     /// Fleet may give it no turn.
     #[serde(default)]
     pub held: bool,
@@ -74,6 +83,9 @@ impl Occupant {
             helpers: None,
             job_seen: None,
             compacted: false,
+            unsecured_prompt: None,
+            stopping: None,
+            has_asked: false,
             held: false,
             lifted: now,
             source: None,

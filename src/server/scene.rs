@@ -106,6 +106,7 @@ impl Scene {
             harnesses: &self.harnesses,
             coordinator: &cx.settings.config().coordinator,
             has_home: self.has_home,
+            paused: cx.records.ledger().brakes().paused.is_some(),
             clipboard: &self.clipboard,
             host_colors,
             ascii,

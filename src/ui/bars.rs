@@ -72,6 +72,10 @@ pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: boo
         let taken = canvas.push_right(&mut area, Line::from(vec![" ".into(), span, " ".into()]));
         canvas.on_click(taken, Hit::Do(action));
     }
+    if world.paused {
+        let taken = canvas.push_right(&mut area, look.badge("PAUSED", theme.warning));
+        canvas.on_click(taken, Hit::Do(Action::Pause));
+    }
     if read_only {
         canvas.push_right(&mut area, look.badge(if wordy { "read-only" } else { "RO" }, theme.info));
     }

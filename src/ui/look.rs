@@ -132,6 +132,9 @@ impl<'a> Look<'a> {
             Activity::Working => Status::new("●", word, theme.success),
             Activity::Blocked => Status::new("▲", word, theme.warning),
             Activity::Idle if detail == Some("error") => Status::new("✗", word, theme.error),
+            Activity::Idle if matches!(detail, Some("limit" | "login")) => {
+                Status::new("▲", word, theme.warning)
+            }
             Activity::Idle if condition.unseen => Status::new("◆", detail.unwrap_or("done"), theme.info),
             Activity::Idle => Status::new("◇", word, theme.muted),
             Activity::Unknown if pane.occupant.as_ref().is_some_and(|cli| cli.harness == "shell") => {
@@ -144,7 +147,8 @@ impl<'a> Look<'a> {
     pub fn agent_status(&self, agent: &Agent) -> Status {
         let in_pane = self.world.panes.of_agent(&agent.prefix).and_then(|pane| self.pane_status(pane));
         match (agent.lifecycle, in_pane) {
-            (Lifecycle::Unspawned, _) => Status::new("+", "proposed", self.theme.warning),
+            (Lifecycle::Unspawned, _) if self.world.paused && !self.world.needs.iter().any(|need| matches!(&need.kind, crate::domain::attention::NeedKind::Proposal { prefix } if *prefix == agent.prefix)) => Status::new("◌", "held", self.theme.muted),
+(Lifecycle::Unspawned, _) => Status::new("+", "proposed", self.theme.warning),
             (Lifecycle::Dehydrated, _) => Status::new("○", "asleep", self.theme.muted),
             (_, Some(status)) => status,
             (Lifecycle::Live, None) => Status::new("◌", "starting", self.theme.info),

@@ -56,6 +56,9 @@ impl Ui {
             DoJob => dialogs::job::start(),
             DropJob => dialogs::job::give_up(focused.and_then(|pane| pane.agent.as_ref()), world)
                 .unwrap_or_else(|| Step::Say("This pane holds no job of `fleet do`".into())),
+            Pause if world.paused => Call::new("unpause", json!({})).into(),
+            Pause => Call::new("pause", json!({})).into(),
+            StopTurns => Call::new("stop_turns", json!({})).into(),
             SearchDocs => Step::open(DocSearch::default()),
             Diagram => {
                 self.take(map::survey(), None, world);

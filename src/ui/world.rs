@@ -59,6 +59,7 @@ pub struct World<'a> {
     pub harnesses: &'a [String],
     pub coordinator: &'a Prefix,
     pub has_home: bool,
+    pub paused: bool,
     /// Fleet's paste buffer.
     pub clipboard: &'a str,
     pub host_colors: HostColors,

@@ -26,6 +26,7 @@ pub fn gather(cx: &Context) -> Vec<Need> {
         .chain(super::leases::needs(cx))
         .chain(super::issues::needs(cx))
         .chain(delivery::needs(cx))
+        .chain(super::outages::needs(cx))
         .chain(super::sleep::needs(cx))
         .chain(super::wake::needs(cx))
         .chain(super::sessions::needs(cx))
@@ -47,6 +48,8 @@ fn dialogs(cx: &Context) -> impl Iterator<Item = Need> {
             pane.occupant.as_ref().filter(|occupant| occupant.condition.activity() == Activity::Blocked)?;
         let (asked, since) = (occupant.permission.as_ref(), occupant.condition.since);
         let what = match (asked, occupant.condition.reading.detail.as_deref()) {
+            // Its outage is told of, once for all who share it.
+            (_, Some("limit")) if pane.agent.is_some() => return None,
             (_, Some("question")) => "has a question".to_owned(),
             (Some(asked), _) => format!("asks permission: {}", asked.summary),
             (None, Some("permission")) => "asks permission".to_owned(),

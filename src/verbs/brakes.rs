@@ -1,12 +1,15 @@
-//! The operator's brakes: pausing the fleet, and going on.
+//! The operator's brakes: pausing the fleet, stopping its turns, and going on.
 
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Caller, Context, Outcome, Step, Verb, holds};
+use super::spec::{items, text};
+use super::{Caller, Context, Outcome, Step, Verb, holds, outages};
 use crate::domain::Party;
+use crate::domain::activity::{Activity, InputBox};
+use crate::domain::courier::Doorbell;
 use crate::domain::timeline::EventKind;
 
 fn set_paused(cx: &mut Context, paused: bool) {
@@ -37,7 +40,57 @@ impl Verb for Pause {
     }
 }
 
-/// Go on after a pause or a stop: all that was held is delivered and started.
+/// Interrupt every agent's turn, and pause so that mail starts no other. No process is ended.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Stop {}
+
+impl Verb for Stop {
+    const NAME: &str = "stop_turns";
+    const COMMAND: &[&str] = &["stop"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        set_paused(cx, true);
+        cx.note(Party::Operator, EventKind::Lifecycle, "stopped every turn");
+        let (mut stopping, mut left) = (Vec::new(), Vec::new());
+        for pane in cx.panes.iter_mut().filter(|pane| pane.exit().is_none()) {
+            let name = pane.name.clone();
+            if pane.run.is_some() {
+                left.push(json!({"name": name, "why": "it is a task's run; `fleet task cancel` ends it"}));
+            }
+            let (Some(prefix), Some(occupant)) = (pane.agent.clone(), &mut pane.occupant) else { continue };
+            occupant.stopping = Some(cx.now);
+            let activity = occupant.condition.activity();
+            let Ok(harness) = cx.settings.harnesses().get(&occupant.harness) else { continue };
+            let why = match (activity, harness.input_box(&pane.terminal)) {
+                (Activity::Blocked, _) | (Activity::Working, InputBox::Dialog) => {
+                    "it is at a dialog, and stops once that is answered"
+                }
+                (Activity::Working, _) if harness.doorbell() == Doorbell::None => "fleet never types into it",
+                (Activity::Working, InputBox::Empty) => {
+                    stopping.push(prefix);
+                    continue;
+                }
+                (Activity::Working, InputBox::Draft) => "it has a draft, and stops once that is cleared",
+                (Activity::Working, InputBox::Unknown) => "it stops once its input box shows",
+                _ => continue,
+            };
+            left.push(json!({"name": name, "why": why}));
+        }
+        Outcome::done(json!({"paused": true, "stopping": stopping, "left": left}))
+    }
+
+    fn show(result: &Value) -> String {
+        let names: Vec<_> = items(result, "stopping").filter_map(Value::as_str).collect();
+        let stopping =
+            if names.is_empty() { String::new() } else { format!("Stopping {}. ", names.join(", ")) };
+        let left = items(result, "left")
+            .map(|left| format!("\n{} is not stopped: {}.", text(left, "name"), text(left, "why")));
+        format!("{stopping}Paused until `fleet unpause`.{}", left.collect::<String>())
+    }
+}
+
+/// Go on after a pause or a stop. Agents that wait for a limit or a login try again now.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Unpause {}
@@ -48,6 +101,11 @@ impl Verb for Unpause {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         set_paused(cx, false);
+        cx.panes
+            .iter_mut()
+            .filter_map(|pane| pane.occupant.as_mut())
+            .for_each(|occupant| occupant.stopping = None);
+        outages::hurry(cx);
         Outcome::done(json!({"paused": false}))
     }
 

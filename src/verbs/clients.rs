@@ -57,6 +57,10 @@ impl Verb for Detach {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         cx.effects.push(Effect::Clients(ForClients::Detach));
-        Outcome::done(json!({"detached": cx.presence.clients}))
+        Outcome::done(json!({"detached": cx.presence.clients, "blocking": super::outlook::gather(cx)}))
+    }
+
+    fn show(result: &serde_json::Value) -> String {
+        super::outlook::lines(result).unwrap_or_default()
     }
 }

@@ -37,7 +37,7 @@ fn status(cx: &Context) -> Value {
         "name": cx.site.name(), "project": cx.site.project, "home": cx.site.home, "state": cx.site.state,
         "socket": cx.site.socket, "version": env!("CARGO_PKG_VERSION"), "pid": std::process::id(),
         "keeper_pid": cx.presence.keeper_pid, "clients": cx.presence.clients, "needs": attention::gather(cx).len(),
-        "agents": cx.records.roster().live().count(),
+        "agents": cx.records.roster().live().count(), "paused": super::holds::brakes(cx).paused.is_some(),
         "panes": cx.panes.iter().map(describe).collect::<Vec<_>>(),
     })
 }
@@ -62,12 +62,13 @@ impl Verb for Status {
             vec![format!("  {}", text(pane, "name")), size, state, text(pane, "activity").to_owned()]
         };
         format!(
-            "{}: server {}, keeper {}, {} attached, {} for you\n{}",
+            "{}: server {}, keeper {}, {} attached, {} for you{}\n{}",
             text(status, "project"),
             status["pid"],
             status["keeper_pid"],
             status["clients"],
             status["needs"],
+            if status["paused"] == true { ", paused" } else { "" },
             table(items(status, "panes").map(row), "  no panes"),
         )
     }

@@ -104,6 +104,11 @@ fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     let waiting = waiting.filter(|_| holds::on(cx, prefix).is_none());
     let pane = cx.panes.of_agent_mut(prefix)?;
     let (last_key, modes) = (pane.last_key(), pane.terminal.modes());
+    // A stop is an interrupt with no mail to follow it.
+    let is_to_stop = pane.occupant.as_ref().is_some_and(|occupant| {
+        occupant.stopping.is_some() && occupant.condition.activity() == Activity::Working
+    });
+    let waiting = if is_to_stop { Some(Mode::Interrupt) } else { waiting };
     let occupant =
         pane.occupant.as_mut().filter(|occupant| waiting.is_some() || !occupant.courier.is_quiet())?;
     let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;

@@ -26,7 +26,7 @@ pub fn on_starting(cx: &Context, _agent: Option<&Prefix>) -> Option<Hold> {
 
 /// What keeps fleet from giving `agent` a turn.
 pub fn on(cx: &Context, agent: &Prefix) -> Option<Hold> {
-    on_starting(cx, Some(agent))
+    on_starting(cx, Some(agent)).or_else(|| super::outages::hold(cx, agent))
 }
 
 pub fn brakes(cx: &Context) -> &Brakes {

@@ -62,12 +62,17 @@ pub fn handle(
     occupant.watcher.on_hook(&hook);
     if hook.secures_context {
         occupant.unsecured.clear();
+        occupant.unsecured_prompt = None;
     }
     let occasion = occupant.occasion(&hook).filter(|_| !super::jobs::is_job(cx, prefix));
+    if hook.secures_context || (matches!(hook.event, HookEvent::BeforeTool(_)) && !hook.subagent) {
+        super::outages::answered(cx, prefix);
+    }
     let answer = match &hook.event {
         _ if occasion.is_some() => None,
         HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook, ""),
-        HookEvent::Stop { .. } if !hook.subagent => turn_ends(cx, prefix, &harness, &hook),
+        // Gemini CLI ends a failed turn as any other, but with no words. Mail or a reminder would fail too.
+        HookEvent::Stop { .. } if hook.secures_context => turn_ends(cx, prefix, &harness, &hook),
         HookEvent::Failed { error } => {
             cx.note(caller.party.clone(), EventKind::Failure, error);
             None
@@ -118,6 +123,7 @@ fn turn_starts(
     preface: &str,
 ) -> Option<Answer> {
     occupant(cx, prefix)?.extensions = 0;
+    let preface = &format!("{preface}{}", take_prompt(cx, prefix, hook).unwrap_or_default());
     sleep::stir(cx, prefix);
     // Only now is there a conversation that the CLI could resume.
     if hook.conversation.is_some() {
@@ -132,6 +138,24 @@ fn turn_starts(
     parcel.ids.extend(repeat.ids);
     parcel.text.extend(delivery::poll_notice(cx, &party));
     carry(harness, hook, parcel)
+}
+
+/// Notes a prompt of the operator's. At a ring, gives back one that an outage cut off, which a CLI may have dropped.
+fn take_prompt(cx: &mut Context, prefix: &Prefix, hook: &Hook) -> Option<String> {
+    const KEPT: usize = 2000;
+    let HookEvent::Prompt { text } = &hook.event else { return None };
+    let is_retry = super::holds::brakes(cx).setbacks.contains_key(prefix);
+    let typed = cx.panes.of_agent(prefix)?.last_key();
+    let occupant = occupant(cx, prefix)?;
+    if parcel::is_ring(text) {
+        // One that the operator broke off is not to come back with a later outage.
+        occupant.unsecured_prompt.take_if(|_| !is_retry);
+        let prompt = occupant.unsecured_prompt.as_ref()?;
+        return Some(format!("[fleet] The turn that was cut off began with this prompt:\n{prompt}\n\n"));
+    }
+    occupant.stopping.take_if(|since| typed > Some(*since));
+    occupant.unsecured_prompt = Some(text[..text.floor_char_boundary(KEPT)].to_owned());
+    None
 }
 
 fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &Hook) -> Option<Answer> {
@@ -228,6 +252,7 @@ fn asks_permission(
             detail.truncate(detail.floor_char_boundary(DETAIL_LIMIT));
             detail += "\n(cut short; the pane shows the rest)";
         }
+        occupant.has_asked = true;
         occupant.permission = Some(Permission { serial, summary, detail, answerable, allowed: None });
     }
     if !answerable {

@@ -37,13 +37,20 @@ impl Verb for SendMessage {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let message = post::compose(cx, &caller.party, self.to, &self.subject, self.body)?;
-        let result = json!({"id": message.id, "thread": message.thread});
+        let mut result = json!({"id": message.id, "thread": message.thread});
+        if let Address::One(to) = &message.to
+            && let Some(held) = to.agent().and_then(|to| super::holds::on(cx, to))
+        {
+            result["held"] = json!(held);
+        }
         post::send(cx, Message { priority: self.priority, ..message });
         Outcome::done(result)
     }
 
     fn show(result: &Value) -> String {
-        format!("Sent, as thread {}.", text(result, "thread"))
+        let held =
+            result["held"]["why"].as_str().map(|why| format!(" It is held: {why}.")).unwrap_or_default();
+        format!("Sent, as thread {}.{held}", text(result, "thread"))
     }
 }
 

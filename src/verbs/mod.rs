@@ -35,6 +35,8 @@ pub mod map;
 mod memory;
 pub mod nodes;
 pub mod observe;
+mod outages;
+pub mod outlook;
 mod owners;
 mod panes;
 mod pauses;
@@ -77,9 +79,11 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<control::KillServer>(),
             Spec::of::<control::Resume>(),
             Spec::of::<brakes::Pause>(),
+            Spec::of::<brakes::Stop>(),
             Spec::of::<brakes::Unpause>(),
             Spec::of::<jobs::DoJob>(),
             Spec::of::<jobs::DropJob>(),
+            Spec::of::<outlook::Outlook>(),
             Spec::of::<panes::RunPane>(),
             Spec::of::<clients::FocusPane>(),
             Spec::of::<panes::ClosePane>(),

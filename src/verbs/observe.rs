@@ -33,7 +33,7 @@ pub fn read(cx: &mut Context, id: PaneId) -> bool {
     };
     let was = occupant.condition.activity();
     if !occupant.condition.update(reading.clone(), cx.now) {
-        return false;
+        return pane.agent.is_some() && occupant.watcher.has_outage();
     }
     if was == Activity::Blocked && reading.activity != Activity::Blocked || reading.activity == Activity::Idle
     {
@@ -49,5 +49,8 @@ pub fn read(cx: &mut Context, id: PaneId) -> bool {
 pub fn awaits_mail(cx: &Context, pane: &Pane) -> bool {
     let has_mail = |prefix: &Prefix| cx.records.bus().queued(&Party::Agent(prefix.clone())).next().is_some();
     pane.agent.as_ref().is_some_and(has_mail)
-        || pane.occupant.as_ref().is_some_and(|occupant| !occupant.courier.is_quiet())
+        || pane.occupant.as_ref().is_some_and(|occupant| {
+            !occupant.courier.is_quiet()
+                || (occupant.stopping.is_some() && occupant.condition.activity() == Activity::Working)
+        })
 }

@@ -28,6 +28,7 @@ mod landing;
 mod mail;
 mod memory;
 mod model;
+mod outages;
 mod repos;
 #[path = "../e2e/rig/mod.rs"]
 mod rig;

@@ -15,6 +15,7 @@ mod gate;
 mod gh;
 mod git_panel;
 mod goals;
+mod holds;
 mod home;
 mod import;
 mod issues;

@@ -49,6 +49,8 @@ commands! {
             SpawnAgent "spawn-agent" "New agent",
             DoJob "do" "One small job, by a throw-away agent",
             DropJob "drop-job" "Drop this job, and keep its work on a branch",
+            Pause "pause" "Pause mail and spawns, or go on",
+            StopTurns "stop-turns" "Stop every turn, and pause",
             ReportIssue "new-issue" "Write an issue",
             AddTask "new-task" "Write a task",
             AddGoal "new-goal" "Set a goal",

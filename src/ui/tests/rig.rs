@@ -76,6 +76,7 @@ impl Fleet {
             prefs: &self.prefs,
             harnesses: &self.harnesses,
             coordinator: &self.coordinator,
+            paused: false,
             has_home: false,
             clipboard: "copied",
             host_colors: HostColors::default(),

@@ -7,7 +7,7 @@ use crate::domain::bus::Priority;
 use crate::domain::merges::pull::Pull;
 use crate::domain::merges::{HandIn, Part, Stage};
 use crate::domain::timeline::EventKind;
-use crate::domain::{Fact, Party, Refusal};
+use crate::domain::{Address, Fact, Party, Prefix, Refusal};
 use crate::verbs::{Context, post};
 
 /// A hand-in, as results give it.
@@ -88,8 +88,44 @@ pub fn turn_down(cx: &mut Context, mut hand_in: HandIn, stage: Stage, reason: St
     close(cx, hand_in, stage, reason);
 }
 
-pub fn refuse(cx: &mut Context, hand_in: HandIn, refusal: &Refusal) {
-    turn_down(cx, hand_in, Stage::Refused, explain(refusal));
+/// At this many refusals in a row, an agent is no longer paid to try again.
+const ATTEMPTS: usize = 3;
+
+/// How many of an agent's hand-ins were refused since one landed, or the operator sent one back.
+fn refusals(cx: &Context, agent: &Prefix) -> usize {
+    let is_sent_back = |hand_in: &HandIn| {
+        let notice = hand_in.notice.as_ref().and_then(|id| cx.records.bus().post(id));
+        notice.is_some_and(|post| post.message.from == Party::Operator)
+    };
+    let own = cx.records.ledger().merges().iter().rev().filter(|hand_in| hand_in.agent == *agent);
+    let since = own.take_while(|hand_in| hand_in.stage != Stage::Merged && !is_sent_back(hand_in));
+    since.filter(|hand_in| hand_in.stage == Stage::Refused).count()
+}
+
+/// Sends a hand-in back to its agent; or, once that has failed too often, on to the operator.
+pub fn refuse(cx: &mut Context, mut hand_in: HandIn, refusal: &Refusal) {
+    let (agent, count) = (hand_in.agent.clone(), refusals(cx, &hand_in.agent) + 1);
+    if count < ATTEMPTS {
+        return turn_down(cx, hand_in, Stage::Refused, explain(refusal));
+    }
+    let subject = format!("{agent} has failed to land {count} times: {}", hand_in.title);
+    let body = format!(
+        "{}\n\n{}\n\nIts branch is kept. Mail {agent} to have it try again.",
+        summary(&hand_in),
+        explain(refusal)
+    );
+    if let Ok(mail) = post::compose(cx, &Party::Fleet, Address::One(Party::Operator), &subject, body) {
+        post::send(cx, mail);
+    }
+    let reason = format!(
+        "{}. But this is refusal {count} in a row, so the operator has it now: wait for their word",
+        explain(refusal)
+    );
+    // This priority starts no turn.
+    let subject = format!("Your hand-in was refused: {}", hand_in.title);
+    hand_in.notice =
+        post::notify(cx, &agent, Priority::Info, &subject, format!("{}\n\n{reason}", summary(&hand_in)));
+    close(cx, hand_in, Stage::Refused, reason);
 }
 
 /// Every part has landed. `behind` if the worktree of an agent that stays could not be moved up to the target.

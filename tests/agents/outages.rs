@@ -1,0 +1,79 @@
+//! Usage limits, lost logins and the operator's stop.
+
+use serde_json::{Value, json};
+
+use crate::cli::Cli;
+use crate::rig::until;
+use crate::stage::Stage;
+
+for_each_cli!(all_carry_on_after_a_limit, a_prompt_outlasts_a_lost_login, a_stop_ends_a_turn);
+
+/// A refusal that the CLI does not spend minutes retrying by itself.
+fn limit(cli: Cli) -> Value {
+    let violations = json!([{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]);
+    let daily = json!({"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": violations});
+    match cli {
+        Cli::Claude => json!({"status": 429, "headers": {"x-should-retry": "false"}}),
+        Cli::Codex => json!({"status": 429, "error": {"type": "usage_limit_reached", "plan_type": "plus"}}),
+        Cli::Gemini => json!({"status": 429, "text": "Quota exceeded", "error": {"details": [daily]}}),
+    }
+}
+
+fn needs(stage: &Stage) -> Vec<Value> {
+    stage.rig.json(&["needs"])["needs"].as_array().unwrap().clone()
+}
+
+fn all_carry_on_after_a_limit(cli: Cli) {
+    let stage = Stage::idle(cli);
+    stage.rig.call("spawn_agent", json!({"prefix": "db", "responsibility": "The database"}));
+    stage.rig.wait_state("db", "idle");
+    let mut refusal = limit(cli);
+    refusal["until"] = "spell".into();
+    stage.model.script(refusal);
+    let threads = ["api", "db"].map(|to| {
+        let mail = json!({"to": to, "subject": "A request", "body": format!("job-of-{to}")});
+        stage.rig.call("send_message", mail)["thread"].clone()
+    });
+    stage.model.wait_sent("job-of-api");
+    stage.model.wait_sent("job-of-db");
+    stage.model.release("spell");
+    for name in ["api", "db"] {
+        until("the limit to hold it", || (stage.rig.agent(name)["held"]["kind"] == "limit").then_some(()));
+    }
+    assert_eq!(stage.agent()["detail"], "limit");
+    assert_eq!(needs(&stage).len(), 1);
+
+    stage.model.script(json!({"text": "ok"}));
+    stage.reply_to("job-of-api", "Done");
+    stage.reply_to("job-of-db", "Done");
+    for thread in &threads {
+        assert_eq!(stage.wait_reply(thread), "Done");
+    }
+    assert!(needs(&stage).iter().all(|need| need["kind"] == "mail"));
+}
+
+fn a_prompt_outlasts_a_lost_login(cli: Cli) {
+    let stage = Stage::idle(cli);
+    stage.model.script(json!({"status": 401, "headers": {"x-should-retry": "false"}}));
+    stage.say("mend-the-paging");
+    stage.wait_state("idle login");
+    stage.wait_need("has lost its login");
+    stage.model.script(json!({"text": "ok"}));
+    assert!(stage.model.wait_sent("Carry on with what").holds("mend-the-paging"));
+    until("the need to end", || needs(&stage).is_empty().then_some(()));
+}
+
+fn a_stop_ends_a_turn(cli: Cli) {
+    let stage = Stage::idle(cli);
+    stage.model.hold("think-hard");
+    stage.mail("normal", "think-hard");
+    stage.model.wait_sent("think-hard");
+    stage.wait_state("working");
+    stage.reply_to("next-job", "Will do");
+    let thread = stage.mail("normal", "next-job");
+    stage.rig.ok(&["stop"]);
+    stage.wait_state("idle interrupted");
+    assert_eq!(stage.messages(&thread)[0]["state"], "queued");
+    stage.rig.ok(&["unpause"]);
+    stage.model.wait_sent("next-job");
+}
