@@ -77,3 +77,26 @@ fn a_stop_ends_a_turn(cli: Cli) {
     stage.rig.ok(&["unpause"]);
     stage.model.wait_sent("next-job");
 }
+
+#[test]
+fn claude_code_waits_for_the_reset_of_a_subscription() {
+    crate::isolation::isolated(|| {
+        let mut stage = Stage::new(Cli::Claude, true);
+        stage.rig.unset_env("ANTHROPIC_API_KEY");
+        stage.rig.set_env("CLAUDE_CODE_OAUTH_TOKEN", "dummy-token-for-offline-tests");
+        stage.spawn();
+        stage.wait_state("idle");
+        let headers = json!({
+            "anthropic-ratelimit-unified-status": "rejected",
+            "anthropic-ratelimit-unified-representative-claim": "five_hour",
+            "anthropic-ratelimit-unified-reset": (jiff::Timestamp::now().as_second() + 7200).to_string(),
+        });
+        stage.model.script(json!({"status": 429, "headers": headers}));
+        let thread = stage.mail("normal", "night-job");
+        stage.wait_need("usage limit until");
+        stage.model.script(json!({"text": "ok"}));
+        stage.reply_to("night-job", "Done");
+        stage.rig.ok(&["unpause"]);
+        assert_eq!(stage.wait_reply(&thread), "Done");
+    });
+}
