@@ -22,6 +22,7 @@ keys:
     a: needs
     Tab: next-needy
     u: recap
+    U: usage
     w: switch
     f: switch
     "'": switch

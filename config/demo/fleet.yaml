@@ -2,3 +2,4 @@
 format: 1
 agents:
   default: {harness: scripted, sleep_after: never}
+budget: {agent: 1M tokens}

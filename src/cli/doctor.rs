@@ -8,6 +8,7 @@ use super::{Invocation, output};
 use crate::domain::Refusal;
 use crate::domain::config::NodeSettings;
 use crate::domain::ownership::Coverage;
+use crate::domain::usage::COST_IS_LATE;
 use crate::harness::Finding;
 use crate::home::approvals::Approvals;
 use crate::home::settings::Settings;
@@ -126,10 +127,10 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
     findings.push(settings.fault().cloned().map_or_else(|| fine("fleet.yaml can be read"), fault));
     findings.push(architecture::load(site).map_or_else(fault, |_| fine("architecture.md can be read")));
     findings.push(proposals::load(site).map_or_else(fault, |_| fine("proposed-agents.yaml can be read")));
-    for key in settings.config().idle_keys() {
+    for key in settings.config().budget.in_dollars() {
         findings.push(remark(
-            format!("fleet.yaml sets `{key}`, which this version does not act on"),
-            "do not rely on it",
+            format!("{key} is in dollars: {COST_IS_LATE}"),
+            "set it in tokens, such as `20M tokens`, which holds for all three CLIs",
         ));
     }
     let approvals = Approvals::load(site);

@@ -18,6 +18,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("window", "List and name the windows that group panes"),
     ("goal", "Set goals, advance them, and find those that have stalled"),
     ("loop", "Keep track of open loops: what was promised and is not yet done"),
+    ("budget", "Let agents go on past a budget"),
     ("node", "List, check and set up the machines that run tasks"),
     ("merge", "List, review and steer the work that agents have handed in"),
     ("task", "Hand out work, and get back a verdict"),

@@ -36,6 +36,8 @@ pub enum Step {
     Menu,
     /// Works for this many seconds.
     Think(f32),
+    /// Writes in its transcript that a reply took this many tokens.
+    Spend(u64),
     /// Works until this file exists.
     Hold(String),
     Read(String),
@@ -129,6 +131,7 @@ fn directive(line: &str) -> Option<Step> {
     let step = match name.as_str() {
         "say" => Some(Step::Say(rest)),
         "reply" => Some(Step::Reply(rest)),
+        "spend" => rest.parse().ok().map(Step::Spend),
         "think" => rest.parse().ok().map(Step::Think),
         "hold" => Some(Step::Hold(rest)),
         "read" => Some(Step::Read(rest)),

@@ -42,6 +42,8 @@ pub enum NeedKind {
     Paused { agents: [Prefix; 2] },
     /// An agent's edit of another's path, settled by `grant_access` with this pattern, or by `dismiss`.
     Breach { prefix: Prefix, path: String },
+    /// A budget of the agent, or with none of the fleet, that is spent or nearly so. Settled by `allow_spending`.
+    Budget { stopped: bool },
     /// Panes that a shutdown ended, settled by `resume`.
     Resume,
     /// A long wait behind this claim, settled by `release` or `dismiss`.

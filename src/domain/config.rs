@@ -10,6 +10,7 @@ use super::bus::Priority;
 use super::claims::Terms;
 use super::merges::{MergeKeys, MergeSettings};
 use super::tasks::TaskSettings;
+use super::usage::Budget;
 use super::wake::WakeSettings;
 use super::worktrees::WorktreeSettings;
 use super::{Prefix, Refusal, Span};
@@ -32,7 +33,7 @@ pub struct Config {
     /// Read by the `harness` module, which knows their shape.
     pub harnesses: BTreeMap<String, Value>,
     pub repos: BTreeMap<String, RepoSettings>,
-    budget: Option<Value>,
+    pub budget: Budget,
     pub gate: GateMode,
     pub merge: MergeKeys,
     pub worktree: WorktreeSettings,
@@ -55,7 +56,7 @@ impl Default for Config {
             delivery: Ladder::default(),
             harnesses: BTreeMap::new(),
             repos: BTreeMap::new(),
-            budget: None,
+            budget: Budget::default(),
             gate: GateMode::Deny,
             merge: MergeKeys::default(),
             worktree: WorktreeSettings::default(),
@@ -69,12 +70,6 @@ impl Default for Config {
 }
 
 impl Config {
-    /// The keys that are set, are reserved by the format, and have no effect in this version.
-    pub fn idle_keys(&self) -> Vec<&'static str> {
-        let reserved = [("budget", self.budget.is_some())];
-        reserved.into_iter().filter(|(_, set)| *set).map(|(key, _)| key).collect()
-    }
-
     /// How work lands in the repo with this `Repo::name`.
     pub fn merge_for(&self, repo: Option<&str>) -> MergeSettings {
         repo.and_then(|name| self.repos.get(name)).map_or(&self.merge, |repo| &repo.merge).over(&self.merge)

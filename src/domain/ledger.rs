@@ -13,6 +13,7 @@ use super::ownership::{Grant, Grants};
 use super::proposals::{Listing, Listings};
 use super::sessions::{Session, Sessions};
 use super::tasks::{Progress, Task, Tasks};
+use super::usage::{self, Usage};
 use super::wake::{Climbs, Off, Passage};
 use super::witness::{Entry, Witness};
 use super::{Party, Prefix};
@@ -91,6 +92,7 @@ pub enum Fact {
     Witnessed(Entry),
     /// All of the brakes; the last one stands.
     Brakes(Brakes),
+    Usage(usage::Entry),
     /// Mail between these two is held.
     Paused {
         agents: Pair,
@@ -116,6 +118,7 @@ pub struct Ledger {
     merges: Merges,
     tasks: Tasks,
     witness: Witness,
+    usage: Usage,
 }
 
 impl Ledger {
@@ -163,6 +166,10 @@ impl Ledger {
         &self.witness
     }
 
+    pub fn usage(&self) -> &Usage {
+        &self.usage
+    }
+
     pub fn grants(&self) -> &Grants {
         &self.grants
     }
@@ -193,6 +200,7 @@ impl Ledger {
             Fact::TaskRedirected { id, to } => self.tasks.redirect(&id, to),
             Fact::Witnessed(entry) => self.witness.add(entry),
             Fact::Brakes(brakes) => self.brakes = brakes,
+            Fact::Usage(entry) => self.usage.apply(entry),
             Fact::Reminded { ids } => self.bus.remind(ids),
             Fact::Paused { agents, since } => self.rallies.pause(agents, since),
             Fact::Unpaused { agents } => self.rallies.release(&agents),

@@ -30,6 +30,7 @@ pub mod sessions;
 mod span;
 pub mod tasks;
 pub mod timeline;
+pub mod usage;
 pub mod wake;
 pub mod witness;
 pub mod worktrees;

@@ -17,6 +17,7 @@ mod pattern;
 mod screen;
 mod settings;
 mod subscription;
+mod tally;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -38,6 +39,7 @@ pub use launch::{Launch, LaunchRequest};
 pub use markers::is_marker;
 pub use outage::reset_time;
 use serde_json::Value;
+pub use tally::{Count, Tally};
 pub use tool_call::ToolCall;
 pub use transcript::context_percent;
 pub use watcher::Watcher;

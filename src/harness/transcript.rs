@@ -1,4 +1,4 @@
-//! How full a model's context is, from the end of the CLI's transcript.
+//! What the lines of each CLI's transcript say: how full the context is, and what was spent.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::definition::Dialect;
 use super::{Harness, Hook};
+use crate::domain::usage::{DOLLAR, Spend};
 
 /// Transcripts grow to many megabytes, and the last count is near the end.
 const TAIL: u64 = 1 << 20;
@@ -57,4 +58,59 @@ fn usage(dialect: Dialect, entry: &Value) -> Option<(u64, Option<u64>)> {
     };
     // Claude Code records an error as a reply that used nothing.
     (tokens > 0).then_some((tokens, window))
+}
+
+/// What a line says was spent. A later line with the same id gives a new total, and not more to add.
+pub(super) struct Charge {
+    pub id: String,
+    pub spend: Spend,
+}
+
+pub(super) fn charge(dialect: Dialect, entry: &Value) -> Option<Charge> {
+    let count = |counts: &Value, key: &str| counts[key].as_u64().unwrap_or(0);
+    let anthropic = |used: &Value| Spend {
+        input: count(used, "input_tokens"),
+        output: count(used, "output_tokens"),
+        cache_read: count(used, "cache_read_input_tokens"),
+        cache_write: count(used, "cache_creation_input_tokens"),
+        microdollars: 0,
+    };
+    let (id, spend) = match (dialect, entry["type"].as_str()?) {
+        (Dialect::Claude, "assistant") => {
+            (entry["message"]["id"].as_str()?.to_owned(), anthropic(&entry["message"]["usage"]))
+        }
+        // A call that is no part of the conversation, such as the one that compacts it.
+        (Dialect::Claude, "attachment") if entry["attachment"]["type"] == "model_call" => {
+            (entry["uuid"].as_str()?.to_owned(), anthropic(&entry["attachment"]["came"]["usage"]))
+        }
+        // It writes the session's whole cost as its process ends.
+        (Dialect::Claude, "cost-state") => {
+            let microdollars = (entry["totalCostUSD"].as_f64()? * DOLLAR as f64).round() as u64;
+            (format!("cost {}", entry["startTime"]), Spend { microdollars, ..Spend::default() })
+        }
+        // Here, and in Gemini's, the input includes what came from the cache.
+        (Dialect::Codex, "token_usage_record") => {
+            let used = &entry["payload"]["usage"];
+            let (cache_read, cache_write) =
+                (count(used, "cached_input_tokens"), count(used, "cache_write_input_tokens"));
+            let input = count(used, "input_tokens").saturating_sub(cache_read).saturating_sub(cache_write);
+            let spend = Spend {
+                input,
+                output: count(used, "output_tokens"),
+                cache_read,
+                cache_write,
+                microdollars: 0,
+            };
+            (entry["payload"]["response_id"].as_str()?.to_owned(), spend)
+        }
+        (Dialect::Gemini, "gemini") => {
+            let used = &entry["tokens"];
+            let cache_read = count(used, "cached");
+            let input = count(used, "input").saturating_sub(cache_read).saturating_add(count(used, "tool"));
+            let output = count(used, "output").saturating_add(count(used, "thoughts"));
+            (entry["id"].as_str()?.to_owned(), Spend { input, output, cache_read, ..Spend::default() })
+        }
+        _ => return None,
+    };
+    Some(Charge { id, spend })
 }

@@ -86,6 +86,8 @@ impl Scene {
             panes: &cx.panes,
             roster: cx.records.roster(),
             bus: cx.records.bus(),
+            usage: cx.records.ledger().usage(),
+            budget: cx.settings.config().budget,
             claims: cx.records.claims(),
             resources: &cx.settings.config().resources,
             issues: &cx.issues,

@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
+use super::dialogs::gauge_color;
 use super::layout::Geometry;
 use super::look::Look;
 use super::prefs::Action;
@@ -11,6 +12,7 @@ use super::widgets::{Canvas, Hit, line_width};
 use super::{View, tile};
 use crate::domain::activity::Activity;
 use crate::domain::desk::{PaneId, Window};
+use crate::domain::usage::brief;
 
 /// From this width the top bar spells things out.
 const WORDY: u16 = 100;
@@ -68,7 +70,8 @@ pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: boo
     canvas.clear(area, theme.bar);
     let tabs = window_tabs(look, geometry, view);
     let wordy = area.width >= WORDY || (tabs.len() < 3 && area.width >= 72);
-    for (span, action) in counts(look, wordy, area.width >= 72).into_iter().rev() {
+    let used = used_today(look, wordy).filter(|_| area.width >= 60);
+    for (span, action) in counts(look, wordy, area.width >= 72).into_iter().chain(used).rev() {
         let taken = canvas.push_right(&mut area, Line::from(vec![" ".into(), span, " ".into()]));
         canvas.on_click(taken, Hit::Do(action));
     }
@@ -136,6 +139,15 @@ fn window_tabs(look: Look, geometry: &Geometry, view: &View) -> Vec<Tab> {
         vec![Tab { line, hit: Hit::Pane(entry), is_current }]
     };
     world.desk.windows().iter().flat_map(tabs_of).collect()
+}
+
+/// Today's tokens, and their cost where there is room and a CLI has reported one.
+fn used_today(look: Look, wordy: bool) -> Option<(Span<'static>, Action)> {
+    let (world, today) = (look.world, look.world.today());
+    let spend = Some(world.usage.spent(None, today)).filter(|spend| !spend.is_nothing())?;
+    let text = if wordy { spend.to_string() } else { format!("{} tok", brief(spend.tokens())) };
+    let color = gauge_color(look, &None, world.usage.gauge(world.budget, &None, today));
+    Some((text.fg(color), Action::Usage))
 }
 
 /// What needs the operator is spelt out sooner than the rest.

@@ -47,6 +47,7 @@ impl Ui {
                 let summary = left.and_then(|left| dialogs::away(left, world));
                 summary.unwrap_or_else(|| Step::Say("No agent has done anything yet".into()))
             }
+            Usage => Step::open(dialogs::UsageChart::default()),
             AddTask => super::tasks::add(world),
             AddGoal => dialogs::goal::add(world),
             OpenLoop => dialogs::goal::open_loop(),

@@ -17,6 +17,7 @@ use crate::domain::desk::{Desk, PaneId};
 use crate::domain::merges::Merges;
 use crate::domain::tasks::Tasks;
 use crate::domain::timeline::Timeline;
+use crate::domain::usage::{Budget, Usage};
 use crate::domain::witness::Witness;
 use crate::domain::{Prefix, Refusal, Span};
 use crate::home::goals::{GoalFiles, LoopFile};
@@ -46,6 +47,8 @@ pub struct World<'a> {
     pub witness: &'a Witness,
     pub nodes: &'a BTreeMap<String, NodeSettings>,
     pub merges: &'a Merges,
+    pub usage: &'a Usage,
+    pub budget: Budget,
     pub checkouts: &'a Checkouts,
     /// The oldest first.
     pub needs: &'a [Need],
@@ -79,6 +82,10 @@ impl<'a> World<'a> {
             NeedKind::Dialog { pane, .. } => self.panes.named(pane),
             _ => self.panes.of_agent(need.agent.as_ref()?),
         }
+    }
+
+    pub(super) fn today(&self) -> jiff::civil::Date {
+        self.zone.to_datetime(self.now).date()
     }
 
     pub(super) fn age(&self, since: Timestamp) -> String {

@@ -31,6 +31,7 @@ pub fn gather(cx: &Context) -> Vec<Need> {
         .chain(super::wake::needs(cx))
         .chain(super::sessions::needs(cx))
         .chain(super::pauses::needs(cx))
+        .chain(super::usage::budgets::needs(cx))
         .chain(super::landing::needs(cx))
         .chain(super::tasks::needs(cx))
         .chain(super::guard::needs(cx));
@@ -203,6 +204,7 @@ impl Verb for ListNeeds {
                     let path = shlex::try_quote(text(need, "path")).unwrap_or_default();
                     format!("grant {} {path}", text(need, "prefix"))
                 }
+                "budget" => format!("budget allow {}", text(need, "agent")).trim_end().to_owned(),
                 "review" => format!("merge diff|approve|send-back {}", text(need, "hand_in")),
                 "blocked" => format!("merge retry|cancel {}", text(need, "hand_in")),
                 "task" => format!("task show|accept|retry|cancel {}", text(need, "task")),
@@ -238,6 +240,7 @@ impl Verb for Dismiss {
                 NeedKind::Breach { .. }
                 | NeedKind::Failure
                 | NeedKind::Resume
+                | NeedKind::Budget { stopped: false }
                 | NeedKind::Claim { .. }
                 | NeedKind::Issue { .. },
             ) => cx.failures.dismiss(&self.id),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::spec::{items, table, text};
-use super::{Caller, Context, Outcome, Step, Verb, attention};
+use super::{Caller, Context, Outcome, Step, Verb, attention, usage};
 use crate::domain::Span;
 use crate::domain::away::Summary;
 
@@ -30,6 +30,8 @@ impl Verb for Summarize {
         let since = asked.or(cx.absence.began()).unwrap_or(cx.presence.started);
         let mut result = json!(Summary::of(&cx.timeline, since));
         result["needs"] = json!(attention::gather(cx));
+        result["today"] =
+            usage::figures(json!({}), cx.records.ledger().usage().spent(None, usage::today(cx)));
         Outcome::done(result)
     }
 
@@ -46,11 +48,13 @@ impl Verb for Summarize {
             true => String::new(),
             false => format!("\n{title}:\n  {}", lines.join("\n  ")),
         };
+        let today = usage::spend_in(&result["today"]);
         let partial = if summary.partial { " (the timeline keeps only the latest part)" } else { "" };
         let failures = summary.failures.iter().map(|failure| format!("{}: {}", failure.who, failure.text));
         format!(
-            "Since {since}{partial}:\n{}{}{}",
+            "Since {since}{partial}:\n{}{}{}{}",
             table(rows, "  No agent did anything."),
+            section("Used today", Vec::from_iter((!today.is_nothing()).then(|| today.to_string()))),
             section("Failures", failures.collect()),
             section("Needs you", items(result, "needs").map(|need| text(need, "title").to_owned()).collect()),
         )

@@ -5,6 +5,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::usage::budgets;
 use super::{Context, launch};
 use crate::domain::brakes::Brakes;
 use crate::domain::{Fact, Prefix};
@@ -19,9 +20,12 @@ pub struct Hold {
 }
 
 /// What keeps fleet from starting `agent`, or from giving it a turn. With no agent: what holds the whole fleet.
-pub fn on_starting(cx: &Context, _agent: Option<&Prefix>) -> Option<Hold> {
+pub fn on_starting(cx: &Context, agent: Option<&Prefix>) -> Option<Hold> {
     let why = "the fleet is paused; `fleet unpause` goes on";
-    brakes(cx).paused.map(|_| Hold { kind: "paused", why: why.to_owned() })
+    brakes(cx)
+        .paused
+        .map(|_| Hold { kind: "paused", why: why.to_owned() })
+        .or_else(|| budgets::hold(cx, agent))
 }
 
 /// What keeps fleet from giving `agent` a turn.

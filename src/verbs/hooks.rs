@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::usage::meter;
 use super::wake::climb::hand_over;
 use super::{Caller, Context, Outcome, Step, Wait, delivery, guard, observe, reminders, sleep};
 
@@ -68,6 +69,7 @@ pub fn handle(
     if hook.secures_context || (matches!(hook.event, HookEvent::BeforeTool(_)) && !hook.subagent) {
         super::outages::answered(cx, prefix);
     }
+    meter::heard(cx, prefix, &harness, &hook);
     let answer = match &hook.event {
         _ if occasion.is_some() => None,
         HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook, ""),
@@ -132,6 +134,9 @@ fn turn_starts(
     let party = Party::Agent(prefix.clone());
     let room = harness.mail_limit().saturating_sub(NOTICES + preface.len());
     let mut parcel = delivery::parcel(cx, &party, room);
+    if let HookEvent::Prompt { text } = &hook.event {
+        meter::prompted(cx, prefix, text, &parcel.ids);
+    }
     let unsecured = std::mem::take(&mut occupant(cx, prefix)?.unsecured);
     let repeat = delivery::repeat(cx, &party, &unsecured, room.saturating_sub(parcel.text.len()));
     parcel.text.insert_str(0, &format!("{preface}{}", repeat.text));
@@ -180,6 +185,7 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
     }
     let answer = carry(harness, hook, parcel)?;
     occupant(cx, prefix)?.extensions += 1;
+    meter::extended(cx, prefix, &answer.receipt);
     Some(answer)
 }
 

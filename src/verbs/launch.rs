@@ -265,6 +265,7 @@ pub fn running(cx: &mut Context, prefix: &Prefix) {
 
 /// The agent's process has ended.
 pub fn ended(cx: &mut Context, prefix: &Prefix, how: &str) {
+    super::usage::meter::stir(cx, prefix);
     if matches!(cx.launches.stage(prefix), Some(Stage::Spawning)) {
         cx.launches.cancel(prefix);
     }

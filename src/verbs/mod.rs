@@ -55,6 +55,7 @@ mod spec;
 pub mod tasks;
 mod tend;
 pub mod trust;
+pub mod usage;
 pub mod wake;
 pub mod worktrees;
 
@@ -136,6 +137,8 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<attention::AnswerPermission>(),
             Spec::of::<attention::Dismiss>(),
             Spec::of::<away::Summarize>(),
+            Spec::of::<usage::ReportUsage>(),
+            Spec::of::<usage::AllowSpending>(),
             Spec::of::<claims::TakeClaim>(),
             Spec::of::<claims::Heartbeat>(),
             Spec::of::<claims::Release>(),

@@ -40,6 +40,7 @@ pub fn read(cx: &mut Context, id: PaneId) -> bool {
         occupant.permission = None;
     }
     if let Some(prefix) = pane.agent.clone() {
+        super::usage::meter::stir(cx, &prefix);
         cx.note(Party::Agent(prefix), EventKind::State, &reading.to_string());
     }
     true

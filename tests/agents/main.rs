@@ -36,3 +36,4 @@ mod sessions;
 mod stage;
 mod states;
 mod tasks;
+mod usage;

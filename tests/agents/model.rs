@@ -88,6 +88,13 @@ impl Model {
             .collect()
     }
 
+    /// The tokens that it has reported for the requests that `counts`.
+    pub fn tokens(&self, counts: impl Fn(&Value) -> bool) -> u64 {
+        let log = fs::read_to_string(self.folder.join("requests.jsonl")).unwrap_or_default();
+        let entries = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        entries.filter(counts).filter_map(|entry| entry["tokens"].as_u64()).sum()
+    }
+
     #[track_caller]
     pub fn wait_sent(&self, words: &str) -> Request {
         until(&format!("the model to be sent {words:?}"), || self.sent(words).into_iter().next())

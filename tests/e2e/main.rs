@@ -53,5 +53,6 @@ mod task_panel;
 mod task_runs;
 mod tasks;
 mod terminal;
+mod usage;
 mod wake;
 mod worktrees;

@@ -1,10 +1,15 @@
 //! Running the hooks in `--settings`, in Claude Code's JSON.
 
+use std::fs;
 use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::thread;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
+
+use crate::os::process;
 
 /// What a hook printed; null if it printed nothing or could not run.
 pub struct Reply(pub Value);
@@ -41,11 +46,23 @@ impl Drop for Running {
 pub struct Hooks {
     settings: Value,
     session: String,
+    transcript: PathBuf,
 }
 
 impl Hooks {
-    pub fn new(settings: Value, session: String) -> Self {
-        Self { settings, session }
+    /// The session's transcript goes in `folder`.
+    pub fn new(settings: Value, session: String, folder: &Path) -> Self {
+        Self { settings, transcript: folder.join(format!("{session}.jsonl")), session }
+    }
+
+    /// Adds a reply of this size to the transcript that the hooks name.
+    pub fn transcribe(&self, tokens: u64) {
+        let usage = json!({"input_tokens": tokens - tokens / 20, "output_tokens": tokens / 20});
+        let message = json!({"id": format!("{:x}", process::random()), "usage": usage});
+        let line = json!({"type": "assistant", "timestamp": Timestamp::now(), "message": message});
+        let _ = self.transcript.parent().map(fs::create_dir_all);
+        let file = fs::File::options().create(true).append(true).open(&self.transcript);
+        let _ = file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()));
     }
 
     pub fn run(&self, event: &str, fields: Value) -> Reply {
@@ -77,6 +94,9 @@ impl Hooks {
         let mut child = command.spawn().ok()?;
         payload["hook_event_name"] = json!(event);
         payload["session_id"] = json!(self.session);
+        if self.transcript.exists() || event == "SessionStart" {
+            payload["transcript_path"] = json!(self.transcript.to_string_lossy());
+        }
         payload["cwd"] = json!(std::env::current_dir().unwrap_or_default().to_string_lossy());
         let _ = child.stdin.take()?.write_all(payload.to_string().as_bytes());
         Some(child)

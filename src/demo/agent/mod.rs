@@ -74,7 +74,7 @@ pub fn run(args: Vec<String>) -> Result<(), Refusal> {
     let (name, site) = (name.map_err(|_| misused("FLEET_AGENT names no agent"))?, Site::locate(None)?);
     let script = Script::load(&script::folder(&site), &name)?;
     let session = flags.resume.clone().or(flags.session_id.clone()).unwrap_or_default();
-    let hooks = Hooks::new(read_json(&flags.settings)?, session);
+    let hooks = Hooks::new(read_json(&flags.settings)?, session, &site.state.join("transcripts"));
     let failed = |error: io::Error| misused(&format!("the scripted agent cannot start: {error}"));
     let console = Console::open(!script.is_empty()).map_err(failed)?;
     let mcp = Mcp::start(&read_json(&flags.mcp_config)?, console.sender()).map_err(failed)?;

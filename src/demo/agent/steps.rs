@@ -118,6 +118,7 @@ impl Agent {
             }
             Step::Tip(text) => self.console.tip(text),
             Step::Offer(prompt) => self.console.offer(prompt),
+            Step::Spend(tokens) => self.hooks.transcribe(tokens),
             Step::Menu => self.show_menu(),
             Step::Think(seconds) => {
                 self.console.work(Duration::try_from_secs_f32(seconds.min(3600.0)).unwrap_or_default())?

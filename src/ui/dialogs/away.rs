@@ -82,10 +82,13 @@ impl Away {
         };
         let done =
             if self.summary.partial { "Done (the timeline keeps only the latest part)" } else { "Done" };
+        let today = world.usage.spent(None, world.today());
+        let used = (!today.is_nothing()).then(|| Line::from(today.to_string().fg(theme.text)));
         let sections = [
             ("Needs you now", few(needs.collect())),
             ("Failed", few(failures.collect())),
             (done, agents.collect()),
+            ("Used today", used.into_iter().collect()),
         ];
         let sections = sections.into_iter().filter(|(_, lines)| !lines.is_empty());
         sections

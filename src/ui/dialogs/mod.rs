@@ -20,6 +20,7 @@ mod search;
 pub mod sessions;
 mod switch;
 mod thread;
+mod usage;
 
 use jiff::Timestamp;
 use ratatui::layout::{Margin, Rect};
@@ -40,6 +41,7 @@ pub use self::panes::{close_pane, close_window, kill_server, move_pane, rename_p
 pub use self::search::DocSearch;
 pub use self::switch::{fleets, switcher};
 pub use self::thread::ThreadView;
+pub use self::usage::{UsageChart, gauge_color};
 use super::intent::Step;
 use super::look::Look;
 use super::prefs::Nav;

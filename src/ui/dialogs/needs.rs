@@ -102,6 +102,12 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             (Nav::Accept, "grant", call("grant_access", json!({"to": prefix, "paths": [path]}))),
             (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
         ],
+        NeedKind::Budget { stopped } => {
+            let allow = (Nav::Accept, "allow more", call("allow_spending", json!({"agent": need.agent})));
+            let chart = (Nav::Open, "see the usage", Step::open(super::UsageChart::default()));
+            let dismiss = (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id})));
+            [allow, chart].into_iter().chain((!stopped).then_some(dismiss)).collect()
+        }
         NeedKind::Resume => vec![
             (Nav::Accept, "resume", call("resume", json!({}))),
             (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
@@ -194,6 +200,7 @@ fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
         NeedKind::Task { .. } => "◆ ".fg(theme.warning),
         NeedKind::Review { .. } => "± ".fg(theme.info),
         NeedKind::Blocked { .. } => "▲ ".fg(theme.warning),
+        NeedKind::Budget { stopped } => "$ ".fg(if stopped { theme.error } else { theme.warning }),
         NeedKind::Issue { .. } => "! ".fg(theme.error),
         NeedKind::Failure | NeedKind::Breach { .. } => "✗ ".fg(theme.error),
     };

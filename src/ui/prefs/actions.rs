@@ -45,6 +45,7 @@ commands! {
             Needs "needs" "What needs you",
             NextNeedy "next-needy" "Next agent that needs you",
             Recap "recap" "What happened while you were away",
+            Usage "usage" "Usage: tokens, cost and budgets",
             Message "message" "Write a message",
             SpawnAgent "spawn-agent" "New agent",
             DoJob "do" "One small job, by a throw-away agent",

@@ -57,6 +57,8 @@ impl Fleet {
             panes: &self.panes,
             roster: self.ledger.roster(),
             bus: self.ledger.bus(),
+            usage: self.ledger.usage(),
+            budget: Default::default(),
             claims: self.ledger.claims(),
             sessions: &[],
             resources: &self.resources,

@@ -1,0 +1,186 @@
+//! What the agents have spent: by day, by agent, and by who woke it.
+
+mod amount;
+mod budget;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+pub use self::amount::{Amount, DOLLAR, Spend, Unit, brief};
+pub use self::budget::{Allowance, Budget, COST_IS_LATE, Gauge, Scope, Stop};
+use super::{Party, Prefix};
+
+/// How many of an agent's wakes are kept. Its transcript is read after each turn, so few are ever needed.
+const WAKES: usize = 32;
+
+/// How many bytes of each transcript have been counted, by the file's name.
+pub type Marks = BTreeMap<String, u64>;
+
+/// The record that a CLI keeps of an agent's conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    pub harness: String,
+    pub transcript: PathBuf,
+    pub conversation: String,
+    /// What it holds from before this was not spent by this agent, or has been counted elsewhere.
+    pub from: Timestamp,
+}
+
+/// What an agent spent on one day, in turns that one party gave it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Share {
+    pub day: Date,
+    pub woken_by: Party,
+    #[serde(flatten)]
+    pub spend: Spend,
+}
+
+/// A change to the accounts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "entry", rename_all = "snake_case")]
+pub enum Entry {
+    /// The agent is now in this conversation.
+    Source {
+        agent: Prefix,
+        source: Source,
+    },
+    /// Its turns from here on are another party's doing.
+    Woken {
+        agent: Prefix,
+        by: Party,
+        since: Timestamp,
+    },
+    /// The counts and how far they reach are one fact, so a crash can neither lose nor repeat any.
+    Spent {
+        agent: Prefix,
+        shares: Vec<Share>,
+        read: Marks,
+    },
+    Stopped {
+        agent: Scope,
+        stop: Stop,
+    },
+    Lifted {
+        agent: Scope,
+    },
+    Allowed {
+        agent: Scope,
+        allowance: Allowance,
+    },
+}
+
+/// What is needed to go on counting for one agent.
+#[derive(Debug, Default)]
+struct Meter {
+    source: Option<Source>,
+    marks: Marks,
+    wakes: VecDeque<(Timestamp, Party)>,
+}
+
+/// One line of the accounts.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub day: Date,
+    pub agent: &'a Prefix,
+    pub woken_by: &'a Party,
+    pub spend: Spend,
+}
+
+/// The accounts. They outlast an agent that is removed.
+#[derive(Debug, Default)]
+pub struct Usage {
+    days: BTreeMap<Date, BTreeMap<Prefix, BTreeMap<Party, Spend>>>,
+    meters: HashMap<Prefix, Meter>,
+    stops: BTreeMap<Scope, Stop>,
+    allowances: BTreeMap<Scope, Allowance>,
+}
+
+impl Usage {
+    pub fn source(&self, agent: &Prefix) -> Option<&Source> {
+        self.meters.get(agent)?.source.as_ref()
+    }
+
+    pub fn marks(&self, agent: &Prefix) -> Marks {
+        self.meters.get(agent).map(|meter| meter.marks.clone()).unwrap_or_default()
+    }
+
+    /// Who had last woken `agent` at that time.
+    pub fn waker(&self, agent: &Prefix, at: Timestamp) -> Option<&Party> {
+        let wakes = &self.meters.get(agent)?.wakes;
+        wakes.iter().rfind(|(since, _)| *since <= at).or(wakes.front()).map(|(_, by)| by)
+    }
+
+    /// Everything from the day `first` on.
+    pub fn rows(&self, first: Date) -> impl Iterator<Item = Row<'_>> {
+        self.days.range(first..).flat_map(|(&day, agents)| {
+            agents.iter().flat_map(move |(agent, wakers)| {
+                wakers.iter().map(move |(woken_by, &spend)| Row { day, agent, woken_by, spend })
+            })
+        })
+    }
+
+    /// What an agent, or with none the fleet, spent on `day`.
+    pub fn spent(&self, agent: Option<&Prefix>, day: Date) -> Spend {
+        let Some(agents) = self.days.get(&day) else { return Spend::default() };
+        match agent {
+            Some(agent) => agents.get(agent).into_iter().flat_map(BTreeMap::values).copied().sum(),
+            None => agents.values().flat_map(BTreeMap::values).copied().sum(),
+        }
+    }
+
+    /// The agents that spent something on `day`.
+    pub fn spenders(&self, day: Date) -> impl Iterator<Item = &Prefix> {
+        self.days.get(&day).into_iter().flat_map(BTreeMap::keys)
+    }
+
+    pub(super) fn apply(&mut self, entry: Entry) {
+        match entry {
+            Entry::Source { agent, source } => self.meters.entry(agent).or_default().source = Some(source),
+            Entry::Woken { agent, by, since } => {
+                let wakes = &mut self.meters.entry(agent).or_default().wakes;
+                wakes.push_back((since, by));
+                wakes.drain(..wakes.len().saturating_sub(WAKES));
+            }
+            Entry::Spent { agent, shares, read } => {
+                for Share { day, woken_by, spend } in shares {
+                    let wakers = self.days.entry(day).or_default().entry(agent.clone()).or_default();
+                    *wakers.entry(woken_by).or_default() += spend;
+                }
+                self.meters.entry(agent).or_default().marks.extend(read);
+            }
+            Entry::Stopped { agent, stop } => drop(self.stops.insert(agent, stop)),
+            Entry::Lifted { agent } => drop(self.stops.remove(&agent)),
+            Entry::Allowed { agent, allowance } => drop(self.allowances.insert(agent, allowance)),
+        }
+    }
+}
+
+/// The sum of `rows` for each `key`, the greatest first.
+pub fn ranked<'a, K: Ord>(
+    rows: impl Iterator<Item = Row<'a>>,
+    key: impl Fn(Row<'a>) -> K,
+) -> Vec<(K, Spend)> {
+    let mut sums = BTreeMap::<K, Spend>::new();
+    rows.for_each(|row| *sums.entry(key(row)).or_default() += row.spend);
+    let mut sums = Vec::from_iter(sums);
+    sums.sort_by_key(|(_, spend)| std::cmp::Reverse(spend.tokens()));
+    sums
+}
+
+/// The tokens that each party's turns took. A cost is reported for a whole run, so it has no one cause.
+pub fn by_waker<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<(Party, Spend)> {
+    let tokens = rows.map(|row| Row { spend: Spend { microdollars: 0, ..row.spend }, ..row });
+    ranked(tokens.filter(|row| !row.spend.is_nothing()), |row| row.woken_by.clone())
+}
+
+/// The first of the `days` days that end with `today`.
+pub fn first_of(days: u16, today: Date) -> Date {
+    let back = jiff::Span::new().days(days.saturating_sub(1));
+    today.saturating_sub(back)
+}
