@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::spawn::SpawnAgent;
 use super::spec::{items, text};
-use super::{Caller, Context, Outcome, Step, Verb, landing};
-use crate::domain::bus::Message;
+use super::{Caller, Context, Outcome, Step, Verb, delivery, landing};
+use crate::domain::bus::{Message, Standing, Thread};
 use crate::domain::{Fact, Party, Prefix, Refusal, jobs};
 use crate::git;
 
@@ -44,6 +44,20 @@ pub fn close_threads(cx: &mut Context, prefix: &Prefix) {
     let party = Party::Agent(prefix.clone());
     let asked = cx.records.bus().owed(&party).filter(|message| message.from == Party::Operator);
     for thread in asked.map(|message| message.thread.clone()).collect::<BTreeSet<_>>() {
+        cx.record(Fact::Closed { thread, by: party.clone() });
+    }
+}
+
+/// Closes the questions of a job that is leaving, whose answers nobody would read.
+pub fn withdraw_questions(cx: &mut Context, prefix: &Prefix) {
+    let party = Party::Agent(prefix.clone());
+    let asked = cx.records.bus().shelf(Standing::NeedsAttention).filter_map(Thread::open_question);
+    let own: Vec<_> = asked
+        .filter(|asked| asked.from == party)
+        .map(|asked| (asked.thread.clone(), asked.id.clone()))
+        .collect();
+    for (thread, question) in own {
+        delivery::confirm(cx, &Party::Operator, &[question]);
         cx.record(Fact::Closed { thread, by: party.clone() });
     }
 }

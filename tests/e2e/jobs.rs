@@ -82,6 +82,7 @@ fn a_dropped_job_leaves_its_work_on_a_branch() {
     worker.commit("one.txt", "1\n");
     let hand_in = reaches(&rig, &worker.wrap_up(json!({})), "in_review");
     worker.write("two.txt", "2\n");
+    rig.ok(&["--as", "tidy", "ask", "Tabs or spaces?"]);
     rig.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
     assert!(rig.program("chmod", &["+x", ".git/hooks/pre-commit"]).status().unwrap().success());
 

@@ -116,6 +116,9 @@ fn a_review_is_read_and_approved_through_a_restart_and_a_job_is_dropped() {
     until("the phone to come back", || (rig.status()["clients"] == 1).then_some(()));
     phone.send("\r");
     phone.wait_for("A valve");
+    phone.send("p");
+    phone.wait_for("needs the whole screen");
+    assert_eq!(rig.status()["panes"].as_array().unwrap().len(), 2);
     phone.send("y");
     phone.wait_for("1 needs you");
     until("the work to land", || rig.project().join("one.txt").exists().then_some(()));

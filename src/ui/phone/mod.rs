@@ -25,6 +25,10 @@ use crate::term::input::Key;
 /// The rows below a dialog, over which its keys are spread. Its frame has room for two or three.
 const KEY_ROWS: u16 = 3;
 
+/// The verbs by which dialogs open a pager or an editor.
+const OPEN_A_PANE: [&str; 2] = ["git_pager", "edit_document"];
+const TOO_SMALL: &str = "That needs the whole screen: fleet attach";
+
 /// A whole screen for dialogs. With no tiles, it has no say in any pane's size.
 pub(super) fn geometry(size: Size) -> Geometry {
     let screen = Rect::new(0, 0, size.cols, size.rows);
@@ -75,7 +79,9 @@ impl Ui {
                 self.peeked = Some(pane);
                 Step::open(Keypad::new(pane))
             }
-            Step::Do(_) => Step::Say("That needs the whole screen: fleet attach".into()),
+            // A pane that it opened would be unseen here, and would take room from the others.
+            Step::Call(call) if OPEN_A_PANE.contains(&call.verb) => Step::Say(TOO_SMALL.into()),
+            Step::Do(_) => Step::Say(TOO_SMALL.into()),
             step => step,
         }
     }
@@ -129,6 +135,7 @@ fn draw_keys(canvas: &mut Canvas, area: Rect, open: &Open) {
     let (mut row, mut line) = (0, row_of(area, 0));
     for (nav, meaning) in open.dialog.hints(look) {
         let key = match nav {
+            Nav::Pager => None,
             Nav::Back if open.is_typing => Some("Bksp".to_owned()),
             _ => plain_key(look, nav, open.is_typing),
         };

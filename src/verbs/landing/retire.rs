@@ -50,6 +50,7 @@ pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<String, Refusal> {
 /// Takes a job off the roster, with all that was waiting on it.
 fn dismiss(cx: &mut Context, job: &Prefix) {
     jobs::close_threads(cx, job);
+    jobs::withdraw_questions(cx, job);
     let claims = cx.records.claims().iter().filter(|claim| claim.by.agent() == Some(job));
     claims.map(|claim| claim.end()).collect::<Vec<_>>().into_iter().for_each(|fact| cx.record(fact));
     for id in [launch::failure_id(job), left_id(job), format!("check:{job}")] {
