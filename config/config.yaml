@@ -33,6 +33,7 @@ keys:
     J: drop-job
     P: pause
     X: stop-turns
+    "@": promote
     /: search-docs
     g: agents
     b: bus
@@ -195,6 +196,9 @@ keys:
     e: edit
     z: zoom
     Z: sleep
+    A: adopt
+    T: rename
+    X: remove
     x: close
     L: launch
     R: retry

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::config::Limits;
 use super::memory::Bedtime;
+use super::renaming::Renaming;
 use super::{Party, Prefix, Refusal};
 
 /// Whether an agent has a process.
@@ -56,6 +57,12 @@ pub struct Agent {
     /// Where it runs. Fixed at its first launch, because the CLIs key conversations by folder.
     pub folder: Option<PathBuf>,
     pub branch: Option<String>,
+    /// The name in the paths of its worktrees and files and in its branches, where that is not its own: the one
+    /// that it had before a rename, or a free one if another agent's paths have its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stem: Option<Prefix>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopted: Option<Adopted>,
     /// The CLI's own id for the conversation, once there is one to resume.
     pub conversation: Option<String>,
     /// The id of its latest launch, which its processes must show.
@@ -82,7 +89,36 @@ pub struct Agent {
     pub context_percent: Option<u8>,
 }
 
+/// What of the operator's an agent was given. Fleet never deletes, resets or moves it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Adopted {
+    /// The folder in which it runs. `root` is where it has the project's files, which may lie above that.
+    Folder { root: PathBuf },
+    /// A branch, which it has in a worktree of fleet's.
+    Branch(String),
+}
+
 impl Agent {
+    /// The name in the paths of its worktrees and files, and in its branches. It never changes.
+    pub fn stem(&self) -> &Prefix {
+        self.stem.as_ref().unwrap_or(&self.prefix)
+    }
+
+    /// Where it has the project's files, if it runs in a folder that fleet did not make.
+    pub fn adopted_root(&self) -> Option<&PathBuf> {
+        if let Some(Adopted::Folder { root }) = &self.adopted { Some(root) } else { None }
+    }
+
+    pub fn adopted_branch(&self) -> Option<&str> {
+        if let Some(Adopted::Branch(branch)) = &self.adopted { Some(branch) } else { None }
+    }
+
+    /// Whether fleet may move `branch` of the repo with this label up to the target.
+    pub fn lets_move(&self, repo: Option<&str>, branch: &str) -> bool {
+        repo.is_some() || (self.adopted_root().is_none() && self.adopted_branch() != Some(branch))
+    }
+
     pub fn worktree(&self) -> Option<&PathBuf> {
         self.folder.as_ref().filter(|_| self.isolated)
     }
@@ -101,6 +137,8 @@ pub struct Roster {
     agents: Vec<Agent>,
     places: HashMap<Prefix, usize>,
     awake: BTreeSet<usize>,
+    /// The names that paths or branches have, though the agent that has those goes by another.
+    stems: HashMap<Prefix, Prefix>,
     /// Each agent's depth and place, in the order of [`Self::tree`]. Worked out when it is first wanted.
     outline: OnceLock<Vec<(usize, usize)>>,
 }
@@ -116,6 +154,16 @@ impl Roster {
 
     pub fn get(&self, prefix: &Prefix) -> Option<&Agent> {
         self.places.get(prefix).map(|&place| &self.agents[place])
+    }
+
+    /// The name in the paths of the agent that is called `prefix`.
+    pub fn stem<'a>(&'a self, prefix: &'a Prefix) -> &'a Prefix {
+        self.get(prefix).map_or(prefix, Agent::stem)
+    }
+
+    /// The name of the agent whose paths and branches have `stem`.
+    pub fn of_stem<'a>(&'a self, stem: &'a Prefix) -> &'a Prefix {
+        self.stems.get(stem).unwrap_or(stem)
     }
 
     /// All but the sleepers.
@@ -154,9 +202,11 @@ impl Roster {
         let mut ranks: Vec<u8> = self.iter().map(rank).collect();
         let (mut roots, mut children) = (Vec::new(), vec![Vec::new(); count]);
         for (place, agent) in self.agents.iter().enumerate().rev() {
-            // Only an earlier agent counts as a parent, so a journal edited by hand cannot make a loop.
+            // A journal edited by hand may hold a loop, which is cut where it leads to a later agent.
+            let is_above =
+                |parent: usize| parent < place || !self.is_within(&self.agents[parent].prefix, &agent.prefix);
             match agent.parent.as_ref().and_then(|parent| self.places.get(parent)) {
-                Some(&parent) if parent < place => {
+                Some(&parent) if is_above(parent) => {
                     ranks[parent] = ranks[parent].min(ranks[place]);
                     children[parent].push(place);
                 }
@@ -226,7 +276,30 @@ impl Roster {
         (1..).find(|slot| !taken.contains(slot)).unwrap_or_default()
     }
 
-    pub(super) fn put(&mut self, agent: Agent) {
+    /// Sees to it that no two agents have one worktree, and that no adopted branch passes for one of fleet's.
+    fn reserve(&mut self, agent: &mut Agent) {
+        let of_branch = agent.adopted_branch().and_then(super::worktrees::agent_of_branch);
+        self.stems.extend(of_branch.map(|stem| (stem, agent.prefix.clone())));
+        if agent.stem.is_none() && self.stems.contains_key(&agent.prefix) {
+            let start: String = agent.prefix.short().chars().take(30).collect();
+            let mut names = (2..).map_while(|number| format!("{start}-{number}").parse().ok());
+            agent.stem = names.find(|name| !self.stems.contains_key(name) && !self.places.contains_key(name));
+        }
+        self.stems.extend(agent.stem.clone().map(|stem| (stem, agent.prefix.clone())));
+    }
+
+    pub(super) fn rename(&mut self, renaming: &Renaming) {
+        for mut agent in std::mem::take(self).agents {
+            if agent.prefix == renaming.from {
+                agent.stem = Some(agent.stem().clone());
+            }
+            agent.parent.iter_mut().chain([&mut agent.prefix]).for_each(|name| renaming.prefix(name));
+            self.put(agent);
+        }
+    }
+
+    pub(super) fn put(&mut self, mut agent: Agent) {
+        self.reserve(&mut agent);
         let place = *self.places.entry(agent.prefix.clone()).or_insert(self.agents.len());
         match agent.lifecycle {
             Lifecycle::Dehydrated => self.awake.remove(&place),

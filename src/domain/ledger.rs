@@ -11,6 +11,7 @@ use super::claims::{Claim, Claims, Resource};
 use super::merges::{HandIn, Merges};
 use super::ownership::{Grant, Grants};
 use super::proposals::{Listing, Listings};
+use super::renaming::Renaming;
 use super::sessions::{Session, Sessions};
 use super::tasks::{Progress, Task, Tasks};
 use super::usage::{self, Usage};
@@ -26,6 +27,11 @@ pub enum Fact {
     Agent(Agent),
     AgentRemoved {
         prefix: Prefix,
+    },
+    /// All that was of one name is now of another. The witness log alone keeps the old one.
+    AgentRenamed {
+        from: Prefix,
+        to: Prefix,
     },
     /// What has become of a name in `proposed-agents.yaml`; nothing, if it was taken out undecided.
     Listed {
@@ -119,11 +125,18 @@ pub struct Ledger {
     tasks: Tasks,
     witness: Witness,
     usage: Usage,
+    /// For each name that an agent has given up, the one that it has now.
+    successors: std::collections::HashMap<Prefix, Prefix>,
 }
 
 impl Ledger {
     pub fn roster(&self) -> &Roster {
         &self.roster
+    }
+
+    /// The name that the agent now has which was once called `old`.
+    pub fn successor(&self, old: &Prefix) -> Option<&Prefix> {
+        self.successors.get(old)
     }
 
     pub fn listings(&self) -> &Listings {
@@ -174,6 +187,40 @@ impl Ledger {
         &self.grants
     }
 
+    fn rename(&mut self, renaming: &Renaming) {
+        if self.roster.get(&renaming.from).is_none() || self.roster.get(&renaming.to).is_some() {
+            return;
+        }
+        // Every part is named, so that a new one cannot be forgotten.
+        let Self {
+            roster,
+            successors,
+            brakes,
+            listings: _,
+            bus,
+            claims,
+            climbs,
+            sessions,
+            rallies,
+            grants,
+            merges,
+            tasks,
+            witness: _,
+        } = self;
+        successors.values_mut().for_each(|name| renaming.prefix(name));
+        successors.insert(renaming.from.clone(), renaming.to.clone());
+        Renaming::rekey(&mut brakes.deferred, |name| renaming.prefix(name));
+        roster.rename(renaming);
+        bus.rename(renaming);
+        claims.rename(renaming);
+        climbs.rename(renaming);
+        sessions.rename(renaming);
+        rallies.rename(renaming);
+        grants.rename(renaming);
+        merges.rename(renaming);
+        tasks.rename(renaming);
+    }
+
     pub fn apply(&mut self, fact: Fact) {
         match fact {
             Fact::Agent(agent) => self.roster.put(agent),
@@ -181,11 +228,13 @@ impl Ledger {
                 self.roster.remove(&prefix);
                 self.brakes.deferred.remove(&prefix);
                 self.brakes.setbacks.remove(&prefix);
+                self.successors.retain(|old, new| *old != prefix && *new != prefix);
                 self.climbs.forget(|reader| reader.agent == prefix);
                 self.sessions.end(|session| session.agent == prefix);
                 self.grants.end(|grant| grant.to == prefix);
                 self.bus.forget(&Party::Agent(prefix));
             }
+            Fact::AgentRenamed { from, to } => self.rename(&Renaming { from, to }),
             Fact::Listed { prefix, listing: Some(listing) } => drop(self.listings.insert(prefix, listing)),
             Fact::Listed { prefix, listing: None } => drop(self.listings.remove(&prefix)),
             Fact::Sent(message) => {

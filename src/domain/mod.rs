@@ -25,6 +25,7 @@ mod prefix;
 pub mod proposals;
 pub mod provenance;
 mod refusal;
+pub mod renaming;
 pub mod secrets;
 pub mod sessions;
 mod span;

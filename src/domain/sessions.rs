@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::renaming::Renaming;
 use super::{Prefix, Refusal, Span};
 
 /// A session's stored record.
@@ -123,5 +124,11 @@ impl Outsider {
         self.overlaps.iter().map(|Overlap { prefix, session, on }| {
             format!("same {on} as {prefix} ({})", session.as_deref().unwrap_or("its pane"))
         })
+    }
+}
+
+impl Sessions {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+        self.0.iter_mut().for_each(|session| renaming.prefix(&mut session.agent));
     }
 }

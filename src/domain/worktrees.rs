@@ -33,6 +33,11 @@ pub fn first_branch(agent: &Prefix) -> String {
     format!("fleet/{}", agent.short())
 }
 
+/// The agent whose branch this is, by its name: `fleet/api`, or `fleet/api+job`.
+pub fn agent_of_branch(branch: &str) -> Option<Prefix> {
+    branch.rsplit_once("fleet/")?.1.split(['+', '/']).next()?.parse().ok()
+}
+
 /// The branch of a job. The agent's own name stands for its first branch, and a branch's whole name for itself.
 pub fn job_branch(agent: &Prefix, name: &str) -> Result<String, Refusal> {
     const LONGEST: usize = 60;

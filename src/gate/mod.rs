@@ -31,6 +31,8 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Seat {
     launch: Option<String>,
+    #[serde(default)]
+    stem: Option<Prefix>,
     /// Where it has each repo, in the workspace's order.
     checkouts: Vec<PathBuf>,
     /// It is an agent of `fleet do`.
@@ -69,6 +71,7 @@ impl Gate {
                 Seat {
                     launch: agent.launch.clone(),
                     job: agent.job,
+                    stem: agent.stem.clone(),
                     checkouts: checkouts.map(|folder| place::real(&folder)).collect(),
                 },
             )
@@ -131,9 +134,20 @@ impl Gate {
     /// The agent whose current launch has this `FLEET_AGENT`.
     pub fn identify(&self, value: &str) -> Option<Prefix> {
         let (name, launch) = value.split_once(':')?;
-        name.parse().ok().filter(|prefix| {
-            self.seats.get(prefix).is_some_and(|seat| seat.launch.as_deref() == Some(launch))
-        })
+        // A process keeps the name under which it was started.
+        let name: Prefix = name.parse().ok()?;
+        let is_its = |(prefix, seat): &(&Prefix, &Seat)| {
+            seat.launch.as_deref() == Some(launch) && (**prefix == name || seat.stem.is_some())
+        };
+        self.seats.iter().find(is_its).map(|(prefix, _)| prefix.clone())
+    }
+
+    /// The name of the agent whose branches have `stem`.
+    pub fn of_stem(&self, stem: Prefix) -> Prefix {
+        self.seats
+            .iter()
+            .find(|(_, seat)| seat.stem.as_ref() == Some(&stem))
+            .map_or(stem.clone(), |(name, _)| name.clone())
     }
 
     /// How strict it is with `agent`. A job is only warned, since the operator reads all that it lands.

@@ -84,12 +84,13 @@ impl Gate {
             Place::Repo { path, root: root.to_owned(), own }
         };
         let state = real(&self.site.state);
+        let stem = asker.and_then(|agent| self.seats.get(agent)?.stem.as_ref()).or(asker);
         match (self.unlisted_checkout(file, known.map(|(_, root)| root)), known) {
             // One inside the agent's own checkout was made by its CLI, for a subagent.
             (Some((label, root)), _) => in_repo(label, &root, is_own),
             (None, Some((label, root))) => in_repo(label, root, is_own),
             // The project may be one folder of a repo, of which the agent has the whole.
-            _ if asker.is_some_and(|agent| file.starts_with(state.join("worktrees").join(agent.short()))) => {
+            _ if stem.is_some_and(|stem| file.starts_with(state.join("worktrees").join(stem.short()))) => {
                 Place::Outside
             }
             _ if file.starts_with(&state) => Place::State,

@@ -98,8 +98,3 @@ fn changed_since(file: &Path, moment: Timestamp) -> bool {
         found.ctime() * 1000 + found.ctime_nsec() / 1_000_000 + TICK >= moment.as_millisecond()
     })
 }
-
-/// The agent whose branch this is, by its name: `fleet/api`, or `fleet/api+job`.
-pub fn agent_of_branch(branch: &str) -> Option<Prefix> {
-    branch.rsplit_once("fleet/")?.1.split(['+', '/']).next()?.parse().ok()
-}

@@ -118,6 +118,33 @@ pub fn forget(root: &Path, folder: &Path, aside: &Path) -> Result<(), Refusal> {
     Ok(())
 }
 
+/// The branches made for `agent`, and its `adopted` one, that have commits or parked files which have not landed.
+pub fn unlanded(
+    root: &Path,
+    agent: &Prefix,
+    adopted: Option<&str>,
+    landed: &Landed,
+) -> Result<Vec<String>, Refusal> {
+    let own = format!("fleet/{}", agent.short());
+    let is_its =
+        |branch: &str| branch == own || branch.starts_with(&format!("{own}+")) || adopted == Some(branch);
+    let listed =
+        run(root, ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/fleet/parked"])?;
+    let name = |line: &str| {
+        let (commit, name) = line.split_once(' ')?;
+        if let Some(parked) = name.strip_prefix("refs/fleet/parked/") {
+            return parked
+                .rsplit_once('/')
+                .filter(|(branch, _)| is_its(branch))
+                .map(|(branch, _)| format!("{branch} (parked)"));
+        }
+        name.strip_prefix("refs/heads/")
+            .filter(|branch| is_its(branch) && !landed.holds(root, commit))
+            .map(str::to_owned)
+    };
+    Ok(listed.lines().filter_map(name).collect())
+}
+
 /// Deletes the branches that fleet made for `agent` and whose work has landed. Returns the others.
 pub fn delete_branches(root: &Path, agent: &Prefix, landed: &Landed) -> Result<Vec<String>, Refusal> {
     let own = format!("refs/heads/fleet/{}", agent.short());

@@ -6,6 +6,7 @@
 mod answer;
 mod catalogue;
 mod check;
+mod conversations;
 mod definition;
 mod edit;
 mod hook;
@@ -31,6 +32,7 @@ use std::time::Duration;
 pub use answer::Answer;
 pub use catalogue::Harnesses;
 pub use check::Finding;
+pub use conversations::Archive;
 use definition::{Bell, Definition, Dialect};
 pub use edit::Edit;
 pub use hook::{Hook, HookEvent};
@@ -81,6 +83,10 @@ impl Harness {
     }
 
     /// Whether it tells of its turns.
+    pub fn can_resume(&self) -> bool {
+        self.definition.resume.is_some()
+    }
+
     pub fn has_hooks(&self) -> bool {
         self.definition.hooks.is_some()
     }

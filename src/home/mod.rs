@@ -15,6 +15,7 @@ pub mod ladder;
 pub mod letter;
 pub mod proposals;
 pub mod recipe;
+pub mod rename;
 pub mod scribe;
 pub mod settings;
 pub mod site;

@@ -61,13 +61,21 @@ impl Repo {
     /// Where an agent has this repo's files, once it has been launched.
     pub fn checkout_of(&self, agent: &Agent, site: &Site) -> Option<PathBuf> {
         match self.label() {
-            None => agent.folder.clone(),
-            Some(_) if agent.isolated => Some(self.worktree_of(&agent.prefix, site).1),
+            None => agent.adopted_root().or(agent.folder.as_ref()).cloned(),
+            Some(_) if agent.isolated => Some(self.worktree_of(agent.stem(), site).1),
             Some(_) => Some(self.root.clone()),
         }
     }
 
-    /// The root of an agent's worktree of this repo, and the folder in it that stands for `root`.
+    /// The root of an agent's worktree of this repo, be it fleet's or adopted, and the agent's folder in it.
+    pub fn tree_of(&self, agent: &Agent, site: &Site) -> (PathBuf, PathBuf) {
+        match agent.adopted_root().zip(agent.folder.as_ref()).filter(|_| self.is_project) {
+            Some((root, folder)) => (git::checkout_of(root).unwrap_or(root).to_owned(), folder.clone()),
+            None => self.worktree_of(agent.stem(), site),
+        }
+    }
+
+    /// The root of the worktree of this repo that fleet makes under a name, and the folder in it that stands for `root`.
     pub fn worktree_of(&self, agent: &Prefix, site: &Site) -> (PathBuf, PathBuf) {
         let checkout = git::checkout_of(&site.project).unwrap_or(&site.project);
         let project = checkout.file_name().unwrap_or("repo".as_ref());

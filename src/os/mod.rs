@@ -2,6 +2,7 @@
 
 pub mod channel;
 pub mod files;
+pub mod foreground;
 pub mod lock;
 pub mod process;
 pub mod pty;

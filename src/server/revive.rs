@@ -31,6 +31,14 @@ pub fn panes(
             Some(stale) if stale.exit.is_some() && process.exit.is_none() && !process.orphan => {
                 *stale = noted
             }
+            Some(stale)
+                if stale.agent.is_none()
+                    && noted.agent.is_some()
+                    && !process.orphan
+                    && process.exit.is_none() =>
+            {
+                *stale = noted
+            }
             Some(_) => {}
             None => records.push(noted),
         }
@@ -65,6 +73,13 @@ fn restore(
     ptys: &mut Ptys,
     first: bool,
 ) -> Pane {
+    // The session may have been saved before a rename.
+    if let Some(old) = record.agent.clone().filter(|old| cx.records.roster().get(old).is_none()) {
+        let new = cx.records.ledger().successor(&old);
+        if let Some(new) = new {
+            (record.agent, record.name) = (Some(new.clone()), new.to_string());
+        }
+    }
     // An agent whose home is gone leaves a plain pane.
     record.agent.take_if(|prefix| cx.records.roster().get(prefix).is_none());
     let history = cx.presence.history;

@@ -60,6 +60,7 @@ impl Ui {
             Pause if world.paused => Call::new("unpause", json!({})).into(),
             Pause => Call::new("pause", json!({})).into(),
             StopTurns => Call::new("stop_turns", json!({})).into(),
+            Promote => dialogs::roster::promote(focused),
             SearchDocs => Step::open(DocSearch::default()),
             Diagram => {
                 self.take(map::survey(), None, world);

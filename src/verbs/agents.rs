@@ -37,6 +37,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
         "context_percent": condition.context_percent, "color": color(cx, agent), "pid": pane.and_then(Pane::pid),
         "folder": agent.folder, "worktree": agent.worktree(), "branch": agent.branch, "owns": agent.owns,
         "job": agent.job, "slot": agent.slot, "project": agent.project, "conversation": agent.conversation, "saved": agent.saved,
+        "adopted": agent.adopted.is_some(),
         "pull_requests": super::landing::pull_requests::describe(cx, &agent.prefix),
         "queued": cx.records.bus().queued(&agent.party()).count(), "held": super::holds::on(cx, &agent.prefix),
     })
@@ -95,7 +96,7 @@ impl Verb for ReadAgent {
         let lifecycle = cx.records.roster().find(&self.prefix)?.lifecycle;
         caller.check_above(&self.prefix, cx.records.roster())?;
         if lifecycle == Lifecycle::Dehydrated {
-            let path = super::sleep::last_screen(&cx.site, &self.prefix);
+            let path = super::sleep::last_screen(&cx.site, cx.records.roster().stem(&self.prefix));
             let read = move || std::fs::read_to_string(path).unwrap_or_default();
             return Ok(Outcome::work(read, |text, _| {
                 let start = text.rmatch_indices('\n').nth(Self::LAST_LINES).map_or(0, |(end, _)| end + 1);
@@ -203,10 +204,20 @@ impl Verb for RestartAgent {
     const COMMAND: &[&str] = &["agent", "restart"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let conversation = cx.records.roster().find(&self.prefix)?.conversation.clone();
         if self.fresh {
+            if cx.launches.is_under_way(&self.prefix) {
+                return Err(Refusal::new(
+                    format!("{} is already starting", self.prefix),
+                    "try again once it has",
+                ));
+            }
             cx.amend(&self.prefix, |agent| agent.conversation = None);
         }
-        launch::start(cx, &self.prefix)?;
+        if let Err(refusal) = launch::start(cx, &self.prefix) {
+            cx.amend(&self.prefix, |agent| agent.conversation = conversation);
+            return Err(refusal);
+        }
         launch::outcome(cx, self.prefix)
     }
 

@@ -1,6 +1,6 @@
 //! Who is calling.
 
-use crate::domain::agents::Roster;
+use crate::domain::agents::{Agent, Roster};
 use crate::domain::tasks::State;
 use crate::domain::witness::Surface;
 use crate::domain::{Ledger, Party, Prefix, Refusal};
@@ -70,7 +70,10 @@ impl Caller {
 /// The agent whose current launch has this `FLEET_AGENT`.
 fn launched_as(value: &str, roster: &Roster) -> Result<Prefix, Refusal> {
     let current = value.split_once(':').and_then(|(name, launch)| {
-        roster.get(&name.parse().ok()?).filter(|agent| agent.launch.as_deref() == Some(launch))
+        let is_its = |agent: &&Agent| agent.launch.as_deref() == Some(launch);
+        // A process keeps the name under which it was started.
+        let renamed = || roster.iter().filter(|agent| agent.stem.is_some()).find(is_its);
+        roster.get(&name.parse().ok()?).filter(is_its).or_else(renamed)
     });
     current.map(|agent| agent.prefix.clone()).ok_or_else(|| {
         Refusal::new(

@@ -54,6 +54,8 @@ pub struct Context {
     pub atlas: Atlas,
     pub proposals: super::proposals::LastRead,
     pub launches: Launches,
+    /// The plain panes that agents will take over when they start.
+    pub promoted: std::collections::BTreeMap<Prefix, PaneId>,
     pub landing: Queue,
     pub dispatch: super::tasks::Dispatch,
     pub nodes: super::nodes::Nodes,
@@ -153,6 +155,7 @@ impl Context {
             atlas: Atlas::default(),
             proposals: Default::default(),
             launches: Launches::default(),
+            promoted: Default::default(),
             landing: Queue::default(),
             dispatch: Default::default(),
             nodes: Default::default(),

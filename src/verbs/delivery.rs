@@ -127,7 +127,8 @@ fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
         Move::PressEnter => pane.report(&encode_words(&["Enter".to_owned()], modes)),
         Move::PressEscape => pane.report(&encode_words(&["Escape".to_owned()], modes)),
         Move::RingInbox => {
-            let (socket, line) = (super::launch::inbox_socket(&cx.site, prefix), ring());
+            let (socket, line) =
+                (super::launch::inbox_socket(&cx.site, cx.records.roster().stem(prefix)), ring());
             // A ring that fails is like one that is dropped: the courier rings again.
             cx.work(move || harness::ring_inbox(&socket, &line), |_, _| ());
         }

@@ -43,6 +43,13 @@ pub struct Guard {
 }
 
 impl Guard {
+    pub fn rename(&mut self, renaming: &crate::domain::renaming::Renaming) {
+        // A check that is under way reports to the old name.
+        let conduct =
+            self.conduct.remove(&renaming.from).map(|conduct| Conduct { checking: false, ..conduct });
+        self.conduct.extend(conduct.map(|conduct| (renaming.to.clone(), conduct)));
+    }
+
     pub fn is_checking(&self, agent: &Prefix) -> bool {
         self.conduct.get(agent).is_some_and(|conduct| conduct.checking)
     }

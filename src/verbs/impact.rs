@@ -13,8 +13,9 @@ use super::spec::{Offline, items, text};
 use super::{Access, Caller, Context, Step, Verb};
 use crate::domain::config::GateMode;
 use crate::domain::ownership::{Change, RepoPath};
+use crate::domain::worktrees::agent_of_branch;
 use crate::domain::{Party, Refusal};
-use crate::gate::range::{Checkout, agent_of_branch};
+use crate::gate::range::Checkout;
 use crate::gate::{Gate, Place};
 use crate::git::{self, changes};
 
@@ -97,7 +98,7 @@ impl Inquiry for Impact {
         // The operator, or CI, looking at an agent's branch judges it as that agent's.
         let author = match (asker, branch.as_deref().and_then(agent_of_branch)) {
             _ if self.all => Party::Operator,
-            (Party::Operator, Some(agent)) => Party::Agent(agent),
+            (Party::Operator, Some(stem)) => Party::Agent(gate.of_stem(stem)),
             _ => asker.clone(),
         };
         let mut violations = gate.judge.check(&author, &changes);

@@ -10,6 +10,7 @@ use super::worktrees::{self, Plan, Report};
 use super::{Context, Outcome, Step, agents, holds, processes};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::desk::Placement;
+use crate::domain::renaming::Renaming;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Party, Prefix, Refusal};
 use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
@@ -61,6 +62,15 @@ impl Launches {
 
     pub fn hold(&mut self, prefix: &Prefix) {
         self.0.entry(prefix.clone()).or_insert(Stage::Held);
+    }
+
+    /// Keeps an agent from being started, until [`Self::cancel`].
+    pub fn bar(&mut self, prefix: &Prefix) {
+        self.0.insert(prefix.clone(), Stage::Spawning);
+    }
+
+    pub fn rename(&mut self, renaming: &Renaming) {
+        Renaming::rekey(&mut self.0, |(prefix, _)| renaming.prefix(prefix));
     }
 
     pub fn cancel(&mut self, prefix: &Prefix) {
@@ -164,8 +174,8 @@ fn request(cx: &Context, agent: &Agent, launch: &str, plan: &Plan) -> LaunchRequ
         fleet: process::own_path(),
         folder: agent.folder.clone().unwrap_or_else(|| cx.site.project.clone()),
         beside: plan.beside(),
-        files: cx.site.state.join("agents").join(agent.prefix.short()),
-        inbox: inbox_socket(&cx.site, &agent.prefix),
+        files: cx.site.state.join("agents").join(agent.stem().short()),
+        inbox: inbox_socket(&cx.site, agent.stem()),
         prompt: prompt(cx, agent),
         model: agent.model.clone().or(settings.model),
         effort: settings.effort,
@@ -217,6 +227,13 @@ fn prepare(plan: &Plan, harness: &Harness, mut request: LaunchRequest) -> Result
     if let Some((folder, _)) = &report.place {
         request.folder = folder.clone();
     }
+    if !request.folder.is_dir() {
+        let message = format!("its folder {} is gone", request.folder.display());
+        return Err(Refusal::new(
+            message,
+            "put it back, or take the agent off the roster with `fleet agent remove`",
+        ));
+    }
     Ok(Prepared {
         launch: harness.prepare(&request)?,
         folder: request.folder,
@@ -237,6 +254,7 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) 
         (agent.folder, agent.branch) = (Some(prepared.folder.clone()), branch);
     });
     worktrees::tell(cx, prefix, prepared.report);
+    super::roster::take_over_pane(cx, prefix);
     if let Some(pane) = cx.panes.of_agent_mut(prefix) {
         pane.restart(Vec::new(), prepared.folder);
     } else {

@@ -46,6 +46,7 @@ pub mod processes;
 pub mod proposals;
 mod records;
 mod reminders;
+mod roster;
 pub mod sessions;
 #[cfg(test)]
 mod simulation;
@@ -110,6 +111,11 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<agents::AgentColor>(),
             Spec::of::<agents::ExplainAgent>(),
             Spec::of::<agents::RestartAgent>(),
+            Spec::of::<roster::AdoptAgent>(),
+            Spec::of::<roster::PromotePane>(),
+            Spec::of::<roster::SetAgent>(),
+            Spec::of::<roster::RenameAgent>(),
+            Spec::of::<roster::RemoveAgent>(),
             Spec::of::<memory::SaveContext>(),
             Spec::of::<memory::DehydrateAgent>(),
             Spec::of::<memory::RehydrateAgent>(),

@@ -12,9 +12,9 @@ use super::spec::{Offline, items, table, text};
 use super::{Access, Caller, Context, Outcome, Step, Verb, guard};
 use crate::domain::ownership::{Coverage, RepoPath};
 use crate::domain::timeline::EventKind;
+use crate::domain::worktrees::agent_of_branch;
 use crate::domain::{Party, Refusal};
 use crate::gate::Gate;
-use crate::gate::range::agent_of_branch;
 use crate::git::{self, changes};
 
 /// Find who owns a path. `owner` is null if anyone may edit it.
@@ -105,7 +105,7 @@ pub struct WhoTouched {
 /// How many edits, landed commits and unlanded commits are given, of each.
 const TOUCHES: usize = 15;
 
-fn commits(root: &Path, path: &str, landed: bool) -> Vec<Value> {
+fn commits(root: &Path, path: &str, landed: bool, gate: &crate::gate::Gate) -> Vec<Value> {
     let range: &[&str] = if landed { &["HEAD"] } else { &["--branches=fleet", "--not", "HEAD"] };
     let (count, pathspec) = (format!("-{TOUCHES}"), format!(":(literal)./{path}"));
     let args = [
@@ -117,7 +117,7 @@ fn commits(root: &Path, path: &str, landed: bool) -> Vec<Value> {
     let describe = |entry: &str| {
         let [commit, at, author, source, subject] =
             entry.splitn(5, '\n').collect::<Vec<_>>().try_into().ok()?;
-        let who = agent_of_branch(source).map_or(author.to_owned(), String::from);
+        let who = agent_of_branch(source).map_or(author.to_owned(), |stem| gate.of_stem(stem).into());
         let at = jiff::Timestamp::from_second(at.parse().ok()?).ok()?;
         Some(
             json!({"who": who, "at": at, "how": "commit", "commit": commit, "landed": landed, "text": subject}),
@@ -146,10 +146,11 @@ impl Verb for WhoTouched {
             events.filter(|event| event.paths.iter().any(|touched| Path::new(touched).starts_with(&written)));
         let describe = |event: &crate::domain::timeline::Event| json!({"who": event.who, "at": event.at, "how": event.kind, "text": event.text});
         let mut touches: Vec<_> = here.take(TOUCHES).map(describe).collect();
+        let gate = guard::gate(cx);
         let gather = move || {
             touches.extend(
                 root.iter()
-                    .flat_map(|root| [false, true].map(|landed| commits(root, &path.path, landed)))
+                    .flat_map(|root| [false, true].map(|landed| commits(root, &path.path, landed, &gate)))
                     .flatten(),
             );
             touches.sort_by_key(|touch| std::cmp::Reverse(text(touch, "at").parse::<jiff::Timestamp>().ok()));

@@ -10,7 +10,7 @@ use crate::domain::bus::rallies::Rallies;
 use crate::domain::bus::{Bus, Message, MessageId, ThreadId};
 use crate::domain::claims::Claims;
 use crate::domain::proposals::Listings;
-use crate::domain::{Fact, Ledger};
+use crate::domain::{Address, Fact, Ledger, Party, Prefix};
 use crate::home::store::{Batch, Change};
 use crate::home::{journal, letter};
 
@@ -72,7 +72,13 @@ impl Records {
                 .roster()
                 .get(&new.prefix)
                 .is_none_or(|old| (&old.launch, &old.folder) != (&new.launch, &new.folder)),
-            other => matches!(other, Fact::AgentRemoved { .. } | Fact::Granted(_) | Fact::Revoked { .. }),
+            other => matches!(
+                other,
+                Fact::AgentRemoved { .. }
+                    | Fact::AgentRenamed { .. }
+                    | Fact::Granted(_)
+                    | Fact::Revoked { .. }
+            ),
         };
         self.gate_revision += u64::from(moves_gate);
         let closed = match &fact {
@@ -83,11 +89,29 @@ impl Records {
                 message.closing.then(|| message.thread.clone())
             }
             Fact::Closed { thread, .. } => Some(thread.clone()),
+            Fact::AgentRenamed { from, to } => {
+                self.refile(from, to);
+                None
+            }
             _ => None,
         };
         self.ledger.apply(fact);
         if let Some(thread) = closed {
             self.archive(&thread);
+        }
+    }
+
+    /// A message's file is named for its recipient. Its text stays as it was written.
+    fn refile(&mut self, from: &Prefix, to: &Prefix) {
+        let address = |name: &Prefix| Address::One(Party::Agent(name.clone()));
+        let (from, to, bus) = (address(from), address(to), self.ledger.bus());
+        for old in bus.messages().filter(|message| message.to == from) {
+            let is_closed = bus.thread(&old.thread).is_some_and(|thread| thread.is_closed());
+            let (path, new) = (
+                if is_closed { letter::archive_path } else { letter::path },
+                Message { to: to.clone(), ..old.clone() },
+            );
+            self.batch.changes.push(Change::Move { from: path(old), to: path(&new) });
         }
     }
 

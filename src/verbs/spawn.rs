@@ -127,7 +127,7 @@ impl SpawnAgent {
         Ok(cx.settings.harnesses().get(&name)?.name().to_owned())
     }
 
-    fn record(&self, caller: &Caller, isolated: bool, cx: &Context) -> Result<Agent, Refusal> {
+    pub(super) fn record(&self, caller: &Caller, isolated: bool, cx: &Context) -> Result<Agent, Refusal> {
         if caller.surface == crate::domain::witness::Surface::Headless {
             return Err(Refusal::new(
                 "a headless run may not spawn",
@@ -162,6 +162,8 @@ impl SpawnAgent {
             unsaved: false,
             bedtime: None,
             job: self.job,
+            stem: None,
+            adopted: None,
             slept: None,
             context_percent: None,
         })

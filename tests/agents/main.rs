@@ -17,6 +17,7 @@ macro_rules! for_each_cli {
     )+};
 }
 
+mod adopt;
 mod claude;
 mod cli;
 mod gate;

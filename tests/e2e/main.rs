@@ -2,6 +2,7 @@
 //!
 //! Tests that need a program beyond git are ignored unless asked for: `cargo test --test e2e -- --ignored`.
 
+mod adopt;
 mod agents;
 mod away;
 mod claims;

@@ -11,6 +11,7 @@ pub use message::{MailState, Message, MessageId, Priority, ThreadId};
 pub use thread::{Post, Standing, Thread};
 
 use super::memory::wakes_a_sleeper;
+use super::renaming::Renaming;
 use super::{Party, Refusal};
 
 /// Where a message is kept, and when it came.
@@ -59,6 +60,10 @@ impl Bus {
 
     pub fn post(&self, id: &MessageId) -> Option<&Post> {
         self.places.get(id).map(|place| self.at(*place))
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.threads.iter().flat_map(Thread::posts).map(|post| &post.message)
     }
 
     /// The threads of one standing, the latest first.
@@ -212,5 +217,15 @@ impl Bus {
     fn unshelve(&mut self, thread: usize) {
         let (shelf, key) = self.shelf_and_key(thread);
         self.shelves[shelf].remove(&key);
+    }
+}
+
+impl Bus {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+        self.forget(&Party::Agent(renaming.to.clone()));
+        self.threads.iter_mut().for_each(|thread| thread.rename(renaming));
+        Renaming::rekey(&mut self.queues, |(party, _)| renaming.party(party));
+        Renaming::rekey(&mut self.debts, |(party, _)| renaming.party(party));
+        self.called.iter_mut().for_each(|called| Renaming::rekey(called, |party| renaming.party(party)));
     }
 }

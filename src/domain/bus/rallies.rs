@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::Message;
 use crate::domain::config::Limits;
+use crate::domain::renaming::Renaming;
 use crate::domain::{Party, Prefix};
 
 /// Two agents, in the order of their names.
@@ -75,5 +76,19 @@ impl Rallies {
     pub(in crate::domain) fn release(&mut self, pair: &Pair) {
         self.paused.remove(pair);
         self.rallies.remove(pair);
+    }
+}
+
+impl Rallies {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+        let rename = |pair: &mut Pair| {
+            pair.iter_mut().for_each(|agent| renaming.prefix(agent));
+            pair.sort();
+        };
+        Renaming::rekey(&mut self.paused, |(pair, _)| rename(pair));
+        Renaming::rekey(&mut self.rallies, |(pair, rally)| {
+            rename(pair);
+            rally.last_sender.iter_mut().for_each(|sender| renaming.party(sender));
+        });
     }
 }

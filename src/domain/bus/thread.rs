@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::{MailState, Message, Priority, ThreadId};
+use crate::domain::renaming::Renaming;
 use crate::domain::{Address, Party};
 
 /// A message and its state with each recipient.
@@ -165,5 +166,14 @@ impl Thread {
 
     pub(super) fn close(&mut self) {
         self.closed = true;
+    }
+}
+
+impl Thread {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+        for Post { message, .. } in &mut self.posts {
+            renaming.address(&mut message.to);
+            message.recipients.iter_mut().chain([&mut message.from]).for_each(|party| renaming.party(party));
+        }
     }
 }

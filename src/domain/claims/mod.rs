@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::resource::Resource;
 pub use self::terms::{Terms, lease_length};
+use super::renaming::Renaming;
 use super::{Fact, Party, Span};
 
 /// One party's hold on a resource, or its place in the queue.
@@ -202,5 +203,11 @@ impl Claims {
 
     pub(super) fn remove(&mut self, resource: &Resource, by: &Party) {
         self.claims.retain(|claim| !claim.is(resource, by));
+    }
+}
+
+impl Claims {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+        self.claims.iter_mut().for_each(|claim| renaming.party(&mut claim.by));
     }
 }

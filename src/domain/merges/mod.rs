@@ -13,6 +13,7 @@ pub use settings::{MergeKeys, MergeSettings, Review, Via};
 
 use super::bus::MessageId;
 use super::provenance::Prints;
+use super::renaming::Renaming;
 use super::{Prefix, Refusal};
 
 /// How far a hand-in has got. The work of every stage can be done again after a crash.
@@ -282,5 +283,11 @@ impl Merges {
             Some(known) => *known = hand_in,
             None => self.all.push(hand_in),
         }
+    }
+}
+
+impl Merges {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+        self.all.iter_mut().for_each(|hand_in| renaming.prefix(&mut hand_in.agent));
     }
 }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Pattern;
+use crate::domain::renaming::Renaming;
 use crate::domain::{Party, Prefix};
 
 /// Leave for one agent to edit another's paths, until that work lands or it is revoked.
@@ -31,5 +32,14 @@ impl Grants {
 
     pub(in crate::domain) fn end(&mut self, ended: impl Fn(&Grant) -> bool) {
         self.0.retain(|grant| !ended(grant));
+    }
+}
+
+impl Grants {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+        for grant in &mut self.0 {
+            renaming.party(&mut grant.from);
+            renaming.prefix(&mut grant.to);
+        }
     }
 }

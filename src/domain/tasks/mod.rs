@@ -13,6 +13,7 @@ pub use settings::{Reach, TaskSettings};
 
 use super::acceptance::{Checks, Report};
 use super::bus::{Message, ThreadId};
+use super::renaming::Renaming;
 use super::{Party, Prefix, Refusal};
 
 /// The name of this machine among the nodes.
@@ -304,6 +305,16 @@ impl Tasks {
     pub(super) fn redirect(&mut self, id: &str, to: Party) {
         if let Some(&place) = self.places.get(&id.to_lowercase()) {
             self.tasks[place].reply_to = to;
+        }
+    }
+}
+
+impl Tasks {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+        for Task { by, reply_to, progress, .. } in &mut self.tasks {
+            let handed_in = progress.hand_in.as_mut().map(|hand_in| &mut hand_in.by);
+            [by, reply_to].into_iter().chain(handed_in).for_each(|party| renaming.party(party));
+            progress.assignee.iter_mut().for_each(|agent| renaming.prefix(agent));
         }
     }
 }

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::Prefix;
+use crate::domain::renaming::Renaming;
 
 /// Whoever has a place of their own on the ladder: an agent in its pane, or one session of it outside.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -160,5 +161,12 @@ impl Climbs {
 
     pub(in crate::domain) fn forget(&mut self, is_gone: impl Fn(&Reader) -> bool) {
         self.climbs.retain(|reader, _| !is_gone(reader));
+    }
+}
+
+impl Climbs {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+        Renaming::rekey(&mut self.climbs, |(reader, _)| renaming.prefix(&mut reader.agent));
+        self.off.iter_mut().flat_map(|off| &mut off.agent).for_each(|agent| renaming.prefix(agent));
     }
 }

@@ -69,6 +69,8 @@ impl Import<'_> {
             unsaved: false,
             bedtime: None,
             job: false,
+            stem: None,
+            adopted: None,
             slept: Some(self.now),
             context_percent: None,
             prefix,

@@ -16,6 +16,7 @@ mod pager;
 mod palette;
 mod panes;
 mod picker;
+pub mod roster;
 mod search;
 pub mod sessions;
 mod switch;

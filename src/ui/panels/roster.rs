@@ -12,7 +12,7 @@ use crate::domain::merges::{HandIn, Stage};
 use crate::domain::sessions::Outsider;
 use crate::ui::World;
 use crate::ui::dialogs::sessions::{end_session, open_session};
-use crate::ui::dialogs::{close_pane, go_to_agent, write_to};
+use crate::ui::dialogs::{close_pane, go_to_agent, roster, write_to};
 use crate::ui::git::hand_in_status;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::{Look, Status};
@@ -32,6 +32,11 @@ pub const PANEL: Panel = Panel {
         (Nav::Add, "new"),
         (Nav::Sleep, "sleep"),
         (Nav::Close, "close"),
+        (Nav::Edit, "change"),
+        (Nav::Rename, "rename"),
+        (Nav::Retry, "restart"),
+        (Nav::Remove, "remove"),
+        (Nav::Adopt, "adopt"),
     ],
     act,
 };
@@ -140,6 +145,11 @@ fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
         Nav::Refuse if is_proposed => Some(Call::new("reject_agent", json!({"prefix": id})).into()),
         Nav::Sleep if agent.lifecycle == Lifecycle::Dehydrated => Some(go_to_agent(agent, world)),
         Nav::Sleep => Some(Call::new("dehydrate_agent", json!({"prefix": id})).into()),
+        Nav::Adopt => Some(roster::adopt()),
+        Nav::Edit => Some(roster::set(agent, world)),
+        Nav::Rename => Some(roster::rename(agent)),
+        Nav::Retry if !is_proposed => Some(roster::restart(agent)),
+        Nav::Remove => Some(roster::remove(agent, world)),
         Nav::Close => world.panes.of_agent(&agent.prefix).map(close_pane),
         _ => None,
     }

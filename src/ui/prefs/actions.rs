@@ -52,6 +52,7 @@ commands! {
             DropJob "drop-job" "Drop this job, and keep its work on a branch",
             Pause "pause" "Pause mail and spawns, or go on",
             StopTurns "stop-turns" "Stop every turn, and pause",
+            Promote "promote" "Make an agent of this CLI, or adopt",
             ReportIssue "new-issue" "Write an issue",
             AddTask "new-task" "Write a task",
             AddGoal "new-goal" "Set a goal",
@@ -245,15 +246,20 @@ commands! {
             Reply "reply" "Reply",
             Write "write" "Write a message; hand over an issue",
             Add "add" "New agent, issue or claim",
-            Edit "edit" "Edit the document in $EDITOR",
+            Edit "edit" "Edit the document, or the agent",
             Zoom "zoom" "Fill the screen with the map",
             Sleep "sleep" "Put the agent to sleep, or wake it",
             Close "close" "Close, dismiss or release",
             Back "back" "Back",
         }
+        "The roster" {
+            Adopt "adopt" "Adopt a conversation, branch or folder",
+            Rename "rename" "Rename the agent",
+            Remove "remove" "Remove the agent",
+        }
         "Tasks" {
             Launch "launch" "Run the task headless",
-            Retry "retry" "Start the task again",
+            Retry "retry" "Start the task or agent again",
             Check "check" "Run the task's checks now",
         }
         "Jobs" {

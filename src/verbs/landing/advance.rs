@@ -97,6 +97,9 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
 /// Moves the agent's worktree up to what has landed, and says whether it is there.
 fn follow(plan: &Plan, part: &Part) -> Option<bool> {
     let (repo, _) = plan.repo_of(part).ok()?;
-    let folder = repo.checkout_of(plan.agent.as_ref()?, &plan.site)?;
+    let folder = repo.checkout_of(
+        plan.agent.as_ref().filter(|agent| agent.lets_move(repo.label(), &part.branch))?,
+        &plan.site,
+    )?;
     Some(work::follow(work::top_of(&folder, &repo.root).ok()?, &part.branch, part.landed.as_ref()?))
 }

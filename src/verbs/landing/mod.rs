@@ -16,4 +16,4 @@ mod stray;
 pub mod wrap_up;
 
 pub use queue::{Queue, needs, tend};
-pub use retire::{check_not_leaving, drop_job, left_id};
+pub use retire::{check_not_leaving, drop_job, left_id, put_away};

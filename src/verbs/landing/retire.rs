@@ -173,7 +173,8 @@ fn clear(cx: &mut Context, id: String, agent: Agent) {
         let left = match put_away {
             Ok((aside, parked)) => {
                 cx.amend(&prefix, |agent| agent.branch = None);
-                let text = format!("left; its files are in {}", aside.display());
+                let adopted = cx.records.roster().get(&prefix).and_then(Agent::adopted_root);
+                let text = format!("left; its files are in {}", adopted.unwrap_or(&aside).display());
                 cx.note(Party::Agent(prefix.clone()), EventKind::Merge, &text);
                 if is_job {
                     dismiss(cx, &prefix);
@@ -205,26 +206,29 @@ fn clear(cx: &mut Context, id: String, agent: Agent) {
 }
 
 /// Moves all of an agent's worktrees aside, or none. Returns where to, and the branches that are kept. Blocks.
-fn put_away(
+pub fn put_away(
     site: &Site,
     workspace: &Workspace,
     agent: &Agent,
     trees: &worktrees::Plan,
     handed_in: &[String],
 ) -> Result<(PathBuf, Vec<String>), Refusal> {
-    let name = agent.prefix.short();
+    let name = agent.stem().short();
     let shelf = site.state.join(if agent.job { "retired-jobs" } else { "retired" });
     let (own, aside) = (site.worktrees().join(name), shelf.join(name));
     let target = |repo: &Repo| repo.line(Some(&repo.target(site)?)).commit();
     // A job whose launch failed may have worktrees, and no folder on record.
     let folder = |repo: &Repo| {
-        repo.checkout_of(agent, site).or_else(|| agent.job.then(|| repo.worktree_of(&agent.prefix, site).1))
+        repo.checkout_of(agent, site).or_else(|| agent.job.then(|| repo.worktree_of(agent.stem(), site).1))
     };
     let repos = workspace.repos().iter().filter_map(|repo| Some((repo, folder(repo)?)));
     let (repos, mut parked): (Vec<_>, _) = (repos.collect(), Vec::new());
     // After a crash, it may have been moved already.
     if own.exists() {
-        let present: Vec<_> = repos.iter().filter(|(_, folder)| folder.exists()).collect();
+        let present: Vec<_> = repos
+            .iter()
+            .filter(|(_, folder)| folder.exists() && Some(folder) != agent.adopted_root())
+            .collect();
         check_all_known(&own, present.iter().map(|(_, folder)| folder.as_path()))?;
         for (repo, folder) in &present {
             let (mut safe, target) = (handed_in.to_vec(), target(repo)?);
@@ -243,7 +247,7 @@ fn put_away(
     }
     for (repo, target) in repos.iter().filter_map(|(repo, _)| Some((repo, target(repo).ok()?))) {
         retire::forget(&repo.root, &own, &aside)?;
-        parked.extend(retire::delete_branches(&repo.root, &agent.prefix, &Landed { target, handed_in })?);
+        parked.extend(retire::delete_branches(&repo.root, agent.stem(), &Landed { target, handed_in })?);
     }
     parked.sort();
     parked.dedup();

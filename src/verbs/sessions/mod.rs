@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use self::listing::{ListSessions, annotate, outsiders, row_below_agent};
-pub use self::orphans::{PickUp, needs, tend};
+pub use self::orphans::{PickUp, inherit, needs, tend};
 use super::{Access, Caller, Context, Effect, Outcome, Step, Verb, spawn};
 use crate::domain::bus::Message;
 use crate::domain::sessions::{Session, Sessions};

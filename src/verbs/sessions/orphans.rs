@@ -151,7 +151,7 @@ impl Verb for PickUp {
 }
 
 /// Passes a claim on in one batch, so that nobody who waits slips in between.
-fn inherit(cx: &mut Context, claim: &Claim, to: &Party) {
+pub fn inherit(cx: &mut Context, claim: &Claim, to: &Party) {
     cx.record(claim.end());
     if cx.records.claims().get(&claim.resource, to).is_none_or(|own| !own.is_held() && claim.is_held()) {
         let passed = Claim { by: to.clone(), launch: leases::launch_of(cx, to).cloned(), ..claim.clone() };

@@ -83,9 +83,10 @@ fn is_idle_by_evidence(cx: &Context, prefix: &Prefix) -> bool {
 pub fn free(cx: &mut Context, prefix: &Prefix, lifecycle: Lifecycle) {
     withdraw(cx, prefix);
     let (mut context_percent, now) = (None, cx.now);
+    let path = last_screen(&cx.site, cx.records.roster().stem(prefix));
     if let Some(pane) = cx.panes.of_agent_mut(prefix) {
         context_percent = pane.condition().and_then(|condition| condition.context_percent);
-        let (id, path, text) = (pane.id, last_screen(&cx.site, prefix), pane.terminal.text_with_history());
+        let (id, text) = (pane.id, pane.terminal.text_with_history());
         pane.ended(process::Exit::Unknown);
         let keep = move || {
             files::replace(&path, text.as_bytes()).map_err(|error| files::refusal("write", &path, &error))

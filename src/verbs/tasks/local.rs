@@ -38,6 +38,8 @@ fn stand_in(task: &Task) -> Agent {
         unsaved: false,
         bedtime: None,
         job: false,
+        stem: None,
+        adopted: None,
         slept: None,
         context_percent: None,
     }

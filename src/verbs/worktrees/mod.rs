@@ -27,6 +27,10 @@ pub struct Plan {
     trees: Vec<Tree>,
     /// The branch that a new worktree gets.
     branch: String,
+    /// The branch of the operator's that the agent was given, which is never moved.
+    adopted: Option<String>,
+    /// The name in the agent's own branches.
+    stem: Prefix,
     env: BTreeMap<String, String>,
     /// Where the logs go.
     files: PathBuf,
@@ -38,6 +42,8 @@ struct Tree {
     top: PathBuf,
     /// Where the repo's root is in it: deeper, if that is part of a larger repo.
     folder: PathBuf,
+    /// The operator made it, so it is neither furnished, set up, brought up to date nor taken down.
+    is_adopted: bool,
     site: Site,
     recipe: Recipe,
     /// What of the recipe the operator has yet to approve.
@@ -48,18 +54,23 @@ impl Plan {
     pub fn of(cx: &Context, agent: &Agent) -> Self {
         let tree = |repo: &Repo| {
             let recipe = Recipe::of(cx.settings.config(), &cx.site.project, repo.name.as_deref(), &repo.root);
-            let (top, folder) = repo.worktree_of(&agent.prefix, &cx.site);
-            let unapproved = recipe.commands().filter(|command| !cx.approvals.allows(command)).collect();
-            Tree { repo: repo.clone(), top, folder, site: cx.site.clone(), recipe, unapproved }
+            let (top, folder) = repo.tree_of(agent, &cx.site);
+            let is_adopted = repo.is_project && agent.adopted_root().is_some();
+            let unapproved =
+                recipe.commands().filter(|command| !is_adopted && !cx.approvals.allows(command)).collect();
+            Tree { repo: repo.clone(), is_adopted, top, folder, site: cx.site.clone(), recipe, unapproved }
         };
         let repos = cx.territory.workspace().repos().iter().filter(|_| agent.isolated);
-        let first = first_branch(&agent.prefix);
+        let first = first_branch(agent.stem());
         let is_job = |branch: &String| branch.starts_with(&format!("{first}+"));
+        let adopted = agent.adopted_branch().map(str::to_owned);
         Self {
             trees: repos.map(tree).collect(),
-            branch: agent.branch.clone().filter(is_job).unwrap_or(first),
+            branch: agent.branch.clone().filter(is_job).or(adopted.clone()).unwrap_or(first),
+            adopted,
+            stem: agent.stem().clone(),
             env: variables(cx, agent),
-            files: files(&cx.site, &agent.prefix),
+            files: files(&cx.site, agent.stem()),
         }
     }
 
@@ -139,7 +150,10 @@ fn interruption_id(agent: &Prefix) -> String {
 pub fn resume_setups(cx: &mut Context, ran_on: bool) {
     let agents: Vec<Prefix> = cx.records.roster().iter().map(|agent| agent.prefix.clone()).collect();
     for agent in agents {
-        let Some(refusal) = ready::interruption(&files(&cx.site, &agent), &agent) else { continue };
+        let Some(refusal) = ready::interruption(&files(&cx.site, cx.records.roster().stem(&agent)), &agent)
+        else {
+            continue;
+        };
         if !ran_on {
             launch::failed(cx, &agent, &refusal);
             continue;

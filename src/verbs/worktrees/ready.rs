@@ -37,7 +37,7 @@ impl Plan {
         self.check_repos()?;
         let mut report = Report { notes: self.fetch(), ..Report::default() };
         // All are made before any is set up, since one's setup may need another's files.
-        for tree in &self.trees {
+        for tree in self.trees.iter().filter(|tree| !tree.is_adopted) {
             let (checkout, commit) = (worktree::check(&tree.repo.root)?, tree.target().commit());
             let start = if tree.top.join(".git").exists() {
                 commit.as_deref().or(Ok("HEAD"))
@@ -49,7 +49,9 @@ impl Plan {
                 jobs::switch(&tree.top, &self.branch, "HEAD")?;
             }
             jobs::recover(&tree.top)?;
-            if let Err(refusal) = commit.and_then(|commit| tree.freshen(&commit, &mut report)) {
+            let stays =
+                tree.repo.is_project && self.adopted.is_some() && git::branch(&tree.top) == self.adopted;
+            if !stays && let Err(refusal) = commit.and_then(|commit| tree.freshen(&commit, &mut report)) {
                 report.notes.push(format!("not brought up to date: {}", refusal.message));
             }
             fs::create_dir_all(&tree.folder).map_err(|error| files::refusal("make", &tree.folder, &error))?;
@@ -89,7 +91,7 @@ impl Plan {
     }
 
     fn set_up(&self, tree: &Tree, agent: &Prefix) -> Result<(), Refusal> {
-        let Some(setup) = &tree.recipe.setup else { return Ok(()) };
+        let Some(setup) = tree.recipe.setup.as_ref().filter(|_| !tree.is_adopted) else { return Ok(()) };
         let (done, running) = (worktree::own_folder(&tree.top)?.join(SET_UP), self.files.join(SETTING_UP));
         if fs::read_to_string(&done).is_ok_and(|digest| digest == setup.digest) {
             return Ok(());
@@ -117,7 +119,8 @@ impl Plan {
             let _ = fs::remove_file(worktree::own_folder(&tree.top)?.join(SET_UP));
             self.run(tree, teardown, &self.log(tree, "teardown"), "finish by hand what it left undone")
         };
-        let present = self.trees.iter().rev().filter(|tree| tree.top.join(".git").exists());
+        let present =
+            self.trees.iter().rev().filter(|tree| !tree.is_adopted && tree.top.join(".git").exists());
         present.map(take_down).fold(Ok(()), Result::and)
     }
 

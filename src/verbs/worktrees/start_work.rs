@@ -53,7 +53,18 @@ impl Verb for StartWork {
             let message = format!("{prefix} has no worktree, and fleet never switches the operator's branch");
             return Err(Refusal::new(message, "give the job to an agent that has one"));
         }
-        let (plan, branch) = (Plan::of(cx, agent), job_branch(&prefix, &self.name)?);
+        if agent.adopted_root().is_some() {
+            let message =
+                format!("{prefix} works in an adopted folder, and fleet never switches the branch there");
+            return Err(Refusal::new(message, "switch it yourself, with git"));
+        }
+        let is_own_name = self.name.parse().as_ref() == Ok(&prefix);
+        let branch = match agent.adopted_branch() {
+            Some(adopted) if is_own_name || self.name == adopted => adopted.to_owned(),
+            _ if is_own_name => first_branch(agent.stem()),
+            _ => job_branch(agent.stem(), &self.name)?,
+        };
+        let plan = Plan::of(cx, agent);
         let origin = match self.from.as_deref().map(str::trim).filter(|from| !from.is_empty()) {
             None => Origin::Target,
             Some(from) => {
@@ -137,7 +148,10 @@ impl Plan {
                     "Work parked on {branch} stays parked: `git stash apply {name}` in {folder} brings it in."
                 )
             }));
-            if switched.parked && !switched.left.starts_with(&first_branch(agent)) {
+            if switched.parked
+                && !switched.left.starts_with(&first_branch(&self.stem))
+                && self.adopted.as_ref() != Some(&switched.left)
+            {
                 notes.push(format!(
                     "{} is no job's branch: its work is in refs/fleet/parked/.",
                     switched.left

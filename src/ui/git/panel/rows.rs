@@ -5,8 +5,8 @@ use ratatui::text::{Line, Span};
 
 use super::{Button, Item};
 use crate::domain::merges::{HandIn, Stage};
+use crate::domain::worktrees::agent_of_branch;
 use crate::domain::{Party, Prefix};
-use crate::gate::range::agent_of_branch;
 use crate::git::log::Commit;
 use crate::git::status::{Distance, Entry, Fate};
 use crate::ui::git::actions::Checkout;
@@ -272,7 +272,9 @@ impl<'a> Lister<'a> {
         // The panel's first row names the branch that is checked out.
         for name in commit.refs.iter().filter(|name| survey.status.branch.as_ref() != Some(name)).take(1) {
             let agent = agent_of_branch(name).filter(|_| name.starts_with("fleet/"));
-            let color = agent.and_then(|agent| look.party(&Party::Agent(agent)).style.fg);
+            let color = agent.and_then(|agent| {
+                look.party(&Party::Agent(look.world.roster.of_stem(&agent).clone())).style.fg
+            });
             left.push_span(format!(" {name}").fg(color.unwrap_or(theme.info)).bold());
         }
         left.push_span(format!(" {}", commit.subject).fg(theme.text));

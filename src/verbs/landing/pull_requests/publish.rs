@@ -3,7 +3,7 @@
 use crate::domain::Refusal;
 use crate::domain::merges::pull::{Pull, PullState};
 use crate::domain::merges::{Part, Via};
-use crate::gate::range::agent_of_branch;
+use crate::domain::worktrees::agent_of_branch;
 use crate::git;
 use crate::git::forge::push::RemoteBranch;
 use crate::git::merge::contains;
@@ -71,7 +71,8 @@ fn look(plan: &Plan, part: &Part) -> Result<Way, Setback> {
     let is_own = seen == part.commit || earlier(plan, part).any(|earlier| earlier.commit == seen);
     if !is_own
         && pulls().next().is_none()
-        && agent_of_branch(&part.branch).as_ref() != Some(&plan.hand_in.agent)
+        && agent_of_branch(&part.branch).as_ref()
+            != Some(plan.agent.as_ref().map_or(&plan.hand_in.agent, |agent| agent.stem()))
     {
         let message = format!("{remote} already has a branch {}, which is not yours to push to", part.branch);
         return Err(Refused(Refusal::new(message, rename(plan))));
@@ -106,8 +107,8 @@ fn open(plan: &Plan, part: &Part, Way { remote, seen, theirs }: Way) -> Result<P
     let (repo, settings) = plan.repo_of(part).map_err(Refused)?;
     if seen.as_ref() != Some(&part.commit) {
         // A `pre-push` hook may build and test, and must not do so among the operator's files.
-        let own = repo.worktree_of(&plan.hand_in.agent, &plan.site).0;
-        let folder = if own.join(".git").exists() { &own } else { &repo.root };
+        let own = plan.agent.as_ref().map(|agent| repo.tree_of(agent, &plan.site).0);
+        let folder = own.as_ref().filter(|own| own.join(".git").exists()).unwrap_or(&repo.root);
         let branch = RemoteBranch { folder, remote: &remote, branch: &part.branch, env: &plan.env };
         branch.push(&part.commit, seen.as_deref(), settings.timeout.0).map_err(Unreachable)?.map_err(
             |said| {

@@ -109,7 +109,9 @@ fn look_at(plan: &Plan, part: &Part, pull: &Pull, look: &mut Look, behind: &mut 
         target.fetch(&plan.env, forge::TIMEOUT)?;
         let tip = target.commit()?;
         let merge = sighting.merge_commit.as_ref().and_then(|merge| changes::commit(root, merge).ok());
-        let top = repo.worktree_of(&plan.hand_in.agent, &plan.site).0;
+        let agent = plan.agent.as_ref().filter(|agent| agent.lets_move(repo.label(), &part.branch));
+        let top =
+            agent.map(|agent| repo.tree_of(agent, &plan.site).0).filter(|top| top.join(".git").exists());
         // Until the target is seen to hold the merge, moving the worktree there would take the work out of it.
         let has_arrived =
             merge.as_ref().map_or(sighting.merge_commit.is_none() && tip != part.range().0, |merge| {
@@ -117,9 +119,10 @@ fn look_at(plan: &Plan, part: &Part, pull: &Pull, look: &mut Look, behind: &mut 
             });
         *behind |= plan.hand_in.keep
             && !(has_arrived
-                && top.join(".git").exists()
-                && (target::restart(&top, &part.branch, &part.commit, &tip)
-                    || work::follow(&top, &part.branch, &tip)));
+                && top.is_some_and(|top| {
+                    target::restart(&top, &part.branch, &part.commit, &tip)
+                        || work::follow(&top, &part.branch, &tip)
+                }));
         look.landed = Some(merge.or(sighting.merge_commit.clone()).unwrap_or(tip));
     }
     sighting.head = head.or(sighting.head);

@@ -1,0 +1,79 @@
+//! The operator's changes to who is in the fleet: adopting, promoting, setting, renaming and removing.
+
+mod adopt;
+mod papers;
+mod promote;
+mod remove;
+mod rename;
+mod set;
+
+pub use adopt::AdoptAgent;
+pub use promote::{PromotePane, take_over_pane};
+pub use remove::RemoveAgent;
+pub use rename::RenameAgent;
+pub use set::SetAgent;
+
+use super::{Context, landing};
+use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::{Prefix, Refusal};
+
+/// The agent, unless it is only proposed, or is coming or going.
+fn settled<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent, Refusal> {
+    let agent = cx.records.roster().find(prefix)?;
+    landing::check_not_leaving(cx, prefix)?;
+    if cx.launches.is_under_way(prefix) || cx.risers.waits(prefix) {
+        return Err(Refusal::new(format!("{prefix} is starting"), "try again once it has"));
+    }
+    if agent.lifecycle == Lifecycle::Unspawned {
+        let hint = format!(
+            "`fleet agent approve {prefix}` starts it, and `fleet agent reject {prefix}` turns it down"
+        );
+        return Err(Refusal::new(format!("{prefix} has yet to be started"), hint));
+    }
+    Ok(agent)
+}
+
+/// Refuses a name that an agent or a task's runs have.
+fn check_free(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
+    let holder = match (cx.records.roster().get(name), cx.records.ledger().tasks().of_worker(name)) {
+        (Some(_), _) => "an agent".to_owned(),
+        (None, Some(task)) => format!("the runs of task {}", task.id),
+        (None, None) => return Ok(()),
+    };
+    Err(Refusal::new(format!("{name} already names {holder}"), "choose another name"))
+}
+
+/// Refuses a name that a pane has.
+fn check_no_pane(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
+    cx.panes.check_name(name.as_str()).and(cx.panes.check_name(name.short()))
+}
+
+/// `text` on one line, if it can go into every prompt and roster.
+fn responsibility(text: &str) -> Result<String, Refusal> {
+    const LONGEST: usize = 2000;
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    Some(words.collect::<Vec<_>>().join(" "))
+        .filter(|line| (1..=LONGEST).contains(&line.chars().count()))
+        .ok_or_else(|| {
+            Refusal::new(
+                format!("a responsibility has 1 to {LONGEST} characters"),
+                "say what it looks after, in a sentence",
+            )
+        })
+}
+
+/// None stands for the default.
+fn model(name: &str) -> Result<Option<String>, Refusal> {
+    if name.starts_with('-') || name.contains(|c: char| c.is_whitespace() || c.is_control()) {
+        return Err(Refusal::new(format!("{name:?} cannot name a model"), "use a name such as sonnet"));
+    }
+    Ok((!name.is_empty() && name != "default").then(|| name.to_owned()))
+}
+
+/// Gives an agent these patterns in the map.
+fn assign(cx: &mut Context, prefix: &Prefix, patterns: &[String]) -> Result<(), Refusal> {
+    let patterns: Vec<_> = super::grants::patterns(cx, patterns)?.iter().map(ToString::to_string).collect();
+    let assigned = cx.territory.assign(prefix, &patterns);
+    super::guard::refresh(cx, false);
+    assigned
+}
