@@ -33,7 +33,8 @@ pub struct AdoptAgent {
     /// What it looks after, in a sentence.
     pub(super) responsibility: Option<String>,
     /// The folder in which it is to work, such as a worktree of yours.
-    #[arg(long)]
+    // The id `folder` is that of `-C`.
+    #[arg(id = "adopted", long = "folder", value_name = "DIR")]
     pub(super) folder: Option<PathBuf>,
     /// The branch on which it is to work: where that is checked out, or else in a new worktree.
     #[arg(long)]

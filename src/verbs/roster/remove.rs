@@ -134,6 +134,15 @@ impl RemoveAgent {
     /// Ends its process, and has its worktrees put aside. Should that fail, it stays on the roster.
     fn clear(self, handed_in: Vec<String>, cx: &mut Context) -> Step {
         let agent = self.check(cx)?;
+        let passed = estate(cx, &agent);
+        // Now, since they would end with its process. Those left to the operator do.
+        let claims = cx.records.claims().iter().filter(|claim| claim.by == agent.party());
+        for claim in claims.cloned().collect::<Vec<_>>() {
+            match &self.to {
+                Some(heir @ Party::Agent(_)) => sessions::inherit(cx, &claim, heir),
+                _ => cx.record(claim.end()),
+            }
+        }
         if let Some(pane) = cx.panes.of_agent(&self.prefix).map(|pane| pane.id) {
             processes::close(cx, pane);
         }
@@ -153,7 +162,7 @@ impl RemoveAgent {
             let is_there =
                 |heir: &Party| heir.agent().is_none_or(|heir| cx.records.roster().get(heir).is_some());
             let heir = self.to.filter(is_there).unwrap_or(Party::Operator);
-            let (passed, owned) = (estate(cx, &agent), paths(cx, &agent));
+            let owned = paths(cx, &agent);
             bequeath(cx, &agent, &heir, &passed)?;
             for id in [
                 launch::failure_id(&self.prefix),
@@ -177,7 +186,7 @@ impl RemoveAgent {
     }
 }
 
-/// Passes all that `agent` has to `heir`, and its children to its parent. Claims left to the operator just end.
+/// Passes all else that `agent` has to `heir`, and its children to its parent.
 fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) -> Result<(), Refusal> {
     let (prefix, party) = (&agent.prefix, agent.party());
     if let Some(name) = heir.agent() {
@@ -189,12 +198,7 @@ fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) ->
             post::notify(cx, name, Priority::Normal, &format!("You take over from {prefix}"), body);
         }
     }
-    for claim in cx.records.claims().iter().filter(|claim| claim.by == party).cloned().collect::<Vec<_>>() {
-        match heir {
-            Party::Agent(_) => sessions::inherit(cx, &claim, heir),
-            _ => cx.record(claim.end()),
-        }
-    }
+
     let (ids, open) = (mail(cx, agent), papers::of(cx, &party, false));
     if !ids.is_empty() {
         cx.record(Fact::Readdressed { ids, from: party, to: heir.clone() });
