@@ -198,7 +198,7 @@ keys:
     Z: sleep
     A: adopt
     T: rename
-    X: remove
+    D: remove
     x: close
     L: launch
     R: retry

@@ -206,7 +206,7 @@ fn the_keyboard_adopts_changes_renames_and_removes() {
     client.wait_for("Rename api");
     client.send("web\r");
     client.wait_gone("Rename api");
-    client.keys("X");
+    client.keys("D");
     client.wait_for("Remove web");
     client.keys("C-s");
     until("it to go", || names(&rig).is_empty().then_some(()));
