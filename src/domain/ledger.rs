@@ -196,6 +196,7 @@ impl Ledger {
             roster,
             successors,
             brakes,
+            usage,
             listings: _,
             bus,
             claims,
@@ -210,6 +211,8 @@ impl Ledger {
         successors.values_mut().for_each(|name| renaming.prefix(name));
         successors.insert(renaming.from.clone(), renaming.to.clone());
         Renaming::rekey(&mut brakes.deferred, |name| renaming.prefix(name));
+        Renaming::rekey(&mut brakes.setbacks, |(name, _)| renaming.prefix(name));
+        usage.rename(renaming);
         roster.rename(renaming);
         bus.rename(renaming);
         claims.rename(renaming);

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::amount::{Amount, DOLLAR, Spend, Unit, brief};
 pub use self::budget::{Allowance, Budget, COST_IS_LATE, Gauge, Scope, Stop};
+use super::renaming::Renaming;
 use super::{Party, Prefix};
 
 /// How many of an agent's wakes are kept. Its transcript is read after each turn, so few are ever needed.
@@ -102,6 +103,30 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// What a removed agent spent under the new name is added to, and never replaced.
+    pub(super) fn rename(&mut self, renaming: &Renaming) {
+        for day in self.days.values_mut() {
+            for (mut agent, shares) in std::mem::take(day) {
+                renaming.prefix(&mut agent);
+                let own = day.entry(agent).or_default();
+                for (mut waker, spend) in shares {
+                    renaming.party(&mut waker);
+                    *own.entry(waker).or_default() += spend;
+                }
+            }
+        }
+        if let Some(meter) = self.meters.remove(&renaming.from) {
+            self.meters.insert(renaming.to.clone(), meter);
+        }
+        let (from, to) = (Some(renaming.from.clone()), Some(renaming.to.clone()));
+        if let Some(stop) = self.stops.remove(&from) {
+            self.stops.insert(to.clone(), stop);
+        }
+        if let Some(allowance) = self.allowances.remove(&from) {
+            self.allowances.insert(to, allowance);
+        }
+    }
+
     pub fn source(&self, agent: &Prefix) -> Option<&Source> {
         self.meters.get(agent)?.source.as_ref()
     }
