@@ -117,6 +117,7 @@ fn apply(cx: &mut Context, renaming: &Renaming, changes: Vec<Change>) {
         (pane.agent, pane.name) = (Some(to.clone()), to.to_string());
     }
     cx.guard.rename(renaming);
+    cx.meters.rename(renaming, cx.now);
     cx.launches.rename(renaming);
     Renaming::rekey(&mut cx.promoted, |(prefix, _)| renaming.prefix(prefix));
     for id in [launch::failure_id, sleep::failure_id] {

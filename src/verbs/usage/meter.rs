@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::{accounts, day_of};
 use crate::domain::bus::MessageId;
+use crate::domain::renaming::Renaming;
 use crate::domain::usage::{Entry, Marks, Scope, Share, Source, Spend};
 use crate::domain::{Fact, Party, Prefix, Span};
 use crate::harness::{Count, Harness, Hook, HookEvent, Tally};
@@ -30,6 +31,15 @@ pub struct Meters {
     has_begun: bool,
     /// Since when each budget has been nearly spent.
     pub(super) low: BTreeMap<Scope, Timestamp>,
+}
+
+impl Meters {
+    /// A reading that is under way is made again, under the new name.
+    pub fn rename(&mut self, renaming: &Renaming, now: Timestamp) {
+        self.tallies.remove(&renaming.from);
+        let due = self.due.remove(&renaming.from).unwrap_or(Due { next: now, last: now, left: Vec::new() });
+        self.due.insert(renaming.to.clone(), due);
+    }
 }
 
 struct Due {
@@ -142,6 +152,9 @@ fn read(cx: &mut Context, agent: Prefix) {
         (counts, tally.beyond(&marks), tally)
     };
     cx.work(job, move |(counts, read, tally), cx| {
+        if !cx.meters.tallies.contains_key(&agent) {
+            return;
+        }
         enter(cx, &agent, &counts, read);
         // An agent with no process will add nothing, so what is known of its transcript can go.
         if cx.panes.of_agent(&agent).is_some() || cx.meters.due.contains_key(&agent) {
