@@ -22,6 +22,7 @@ use super::{Party, Prefix};
 /// Something that happened and must outlast the server: one line of the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "fact", rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "a fact is applied at once, and never kept")]
 pub enum Fact {
     /// An agent's whole record; the last one stands.
     Agent(Agent),
