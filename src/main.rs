@@ -23,6 +23,9 @@ mod verbs;
 mod wire;
 
 fn main() -> color_eyre::Result<std::process::ExitCode> {
+    if let Some(code) = cli::shortcut() {
+        return Ok(code);
+    }
     color_eyre::install()?;
     // Asked for now, while the file is still the one that is running.
     os::process::own_path();

@@ -2,6 +2,7 @@
 //!
 //! Only the hook before an edit fails closed. Any other, whatever goes wrong, prints nothing and succeeds.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::panic::catch_unwind;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use crate::domain::Refusal;
 use crate::domain::config::GateMode;
 use crate::domain::ownership::Breach;
 use crate::gate::Gate;
-use crate::harness::{Answer, Harnesses, HookEvent};
+use crate::harness::{Answer, Dialect, HookEvent};
 use crate::home::site::Site;
 use crate::os::channel::LINE_LIMIT;
 use crate::wire::link::Link;
@@ -73,16 +74,13 @@ fn block(refusal: &Refusal) -> ! {
 
 fn rule(site: Result<Site, Refusal>, identity: &str, harness: &str, payload: &Value) -> Ruling {
     let gate = site.and_then(|site| Gate::read(&site));
-    let harnesses =
-        gate.as_ref().ok().and_then(|gate| Harnesses::new(&gate.harnesses).ok()).unwrap_or_default();
-    let harness =
-        harnesses.get(harness).or_else(|_| harnesses.get("claude")).unwrap_or_else(|refusal| block(&refusal));
-    let hook = harness.read_hook(payload);
+    let dialect = Dialect::of(harness, gate.as_ref().map_or(&BTreeMap::new(), |gate| &gate.harnesses));
+    let hook = dialect.read(payload);
     let edits = match &hook.event {
         HookEvent::BeforeTool(call) if call.edits => &call.changes,
         _ => return Ruling::default(),
     };
-    let deny = |reason: String| harness.answer(&hook, Answer::Deny(reason));
+    let deny = |reason: String| dialect.answer(&hook, Answer::Deny(reason));
     let undecided = |cause: &str| {
         let refusal = Refusal::new(
             format!("fleet cannot tell whether you may edit this: {cause}"),

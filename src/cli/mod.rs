@@ -63,6 +63,21 @@ impl Invocation {
     }
 }
 
+/// Runs `fleet hook NAME`, if that is the whole command line. It comes before and after every tool call, and
+/// building the grammar would take longer than all the rest.
+pub fn shortcut() -> Option<ExitCode> {
+    let words: Vec<_> =
+        std::env::args_os().skip(1).map(|word| word.into_string().ok()).collect::<Option<_>>()?;
+    let [_, harness] = <[String; 2]>::try_from(words)
+        .ok()
+        .filter(|[command, name]| command == "hook" && !name.starts_with('-'))?;
+    Some(exit_code(hook::run(&Invocation::new(Globals::default()), harness)))
+}
+
+fn exit_code(outcome: Result<(), Refusal>) -> ExitCode {
+    outcome.map_or_else(|refusal| output::refuse(&refusal), |()| ExitCode::SUCCESS)
+}
+
 pub fn main() -> ExitCode {
     let matches = grammar::command().get_matches();
     let invocation =
@@ -72,7 +87,7 @@ pub fn main() -> ExitCode {
         (_, Some((verb, arguments))) => verb::run(&invocation, verb, arguments),
         _ => run(&invocation, Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())),
     };
-    outcome.map_or_else(|refusal| output::refuse(&refusal), |()| ExitCode::SUCCESS)
+    exit_code(outcome)
 }
 
 fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {

@@ -26,6 +26,7 @@ mod tool_call;
 mod transcript;
 mod watcher;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -33,7 +34,8 @@ pub use answer::Answer;
 pub use catalogue::Harnesses;
 pub use check::Finding;
 pub use conversations::Archive;
-use definition::{Bell, Definition, Dialect};
+pub use definition::Dialect;
+use definition::{Bell, Definition};
 pub use edit::Edit;
 pub use hook::{Hook, HookEvent};
 pub use inbox::ring_inbox;
@@ -108,12 +110,12 @@ impl Harness {
 
     /// Makes sense of what a hook got on its standard input. Anything unknown is [`HookEvent::Other`].
     pub fn read_hook(&self, payload: &Value) -> Hook {
-        hook::read(self.dialect(), payload)
+        self.dialect().read(payload)
     }
 
     /// What the hook prints to give this answer, or `None` if that hook cannot carry it.
     pub fn answer(&self, hook: &Hook, answer: Answer) -> Option<String> {
-        answer::write(self.dialect(), hook, answer).map(|json| json.to_string())
+        self.dialect().answer(hook, answer)
     }
 
     /// What the screen shows where a prompt would be typed.
@@ -144,5 +146,23 @@ impl Harness {
     /// The CLI's name as people know it.
     fn title(&self) -> &str {
         self.definition.title.as_deref().unwrap_or(&self.name)
+    }
+}
+
+impl Dialect {
+    /// That of the harness `name`, given the `harnesses` of `fleet.yaml`. A hook has no time to parse a definition.
+    pub fn of(name: &str, user: &BTreeMap<String, Value>) -> Self {
+        let entry = user.get(name).unwrap_or(&Value::Null);
+        // A built-in harness speaks the dialect of its name, or else Claude Code's.
+        let named = entry["hooks"]["dialect"].as_str().or(entry["like"].as_str()).unwrap_or(name);
+        serde_json::from_value(named.into()).unwrap_or(Self::Claude)
+    }
+
+    pub fn read(self, payload: &Value) -> Hook {
+        hook::read(self, payload)
+    }
+
+    pub fn answer(self, hook: &Hook, answer: Answer) -> Option<String> {
+        answer::write(self, hook, answer).map(|json| json.to_string())
     }
 }

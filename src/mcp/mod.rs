@@ -2,10 +2,14 @@
 //!
 //! It keeps no state, so a session outlasts any restart of the server with no new handshake.
 
+mod tools;
+
 use serde_json::{Value, json};
 
-use crate::domain::{Refusal, jobs};
-use crate::verbs::{self, Access};
+pub use tools::Offer;
+
+use crate::domain::Refusal;
+use crate::verbs;
 
 /// The versions of the protocol that it speaks, the latest first. For tools alone they do not differ.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -26,16 +30,6 @@ pub enum Routed {
     Cancel(Value),
 }
 
-/// Which tools a session is offered.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Offer {
-    /// It has no identity.
-    Nothing,
-    /// It is an agent of `fleet do`.
-    Job,
-    All,
-}
-
 /// Reads one message.
 pub fn route(message: &Value, offer: Offer) -> Routed {
     let has_tools = offer != Offer::Nothing;
@@ -50,7 +44,7 @@ pub fn route(message: &Value, offer: Offer) -> Routed {
             json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server})
         }
         Some("ping") => json!({}),
-        Some("tools/list") => json!({"tools": if has_tools { tools(offer) } else { Vec::new() }}),
+        Some("tools/list") => json!({"tools": offer.tools()}),
         Some("tools/call") => match params["name"].as_str().filter(|_| has_tools).map(verbs::find) {
             Some(Ok(verb)) => {
                 return Routed::Call {
@@ -70,18 +64,6 @@ pub fn route(message: &Value, offer: Offer) -> Routed {
         None => return Routed::Answer(error(id, INVALID_REQUEST, "a request is an object with a method")),
     };
     Routed::Answer(json!({"jsonrpc": "2.0", "id": id, "result": result}))
-}
-
-fn tools(offer: Offer) -> Vec<Value> {
-    let offered = verbs::catalog().iter().filter(|verb| {
-        verb.access == Access::Tool && (offer == Offer::All || jobs::TOOLS.contains(&verb.name))
-    });
-    let describe = |verb: &verbs::Spec| {
-        let mut schema = verb.schema();
-        let description = schema.as_object_mut().and_then(|schema| schema.shift_remove("description"));
-        json!({"name": verb.name, "description": description, "inputSchema": schema})
-    };
-    offered.map(describe).collect()
 }
 
 /// The answer to a tool call. A refusal is a result too, so that the model reads its hint.

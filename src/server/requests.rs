@@ -46,8 +46,11 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
 }
 
 fn offer(cx: &Context, caller: &Result<Caller, Refusal>) -> Offer {
-    let agent = caller.as_ref().ok().and_then(Caller::agent);
-    if agent.is_some_and(|prefix| verbs::jobs::is_job(cx, prefix)) { Offer::Job } else { Offer::All }
+    match caller.as_ref().ok().and_then(Caller::agent) {
+        Some(prefix) if verbs::jobs::is_job(cx, prefix) => Offer::Job,
+        Some(prefix) if *prefix != cx.settings.config().coordinator => Offer::Specialist,
+        _ => Offer::All,
+    }
 }
 
 /// Runs a verb. An agent's use of a tool goes on the timeline, however the call came.

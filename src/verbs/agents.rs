@@ -117,7 +117,7 @@ impl Verb for ReadAgent {
     }
 }
 
-/// Get the colour in which an agent is shown, for use in diagrams.
+/// Get an agent's colour, for diagrams.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AgentColor {

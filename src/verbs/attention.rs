@@ -298,9 +298,9 @@ impl Verb for AnswerPermission {
     }
 }
 
-/// Ask the operator for a decision that only a person can make.
+/// Ask for a decision that only a person can make.
 ///
-/// If `answer` is null, the answer comes later as mail: go on with other work, or end your turn.
+/// If `answer` is null, it comes later as mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AskOperator {
@@ -310,7 +310,7 @@ pub struct AskOperator {
     #[arg(long = "option")]
     #[serde(default)]
     options: Vec<String>,
-    /// How long to wait for the answer, such as `90s`; no time unless given.
+    /// How long to wait for it, such as `90s`.
     #[arg(long)]
     #[serde(default, deserialize_with = "patience")]
     wait: Option<Span>,

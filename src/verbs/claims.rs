@@ -18,17 +18,17 @@ const MOST: usize = 50;
 
 /// Take a shared resource, or join its queue.
 ///
-/// If `granted` is false, do not use it: mail tells you when your turn has come, so end your turn rather than poll.
+/// If `granted` is false, do not use it until mail says so.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TakeClaim {
-    /// What to hold, such as `staging/db`; or `zone:PATH` for a file or folder and all that is in it.
+    /// Such as `staging/db`, or `zone:PATH` for a file or folder.
     #[schemars(with = "String")]
     resource: Resource,
     /// Why; shown to those who wait.
     #[arg(long)]
     purpose: Option<String>,
-    /// How long you keep it while idle, such as `5m`. It never lapses while you work.
+    /// How long you keep it while idle, such as `5m`.
     #[arg(long)]
     #[serde(default, deserialize_with = "lease_length")]
     ttl: Option<Span>,

@@ -77,7 +77,7 @@ impl Verb for SearchDocs {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OpenDocument {
-    /// Its path in the project, or in the home as `home:spec.md`.
+    /// In the project, or such as `home:spec.md`.
     path: String,
 }
 
@@ -112,7 +112,7 @@ impl Verb for OpenDocument {
     }
 }
 
-/// Read what the fleet did lately: tool calls, messages, starts and exits.
+/// Read what the fleet did lately.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadTimeline {

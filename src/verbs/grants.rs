@@ -94,7 +94,7 @@ impl Verb for GrantAccess {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RevokeAccess {
-    /// A grant's id; or an agent's name, for all that it was lent.
+    /// A grant's id, or an agent's name.
     grant: String,
 }
 

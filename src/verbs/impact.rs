@@ -19,16 +19,16 @@ use crate::gate::range::Checkout;
 use crate::gate::{Gate, Place};
 use crate::git::{self, changes};
 
-/// See which components, owners and neighbours a change touches, and what it would breach.
+/// See which components and owners a change touches, and what it breaches.
 ///
-/// With no argument, it looks at your work that has not landed.
+/// By default, your work that has not landed.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Impact {
     /// Paths that you mean to change.
     #[serde(default)]
     paths: Vec<String>,
-    /// A range such as `main..HEAD`, or a commit; in another repo, `engine:main..HEAD`.
+    /// A commit or a range; in another repo, `engine:main..HEAD`.
     #[arg(long)]
     rev: Option<String>,
     /// A version of the Mermaid diagram; architecture.md's unless given.

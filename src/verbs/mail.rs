@@ -13,7 +13,7 @@ use crate::wire::Answer;
 
 /// Start a thread with another agent, the operator or everyone.
 ///
-/// It is delivered even if they are busy, and their reply reaches you as mail: end your turn rather than wait.
+/// The reply comes as mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SendMessage {
@@ -54,7 +54,7 @@ impl Verb for SendMessage {
     }
 }
 
-/// Answer a message. What you write outside this tool does not reach its sender.
+/// Answer a message.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReplyToThread {
@@ -86,7 +86,7 @@ impl Verb for ReplyToThread {
     }
 }
 
-/// Fetch the mail that you have not yet been given. Call again while `more` is true.
+/// Fetch new mail. Call again while `more` is true.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CheckInbox {}
@@ -127,7 +127,7 @@ impl Verb for CheckInbox {
     }
 }
 
-/// Read a whole thread, with how far each message has got: queued, delivered or answered.
+/// Read a whole thread, with each message's state.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadThread {

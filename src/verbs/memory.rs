@@ -157,7 +157,7 @@ impl Verb for DehydrateAgent {
 pub struct RehydrateAgent {
     /// The agent's name.
     prefix: Prefix,
-    /// True to start from its saved context, false to resume its conversation; fleet picks unless given.
+    /// Start from its saved context; if false, resume its conversation.
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     fresh: Option<bool>,
     /// Wake it in another agent CLI, and so afresh.

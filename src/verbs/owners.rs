@@ -91,7 +91,7 @@ impl Verb for OwnerOf {
     }
 }
 
-/// Find who changed a file or folder lately, the latest first: agents' edits, and commits, landed or not.
+/// Find who changed a file or folder lately, landed or not.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WhoTouched {

@@ -325,7 +325,7 @@ impl Verb for EditScrollback {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EditDocument {
-    /// Its path in the project, or in the home as `home:spec.md`.
+    /// In the project, or such as `home:spec.md`.
     path: String,
 }
 

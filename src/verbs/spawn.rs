@@ -21,7 +21,7 @@ const RESPONSIBILITY_LIMIT: usize = 2000;
 
 /// Add a long-lived specialist below you.
 ///
-/// The operator may have to approve it first. You can mail it at once either way.
+/// The operator may have to approve it first.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SpawnAgent {
@@ -38,7 +38,7 @@ pub struct SpawnAgent {
     /// The model, by its CLI's name for it.
     #[arg(long)]
     model: Option<String>,
-    /// Give it a git worktree of its own. True unless given, for all but the architect.
+    /// Give it its own git worktree; the default, but for the architect.
     #[arg(long, num_args = 0..=1, default_missing_value = "true")]
     worktree: Option<bool>,
     /// Patterns of the paths that it looks after. For the architect and the operator.

@@ -141,3 +141,14 @@ fn a_call_that_a_crash_left_unanswered_is_answered_and_not_repeated() {
     assert_eq!(rig.json(&["needs"])["needs"].as_array().unwrap().len(), 1);
     assert_eq!(session.tool("list_fleet", json!({}))["isError"], false);
 }
+
+#[test]
+fn a_specialists_tools_and_prompt_take_12_kb_at_most() {
+    let rig = Rig::started();
+    rig.spawn_scripted("api");
+    let tools = Session::of(&rig, "api").ask("tools/list", json!({}))["result"]["tools"].to_string();
+    let command = std::fs::read_to_string(format!("/proc/{}/cmdline", rig.agent("api")["pid"])).unwrap();
+    let prompt = command.split('\0').find(|word| word.starts_with("You are api-")).unwrap();
+    assert!(tools.len() + prompt.len() <= 12_000, "{} + {}", tools.len(), prompt.len());
+    assert!(!tools.contains("read_map") && !tools.contains("\"force\""));
+}

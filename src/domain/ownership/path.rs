@@ -123,7 +123,13 @@ impl Pattern {
             && self.repo == path.repo
             && !path.path.is_empty()
             && !path.path.starts_with('/')
-            && matcher().matched_path_or_any_parents(&path.path, false).is_ignore()
+            && (self.is_subtree() && path.path.len() > self.lead.len()
+                || matcher().matched_path_or_any_parents(&path.path, false).is_ignore())
+    }
+
+    /// Whether it is `FOLDER/**`, the commonest kind, which needs no matcher.
+    fn is_subtree(&self) -> bool {
+        self.lead.ends_with('/') && self.glob.strip_prefix(&self.lead) == Some("**")
     }
 
     /// A path that it matches, for asking whose it is.

@@ -64,3 +64,22 @@ fn a_users_own_settings_are_not_markers() {
         assert!(!is_marker(setting), "{setting}");
     }
 }
+
+#[test]
+fn a_dialect_is_told_without_the_definition() {
+    let user = serde_json::json!({
+        "work": {"like": "gemini"},
+        "codex": {"command": ["/opt/codex"]},
+        "mine": {"command": ["mine"], "hooks": {"dialect": "codex", "events": {}}},
+        "plain": {"command": ["plain"]},
+    });
+    let user = serde_json::from_value(user).unwrap();
+    let harnesses = crate::harness::Harnesses::new(&user).unwrap();
+    for name in ["claude", "codex", "gemini", "shell", "scripted", "work", "mine", "plain"] {
+        assert_eq!(
+            crate::harness::Dialect::of(name, &user),
+            harnesses.get(name).unwrap().dialect(),
+            "{name}"
+        );
+    }
+}

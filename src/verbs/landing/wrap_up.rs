@@ -18,22 +18,22 @@ use crate::verbs::spec::text;
 use crate::verbs::{Access, Caller, Context, Outcome, Step, Verb, Wait};
 use crate::wire::Answer;
 
-/// Hand in your branch, to be checked, tested and merged.
+/// Hand in your latest commit, to be checked, tested and merged.
 ///
-/// What is handed in is your latest commit. If `outcome` is `queued`, the result comes as mail: end your turn.
+/// If `outcome` is `queued`, the result comes as mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WrapUp {
     /// The agent whose work it is; for the operator.
     #[schemars(skip)]
     prefix: Option<Prefix>,
-    /// First commit all changed and untracked files, with this message. Without it they are refused.
+    /// First commit all changed and untracked files, with this message.
     #[arg(long, short)]
     message: Option<String>,
-    /// Stay on afterwards, which an agent that owns paths does by default. If false, the session ends once it has merged.
+    /// Stay on once it has merged; the default for an agent that owns paths.
     #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     keep: Option<bool>,
-    /// Answer only once it has merged, been refused, or come to wait for the operator.
+    /// Answer once it is merged, refused or waits for the operator.
     #[arg(long, value_name = "AT_MOST", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[schemars(with = "Option<bool>")]
     wait: Option<Patience>,

@@ -181,7 +181,7 @@ pub fn hand_over(
     })
 }
 
-/// Get the next step of your context. Call it until `done`, when fleet says that more is left.
+/// When fleet says that more of your context is left, call this until `done`.
 #[derive(Args, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WakeNext {

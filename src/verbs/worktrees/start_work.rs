@@ -17,13 +17,13 @@ use crate::verbs::{Access, Caller, Context, Outcome, Step, Verb};
 
 /// Begin a job on a branch of its own, or go back to one.
 ///
-/// The job that you leave is parked, uncommitted work included, until you name it again.
+/// The job that you leave is parked, with its uncommitted work.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StartWork {
-    /// A short name, such as `fix-paging`. Your own name is the branch on which you began.
+    /// Such as `fix-paging`. Your own name is your first branch.
     name: String,
-    /// A colleague's name or a commit to build on; the target branch unless given.
+    /// An agent or a commit to build on, if not the target branch.
     #[arg(long)]
     from: Option<String>,
 }
