@@ -92,9 +92,11 @@ impl Ui {
         self.touch();
         let is_on_need = self.dialogs.len() == 1;
         let Some(open) = self.dialogs.last_mut() else { return };
-        let id = open.id;
+        let (id, is_typing) = (open.id, open.is_typing);
         match world.prefs.keys.list.get(key) {
             _ if key.code == KeyCode::Backspace && backs_out(open) => self.nav(Nav::Back, world),
+            // On its way to a pager, a diff goes to the desk's pane.
+            Some(Nav::Pager) if !is_typing => self.say(TOO_SMALL, false, world),
             // With one need there is no queue to move in.
             Some(nav @ (Nav::Up | Nav::Down)) if is_on_need => {
                 self.with_dialog(id, world, |open, look| open.dialog.wheel(nav, look))
