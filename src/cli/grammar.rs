@@ -25,7 +25,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("issue", "Report, list, hand over and close issues"),
 ];
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "For every command")]
 pub struct Globals {
     /// The project's folder.
