@@ -11,9 +11,14 @@ use git2::{IndexAddOption, Repository, RepositoryInitOptions, Signature};
 
 use super::site::Site;
 use crate::domain::{Refusal, secrets};
+use crate::os::process;
 
 /// Changes that come within this time of the first share its commit.
 const BATCH: Duration = Duration::from_millis(500);
+
+/// A commit looks at every file, so a large home rests this many times as long as the last one took.
+const REST: u32 = 10;
+const LONGEST_BATCH: Duration = Duration::from_secs(30);
 
 /// libgit2 gives up on a file that grows or goes as it is read, which one may do at any time.
 const RETRIES: usize = 3;
@@ -191,16 +196,20 @@ impl Committer {
     pub fn start(site: Site, report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
         let (nudges, nudged) = mpsc::channel();
         let thread = thread::spawn(move || {
+            process::step_back();
+            let mut pause = BATCH;
             while nudged.recv().is_ok() {
-                let due = Instant::now() + BATCH;
+                let due = Instant::now() + pause;
                 while let Some(left) = due.checked_duration_since(Instant::now()) {
                     if nudged.recv_timeout(left) == Err(RecvTimeoutError::Disconnected) {
                         break;
                     }
                 }
+                let began = Instant::now();
                 if site.home.join(".git").exists() {
                     report(commit(&site).and_then(|held_back| held_back.map_or(Ok(()), Err)));
                 }
+                pause = (began.elapsed() * REST).clamp(BATCH, LONGEST_BATCH);
             }
         });
         Self { nudges, thread }

@@ -48,7 +48,10 @@ impl Library {
         let shelf = Arc::<Shelf>::default();
         let (wake, changes) = mpsc::channel();
         let (keeper, sender) = (Keeper(shelf.clone()), wake.clone());
-        let work = move || keeper.run(Scanner::new(roots, watcher(sender)), &changes, changed);
+        let work = move || {
+            crate::os::process::step_back();
+            keeper.run(Scanner::new(roots, watcher(sender)), &changes, changed);
+        };
         // With no thread to be had, the keeper is dropped, and the index stays empty and not ready.
         drop(thread::Builder::new().name("library".into()).spawn(work));
         Self { shelf, wake }
