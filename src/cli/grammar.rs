@@ -97,6 +97,12 @@ pub enum Command {
         /// The harness's name.
         harness: String,
     },
+    /// Stop every fleet of yours, and remove what fleet set up. Memory and work that has not landed stay.
+    Uninstall {
+        /// Only list what would go and what would stay.
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Print the completion script for a shell.
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]

@@ -9,6 +9,7 @@ mod output;
 mod phone;
 mod relay;
 mod setup;
+mod uninstall;
 mod verb;
 
 use std::path::PathBuf;
@@ -102,6 +103,7 @@ fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
         Command::Mcp => relay::run(invocation),
         Command::Hook { harness } => hook::run(invocation, harness),
         Command::Trust { list } => setup::trust(invocation, list),
+        Command::Uninstall { dry_run } => uninstall::run(invocation, dry_run),
         Command::Doctor => doctor::run(invocation),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,8 +1,8 @@
 //! The harnesses that a project can use: the built-in ones, and the operator's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
@@ -89,6 +89,19 @@ impl Harnesses {
                 .is_ok_and(|cli| launch::find(&cli.definition.command[0], path, Path::new(".")).is_some())
         });
         found.chain(self.added()).chain(["shell"]).map(str::to_owned).collect()
+    }
+
+    /// The folders that the built-in harnesses make among their CLIs' settings. Each is named `fleet`.
+    pub fn installations(env: &launch::Env) -> BTreeSet<PathBuf> {
+        let mut folders = BTreeSet::new();
+        for harness in BUILT_IN.iter().map(BuiltIn::harness) {
+            let Some(config) = super::settings::folder(&harness.definition, env) else { continue };
+            let inside = harness.definition.files.keys().filter_map(|path| path.strip_prefix("{config}/"));
+            let own =
+                inside.filter_map(|path| Path::new(path).ancestors().find(|above| above.ends_with("fleet")));
+            folders.extend(own.map(|folder| config.join(folder)));
+        }
+        folders
     }
 
     /// The CLI that someone started by hand in this terminal, by its status or its title.

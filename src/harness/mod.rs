@@ -139,6 +139,14 @@ impl Harness {
     }
 
     /// A harness that subscribes to no hooks may still be given them by hand, in the commonest dialect.
+    /// The command that resumes a conversation with none of fleet's additions.
+    pub fn resume_by_hand(&self, conversation: &str) -> Option<Vec<String>> {
+        let resume = self.definition.resume.as_ref()?;
+        let last = resume.iter().position(|word| word.contains("{conversation}"))?;
+        let words = self.definition.command.iter().chain(&resume[..=last]);
+        Some(words.map(|word| word.replace("{conversation}", conversation)).collect())
+    }
+
     fn dialect(&self) -> Dialect {
         self.definition.hooks.as_ref().map_or(Dialect::Claude, |hooks| hooks.dialect)
     }

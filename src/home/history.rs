@@ -120,7 +120,7 @@ fn describe(changed: &[PathBuf]) -> String {
     }
 }
 
-fn copy_path(site: &Site) -> PathBuf {
+pub fn copy_path(site: &Site) -> PathBuf {
     site.state.join("home.git")
 }
 

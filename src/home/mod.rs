@@ -24,5 +24,6 @@ mod targets;
 pub mod tasks;
 pub mod territory;
 pub mod text;
+pub mod uninstall;
 pub mod workspace;
 pub mod yaml;

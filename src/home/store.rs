@@ -239,6 +239,21 @@ fn apply(home: &Path, change: &Change) -> Result<PathBuf, Refusal> {
     done.map_err(|error| files::refusal("write", &path, &error)).map(|()| path)
 }
 
+pub fn log_path(site: &Site) -> PathBuf {
+    site.state.join("writes.jsonl")
+}
+
+/// Whether the log ends with changes that may not have reached the home.
+pub fn is_behind(site: &Site) -> bool {
+    let log = fs::read(log_path(site)).unwrap_or_default();
+    let lines = log.split(|&byte| byte == b'\n').rev();
+    let mut latest = lines.take_while(|line| serde_json::from_slice::<Reached>(line).is_err());
+    latest.any(|line| {
+        serde_json::from_slice(line)
+            .is_ok_and(|batch: Batch| !(batch.changes.is_empty() && batch.lines.is_empty()))
+    })
+}
+
 /// What the last server left in the log.
 pub struct Inheritance {
     /// The results of its latest calls, by id.
@@ -259,7 +274,7 @@ impl Store {
     pub fn open(site: &Site, report: impl Fn(Report) + Send + 'static) -> (Self, Inheritance) {
         let mut writer = Writer {
             site: site.clone(),
-            log: site.state.join("writes.jsonl"),
+            log: log_path(site),
             tried: 0,
             unlogged: Vec::new(),
             unwritten: VecDeque::new(),

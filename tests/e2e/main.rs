@@ -54,6 +54,7 @@ mod task_panel;
 mod task_runs;
 mod tasks;
 mod terminal;
+mod uninstall;
 mod usage;
 mod wake;
 mod worktrees;

@@ -1,0 +1,70 @@
+//! `fleet uninstall`.
+
+use std::io::{self, IsTerminal};
+
+use serde_json::json;
+
+use super::{Invocation, lifecycle, output};
+use crate::domain::Refusal;
+use crate::harness::Harnesses;
+use crate::home::site::{self, Site};
+use crate::home::uninstall::Outcome;
+use crate::os::process;
+
+pub fn run(invocation: &Invocation, dry_run: bool) -> Result<(), Refusal> {
+    invocation.check_operator("fleet uninstall")?;
+    let (sites, running) = (Site::known(), Site::running());
+    if !dry_run && std::env::var_os("FLEET_PANE").is_some() {
+        return Err(Refusal::new("this pane would end halfway through", "detach, and run it outside fleet"));
+    }
+    let question = format!(
+        "This stops {} running fleet(s), and removes what fleet set up for {} project(s). Go on?",
+        running.len(),
+        sites.len()
+    );
+    if !dry_run && io::stdin().is_terminal() && !output::confirm(&question) {
+        return Err(Refusal::new("nothing was removed", "`fleet uninstall --dry-run` lists what would be"));
+    }
+    let mut outcome = Outcome::new(dry_run);
+    for site in &sites {
+        if !dry_run && site.is_running() {
+            eprintln!("Stopping the fleet of {}", site.project.display());
+            lifecycle::kill_server(invocation, site)?;
+        }
+        if let Err(refusal) = outcome.take_down(site) {
+            outcome.keep(&site.state, &refusal.message);
+        }
+    }
+    let env =
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    Harnesses::installations(&env.collect()).iter().for_each(|folder| outcome.remove(folder));
+    for (path, why) in [
+        (site::state_root().join("nodes"), "the work of runs for other machines"),
+        (site::config_folder(), "your keys and themes"),
+    ] {
+        if path.exists() {
+            outcome.keep(&path, why);
+        }
+    }
+    outcome.keep(&process::own_path(), "this program; `cargo uninstall fleet-mux` removes it, or delete it");
+    output::result(invocation, &json!(outcome), |_| show(&outcome, dry_run))
+}
+
+fn show(outcome: &Outcome, dry_run: bool) -> String {
+    let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into);
+    let resumes = outcome.conversations.iter().map(|each| {
+        let words: Vec<_> = each.command.iter().map(|word| quote(word)).collect();
+        format!("{}: cd {} && {}", each.agent, quote(&each.folder.to_string_lossy()), words.join(" "))
+    });
+    let kept = outcome.kept.iter().map(|kept| format!("{}: {}", kept.what, kept.why));
+    let sections = [
+        (if dry_run { "Would remove" } else { "Removed" }, outcome.removed.clone()),
+        (if dry_run { "Would keep" } else { "Kept" }, kept.collect()),
+        ("To resume a conversation without fleet", resumes.collect()),
+    ];
+    let filled = sections.iter().filter(|(_, lines)| !lines.is_empty());
+    filled
+        .map(|(title, lines)| format!("{title}:\n  {}", lines.join("\n  ")))
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}
