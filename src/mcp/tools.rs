@@ -29,30 +29,10 @@ const NOT_FOR_SPECIALISTS: [&str; 8] = [
     "spawn_agent.owns",
 ];
 
-/// Arguments whose name tells a model enough.
-const PLAIN: [&str; 21] = [
-    "all",
-    "body",
-    "detail",
-    "id",
-    "limit",
-    "line",
-    "model",
-    "note",
-    "options",
-    "prefix",
-    "project",
-    "purpose",
-    "query",
-    "question",
-    "responsibility",
-    "slug",
-    "subject",
-    "text",
-    "thread",
-    "title",
-    "owner",
-];
+/// Arguments whose name tells a model enough: in every tool, or as `tool.argument`.
+const PLAIN: &str = "all assignee body detail id item launch_prompt limit line model note options owner prefix \
+    project purpose query question responsibility slug subject text thread title architecture_impact.paths \
+    grant_access.to heartbeat.resource release.resource wake_next.step who_touched.path";
 
 impl Offer {
     fn includes(self, verb: &Spec) -> bool {
@@ -69,10 +49,12 @@ impl Offer {
         let mut schema = verb.schema();
         let description = schema.as_object_mut().and_then(|schema| schema.shift_remove("description"));
         if let Some(arguments) = schema["properties"].as_object_mut() {
-            let is_withheld =
-                |name: &str| NOT_FOR_SPECIALISTS.contains(&format!("{}.{name}", verb.name).as_str());
+            let in_full = |name: &str| format!("{}.{name}", verb.name);
+            let is_withheld = |name: &str| NOT_FOR_SPECIALISTS.contains(&in_full(name).as_str());
+            let is_plain =
+                |name: &str| PLAIN.split_whitespace().any(|each| each == name || each == in_full(name));
             arguments.retain(|name, _| self == Self::All || !is_withheld(name));
-            for (_, argument) in arguments.iter_mut().filter(|(name, _)| PLAIN.contains(&name.as_str())) {
+            for (_, argument) in arguments.iter_mut().filter(|(name, _)| is_plain(name)) {
                 argument.as_object_mut().and_then(|argument| argument.shift_remove("description"));
             }
         }

@@ -74,7 +74,7 @@ impl Verb for ListFleet {
     }
 }
 
-/// Read what is on the screen of an agent below you.
+/// Read the screen of an agent below you.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadAgent {

@@ -74,7 +74,7 @@ impl Verb for TakeClaim {
     }
 }
 
-/// Renew your lease on a resource, or learn your place in its queue.
+/// Renew your lease, or learn your place in the queue.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Heartbeat {
@@ -163,7 +163,7 @@ impl Verb for Release {
     }
 }
 
-/// List the shared resources, with who holds each and who waits.
+/// List who holds, and who waits for, each resource.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RouterStatus {}

@@ -12,7 +12,7 @@ use crate::domain::memory::{self, Cause};
 use crate::domain::{Prefix, Refusal, Span, secrets};
 use crate::home::store::Change;
 
-/// Write down what you know, replacing your last save. You may wake with nothing else.
+/// Replace your saved context.
 ///
 /// Use the headings Repo state, Done, Next, Guardrails and Lessons. No secrets.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]

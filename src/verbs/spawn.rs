@@ -38,7 +38,7 @@ pub struct SpawnAgent {
     /// The model, by its CLI's name for it.
     #[arg(long)]
     model: Option<String>,
-    /// Give it its own git worktree; the default, but for the architect.
+    /// The default for a specialist: a git worktree of its own.
     #[arg(long, num_args = 0..=1, default_missing_value = "true")]
     worktree: Option<bool>,
     /// Patterns of the paths that it looks after. For the architect and the operator.

@@ -49,3 +49,8 @@ pub fn with_home(home: &Path) -> Vec<u32> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(is_marked).collect()
 }
+
+/// Whether every thread of a process has ended, so that its files are closed.
+pub fn has_let_go(pid: u32) -> bool {
+    !is_alive(pid) && field(pid, "Threads").is_none_or(|threads| threads == "1")
+}

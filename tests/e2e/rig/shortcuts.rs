@@ -124,6 +124,8 @@ impl Rig {
             for signal in [Signal::STOP, Signal::KILL] {
                 own.iter().for_each(|pid| process::kill(*pid, signal));
             }
+            // One that is on its way out shows no environment, and still holds its locks.
+            within(Duration::from_secs(10), || own.iter().all(|pid| process::has_let_go(*pid)).then_some(()));
             own.is_empty().then_some(())
         });
     }
