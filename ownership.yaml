@@ -7,7 +7,7 @@ owners:
   home-: ["src/home/**", "src/search/**", "config/home/**"]
   harness-: ["src/harness/**", "config/harnesses/**", "src/demo/**", "config/demo/**"]
   code-: ["src/gate/**", "src/checks/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]
-  release-: [".ci/**", "/*.toml", "/build.rs", "benches/**", "/LICENSE-*", "/.gitignore", "/ownership.yaml"]
+  release-: [".ci/**", ".github/**", "/*.toml", "/build.rs", "benches/**", "/LICENSE-*", "/.gitignore", "/ownership.yaml"]
 exempt: ["tests/**", "docs/**", "/README.md", "*.lock"]
 
 rules:
