@@ -24,7 +24,7 @@ jobs:
           name="fleet-$GITHUB_REF_NAME-$(rustc +1.95 --print host-tuple)"
           mkdir "$name"
           cp target/release/fleet README.md LICENSE-* "$name"
-          target/release/fleet man >"$name/fleet.1"
+          target/release/fleet man --into "$name/man1"
           for shell in bash zsh fish; do
             target/release/fleet completions "$shell" >"$name/fleet.$shell"
           done

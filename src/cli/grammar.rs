@@ -105,6 +105,12 @@ pub enum Command {
     },
     /// Print the completion script for a shell.
     Completions { shell: clap_complete::Shell },
+    /// Print the man page.
+    Man {
+        /// Write it into this folder, with a page for each command.
+        #[arg(long, value_name = "DIR")]
+        into: Option<PathBuf>,
+    },
     #[command(hide = true)]
     Keeper {
         #[arg(long)]

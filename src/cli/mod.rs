@@ -5,6 +5,7 @@ mod doctor;
 mod grammar;
 mod hook;
 mod lifecycle;
+mod manual;
 mod output;
 mod phone;
 mod relay;
@@ -105,11 +106,8 @@ fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
         Command::Trust { list } => setup::trust(invocation, list),
         Command::Uninstall { dry_run } => uninstall::run(invocation, dry_run),
         Command::Doctor => doctor::run(invocation),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut grammar::command(), "fleet", &mut script);
-            output::raw(&script)
-        }
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { into } => manual::pages(into.as_deref()),
         Command::Keeper { state, adopt } => {
             let site = Site::read(&state)?;
             keeper::run(site.clone(), adopt).map(|()| crate::demo::clear_away(&site)).map_err(|error| {

@@ -106,6 +106,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         changed: Default::default(),
         tend_due: None,
         unsettled: true,
+        output_first: false,
         ending: None,
         cx,
         scene,

@@ -90,6 +90,8 @@ struct Server {
     tend_due: Option<Timestamp>,
     /// Something other than a pane's rows has changed.
     unsettled: bool,
+    /// The last turn went to a key or an event.
+    output_first: bool,
     ending: Option<Ending>,
 }
 
@@ -120,6 +122,7 @@ impl Server {
             let wake = poll_fn(|task| self.poll(task, armed.then_some(timer.as_mut()), &mut buffer)).await;
             self.cx.now = Timestamp::now();
             let streaming = matches!(wake, Wake::Output(..) | Wake::Event(_));
+            self.output_first = matches!(wake, Wake::Event(_) | Wake::Keys(..));
             self.route(wake, &buffer);
             let deadline = self.catch_up();
             armed = deadline.is_some();
@@ -135,7 +138,9 @@ impl Server {
         self.end().await;
     }
 
-    /// Writes what can be written, and finds the most pressing thing to read: keys first, output last.
+    /// Writes what can be written, and finds the most pressing thing to read.
+    ///
+    /// Keys come first. Events and output take turns, so that a burst of calls holds up no echo.
     fn poll(
         &mut self,
         task: &mut task::Context,
@@ -151,12 +156,15 @@ impl Server {
                 return Poll::Ready(Wake::Time);
             }
         }
-        if let Poll::Ready(Some(event)) = self.inbox.poll_recv(task) {
-            return Poll::Ready(Wake::Event(event));
-        }
-        let focused = self.clients.iter().filter_map(|client| client.ui.focused());
-        if let Poll::Ready((pane, count)) = self.terminals.ptys.poll_read(task, focused, buffer) {
-            return Poll::Ready(Wake::Output(pane, count));
+        for is_output in [self.output_first, !self.output_first] {
+            if is_output {
+                let focused = self.clients.iter().filter_map(|client| client.ui.focused());
+                if let Poll::Ready((pane, count)) = self.terminals.ptys.poll_read(task, focused, buffer) {
+                    return Poll::Ready(Wake::Output(pane, count));
+                }
+            } else if let Poll::Ready(Some(event)) = self.inbox.poll_recv(task) {
+                return Poll::Ready(Wake::Event(event));
+            }
         }
         timer.map_or(Poll::Pending, |timer| timer.poll(task).map(|()| Wake::Time))
     }

@@ -146,3 +146,12 @@ fn doctor_passes_with_no_agent_cli_and_fails_on_a_broken_file() {
 fn completions_name_the_commands() {
     assert!(Rig::new().ok(&["completions", "bash"]).contains("kill-server"));
 }
+
+#[test]
+fn the_man_pages_cover_each_command() {
+    let rig = Rig::new();
+    assert!(rig.ok(&["man"]).contains(r"fleet\-kill\-server(1)"));
+    rig.ok(&["man", "--into", "man1"]);
+    assert!(rig.read("man1/fleet-agent-spawn.1").contains(r"\-\-harness"));
+    assert!(!rig.project().join("man1/fleet-keeper.1").exists());
+}

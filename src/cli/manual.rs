@@ -1,0 +1,66 @@
+//! What is made from the grammar: completions, man pages, and the reference in the docs.
+
+use std::fs;
+use std::path::Path;
+
+use super::{grammar, output};
+use crate::domain::Refusal;
+use crate::os::files;
+
+pub fn completions(shell: clap_complete::Shell) -> Result<(), Refusal> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut grammar::command(), "fleet", &mut script);
+    output::raw(&script)
+}
+
+pub fn pages(folder: Option<&Path>) -> Result<(), Refusal> {
+    let command = grammar::command().disable_help_subcommand(true);
+    let Some(folder) = folder else {
+        let mut page = Vec::new();
+        // Writing to memory cannot fail.
+        let _ = clap_mangen::Man::new(command).render(&mut page);
+        return output::raw(&page);
+    };
+    fs::create_dir_all(folder)
+        .and_then(|()| clap_mangen::generate_to(command, folder))
+        .map_err(|error| files::refusal("write", folder, &error))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::verbs::{self, Access};
+
+    fn row(words: &[&str], command: &clap::Command) -> String {
+        let verb = verbs::catalog().iter().find(|verb| verb.command == words);
+        let name = verb.map(|verb| format!("`{}`", verb.name)).unwrap_or_default();
+        let agents = match verb.map(|verb| verb.access) {
+            Some(Access::Tool) => "MCP, CLI",
+            Some(Access::Anyone) => "CLI",
+            _ => "",
+        };
+        let about = command.get_about().unwrap().to_string().replace('|', "\\|");
+        format!("| `{}` | {name} | {agents} | {about} |\n", words.join(" "))
+    }
+
+    #[test]
+    fn the_reference_lists_every_command() {
+        const HEADER: &str = "| Command | Verb | For agents | Does |\n|---|---|---|---|\n";
+        let root = grammar::command();
+        let shown = root.get_subcommands().filter(|command| !command.is_hide_set());
+        let (groups, plain): (Vec<_>, Vec<_>) = shown.partition(|command| command.has_subcommands());
+        let mut tables: String = plain.iter().map(|command| row(&[command.get_name()], command)).collect();
+        for group in groups {
+            let name = group.get_name();
+            tables += &format!("\n## `fleet {name}`\n\n{}.\n\n{HEADER}", group.get_about().unwrap());
+            tables.extend(group.get_subcommands().map(|command| row(&[name, command.get_name()], command)));
+        }
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/commands.md");
+        let page = fs::read_to_string(&path).unwrap();
+        let wanted = format!("{}{HEADER}{tables}", page.split(HEADER).next().unwrap());
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            return fs::write(path, wanted).unwrap();
+        }
+        assert!(page == wanted, "docs/commands.md is out of date: run this test with UPDATE_DOCS=1");
+    }
+}
