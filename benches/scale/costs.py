@@ -93,6 +93,9 @@ def mail(site: Site) -> Figures:
         os.fsync(file)
         os.close(file)
 
+    for event in ("SessionStart", "Stop"):
+        run_hook(site, "a2", {"hook_event_name": event}, [site.binary, "hook", "bench"])
+    site.link.call("check_inbox", "a2")
     with socket.create_server(site.launch_of("a2")[1], family=socket.AF_UNIX) as bell:
         bell.settimeout(30)
         for _ in range(ROUNDS):

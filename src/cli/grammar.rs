@@ -134,9 +134,17 @@ pub enum Command {
     },
 }
 
-pub fn command() -> clap::Command {
+/// Parses the command line, and exits if it is wrong or asks for help.
+pub fn parse() -> ArgMatches {
+    // Describing every verb takes longer than most commands, so the first try has only those that are named.
+    let words: Vec<_> = std::env::args_os().collect();
+    let is_named = |verb: &Spec| verb.command.iter().all(|name| words.iter().any(|word| word == name));
+    with_verbs(is_named).try_get_matches_from(&words).unwrap_or_else(|_| command().get_matches_from(&words))
+}
+
+fn with_verbs(is_wanted: impl Fn(&Spec) -> bool) -> clap::Command {
     let mut root = Command::augment_subcommands(clap::Command::new("fleet"));
-    for verb in verbs::catalog() {
+    for verb in verbs::catalog().iter().filter(|verb| is_wanted(verb)) {
         match *verb.command {
             [name] => root = root.subcommand(verb.describe(clap::Command::new(name))),
             [group, name] => {
@@ -152,13 +160,18 @@ pub fn command() -> clap::Command {
             _ => {}
         }
     }
+    Globals::augment_args(root)
+}
+
+/// The whole grammar.
+pub fn command() -> clap::Command {
+    let root = with_verbs(|_| true);
     let names: Vec<_> = verbs::catalog().iter().map(|verb| verb.name).collect();
     let order: Vec<_> = root.get_subcommands().map(|command| command.get_name().to_owned()).collect();
     let place = |command: &clap::Command| {
         order.iter().position(|name| name == command.get_name()).unwrap_or_default()
     };
-    Globals::augment_args(root)
-        .mut_subcommand("call", |call| call.after_help(format!("Verbs: {}", names.join(", "))))
+    root.mut_subcommand("call", |call| call.after_help(format!("Verbs: {}", names.join(", "))))
         .mut_subcommands(|command| command.clone().display_order(place(&command)))
         .version(env!("CARGO_PKG_VERSION"))
         .about("A terminal multiplexer for long-lived specialist coding agents.\nWith no command, it starts this project's fleet and attaches.")

@@ -32,6 +32,8 @@ struct Ruling {
     breaches: Vec<Breach>,
     /// What the hook prints to stop the edit.
     denial: Option<String>,
+    /// It is an edit that may go ahead, to which the server has nothing to add.
+    is_cleared: bool,
 }
 
 pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
@@ -62,7 +64,7 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
     }
     let hook =
         Op::Hook { harness, payload, parent: std::os::unix::process::parent_id(), breaches: ruling.breaches };
-    let _ = site.and_then(|site| relay(invocation, &site, hook));
+    let _ = site.and_then(|site| relay(invocation, &site, hook, ruling.is_cleared));
     Ok(())
 }
 
@@ -76,8 +78,8 @@ fn rule(site: Result<Site, Refusal>, identity: &str, harness: &str, payload: &Va
     let gate = site.and_then(|site| Gate::read(&site));
     let dialect = Dialect::of(harness, gate.as_ref().map_or(&BTreeMap::new(), |gate| &gate.harnesses));
     let hook = dialect.read(payload);
-    let edits = match &hook.event {
-        HookEvent::BeforeTool(call) if call.edits => &call.changes,
+    let (edits, is_command) = match &hook.event {
+        HookEvent::BeforeTool(call) if call.edits => (&call.changes, call.is_command),
         _ => return Ruling::default(),
     };
     let deny = |reason: String| dialect.answer(&hook, Answer::Deny(reason));
@@ -86,7 +88,7 @@ fn rule(site: Result<Site, Refusal>, identity: &str, harness: &str, payload: &Va
             format!("fleet cannot tell whether you may edit this: {cause}"),
             "tell the operator, and stop",
         );
-        Ruling { breaches: Vec::new(), denial: deny(refusal.report()) }
+        Ruling { denial: deny(refusal.report()), ..Ruling::default() }
     };
     match gate.as_ref().map(|gate| (gate, gate.identify(identity))) {
         Err(refusal) => undecided(&refusal.message),
@@ -95,18 +97,23 @@ fn rule(site: Result<Site, Refusal>, identity: &str, harness: &str, payload: &Va
         Ok((gate, Some(agent))) => {
             let breaches = gate.check_edits(&agent, edits);
             let stops = gate.stops(&agent, &breaches);
-            Ruling { denial: stops.then(|| deny(Breach::report(&breaches))).flatten(), breaches }
+            let denial = stops.then(|| deny(Breach::report(&breaches))).flatten();
+            Ruling { denial, is_cleared: breaches.is_empty() && !is_command, breaches }
         }
     }
 }
 
-fn relay(invocation: &Invocation, site: &Site, hook: Op) -> Result<(), Refusal> {
+fn relay(invocation: &Invocation, site: &Site, hook: Op, is_cleared: bool) -> Result<(), Refusal> {
     let mut link = Link::connect_within(site, PATIENCE)?;
     if matches!(&hook, Op::Hook { breaches, .. } if !breaches.is_empty()) {
         // A hook that runs into the CLI's timeout is ignored, denial and all, so a stuck server must not hold it.
         let _ = link.socket().set_read_timeout(Some(PATIENCE));
     }
-    let answer = link.ask(&Request::new(&invocation.identity, hook))?;
+    let request = Request::new(&invocation.identity, hook);
+    if is_cleared && link.send(&request, None).is_ok() {
+        return Ok(());
+    }
+    let answer = link.ask(&request)?;
     if let Some(text) = answer.result.as_str() {
         output::raw(text.as_bytes())?;
     }

@@ -81,7 +81,7 @@ fn exit_code(outcome: Result<(), Refusal>) -> ExitCode {
 }
 
 pub fn main() -> ExitCode {
-    let matches = grammar::command().get_matches();
+    let matches = grammar::parse();
     let invocation =
         Invocation::new(Globals::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()));
     let outcome = match (matches.subcommand(), grammar::verb_in(&matches)) {

@@ -4,7 +4,11 @@ use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::task::{Context, Poll, ready};
 
+use tokio::io::Ready;
 use tokio::io::unix::AsyncFd;
+
+/// A terminal gives fewer bytes than this only when it has no more, and says so anew when more come.
+pub const SHORT_READ: usize = 1024;
 
 pub struct Stream(AsyncFd<OwnedFd>);
 
@@ -23,6 +27,11 @@ impl Stream {
             let hung_up = ready.ready().is_read_closed();
             match ready.try_io(|fd| Ok(rustix::io::read(fd, &mut *buffer)?)) {
                 Ok(Err(error)) if error.kind() == ErrorKind::Interrupted => {}
+                Ok(Ok(count @ 1..SHORT_READ)) if count < buffer.len() => {
+                    // This saves the read that would only find nothing.
+                    ready.clear_ready_matching(Ready::READABLE);
+                    return Poll::Ready(count);
+                }
                 Ok(read) => return Poll::Ready(read.unwrap_or(0)),
                 // tokio never forgets a hang-up, so waiting on this descriptor again would spin.
                 Err(_) if hung_up => return Poll::Ready(0),

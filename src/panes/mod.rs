@@ -16,6 +16,8 @@ use crate::domain::{Prefix, Refusal};
 #[derive(Default)]
 pub struct Panes {
     panes: BTreeMap<PaneId, Pane>,
+    /// Where to look first for an agent's pane. A rename leaves it out of date.
+    seats: BTreeMap<Prefix, PaneId>,
     /// The highest id ever given.
     last_id: u32,
 }
@@ -24,7 +26,7 @@ impl Panes {
     const LONGEST_NAME: usize = 60;
 
     pub fn starting_after(last_id: u32) -> Self {
-        Self { panes: BTreeMap::new(), last_id }
+        Self { last_id, ..Self::default() }
     }
 
     pub fn last_id(&self) -> u32 {
@@ -37,10 +39,12 @@ impl Panes {
 
     pub fn insert(&mut self, pane: Pane) {
         self.last_id = self.last_id.max(pane.id.0);
+        self.seats.extend(pane.agent.clone().map(|agent| (agent, pane.id)));
         self.panes.insert(pane.id, pane);
     }
 
     pub fn remove(&mut self, id: PaneId) -> Option<Pane> {
+        self.seats.retain(|_, seat| *seat != id);
         self.panes.remove(&id)
     }
 
@@ -61,11 +65,12 @@ impl Panes {
     }
 
     pub fn of_agent(&self, prefix: &Prefix) -> Option<&Pane> {
-        self.iter().find(|pane| pane.agent.as_ref() == Some(prefix))
+        let seat = self.seats.get(prefix).and_then(|id| self.get(*id));
+        seat.into_iter().chain(self.iter()).find(|pane| pane.agent.as_ref() == Some(prefix))
     }
 
     pub fn of_agent_mut(&mut self, prefix: &Prefix) -> Option<&mut Pane> {
-        self.iter_mut().find(|pane| pane.agent.as_ref() == Some(prefix))
+        self.get_mut(self.of_agent(prefix)?.id)
     }
 
     /// The pane with this name, or that of the agent with it.

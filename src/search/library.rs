@@ -18,6 +18,9 @@ use super::{Index, Root};
 /// How long changes are gathered after the first: a save is several, and a checkout thousands.
 const GATHER: Duration = Duration::from_millis(50);
 
+/// A large index is slow to remake, so changes are gathered for as long as that last took, up to this.
+const LONGEST_GATHER: Duration = Duration::from_secs(1);
+
 /// The documents of some folders, kept fresh until this is dropped.
 pub struct Library {
     shelf: Arc<Shelf>,
@@ -96,6 +99,7 @@ impl Keeper {
         let shelf = &self.0;
         let mut stale = scanner.everything();
         loop {
+            let began = Instant::now();
             let differs = scanner.refresh(&stale, &shelf.closed);
             if shelf.closed.load(Ordering::Relaxed) {
                 return;
@@ -108,8 +112,9 @@ impl Keeper {
                 let _ = shelf.settled.set(());
                 changed();
             }
+            let took = if old.is_ready() { began.elapsed() } else { Duration::ZERO };
             drop(old);
-            stale = gather(changes, &scanner);
+            stale = gather(changes, &scanner, took.clamp(GATHER, LONGEST_GATHER));
         }
     }
 }
@@ -121,10 +126,10 @@ impl Drop for Keeper {
 }
 
 /// Sleeps until something changes, and returns the paths that then did.
-fn gather(changes: &Receiver<Change>, scanner: &Scanner) -> HashSet<PathBuf> {
+fn gather(changes: &Receiver<Change>, scanner: &Scanner, span: Duration) -> HashSet<PathBuf> {
     let mut stale = HashSet::new();
     let mut next = changes.recv().ok();
-    let until = Instant::now() + GATHER;
+    let until = Instant::now() + span;
     while let Some(change) = next {
         match change {
             Change::Paths(paths) => stale.extend(paths),

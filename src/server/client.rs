@@ -7,6 +7,7 @@ use std::task::{self, Poll};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use ratatui::layout::Rect;
 
 use super::calls::contain;
 use super::scene::Scene;
@@ -27,6 +28,9 @@ const ECHOES: u8 = 3;
 
 /// How long a whole frame waits for a pane that is in the middle of a synchronised update.
 const SYNC_PATIENCE: Duration = Duration::from_millis(100);
+
+/// How long a whole frame may be put off for the sake of echoes.
+const ECHO_PRECEDENCE: Duration = Duration::from_millis(50);
 
 /// How long a leaving client waits for its terminal's last answers, which would otherwise reach the shell.
 const PARTING: Duration = Duration::from_millis(700);
@@ -58,6 +62,8 @@ pub struct Client {
     unarranged: bool,
     /// Since when the whole frame has been out of date.
     stale: Option<Instant>,
+    /// Of the last whole frame.
+    outline: Vec<(Option<PaneId>, Rect)>,
     damage: BTreeMap<PaneId, Damage>,
     /// The pane that was typed in, or none for fleet's own keys; and how many frames may still be hurried.
     echo: (Option<PaneId>, u8),
@@ -98,6 +104,7 @@ impl Client {
             outgoing: if hello.again { outer::REJOIN } else { outer::ENTER }.to_vec(),
             unarranged: true,
             stale: Some(Instant::now()),
+            outline: Vec::new(),
             damage: BTreeMap::new(),
             echo: (None, 0),
             tick: None,
@@ -152,6 +159,7 @@ impl Client {
             prefs_depth.unwrap_or_else(|| ColorDepth::detect(&|name| self.hello.env.get(name).cloned())),
         );
         self.painter.invalidate();
+        self.outline.clear();
         self.invalidate();
     }
 
@@ -249,9 +257,17 @@ impl Client {
         }
         self.echo.1 -= u8::from(urgent);
 
+        let is_put_off = |since: &mut Instant| {
+            urgent
+                && typed_in.is_some()
+                && now < *since + ECHO_PRECEDENCE
+                && self.outline == self.ui.outline()
+        };
+        let is_all = self.stale.take_if(|since| !is_put_off(since)).is_some();
         let world = self.world(scene, cx);
         let drawn = contain(|| {
-            if self.stale.take().is_some() {
+            if is_all {
+                self.outline = self.ui.outline();
                 self.damage.retain(|pane, _| !is_whole(pane));
                 self.frame.reset(self.size);
                 self.ui.draw(&world, &mut self.frame);
@@ -272,7 +288,8 @@ impl Client {
         }
         self.pacer.painted(now, &mut self.outgoing);
         self.flush();
-        self.damage.keys().any(is_whole).then(|| self.pacer.deadline().unwrap_or(now))
+        (self.stale.is_some() || self.damage.keys().any(is_whole))
+            .then(|| self.pacer.deadline().unwrap_or(now))
     }
 
     fn flush(&mut self) {

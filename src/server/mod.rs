@@ -46,6 +46,7 @@ use crate::domain::desk::PaneId;
 use crate::domain::{Refusal, Span};
 use crate::home::site::Site;
 use crate::os::process;
+use crate::os::stream::SHORT_READ;
 use crate::term::input::Input;
 use crate::verbs::Context;
 use crate::wire::keeper::{Halt, ToKeeper};
@@ -121,7 +122,7 @@ impl Server {
         while !self.is_over() {
             let wake = poll_fn(|task| self.poll(task, armed.then_some(timer.as_mut()), &mut buffer)).await;
             self.cx.now = Timestamp::now();
-            let streaming = matches!(wake, Wake::Output(..) | Wake::Event(_));
+            let streaming = matches!(wake, Wake::Output(_, SHORT_READ..) | Wake::Event(_));
             self.output_first = matches!(wake, Wake::Event(_) | Wake::Keys(..));
             self.route(wake, &buffer);
             let deadline = self.catch_up();

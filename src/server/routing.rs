@@ -140,7 +140,7 @@ impl Server {
         let focus =
             hello.focus.as_ref().map(|name| self.cx.panes.find(name)).transpose()?.map(|pane| pane.id);
         let again = hello.again;
-        self.scene.refresh(&self.cx);
+        self.scene.refresh(&mut self.cx);
         let client = self.clients.attach(connection, hello, fd, self.cx.now)?;
         client.repaint(self.scene.prefs.colors);
         focus.into_iter().for_each(|pane| client.ui.focus(pane));
@@ -290,7 +290,7 @@ impl Server {
                 map::reload(&mut self.cx);
                 crate::verbs::wake::reload(&mut self.cx);
                 proposals::reload(&mut self.cx);
-                self.scene.refresh(&self.cx);
+                self.scene.refresh(&mut self.cx);
                 self.disk.committer.nudge();
             }
             Watched::Drops => self.disk.lookout.nudge(),

@@ -1,5 +1,7 @@
 //! What clients are shown beside the fleet's own parts.
 
+use std::sync::Arc;
+
 use jiff::tz::TimeZone;
 
 use super::event::{Event, Events};
@@ -24,7 +26,7 @@ pub struct Scene {
     pub clipboard: String,
     pub library: Library,
     roots: Vec<Root>,
-    index: std::sync::Arc<Index>,
+    index: Arc<Index>,
     name: String,
     zone: TimeZone,
     harnesses: Vec<String>,
@@ -69,8 +71,11 @@ impl Scene {
     }
 
     /// Looks again at what changes outside the fleet.
-    pub fn refresh(&mut self, cx: &Context) {
-        self.index = self.library.index();
+    pub fn refresh(&mut self, cx: &mut Context) {
+        if let Some(old) = Arc::into_inner(std::mem::replace(&mut self.index, self.library.index())) {
+            // Freeing a large index would hold up a key.
+            cx.work(move || drop(old), |(), _| ());
+        }
         self.has_home = cx.site.has_home();
         self.harnesses =
             cx.settings.harnesses().installed(cx.environment.get("PATH").unwrap_or_default().as_ref());

@@ -1,6 +1,8 @@
 //! Noticing changes to the few files that the server acts on. Documents have a watcher of their own.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use notify::event::{AccessKind, AccessMode};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
@@ -26,7 +28,8 @@ pub enum Watched {
 
 pub struct Watch {
     watcher: RecommendedWatcher,
-    folders: Vec<PathBuf>,
+    /// Each with the inode and birth of what is watched for it.
+    folders: Vec<(PathBuf, Option<(u64, SystemTime)>)>,
 }
 
 impl Watch {
@@ -84,18 +87,22 @@ impl Watch {
             let message = format!("changes to files will not be noticed: {error}");
             Refusal::new(message, "raise fs.inotify.max_user_instances, then run `fleet restart`")
         })?;
-        let mut watch = Self { watcher, folders: folders.into_iter().chain(git).collect() };
+        let folders = folders.into_iter().chain(git).map(|folder| (folder, None)).collect();
+        let mut watch = Self { watcher, folders };
         watch.renew();
         Ok(watch)
     }
 
     /// Watches each folder, or while it does not exist the nearest above it.
     pub fn renew(&mut self) {
-        for folder in
-            self.folders.iter().filter_map(|folder| folder.ancestors().find(|above: &&Path| above.is_dir()))
-        {
-            // One that has just gone is an event of its own, after which this is called again.
-            let _ = self.watcher.watch(folder, RecursiveMode::NonRecursive);
+        for (folder, watched) in &mut self.folders {
+            let Some(nearest) = folder.ancestors().find(|above: &&Path| above.is_dir()) else { continue };
+            let identity = nearest.metadata().and_then(|found| Ok((found.ino(), found.created()?))).ok();
+            // Watching waits for another thread, so it is not done twice.
+            if identity.is_none() || identity != *watched {
+                // One that has just gone is an event of its own, after which this is called again.
+                *watched = self.watcher.watch(nearest, RecursiveMode::NonRecursive).ok().and(identity);
+            }
         }
     }
 }

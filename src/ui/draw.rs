@@ -48,6 +48,13 @@ impl Ui {
         frame.mouse = self.tracking(world);
     }
 
+    /// Where the tiles are, and what lies over them. While that stays the same, their rows can be drawn alone.
+    pub fn outline(&self) -> Vec<(Option<PaneId>, Rect)> {
+        let tiles = self.geometry.tiles.iter().map(|tile| (Some(tile.pane), tile.inner));
+        let rest = self.covers().into_iter().chain([self.geometry.screen]);
+        tiles.chain(rest.map(|area| (None, area))).collect()
+    }
+
     /// Motion with no button held is asked of the terminal only while a pane wants it.
     fn tracking(&self, world: &World) -> MouseTracking {
         let wanted = |tile: &Tile| world.panes.get(tile.pane).map(|pane| pane.terminal.modes().mouse);

@@ -112,14 +112,12 @@ fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     let occupant =
         pane.occupant.as_mut().filter(|occupant| waiting.is_some() || !occupant.courier.is_quiet())?;
     let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
-    let sight = Sight {
-        now: cx.now,
-        waiting,
-        doorbell: harness.doorbell(),
-        activity: occupant.condition.activity(),
-        input_box: harness.input_box(&pane.terminal),
-        last_key,
+    let (doorbell, activity) = (harness.doorbell(), occupant.condition.activity());
+    let input_box = match occupant.courier.may_type(waiting, doorbell, activity) {
+        true => harness.input_box(&pane.terminal),
+        false => InputBox::Unknown,
     };
+    let sight = Sight { now: cx.now, waiting, doorbell, activity, input_box, last_key };
     let ring = || parcel::ring(&format!("{:04x}", process::random() & 0xffff));
     match occupant.courier.step(&sight) {
         Move::Wait(until) => return until,
@@ -173,7 +171,7 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
         _ if occupant.courier.has_given_up() => {
             (due, "it was rung, and did not take its mail; are its hooks on?")
         }
-        _ if harness.input_box(&pane.terminal) == InputBox::Draft => {
+        _ if due <= cx.now && harness.input_box(&pane.terminal) == InputBox::Draft => {
             (due, "there is a draft in its input box")
         }
         _ => (due, "fleet cannot tell that it is safe to type there"),

@@ -67,6 +67,12 @@ impl Model {
         self.script(action);
     }
 
+    /// The first time that a tool's result holds `words`, it does this.
+    pub fn when_result(&self, words: &str, mut action: Value) {
+        (action["when_result"], action["times"]) = (words.into(), 1.into());
+        self.script(action);
+    }
+
     /// When it is sent `words`, it thinks until [`Self::release`].
     pub fn hold(&self, words: &str) {
         self.when(words, json!({"until": words}));

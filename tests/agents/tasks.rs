@@ -26,8 +26,8 @@ fn does_a_task_headless(cli: Cli) {
     // It hands in too soon, hears which check failed, and mends that. Its last message is then not needed.
     let hand_in = |note| cli.call("task_done", json!({"item": "valve", "note": note}));
     model.when("Note the valve", hand_in("Too soon"));
-    model.when("there is no notes.txt", cli.write(Path::new("notes.txt"), "A valve"));
-    model.when("File created", hand_in("It is noted"));
+    model.when_result("there is no notes.txt", cli.write(Path::new("notes.txt"), "A valve"));
+    model.when_result("File created", hand_in("It is noted"));
     rig.ok(&[
         "task",
         "add",

@@ -90,6 +90,15 @@ impl Courier {
         self.rings >= ATTEMPTS
     }
 
+    /// Whether the next step could type, and so depends on the input box, which is slow to read.
+    pub fn may_type(&self, waiting: Option<Mode>, doorbell: Doorbell, activity: Activity) -> bool {
+        matches!(self.stage, Stage::Typed(_))
+            || matches!(
+                (activity, doorbell, waiting),
+                (Activity::Idle, Doorbell::Typed { .. }, _) | (Activity::Working, _, Some(Mode::Interrupt))
+            )
+    }
+
     /// Mail was taken: whatever is left starts afresh.
     pub fn delivered(&mut self) {
         if !matches!(self.stage, Stage::Typed(_)) {

@@ -70,6 +70,10 @@ impl Rule {
     }
 
     fn forbids(&self, line: &str) -> bool {
+        // A hook lives for one edit, and compiling would be much of its time.
+        if self.regex.get().is_none() && regex::escape(&self.forbid) == self.forbid {
+            return line.contains(&self.forbid);
+        }
         self.regex
             .get_or_init(|| Regex::new(&self.forbid).ok())
             .as_ref()
