@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Invocation, output};
 use crate::domain::Refusal;
+use crate::home::init;
 use crate::home::site::Site;
-use crate::home::{history, init};
 use crate::keeper;
 use crate::os::{files, lock, process};
 use crate::verbs::Verb;
@@ -23,8 +23,8 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
     let was_running = site.is_running();
     // Another start may have half made the home.
     let turn = lock::turn(&site.project);
-    if !bare && !site.has_home() && !history::can_restore(&site) {
-        init::ensure(&site)?;
+    if !bare {
+        init::ensure_first(&site)?;
     }
     drop(turn);
     let mut link = Link::start(&site)?;
@@ -48,9 +48,7 @@ pub fn start_for_job(invocation: &Invocation, site: &Site, prompt: &str) -> Resu
     crate::verbs::jobs::DoJob::check_prompt(prompt)?;
     crate::git::worktree::check(&site.project)?;
     let turn = lock::turn(&site.project);
-    if !site.has_home() && !history::can_restore(site) {
-        init::ensure(site)?;
-    }
+    init::ensure_first(site)?;
     drop(turn);
     Link::start(site).map(drop)
 }

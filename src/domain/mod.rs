@@ -26,6 +26,7 @@ pub mod proposals;
 pub mod provenance;
 mod refusal;
 pub mod renaming;
+mod scalar;
 pub mod secrets;
 pub mod sessions;
 mod span;

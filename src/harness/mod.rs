@@ -84,11 +84,11 @@ impl Harness {
         self.definition.setup.as_deref()
     }
 
-    /// Whether it tells of its turns.
     pub fn can_resume(&self) -> bool {
         self.definition.resume.is_some()
     }
 
+    /// Whether it tells of its turns.
     pub fn has_hooks(&self) -> bool {
         self.definition.hooks.is_some()
     }
@@ -138,7 +138,6 @@ impl Harness {
         check::check(self, env)
     }
 
-    /// A harness that subscribes to no hooks may still be given them by hand, in the commonest dialect.
     /// The command that resumes a conversation with none of fleet's additions.
     pub fn resume_by_hand(&self, conversation: &str) -> Option<Vec<String>> {
         let resume = self.definition.resume.as_ref()?;
@@ -147,6 +146,7 @@ impl Harness {
         Some(words.map(|word| word.replace("{conversation}", conversation)).collect())
     }
 
+    /// A harness that subscribes to no hooks may still be given them by hand, in the commonest dialect.
     fn dialect(&self) -> Dialect {
         self.definition.hooks.as_ref().map_or(Dialect::Claude, |hooks| hooks.dialect)
     }

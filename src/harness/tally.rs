@@ -13,6 +13,7 @@ use super::Harness;
 use super::definition::Dialect;
 use super::transcript::{Charge, charge};
 use crate::domain::usage::{Marks, Source, Spend};
+use crate::os::files::children;
 
 /// A longer line holds a tool's output or a picture, and never a count.
 const LONGEST_LINE: u64 = 16 << 20;
@@ -116,7 +117,7 @@ impl Tally {
                 };
                 let later = |folder: &PathBuf| day.starts_with(folder) || folder.as_path() > day;
                 let days = (0..3).fold(vec![root.to_owned()], |folders, _| {
-                    folders.iter().flat_map(|folder| entries(folder)).filter(later).collect()
+                    folders.iter().flat_map(|folder| children(folder)).filter(later).collect()
                 });
                 let mut family = vec![conversation.clone()];
                 let mut files: Vec<_> = days.iter().flat_map(|day| transcripts_in(day, 1)).collect();
@@ -169,19 +170,11 @@ fn next_line(reader: &mut BufReader<File>) -> io::Result<Option<(u64, Value)>> {
     }
 }
 
-/// In the order of their names.
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
-
 fn transcripts_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let within = |path: PathBuf| match path.extension() {
         Some(extension) if extension == "jsonl" || extension == "record" => vec![path],
         _ if depth > 1 => transcripts_in(&path, depth - 1),
         _ => Vec::new(),
     };
-    entries(folder).into_iter().flat_map(within).collect()
+    children(folder).into_iter().flat_map(within).collect()
 }

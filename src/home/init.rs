@@ -33,6 +33,11 @@ const SAMPLES: [(&str, &str); 2] = [
 const FOLDERS: [&str; 6] =
     ["goals", "wake/cards", "channel/inbox", "channel/outbox", "channel/archive", "state"];
 
+/// Makes the home if there is none, and no deleted one that the operator may want back.
+pub fn ensure_first(site: &Site) -> Result<(), Refusal> {
+    if site.has_home() || history::can_restore(site) { Ok(()) } else { ensure(site).map(drop) }
+}
+
 /// Makes whatever the home lacks, overwriting nothing, and returns the names of the files that it wrote.
 pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
     // The writer and a spawn may both find that there is no home.

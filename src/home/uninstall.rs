@@ -12,7 +12,7 @@ use super::workspace::Workspace;
 use super::{history, journal};
 use crate::domain::{Prefix, Refusal};
 use crate::git;
-use crate::os::files;
+use crate::os::files::{self, children};
 
 /// The folders of the state folder that hold checkouts, two levels down. Those of the first are the queue's own.
 const SHELVES: [&str; 4] = ["merge", "worktrees", "retired", "retired-jobs"];
@@ -39,13 +39,6 @@ pub struct Conversation {
     pub folder: PathBuf,
     /// What resumes it, in that folder.
     pub command: Vec<String>,
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut all: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    all.sort();
-    all
 }
 
 /// The checkouts at `folder`, or up to two levels below it. Anything else that is there counts as one too.

@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::domain::Refusal;
 
@@ -45,6 +45,14 @@ pub fn append_lines(path: &Path, lines: &[u8]) -> io::Result<File> {
     }
     file.write_all(lines)?;
     Ok(file)
+}
+
+/// What is in `folder`, in the order of the names; nothing, if it cannot be read.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut all: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    all.sort();
+    all
 }
 
 /// Makes a folder that only this user can enter. One that belongs to someone else is refused.

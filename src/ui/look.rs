@@ -8,6 +8,7 @@ use super::theme::{Glyphs, Theme};
 use super::{View, World};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Message;
 use crate::domain::desk::PaneId;
 use crate::domain::{Address, Party};
@@ -146,9 +147,13 @@ impl<'a> Look<'a> {
 
     pub fn agent_status(&self, agent: &Agent) -> Status {
         let in_pane = self.world.panes.of_agent(&agent.prefix).and_then(|pane| self.pane_status(pane));
+        let proposes_it =
+            |need: &Need| matches!(&need.kind, NeedKind::Proposal { prefix } if *prefix == agent.prefix);
         match (agent.lifecycle, in_pane) {
-            (Lifecycle::Unspawned, _) if self.world.paused && !self.world.needs.iter().any(|need| matches!(&need.kind, crate::domain::attention::NeedKind::Proposal { prefix } if *prefix == agent.prefix)) => Status::new("◌", "held", self.theme.muted),
-(Lifecycle::Unspawned, _) => Status::new("+", "proposed", self.theme.warning),
+            (Lifecycle::Unspawned, _) if self.world.paused && !self.world.needs.iter().any(proposes_it) => {
+                Status::new("◌", "held", self.theme.muted)
+            }
+            (Lifecycle::Unspawned, _) => Status::new("+", "proposed", self.theme.warning),
             (Lifecycle::Dehydrated, _) => Status::new("○", "asleep", self.theme.muted),
             (_, Some(status)) => status,
             (Lifecycle::Live, None) => Status::new("◌", "starting", self.theme.info),

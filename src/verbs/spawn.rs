@@ -13,11 +13,11 @@ use crate::domain::config::SpawnPolicy;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Fact, Party, Prefix, Refusal};
 use crate::git::worktree;
+use crate::home::init;
 use crate::home::proposals::Proposal;
-use crate::home::{history, init};
 
 /// The most characters in a responsibility, which goes into every prompt and roster.
-const RESPONSIBILITY_LIMIT: usize = 2000;
+pub(super) const RESPONSIBILITY_LIMIT: usize = 2000;
 
 /// Add a long-lived specialist below you.
 ///
@@ -244,11 +244,7 @@ impl SpawnAgent {
             }
             harness.check_installed(&env, &site.project)?;
             // Made now, so that there is a map to which the agent's paths can be added.
-            if site.has_home() || history::can_restore(&site) {
-                Ok(())
-            } else {
-                init::ensure(&site).map(drop)
-            }
+            init::ensure_first(&site)
         })
     }
 

@@ -16,9 +16,9 @@ use crate::domain::worktrees::agent_of_branch;
 use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::git::{self, worktree};
 use crate::harness::{Archive, Harness};
+use crate::home::init;
 use crate::home::site::Site;
 use crate::home::workspace::Repo;
-use crate::home::{history, init};
 use crate::verbs::spawn::SpawnAgent;
 use crate::verbs::{Caller, Context, Effect, Outcome, Step, Verb, grants, launch};
 
@@ -139,9 +139,7 @@ impl AdoptAgent {
             None => (Adopted::Branch(self.branch.clone().unwrap_or_default()), true),
         };
         harness.check_installed(&search.env, project)?;
-        if !search.site.has_home() && !history::can_restore(&search.site) {
-            init::ensure(&search.site)?;
-        }
+        init::ensure_first(&search.site)?;
         Ok(Found { harness: harness.name().to_owned(), conversation, folder, adopted, isolated })
     }
 

@@ -13,6 +13,7 @@ pub use remove::RemoveAgent;
 pub use rename::RenameAgent;
 pub use set::SetAgent;
 
+use super::spawn::RESPONSIBILITY_LIMIT;
 use super::{Context, landing};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::{Prefix, Refusal};
@@ -50,13 +51,12 @@ fn check_no_pane(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
 
 /// `text` on one line, if it can go into every prompt and roster.
 fn responsibility(text: &str) -> Result<String, Refusal> {
-    const LONGEST: usize = 2000;
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     Some(words.collect::<Vec<_>>().join(" "))
-        .filter(|line| (1..=LONGEST).contains(&line.chars().count()))
+        .filter(|line| (1..=RESPONSIBILITY_LIMIT).contains(&line.chars().count()))
         .ok_or_else(|| {
             Refusal::new(
-                format!("a responsibility has 1 to {LONGEST} characters"),
+                format!("a responsibility has 1 to {RESPONSIBILITY_LIMIT} characters"),
                 "say what it looks after, in a sentence",
             )
         })

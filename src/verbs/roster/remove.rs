@@ -167,7 +167,7 @@ impl RemoveAgent {
             for id in [
                 launch::failure_id(&self.prefix),
                 sleep::failure_id(&self.prefix),
-                format!("left:{}", self.prefix),
+                landing::left_id(&self.prefix),
             ] {
                 cx.failures.clear(&id);
             }
