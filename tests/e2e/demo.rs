@@ -140,6 +140,12 @@ fn every_encore_plays_from_the_menu() {
     rig.ok(&["merge", "approve", "add-changelog"]);
     until("the job to leave", || (!rig.ok(&["agent", "list"]).contains("add-changelog")).then_some(()));
     assert!(project(&rig).join("CHANGELOG.md").exists());
+
+    client.keys("C-b @");
+    client.wait_for("Adopt an agent");
+    client.send("writer\r\r\r\rdocs");
+    client.keys("C-s");
+    rig.wait_pane("writer", "your own docs folder");
     assert_no_step_failed(&rig);
 }
 

@@ -3,7 +3,7 @@
   when: Show me a small job
   steps:
     - say: Not everything needs a specialist. `fleet do` starts an agent that names itself, does one job, and is gone.
-    - tip: "Press Ctrl-b j, type: add a changelog"
+    - say: "Press Ctrl-b j, type: add a changelog"
     - menu
 
 - agent: add-changelog-
