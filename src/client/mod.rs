@@ -139,6 +139,7 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
                 (Op::Goodbye, None)
             }
         };
+        crate::os::tripwire::pass(|| serde_json::json!(op).to_string());
         // A server that has gone is noticed by `follow`.
         let request = Request::new(identity, op);
         let _ = socket.as_ref().map(|socket| channel::send(socket, &request, fd.as_ref().map(AsFd::as_fd)));

@@ -8,4 +8,5 @@ pub mod process;
 pub mod pty;
 pub mod shell;
 pub mod stream;
+pub mod tripwire;
 pub mod tty;

@@ -55,6 +55,7 @@ fn offer(cx: &Context, caller: &Result<Caller, Refusal>) -> Offer {
 
 /// Runs a verb. An agent's use of a tool goes on the timeline, however the call came.
 pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> Step {
+    crate::os::tripwire::pass(|| verb);
     let verb = verbs::find(verb)?;
     verbs::jobs::check_verb(cx, caller, verb.name)?;
     if caller.agent().is_some() && verb.access == Access::Tool {

@@ -143,6 +143,17 @@ fn the_terminal_is_restored_on_every_exit() {
 }
 
 #[test]
+#[cfg(debug_assertions)]
+fn the_terminal_is_restored_when_the_client_panics() {
+    let mut rig = rig_with_modes();
+    rig.set_env("FLEET_TRIPWIRE", "resized");
+    leaves_no_trace(&rig, "attach", |client, pid| {
+        process::kill(pid, Signal::WINCH);
+        client.wait_until("the panic", |screen| screen.received("tripped"));
+    });
+}
+
+#[test]
 fn the_terminal_is_restored_on_every_signal() {
     let rig = rig_with_modes();
     for signal in

@@ -85,6 +85,23 @@ fn a_limit_is_told_once_and_holds_mail_until_its_reset() {
 }
 
 #[test]
+fn after_a_limit_agents_carry_on_one_at_a_time() {
+    let rig = Rig::started();
+    for name in ["api", "db"] {
+        rig.spawn_scripted(name);
+        rig.type_line(name, "@fail usage limit; try again in 3 hours");
+        until("the limit", || (rig.agent(name)["detail"] == "limit").then_some(()));
+    }
+    rig.ok(&["unpause"]);
+    let returns: [jiff::Timestamp; 2] = until("both to carry on", || {
+        let events = rig.json(&["timeline"])["events"].as_array()?.clone();
+        let back = events.iter().filter(|event| event["text"].to_string().contains("carries on"));
+        back.map(|event| event["at"].as_str().unwrap().parse().unwrap()).collect::<Vec<_>>().try_into().ok()
+    });
+    assert!(returns[0].duration_since(returns[1]).abs().as_secs() >= 2, "{returns:?}");
+}
+
+#[test]
 fn the_third_refused_hand_in_goes_to_the_operator() {
     let rig = shop_with(json!({"merge": {"test": "false"}}));
     let api = Worker::spawn(&rig, "api");

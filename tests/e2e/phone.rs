@@ -144,3 +144,33 @@ fn with_no_terminal_it_prints_the_list() {
     assert_eq!(rig.json(&["phone"])["fleets"][1]["needs"], json!([]));
     assert!(rig.refused(&["--as", "api", "phone"]).contains("operator"));
 }
+
+#[test]
+fn a_budget_a_command_and_a_task_are_settled() {
+    let rig = Rig::new();
+    rig.ok(&["init"]);
+    rig.write(".fleet/fleet.yaml", "budget: {agent: 1k tokens}\nagents: {web: {env: {MODE: quick}}}\n");
+    rig.ok(&["start", "--bare"]);
+    rig.spawn_scripted("api");
+    rig.spawn_shell("db");
+    let phone = phone(&rig);
+
+    rig.type_line("api", "@spend 1100");
+    open(&phone, "has spent", "y allow more");
+    phone.send("y");
+    until("the hold to end", || rig.agent("api")["held"].is_null().then_some(()));
+    phone.wait_for("all clear");
+
+    assert_eq!(rig.spawn_shell("web")["waiting_for"], "trust");
+    open(&phone, "web-", "y trust");
+    phone.send("y");
+    until("web to start", || (rig.agent("web")["lifecycle"] == "live").then_some(()));
+    phone.wait_for("all clear");
+
+    rig.ok(&["task", "add", "notes", "# Notes\n\nAcceptance:\n- file README.md\n- It reads well\n"]);
+    rig.call("mail_task", json!({"id": "notes", "to": "db"}));
+    rig.call_as("db", "task_done", json!({"item": "notes", "note": "Written"}));
+    open(&phone, "Task notes", "y accept");
+    phone.send("y");
+    until("the verdict", || (rig.json(&["task", "show", "notes"])["state"] == "ok").then_some(()));
+}

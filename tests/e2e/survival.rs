@@ -334,3 +334,27 @@ fn hostile_output_harms_no_other_pane() {
     probe.expect("x");
     assert_eq!(rig.status()["pid"], server);
 }
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_panic_in_one_panes_output_or_in_one_request_stays_there() {
+    let mut rig = Rig::new();
+    rig.set_env("FLEET_TRIPWIRE", "outlook");
+    rig.ok(&["start", "--bare"]);
+    rig.run_script("calm", "exec cat");
+    rig.run_script("wild", "echo before; read go; echo outlook; read go; echo after; exec cat");
+    let client = rig.attach(&["attach", "--no-hud"], 120, 30);
+    client.wait_for("before");
+    let (server, panes) = (rig.status()["pid"].clone(), running(&rig));
+
+    rig.type_line("wild", "");
+    until("the panic", || rig.read(rig.state().join("server.log")).contains("tripped").then_some(()));
+    assert!(rig.refused(&["outlook"]).contains("hit a bug"));
+
+    rig.type_line("wild", "");
+    rig.type_line("calm", "still here");
+    client.wait_until("both panes", |screen| {
+        ["before", "after", "still here"].iter().all(|text| screen.contains(text))
+    });
+    assert_eq!((rig.status()["pid"].clone(), running(&rig)), (server, panes));
+}

@@ -241,3 +241,16 @@ fn narrowing_and_widening_loses_no_text() {
     client.resize(80, 24);
     client.wait_until("the same screen", |screen| screen.text() == before);
 }
+
+#[test]
+fn half_of_a_synchronised_update_is_never_shown() {
+    let rig = Rig::started();
+    // The answer to the query shows that fleet has read the first half by itself.
+    let script = r"stty raw -echo; printf ready; head -c1 >/dev/null; printf '\033[?2026h\r\n@@@@\033[5n';
+        head -c4 >/dev/null; printf '\r\033[Kwhole\033[?2026l'; exec cat";
+    rig.run_script("app", script);
+    let client = bare(&rig, "ready");
+    client.send("x");
+    client.wait_for("whole");
+    assert!(!client.look(|screen| screen.received("@@@@")));
+}

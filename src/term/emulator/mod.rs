@@ -88,7 +88,10 @@ impl Terminal {
     pub fn feed(&mut self, bytes: &[u8]) {
         self.noting_changes(|terminal| {
             let mut scanner = mem::take(&mut terminal.scanner);
-            let scan = AssertUnwindSafe(|| scanner.scan(bytes, |token| terminal.dispatch(token)));
+            let scan = AssertUnwindSafe(|| {
+                crate::os::tripwire::pass(|| bytes);
+                scanner.scan(bytes, |token| terminal.dispatch(token))
+            });
             match panic::catch_unwind(scan) {
                 Ok(()) => terminal.scanner = scanner,
                 // No input is known to get here. If one does, it costs the rest of this read, not the pane.
