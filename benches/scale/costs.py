@@ -2,15 +2,10 @@
 
 import json
 import os
-import random
-import signal
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Callable
-from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from time import monotonic as now
@@ -18,7 +13,7 @@ from time import monotonic as now
 from .. import pane
 from ..processes import cpu_seconds, megabytes, require
 from ..screen import Screen
-from .history import NEEDLE, write_document
+from .history import NEEDLE
 from .site import Site, until
 
 Figures = dict[str, float]
@@ -143,75 +138,6 @@ def search(site: Site) -> Figures:
     screen.pty.close()
     times.sort()
     return {"search key": median(times), "search key, p95": times[len(times) * 95 // 100]}
-
-
-def merge(site: Site, worktree: Path) -> None:
-    for path in list((worktree / "src/a0").rglob("*.rs"))[:100]:
-        path.write_text(f"// Rewritten at {now()}\n")
-    result = site.connect().call("wrap_up", "a0", message="Rewrite", wait=True)
-    require(result["outcome"] == "merged", f"the merge gave {result}")
-
-
-def reindex(site: Site) -> None:
-    """Adds a thousand documents, and waits until the last can be found."""
-    rng, folder, link = random.Random(2), site.project / "docs/new", site.connect()
-    folder.mkdir()
-    for number in range(999):
-        write_document(folder / f"{number}.md", rng)
-    (folder / "last.md").write_text("# Zymurgy\n")
-    until(lambda: link.call("search_docs", query="zymurgy")["hits"], "the index")
-
-
-def burst(site: Site) -> None:
-    letter = {"subject": "News", "body": "word " * 100}
-    site.connect().burst(
-        (f"a{4 + n % 3}", "send_message", {"to": f"a{7 + n % 3}", **letter}) for n in range(1000)
-    )
-
-
-def echo(site: Site) -> Figures:
-    """With the side panels on. Keys count as loaded for as long as all three parts of the load last."""
-    program = [sys.executable, "-IS", pane.__file__, "echo", "0", str(site.root)]
-    site.link.call("run_pane", name="echo", command=program)
-    site.run(site.binary, "layout", "tabs")
-    screen, link = site.attach("echo"), site.root / "pid-0"
-    until(link.is_symlink, "the pane to start")
-    for number in (signal.SIGUSR1, signal.SIGUSR2):
-        os.kill(int(os.readlink(link)), number)
-        screen.settle(0.5)
-    typed = 0
-
-    def key() -> float:
-        nonlocal typed
-        screen.settle(0)
-        screen.marks.clear()
-        began, marker, typed = now(), typed % pane.READY, typed + 1
-        screen.send(b"a")
-        while not screen.seen(marker):
-            require(screen.pump(30), "a key was not echoed")
-        while now() < began + 0.02:
-            screen.pump(began + 0.02 - now())
-        return (screen.seen(marker)[0] - began) * 1e3
-
-    quiet, busy, tail = median(key() for _ in range(ROUNDS)), [], []
-    worktree = next(
-        Path(each["worktree"]) for each in site.link.call("list_fleet")["agents"] if each["worktree"]
-    )
-    parts = [partial(merge, site, worktree), partial(reindex, site), partial(burst, site)]
-    load = [get_context("fork").Process(target=part) for part in parts]
-    for process in load:
-        process.start()
-    while any(alive := [process.is_alive() for process in load]):
-        tail.append(key())
-        busy += tail[-1:] if all(alive) else []
-    require(all(process.exitcode == 0 for process in load), "a part of the load failed")
-    screen.pty.close()
-    return {
-        "echo, quiet": quiet,
-        "echo, loaded": median(busy),
-        "loaded / quiet": median(busy) / quiet,
-        "echo until the load ends, worst": max(tail),
-    }
 
 
 def footprint(site: Site) -> Figures:

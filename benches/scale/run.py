@@ -4,11 +4,11 @@ import sys
 from time import monotonic as now
 
 from ..report import number, table
-from . import costs
+from . import costs, load
 from .history import fill
 from .site import scratch_site
 
-COSTS = (costs.context, costs.hook, costs.mail, costs.drawing, costs.search, costs.footprint, costs.echo)
+COSTS = (costs.context, costs.hook, costs.mail, costs.drawing, costs.search, costs.footprint, load.echo)
 
 
 def measure(binary: str, size: int) -> costs.Figures:

@@ -104,9 +104,8 @@ impl Gate {
         if gate.format > FORMAT {
             return Err(journal::too_new(&path.display().to_string(), gate.format));
         }
-        if gate.territory.refresh() {
-            gate.judge.map = gate.territory.map().clone();
-        }
+        gate.territory.refresh();
+        gate.judge.map = gate.territory.map().clone();
         if stamp(&gate.site.home.join("fleet.yaml")) != gate.settings {
             let settings = Settings::load(&gate.site);
             gate.mode = settings.check().map_or(gate.mode, |()| settings.config().gate);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -11,14 +11,15 @@ use git2::{IndexAddOption, Repository, RepositoryInitOptions, Signature};
 
 use super::site::Site;
 use crate::domain::{Refusal, secrets};
-use crate::os::process;
+use crate::os::threads;
 
-/// Changes that come within this time of the first share its commit.
-const BATCH: Duration = Duration::from_millis(500);
+/// A commit waits until nothing has changed for this long, or changes have gone on for `BUSY`.
+const LULL: Duration = Duration::from_millis(500);
+const BUSY: Duration = Duration::from_secs(5);
 
 /// A commit looks at every file, so a large home rests this many times as long as the last one took.
 const REST: u32 = 10;
-const LONGEST_BATCH: Duration = Duration::from_secs(30);
+const LONGEST_REST: Duration = Duration::from_secs(30);
 
 /// libgit2 gives up on a file that grows or goes as it is read, which one may do at any time.
 const RETRIES: usize = 3;
@@ -196,20 +197,15 @@ impl Committer {
     pub fn start(site: Site, report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
         let (nudges, nudged) = mpsc::channel();
         let thread = thread::spawn(move || {
-            process::step_back();
-            let mut pause = BATCH;
+            threads::step_back();
+            let mut rest = LULL;
             while nudged.recv().is_ok() {
-                let due = Instant::now() + pause;
-                while let Some(left) = due.checked_duration_since(Instant::now()) {
-                    if nudged.recv_timeout(left) == Err(RecvTimeoutError::Disconnected) {
-                        break;
-                    }
-                }
+                threads::until_lull(&nudged, rest, rest.max(BUSY)).for_each(drop);
                 let began = Instant::now();
                 if site.home.join(".git").exists() {
                     report(commit(&site).and_then(|held_back| held_back.map_or(Ok(()), Err)));
                 }
-                pause = (began.elapsed() * REST).clamp(BATCH, LONGEST_BATCH);
+                rest = (began.elapsed() * REST).clamp(LULL, LONGEST_REST);
             }
         });
         Self { nudges, thread }

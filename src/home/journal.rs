@@ -10,7 +10,7 @@ use super::letter::Letters;
 use super::store::{Batch, Change};
 use crate::domain::config::FORMAT;
 use crate::domain::{Fact, Ledger, Refusal};
-use crate::os::{files, process};
+use crate::os::{files, process, threads};
 
 #[derive(Serialize, Deserialize)]
 struct Line<F> {
@@ -25,6 +25,14 @@ struct Line<F> {
 struct Versioned {
     v: u32,
 }
+
+#[derive(Deserialize)]
+struct Dated {
+    at: Timestamp,
+}
+
+/// How many lines one thread reads at a time. A fact takes far more room than its line.
+const STINT: usize = 512;
 
 /// This machine's journal.
 pub fn path(home: &Path) -> PathBuf {
@@ -43,26 +51,105 @@ pub fn too_new(place: &str, format: u32) -> Refusal {
     )
 }
 
+/// A line that has yet to be read.
+struct Raw<'a> {
+    path: &'a Path,
+    number: usize,
+    bytes: &'a [u8],
+}
+
+/// What a line turns out to be.
+enum Read {
+    Fact(Box<Fact>),
+    /// A crash tore it, so it was never acknowledged.
+    Torn,
+    /// A message whose file is gone.
+    Hollow,
+    Garbled(Refusal),
+}
+
+impl Raw<'_> {
+    fn place(&self) -> String {
+        format!("{} line {}", self.path.display(), self.number)
+    }
+
+    fn read(&self, letters: &Letters) -> Read {
+        match serde_json::from_slice::<Line<Fact>>(self.bytes).map(|line| Box::new(line.fact)) {
+            Ok(mut fact) => {
+                let is_whole =
+                    if let Fact::Sent(message) = &mut *fact { letters.fill(message) } else { true };
+                if is_whole { Read::Fact(fact) } else { Read::Hollow }
+            }
+            Err(error) if error.is_eof() => Read::Torn,
+            Err(error) => Read::Garbled(Refusal::new(
+                format!("{} was skipped: {error}", self.place()),
+                "mend or delete the line, and run `fleet restart`",
+            )),
+        }
+    }
+}
+
+/// Every journal of a home, by its path.
+struct Journals(Vec<(PathBuf, Vec<u8>)>);
+
+impl Journals {
+    /// Refuses journals that hold a line of a later format.
+    fn open(home: &Path) -> Result<Self, Refusal> {
+        let mut paths = files::children(&home.join("state"));
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
+        let read = |path: PathBuf| match fs::read(&path) {
+            Ok(bytes) => Ok((path, bytes)),
+            Err(error) => Err(files::refusal("read", &path, &error)),
+        };
+        let journals = Self(paths.into_iter().map(read).collect::<Result<_, _>>()?);
+        let current = format!("{{\"v\":{FORMAT},");
+        for line in journals.lines().flatten().filter(|line| !line.bytes.starts_with(current.as_bytes())) {
+            match serde_json::from_slice(line.bytes) {
+                Ok(Versioned { v }) if v > FORMAT => return Err(too_new(&line.place(), v)),
+                _ => {}
+            }
+        }
+        Ok(journals)
+    }
+
+    /// The lines of each.
+    fn lines(&self) -> impl Iterator<Item = impl Iterator<Item = Raw<'_>>> {
+        self.0.iter().map(|(path, bytes)| {
+            (1..).zip(bytes.split(|&byte| byte == b'\n')).map(|(number, bytes)| Raw { path, number, bytes })
+        })
+    }
+
+    /// Files are merged by time, but within one the order of lines stands, whatever the clock did.
+    fn merged(&self) -> Vec<Raw<'_>> {
+        if self.0.len() == 1 {
+            return self.lines().flatten().collect();
+        }
+        let mut dated = Vec::new();
+        for lines in self.lines() {
+            let mut latest = Timestamp::MIN;
+            for line in lines {
+                latest = serde_json::from_slice(line.bytes).map_or(latest, |Dated { at }| latest.max(at));
+                dated.push((latest, line));
+            }
+        }
+        dated.sort_by_key(|(at, _)| *at);
+        dated.into_iter().map(|(_, line)| line).collect()
+    }
+}
+
+/// Refuses journals that this version could not replay.
+pub fn check_format(home: &Path) -> Result<(), Refusal> {
+    Journals::open(home).map(drop)
+}
+
 /// Replays every journal, and then the batches that have yet to reach one.
 ///
 /// Also returns what had to be skipped, other than lines that a crash tore.
 pub fn load(home: &Path, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refusal>), Refusal> {
-    let mut paths: Vec<_> =
-        fs::read_dir(home.join("state")).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
-    paths.sort();
-    let (mut facts, mut faults) = (Vec::new(), Vec::new());
-    for path in paths {
-        read(&path, &mut facts, &mut faults)?;
-    }
-    facts.sort_by_key(|(at, _)| *at);
-
-    let lines = unwritten.iter().flat_map(|batch| &batch.lines);
-    facts.extend(
-        lines
-            .filter_map(|line| serde_json::from_str::<Line<Fact>>(line).ok())
-            .map(|line| (line.at, line.fact)),
-    );
+    let (journals, own) = (Journals::open(home)?, path(home));
+    let mut lines = journals.merged();
+    let late = unwritten.iter().flat_map(|batch| &batch.lines);
+    lines.extend(late.map(|line| Raw { path: &own, number: 0, bytes: line.as_bytes() }));
 
     let mut letters = Letters::list(home);
     for change in unwritten.iter().flat_map(|batch| &batch.changes) {
@@ -70,16 +157,19 @@ pub fn load(home: &Path, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refusal>), 
             letters.add_unwritten(path, text);
         }
     }
-    let (mut ledger, mut missing) = (Ledger::default(), 0);
-    for (_, mut fact) in facts {
-        if let Fact::Sent(message) = &mut fact
-            && !letters.fill(message)
-        {
-            missing += 1;
-            continue;
+    let (mut ledger, mut faults, mut missing) = (Ledger::default(), Vec::new(), 0);
+    let stints: Vec<_> = lines.chunks(STINT).collect();
+    let read = |stint: &&[Raw]| stint.iter().map(|line| line.read(&letters)).collect::<Vec<_>>();
+    threads::in_order(&stints, read, |stint| {
+        for line in stint {
+            match line {
+                Read::Fact(fact) => ledger.apply(*fact),
+                Read::Torn => {}
+                Read::Hollow => missing += 1,
+                Read::Garbled(fault) => faults.push(fault),
+            }
         }
-        ledger.apply(fact);
-    }
+    });
     if missing > 0 {
         faults.push(Refusal::new(
             format!("the files of {missing} message(s) are gone from {}", home.join("channel").display()),
@@ -87,29 +177,4 @@ pub fn load(home: &Path, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refusal>), 
         ));
     }
     Ok((ledger, faults))
-}
-
-fn read(path: &Path, facts: &mut Vec<(Timestamp, Fact)>, faults: &mut Vec<Refusal>) -> Result<(), Refusal> {
-    let bytes = fs::read(path).map_err(|error| files::refusal("read", path, &error))?;
-    // Files are merged by time, but within one the order of lines stands, whatever the clock did.
-    let mut latest = Timestamp::MIN;
-    for (number, line) in (1..).zip(bytes.split(|&byte| byte == b'\n')) {
-        let place = || format!("{} line {number}", path.display());
-        match (serde_json::from_slice::<Line<Fact>>(line), || serde_json::from_slice::<Versioned>(line)) {
-            (Ok(line), _) if line.v <= FORMAT => {
-                latest = latest.max(line.at);
-                facts.push((latest, line.fact));
-            }
-            (Ok(line), _) => return Err(too_new(&place(), line.v)),
-            (Err(error), _) if error.is_eof() => {}
-            (Err(error), version) => match version() {
-                Ok(Versioned { v }) if v > FORMAT => return Err(too_new(&place(), v)),
-                _ => faults.push(Refusal::new(
-                    format!("{} was skipped: {error}", place()),
-                    "mend or delete the line, and run `fleet restart`",
-                )),
-            },
-        }
-    }
-    Ok(())
 }

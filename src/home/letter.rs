@@ -77,7 +77,7 @@ impl Letters {
     pub fn fill(&self, message: &mut Message) -> bool {
         let on_disk = || fs::read(self.files.get(&message.id)?).ok();
         let Some(bytes) = self.unwritten.get(&message.id).cloned().or_else(on_disk) else { return false };
-        let text = String::from_utf8_lossy(&bytes);
+        let text = str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Into::into);
         // A file that was edited out of shape is shown whole.
         let content = text.split_once("\n# ").and_then(|(_, content)| content.split_once('\n'));
         let (subject, body) = content.unwrap_or(("(no subject)", &text));

@@ -8,5 +8,6 @@ pub mod process;
 pub mod pty;
 pub mod shell;
 pub mod stream;
+pub mod threads;
 pub mod tripwire;
 pub mod tty;

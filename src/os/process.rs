@@ -167,10 +167,3 @@ pub fn descendants(root: u32) -> BTreeSet<u32> {
     }
     found
 }
-
-/// Lets the loop, and so every key, go before the calling thread. Only Linux gives a thread a priority of its own.
-pub fn step_back() {
-    if cfg!(target_os = "linux") {
-        let _ = process::setpriority_process(None, 10);
-    }
-}

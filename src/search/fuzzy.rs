@@ -6,6 +6,8 @@ use std::cmp::Reverse;
 use nucleo::pattern::{Atom, AtomKind, CaseMatching, Normalization};
 use nucleo::{Config, Matcher, Utf32Str};
 
+use super::sketch::Sketch;
+
 /// The most characters of a query that count; a paste may land in a picker.
 const MAX_QUERY: usize = 200;
 
@@ -17,6 +19,8 @@ thread_local! {
 /// One word of a query. A candidate must match them all, in any order.
 pub struct Term {
     atom: Atom,
+    /// In lower case; empty unless it is all ASCII.
+    ascii: Vec<u8>,
     letters: u64,
 }
 
@@ -24,17 +28,24 @@ impl Term {
     pub fn all(query: &str) -> Vec<Self> {
         let term = |word: &str| Self {
             atom: Atom::new(word, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy, false),
-            letters: letters(word),
+            ascii: if word.is_ascii() { word.to_ascii_lowercase().into() } else { Vec::new() },
+            letters: Sketch::of_ascii(word).letters,
         };
         query.chars().take(MAX_QUERY).collect::<String>().split_whitespace().map(term).collect()
     }
 
-    /// The score in `text`, which holds no letter outside `letters`.
-    pub fn score(&self, text: Utf32Str<'_>, letters: u64, matcher: &mut Matcher) -> Option<u32> {
-        if self.letters & !letters != 0 {
-            return None;
-        }
-        self.atom.score(text, matcher).map(u32::from)
+    /// The score in `text`, whose sketch is `sketch`.
+    pub fn score(&self, text: Utf32Str<'_>, sketch: &Sketch, matcher: &mut Matcher) -> Option<u32> {
+        self.fits(sketch).then(|| self.atom.score(text, matcher).map(u32::from)).flatten()
+    }
+
+    fn fits(&self, sketch: &Sketch) -> bool {
+        self.letters & !sketch.letters == 0
+    }
+
+    /// A score that no text with this sketch exceeds; none if no such text matches.
+    pub fn hope(&self, sketch: &Sketch) -> Option<u32> {
+        self.fits(sketch).then(|| sketch.best_score(&self.ascii))
     }
 
     /// The best score that any text gets.
@@ -51,11 +62,6 @@ impl Term {
         let score = self.atom.indices(text, matcher, &mut indices)?;
         Some((indices, score.into()))
     }
-}
-
-/// A bit for each ASCII character in `text`, which rules most candidates out without reading them.
-pub fn letters(text: &str) -> u64 {
-    text.bytes().filter(u8::is_ascii).fold(0, |set, byte| set | 1 << (byte.to_ascii_lowercase() % 64))
 }
 
 /// The place in `items` of each that matches `query`, best first, and which of its characters match.

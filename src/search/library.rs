@@ -14,11 +14,12 @@ use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Watche
 use super::document::is_document;
 use super::scanner::Scanner;
 use super::{Index, Root};
+use crate::os::threads;
 
-/// How long changes are gathered after the first: a save is several, and a checkout thousands.
+/// Changes are gathered until none has come for this long: a save is several, and a checkout thousands.
 const GATHER: Duration = Duration::from_millis(50);
 
-/// A large index is slow to remake, so changes are gathered for as long as that last took, up to this.
+/// A large index is slow to remake, so the lull must be as long as that last took. Gathering ends after this.
 const LONGEST_GATHER: Duration = Duration::from_secs(1);
 
 /// The documents of some folders, kept fresh until this is dropped.
@@ -52,7 +53,7 @@ impl Library {
         let (wake, changes) = mpsc::channel();
         let (keeper, sender) = (Keeper(shelf.clone()), wake.clone());
         let work = move || {
-            crate::os::process::step_back();
+            threads::step_back();
             keeper.run(Scanner::new(roots, watcher(sender)), &changes, changed);
         };
         // With no thread to be had, the keeper is dropped, and the index stays empty and not ready.
@@ -126,16 +127,14 @@ impl Drop for Keeper {
 }
 
 /// Sleeps until something changes, and returns the paths that then did.
-fn gather(changes: &Receiver<Change>, scanner: &Scanner, span: Duration) -> HashSet<PathBuf> {
+fn gather(changes: &Receiver<Change>, scanner: &Scanner, lull: Duration) -> HashSet<PathBuf> {
     let mut stale = HashSet::new();
-    let mut next = changes.recv().ok();
-    let until = Instant::now() + span;
-    while let Some(change) = next {
+    let first = changes.recv().ok();
+    for change in first.into_iter().chain(threads::until_lull(changes, lull, LONGEST_GATHER)) {
         match change {
             Change::Paths(paths) => stale.extend(paths),
             Change::Unknown => stale.extend(scanner.everything()),
         }
-        next = until.checked_duration_since(Instant::now()).and_then(|left| changes.recv_timeout(left).ok());
     }
     stale
 }

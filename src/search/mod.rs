@@ -10,6 +10,7 @@ mod fuzzy;
 mod index;
 mod library;
 mod scanner;
+mod sketch;
 #[cfg(test)]
 mod tests;
 mod words;

@@ -38,7 +38,7 @@ const FIRST_SIZE: Size = Size { cols: 120, rows: 40 };
 pub fn check(site: &Site) -> Result<(), Refusal> {
     settings::check_format(site)?;
     session::check_format(&site.state)?;
-    journal::load(&site.home, &[]).map(drop)
+    journal::check_format(&site.home)
 }
 
 pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
@@ -106,6 +106,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         changed: Default::default(),
         tend_due: None,
         unsettled: true,
+        burst_began: None,
         output_first: false,
         ending: None,
         cx,

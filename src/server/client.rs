@@ -269,7 +269,6 @@ impl Client {
             if is_all {
                 self.outline = self.ui.outline();
                 self.damage.retain(|pane, _| !is_whole(pane));
-                self.frame.reset(self.size);
                 self.ui.draw(&world, &mut self.frame);
                 self.tick = self.ui.next_tick(&world);
             } else {

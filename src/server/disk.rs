@@ -64,12 +64,14 @@ impl Disk {
         self.session_due
     }
 
-    /// Saves everything, and waits until it is written.
-    pub fn finish(mut self, cx: &Context, clients: &Clients) {
+    /// Saves everything, and waits until it is written. The home's last commit is left to the next server, if one follows.
+    pub fn finish(mut self, cx: &Context, clients: &Clients, is_last: bool) {
         self.saver.save_session(cx, clients.memory());
         cx.panes.iter().for_each(|pane| self.saver.save_screen(pane));
         self.store.finish();
-        self.committer.nudge();
+        if is_last {
+            self.committer.nudge();
+        }
         self.committer.finish();
         self.saver.finish();
     }

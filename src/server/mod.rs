@@ -1,4 +1,4 @@
-//! The server: one event loop that owns all state. It never blocks and never polls.
+//! The server: one event loop that owns all state. It never blocks, and sleeps while nothing happens.
 //!
 //! This file is the loop; `routing` says where each thing that wakes it goes.
 
@@ -12,11 +12,15 @@ mod disk;
 mod event;
 mod keeper_link;
 mod ptys;
+mod reload;
 mod requests;
 mod revive;
+mod rounds;
 mod routing;
 mod scene;
+mod seats;
 mod session;
+mod settle;
 mod socket;
 mod ssh_agent;
 mod terminals;
@@ -91,6 +95,8 @@ struct Server {
     tend_due: Option<Timestamp>,
     /// Something other than a pane's rows has changed.
     unsettled: bool,
+    /// When the first of the calls came that have yet to be settled.
+    burst_began: Option<Instant>,
     /// The last turn went to a key or an event.
     output_first: bool,
     ending: Option<Ending>,
@@ -182,7 +188,11 @@ impl Server {
 
         crate::verbs::nodes::forward(&mut self.cx);
 
-        let mut instants = vec![self.terminals.chores.deadline(), self.clients.reunion_ends()];
+        let mut instants = vec![
+            self.terminals.chores.deadline(),
+            self.terminals.ptys.next_round(),
+            self.clients.reunion_ends(),
+        ];
         let mut times = vec![self.tend_due, self.calls.deadline()];
         for client in self.clients.iter_mut() {
             instants.push(client.paint(&self.scene, &self.cx, now));
@@ -206,7 +216,7 @@ impl Server {
     async fn end(self) {
         self.connections.flush().await;
         drop(self.listener);
-        self.disk.finish(&self.cx, &self.clients);
+        self.disk.finish(&self.cx, &self.clients, matches!(self.ending, Some(Ending::Stop)));
         match self.ending {
             Some(Ending::Restart(Some(binary))) => {
                 self.terminals.keeper.send(&ToKeeper::Restart { binary }, None)

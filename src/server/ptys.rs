@@ -6,11 +6,13 @@ use std::ops::Bound;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::task::{Context, Poll};
+use std::time::Instant;
 
+use super::rounds::Rounds;
 use crate::domain::desk::PaneId;
 use crate::os::pty;
 use crate::os::stream::Stream;
-use crate::panes::Panes;
+use crate::panes::{Pane, Panes};
 use crate::term::Size;
 use crate::wire::keeper::Held;
 
@@ -30,6 +32,7 @@ pub struct Ptys {
     turn: Option<PaneId>,
     /// The last read was of a focused pane, so another goes first now.
     favoured: bool,
+    rounds: Rounds,
 }
 
 impl Ptys {
@@ -99,7 +102,10 @@ impl Ptys {
         let rotation =
             self.ptys.range((Bound::Excluded(last), Bound::Unbounded)).chain(self.ptys.range(..=last));
         let found = rotation.into_iter().find_map(read);
-        self.turn = found.map(|(pane, _)| pane).or(self.turn);
+        if let Some((pane, count)) = found {
+            self.turn = Some(pane);
+            self.rounds.count(pane, count);
+        }
         found.map_or(Poll::Pending, Poll::Ready)
     }
 
@@ -107,10 +113,49 @@ impl Ptys {
         self.ptys.get(&pane).map_or(0, |pty| pty.stream.read_now(buffer))
     }
 
+    /// The panes whose round has come. The `focused` ones are never among them.
+    pub fn round(&mut self, now: Instant, focused: impl Iterator<Item = PaneId>) -> Vec<PaneId> {
+        focused.for_each(|pane| self.rouse(pane));
+        if self.rounds.review(now) {
+            self.ptys.iter_mut().for_each(|(pane, pty)| pty.stream.mute(self.rounds.has(*pane)));
+        }
+        self.rounds.due(now)
+    }
+
+    pub fn next_round(&self) -> Option<Instant> {
+        self.rounds.deadline()
+    }
+
+    /// Reads a pane in its round. One that has much to say leaves the rounds.
+    pub fn read_in_round(&mut self, pane: PaneId, buffer: &mut [u8]) -> usize {
+        let count = self.read_now(pane, buffer);
+        match count {
+            0 => {}
+            // A PTY's own buffer is a byte short of ours.
+            _ if count + 1 >= buffer.len() => self.rouse(pane),
+            _ => self.rounds.count(pane, count),
+        }
+        count
+    }
+
+    /// Has a pane's output heard at once.
+    fn rouse(&mut self, pane: PaneId) {
+        self.rounds.excuse(pane);
+        self.ptys.get_mut(&pane).into_iter().for_each(|pty| pty.stream.mute(false));
+    }
+
+    /// Passes keys on before anything else is done, so that the program's answer is under way meanwhile.
+    pub fn write_now(&self, pane: &mut Pane) {
+        if let Some(pty) = self.ptys.get(&pane.id).filter(|_| !pane.input().is_empty()) {
+            pane.consume_input(pty.stream.write_now(pane.input()));
+        }
+    }
+
     /// Writes what waits in each pane's queue, as far as there is room.
-    pub fn poll_write(&self, task: &mut Context, panes: &mut Panes) {
+    pub fn poll_write(&mut self, task: &mut Context, panes: &mut Panes) {
         for pane in panes.iter_mut().filter(|pane| !pane.input().is_empty()) {
-            let Some(pty) = self.ptys.get(&pane.id) else { continue };
+            self.rouse(pane.id);
+            let Some(pty) = self.ptys.get_mut(&pane.id) else { continue };
             while !pane.input().is_empty()
                 && let Poll::Ready(written) = pty.stream.poll_write(task, pane.input())
             {

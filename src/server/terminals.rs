@@ -186,6 +186,23 @@ impl Terminals {
         }
     }
 
+    /// Reads the panes whose round has come, and says whether more than their rows has changed.
+    pub fn go_round(
+        &mut self,
+        now: Instant,
+        cx: &mut Context,
+        clients: &mut Clients,
+        scene: &mut Scene,
+    ) -> bool {
+        let mut changed = false;
+        for pane in self.ptys.round(now, clients.iter().filter_map(|client| client.ui.focused())) {
+            let mut buffer = [0; CHUNK];
+            let count = self.ptys.read_in_round(pane, &mut buffer);
+            changed |= count > 0 && self.output(pane, &buffer[..count], cx, clients, scene);
+        }
+        changed
+    }
+
     /// Does the chores that are due, and says whether anything but a pane's rows may have changed.
     pub fn do_chores(
         &mut self,

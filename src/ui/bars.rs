@@ -37,13 +37,18 @@ pub fn pane_tabs(look: Look, window: &Window, focused: Option<PaneId>) -> Vec<Ta
 /// Draws as many tabs as fit, the current one always, with arrows toward those left out.
 pub fn strip(canvas: &mut Canvas, mut area: Rect, tabs: &[Tab]) {
     let current = tabs.iter().position(|tab| tab.is_current).unwrap_or(0);
-    let fit = |tabs: &[Tab], room: u16| {
-        tabs.iter().map(|tab| u32::from(line_width(&tab.line))).sum::<u32>() <= room.into()
+    // How many of `tabs`, taken in turn, fit in `room`; and what is then left.
+    let fit = |tabs: &mut dyn Iterator<Item = &Tab>, room: u16| {
+        let rests = tabs
+            .scan(room, |room, tab| room.checked_sub(line_width(&tab.line)).inspect(|rest| *room = *rest));
+        rests.fold((0, room), |(count, _), rest| (count + 1, rest))
     };
-    let room = if fit(tabs, area.width) { area.width } else { area.width.saturating_sub(2) };
-    let first = (0..current).find(|first| fit(&tabs[*first..=current], room)).unwrap_or(current);
-    let end =
-        (current + 1..=tabs.len()).rev().find(|end| fit(&tabs[first..*end], room)).unwrap_or(current + 1);
+    let has_arrows = fit(&mut tabs.iter(), area.width).0 < tabs.len();
+    let room = area.width.saturating_sub(2 * u16::from(has_arrows));
+    let (first, end) = match fit(&mut tabs.iter().take(current + 1).rev(), room) {
+        (0, _) => (current, current + 1),
+        (count, rest) => (current + 1 - count, current + 1 + fit(&mut tabs[current + 1..].iter(), rest).0),
+    };
     let arrow = |canvas: &mut Canvas, area: &mut Rect, mark: &str, tab: Option<&Tab>| {
         if let Some(tab) = tab {
             let taken = canvas.push(area, canvas.look.key(mark));

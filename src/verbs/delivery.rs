@@ -21,8 +21,22 @@ const PATIENCE: Span = Span::seconds(60);
 
 /// The mail that `party` may be given now, the oldest first.
 pub fn deliverable<'a>(cx: &'a Context, party: &Party) -> impl Iterator<Item = &'a Message> + use<'a> {
-    let recipient = party.clone();
-    cx.records.bus().queued(party).filter(move |message| !cx.records.rallies().holds(message, &recipient))
+    deliverable_among(cx, party, |_| true)
+}
+
+fn deliverable_among<'a, F: Fn(Priority) -> bool>(
+    cx: &'a Context,
+    party: &Party,
+    wanted: F,
+) -> impl DoubleEndedIterator<Item = &'a Message> + use<'a, F> {
+    let (queued, recipient) = (cx.records.bus().queued_among(party, wanted), party.clone());
+    queued.filter(move |message| !cx.records.rallies().holds(message, &recipient))
+}
+
+/// What of that is delivered in one mode.
+fn in_mode<'a>(cx: &'a Context, party: &Party, mode: Mode) -> impl Iterator<Item = &'a Message> + use<'a> {
+    let ladder = cx.settings.config().delivery;
+    deliverable_among(cx, party, move |priority| ladder.mode(priority) == mode)
 }
 
 fn mode(cx: &Context, message: &Message) -> Mode {
@@ -30,8 +44,9 @@ fn mode(cx: &Context, message: &Message) -> Mode {
 }
 
 /// What of that is pushed at it, and does not wait to be fetched.
-pub fn pushed<'a>(cx: &'a Context, party: &Party) -> impl Iterator<Item = &'a Message> + use<'a> {
-    deliverable(cx, party).filter(|message| mode(cx, message) <= Mode::NextPrompt)
+pub fn pushed<'a>(cx: &'a Context, party: &Party) -> impl DoubleEndedIterator<Item = &'a Message> + use<'a> {
+    let ladder = cx.settings.config().delivery;
+    deliverable_among(cx, party, move |priority| ladder.mode(priority) <= Mode::NextPrompt)
 }
 
 /// The sleepers for whom mail is queued that may be worth a wake. The others cost nothing.
@@ -65,7 +80,7 @@ pub fn repeat(cx: &Context, party: &Party, carried: &[MessageId], limit: usize) 
 
 /// The line that tells an agent, as a turn starts, of the mail that waits to be fetched.
 pub fn poll_notice(cx: &Context, party: &Party) -> Option<String> {
-    let count = deliverable(cx, party).filter(|message| mode(cx, message) == Mode::Poll).count();
+    let count = in_mode(cx, party, Mode::Poll).count();
     (count > 0).then(|| {
         format!("[fleet] {count} low-priority message(s) waiting: call check_inbox when it suits.\n")
     })
@@ -100,7 +115,8 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
 }
 
 fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
-    let waiting = pushed(cx, &Party::Agent(prefix.clone())).map(|message| mode(cx, message)).min();
+    let has_mail = |mode: &Mode| in_mode(cx, &Party::Agent(prefix.clone()), *mode).next().is_some();
+    let waiting = [Mode::Interrupt, Mode::NextPrompt].into_iter().find(has_mail);
     let waiting = waiting.filter(|_| holds::on(cx, prefix).is_none());
     let pane = cx.panes.of_agent_mut(prefix)?;
     let (last_key, modes) = (pane.last_key(), pane.terminal.modes());
@@ -160,7 +176,7 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
     };
     let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
     let due = PATIENCE.after(oldest.max(occupant.condition.since).max(holds::lifted(cx, &agent.prefix)));
-    let interrupts = || pushed(cx, &party).any(|message| mode(cx, message) == Mode::Interrupt);
+    let interrupts = || in_mode(cx, &party, Mode::Interrupt).next().is_some();
     Some(match occupant.condition.activity() {
         _ if harness.doorbell() == Doorbell::None => {
             (due, "it cannot be woken, and has not run `fleet mail inbox`")
@@ -182,11 +198,10 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     recipients(cx).filter_map(|agent| {
         let (since, why) = stuck(cx, agent).filter(|(due, _)| *due <= cx.now)?;
-        let waiting: Vec<_> = pushed(cx, &agent.party()).collect();
-        let subjects =
-            waiting.iter().take(10).map(|message| format!("{}: {}\n", message.from, message.subject));
+        let waiting = || pushed(cx, &agent.party());
+        let subjects = waiting().take(10).map(|message| format!("{}: {}\n", message.from, message.subject));
         Some(Need {
-            id: format!("stuck:{}", waiting.last()?.id),
+            id: format!("stuck:{}", waiting().next_back()?.id),
             since,
             agent: Some(agent.prefix.clone()),
             title: format!("Mail for {} waits: {why}", agent.prefix),

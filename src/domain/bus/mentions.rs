@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{Message, ThreadId};
 use crate::domain::Party;
@@ -11,11 +14,14 @@ const LENGTHS: RangeInclusive<usize> = 7..=64;
 
 /// Each word of `text` that could be a commit's id, with its offset. A colour or a part of a UUID is none.
 pub fn commit_ids(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '#'));
-    let is_id = |word: &&str| {
-        LENGTHS.contains(&word.len()) && word.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f'))
+    static HEX: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("[0-9a-f]{7,}").ok());
+    let joins = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '#');
+    let is_id = move |found: &regex::Match| {
+        LENGTHS.contains(&found.len())
+            && !text[..found.start()].ends_with(joins)
+            && !text[found.end()..].starts_with(joins)
     };
-    words.filter(is_id).map(move |word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+    HEX.iter().flat_map(|hex| hex.find_iter(text)).filter(is_id).map(|found| (found.start(), found.as_str()))
 }
 
 /// Each id as it was written and its thread, by the id's first characters.

@@ -2,26 +2,19 @@
 
 pub mod mentions;
 mod message;
+mod queue;
 pub mod rallies;
 mod thread;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use message::{MailState, Message, MessageId, Priority, ThreadId};
+use queue::{Place, Queue};
 pub use thread::{Post, Standing, Thread};
 
 use super::memory::wakes_a_sleeper;
 use super::renaming::Renaming;
 use super::{Party, Refusal};
-
-/// Where a message is kept, and when it came.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
-    /// Counts messages from the first, so that order never depends on a clock.
-    serial: usize,
-    thread: usize,
-    post: usize,
-}
 
 /// All mail. Nothing here takes longer as the archive grows.
 #[derive(Debug, Default)]
@@ -29,7 +22,7 @@ pub struct Bus {
     threads: Vec<Thread>,
     places: HashMap<MessageId, Place>,
     thread_places: HashMap<ThreadId, usize>,
-    queues: HashMap<Party, BTreeSet<Place>>,
+    queues: HashMap<Party, Queue>,
     /// For each priority, those for whom mail is queued that could wake a sleeper.
     called: [BTreeSet<Party>; Priority::ALL.len()],
     /// The open threads that each party has been given the start of, and has not answered.
@@ -73,7 +66,17 @@ impl Bus {
 
     /// What `party` has yet to be given, the oldest first.
     pub fn queued(&self, party: &Party) -> impl Iterator<Item = &Message> + use<'_> {
-        self.queues.get(party).into_iter().flatten().map(|place| &self.at(*place).message)
+        self.queued_among(party, |_| true)
+    }
+
+    /// The same, of the `wanted` priorities.
+    pub fn queued_among<F: Fn(Priority) -> bool>(
+        &self,
+        party: &Party,
+        wanted: F,
+    ) -> impl DoubleEndedIterator<Item = &Message> + use<'_, F> {
+        let places = self.queues.get(party).map(|queue| queue.among(wanted)).unwrap_or_default();
+        places.map(|place| &self.at(*place).message)
     }
 
     /// Those for whom mail of this priority is queued that could wake a sleeper.
@@ -84,8 +87,9 @@ impl Bus {
     /// Takes `party` out of `called`, wherever the last mail that put it there has left its queue.
     fn release(&mut self, party: &Party) {
         for priority in Priority::ALL {
-            let calls = |message: &Message| message.priority == priority && wakes_a_sleeper(message);
-            if self.called[priority as usize].contains(party) && !self.queued(party).any(calls) {
+            if self.called[priority as usize].contains(party)
+                && !self.queued_among(party, |other| other == priority).any(wakes_a_sleeper)
+            {
                 self.called[priority as usize].remove(party);
             }
         }
@@ -142,7 +146,7 @@ impl Bus {
         }
         self.mentions.note(&message);
         let (id, sender, recipients) = (message.id.clone(), message.from.clone(), message.recipients.clone());
-        let calls = wakes_a_sleeper(&message).then_some(message.priority);
+        let (priority, calls) = (message.priority, wakes_a_sleeper(&message));
         let known = self.thread_places.get(&message.thread).copied();
         let thread = known.unwrap_or(self.threads.len());
         if known.is_some() {
@@ -154,14 +158,13 @@ impl Bus {
         }
         let posts = self.threads[thread].posts();
         if let Some(queue) = self.queues.get_mut(&sender) {
-            queue.retain(|place| {
-                place.thread != thread || posts[place.post].state_with(&sender) == Some(MailState::Queued)
-            });
+            let taken = posts.iter().filter(|post| post.state_with(&sender) != Some(MailState::Queued));
+            taken.filter_map(|post| self.places.get(&post.message.id)).for_each(|place| queue.remove(place));
         }
-        let place = Place { serial: self.places.len(), thread, post: posts.len() - 1 };
+        let place = Place { serial: self.places.len(), thread, post: posts.len() - 1, priority };
         self.places.insert(id, place);
         self.release(&sender);
-        if let Some(priority) = calls {
+        if calls {
             self.called[priority as usize].extend(recipients.iter().cloned());
         }
         for recipient in recipients {
@@ -218,9 +221,7 @@ impl Bus {
         let (shelf, key) = self.shelf_and_key(thread);
         self.shelves[shelf].remove(&key);
     }
-}
 
-impl Bus {
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         self.forget(&Party::Agent(renaming.to.clone()));
         self.threads.iter_mut().for_each(|thread| thread.rename(renaming));

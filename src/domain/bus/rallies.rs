@@ -77,9 +77,7 @@ impl Rallies {
         self.paused.remove(pair);
         self.rallies.remove(pair);
     }
-}
 
-impl Rallies {
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         let rename = |pair: &mut Pair| {
             pair.iter_mut().for_each(|agent| renaming.prefix(agent));

@@ -57,6 +57,8 @@ impl Breach {
 /// All that the judgement depends on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Judge {
+    /// Stored with the territory, and not here a second time.
+    #[serde(skip)]
     pub map: Arc<Map>,
     pub coordinator: Prefix,
     /// The agents that have been spawned; the paths of any other owner are shared. None where there is no fleet to

@@ -3,7 +3,10 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use crate::search::catalog::Catalog;
 use crate::search::document::Document;
+use crate::search::fuzzy::{MATCHER, Term};
+use crate::search::sketch::Sketch;
 use crate::search::{Index, rank};
 
 fn index(files: &[(&str, &str)]) -> Index {
@@ -99,11 +102,24 @@ proptest! {
         files in prop::collection::vec(("[abé/]{1,6}\\.md", "(# [abB é-]{1,8}\n){0,4}"), 1..12),
         query in "[ab]{1,3}( [abé]{1,2})?",
         limit in 0..6usize,
+        parts in 1..4usize,
     ) {
-        let index = index(&files.iter().map(|(path, text)| (&**path, &**text)).collect::<Vec<_>>());
-        let mut all = index.fuzzy(&query, usize::MAX);
+        let documents: Vec<_> = files.iter().map(|(path, text)| Arc::new(Document::new(path, text))).collect();
+        let mut all = Catalog::in_parts(&documents, 1).find(&documents, &query, usize::MAX);
         all.truncate(limit);
-        prop_assert_eq!(index.fuzzy(&query, limit), all);
+        prop_assert_eq!(Catalog::in_parts(&documents, parts).find(&documents, &query, limit), all);
+    }
+
+    #[test]
+    fn no_text_scores_more_than_its_sketch_allows(
+        texts in prop::collection::vec("[aabbcAB12 /._-]{1,14}", 20),
+        word in "[aabbcB1/.-]{1,5}",
+    ) {
+        let term = Term::all(&word).remove(0);
+        for text in &texts {
+            let score = MATCHER.with_borrow_mut(|matcher| term.locate(text, matcher)).map(|found| found.1);
+            prop_assert!(score <= term.hope(&Sketch::of(text)), "{text:?} scores {score:?}");
+        }
     }
 
     #[test]

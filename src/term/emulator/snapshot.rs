@@ -19,6 +19,7 @@ use super::reports::Reports;
 use super::scanner::Scanner;
 use super::screen::Screen;
 use super::settings::Settings;
+use crate::os::{channel, files};
 use crate::term::{HostColors, Size};
 
 /// Raised when a later fleet writes what this one would misread. Added fields need only a default.
@@ -27,6 +28,9 @@ const INDEX: &str = "screen.json";
 const BLOCK_SUFFIX: &str = ".lz4";
 /// Starts the name of a file that is still being written.
 const PARTIAL_PREFIX: &str = ".partial";
+
+/// The index is written afresh once it is this long.
+const INDEX_BYTES: u64 = 128 << 10;
 
 /// All that a terminal knows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,9 +107,11 @@ impl Snapshot {
     /// Replaces the snapshot in `dir`, writing only the blocks of history that are not there yet.
     /// Saves into one folder must not overlap.
     pub fn save(&self, dir: &Path) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
+        let listing = fs::read_dir(dir).or_else(|_| {
+            DirBuilder::new().recursive(true).mode(0o700).create(dir).and_then(|()| fs::read_dir(dir))
+        });
         let present: HashSet<String> =
-            fs::read_dir(dir)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+            listing?.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
         let mut blocks = Vec::new();
         let mut wanted = HashSet::new();
         for (_, block) in &self.history.blocks {
@@ -115,8 +121,15 @@ impl Snapshot {
             }
             blocks.push((name.clone(), block.outline));
         }
-        replace(dir, INDEX, &serde_json::to_vec(&Index { version: VERSION, blocks, terminal: self })?)?;
-        for name in present.iter().filter(|name| !wanted.contains(name)) {
+        let index = channel::line(&Index { version: VERSION, blocks, terminal: self })?;
+        let unwanted: Vec<_> =
+            present.iter().filter(|name| *name != INDEX && !wanted.contains(name)).collect();
+        // Replacing a file costs ten times as much as adding to it, since ext4 then writes it out.
+        if unwanted.is_empty() && dir.join(INDEX).metadata().is_ok_and(|found| found.len() < INDEX_BYTES) {
+            return files::append_lines(&dir.join(INDEX), &index).map(drop);
+        }
+        replace(dir, INDEX, &index)?;
+        for name in unwanted {
             if name.ends_with(BLOCK_SUFFIX) || name.starts_with(PARTIAL_PREFIX) {
                 // One that cannot be removed costs only space, and is tried again at the next save.
                 let _ = fs::remove_file(dir.join(name));
@@ -131,12 +144,15 @@ impl Snapshot {
         let fault = |kind, cause: String| io::Error::new(kind, format!("{}: {cause}", path.display()));
         let damaged = |error: serde_json::Error| fault(ErrorKind::InvalidData, format!("damaged: {error}"));
         let bytes = fs::read(&path).map_err(|error| fault(error.kind(), error.to_string()))?;
-        let Version { version } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        // The last line stands, unless a crash tore it.
+        let is_whole = |line: &&[u8]| serde_json::from_slice::<Version>(line).is_ok();
+        let bytes = bytes.rsplit(|&byte| byte == b'\n').find(is_whole).unwrap_or(&bytes);
+        let Version { version } = serde_json::from_slice(bytes).map_err(damaged)?;
         if version > VERSION {
             let cause = format!("written by a newer fleet, in format {version}; upgrade to read it");
             return Err(fault(ErrorKind::InvalidData, cause));
         }
-        let Index::<Self> { blocks, mut terminal, .. } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        let Index::<Self> { blocks, mut terminal, .. } = serde_json::from_slice(bytes).map_err(damaged)?;
         let blocks = blocks.into_iter().map(|(name, outline)| (outline, read_block(dir, name, outline)));
         terminal.history.attach(blocks.collect());
         Ok(terminal)

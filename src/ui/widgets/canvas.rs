@@ -1,6 +1,6 @@
 //! The one way by which the screen's own text reaches a cell.
 
-use ratatui::buffer::Buffer;
+use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Margin, Position, Rect};
 use ratatui::style::{Color, Modifier, Style, Stylize};
 use ratatui::text::{Line, Span};
@@ -79,12 +79,13 @@ impl<'a> Canvas<'a> {
     pub fn clear(&mut self, area: Rect, background: Color) {
         let area = area.intersection(self.frame.buffer.area);
         self.hits.retain(|(covered, _)| !covered.intersects(area));
-        let style = Style::new().fg(self.look.theme.text).bg(background);
-        for spot in area.positions() {
-            self.frame.buffer[spot].reset();
-            self.frame.buffer[spot].set_style(style);
+        let mut blank = Cell::EMPTY;
+        blank.set_fg(self.look.theme.text).set_bg(background);
+        for row in (area.top()..area.bottom()).filter(|_| !area.is_empty()) {
+            let start = self.frame.buffer.index_of(area.x, row);
+            self.frame.buffer.content[start..][..area.width.into()].fill(blank.clone());
+            self.mend(area.x, row);
         }
-        (area.top()..area.bottom()).for_each(|row| self.mend(area.x, row));
     }
 
     /// Blanks a wide character that would reach into column `col` from its left.

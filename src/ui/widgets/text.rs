@@ -31,7 +31,11 @@ pub fn shown(grapheme: &str, ascii: bool) -> (&str, u16) {
 
 /// The cells that `text` takes.
 pub fn width(text: &str) -> u16 {
-    text.graphemes(true).take(usize::from(u16::MAX / 2)).map(|grapheme| shown(grapheme, false).1).sum()
+    const MOST: usize = u16::MAX as usize / 2;
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.len().min(MOST) as u16;
+    }
+    text.graphemes(true).take(MOST).map(|grapheme| shown(grapheme, false).1).sum()
 }
 
 pub fn line_width(line: &Line) -> u16 {

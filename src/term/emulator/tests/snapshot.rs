@@ -58,6 +58,22 @@ fn a_save_writes_only_new_blocks_and_removes_dropped_ones() {
 }
 
 #[test]
+fn a_torn_save_leaves_the_one_before_and_the_index_stays_small() {
+    let (dir, mut terminal) = (tempfile::tempdir().unwrap(), terminal(80, 24, ""));
+    let path = dir.path().join("screen.json");
+    for count in 0..300 {
+        terminal.feed(format!("\r{count}").as_bytes());
+        terminal.snapshot().save(dir.path()).unwrap();
+    }
+    let saved = fs::read(&path).unwrap();
+    assert!(saved.len() < 200_000);
+    fs::write(&path, &saved[..saved.len() - 100]).unwrap();
+    assert_eq!(load(dir.path()).text(), "298");
+    terminal.snapshot().save(dir.path()).unwrap();
+    assert_eq!(load(dir.path()).text(), "299");
+}
+
+#[test]
 fn a_damaged_block_loses_only_itself() {
     let dir = tempfile::tempdir().unwrap();
     let terminal = terminal(80, 24, log(0..11_000));

@@ -1,0 +1,54 @@
+//! Taking in the files that have changed.
+
+use super::Server;
+use super::event::Event;
+use super::watch::Watched;
+use crate::verbs::{self, goals, guard, issues, launch, map, proposals};
+
+impl Server {
+    pub(super) fn reload(&mut self, watched: Watched) {
+        if watched != Watched::Documents {
+            self.watch.iter_mut().for_each(|watch| watch.renew());
+        }
+        match watched {
+            Watched::Home | Watched::Documents => {
+                self.reload_settings();
+                self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
+                map::reload(&mut self.cx);
+                crate::verbs::wake::reload(&mut self.cx);
+                proposals::reload(&mut self.cx);
+                self.scene.refresh(&mut self.cx);
+                self.disk.committer.nudge();
+            }
+            Watched::Drops => self.disk.lookout.nudge(),
+            Watched::Issues => issues::rescan(&mut self.cx),
+            Watched::Goals => goals::rescan(&mut self.cx),
+            Watched::Prefs => {
+                self.scene.load_prefs(&mut self.cx);
+                self.recolor_panes();
+                self.clients.iter_mut().for_each(|client| client.repaint(self.scene.prefs.colors));
+            }
+            Watched::Socket => {
+                let mended = self.listener.mend(&self.cx.site, &self.events);
+                self.cx.report("socket", mended);
+                self.watch.iter_mut().for_each(|watch| watch.renew());
+                self.clients_changed();
+            }
+            Watched::Branch => {
+                verbs::checkouts::stir(&mut self.cx, None);
+                let project = self.cx.site.project.clone();
+                self.events.work(move || Event::Branch(crate::git::branch(&project)));
+            }
+        }
+        self.unsettled = true;
+    }
+
+    pub(super) fn reload_settings(&mut self) {
+        let changed = self.cx.settings.refresh();
+        guard::refresh(&mut self.cx, changed);
+        if changed {
+            self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
+            launch::retry_untrusted(&mut self.cx);
+        }
+    }
+}

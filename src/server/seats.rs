@@ -1,0 +1,178 @@
+//! The people at the fleet: their coming and going, their keys, and what their screens ask for.
+
+use std::os::fd::OwnedFd;
+use std::time::Instant;
+
+use super::calls::{Asker, Form};
+use super::socket::ConnectionId;
+use super::{Server, requests, ssh_agent};
+use crate::domain::{Refusal, Span};
+use crate::term::input::Input;
+use crate::term::outer;
+use crate::ui::Intent;
+use crate::verbs::Caller;
+use crate::wire::{Attach, Leave, Response};
+
+impl Server {
+    pub(super) fn attach(
+        &mut self,
+        connection: ConnectionId,
+        caller: &Caller,
+        hello: Attach,
+        fd: Option<OwnedFd>,
+    ) -> Result<(), Refusal> {
+        caller.check_operator("attach")?;
+        // A phone shows no pane, and so cannot show itself.
+        if hello.need.is_none()
+            && hello.device.as_ref().is_some_and(|device| self.terminals.ptys.has_device(device))
+        {
+            return Err(crate::wire::inside_itself());
+        }
+        let fd = fd.ok_or_else(|| {
+            Refusal::new("the terminal did not reach the server", "check the limit on open files")
+        })?;
+        let focus =
+            hello.focus.as_ref().map(|name| self.cx.panes.find(name)).transpose()?.map(|pane| pane.id);
+        let again = hello.again;
+        self.scene.refresh(&mut self.cx);
+        let client = self.clients.attach(connection, hello, fd, self.cx.now)?;
+        client.repaint(self.scene.prefs.colors);
+        focus.into_iter().for_each(|pane| client.ui.focus(pane));
+        let away = self.scene.prefs.away;
+        let left = client
+            .hello
+            .is_at_desk()
+            .then(|| self.cx.absence.end(self.cx.now, away.unwrap_or(Span::seconds(0))));
+        if let Some(left) = left.flatten().filter(|_| !again && away.is_some()) {
+            client.with_ui(&self.scene, &self.cx, |ui, world| ui.sum_up(left, world));
+        }
+        if again {
+            // The panes were told of the focus by the last server, and a restart sends them nothing.
+            client.arrange(&self.scene, &self.cx);
+        }
+        self.clients_changed();
+        Ok(())
+    }
+
+    pub(super) fn disconnected(&mut self, connection: ConnectionId) {
+        self.connections.close(connection);
+        self.followers.retain(|follower| *follower != connection);
+        self.calls.cancel(|asker| asker.connection == connection);
+        if let Some(client) = self.clients.remove(connection) {
+            client.abandon();
+            self.clients_changed();
+        }
+    }
+
+    /// Lets go of a client's terminal, and tells the client so.
+    pub(super) fn part(&mut self, connection: ConnectionId, why: Leave) {
+        self.clients.remove(connection);
+        self.connections.send(connection, &Response::Leave(why));
+        self.clients_changed();
+    }
+
+    pub(super) fn clients_changed(&mut self) {
+        self.cx.presence.clients = self.clients.iter().count();
+        let writers = self.clients.iter().rev().filter(|client| client.hello.is_at_desk());
+        if writers.clone().next().is_none() {
+            self.cx.absence.leave(self.cx.now);
+        }
+        ssh_agent::follow(
+            &self.cx.site,
+            writers.filter_map(|client| Some(client.hello.env.get("SSH_AUTH_SOCK")?.as_str())),
+        );
+        self.unsettled = true;
+    }
+
+    pub(super) fn keys(&mut self, connection: ConnectionId, inputs: Vec<Input>) {
+        for input in inputs {
+            let Some(client) = self.clients.get_mut(connection) else { return };
+            match input {
+                Input::Reply(reply) => {
+                    if client.replied(reply) {
+                        client.invalidate();
+                        if client.hello.need.is_some() {
+                            continue;
+                        }
+                        let colors = client.colors;
+                        self.clients.set_colors(colors);
+                        self.recolor_panes();
+                    }
+                    continue;
+                }
+                _ if client.is_leaving() => continue,
+                Input::Focus(watched) => client.watched = watched,
+                _ => client.expect_echo(None),
+            }
+            let intents = client.with_ui(&self.scene, &self.cx, |ui, world| ui.handle(input, world));
+            self.intend(connection, intents);
+            // The next key may depend on the layout that this one made.
+            self.arrange();
+        }
+        let focused = self.clients.get_mut(connection).and_then(|client| client.ui.focused());
+        if let Some(pane) = focused.and_then(|pane| self.cx.panes.get_mut(pane)) {
+            self.terminals.ptys.write_now(pane);
+        }
+    }
+
+    pub(super) fn recolor_panes(&mut self) {
+        let colors = self.scene.prefs.pane_colors(self.clients.colors());
+        self.cx.panes.iter_mut().for_each(|pane| pane.terminal.set_host_colors(colors));
+    }
+
+    pub(super) fn intend(&mut self, connection: ConnectionId, intents: Vec<Intent>) {
+        for intent in intents {
+            let Self { cx, clients, scene, .. } = self;
+            let Some(client) = clients.get_mut(connection) else { return };
+            match intent {
+                Intent::Detach => client.leave(Leave::Detached),
+                Intent::Switch(project) => client.leave(Leave::Switch(project)),
+                Intent::Demo => client.leave(Leave::Demo),
+                Intent::Redraw => client.repaint(scene.prefs.colors),
+                Intent::Copy(text) => {
+                    client.send(&outer::clipboard(&text));
+                    scene.clipboard = text;
+                }
+                Intent::Call { verb, args, tag } => {
+                    let asker = Asker { connection, id: String::new(), form: Form::Ui(tag) };
+                    self.calls.begin(asker, cx, |cx| requests::run(cx, &Caller::OPERATOR, verb, args));
+                    self.unsettled = true;
+                }
+                Intent::Type { .. } | Intent::Report { .. } if client.hello.read_only => {}
+                Intent::Report { pane, bytes } => {
+                    cx.panes.get_mut(pane).into_iter().for_each(|pane| pane.report(&bytes))
+                }
+                Intent::Type { pane, bytes } => {
+                    client.expect_echo(Some(pane));
+                    cx.panes.get_mut(pane).map(|pane| pane.type_in(&bytes, cx.now));
+                    if clients.typed(pane, connection) {
+                        self.terminals.fit(cx, clients);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Brings each client's layout, and so each pane's size, up to date.
+    pub(super) fn arrange(&mut self) {
+        let (scene, cx) = (&self.scene, &self.cx);
+        let arranged: Vec<_> = self
+            .clients
+            .iter_mut()
+            .filter_map(|client| Some((client.connection, client.arrange(scene, cx)?)))
+            .collect();
+        if arranged.is_empty() {
+            return;
+        }
+        arranged.into_iter().for_each(|(connection, intents)| self.intend(connection, intents));
+        self.terminals.fit(&mut self.cx, &mut self.clients);
+        let watchers = self.clients.iter().filter(|client| client.watched && client.hello.is_at_desk());
+        for pane in watchers.filter_map(|client| client.ui.focused()) {
+            let occupant = self.cx.panes.get_mut(pane).and_then(|pane| pane.occupant.as_mut());
+            occupant.into_iter().for_each(|occupant| occupant.condition.unseen = false);
+        }
+        self.disk.touch_session(Instant::now());
+        // A resize has made the frames stale again, and they must be arranged before they are drawn.
+        self.arrange();
+    }
+}

@@ -1,0 +1,96 @@
+//! What follows from a change: effects carried out, facts stored, and calls answered.
+
+use std::time::Instant;
+
+use super::calls::{self, Asker, Form};
+use super::{Ending, Server, alerts, requests};
+use crate::domain::Refusal;
+use crate::verbs::{self, Caller, Effect, attention, delivery, guard};
+use crate::wire::{Answer, Leave, Response};
+
+impl Server {
+    /// Draws the consequences of a change: for delivery, waiting calls, the disk and the operator.
+    pub(super) fn settle(&mut self) {
+        self.burst_began = None;
+        self.tend_due = verbs::tend(&mut self.cx);
+        self.scene.sessions = verbs::sessions::outsiders(&self.cx);
+        // Before any process is started, or any call answered, that the gate must know of.
+        guard::gate(&mut self.cx);
+        self.scene.follow_workspace(&mut self.cx, &self.events);
+        self.calls.check(&mut self.cx);
+        self.calls.submit(&mut self.cx, &mut self.disk.store);
+        self.clients.invalidate();
+        for effect in std::mem::take(&mut self.cx.effects) {
+            self.carry_out(effect);
+        }
+        for event in self.disk.save_events(&self.cx) {
+            self.followers
+                .iter()
+                .for_each(|follower| self.connections.send(*follower, &Response::Event(event.clone())));
+        }
+        let needs = attention::gather(&self.cx);
+        alerts::announce(&needs, &self.scene, &self.cx, &mut self.clients, &self.events);
+        self.scene.needs = needs;
+        for (asker, outcome) in self.calls.take_ready() {
+            self.answer(asker, outcome);
+        }
+        self.disk.touch_session(Instant::now());
+    }
+
+    fn carry_out(&mut self, effect: Effect) {
+        match effect {
+            Effect::Spawn { pane, program } => {
+                self.arrange();
+                self.terminals.fit(&mut self.cx, &mut self.clients);
+                if let Some(pane) = self.cx.panes.get_mut(pane) {
+                    pane.terminal.set_host_colors(self.scene.prefs.pane_colors(self.clients.colors()));
+                    self.terminals.spawn(pane, program);
+                }
+            }
+            Effect::Release { pane } => {
+                self.terminals.release(pane);
+                self.disk.saver.remove_screen(pane);
+            }
+            Effect::Show { pane, bytes } => {
+                let Self { cx, terminals, clients, scene, .. } = self;
+                verbs::nodes::forward(cx);
+                terminals.output(pane, &bytes, cx, clients, scene);
+                // The pane on the node has answered the program's queries already.
+                cx.panes.get_mut(pane).into_iter().for_each(|pane| pane.drop_input());
+            }
+            Effect::Work(work) => calls::start_work(&self.events, None, work),
+            Effect::LookForDrops => self.disk.lookout.nudge(),
+            Effect::Clients(order) => self.clients.obey(&order),
+            Effect::Restart { binary } => {
+                self.ending = self.ending.take().or(Some(Ending::Restart(Some(binary))))
+            }
+            Effect::Stop => {
+                self.clients.iter_mut().for_each(|client| client.leave(Leave::Stopped));
+                self.ending = Some(Ending::Stop);
+            }
+        }
+        self.clients.invalidate();
+    }
+
+    fn answer(&mut self, Asker { connection, id, form }: Asker, outcome: Result<Answer, Refusal>) {
+        match form {
+            Form::Plain => requests::answer(&mut self.connections, connection, id, None, outcome),
+            Form::Mcp(rpc) => requests::answer(&mut self.connections, connection, id, Some(&rpc), outcome),
+            Form::Ui(tag) => {
+                let Some(client) = self.clients.get_mut(connection) else { return };
+                if let Some(answer) = outcome
+                    .as_ref()
+                    .ok()
+                    .filter(|answer| !answer.receipt.is_empty() && !client.hello.read_only)
+                {
+                    delivery::confirm(&mut self.cx, &Caller::OPERATOR.party, &answer.receipt);
+                    self.unsettled = true;
+                }
+                let result = outcome.map(|answer| answer.result);
+                let intents =
+                    client.with_ui(&self.scene, &self.cx, |ui, world| ui.on_result(tag, result, world));
+                self.intend(connection, intents);
+            }
+        }
+    }
+}
