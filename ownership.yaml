@@ -7,7 +7,7 @@ owners:
   home-: ["src/home/**", "src/search/**", "config/home/**"]
   harness-: ["src/harness/**", "config/harnesses/**", "src/demo/**", "config/demo/**"]
   code-: ["src/gate/**", "src/checks/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]
-  release-: [".ci/**", ".github/**", "/*.toml", "/build.rs", "benches/**", "/LICENSE-*", "/.gitignore", "/ownership.yaml"]
+  release-: [".ci/**", ".github/**", "/*.toml", "/build.rs", "benches/**", "fuzz/**", "src/fuzz/**", "src/lib.rs", "scripts/**", "/LICENSE-*", "/.gitignore", "/ownership.yaml"]
 exempt: ["tests/**", "docs/**", "/README.md", "*.lock"]
 
 rules:
@@ -47,3 +47,7 @@ rules:
     except: "src/os/**"
     forbid: 'allow\(unsafe_code\)'
     why: Unsafe code stays in the OS module, each use with its reason.
+  - in: "src/**"
+    except: ["src/os/**", "src/**/tests/**"]
+    forbid: 'target_os|\blibc::|"/proc\b'
+    why: What differs between systems stays in the OS module.

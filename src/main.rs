@@ -5,6 +5,8 @@ mod cli;
 mod client;
 mod demo;
 mod domain;
+#[cfg(test)]
+mod fuzz;
 mod gate;
 mod git;
 mod harness;

@@ -56,7 +56,7 @@ class Site:
         config = {
             "harnesses": {"bench": HARNESS},
             "agents": {"default": {"harness": "bench", "sleep_after": "never"}},
-            "limits": {"agents": 200, "rounds": 0},
+            "limits": {"agents": 200, "rounds": 0, "calls": 0},
             "merge": {"test": "true"},
         }
         (self.project / ".fleet/fleet.yaml").write_text(json.dumps(config))

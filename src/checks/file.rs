@@ -1,8 +1,6 @@
 //! `file`: it is there, and holds the text.
 
-use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use super::{Outcome, search};
@@ -37,9 +35,7 @@ fn examine(path: &str, contains: Option<&str>, confined: bool, folder: &Path) ->
     }
     match contains {
         // A pipe that took the file's place meanwhile must not hold the check up.
-        Some(needle) => {
-            search(File::options().read(true).custom_flags(libc::O_NONBLOCK).open(named)?, needle)
-        }
+        Some(needle) => search(crate::os::files::open_at_once(&named)?, needle),
         None => Ok(Ok(format!("it has {} bytes", metadata.len()))),
     }
 }

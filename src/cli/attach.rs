@@ -1,6 +1,6 @@
 //! The commands that show a fleet on this terminal.
 
-use super::{Invocation, output};
+use super::{Invocation, lifecycle, output, progress};
 use crate::client::{self, Options};
 use crate::domain::Refusal;
 use crate::home::history;
@@ -22,7 +22,7 @@ pub fn default(invocation: &Invocation) -> Result<(), Refusal> {
     {
         history::restore(&site)?;
     }
-    let link = Link::start(&site)?;
+    let link = progress::during(lifecycle::STARTING, || Link::start(&site))?;
     show(invocation, site, link, Options::default())
 }
 

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Invocation, output};
+use super::{Invocation, output, progress};
 use crate::domain::Refusal;
+use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::ownership::Coverage;
 use crate::domain::usage::COST_IS_LATE;
-use crate::harness::Finding;
 use crate::home::approvals::Approvals;
 use crate::home::settings::Settings;
 use crate::home::site::{self, Site};
@@ -24,19 +24,6 @@ use crate::verbs::control::Status;
 use crate::wire::link::Link;
 use crate::{git, os};
 
-fn fine(text: impl ToString) -> Finding {
-    Finding { ok: true, text: text.to_string(), hint: None }
-}
-
-/// Worth knowing, but no fault.
-fn remark(text: impl ToString, hint: &str) -> Finding {
-    Finding { hint: Some(hint.to_owned()), ..fine(text) }
-}
-
-fn fault(refusal: Refusal) -> Finding {
-    Finding { ok: false, text: refusal.message, hint: Some(refusal.hint) }
-}
-
 pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     invocation.check_operator("fleet doctor")?;
     let site = invocation.site()?;
@@ -46,19 +33,15 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
         vec![server(invocation, &site)],
         files(&site, &settings),
         ownership(&site, &settings),
-        nodes(&site, &settings),
-        harnesses(&site, &settings),
+        progress::during("Reaching the nodes", || nodes(&site, &settings)),
+        progress::during("Asking each agent CLI", || harnesses(&site, &settings)),
     ]
     .concat();
     let faults = findings.iter().filter(|finding| !finding.ok).count();
-    let line = |finding: &Finding| match (&finding.hint, finding.ok) {
-        (None, _) => format!("ok     {}", finding.text),
-        (Some(hint), ok) => {
-            format!("{}  {}\n         {hint}", if ok { "note " } else { "FAULT" }, finding.text)
-        }
-    };
     let result = json!({"ok": faults == 0, "findings": findings});
-    output::result(invocation, &result, |_| findings.iter().map(line).collect::<Vec<_>>().join("\n"))?;
+    output::result(invocation, &result, |_| {
+        findings.iter().map(Finding::to_string).collect::<Vec<_>>().join("\n")
+    })?;
     if faults == 0 {
         Ok(())
     } else {

@@ -16,7 +16,7 @@ use crate::domain::ownership::Breach;
 use crate::gate::Gate;
 use crate::harness::{Answer, Dialect, HookEvent};
 use crate::home::site::Site;
-use crate::os::channel::LINE_LIMIT;
+use crate::os::channel::{self, LINE_LIMIT};
 use crate::wire::link::Link;
 use crate::wire::{Op, Request};
 
@@ -40,12 +40,13 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
     // Read even when it is not wanted, since the CLI takes a closed pipe for a failure.
     let mut bytes = Vec::new();
     let _ = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes);
+    let _ = (bytes.len() == LINE_LIMIT).then(|| io::copy(&mut io::stdin(), &mut io::sink()));
     let Some(identity) = &invocation.identity.agent else { return Ok(()) };
     // A headless run has no paths of its own and gets no mail, but its CLI may have fleet's hooks installed.
     if identity.starts_with("task-") && std::env::var_os("FLEET_TASK").is_some() {
         return Ok(());
     }
-    let Ok(payload) = serde_json::from_slice::<Value>(&bytes) else {
+    let Ok(payload) = channel::parse::<Value>(&bytes) else {
         if BEFORE_TOOL.iter().any(|name| String::from_utf8_lossy(&bytes).contains(&format!("\"{name}\""))) {
             block(&Refusal::new("fleet cannot read this tool call", "if it is very large, make it in parts"));
         }

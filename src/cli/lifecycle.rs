@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Invocation, output};
+use super::{Invocation, output, progress};
 use crate::domain::Refusal;
 use crate::home::init;
 use crate::home::site::Site;
@@ -17,6 +17,9 @@ use crate::wire::link::{Link, retry};
 /// How long a fleet may take to save everything and end.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+/// A start replays the whole journal.
+pub const STARTING: &str = "Starting the fleet";
+
 pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
     invocation.check_operator("fleet start")?;
     let site = invocation.site()?;
@@ -27,9 +30,9 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
         init::ensure_first(&site)?;
     }
     drop(turn);
-    let mut link = Link::start(&site)?;
+    let mut link = progress::during(STARTING, || Link::start(&site))?;
     if !bare && !was_running {
-        link.call(&invocation.identity, Resume::NAME, Value::Null)?;
+        progress::during(Resume::DOING, || link.call(&invocation.identity, Resume::NAME, Value::Null))?;
     }
     let status = match link.call(&invocation.identity, Status::NAME, Value::Null) {
         // The fleet that was there was on its way out.
@@ -60,13 +63,15 @@ fn wake_keeper(invocation: &Invocation, site: &Site, restart: bool) -> Result<bo
 }
 
 pub fn restart(invocation: &Invocation, site: &Site, args: Value) -> Result<Value, Refusal> {
-    if !wake_keeper(invocation, site, true)? {
-        let mut link = Link::connect(site)?;
-        link.call(&invocation.identity, Restart::NAME, args)?;
-        // The old server closes this connection as it ends.
-        while link.receive()?.is_some() {}
-    }
-    Ok(Link::connect(site)?.call(&invocation.identity, Status::NAME, Value::Null)?.result)
+    progress::during("Restarting the server", || {
+        if !wake_keeper(invocation, site, true)? {
+            let mut link = Link::connect(site)?;
+            link.call(&invocation.identity, Restart::NAME, args)?;
+            // The old server closes this connection as it ends.
+            while link.receive()?.is_some() {}
+        }
+        Ok(Link::connect(site)?.call(&invocation.identity, Status::NAME, Value::Null)?.result)
+    })
 }
 
 pub fn kill_server(invocation: &Invocation, site: &Site) -> Result<Value, Refusal> {
@@ -77,6 +82,7 @@ pub fn kill_server(invocation: &Invocation, site: &Site) -> Result<Value, Refusa
             asked?;
         }
     }
-    let stopped = retry(PATIENCE, || (!site.is_running()).then(|| json!({"stopped": true})));
+    let has_stopped = || (!site.is_running()).then(|| json!({"stopped": true}));
+    let stopped = progress::during(&format!("Stopping {}", site.name()), || retry(PATIENCE, has_stopped));
     stopped.ok_or_else(|| Refusal::new("the fleet has not ended", format!("see {}", site.log().display())))
 }

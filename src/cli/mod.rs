@@ -8,6 +8,7 @@ mod lifecycle;
 mod manual;
 mod output;
 mod phone;
+mod progress;
 mod relay;
 mod setup;
 mod uninstall;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Invocation;
 use crate::domain::Refusal;
 
-fn harmless(text: &str) -> String {
+pub fn harmless(text: &str) -> String {
     text.chars().map(|c| if c.is_control() && !matches!(c, '\n' | '\t') { '\u{fffd}' } else { c }).collect()
 }
 

@@ -6,7 +6,7 @@ use super::{Invocation, output};
 use crate::client::{self, phone};
 use crate::domain::Refusal;
 use crate::verbs::Verb;
-use crate::verbs::attention::ListNeeds;
+use crate::verbs::needs::ListNeeds;
 
 pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     invocation.check_operator("fleet phone")?;

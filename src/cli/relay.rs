@@ -36,6 +36,9 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     thread::spawn(move || {
         let (mut input, mut line) = (io::stdin().lock(), Vec::new());
         while input.by_ref().take(LINE_LIMIT as u64).read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
+            if line.len() == LINE_LIMIT && !line.ends_with(b"\n") {
+                let _ = input.skip_until(b'\n');
+            }
             let _ = lines.send(News::Line(std::mem::take(&mut line)));
         }
         let _ = lines.send(News::InputEnded);
@@ -76,10 +79,10 @@ fn message_of(request: &Request) -> &Value {
 
 impl Relay {
     fn read(&mut self, line: &[u8]) -> Result<(), Refusal> {
-        let message: Value = match serde_json::from_slice(line) {
+        let message: Value = match channel::parse(line) {
             Ok(message) => message,
             Err(_) if line.trim_ascii().is_empty() => return Ok(()),
-            Err(error) => return write(&mcp::error(&Value::Null, mcp::PARSE_ERROR, &error.to_string())),
+            Err(cause) => return write(&mcp::error(&Value::Null, mcp::PARSE_ERROR, &cause)),
         };
         let has_identity = self.identity.agent.is_some() || self.identity.acting_as.is_some();
         match mcp::route(&message, mcp::Offer::Nothing) {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Invocation, lifecycle, output};
+use super::{Invocation, lifecycle, output, progress};
 use crate::domain::Refusal;
 use crate::home::approvals::Approvals;
 use crate::home::import::{self, Origin, Report};
@@ -33,9 +33,10 @@ pub fn init(invocation: &Invocation, restore: bool, from: Option<&Path>) -> Resu
         history::restore(&site)?;
     }
     let _turn = crate::os::lock::turn(&site.project);
-    let mut created = init::ensure(&site)?;
+    let mut created = progress::during("Making the home", || init::ensure(&site))?;
     created.extend(init::propose_map(&site)?);
-    let report = origin.map(|origin| import::run(&site, &origin)).transpose()?;
+    let report =
+        origin.map(|origin| progress::during("Importing", || import::run(&site, &origin))).transpose()?;
     // A running server commits the home itself.
     if !site.is_running() {
         files::private_folder(&site.state)?;

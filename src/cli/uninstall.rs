@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use serde_json::json;
 
-use super::{Invocation, lifecycle, output};
+use super::{Invocation, lifecycle, output, progress};
 use crate::domain::Refusal;
 use crate::harness::Harnesses;
 use crate::home::site::{self, Site};
@@ -28,10 +28,10 @@ pub fn run(invocation: &Invocation, dry_run: bool) -> Result<(), Refusal> {
     let mut outcome = Outcome::new(dry_run);
     for site in &sites {
         if !dry_run && site.is_running() {
-            eprintln!("Stopping the fleet of {}", site.project.display());
             lifecycle::kill_server(invocation, site)?;
         }
-        if let Err(refusal) = outcome.take_down(site) {
+        let doing = format!("Looking through the worktrees of {}", site.name());
+        if let Err(refusal) = progress::during(&doing, || outcome.take_down(site)) {
             outcome.keep(&site.state, &refusal.message);
         }
     }

@@ -5,9 +5,9 @@ use std::io::{self, Read};
 use clap::ArgMatches;
 use serde_json::Value;
 
-use super::{Invocation, lifecycle, output};
+use super::{Invocation, lifecycle, output, progress};
 use crate::domain::Refusal;
-use crate::os::channel::LINE_LIMIT;
+use crate::os::channel::{self, LINE_LIMIT};
 use crate::verbs::control::{self, KillServer, ListFleets, Restart};
 use crate::verbs::jobs::DoJob;
 use crate::verbs::{self, Spec, Verb};
@@ -20,6 +20,10 @@ const LONG_TEXT: &[&str] = &["body", "launch_prompt", "question", "detail", "tex
 fn read_input() -> Result<String, Refusal> {
     let mut bytes = Vec::new();
     let read = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes).map_err(|error| error.to_string());
+    if bytes.len() == LINE_LIMIT {
+        let message = format!("standard input holds more than {} MB", LINE_LIMIT >> 20);
+        return Err(Refusal::new(message, "put the text in a file, and give its path"));
+    }
     read.and_then(|_| String::from_utf8(bytes).or_else(|error| crate::home::text::decode(error.as_bytes())))
         .map_err(|cause| Refusal::new(format!("cannot read standard input: {cause}"), "give it UTF-8 text"))
 }
@@ -41,13 +45,14 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
         Restart::NAME => lifecycle::restart(invocation, &site, args)?,
         KillServer::NAME => lifecycle::kill_server(invocation, &site)?,
         _ if let Some(offline) = verb.offline.filter(|_| !site.is_running()) => {
-            offline(args, &site, &invocation.claimed()?)?
+            progress::during(verb.doing, || offline(args, &site, &invocation.claimed()?))?
         }
         _ => {
             let mut link = Link::connect(&site)?;
             // An older server then understands the call, unless an option that is new to it was given.
             args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
-            let answer = link.call(&invocation.identity, verb.name, args).map_err(blame_version)?;
+            let answer = progress::during(verb.doing, || link.call(&invocation.identity, verb.name, args));
+            let answer = answer.map_err(blame_version)?;
             output::result(invocation, &answer.result, |result| verb.show(result))?;
             let verdict = (verb.verdict)(&answer.result);
             return link.confirm(&invocation.identity, answer).and(verdict);
@@ -73,12 +78,12 @@ fn blame_version(refusal: Refusal) -> Refusal {
 pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result<(), Refusal> {
     let args = match args.as_deref() {
         None => Ok(Value::Null),
-        Some("-") => serde_json::from_str(read_input()?.trim_start_matches('\u{feff}')),
-        Some(json) => serde_json::from_str(json),
+        Some("-") => channel::parse(read_input()?.trim_start_matches('\u{feff}').as_bytes()),
+        Some(json) => channel::parse(json.as_bytes()),
     };
     let args = args.map_err(|error| {
         Refusal::new(
-            format!("the arguments are not JSON: {error}"),
+            format!("cannot read the arguments as JSON: {error}"),
             r#"give an object, such as '{"limit": 5}'"#,
         )
     })?;

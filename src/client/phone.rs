@@ -25,7 +25,7 @@ use crate::term::outer::{self, ColorDepth, Frame, Painter};
 use crate::ui::Prefs;
 use crate::ui::phone::{Choice, Fleet, NeedList};
 use crate::verbs::Verb;
-use crate::verbs::attention::ListNeeds;
+use crate::verbs::needs::ListNeeds;
 use crate::wire::Identity;
 use crate::wire::link::Link;
 

@@ -194,11 +194,13 @@ pub struct Limits {
     /// Rounds back and forth between two agents within `rounds_within`, after which their mail is held.
     pub rounds: usize,
     pub rounds_within: Span,
+    /// Calls by one agent in a minute.
+    pub calls: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { agents: 12, depth: 3, rounds: 20, rounds_within: Span::seconds(600) }
+        Self { agents: 12, depth: 3, rounds: 20, rounds_within: Span::seconds(600), calls: 1200 }
     }
 }
 

@@ -66,12 +66,21 @@ pub fn run_with_input<T: AsRef<OsStr>>(
     });
     let output = output.map_err(|error| Refusal::new(format!("cannot run git: {error}"), "install git"))?;
     if !output.status.success() {
-        return Err(Refusal::new(
-            format!("git failed in {}: {}", folder.display(), String::from_utf8_lossy(&output.stderr).trim()),
-            "mend what git names, and try again; nothing was removed",
-        ));
+        return Err(refusal(folder, String::from_utf8_lossy(&output.stderr).trim()));
     }
     Ok(output.stdout)
+}
+
+fn refusal(folder: &Path, said: &str) -> Refusal {
+    let damage = ["index file corrupt", "index file smaller than expected", "bad index file"];
+    let mend = match damage.iter().any(|words| said.contains(words)) {
+        true => "delete the file that `git rev-parse --git-path index` names there, run `git reset`",
+        false => "mend what git names",
+    };
+    Refusal::new(
+        format!("git failed in {}: {said}", folder.display()),
+        format!("{mend}, and try again; nothing was removed"),
+    )
 }
 
 /// The merge, rebase or the like that has been begun in a checkout and not ended.

@@ -9,25 +9,17 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
-use serde::Serialize;
-
 use super::definition::Bell;
 use super::launch::{self, Env};
 use super::template::Placeholders;
 use super::{Harness, settings};
+use crate::domain::checkup::{Finding, fine, remark};
+use crate::os::process::{Signal, signal_group};
 
 /// Gemini CLI takes seconds to print its version on a busy machine.
 const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// One line of the report. A CLI that is not installed is `ok`, with a hint: nobody needs all of them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Finding {
-    pub ok: bool,
-    pub text: String,
-    pub hint: Option<String>,
-}
-
+/// A CLI that is not installed is no fault: nobody needs all of them.
 pub fn check(harness: &Harness, env: &Env) -> Vec<Finding> {
     let (definition, title) = (&harness.definition, harness.title());
     let mut values = Placeholders::default();
@@ -38,14 +30,14 @@ pub fn check(harness: &Harness, env: &Env) -> Vec<Finding> {
     let command: Vec<String> = values.fill_all(&definition.command).collect();
     let program = match launch::locate(harness, &command[0], env, Path::new(".")) {
         Ok(program) => program,
-        Err(absent) => return vec![Finding { ok: true, text: absent.message, hint: Some(absent.hint) }],
+        Err(absent) => return vec![remark(absent.message, &absent.hint)],
     };
 
     let mut findings = vec![match &definition.tested_with {
         Some(tested) => judge_version(harness, tested, &program, version(&program, &command[1..], env)),
-        None => Finding { ok: true, text: format!("{title} is {}", program.display()), hint: None },
+        None => fine(format!("{title} is {}", program.display())),
     }];
-    findings.push(Finding { ok: true, text: format!("{title}: {}", abilities(harness)), hint: None });
+    findings.push(fine(format!("{title}: {}", abilities(harness))));
     for fault in &definition.faults {
         let file = values.fill(&fault.file);
         if fs::read_to_string(&file).is_ok_and(|text| fault.pattern.matches(&text)) {
@@ -86,7 +78,7 @@ fn judge_version(harness: &Harness, tested: &str, program: &Path, found: Option<
             text: format!("{title} {found} is older than {tested}, which fleet is tested with"),
             hint: reinstall.map(|run| format!("if it fails to start or to show its state, {run}")),
         },
-        Some(found) => Finding { ok: true, text: format!("{title} {found} is {program}"), hint: None },
+        Some(found) => fine(format!("{title} {found} is {program}")),
     }
 }
 
@@ -103,7 +95,7 @@ fn version(program: &Path, args: &[String], env: &Env) -> Option<String> {
         let _ = done.send(text);
     });
     let printed = printed.recv_timeout(VERSION_TIMEOUT);
-    let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+    signal_group(child.id(), Signal::KILL);
     let _ = child.wait();
     let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
     printed

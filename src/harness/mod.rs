@@ -32,7 +32,6 @@ use std::time::Duration;
 
 pub use answer::Answer;
 pub use catalogue::Harnesses;
-pub use check::Finding;
 pub use conversations::Archive;
 pub use definition::Dialect;
 use definition::{Bell, Definition};
@@ -134,7 +133,7 @@ impl Harness {
     }
 
     /// What works and what does not, in this environment. Runs the CLI to ask its version, so it blocks.
-    pub fn check(&self, env: &launch::Env) -> Vec<Finding> {
+    pub fn check(&self, env: &launch::Env) -> Vec<crate::domain::checkup::Finding> {
         check::check(self, env)
     }
 

@@ -151,12 +151,7 @@ fn diff_lines(change: &Value) -> impl Iterator<Item = String> {
 }
 
 fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let line = words.take(LONGEST_SUMMARY).collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(LONGEST_SUMMARY) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
+    crate::domain::text::brief(text, LONGEST_SUMMARY)
 }
 
 /// The operator approves what they read, so nothing may hide in it, and a cut is pointed out.

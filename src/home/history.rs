@@ -3,23 +3,12 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
 
 use git2::{IndexAddOption, Repository, RepositoryInitOptions, Signature};
 
 use super::site::Site;
 use crate::domain::{Refusal, secrets};
-use crate::os::threads;
-
-/// A commit waits until nothing has changed for this long, or changes have gone on for `BUSY`.
-const LULL: Duration = Duration::from_millis(500);
-const BUSY: Duration = Duration::from_secs(5);
-
-/// A commit looks at every file, so a large home rests this many times as long as the last one took.
-const REST: u32 = 10;
-const LONGEST_REST: Duration = Duration::from_secs(30);
+use crate::os::files;
 
 /// libgit2 gives up on a file that grows or goes as it is read, which one may do at any time.
 const RETRIES: usize = 3;
@@ -50,9 +39,10 @@ pub fn open(site: &Site) -> Result<Repository, Refusal> {
 
 /// Commits whatever has changed in the home, and brings the copy up to date.
 ///
-/// A file that holds a secret is left out, and what is returned says so.
+/// A file that holds a secret is left out, and a damaged index is made anew. What is returned says so.
 pub fn commit(site: &Site) -> Result<Option<Refusal>, Refusal> {
     let (repo, mut held_back) = (open(site)?, Vec::new());
+    let rebuilt = mend_index(&repo).map_err(|error| refusal(site, &error))?;
     let mut committed = commit_changes(&repo, &mut held_back);
     for _ in 0..RETRIES {
         if committed.as_ref().is_err_and(|error| error.code() != git2::ErrorCode::Locked) {
@@ -68,8 +58,34 @@ pub fn commit(site: &Site) -> Result<Option<Refusal>, Refusal> {
         }
     }
     let hint = "move the secret to the home's private/ folder, and leave a pointer; all else is committed";
-    Ok((!held_back.is_empty())
-        .then(|| Refusal::new(format!("not committed: {}", held_back.join("; ")), hint)))
+    let secrets = || Refusal::new(format!("not committed: {}", held_back.join("; ")), hint);
+    Ok((!held_back.is_empty()).then(secrets).or(rebuilt))
+}
+
+/// The home's index holds nothing of its own, since every file there is committed as it is.
+fn mend_index(repo: &Repository) -> Result<Option<Refusal>, git2::Error> {
+    let path = repo.path().join("index");
+    let Some(error) = repo.index().err().filter(|error| error.class() == git2::ErrorClass::Index) else {
+        return Ok(None);
+    };
+    let _ = fs::remove_file(&path);
+    let mut index = repo.index()?;
+    if let Ok(head) = repo.head() {
+        index.read_tree(&head.peel_to_tree()?)?;
+    }
+    index.write()?;
+    let message = format!("{} was damaged, and was made anew: {}", path.display(), error.message());
+    Ok(Some(Refusal::new(message, "nothing was lost")))
+}
+
+/// Removes the lock files of a commit that was cut short.
+pub fn unlock(site: &Site) {
+    let repos = [site.home.join(".git"), copy_path(site)];
+    let folders = repos.into_iter().flat_map(|repo| [repo.join("refs/heads"), repo]);
+    let locks = folders.flat_map(|folder| files::children(&folder));
+    locks
+        .filter(|file| file.extension().is_some_and(|end| end == "lock"))
+        .for_each(|lock| drop(fs::remove_file(lock)));
 }
 
 /// Where a file of the home holds a secret, if it does. The journal holds nobody's text, and must never be held up.
@@ -185,40 +201,4 @@ pub fn restore(site: &Site) -> Result<(), Refusal> {
             format!("its history is the git repo {}; clone that by hand", copy_path(site).display()),
         )
     })
-}
-
-/// Commits the home in batches, on a thread of its own.
-pub struct Committer {
-    nudges: mpsc::Sender<()>,
-    thread: JoinHandle<()>,
-}
-
-impl Committer {
-    pub fn start(site: Site, report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
-        let (nudges, nudged) = mpsc::channel();
-        let thread = thread::spawn(move || {
-            threads::step_back();
-            let mut rest = LULL;
-            while nudged.recv().is_ok() {
-                threads::until_lull(&nudged, rest, rest.max(BUSY)).for_each(drop);
-                let began = Instant::now();
-                if site.home.join(".git").exists() {
-                    report(commit(&site).and_then(|held_back| held_back.map_or(Ok(()), Err)));
-                }
-                rest = (began.elapsed() * REST).clamp(LULL, LONGEST_REST);
-            }
-        });
-        Self { nudges, thread }
-    }
-
-    /// Says that something in the home has changed.
-    pub fn nudge(&self) {
-        let _ = self.nudges.send(());
-    }
-
-    /// Makes the commit that is due, and waits for it.
-    pub fn finish(self) {
-        drop(self.nudges);
-        let _ = self.thread.join();
-    }
 }

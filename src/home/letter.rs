@@ -52,6 +52,7 @@ pub fn render(message: &Message) -> String {
 }
 
 /// The message files of a home, by id.
+#[derive(Default)]
 pub struct Letters {
     files: HashMap<MessageId, PathBuf>,
     unwritten: HashMap<MessageId, Vec<u8>>,

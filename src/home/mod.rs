@@ -2,10 +2,12 @@
 
 pub mod approvals;
 pub mod architecture;
+pub mod committer;
 pub mod drops;
 mod first_map;
 pub mod folder;
 pub mod goals;
+mod headers;
 pub mod history;
 pub mod import;
 pub mod init;

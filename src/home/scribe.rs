@@ -3,12 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
 use crate::domain::Refusal;
-use crate::os::files;
+use crate::os::{files, threads};
 
-type Write = Box<dyn FnOnce(&Path) -> io::Result<()> + Send>;
+type Write = Box<dyn Fn(&Path) -> io::Result<()> + Send>;
 
 struct Job {
     path: PathBuf,
@@ -26,19 +26,20 @@ impl Scribe {
     /// `report` hears when writing starts to fail, and when it works again.
     pub fn start(report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
         let (jobs, queue) = mpsc::channel::<Job>();
-        let thread = thread::spawn(move || {
-            let mut failing = false;
-            while let Ok(first) = queue.recv() {
-                let mut due = vec![first];
-                for job in queue.try_iter() {
+        let thread = threads::background(move || {
+            let (mut due, mut failing) = (Vec::<Job>::new(), false);
+            while let Ok(first) = threads::next_or_retry(&queue, failing) {
+                for job in first.into_iter().chain(queue.try_iter()) {
                     due.retain(|earlier| !job.whole || earlier.path != job.path);
                     due.push(job);
                 }
-                let run = |Job { path, write, .. }| {
-                    write(&path).map_err(|error| files::refusal("write", &path, &error))
-                };
-                let outcome =
-                    due.into_iter().map(run).collect::<Vec<_>>().into_iter().collect::<Result<(), _>>();
+                let mut outcome = Ok(());
+                // Lines that could not be added are let go, or they would pile up.
+                due.retain(|Job { path, whole, write }| {
+                    let failure = write(path).err();
+                    failure.map(|error| outcome = Err(files::refusal("write", path, &error))).is_some()
+                        && *whole
+                });
                 if std::mem::replace(&mut failing, outcome.is_err()) != failing {
                     report(outcome);
                 }
@@ -48,7 +49,7 @@ impl Scribe {
     }
 
     /// Has `write` make `path` anew, or remove it.
-    pub fn replace(&self, path: PathBuf, write: impl FnOnce(&Path) -> io::Result<()> + Send + 'static) {
+    pub fn replace(&self, path: PathBuf, write: impl Fn(&Path) -> io::Result<()> + Send + 'static) {
         let _ = self.jobs.send(Job { path, whole: true, write: Box::new(write) });
     }
 

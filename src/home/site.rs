@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::workspace::Workspace;
 use crate::domain::Refusal;
 use crate::git;
-use crate::os::{files, lock};
+use crate::os::{files, lock, process};
 
 /// The places of one project's fleet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,8 +43,7 @@ pub fn state_root() -> PathBuf {
 
 /// The folder of sockets. It is never under `XDG_RUNTIME_DIR`, which goes at logout.
 fn runtime_root() -> PathBuf {
-    path_from("FLEET_RUNTIME_DIR")
-        .unwrap_or_else(|| format!("/tmp/fleet-{}", rustix::process::geteuid().as_raw()).into())
+    path_from("FLEET_RUNTIME_DIR").unwrap_or_else(|| format!("/tmp/fleet-{}", process::user_id()).into())
 }
 
 /// The first `digits` hexadecimal digits of a hash of `bytes`.

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use super::site::Site;
 use super::{drops, history, init, journal};
 use crate::domain::Refusal;
 use crate::domain::bus::MessageId;
-use crate::os::{channel, files, process};
+use crate::os::{channel, files, inspect, threads};
 
 /// How long things must be quiet before the log is emptied, or a failed write is tried again.
 const QUIET: Duration = Duration::from_millis(300);
@@ -142,7 +142,7 @@ impl Writer {
             self.unsynced.extend([journal.clone(), home.join("state")]);
             self.unwritten.pop_front();
         }
-        if let Some(Ok(line)) = process::boot().map(|boot| channel::line(&Reached { boot: boot.to_owned() }))
+        if let Some(Ok(line)) = inspect::boot().map(|boot| channel::line(&Reached { boot: boot.to_owned() }))
         {
             // Without it, the files are only written again.
             let _ = files::append_lines(&self.log, &line);
@@ -154,7 +154,7 @@ impl Writer {
     fn inherit(&mut self, log: &[u8]) {
         for line in log.split(|&byte| byte == b'\n') {
             match serde_json::from_slice(line) {
-                Ok(Reached { boot }) if process::boot() == Some(&boot) => self.forgo_writes(),
+                Ok(Reached { boot }) if inspect::boot() == Some(&boot) => self.forgo_writes(),
                 Ok(_) => {}
                 // A line that does not parse was torn by a crash, and so was never acknowledged.
                 Err(_) => serde_json::from_slice(line).into_iter().for_each(|batch| self.accept(batch)),
@@ -295,7 +295,7 @@ impl Store {
         let left =
             Inheritance { calls: writer.calls.clone().into(), unwritten: writer.unwritten.clone().into() };
         let (batches, queue) = mpsc::channel();
-        let thread = thread::spawn(move || writer.run(&queue, &report));
+        let thread = threads::background(move || writer.run(&queue, &report));
         (Self { batches, submitted: 0, thread }, left)
     }
 

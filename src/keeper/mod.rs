@@ -14,13 +14,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::Signal;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
 use crate::domain::Refusal;
 use crate::home::site::Site;
 use crate::os::channel::{self, Incoming};
-use crate::os::process::{self, Exit};
+use crate::os::process::{self, Exit, Signal};
 use crate::wire::keeper::{FromKeeper, Halt, ToKeeper};
 use wards::Wards;
 
@@ -137,7 +136,9 @@ impl Keeper {
         while let Some(message) = self.server.as_mut().and_then(|server| server.incoming.take()) {
             match message {
                 Ok(message) => self.obey(message),
-                Err(error) => eprintln!("keeper: a message from the server was not understood: {error}"),
+                Err(error) => process::log(format_args!(
+                    "keeper: a message from the server was not understood: {error}"
+                )),
             }
         }
         if !open && let Some(server) = &mut self.server {
@@ -187,9 +188,7 @@ impl Keeper {
 
     fn server_ended(&mut self, exit: Exit) {
         let quick = self.server.take().is_some_and(|server| server.started.elapsed() < QUICK);
-        // A kill comes from outside, and says nothing against the server.
-        let crashed = !matches!(exit, Exit::Code(0) | Exit::Signal(libc::SIGKILL) | Exit::Unknown);
-        self.crashes = if crashed && quick { self.crashes + 1 } else { 0 };
+        self.crashes = if exit.is_crash() && quick { self.crashes + 1 } else { 0 };
         let refused = Halt::read(&self.site).map(|halt| halt.reason);
         self.quitting |= self.leaves_at.take().is_some();
         if self.quitting {
@@ -208,11 +207,11 @@ impl Keeper {
 
     /// Starts no more servers. With no pane to keep, the keeper ends too.
     fn halt(&mut self, reason: Refusal) {
-        eprintln!("keeper: {reason}");
+        process::log(format_args!("keeper: {reason}"));
         self.quitting = self.wards.is_empty();
         let keeper_pid = (!self.quitting).then(std::process::id);
         if let Err(error) = (Halt { keeper_pid, binary: None, reason }).write(&self.site) {
-            eprintln!("keeper: cannot record the halt: {error}");
+            process::log(format_args!("keeper: cannot record the halt: {error}"));
         }
     }
 

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::{Duration, Instant};
 
-use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::domain::desk::PaneId;
-use crate::os::process::{self, Exit};
+use crate::os::process::{self, Exit, Signal};
 use crate::os::pty::{self, Program};
 use crate::wire::keeper::Held;
 

@@ -10,12 +10,12 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::Signal;
 use serde::Serialize;
 
 use super::ssh;
 use crate::domain::Refusal;
 use crate::domain::config::NodeSettings;
+use crate::os::process::Signal;
 use crate::os::{files, process};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

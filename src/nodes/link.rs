@@ -8,12 +8,11 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::Signal;
 use serde::Serialize;
 
 use super::ssh;
 use crate::os::channel::{self, LINE_LIMIT};
-use crate::os::process;
+use crate::os::process::{self, Signal};
 
 /// How long a command whose output has ended has to say why.
 const LAST_WORDS: Duration = Duration::from_secs(1);

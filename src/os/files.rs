@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::domain::Refusal;
@@ -14,9 +14,19 @@ pub fn refusal(action: &str, path: &Path, error: &io::Error) -> Refusal {
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
             "check its owner and permissions"
         }
+        _ if is_out_of_descriptors(error) => "close some panes, or raise the limit on open files",
         _ => "check the path, and try again",
     };
     Refusal::new(format!("cannot {action} {}: {error}", path.display()), hint)
+}
+
+pub fn is_out_of_descriptors(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE))
+}
+
+/// Opens a file to read, and does not wait for a writer if it is a pipe.
+pub fn open_at_once(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)
 }
 
 /// Replaces `path` by rename, making its folder if need be.
@@ -32,18 +42,20 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Adds whole lines to `path`, after ending a last line that a crash left torn.
+///
+/// If not all fit, none stays, so that trying again repeats none.
 pub fn append_lines(path: &Path, lines: &[u8]) -> io::Result<File> {
     let open = || File::options().read(true).append(true).create(true).open(path);
     let mut file =
         open().or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))?;
-    let mut last = *b"\n";
-    if let Some(end) = file.metadata()?.len().checked_sub(1) {
+    let (mut last, length) = (*b"\n", file.metadata()?.len());
+    if let Some(end) = length.checked_sub(1) {
         file.read_exact_at(&mut last, end)?;
     }
     if last != *b"\n" {
         file.write_all(b"\n")?;
     }
-    file.write_all(lines)?;
+    file.write_all(lines).inspect_err(|_| drop(file.set_len(length)))?;
     Ok(file)
 }
 
@@ -66,7 +78,7 @@ pub fn private_folder(path: &Path) -> Result<(), Refusal> {
 /// Refuses a path that exists and belongs to another user.
 pub fn check_owner(path: &Path) -> Result<(), Refusal> {
     let owners = [fs::symlink_metadata(path), fs::metadata(path)];
-    if owners.iter().flatten().all(|found| found.uid() == rustix::process::geteuid().as_raw()) {
+    if owners.iter().flatten().all(|found| found.uid() == super::process::user_id()) {
         return Ok(());
     }
     Err(Refusal::new(

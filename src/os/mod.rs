@@ -2,7 +2,7 @@
 
 pub mod channel;
 pub mod files;
-pub mod foreground;
+pub mod inspect;
 pub mod lock;
 pub mod process;
 pub mod pty;

@@ -1,14 +1,13 @@
 //! Processes: our own and others'.
 
-use std::collections::{BTreeSet, HashSet};
 use std::fmt;
-use std::io;
+use std::io::{self, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use rustix::process::{self, Pid, Resource, Signal};
+pub use rustix::process::Signal;
+use rustix::process::{self, Pid, Resource};
 use serde::{Deserialize, Serialize};
 
 /// How a pane's process ended.
@@ -30,6 +29,11 @@ impl Exit {
             self,
             Self::Shutdown | Self::Unknown | Self::Signal(libc::SIGHUP | libc::SIGTERM | libc::SIGKILL)
         )
+    }
+
+    /// Whether the process failed by itself. A kill comes from outside, and says nothing against it.
+    pub fn is_crash(self) -> bool {
+        !matches!(self, Self::Code(0) | Self::Signal(libc::SIGKILL) | Self::Unknown)
     }
 
     /// The status that a shell would report.
@@ -59,6 +63,11 @@ pub fn own_path() -> PathBuf {
     PATH.get_or_init(|| std::env::current_exe().unwrap_or_else(|_| "fleet".into())).clone()
 }
 
+/// Adds a line to the log of a keeper or a server. On a full disk, `eprintln!` would panic.
+pub fn log(line: impl fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
 /// Leaves the login's session, drops what was inherited, and takes over standard input's descriptor.
 pub fn become_daemon() -> io::Result<OwnedFd> {
     portable_pty::unix::close_random_fds();
@@ -72,7 +81,9 @@ pub fn become_daemon() -> io::Result<OwnedFd> {
 /// Allows this process as many descriptors as it may have. Panes are the keeper's children, and keep theirs.
 pub fn raise_descriptor_limit() {
     let limit = process::getrlimit(Resource::Nofile);
-    let _ = process::setrlimit(Resource::Nofile, process::Rlimit { current: limit.maximum, ..limit });
+    // macOS states no hard limit, and refuses more than its OPEN_MAX.
+    let current = limit.maximum.or(Some(10_240)).max(limit.current);
+    let _ = process::setrlimit(Resource::Nofile, process::Rlimit { current, ..limit });
 }
 
 fn pid(number: u32) -> Option<Pid> {
@@ -96,20 +107,8 @@ pub fn reap() -> Option<(u32, Exit)> {
     Some((pid.as_raw_pid().unsigned_abs(), exit.unwrap_or(Exit::Unknown)))
 }
 
-/// The current folder of a process, where the system tells.
-pub fn folder_of(pid: u32) -> Option<PathBuf> {
-    std::fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|folder| folder.is_dir())
-}
-
-/// The processes that were started with this variable, where the system tells.
-pub fn with_variable(name: &str, value: &str) -> Vec<u32> {
-    let wanted = format!("{name}={value}");
-    let has_it = |pid: &u32| {
-        let variables = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-        variables.split(|&byte| byte == 0).any(|variable| variable == wanted.as_bytes())
-    };
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(has_it).collect()
+pub fn user_id() -> u32 {
+    process::geteuid().as_raw()
 }
 
 /// This machine's name, fit for a file name.
@@ -119,51 +118,8 @@ pub fn host_name() -> String {
     if name.is_empty() { "localhost".to_owned() } else { name }
 }
 
-/// Names the time since this machine came up, where the system tells.
-pub fn boot() -> Option<&'static str> {
-    static BOOT: OnceLock<Option<String>> = OnceLock::new();
-    BOOT.get_or_init(|| std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok())
-        .as_deref()
-        .map(str::trim)
-}
-
 /// 64 random bits.
 pub fn random() -> u64 {
     let (high, low) = uuid::Uuid::new_v4().as_u64_pair();
     high ^ low
-}
-
-/// The device and inode of each file that a process of this user has open for writing, where the system tells.
-pub fn files_being_written() -> HashSet<(u64, u64)> {
-    let list =
-        |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let descriptors = list("/proc".into()).flat_map(|process| list(process.join("fd")));
-    // The link that stands for a descriptor has the permissions with which it was opened.
-    let writable =
-        descriptors.filter(|link| link.symlink_metadata().is_ok_and(|found| found.mode() & 0o200 != 0));
-    writable.filter_map(|link| link.metadata().ok()).map(|file| (file.dev(), file.ino())).collect()
-}
-
-/// The living processes below one, where the system tells.
-pub fn descendants(root: u32) -> BTreeSet<u32> {
-    let parent_of = |process: std::fs::DirEntry| {
-        let pid: u32 = process.file_name().to_str()?.parse().ok()?;
-        // After the name, which is in brackets and may hold anything, come the state and the parent.
-        let stat = std::fs::read_to_string(process.path().join("stat")).ok()?;
-        let mut fields = stat.rsplit(')').next()?.split_whitespace();
-        fields
-            .next()
-            .filter(|state| *state != "Z")
-            .and(fields.next()?.parse::<u32>().ok())
-            .map(|parent| (pid, parent))
-    };
-    let family: Vec<_> =
-        std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(parent_of).collect();
-    let (mut found, mut parents) = (BTreeSet::new(), vec![root]);
-    while let Some(next) = parents.pop() {
-        parents.extend(
-            family.iter().filter(|(pid, parent)| *parent == next && found.insert(*pid)).map(|(pid, _)| *pid),
-        );
-    }
-    found
 }

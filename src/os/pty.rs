@@ -64,3 +64,8 @@ pub fn resize(master: impl AsFd, size: Size) -> io::Result<()> {
 pub fn size(master: impl AsFd) -> Option<Size> {
     termios::tcgetwinsize(master).ok().map(|size| Size { cols: size.ws_col, rows: size.ws_row }.clamped())
 }
+
+/// The terminal that a program on this PTY has.
+pub fn device(master: impl AsFd) -> Option<PathBuf> {
+    rustix::pty::ptsname(master, Vec::new()).ok()?.into_string().ok().map(PathBuf::from)
+}

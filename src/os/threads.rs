@@ -1,8 +1,9 @@
 //! Sharing out work among threads, and pacing a thread that works in the background.
 
+use std::cell::Cell;
 use std::sync::OnceLock;
-use std::sync::mpsc::{self, Receiver};
-use std::thread;
+use std::sync::mpsc::{self, Receiver, RecvError, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 /// More threads than this cost more to start than they save.
@@ -10,6 +11,9 @@ const MOST: usize = 8;
 
 /// How many results a thread may have waiting.
 const AHEAD: usize = 4;
+
+/// How soon work that failed is tried again. What was in the way, such as a full disk, goes unannounced.
+const RETRY: Duration = Duration::from_secs(5);
 
 /// How many threads can work at once.
 pub fn available() -> usize {
@@ -36,17 +40,37 @@ pub fn in_order<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync, mu
     });
 }
 
+/// Sleeps until there is news; or, if the last work `has_failed`, until it is time to try again.
+pub fn next_or_retry<T>(news: &Receiver<T>, has_failed: bool) -> Result<Option<T>, RecvError> {
+    match has_failed.then(|| news.recv_timeout(RETRY)) {
+        None => news.recv().map(Some),
+        Some(Err(RecvTimeoutError::Timeout)) => Ok(None),
+        Some(next) => next.map(Some).map_err(|_| RecvError),
+    }
+}
+
 /// What comes from `news` until nothing has for `lull`, or `longest` has passed, or its senders have gone.
 pub fn until_lull<T>(news: &Receiver<T>, lull: Duration, longest: Duration) -> impl Iterator<Item = T> {
     let end = Instant::now() + longest;
     std::iter::from_fn(move || news.recv_timeout(end.checked_duration_since(Instant::now())?.min(lull)).ok())
 }
 
-/// Lets the loop, and so every key, go before the calling thread. Only Linux gives a thread a priority of its own.
+/// Lets the loop, and so every key, go before the calling thread and what it starts.
+///
+/// Only Linux gives a thread a priority of its own.
 pub fn step_back() {
-    if cfg!(target_os = "linux") {
-        let _ = rustix::process::setpriority_process(None, 10);
+    thread_local!(static DONE: Cell<bool> = const { Cell::new(false) });
+    if cfg!(target_os = "linux") && !DONE.replace(true) {
+        let _ = rustix::process::nice(10);
     }
+}
+
+/// Starts a thread that has stepped back.
+pub fn background(work: impl FnOnce() + Send + 'static) -> JoinHandle<()> {
+    thread::spawn(move || {
+        step_back();
+        work();
+    })
 }
 
 #[cfg(test)]

@@ -8,7 +8,6 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::Signal;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -17,7 +16,7 @@ use crate::domain::Refusal;
 use crate::git;
 use crate::home::site::Site;
 use crate::nodes::log::RunFolder;
-use crate::os::process::{self, Exit};
+use crate::os::process::{self, Exit, Signal};
 use crate::os::pty::{self, Program};
 use crate::os::{files, lock, tty};
 use crate::panes::Environment;

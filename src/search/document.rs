@@ -7,6 +7,7 @@ use std::sync::Arc;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::words::each_word;
+use crate::domain::text::one_line;
 use crate::home::letter;
 
 const MARKDOWN: [&str; 3] = ["md", "markdown", "mdx"];
@@ -45,12 +46,6 @@ pub fn is_document(file: &Path) -> bool {
 
 fn has_extension(file: &Path, extensions: &[&str]) -> bool {
     file.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
-}
-
-/// `text` on one line, with nothing in it that a terminal would obey.
-pub fn printable(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ")
 }
 
 impl Document {
@@ -119,7 +114,7 @@ fn headings(text: &str) -> Vec<(String, usize)> {
             (Event::Text(part) | Event::Code(part), Some(heading)) => *heading += &part,
             (Event::SoftBreak, Some(heading)) => heading.push(' '),
             (Event::End(TagEnd::Heading(_)), Some(heading)) => {
-                let heading: String = printable(heading).chars().take(MAX_HEADING).collect();
+                let heading: String = one_line(heading).chars().take(MAX_HEADING).collect();
                 headings.extend((!heading.is_empty()).then_some((heading, line)));
                 open = None;
             }

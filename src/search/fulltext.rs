@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::Hit;
-use super::document::{Document, printable};
+use super::document::Document;
 use super::words::{each_word, is_unspaced};
+use crate::domain::text::one_line;
 
 /// The most words of a query that count: one bit each of a `u32`.
 const MAX_TERMS: usize = 32;
@@ -135,5 +136,5 @@ fn snippet(line: &str, at: usize) -> String {
     let start = line[..at].char_indices().nth_back(LEAD).filter(|_| is_long).map_or(0, |(start, _)| start);
     let end = line[start..].char_indices().nth(SNIPPET).map_or(line.len(), |(len, _)| start + len);
     let cut = |is_cut| if is_cut { "..." } else { "" };
-    format!("{}{}{}", cut(start > 0), printable(&line[start..end]), cut(end < line.len()))
+    format!("{}{}{}", cut(start > 0), one_line(&line[start..end]), cut(end < line.len()))
 }

@@ -9,6 +9,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::calls::Calls;
 use super::chores::Chores;
 use super::clients::Clients;
+use super::clock::Clock;
 use super::disk::Disk;
 use super::event::{Event, Events};
 use super::keeper_link::KeeperLink;
@@ -101,6 +102,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     }
     let mut server = Server {
         calls: Calls::new(events.clone(), left.calls),
+        clock: Clock::new(Timestamp::now(), Instant::now()),
         connections: Connections::default(),
         followers: Vec::new(),
         changed: Default::default(),

@@ -66,6 +66,8 @@ pub struct Calls {
     ready: Vec<(Asker, Result<Answer, Refusal>)>,
     /// The results of the latest calls that changed something, by id.
     results: VecDeque<(String, Value)>,
+    /// Those of the last server, whose callers may be slow to come back.
+    inherited: HashMap<String, Value>,
 }
 
 impl Calls {
@@ -79,14 +81,16 @@ impl Calls {
             unsaved: VecDeque::new(),
             stored: Report { tried: 0, logged: Ok(()), written: Ok(()) },
             ready: Vec::new(),
-            results: results.into(),
+            results: VecDeque::new(),
+            inherited: results.into_iter().collect(),
         }
     }
 
     /// Begins a call. A repeat of one that has taken effect gets the first result.
     pub fn begin(&mut self, asker: Asker, cx: &mut Context, step: impl FnOnce(&mut Context) -> Step) {
-        match self.results.iter().find(|(id, _)| *id == asker.id) {
-            Some((_, result)) => self.unsubmitted.push((asker, result.clone().into())),
+        let own = self.results.iter().find(|(id, _)| *id == asker.id).map(|(_, result)| result);
+        match own.or_else(|| self.inherited.get(&asker.id)) {
+            Some(result) => self.unsubmitted.push((asker, result.clone().into())),
             None => self.advance(Call { asker, wrote: false }, cx, step),
         }
     }

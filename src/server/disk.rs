@@ -6,8 +6,8 @@ use super::clients::Clients;
 use super::event::{self, Events};
 use super::session::Saver;
 use crate::domain::timeline::Event;
+use crate::home::committer::Committer;
 use crate::home::drops::Lookout;
-use crate::home::history::Committer;
 use crate::home::store::Store;
 use crate::verbs::Context;
 

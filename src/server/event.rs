@@ -2,7 +2,7 @@
 
 use std::os::fd::OwnedFd;
 
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use super::socket::ConnectionId;
 use super::watch::Watched;
@@ -16,7 +16,8 @@ use crate::wire::keeper::FromKeeper;
 pub enum Event {
     /// A new connection, and the way to write to it.
     Connected(ConnectionId, mpsc::Sender<Vec<u8>>),
-    Request(ConnectionId, Box<Result<Request, Refusal>>, Option<OwnedFd>),
+    /// With the descriptor that it brought, and its place among those that its connection may have waiting.
+    Request(ConnectionId, Box<Result<Request, Refusal>>, Option<OwnedFd>, Option<OwnedSemaphorePermit>),
     Disconnected(ConnectionId),
     Keeper(FromKeeper, Option<OwnedFd>),
     KeeperGone,

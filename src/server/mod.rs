@@ -8,6 +8,7 @@ mod calls;
 mod chores;
 mod client;
 mod clients;
+mod clock;
 mod disk;
 mod event;
 mod keeper_link;
@@ -39,6 +40,7 @@ use tokio::time::Sleep;
 pub use boot::check;
 use calls::Calls;
 use clients::Clients;
+use clock::{Clock, Jump};
 use disk::Disk;
 use event::{Event, Events};
 use scene::Scene;
@@ -47,10 +49,11 @@ use terminals::{CHUNK, Terminals};
 use watch::{Watch, Watched};
 
 use crate::domain::desk::PaneId;
-use crate::domain::{Refusal, Span};
+use crate::domain::timeline::EventKind;
+use crate::domain::{Party, Refusal, Span};
 use crate::home::site::Site;
-use crate::os::process;
 use crate::os::stream::SHORT_READ;
+use crate::os::{process, threads};
 use crate::term::input::Input;
 use crate::verbs::Context;
 use crate::wire::keeper::{Halt, ToKeeper};
@@ -61,7 +64,8 @@ pub fn run(site: &Site) -> Result<(), Refusal> {
         |error| Refusal::new(format!("the server cannot start: {error}"), "check the limit on open files");
     let keeper = process::become_daemon().map_err(system)?;
     process::raise_descriptor_limit();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(system)?;
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime = builder.enable_all().on_thread_start(threads::step_back).build().map_err(system)?;
     let outcome = runtime.block_on(async {
         boot::boot(site.clone(), keeper.into())?.run().await;
         Ok(())
@@ -77,6 +81,7 @@ pub fn run(site: &Site) -> Result<(), Refusal> {
 /// The parts, and what is pending between them. Its methods only route.
 struct Server {
     cx: Context,
+    clock: Clock,
     scene: Scene,
     terminals: Terminals,
     clients: Clients,
@@ -127,7 +132,7 @@ impl Server {
         let (mut buffer, mut armed) = ([0; CHUNK], true);
         while !self.is_over() {
             let wake = poll_fn(|task| self.poll(task, armed.then_some(timer.as_mut()), &mut buffer)).await;
-            self.cx.now = Timestamp::now();
+            self.read_clock();
             let streaming = matches!(wake, Wake::Output(_, SHORT_READ..) | Wake::Event(_));
             self.output_first = matches!(wake, Wake::Event(_) | Wake::Keys(..));
             self.route(wake, &buffer);
@@ -143,6 +148,18 @@ impl Server {
             }
         }
         self.end().await;
+    }
+
+    fn read_clock(&mut self) {
+        let jump;
+        (self.cx.now, jump) = self.clock.read(Timestamp::now(), Instant::now());
+        let Some(jump) = jump else { return };
+        if let Jump::Forward(span) = jump {
+            let text = format!("the clock jumped {span} ahead, or the machine slept; leases may have lapsed");
+            self.cx.note(Party::Fleet, EventKind::Failure, &text);
+        }
+        self.cx.report("clock", self.clock.check());
+        self.unsettled = true;
     }
 
     /// Writes what can be written, and finds the most pressing thing to read.

@@ -59,11 +59,7 @@ impl Ptys {
 
     /// Whether `device` is the terminal of one of the panes.
     pub fn has_device(&self, device: &Path) -> bool {
-        let name = |pty: &Pty| rustix::pty::ptsname(&pty.stream, Vec::new()).ok();
-        self.ptys
-            .values()
-            .filter_map(name)
-            .any(|name| name.as_bytes() == device.as_os_str().as_encoded_bytes())
+        self.ptys.values().filter_map(|pty| pty::device(&pty.stream)).any(|own| own == device)
     }
 
     /// Notes that the keeper has died, and gives what its successor is to hold.

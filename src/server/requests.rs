@@ -56,6 +56,10 @@ fn offer(cx: &Context, caller: &Result<Caller, Refusal>) -> Offer {
 /// Runs a verb. An agent's use of a tool goes on the timeline, however the call came.
 pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> Step {
     crate::os::tripwire::pass(|| verb);
+    if let Some(agent) = caller.agent() {
+        let admitted = cx.pace.admit(agent, cx.settings.config().limits.calls, cx.now);
+        admitted.inspect_err(|refusal| cx.fail(&format!("calls:{agent}"), Some(agent), refusal))?;
+    }
     let verb = verbs::find(verb)?;
     verbs::jobs::check_verb(cx, caller, verb.name)?;
     if caller.agent().is_some() && verb.access == Access::Tool {

@@ -45,7 +45,7 @@ impl Server {
                 self.changed.entry(watched).or_insert(Instant::now() + STILL);
                 return;
             }
-            Event::Request(connection, request, fd) => match *request {
+            Event::Request(connection, request, fd, _turn) => match *request {
                 Ok(request) => {
                     let is_call = matches!(request.op, Op::Call { .. } | Op::Mcp { .. } | Op::Confirm { .. });
                     self.request(connection, request, fd);

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{UnixListener, UnixStream};
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinHandle;
 
 use super::event::{Event, Events};
@@ -18,12 +19,15 @@ use crate::domain::Refusal;
 use crate::home::site::Site;
 use crate::os::channel::{self, Incoming};
 use crate::os::files;
-use crate::wire::Response;
+use crate::wire::{Request, Response};
 
 /// How many lines may wait for a connection that has stopped reading, before it is dropped.
 const BACKLOG: usize = 16 << 10;
 
-/// How long to wait after a failed accept, which with no descriptor left would fail again at once.
+/// How many requests of one connection may wait for the loop. The rest wait in its socket.
+const READ_AHEAD: usize = 64;
+
+/// How long to wait after a failed accept, which would fail again at once.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,15 +70,32 @@ impl Drop for Listener {
 
 async fn accept(listener: UnixListener, events: Events) {
     static NEXT: AtomicU64 = AtomicU64::new(0);
+    // Given up when no descriptor is left, so that a caller can be told so, and does not wait for ever.
+    let mut spare = fs::File::open("/dev/null").ok();
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(tokio::spawn(serve(
-                ConnectionId(NEXT.fetch_add(1, Ordering::Relaxed)),
-                stream,
-                events.clone(),
-            ))),
-            Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
+            Ok((stream, _)) => {
+                let id = ConnectionId(NEXT.fetch_add(1, Ordering::Relaxed));
+                tokio::spawn(serve(id, stream, events.clone()));
+            }
+            Err(error) => {
+                if files::is_out_of_descriptors(&error) && spare.take().is_some() {
+                    turn_away(&listener, &error).await;
+                } else {
+                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                }
+                spare = spare.or_else(|| fs::File::open("/dev/null").ok());
+            }
         }
+    }
+}
+
+async fn turn_away(listener: &UnixListener, error: &io::Error) {
+    let Ok(Ok((mut stream, _))) = tokio::time::timeout(ACCEPT_PAUSE, listener.accept()).await else { return };
+    let hint = "its panes run on; close some, or raise the hard limit of `ulimit -n` and run `fleet restart`";
+    let refusal = Refusal::new(format!("the server has no file descriptor left: {error}"), hint);
+    if let Ok(line) = channel::line(&Response::Refused { id: String::new(), refusal }) {
+        let _ = stream.write_all(&line).await;
     }
 }
 
@@ -86,20 +107,18 @@ async fn serve(id: ConnectionId, stream: UnixStream, events: Events) {
     if let Err(error) = read(id, &reader, &events).await
         && error.kind() == ErrorKind::InvalidData
     {
-        events.send(Event::Request(id, Box::new(Err(Refusal::new(error, "send less"))), None));
+        events.send(Event::Request(id, Box::new(Err(Refusal::new(error, "send less"))), None, None));
     }
     events.send(Event::Disconnected(id));
 }
 
 async fn read(id: ConnectionId, reader: &OwnedReadHalf, events: &Events) -> io::Result<()> {
     let (mut incoming, stream) = (Incoming::default(), reader.as_ref());
+    let turns = Arc::new(Semaphore::new(READ_AHEAD));
     while stream.async_io(Interest::READABLE, || incoming.fill(stream)).await? {
-        while let Some(request) = incoming.take() {
-            let request = request.map_err(|error| {
-                let hint = "if fleet was upgraded, run `fleet restart`";
-                Refusal::new(format!("the server cannot read this request: {error}"), hint)
-            });
-            events.send(Event::Request(id, Box::new(request), incoming.take_fd()));
+        while let Some(request) = incoming.take_with(Request::parse) {
+            let turn = turns.clone().acquire_owned().await.ok();
+            events.send(Event::Request(id, Box::new(request), incoming.take_fd(), turn));
         }
     }
     Ok(())

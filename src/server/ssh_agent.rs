@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use crate::home::site::Site;
+use crate::os::process;
 
 /// Points the link at the first of `sockets` that exists. With none, it stays as it is.
 pub fn follow<'a>(site: &Site, sockets: impl Iterator<Item = &'a str>) {
@@ -15,6 +16,6 @@ pub fn follow<'a>(site: &Site, sockets: impl Iterator<Item = &'a str>) {
     let fresh = link.with_extension("new");
     let _ = fs::remove_file(&fresh);
     if let Err(error) = symlink(socket, &fresh).and_then(|()| fs::rename(&fresh, &link)) {
-        eprintln!("server: cannot link {}: {error}", link.display());
+        process::log(format_args!("server: cannot link {}: {error}", link.display()));
     }
 }

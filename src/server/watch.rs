@@ -64,6 +64,7 @@ impl Watch {
 
         let (events, home_repo) = (events.clone(), site.home.join(".git"));
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            crate::os::threads::step_back();
             let event = event.ok().filter(|event| !event.need_rescan());
             if let Some(EventKind::Access(access)) = event.as_ref().map(|event| event.kind)
                 && access != AccessKind::Close(AccessMode::Write)

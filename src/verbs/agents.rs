@@ -272,6 +272,7 @@ impl Verb for WaitFor {
     const NAME: &str = "wait";
     const COMMAND: &[&str] = &["wait"];
     const ACCESS: Access = Access::Anyone;
+    const DOING: &str = "Waiting";
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         self.look(cx)?;

@@ -16,6 +16,7 @@ use crate::domain::agents::Agent;
 use crate::domain::attention::Failures;
 use crate::domain::away::Absence;
 use crate::domain::desk::{Desk, Layout, PaneId};
+use crate::domain::pace::Pace;
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::gate::Gate;
@@ -60,6 +61,7 @@ pub struct Context {
     pub dispatch: super::tasks::Dispatch,
     pub nodes: super::nodes::Nodes,
     pub risers: Risers,
+    pub pace: Pace,
     pub meters: super::usage::Meters,
     pub documents: search::Handle,
     pub environment: Environment,
@@ -160,6 +162,7 @@ impl Context {
             dispatch: Default::default(),
             nodes: Default::default(),
             risers: Risers::default(),
+            pace: Pace::default(),
             meters: Default::default(),
             effects: Vec::new(),
             site,

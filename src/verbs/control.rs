@@ -197,6 +197,7 @@ pub struct Resume {}
 impl Verb for Resume {
     const NAME: &str = "resume";
     const COMMAND: &[&str] = &["resume"];
+    const DOING: &str = "Resuming";
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let panes: Vec<_> = attention::resumable(cx).map(|pane| (pane.id, pane.name.clone())).collect();

@@ -37,6 +37,7 @@ impl Verb for SearchDocs {
     const NAME: &str = "search_docs";
     const COMMAND: &[&str] = &["search"];
     const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Reading the documents";
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let documents = cx.documents.clone();

@@ -77,8 +77,11 @@ pub fn refresh(cx: &mut Context, workspace_too: bool) {
 /// The gate as it is now. Its file is written first if that is behind, so no hook decides by an older one.
 pub fn gate(cx: &mut Context) -> Arc<Gate> {
     let revision = cx.records.gate_revision();
-    if let Some((gate, _)) = cx.guard.published.as_ref().filter(|(_, made_from)| *made_from == revision) {
-        return gate.clone();
+    if let Some((gate, _)) = cx.guard.published.clone().filter(|(_, made_from)| *made_from == revision) {
+        if cx.failures.get("gate").is_some() {
+            cx.report("gate", gate.write());
+        }
+        return gate;
     }
     let gate = Arc::new(Gate::assemble(&cx.site, &cx.settings, &cx.territory, cx.records.ledger()));
     cx.report("gate", gate.write());

@@ -16,6 +16,7 @@ use crate::domain::wake::Occasion;
 use crate::domain::{Party, Prefix, Span};
 use crate::harness::{self, Answer as Reply, Harness, Hook, HookEvent, ToolCall};
 use crate::home::workspace;
+use crate::os::inspect;
 use crate::os::process;
 use crate::panes::{Occupant, Permission};
 use crate::wire::Answer;
@@ -195,7 +196,7 @@ fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec
         if let Some(pane) = cx.panes.of_agent_mut(prefix)
             && let (Some(pid), Some(occupant)) = (pane.pid(), &mut pane.occupant)
         {
-            occupant.helpers.get_or_insert_with(|| process::descendants(pid));
+            occupant.helpers.get_or_insert_with(|| inspect::descendants(pid));
         }
     }
     sleep::stir(cx, prefix);

@@ -122,6 +122,7 @@ impl Verb for Impact {
     const NAME: &str = "architecture_impact";
     const COMMAND: &[&str] = &["impact"];
     const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Checking the changes";
     const OFFLINE: Option<Offline<Self>> = Some(inquiry::offline);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {

@@ -139,6 +139,7 @@ impl DoJob {
 impl Verb for DoJob {
     const NAME: &str = "do_job";
     const COMMAND: &[&str] = &["do"];
+    const DOING: &str = "Setting up the job";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         Self::check_prompt(&self.prompt)?;

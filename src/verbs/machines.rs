@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::spec::{Offline, items, table, text};
 use super::{Access, Caller, Context, Outcome, Step, Verb};
+use crate::domain::checkup::{Finding, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::tasks::LOCAL;
 use crate::domain::{Party, Refusal};
@@ -96,6 +97,7 @@ pub struct CheckNode {
 impl Verb for CheckNode {
     const NAME: &str = "check_node";
     const COMMAND: &[&str] = &["node", "check"];
+    const DOING: &str = "Reaching the node";
     const OFFLINE: Option<Offline<Self>> = Some(|verb, site, asker| verb.visit().offline(site, asker));
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
@@ -103,12 +105,8 @@ impl Verb for CheckNode {
     }
 
     fn show(result: &Value) -> String {
-        let line = |finding: &Value| match (finding["hint"].as_str(), finding["ok"] == true) {
-            (None, _) => format!("ok     {}", text(finding, "text")),
-            (Some(hint), true) => format!("note   {}\n         {hint}", text(finding, "text")),
-            (Some(hint), false) => format!("FAULT  {}\n         {hint}", text(finding, "text")),
-        };
-        items(result, "findings").map(line).collect::<Vec<_>>().join("\n")
+        let findings = items(result, "findings").flat_map(Finding::deserialize);
+        findings.map(|finding| finding.to_string()).collect::<Vec<_>>().join("\n")
     }
 
     fn verdict(result: &Value) -> Result<(), Refusal> {
@@ -136,6 +134,7 @@ pub struct InstallNode {
 impl Verb for InstallNode {
     const NAME: &str = "install_node";
     const COMMAND: &[&str] = &["node", "install"];
+    const DOING: &str = "Copying fleet to the node";
     const OFFLINE: Option<Offline<Self>> =
         Some(|verb, site, asker| Visit { name: verb.name, copy: Copy::Always }.offline(site, asker));
 
@@ -213,16 +212,15 @@ impl Visit {
         }
         let findings = findings(target, &survey, installs);
         Ok(json!({
-            "name": self.name, "ok": findings.iter().all(|finding| finding["ok"] == true), "installed": installs,
+            "name": self.name, "ok": findings.iter().all(|finding| finding.ok), "installed": installs,
             "platform": survey.platform, "git": survey.git, "fleet": survey.fleet, "findings": findings,
         }))
     }
 }
 
-fn findings(target: &Target, survey: &Survey, installed: bool) -> [Value; 3] {
+fn findings(target: &Target, survey: &Survey, installed: bool) -> [Finding; 3] {
     let name = &target.name;
-    let fine = |text: String| json!({"ok": true, "text": text});
-    let advise = |ok: bool, text: String, hint: &str| json!({"ok": ok, "text": text, "hint": hint});
+    let advise = |ok: bool, text: String, hint: &str| Finding { ok, ..remark(text, hint) };
     let mend =
         if survey.is_alike() { format!("run `fleet node install {name}`") } else { target.how_to_build() };
     let git = match &survey.git {

@@ -104,6 +104,7 @@ impl Verb for DehydrateAgent {
     const NAME: &str = "dehydrate_agent";
     const COMMAND: &[&str] = &["agent", "dehydrate"];
     const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Waiting for it to save its context";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let (prefix, agent) = (self.prefix.clone(), cx.records.roster().find(&self.prefix)?);

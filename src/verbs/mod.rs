@@ -33,6 +33,7 @@ mod machines;
 mod mail;
 pub mod map;
 mod memory;
+pub mod needs;
 pub mod nodes;
 pub mod observe;
 mod outages;
@@ -104,8 +105,8 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<panes::EditDocument>(),
             Spec::of::<spawn::SpawnAgent>(),
             Spec::of::<spawn::StartArchitect>(),
-            Spec::of::<spawn::ApproveAgent>(),
-            Spec::of::<spawn::RejectAgent>(),
+            Spec::of::<roster::ApproveAgent>(),
+            Spec::of::<roster::RejectAgent>(),
             Spec::of::<agents::ListFleet>(),
             Spec::of::<agents::ReadAgent>(),
             Spec::of::<agents::AgentColor>(),
@@ -138,10 +139,10 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<mail::ListThreads>(),
             Spec::of::<mail::CloseThread>(),
             Spec::of::<pauses::ReleaseMail>(),
-            Spec::of::<attention::AskOperator>(),
-            Spec::of::<attention::ListNeeds>(),
-            Spec::of::<attention::AnswerPermission>(),
-            Spec::of::<attention::Dismiss>(),
+            Spec::of::<needs::AskOperator>(),
+            Spec::of::<needs::ListNeeds>(),
+            Spec::of::<needs::AnswerPermission>(),
+            Spec::of::<needs::Dismiss>(),
             Spec::of::<away::Summarize>(),
             Spec::of::<usage::ReportUsage>(),
             Spec::of::<usage::AllowSpending>(),

@@ -11,7 +11,7 @@ use super::spec::text;
 use super::{Caller, Context, Outcome, Step, Verb, launch, processes};
 use crate::domain::desk::{PaneId, Placement, Side, Window};
 use crate::domain::{Prefix, Refusal};
-use crate::os::{files, process};
+use crate::os::{files, inspect};
 use crate::panes::{Pane, PaneRecord};
 use crate::term::Size;
 use crate::term::input::encode_words;
@@ -139,7 +139,7 @@ fn check_name(cx: &Context, name: &str) -> Result<(), Refusal> {
 /// Where a pane's program is now. An agent's is its worktree, wherever its tools have wandered.
 fn current_folder(pane: &Pane) -> PathBuf {
     let reported = || pane.terminal.cwd().filter(|folder| folder.is_dir()).map(Path::to_owned);
-    let current = pane.pid().and_then(process::folder_of).or_else(reported);
+    let current = pane.pid().and_then(inspect::folder_of).or_else(reported);
     current.filter(|_| pane.agent.is_none()).unwrap_or_else(|| pane.folder().to_owned())
 }
 

@@ -3,21 +3,18 @@
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::spec::text;
 use super::{Access, Caller, Context, Effect, Outcome, Step, Verb, launch, post};
-use crate::domain::agents::{Agent, Lifecycle};
-use crate::domain::bus::{Message, Priority};
+use crate::domain::agents::{self, Agent, Lifecycle};
+use crate::domain::bus::Message;
 use crate::domain::config::SpawnPolicy;
 use crate::domain::timeline::EventKind;
-use crate::domain::{Address, Fact, Party, Prefix, Refusal};
+use crate::domain::{Address, Fact, Prefix, Refusal};
 use crate::git::worktree;
 use crate::home::init;
 use crate::home::proposals::Proposal;
-
-/// The most characters in a responsibility, which goes into every prompt and roster.
-pub(super) const RESPONSIBILITY_LIMIT: usize = 2000;
 
 /// Add a long-lived specialist below you.
 ///
@@ -60,6 +57,22 @@ pub struct SpawnAgent {
 }
 
 impl SpawnAgent {
+    /// The plainest terms.
+    pub(super) fn new(prefix: Prefix, responsibility: &str, harness: Option<String>) -> Self {
+        Self {
+            prefix,
+            responsibility: responsibility.to_owned(),
+            harness,
+            launch_prompt: None,
+            model: None,
+            worktree: None,
+            owns: Vec::new(),
+            project: None,
+            args: Vec::new(),
+            job: false,
+        }
+    }
+
     fn check(&self, caller: &Caller, cx: &Context) -> Result<(), Refusal> {
         let (config, roster, prefix) = (cx.settings.config(), cx.records.roster(), &self.prefix);
         cx.settings.check()?;
@@ -99,17 +112,8 @@ impl SpawnAgent {
         if cx.panes.of_agent(prefix).is_none() {
             cx.panes.check_name(prefix.as_str()).and(cx.panes.check_name(prefix.short()))?;
         }
-        if self.responsibility.trim().is_empty() || self.responsibility.chars().count() > RESPONSIBILITY_LIMIT
-        {
-            let message = format!("a responsibility has 1 to {RESPONSIBILITY_LIMIT} characters");
-            return Err(Refusal::new(message, "say what it looks after, and put the rest in launch_prompt"));
-        }
-        let is_odd = |model: &&String| {
-            model.starts_with('-') || model.contains(|c: char| c.is_whitespace() || c.is_control())
-        };
-        if let Some(model) = self.model.as_ref().filter(is_odd) {
-            return Err(Refusal::new(format!("{model:?} cannot name a model"), "use a name such as sonnet"));
-        }
+        agents::responsibility(&self.responsibility)?;
+        agents::model(self.model.as_deref().unwrap_or_default())?;
         super::grants::patterns(cx, &self.owns)?;
         self.launch_prompt.as_deref().map_or(Ok(()), Message::check_body)
     }
@@ -140,51 +144,33 @@ impl SpawnAgent {
                 "choose another name",
             ));
         }
+        let (responsibility, harness) =
+            (agents::responsibility(&self.responsibility)?, self.harness(caller, cx)?);
         Ok(Agent {
-            harness: self.harness(caller, cx)?,
-            prefix: self.prefix.clone(),
-            responsibility: self.responsibility.split_whitespace().collect::<Vec<_>>().join(" "),
             parent: caller.agent().cloned(),
-            lifecycle: Lifecycle::Unspawned,
-            model: self.model.clone().filter(|model| !model.is_empty()),
+            model: agents::model(self.model.as_deref().unwrap_or_default())?,
             args: self.args.clone(),
             isolated,
-            folder: None,
-            branch: None,
-            conversation: None,
-            launch: None,
             owns: super::grants::patterns(cx, &self.owns)?.iter().map(ToString::to_string).collect(),
-            project: self.project.clone(),
+            project: self.project.as_deref().map(agents::project),
             color: cx.records.roster().free_color(),
-            slot: None,
-            created: cx.now,
-            saved: None,
-            unsaved: false,
-            bedtime: None,
             job: self.job,
-            stem: None,
-            adopted: None,
-            slept: None,
-            context_percent: None,
+            ..Agent::new(self.prefix.clone(), responsibility, harness, cx.now)
         })
     }
 
     /// The record of an agent that `proposed-agents.yaml` lists.
     pub(super) fn proposed(proposal: &Proposal, cx: &Context) -> Result<Agent, Refusal> {
+        let harness = proposal.harness.as_ref().map(|name| match cx.settings.harnesses().get(name) {
+            Ok(_) => name.clone(),
+            Err(_) => name.to_lowercase(),
+        });
         let spawn = Self {
-            prefix: proposal.name.clone(),
-            responsibility: proposal.responsibility.clone(),
             launch_prompt: proposal.launch_prompt.clone(),
-            harness: proposal.harness.as_ref().map(|name| match cx.settings.harnesses().get(name) {
-                Ok(_) => name.clone(),
-                Err(_) => name.to_lowercase(),
-            }),
             model: proposal.model.clone(),
             worktree: proposal.worktree,
             owns: proposal.paths.clone(),
-            project: None,
-            args: Vec::new(),
-            job: false,
+            ..Self::new(proposal.name.clone(), &proposal.responsibility, harness)
         };
         spawn.check_terms(cx)?;
         spawn.record(&Caller::OPERATOR, spawn.worktree.unwrap_or(true), cx)
@@ -192,9 +178,8 @@ impl SpawnAgent {
 
     /// The record of an agent that is first heard of as a session outside the panes.
     pub(super) fn outsider(prefix: &Prefix, cx: &Context) -> Result<Agent, Refusal> {
-        let terms = json!({"prefix": prefix, "responsibility": "What the operator gives it, in a session outside fleet's panes"});
-        let spawn: Self =
-            serde_json::from_value(terms).map_err(|error| Refusal::new(error, "choose another name"))?;
+        let spawn =
+            Self::new(prefix.clone(), "What the operator gives it, in a session outside fleet's panes", None);
         spawn.check_terms(cx)?;
         Ok(Agent {
             // It has no process of fleet's, and takes no place under the limit.
@@ -212,18 +197,8 @@ impl SpawnAgent {
         harness: Option<String>,
         model: Option<String>,
     ) -> Self {
-        Self {
-            prefix,
-            responsibility: Message::subject_from(prompt.trim()),
-            launch_prompt: Some(prompt.to_owned()),
-            harness,
-            model,
-            worktree: None,
-            owns: Vec::new(),
-            project: None,
-            args: Vec::new(),
-            job: true,
-        }
+        let terms = Self::new(prefix, &Message::subject_from(prompt), harness);
+        Self { launch_prompt: Some(prompt.to_owned()), model, job: true, ..terms }
     }
 
     /// Checks the terms, and returns the checks that block, for a worker.
@@ -277,6 +252,7 @@ impl Verb for SpawnAgent {
     const NAME: &str = "spawn_agent";
     const COMMAND: &[&str] = &["agent", "spawn"];
     const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Setting up the agent";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let isolated = self.worktree.unwrap_or(self.prefix != cx.settings.config().coordinator);
@@ -311,82 +287,11 @@ impl Verb for StartArchitect {
     const COMMAND: &[&str] = &["agent", "architect"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        let spawn = SpawnAgent {
-            prefix: cx.settings.config().coordinator.clone(),
-            responsibility: "The spec, the architecture and the roster".to_owned(),
-            harness: self.harness,
-            launch_prompt: None,
-            model: None,
-            worktree: None,
-            owns: Vec::new(),
-            project: None,
-            args: Vec::new(),
-            job: false,
-        };
-        spawn.run(caller, cx)
+        let prefix = cx.settings.config().coordinator.clone();
+        SpawnAgent::new(prefix, "The spec, the architecture and the roster", self.harness).run(caller, cx)
     }
 
     fn show(agent: &Value) -> String {
         SpawnAgent::show(agent)
-    }
-}
-
-/// The agent, if it is only proposed.
-fn proposal<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent, Refusal> {
-    let agent = cx.records.roster().find(prefix)?;
-    if agent.lifecycle == Lifecycle::Unspawned && !cx.launches.is_under_way(prefix) {
-        return Ok(agent);
-    }
-    Err(Refusal::new(
-        format!("{prefix} is no proposal: it has been started"),
-        "`fleet needs` lists what waits for you",
-    ))
-}
-
-/// Start an agent that another has proposed.
-#[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ApproveAgent {
-    /// The agent's name.
-    prefix: Prefix,
-}
-
-impl Verb for ApproveAgent {
-    const NAME: &str = "approve_agent";
-    const COMMAND: &[&str] = &["agent", "approve"];
-
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        proposal(cx, &self.prefix)?;
-        launch::start(cx, &self.prefix)?;
-        launch::outcome(cx, self.prefix)
-    }
-
-    fn show(agent: &Value) -> String {
-        SpawnAgent::show(agent)
-    }
-}
-
-/// Turn down a proposed agent, and tell the one who proposed it.
-#[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RejectAgent {
-    /// The agent's name.
-    prefix: Prefix,
-}
-
-impl Verb for RejectAgent {
-    const NAME: &str = "reject_agent";
-    const COMMAND: &[&str] = &["agent", "reject"];
-
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let (prefix, parent) = (&self.prefix, proposal(cx, &self.prefix)?.parent.clone());
-        cx.launches.cancel(prefix);
-        cx.record(Fact::AgentRemoved { prefix: prefix.clone() });
-        cx.note(Party::Operator, EventKind::Lifecycle, &format!("turned down {}", prefix.short()));
-        if let Some(parent) = parent {
-            let body = format!("{prefix} will not be started, and the mail sent to it will not be answered.");
-            post::notify(cx, &parent, Priority::Normal, &format!("The operator turned down {prefix}"), body);
-        }
-        Outcome::done(json!({"prefix": prefix}))
     }
 }

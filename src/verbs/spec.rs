@@ -85,6 +85,8 @@ pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
     /// Its subcommand.
     const COMMAND: &[&str];
     const ACCESS: Access = Access::Operator;
+    /// What the command line says while it waits for the result.
+    const DOING: &str = "Working";
     /// Set if it works with no server.
     const OFFLINE: Option<Offline<Self>> = None;
 
@@ -109,6 +111,7 @@ pub struct Spec {
     pub name: &'static str,
     pub command: &'static [&'static str],
     pub access: Access,
+    pub doing: &'static str,
     run: fn(Value, &Caller, &mut Context) -> Step,
     describe: fn(Command) -> Command,
     parse: fn(&ArgMatches, &Path) -> Result<Value, Refusal>,
@@ -124,6 +127,7 @@ impl Spec {
             name: V::NAME,
             command: V::COMMAND,
             access: V::ACCESS,
+            doing: V::DOING,
             run: |args, caller, cx| arguments::<V>(args)?.run(caller, cx),
             describe: V::augment_args,
             parse: |matches, here| {

@@ -39,6 +39,13 @@ impl Request {
     pub fn new(identity: &Identity, op: Op) -> Self {
         Self { id: uuid::Uuid::new_v4().simple().to_string(), identity: identity.clone(), op }
     }
+
+    pub fn parse(line: &[u8]) -> Result<Self, Refusal> {
+        crate::os::channel::parse(line).map_err(|cause| {
+            let hint = "if it is large, send less; if fleet was upgraded, run `fleet restart`";
+            Refusal::new(format!("the server cannot read this request: {cause}"), hint)
+        })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::cli::Cli;
-use crate::isolation::isolated;
+use crate::rig::isolated;
 use crate::rig::until;
 use crate::stage::Stage;
 

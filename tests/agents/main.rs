@@ -12,7 +12,7 @@ macro_rules! for_each_cli {
     (@ $test:ident, $($name:ident $cli:ident),+) => {$(
         #[test]
         fn $name() {
-            crate::isolation::isolated(|| super::$test(crate::cli::Cli::$cli));
+            crate::rig::isolated(|| super::$test(crate::cli::Cli::$cli));
         }
     )+};
 }
@@ -22,7 +22,6 @@ mod claude;
 mod cli;
 mod gate;
 mod installed;
-mod isolation;
 mod jobs;
 mod journey;
 mod landing;

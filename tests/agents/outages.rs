@@ -80,7 +80,7 @@ fn a_stop_ends_a_turn(cli: Cli) {
 
 #[test]
 fn claude_code_waits_for_the_reset_of_a_subscription() {
-    crate::isolation::isolated(|| {
+    crate::rig::isolated(|| {
         let mut stage = Stage::new(Cli::Claude, true);
         stage.rig.unset_env("ANTHROPIC_API_KEY");
         stage.rig.set_env("CLAUDE_CODE_OAUTH_TOKEN", "dummy-token-for-offline-tests");

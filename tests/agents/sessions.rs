@@ -6,7 +6,7 @@ use std::{fs, thread};
 use serde_json::json;
 
 use crate::cli::Cli;
-use crate::isolation::isolated;
+use crate::rig::isolated;
 use crate::rig::until;
 use crate::stage::{BEFORE_ENTER, RESPONSIBILITY, Stage};
 

@@ -59,7 +59,7 @@ fn refusals_exit_1_with_a_hint_and_wrong_usage_exits_2() {
     assert!(rig.refused(&["capture", "biuld"]).contains("did you mean build?"));
     assert!(rig.refused(&["run", "--name", "build", "--", "cat"]).contains("already a pane"));
     assert!(rig.refused(&["call", "list_flet"]).contains("did you mean list_fleet?"));
-    assert!(rig.refused(&["call", "read_thread", "{"]).contains("not JSON"));
+    assert!(rig.refused(&["call", "read_thread", "{"]).contains("as JSON"));
     assert!(rig.refused(&["call", "read_thread", r#"{"tread": "x"}"#]).contains("it takes thread"));
     assert!(rig.refused(&["wait", "build", "--until", "idle", "--timeout", "0.01"]).contains("timed out"));
     for wrong in [&["frobnicate"][..], &["layout", "diagonal"], &["run", "--size", "0x0"], &["mail", "send"]]
@@ -154,4 +154,15 @@ fn the_man_pages_cover_each_command() {
     rig.ok(&["man", "--into", "man1"]);
     assert!(rig.read("man1/fleet-agent-spawn.1").contains(r"\-\-harness"));
     assert!(!rig.project().join("man1/fleet-keeper.1").exists());
+}
+
+#[test]
+fn a_long_command_shows_progress_on_a_terminal_and_leaves_no_trace() {
+    let rig = Rig::started();
+    rig.run_script("job", "read line");
+    let waiting = rig.attach(&["wait", "job", "--until", "exited"], 80, 24);
+    waiting.wait_for("Waiting, 1s");
+    rig.type_line("job", "");
+    assert_eq!(waiting.wait_exit(), 0);
+    assert!(!waiting.text().contains("Waiting"));
 }

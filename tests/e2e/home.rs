@@ -13,7 +13,7 @@ fn journal(rig: &Rig) -> PathBuf {
     files.find(|path| path.extension().is_some_and(|extension| extension == "jsonl")).unwrap()
 }
 
-fn wait_committed(rig: &Rig, text: &str) {
+pub fn wait_committed(rig: &Rig, text: &str) {
     let found =
         || Output::of(&mut rig.program("git", &["-C", ".fleet", "grep", "-q", text, "HEAD"])).code == 0;
     until("the commit", || found().then_some(()));

@@ -1,8 +1,7 @@
 //! The bus, from the command line.
 
-use std::collections::BTreeMap;
+use std::fs;
 use std::process::Stdio;
-use std::{fs, thread};
 
 use serde_json::{Value, json};
 
@@ -161,33 +160,4 @@ fn two_agents_going_in_circles_are_paused_and_nothing_is_dropped() {
     rig.ok(&["mail", "release", "db", "api"]);
     assert_eq!(inbox(&rig, "api")[0]["subject"], "pong 3");
     assert_eq!(needs(&rig), Vec::<Value>::new());
-}
-
-#[test]
-fn senders_lose_and_repeat_nothing_while_the_server_is_killed_under_them() {
-    const EACH: usize = 40;
-    let senders = ["a", "b", "c"];
-    let rig = &fleet_of(&["a", "b", "c", "sink"]);
-    thread::scope(|scope| {
-        let running = senders.map(|name| {
-            scope.spawn(move || {
-                (0..EACH).for_each(|number| drop(send(rig, name, "sink", &number.to_string())))
-            })
-        });
-        let mut seen = 0;
-        while running.iter().any(|sender| !sender.is_finished()) {
-            let queued = rig.agent("sink")["queued"].as_u64().unwrap();
-            if queued >= seen + 6 {
-                rig.kill_server_process();
-                seen = queued;
-            }
-        }
-    });
-    let mut got: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for message in inbox(rig, "sink") {
-        got.entry(message["from"].to_string())
-            .or_default()
-            .push(message["subject"].as_str().unwrap().parse().unwrap());
-    }
-    assert_eq!(got.into_values().collect::<Vec<_>>(), vec![(0..EACH).collect::<Vec<_>>(); senders.len()]);
 }

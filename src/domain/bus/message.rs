@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::domain::text::brief;
 use crate::domain::{Address, Party, Refusal};
 
 const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
@@ -147,12 +148,7 @@ impl Message {
 
     /// `text` as a subject: on one line, and cut to length.
     pub fn subject_from(text: &str) -> String {
-        let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-        let line = words.collect::<Vec<_>>().join(" ");
-        match line.char_indices().nth(Self::SUBJECT_LIMIT) {
-            Some((end, _)) => format!("{}…", &line[..end]),
-            None => line,
-        }
+        brief(text, Self::SUBJECT_LIMIT)
     }
 
     pub fn check_body(body: &str) -> Result<(), Refusal> {

@@ -6,16 +6,15 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
 
-pub use parse::Dropped;
+pub use parse::{Dropped, parse};
 use sha2::{Digest, Sha256};
 
 use super::{letter, text};
 use crate::domain::Refusal;
 use crate::domain::bus::MessageId;
-use crate::os::process;
+use crate::os::{inspect, threads};
 
 /// How long a closed file must be unchanged before it is taken in. A script may write it a line at a time.
 const STILL: Duration = Duration::from_millis(1500);
@@ -65,7 +64,7 @@ fn scan(home: &Path) -> (Vec<Found>, Option<Duration>) {
         paths.filter_map(|path| Some((fs::symlink_metadata(&path).ok()?, path))).collect();
     files.retain(|(found, _)| !found.is_dir());
     files.sort_by_key(|(found, path)| (found.modified().ok(), path.clone()));
-    let open = if files.is_empty() { Default::default() } else { process::files_being_written() };
+    let open = if files.is_empty() { Default::default() } else { inspect::files_being_written() };
 
     let (mut ready, mut soonest) = (Vec::new(), None);
     // One that is open needs no timer: its closing is an event.
@@ -90,7 +89,7 @@ fn read(path: &Path, found: &Metadata) -> Result<Dropped, Refusal> {
     if found.is_symlink() {
         return Err(refuse("a link is not followed", "copy the file there instead"));
     }
-    parse::parse(&text::read(path)?.unwrap_or_default())
+    parse(&text::read(path)?.unwrap_or_default())
         .map_err(|cause| refuse(&cause, "it is kept; mend it, or remove it"))
 }
 
@@ -101,7 +100,7 @@ impl Lookout {
     /// `report` gets every drop that is ready, including those that it has been given before.
     pub fn start(home: PathBuf, report: impl Fn(Vec<Found>) + Send + 'static) -> Self {
         let (nudges, nudged) = mpsc::channel();
-        thread::spawn(move || {
+        threads::background(move || {
             loop {
                 let (ready, soonest) = scan(&home);
                 report(ready);

@@ -6,7 +6,9 @@ use super::outline::{self, Kind, Line};
 use crate::domain::bus::Message;
 use crate::domain::config::FORMAT;
 use crate::domain::goals::{Goal, Item, Status};
+use crate::domain::text::one_line;
 use crate::domain::{Party, Refusal};
+use crate::home::headers::{Header, Headers};
 use crate::home::issues::sheet::field;
 use crate::home::journal;
 
@@ -56,20 +58,11 @@ enum Part {
     Log,
 }
 
-struct Header<'a> {
-    name: &'static str,
-    /// From 0.
-    line: usize,
-    /// The line up to its value.
-    label: &'a str,
-    value: &'a str,
-}
-
 /// A file, split into what fleet reads and the rest.
 #[derive(Default)]
 pub struct Sheet<'a> {
     lines: Vec<Line<'a>>,
-    headers: Vec<Header<'a>>,
+    headers: Headers<'a>,
     heading: Option<&'a str>,
     criterion: Vec<&'a str>,
     steps: Vec<Item>,
@@ -113,7 +106,7 @@ impl<'a> Sheet<'a> {
                     None => {}
                 },
                 (_, Some((_, label, value)), Some(names), _) if is_top => {
-                    sheet.headers.push(Header { name: names[0], line: number, label, value });
+                    sheet.headers.0.push(Header { name: names[0], line: number, label, value });
                 }
                 (_, Some((_, label, value)), _, Some(named)) => match value {
                     "" => (part, depth) = (named, usize::MAX),
@@ -141,16 +134,6 @@ impl<'a> Sheet<'a> {
         sheet
     }
 
-    fn header(&self, name: &str) -> Option<&Header<'a>> {
-        self.headers.iter().find(|header| header.name == name)
-    }
-
-    fn value(&self, name: &str) -> Option<&'a str> {
-        self.header(name)
-            .map(|header| header.value)
-            .filter(|value| !matches!(*value, "" | "-" | "none" | "null"))
-    }
-
     /// The goal in the file at `place`. A header that makes no sense is left out, and comes back as a fault.
     pub fn goal(
         self,
@@ -159,11 +142,11 @@ impl<'a> Sheet<'a> {
         place: &str,
     ) -> Result<(Goal, Option<Refusal>), Refusal> {
         if let Some(format) =
-            self.value("format").and_then(|format| format.parse().ok()).filter(|v| *v > FORMAT)
+            self.headers.value("format").and_then(|format| format.parse().ok()).filter(|v| *v > FORMAT)
         {
             return Err(journal::too_new(place, format));
         }
-        let status = self.value("status").map(|word| {
+        let status = self.headers.value("status").map(|word| {
             let word = word.to_lowercase().replace(['_', '-'], " ");
             let word = word.split_whitespace().collect::<Vec<_>>().join(" ");
             STATUSES
@@ -171,15 +154,16 @@ impl<'a> Sheet<'a> {
                 .find(|(_, starts)| starts.iter().any(|start| word.starts_with(start)))
                 .map(|(status, _)| *status)
         });
-        let owner = self.value("owner").map(|name| name.trim_start_matches('@').parse::<Party>().ok());
-        let patience = self.value("stall after").map(|span| span.parse().ok());
+        let owner =
+            self.headers.value("owner").map(|name| name.trim_start_matches('@').parse::<Party>().ok());
+        let patience = self.headers.value("stall after").map(|span| span.parse().ok());
         let faults = [
             ("status", status == Some(None), "status", "write active, paused, done or dropped"),
             ("owner", owner == Some(None), "owner", "write an agent's name, or operator"),
             ("stall after", patience == Some(None), "length of time", "write one such as 12h or 3d"),
         ];
         let fault = faults.into_iter().find(|fault| fault.1).and_then(|(name, _, kind, hint)| {
-            let Header { line, value, .. } = self.header(name)?;
+            let Header { line, value, .. } = self.headers.get(name)?;
             Some(Refusal::new(
                 format!("{place} line {}: {:?} is no {kind}", line + 1, Message::subject_from(value)),
                 hint,
@@ -195,7 +179,11 @@ impl<'a> Sheet<'a> {
         let goal = Goal {
             slug: slug.to_owned(),
             title: Message::subject_from(
-                self.value("title").or(self.heading).filter(|title| !title.is_empty()).unwrap_or(slug),
+                self.headers
+                    .value("title")
+                    .or(self.heading)
+                    .filter(|title| !title.is_empty())
+                    .unwrap_or(slug),
             ),
             status: status.flatten().unwrap_or(if is_finished { Status::Done } else { Status::Active }),
             owner: owner.flatten(),
@@ -216,9 +204,7 @@ impl<'a> Sheet<'a> {
 /// The file of a new goal.
 pub fn render(title: &str, owner: &Party, criterion: &str, steps: &[String]) -> String {
     let steps = outline::join(steps.iter().map(|step| format!("- [ ] {}", outline::entry(step))));
-    let criterion =
-        criterion.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let criterion = criterion.collect::<Vec<_>>().join(" ");
+    let criterion = one_line(criterion);
     format!(
         "Status: active\nOwner: {owner}\nFormat: {FORMAT}\n\n# {title}\n\nCriterion: {criterion}\n\n## Steps\n{steps}\n## Log\n"
     )
@@ -228,7 +214,7 @@ pub fn render(title: &str, owner: &Party, criterion: &str, steps: &[String]) -> 
 pub fn with_header(text: &str, name: &str, value: &str) -> String {
     let sheet = Sheet::new(text);
     let mut lines = sheet.copy();
-    match (sheet.header(&name.to_lowercase()), sheet.headers.first()) {
+    match (sheet.headers.get(&name.to_lowercase()), sheet.headers.0.first()) {
         (Some(header), _) => lines[header.line] = format!("{} {value}", header.label.trim_end()),
         (None, Some(first)) => lines.insert(first.line, format!("{name}: {value}")),
         (None, None) if text.starts_with("---") => lines.insert(1, format!("{name}: {value}")),

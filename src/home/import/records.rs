@@ -49,31 +49,13 @@ impl Import<'_> {
         );
         self.report.take(&from, format!("agent {prefix}, asleep"));
         self.record(Fact::Agent(Agent {
-            responsibility,
-            parent: None,
             lifecycle: Lifecycle::Dehydrated,
-            harness: harness.unwrap_or_else(|| "claude".to_owned()),
-            model: None,
-            args: Vec::new(),
             isolated: prefix != settings.config().coordinator && worktree::check(&self.site.project).is_ok(),
-            folder: None,
-            branch: None,
-            conversation: None,
-            launch: None,
-            owns: Vec::new(),
-            project,
             color: self.ledger.roster().free_color(),
-            slot: None,
-            created: self.now,
-            saved,
-            unsaved: false,
-            bedtime: None,
-            job: false,
-            stem: None,
-            adopted: None,
             slept: Some(self.now),
-            context_percent: None,
-            prefix,
+            project,
+            saved,
+            ..Agent::new(prefix, responsibility, harness.unwrap_or_else(|| "claude".to_owned()), self.now)
         }));
     }
 

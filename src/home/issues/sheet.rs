@@ -9,6 +9,7 @@ use crate::domain::Refusal;
 use crate::domain::bus::Message;
 use crate::domain::config::FORMAT;
 use crate::domain::issues::{Issue, Severity, Status};
+use crate::home::headers::{Header, Headers};
 use crate::home::journal;
 
 /// The headers that fleet reads, each with the other names that it goes by.
@@ -24,18 +25,10 @@ const HEADERS: [&[&str]; 7] = [
 /// What a status starts with if it means closed. Any other, such as `in progress`, means open.
 const CLOSED: [&str; 7] = ["closed", "done", "fixed", "resolved", "wontfix", "won't fix", "duplicate"];
 
-struct Header<'a> {
-    line: usize,
-    name: &'static str,
-    /// The line up to its value.
-    label: &'a str,
-    value: &'a str,
-}
-
 /// A file, split into what fleet reads and the rest.
 struct Sheet<'a> {
     lines: Vec<&'a str>,
-    headers: Vec<Header<'a>>,
+    headers: Headers<'a>,
     title: Option<&'a str>,
     /// The line at which the detail starts.
     detail: usize,
@@ -83,8 +76,8 @@ impl<'a> Sheet<'a> {
     fn new(text: &'a str) -> Self {
         let lines: Vec<_> = text.lines().collect();
         let (headers, detail) = headers(&lines, 0);
-        let mut sheet = Self { lines, headers, title: None, detail };
-        sheet.title = sheet.header("title").map(|header| header.value).filter(|title| !title.is_empty());
+        let mut sheet = Self { lines, headers: Headers(headers), title: None, detail };
+        sheet.title = sheet.headers.get("title").map(|header| header.value).filter(|title| !title.is_empty());
         let first = (detail..sheet.lines.len()).find(|line| !sheet.lines[*line].trim().is_empty());
         if let Some(line) = first.filter(|_| sheet.title.is_none()) {
             let heading = sheet.lines[line].trim();
@@ -94,21 +87,11 @@ impl<'a> Sheet<'a> {
             // A first line that is too long for a title stays in the detail too.
             sheet.detail = line + usize::from(marked.is_some() || heading.len() <= 200);
             // Only here may headers follow the title. Fleet puts its own first, so no detail can pass for one.
-            if sheet.headers.is_empty() {
-                (sheet.headers, sheet.detail) = self::headers(&sheet.lines, sheet.detail);
+            if sheet.headers.0.is_empty() {
+                (sheet.headers.0, sheet.detail) = self::headers(&sheet.lines, sheet.detail);
             }
         }
         sheet
-    }
-
-    fn header(&self, name: &str) -> Option<&Header<'a>> {
-        self.headers.iter().find(|header| header.name == name)
-    }
-
-    fn value(&self, name: &str) -> Option<&'a str> {
-        self.header(name)
-            .map(|header| header.value)
-            .filter(|value| !matches!(*value, "" | "-" | "none" | "null"))
     }
 }
 
@@ -120,7 +103,8 @@ pub fn parse(
     place: &str,
 ) -> Result<(Issue, Option<Refusal>), Refusal> {
     let sheet = Sheet::new(text);
-    if let Some(format) = sheet.value("format").and_then(|format| format.parse().ok()).filter(|v| *v > FORMAT)
+    if let Some(format) =
+        sheet.headers.value("format").and_then(|format| format.parse().ok()).filter(|v| *v > FORMAT)
     {
         return Err(journal::too_new(place, format));
     }
@@ -131,10 +115,10 @@ pub fn parse(
             "give it a line such as `# What is wrong`",
         ));
     }
-    let severity = sheet.value("severity").map(|word| Severity::from_str(word, true).ok());
-    let owner = sheet.value("owner").map(|name| name.trim_start_matches('@').parse().ok());
+    let severity = sheet.headers.value("severity").map(|word| Severity::from_str(word, true).ok());
+    let owner = sheet.headers.value("owner").map(|name| name.trim_start_matches('@').parse().ok());
     let fault = |name: &str, hint: &str| {
-        let Header { line, value, .. } = sheet.header(name)?;
+        let Header { line, value, .. } = sheet.headers.get(name)?;
         let value: String = value.chars().take(60).collect();
         Some(Refusal::new(format!("{place} line {}: {value:?} is no {name}", line + 1), hint))
     };
@@ -143,7 +127,7 @@ pub fn parse(
         (_, Some(None)) => fault("owner", "write an agent's name, or operator"),
         _ => None,
     };
-    let status = sheet.value("status").unwrap_or_default().to_lowercase();
+    let status = sheet.headers.value("status").unwrap_or_default().to_lowercase();
     let issue = Issue {
         id: id.to_owned(),
         title,
@@ -153,9 +137,9 @@ pub fn parse(
         } else {
             Status::Open
         },
-        from: sheet.value("from").and_then(|name| name.parse().ok()),
+        from: sheet.headers.value("from").and_then(|name| name.parse().ok()),
         owner: owner.flatten(),
-        date: sheet.value("date").and_then(date).unwrap_or(modified),
+        date: sheet.headers.value("date").and_then(date).unwrap_or(modified),
         detail: sheet.lines[sheet.detail..].join("\n").trim_start_matches('\n').trim_end().to_owned(),
     };
     Ok((issue, fault))
@@ -180,7 +164,7 @@ pub fn render(issue: &Issue) -> String {
 pub fn with_header(text: &str, name: &str, value: &str) -> String {
     let sheet = Sheet::new(text);
     let mut lines: Vec<String> = sheet.lines.iter().map(|line| (*line).to_owned()).collect();
-    match (sheet.header(&name.to_lowercase()), sheet.headers.last()) {
+    match (sheet.headers.get(&name.to_lowercase()), sheet.headers.0.last()) {
         (Some(header), _) => lines[header.line] = format!("{} {value}", header.label.trim_end()),
         (None, Some(last)) if last.label.starts_with("**") => {
             lines.insert(last.line + 1, format!("**{name}:** {value}"))

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 use serde_json::{Value, json};
 
 use super::form::{Field, Form, Kind};
-use super::pager::Stamp;
+use super::pager::{Rendered, Stamp};
 use super::{Dialog, document};
 use crate::domain::Party;
 use crate::domain::agents::Lifecycle;
@@ -17,7 +17,7 @@ use crate::ui::World;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::{Look, Status};
 use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Scroll, wrap};
+use crate::ui::widgets::{Canvas, wrap};
 
 const WIDTH: u16 = 84;
 
@@ -104,14 +104,13 @@ pub fn status(goal: &Goal, look: Look) -> Status {
 /// One goal. It follows the file as that changes.
 pub struct GoalView {
     slug: String,
-    scroll: Scroll,
     /// What `scroll` was rendered from.
-    shown: Option<(Goal, Stamp)>,
+    text: Rendered<Goal>,
 }
 
 impl GoalView {
     pub fn new(slug: &str) -> Self {
-        Self { slug: slug.to_owned(), scroll: Scroll::default(), shown: None }
+        Self { slug: slug.to_owned(), text: Rendered::new() }
     }
 }
 
@@ -176,20 +175,16 @@ impl Dialog for GoalView {
     fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
         let Some(goal) = look.world.goals.all().get(&self.slug) else { return vec![Step::Close] };
         let stamp = Stamp::new(look, area.width, 0);
-        if self.shown.as_ref().is_none_or(|(shown, at)| shown != goal || *at != stamp) {
-            self.scroll.lines = render(goal, look, area.width);
-            self.shown = Some((goal.clone(), stamp));
-        }
-        self.scroll.height = area.height;
+        self.text.refresh(goal, stamp, area.height, || render(goal, look, area.width));
         Vec::new()
     }
 
     fn draw(&self, canvas: &mut Canvas, area: Rect) {
-        self.scroll.draw(canvas, area);
+        self.text.scroll.draw(canvas, area);
     }
 
     fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
-        self.scroll.nav(nav);
+        self.text.scroll.nav(nav);
         let leaves = matches!(nav, Nav::Back | Nav::Edit).then_some(Step::Close);
         leaves
             .into_iter()
@@ -198,7 +193,7 @@ impl Dialog for GoalView {
     }
 
     fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
-        self.scroll.wheel(nav);
+        self.text.scroll.wheel(nav);
         Vec::new()
     }
 }

@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 
 use super::Dialog;
 use super::form::{Field, Form};
-use super::pager::Stamp;
+use super::pager::{Rendered, Stamp};
 use crate::domain::agents::Lifecycle;
 use crate::domain::issues::{Issue, Severity};
 use crate::term::Size;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::{Look, Status};
 use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Scroll, wrap};
+use crate::ui::widgets::{Canvas, wrap};
 use crate::ui::{World, markdown};
 
 const WIDTH: u16 = 84;
@@ -71,14 +71,13 @@ pub fn issue_status(issue: &Issue, look: Look) -> Status {
 /// One issue. It follows the file as that changes.
 pub struct IssueView {
     id: String,
-    scroll: Scroll,
     /// What `scroll` was rendered from.
-    shown: Option<(Issue, Stamp)>,
+    text: Rendered<Issue>,
 }
 
 impl IssueView {
     pub fn new(id: &str) -> Self {
-        Self { id: id.to_owned(), scroll: Scroll::default(), shown: None }
+        Self { id: id.to_owned(), text: Rendered::new() }
     }
 
     fn issue<'a>(&self, look: Look<'a>) -> Option<&'a Issue> {
@@ -105,9 +104,9 @@ impl Dialog for IssueView {
     }
 
     fn size(&self, look: Look, most: Size) -> Size {
-        let rows = match (&self.shown, self.issue(look)) {
-            (None, Some(issue)) => render(issue, look, WIDTH.min(most.cols)).len(),
-            _ => self.scroll.lines.len(),
+        let rows = match self.issue(look) {
+            Some(issue) if !self.text.is_of(issue) => render(issue, look, WIDTH.min(most.cols)).len(),
+            _ => self.text.scroll.lines.len(),
         };
         Size { cols: WIDTH, rows: u16::try_from(rows.max(8)).unwrap_or(u16::MAX) }
     }
@@ -124,20 +123,16 @@ impl Dialog for IssueView {
     fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
         let Some(issue) = self.issue(look) else { return vec![Step::Close] };
         let stamp = Stamp::new(look, area.width, 0);
-        if self.shown.as_ref().is_none_or(|(shown, at)| shown != issue || *at != stamp) {
-            self.scroll.lines = render(issue, look, area.width);
-            self.shown = Some((issue.clone(), stamp));
-        }
-        self.scroll.height = area.height;
+        self.text.refresh(issue, stamp, area.height, || render(issue, look, area.width));
         Vec::new()
     }
 
     fn draw(&self, canvas: &mut Canvas, area: Rect) {
-        self.scroll.draw(canvas, area);
+        self.text.scroll.draw(canvas, area);
     }
 
     fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
-        self.scroll.nav(nav);
+        self.text.scroll.nav(nav);
         let leaves = matches!(nav, Nav::Back | Nav::Edit).then_some(Step::Close);
         leaves
             .into_iter()
@@ -146,7 +141,7 @@ impl Dialog for IssueView {
     }
 
     fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
-        self.scroll.wheel(nav);
+        self.text.scroll.wheel(nav);
         Vec::new()
     }
 }

@@ -36,7 +36,7 @@ pub use self::form::{Field, Form, Kind};
 pub use self::help::help;
 pub use self::issue::{ISSUE_KEYS, IssueView, act_on_issue, issue_status, report_issue};
 pub use self::needs::Needs;
-pub use self::pager::{Pager, Stamp, document};
+pub use self::pager::{Pager, Rendered, Stamp, document};
 pub use self::palette::{palette, pane_menu, themes};
 pub use self::panes::{close_pane, close_window, kill_server, move_pane, rename_pane, rename_window};
 pub use self::search::DocSearch;

@@ -31,6 +31,35 @@ impl Stamp {
     }
 }
 
+/// The text of one record, which is rendered again only when that, or its stamp, changes.
+pub struct Rendered<T> {
+    pub scroll: Scroll,
+    of: Option<(T, Stamp)>,
+}
+
+impl<T: Clone + PartialEq> Rendered<T> {
+    pub fn new() -> Self {
+        Self { scroll: Scroll::default(), of: None }
+    }
+
+    pub fn is_of(&self, record: &T) -> bool {
+        self.of.as_ref().is_some_and(|(shown, _)| shown == record)
+    }
+
+    pub fn refresh(
+        &mut self,
+        record: &T,
+        stamp: Stamp,
+        rows: u16,
+        render: impl FnOnce() -> Vec<Line<'static>>,
+    ) {
+        if self.of.as_ref().is_none_or(|(shown, at)| shown != record || *at != stamp) {
+            (self.scroll.lines, self.of) = (render(), Some((record.clone(), stamp)));
+        }
+        self.scroll.height = rows;
+    }
+}
+
 pub struct Pager {
     title: String,
     render: Render,

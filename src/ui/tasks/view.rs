@@ -9,12 +9,12 @@ use crate::domain::acceptance::Finding;
 use crate::domain::tasks::{Progress, State, Task};
 use crate::domain::witness::{Entry, Move, Surface};
 use crate::term::Size;
-use crate::ui::dialogs::{Dialog, Stamp};
+use crate::ui::dialogs::{Dialog, Rendered, Stamp};
 use crate::ui::intent::Step;
 use crate::ui::look::Look;
 use crate::ui::markdown;
 use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Scroll, width, wrap};
+use crate::ui::widgets::{Canvas, width, wrap};
 
 const WIDTH: u16 = 92;
 
@@ -23,14 +23,13 @@ type Lines = Vec<Line<'static>>;
 /// It follows the task as that moves.
 pub struct TaskView {
     id: String,
-    scroll: Scroll,
     /// What `scroll` was rendered from.
-    shown: Option<(Progress, Stamp)>,
+    text: Rendered<Progress>,
 }
 
 impl TaskView {
     pub fn new(id: &str) -> Self {
-        Self { id: id.to_owned(), scroll: Scroll::default(), shown: None }
+        Self { id: id.to_owned(), text: Rendered::new() }
     }
 }
 
@@ -123,10 +122,8 @@ impl Dialog for TaskView {
 
     fn size(&self, look: Look, most: Size) -> Size {
         let rows = match look.world.tasks.get(&self.id) {
-            Some(task) if self.shown.as_ref().is_none_or(|shown| shown.0 != task.progress) => {
-                render(task, look, WIDTH.min(most.cols)).len()
-            }
-            _ => self.scroll.lines.len(),
+            Some(task) if !self.text.is_of(&task.progress) => render(task, look, WIDTH.min(most.cols)).len(),
+            _ => self.text.scroll.lines.len(),
         };
         Size { cols: WIDTH, rows: u16::try_from(rows.saturating_add(2)).unwrap_or(u16::MAX) }
     }
@@ -139,27 +136,23 @@ impl Dialog for TaskView {
     fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
         let Some(task) = look.world.tasks.get(&self.id) else { return vec![Step::Close] };
         let stamp = Stamp::new(look, area.width, look.world.witness.about(&task.id).count() as u64);
-        if self.shown.as_ref().is_none_or(|(shown, at)| *shown != task.progress || *at != stamp) {
-            self.scroll.lines = render(task, look, area.width);
-            self.shown = Some((task.progress.clone(), stamp));
-        }
-        self.scroll.height = area.height;
+        self.text.refresh(&task.progress, stamp, area.height, || render(task, look, area.width));
         Vec::new()
     }
 
     fn draw(&self, canvas: &mut Canvas, area: Rect) {
-        self.scroll.draw(canvas, area);
+        self.text.scroll.draw(canvas, area);
     }
 
     fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
-        self.scroll.nav(nav);
+        self.text.scroll.nav(nav);
         let step = look.world.tasks.get(&self.id).and_then(|task| act(nav, task, look.world));
         let leaves = nav == Nav::Back || matches!(step, Some(Step::Focus(_)));
         leaves.then_some(Step::Close).into_iter().chain(step).collect()
     }
 
     fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {
-        self.scroll.wheel(nav);
+        self.text.scroll.wheel(nav);
         Vec::new()
     }
 }

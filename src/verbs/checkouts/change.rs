@@ -134,6 +134,7 @@ pub struct GitPush {
 impl Verb for GitPush {
     const NAME: &str = "git_push";
     const COMMAND: &[&str] = &["git", "push"];
+    const DOING: &str = "Pushing";
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         change(self.agent, self.repo, cx, |tree| {

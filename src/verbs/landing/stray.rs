@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rustix::process::Signal;
-
-use crate::os::process;
+use crate::os::inspect;
+use crate::os::process::{self, Signal};
 use crate::os::shell::Ran;
 
 /// The variable that gives a test, and all that it starts, the id of its hand-in.
@@ -32,7 +31,7 @@ pub fn end_all(bench: &Path) {
     /// One may start another between a look and the kill.
     const ROUNDS: usize = 100;
     let Ok(id) = fs::read_to_string(note(bench)) else { return };
-    let looks = (0..ROUNDS).map(|_| process::with_variable(MARK, &id));
+    let looks = (0..ROUNDS).map(|_| inspect::with_variable(MARK, &id));
     looks.take_while(|found| !found.is_empty()).flatten().for_each(|pid| process::signal(pid, Signal::KILL));
     let _ = fs::remove_file(note(bench));
 }

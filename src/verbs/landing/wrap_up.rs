@@ -164,6 +164,7 @@ impl Verb for WrapUp {
     const NAME: &str = "wrap_up";
     const COMMAND: &[&str] = &["agent", "wrap-up"];
     const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Handing in";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let agent = self.agent(caller, cx)?;

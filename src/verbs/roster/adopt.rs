@@ -7,7 +7,7 @@ use std::sync::Arc;
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::domain::agents::{Adopted, Agent, Lifecycle};
 use crate::domain::desk::PaneId;
@@ -90,9 +90,7 @@ impl AdoptAgent {
         grants::patterns(cx, &self.owns)?;
         let words =
             self.responsibility.as_deref().unwrap_or("The work that was under way when it joined the fleet");
-        let terms = json!({"prefix": self.prefix, "responsibility": super::responsibility(words)?, "harness": self.harness});
-        let spawn: SpawnAgent =
-            serde_json::from_value(terms).map_err(|error| Refusal::new(error, "see --help"))?;
+        let spawn = SpawnAgent::new(self.prefix.clone(), words, self.harness.clone());
         Ok(Agent {
             // Should its launch have to wait, it is no proposal.
             lifecycle: Lifecycle::Exited,

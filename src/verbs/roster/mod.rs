@@ -1,6 +1,7 @@
-//! The operator's changes to who is in the fleet: adopting, promoting, setting, renaming and removing.
+//! The operator's changes to who is in the fleet: approving, adopting, promoting, setting, renaming and removing.
 
 mod adopt;
+mod decide;
 mod papers;
 mod promote;
 mod remove;
@@ -8,14 +9,14 @@ mod rename;
 mod set;
 
 pub use adopt::AdoptAgent;
+pub use decide::{ApproveAgent, RejectAgent};
 pub use promote::{PromotePane, take_over_pane};
 pub use remove::RemoveAgent;
 pub use rename::RenameAgent;
 pub use set::SetAgent;
 
-use super::spawn::RESPONSIBILITY_LIMIT;
 use super::{Context, landing};
-use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::agents::{Agent, Lifecycle, model, responsibility};
 use crate::domain::{Prefix, Refusal};
 
 /// The agent, unless it is only proposed, or is coming or going.
@@ -47,27 +48,6 @@ fn check_free(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
 /// Refuses a name that a pane has.
 fn check_no_pane(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
     cx.panes.check_name(name.as_str()).and(cx.panes.check_name(name.short()))
-}
-
-/// `text` on one line, if it can go into every prompt and roster.
-fn responsibility(text: &str) -> Result<String, Refusal> {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    Some(words.collect::<Vec<_>>().join(" "))
-        .filter(|line| (1..=RESPONSIBILITY_LIMIT).contains(&line.chars().count()))
-        .ok_or_else(|| {
-            Refusal::new(
-                format!("a responsibility has 1 to {RESPONSIBILITY_LIMIT} characters"),
-                "say what it looks after, in a sentence",
-            )
-        })
-}
-
-/// None stands for the default.
-fn model(name: &str) -> Result<Option<String>, Refusal> {
-    if name.starts_with('-') || name.contains(|c: char| c.is_whitespace() || c.is_control()) {
-        return Err(Refusal::new(format!("{name:?} cannot name a model"), "use a name such as sonnet"));
-    }
-    Ok((!name.is_empty() && name != "default").then(|| name.to_owned()))
 }
 
 /// Gives an agent these patterns in the map.

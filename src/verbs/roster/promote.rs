@@ -9,7 +9,7 @@ use super::AdoptAgent;
 use crate::domain::activity::{Activity, InputBox};
 use crate::domain::{Prefix, Refusal};
 use crate::harness::Archive;
-use crate::os::foreground::Foreground;
+use crate::os::inspect::Foreground;
 use crate::panes::Pane;
 use crate::verbs::{Caller, Context, Outcome, Step, Verb};
 

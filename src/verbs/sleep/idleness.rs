@@ -9,7 +9,7 @@ use crate::domain::agents::Agent;
 use crate::domain::courier::Doorbell;
 use crate::domain::memory::wakes_a_sleeper;
 use crate::domain::merges::{HandIn, Stage};
-use crate::os::process;
+use crate::os::inspect;
 use crate::verbs::{Context, delivery, holds};
 
 /// Whether ending it for good would leave mail unread, or lose what the operator is typing.
@@ -65,7 +65,7 @@ pub fn has_job(cx: &mut Context, prefix: &Prefix) -> bool {
     let (pid, Some(occupant)) = (pane.pid(), &mut pane.occupant) else { return false };
     let found = pid
         .zip(occupant.helpers.as_ref())
-        .is_some_and(|(pid, helpers)| !process::descendants(pid).is_subset(helpers));
+        .is_some_and(|(pid, helpers)| !inspect::descendants(pid).is_subset(helpers));
     if found {
         occupant.job_seen = Some(cx.now);
     }

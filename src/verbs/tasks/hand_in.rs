@@ -33,6 +33,7 @@ impl Verb for TaskDone {
     const NAME: &str = "task_done";
     const COMMAND: &[&str] = &["task", "done"];
     const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Running the checks";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         if self.item.trim().is_empty() {
@@ -175,6 +176,7 @@ impl Verb for AcceptTask {
     const NAME: &str = "accept_task";
     const COMMAND: &[&str] = &["task", "accept"];
     const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Running the checks";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let task = tasks(cx).find(&self.id)?.clone();

@@ -17,31 +17,10 @@ use crate::verbs::{Context, processes};
 /// A task's worker as if it were an agent, so that its worktrees are made and set up as any agent's are.
 fn stand_in(task: &Task) -> Agent {
     Agent {
-        prefix: task.worker.clone(),
-        responsibility: task.title.clone(),
-        parent: None,
         lifecycle: Lifecycle::Live,
-        harness: String::new(),
-        model: None,
-        args: Vec::new(),
-        isolated: true,
-        folder: None,
-        branch: None,
-        conversation: None,
         launch: task.progress.run.as_ref().map(|run| run.id.clone()),
-        owns: Vec::new(),
         project: task.project.clone(),
-        color: 0,
-        slot: None,
-        created: task.added,
-        saved: None,
-        unsaved: false,
-        bedtime: None,
-        job: false,
-        stem: None,
-        adopted: None,
-        slept: None,
-        context_percent: None,
+        ..Agent::new(task.worker.clone(), task.title.clone(), String::new(), task.added)
     }
 }
 

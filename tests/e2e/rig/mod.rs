@@ -4,12 +4,14 @@
 #![allow(dead_code, unused_imports)]
 
 mod client;
+mod isolation;
 mod keys;
 mod machine;
 mod probe;
 pub mod process;
 mod screen;
 mod shortcuts;
+mod wire;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -27,9 +29,11 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use self::client::Client;
+pub use self::isolation::isolated;
 pub use self::machine::Machine;
 pub use self::probe::Probe;
 pub use self::screen::Screen;
+pub use self::wire::Wire;
 
 /// The binary under test.
 pub const FLEET: &str = env!("CARGO_BIN_EXE_fleet");
@@ -98,6 +102,8 @@ impl From<std::process::Output> for Output {
 
 pub struct Rig {
     root: PathBuf,
+    /// Where the project, the user's home and the state folders are.
+    base: PathBuf,
     env: BTreeMap<OsString, OsString>,
     _folder: TempDir,
 }
@@ -105,22 +111,27 @@ pub struct Rig {
 impl Rig {
     /// A project named `shop` with one commit on `main`, and no fleet yet.
     pub fn new() -> Self {
+        Self::below("")
+    }
+
+    /// The same, with the project, the user's home and the state folders below `path`.
+    pub fn below(path: &str) -> Self {
         // Not under TMPDIR, which can be too long for a socket's path.
         let folder = tempfile::Builder::new().prefix("fl").tempdir_in("/tmp").unwrap();
-        let mut rig =
-            Self { root: folder.path().canonicalize().unwrap(), env: BTreeMap::new(), _folder: folder };
-        for name in ["home", "shop", "bin", "tmp"] {
-            fs::create_dir(rig.root.join(name)).unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let mut rig = Self { base: root.join(path), root, env: BTreeMap::new(), _folder: folder };
+        for folder in [rig.user_home(), rig.project(), rig.bin(), rig.root.join("tmp")] {
+            fs::create_dir_all(folder).unwrap();
         }
         let folders = [
-            ("HOME", "home"),
-            ("XDG_CONFIG_HOME", "home/.config"),
-            ("FLEET_RUNTIME_DIR", "run"),
-            ("FLEET_STATE_DIR", "state"),
-            ("TMPDIR", "tmp"),
+            ("HOME", rig.user_home()),
+            ("XDG_CONFIG_HOME", rig.user_home().join(".config")),
+            ("FLEET_RUNTIME_DIR", rig.root.join("run")),
+            ("FLEET_STATE_DIR", rig.base.join("state")),
+            ("TMPDIR", rig.root.join("tmp")),
         ];
         for (name, folder) in folders {
-            rig.set_env(name, rig.root.join(folder));
+            rig.set_env(name, folder);
         }
         rig.set_env("PATH", rig.path_without_agents());
         let values = [
@@ -174,7 +185,7 @@ impl Rig {
     }
 
     pub fn project(&self) -> PathBuf {
-        self.root.join("shop")
+        self.base.join("shop")
     }
 
     /// The fleet's home, `.fleet/`.
@@ -184,7 +195,7 @@ impl Rig {
 
     /// `$HOME`.
     pub fn user_home(&self) -> PathBuf {
-        self.root.join("home")
+        self.base.join("home")
     }
 
     /// The first folder on the PATH.
@@ -205,7 +216,7 @@ impl Rig {
             let site: Value = serde_json::from_slice(&fs::read(state.join("site.json")).ok()?).ok()?;
             Some((state, site["project"].as_str()?.into()))
         };
-        let folders = fs::read_dir(self.root.join("state")).into_iter().flatten().flatten();
+        let folders = fs::read_dir(self.base.join("state")).into_iter().flatten().flatten();
         folders.filter_map(|folder| read(folder.path())).collect()
     }
 

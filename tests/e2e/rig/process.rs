@@ -54,3 +54,10 @@ pub fn with_home(home: &Path) -> Vec<u32> {
 pub fn has_let_go(pid: u32) -> bool {
     !is_alive(pid) && field(pid, "Threads").is_none_or(|threads| threads == "1")
 }
+
+/// Sets a soft limit of a running process, and returns the one that it had.
+#[cfg(target_os = "linux")]
+pub fn limit(number: u32, resource: process::Resource, to: u64) -> u64 {
+    let limit = process::Rlimit { current: Some(to), ..process::getrlimit(resource) };
+    process::prlimit(Some(pid(number)), resource, limit).unwrap().current.unwrap_or(u64::MAX)
+}

@@ -207,6 +207,7 @@ impl Verb for PollPulls {
     const NAME: &str = "poll_pull_requests";
     const COMMAND: &[&str] = &["merge", "poll"];
     const ACCESS: Access = Access::Anyone;
+    const DOING: &str = "Asking the forge";
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let asked: Vec<String> = followed(cx).map(|hand_in| hand_in.id.clone()).collect();

@@ -1,132 +1,12 @@
 //! Who is in the fleet.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt;
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
-use super::config::Limits;
-use super::memory::Bedtime;
-use super::renaming::Renaming;
-use super::{Party, Prefix, Refusal};
-
-/// Whether an agent has a process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Lifecycle {
-    /// Proposed, and waiting for the operator.
-    Unspawned,
-    Live,
-    Dehydrated,
-    Exited,
-}
-
-impl fmt::Display for Lifecycle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Unspawned => "unspawned",
-            Self::Live => "live",
-            Self::Dehydrated => "dehydrated",
-            Self::Exited => "exited",
-        })
-    }
-}
-
-/// An agent's stored record: all that starting it or resuming it needs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Agent {
-    pub prefix: Prefix,
-    pub responsibility: String,
-    /// The agent that spawned it; none if the operator did.
-    pub parent: Option<Prefix>,
-    pub lifecycle: Lifecycle,
-    pub harness: String,
-    /// The model chosen for this agent alone, which beats `fleet.yaml`.
-    pub model: Option<String>,
-    /// Flags that the operator gave this agent alone, after those of `fleet.yaml`.
-    #[serde(default)]
-    pub args: Vec<String>,
-    /// Whether it works in a worktree of its own, and not in the project's checkout.
-    pub isolated: bool,
-    /// It is there for one job of `fleet do`: it has no ladder or memory, and leaves with its work.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub job: bool,
-    /// Where it runs. Fixed at its first launch, because the CLIs key conversations by folder.
-    pub folder: Option<PathBuf>,
-    pub branch: Option<String>,
-    /// The name in the paths of its worktrees and files and in its branches, where that is not its own: the one
-    /// that it had before a rename, or a free one if another agent's paths have its own.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stem: Option<Prefix>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub adopted: Option<Adopted>,
-    /// The CLI's own id for the conversation, once there is one to resume.
-    pub conversation: Option<String>,
-    /// The id of its latest launch, which its processes must show.
-    pub launch: Option<String>,
-    #[serde(default)]
-    pub owns: Vec<String>,
-    pub project: Option<String>,
-    /// Its place in the theme's palette.
-    pub color: usize,
-    /// A number from 1 that no other agent has, by which to choose ports. Fixed at its first launch.
-    #[serde(default)]
-    pub slot: Option<usize>,
-    pub created: Timestamp,
-    /// When it last saved its context.
-    pub saved: Option<Timestamp>,
-    /// It has learnt something since.
-    #[serde(default)]
-    pub unsaved: bool,
-    /// Set while it is on its way to sleep.
-    pub bedtime: Option<Bedtime>,
-    /// When it last went to sleep, or its process last ended.
-    pub slept: Option<Timestamp>,
-    /// How full its context was then.
-    pub context_percent: Option<u8>,
-}
-
-/// What of the operator's an agent was given. Fleet never deletes, resets or moves it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Adopted {
-    /// The folder in which it runs. `root` is where it has the project's files, which may lie above that.
-    Folder { root: PathBuf },
-    /// A branch, which it has in a worktree of fleet's.
-    Branch(String),
-}
-
-impl Agent {
-    /// The name in the paths of its worktrees and files, and in its branches. It never changes.
-    pub fn stem(&self) -> &Prefix {
-        self.stem.as_ref().unwrap_or(&self.prefix)
-    }
-
-    /// Where it has the project's files, if it runs in a folder that fleet did not make.
-    pub fn adopted_root(&self) -> Option<&PathBuf> {
-        if let Some(Adopted::Folder { root }) = &self.adopted { Some(root) } else { None }
-    }
-
-    pub fn adopted_branch(&self) -> Option<&str> {
-        if let Some(Adopted::Branch(branch)) = &self.adopted { Some(branch) } else { None }
-    }
-
-    /// Whether fleet may move `branch` of the repo with this label up to the target.
-    pub fn lets_move(&self, repo: Option<&str>, branch: &str) -> bool {
-        repo.is_some() || (self.adopted_root().is_none() && self.adopted_branch() != Some(branch))
-    }
-
-    pub fn worktree(&self) -> Option<&PathBuf> {
-        self.folder.as_ref().filter(|_| self.isolated)
-    }
-
-    pub fn party(&self) -> Party {
-        Party::Agent(self.prefix.clone())
-    }
-}
+use super::{Agent, Lifecycle};
+use crate::domain::config::Limits;
+use crate::domain::renaming::Renaming;
+use crate::domain::{Prefix, Refusal, worktrees};
 
 /// A roster longer than this may not fit on the screen, so those at work go to its top.
 const CROWD: usize = 12;
@@ -278,7 +158,7 @@ impl Roster {
 
     /// Sees to it that no two agents have one worktree, and that no adopted branch passes for one of fleet's.
     fn reserve(&mut self, agent: &mut Agent) {
-        let of_branch = agent.adopted_branch().and_then(super::worktrees::agent_of_branch);
+        let of_branch = agent.adopted_branch().and_then(worktrees::agent_of_branch);
         self.stems.extend(of_branch.map(|stem| (stem, agent.prefix.clone())));
         if agent.stem.is_none() && self.stems.contains_key(&agent.prefix) {
             let start: String = agent.prefix.short().chars().take(30).collect();
@@ -288,7 +168,7 @@ impl Roster {
         self.stems.extend(agent.stem.clone().map(|stem| (stem, agent.prefix.clone())));
     }
 
-    pub(super) fn rename(&mut self, renaming: &Renaming) {
+    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         for mut agent in std::mem::take(self).agents {
             if agent.prefix == renaming.from {
                 agent.stem = Some(agent.stem().clone());
@@ -298,7 +178,7 @@ impl Roster {
         }
     }
 
-    pub(super) fn put(&mut self, mut agent: Agent) {
+    pub(in crate::domain) fn put(&mut self, mut agent: Agent) {
         self.reserve(&mut agent);
         let place = *self.places.entry(agent.prefix.clone()).or_insert(self.agents.len());
         match agent.lifecycle {
@@ -315,7 +195,7 @@ impl Roster {
         }
     }
 
-    pub(super) fn remove(&mut self, prefix: &Prefix) {
+    pub(in crate::domain) fn remove(&mut self, prefix: &Prefix) {
         let others = std::mem::take(self).agents.into_iter().filter(|agent| agent.prefix != *prefix);
         others.for_each(|agent| self.put(agent));
     }

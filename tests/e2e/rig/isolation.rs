@@ -1,4 +1,4 @@
-//! Keeps each test off the network, and ends whatever it started.
+//! Keeps a test off the network and away from the machine's mounts, and ends whatever it started.
 
 use std::env;
 use std::process::Command;
@@ -6,7 +6,7 @@ use std::thread;
 
 const INSIDE: &str = "FLEET_TEST_ISOLATED";
 
-/// Runs the calling test again, alone, with only loopback and with process ids of its own, and there runs
+/// Runs the calling test again, alone, with only loopback and with process ids and mounts of its own, and there runs
 /// `test`. A base URL alone does not keep a CLI off the network.
 pub fn isolated(test: impl FnOnce()) {
     if env::var_os(INSIDE).is_some() {
@@ -20,7 +20,10 @@ pub fn isolated(test: impl FnOnce()) {
     // The shell stays as process 1, to reap orphans. When it ends, the kernel ends them all.
     let inside = r#"PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && "$@"; exit $?"#;
     unshare.args(["--net", "--pid", "--kill-child", "--mount-proc", "sh", "-c", inside, "sh"]);
-    unshare.arg(env::current_exe().unwrap()).args(["--exact", &name, "--nocapture"]).env(INSIDE, "1");
+    unshare
+        .arg(env::current_exe().unwrap())
+        .args(["--exact", &name, "--nocapture", "--include-ignored"])
+        .env(INSIDE, "1");
     let output = unshare.output().expect("the suite needs unshare, from util-linux");
     // Reworded, so that nothing that counts a log's results counts this test twice.
     let printed = String::from_utf8_lossy(&output.stdout).replace("test result:", "inside:");

@@ -1,0 +1,193 @@
+//! An agent's record.
+
+mod roster;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use self::roster::Roster;
+use super::memory::Bedtime;
+use super::text::{brief, one_line};
+use super::{Party, Prefix, Refusal};
+
+/// Whether an agent has a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lifecycle {
+    /// Proposed, and waiting for the operator.
+    Unspawned,
+    Live,
+    Dehydrated,
+    Exited,
+}
+
+impl fmt::Display for Lifecycle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Unspawned => "unspawned",
+            Self::Live => "live",
+            Self::Dehydrated => "dehydrated",
+            Self::Exited => "exited",
+        })
+    }
+}
+
+/// An agent's stored record: all that starting it or resuming it needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    pub prefix: Prefix,
+    pub responsibility: String,
+    /// The agent that spawned it; none if the operator did.
+    pub parent: Option<Prefix>,
+    pub lifecycle: Lifecycle,
+    pub harness: String,
+    /// The model chosen for this agent alone, which beats `fleet.yaml`.
+    pub model: Option<String>,
+    /// Flags that the operator gave this agent alone, after those of `fleet.yaml`.
+    #[serde(default)]
+    pub args: Vec<String>,
+    /// Whether it works in a worktree of its own, and not in the project's checkout.
+    pub isolated: bool,
+    /// It is there for one job of `fleet do`: it has no ladder or memory, and leaves with its work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub job: bool,
+    /// Where it runs. Fixed at its first launch, because the CLIs key conversations by folder.
+    pub folder: Option<PathBuf>,
+    pub branch: Option<String>,
+    /// The name in the paths of its worktrees and files and in its branches, where that is not its own: the one
+    /// that it had before a rename, or a free one if another agent's paths have its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stem: Option<Prefix>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopted: Option<Adopted>,
+    /// The CLI's own id for the conversation, once there is one to resume.
+    pub conversation: Option<String>,
+    /// The id of its latest launch, which its processes must show.
+    pub launch: Option<String>,
+    #[serde(default)]
+    pub owns: Vec<String>,
+    pub project: Option<String>,
+    /// Its place in the theme's palette.
+    pub color: usize,
+    /// A number from 1 that no other agent has, by which to choose ports. Fixed at its first launch.
+    #[serde(default)]
+    pub slot: Option<usize>,
+    pub created: Timestamp,
+    /// When it last saved its context.
+    pub saved: Option<Timestamp>,
+    /// It has learnt something since.
+    #[serde(default)]
+    pub unsaved: bool,
+    /// Set while it is on its way to sleep.
+    pub bedtime: Option<Bedtime>,
+    /// When it last went to sleep, or its process last ended.
+    pub slept: Option<Timestamp>,
+    /// How full its context was then.
+    pub context_percent: Option<u8>,
+}
+
+/// What of the operator's an agent was given. Fleet never deletes, resets or moves it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Adopted {
+    /// The folder in which it runs. `root` is where it has the project's files, which may lie above that.
+    Folder { root: PathBuf },
+    /// A branch, which it has in a worktree of fleet's.
+    Branch(String),
+}
+
+/// The most characters in a responsibility, which goes into every prompt and roster.
+const RESPONSIBILITY_LIMIT: usize = 2000;
+
+/// The same in the name of a model or a project.
+const NAME_LIMIT: usize = 200;
+
+/// `text` as an agent's responsibility.
+pub fn responsibility(text: &str) -> Result<String, Refusal> {
+    Some(one_line(text)).filter(|line| (1..=RESPONSIBILITY_LIMIT).contains(&line.chars().count())).ok_or_else(
+        || {
+            let message = format!("a responsibility has 1 to {RESPONSIBILITY_LIMIT} characters");
+            Refusal::new(message, "say in a sentence what it looks after, and send the rest as mail")
+        },
+    )
+}
+
+/// `name` as a model's, which goes on a command line. None stands for the default.
+pub fn model(name: &str) -> Result<Option<String>, Refusal> {
+    let is_odd = |c: char| c.is_whitespace() || c.is_control();
+    if name.starts_with('-') || name.contains(is_odd) || name.len() > NAME_LIMIT {
+        return Err(Refusal::new(
+            format!("{:?} cannot name a model", brief(name, 60)),
+            "use a name such as sonnet",
+        ));
+    }
+    Ok((!name.is_empty() && name != "default").then(|| name.to_owned()))
+}
+
+/// `name` as a project's.
+pub fn project(name: &str) -> String {
+    brief(name, NAME_LIMIT)
+}
+
+impl Agent {
+    /// The record of one that has never run.
+    pub fn new(prefix: Prefix, responsibility: String, harness: String, created: Timestamp) -> Self {
+        Self {
+            prefix,
+            responsibility,
+            harness,
+            created,
+            lifecycle: Lifecycle::Unspawned,
+            isolated: true,
+            job: false,
+            unsaved: false,
+            color: 0,
+            args: Vec::new(),
+            owns: Vec::new(),
+            parent: None,
+            model: None,
+            folder: None,
+            branch: None,
+            stem: None,
+            adopted: None,
+            conversation: None,
+            launch: None,
+            project: None,
+            slot: None,
+            saved: None,
+            bedtime: None,
+            slept: None,
+            context_percent: None,
+        }
+    }
+
+    /// The name in the paths of its worktrees and files, and in its branches. It never changes.
+    pub fn stem(&self) -> &Prefix {
+        self.stem.as_ref().unwrap_or(&self.prefix)
+    }
+
+    /// Where it has the project's files, if it runs in a folder that fleet did not make.
+    pub fn adopted_root(&self) -> Option<&PathBuf> {
+        if let Some(Adopted::Folder { root }) = &self.adopted { Some(root) } else { None }
+    }
+
+    pub fn adopted_branch(&self) -> Option<&str> {
+        if let Some(Adopted::Branch(branch)) = &self.adopted { Some(branch) } else { None }
+    }
+
+    /// Whether fleet may move `branch` of the repo with this label up to the target.
+    pub fn lets_move(&self, repo: Option<&str>, branch: &str) -> bool {
+        repo.is_some() || (self.adopted_root().is_none() && self.adopted_branch() != Some(branch))
+    }
+
+    pub fn worktree(&self) -> Option<&PathBuf> {
+        self.folder.as_ref().filter(|_| self.isolated)
+    }
+
+    pub fn party(&self) -> Party {
+        Party::Agent(self.prefix.clone())
+    }
+}

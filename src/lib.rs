@@ -1,0 +1,22 @@
+//! Empty, but for `cargo fuzz`: fleet has no Rust API.
+
+#![cfg(fuzzing)]
+#![allow(dead_code, unused_imports, reason = "the fuzz targets use a part of the program")]
+
+mod checks;
+mod domain;
+pub mod fuzz;
+mod gate;
+mod git;
+mod harness;
+mod home;
+mod mcp;
+mod nodes;
+mod os;
+mod panes;
+mod search;
+mod server;
+mod term;
+mod ui;
+mod verbs;
+mod wire;
