@@ -7,26 +7,28 @@ import sys
 
 from .processes import adopt_orphans
 from .scale import run as scale
-from .scale import sleepers
+from .scale import sleepers, soak
 from .terminal.muxes import MUXES
 from .terminal.run import compare
 from .terminal.scenarios import SCENARIOS
 
 SUITES = ("terminal", "scale", "sleepers")
+KNOWN = (*SUITES, "soak", *SCENARIOS)
 
 
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
-    parser.add_argument("what", nargs="*", help=f"all unless given: {', '.join([*SUITES, *SCENARIOS])}")
+    parser.add_argument("what", nargs="*", help=f"all but soak unless given: {', '.join(KNOWN)}")
     parser.add_argument("--mux", default=",".join(MUXES), help="those to compare (default: %(default)s)")
     parser.add_argument("--repeat", type=int, default=1, help="runs of each scenario, for the median")
     parser.add_argument("--sizes", default="1,10", help="of the scale suite (default: %(default)s)")
+    parser.add_argument("--minutes", type=float, default=30, help="of the soak (default: %(default)s)")
     parser.add_argument("--fleet", default="target/release/fleet", help="the binary (default: %(default)s)")
     parser.add_argument("--tmux", default="tmux", help="the binary")
     parser.add_argument("--zellij", default="zellij", help="the binary")
     args = parser.parse_args()
     wanted, names = args.what or SUITES, args.mux.split(",")
-    if unknown := (set(wanted) - {*SUITES, *SCENARIOS}) | (set(names) - set(MUXES)):
+    if unknown := (set(wanted) - set(KNOWN)) | (set(names) - set(MUXES)):
         parser.error(f"unknown: {', '.join(sorted(unknown))}")
 
     def find(name: str) -> str:
@@ -47,6 +49,8 @@ def main() -> bool:
         scale.compare(find("fleet"), [int(size) for size in args.sizes.split(",")])
     if "sleepers" in wanted:
         sleepers.compare(find("fleet"))
+    if "soak" in wanted:
+        soak.measure(find("fleet"), args.minutes)
     return succeeded
 
 

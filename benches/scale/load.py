@@ -5,7 +5,6 @@ import random
 import signal
 import sys
 import tempfile
-from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -22,10 +21,12 @@ from .site import Site, until
 LOADS = 5
 
 
-def merge(site: Site, worktree: Path) -> None:
+def merge(site: Site) -> None:
+    link = site.connect()
+    worktree = next(Path(each["worktree"]) for each in link.call("list_fleet")["agents"] if each["worktree"])
     for path in list((worktree / "src/a0").rglob("*.rs"))[:100]:
         path.write_text(f"// Rewritten at {now()}\n")
-    result = site.connect().call("wrap_up", "a0", message="Rewrite", wait=True)
+    result = link.call("wrap_up", "a0", message="Rewrite", wait=True)
     require(result["outcome"] == "merged", f"the merge gave {result}")
 
 
@@ -77,10 +78,8 @@ class Typist:
 def under_load(site: Site, typist: Typist) -> tuple[list[float], float]:
     """The keys for which all three parts of the load lasted, and the slowest key until the last had ended."""
     wait_until_quiet(site)
-    agents = site.link.call("list_fleet")["agents"]
-    worktree = next(Path(each["worktree"]) for each in agents if each["worktree"])
-    parts = [partial(merge, site, worktree), partial(reindex, site), partial(burst, site)]
-    load, busy, worst = [get_context("fork").Process(target=part) for part in parts], [], 0.0
+    load = [get_context("fork").Process(target=part, args=[site]) for part in (merge, reindex, burst)]
+    busy, worst = list[float](), 0.0
     for process in load:
         process.start()
     while any(alive := [process.is_alive() for process in load]):

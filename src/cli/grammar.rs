@@ -195,4 +195,22 @@ mod tests {
     fn the_grammar_is_consistent() {
         super::command().debug_assert();
     }
+
+    #[test]
+    fn every_command_line_in_the_docs_parses() {
+        let pages = crate::os::files::children("docs".as_ref()).into_iter().chain(["README.md".into()]);
+        let texts: Vec<_> = pages.flat_map(std::fs::read_to_string).collect();
+        let blocks = texts
+            .iter()
+            .flat_map(|text| text.split("```sh\n").skip(1))
+            .flat_map(|rest| rest.split("```").next());
+        let lines: Vec<_> = blocks.flat_map(str::lines).filter(|line| line.starts_with("fleet ")).collect();
+        for line in &lines {
+            let words = shlex::split(line.trim_end_matches('\\')).unwrap().into_iter();
+            let parsed = super::command()
+                .try_get_matches_from(words.take_while(|word| !word.starts_with(['<', '>', '|', '&'])));
+            assert!(parsed.is_ok(), "{line}\n{}", parsed.unwrap_err());
+        }
+        assert!(lines.len() > 50);
+    }
 }

@@ -71,6 +71,7 @@ pub fn run_with_input<T: AsRef<OsStr>>(
     Ok(output.stdout)
 }
 
+/// What git `said` as it failed in `folder`.
 fn refusal(folder: &Path, said: &str) -> Refusal {
     let damage = ["index file corrupt", "index file smaller than expected", "bad index file"];
     let mend = match damage.iter().any(|words| said.contains(words)) {

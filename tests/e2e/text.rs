@@ -77,9 +77,9 @@ fn no_escape_sequence_reaches_the_persons_terminal() {
         "issue list",
         "goal list",
         "task show job",
-        "git status api",
-        "git log api",
-        "git diff api",
+        "git status -a api",
+        "git log -a api",
+        "git diff -a api",
         "search heading",
         "impact api",
     ] {

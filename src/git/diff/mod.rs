@@ -163,8 +163,7 @@ pub fn read(top: &Path, sides: &Sides, path: Option<&str>) -> Result<Diff, Refus
     if !child.wait().map_err(fault)?.success() {
         let mut said = String::new();
         let _ = errors.rewind().and_then(|()| errors.take(2000).read_to_string(&mut said));
-        let message = format!("git diff failed in {}: {}", top.display(), said.trim());
-        return Err(Refusal::new(message, "mend what git names, and try again"));
+        return Err(super::refusal(top, said.trim()));
     }
     Ok(diff.unwrap_or_default())
 }

@@ -90,8 +90,7 @@ fn step<T: AsRef<OsStr>>(
         Ok((status, output, errors)) => {
             let said = [errors, output, status.to_string()].into_iter().find(|text| !text.trim().is_empty());
             let said: String = said.unwrap_or_default().trim().chars().take(2000).collect();
-            let message = format!("git failed in {}: {said}", folder.display());
-            Err(Refusal::new(message, "mend what git names, and try again; nothing was removed"))
+            Err(crate::git::refusal(folder, &said))
         }
         Err(error) => Err(Refusal::new(
             format!("cannot run git in {}: {error}", folder.display()),
