@@ -84,8 +84,15 @@ impl Architecture {
     ///
     /// A refusal begins with `line N:`, for the caller to put the file's name before.
     pub fn parse(text: &str) -> Result<Self, Refusal> {
+        let text = text.trim_start_matches('\u{feff}');
+        // In bare Mermaid, a fence can only be part of a label.
+        if statements::is_c4(text)
+            && let Ok(bare) = mermaid::read(text, 1)
+        {
+            return Ok(bare);
+        }
         let mut largest = Self::default();
-        for (first_line, source) in statements::diagrams(text.trim_start_matches('\u{feff}')) {
+        for (first_line, source) in statements::diagrams(text) {
             let read = mermaid::read(&source, first_line)?;
             if read.components.len() > largest.components.len() {
                 largest = read;

@@ -59,9 +59,13 @@ fn body(source: &str) -> &str {
     rest
 }
 
+/// Whether `source` begins as a C4 diagram does.
+pub(super) fn is_c4(source: &str) -> bool {
+    body(source).split_whitespace().next().is_some_and(is_header)
+}
+
 /// Each C4 diagram of `text`, with the number of its first line.
 pub(super) fn diagrams(text: &str) -> Vec<(usize, String)> {
-    let is_c4 = |source: &str| body(source).split_whitespace().next().is_some_and(is_header);
     let (mut blocks, mut fence, mut is_hidden) = (Vec::<(usize, String)>::new(), None::<&str>, false);
     for (number, line) in (1..).zip(text.lines()) {
         let trimmed = line.trim();
