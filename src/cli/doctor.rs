@@ -9,6 +9,7 @@ use crate::domain::Refusal;
 use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::ownership::Coverage;
+use crate::domain::text::counted;
 use crate::domain::usage::COST_IS_LATE;
 use crate::home::approvals::Approvals;
 use crate::home::settings::Settings;
@@ -45,7 +46,7 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     if faults == 0 {
         Ok(())
     } else {
-        Err(Refusal::new(format!("{faults} fault(s) found"), "each says what to do"))
+        Err(Refusal::new(format!("{} found", counted(faults, "fault")), "each says what to do"))
     }
 }
 
@@ -64,15 +65,8 @@ fn system(site: &Site) -> Vec<Finding> {
 
 /// Whether the last word on it, in logind's config under `root`, is yes.
 fn kills_at_logout(root: &Path) -> bool {
-    let mut files: Vec<_> = std::fs::read_dir(root.join("logind.conf.d"))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
-    files.sort();
     let texts = std::iter::once(root.join("logind.conf"))
-        .chain(files)
+        .chain(crate::os::files::children(&root.join("logind.conf.d")))
         .filter_map(|path| std::fs::read_to_string(path).ok());
     let all = texts.collect::<Vec<_>>().join("\n");
     let mut settings = all

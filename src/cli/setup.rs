@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Invocation, lifecycle, output, progress};
 use crate::domain::Refusal;
+use crate::domain::text::counted;
 use crate::home::approvals::Approvals;
 use crate::home::import::{self, Origin, Report};
 use crate::home::settings::Settings;
@@ -49,7 +50,11 @@ pub fn init(invocation: &Invocation, restore: bool, from: Option<&Path>) -> Resu
         match (restore, existed) {
             (true, _) => format!("Restored {}.", site.home.display()),
             (_, true) => {
-                format!("{} was already there; {} file(s) added.", site.home.display(), created.len())
+                format!(
+                    "{} was already there; {} added.",
+                    site.home.display(),
+                    counted(created.len(), "file")
+                )
             }
             _ => format!("Made {}. Run `fleet` to start.", site.home.display()),
         }

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::{Invocation, lifecycle, output, progress};
 use crate::domain::Refusal;
+use crate::domain::text::counted;
 use crate::harness::Harnesses;
 use crate::home::site::{self, Site};
 use crate::home::uninstall::Outcome;
@@ -18,9 +19,9 @@ pub fn run(invocation: &Invocation, dry_run: bool) -> Result<(), Refusal> {
         return Err(Refusal::new("this pane would end halfway through", "detach, and run it outside fleet"));
     }
     let question = format!(
-        "This stops {} running fleet(s), and removes what fleet set up for {} project(s). Go on?",
-        running.len(),
-        sites.len()
+        "This stops {}, and removes what fleet set up for {}. Go on?",
+        counted(running.len(), "running fleet"),
+        counted(sites.len(), "project")
     );
     if !dry_run && io::stdin().is_terminal() && !output::confirm(&question) {
         return Err(Refusal::new("nothing was removed", "`fleet uninstall --dry-run` lists what would be"));

@@ -83,9 +83,7 @@ pub struct Script(Vec<Rule>);
 impl Script {
     /// Reads the scenes in the order of their names.
     pub fn load(folder: &Path, agent: &Prefix) -> Result<Self, Refusal> {
-        let mut paths: Vec<_> =
-            fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path()).collect();
-        paths.sort();
+        let paths = files::children(folder);
         let mut rules = Vec::new();
         for path in paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == "yaml"))
         {

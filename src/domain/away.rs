@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::text::counted;
 use super::timeline::{EventKind, Timeline};
 use super::{Party, Span};
 
@@ -60,8 +61,7 @@ impl Doings {
             (self.mail, "message", " sent"),
         ];
         let words = counts.into_iter().filter(|(count, ..)| *count > 0);
-        let words = words
-            .map(|(count, noun, done)| format!("{count} {noun}{}{done}", if count == 1 { "" } else { "s" }));
+        let words = words.map(|(count, noun, done)| counted(count, noun) + done);
         words.collect::<Vec<_>>().join(", ")
     }
 

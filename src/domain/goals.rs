@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::text::counted;
 use super::{Party, Refusal, Span};
 
 /// How long a goal may lie unchanged unless its file says otherwise. A weekend does not stall one.
@@ -102,7 +103,7 @@ impl Goal {
                 "step 0 only adds the note",
             )),
             Some(None) => Err(Refusal::new(
-                format!("goal {slug} has {} step(s), and no step {number}", self.steps.len()),
+                format!("goal {slug} has {}, and no step {number}", counted(self.steps.len(), "step")),
                 "leave out step to tick the next one",
             )),
         }

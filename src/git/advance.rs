@@ -80,8 +80,7 @@ fn detached_operation(root: &Path, branch: &str) -> Option<&'static str> {
         ("BISECT_START", "bisect"),
     ];
     let common = common_folder(root)?;
-    let linked =
-        fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let linked = crate::os::files::children(&common.join("worktrees")).into_iter();
     linked.chain([common]).find_map(|own| {
         let names_it = |mark: &str| {
             let named = fs::read_to_string(own.join(mark)).unwrap_or_default();

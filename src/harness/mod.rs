@@ -142,7 +142,11 @@ impl Harness {
         let resume = self.definition.resume.as_ref()?;
         let last = resume.iter().position(|word| word.contains("{conversation}"))?;
         let words = self.definition.command.iter().chain(&resume[..=last]);
-        Some(words.map(|word| word.replace("{conversation}", conversation)).collect())
+        Some(
+            words
+                .map(|word| word.replace("{fleet}", "fleet").replace("{conversation}", conversation))
+                .collect(),
+        )
     }
 
     /// A harness that subscribes to no hooks may still be given them by hand, in the commonest dialect.

@@ -1,5 +1,9 @@
 //! The `Key: value` lines at the top of an issue or a goal.
 
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+
 pub struct Header<'a> {
     /// Its usual name, however it was written.
     pub name: &'static str,
@@ -24,4 +28,9 @@ impl<'a> Headers<'a> {
             .map(|header| header.value)
             .filter(|value| !matches!(*value, "" | "-" | "none" | "null"))
     }
+}
+
+/// A time that names no zone is taken as UTC.
+pub fn time(text: &str) -> Option<Timestamp> {
+    text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
 }

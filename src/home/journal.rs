@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::letter::Letters;
 use super::store::{Batch, Change};
 use crate::domain::config::FORMAT;
+use crate::domain::text::counted;
 use crate::domain::{Fact, Ledger, Refusal};
 use crate::os::{files, process, threads};
 
@@ -172,7 +173,11 @@ pub fn load(home: &Path, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refusal>), 
     });
     if missing > 0 {
         faults.push(Refusal::new(
-            format!("the files of {missing} message(s) are gone from {}", home.join("channel").display()),
+            format!(
+                "the files of {} are gone from {}",
+                counted(missing, "message"),
+                home.join("channel").display()
+            ),
             "if that was not meant, check them out of the home's git history and run `fleet restart`",
         ));
     }

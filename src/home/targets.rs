@@ -36,7 +36,7 @@ pub(super) fn first_branch(site: &Site, repo: &Repo) -> Result<String, Refusal> 
     if site.has_home() && changes::commit(&repo.root, "HEAD").is_ok() {
         known.insert(key.to_owned(), branch.to_owned());
         let json = serde_json::to_string_pretty(&known).unwrap_or_default() + "\n";
-        files::replace(&path, json.as_bytes()).map_err(|error| files::refusal("write", &path, &error))?;
+        files::store(&path, json.as_bytes())?;
     }
     Ok(branch.to_owned())
 }

@@ -41,6 +41,11 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// The same, for a caller that can only pass a failure on.
+pub fn store(path: &Path, bytes: &[u8]) -> Result<(), Refusal> {
+    replace(path, bytes).map_err(|error| refusal("write", path, &error))
+}
+
 /// Adds whole lines to `path`, after ending a last line that a crash left torn.
 ///
 /// If not all fit, none stays, so that trying again repeats none.

@@ -61,6 +61,14 @@ pub struct HostColors {
     pub background: Option<Rgb>,
 }
 
+impl HostColors {
+    /// One that has not told its background is taken to be dark.
+    pub fn is_light(self) -> bool {
+        let [red, green, blue] = self.background.unwrap_or_default().map(u32::from);
+        299 * red + 587 * green + 114 * blue >= 128_000
+    }
+}
+
 /// A visible cursor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cursor {

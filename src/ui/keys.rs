@@ -13,6 +13,7 @@ use super::prefs::{Action, Nav, label, typed};
 use super::widgets::moved;
 use super::{Intent, Ui, World, welcome};
 use crate::domain::desk::{PaneId, Window};
+use crate::domain::text::counted;
 use crate::domain::{Refusal, Span};
 use crate::panes::Pane;
 use crate::term::InputModes;
@@ -314,13 +315,8 @@ impl Ui {
     /// No terminal says whether it took the text, so the notice promises only fleet's own buffer.
     pub(super) fn copy(&mut self, text: String, world: &World) {
         if !text.is_empty() {
-            let count = text.chars().count();
-            let plural = if count == 1 { "" } else { "s" };
-            self.say(
-                format!("Copied {count} character{plural}; {} pastes", world.prefs.chord(Action::Paste)),
-                false,
-                world,
-            );
+            let count = counted(text.chars().count(), "character");
+            self.say(format!("Copied {count}; {} pastes", world.prefs.chord(Action::Paste)), false, world);
             self.intents.push(Intent::Copy(text));
         }
     }

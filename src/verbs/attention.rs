@@ -5,6 +5,7 @@ use crate::domain::activity::Activity;
 use crate::domain::agents::Lifecycle;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{Message, Standing};
+use crate::domain::text::head;
 use crate::os::process::Exit;
 use crate::panes::Pane;
 
@@ -80,7 +81,7 @@ fn threads(cx: &Context) -> impl Iterator<Item = Need> {
             since: message.date,
             agent: message.from.agent().cloned(),
             title: format!("{}{unverified}: {}", message.from, message.subject),
-            detail: message.body[..message.body.floor_char_boundary(SHOWN)].to_owned(),
+            detail: head(&message.body, SHOWN).to_owned(),
             kind,
         })
     })
@@ -120,14 +121,7 @@ fn proposals(cx: &Context) -> impl Iterator<Item = Need> {
 
 fn untrusted(cx: &Context) -> impl Iterator<Item = Need> {
     cx.launches.untrusted().flat_map(|(prefix, since, commands)| {
-        commands.iter().map(move |command| Need {
-            id: format!("trust:{}", command.digest),
-            since,
-            agent: Some(prefix.clone()),
-            title: Message::subject_from(&format!("{prefix} waits for you to approve {}", command.source)),
-            detail: command.text.clone(),
-            kind: NeedKind::Trust { digest: command.digest.clone() },
-        })
+        commands.iter().map(move |command| super::trust::need(command, prefix, Some(prefix), since))
     })
 }
 

@@ -11,6 +11,7 @@ use crate::domain::config::Mode;
 use crate::domain::courier::{Doorbell, Move, Sight};
 use crate::domain::memory::wakes_a_sleeper;
 use crate::domain::parcel::{self, Parcel};
+use crate::domain::text::counted;
 use crate::domain::{Fact, Party, Prefix, Span};
 use crate::harness;
 use crate::os::process;
@@ -82,7 +83,10 @@ pub fn repeat(cx: &Context, party: &Party, carried: &[MessageId], limit: usize) 
 pub fn poll_notice(cx: &Context, party: &Party) -> Option<String> {
     let count = in_mode(cx, party, Mode::Poll).count();
     (count > 0).then(|| {
-        format!("[fleet] {count} low-priority message(s) waiting: call check_inbox when it suits.\n")
+        format!(
+            "[fleet] {} waiting: call check_inbox when it suits.\n",
+            counted(count, "low-priority message")
+        )
     })
 }
 

@@ -11,6 +11,7 @@ use super::{Caller, Context, Outcome, Step, Wait, delivery, guard, observe, remi
 
 use crate::domain::ownership::{Breach, RepoPath};
 use crate::domain::parcel::{self, Parcel};
+use crate::domain::text::head;
 use crate::domain::timeline::{Event, EventKind};
 use crate::domain::wake::Occasion;
 use crate::domain::{Party, Prefix, Span};
@@ -160,7 +161,7 @@ fn take_prompt(cx: &mut Context, prefix: &Prefix, hook: &Hook) -> Option<String>
         return Some(format!("[fleet] The turn that was cut off began with this prompt:\n{prompt}\n\n"));
     }
     occupant.stopping.take_if(|since| typed > Some(*since));
-    occupant.unsecured_prompt = Some(text[..text.floor_char_boundary(KEPT)].to_owned());
+    occupant.unsecured_prompt = Some(head(text, KEPT).to_owned());
     None
 }
 

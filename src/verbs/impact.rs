@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::inquiry::{self, Inquiry};
-use super::spec::{Offline, items, text};
+use super::spec::{Offline, items, number, text};
 use super::{Access, Caller, Context, Step, Verb};
 use crate::domain::config::GateMode;
 use crate::domain::ownership::{Change, RepoPath};
+use crate::domain::text::counted;
 use crate::domain::worktrees::agent_of_branch;
 use crate::domain::{Party, Refusal};
 use crate::gate::range::Checkout;
@@ -140,8 +141,8 @@ impl Verb for Impact {
             format!("\n✗ {line}{}", text(breach, "message"))
         });
         format!(
-            "{} file(s), judged as {}'s{}",
-            result["files"],
+            "{}, judged as {}'s{}",
+            counted(number(result, "files"), "file"),
             text(result, "author"),
             lists.chain(breaches).collect::<String>()
         )
@@ -152,7 +153,7 @@ impl Verb for Impact {
             return Ok(());
         }
         Err(Refusal::new(
-            format!("{} breach(es) of the ownership map", result["violation_count"]),
+            format!("{} of the ownership map", counted(number(result, "violation_count"), "breach")),
             text(&result["violations"][0], "hint"),
         ))
     }

@@ -10,6 +10,7 @@ use super::{Access, Caller, Context, Outcome, Step, Verb, post};
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{Message, Priority};
 use crate::domain::issues::{self, Issue, Severity, Status};
+use crate::domain::text::head;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Party, Refusal};
 use crate::home::issues::sheet;
@@ -49,7 +50,7 @@ fn storable(text: &str) -> Result<String, Refusal> {
 }
 
 fn start_of(detail: &str, bytes: usize) -> String {
-    let start = &detail[..detail.floor_char_boundary(bytes)];
+    let start = head(detail, bytes);
     format!("{start}{}", if start.len() < detail.len() { "…" } else { "" })
 }
 

@@ -42,7 +42,9 @@ pub fn prompt(prefix: &Prefix, repos: &str) -> String {
 /// Closes the threads that a job has yet to answer: its hand-in is the answer.
 pub fn close_threads(cx: &mut Context, prefix: &Prefix) {
     let party = Party::Agent(prefix.clone());
-    let asked = cx.records.bus().owed(&party).filter(|message| message.from == Party::Operator);
+    let bus = cx.records.bus();
+    let unread = bus.queued(&party).filter(|message| message.is_direct() && !message.is_reply());
+    let asked = bus.owed(&party).chain(unread).filter(|message| message.from == Party::Operator);
     for thread in asked.map(|message| message.thread.clone()).collect::<BTreeSet<_>>() {
         cx.record(Fact::Closed { thread, by: party.clone() });
     }

@@ -9,11 +9,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::spec::{Offline, items, text};
+use super::spec::{Offline, items, number, text};
 use super::{Access, Caller, Context, Outcome, Step, Verb, proposals};
 use crate::domain::agents::Roster;
 use crate::domain::architecture::{Architecture, Chart};
 use crate::domain::ownership::Map;
+use crate::domain::text::counted;
 use crate::domain::{Party, Prefix, Refusal, Span};
 use crate::home::approvals::Approvals;
 use crate::home::settings::{Settings, Stamp, stamp};
@@ -145,8 +146,9 @@ impl Verb for ReadMap {
             let paths: Vec<_> = items(gone, "paths").filter_map(Value::as_str).collect();
             format!("code is gone: {} ({})", text(gone, "id"), paths.join(", "))
         });
-        let gaps = items(result, "uncovered")
-            .map(|gap| format!("in no component: {} ({} file(s))", text(gap, "path"), gap["files"]));
+        let gaps = items(result, "uncovered").map(|gap| {
+            format!("in no component: {} ({})", text(gap, "path"), counted(number(gap, "files"), "file"))
+        });
         let more =
             result["more_uncovered"].as_u64().filter(|more| *more > 0).map(|more| format!("and {more} more"));
         let flags = fault.into_iter().chain(gone).chain(gaps).chain(more);

@@ -309,9 +309,7 @@ impl Verb for EditScrollback {
         let path = cx.site.state.join(format!("scrollback/{}-{}.txt", pane.id, cx.now.as_second()));
         let command = editor_command(cx, &path);
         let text = pane.terminal.text_with_history() + "\n";
-        let write = move || {
-            files::replace(&path, text.as_bytes()).map_err(|error| files::refusal("write", &path, &error))
-        };
+        let write = move || files::store(&path, text.as_bytes());
         let editor = RunPane { with: Some(self.name), command, ..RunPane::default() };
         Ok(Outcome::work(write, |written, cx| written.and_then(|()| editor.start(true, cx))))
     }

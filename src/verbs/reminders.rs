@@ -5,6 +5,7 @@
 use super::{Context, post};
 use crate::domain::bus::{MailState, Message, Standing, Thread};
 use crate::domain::config::Mode;
+use crate::domain::text::head;
 use crate::domain::{Fact, Party, Prefix};
 
 /// How many threads one reminder names.
@@ -34,7 +35,7 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix, last_words: Option<&str>) -
     *said = now.filter(|_| !fresh.is_empty());
 
     let words = if words.is_empty() { "(none)".to_owned() } else { words.join("\n\n") };
-    let words = &words[..words.floor_char_boundary(Message::BODY_LIMIT / 2)];
+    let words = head(&words, Message::BODY_LIMIT / 2);
     for id in reminded {
         let body =
             format!("({prefix} ended its turn without replying. Fleet passes on its last words.)\n\n{words}");

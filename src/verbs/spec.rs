@@ -233,6 +233,11 @@ pub fn text<'a>(value: &'a Value, key: &str) -> &'a str {
     value[key].as_str().unwrap_or_default()
 }
 
+/// The count at `key` of a result, or 0.
+pub fn number(value: &Value, key: &str) -> usize {
+    value[key].as_u64().unwrap_or_default() as usize
+}
+
 /// The items at `key` of a result.
 pub fn items<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
     value[key].as_array().into_iter().flatten()

@@ -1,14 +1,19 @@
 //! Approving the commands that files name.
 
+use std::fmt::Display;
+
 use clap::Args;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::spec::{items, table, text};
 use super::{Caller, Context, Outcome, Step, Verb, launch};
-use crate::domain::Refusal;
+use crate::domain::attention::{Need, NeedKind};
+use crate::domain::bus::Message;
 use crate::domain::witness::Move;
+use crate::domain::{Prefix, Refusal};
 use crate::home::approvals::{Approvals, Command};
 use crate::home::settings::{MERGE_TEST, MERGE_TEST_RISK};
 
@@ -26,6 +31,23 @@ fn commands(cx: &Context) -> Vec<Command> {
         }
     }
     commands
+}
+
+/// The need of `who`, such as an agent or a task, that waits for a command to be approved.
+pub fn need(command: &Command, who: impl Display, agent: Option<&Prefix>, since: Timestamp) -> Need {
+    let Command { source, text, digest } = command;
+    Need {
+        id: format!("trust:{digest}"),
+        since,
+        agent: agent.cloned(),
+        title: Message::subject_from(&format!("{who} waits for you to approve {source}")),
+        detail: if source.ends_with(MERGE_TEST) {
+            format!("{text}\n\n{MERGE_TEST_RISK}")
+        } else {
+            text.clone()
+        },
+        kind: NeedKind::Trust { digest: digest.clone() },
+    }
 }
 
 /// Commands, as results give them.

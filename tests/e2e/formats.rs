@@ -38,13 +38,10 @@ fn a_fleet_of_format_1_opens_whole() {
     rig.ok(&["start", "--bare"]);
 
     assert_eq!(
-        listed(&rig, "list_fleet", "agents", &["prefix", "lifecycle", "branch"]),
-        json!([
-            ["web-", "unspawned", null],
-            ["api-", "dehydrated", "fleet/api"],
-            ["db-", "exited", "fleet/store"]
-        ])
+        listed(&rig, "list_fleet", "agents", &["prefix", "branch"]),
+        json!([["web-", null], ["api-", "fleet/api"], ["db-", "fleet/store"]])
     );
+    assert_eq!(["web", "api"].map(|name| rig.agent(name)["lifecycle"].clone()), ["unspawned", "dehydrated"]);
     assert_eq!(
         listed(&rig, "list_tasks", "tasks", &["id", "state"]),
         json!([["hello", "ok"], ["tidy", "open"]])
@@ -58,6 +55,7 @@ fn a_fleet_of_format_1_opens_whole() {
         ("goal next", "Index"),
         ("loop list", "Tell support"),
         ("claims", "A migration"),
+        ("session list", "desk"),
         ("grants", "src/db/pool.rs"),
         ("witness", "A note for the record"),
         ("wake trace api", "identity"),

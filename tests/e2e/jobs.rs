@@ -117,6 +117,7 @@ fn a_job_whose_setup_failed_can_be_dropped() {
     rig.ok(&["drop", "tidy"]);
     assert_all_gone(&rig, "main");
     assert_eq!(rig.json(&["needs"])["needs"], json!([]));
+    assert_eq!(rig.json(&["mail", "list"])["threads"], json!([]), "the prompt that it never read");
 }
 
 #[test]

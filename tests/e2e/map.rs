@@ -53,7 +53,7 @@ fn the_command_prints_coloured_mermaid_with_flags_and_leaves_the_file_alone() {
         &format!("UpdateElementStyle(\"store\", $bgColor={color}"),
         "UpdateElementStyle(\"old\", $bgColor=\"#9a9a9a\"",
         "%% code is gone: old (src/old)",
-        "%% in no component: src/jobs/ (2 file(s))",
+        "%% in no component: src/jobs/ (2 files)",
     ] {
         assert!(printed.contains(wanted), "{wanted} is not in {printed}");
     }

@@ -64,9 +64,8 @@ fn it_writes_nowhere_but_in_its_folder() {
 fn it_has_one_input_box_at_any_size() {
     let rig = Rig::started();
     rig.spawn_scripted("api");
-    let client = rig.attach(&["attach", "--no-hud"], 100, 30);
-    client.wait_for("─ scripted ─");
-    for (cols, word) in [(41, "narrow"), (130, "wide")] {
+    let client = rig.attach(&["attach", "--no-hud"], 100, 20);
+    for (cols, word) in [(100, "first"), (41, "narrow"), (130, "wide")] {
         client.resize(cols, 20);
         client.wait_until("a rule as wide as the pane", |screen| {
             (0..20).any(|row| screen.row(row) == format!("─ scripted {}", "─".repeat(usize::from(cols) - 12)))

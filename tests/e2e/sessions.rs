@@ -68,7 +68,7 @@ fn orphaned() -> (Rig, Value) {
     rig.call("send_message", json!({"to": "docs", "subject": "Unread", "body": "Second"}));
     assert!(rig.refused(&["--as", "api", "session", "pick-up", "docs"]).contains("is at work"));
     rig.write(".fleet/fleet.yaml", "wake: {orphan_after: 1s}\n");
-    rig.wait_need("is an orphan, with 1 claim(s) and 2 message(s)");
+    rig.wait_need("is an orphan, with 1 claim and 2 messages");
     (rig, read["thread"].clone())
 }
 

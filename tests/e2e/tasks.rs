@@ -218,7 +218,7 @@ fn an_orphans_tasks_are_picked_up() {
     wait_task(&rig, "guide", "fail");
     as_docs(&["task", "add", "asked", &spec(&["commit"]), "--assignee", "db"]);
     rig.write(".fleet/fleet.yaml", "wake: {orphan_after: 1s}\n");
-    rig.wait_need("and 2 task(s)");
+    rig.wait_need("and 2 tasks");
 
     assert_eq!(rig.call_as("api", "pick_up", json!({"prefix": "docs"}))["tasks"], json!(["guide", "asked"]));
     assert_eq!(task(&rig, "asked")["reply_to"], "api-");

@@ -51,6 +51,11 @@ impl Roster {
         self.awake.iter().map(|&place| &self.agents[place])
     }
 
+    /// All but those that are only proposed.
+    pub fn spawned(&self) -> impl Iterator<Item = &Agent> {
+        self.iter().filter(|agent| agent.lifecycle != Lifecycle::Unspawned)
+    }
+
     pub fn live(&self) -> impl Iterator<Item = &Agent> {
         self.awake().filter(|agent| agent.lifecycle == Lifecycle::Live)
     }

@@ -167,9 +167,7 @@ impl Thread {
     pub(super) fn close(&mut self) {
         self.closed = true;
     }
-}
 
-impl Thread {
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         for Post { message, .. } in &mut self.posts {
             renaming.address(&mut message.to);

@@ -204,9 +204,7 @@ impl Claims {
     pub(super) fn remove(&mut self, resource: &Resource, by: &Party) {
         self.claims.retain(|claim| !claim.is(resource, by));
     }
-}
 
-impl Claims {
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         self.claims.iter_mut().for_each(|claim| renaming.party(&mut claim.by));
     }

@@ -284,9 +284,7 @@ impl Merges {
             None => self.all.push(hand_in),
         }
     }
-}
 
-impl Merges {
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         self.all.iter_mut().for_each(|hand_in| renaming.prefix(&mut hand_in.agent));
     }

@@ -173,7 +173,7 @@ impl Sighting {
         let remarks = self.remarks.iter().map(|remark| {
             let place =
                 remark.place.as_ref().map(|place| format!(" on {}", one_line(place))).unwrap_or_default();
-            let body = &remark.body[..remark.body.floor_char_boundary(LONGEST)];
+            let body = crate::domain::text::head(&remark.body, LONGEST);
             let quote =
                 |line: &str| format!("\n> {}", line.replace(|c: char| c.is_control() && c != '\t', " "));
             let cut = if body.len() < remark.body.len() { "\n(The rest is on the forge.)" } else { "" };

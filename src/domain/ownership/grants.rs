@@ -33,9 +33,7 @@ impl Grants {
     pub(in crate::domain) fn end(&mut self, ended: impl Fn(&Grant) -> bool) {
         self.0.retain(|grant| !ended(grant));
     }
-}
 
-impl Grants {
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         for grant in &mut self.0 {
             renaming.party(&mut grant.from);

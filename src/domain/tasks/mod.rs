@@ -307,9 +307,7 @@ impl Tasks {
             self.tasks[place].reply_to = to;
         }
     }
-}
 
-impl Tasks {
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         for Task { by, reply_to, progress, .. } in &mut self.tasks {
             let handed_in = progress.hand_in.as_mut().map(|hand_in| &mut hand_in.by);

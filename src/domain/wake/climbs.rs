@@ -162,9 +162,7 @@ impl Climbs {
     pub(in crate::domain) fn forget(&mut self, is_gone: impl Fn(&Reader) -> bool) {
         self.climbs.retain(|reader, _| !is_gone(reader));
     }
-}
 
-impl Climbs {
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         Renaming::rekey(&mut self.climbs, |(reader, _)| renaming.prefix(&mut reader.agent));
         self.off.iter_mut().flat_map(|off| &mut off.agent).for_each(|agent| renaming.prefix(agent));

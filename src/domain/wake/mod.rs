@@ -7,6 +7,7 @@ pub use climbs::{Climb, Climbs, Fate, Occasion, Off, Passage, Reader, Start, Tre
 use serde::Deserialize;
 
 use super::{Refusal, Span};
+use crate::domain::text::head;
 
 /// Where the cards are, in the home.
 pub const CARDS: &str = "wake/cards/";
@@ -202,7 +203,7 @@ pub fn cut(text: &str, max: usize, whole: Option<&str>) -> String {
     let notices = whole.map(|whole| format!("\n[cut from {size} bytes; all of it is in {whole}]"));
     let mut notices = notices.into_iter().chain([format!("\n[cut from {size} bytes]")]);
     let notice = notices.find(|notice| notice.len() <= max / 2).unwrap_or_else(|| CUT.to_owned());
-    format!("{}{notice}", &text[..text.floor_char_boundary(max.saturating_sub(notice.len()))])
+    format!("{}{notice}", head(text, max.saturating_sub(notice.len())))
 }
 
 /// Another's words, marked on each line, so that no cut can make them pass for fleet's.

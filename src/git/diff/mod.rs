@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::status::{self, Fate};
 use super::{changes, command, run};
 use crate::domain::Refusal;
+use crate::domain::text::head;
 
 /// What is compared.
 #[derive(Clone, Debug)]
@@ -82,7 +83,7 @@ impl Sides {
         let format = "--format=%h  %an  %ad%n%n%B";
         let about =
             run(top, ["log", "-1", "--no-show-signature", "--date=format-local:%F %R", format, &id, "--"])?;
-        Ok((Self::Between(parent, id), about[..about.floor_char_boundary(1 << 16)].trim_end().to_owned()))
+        Ok((Self::Between(parent, id), head(&about, 1 << 16).trim_end().to_owned()))
     }
 
     /// The arguments of `git diff`, less those that choose a format.

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use crate::domain::Refusal;
 use crate::domain::merges::pull::{ForgeKeys, Pull, PullState, Sighting};
+use crate::domain::text::tail;
 use crate::os::{files, shell};
 
 /// For one request. A forge that takes longer is asked again later.
@@ -44,7 +45,7 @@ impl Forge {
         );
         env.retain(|name, _| name != "GH_FORCE_TTY" && name != "CLICOLOR_FORCE");
         let ran = shell::run(command, &self.root, &env, TIMEOUT, None);
-        let end = ran.output[ran.output.ceil_char_boundary(ran.output.len().saturating_sub(1000))..].trim();
+        let end = tail(&ran.output, 1000).trim();
         match ran.code {
             Some(0) => Ok(ran.stdout),
             _ if ran.timed_out => Err(self.fault(key, "timed out")),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::TIMEOUT;
 use crate::domain::Refusal;
+use crate::domain::text::tail;
 use crate::git::worktree::target::{fetch, run_remote};
 
 /// One branch of one remote. Every request blocks.
@@ -47,7 +48,7 @@ impl RemoteBranch<'_> {
             (format!("--force-with-lease={name}:{}", seen.unwrap_or_default()), format!("{commit}:{name}"));
         let args = ["push", "--quiet", "--no-follow-tags", &lease, "--", self.remote, &spec];
         let ran = run_remote(self.folder, &args, self.env, timeout);
-        let end = ran.output[ran.output.ceil_char_boundary(ran.output.len().saturating_sub(3000))..].trim();
+        let end = tail(&ran.output, 3000).trim();
         match ran.code {
             Some(0) => Ok(Ok(())),
             // Git dies with 128 where it cannot reach the remote, and ends with 1 where that, or a hook, says no.

@@ -111,7 +111,7 @@ fn hide(folder: &Path, items: &[Item]) -> Result<(), Refusal> {
             text.push_str(&format!("\n{}", git::ignore_pattern(&place)));
         }
     }
-    files::replace(&excludes, text.as_bytes()).map_err(|error| files::refusal("write", &excludes, &error))?;
+    files::store(&excludes, text.as_bytes())?;
     let [file, value] = [&config, &excludes].map(|path| path.to_string_lossy().into_owned());
     run(folder, ["config", "--file", &file, "core.excludesFile", &value])?;
 

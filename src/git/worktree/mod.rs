@@ -78,7 +78,7 @@ pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result
             start.as_ref(),
         ]);
     }
-    files::replace(&unfinished, b"").map_err(|error| files::refusal("write", &unfinished, &error))?;
+    files::store(&unfinished, b"")?;
     // Git reads every other worktree's files as it adds one, and trips over those that are half written.
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();

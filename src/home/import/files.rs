@@ -42,7 +42,7 @@ impl Import<'_> {
     /// Writes a file of the home with the modification time of `from`.
     pub(super) fn write(&self, from: &str, to: &str, text: &str) -> Result<(), Refusal> {
         let path = self.site.home.join(to);
-        files::replace(&path, text.as_bytes()).map_err(|error| files::refusal("write", &path, &error))?;
+        files::store(&path, text.as_bytes())?;
         if let Some(time) = self.source.modified(from) {
             // The text is what matters; some file systems keep no such time.
             let _ = File::open(&path).and_then(|file| file.set_modified(time));

@@ -66,7 +66,6 @@ impl Import<'_> {
         }
         let path = self.site.home.join(format!("state/import-{}.jsonl", self.now.as_millisecond()));
         self.report.has_facts = true;
-        files::replace(&path, (self.lines.join("\n") + "\n").as_bytes())
-            .map_err(|error| files::refusal("write", &path, &error))
+        files::store(&path, (self.lines.join("\n") + "\n").as_bytes())
     }
 }

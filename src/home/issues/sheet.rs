@@ -2,14 +2,12 @@
 
 use clap::ValueEnum;
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 
 use crate::domain::Refusal;
 use crate::domain::bus::Message;
 use crate::domain::config::FORMAT;
 use crate::domain::issues::{Issue, Severity, Status};
-use crate::home::headers::{Header, Headers};
+use crate::home::headers::{Header, Headers, time};
 use crate::home::journal;
 
 /// The headers that fleet reads, each with the other names that it goes by.
@@ -139,15 +137,10 @@ pub fn parse(
         },
         from: sheet.headers.value("from").and_then(|name| name.parse().ok()),
         owner: owner.flatten(),
-        date: sheet.headers.value("date").and_then(date).unwrap_or(modified),
+        date: sheet.headers.value("date").and_then(time).unwrap_or(modified),
         detail: sheet.lines[sheet.detail..].join("\n").trim_start_matches('\n').trim_end().to_owned(),
     };
     Ok((issue, fault))
-}
-
-/// A time that names no zone is taken as UTC.
-fn date(text: &str) -> Option<Timestamp> {
-    text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
 }
 
 /// The file of a new issue.

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::reach::Reach;
 use crate::domain::agents::Agent;
 use crate::domain::ownership::{Map, RepoPath};
+use crate::domain::text::counted;
 use crate::domain::wake::{self, quote};
 use crate::domain::{Prefix, Refusal};
 use crate::git;
@@ -94,9 +95,9 @@ impl Watch {
 
         let base = base.map_or_else(|| git::changes::empty_tree(root), Ok)?;
         let place = label.map(|label| format!(" in {label}")).unwrap_or_default();
-        let (count, named) = (lines.len(), lines[..lines.len().min(NAMED)].concat());
+        let (count, named) = (counted(lines.len(), "commit"), lines[..lines.len().min(NAMED)].concat());
         let mut summary =
-            format!("Others landed {count} commit(s) in your files{place} ({base:.9}..{tip:.9}):\n{named}");
+            format!("Others landed {count} in your files{place} ({base:.9}..{tip:.9}):\n{named}");
         let lacks = |folder: &Path| {
             folder.is_dir() && git::run(folder, ["merge-base", "--is-ancestor", &tip, "HEAD"]).is_err()
         };

@@ -146,15 +146,13 @@ impl Writer<'_> {
         let mut lines = self.sources.known.tasks.clone();
         for src in sources {
             let Some(folder) = self.reach.open(&self.locate(src))? else { continue };
-            let mut paths: Vec<_> =
-                folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+            let mut paths = files::children(&folder);
             paths.retain(|path| {
                 let id = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
                 path.extension().is_some_and(|end| end == "md")
                     && id != "readme"
                     && !self.sources.known.task_ids.contains(&id)
             });
-            paths.sort();
             for path in paths {
                 let text = match self.reach.read(&path) {
                     Err(Hitch::Fault(_)) => "(it cannot be read)".to_owned(),

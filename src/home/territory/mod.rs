@@ -113,8 +113,7 @@ impl Territory {
                 after = after.replace('\n', "\r\n");
             }
             let real = path.canonicalize().unwrap_or(path);
-            files::replace(&real, after.as_bytes())
-                .map_err(|error| files::refusal("write", &real, &error))?;
+            files::store(&real, after.as_bytes())?;
         }
         Ok(())
     }

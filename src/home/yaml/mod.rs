@@ -7,6 +7,7 @@ mod lenient;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod written;
 
 use std::cell::Cell;
 use std::path::Path;
@@ -19,6 +20,7 @@ use super::text;
 /// For `#[serde(with)]`: reads each variant of an enum as a map of one key, such as `say: Hello`.
 pub use serde_yaml::with::singleton_map_recursive as steps;
 
+pub use self::written::Written;
 use crate::domain::Refusal;
 
 /// The longest document that is parsed.

@@ -5,6 +5,7 @@
 use super::scanner::Csi;
 use super::screen::Screen;
 use super::settings::Settings;
+use crate::term::outer::palette;
 use crate::term::{HostColors, Rgb, Size};
 
 /// A VT220 with colour and a clipboard.
@@ -14,11 +15,6 @@ const SECONDARY_ATTRIBUTES: &str = "\x1b[>1;277;0c";
 const VERSION: &str = concat!("\x1bP>|fleet ", env!("CARGO_PKG_VERSION"), "\x1b\\");
 /// A pane has no pixels, but programs divide by these.
 const CELL_PIXELS: (u32, u32) = (8, 16);
-/// xterm's first sixteen colours.
-const PALETTE: [u32; 16] = [
-    0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, 0x7f7f7f, 0xff0000,
-    0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
-];
 /// The terminfo capabilities that XTGETTCAP tells.
 const CAPABILITIES: [(&str, &str); 4] =
     [("TN", "xterm-256color"), ("Co", "256"), ("colors", "256"), ("RGB", "8")];
@@ -89,7 +85,7 @@ pub fn colors(code: u16, body: &str, terminator: &str, host: HostColors) -> Stri
             pairs.filter(|(_, value)| *value == "?").filter_map(|(index, _)| index.parse::<u8>().ok());
         return asked.map(|index| answer(format!("4;{index}"), palette(index))).collect();
     }
-    let foreground = host.foreground.unwrap_or(palette(if is_dark(host) { 7 } else { 0 }));
+    let foreground = host.foreground.unwrap_or(palette(if host.is_light() { 0 } else { 7 }));
     let asked = (code..=12).zip(body.split(';')).filter(|(_, value)| *value == "?");
     asked
         .map(|(code, _)| answer(code.to_string(), if code == 11 { background(host) } else { foreground }))
@@ -98,27 +94,9 @@ pub fn colors(code: u16, body: &str, terminator: &str, host: HostColors) -> Stri
 
 /// Tells whether the terminal is dark or light.
 pub fn scheme_report(colors: HostColors) -> &'static str {
-    if is_dark(colors) { "\x1b[?997;1n" } else { "\x1b[?997;2n" }
+    if colors.is_light() { "\x1b[?997;2n" } else { "\x1b[?997;1n" }
 }
 
 fn background(colors: HostColors) -> Rgb {
     colors.background.unwrap_or(palette(0))
-}
-
-fn is_dark(colors: HostColors) -> bool {
-    let [red, green, blue] = background(colors).map(u32::from);
-    299 * red + 587 * green + 114 * blue < 128_000
-}
-
-fn palette(index: u8) -> Rgb {
-    match index {
-        0..16 => {
-            let [_, red, green, blue] = PALETTE[usize::from(index)].to_be_bytes();
-            [red, green, blue]
-        }
-        16..232 => {
-            [36, 6, 1].map(|step| (index - 16) / step % 6).map(|n| if n == 0 { 0 } else { 55 + 40 * n })
-        }
-        232.. => [8 + 10 * (index - 232); 3],
-    }
 }

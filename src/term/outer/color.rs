@@ -106,7 +106,8 @@ fn index_of(named: Color) -> Option<u8> {
     ANSI.iter().position(|(known, _)| *known == named).map(|index| index as u8)
 }
 
-fn palette(index: u8) -> Rgb {
+/// What xterm shows for a colour's number.
+pub fn palette(index: u8) -> Rgb {
     match usize::from(index) {
         ansi @ ..16 => [16, 8, 0].map(|shift| (ANSI[ansi].1 >> shift) as u8),
         cube @ ..232 => [36, 6, 1].map(|step| CUBE[(cube - 16) / step % 6]),

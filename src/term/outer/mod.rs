@@ -12,7 +12,7 @@ mod tests;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-pub use self::color::{ColorDepth, rgb_of};
+pub use self::color::{ColorDepth, palette, rgb_of};
 pub use self::frame::Frame;
 pub use self::pacer::Pacer;
 pub use self::painter::Painter;

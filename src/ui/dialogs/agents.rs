@@ -34,8 +34,7 @@ pub fn spawn_agent(world: &World) -> Step {
 }
 
 pub fn write_to(to: Option<&Prefix>, world: &World) -> Step {
-    let agents: Vec<_> =
-        world.roster.iter().filter(|agent| agent.lifecycle != Lifecycle::Unspawned).collect();
+    let agents: Vec<_> = world.roster.spawned().collect();
     if agents.is_empty() {
         return Step::Say(format!(
             "There is no agent to write to; {} starts one",

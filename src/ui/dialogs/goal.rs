@@ -9,7 +9,6 @@ use super::form::{Field, Form, Kind};
 use super::pager::{Rendered, Stamp};
 use super::{Dialog, document};
 use crate::domain::Party;
-use crate::domain::agents::Lifecycle;
 use crate::domain::goals::{self, Goal, Item};
 use crate::home::goals::LOOPS;
 use crate::term::Size;
@@ -22,7 +21,7 @@ use crate::ui::widgets::{Canvas, wrap};
 const WIDTH: u16 = 84;
 
 fn owner_field(world: &World, current: Option<&Party>) -> Field {
-    let agents = world.roster.iter().filter(|agent| agent.lifecycle != Lifecycle::Unspawned);
+    let agents = world.roster.spawned();
     let owners: Vec<_> = [Party::Operator].into_iter().chain(agents.map(|agent| agent.party())).collect();
     let choice = |owner: &Party| {
         (owner.agent().map_or("you", |agent| agent.short()).to_owned(), owner.as_str().into())

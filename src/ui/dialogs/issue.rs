@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::Dialog;
 use super::form::{Field, Form};
 use super::pager::{Rendered, Stamp};
-use crate::domain::agents::Lifecycle;
 use crate::domain::issues::{Issue, Severity};
 use crate::term::Size;
 use crate::ui::intent::{Call, Step};
@@ -39,7 +38,7 @@ pub fn act_on_issue(nav: Nav, issue: &Issue, world: &World) -> Option<Step> {
     let call = |verb| Call::new(verb, json!({"id": issue.id}));
     match nav {
         Nav::Write => {
-            let agents = world.roster.iter().filter(|agent| agent.lifecycle != Lifecycle::Unspawned);
+            let agents = world.roster.spawned();
             let owners = agents.map(|agent| (agent.prefix.short().to_owned(), agent.prefix.as_str().into()));
             let field =
                 Field::new("owner", "To", "").among(owners.chain([("you".into(), "operator".into())]), 0);

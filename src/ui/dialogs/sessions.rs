@@ -6,7 +6,7 @@ use serde_json::json;
 use super::confirm::Confirm;
 use super::pager::Pager;
 use super::picker::{Item, Picker};
-use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::agents::Agent;
 use crate::domain::sessions::Outsider;
 use crate::ui::World;
 use crate::ui::intent::{Call, Step};
@@ -30,8 +30,7 @@ pub fn open_session(session: &Outsider, world: &World) -> Step {
             call.into(),
         )
     };
-    let heirs =
-        world.roster.iter().filter(|heir| heir.prefix != *agent && heir.lifecycle != Lifecycle::Unspawned);
+    let heirs = world.roster.spawned().filter(|heir| heir.prefix != *agent);
     Step::open(Picker::new("Hand its claims and mail to", heirs.map(item).collect(), 0))
 }
 

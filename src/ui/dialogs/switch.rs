@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::go_to_agent;
 use super::picker::{Item, Picker, Preview};
 use crate::domain::desk::PaneId;
+use crate::domain::text::counted;
 use crate::ui::intent::{Call, Effect, Intent, Step};
 use crate::ui::look::Look;
 
@@ -62,10 +63,6 @@ fn fleet_item(fleet: &Value, look: Look) -> Item {
         note.push_span(look.muted("this one"));
         return Item::new(label, note, Step::Close);
     }
-    note.push_span(look.muted(format!(
-        "{} pane{}",
-        count("panes"),
-        if count("panes") == 1 { "" } else { "s" }
-    )));
+    note.push_span(look.muted(counted(count("panes") as usize, "pane")));
     Item::new(label, note, Step::Send(Intent::Switch(text("project").into())))
 }

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::marks::counted;
 use crate::domain::Prefix;
 use crate::domain::merges::HandIn;
+use crate::domain::text::counted;
 use crate::ui::World;
 use crate::ui::dialogs::{Confirm, Field, Form};
 use crate::ui::intent::{Call, Step};

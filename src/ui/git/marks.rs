@@ -39,10 +39,6 @@ pub fn counts(added: usize, removed: usize, look: Look) -> Vec<Span<'static>> {
         .collect()
 }
 
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 pub fn hand_in_status(hand_in: &HandIn, look: Look) -> Status {
     let theme = look.theme;
     let (mark, color) = match hand_in.stage {

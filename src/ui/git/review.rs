@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::actions::Checkout;
-use super::marks::counted;
 use super::viewer::{Source, Viewer};
 use crate::domain::Refusal;
 use crate::domain::merges::{HandIn, Stage};
+use crate::domain::text::counted;
 use crate::term::Size;
 use crate::ui::dialogs::{Confirm, Dialog, Field, Form, refusal, refusal_height, rule};
 use crate::ui::intent::{Call, Effect, Step};

@@ -5,9 +5,9 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 use serde_json::{Value, json};
 
-use super::marks::counted;
 use super::open_commit;
 use crate::domain::provenance::{Story, Traced};
+use crate::domain::text::counted;
 use crate::domain::{Party, Refusal};
 use crate::term::Size;
 use crate::ui::dialogs::{Dialog, ThreadView, refusal, rule};

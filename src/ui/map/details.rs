@@ -6,6 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::Badge;
 use crate::domain::architecture::{Chart, Relation};
+use crate::domain::text::counted;
 use crate::ui::World;
 use crate::ui::look::Look;
 use crate::ui::widgets::{Canvas, Hit, cut_left, cut_top, line_width};
@@ -20,10 +21,6 @@ pub fn rows(height: u16) -> u16 {
         10..28 => 3,
         _ => 4,
     }
-}
-
-pub fn count_of_files(files: usize) -> String {
-    format!("{files} file{}", if files == 1 { "" } else { "s" })
 }
 
 /// The components whose code is gone, each with the paths that match nothing.
@@ -112,7 +109,7 @@ fn heading(chart: &Chart, place: usize, look: Look) -> Line<'static> {
             .filter(|path| !standing.gone.iter().any(|gone| gone == path))
             .collect::<Vec<_>>()
             .join(", "),
-        if standing.files > 0 { count_of_files(standing.files) } else { String::new() },
+        if standing.files > 0 { counted(standing.files, "file") } else { String::new() },
         component.technology.clone(),
         if component.within.is_empty() {
             String::new()

@@ -13,7 +13,7 @@ use serde_json::json;
 
 pub use self::boxes::Badge;
 use self::boxes::Plan;
-pub use self::details::{count_of_files, flags};
+pub use self::details::flags;
 use self::sheet::Sheet;
 use super::World;
 use super::dialogs::{Dialog, go_to_agent};

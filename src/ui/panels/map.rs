@@ -4,6 +4,7 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::Line;
 
 use super::{Panel, Row, Rows};
+use crate::domain::text::counted;
 use crate::ui::World;
 use crate::ui::intent::Step;
 use crate::ui::look::Look;
@@ -79,7 +80,7 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
         Row::new(
             format!("gap:{}", gap.path),
             gap.path.clone().fg(theme.text),
-            look.muted(map::count_of_files(gap.files)),
+            look.muted(counted(gap.files, "file")),
         )
     });
     for (title, color, flagged) in [

@@ -4,9 +4,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use crossterm::event::{KeyCode, KeyModifiers};
-use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 
 use super::actions::{Action, Command, CopyKey, Edit, Nav};
+use crate::home::yaml::Written;
 use crate::term::input::Key;
 
 /// Every binding, by where it applies.
@@ -91,29 +92,6 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
         }
 
         deserializer.deserialize_map(Entries(PhantomData))
-    }
-}
-
-/// A value parsed from its text. The error is raised on the scalar itself, so it carries the right line.
-pub(super) struct Written<T>(pub T);
-
-impl<'de, T: std::str::FromStr<Err: fmt::Display>> Deserialize<'de> for Written<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Text<T>(PhantomData<T>);
-
-        impl<T: std::str::FromStr<Err: fmt::Display>> Visitor<'_> for Text<T> {
-            type Value = Written<T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("one word")
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Written<T>, E> {
-                text.parse().map(Written).map_err(E::custom)
-            }
-        }
-
-        deserializer.deserialize_str(Text(PhantomData))
     }
 }
 

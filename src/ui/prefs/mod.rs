@@ -11,11 +11,11 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 pub use self::actions::{Action, Command, CopyKey, Edit, Nav};
-use self::keymap::Written;
 pub use self::keymap::{Keymap, Table, label, typed};
 use super::theme::Theme;
 use crate::domain::{Refusal, Span};
-use crate::home::{text, yaml};
+use crate::home::text;
+use crate::home::yaml::{self, Written};
 use crate::term::HostColors;
 use crate::term::input::Key;
 use crate::term::outer::{ColorDepth, rgb_of};
@@ -172,9 +172,7 @@ impl Prefs {
 
     /// The theme for a terminal with these colours.
     pub fn theme_for(&self, host: HostColors) -> &Theme {
-        let luma = |[r, g, b]: [u8; 3]| 0.299 * f32::from(r) + 0.587 * f32::from(g) + 0.114 * f32::from(b);
-        let is_light = host.background.is_some_and(|background| luma(background) > 128.0);
-        self.light.as_ref().filter(|_| is_light).unwrap_or(&self.theme)
+        self.light.as_ref().filter(|_| host.is_light()).unwrap_or(&self.theme)
     }
 
     /// The default colours that a pane has on such a terminal, which a theme may paint over.

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use crate::domain::agents::Lifecycle;
 use crate::domain::tasks::{State, Task};
 use crate::panes::Pane;
 use crate::ui::World;
@@ -11,7 +10,7 @@ use crate::ui::intent::{Call, Intent, Step};
 use crate::ui::prefs::{Edit, Nav, label};
 
 fn agents<'a>(world: &'a World) -> impl Iterator<Item = (String, Value)> + 'a {
-    let agents = world.roster.iter().filter(|agent| agent.lifecycle != Lifecycle::Unspawned);
+    let agents = world.roster.spawned();
     agents.map(|agent| (agent.prefix.short().to_owned(), agent.prefix.as_str().into()))
 }
 

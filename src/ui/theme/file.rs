@@ -1,23 +1,21 @@
 //! A theme as it is written.
 
-use std::fmt;
-use std::marker::PhantomData;
 use std::str::FromStr;
 
 use ratatui::style::Color;
-use serde::de::{Error, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{BUILT_IN, Theme};
+use crate::home::yaml::Written;
 
 macro_rules! roles {
     ($($role:ident)*) => {
         #[derive(Default, Deserialize)]
         #[serde(deny_unknown_fields)]
         pub struct ThemeFile {
-            pub extends: Option<Base>,
+            pub extends: Option<Written<Base>>,
             #[serde(default)]
-            agents: Vec<Paint>,
+            agents: Vec<Written<Paint>>,
             $(#[serde(default, deserialize_with = "given")] $role: Option<Paint>,)*
         }
 
@@ -26,7 +24,7 @@ macro_rules! roles {
             pub fn over(self, mut theme: Theme) -> Theme {
                 $(theme.$role = self.$role.map_or(theme.$role, |paint| paint.0);)*
                 if !self.agents.is_empty() {
-                    theme.agents = self.agents.into_iter().map(|paint| paint.0).collect();
+                    theme.agents = self.agents.into_iter().map(|Written(paint)| paint.0).collect();
                 }
                 theme
             }
@@ -83,32 +81,5 @@ impl FromStr for Paint {
 
 /// Unlike `Option`'s own reading, this does not take `accent: #f00`, a key and a comment, for no key.
 fn given<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Paint>, D::Error> {
-    Paint::deserialize(value).map(Some)
-}
-
-impl<'de> Deserialize<'de> for Paint {
-    fn deserialize<D: Deserializer<'de>>(value: D) -> Result<Self, D::Error> {
-        value.deserialize_str(Parsed(PhantomData))
-    }
-}
-
-impl<'de> Deserialize<'de> for Base {
-    fn deserialize<D: Deserializer<'de>>(value: D) -> Result<Self, D::Error> {
-        value.deserialize_str(Parsed(PhantomData))
-    }
-}
-
-/// Parses while the parser is still at the value, so that an error has the value's own line.
-struct Parsed<T>(PhantomData<T>);
-
-impl<T: FromStr<Err = String>> Visitor<'_> for Parsed<T> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a single word")
-    }
-
-    fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
-        text.parse().map_err(E::custom)
-    }
+    Written::deserialize(value).map(|Written(paint)| Some(paint))
 }

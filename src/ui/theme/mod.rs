@@ -5,7 +5,6 @@ mod glyphs;
 #[cfg(test)]
 mod tests;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ratatui::style::Color;
@@ -64,7 +63,7 @@ impl Theme {
         };
         let file: ThemeFile = yaml::load(&path)?.unwrap_or_default();
         let base = match &file.extends {
-            Some(base) => base.0.clone(),
+            Some(yaml::Written(base)) => base.0.clone(),
             None => Self::built_in(&name).unwrap_or_default(),
         };
         Ok(file.over(Self { name, ..base }))
@@ -117,8 +116,5 @@ fn user_files(dir: &Path) -> Vec<(String, PathBuf)> {
         let is_theme = matches!(extension.to_lowercase().as_str(), "yaml" | "yml") && !name.starts_with('.');
         is_theme.then(|| (name.to_owned(), path.clone()))
     };
-    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries.filter_map(|entry| named(entry.path())).collect();
-    files.sort();
-    files
+    crate::os::files::children(dir).into_iter().filter_map(named).collect()
 }

@@ -9,8 +9,9 @@ use super::{afresh, describe};
 use crate::domain::agents::Lifecycle;
 use crate::domain::bus::{Message, MessageId, Priority};
 use crate::domain::goals::{Goal, Status};
+use crate::domain::text::counted;
 use crate::domain::{Address, Party, Refusal, Span};
-use crate::verbs::spec::{items, table, text};
+use crate::verbs::spec::{items, number, table, text};
 use crate::verbs::{Access, Caller, Context, Outcome, Step, Verb, post};
 
 fn faults(cx: &Context) -> Vec<Refusal> {
@@ -127,16 +128,17 @@ impl Verb for LintGoals {
     }
 
     fn show(result: &Value) -> String {
-        let sound = format!("{} goal(s), and no fault.", result["goals"]);
+        let sound = format!("{}, and no fault.", counted(number(result, "goals"), "goal"));
         table(items(result, "faults").map(|fault| vec![show_fault(fault)]), &sound)
     }
 
     fn verdict(result: &Value) -> Result<(), Refusal> {
         match items(result, "faults").count() {
             0 => Ok(()),
-            count => {
-                Err(Refusal::new(format!("the goals have {count} fault(s)"), "mend the files named above"))
-            }
+            count => Err(Refusal::new(
+                format!("the goals have {}", counted(count, "fault")),
+                "mend the files named above",
+            )),
         }
     }
 }

@@ -8,6 +8,7 @@ use super::stray;
 use crate::domain::config::GateMode;
 use crate::domain::merges::{MergeSettings, Part, Trial, Via};
 use crate::domain::ownership::Breach;
+use crate::domain::text::tail;
 use crate::domain::{Party, Refusal};
 use crate::git;
 use crate::git::merge::step::Turn;
@@ -136,8 +137,7 @@ fn test(
         None if ran.timed_out => format!("timed out after {} (merge.timeout)", settings.timeout),
         None => "could not be run".to_owned(),
     };
-    let end =
-        ran.output[ran.output.ceil_char_boundary(ran.output.len().saturating_sub(LOG_END))..].trim_end();
+    let end = tail(&ran.output, LOG_END).trim_end();
     let place = repo.label().map(|label| format!(" in {label}")).unwrap_or_default();
     let message = format!(
         "the test{place} {how} on the merged result\n$ {command}\n{end}\nThe whole log is {}",

@@ -6,6 +6,7 @@ use super::{queue, retire};
 use crate::domain::bus::Priority;
 use crate::domain::merges::pull::Pull;
 use crate::domain::merges::{HandIn, Part, Stage};
+use crate::domain::text::counted;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Fact, Party, Prefix, Refusal};
 use crate::verbs::{Context, post};
@@ -46,8 +47,7 @@ fn target(part: &Part) -> String {
 /// A line for each part.
 pub fn summary(hand_in: &HandIn) -> String {
     let line = |part: &Part| {
-        let count =
-            format!("{} commit{}", part.commits.len(), if part.commits.len() == 1 { "" } else { "s" });
+        let count = counted(part.commits.len(), "commit");
         let what = format!("{} at {} ({count})", part.branch, short(&part.commit));
         match &part.landed {
             Some(landed) => format!("{what} has landed on {} as {}.", target(part), short(landed)),

@@ -14,7 +14,6 @@ use crate::domain::bus::Message;
 use crate::domain::merges::{HandIn, Part, Review, Stage, Via};
 use crate::domain::{Fact, Refusal, Span};
 use crate::home::approvals::Command;
-use crate::home::settings::{MERGE_TEST, MERGE_TEST_RISK};
 use crate::os::shell::Leash;
 use crate::verbs::Context;
 
@@ -226,16 +225,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
             detail,
             kind,
         };
-        let trust = |Command { source, text, digest }| {
-            let detail =
-                if source.ends_with(MERGE_TEST) { format!("{text}\n\n{MERGE_TEST_RISK}") } else { text };
-            need(
-                format!("trust:{digest}"),
-                format!("waits for you to approve {source}"),
-                detail,
-                NeedKind::Trust { digest },
-            )
-        };
+        let trust = |command| crate::verbs::trust::need(&command, agent, Some(agent), hand_in.since);
         let (reason, summary) = (hand_in.reason.as_deref().unwrap_or_default(), outcome::summary(hand_in));
         let waiting = untrusted(cx, hand_in);
         match hand_in.stage {

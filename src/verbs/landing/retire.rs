@@ -259,7 +259,7 @@ pub fn put_away(
 
 /// Refuses if `own` holds a checkout that is none of `known`, such as that of a repo which has left the workspace.
 fn check_all_known<'a>(own: &Path, known: impl Iterator<Item = &'a Path> + Clone) -> Result<(), Refusal> {
-    let entries = std::fs::read_dir(own).into_iter().flatten().flatten().map(|entry| entry.path());
+    let entries = crate::os::files::children(own).into_iter();
     let mut checkouts = entries.filter(|path| !path.is_symlink() && path.join(".git").exists());
     checkouts.find(|top| !known.clone().any(|folder| folder.starts_with(top))).map_or(Ok(()), |top| {
         Err(Refusal::new(

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::{outcome, queue};
 use crate::domain::merges::{HandIn, Part, Stage};
+use crate::domain::text::head;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Party, Refusal};
 use crate::git::merge;
@@ -90,7 +91,7 @@ impl Verb for HandInDiff {
         Ok(Outcome::work(job, move |diff, _| {
             let diff = diff?;
             result["truncated"] = (diff.len() > LONGEST).into();
-            result["diff"] = diff[..diff.floor_char_boundary(LONGEST)].into();
+            result["diff"] = head(&diff, LONGEST).into();
             Outcome::done(result)
         }))
     }

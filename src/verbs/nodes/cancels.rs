@@ -16,10 +16,7 @@ pub fn add(cx: &mut Context, node: &str, run: &str) {
     if peer.cancels.insert(run.to_owned()) {
         peer.say(&ToNode::Cancel { run: run.to_owned() });
         let path = folder(cx).join(node).join(run);
-        cx.report(
-            "cancels",
-            files::replace(&path, b"").map_err(|error| files::refusal("write", &path, &error)),
-        );
+        cx.report("cancels", files::store(&path, b""));
     }
 }
 

@@ -11,6 +11,7 @@ use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Priority;
 use crate::domain::claims::Claim;
 use crate::domain::sessions::Session;
+use crate::domain::text::counted;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Fact, Party, Prefix, Refusal, Span};
 use crate::verbs::spec::{items, text};
@@ -54,9 +55,9 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
             since: orphaned(cx, session),
             agent: Some(agent.clone()),
             title: format!(
-                "Session {} of {agent} is an orphan, with {claims} claim(s) and {mail} message(s){}",
+                "Session {} of {agent} is an orphan, with {}",
                 session.label,
-                and_tasks(tasks)
+                tally(claims, mail, tasks)
             ),
             detail: format!(
                 "Open its row among the agents, or run `fleet session pick-up {agent} --to NAME`."
@@ -66,8 +67,12 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     })
 }
 
+fn tally(claims: usize, mail: usize, tasks: usize) -> String {
+    format!("{} and {}{}", counted(claims, "claim"), counted(mail, "message"), and_tasks(tasks))
+}
+
 fn and_tasks(count: usize) -> String {
-    if count == 0 { String::new() } else { format!(", and {count} task(s)") }
+    if count == 0 { String::new() } else { format!(", and {}", counted(count, "task")) }
 }
 
 /// Take over the claims, tasks and mail of an agent whose session list_fleet marks as an orphan.
@@ -117,8 +122,8 @@ impl Verb for PickUp {
             claims.iter().for_each(|claim| inherit(cx, claim, &to));
             cx.record(Fact::Readdressed { ids: mail.clone(), from: from.clone(), to: to.clone() });
             let summary = format!(
-                "{} message(s){}, and the claims: {}",
-                mail.len(),
+                "{}{}, and the claims: {}",
+                counted(mail.len(), "message"),
                 and_tasks(tasks.len()),
                 if claims.is_empty() { "none".to_owned() } else { resources.join(", ") }
             );
@@ -141,12 +146,7 @@ impl Verb for PickUp {
 
     fn show(result: &Value) -> String {
         let [claims, mail, tasks] = ["claims", "mail", "tasks"].map(|key| items(result, key).count());
-        format!(
-            "{} has {claims} claim(s) and {mail} message(s){} from {}.",
-            text(result, "to"),
-            and_tasks(tasks),
-            text(result, "prefix")
-        )
+        format!("{} has {} from {}.", text(result, "to"), tally(claims, mail, tasks), text(result, "prefix"))
     }
 }
 

@@ -88,9 +88,7 @@ pub fn free(cx: &mut Context, prefix: &Prefix, lifecycle: Lifecycle) {
         context_percent = pane.condition().and_then(|condition| condition.context_percent);
         let (id, text) = (pane.id, pane.terminal.text_with_history());
         pane.ended(process::Exit::Unknown);
-        let keep = move || {
-            files::replace(&path, text.as_bytes()).map_err(|error| files::refusal("write", &path, &error))
-        };
+        let keep = move || files::store(&path, text.as_bytes());
         cx.work(keep, |kept, cx| cx.report("last-screen", kept));
         processes::close(cx, id);
     }

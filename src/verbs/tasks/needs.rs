@@ -5,19 +5,11 @@ use crate::domain::Party;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Message;
 use crate::domain::tasks::{State, Task};
-use crate::verbs::Context;
+use crate::verbs::{Context, trust};
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    let approvals = approval::commands(cx).map(|(task, command)| Need {
-        id: format!("trust:{}", command.digest),
-        since: task.progress.since,
-        agent: task.by.agent().cloned(),
-        title: Message::subject_from(&format!(
-            "Task {} waits for you to approve {}",
-            task.id, command.source
-        )),
-        detail: command.text,
-        kind: NeedKind::Trust { digest: command.digest },
+    let approvals = approval::commands(cx).map(|(task, command)| {
+        trust::need(&command, format!("Task {}", task.id), task.by.agent(), task.progress.since)
     });
     approvals.chain(tasks(cx).active().filter_map(|task| need(cx, task)))
 }

@@ -51,8 +51,7 @@ impl Order {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let write = |name: &str, content: &str| {
             let path = folder.join(name);
-            let written = files::replace(&path, content.as_bytes());
-            written.map(|()| text(&path)).map_err(|error| files::refusal("write", &path, &error))
+            files::store(&path, content.as_bytes()).map(|()| text(&path))
         };
         let server = json!({"command": text(&process::own_path()), "args": ["mcp"], "alwaysLoad": true});
         let values = [

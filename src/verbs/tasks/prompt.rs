@@ -4,6 +4,7 @@ use super::{asker, tasks};
 use crate::domain::Prefix;
 use crate::domain::bus::Message;
 use crate::domain::tasks::{State, Task};
+use crate::domain::text::head;
 use crate::domain::worktrees::first_branch;
 use crate::verbs::Context;
 
@@ -19,7 +20,7 @@ fn brief(cx: &Context, task: &Task) -> String {
         let Some(hand_in) = &earlier.progress.hand_in else { continue };
         let branch =
             earlier.progress.run.as_ref().map(|_| format!(" on branch {}", first_branch(&earlier.worker)));
-        let note = hand_in.note[..hand_in.note.floor_char_boundary(EARLIER)].replace('\n', "\n> ");
+        let note = head(&hand_in.note, EARLIER).replace('\n', "\n> ");
         text += &format!("\n\nIt follows task {}, done{}:\n> {note}", earlier.id, branch.unwrap_or_default());
     }
     text.extend(

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Order, amend, hand_in, local, prompt, tasks, verdict};
 use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task, with_variables};
+use crate::domain::text::tail;
 use crate::domain::witness::Surface;
 use crate::domain::worktrees::first_branch;
 use crate::domain::{Party, Refusal};
@@ -105,7 +106,7 @@ pub fn run_ended(cx: &mut Context, run: &str, exit: Exit, last_output: &str) {
         return;
     }
     let output = last_output.trim();
-    let output = &output[output.ceil_char_boundary(output.len().saturating_sub(LAST_OUTPUT))..];
+    let output = tail(output, LAST_OUTPUT);
     if exit == Exit::Code(0) {
         let party = Party::Agent(task.worker.clone());
         let worker = Caller { party, session: Some(run.to_owned()), surface: Surface::Headless };

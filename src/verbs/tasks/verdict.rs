@@ -7,6 +7,7 @@ use crate::domain::acceptance::{Report, Request, Verdict};
 use crate::domain::agents::Lifecycle;
 use crate::domain::bus::Priority;
 use crate::domain::tasks::{ATTEMPTS, LOCAL, Next, State, Task};
+use crate::domain::text::head;
 use crate::domain::witness::Move;
 use crate::domain::worktrees::first_branch;
 use crate::domain::{Fact, Party};
@@ -163,7 +164,7 @@ pub(super) fn close_thread(cx: &mut Context, task: &Task) {
 
 pub(super) fn quote(task: &Task) -> String {
     task.progress.hand_in.as_ref().map_or(String::new(), |hand_in| {
-        let note = hand_in.note[..hand_in.note.floor_char_boundary(QUOTED)].replace('\n', "\n> ");
+        let note = head(&hand_in.note, QUOTED).replace('\n', "\n> ");
         format!("{} handed in:\n> {note}", hand_in.by)
     })
 }

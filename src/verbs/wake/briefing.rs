@@ -9,6 +9,7 @@ use crate::domain::bus::{Message, Standing, Thread};
 use crate::domain::config::Mode;
 use crate::domain::merges::Stage;
 use crate::domain::ownership::{Pattern, Rule};
+use crate::domain::text::head;
 use crate::domain::wake::quote;
 use crate::domain::{Party, parcel};
 use crate::home::ladder::{Known, Watch};
@@ -87,7 +88,7 @@ fn owns(cx: &Context, agent: &Agent) -> String {
 fn excerpt(message: &Message, length: usize) -> String {
     let Message { thread, from, subject, body, .. } = message;
     let (body, whose) = (body.trim(), parcel::provenance(message));
-    let start = &body[..body.floor_char_boundary(length)];
+    let start = head(body, length);
     let more = if !start.is_empty() && start.len() < body.len() { "…" } else { "" };
     format!("- Thread {thread}, {from} ({whose})\n{}", quote(&format!("{subject}\n{start}{more}")))
 }

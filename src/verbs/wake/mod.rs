@@ -7,8 +7,8 @@ pub mod review;
 use jiff::Timestamp;
 
 use super::{Context, Outcome, Step, post};
-use crate::domain::attention::{Need, NeedKind};
-use crate::domain::bus::{Message, Priority};
+use crate::domain::attention::Need;
+use crate::domain::bus::Priority;
 use crate::domain::wake::Ladder;
 use crate::home::approvals::Command;
 use crate::home::ladder::{self, Loaded, Reach};
@@ -78,14 +78,10 @@ pub fn surveyed(cx: &Context, then: impl FnOnce(&mut Context) -> Step + Send + '
 }
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    cx.asks.iter().filter(|(command, _)| !cx.approvals.allows(command)).map(|(command, since)| Need {
-        id: format!("trust:{}", command.digest),
-        since: *since,
-        agent: None,
-        title: Message::subject_from(&format!("The wake ladder waits for you to approve {}", command.source)),
-        detail: command.text.clone(),
-        kind: NeedKind::Trust { digest: command.digest.clone() },
-    })
+    cx.asks
+        .iter()
+        .filter(|(command, _)| !cx.approvals.allows(command))
+        .map(|(command, since)| super::trust::need(command, "The wake ladder", None, *since))
 }
 
 /// Tells each agent that is awake, and went without a step for want of this approval, that it can have it now.

@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Plan, Tree};
+use crate::domain::text::counted;
+use crate::domain::text::tail;
 use crate::domain::{Prefix, Refusal, Span};
 use crate::git;
 use crate::git::worktree::target::{self, Freshness};
@@ -98,9 +100,10 @@ impl Plan {
         }
         let _ = fs::remove_file(&done);
         let log = self.log(tree, "setup");
-        write(&running, &log.to_string_lossy())?;
+        files::store(&running, log.to_string_lossy().as_bytes())?;
         let hint = format!("mend it; `fleet agent restart {agent}` runs it again");
-        let ran = self.run(tree, setup, &log, &hint).and_then(|()| write(&done, &setup.digest));
+        let ran =
+            self.run(tree, setup, &log, &hint).and_then(|()| files::store(&done, setup.digest.as_bytes()));
         let _ = fs::remove_file(running);
         ran
     }
@@ -153,11 +156,12 @@ impl Tree {
             Freshness::Behind(count, why) => {
                 let told = worktree::own_folder(&self.top)?.join(TOLD);
                 if !fs::read_to_string(&told).is_ok_and(|told| told == commit) {
-                    write(&told, commit)?;
+                    files::store(&told, commit.as_bytes())?;
                     report.behind.push(format!(
-                        "{} lacks {count} commit(s) of {target}, and was left as it is: {why}.\n\
+                        "{} lacks {} of {target}, and was left as it is: {why}.\n\
                          When it suits, `git merge {}` brings them in. This needs no reply.",
                         self.folder.display(),
+                        counted(count, "commit"),
                         &commit[..12],
                     ));
                 }
@@ -183,12 +187,8 @@ fn end_of(output: &str) -> String {
     const LINES: usize = 20;
     const BYTES: usize = 3000;
     let output = output.trim_end();
-    let output = &output[output.ceil_char_boundary(output.len().saturating_sub(BYTES))..];
+    let output = tail(output, BYTES);
     let start = output.rmatch_indices('\n').nth(LINES - 1).map_or(0, |(at, _)| at + 1);
     let end = output[start..].replace(|c: char| c.is_control() && c != '\n', " ");
     if end.is_empty() { end } else { format!(":\n{end}") }
-}
-
-fn write(path: &Path, text: &str) -> Result<(), Refusal> {
-    files::replace(path, text.as_bytes()).map_err(|error| files::refusal("write", path, &error))
 }

@@ -1,11 +1,10 @@
 //! One message file, whose name says whom it is for and any of whose headers may be missing.
 
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 
 use crate::domain::bus::{Message, Priority};
 use crate::domain::{Address, Party, Prefix};
+use crate::home::headers;
 use crate::home::issues::sheet::field;
 
 #[derive(Default)]
@@ -46,18 +45,13 @@ impl Letter {
             // Nobody speaks for fleet.
             "from" => self.from = first.parse().ok().filter(|from| *from != Party::Fleet),
             "to" => self.to = first.parse().ok(),
-            "timestamp" | "date" => self.date = time(value),
+            "timestamp" | "date" => self.date = headers::time(value),
             "priority" if first.eq_ignore_ascii_case("high") => self.priority = Priority::Urgent,
             "priority" => self.priority = clap::ValueEnum::from_str(first, true).unwrap_or_default(),
             _ => return false,
         }
         true
     }
-}
-
-/// A time that names no zone is taken as UTC.
-pub fn time(text: &str) -> Option<Timestamp> {
-    text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
 }
 
 /// Splits a file's stem after the longest `known` name, or else at its first dash.

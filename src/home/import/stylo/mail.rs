@@ -113,7 +113,7 @@ fn post_thread(import: &mut Import, slug: &str, mut pieces: Vec<Piece>, view: &V
     let first_ask = pieces.iter().position(|piece| !piece.is_reply).unwrap_or_default();
     pieces[..=first_ask].rotate_right(1);
     let closed = is_closed(slug, &pieces, view);
-    let seen = word(get(view, "SeenUpTo"), slug).and_then(letter::time);
+    let seen = word(get(view, "SeenUpTo"), slug).and_then(home::headers::time);
     let earlier = pieces.iter().find_map(|piece| import.ledger.bus().post(&piece.id));
     let thread = earlier.map_or(&pieces[0].id, |post| &post.message.thread).clone();
 

@@ -5,12 +5,13 @@ use ratatui::text::{Line, Span};
 
 use super::{Button, Item};
 use crate::domain::merges::{HandIn, Stage};
+use crate::domain::text::counted;
 use crate::domain::worktrees::agent_of_branch;
 use crate::domain::{Party, Prefix};
 use crate::git::log::Commit;
 use crate::git::status::{Distance, Entry, Fate};
 use crate::ui::git::actions::Checkout;
-use crate::ui::git::marks::{self, counted, hand_in_status};
+use crate::ui::git::marks::{self, hand_in_status};
 use crate::ui::look::Look;
 use crate::ui::panels::{Row, Rows};
 use crate::ui::widgets::{has_words, line_width, width, wrap};

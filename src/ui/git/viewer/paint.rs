@@ -6,9 +6,10 @@ use ratatui::text::{Line, Span};
 
 use super::sheet::{Kind, Row, Sheet};
 use super::{FILE_CLICKS, Viewer};
+use crate::domain::text::counted;
 use crate::git::diff::FileDiff;
 use crate::term::outer::rgb_of;
-use crate::ui::git::marks::{self, counted};
+use crate::ui::git::marks::{self};
 use crate::ui::look::Look;
 use crate::ui::widgets::{Canvas, Hit, cut_left, cut_top, first_shown, line_width, row_of};
 

@@ -36,7 +36,7 @@ pub struct Row {
     twin: Range<usize>,
 }
 
-/// Where a row is, for an action on a line: a comment today, and whatever else asks about one.
+/// Where a row is, for an action on a line, such as a comment.
 pub struct Spot<'a> {
     pub file: &'a FileDiff,
     /// Its number after the change, unless it was removed or is no line.

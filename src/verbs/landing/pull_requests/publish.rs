@@ -3,6 +3,7 @@
 use crate::domain::Refusal;
 use crate::domain::merges::pull::{Pull, PullState};
 use crate::domain::merges::{Part, Via};
+use crate::domain::text::head;
 use crate::domain::worktrees::agent_of_branch;
 use crate::git;
 use crate::git::forge::push::RemoteBranch;
@@ -140,11 +141,8 @@ fn body(plan: &Plan, part: &Part, root: &std::path::Path) -> String {
     let log =
         git::run(root, ["log", "--reverse", "--no-merges", "--no-show-signature", format, &range, "--"]);
     let log = log.unwrap_or_default();
-    let mut body = format!(
-        "{}\n\nHanded in by the agent `{}`.",
-        log[..log.floor_char_boundary(LONGEST)].trim(),
-        plan.hand_in.agent
-    );
+    let mut body =
+        format!("{}\n\nHanded in by the agent `{}`.", head(&log, LONGEST).trim(), plan.hand_in.agent);
     if part.trial.as_ref().is_some_and(|trial| trial.test.is_some()) {
         body += &format!(" The tests passed on it, merged with `{}`.", part.into);
     }
