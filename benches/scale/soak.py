@@ -10,7 +10,7 @@ from time import monotonic as now
 
 from ..processes import megabytes, require
 from ..report import number, table
-from .costs import press, run_hook
+from .costs import run_hook
 from .history import fill, prose, write_document
 from .load import merge
 from .site import Site, scratch_site
@@ -33,7 +33,7 @@ def work(site: Site, turn: int, rng: random.Random) -> None:
     for key in KEYS:
         screen.send(key)
         screen.pump(0.1)
-    press(screen, b"\x02d")
+    link.call("detach")
     screen.pty.close()
     screen.process.wait()
     link.call("close_pane", name="passing")

@@ -22,9 +22,13 @@ fn wait_clients(rig: &Rig, count: usize) {
     until("the clients to come back", || (rig.status()["clients"] == count).then_some(()));
 }
 
-/// Waits until some pane's snapshot on disk holds `text`.
+/// Waits until the snapshot on disk of some pane holds `text`, and the stored layout has that pane.
 fn wait_saved(rig: &Rig, text: &str) {
-    let holds = |folder: fs::DirEntry| rig.read(folder.path().join("screen.json")).contains(text);
+    let holds = |folder: fs::DirEntry| {
+        let record = format!(r#"{{"id":{},"#, folder.file_name().display());
+        rig.read(folder.path().join("screen.json")).contains(text)
+            && rig.read(rig.state().join("session.json")).contains(&record)
+    };
     until("the screen to be saved", || {
         fs::read_dir(rig.state().join("screens")).ok()?.flatten().any(holds).then_some(())
     });
