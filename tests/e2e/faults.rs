@@ -168,7 +168,7 @@ fn a_clock_that_jumps_stalls_no_mail() {
     rig.write(".fleet/fleet.yaml", "agents: {default: {sleep_after: never}}");
     rig.spawn_scripted("api");
 
-    for (jump, told) in [("-1d", "was set back"), ("+30d", "jumped 29d ahead")] {
+    for (jump, told) in [("-1d", "was set back"), ("+732h", "jumped 31d ahead")] {
         // After a key, fleet waits two seconds before it types.
         rig.type_line("api", &format!("@say before {jump}"));
         rig.wait_pane("api", &format!("● before {jump}"));
@@ -178,7 +178,7 @@ fn a_clock_that_jumps_stalls_no_mail() {
             json!({"to": "api", "subject": "Now", "body": format!("@say after {jump}")}),
         );
         rig.wait_pane("api", &format!("● after {jump}"));
-        let timeline = rig.ok(&["timeline"]).replace("30d", "29d");
+        let timeline = rig.ok(&["timeline"]);
         assert!(timeline.contains(told), "{timeline}");
     }
     assert!(!rig.ok(&["needs"]).contains("clock"));
