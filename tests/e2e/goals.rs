@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::json;
 
 use crate::mcp::Session;
-use crate::rig::Rig;
+use crate::rig::{Rig, until};
 
 fn age(rig: &Rig, slug: &str, days: u64) {
     let file = File::options().append(true).open(rig.home().join(format!("goals/{slug}.md"))).unwrap();
@@ -122,5 +122,7 @@ fn the_work_panel_keeps_goals_and_loops_by_keyboard() {
     client.keys("Down x");
     client.wait_gone("○ Call Ann");
     assert_eq!(rig.json(&["loop", "list"])["loops"], json!([]));
-    assert!(rig.read(".fleet/OPEN-LOOPS.md").contains("- [x] Call Ann (operator, "));
+    until("the tick", || {
+        rig.read(".fleet/OPEN-LOOPS.md").contains("- [x] Call Ann (operator, ").then_some(())
+    });
 }

@@ -150,6 +150,8 @@ fn keys_start_a_job_and_drop_it() {
     client.wait_for("One small job");
     client.send("bump serde\r");
     client.wait_for("1 bump-serde");
+    until("its launch to end", || (rig.agent("bump-serde")["lifecycle"] == "live").then_some(()));
+    client.wait_gone("One small job");
     client.keys("C-b J");
     client.wait_for("Drop bump-serde?");
     client.keys("y");
