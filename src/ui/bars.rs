@@ -1,5 +1,7 @@
 //! The top bar, and the strips of tabs.
 
+use std::cell::LazyCell;
+
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
@@ -13,23 +15,31 @@ use super::{View, tile};
 use crate::domain::activity::Activity;
 use crate::domain::desk::{PaneId, Window};
 use crate::domain::usage::brief;
+use crate::panes::Pane;
 
 /// From this width the top bar spells things out.
 const WORDY: u16 = 100;
 
 /// One entry of a strip.
-pub struct Tab {
-    pub line: Line<'static>,
-    pub hit: Hit,
-    pub is_current: bool,
+pub struct Tab<'a> {
+    /// Made on demand, so the tabs that do not fit cost next to nothing.
+    line: LazyCell<Line<'static>, Box<dyn FnOnce() -> Line<'static> + 'a>>,
+    hit: Hit,
+    is_current: bool,
+}
+
+impl<'a> Tab<'a> {
+    pub fn new(hit: Hit, is_current: bool, line: impl FnOnce() -> Line<'static> + 'a) -> Self {
+        Self { line: LazyCell::new(Box::new(line)), hit, is_current }
+    }
 }
 
 /// A tab for each pane of a window.
-pub fn pane_tabs(look: Look, window: &Window, focused: Option<PaneId>) -> Vec<Tab> {
+pub fn pane_tabs<'a>(look: Look<'a>, window: &Window, focused: Option<PaneId>) -> Vec<Tab<'a>> {
     let panes = window.panes().iter().filter_map(|pane| look.world.panes.get(*pane));
-    let tab = |pane: &crate::panes::Pane| {
+    let tab = |pane: &'a Pane| {
         let is_current = Some(pane.id) == focused;
-        Tab { line: tile::title(look, pane, is_current), hit: Hit::Pane(pane.id), is_current }
+        Tab::new(Hit::Pane(pane.id), is_current, move || tile::title(look, pane, is_current))
     };
     panes.map(tab).collect()
 }
@@ -105,7 +115,7 @@ pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: boo
 }
 
 /// A tab for each window. The panes of the current one stand in for it while they have no frames to name them.
-fn window_tabs(look: Look, geometry: &Geometry, view: &View) -> Vec<Tab> {
+fn window_tabs<'a>(look: Look<'a>, geometry: &Geometry, view: &View) -> Vec<Tab<'a>> {
     let (world, current) = (look.world, view.window(look.world.desk));
     let is_bare = geometry.tiles.iter().any(|tile| !tile.is_framed());
     if !is_bare && world.desk.windows().len() < 2 {
@@ -141,7 +151,7 @@ fn window_tabs(look: Look, geometry: &Geometry, view: &View) -> Vec<Tab> {
                 .any(|pane| window.panes().contains(pane))
                 .then(|| "! ".fg(look.theme.warning).bold()),
         );
-        vec![Tab { line, hit: Hit::Pane(entry), is_current }]
+        vec![Tab::new(Hit::Pane(entry), is_current, || line)]
     };
     world.desk.windows().iter().flat_map(tabs_of).collect()
 }

@@ -202,7 +202,7 @@ impl Ui {
 
     /// The room that a hidden tab of this window would have.
     pub fn would_show(&self, pane: PaneId) -> Option<Size> {
-        self.geometry.hidden.iter().find(|(hidden, _)| *hidden == pane).map(|(_, size)| *size)
+        self.geometry.hidden.get(&pane).copied()
     }
 
     pub fn focused(&self) -> Option<PaneId> {

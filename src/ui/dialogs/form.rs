@@ -112,7 +112,7 @@ impl Field {
                 label.clone().fg(if is_current { theme.text } else { theme.faint }),
                 " ".into(),
             ]);
-            Tab { line, hit: Hit::Row(place * CHOICES + choice + 1), is_current }
+            Tab::new(Hit::Row(place * CHOICES + choice + 1), is_current, || line)
         };
         strip(canvas, area, &self.choices.iter().enumerate().map(tab).collect::<Vec<_>>());
     }

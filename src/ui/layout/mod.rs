@@ -3,6 +3,8 @@
 
 mod tiling;
 
+use std::collections::BTreeMap;
+
 use ratatui::layout::{Margin, Position, Rect};
 
 pub use self::tiling::Divider;
@@ -62,7 +64,7 @@ pub struct Geometry {
     /// The tree that the tiles follow, or would if they were not shown one at a time.
     pub splits: Option<Splits>,
     /// The other panes of the window, when only one is shown, with the size that each is meant to have.
-    pub hidden: Vec<(PaneId, Size)>,
+    pub hidden: BTreeMap<PaneId, Size>,
 }
 
 impl Geometry {

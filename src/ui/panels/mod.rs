@@ -236,7 +236,7 @@ pub fn draw(canvas: &mut Canvas, side: usize, area: Rect, tab: usize, browser: O
             let text = PANELS[other].title.fg(color);
             let line =
                 Line::from(vec![" ".into(), if other == panel { text.bold() } else { text }, " ".into()]);
-            Tab { line, hit: Hit::Panel(other, None), is_current: other == panel }
+            Tab::new(Hit::Panel(other, None), other == panel, || line)
         };
         let tabs: Vec<_> = if side == 0 { panel..panel + 1 } else { LEFT..PANELS.len() }
             .filter(|other| *other == panel || (PANELS[*other].is_used)(world))
