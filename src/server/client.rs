@@ -315,7 +315,7 @@ impl Client {
     /// Why it leaves, once its terminal has nothing more to say.
     pub fn parted(&self, now: Instant) -> Option<Leave> {
         let (why, due) = self.leaving.as_ref()?;
-        (now >= *due || (self.outgoing.is_empty() && !self.pacer.expects_answer())).then(|| why.clone())
+        (now >= *due || (self.outgoing.is_empty() && !self.pacer.expects_answer(now))).then(|| why.clone())
     }
 
     /// Gives back the terminal of a client that was killed before it could.

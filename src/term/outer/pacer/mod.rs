@@ -109,9 +109,11 @@ impl Pacer {
         }
     }
 
-    /// Whether a terminal that does answer has an answer still to give.
-    pub fn expects_answer(&self) -> bool {
-        self.last_answer.is_some() && !self.unanswered.is_empty()
+    /// Whether an answer is still to come. A terminal's first is expected until it counts as lost.
+    pub fn expects_answer(&self, now: Instant) -> bool {
+        self.unanswered
+            .front()
+            .is_some_and(|ping| self.last_answer.is_some() || now < ping.sent + LOST_ANSWER)
     }
 
     /// From when time alone allows a frame. Set a timer by it only while one is waiting.

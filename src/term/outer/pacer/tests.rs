@@ -103,3 +103,13 @@ fn a_lost_answer_holds_frames_up_only_until_the_deadline() {
     pacer.answered(deadline + MS);
     assert!(pacer.may_paint(deadline + FRAME, false));
 }
+
+#[test]
+fn the_first_answer_is_expected_until_it_comes_or_counts_as_lost() {
+    let (mut pacer, now) = (Pacer::default(), Instant::now());
+    assert!(!pacer.expects_answer(now));
+    pacer.painted(now, &mut b"a".to_vec());
+    assert!(pacer.expects_answer(now + FIRST_ANSWER) && !pacer.expects_answer(now + LOST_ANSWER));
+    pacer.answered(now + MS);
+    assert!(!pacer.expects_answer(now + MS));
+}
