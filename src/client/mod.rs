@@ -116,13 +116,17 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
     let outcome = loop {
         let next = if parting { news.recv_timeout(PARTING).ok() } else { news.recv().ok() };
         let (op, fd) = match next {
-            Some(News::Ended(outcome)) => break outcome,
+            Some(News::Ended(outcome)) => {
+                terminal.is_lent &= outcome.is_err();
+                break outcome;
+            }
             Some(News::Refused(refusal)) => {
                 terminal.taken_over = hello.again;
                 break Err(refusal);
             }
             Some(News::Accepted) => {
                 (hello.again, hello.focus) = (true, None);
+                terminal.is_lent = true;
                 continue;
             }
             None => break Ok(Leave::Detached),

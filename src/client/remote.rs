@@ -15,7 +15,7 @@ use signal_hook::iterator::Signals;
 use super::{ENDINGS, Options};
 use crate::domain::Refusal;
 use crate::nodes::ssh::{self, Session};
-use crate::os::tty::Modes;
+use crate::os::tty::{self, Modes};
 use crate::term::outer;
 
 /// What tells of the terminal, and ssh does not carry.
@@ -93,7 +93,7 @@ pub fn attach(address: &Address, mut options: Options) -> Result<(), Refusal> {
             (Some(code), _) => return Err(refusal(host, code, &complaint)),
         };
         modes.mute();
-        let width = usize::from(crate::os::tty::size(io::stdout()).cols) - 1;
+        let width = usize::from(tty::size(io::stdout()).cols) - 1;
         let notice = format!("[the link to {host} is down; reconnecting; Ctrl-C leaves] {complaint}");
         show(format!("\r\x1b[K{}", notice.chars().take(width).collect::<String>()).as_bytes());
         if news.recv_timeout(wait).is_ok() {
@@ -101,7 +101,7 @@ pub fn attach(address: &Address, mut options: Options) -> Result<(), Refusal> {
             return Ok(());
         }
         // What was typed blind must not reach a pane.
-        modes.drop_input();
+        tty::drop_input();
         pause = Some((wait * 2).min(LONGEST_PAUSE));
     }
 }

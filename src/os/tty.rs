@@ -16,13 +16,15 @@ pub struct RawTerminal {
     flags: OFlags,
     /// False if no server has set it up. Undoing that all the same would move the cursor.
     pub taken_over: bool,
+    /// True until the server that reads it lets go. What that server left unread is not meant for the shell.
+    pub is_lent: bool,
 }
 
 impl RawTerminal {
     pub fn enter() -> io::Result<Self> {
         let flags = rustix::fs::fcntl_getfl(io::stdin())?;
         crossterm::terminal::enable_raw_mode()?;
-        Ok(Self { flags, taken_over: true })
+        Ok(Self { flags, taken_over: true, is_lent: false })
     }
 
     /// A descriptor for the server, freshly opened so that making it non-blocking leaves the shell's alone.
@@ -40,6 +42,9 @@ impl Drop for RawTerminal {
         let _ = rustix::fs::fcntl_setfl(io::stdin(), self.flags);
         if self.taken_over {
             let _ = io::stdout().write_all(outer::LEAVE).and_then(|()| io::stdout().flush());
+        }
+        if self.is_lent {
+            drop_input();
         }
         let _ = crossterm::terminal::disable_raw_mode();
     }
@@ -63,17 +68,17 @@ impl Modes {
         modes.local_modes = (modes.local_modes - LocalModes::ECHO) | LocalModes::ISIG;
         let _ = rustix::termios::tcsetattr(io::stdin(), OptionalActions::Now, &modes);
     }
-
-    /// Forgets what has been typed and not yet read.
-    pub fn drop_input(&self) {
-        let _ = rustix::termios::tcflush(io::stdin(), QueueSelector::IFlush);
-    }
 }
 
 impl Drop for Modes {
     fn drop(&mut self) {
         self.restore();
     }
+}
+
+/// Forgets what has been typed and not yet read.
+pub fn drop_input() {
+    let _ = rustix::termios::tcflush(io::stdin(), QueueSelector::IFlush);
 }
 
 /// Takes a terminal out of raw mode, for a client that died in it. A shell that has already done so is left be.

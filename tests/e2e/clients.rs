@@ -168,8 +168,10 @@ fn the_terminal_is_restored_when_the_server_hangs_or_the_whole_fleet_dies() {
     let rig = rig_with_modes();
     let status = rig.status();
     let [server, keeper] = ["pid", "keeper_pid"].map(|key| process::id(&status[key]));
-    leaves_no_trace(&rig, "attach", |_, pid| {
+    leaves_no_trace(&rig, "attach", |client, pid| {
         process::kill(server, Signal::STOP);
+        until("the server to stop", || process::field(server, "State")?.starts_with('T').then_some(()));
+        client.keys("for-the-pane Enter");
         process::kill(pid, Signal::TERM);
     });
     process::kill(server, Signal::CONT);
