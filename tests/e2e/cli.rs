@@ -12,6 +12,7 @@ use crate::rig::{Output, Rig, process, until};
 fn a_pane_runs_takes_keys_and_is_captured() {
     let rig = Rig::started();
     rig.ok(&["run", "--name", "echo", "--size", "40x5", "--", "sh", "-c", "stty size; seq 20; cat"]);
+    rig.wait_pane("echo", "\n20\n");
     rig.ok(&["send-keys", "echo", "one two", "Enter"]);
     assert!(rig.wait_pane("echo", "one two\none two").starts_with("5 40\n1\n"));
     assert_eq!(rig.capture("echo"), "19\n20\none two\none two\n");

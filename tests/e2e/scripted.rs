@@ -64,6 +64,9 @@ fn it_writes_nowhere_but_in_its_folder() {
 fn it_has_one_input_box_at_any_size() {
     let rig = Rig::started();
     rig.spawn_scripted("api");
+    // It is idle before its last drawing, and one that crosses a resize is made for the wrong width.
+    rig.ok(&["send-keys", "api", "drawn"]);
+    rig.wait_pane("api", "> drawn");
     let client = rig.attach(&["attach", "--no-hud"], 100, 20);
     for (cols, word) in [(100, "first"), (41, "narrow"), (130, "wide")] {
         client.resize(cols, 20);

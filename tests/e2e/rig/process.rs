@@ -34,6 +34,11 @@ pub fn field(number: u32, name: &str) -> Option<String> {
     status.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(':')?.trim().to_owned()))
 }
 
+/// How many ancestors it has.
+pub fn depth(number: u32) -> usize {
+    std::iter::successors(Some(number), |child| field(*child, "PPid")?.parse().ok()).skip(1).count()
+}
+
 /// The status that a shell would report.
 pub fn code(status: ExitStatus) -> i32 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap()

@@ -119,7 +119,9 @@ impl Rig {
     /// Ends at once every process that this rig started, as a power cut would.
     pub fn kill_everything(&self) {
         within(Duration::from_secs(10), || {
-            let own = process::with_home(&self.user_home());
+            let mut own = process::with_home(&self.user_home());
+            // Children first: the hang-up at a parent's end would set them going again.
+            own.sort_by_cached_key(|pid| std::cmp::Reverse(process::depth(*pid)));
             // Stopped first, so that none reacts to another's end.
             for signal in [Signal::STOP, Signal::KILL] {
                 own.iter().for_each(|pid| process::kill(*pid, signal));
