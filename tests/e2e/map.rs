@@ -76,6 +76,7 @@ fn the_command_prints_coloured_mermaid_with_flags_and_leaves_the_file_alone() {
 fn a_broken_diagram_keeps_the_last_good_one_and_says_where() {
     let rig = shop();
     let client = open_diagram(&rig, 120, 30);
+    client.wait_for("Gateway");
     rig.write(DIAGRAM, &SHOP.replace("Rel(api, store", "Rel(api, stor"));
     client.wait_for("architecture.md line 7");
     client.wait_for("Gateway");
