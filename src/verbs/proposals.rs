@@ -47,9 +47,10 @@ pub fn catch_up(cx: &mut Context) {
 /// Reads the file again. If it is broken, what it proposed before stands.
 pub fn reload(cx: &mut Context) {
     settle_decided(cx);
-    let (stamp, last) = (stamp(&cx.site.home.join(FILE)), &mut cx.proposals);
-    let outcome = proposals::load(&cx.site);
-    if std::mem::replace(&mut last.stamp, stamp) != stamp {
+    let (path, last) = (cx.site.home.join(FILE), &mut cx.proposals);
+    // A save may empty the file between the first look and the read.
+    let (before, outcome, after) = (stamp(&path), proposals::load(&cx.site), stamp(&path));
+    if std::mem::replace(&mut last.stamp, before) != before || after != before {
         last.doubted_until = outcome.as_ref().is_ok_and(Vec::is_empty).then(|| cx.now + SAVING.0);
     }
     last.doubted_until.take_if(|until| *until <= cx.now);
