@@ -33,6 +33,8 @@ const MOST_GAPS: usize = 50;
 #[derive(Default)]
 pub struct Atlas {
     chart: Arc<Chart>,
+    /// What stands in for a broken file. Never an empty chart, since a save empties the file for a moment.
+    fallback: Arc<Chart>,
     fault: Option<Refusal>,
     /// Surveys may end out of order, so each has a number: the last begun, and the last taken in.
     begun: u64,
@@ -68,7 +70,7 @@ fn begin(cx: &mut Context) -> impl FnOnce() -> Survey + Send + use<> {
     atlas.begun += 1;
     (atlas.stamp, atlas.ownership) = (stamp(&site.home.join(architecture::FILE)), Some(Arc::clone(&map)));
     atlas.since = (cx.now, cx.timeline.seq());
-    let (number, last) = (atlas.begun, Arc::clone(&atlas.chart));
+    let (number, last) = (atlas.begun, Arc::clone(&atlas.fallback));
     move || {
         let (diagram, fault) = match architecture::load(&site) {
             Ok(diagram) => (diagram, None),
@@ -82,6 +84,9 @@ fn begin(cx: &mut Context) -> impl FnOnce() -> Survey + Send + use<> {
 fn take_in(survey: Survey, cx: &mut Context) {
     if survey.number > cx.atlas.taken {
         (cx.atlas.taken, cx.atlas.chart) = (survey.number, Arc::new(survey.chart));
+        if !cx.atlas.chart.diagram.components.is_empty() {
+            cx.atlas.fallback = Arc::clone(&cx.atlas.chart);
+        }
         cx.atlas.fault.clone_from(&survey.fault);
         proposals::report(cx, architecture::FILE, survey.fault.map_or(Ok(()), Err));
     }

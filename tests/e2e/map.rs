@@ -77,6 +77,9 @@ fn a_broken_diagram_keeps_the_last_good_one_and_says_where() {
     let rig = shop();
     let client = open_diagram(&rig, 120, 30);
     client.wait_for("Gateway");
+    // As a slow save does.
+    rig.write(DIAGRAM, "");
+    client.wait_for("No map yet");
     rig.write(DIAGRAM, &SHOP.replace("Rel(api, store", "Rel(api, stor"));
     client.wait_for("architecture.md line 7");
     client.wait_for("Gateway");
