@@ -96,7 +96,7 @@ impl Phone {
             pipe::register(signal, bell.1.try_clone()?)?;
         }
         // A fault in the file is a need of every fleet, and so is in the list.
-        let prefs = Prefs::load(&site::config_folder()).unwrap_or_default();
+        let prefs = Prefs::load(&site::config_folder()).map(|version| version.value).unwrap_or_default();
         Ok(Self { list: NeedList::default(), prefs, colors: HostColors::default(), bell, is_ending })
     }
 

@@ -4,6 +4,7 @@ pub mod approvals;
 pub mod architecture;
 pub mod committer;
 pub mod drops;
+pub mod fallback;
 mod first_map;
 pub mod folder;
 pub mod goals;

@@ -8,10 +8,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::approvals::Command;
+use super::fallback::{Fallback, Version};
 use super::recipe::Recipe;
 use super::site::Site;
 use super::workspace::HOME;
-use super::{journal, yaml};
+use super::{journal, text, yaml};
 use crate::domain::config::{Config, FORMAT};
 use crate::domain::ownership::RepoPath;
 use crate::domain::{Prefix, Refusal};
@@ -46,14 +47,20 @@ pub fn check_format(site: &Site) -> Result<(), Refusal> {
     }
 }
 
+#[derive(Default)]
+struct Contents {
+    config: Config,
+    harnesses: Harnesses,
+}
+
 pub struct Settings {
     path: PathBuf,
     project: PathBuf,
     stamp: Stamp,
-    config: Config,
-    harnesses: Harnesses,
+    in_force: Contents,
+    fallback: Fallback<Contents>,
     fault: Option<Refusal>,
-    /// The file has been read at least once, so `config` is the operator's and not a guess.
+    /// The file has been read at least once, so what is in force is the operator's and not a guess.
     known: bool,
 }
 
@@ -64,8 +71,8 @@ impl Settings {
             path,
             project: site.project.clone(),
             stamp: None,
-            config: Config::default(),
-            harnesses: Harnesses::default(),
+            in_force: Contents::default(),
+            fallback: Fallback::default(),
             fault: None,
             known: false,
         };
@@ -79,14 +86,16 @@ impl Settings {
         if stamp == std::mem::replace(&mut self.stamp, stamp) {
             return false;
         }
-        self.fault = self.read().map(|read| (self.config, self.harnesses) = read).err();
+        let read = self.read();
+        self.fault = self.fallback.take_in(&mut self.in_force, read).err();
         self.known |= self.fault.is_none();
         true
     }
 
-    fn read(&self) -> Result<(Config, Harnesses), Refusal> {
+    fn read(&self) -> Result<Version<Contents>, Refusal> {
         let file = self.path.display();
-        let config: Config = yaml::load(&self.path)?.unwrap_or_default();
+        let text = text::read(&self.path)?.unwrap_or_default();
+        let config: Config = yaml::parse(&text, &self.path)?;
         if config.format > FORMAT {
             return Err(journal::too_new(&file.to_string(), config.format));
         }
@@ -109,15 +118,15 @@ impl Settings {
         }
         let harnesses = Harnesses::new(&config.harnesses)
             .map_err(|refusal| Refusal::new(format!("{file}: {}", refusal.message), refusal.hint))?;
-        Ok((config, harnesses))
+        Ok(Version { value: Contents { config, harnesses }, is_blank: text.trim().is_empty() })
     }
 
     pub fn config(&self) -> &Config {
-        &self.config
+        &self.in_force.config
     }
 
     pub fn harnesses(&self) -> &Harnesses {
-        &self.harnesses
+        &self.in_force.harnesses
     }
 
     /// Of the file, when it was last read.
@@ -137,52 +146,52 @@ impl Settings {
 
     /// All that the file would have fleet run.
     pub fn commands(&self) -> Vec<Command> {
-        let agents = self.config.agents.iter().flat_map(|(key, settings)| agent_commands(key, settings));
-        let repos = self.config.repos.keys().filter_map(|name| self.repo_command(name));
+        let agents = self.config().agents.iter().flat_map(|(key, settings)| agent_commands(key, settings));
+        let repos = self.config().repos.keys().filter_map(|name| self.repo_command(name));
         agents
             .chain(repos)
-            .chain(super::ladder::check_commands(&self.config.wake))
+            .chain(super::ladder::check_commands(&self.config().wake))
             .chain(self.test_commands())
             .chain(self.runner_command())
-            .chain(self.config.tasks.patterns().map(|(reach, pattern)| pattern_command(reach, pattern)))
+            .chain(self.config().tasks.patterns().map(|(reach, pattern)| pattern_command(reach, pattern)))
             .chain(self.worktree_commands())
             .chain(self.all_forge_commands())
-            .chain(self.config.nodes.keys().filter_map(|name| self.node_command(name)))
-            .chain(self.config.harnesses.keys().filter_map(|name| self.harness_command(name)))
+            .chain(self.config().nodes.keys().filter_map(|name| self.node_command(name)))
+            .chain(self.config().harnesses.keys().filter_map(|name| self.harness_command(name)))
             .collect()
     }
 
     pub fn runner_command(&self) -> Option<Command> {
-        let line = self.config.runner.clone().filter(|line| !line.trim().is_empty())?;
+        let line = self.config().runner.clone().filter(|line| !line.trim().is_empty())?;
         Some(Command::new("runner".to_owned(), line))
     }
 
     /// The operator's own commands for the forge of the repo with this `Repo::name`.
     pub fn forge_commands(&self, repo: Option<&str>) -> Vec<Command> {
-        let own = repo.and_then(|name| Some((name, &self.config.repos.get(name)?.merge.forge)));
+        let own = repo.and_then(|name| Some((name, &self.config().repos.get(name)?.merge.forge)));
         let command = |(key, text): (&str, &str)| {
             let holder = own.filter(|(_, forge)| forge.named().any(|(set, _)| set == key));
             let above = holder.map(|(name, _)| format!("repos.{name}.")).unwrap_or_default();
             Command::new(format!("{above}merge.forge.{key}"), text.to_owned())
         };
-        self.config.merge_for(repo).forge.named().map(command).collect()
+        self.config().merge_for(repo).forge.named().map(command).collect()
     }
 
     fn all_forge_commands(&self) -> Vec<Command> {
-        let own = self.config.repos.keys().flat_map(|name| self.forge_commands(Some(name)));
+        let own = self.config().repos.keys().flat_map(|name| self.forge_commands(Some(name)));
         own.filter(|command| command.source.starts_with("repos.")).chain(self.forge_commands(None)).collect()
     }
 
     /// What readying and removing worktrees would run or reach, in any repo.
     fn worktree_commands(&self) -> Vec<Command> {
-        let named = self.config.repos.iter().filter_map(|(name, repo)| {
+        let named = self.config().repos.iter().filter_map(|(name, repo)| {
             Some((Some(name.as_str()), self.project.join(&repo.path).canonicalize().ok()?))
         });
         let mut repos: Vec<_> = named.collect();
         if repos.iter().all(|(_, root)| *root != self.project) {
             repos.insert(0, (None, self.project.clone()));
         }
-        let recipes = repos.iter().map(|(name, root)| Recipe::of(&self.config, &self.project, *name, root));
+        let recipes = repos.iter().map(|(name, root)| Recipe::of(self.config(), &self.project, *name, root));
         let mut seen = std::collections::HashSet::new();
         recipes
             .flat_map(|recipe| recipe.commands())
@@ -192,13 +201,13 @@ impl Settings {
 
     /// What of that goes into the launch of one agent.
     pub fn commands_for(&self, prefix: &Prefix, harness: &str) -> Vec<Command> {
-        let own = self.config.layers(prefix).flat_map(|(key, settings)| agent_commands(key, settings));
+        let own = self.config().layers(prefix).flat_map(|(key, settings)| agent_commands(key, settings));
         own.chain(self.harness_command(harness)).collect()
     }
 
     /// The path of a repo, if it leaves the project and so must be approved.
     pub fn repo_command(&self, name: &str) -> Option<Command> {
-        let root = self.project.join(&self.config.repos.get(name)?.path).canonicalize().ok()?;
+        let root = self.project.join(&self.config().repos.get(name)?.path).canonicalize().ok()?;
         (!root.starts_with(&self.project))
             .then(|| Command::new(format!("repos.{name}.path"), root.display().to_string()))
     }
@@ -206,19 +215,19 @@ impl Settings {
     /// The `merge.test` of the repo with this `Repo::name`.
     pub fn test_command(&self, repo: Option<&str>) -> Option<Command> {
         let own =
-            repo.filter(|name| self.config.repos.get(*name).is_some_and(|repo| repo.merge.test.is_some()));
+            repo.filter(|name| self.config().repos.get(*name).is_some_and(|repo| repo.merge.test.is_some()));
         let source = own.map_or(MERGE_TEST.to_owned(), |name| format!("repos.{name}.{MERGE_TEST}"));
-        Some(Command::new(source, self.config.merge_for(repo).test?))
+        Some(Command::new(source, self.config().merge_for(repo).test?))
     }
 
     fn test_commands(&self) -> impl Iterator<Item = Command> {
-        let own = self.config.repos.iter().filter(|(_, repo)| repo.merge.test.is_some());
+        let own = self.config().repos.iter().filter(|(_, repo)| repo.merge.test.is_some());
         own.map(|(name, _)| Some(name.as_str())).chain([None]).filter_map(|repo| self.test_command(repo))
     }
 
     /// The way to a node. `local` has none.
     pub fn node_command(&self, name: &str) -> Option<Command> {
-        let node = self.config.nodes.get(name)?;
+        let node = self.config().nodes.get(name)?;
         match &node.ssh {
             Some(host) => Some(Command::new(format!("nodes.{name}.ssh"), host.clone())),
             None if node.command.is_empty() => None,
@@ -229,7 +238,7 @@ impl Settings {
     /// The definition that the file gives a harness, if it gives one.
     pub fn harness_command(&self, name: &str) -> Option<Command> {
         let (name, definition) =
-            self.config.harnesses.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+            self.config().harnesses.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
         Some(Command::new(format!("harnesses.{name}"), definition.to_string()))
     }
 }

@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 use super::event::{Event, Events};
 use super::watch::Watched;
 use crate::domain::attention::Need;
+use crate::home::fallback::Fallback;
 use crate::home::site::{self, Site};
 use crate::home::workspace::{HOME, Repo};
 use crate::search::{Index, Library, Root};
@@ -19,6 +20,7 @@ const PALETTE: usize = 360;
 
 pub struct Scene {
     pub prefs: Prefs,
+    fallback: Fallback<Prefs>,
     pub needs: Vec<Need>,
     pub sessions: Vec<crate::domain::sessions::Outsider>,
     pub branch: Option<String>,
@@ -38,7 +40,8 @@ impl Scene {
         let roots = roots(site, &[]);
         let library = library(roots.clone(), events);
         Self {
-            prefs: Prefs::default(),
+            prefs: Prefs::stock(&site::config_folder()),
+            fallback: Fallback::default(),
             needs: Vec::new(),
             sessions: Vec::new(),
             branch: None,
@@ -55,7 +58,7 @@ impl Scene {
 
     /// Reads the user's config again. A bad file leaves the last good one in force.
     pub fn load_prefs(&mut self, cx: &mut Context) {
-        cx.report("prefs", Prefs::load(&site::config_folder()).map(|prefs| self.prefs = prefs));
+        cx.report("prefs", self.fallback.take_in(&mut self.prefs, Prefs::load(&site::config_folder())));
         cx.presence.palette = (0..PALETTE).map(|slot| self.prefs.theme.agent_hex(slot)).collect();
         cx.presence.history = self.prefs.history;
         cx.panes.iter_mut().for_each(|pane| pane.terminal.set_history_limit(self.prefs.history));

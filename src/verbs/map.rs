@@ -17,6 +17,7 @@ use crate::domain::ownership::Map;
 use crate::domain::text::counted;
 use crate::domain::{Party, Prefix, Refusal, Span};
 use crate::home::approvals::Approvals;
+use crate::home::fallback::{Fallback, Version};
 use crate::home::settings::{Settings, Stamp, stamp};
 use crate::home::site::Site;
 use crate::home::territory::Territory;
@@ -33,8 +34,7 @@ const MOST_GAPS: usize = 50;
 #[derive(Default)]
 pub struct Atlas {
     chart: Arc<Chart>,
-    /// What stands in for a broken file. Never an empty chart, since a save empties the file for a moment.
-    fallback: Arc<Chart>,
+    fallback: Fallback<Arc<Chart>>,
     fault: Option<Refusal>,
     /// Surveys may end out of order, so each has a number: the last begun, and the last taken in.
     begun: u64,
@@ -70,7 +70,7 @@ fn begin(cx: &mut Context) -> impl FnOnce() -> Survey + Send + use<> {
     atlas.begun += 1;
     (atlas.stamp, atlas.ownership) = (stamp(&site.home.join(architecture::FILE)), Some(Arc::clone(&map)));
     atlas.since = (cx.now, cx.timeline.seq());
-    let (number, last) = (atlas.begun, Arc::clone(&atlas.fallback));
+    let (number, last) = (atlas.begun, Arc::clone(atlas.fallback.last_good(&atlas.chart)));
     move || {
         let (diagram, fault) = match architecture::load(&site) {
             Ok(diagram) => (diagram, None),
@@ -83,10 +83,10 @@ fn begin(cx: &mut Context) -> impl FnOnce() -> Survey + Send + use<> {
 
 fn take_in(survey: Survey, cx: &mut Context) {
     if survey.number > cx.atlas.taken {
-        (cx.atlas.taken, cx.atlas.chart) = (survey.number, Arc::new(survey.chart));
-        if !cx.atlas.chart.diagram.components.is_empty() {
-            cx.atlas.fallback = Arc::clone(&cx.atlas.chart);
-        }
+        cx.atlas.taken = survey.number;
+        // A survey of a broken file is of the last good diagram, so there is a chart either way.
+        let is_blank = survey.chart.diagram.components.is_empty();
+        cx.atlas.fallback.put(&mut cx.atlas.chart, Version { value: Arc::new(survey.chart), is_blank });
         cx.atlas.fault.clone_from(&survey.fault);
         proposals::report(cx, architecture::FILE, survey.fault.map_or(Ok(()), Err));
     }

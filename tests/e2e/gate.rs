@@ -235,7 +235,15 @@ fn the_gate_is_the_same_with_the_server_down_and_fails_closed() {
 fn a_broken_map_keeps_the_last_good_one_across_a_restart_and_says_where() {
     let rig = staffed();
     let api = Cli::of(&rig, "api");
+    // A save empties the file first.
+    rig.write("ownership.yaml", "");
+    until("the gate to be stored open", || {
+        let gate: Value = serde_json::from_str(&rig.read(rig.state().join("gate.json"))).ok()?;
+        (!gate["judge"].to_string().contains("src/db/**")).then_some(())
+    });
+    assert_eq!(api.write("src/db/pool.rs", ""), "");
     rig.write("ownership.yaml", &MAP.replace("thread::spawn", "("));
+    assert!(api.write("src/db/pool.rs", "").contains("belongs to db-"));
     rig.ok(&["restart"]);
     assert!(needs(&rig)[0]["title"].to_string().contains("ownership.yaml line 9"));
     assert!(api.write("src/db/pool.rs", "").contains("belongs to db-"));

@@ -90,6 +90,9 @@ fn a_broken_fleet_yaml_keeps_the_last_good_one_and_says_where() {
     let rig = fleet_of(&["api"]);
     rig.write(".fleet/fleet.yaml", "limits: {agents: 1}\n");
     rig.status();
+    // A save empties the file first.
+    rig.write(".fleet/fleet.yaml", "");
+    rig.status();
     rig.write(".fleet/fleet.yaml", "limits: {agents: 9}\nspwan: auto\n");
     assert!(rig.refused(&["agent", "spawn", "db", "x", "--harness", "shell"]).contains("limit of 1"));
     let need = needs(&rig).remove(0).to_string();

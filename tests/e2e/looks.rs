@@ -43,6 +43,9 @@ fn a_bad_config_keeps_the_last_good_one_and_shows_its_line() {
     let (rig, client) = shells(&["one"], 120, 24);
     rig.write_user_config("prefix: C-a\n");
     client.wait_for("^A");
+    // A save empties the file first.
+    rig.write_user_config("");
+    client.wait_for("^B");
     rig.write_user_config("prefix: C-x\nkeys:\n  prefix:\n    v: splitright\n");
     client.wait_for("1 needs you");
     client.keys("C-a a");
@@ -51,6 +54,21 @@ fn a_bad_config_keeps_the_last_good_one_and_shows_its_line() {
     rig.write_user_config("prefix: C-x\n");
     client.wait_for("^X");
     client.wait_gone("line 4");
+}
+
+#[test]
+fn a_theme_that_is_emptied_and_then_broken_comes_back_as_it_was() {
+    let (rig, client) = shells(&["one"], 80, 24);
+    let file = rig.user_home().join(".config/fleet/themes/mine.yaml");
+    let is_worn = |screen: &Screen| screen.cell(40, 10).bg == Color::Spec(Rgb { r: 1, g: 2, b: 3 });
+    rig.write(&file, "background: '#010203'\n");
+    rig.write_user_config("theme: mine\n");
+    client.wait_until("the theme", is_worn);
+    rig.write(&file, "");
+    client.wait_until("the default", |screen| !is_worn(screen));
+    rig.write(&file, "background: '#01020x'\n");
+    rig.wait_need("mine.yaml line 1");
+    client.wait_until("the theme again", is_worn);
 }
 
 #[test]

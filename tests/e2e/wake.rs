@@ -294,6 +294,9 @@ fn a_step_that_a_check_rejects_is_withheld_visibly() {
 fn a_broken_ladder_leaves_the_last_good_one_in_force() {
     let rig = fleet_with(TWO_FILES);
     climb(&rig, "api");
+    // Some editors move the file away before they write it.
+    std::fs::remove_file(rig.home().join("wake/ladder.yaml")).unwrap();
+    rig.run(&["doctor"]);
     rig.write(".fleet/wake/ladder.yaml", "steps:\n- {id: a, kind: mail}\n- {id: b, kind: flie}\n");
     rig.wait_need("ladder.yaml line 3");
     rig.kill_server_process();

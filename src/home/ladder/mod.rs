@@ -43,7 +43,9 @@ pub fn load(site: &Site) -> Loaded {
     let copy = site.state.join("last-good-ladder.yaml");
     let last_good = text::read(&copy).ok().flatten();
     match read(site) {
-        Ok((text, ladder)) => {
+        // An editor may remove the file for a moment while it saves, so the copy stays.
+        Ok(None) => Loaded { ladder: stock(), fault: None },
+        Ok(Some((text, ladder))) => {
             if last_good.as_deref().unwrap_or(STOCK) != text {
                 // Without the copy, the stock ladder stands in for a broken one.
                 let _ = files::replace(&copy, text.as_bytes());
@@ -57,14 +59,14 @@ pub fn load(site: &Site) -> Loaded {
     }
 }
 
-fn read(site: &Site) -> Result<(String, Ladder), Refusal> {
+fn read(site: &Site) -> Result<Option<(String, Ladder)>, Refusal> {
     // JSON is YAML, and the second is the name that an agent-home-kit gives it.
     for path in ["ladder.yaml", "ladder.json"].map(|name| site.home.join(FOLDER).join(name)) {
         if let Some(text) = text::read(&path)? {
-            return parse(&text, &path).map(|ladder| (text, ladder));
+            return parse(&text, &path).map(|ladder| Some((text, ladder)));
         }
     }
-    Ok((STOCK.to_owned(), stock()))
+    Ok(None)
 }
 
 /// Reads a bare list of steps, or one under `steps`.

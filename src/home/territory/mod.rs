@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::fallback::{Fallback, Version};
 use super::settings::{Stamp, stamp};
 use super::text;
 use super::workspace::{HOME, Repo, Workspace};
@@ -21,6 +22,8 @@ pub struct Territory {
     home: PathBuf,
     workspace: Workspace,
     map: Arc<Map>,
+    #[serde(default)]
+    fallback: Fallback<Arc<Map>>,
     /// Of each file that could hold a map, when they were last read.
     stamps: Vec<Stamp>,
     fault: Option<Refusal>,
@@ -29,7 +32,8 @@ pub struct Territory {
 impl Territory {
     /// `last_good` holds until the files can be read.
     pub fn load(home: PathBuf, workspace: Workspace, last_good: Arc<Map>) -> Self {
-        let mut territory = Self { home, workspace, map: last_good, stamps: Vec::new(), fault: None };
+        let (fallback, stamps, fault) = Default::default();
+        let mut territory = Self { home, workspace, map: last_good, fallback, stamps, fault };
         territory.refresh();
         territory
     }
@@ -60,8 +64,9 @@ impl Territory {
         if stamps == self.stamps {
             return false;
         }
-        self.stamps = stamps;
-        self.fault = self.read().map(|map| self.map = Arc::new(map)).err();
+        let before = std::mem::replace(&mut self.stamps, stamps);
+        let read = self.read(&before);
+        self.fault = self.fallback.take_in(&mut self.map, read).err();
         true
     }
 
@@ -70,12 +75,16 @@ impl Territory {
         self.workspace.repo(name).filter(|repo| repo.root.join(FILE).exists())
     }
 
-    fn read(&self) -> Result<Map, Refusal> {
-        let mut all = file::Parts::default();
+    /// Most repos have no file, so a version is blank only if one has become so since the stamps were `before`.
+    fn read(&self, before: &[Stamp]) -> Result<Version<Arc<Map>>, Refusal> {
+        let (mut all, mut is_blank) = (file::Parts::default(), false);
         let repos = self.workspace.repos().iter().map(|repo| (&repo.root, repo.label(), false));
-        for (root, label, is_home) in repos.chain([(&self.home, None, true)]) {
+        for (place, (root, label, is_home)) in repos.chain([(&self.home, None, true)]).enumerate() {
             let path = root.join(FILE);
-            let Some(text) = text::read(&path)? else { continue };
+            let Some(text) = text::read(&path)?.filter(|text| !text.trim().is_empty()) else {
+                is_blank |= before.get(place).is_some_and(|old| *old != stamp(&path));
+                continue;
+            };
             let shown =
                 label.or(is_home.then_some(HOME)).map_or(FILE.to_owned(), |label| format!("{label}:{FILE}"));
             let mut parts = file::parse(&text, &path, &shown)?;
@@ -94,7 +103,7 @@ impl Territory {
             all.exempt.extend(parts.exempt);
             all.rules.extend(parts.rules.into_iter().filter(|rule| !rule.within.is_empty()));
         }
-        Ok(Map::new(all.entries, all.exempt, all.rules))
+        Ok(Version { value: Arc::new(Map::new(all.entries, all.exempt, all.rules)), is_blank })
     }
 
     /// Gives `owner` these patterns, each in the file that decides for its repo. Blocks.

@@ -14,6 +14,7 @@ pub use self::actions::{Action, Command, CopyKey, Edit, Nav};
 pub use self::keymap::{Keymap, Table, label, typed};
 use super::theme::Theme;
 use crate::domain::{Refusal, Span};
+use crate::home::fallback::Version;
 use crate::home::text;
 use crate::home::yaml::{self, Written};
 use crate::term::HostColors;
@@ -144,19 +145,24 @@ impl Default for Prefs {
 }
 
 impl Prefs {
-    /// Reads `config.yaml` in `dir`, which need not exist.
-    pub fn load(dir: &Path) -> Result<Self, Refusal> {
+    /// The defaults, with the themes in `dir` to choose from.
+    pub fn stock(dir: &Path) -> Self {
+        Self { themes_dir: dir.join("themes"), ..Self::default() }
+    }
+
+    /// Reads `config.yaml` in `dir`, which need not exist. It is blank if that file or its theme's is.
+    pub fn load(dir: &Path) -> Result<Version<Self>, Refusal> {
         let path = dir.join("config.yaml");
         let text = text::read(&path)?.unwrap_or_default();
         let own: File = yaml::parse(&text, &path)?;
-        let mut prefs = Self { themes_dir: dir.join("themes"), ..Self::default() };
+        let (mut prefs, mut is_blank) = (Self::stock(dir), text.trim().is_empty());
         if let Some(name) = own.theme.filter(|name| !name.eq_ignore_ascii_case("auto")) {
             let line =
                 text.lines().position(|line| line.to_lowercase().starts_with("theme")).unwrap_or(0) + 1;
             let placed =
                 |why: Refusal| Refusal::new(format!("{} line {line}: {why}", path.display()), why.hint);
-            prefs.theme = Theme::load(&name, &prefs.themes_dir).map_err(placed)?;
-            prefs.light = None;
+            let theme = Theme::read(&name, &prefs.themes_dir).map_err(placed)?;
+            (prefs.theme, prefs.light, is_blank) = (theme.value, None, theme.is_blank);
         }
         prefs.history = own.history.unwrap_or(prefs.history);
         prefs.colors = own.colors.and_then(|colors| colors.0.0);
@@ -167,7 +173,7 @@ impl Prefs {
         prefs.prefix = own.prefix.map_or(prefs.prefix, |key| key.0);
         prefs.repeat = own.repeat.unwrap_or(prefs.repeat);
         prefs.keys.overlay(own.keys);
-        Ok(prefs)
+        Ok(Version { value: prefs, is_blank })
     }
 
     /// The theme for a terminal with these colours.

@@ -3,7 +3,7 @@ use super::*;
 fn load(text: &str) -> Result<Prefs, Refusal> {
     let dir = tempfile::tempdir().unwrap();
     std::fs::write(dir.path().join("config.yaml"), text).unwrap();
-    Prefs::load(dir.path())
+    Prefs::load(dir.path()).map(|version| version.value)
 }
 
 fn key(name: &str) -> Key {

@@ -12,7 +12,8 @@ use ratatui::style::Color;
 use self::file::ThemeFile;
 pub use self::glyphs::Glyphs;
 use crate::domain::Refusal;
-use crate::home::yaml;
+use crate::home::fallback::Version;
+use crate::home::{text, yaml};
 use crate::term::outer::rgb_of;
 
 macro_rules! built_in {
@@ -53,20 +54,26 @@ pub struct Theme {
 impl Theme {
     /// The theme called `name`: the file in `user_dir` if there is one, else the built-in one.
     pub fn load(name: &str, user_dir: &Path) -> Result<Self, Refusal> {
+        Self::read(name, user_dir).map(|version| version.value)
+    }
+
+    /// The same, and whether its file is blank.
+    pub fn read(name: &str, user_dir: &Path) -> Result<Version<Self>, Refusal> {
         let name = name.trim();
         let own = user_files(user_dir).into_iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
         let Some((name, path)) = own else {
-            return Self::built_in(name).ok_or_else(|| {
+            return Self::built_in(name).map(|value| Version { value, is_blank: false }).ok_or_else(|| {
                 let names = Self::names(user_dir);
                 Refusal::unknown("theme", name, &names, &format!("choose one of {}", names.join(", ")))
             });
         };
-        let file: ThemeFile = yaml::load(&path)?.unwrap_or_default();
+        let text = text::read(&path)?.unwrap_or_default();
+        let file: ThemeFile = yaml::parse(&text, &path)?;
         let base = match &file.extends {
             Some(yaml::Written(base)) => base.0.clone(),
             None => Self::built_in(&name).unwrap_or_default(),
         };
-        Ok(file.over(Self { name, ..base }))
+        Ok(Version { value: file.over(Self { name, ..base }), is_blank: text.trim().is_empty() })
     }
 
     /// The name of every theme: the built-in ones, then the user's.
