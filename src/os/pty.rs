@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::term::Size;
 
+/// The width in pixels, otherwise unused, that marks a narrowed PTY. The mark outlasts a crash.
+const NARROWED: u16 = 1;
+
 /// What to run in a pane.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Program {
@@ -61,8 +64,22 @@ pub fn resize(master: impl AsFd, size: Size) -> io::Result<()> {
     Ok(termios::tcsetwinsize(master, size)?)
 }
 
+/// Takes a column from `size` until the next `resize`. Most programs ignore a SIGWINCH that changes nothing.
+pub fn narrow(master: impl AsFd, size: Size) -> io::Result<()> {
+    let ws_col = size.cols.saturating_sub(1);
+    let size = Winsize { ws_row: size.rows, ws_col, ws_xpixel: NARROWED, ws_ypixel: 0 };
+    Ok(termios::tcsetwinsize(master, size)?)
+}
+
+/// Its size, with any column that `narrow` took.
 pub fn size(master: impl AsFd) -> Option<Size> {
-    termios::tcgetwinsize(master).ok().map(|size| Size { cols: size.ws_col, rows: size.ws_row }.clamped())
+    let size = termios::tcgetwinsize(master).ok()?;
+    let cols = size.ws_col.saturating_add(u16::from(size.ws_xpixel == NARROWED));
+    Some(Size { cols, rows: size.ws_row }.clamped())
+}
+
+pub fn is_narrowed(master: impl AsFd) -> bool {
+    termios::tcgetwinsize(master).is_ok_and(|size| size.ws_xpixel == NARROWED)
 }
 
 /// The terminal that a program on this PTY has.

@@ -94,9 +94,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     let watch = Watch::start(&cx.site, &events).map_err(|fault| cx.fail("watch", None, &fault)).ok();
 
     let mut terminals = Terminals::new(keeper, ptys, Chores::default());
-    for pane in cx.panes.iter() {
-        terminals.chores.read(pane.id, Instant::now());
-    }
+    terminals.take_up(&cx, !session.closed);
     for (pane, exit) in ended {
         terminals.ended(pane, exit, &mut cx, &mut clients, &mut scene);
     }

@@ -17,6 +17,9 @@ const READ: Duration = Duration::from_millis(200);
 /// How long a synchronised update may hold back a pane's frames.
 const SYNC: Duration = Duration::from_millis(1000);
 
+/// How long a PTY stays narrowed. A busy program must notice, or it sees no change at all.
+const NARROW: Duration = Duration::from_secs(1);
+
 /// Panes for which something is due, all at one time.
 #[derive(Default)]
 struct Round {
@@ -40,6 +43,7 @@ pub struct Chores {
     saves: Round,
     early_saves: Round,
     reads: Round,
+    widenings: Round,
     /// A title has changed since the last round of reads.
     retitled: bool,
     syncs: BTreeMap<PaneId, Instant>,
@@ -58,6 +62,10 @@ impl Chores {
         self.reads.add(pane, now + READ);
     }
 
+    pub fn widen(&mut self, pane: PaneId, now: Instant) {
+        self.widenings.add(pane, now + NARROW);
+    }
+
     /// A spinner in a title changes it many times a second, so titles are shown with the next round of reads.
     pub fn retitled(&mut self, pane: PaneId, now: Instant) {
         self.retitled = true;
@@ -73,7 +81,7 @@ impl Chores {
     }
 
     pub fn deadline(&self) -> Option<Instant> {
-        [self.saves.due, self.early_saves.due, self.reads.due]
+        [self.saves.due, self.early_saves.due, self.reads.due, self.widenings.due]
             .into_iter()
             .flatten()
             .chain(self.syncs.values().copied())
@@ -82,6 +90,10 @@ impl Chores {
 
     pub fn due_saves(&mut self, now: Instant) -> BTreeSet<PaneId> {
         &self.saves.take(now) | &self.early_saves.take(now)
+    }
+
+    pub fn due_widenings(&mut self, now: Instant) -> BTreeSet<PaneId> {
+        self.widenings.take(now)
     }
 
     /// The panes to read, and whether a title among them has changed.

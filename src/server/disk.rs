@@ -58,7 +58,7 @@ impl Disk {
     /// Saves the session if that is due, and otherwise returns when it is.
     pub fn save_session(&mut self, cx: &Context, clients: &Clients, now: Instant) -> Option<Instant> {
         if self.session_due.take_if(|due| *due <= now).is_some() {
-            self.saver.save_session(cx, clients.memory());
+            self.saver.save_session(cx, clients.memory(), false);
             self.session_saved = Some(now);
         }
         self.session_due
@@ -66,8 +66,8 @@ impl Disk {
 
     /// Saves everything, and waits until it is written. The home's last commit is left to the next server, if one follows.
     pub fn finish(mut self, cx: &Context, clients: &Clients, is_last: bool) {
-        self.saver.save_session(cx, clients.memory());
         cx.panes.iter().for_each(|pane| self.saver.save_screen(pane));
+        self.saver.save_session(cx, clients.memory(), true);
         self.store.finish();
         if is_last {
             self.committer.nudge();

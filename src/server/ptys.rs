@@ -57,6 +57,14 @@ impl Ptys {
         let _ = self.ptys.get(&pane).map(|pty| pty::resize(&pty.stream, size));
     }
 
+    pub fn narrow(&self, pane: PaneId, size: Size) {
+        let _ = self.ptys.get(&pane).map(|pty| pty::narrow(&pty.stream, size));
+    }
+
+    pub fn is_narrowed(&self, pane: PaneId) -> bool {
+        self.ptys.get(&pane).is_some_and(|pty| pty::is_narrowed(&pty.stream))
+    }
+
     /// Whether `device` is the terminal of one of the panes.
     pub fn has_device(&self, device: &Path) -> bool {
         self.ptys.values().filter_map(|pty| pty::device(&pty.stream)).any(|own| own == device)

@@ -31,6 +31,8 @@ pub struct Session {
     pub default_size: Option<Size>,
     pub clients: Memory,
     pub absence: Absence,
+    /// Its server ended in good order, and had saved every screen.
+    pub closed: bool,
 }
 
 fn session_path(state: &Path) -> PathBuf {
@@ -92,7 +94,7 @@ impl Saver {
         Self { scribe, state: state.to_owned(), written: Vec::new(), logged }
     }
 
-    pub fn save_session(&mut self, cx: &Context, clients: Memory) {
+    pub fn save_session(&mut self, cx: &Context, clients: Memory, closed: bool) {
         let session = Session {
             format: FORMAT,
             last_pane: cx.panes.last_id(),
@@ -101,6 +103,7 @@ impl Saver {
             default_size: Some(cx.presence.default_size),
             clients,
             absence: cx.absence,
+            closed,
         };
         if let Some(json) = serde_json::to_vec(&session).ok().filter(|json| *json != self.written) {
             self.written.clone_from(&json);

@@ -11,6 +11,7 @@ use super::ptys::Ptys;
 use super::scene::Scene;
 use super::session::Saver;
 use crate::domain::Refusal;
+use crate::domain::courier::Doorbell;
 use crate::domain::desk::PaneId;
 use crate::os::process::Exit;
 use crate::os::pty::Program;
@@ -51,6 +52,24 @@ impl Terminals {
     pub fn release(&mut self, pane: PaneId) {
         self.ptys.remove(pane);
         self.keeper.send(&ToKeeper::Release { pane }, None);
+    }
+
+    /// Takes up the panes that the last server left.
+    ///
+    /// If it crashed, their screens may lack their last output, and an idle agent would never show its input
+    /// box again, nor be given mail. So each agent CLI is made to redraw, by a passing change of width.
+    pub fn take_up(&mut self, cx: &Context, has_crashed: bool) {
+        let now = Instant::now();
+        for pane in cx.panes.iter() {
+            self.chores.read(pane.id, now);
+            let harness =
+                pane.occupant.as_ref().and_then(|cli| cx.settings.harnesses().get(&cli.harness).ok());
+            let can_be_rung = harness.is_some_and(|harness| harness.doorbell() != Doorbell::None);
+            if (has_crashed && can_be_rung) || self.ptys.is_narrowed(pane.id) {
+                self.ptys.narrow(pane.id, pane.terminal.size());
+                self.chores.widen(pane.id, now);
+            }
+        }
     }
 
     pub fn hear(
@@ -219,6 +238,9 @@ impl Terminals {
             .into_iter()
             .filter_map(|id| cx.panes.get(id))
             .for_each(|pane| saver.save_screen(pane));
+        for pane in self.chores.due_widenings(now).into_iter().filter_map(|id| cx.panes.get(id)) {
+            self.ptys.resize(pane.id, pane.terminal.size());
+        }
         let (panes, retitled) = self.chores.due_reads(now);
         if retitled {
             clients.invalidate();

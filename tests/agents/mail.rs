@@ -15,6 +15,7 @@ const PAST_THE_HANDS_OFF: Duration = Duration::from_secs(4);
 
 for_each_cli!(
     wakes_an_idle_agent,
+    reaches_an_agent_whose_screen_a_crash_lost,
     waits_for_the_end_of_a_turn,
     interrupts_when_urgent,
     leaves_a_dialog_alone,
@@ -40,6 +41,13 @@ fn wakes_an_idle_agent(cli: Cli) {
     let text = stage.model.wait_sent("gives it whole").text;
     let start = text.split("# A request\n").last().unwrap().split("\n```").next().unwrap();
     assert!(start.len() > 7000 && long.starts_with(start), "{text}");
+}
+
+fn reaches_an_agent_whose_screen_a_crash_lost(cli: Cli) {
+    let stage = Stage::idle(cli);
+    stage.exchange("Before the crash");
+    stage.rig.kill_server_unsaved();
+    stage.exchange("After the crash");
 }
 
 fn waits_for_the_end_of_a_turn(cli: Cli) {

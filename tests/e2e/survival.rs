@@ -75,6 +75,23 @@ fn a_crash_keeps_screens_scrollback_and_what_happens_meanwhile() {
 }
 
 #[test]
+fn an_idle_agent_whose_screen_a_crash_lost_redraws_and_takes_mail() {
+    let rig = Rig::started();
+    rig.spawn_scripted("db");
+    let before = running(&rig);
+    // Each server ends while the one before it has the terminal narrowed.
+    (0..3).for_each(|_| rig.kill_server_unsaved());
+    rig.ok(&["restart"]);
+    rig.ok(&["mail", "send", "db", "Index", "It scans orders."]);
+    rig.wait_pane("db", "It scans orders.");
+    assert_eq!(running(&rig), before);
+    let width = before[0][2].as_u64().unwrap() as usize;
+    // Its rule stops one column short.
+    let is_rule = |line: &str| line.starts_with("─ scripted") && line.chars().count() == width - 1;
+    until("its whole width", || rig.capture("db").lines().any(is_rule).then_some(()));
+}
+
+#[test]
 fn a_restart_sends_no_pane_a_byte_and_keeps_each_clients_view() {
     let rig = Rig::started();
     let modes = r"\033[?1049h\033[?1004h\033[?2004h\033[>1u";

@@ -54,6 +54,8 @@ pub struct Console {
     queued: VecDeque<String>,
     /// The answer given at the dialog.
     allowed: Option<bool>,
+    /// Its last report of its state, which a redraw repeats.
+    status: String,
 }
 
 impl Console {
@@ -80,6 +82,7 @@ impl Console {
             foot,
             queued,
             allowed: None,
+            status: String::new(),
         })
     }
 
@@ -116,8 +119,13 @@ impl Console {
             State::Failed => ("error", ""),
         };
         self.foot.label = label;
+        self.status = format!("\x1b]7501;state={report}:app=scripted\x1b\\");
+        self.redraw();
+    }
+
+    fn redraw(&mut self) {
         self.page.draw(&self.foot);
-        page::emit(&format!("\x1b]7501;state={report}:app=scripted\x1b\\"));
+        page::emit(&self.status);
     }
 
     /// Waits for the next prompt.
@@ -195,7 +203,7 @@ impl Console {
         };
         match event {
             Some(Event::Typed(bytes)) => self.inputs.extend(self.decoder.feed(&bytes)),
-            Some(Event::Resized) => self.page.draw(&self.foot),
+            Some(Event::Resized) => self.redraw(),
             Some(Event::HungUp) => return Err(Break::Exit(1)),
             Some(Event::Answer(id, answer)) => return Ok(Some((id, answer))),
             None => self.inputs.extend(self.decoder.flush()),

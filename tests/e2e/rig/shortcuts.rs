@@ -116,6 +116,18 @@ impl Rig {
         until("a new server", || (self.status()["pid"] != old).then_some(()));
     }
 
+    /// The same, as if the server had yet to save any screen.
+    #[track_caller]
+    pub fn kill_server_unsaved(&self) {
+        let (old, screens) = (self.status()["pid"].clone(), self.state().join("screens"));
+        process::kill(process::id(&old), Signal::STOP);
+        until("the screens to go", || {
+            (!screens.exists() || std::fs::remove_dir_all(&screens).is_ok()).then_some(())
+        });
+        process::kill(process::id(&old), Signal::KILL);
+        until("a new server", || (self.status()["pid"] != old).then_some(()));
+    }
+
     /// Ends at once every process that this rig started, as a power cut would.
     pub fn kill_everything(&self) {
         within(Duration::from_secs(10), || {
