@@ -14,7 +14,7 @@ use super::ssh;
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::os::process::{self, Signal};
 
-/// How long a command whose output has ended has to say why.
+/// How long a command whose output has ended has to exit, and then to say why.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
 /// How much of the end of its complaints is kept.
@@ -95,11 +95,28 @@ impl Ear {
     /// Ends the command, if it does not end by itself, and reaps it.
     pub fn part(self) -> Parting {
         drop(self.output);
-        let errors = self.errors.recv_timeout(LAST_WORDS).ok();
+        // A program may close its output before it exits, and a kill then would take the place of its code.
+        if let Some(id) = self.process.lock().ok().and_then(|child| child.as_ref().map(Child::id)) {
+            process::await_end(id, LAST_WORDS);
+        }
         kill(&self.process);
         let child = self.process.lock().ok().and_then(|mut child| child.take());
         let code = child.and_then(|mut child| child.wait().ok()?.code());
-        let errors = errors.or_else(|| self.errors.recv_timeout(LAST_WORDS).ok());
-        Parting { code, words: ssh::last_words(&errors.unwrap_or_default()) }
+        Parting { code, words: ssh::last_words(&self.errors.recv_timeout(LAST_WORDS).unwrap_or_default()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_that_closes_its_output_first_keeps_its_exit_code() {
+        let mut command = Command::new("sh");
+        command.args(["-c", "echo missing >&2; exec >&- 2>&-; sleep 0.02; exit 127"]);
+        let (_mouth, mut ear) = open(command).unwrap();
+        assert_eq!(ear.hear(), None);
+        let Parting { code, words } = ear.part();
+        assert_eq!((code, words.as_deref()), (Some(127), Some("missing")));
     }
 }

@@ -4,10 +4,13 @@ use std::fmt;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, mpsc};
+use std::thread;
+use std::time::Duration;
 
+use rustix::io::retry_on_intr;
 pub use rustix::process::Signal;
-use rustix::process::{self, Pid, Resource};
+use rustix::process::{self, Pid, Resource, WaitId, WaitIdOptions};
 use serde::{Deserialize, Serialize};
 
 /// How a pane's process ended.
@@ -98,6 +101,14 @@ pub fn signal(number: u32, signal: Signal) {
 /// Signals the group that a pane's process leads.
 pub fn signal_group(leader: u32, signal: Signal) {
     let _ = pid(leader).map(|pid| process::kill_process_group(pid, signal));
+}
+
+/// Waits at most `patience` for a child to end. It is not reaped, so its id stays its own.
+pub fn await_end(child: u32, patience: Duration) {
+    let (Some(child), (ended, end)) = (pid(child), mpsc::channel()) else { return };
+    let wait = move || process::waitid(WaitId::Pid(child), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+    thread::spawn(move || ended.send(retry_on_intr(wait).is_ok()));
+    let _ = end.recv_timeout(patience);
 }
 
 /// A child that has ended, if there is one.

@@ -316,6 +316,9 @@ impl Drop for Rig {
         for (state, project) in self.sites() {
             if thread::panicking() {
                 eprintln!("--- the log of {}\n{}", project.display(), self.read(state.join("server.log")));
+                let timeline = self.read(state.join("timeline.jsonl"));
+                eprintln!("--- its latest events, the last first");
+                timeline.lines().rev().take(20).for_each(|event| eprintln!("{event}"));
             }
             let mut stop = self.command(&["kill-server"]);
             stop.env("FLEET_PROJECT", project)
