@@ -96,9 +96,7 @@ impl Verb for ReadAgent {
         let lifecycle = cx.records.roster().find(&self.prefix)?.lifecycle;
         caller.check_above(&self.prefix, cx.records.roster())?;
         if lifecycle == Lifecycle::Dehydrated {
-            let path = super::sleep::last_screen(&cx.site, cx.records.roster().stem(&self.prefix));
-            let read = move || std::fs::read_to_string(path).unwrap_or_default();
-            return Ok(Outcome::work(read, |text, _| {
+            return Ok(Outcome::work(super::sleep::screens::read(cx, &self.prefix), |text, _| {
                 let start = text.rmatch_indices('\n').nth(Self::LAST_LINES).map_or(0, |(end, _)| end + 1);
                 Outcome::done(json!({"text": text[start..]}))
             }));

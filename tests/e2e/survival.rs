@@ -102,6 +102,8 @@ fn a_restart_sends_no_pane_a_byte_and_keeps_each_clients_view() {
     zoomed.keys("C-b z");
     zoomed.wait_gone("agent is ready");
     client.wait_for("other is ready");
+    // The branch is looked up apart, and may come late.
+    [&client, &zoomed].iter().for_each(|client| client.wait_for("shop · main"));
     client.send("\x1b[O");
     until("the focus to be lost", || {
         rig.read(rig.root().join("agent.input")).ends_with("\x1b[O").then_some(())

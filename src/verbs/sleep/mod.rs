@@ -2,8 +2,7 @@
 
 mod idleness;
 mod rising;
-
-use std::path::PathBuf;
+pub mod screens;
 
 use jiff::Timestamp;
 
@@ -16,8 +15,7 @@ use crate::domain::bus::{MailState, Priority};
 use crate::domain::memory::{Bedtime, Cause, FILLING};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Party, Prefix, Refusal, Span};
-use crate::home::site::Site;
-use crate::os::{files, process};
+use crate::os::process;
 use crate::panes::Pane;
 
 const REQUEST: &str = include_str!("../../../config/prompts/save.md");
@@ -28,11 +26,6 @@ const PATIENCE: Span = Span::seconds(300);
 /// The id of the failure of an agent to save.
 pub fn failure_id(prefix: &Prefix) -> String {
     format!("sleep:{prefix}")
-}
-
-/// Where the text of an agent's pane is kept while it sleeps.
-pub fn last_screen(site: &Site, prefix: &Prefix) -> PathBuf {
-    site.state.join("agents").join(prefix.short()).join("last-screen.txt")
 }
 
 /// Notes that the agent now knows something that it has not written down.
@@ -83,13 +76,11 @@ fn is_idle_by_evidence(cx: &Context, prefix: &Prefix) -> bool {
 pub fn free(cx: &mut Context, prefix: &Prefix, lifecycle: Lifecycle) {
     withdraw(cx, prefix);
     let (mut context_percent, now) = (None, cx.now);
-    let path = last_screen(&cx.site, cx.records.roster().stem(prefix));
     if let Some(pane) = cx.panes.of_agent_mut(prefix) {
         context_percent = pane.condition().and_then(|condition| condition.context_percent);
         let (id, text) = (pane.id, pane.terminal.text_with_history());
         pane.ended(process::Exit::Unknown);
-        let keep = move || files::store(&path, text.as_bytes());
-        cx.work(keep, |kept, cx| cx.report("last-screen", kept));
+        screens::keep(cx, prefix, text);
         processes::close(cx, id);
     }
     cx.failures.clear(&failure_id(prefix));
