@@ -8,7 +8,7 @@ use git2::{IndexAddOption, Repository, RepositoryInitOptions, Signature};
 
 use super::site::Site;
 use crate::domain::{Refusal, secrets};
-use crate::os::files;
+use crate::os::{files, lock};
 
 /// libgit2 gives up on a file that grows or goes as it is read, which one may do at any time.
 const RETRIES: usize = 3;
@@ -24,8 +24,18 @@ fn refusal(site: &Site, error: &git2::Error) -> Refusal {
     Refusal::new(format!("cannot commit the home {}: {}", site.home.display(), error.message()), hint)
 }
 
-/// Opens the home's repo, making it if there is none.
-pub fn open(site: &Site) -> Result<Repository, Refusal> {
+/// Held while the repo is made, restored or committed, so that none of those meets another half done.
+fn turn(site: &Site) -> Option<fs::File> {
+    lock::turn(&site.state)
+}
+
+/// Makes the home's repo if there is none.
+pub fn ensure(site: &Site) -> Result<(), Refusal> {
+    let _turn = turn(site);
+    open(site).map(drop)
+}
+
+fn open(site: &Site) -> Result<Repository, Refusal> {
     let opened = if site.home.join(".git").exists() {
         Repository::open(&site.home)
     } else {
@@ -41,6 +51,7 @@ pub fn open(site: &Site) -> Result<Repository, Refusal> {
 ///
 /// A file that holds a secret is left out, and a damaged index is made anew. What is returned says so.
 pub fn commit(site: &Site) -> Result<Option<Refusal>, Refusal> {
+    let _turn = turn(site);
     let (repo, mut held_back) = (open(site)?, Vec::new());
     let rebuilt = mend_index(&repo).map_err(|error| refusal(site, &error))?;
     let mut committed = commit_changes(&repo, &mut held_back);
@@ -191,6 +202,7 @@ pub fn can_restore(site: &Site) -> bool {
 
 /// Brings back a home that is gone, as of its last commit.
 pub fn restore(site: &Site) -> Result<(), Refusal> {
+    let _turn = turn(site);
     let restored = Repository::clone(&copy_path(site).to_string_lossy(), &site.home).and_then(|repo| {
         repo.remote_delete("origin")?;
         git2::Branch::wrap(repo.head()?).rename("main", false).map(drop)

@@ -66,7 +66,7 @@ pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
     for (name, text) in SAMPLES.into_iter().filter(|_| is_new) {
         written.extend(create(site, name, text)?);
     }
-    history::open(site)?;
+    history::ensure(site)?;
     Ok(written)
 }
 
