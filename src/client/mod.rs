@@ -121,18 +121,18 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
                 break outcome;
             }
             Some(News::Refused(refusal)) => {
-                terminal.taken_over = hello.again;
+                (terminal.taken_over, terminal.is_lent) = (hello.again, hello.again);
                 break Err(refusal);
             }
             Some(News::Accepted) => {
                 (hello.again, hello.focus) = (true, None);
-                terminal.is_lent = true;
                 continue;
             }
             None => break Ok(Leave::Detached),
             Some(News::Connected(_)) if parting => break Ok(Leave::Detached),
             Some(News::Connected(fresh)) => {
-                socket = Some(fresh);
+                // A server may take the terminal, and hang before it says so.
+                (socket, terminal.is_lent) = (Some(fresh), true);
                 (Op::Attach(hello.clone()), Some(terminal.open().map_err(failed)?))
             }
             Some(News::Signal(SIGWINCH | SIGCONT)) => (Op::Resized, None),
