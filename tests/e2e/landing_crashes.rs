@@ -47,17 +47,17 @@ impl<'a> Saboteur<'a> {
 #[test]
 fn a_kill_at_any_run_of_git_loses_nothing_and_merges_nothing_twice() {
     let rig = shop_with(json!({"merge": {"test": "git status"}}));
-    let (saboteur, mut struck) = (Saboteur::install(&rig), String::new());
+    let saboteur = Saboteur::install(&rig);
     rig.spawn_shell("fix");
-    for nth in 1.. {
-        let (fix, file) = (Worker::of(&rig, "fix"), format!("file{nth}"));
+    let land = |nth: usize, pattern: &str| {
+        let (fix, file) = (Worker::of(&rig, "fix"), format!("file{nth}{}", pattern.replace(' ', "-")));
         fix.write(&file, "Work\n");
         fix.write("env.cache", &file);
         commit(&rig, "NEWS", &file);
         rig.write("README.md", &file);
         let before = rig.git(&["rev-parse", "main"]);
 
-        saboteur.arm(nth, "");
+        saboteur.arm(nth, pattern);
         let mut queued = fix.wrap_up(json!({"message": file}));
         if queued["outcome"] == "refused" {
             // The repeated call met the dead server's `git commit`, which still held the index.
@@ -82,13 +82,14 @@ fn a_kill_at_any_run_of_git_loses_nothing_and_merges_nothing_twice() {
             (1, String::new()),
             "killed at {at:?}"
         );
-        let Some(at) = at else { break };
-        struck += &at;
         rig.ok(&["agent", "restart", "fix"]);
-    }
+        at
+    };
+    let struck: String = (1..).map_while(|nth| land(nth, "")).collect();
+    // The server runs git for other ends too, so the count may pass over a step.
     for step in ["commit --quiet", "checkout --quiet", "merge --quiet", "--ff-only", "worktree remove", "-D"]
     {
-        assert!(struck.contains(step), "never killed at {step}:\n{struck}");
+        assert!(struck.contains(step) || land(1, step).is_some(), "never killed at {step}:\n{struck}");
     }
 }
 
