@@ -67,6 +67,17 @@ fn one_that_does_not_save_stays_live_until_the_operator_forces_it_and_then_resum
 }
 
 #[test]
+fn a_sleepers_last_screen_can_be_read_before_it_is_on_disk() {
+    let rig = Rig::started();
+    rig.spawn_scripted("api");
+    exchange(&rig, "api");
+    rig.write(rig.state().join("agents/api/last-screen.txt/in-the-way"), "");
+    rig.ok(&["agent", "dehydrate", "api", "--force"]);
+    rig.wait_need("last-screen.txt");
+    assert!(rig.ok(&["agent", "read", "api"]).contains("Hello"));
+}
+
+#[test]
 fn an_idle_agent_sleeps_and_mail_wakes_it_fresh_with_no_second_save_for_nothing() {
     let rig = obedient(&["api"]);
     exchange(&rig, "api");

@@ -8,7 +8,7 @@ use crate::domain::Prefix;
 use crate::os::files;
 use crate::verbs::Context;
 
-/// The texts that have yet to reach their files.
+/// The texts that have yet to reach their files, or could not.
 #[derive(Default)]
 pub struct Unwritten(BTreeMap<PathBuf, Arc<String>>);
 
@@ -22,7 +22,7 @@ pub fn keep(cx: &mut Context, prefix: &Prefix, text: String) {
     cx.work(
         move || (files::store(&path, text.as_bytes()), text),
         |(kept, written), cx| {
-            cx.last_screens.0.retain(|_, text| !Arc::ptr_eq(text, &written));
+            cx.last_screens.0.retain(|_, text| kept.is_err() || !Arc::ptr_eq(text, &written));
             cx.report("last-screen", kept);
         },
     );
