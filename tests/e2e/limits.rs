@@ -122,7 +122,7 @@ fn an_escape_sequence_that_never_ends_takes_no_memory() {
         let before = peak();
         rig.run_script("wild", &format!("{flood}; echo the end; exec cat"));
         assert_eq!(rig.wait_pane("wild", "the end"), "the end\n");
-        assert!(peak() < before + 30_000);
+        assert!(peak() < before + 30_000, "from {before} kB to {} kB", peak());
     });
 }
 

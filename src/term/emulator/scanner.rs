@@ -12,6 +12,8 @@ const DEL: u8 = 0x7f;
 const MAX_SEQUENCE: usize = 256;
 /// The longest OSC or DCS string that is obeyed. Clipboard writes are the only large ones.
 const MAX_STRING: usize = 4 << 20;
+/// The longest unfinished string that a snapshot keeps. In JSON it takes four times the room, at every save.
+const MAX_SAVED: usize = 64 << 10;
 
 /// One piece of output.
 #[derive(Debug, PartialEq)]
@@ -102,6 +104,12 @@ impl Scanner {
             };
             bytes = &bytes[used..];
         }
+    }
+
+    /// A copy for a snapshot. The start of a long string gives way to one that means nothing, so its end is ignored.
+    pub fn to_save(&self) -> Self {
+        let held = if self.held.len() > MAX_SAVED { b"?" } else { &self.held[..] };
+        Self { state: self.state, held: held.to_vec() }
     }
 
     fn enter(&mut self, state: State) {

@@ -73,7 +73,7 @@ impl Terminal {
             settings: self.settings.clone(),
             reports: self.reports.clone(),
             host_colors: self.host_colors,
-            scanner: self.scanner.clone(),
+            scanner: self.scanner.to_save(),
         }
     }
 

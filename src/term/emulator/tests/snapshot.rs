@@ -43,6 +43,20 @@ fn real_programs_carry_on_from_a_snapshot_taken_at_any_byte() {
 }
 
 #[test]
+fn a_long_unfinished_string_is_not_saved_and_its_end_is_not_shown() {
+    for (start, end) in [("]52;c;", "0;title\x07"), ("P", "$qm\x1b\\")] {
+        let dir = tempfile::tempdir().unwrap();
+        let before = terminal(80, 24, format!("one \x1b{start}{}", "A".repeat(1 << 20)));
+        before.snapshot().save(dir.path()).unwrap();
+        assert!(fs::metadata(dir.path().join("screen.json")).unwrap().len() < 10_000);
+        let mut after = load(dir.path());
+        after.feed(format!("{end}two").as_bytes());
+        assert_eq!(after.take_replies(), b"");
+        assert_eq!((after.text().as_str(), after.title()), ("one two", ""));
+    }
+}
+
+#[test]
 fn a_save_writes_only_new_blocks_and_removes_dropped_ones() {
     let dir = tempfile::tempdir().unwrap();
     let mut terminal = terminal(80, 24, log(0..10_000));
