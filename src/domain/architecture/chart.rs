@@ -92,8 +92,10 @@ impl Chart {
         for (component, standing) in self.diagram.components.iter().zip(&self.standings) {
             let fill = standing.owner.as_ref().and_then(&color).unwrap_or_else(|| GREY.to_owned());
             let (id, ink) = (component.id.replace('"', "'"), ink_on(&fill));
+            // A backslash would escape the closing quote. The blank is dropped again on reading.
+            let pad = if id.ends_with('\\') { " " } else { "" };
             text += &format!(
-                "\n  UpdateElementStyle(\"{id}\", $bgColor=\"{fill}\", $fontColor=\"{ink}\", $borderColor=\"{fill}\")"
+                "\n  UpdateElementStyle(\"{id}{pad}\", $bgColor=\"{fill}\", $fontColor=\"{ink}\", $borderColor=\"{fill}\")"
             );
         }
         text

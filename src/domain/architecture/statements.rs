@@ -136,7 +136,9 @@ impl<'a> Reader<'a> {
                 "title" => Statement::Title(plain(self.take_while(|c| c != '\n').trim().trim_matches('"'))),
                 "accdescr" if self.eat("{") => {
                     self.take_while(|c| c != '}');
-                    self.eat("}");
+                    if !self.eat("}") {
+                        return Err(fault(line, "accDescr { is never closed", "end the description with }"));
+                    }
                     continue;
                 }
                 "acctitle" | "accdescr" | "accdescription" | "direction" => {
