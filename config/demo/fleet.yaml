@@ -3,3 +3,4 @@ format: 1
 agents:
   default: {harness: scripted, sleep_after: never}
 budget: {agent: 1M tokens}
+merge: {review: none}

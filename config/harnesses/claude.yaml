@@ -30,7 +30,8 @@ files:
   "{files}/settings.json":
     hooks: "{hooks}"
     permissions: {allow: [mcp__fleet]}
-    # When permissions are bypassed, it would hold fleet's ring behind a dialog.
+    # When permissions are bypassed, it would hold fleet's ring behind a dialog. It is left out where the user or
+    # the project has set it.
     crossSessionInbound: accept
   "{files}/mcp.json":
     mcpServers:
@@ -55,6 +56,9 @@ hooks:
 doorbell: inbox
 # At 10,000 characters a hook's text is replaced with a preview.
 mail_limit: 9000
+connects: true
+# After two minutes it moves a call to the background.
+wait_limit: 110
 
 status_app: claude-code
 # It stays `working` for as long as a background command runs, which a dev server does all day.
@@ -76,7 +80,12 @@ outages:
   hint: Run /login in one of their panes.
 
 faults:
-  - file: "{config}/settings.json"
+  - file: ["{config}/settings.json", "{folder}/.claude/settings.json", "{folder}/.claude/settings.local.json"]
     match: '"disableAllHooks"\s*:\s*true'
-    text: disableAllHooks turns off the hooks that carry mail
-    hint: remove it, or agents get their mail only by calling check_inbox
+    text: disableAllHooks turns off the hooks that carry mail and guard edits
+    hint: remove it, and start the agent again
+  - file: ["{config}/settings.json", "{folder}/.claude/settings.json", "{folder}/.claude/settings.local.json"]
+    match: '"deny"\s*:\s*\[[^\]]*"mcp__(fleet|fleet__\*|\*)"'
+    silences: tools
+    text: permissions.deny hides fleet's tools
+    hint: remove it, and start the agent again

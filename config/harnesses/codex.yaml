@@ -14,11 +14,11 @@ args:
   - -c
   - mcp_servers.fleet={command={fleet:toml},args=["mcp"],env_vars={variables:toml},default_tools_approval_mode="approve",tool_timeout_sec=86400}
   - -c
-  - developer_instructions={prompt:toml}
+  - developer_instructions={instructions:toml}
 model: [--model, "{model}"]
 effort: [-c, "model_reasoning_effort={effort:toml}"]
 # With --add-dir it would refuse to start in a read-only sandbox.
-beside: [-c, "sandbox_workspace_write.writable_roots={paths:toml}"]
+beside: [-c, "sandbox_workspace_write.writable_roots={roots:toml}"]
 
 hooks:
   dialect: codex
@@ -37,6 +37,9 @@ doorbell: typed
 submit_delay_ms: 150
 # Past about 2,500 tokens a hook's text is cut in the middle.
 mail_limit: 8000
+connects: true
+# After about 30 seconds it gives the model its turn back, and never cancels the call.
+wait_limit: 22
 
 status_app: codex
 titles:
@@ -58,7 +61,7 @@ outages:
   hint: Run `codex login`.
 
 faults:
-  - file: "{config}/config.toml"
+  - file: ["{config}/config.toml", "{folder}/.codex/config.toml"]
     match: '^\s*(features\.)?hooks\s*=\s*false'
-    text: the hooks that carry mail are turned off
-    hint: remove `hooks = false`, or agents get their mail only by calling check_inbox
+    text: the hooks that carry mail and guard edits are turned off
+    hint: remove `hooks = false`, and start the agent again

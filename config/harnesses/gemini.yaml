@@ -10,7 +10,7 @@ setup: >-
 
 start: [--session-id, "{uuid}"]
 resume: [--resume, "{conversation}"]
-# The flag replaces the user's own policies, so they are named again.
+# The flag replaces the user's and the project's policies, so those are named again. Any of them beats fleet's.
 args: [--policy, "{files}/policy.toml", --policy, "{policies}"]
 model: [--model, "{model}"]
 beside: ["--include-directories={path}"]
@@ -25,7 +25,7 @@ files:
     mcpName = "fleet"
     toolName = "*"
     decision = "allow"
-    priority = 100
+    priority = 0
   "{config}/extensions/fleet/prompts/{key}.md": "{prompt}"
   "{config}/extensions/fleet/gemini-extension.json":
     name: fleet
@@ -73,6 +73,7 @@ doorbell: typed
 # It takes an Enter that closely follows a paste for part of the paste.
 submit_delay_ms: 250
 mail_limit: 30000
+connects: true
 context_window: 1048576
 
 known_title: '^(◇  Ready|✦  |⏲  Working|✋  Action Required)'
@@ -100,7 +101,18 @@ outages:
   hint: Run /auth in one of their panes.
 
 faults:
-  - file: "{config}/settings.json"
+  - file: ["{config}/settings.json", "{folder}/.gemini/settings.json"]
     match: '"hooksConfig"\s*:\s*\{[^}]*"enabled"\s*:\s*false'
-    text: hooksConfig turns off the hooks that carry mail
-    hint: remove it, or agents get their mail only by calling check_inbox
+    text: hooksConfig turns off the hooks that carry mail and guard edits
+    hint: remove it, and start the agent again
+  - file: ["{config}/settings.json", "{folder}/.gemini/settings.json"]
+    match: '"mcp"\s*:\s*\{[^}]*"allowed"\s*:\s*\[\s*"'
+    unless: '"allowed"\s*:\s*\[[^\]]*"fleet"'
+    silences: tools
+    text: mcp.allowed leaves out fleet's tools
+    hint: add "fleet" to it, and start the agent again
+  - file: ["{config}/settings.json", "{folder}/.gemini/settings.json"]
+    match: '"excluded"\s*:\s*\[[^\]]*"fleet"'
+    silences: tools
+    text: mcp.excluded names fleet's tools
+    hint: remove it, and start the agent again

@@ -1,4 +1,4 @@
-//! `commit`: the hand-in names one that is in the repo, and newer than the task.
+//! `commit`: the hand-in names one that the worker made, and that is newer than the task.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -49,5 +49,34 @@ fn examine(id: &str, request: &Request, folder: &Path) -> Outcome {
     if made < request.added.as_second() || request.base.as_deref().is_some_and(leads_to) {
         return Err(format!("{named} predates the task"));
     }
-    Ok(if leads_to("HEAD") { named } else { format!("{named}, which is not in what is checked out") })
+    let listed = git::run(
+        folder,
+        ["for-each-ref", "--format=%(refname)", "--contains", full, "refs/heads", "refs/remotes"],
+    );
+    let (listed, own) =
+        (listed.unwrap_or_default(), git::run(folder, ["symbolic-ref", "--quiet", "HEAD"]).ok());
+    // A node has a branch for each run, and an earlier run may have made it elsewhere.
+    let is_own = |name: &str| Some(name) == own.as_deref() || name.starts_with("refs/heads/run/");
+    let is_kept = leads_to("HEAD") || !listed.is_empty();
+    match was_made_in(folder, full) || (leads_to("HEAD") && listed.lines().all(is_own)) {
+        true if is_kept => Ok(named),
+        true => Err(format!("{named} is on no branch")),
+        false => Err(format!("{named} is somebody else's: it was not made in {}", folder.display())),
+    }
+}
+
+/// Whether the worktree's own log of `HEAD` has a step that made the commit, and did not just move to it.
+fn was_made_in(folder: &Path, commit: &str) -> bool {
+    const MOVES: [&str; 7] = ["checkout:", "reset:", "clone:", "branch:", "(start)", "(finish)", "(abort)"];
+    let log = git::run(folder, ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD"]);
+    let makes = |step: &str| {
+        let action = step.split_inclusive(':').next().unwrap_or_default();
+        !step.is_empty()
+            && !MOVES.iter().any(|word| action.contains(word))
+            && !step.to_lowercase().ends_with(": fast-forward")
+    };
+    log.unwrap_or_default()
+        .lines()
+        .filter_map(|line| line.strip_prefix(commit))
+        .any(|step| makes(step.trim()))
 }

@@ -3,7 +3,7 @@
 use super::{Invocation, lifecycle, output, progress};
 use crate::client::{self, Options};
 use crate::domain::Refusal;
-use crate::home::history;
+
 use crate::home::site::Site;
 use crate::wire::Leave;
 use crate::wire::link::Link;
@@ -13,15 +13,6 @@ pub fn default(invocation: &Invocation) -> Result<(), Refusal> {
     invocation.check_operator("fleet")?;
     let site = invocation.site()?;
     client::check(&site)?;
-    if !site.is_running()
-        && history::can_restore(&site)
-        && output::confirm(&format!(
-            "The home {} is gone. Restore it from fleet's copy?",
-            site.home.display()
-        ))
-    {
-        history::restore(&site)?;
-    }
     let link = progress::during(lifecycle::STARTING, || Link::start(&site))?;
     show(invocation, site, link, Options::default())
 }

@@ -10,13 +10,13 @@ use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::ownership::Coverage;
 use crate::domain::text::counted;
-use crate::domain::usage::COST_IS_LATE;
+
 use crate::home::approvals::Approvals;
 use crate::home::settings::Settings;
 use crate::home::site::{self, Site};
 use crate::home::territory::Territory;
 use crate::home::workspace::Workspace;
-use crate::home::{architecture, history, journal, proposals};
+use crate::home::{architecture, history, journal, proposals, test_command};
 use crate::nodes::ssh;
 use crate::panes::Environment;
 use crate::ui::Prefs;
@@ -97,6 +97,7 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
     if history::can_restore(site) {
         findings.push(remark("the home is gone, and fleet has a copy", "run `fleet init --restore`"));
     }
+    findings.extend(test_command::advice(site, settings).map(|advice| remark(advice.text, &advice.hint)));
     if !site.has_home() {
         findings.push(fine("the project has no home yet"));
         return findings;
@@ -106,7 +107,9 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
     findings.push(proposals::load(site).map_or_else(fault, |_| fine("proposed-agents.yaml can be read")));
     for key in settings.config().budget.in_dollars() {
         findings.push(remark(
-            format!("{key} is in dollars: {COST_IS_LATE}"),
+            format!(
+                "{key} is in dollars, which only Claude Code reports, so fleet starts no other agent CLI"
+            ),
             "set it in tokens, such as `20M tokens`, which holds for all three CLIs",
         ));
     }
@@ -116,7 +119,7 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
     for command in commands.iter().filter(|command| !approvals.allows(command)) {
         findings.push(remark(format!("{} is not approved", command.source), "run `fleet trust`"));
     }
-    match journal::load(&site.home, &[]) {
+    match journal::load(&site, &[]) {
         Ok((_, faults)) if faults.is_empty() => findings.push(fine("the journal can be read")),
         Ok((_, faults)) => findings.extend(faults.into_iter().map(fault)),
         Err(refusal) => findings.push(fault(refusal)),
@@ -195,7 +198,7 @@ fn harnesses(site: &Site, settings: &Settings) -> Vec<Finding> {
         let known = names.iter().filter_map(|name| settings.harnesses().get(name).ok());
         let checks: Vec<_> = known
             .map(|harness| (harness, &env))
-            .map(|(harness, env)| scope.spawn(move || harness.check(env)))
+            .map(|(harness, env)| scope.spawn(move || harness.check(env, &site.project)))
             .collect();
         checks.into_iter().filter_map(|check| check.join().ok()).flatten().collect()
     })

@@ -49,9 +49,12 @@ pub enum Command {
     Demo,
     /// Make the project's home, `.fleet/`, overwriting nothing.
     Init {
-        /// Bring back a home that was deleted, as of its last commit.
+        /// Bring back a home that was deleted, and fail if there is none to bring back.
         #[arg(long)]
         restore: bool,
+        /// Start over in place of a home that was deleted. Fleet keeps its copy of that one.
+        #[arg(long, conflicts_with = "restore")]
+        fresh: bool,
         /// Import a `.styloagent` folder, its workspace, or an agent-home-kit home. DIR is only read.
         #[arg(long, value_name = "DIR")]
         from: Option<PathBuf>,

@@ -24,6 +24,7 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
     invocation.check_operator("fleet start")?;
     let site = invocation.site()?;
     let was_running = site.is_running();
+    invocation.lend_ssh_agent(&site);
     // Another start may have half made the home.
     let turn = lock::turn(&site.project);
     if !bare {

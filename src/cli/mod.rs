@@ -45,6 +45,13 @@ impl Invocation {
         Site::locate(self.folder.as_deref())
     }
 
+    /// Has a running fleet sign and push with the ssh agent of this login, if this is the operator outside its panes.
+    fn lend_ssh_agent(&self, site: &Site) {
+        if self.identity.agent.is_none() && std::env::var_os("FLEET_PANE").is_none() && site.socket.exists() {
+            crate::home::ssh_agent::follow(site, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
+        }
+    }
+
     /// Who the caller says that they are, where there is no server to check it.
     fn claimed(&self) -> Result<Party, Refusal> {
         let launched = self.identity.agent.as_deref().and_then(|value| value.split(':').next());
@@ -96,7 +103,7 @@ pub fn main() -> ExitCode {
 fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
     match command {
         Command::Demo => attach::demo(invocation),
-        Command::Init { restore, from } => setup::init(invocation, restore, from.as_deref()),
+        Command::Init { restore, fresh, from } => setup::init(invocation, restore, fresh, from.as_deref()),
         Command::Start { bare } => lifecycle::start(invocation, bare),
         Command::Attach(options) => attach::existing(invocation, options),
         Command::Phone => phone::run(invocation),

@@ -7,9 +7,13 @@ use serde_json::Value;
 
 use super::Invocation;
 use crate::domain::Refusal;
+use crate::domain::text::{reorders, visible};
 
 pub fn harmless(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() && !matches!(c, '\n' | '\t') { '\u{fffd}' } else { c }).collect()
+    visible(text)
+        .chars()
+        .map(|c| if c.is_control() && !matches!(c, '\n' | '\t') { '\u{fffd}' } else { c })
+        .collect()
 }
 
 pub fn raw(bytes: &[u8]) -> Result<(), Refusal> {
@@ -35,14 +39,13 @@ pub fn text(text: &str) -> Result<(), Refusal> {
 /// Prints JSON on one line, or for a person at a terminal on many.
 pub fn json(value: &Value) -> Result<(), Refusal> {
     let json = if io::stdout().is_terminal() { format!("{value:#}\n") } else { format!("{value}\n") };
-    // JSON leaves DEL and the C1 controls as they are, and some terminals obey those.
-    let escaped = json.split_inclusive(|c: char| c >= '\x7f' && c.is_control()).map(|piece| {
-        match piece.chars().last() {
-            Some(last) if last >= '\x7f' && last.is_control() => {
-                format!("{}\\u{:04x}", &piece[..piece.len() - last.len_utf8()], u32::from(last))
-            }
-            _ => piece.to_owned(),
+    // JSON leaves DEL, the C1 controls and the direction controls as they are, and some terminals obey those.
+    let is_obeyed = |c: char| (c >= '\x7f' && c.is_control()) || reorders(c);
+    let escaped = json.split_inclusive(is_obeyed).map(|piece| match piece.chars().last() {
+        Some(last) if is_obeyed(last) => {
+            format!("{}\\u{:04x}", &piece[..piece.len() - last.len_utf8()], u32::from(last))
         }
+        _ => piece.to_owned(),
     });
     raw(escaped.collect::<String>().as_bytes())
 }

@@ -12,27 +12,29 @@ use crate::home::approvals::Approvals;
 use crate::home::import::{self, Origin, Report};
 use crate::home::settings::Settings;
 use crate::home::site::Site;
-use crate::home::{history, init};
-use crate::os::files;
+use crate::home::{committer, history, init, journal, terms, test_command};
+
 use crate::verbs::Verb;
 use crate::verbs::trust::{self, ListCommands, Trust};
 use crate::wire::link::Link;
 
-pub fn init(invocation: &Invocation, restore: bool, from: Option<&Path>) -> Result<(), Refusal> {
+pub fn init(invocation: &Invocation, restore: bool, fresh: bool, from: Option<&Path>) -> Result<(), Refusal> {
     invocation.check_operator("fleet init")?;
     let site = invocation.site()?;
     let existed = site.has_home();
     let origin = from.map(|from| Origin::find(from, &site)).transpose()?;
-    if restore {
-        if !history::can_restore(&site) {
-            let why = if existed { "it is still there" } else { "this machine has no copy of it" };
-            return Err(Refusal::new(
-                format!("the home cannot be restored: {why}"),
-                "run `fleet init` alone",
-            ));
-        }
-        history::restore(&site)?;
+    if restore && !history::can_restore(&site) {
+        let why = if existed { "it is still there" } else { "this machine has no copy of it" };
+        return Err(Refusal::new(format!("the home cannot be restored: {why}"), "run `fleet init` alone"));
     }
+    if fresh && (existed || site.is_running()) {
+        let hint = format!("run `fleet kill-server`, and move {} away first", site.home.display());
+        return Err(Refusal::new("the project still has its home", hint));
+    }
+    if fresh {
+        history::set_aside(&site)?;
+    }
+    let restore = history::can_restore(&site);
     let _turn = crate::os::lock::turn(&site.project);
     let mut created = progress::during("Making the home", || init::ensure(&site))?;
     created.extend(init::propose_map(&site)?);
@@ -40,25 +42,36 @@ pub fn init(invocation: &Invocation, restore: bool, from: Option<&Path>) -> Resu
         origin.map(|origin| progress::during("Importing", || import::run(&site, &origin))).transpose()?;
     // A running server commits the home itself.
     if !site.is_running() {
-        files::private_folder(&site.state)?;
-        history::commit(&site)?;
+        committer::commit_now(&site)?;
     }
     if let Some(report) = report {
         return finish_import(invocation, &site, &created, &report);
     }
-    output::result(invocation, &json!({"home": site.home, "created": created}), |_| {
-        match (restore, existed) {
-            (true, _) => format!("Restored {}.", site.home.display()),
-            (_, true) => {
-                format!(
-                    "{} was already there; {} added.",
-                    site.home.display(),
-                    counted(created.len(), "file")
-                )
-            }
-            _ => format!("Made {}. Run `fleet` to start.", site.home.display()),
-        }
-    })
+    let advice = test_command::advice(&site, &Settings::load(&site));
+    let suggested = advice.as_ref().and_then(|advice| advice.test.as_ref());
+    output::result(
+        invocation,
+        &json!({"home": site.home, "created": created, "suggested_test": suggested}),
+        |_| {
+            let done = match (restore, existed) {
+                (true, _) => format!(
+                    "Restored {}. To start over instead, remove it and run `fleet init --fresh`.",
+                    site.home.display()
+                ),
+                (_, true) => {
+                    format!(
+                        "{} was already there; {} added.",
+                        site.home.display(),
+                        counted(created.len(), "file")
+                    )
+                }
+                _ => format!("Made {}. Run `fleet` to start.", site.home.display()),
+            };
+            advice
+                .as_ref()
+                .map_or(done.clone(), |advice| format!("{done}\n{}.\nhint: {}", advice.text, advice.hint))
+        },
+    )
 }
 
 fn finish_import(
@@ -116,12 +129,12 @@ fn commands(invocation: &Invocation, site: &Site, approve: &[&str]) -> Result<Va
     }
     let (settings, mut approvals) = (Settings::load(site), Approvals::load(site));
     settings.check()?;
-    let (_, commands) = crate::home::ladder::inspect(site, &settings);
+    let (_, mut commands) = crate::home::ladder::inspect(site, &settings);
+    commands.extend(terms::unapproved(&journal::load(site, &[])?.0, &approvals));
     for command in commands.iter().filter(|command| approve.contains(&command.digest.as_str())) {
-        files::private_folder(&site.state)?;
         // So that a command in another of its repos finds it.
         site.record()?;
-        approvals.approve(command)?;
+        approvals.approve(site, command)?;
     }
     Ok(trust::describe(&commands, &approvals))
 }

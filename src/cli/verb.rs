@@ -31,6 +31,7 @@ fn read_input() -> Result<String, Refusal> {
 /// Runs a verb's own subcommand.
 pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Result<(), Refusal> {
     let site = invocation.site()?;
+    invocation.lend_ssh_agent(&site);
     let here = std::path::absolute(invocation.folder.as_deref().unwrap_or(".".as_ref()));
     let mut args = verb.parse(arguments, &here.unwrap_or_else(|_| site.project.clone()))?;
     if let Some(key) = LONG_TEXT.iter().copied().find(|key| args[key] == "-") {
@@ -88,6 +89,7 @@ pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result
         )
     })?;
     let site = invocation.site()?;
+    invocation.lend_ssh_agent(&site);
     if let Some(offline) = verbs::find(verb).ok().and_then(|verb| verb.offline).filter(|_| !site.is_running())
     {
         return output::json(&offline(args, &site, &invocation.claimed()?)?);

@@ -67,9 +67,8 @@ enum News {
 
 /// Refuses to attach where that cannot work.
 pub fn check(site: &Site) -> Result<(), Refusal> {
-    if env::var_os("FLEET_PANE").is_some()
-        && env::var_os("FLEET_PROJECT").is_some_and(|own| site.project == own)
-    {
+    let is_in_a_pane = ["FLEET_PANE", "FLEET_PROJECT"].iter().all(|name| env::var_os(name).is_some());
+    if is_in_a_pane && Site::locate(None).is_ok_and(|own| own.state == site.state) {
         return Err(wire::inside_itself());
     }
     check_terminal()

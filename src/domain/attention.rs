@@ -1,9 +1,9 @@
 //! All that needs the operator.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::bus::ThreadId;
 use super::claims::Resource;
@@ -66,57 +66,120 @@ pub enum NeedKind {
     Failure,
 }
 
+/// How many dismissals are remembered.
+const DISMISSALS: usize = 1000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Failure {
+    since: Timestamp,
+    agent: Option<Prefix>,
+    #[serde(flatten)]
+    refusal: Refusal,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Dismissal {
+    at: Timestamp,
+    /// Of a fault: what it said. It shows again once it says something else.
+    message: Option<String>,
+}
+
 /// Failures that stand until they are mended or dismissed.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Failures {
-    standing: BTreeMap<String, Need>,
-    /// Needs that are worked out afresh each time, and so cannot simply be removed.
-    dismissed: HashSet<String>,
+    /// What has happened, and would not be found again.
+    events: BTreeMap<String, Failure>,
+    /// What is so, and each server finds for itself.
+    #[serde(skip)]
+    faults: BTreeMap<String, Failure>,
+    /// Faults, and needs that are worked out afresh each time. Neither can simply be removed.
+    dismissed: BTreeMap<String, Dismissal>,
+    /// Counts the changes to what is stored.
+    #[serde(skip)]
+    revision: u64,
+}
+
+fn put(all: &mut BTreeMap<String, Failure>, id: &str, failure: Failure) -> bool {
+    let is_news = all.get(id).is_none_or(|known| known.refusal.message != failure.refusal.message);
+    if is_news {
+        all.insert(id.to_owned(), failure);
+    }
+    is_news
 }
 
 impl Failures {
-    /// Raises a failure, and says whether it is news.
+    /// Raises a failure that has happened, and says whether it is news.
     pub fn raise(&mut self, id: &str, agent: Option<&Prefix>, refusal: &Refusal, now: Timestamp) -> bool {
-        if self.standing.get(id).is_some_and(|need| need.title == refusal.message) {
-            return false;
-        }
-        let need = Need {
-            id: id.to_owned(),
-            since: now,
-            agent: agent.cloned(),
-            title: refusal.message.clone(),
-            detail: refusal.hint.clone(),
-            kind: NeedKind::Failure,
-        };
-        self.standing.insert(id.to_owned(), need);
-        true
+        let is_news = put(
+            &mut self.events,
+            id,
+            Failure { since: now, agent: agent.cloned(), refusal: refusal.clone() },
+        );
+        self.revision += u64::from(is_news);
+        is_news
     }
 
-    /// Ends a failure, and says whether there was one.
+    /// Notes a fault that stands, and says whether it is news.
+    pub fn observe(&mut self, id: &str, refusal: &Refusal, now: Timestamp) -> bool {
+        if self.dismissed.get(id).is_some_and(|was| was.message.as_ref() != Some(&refusal.message)) {
+            self.recall(id);
+        }
+        put(&mut self.faults, id, Failure { since: now, agent: None, refusal: refusal.clone() })
+    }
+
+    /// Ends a failure or a fault, and says whether there was one.
     pub fn clear(&mut self, id: &str) -> bool {
-        self.standing.remove(id).is_some()
+        let (event, fault) = (self.events.remove(id).is_some(), self.faults.remove(id).is_some());
+        self.revision += u64::from(event);
+        self.recall(id);
+        event || fault
     }
 
-    /// Ends the failures whose id `stands` refuses.
+    /// Ends those whose id `stands` refuses.
     pub fn retain(&mut self, stands: impl Fn(&str) -> bool) {
-        self.standing.retain(|id, _| stands(id));
+        let ended: Vec<_> =
+            self.events.keys().chain(self.faults.keys()).filter(|id| !stands(id)).cloned().collect();
+        ended.iter().for_each(|id| _ = self.clear(id));
     }
 
-    pub fn dismiss(&mut self, id: &str) {
-        if !self.clear(id) {
-            self.dismissed.insert(id.to_owned());
+    pub fn dismiss(&mut self, id: &str, now: Timestamp) {
+        self.revision += 1;
+        if self.events.remove(id).is_none() {
+            let message = self.faults.get(id).map(|fault| fault.refusal.message.clone());
+            self.dismissed.insert(id.to_owned(), Dismissal { at: now, message });
         }
+        if self.dismissed.len() > DISMISSALS {
+            let oldest = self.dismissed.iter().min_by_key(|(_, was)| was.at).map(|(id, _)| id.clone());
+            self.dismissed.remove(&oldest.unwrap_or_default());
+        }
+    }
+
+    /// Takes back a dismissal.
+    pub fn recall(&mut self, id: &str) {
+        self.revision += u64::from(self.dismissed.remove(id).is_some());
     }
 
     pub fn is_dismissed(&self, id: &str) -> bool {
-        self.dismissed.contains(id)
+        self.dismissed.contains_key(id)
     }
 
     pub fn get(&self, id: &str) -> Option<Refusal> {
-        self.standing.get(id).map(|need| Refusal::new(&need.title, &need.detail))
+        self.events.get(id).or(self.faults.get(id)).map(|failure| failure.refusal.clone())
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Need> {
-        self.standing.values()
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn needs(&self) -> impl Iterator<Item = Need> {
+        self.events.iter().chain(&self.faults).map(|(id, failure)| Need {
+            id: id.clone(),
+            since: failure.since,
+            agent: failure.agent.clone(),
+            title: failure.refusal.message.clone(),
+            detail: failure.refusal.hint.clone(),
+            kind: NeedKind::Failure,
+        })
     }
 }

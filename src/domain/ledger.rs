@@ -44,6 +44,11 @@ pub enum Fact {
         to: Party,
         ids: Vec<MessageId>,
     },
+    /// These were delivered in a turn that no model kept.
+    Requeued {
+        to: Party,
+        ids: Vec<MessageId>,
+    },
     Closed {
         thread: ThreadId,
         by: Party,
@@ -258,6 +263,7 @@ impl Ledger {
             Fact::Paused { agents, since } => self.rallies.pause(agents, since),
             Fact::Unpaused { agents } => self.rallies.release(&agents),
             Fact::Delivered { to, ids } => ids.iter().for_each(|id| self.bus.deliver(id, &to)),
+            Fact::Requeued { to, ids } => ids.iter().for_each(|id| self.bus.requeue(id, &to)),
             Fact::Readdressed { ids, from, to } => {
                 ids.iter().for_each(|id| self.bus.readdress(id, &from, &to))
             }

@@ -36,3 +36,17 @@ pub fn counted(count: usize, noun: &str) -> String {
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty())
 }
+
+/// Whether a character changes the order in which the text around it is shown.
+pub fn reorders(c: char) -> bool {
+    matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with each such character spelt out, as `<U+202E>`, so that it reads as a program reads it.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if reorders(c) { shown += &format!("<U+{:04X}>", u32::from(c)) } else { shown.push(c) }
+    }
+    shown
+}

@@ -12,6 +12,8 @@ use super::{Prefix, Refusal, Span};
 pub struct WorktreeSettings {
     pub copy: Option<Vec<PathBuf>>,
     pub link: Option<Vec<PathBuf>>,
+    /// The only folders to check out, besides the files at the top.
+    pub sparse: Option<Vec<String>>,
     pub setup: Option<String>,
     pub teardown: Option<String>,
     /// For `setup`, and for `teardown`.

@@ -28,7 +28,10 @@ fn scratch_fleet() -> (Context, TempDir) {
     let presence = Presence::new(Timestamp::UNIX_EPOCH, 0, Size { cols: 80, rows: 24 });
     let documents = Library::start(Vec::new(), || ()).handle();
     let records = Records::new(Ledger::default());
-    (Context::new(Site { project, home, state, socket }, records, documents, presence), folder)
+    (
+        Context::new(Site { project, home, state, socket, ..Site::default() }, records, documents, presence),
+        folder,
+    )
 }
 
 fn start_afresh(cx: &mut Context) {

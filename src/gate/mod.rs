@@ -118,9 +118,19 @@ impl Gate {
         let settings = Settings::load(site);
         settings.check()?;
         let workspace = Workspace::resolve(site, &settings, &Approvals::load(site));
-        let territory = Territory::load(site.home.clone(), workspace, Default::default());
+        let last_good = Self::read(site).map(|gate| gate.judge.map).unwrap_or_default();
+        let territory = Territory::load(site.home.clone(), workspace, last_good);
         territory.fault().cloned().map_or(Ok(()), Err)?;
-        Ok(Self::assemble(site, &settings, &territory, &journal::load(&site.home, &[])?.0))
+        Ok(Self::assemble(site, &settings, &territory, &journal::load(&site, &[])?.0))
+    }
+
+    /// The same, with the map as each target has it at this moment. Blocks.
+    pub fn afresh(&self) -> Self {
+        let mut gate = self.clone();
+        gate.territory.doubt();
+        gate.territory.refresh();
+        gate.judge.map = gate.territory.map().clone();
+        gate
     }
 
     pub fn write(&self) -> Result<(), Refusal> {

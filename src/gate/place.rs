@@ -50,14 +50,7 @@ pub fn real(path: &Path) -> PathBuf {
 
 /// Every file that a tool could take `path` to mean: it may fold `..` first, and may replace a link or follow it.
 pub fn readings(path: &Path) -> Vec<PathBuf> {
-    let folded = path.components().fold(PathBuf::new(), |mut folded, part| {
-        if part == Component::ParentDir {
-            folded.pop();
-        } else {
-            folded.push(part);
-        }
-        folded
-    });
+    let folded = git::links::folded(path);
     let unfollowed = |path: &Path| Some(real(path.parent()?).join(path.file_name()?));
     let mut files: Vec<_> =
         [path, &folded].into_iter().flat_map(|path| [Some(real(path)), unfollowed(path)]).flatten().collect();

@@ -118,7 +118,8 @@ pub fn between(
     Ok(changes)
 }
 
-fn read_blobs<'a>(
+/// The text of each blob, by its id.
+pub fn read_blobs<'a>(
     folder: &Path,
     ids: impl Iterator<Item = &'a str>,
 ) -> Result<HashMap<String, String>, Refusal> {

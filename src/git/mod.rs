@@ -5,18 +5,21 @@ pub mod blame;
 pub mod changes;
 pub mod diff;
 pub mod forge;
+pub mod links;
 pub mod log;
 pub mod merge;
 pub mod pack;
 pub mod retire;
 pub mod stage;
 pub mod status;
+pub mod submodules;
 pub mod worktree;
 
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use crate::domain::Refusal;
 
@@ -39,7 +42,15 @@ pub fn command(folder: &Path) -> Command {
     for name in REPO_VARIABLES {
         command.env_remove(name);
     }
+    command.envs(SSH_AGENT.get().map(|socket| ("SSH_AUTH_SOCK", socket)));
     command
+}
+
+/// The ssh agent that signs for this process, where that is not the one that it was started with.
+static SSH_AGENT: OnceLock<PathBuf> = OnceLock::new();
+
+pub fn use_ssh_agent(socket: PathBuf) {
+    let _ = SSH_AGENT.set(socket);
 }
 
 /// Runs git in `folder`, and returns what it printed, less the last newline.

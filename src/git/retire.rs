@@ -40,9 +40,12 @@ pub fn check_spent(root: &Path, folder: &Path, landed: &Landed) -> Result<(), Re
         return keep(format!("{} has commits that have not landed", top.display()));
     }
     // Their commits are stored with the worktree's record, and would go with it.
-    if top.join(run(top, ["rev-parse", "--git-path", "modules"])?).exists() {
+    if super::submodules::hold_work(top) {
         let hint = "once their commits are pushed, `git worktree remove --force --force` removes it";
-        return Err(Refusal::new(format!("{} has submodules", top.display()), hint));
+        return Err(Refusal::new(
+            format!("{} has submodules with commits of their own", top.display()),
+            hint,
+        ));
     }
     Ok(())
 }
@@ -61,7 +64,7 @@ pub fn park(
     };
     if !work::uncommitted(top)?.is_empty() {
         // Half-done work need not pass the repo's hooks.
-        work::commit_with(top, message, &["--no-verify"])?;
+        work::commit_all(&step::Terms::default(), top, message)?;
     }
     let commit = changes::commit(top, "HEAD")?;
     Ok((!landed.holds(root, &commit)).then_some((branch, commit)))

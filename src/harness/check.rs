@@ -1,6 +1,5 @@
 //! What `fleet doctor` says of one harness.
 
-use std::fs;
 use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -20,7 +19,7 @@ use crate::os::process::{Signal, signal_group};
 const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A CLI that is not installed is no fault: nobody needs all of them.
-pub fn check(harness: &Harness, env: &Env) -> Vec<Finding> {
+pub fn check(harness: &Harness, env: &Env, project: &Path) -> Vec<Finding> {
     let (definition, title) = (&harness.definition, harness.title());
     let mut values = Placeholders::default();
     values.set("shell", launch::shell(env));
@@ -38,12 +37,12 @@ pub fn check(harness: &Harness, env: &Env) -> Vec<Finding> {
         None => fine(format!("{title} is {}", program.display())),
     }];
     findings.push(fine(format!("{title}: {}", abilities(harness))));
-    for fault in &definition.faults {
-        let file = values.fill(&fault.file);
-        if fs::read_to_string(&file).is_ok_and(|text| fault.pattern.matches(&text)) {
-            let text = format!("{title}: in {file}, {}", fault.text);
-            findings.push(Finding { ok: false, text, hint: Some(fault.hint.clone()) });
-        }
+    for (_, fault) in settings::faults(definition, env, project) {
+        findings.push(Finding {
+            ok: false,
+            text: format!("{title}: {}", fault.message),
+            hint: Some(fault.hint),
+        });
     }
     findings
 }

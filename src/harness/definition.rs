@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::pattern::Pattern;
@@ -48,6 +48,11 @@ pub struct Definition {
     #[serde(default = "safe_mail_limit")]
     pub mail_limit: usize,
     pub context_window: Option<u64>,
+    /// After how many seconds it stops waiting for one of fleet's tools.
+    pub wait_limit: Option<u32>,
+    /// It connects to fleet's tools by the time of its first turn.
+    #[serde(default)]
+    pub connects: bool,
 
     pub status_app: Option<String>,
     pub status_at_rest: Option<Pattern>,
@@ -133,11 +138,40 @@ pub struct InputRules {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fault {
-    pub file: String,
+    pub file: Files,
     #[serde(rename = "match")]
     pub pattern: Pattern,
+    /// It is no fault in a file that matches this too.
+    pub unless: Option<Pattern>,
+    #[serde(default)]
+    pub silences: Channel,
     pub text: String,
     pub hint: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Files {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Files {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(file) => std::slice::from_ref(file),
+            Self::Several(files) => files,
+        }
+    }
+}
+
+/// A way in which a CLI reaches fleet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Channel {
+    #[default]
+    Hooks,
+    Tools,
 }
 
 impl Definition {
@@ -168,7 +202,7 @@ impl Definition {
             &self.input.empty,
             &self.input.draft,
         ];
-        let faults = self.faults.iter().map(|fault| &fault.pattern);
+        let faults = self.faults.iter().flat_map(|fault| fault.unless.iter().chain([&fault.pattern]));
         rules
             .chain(single.into_iter().flatten())
             .chain(faults)

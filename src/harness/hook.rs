@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::definition::Dialect;
 use super::tool_call::ToolCall;
+use crate::domain::usage::DOLLAR;
 
 /// What Gemini CLI gives as the reply of a turn that had none.
 const NO_REPLY: &str = "[no response text]";
@@ -53,6 +54,10 @@ pub enum HookEvent {
     Compacting,
     Compacted,
     SessionEnd,
+    /// What Claude Code gives its status line: the conversation's cost so far.
+    Cost {
+        microdollars: u64,
+    },
     Other,
 }
 
@@ -86,6 +91,9 @@ pub fn read(dialect: Dialect, payload: &Value) -> Hook {
         "PreCompress" if field("trigger") == Some("manual") => HookEvent::Compacting,
         "PostCompact" => HookEvent::Compacted,
         "SessionEnd" => HookEvent::SessionEnd,
+        "" if let Some(dollars) = payload["cost"]["total_cost_usd"].as_f64() => {
+            HookEvent::Cost { microdollars: (dollars * DOLLAR as f64).round() as u64 }
+        }
         _ => HookEvent::Other,
     };
     let mut background = payload["background_tasks"].as_array().into_iter().flatten();

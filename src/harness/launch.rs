@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::Channel;
 use super::definition::Dialect;
+use super::settings::{claude, codex, gemini};
 use super::template::Placeholders;
 use super::{Doorbell, Harness, settings, subscription};
 use crate::domain::{Prefix, Refusal};
@@ -43,6 +45,8 @@ pub struct LaunchRequest {
     pub env: Env,
     /// The conversation to resume. A harness that cannot resume starts a new one.
     pub conversation: Option<String>,
+    /// A budget is in dollars, so the cost is wanted as it grows.
+    pub wants_cost: bool,
 }
 
 /// What to run in the pane.
@@ -51,11 +55,27 @@ pub struct Launch {
     pub argv: Vec<String>,
     /// The whole environment.
     pub env: Env,
+    /// The user's settings keep fleet's ring from its inbox socket.
+    pub is_inbox_shut: bool,
+    /// Its status line tells its cost.
+    pub has_live_cost: bool,
+    /// The settings that keep it from reaching fleet.
+    pub faults: Vec<(Channel, Refusal)>,
 }
 
 pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Refusal> {
     let definition = &harness.definition;
     let mut values = placeholders(harness, request)?;
+    let config = settings::folder(definition, &request.env).map(|config| request.folder.join(config));
+    let config_of = |dialect| config.as_deref().filter(|_| harness.dialect() == dialect);
+    let (mut own_args, adds_roots) = (request.args.clone(), !request.beside.is_empty());
+    let codex = config_of(Dialect::Codex)
+        .map(|config| codex::Own::read(config, &request.folder, &mut own_args, adds_roots));
+    let codex::Own { instructions, writable_roots } = codex.unwrap_or_default();
+    values.set(
+        "instructions",
+        instructions.into_iter().chain([request.prompt.clone()]).collect::<Vec<_>>().join("\n\n"),
+    );
     let mut env = request.env.clone();
     env.extend(definition.env.iter().map(|(name, value)| (name.clone(), values.fill(value))));
 
@@ -72,16 +92,28 @@ pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Ref
 
     let beside = request.beside.iter().map(|folder| text(folder)).collect::<Result<Vec<_>, _>>()?;
     values.set("paths", beside.clone());
+    values.set("roots", writable_roots.iter().map(String::as_str).chain(beside.clone()).collect::<Vec<_>>());
     for folder in beside {
         values.set("path", folder);
         argv.extend(values.fill_all(&definition.beside));
     }
 
-    let mut own_args = request.args.clone();
+    let claude = config_of(Dialect::Claude).map(|config| claude::Layers::read(config, &request.folder));
+    let (mut is_inbox_shut, mut has_live_cost) = (false, false);
     for (path, content) in &definition.files {
         let mut content = values.fill_json(content);
+        let theirs = claude
+            .as_ref()
+            .filter(|_| definition.merge.get("--settings") == Some(path) && content.is_object());
+        theirs.inspect(|theirs| theirs.spare(&mut content));
         for (flag, _) in definition.merge.iter().filter(|(_, into)| *into == path) {
             settings::absorb(flag, &mut own_args, &request.folder, &mut content)?;
+        }
+        if let Some(theirs) = theirs {
+            (is_inbox_shut, has_live_cost) = (theirs.shut_inbox(&content), request.wants_cost);
+            if has_live_cost {
+                theirs.tap_status_line(&mut content, &values.fill("{hook}"));
+            }
         }
         let path = request.files.join(values.fill(path));
         write(&path, &content).map_err(|error| {
@@ -101,7 +133,14 @@ pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Ref
         // A CLI that was killed leaves its socket, and the next one cannot bind there.
         let _ = fs::remove_file(&request.inbox);
     }
-    Ok(Launch { argv, env })
+    let faults = settings::faults(definition, &request.env, &request.folder);
+    Ok(Launch {
+        argv,
+        env,
+        is_inbox_shut: is_inbox_shut && harness.doorbell() == Doorbell::Inbox,
+        has_live_cost,
+        faults,
+    })
 }
 
 fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholders, Refusal> {
@@ -138,7 +177,7 @@ fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholde
         let config = request.folder.join(config);
         values.set("config", text(&config)?);
         if harness.dialect() == Dialect::Gemini {
-            values.set("policies", settings::gemini_policies(&config));
+            values.set("policies", gemini::policies(&config, request)?);
         }
     }
     if let Some(hooks) = &definition.hooks {
@@ -146,6 +185,7 @@ fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholde
         let usual = format!("exec {{fleet:sh}} hook {}", harness.name);
         let command = values.fill(hooks.command.as_ref().unwrap_or(&usual));
         values.set("hooks", subscription::table(hooks, &command));
+        values.set("hook", command);
     }
     Ok(values)
 }

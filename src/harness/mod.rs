@@ -33,8 +33,8 @@ use std::time::Duration;
 pub use answer::Answer;
 pub use catalogue::Harnesses;
 pub use conversations::Archive;
-pub use definition::Dialect;
 use definition::{Bell, Definition};
+pub use definition::{Channel, Dialect};
 pub use edit::Edit;
 pub use hook::{Hook, HookEvent};
 pub use inbox::ring_inbox;
@@ -42,14 +42,14 @@ pub use launch::{Launch, LaunchRequest};
 pub use markers::is_marker;
 pub use outage::reset_time;
 use serde_json::Value;
-pub use tally::{Count, Tally};
+pub use tally::{Count, Tally, sources_in};
 pub use tool_call::ToolCall;
 pub use transcript::context_percent;
 pub use watcher::Watcher;
 
-use crate::domain::Refusal;
 use crate::domain::activity::InputBox;
 use crate::domain::courier::Doorbell;
+use crate::domain::{Refusal, Span};
 use crate::term::emulator::Terminal;
 
 /// One kind of agent CLI.
@@ -95,11 +95,41 @@ impl Harness {
     pub fn doorbell(&self) -> Doorbell {
         match self.definition.doorbell {
             Bell::Inbox => Doorbell::Inbox,
-            Bell::Typed => Doorbell::Typed {
-                submit_delay: Duration::from_millis(self.definition.submit_delay_ms.into()),
-            },
+            Bell::Typed => self.typed_doorbell(),
             Bell::None => Doorbell::None,
         }
+    }
+
+    /// For a launch whose inbox socket is shut.
+    pub fn typed_doorbell(&self) -> Doorbell {
+        Doorbell::Typed { submit_delay: Duration::from_millis(self.definition.submit_delay_ms.into()) }
+    }
+
+    /// How long a call of its may take before it stops listening for the answer.
+    pub fn wait_limit(&self) -> Option<Span> {
+        self.definition.wait_limit.map(|seconds| Span::seconds(seconds.into()))
+    }
+
+    pub fn shows_state(&self) -> bool {
+        self.definition.shows_state()
+    }
+
+    /// Whether it runs a hook as it starts, and not only with its first turn.
+    pub fn hooks_at_start(&self) -> bool {
+        self.dialect() != Dialect::Codex
+    }
+
+    pub fn connects(&self) -> bool {
+        self.definition.connects
+    }
+
+    /// Whether an interrupt takes tools' results out of its conversation too.
+    pub fn drops_interrupted_turns(&self) -> bool {
+        self.dialect() == Dialect::Gemini
+    }
+
+    pub fn reports_cost(&self) -> bool {
+        self.has_hooks() && self.dialect() == Dialect::Claude
     }
 
     /// The bytes that one hook's answer carries whole.
@@ -133,8 +163,8 @@ impl Harness {
     }
 
     /// What works and what does not, in this environment. Runs the CLI to ask its version, so it blocks.
-    pub fn check(&self, env: &launch::Env) -> Vec<crate::domain::checkup::Finding> {
-        check::check(self, env)
+    pub fn check(&self, env: &launch::Env, project: &Path) -> Vec<crate::domain::checkup::Finding> {
+        check::check(self, env, project)
     }
 
     /// The command that resumes a conversation with none of fleet's additions.
@@ -155,7 +185,7 @@ impl Harness {
     }
 
     /// The CLI's name as people know it.
-    fn title(&self) -> &str {
+    pub fn title(&self) -> &str {
         self.definition.title.as_deref().unwrap_or(&self.name)
     }
 }

@@ -5,12 +5,17 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Harness;
+use super::Harnesses;
+use super::conversations::{Archive, Conversation};
 use super::definition::Dialect;
+use super::launch::Env;
 use super::transcript::{Charge, charge};
 use crate::domain::usage::{Marks, Source, Spend};
 use crate::os::files::children;
@@ -60,6 +65,9 @@ impl Tally {
             let _ = self.read_file(harness.dialect(), source, &path, marks, &mut counts);
         }
         counts.retain(|count| count.at.is_none_or(|at| at >= source.from));
+        if source.has_live_cost {
+            counts.retain(|count| count.spend.cost().is_none());
+        }
         counts
     }
 
@@ -143,6 +151,38 @@ impl Tally {
         }
         self.threads.get(path)
     }
+}
+
+/// The conversations that any built-in CLI has had in `folder` since then, as a headless run leaves them. Blocks.
+pub fn sources_in(
+    harnesses: &Harnesses,
+    env: &Env,
+    folder: &Path,
+    since: Timestamp,
+) -> Vec<(Arc<Harness>, Source)> {
+    let folder = folder.canonicalize().unwrap_or(folder.to_owned());
+    let began = UNIX_EPOCH + Duration::from_millis(since.as_millisecond().unsigned_abs());
+    let of = |harness: Arc<Harness>| {
+        let found =
+            Archive::of(&harness, env).map(|archive| archive.in_folder(&folder, began)).unwrap_or_default();
+        found.into_iter().map(move |Conversation { id, file, .. }| {
+            (
+                harness.clone(),
+                Source {
+                    harness: harness.name().to_owned(),
+                    transcript: file,
+                    conversation: id,
+                    from: since,
+                    has_live_cost: false,
+                },
+            )
+        })
+    };
+    ["claude", "codex", "gemini"]
+        .into_iter()
+        .filter_map(|name| harnesses.get(name).ok())
+        .flat_map(of)
+        .collect()
 }
 
 fn open(path: &Path) -> io::Result<(BufReader<File>, fs::Metadata)> {

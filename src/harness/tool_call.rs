@@ -159,8 +159,7 @@ fn readable(text: &str) -> String {
     let mut shown = String::new();
     let mut rest = text.chars();
     for c in rest.by_ref().take(LONGEST_DETAIL) {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (c.is_control() && !matches!(c, '\n' | '\t')) {
+        if crate::domain::text::reorders(c) || (c.is_control() && !matches!(c, '\n' | '\t')) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);

@@ -73,7 +73,7 @@ pub(super) fn charge(dialect: Dialect, entry: &Value) -> Option<Charge> {
         output: count(used, "output_tokens"),
         cache_read: count(used, "cache_read_input_tokens"),
         cache_write: count(used, "cache_creation_input_tokens"),
-        microdollars: 0,
+        ..Spend::default()
     };
     let (id, spend) = match (dialect, entry["type"].as_str()?) {
         (Dialect::Claude, "assistant") => {
@@ -99,7 +99,7 @@ pub(super) fn charge(dialect: Dialect, entry: &Value) -> Option<Charge> {
                 output: count(used, "output_tokens"),
                 cache_read,
                 cache_write,
-                microdollars: 0,
+                ..Spend::default()
             };
             (entry["payload"]["response_id"].as_str()?.to_owned(), spend)
         }

@@ -51,6 +51,11 @@ impl Watcher {
         Self { awaits_hook: harness.definition.hooks.is_some(), ..Self::default() }
     }
 
+    /// Fleet gave it hooks, and none has run.
+    pub fn awaits_hook(&self) -> bool {
+        self.awaits_hook
+    }
+
     /// Whether to read again shortly, even if nothing more happens.
     pub fn is_doubtful(&self) -> bool {
         self.doubtful

@@ -26,28 +26,48 @@ impl Command {
 }
 
 pub struct Approvals {
-    path: PathBuf,
     digests: HashSet<String>,
+}
+
+fn path(site: &Site) -> PathBuf {
+    site.state.join("approvals.jsonl")
 }
 
 impl Approvals {
     pub fn load(site: &Site) -> Self {
-        let path = site.state.join("approvals.jsonl");
-        let text = std::fs::read_to_string(&path).unwrap_or_default();
+        let text = std::fs::read_to_string(path(site)).unwrap_or_default();
         let approved = text.lines().filter_map(|line| serde_json::from_str::<Command>(line).ok());
-        Self { digests: approved.map(|command| command.digest).collect(), path }
+        Self { digests: approved.map(|command| command.digest).collect() }
     }
 
     pub fn allows(&self, command: &Command) -> bool {
         self.digests.contains(&command.digest)
     }
 
-    pub fn approve(&mut self, command: &Command) -> Result<(), Refusal> {
+    pub fn approve(&mut self, site: &Site, command: &Command) -> Result<(), Refusal> {
         if !self.allows(command) {
-            let written = channel::line(command).and_then(|line| files::append_lines(&self.path, &line));
-            written.map_err(|error| files::refusal("write", &self.path, &error))?;
+            Self::store(site, std::slice::from_ref(command))?;
             self.digests.insert(command.digest.clone());
         }
         Ok(())
+    }
+
+    /// Approves in memory, and returns what is to be stored: the digest, without the text.
+    pub fn note(&mut self, command: Command) -> Option<Command> {
+        self.digests.insert(command.digest.clone()).then_some(Command { text: String::new(), ..command })
+    }
+
+    /// Adds to the file, and returns its path.
+    pub fn store(site: &Site, commands: &[Command]) -> Result<PathBuf, Refusal> {
+        let lines = commands.iter().map(channel::line).collect::<std::io::Result<Vec<_>>>();
+        let written = lines.and_then(|lines| files::append_lines(&path(site), &lines.concat()));
+        written.map(|_| path(site)).map_err(|error| files::refusal("write", &path(site), &error))
+    }
+
+    /// Writes them all again, after the file has been deleted.
+    pub fn store_again(&self, site: &Site) -> Result<(), Refusal> {
+        let bare =
+            |digest: &String| Command { source: String::new(), text: String::new(), digest: digest.clone() };
+        Self::store(site, &self.digests.iter().map(bare).collect::<Vec<_>>()).map(drop)
     }
 }

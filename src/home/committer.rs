@@ -5,8 +5,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::history;
+use super::history::{self, Committed};
 use super::site::Site;
+use super::store::{Handle, Store};
 use crate::domain::Refusal;
 use crate::os::threads;
 
@@ -27,9 +28,9 @@ pub struct Committer {
 }
 
 impl Committer {
-    pub fn start(site: Site, report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
+    pub fn start(site: Site, store: Handle, report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
         let (nudges, nudged) = mpsc::channel();
-        Self { nudges, thread: threads::background(move || run(&site, &nudged, report)) }
+        Self { nudges, thread: threads::background(move || run(&site, &store, &nudged, report)) }
     }
 
     /// Says that something in the home has changed.
@@ -44,7 +45,7 @@ impl Committer {
     }
 }
 
-fn run(site: &Site, nudged: &Receiver<()>, report: impl Fn(Result<(), Refusal>)) {
+fn run(site: &Site, store: &Handle, nudged: &Receiver<()>, report: impl Fn(Result<(), Refusal>)) {
     let under_way = site.state.join(UNDER_WAY);
     if under_way.exists() {
         history::unlock(site);
@@ -54,13 +55,44 @@ fn run(site: &Site, nudged: &Receiver<()>, report: impl Fn(Result<(), Refusal>))
         threads::until_lull(nudged, rest, rest.max(BUSY)).for_each(drop);
         let began = Instant::now();
         has_failed = false;
-        if site.home.join(".git").exists() {
+        if site.is_in_place() && site.home.join(".git").exists() {
             let _ = fs::write(&under_way, "");
-            let committed = history::commit(site);
+            let committed = commit(site, store);
             let _ = fs::remove_file(&under_way);
             has_failed = committed.is_err();
-            report(committed.and_then(|remark| remark.map_or(Ok(()), Err)));
+            if has_failed {
+                store.mend();
+            }
+            // The writer tells of an operation that is under way, and nudges when it is over.
+            if !has_failed || history::check_quiet(site).is_ok() {
+                report(committed.and_then(|remark| remark.map_or(Ok(()), Err)));
+            }
         }
         rest = (began.elapsed() * REST).clamp(LULL, LONGEST_REST);
     }
+}
+
+/// Commits the home once it has all that fleet acknowledged. Returns what the operator should know.
+fn commit(site: &Site, store: &Handle) -> Result<Option<Refusal>, Refusal> {
+    const TRIES: usize = 3;
+    for _ in 0..TRIES {
+        let written = store.uncommitted();
+        if let Committed::Done(remark) = history::commit(site, &written)? {
+            store.committed(written.len());
+            return Ok(remark);
+        }
+        store.mend();
+    }
+    Err(Refusal::new(
+        format!("commits of the home wait: {} lacks some of what fleet wrote there", site.home.display()),
+        "fleet has it, and puts it back once the home can be written",
+    ))
+}
+
+/// Mends and commits the home of a fleet that is not running.
+pub fn commit_now(site: &Site) -> Result<(), Refusal> {
+    let (store, _) = Store::open(site, drop);
+    let committed = commit(site, &store.handle());
+    store.finish();
+    committed.map(drop)
 }

@@ -33,23 +33,31 @@ const SAMPLES: [(&str, &str); 2] = [
 const FOLDERS: [&str; 6] =
     ["goals", "wake/cards", "channel/inbox", "channel/outbox", "channel/archive", "state"];
 
-/// Makes the home if there is none, and no deleted one that the operator may want back.
+/// Makes the home if there is none.
 pub fn ensure_first(site: &Site) -> Result<(), Refusal> {
-    if site.has_home() || history::can_restore(site) { Ok(()) } else { ensure(site).map(drop) }
+    if site.has_home() && !history::can_restore(site) { Ok(()) } else { ensure(site).map(drop) }
 }
 
 /// Makes whatever the home lacks, overwriting nothing, and returns the names of the files that it wrote.
+///
+/// A home that can be restored is restored, and never replaced by a blank one.
 pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
     // The writer and a spawn may both find that there is no home.
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
+    site.check_in_place()?;
     super::settings::check_format(site)?;
+    if history::can_restore(site) {
+        history::restore(site)?;
+    }
     let is_new = !site.home.join(".git").exists();
     hide(site)?;
     for folder in FOLDERS.map(|folder| site.home.join(folder)) {
         fs::create_dir_all(&folder).map_err(|error| files::refusal("make", &folder, &error))?;
     }
+    files::keep_private(&site.home);
     files::private_folder(&site.home.join("private"))?;
+    site.record()?;
     let mut written = Vec::new();
     for (name, text) in TEMPLATE {
         written.extend(create(site, name, text)?);

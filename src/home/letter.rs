@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::domain::bus::{Message, MessageId};
+use crate::domain::secrets;
 
 /// Where first messages go, and where people drop theirs.
 pub const INBOX: &str = "channel/inbox";
@@ -25,7 +26,8 @@ pub fn archive_path(message: &Message) -> PathBuf {
 /// The recipient, a few words of the subject, and the id, which alone counts.
 fn file_name(message: &Message) -> String {
     let to = message.to.to_string();
-    let subject = message.subject.to_ascii_lowercase();
+    let is_secret = secrets::find(&message.subject).is_some();
+    let subject = if is_secret { String::new() } else { message.subject.to_ascii_lowercase() };
     let words =
         subject.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..20).contains(&word.len()));
     let stem: Vec<&str> = std::iter::once(to.trim_end_matches('-')).chain(words.take(6)).collect();
@@ -35,6 +37,11 @@ fn file_name(message: &Message) -> String {
 /// The id in the name of a file that fleet may have written.
 pub fn id_in(path: &Path) -> Option<MessageId> {
     MessageId::parse(path.file_name()?.to_str()?.strip_suffix(".md")?.rsplit_once('.')?.1)
+}
+
+/// Whether a path in the home is that of a message's file.
+pub fn is_letter(path: &Path) -> bool {
+    [INBOX, OUTBOX, ARCHIVE].iter().any(|folder| path.starts_with(folder)) && id_in(path).is_some()
 }
 
 /// The id of the message whose file the search index knows by this path.
@@ -60,13 +67,18 @@ pub struct Letters {
 
 impl Letters {
     pub fn list(home: &Path) -> Self {
+        // In the order in which files move, so that one which moves meanwhile is not missed.
         let folders =
-            [ARCHIVE, OUTBOX, INBOX].into_iter().filter_map(|folder| fs::read_dir(home.join(folder)).ok());
+            [INBOX, OUTBOX, ARCHIVE].into_iter().filter_map(|folder| fs::read_dir(home.join(folder)).ok());
         let paths = folders.flatten().flatten().map(|entry| entry.path());
         Self {
             files: paths.filter_map(|path| Some((id_in(&path)?, path))).collect(),
             unwritten: HashMap::new(),
         }
+    }
+
+    pub fn has(&self, id: &MessageId) -> bool {
+        self.files.contains_key(id)
     }
 
     /// Stands in for a file that could not yet be written.

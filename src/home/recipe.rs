@@ -13,6 +13,8 @@ use crate::git::worktree::furnish::{self, Item};
 #[derive(Clone, Debug)]
 pub struct Recipe {
     pub items: Vec<Item>,
+    /// With none, the whole tree is checked out.
+    pub sparse: Vec<String>,
     /// The items' paths that leave the project and the repo.
     pub outside: Vec<Command>,
     pub setup: Option<Command>,
@@ -33,6 +35,10 @@ impl Recipe {
         let span = |found: Option<(String, &Span)>, usual| found.map_or(usual, |(_, span)| *span).0;
         let mut recipe = Self {
             items: Vec::new(),
+            sparse: layers
+                .find("sparse", |set| &set.sparse)
+                .map(|(_, folders)| folders.clone())
+                .unwrap_or_default(),
             outside: Vec::new(),
             setup: command("setup", |set| &set.setup),
             teardown: command("teardown", |set| &set.teardown),

@@ -86,6 +86,10 @@ impl Settings {
         if stamp == std::mem::replace(&mut self.stamp, stamp) {
             return false;
         }
+        if stamp.is_none() {
+            // With no file there would be no test and no budget, so the last one holds until it is put back.
+            return false;
+        }
         let read = self.read();
         self.fault = self.fallback.take_in(&mut self.in_force, read).err();
         self.known |= self.fault.is_none();
@@ -103,6 +107,15 @@ impl Settings {
             key.parse::<Prefix>().map_err(|cause| {
                 Refusal::new(format!("{file}, under agents: {cause}"), "use an agent's name, or `default`")
             })?;
+        }
+        for (key, settings) in &config.agents {
+            // These go on a command line with no approval.
+            for (field, value) in [("model", &settings.model), ("effort", &settings.effort)] {
+                if let Some(value) = value.as_ref().filter(|value| value.trim_start().starts_with('-')) {
+                    let message = format!("{file}, under agents.{key}: {value:?} cannot be its {field}");
+                    return Err(Refusal::new(message, "flags go under `args`"));
+                }
+            }
         }
         let is_name = |name: &str| {
             name != HOME && format!("{name}:").parse::<RepoPath>().is_ok_and(|path| path.repo.is_some())

@@ -6,20 +6,32 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::identity::Identity;
 use super::workspace::Workspace;
 use crate::domain::Refusal;
 use crate::git;
 use crate::os::{files, lock, process};
 
 /// The places of one project's fleet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Site {
     pub project: PathBuf,
     pub home: PathBuf,
     /// Private to this machine.
     pub state: PathBuf,
     pub socket: PathBuf,
+    #[serde(default)]
+    pub identity: Identity,
+    /// Where the project was before it was moved, the latest last.
+    #[serde(default)]
+    pub former: Vec<PathBuf>,
+    /// What its worktrees are called. It outlasts a move, since the CLIs key conversations by folder.
+    #[serde(default)]
+    pub tree_name: Option<String>,
 }
+
+/// The variable that names a pane's state folder, by which it finds its fleet after the project has moved.
+pub const ID: &str = "FLEET_ID";
 
 /// The value of a variable that names a path, unless it is empty.
 fn path_from(variable: &str) -> Option<PathBuf> {
@@ -52,7 +64,7 @@ pub fn digest(bytes: &[u8], digits: usize) -> String {
 }
 
 impl Site {
-    const RECORD: &str = "site.json";
+    pub const RECORD: &str = "site.json";
 
     /// The site of `folder` if one was given; else the pane's own; else that of the current folder.
     pub fn locate(folder: Option<&Path>) -> Result<Self, Refusal> {
@@ -66,30 +78,40 @@ impl Site {
             }
             Err(error) => Err(files::refusal("open", path, &error)),
         };
-        let project = match (folder, path_from("FLEET_PROJECT")) {
-            (Some(folder), _) => Self::project_named(&resolve(folder)?),
-            (None, Some(own)) => own,
-            (None, None) => Self::project_around(&resolve(Path::new("."))?),
-        };
-        Ok(Self::of(project))
+        Ok(match (folder, path_from("FLEET_PROJECT")) {
+            (Some(folder), _) => Self::named(&resolve(folder)?),
+            (None, Some(own)) => Self::of_pane(own),
+            (None, None) => Self::around(&resolve(Path::new("."))?),
+        })
+    }
+
+    /// The fleet of a pane that was started when its project was at `project`.
+    fn of_pane(project: PathBuf) -> Self {
+        let was_there = |site: &Self| site.project == project || site.former.contains(&project);
+        let named = env::var_os(ID).and_then(|name| Self::read(&state_root().join(name)).ok());
+        let moved = || (!project.exists()).then(|| Self::known().into_iter().find(was_there)).flatten();
+        named.filter(was_there).or_else(moved).unwrap_or_else(|| Self::of(project))
     }
 
     /// `-C` names the project itself, unless the folder is an agent's worktree or another of a fleet's repos.
-    fn project_named(folder: &Path) -> PathBuf {
+    fn named(folder: &Path) -> Self {
         let is_checkout = |_: &PathBuf| git::checkout_of(folder) == Some(folder);
-        let holder = Self::holding(folder).map(|site| site.project);
-        holder.or_else(|| Self::adopter(folder).filter(is_checkout)).unwrap_or_else(|| folder.to_owned())
+        let project = || Self::adopter(folder).filter(is_checkout).unwrap_or_else(|| folder.to_owned());
+        Self::holding(folder).unwrap_or_else(|| Self::of(project()))
     }
 
-    fn project_around(folder: &Path) -> PathBuf {
+    fn around(folder: &Path) -> Self {
         let with_home = folder.ancestors().find(|above| above.join(".fleet").is_dir());
-        let holder = || Self::holding(folder).map(|site| site.project);
-        holder()
+        let project = || {
+            with_home
+                .map(Path::to_owned)
+                .or_else(|| Self::adopter(folder))
+                .or_else(|| git::main_checkout(folder))
+                .unwrap_or_else(|| folder.to_owned())
+        };
+        Self::holding(folder)
             .filter(|_| with_home.is_none_or(|found| !found.starts_with(state_root())))
-            .or_else(|| with_home.map(Path::to_owned))
-            .or_else(|| Self::adopter(folder))
-            .or_else(|| git::main_checkout(folder))
-            .unwrap_or_else(|| folder.to_owned())
+            .unwrap_or_else(|| Self::of(project()))
     }
 
     /// The project that names the repo of `folder` under `repos`, unless that repo has a fleet of its own.
@@ -100,20 +122,76 @@ impl Site {
     }
 
     /// The fleet among whose worktrees `folder` lies.
-    fn holding(folder: &Path) -> Option<Self> {
+    pub fn holding(folder: &Path) -> Option<Self> {
         let roots = folder.ancestors().filter(|above| above.ends_with("worktrees"));
         roots.filter_map(Path::parent).find_map(|state| Self::read(state).ok())
     }
 
-    /// The site of exactly this project.
+    /// The site of exactly this project. If the project has been moved here, that goes on record.
     pub fn of(project: PathBuf) -> Self {
         // In a pane, `FLEET_HOME` is that of the pane's fleet, and of no other.
         let is_own = path_from("FLEET_PROJECT").is_none_or(|own| own == project);
         let home = path_from("FLEET_HOME").filter(|_| is_own).unwrap_or_else(|| project.join(".fleet"));
-        let hash = digest(project.as_os_str().as_encoded_bytes(), 12);
-        let label: String = name_of(&project).chars().filter(char::is_ascii_alphanumeric).take(24).collect();
-        let state = state_root().join(format!("{label}-{hash}"));
-        Self { project, home, state, socket: runtime_root().join(format!("{hash}.sock")) }
+        let found = Identity::at(&project);
+        let site = Self::recorded(&project, &found).unwrap_or_else(|| {
+            let mut free = (0..).map(|number| state_folder(&project, number));
+            let state = free.find(|state| !state.join(Self::RECORD).exists()).unwrap_or_default();
+            Self { project, state, identity: found.untagged(), ..Self::default() }
+        });
+        let name = name_of(&site.state);
+        let hash = name.rsplit('-').next().unwrap_or_default();
+        Self { home, socket: runtime_root().join(format!("{hash}.sock")), ..site }
+    }
+
+    fn recorded(project: &Path, found: &Identity) -> Option<Self> {
+        let is_here = |site: &Self| site.project == project && site.identity.admits(found);
+        if let Some(site) = Self::read(&state_folder(project, 0)).ok().filter(is_here) {
+            return Some(site);
+        }
+        let known = Self::known();
+        if let Some(site) = known.iter().find(|site| is_here(site)) {
+            return Some(site.clone());
+        }
+        let moved = known.into_iter().find(|site| Identity::is_move_of(site, found));
+        let moved = moved.or_else(|| Self::by_worktrees(project))?.moved_to(project);
+        // If this fails, the next command finds the move again.
+        Some(moved.record().unwrap_or(moved))
+    }
+
+    /// A fleet of format 1 whose project is gone, and whose worktrees belong to the repo at `project`.
+    fn by_worktrees(project: &Path) -> Option<Self> {
+        let records = files::children(&project.join(".git/worktrees"));
+        let mut sites = records.iter().filter_map(|record| Self::holding(&git::links::tree_of(record)?));
+        let site = sites.find(|site| !site.identity.is_known() && !site.project.exists())?;
+        Some(Self { tree_name: Some(name_of(&site.project)), ..site })
+    }
+
+    pub fn moved_to(self, project: &Path) -> Self {
+        let home = self.home.strip_prefix(&self.project).map_or(self.home.clone(), |rest| project.join(rest));
+        let former = self.former.into_iter().chain([self.project]).filter(|old| old != project).collect();
+        Self { project: project.to_owned(), home, former, ..self }
+    }
+
+    /// Where `path` is now, if it lay in the project before a move and is gone.
+    pub fn follow(&self, path: &Path) -> Option<PathBuf> {
+        let rest = self.former.iter().rev().find_map(|old| path.strip_prefix(old).ok())?;
+        (!path.exists()).then(|| self.project.join(rest).components().collect())
+    }
+
+    /// Whether the project is where this says.
+    pub fn is_in_place(&self) -> bool {
+        self.identity.admits(&Identity::at(&self.project))
+    }
+
+    /// Refuses a project that is not. Nothing may be written at its old path.
+    pub fn check_in_place(&self) -> Result<(), Refusal> {
+        if self.is_in_place() {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            format!("the project is no longer in {}", self.project.display()),
+            "if it was moved, run `fleet restart` in its new folder; nothing is lost meanwhile",
+        ))
     }
 
     /// The site whose state folder this is.
@@ -136,12 +214,22 @@ impl Site {
         sites
     }
 
-    /// Records the site in its state folder, for its keeper, its server and `fleet ls`.
-    pub fn record(&self) -> Result<(), Refusal> {
+    /// Records the site in its state folder, for its keeper, its server and `fleet ls`. Returns it as recorded.
+    pub fn record(&self) -> Result<Self, Refusal> {
+        files::private_folder(&self.state)?;
+        if Self::read(&self.state)
+            .is_ok_and(|last| last.project == self.project && last.home != self.home && last.has_home())
+        {
+            // `FLEET_HOME` names another home, which is not to be given the last one's files.
+            super::history::set_aside(self)?;
+        }
+        let checkout = || name_of(git::checkout_of(&self.project).unwrap_or(&self.project));
+        let tree_name = self.tree_name.clone().filter(|_| !self.former.is_empty()).unwrap_or_else(checkout);
+        let site = Self { identity: Identity::claim(self), tree_name: Some(tree_name), ..self.clone() };
         let path = self.state.join(Self::RECORD);
         let written =
-            serde_json::to_vec(self).map_err(Into::into).and_then(|json| files::replace(&path, &json));
-        written.map_err(|error| files::refusal("write", &path, &error))
+            serde_json::to_vec(&site).map_err(Into::into).and_then(|json| files::replace(&path, &json));
+        written.map_err(|error| files::refusal("write", &path, &error)).map(|()| site)
     }
 
     pub fn name(&self) -> String {
@@ -181,6 +269,7 @@ impl Site {
     pub fn variables(&self) -> Vec<(&'static str, &Path)> {
         let mut variables = vec![
             ("FLEET_PROJECT", self.project.as_path()),
+            (ID, Path::new(self.state.file_name().unwrap_or_default())),
             ("FLEET_RUNTIME_DIR", self.socket_folder()),
             ("FLEET_STATE_DIR", self.state.parent().unwrap_or(&self.state)),
         ];
@@ -189,6 +278,14 @@ impl Site {
         }
         variables
     }
+}
+
+/// The state folder for a project that is first seen at this path, after `earlier` others.
+fn state_folder(project: &Path, earlier: usize) -> PathBuf {
+    let mut key = project.as_os_str().as_encoded_bytes().to_vec();
+    key.extend(std::iter::repeat_n(0, earlier));
+    let label: String = name_of(project).chars().filter(char::is_ascii_alphanumeric).take(24).collect();
+    state_root().join(format!("{label}-{}", digest(&key, 12)))
 }
 
 fn name_of(project: &Path) -> String {

@@ -1,6 +1,7 @@
 //! `state/targets.json`: the branch that each repo had checked out when the fleet first met it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Mutex;
 
 use super::site::Site;
@@ -13,17 +14,28 @@ use crate::os::files;
 /// The key of the project's own repo, which need have no name.
 const PROJECT: &str = ".";
 
+const FILE: &str = "state/targets.json";
+
+const HINT: &str = "name the branch that work lands on as merge.into in fleet.yaml";
+
+fn read(home: &Path) -> Result<BTreeMap<String, String>, Refusal> {
+    let path = home.join(FILE);
+    let Some(text) = text::read(&path)? else { return Ok(BTreeMap::new()) };
+    serde_json::from_str(&text)
+        .map_err(|error| Refusal::new(format!("cannot read {}: {error}", path.display()), HINT))
+}
+
+/// The branch on record for a repo, if there is one.
+pub(super) fn recorded(home: &Path, repo: &Repo) -> Option<String> {
+    read(home).ok()?.remove(repo.label().unwrap_or(PROJECT))
+}
+
 /// The branch on record for a repo. If there is none, the one that is checked out goes on record. Blocks.
 pub(super) fn first_branch(site: &Site, repo: &Repo) -> Result<String, Refusal> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
-    let (path, key) = (site.home.join("state/targets.json"), repo.label().unwrap_or(PROJECT));
-    let hint = "name the branch that work lands on as merge.into in fleet.yaml";
-    let mut known: BTreeMap<String, String> = match text::read(&path)? {
-        Some(text) => serde_json::from_str(&text)
-            .map_err(|error| Refusal::new(format!("cannot read {}: {error}", path.display()), hint))?,
-        None => BTreeMap::new(),
-    };
+    let (path, key, hint) = (site.home.join(FILE), repo.label().unwrap_or(PROJECT), HINT);
+    let mut known = read(&site.home)?;
     if let Some(branch) = known.get(key) {
         return Ok(branch.clone());
     }

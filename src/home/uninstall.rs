@@ -9,7 +9,7 @@ use super::approvals::Approvals;
 use super::settings::Settings;
 use super::site::Site;
 use super::workspace::Workspace;
-use super::{history, journal};
+use super::{history, journal, store};
 use crate::domain::{Prefix, Refusal};
 use crate::git;
 use crate::os::files::{self, children};
@@ -78,7 +78,7 @@ impl Outcome {
     pub fn take_down(&mut self, site: &Site) -> Result<(), Refusal> {
         let settings = Settings::load(site);
         let workspace = Workspace::resolve(site, &settings, &Approvals::load(site));
-        for agent in journal::load(&site.home, &[])?.0.roster().iter() {
+        for agent in journal::load(&site, &[])?.0.roster().iter() {
             let (Some(id), Some(folder)) = (&agent.conversation, &agent.folder) else { continue };
             let harness = settings.harnesses().get(&agent.harness).ok();
             if let Some(command) = harness.and_then(|harness| harness.resume_by_hand(id)) {
@@ -101,14 +101,28 @@ impl Outcome {
         }
         if site.has_home() {
             self.keep(&site.home, "memory and mail; the project's .git/info/exclude still hides it");
-        } else if history::can_restore(site) {
-            held.push(history::copy_path(site));
-            self.keep(&history::copy_path(site), "the only copy of a home that was deleted");
         }
-        if super::store::is_behind(site) {
-            held.push(super::store::log_path(site));
-            self.keep(&super::store::log_path(site), "changes that have not reached the home");
+        let only_here = [
+            (
+                history::is_only_in_copy(site),
+                history::copy_path(site),
+                "the only copy of a home, or of commits that it has lost",
+            ),
+            (
+                history::can_restore(site),
+                history::spare::folder(site),
+                "the files of that home that were never committed",
+            ),
+            (true, history::earlier_homes(site), "the only copy of each earlier home"),
+            (store::holds_changes(site), store::log_path(site), "changes that have not reached the home"),
+        ];
+        let checkouts = held.len();
+        for (_, path, why) in only_here.into_iter().filter(|(applies, path, _)| *applies && path.exists()) {
+            self.keep(&path, why);
+            held.push(path);
         }
+        // It says whose home that was.
+        held.extend((held.len() > checkouts).then(|| site.state.join(Site::RECORD)));
         self.remove_around(&site.state, &held);
         for socket in [&site.socket, &site.ssh_agent()] {
             self.remove(socket);

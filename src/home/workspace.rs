@@ -1,5 +1,6 @@
 //! The repos that one fleet works in.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -44,6 +45,15 @@ impl Repo {
         self.into.clone().map_or_else(|| super::targets::first_branch(site, self), Ok)
     }
 
+    /// The same, if it is named or on record.
+    pub fn known_target(&self, home: &Path) -> Option<String> {
+        self.into.clone().or_else(|| super::targets::recorded(home, self))
+    }
+
+    pub fn lands_by_pull_request(&self) -> bool {
+        self.by_pull_request
+    }
+
     /// Its target `branch`, here and on its remote.
     pub fn line(&self, branch: Option<&str>) -> Target {
         Target { root: self.root.clone(), branch: branch.map(str::to_owned), is_remote: self.by_pull_request }
@@ -75,16 +85,21 @@ impl Repo {
         }
     }
 
-    /// The root of the worktree of this repo that fleet makes under a name, and the folder in it that stands for `root`.
-    pub fn worktree_of(&self, agent: &Prefix, site: &Site) -> (PathBuf, PathBuf) {
+    /// What its worktrees are called, among those of the other repos.
+    pub fn tree_name(&self, site: &Site) -> OsString {
         let checkout = git::checkout_of(&site.project).unwrap_or(&site.project);
-        let project = checkout.file_name().unwrap_or("repo".as_ref());
-        let name = match self.label() {
+        let project =
+            site.tree_name.as_ref().map(AsRef::as_ref).or(checkout.file_name()).unwrap_or("repo".as_ref());
+        match self.label() {
             None => project.to_owned(),
             Some(name) if project.eq_ignore_ascii_case(name) => format!("{name}+repo").into(),
             Some(name) => name.into(),
-        };
-        let top = site.worktrees().join(agent.short()).join(name);
+        }
+    }
+
+    /// The root of the worktree of this repo that fleet makes under a name, and the folder in it that stands for `root`.
+    pub fn worktree_of(&self, agent: &Prefix, site: &Site) -> (PathBuf, PathBuf) {
+        let top = site.worktrees().join(agent.short()).join(self.tree_name(site));
         let inside = git::checkout_of(&self.root).and_then(|checkout| self.root.strip_prefix(checkout).ok());
         (top.clone(), top.join(inside.unwrap_or(Path::new(""))).components().collect())
     }

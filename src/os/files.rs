@@ -80,6 +80,13 @@ pub fn private_folder(path: &Path) -> Result<(), Refusal> {
     fs::set_permissions(path, fs::Permissions::from_mode(0o700)).map_err(failed)
 }
 
+/// Takes away what rights others have to a folder, if it is this user's to say.
+pub fn keep_private(folder: &Path) {
+    if let Some(mode) = fs::metadata(folder).ok().map(|found| found.mode()).filter(|mode| mode & 0o077 != 0) {
+        let _ = fs::set_permissions(folder, fs::Permissions::from_mode(mode & !0o077));
+    }
+}
+
 /// Refuses a path that exists and belongs to another user.
 pub fn check_owner(path: &Path) -> Result<(), Refusal> {
     let owners = [fs::symlink_metadata(path), fs::metadata(path)];
@@ -90,4 +97,45 @@ pub fn check_owner(path: &Path) -> Result<(), Refusal> {
         format!("{} belongs to another user", path.display()),
         "remove it, or point FLEET_RUNTIME_DIR and FLEET_STATE_DIR at folders of your own",
     ))
+}
+
+/// Where an open folder is now, unless it has been deleted.
+pub fn path_of(folder: &File) -> Option<PathBuf> {
+    #[cfg(target_os = "linux")]
+    let path = fs::read_link(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(folder))).ok()?;
+    #[cfg(not(target_os = "linux"))]
+    let path = PathBuf::from(rustix::fs::getpath(folder).ok()?.into_string().ok()?);
+    is_at(folder, &path).then_some(path)
+}
+
+/// Whether `path` names this very file or folder.
+pub fn is_at(file: &File, path: &Path) -> bool {
+    let key = |found: fs::Metadata| (found.dev(), found.ino());
+    file.metadata().ok().map(key).is_some_and(|own| fs::metadata(path).ok().map(key) == Some(own))
+}
+
+/// Every file and link below `folder`, however deep.
+pub fn below(folder: &Path) -> Vec<PathBuf> {
+    let walk = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
+    let found = walk.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+    found.map(ignore::DirEntry::into_path).collect()
+}
+
+/// The bytes in all the files below `folder`.
+pub fn size_below(folder: &Path) -> u64 {
+    below(folder).iter().filter_map(|file| file.symlink_metadata().ok()).map(|found| found.len()).sum()
+}
+
+/// Waits until files have stopped coming and going below `folder`, as they do while git or `rm` is at work there.
+pub fn await_stillness(folder: &Path) {
+    const PAUSE: std::time::Duration = std::time::Duration::from_millis(100);
+    /// A folder that is always busy is not waited for for ever.
+    const LOOKS: usize = 100;
+    let mut count = below(folder).len();
+    for _ in 0..LOOKS {
+        std::thread::sleep(PAUSE);
+        if std::mem::replace(&mut count, below(folder).len()) == count {
+            break;
+        }
+    }
 }

@@ -71,6 +71,11 @@ pub fn log(line: impl fmt::Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
+/// Has the log go to this file. The one that was inherited may have been deleted.
+pub fn log_to(path: &std::path::Path) {
+    let _ = std::fs::File::options().append(true).create(true).open(path).map(rustix::stdio::dup2_stderr);
+}
+
 /// Leaves the login's session, drops what was inherited, and takes over standard input's descriptor.
 pub fn become_daemon() -> io::Result<OwnedFd> {
     portable_pty::unix::close_random_fds();

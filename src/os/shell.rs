@@ -60,6 +60,10 @@ impl Leash {
         }
     }
 
+    pub fn is_cut(&self) -> bool {
+        self.0.lock().is_ok_and(|hold| hold.is_cut)
+    }
+
     fn attach(&self, warden_input: PipeWriter) {
         if let Ok(mut hold) = self.0.lock() {
             hold.warden_input = (!hold.is_cut).then_some(warden_input);
@@ -126,7 +130,7 @@ impl Job<'_> {
         command.env_clear().envs(self.env).env("PWD", self.folder);
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         // The warden may have struck before the command had joined its group.
-        if self.leash.0.lock().is_ok_and(|hold| hold.is_cut) {
+        if self.leash.is_cut() {
             signal_group(group, Signal::KILL);
         }
         let streams = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];

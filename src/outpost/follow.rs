@@ -75,7 +75,7 @@ impl Follower {
                 minder = None;
             }
         }
-        let ended = Event::Ended { exit: Exit::Shutdown, last_output: String::new() };
+        let ended = Event::Ended { exit: Exit::Shutdown, last_output: String::new(), spent: None };
         self.send_news(vec![ended]).map(drop)
     }
 

@@ -8,12 +8,14 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::switchboard::Switchboard;
 use crate::domain::Refusal;
 use crate::git;
+use crate::harness::{self, Harnesses, Tally};
 use crate::home::site::Site;
 use crate::nodes::log::RunFolder;
 use crate::os::process::{self, Exit, Signal};
@@ -85,7 +87,7 @@ fn check_out(store: &Path, worktree: &Path, Order { run, base, .. }: &Order) -> 
 /// Runs the runner to its end, and gives the log's last event.
 fn mind(folder: &RunFolder, site: &Site) -> Result<Event, Refusal> {
     let system = |error: io::Error| Refusal::new(error, "check the node's limit on open files");
-    let program = prepare(folder, site)?;
+    let (program, began) = (prepare(folder, site)?, Timestamp::now());
     files::private_folder(site.socket_folder())?;
     let _ = fs::remove_file(&site.socket);
     let listener = UnixListener::bind(&site.socket)
@@ -117,7 +119,16 @@ fn mind(folder: &RunFolder, site: &Site) -> Result<Event, Refusal> {
         std::iter::from_fn(process::reap).find(|(ended, _)| *ended == pid).map(|(_, exit)| exit)
     });
     let _ = drained.recv_timeout(LAST_OUTPUT);
-    Ok(Event::Ended { exit: exit.unwrap_or(Exit::Unknown), last_output: last_output(folder, &program) })
+    let sources = harness::sources_in(&Harnesses::default(), &program.env, &program.folder, began);
+    let mut tally = Tally::default();
+    let counts =
+        sources.iter().flat_map(|(harness, source)| tally.read(harness, source, &Default::default()));
+    let spent = (!sources.is_empty()).then(|| counts.map(|count| count.spend).sum());
+    Ok(Event::Ended {
+        exit: exit.unwrap_or(Exit::Unknown),
+        last_output: last_output(folder, &program),
+        spent,
+    })
 }
 
 /// Writes to the runner what is typed in the pane, and what is sent on the channel that it returns.

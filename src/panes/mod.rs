@@ -7,7 +7,7 @@ mod pane;
 use std::collections::BTreeMap;
 
 pub use environment::Environment;
-pub use occupant::{Occupant, Permission};
+pub use occupant::{LiveCost, Occupant, Permission};
 pub use pane::{Pane, PaneRecord};
 
 use crate::domain::desk::PaneId;

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::domain::Refusal;
 use crate::domain::activity::{Activity, Condition, Reading};
 use crate::domain::bus::MessageId;
 use crate::domain::courier::Courier;
 use crate::domain::wake::Occasion;
-use crate::harness::{Hook, HookEvent, Watcher};
+use crate::harness::{Channel, Hook, HookEvent, Watcher};
 
 /// One run of an agent CLI.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,8 +50,32 @@ pub struct Occupant {
     /// When that was last so.
     #[serde(default)]
     pub lifted: Timestamp,
+    /// It is rung by typing, whatever its harness says.
+    #[serde(default)]
+    pub is_inbox_shut: bool,
+    /// It should have connected to fleet's tools, and has not.
+    #[serde(default)]
+    pub awaits_tools: bool,
+    /// When it was first seen ready, and when first at work.
+    #[serde(default)]
+    pub firsts: (Option<Timestamp>, Option<Timestamp>),
+    /// The settings, at its launch, that keep it from reaching fleet.
+    #[serde(default)]
+    pub faults: Vec<(Channel, Refusal)>,
+    /// Set where its status line tells its cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub live_cost: Option<LiveCost>,
+    /// When its CLI stops listening for the answers to its latest calls.
+    #[serde(skip)]
+    pub listens_until: Option<Timestamp>,
     /// The conversation and process from which its hooks come.
     source: Option<(Option<String>, u32)>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LiveCost {
+    /// The last figure. A resumed conversation begins with what it has already cost.
+    pub microdollars: Option<u64>,
 }
 
 /// A request for permission, as its hook told of it.
@@ -88,6 +113,12 @@ impl Occupant {
             has_asked: false,
             held: false,
             lifted: now,
+            is_inbox_shut: false,
+            awaits_tools: false,
+            firsts: (None, None),
+            faults: Vec::new(),
+            live_cost: None,
+            listens_until: None,
             source: None,
         }
     }

@@ -13,16 +13,19 @@ use super::clock::Clock;
 use super::disk::Disk;
 use super::event::{Event, Events};
 use super::keeper_link::KeeperLink;
+use super::places::Places;
 use super::ptys::Ptys;
 use super::scene::Scene;
 use super::session::{self, Saver};
 use super::socket::{Connections, Listener};
 use super::terminals::Terminals;
 use super::watch::{Watch, Watched};
-use super::{Server, revive, ssh_agent};
+use super::{Server, revive};
 use crate::domain::Refusal;
 use crate::domain::timeline::Timeline;
-use crate::home::history;
+use crate::home::ssh_agent;
+use crate::os::process;
+
 use crate::home::journal;
 use crate::home::scribe::Scribe;
 use crate::home::settings;
@@ -30,7 +33,7 @@ use crate::home::site::Site;
 use crate::home::store::Store;
 use crate::panes::Panes;
 use crate::term::Size;
-use crate::verbs::{Context, Presence, Records};
+use crate::verbs::{Context, Presence, Records, arrival, pending};
 
 /// The size of a pane that is opened before any client has attached.
 const FIRST_SIZE: Size = Size { cols: 120, rows: 40 };
@@ -53,13 +56,13 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     let (keeper, handover) = KeeperLink::open(keeper, &events).map_err(system)?;
     settings::check_format(&site)?;
     session::check_format(&site.state)?;
-    if !handover.first && history::can_restore(&site) {
-        history::restore(&site)?;
-    }
-
+    site.check_in_place()?;
+    process::log_to(&site.log());
+    let site = site.record().unwrap_or(site);
+    crate::git::use_ssh_agent(site.ssh_agent());
     let reports = events.clone();
-    let (store, left) = Store::open(&site, move |report| reports.send(Event::Stored(report)));
-    let (ledger, mut faults) = journal::load(&site.home, &left.unwritten)?;
+    let (mut store, left) = Store::open(&site, move |report| reports.send(Event::Stored(report)));
+    let (ledger, mut faults) = journal::load(&site, &left.unwritten)?;
     let session = session::load(&site.state).map_err(|fault| faults.push(fault)).unwrap_or_default();
     let past = session::load_timeline(&site.state);
     let saver = Saver::new(Scribe::start(events.duty("state")), &site.state, past.len());
@@ -72,26 +75,29 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         (Timeline::restore(past), Panes::starting_after(session.last_pane), session.desk);
     cx.absence = session.absence;
     cx.absence.leave(cx.now);
+    pending::load(&mut cx);
+    if session.is_unvouched {
+        arrival::vouch_for_all(&mut cx);
+        // Before the session says that this has been done.
+        cx.records.take_batch().into_iter().for_each(|batch| store.submit(batch));
+        store.flush();
+    }
     let disk = Disk::new(store, saver, &cx, &events);
     scene.load_prefs(&mut cx);
-    for (number, fault) in faults.iter().enumerate().take(5) {
-        cx.fail(&format!("load:{number}"), None, fault);
+    for (number, fault) in faults.into_iter().enumerate().take(5) {
+        cx.report(&format!("load:{number}"), Err(fault));
     }
-    if history::can_restore(&cx.site) {
-        let hint = "to have it back, run `fleet kill-server`, then `fleet init --restore`";
-        cx.fail("restore", None, &Refusal::new(format!("the home {} is gone", cx.site.home.display()), hint));
-    }
-
     let (mut ptys, first) = (Ptys::default(), handover.first);
     let colors = scene.prefs.pane_colors(session.clients.colors);
     let ended = revive::panes(&mut cx, &mut ptys, session.panes, handover, colors);
+    arrival::settle_in(&mut cx);
     let mut clients = Clients::new(session.clients);
     let listener = Listener::bind(&cx.site, &events)?;
     if first {
         clients.end_reunion();
         ssh_agent::follow(&cx.site, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
     }
-    let watch = Watch::start(&cx.site, &events).map_err(|fault| cx.fail("watch", None, &fault)).ok();
+    let watch = Watch::start(&cx.site, &events).map_err(|fault| cx.report("watch", Err(fault))).ok();
 
     let mut terminals = Terminals::new(keeper, ptys, Chores::default());
     terminals.take_up(&cx, !session.closed);
@@ -99,6 +105,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         terminals.ended(pane, exit, &mut cx, &mut clients, &mut scene);
     }
     let mut server = Server {
+        places: Places::hold(&cx.site),
         calls: Calls::new(events.clone(), left.calls),
         clock: Clock::new(Timestamp::now(), Instant::now()),
         connections: Connections::default(),
@@ -109,6 +116,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         burst_began: None,
         output_first: false,
         ending: None,
+        is_leaving: false,
         cx,
         scene,
         terminals,
@@ -119,8 +127,9 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         events,
         inbox,
     };
-    crate::verbs::guard::refresh(&mut server.cx, true);
+
     crate::verbs::worktrees::resume_setups(&mut server.cx, !first);
+    pending::resume_launches(&mut server.cx, !first);
     server.reload(Watched::Home);
     server.reload(Watched::Drops);
     server.reload(Watched::Issues);

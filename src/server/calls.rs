@@ -11,7 +11,7 @@ use super::socket::ConnectionId;
 use crate::domain::Refusal;
 use crate::home::store::{CALLS_KEPT, Report, Store};
 use crate::ui::Tag;
-use crate::verbs::{Context, Outcome, Sequel, Step, Wait};
+use crate::verbs::{Context, Outcome, Sequel, Step, Wait, pending};
 use crate::wire::Answer;
 
 /// Who waits for a call, and in which form they want its answer.
@@ -79,7 +79,7 @@ impl Calls {
             waiting: Vec::new(),
             unsubmitted: Vec::new(),
             unsaved: VecDeque::new(),
-            stored: Report { tried: 0, logged: Ok(()), written: Ok(()) },
+            stored: Report { tried: 0, logged: Ok(()), written: Ok(()), alerts: Vec::new(), restored: false },
             ready: Vec::new(),
             results: VecDeque::new(),
             inherited: results.into_iter().collect(),
@@ -104,8 +104,10 @@ impl Calls {
     }
 
     fn advance(&mut self, mut call: Call, cx: &mut Context, step: impl FnOnce(&mut Context) -> Step) {
+        pending::save(cx);
         let before = cx.records.unsaved();
         let outcome = contain(|| step(cx));
+        pending::save(cx);
         let result = match &outcome {
             // An answer that carries mail is worked out afresh: the mail stays queued until it is confirmed.
             Ok(Outcome::Done(answer)) if cx.records.unsaved() > before && answer.receipt.is_empty() => {
@@ -167,6 +169,7 @@ impl Calls {
 
     /// Hands the store what has been recorded.
     pub fn submit(&mut self, cx: &mut Context, store: &mut Store) {
+        pending::save(cx);
         if let Some(batch) = cx.records.take_batch() {
             store.submit(batch);
         }

@@ -29,8 +29,8 @@ impl Disk {
     pub fn new(store: Store, saver: Saver, cx: &Context, events: &Events) -> Self {
         let reports = events.clone();
         Self {
+            committer: Committer::start(cx.site.clone(), store.handle(), events.duty("commit")),
             store,
-            committer: Committer::start(cx.site.clone(), events.duty("commit")),
             lookout: Lookout::start(cx.site.home.clone(), move |found| {
                 reports.send(event::Event::Dropped(found))
             }),
@@ -68,11 +68,12 @@ impl Disk {
     pub fn finish(mut self, cx: &Context, clients: &Clients, is_last: bool) {
         cx.panes.iter().for_each(|pane| self.saver.save_screen(pane));
         self.saver.save_session(cx, clients.memory(), true);
-        self.store.finish();
+        self.store.flush();
         if is_last {
             self.committer.nudge();
         }
         self.committer.finish();
+        self.store.finish();
         self.saver.finish();
     }
 }

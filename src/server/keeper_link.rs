@@ -1,15 +1,17 @@
 //! The server's end of its line to the keeper.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::process::Command;
 use std::thread;
 
 use super::event::{Event, Events};
 use crate::home::site::Site;
 use crate::os::channel::{self, Incoming};
-use crate::os::process;
+use crate::os::{files, process};
 use crate::wire::keeper::{FromKeeper, Held, ToKeeper};
 
 /// What a new server is handed.
@@ -23,7 +25,7 @@ pub struct Handover {
 pub struct KeeperLink {
     socket: UnixStream,
     /// The fleet's lock: held here too, so that it outlasts the keeper.
-    lock: OwnedFd,
+    lock: File,
 }
 
 impl KeeperLink {
@@ -37,7 +39,7 @@ impl KeeperLink {
                 FromKeeper::Holding(process) => held.push((process, incoming.take_fd().ok_or_else(gone)?)),
                 FromKeeper::Ready { pid, first } => {
                     listen(socket.try_clone()?, incoming, events.clone(), None);
-                    let link = Self { socket, lock: lock.ok_or_else(gone)? };
+                    let link = Self { socket, lock: lock.ok_or_else(gone)?.into() };
                     return Ok((link, Handover { held, keeper_pid: pid, first }));
                 }
                 FromKeeper::Failed { .. } | FromKeeper::Exited { .. } => {}
@@ -48,6 +50,16 @@ impl KeeperLink {
     /// A keeper that cannot be told has died, and that comes as an event.
     pub fn send(&self, message: &ToKeeper, fd: Option<BorrowedFd>) {
         let _ = channel::send(&self.socket, message, fd);
+    }
+
+    pub fn has_lock_at(&self, path: &Path) -> bool {
+        files::is_at(&self.lock, path)
+    }
+
+    /// Shares a new lock with the keeper, in place of one whose file was deleted.
+    pub fn replace_lock(&mut self, lock: File) {
+        self.lock = lock;
+        self.send(&ToKeeper::Lock, Some(self.lock.as_fd()));
     }
 
     /// Starts a keeper in place of one that has died, and returns its process id. It holds no pane yet.

@@ -12,6 +12,7 @@ mod clock;
 mod disk;
 mod event;
 mod keeper_link;
+mod places;
 mod ptys;
 mod reload;
 mod requests;
@@ -23,7 +24,7 @@ mod seats;
 mod session;
 mod settle;
 mod socket;
-mod ssh_agent;
+
 mod terminals;
 mod watch;
 
@@ -87,6 +88,7 @@ struct Server {
     clients: Clients,
     calls: Calls,
     disk: Disk,
+    places: places::Places,
     listener: Listener,
     connections: Connections,
     /// The connections that stream events.
@@ -105,6 +107,8 @@ struct Server {
     /// The last turn went to a key or an event.
     output_first: bool,
     ending: Option<Ending>,
+    /// Its paths no longer hold, and calls are left for the next server.
+    is_leaving: bool,
 }
 
 /// How the server is to end.

@@ -7,6 +7,9 @@ use crate::verbs::{self, goals, guard, issues, launch, map, proposals};
 
 impl Server {
     pub(super) fn reload(&mut self, watched: Watched) {
+        if !self.check_places() {
+            return;
+        }
         if watched != Watched::Documents {
             self.watch.iter_mut().for_each(|watch| watch.renew());
         }
@@ -18,8 +21,10 @@ impl Server {
                 crate::verbs::wake::reload(&mut self.cx);
                 proposals::reload(&mut self.cx);
                 self.scene.refresh(&mut self.cx);
-                self.disk.committer.nudge();
+                // The writer looks first, and its report nudges the committer.
+                self.disk.store.nudge();
             }
+            Watched::State => {}
             Watched::Drops => self.disk.lookout.nudge(),
             Watched::Issues => issues::rescan(&mut self.cx),
             Watched::Goals => goals::rescan(&mut self.cx),
@@ -35,6 +40,7 @@ impl Server {
                 self.clients_changed();
             }
             Watched::Branch => {
+                guard::target_moved(&mut self.cx);
                 verbs::checkouts::stir(&mut self.cx, None);
                 let project = self.cx.site.project.clone();
                 self.events.work(move || Event::Branch(crate::git::branch(&project)));

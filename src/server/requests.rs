@@ -8,6 +8,7 @@ use crate::domain::Refusal;
 use crate::domain::timeline::{Event, EventKind};
 use crate::domain::witness::Surface;
 use crate::mcp::{self, Offer, Routed};
+use crate::verbs::patience::Patience;
 use crate::verbs::tasks::witness;
 use crate::verbs::{self, Access, Caller, Context, Outcome, Step, delivery, hooks};
 use crate::wire::{Answer, Op, Response};
@@ -15,13 +16,16 @@ use crate::wire::{Answer, Op, Response};
 /// Begins the call that a request stands for. Requests about clients and events are not calls.
 pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Result<Caller, Refusal>, op: Op) {
     let connection = asker.connection;
+    if let (Op::Mcp { .. }, Ok(caller)) = (&op, &caller) {
+        verbs::silence::tools_heard(cx, caller);
+    }
     match op {
         Op::Call { verb, args } => calls.begin(asker, cx, |cx| run(cx, &caller?, &verb, args)),
         Op::Hook { harness, payload, parent, breaches } => {
             calls.begin(asker, cx, |cx| hooks::handle(cx, &caller?, &harness, &payload, parent, breaches));
         }
         Op::Confirm { receipt } => calls.begin(asker, cx, |cx| {
-            delivery::confirm(cx, &caller?.party, &receipt);
+            delivery::confirm_call(cx, &caller?.party, &receipt);
             Outcome::done(Value::Null)
         }),
         Op::Mcp { message } => match mcp::route(&message, offer(cx, &caller)) {
@@ -70,11 +74,32 @@ pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> Step {
         cx.timeline.push(Event { tool: Some(verb.name.to_owned()), ..event });
     }
     let made = witness::move_of(caller, verb.name, &args);
-    let outcome = verb.run(args, caller, cx)?;
-    if let Some((kind, text)) = made {
-        witness::record(cx, caller, kind, None, &text);
+    let mut outcome = verb.run(args, caller, cx)?;
+    if let Some(patience) = Patience::of(cx, caller, verb.name) {
+        outcome = patience.bound(outcome, cx);
     }
-    Ok(outcome)
+    Ok(match made {
+        Some((kind, text)) => {
+            let caller = caller.clone();
+            once_made(outcome, cx, move |cx| witness::record(cx, &caller, kind, None, &text))
+        }
+        None => outcome,
+    })
+}
+
+/// Does `then` once a call is past its workers, which may still refuse it.
+fn once_made(
+    outcome: Outcome,
+    cx: &mut Context,
+    then: impl FnOnce(&mut Context) + Send + 'static,
+) -> Outcome {
+    match outcome {
+        Outcome::Work(work) => Outcome::work(work, move |sequel, cx| Ok(once_made(sequel(cx)?, cx, then))),
+        made => {
+            then(cx);
+            made
+        }
+    }
 }
 
 /// Sends an answer on the socket, in JSON-RPC if it was asked for with the id `rpc`.

@@ -80,6 +80,7 @@ fn restore(
             (record.agent, record.name) = (Some(new.clone()), new.to_string());
         }
     }
+    record.folder = cx.site.follow(&record.folder).unwrap_or(record.folder);
     // An agent whose home is gone leaves a plain pane.
     record.agent.take_if(|prefix| cx.records.roster().get(prefix).is_none());
     let history = cx.presence.history;
@@ -95,7 +96,7 @@ fn restore(
                 pane.started(process.pid);
             }
             if let Err(error) = ptys.insert(&process, fd) {
-                cx.fail("pty", None, &files::refusal("read the terminal of", pane.name.as_ref(), &error));
+                cx.report("pty", Err(files::refusal("read the terminal of", pane.name.as_ref(), &error)));
             }
         }
         // A shutdown may end the panes before the server, so an agent's exit then is not taken for its choice.

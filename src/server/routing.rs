@@ -7,6 +7,8 @@ use super::calls::{Asker, Form};
 use super::event::Event;
 use super::socket::ConnectionId;
 use super::{Ending, Server, Wake, requests};
+use crate::domain::Party;
+use crate::domain::timeline::EventKind;
 use crate::home::store::Report;
 use crate::os::process::Exit;
 use crate::verbs::{Caller, drops, goals, issues, processes, proposals};
@@ -37,6 +39,10 @@ impl Server {
     }
 
     fn event(&mut self, event: Event) {
+        // The caller sends it again to the next server, and that does a worker's step again.
+        if matches!(event, Event::Request(..) | Event::Worked(..)) && !self.check_places() {
+            return;
+        }
         let Self { cx, terminals, clients, scene, .. } = self;
         match event {
             Event::Connected(connection, sender) => return self.connections.open(connection, sender),
@@ -71,7 +77,14 @@ impl Server {
     }
 
     fn stored(&mut self, report: Report) {
+        if report.written.is_err() {
+            self.check_places();
+        }
         let cx = &mut self.cx;
+        report.alerts.iter().for_each(|(id, alert)| cx.fail(id, None, alert));
+        if report.restored {
+            cx.note(Party::Fleet, EventKind::Lifecycle, "the home was deleted, and is back");
+        }
         cx.report("disk", report.logged.clone().and(report.written.clone()));
         let is_all = report.tried == self.disk.store.submitted() && cx.records.unsaved() == 0;
         if is_all && report.logged.is_ok() {

@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use super::calls::{Asker, Form};
 use super::socket::ConnectionId;
-use super::{Server, requests, ssh_agent};
+use super::{Server, requests};
 use crate::domain::{Refusal, Span};
+use crate::home::ssh_agent;
 use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;

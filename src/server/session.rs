@@ -33,6 +33,13 @@ pub struct Session {
     pub absence: Absence,
     /// Its server ended in good order, and had saved every screen.
     pub closed: bool,
+    /// Its server did not yet approve the records that it made. Only a stored session can be so.
+    #[serde(default = "yes")]
+    pub is_unvouched: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn session_path(state: &Path) -> PathBuf {
@@ -104,6 +111,7 @@ impl Saver {
             clients,
             absence: cx.absence,
             closed,
+            is_unvouched: false,
         };
         if let Some(json) = serde_json::to_vec(&session).ok().filter(|json| *json != self.written) {
             self.written.clone_from(&json);
@@ -132,6 +140,12 @@ impl Saver {
             self.logged = Timeline::CAPACITY;
             self.scribe.replace(timeline_path(&self.state), move |path| files::replace(path, &kept));
         }
+    }
+
+    /// Has the timeline's file written afresh.
+    pub fn save_timeline(&mut self, timeline: &Timeline) {
+        self.logged = 2 * Timeline::CAPACITY;
+        self.save_events(timeline, 0);
     }
 
     pub fn finish(self) {

@@ -10,7 +10,7 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use super::event::{Event, Events};
 use crate::domain::Refusal;
 use crate::home::site::{self, Site};
-use crate::home::{drops, goals, issues, letter};
+use crate::home::{drops, goals, history, issues, letter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Watched {
@@ -22,6 +22,8 @@ pub enum Watched {
     Goals,
     Prefs,
     Socket,
+    /// The lock, which goes if the state folder does.
+    State,
     Branch,
     Documents,
 }
@@ -47,12 +49,15 @@ impl Watch {
             (Watched::Goals, site.home.join(goals::LOOPS)),
             (Watched::Prefs, config.clone()),
             (Watched::Socket, site.socket.clone()),
+            (Watched::State, site.lock()),
         ];
         subjects.extend(git.iter().map(|git| (Watched::Branch, git.join("HEAD"))));
         let folders = [
             site.project.clone(),
             site.home.clone(),
             site.home.join(crate::home::ladder::FOLDER),
+            site.home.join(".git"),
+            site.lock(),
             site.home.join(issues::FOLDER),
             site.home.join(goals::FOLDER),
             inbox,
@@ -74,7 +79,10 @@ impl Watch {
             for (watched, subject) in &subjects {
                 let concerns = |path: &PathBuf| {
                     (path.starts_with(subject) || subject.starts_with(path))
-                        && *path != home_repo
+                        && path
+                            .strip_prefix(&home_repo)
+                            .ok()
+                            .is_none_or(|name| history::GIT_MARKS.iter().any(|mark| name == *mark))
                         && (*watched != Watched::Drops
                             || subject.starts_with(path)
                             || drops::is_candidate(path))
@@ -97,7 +105,7 @@ impl Watch {
     /// Watches each folder, or while it does not exist the nearest above it.
     pub fn renew(&mut self) {
         for (folder, watched) in &mut self.folders {
-            let Some(nearest) = folder.ancestors().find(|above: &&Path| above.is_dir()) else { continue };
+            let Some(nearest) = folder.ancestors().find(|above: &&Path| above.exists()) else { continue };
             let identity = nearest.metadata().and_then(|found| Ok((found.ino(), found.created()?))).ok();
             // Watching waits for another thread, so it is not done twice.
             if identity.is_none() || identity != *watched {

@@ -24,7 +24,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
     let (activity, waiting_for) = match cx.launches.stage(&agent.prefix) {
         Some(Stage::Untrusted(..)) => (condition.activity(), Some("trust")),
         Some(Stage::Held) => (condition.activity(), Some("hold")),
-        Some(Stage::Preparing | Stage::Spawning) => (Activity::Starting, None),
+        Some(Stage::Preparing | Stage::Spawning | Stage::Barred) => (Activity::Starting, None),
         None if cx.risers.waits(&agent.prefix) => (condition.activity(), Some("place")),
         None if agent.bedtime.is_some() => (condition.activity(), Some("save")),
         None => (condition.activity(), (agent.lifecycle == Lifecycle::Unspawned).then_some("approval")),

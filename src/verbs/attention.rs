@@ -13,13 +13,14 @@ use crate::panes::Pane;
 pub fn gather(cx: &Context) -> Vec<Need> {
     let standing = cx
         .failures
-        .iter()
-        .cloned()
+        .needs()
         .chain(resume(cx))
         .chain(super::leases::needs(cx))
         .chain(super::issues::needs(cx))
         .chain(delivery::needs(cx))
         .chain(super::outages::needs(cx))
+        .chain(super::silence::needs(cx))
+        .chain(super::usage::reach::needs(cx))
         .chain(super::sleep::needs(cx))
         .chain(super::wake::needs(cx))
         .chain(super::sessions::needs(cx))

@@ -20,11 +20,12 @@ use crate::domain::pace::Pace;
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::gate::Gate;
-use crate::home::approvals::Approvals;
+use crate::home::approvals::{Approvals, Command};
 use crate::home::goals::{GoalFiles, LoopFile};
 use crate::home::issues::IssueFiles;
 use crate::home::settings::Settings;
 use crate::home::site::Site;
+use crate::home::terms::Subject;
 use crate::home::territory::Territory;
 use crate::home::workspace::Workspace;
 use crate::os::pty::Program;
@@ -50,6 +51,7 @@ pub struct Context {
     pub absence: Absence,
     pub timeline: Timeline,
     pub failures: Failures,
+    pub pending: super::pending::Saved,
     pub panes: Panes,
     pub desk: Desk,
     pub atlas: Atlas,
@@ -153,6 +155,7 @@ impl Context {
             absence: Absence::default(),
             timeline: Timeline::default(),
             failures: Failures::default(),
+            pending: Default::default(),
             panes: Panes::default(),
             desk: Desk::default(),
             atlas: Atlas::default(),
@@ -174,8 +177,21 @@ impl Context {
         }
     }
 
+    /// Records a fact. What it has fleet do is thereby approved, unless its record came from elsewhere.
     pub fn record(&mut self, fact: Fact) {
+        let is_ours = |subject: &Subject| {
+            subject.terms(self.records.ledger()).is_none_or(|terms| self.approvals.allows(&terms))
+        };
+        let subject = Subject::of(&fact).filter(is_ours);
         self.records.record(fact, self.now);
+        if let Some(terms) = subject.and_then(|subject| subject.terms(self.records.ledger())) {
+            self.vouch(terms);
+        }
+    }
+
+    /// Approves the terms of a record, along with the next batch.
+    pub fn vouch(&mut self, terms: Command) {
+        self.records.add_approval(self.approvals.note(terms));
     }
 
     /// Changes an agent's record, storing it if it then differs.
@@ -193,7 +209,7 @@ impl Context {
         self.timeline.push(Event::new(self.now, who, kind, text));
     }
 
-    /// Puts a failure before the operator, under an id by which it can be cleared.
+    /// Puts a failure before the operator, under an id by which it can be cleared. It outlasts the server.
     pub fn fail(&mut self, id: &str, agent: Option<&Prefix>, refusal: &Refusal) {
         if self.failures.raise(id, agent, refusal, self.now) {
             self.note(
@@ -204,11 +220,14 @@ impl Context {
         }
     }
 
-    /// Raises the failure `id` or clears it, as `outcome` has it.
+    /// Says whether a fault stands that every server finds for itself, such as a broken file.
     pub fn report(&mut self, id: &str, outcome: Result<(), Refusal>) {
         match outcome {
             Ok(()) => drop(self.failures.clear(id)),
-            Err(refusal) => self.fail(id, None, &refusal),
+            Err(refusal) if self.failures.observe(id, &refusal, self.now) => {
+                self.note(Party::Fleet, EventKind::Failure, &refusal.message);
+            }
+            Err(_) => {}
         }
     }
 

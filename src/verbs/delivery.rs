@@ -110,6 +110,34 @@ pub fn confirm(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
     }
 }
 
+/// The same for mail that a call gave the caller.
+pub fn confirm_call(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
+    confirm(cx, party, receipt);
+    let occupant = party.agent().and_then(|prefix| cx.panes.of_agent_mut(prefix)?.occupant.as_mut());
+    let drops =
+        |name: &str| cx.settings.harnesses().get(name).is_ok_and(|harness| harness.drops_interrupted_turns());
+    if let Some(occupant) = occupant
+        .filter(|occupant| drops(&occupant.harness) && occupant.condition.activity() == Activity::Working)
+    {
+        let new: Vec<_> = receipt.iter().filter(|id| !occupant.unsecured.contains(id)).cloned().collect();
+        occupant.unsecured.extend(new);
+    }
+}
+
+/// Queues again the mail of a turn that its CLI will not keep, now that its process ends.
+pub fn requeue_unsecured(cx: &mut Context, prefix: &Prefix) {
+    let Some(occupant) = cx.panes.of_agent_mut(prefix).and_then(|pane| pane.occupant.as_mut()) else {
+        return;
+    };
+    let (mut ids, to) = (std::mem::take(&mut occupant.unsecured), Party::Agent(prefix.clone()));
+    ids.retain(|id| {
+        cx.records.bus().post(id).is_some_and(|post| post.state_with(&to) == Some(MailState::Delivered))
+    });
+    if !ids.is_empty() {
+        cx.record(Fact::Requeued { to, ids });
+    }
+}
+
 /// Takes each agent's delivery one step on, and returns when to look again even if nothing changes.
 pub fn tend(cx: &mut Context) -> Option<Timestamp> {
     let agents: Vec<Prefix> = cx.panes.iter().filter_map(|pane| pane.agent.clone()).collect();
@@ -132,7 +160,8 @@ fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     let occupant =
         pane.occupant.as_mut().filter(|occupant| waiting.is_some() || !occupant.courier.is_quiet())?;
     let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
-    let (doorbell, activity) = (harness.doorbell(), occupant.condition.activity());
+    let doorbell = if occupant.is_inbox_shut { harness.typed_doorbell() } else { harness.doorbell() };
+    let activity = occupant.condition.activity();
     let input_box = match occupant.courier.may_type(waiting, doorbell, activity) {
         true => harness.input_box(&pane.terminal),
         false => InputBox::Unknown,

@@ -20,7 +20,7 @@ pub fn take_in(cx: &mut Context, found: Vec<Found>) {
                 Ok(message) => post::send(cx, message),
                 Err(refusal) => {
                     let failure = format!("{FAILURES}{id}");
-                    cx.fail(&failure, None, &refusal);
+                    cx.report(&failure, Err(refusal));
                     standing.push(failure);
                     continue;
                 }

@@ -19,11 +19,14 @@ use crate::home::workspace::Workspace;
 /// How many breaches of one agent wait for the operator. The timeline has the rest.
 const SHOWN: usize = 3;
 
+/// A breach, with when it happened, and whether the edit was stopped.
+pub type Shown = (Timestamp, Breach, bool);
+
 /// What is known of one agent's breaches.
 #[derive(Default)]
 struct Conduct {
-    /// The latest, with when each happened, and whether the edit was stopped.
-    shown: Vec<(Timestamp, Breach, bool)>,
+    /// The latest.
+    shown: Vec<Shown>,
     /// Those that stood at the last check, and are not reported again.
     standing: BTreeSet<String>,
     /// When its latest shell command began.
@@ -50,6 +53,20 @@ impl Guard {
         self.conduct.extend(conduct.map(|conduct| (renaming.to.clone(), conduct)));
     }
 
+    /// The breaches that wait for the operator.
+    pub fn shown(&self) -> Vec<(Prefix, Vec<Shown>)> {
+        let with_some = self.conduct.iter().filter(|(_, conduct)| !conduct.shown.is_empty());
+        with_some.map(|(agent, conduct)| (agent.clone(), conduct.shown.clone())).collect()
+    }
+
+    pub fn show_again(&mut self, all: Vec<(Prefix, Vec<Shown>)>) {
+        for (agent, shown) in all {
+            let standing =
+                shown.iter().filter(|(.., stopped)| !stopped).map(|(_, breach, _)| key(breach)).collect();
+            self.conduct.insert(agent, Conduct { shown, standing, ..Conduct::default() });
+        }
+    }
+
     pub fn is_checking(&self, agent: &Prefix) -> bool {
         self.conduct.get(agent).is_some_and(|conduct| conduct.checking)
     }
@@ -71,6 +88,14 @@ pub fn refresh(cx: &mut Context, workspace_too: bool) {
     if cx.territory.refresh() || workspace_too {
         cx.guard.published = None;
         cx.report("ownership.yaml", cx.territory.fault().cloned().map_or(Ok(()), Err));
+    }
+}
+
+/// Reads again a map that comes from a branch, which may have moved.
+pub fn target_moved(cx: &mut Context) {
+    if cx.territory.is_from_a_branch() {
+        cx.territory.doubt();
+        refresh(cx, false);
     }
 }
 

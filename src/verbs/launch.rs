@@ -16,8 +16,9 @@ use crate::domain::{Party, Prefix, Refusal};
 use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
 use crate::home::approvals::Command;
 use crate::home::site::{Site, digest};
+use crate::home::terms;
 use crate::os::{files, process};
-use crate::panes::{Occupant, PaneRecord};
+use crate::panes::{LiveCost, Occupant, PaneRecord};
 
 const ARCHITECT: &str = include_str!("../../config/prompts/architect.md");
 const SPECIALIST: &str = include_str!("../../config/prompts/specialist.md");
@@ -31,6 +32,8 @@ pub enum Stage {
     Held,
     Preparing,
     Spawning,
+    /// It is being changed or removed, and may not start.
+    Barred,
 }
 
 /// The launches under way.
@@ -46,8 +49,14 @@ impl Launches {
     pub fn untrusted(&self) -> impl Iterator<Item = (&Prefix, Timestamp, &[Command])> {
         self.0.iter().filter_map(|(prefix, stage)| match stage {
             Stage::Untrusted(since, commands) => Some((prefix, *since, commands.as_slice())),
-            Stage::Held | Stage::Preparing | Stage::Spawning => None,
+            Stage::Held | Stage::Preparing | Stage::Spawning | Stage::Barred => None,
         })
+    }
+
+    /// Those that a new server must take up, each with whether its process has been asked for.
+    pub fn unfinished(&self) -> Vec<(Prefix, bool)> {
+        let begun = self.0.iter().filter(|(_, stage)| !matches!(stage, Stage::Held | Stage::Barred));
+        begun.map(|(prefix, stage)| (prefix.clone(), matches!(stage, Stage::Spawning))).collect()
     }
 
     /// How many agents are about to be live.
@@ -57,7 +66,7 @@ impl Launches {
 
     /// Whether a launch has gone too far to be called off.
     pub fn is_under_way(&self, prefix: &Prefix) -> bool {
-        matches!(self.stage(prefix), Some(Stage::Preparing | Stage::Spawning))
+        matches!(self.stage(prefix), Some(Stage::Preparing | Stage::Spawning | Stage::Barred))
     }
 
     pub fn hold(&mut self, prefix: &Prefix) {
@@ -66,7 +75,7 @@ impl Launches {
 
     /// Keeps an agent from being started, until [`Self::cancel`].
     pub fn bar(&mut self, prefix: &Prefix) {
-        self.0.insert(prefix.clone(), Stage::Spawning);
+        self.0.insert(prefix.clone(), Stage::Barred);
     }
 
     pub fn rename(&mut self, renaming: &Renaming) {
@@ -105,9 +114,10 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
         cx.records.roster().check_room(cx.launches.preparing(), cx.settings.config().limits)?;
     }
     let harness = cx.settings.harnesses().get(&agent.harness)?;
+    super::usage::reach::check_launch(cx, &harness)?;
     cx.failures.clear(&failure_id(prefix));
-
     let mut commands = cx.settings.commands_for(prefix, harness.name());
+    commands.push(terms::of_agent(&agent));
     commands.extend(setup_command(&harness));
     commands.extend(Plan::of(cx, &agent).unapproved(cx));
     commands.retain(|command| !cx.approvals.allows(command));
@@ -126,7 +136,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
     cx.launches.0.insert(prefix.clone(), Stage::Preparing);
     let launch = format!("{:016x}", process::random());
     // A setup runs as the agent. It shares the id of an earlier launch, whose process runs on should it fail.
-    let slot = cx.records.roster().free_slot();
+    let slot = cx.records.roster().free_slot(cx.landing.slot);
     cx.amend(prefix, |agent| {
         agent.slot.get_or_insert(slot);
         agent.launch.get_or_insert(launch.clone());
@@ -182,6 +192,7 @@ fn request(cx: &Context, agent: &Agent, launch: &str, plan: &Plan) -> LaunchRequ
         args: settings.args.into_iter().flatten().chain(agent.args.clone()).collect(),
         env,
         conversation: agent.conversation.clone(),
+        wants_cost: cx.settings.config().budget.in_dollars().next().is_some(),
     }
 }
 
@@ -219,6 +230,8 @@ struct Prepared {
     report: Report,
     launch: Launch,
     watcher: Watcher,
+    connects: bool,
+    is_fresh: bool,
 }
 
 fn prepare(plan: &Plan, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared, Refusal> {
@@ -226,6 +239,8 @@ fn prepare(plan: &Plan, harness: &Harness, mut request: LaunchRequest) -> Result
     let report = plan.ready(&request.prefix)?;
     if let Some((folder, _)) = &report.place {
         request.folder = folder.clone();
+        let identity = request.env.remove_entry("FLEET_AGENT");
+        request.env = plan.variables()?.into_iter().chain(identity).collect();
     }
     if !request.folder.is_dir() {
         let message = format!("its folder {} is gone", request.folder.display());
@@ -236,6 +251,8 @@ fn prepare(plan: &Plan, harness: &Harness, mut request: LaunchRequest) -> Result
     }
     Ok(Prepared {
         launch: harness.prepare(&request)?,
+        connects: harness.connects(),
+        is_fresh: request.conversation.is_none(),
         folder: request.folder,
         report,
         watcher: Watcher::launched(harness),
@@ -245,7 +262,9 @@ fn prepare(plan: &Plan, harness: &Harness, mut request: LaunchRequest) -> Result
 fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) {
     let Some(harness) = cx.records.roster().get(prefix).map(|agent| agent.harness.clone()) else { return };
     if let Some(agent) = cx.records.roster().get(prefix).filter(|agent| agent.folder.is_none()) {
-        cx.report(&format!("owns:{prefix}"), cx.territory.assign(prefix, &agent.owns));
+        if let Err(refusal) = cx.territory.assign(prefix, &agent.owns) {
+            cx.fail(&format!("owns:{prefix}"), Some(prefix), &refusal);
+        }
         super::guard::refresh(cx, false);
     }
     let branch = prepared.report.place.clone().map(|(_, branch)| branch);
@@ -255,6 +274,7 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) 
     });
     worktrees::tell(cx, prefix, prepared.report);
     super::roster::take_over_pane(cx, prefix);
+    super::delivery::requeue_unsecured(cx, prefix);
     if let Some(pane) = cx.panes.of_agent_mut(prefix) {
         pane.restart(Vec::new(), prepared.folder);
     } else {
@@ -262,10 +282,14 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) 
         processes::open(cx, PaneRecord { agent: Some(prefix.clone()), ..record }, Placement::First);
     }
     let Some(pane) = cx.panes.of_agent_mut(prefix) else { return };
-    pane.occupant = Some(Occupant::new(&harness, prepared.watcher, cx.now));
+    let Launch { argv, env, is_inbox_shut, has_live_cost, faults } = prepared.launch;
+    let occupant = pane.occupant.insert(Occupant::new(&harness, prepared.watcher, cx.now));
+    (occupant.is_inbox_shut, occupant.faults, occupant.awaits_tools) =
+        (is_inbox_shut, faults, prepared.connects);
+    occupant.live_cost = has_live_cost.then(|| LiveCost { microdollars: prepared.is_fresh.then_some(0) });
     let id = pane.id;
     cx.launches.0.insert(prefix.clone(), Stage::Spawning);
-    processes::spawn(cx, id, prepared.launch.argv, prepared.launch.env);
+    processes::spawn(cx, id, argv, env);
 }
 
 /// The agent's process is running.

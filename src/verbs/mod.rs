@@ -5,6 +5,7 @@
 
 mod agents;
 mod arrange;
+pub mod arrival;
 pub mod attention;
 mod away;
 mod brakes;
@@ -40,7 +41,9 @@ mod outages;
 pub mod outlook;
 mod owners;
 mod panes;
+pub mod patience;
 mod pauses;
+pub mod pending;
 mod picture;
 mod post;
 pub mod processes;
@@ -49,6 +52,7 @@ mod records;
 mod reminders;
 mod roster;
 pub mod sessions;
+pub mod silence;
 #[cfg(test)]
 mod simulation;
 pub mod sleep;

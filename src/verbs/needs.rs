@@ -92,7 +92,13 @@ impl Verb for Dismiss {
                 | NeedKind::Budget { stopped: false }
                 | NeedKind::Claim { .. }
                 | NeedKind::Issue { .. },
-            ) => cx.failures.dismiss(&self.id),
+            ) => cx.failures.dismiss(&self.id, cx.now),
+            // It has been refused already, so nobody waits.
+            Some(NeedKind::Review { id })
+                if cx.records.ledger().merges().alarmed().any(|own| own.id == *id) =>
+            {
+                cx.failures.dismiss(&self.id, cx.now);
+            }
             Some(_) => {
                 return Err(Refusal::new(
                     "someone is waiting on that",

@@ -47,6 +47,7 @@ pub fn rerun(cx: &mut Context, id: PaneId) -> Result<(), Refusal> {
 
 /// Removes a pane and ends its process. An agent keeps its record, its worktree and its mail.
 pub fn close(cx: &mut Context, id: PaneId) {
+    give_back_mail(cx, id);
     let Some(pane) = cx.panes.remove(id) else { return };
     cx.desk.remove(id);
     cx.failures.clear(&failure_id(id));
@@ -64,7 +65,14 @@ pub fn started(cx: &mut Context, id: PaneId, pid: u32) {
     }
 }
 
+fn give_back_mail(cx: &mut Context, id: PaneId) {
+    if let Some(prefix) = cx.panes.get(id).and_then(|pane| pane.agent.clone()) {
+        super::delivery::requeue_unsecured(cx, &prefix);
+    }
+}
+
 pub fn ended(cx: &mut Context, id: PaneId, exit: Exit) {
+    give_back_mail(cx, id);
     let Some(pane) = cx.panes.get_mut(id).filter(|pane| pane.exit().is_none()) else { return };
     pane.ended(exit);
     if let Some(prefix) = pane.agent.clone() {

@@ -11,6 +11,7 @@ use crate::domain::bus::{Bus, Message, MessageId, ThreadId};
 use crate::domain::claims::Claims;
 use crate::domain::proposals::Listings;
 use crate::domain::{Address, Fact, Ledger, Party, Prefix};
+use crate::home::approvals::Command;
 use crate::home::store::{Batch, Change};
 use crate::home::{journal, letter};
 
@@ -19,11 +20,13 @@ pub struct Records {
     ledger: Ledger,
     batch: Batch,
     gate_revision: u64,
+    /// How often `pending` has been set for this batch.
+    pendings: usize,
 }
 
 impl Records {
     pub fn new(ledger: Ledger) -> Self {
-        Self { ledger, batch: Batch::default(), gate_revision: 0 }
+        Self { ledger, batch: Batch::default(), gate_revision: 0, pendings: 0 }
     }
 
     pub fn ledger(&self) -> &Ledger {
@@ -124,6 +127,16 @@ impl Records {
         self.batch.changes.extend(posts.map(|post| tidy(&post.message)));
     }
 
+    pub fn add_approval(&mut self, approval: Option<Command>) {
+        self.batch.approvals.extend(approval);
+    }
+
+    /// Stores what the next server is to take up, in place of what was stored.
+    pub fn set_pending(&mut self, pending: Value) {
+        self.batch.pending = Some(pending);
+        self.pendings += 1;
+    }
+
     /// Stores a call's result along with what the call did.
     pub fn record_call(&mut self, id: String, result: Value) {
         self.batch.calls.push((id, result));
@@ -131,10 +144,11 @@ impl Records {
 
     /// How many facts and changes wait to go to disk.
     pub fn unsaved(&self) -> usize {
-        self.batch.lines.len() + self.batch.changes.len()
+        self.batch.lines.len() + self.batch.changes.len() + self.pendings
     }
 
     pub fn take_batch(&mut self) -> Option<Batch> {
+        self.pendings = 0;
         (!self.batch.is_empty()).then(|| std::mem::take(&mut self.batch))
     }
 }

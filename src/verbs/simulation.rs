@@ -86,7 +86,7 @@ impl Server {
         let log = fs::read(site.state.join("writes.jsonl")).unwrap_or_default();
         let journal_length = fs::read(journal::path(&site.home)).unwrap_or_default().len();
         let (store, _) = Store::open(site, move |report| drop(sender.send(report)));
-        let (ledger, faults) = journal::load(&site.home, &[]).unwrap();
+        let (ledger, faults) = journal::load(&site, &[]).unwrap();
         assert_eq!(faults, []);
         let size = Size { cols: 80, rows: 24 };
         let presence = Presence::new(Timestamp::now(), 0, size);
@@ -148,9 +148,9 @@ impl Server {
 
 fn site_with_agents(folder: &std::path::Path) -> Site {
     let (home, state) = (folder.join("home"), folder.join("state"));
-    let site = Site { project: folder.to_owned(), home, state, socket: folder.join("socket") };
+    let site = Site { project: folder.to_owned(), home, state, ..Site::default() };
     init::ensure(&site).unwrap();
-    fs::create_dir(&site.state).unwrap();
+
     fs::write(site.home.join("fleet.yaml"), "limits: {rounds: 0}").unwrap();
     let record = |prefix| {
         let time = "2026-01-01T00:00:00Z";

@@ -210,6 +210,7 @@ impl SpawnAgent {
     ) -> Result<impl FnOnce() -> Result<(), Refusal> + Send + use<>, Refusal> {
         self.check(caller, cx)?;
         let harness = cx.settings.harnesses().get(&self.harness(caller, cx)?)?;
+        super::usage::reach::check_launch(cx, &harness)?;
         let mut env = cx.environment.variables();
         env.extend(cx.settings.config().settings(&self.prefix).env);
         let site = cx.site.clone();

@@ -16,8 +16,9 @@ use crate::domain::witness::Move;
 use crate::domain::{Prefix, Refusal};
 use crate::home::approvals::{Approvals, Command};
 use crate::home::settings::{MERGE_TEST, MERGE_TEST_RISK};
+use crate::home::terms;
 
-/// What `fleet.yaml` and the wake ladder name, what waiting launches would install, and what tasks wait for.
+/// What `fleet.yaml` and the wake ladder name, what launches and tasks wait for, and records from elsewhere.
 fn commands(cx: &Context) -> Vec<Command> {
     let mut commands = cx.settings.commands();
     for command in cx.launches.untrusted().flat_map(|(.., waiting)| waiting).chain(cx.asks.commands()) {
@@ -25,7 +26,8 @@ fn commands(cx: &Context) -> Vec<Command> {
             commands.push(command.clone());
         }
     }
-    for (_, command) in super::tasks::commands(cx) {
+    let tasks = super::tasks::commands(cx).map(|(_, command)| command);
+    for command in tasks.chain(terms::unapproved(cx.records.ledger(), &cx.approvals)) {
         if !commands.contains(&command) {
             commands.push(command);
         }
@@ -106,7 +108,7 @@ impl Verb for Trust {
             commands(cx).into_iter().find(|command| command.digest == self.digest).ok_or_else(|| {
                 Refusal::new("that command has changed since it was shown", "look again with `fleet trust`")
             })?;
-        cx.approvals.approve(&command)?;
+        cx.approvals.approve(&cx.site, &command)?;
         // Its text may hold a secret, and the log is committed.
         super::tasks::witness::record(cx, caller, Move::Approval, None, &format!("trust {}", command.source));
         super::guard::refresh(cx, true);

@@ -158,6 +158,7 @@ fn check_reachable(site: &Site, error: &io::Error) -> Result<(), Refusal> {
 
 /// Starts a keeper, which starts the server. False if someone else holds the lock.
 fn start_keeper(site: &Site) -> Result<bool, Refusal> {
+    site.check_in_place()?;
     files::private_folder(&site.state)?;
     let taken = lock::take(&site.lock()).map_err(|error| files::refusal("lock", &site.lock(), &error))?;
     let Some(lock) = taken else { return Ok(false) };

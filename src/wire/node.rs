@@ -118,6 +118,9 @@ pub enum Event {
     Ended {
         exit: Exit,
         last_output: String,
+        /// None if it left no record of that.
+        #[serde(default)]
+        spent: Option<crate::domain::usage::Spend>,
     },
     /// The runner was never started.
     Failed(Refusal),

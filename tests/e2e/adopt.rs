@@ -20,6 +20,7 @@ fn commit(rig: &Rig, folder: &str, file: &str) {
 #[test]
 fn an_adopted_worktree_lands_and_is_left_as_it_was() {
     let rig = Rig::started();
+    rig.skip_review();
     let folder = rig.root().join("mine").display().to_string();
     rig.git(&["worktree", "add", "-q", "-b", "mine", &folder]);
     commit(&rig, &folder, "a.txt");
@@ -143,6 +144,7 @@ fn the_architect_keeps_its_role_under_a_new_name() {
 #[test]
 fn removal_waits_for_unlanded_work_and_for_an_heir() {
     let rig = Rig::started();
+    rig.skip_review();
     let folder = rig.spawn_shell("api")["worktree"].as_str().unwrap().to_owned();
     rig.spawn_shell("db");
     rig.ok(&["agent", "set", "db", "--parent", "api"]);

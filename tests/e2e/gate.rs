@@ -45,14 +45,14 @@ fn staffed() -> Rig {
 }
 
 /// What an agent's CLI has when it runs a hook.
-struct Cli<'a> {
+pub struct Cli<'a> {
     rig: &'a Rig,
     identity: String,
     folder: PathBuf,
 }
 
 impl<'a> Cli<'a> {
-    fn of(rig: &'a Rig, name: &str) -> Self {
+    pub fn of(rig: &'a Rig, name: &str) -> Self {
         rig.type_line(name, "echo \"id=$FLEET_AGENT=\"");
         let shown = rig.wait_pane(name, &format!("id={name}-:"));
         let identity = shown.rsplit("id=").next().unwrap().split('=').next().unwrap().to_owned();
@@ -70,7 +70,7 @@ impl<'a> Cli<'a> {
     }
 
     /// Why a write is denied; nothing if it is not.
-    fn write(&self, path: impl AsRef<std::path::Path>, content: &str) -> String {
+    pub fn write(&self, path: impl AsRef<std::path::Path>, content: &str) -> String {
         self.hook(
             "claude",
             "PreToolUse",
@@ -245,7 +245,7 @@ fn a_broken_map_keeps_the_last_good_one_across_a_restart_and_says_where() {
     rig.write("ownership.yaml", &MAP.replace("thread::spawn", "("));
     assert!(api.write("src/db/pool.rs", "").contains("belongs to db-"));
     rig.ok(&["restart"]);
-    assert!(needs(&rig)[0]["title"].to_string().contains("ownership.yaml line 9"));
+    rig.wait_need("ownership.yaml line 9");
     assert!(api.write("src/db/pool.rs", "").contains("belongs to db-"));
     assert_eq!(rig.run(&["doctor"]).code, 1);
 }

@@ -103,7 +103,7 @@ fn after_a_limit_agents_carry_on_one_at_a_time() {
 
 #[test]
 fn the_third_refused_hand_in_goes_to_the_operator() {
-    let rig = shop_with(json!({"merge": {"test": "false"}}));
+    let rig = shop_with(json!({"merge": {"test": "test ! -e src/api/new.rs"}}));
     let api = Worker::spawn(&rig, "api");
     for attempt in 1..=3 {
         assert_eq!(rig.json(&["needs"])["needs"], json!([]));

@@ -70,7 +70,12 @@ impl<'a> Worker<'a> {
 }
 
 /// The shop, running with these settings, none of them approved.
-pub fn untrusted(settings: Value) -> Rig {
+///
+/// Work lands with no review unless they say otherwise.
+pub fn untrusted(mut settings: Value) -> Rig {
+    if settings["merge"]["review"].is_null() {
+        settings["merge"]["review"] = "none".into();
+    }
     let rig = shop();
     rig.ok(&["start"]);
     rig.write(".fleet/fleet.yaml", &settings.to_string());
@@ -251,7 +256,7 @@ fn the_real_diff_is_judged_however_it_was_made() {
     }
     assert_eq!(rig.git(&["rev-parse", "main"]), start);
 
-    rig.write(".fleet/fleet.yaml", "gate: warn");
+    rig.write(".fleet/fleet.yaml", "{gate: warn, merge: {review: none}}");
     api.git(&["reset", "-q", "--hard", &start]);
     api.commit("src/db/pool.rs", "fn mine() {}\n");
     assert_outcome(&api.land(), "merged", "belongs to db-");
@@ -294,7 +299,7 @@ fn a_hand_in_is_the_commit_at_the_call_and_is_checked_again_if_the_target_moves(
 fn a_test_waits_for_trust_and_runs_as_the_agent_in_a_warm_tree() {
     let test = "echo $FLEET_AGENT >> warm.cache; cp warm.cache ~/warm; test ! -e litter && touch litter \
                 && echo spoilt > README.md && ! fleet merge cancel $FLEET_HAND_IN";
-    let rig = untrusted(json!({"merge": {"test": test}}));
+    let rig = untrusted(json!({"merge": {"test": test, "cache": ["*.cache"]}}));
     let api = Worker::spawn(&rig, "api");
     api.commit("src/api/a", "");
     let queued = api.land();
@@ -314,7 +319,8 @@ fn a_test_waits_for_trust_and_runs_as_the_agent_in_a_warm_tree() {
 
 #[test]
 fn a_test_that_hangs_is_ended_by_its_timeout_or_by_the_operator() {
-    let rig = shop_with(json!({"merge": {"test": HELD_TEST}}));
+    let hangs = format!("test ! -e src/api/a || {{ {HELD_TEST}; }}");
+    let rig = shop_with(json!({"merge": {"test": hangs}}));
     let api = Worker::spawn(&rig, "api");
     api.commit("src/api/a", "");
     let queued = api.wrap_up(json!({}));
@@ -323,7 +329,7 @@ fn a_test_that_hangs_is_ended_by_its_timeout_or_by_the_operator() {
     until("the test to end", || (!process::is_alive(test)).then_some(()));
     assert!(api.mail().concat().contains("the operator took it out"));
 
-    rig.write(".fleet/fleet.yaml", &json!({"merge": {"test": HELD_TEST, "timeout": 0.1}}).to_string());
+    rig.write(".fleet/fleet.yaml", &json!({"merge": {"test": hangs, "timeout": 2}}).to_string());
     assert_outcome(&api.land(), "refused", "timed out");
     assert!(!rig.project().join("src/api/a").exists());
 }

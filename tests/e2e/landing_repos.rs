@@ -13,10 +13,13 @@ use crate::worktrees::git;
 
 /// The shop, and beside it an engine whose test reads both repos.
 fn shop_and_engine() -> (Rig, PathBuf) {
-    let engine = json!({"path": "../engine", "merge": {"test": "cmp valve ../shop/src/api/valve"}});
+    let engine = json!({"path": "../engine", "merge": {"test": "test ! -e ../shop/src/api/valve || cmp valve ../shop/src/api/valve"}});
     let rig = untrusted(json!({}));
     let root = sibling(&rig, "engine");
-    rig.write(".fleet/fleet.yaml", &json!({"repos": {"engine": engine}}).to_string());
+    rig.write(
+        ".fleet/fleet.yaml",
+        &json!({"repos": {"engine": engine}, "merge": {"review": "none"}}).to_string(),
+    );
     trust_all(&rig);
     (rig, root)
 }

@@ -112,7 +112,7 @@ fn a_branch_that_was_squashed_or_rebased_by_hand_is_traced() {
 fn another_repos_line_is_traced_and_its_commit_opens_from_mail() {
     let rig = untrusted(json!({}));
     sibling(&rig, "engine");
-    rig.write(".fleet/fleet.yaml", "repos: {engine: {path: ../engine}}");
+    rig.write(".fleet/fleet.yaml", "{repos: {engine: {path: ../engine}}, merge: {review: none}}");
     trust_all(&rig);
     let api = Worker::spawn(&rig, "api");
     let commit = api.beside("engine").commit("valve", "wide open\n");

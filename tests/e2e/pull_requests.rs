@@ -412,7 +412,7 @@ fn another_forges_commands_run_only_once_they_are_trusted() {
 fn one_repo_may_land_locally_while_another_goes_by_pull_request() {
     let rig = untrusted(json!({}));
     let engine = sibling(&rig, "engine");
-    let repos = json!({"engine": {"path": "../engine", "merge": {"via": "local"}}});
+    let repos = json!({"engine": {"path": "../engine", "merge": {"via": "local", "review": "none"}}});
     rig.write(".fleet/fleet.yaml", &json!({"merge": {"via": "pr"}, "repos": repos}).to_string());
     trust_all(&rig);
     let fix = Worker::spawn(&rig, "fix");

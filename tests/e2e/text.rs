@@ -166,6 +166,7 @@ fn a_job_lands_where_every_path_has_spaces_accents_and_300_characters() {
     rig.git(&["add", "."]);
     rig.git(&["commit", "-qm", "Draw the map"]);
     rig.ok(&["start"]);
+    rig.skip_review();
     rig.spawn_shell("db");
     rig.spawn_scripted("api");
     let client = rig.attach(&[], 120, 40);

@@ -9,6 +9,7 @@ use crate::rig::{Rig, until};
 #[test]
 fn work_memory_and_conversations_stay_and_all_else_goes() {
     let rig = Rig::started();
+    rig.skip_review();
     let [landed, dirty, ahead] = ["landed", "dirty", "ahead"]
         .map(|name| PathBuf::from(rig.spawn_shell(name)["worktree"].as_str().unwrap()));
     let talker = PathBuf::from(rig.spawn_scripted("talker")["worktree"].as_str().unwrap());

@@ -6,7 +6,7 @@
         path: home:architecture.md
         old: "## Decisions\n"
         new: "## Decisions\n- Page counts round up.\n"
-    - say: The fix has passed the merge queue, and is on main.
+    - say: The fix went through the merge queue, and is on main.
     - offer: What else can I do?
     - tip: Press Enter here (Ctrl-b 1) to end the tour.
 

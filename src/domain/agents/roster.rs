@@ -155,9 +155,9 @@ impl Roster {
         (0..).find(|slot| !taken.contains(slot)).unwrap_or_default()
     }
 
-    /// The lowest slot that no agent has. 0 is left to the operator.
-    pub fn free_slot(&self) -> usize {
-        let taken: BTreeSet<_> = self.iter().filter_map(|agent| agent.slot).collect();
+    /// The lowest slot that no agent has, and that is not `reserved`. 0 is left to the operator.
+    pub fn free_slot(&self, reserved: Option<usize>) -> usize {
+        let taken: BTreeSet<_> = self.iter().filter_map(|agent| agent.slot).chain(reserved).collect();
         (1..).find(|slot| !taken.contains(slot)).unwrap_or_default()
     }
 

@@ -184,6 +184,19 @@ impl Bus {
         self.release(to);
     }
 
+    pub(super) fn requeue(&mut self, id: &MessageId, to: &Party) {
+        let Some(&place) = self.places.get(id) else { return };
+        self.unshelve(place.thread);
+        let post = self.threads[place.thread].post_mut(place.post);
+        if post.take_back(to) {
+            self.queues.entry(to.clone()).or_default().insert(place);
+            if wakes_a_sleeper(&post.message) {
+                self.called[post.message.priority as usize].insert(to.clone());
+            }
+        }
+        self.shelve(place.thread);
+    }
+
     pub(super) fn close(&mut self, id: &ThreadId) {
         let Some(&thread) = self.thread_places.get(id) else { return };
         self.unshelve(thread);

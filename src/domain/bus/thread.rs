@@ -41,6 +41,13 @@ impl Post {
         is_new
     }
 
+    /// Undoes its delivery to `party`, and says whether there was one to undo.
+    pub(super) fn take_back(&mut self, party: &Party) -> bool {
+        let place = self.message.recipients.iter().position(|recipient| recipient == party);
+        let place = place.filter(|place| self.states[*place] == MailState::Delivered);
+        place.map(|place| self.states[place] = MailState::Queued).is_some()
+    }
+
     pub(super) fn advance(&mut self, party: &Party, to: MailState) {
         if let Some(place) = self.message.recipients.iter().position(|recipient| recipient == party) {
             self.states[place] = self.states[place].max(to);

@@ -14,6 +14,7 @@ pub use settings::{MergeKeys, MergeSettings, Review, Via};
 use super::bus::MessageId;
 use super::provenance::Prints;
 use super::renaming::Renaming;
+use super::text::brief;
 use super::{Prefix, Refusal};
 
 /// How far a hand-in has got. The work of every stage can be done again after a crash.
@@ -83,12 +84,24 @@ pub struct Trial {
 }
 
 /// What a hand-in holds for one repo. Commits are given by their full ids.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Part {
     /// The repo's label: none for the project's own.
     pub repo: Option<String>,
     pub branch: String,
     pub commit: String,
+    /// What the agent handed in, if `commit` is its own commits replayed without others that the target has dropped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
+    /// `commit` is on no branch: fleet made it of loose files that raised an alarm.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_loose: bool,
+    /// The first of the files that it adds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub new_files: Vec<String>,
+    /// How many more it adds.
+    #[serde(default)]
+    pub more_new_files: usize,
     /// Where `commit` parted from the target.
     pub base: String,
     /// The target branch.
@@ -108,6 +121,19 @@ pub struct Part {
 }
 
 impl Part {
+    /// The commit that the agent handed in.
+    pub fn handed_in(&self) -> &String {
+        self.replaces.as_ref().unwrap_or(&self.commit)
+    }
+
+    pub fn list_new_files(&mut self, mut all: Vec<String>) {
+        /// Its record is written again at every stage.
+        const NAMED: usize = 50;
+        self.more_new_files = all.len().saturating_sub(NAMED);
+        all.truncate(NAMED);
+        self.new_files = all;
+    }
+
     /// Whether it has a pull request that is open.
     pub fn is_awaited(&self) -> bool {
         self.pull.as_ref().is_some_and(|pull| pull.state == PullState::Open)
@@ -116,6 +142,56 @@ impl Part {
     /// The two commits between which its diff lies: once it has been tried, that which it makes to the target.
     pub fn range(&self) -> (&str, &str) {
         self.trial.as_ref().map_or((&self.base, &self.commit), |trial| (&trial.onto, &trial.result))
+    }
+}
+
+/// A repo's test, as a hand-in must pass it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Test {
+    /// The repo's label: none for the project's own.
+    pub repo: Option<String>,
+    pub command: String,
+}
+
+/// What a hand-in has passed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checks {
+    pub ownership: bool,
+    pub secrets: bool,
+    pub tests: Vec<Test>,
+    /// The commits of the repos that it leaves alone, beside which it was tested.
+    pub beside: Vec<String>,
+}
+
+impl Checks {
+    /// The name of each.
+    pub fn names(&self) -> Vec<String> {
+        let own = [(self.ownership, "the ownership check"), (self.secrets, "the scan for secrets")];
+        let test = |Test { repo, command }: &Test| {
+            format!(
+                "`{}`{}",
+                brief(command, 80),
+                repo.as_ref().map(|repo| format!(" in {repo}")).unwrap_or_default()
+            )
+        };
+        own.into_iter()
+            .filter(|(ran, _)| *ran)
+            .map(|(_, name)| name.to_owned())
+            .chain(self.tests.iter().map(test))
+            .collect()
+    }
+}
+
+impl fmt::Display for Checks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let untested = self.tests.is_empty().then(|| "No test ran, since merge.test is not set.".to_owned());
+        let passed = match self.names().as_slice() {
+            [] => None,
+            [only] => Some(format!("It passed {only}.")),
+            [most @ .., last] => Some(format!("It passed {} and {last}.", most.join(", "))),
+        };
+        f.write_str(&untested.into_iter().chain(passed).collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -143,6 +219,14 @@ pub struct HandIn {
     /// The operator has read it, and let it land.
     #[serde(default)]
     pub approved: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Checks>,
+    /// What it was refused for, if the operator may overrule that; with `approved`, what they have overruled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alarms: Vec<String>,
+    /// The targets and tests as they were when a test failed without it too. It waits until those change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failing_target: Option<String>,
     /// The breaches that `gate: warn` let through.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warnings: Option<String>,
@@ -177,11 +261,20 @@ impl HandIn {
             reason: None,
             url: None,
             approved: false,
+            checks: None,
+            alarms: Vec::new(),
+            failing_target: None,
             warnings: None,
             notice: None,
             parting: None,
             kept: Vec::new(),
         }
+    }
+
+    /// Whether the operator can approve it, or send it back.
+    pub fn is_reviewable(&self) -> bool {
+        self.stage == Stage::InReview
+            || (self.stage == Stage::Refused && !self.approved && !self.alarms.is_empty())
     }
 
     pub fn pulls(&self) -> impl Iterator<Item = &Pull> {
@@ -190,7 +283,7 @@ impl HandIn {
 
     /// Whether `parts` are what it has yet to land, no more and no less.
     pub fn holds_just(&self, parts: &[Part]) -> bool {
-        let key = |part: &Part| (part.repo.clone(), part.commit.clone(), part.into.clone());
+        let key = |part: &Part| (part.repo.clone(), part.handed_in().clone(), part.into.clone());
         self.parts.iter().filter(|part| part.landed.is_none()).map(key).eq(parts.iter().map(key))
     }
 
@@ -200,11 +293,14 @@ impl HandIn {
         let successor =
             |own: &Part| later.iter().find(|part| part.repo == own.repo && part.branch == own.branch);
         let is_rewritten = |own: &Part| {
-            successor(own).is_some_and(|part| !part.commits.contains(&own.commit) || part.into != own.into)
+            successor(own)
+                .is_some_and(|part| !part.commits.contains(own.handed_in()) || part.into != own.into)
         };
         self.parts.iter().all(|own| own.landed.is_none())
             && match self.stage {
-                Stage::InReview => self.parts.iter().any(|own| successor(own).is_some()),
+                _ if self.stage == Stage::InReview || self.failing_target.is_some() => {
+                    self.parts.iter().any(|own| successor(own).is_some())
+                }
                 Stage::Queued | Stage::Checking | Stage::Blocked => self.parts.iter().any(is_rewritten),
                 _ => false,
             }
@@ -217,6 +313,8 @@ pub struct Merges {
     all: Vec<HandIn>,
     /// The places of those with something left to do, which are looked at after every call.
     active: BTreeSet<usize>,
+    /// The places of those that an alarm refused, and that their agents have not followed with another.
+    alarmed: BTreeSet<usize>,
 }
 
 impl Merges {
@@ -236,6 +334,17 @@ impl Merges {
     /// Those that have yet to end.
     pub fn open(&self) -> impl Iterator<Item = &HandIn> {
         self.active().filter(|hand_in| hand_in.stage.is_open())
+    }
+
+    /// Those whose refusal the operator may still overrule.
+    pub fn alarmed(&self) -> impl Iterator<Item = &HandIn> {
+        self.alarmed.iter().filter_map(|place| self.all.get(*place))
+    }
+
+    /// The commits of an agent's that have landed, as it handed them in.
+    pub fn landed_by(&self, agent: &Prefix) -> Vec<String> {
+        let merged = self.iter().filter(|hand_in| hand_in.agent == *agent && hand_in.stage == Stage::Merged);
+        merged.flat_map(|hand_in| &hand_in.parts).map(|part| part.handed_in().clone()).collect()
     }
 
     pub fn get(&self, id: &str) -> Option<&HandIn> {
@@ -278,6 +387,11 @@ impl Merges {
             self.active.insert(place);
         } else {
             self.active.remove(&place);
+        }
+        self.alarmed.retain(|other| *other > place || self.all[*other].agent != hand_in.agent);
+        let is_latest = || self.all.iter().skip(place + 1).all(|later| later.agent != hand_in.agent);
+        if hand_in.stage == Stage::Refused && hand_in.is_reviewable() && is_latest() {
+            self.alarmed.insert(place);
         }
         match self.all.get_mut(place) {
             Some(known) => *known = hand_in,

@@ -15,10 +15,9 @@ pub enum Via {
 }
 
 /// Who reads a hand-in before it lands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Review {
-    #[default]
     None,
     Operator,
 }
@@ -32,6 +31,8 @@ pub struct MergeKeys {
     pub review: Option<Review>,
     pub test: Option<String>,
     pub timeout: Option<Span>,
+    pub cache: Option<Vec<String>>,
+    pub independent: Option<bool>,
     pub forge: ForgeKeys,
     pub poll: Option<Span>,
 }
@@ -45,6 +46,10 @@ pub struct MergeSettings {
     pub review: Review,
     pub test: Option<String>,
     pub timeout: Span,
+    /// Patterns of ignored files that stay between tests, besides the usual caches.
+    pub cache: Vec<String>,
+    /// No change in another repo can break it, so its test runs only on its own changes.
+    pub independent: bool,
     /// The commands that take the place of those for `gh`.
     pub forge: ForgeKeys,
     /// How often the forge is asked about an open pull request.
@@ -57,11 +62,16 @@ impl MergeKeys {
         let text = |own: &Option<String>, base: &Option<String>| {
             own.clone().or(base.clone()).filter(|text| !text.trim().is_empty())
         };
+        let (via, test) = (self.via.or(base.via).unwrap_or_default(), text(&self.test, &base.test));
+        // Nothing lands that neither a test nor a person has seen. A pull request is reviewed on its forge.
+        let usual = if test.is_none() && via == Via::Local { Review::Operator } else { Review::None };
         MergeSettings {
             into: text(&self.into, &base.into),
-            via: self.via.or(base.via).unwrap_or_default(),
-            review: self.review.or(base.review).unwrap_or_default(),
-            test: text(&self.test, &base.test),
+            via,
+            review: self.review.or(base.review).unwrap_or(usual),
+            test,
+            cache: self.cache.clone().or(base.cache.clone()).unwrap_or_default(),
+            independent: self.independent.or(base.independent).unwrap_or(false),
             timeout: self.timeout.or(base.timeout).unwrap_or(Span::seconds(30 * 60)),
             forge: self.forge.over(&base.forge),
             poll: self.poll.or(base.poll).unwrap_or(Span::seconds(120)),

@@ -106,6 +106,16 @@ impl Map {
         &self.rules
     }
 
+    /// Whether it has an owner or a rule in the repo with this label.
+    pub fn speaks_for(&self, repo: Option<&str>) -> bool {
+        let patterns = self
+            .entries
+            .iter()
+            .map(|entry| &entry.pattern)
+            .chain(self.rules.iter().flat_map(|rule| &rule.within));
+        patterns.into_iter().any(|pattern| pattern.repo.as_deref() == repo)
+    }
+
     /// The entry that decides whose a path is; none if it is unowned or exempt.
     pub fn entry_for(&self, path: &RepoPath) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.pattern.matches(path)).filter(|_| !self.is_exempt(path))

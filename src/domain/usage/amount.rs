@@ -31,6 +31,9 @@ pub struct Spend {
     /// The cost, as far as a CLI has reported one.
     #[serde(skip_serializing_if = "is_zero")]
     pub microdollars: u64,
+    /// How many of its tokens that cost leaves out. It is worked out by the accounts, and never stored.
+    #[serde(skip)]
+    pub unpriced: u64,
 }
 
 impl Spend {
@@ -44,6 +47,11 @@ impl Spend {
 
     pub fn cost(self) -> Option<Amount> {
         (self.microdollars > 0).then_some(Amount { unit: Unit::Dollars, count: self.microdollars })
+    }
+
+    /// Its cost, with a `+` if that leaves some of its tokens out.
+    pub fn cost_text(self) -> Option<String> {
+        self.cost().map(|cost| format!("{cost}{}", if self.unpriced > 0 { "+" } else { "" }))
     }
 
     pub fn measured_in(self, unit: Unit) -> Amount {
@@ -62,6 +70,7 @@ impl Spend {
             cache_read: join(self.cache_read, other.cache_read),
             cache_write: join(self.cache_write, other.cache_write),
             microdollars: join(self.microdollars, other.microdollars),
+            unpriced: join(self.unpriced, other.unpriced),
         }
     }
 }
@@ -82,7 +91,7 @@ impl Sum for Spend {
 impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.measured_in(Unit::Tokens))?;
-        self.cost().map_or(Ok(()), |cost| write!(f, ", {cost}"))
+        self.cost_text().map_or(Ok(()), |cost| write!(f, ", {cost}"))
     }
 }
 

@@ -10,10 +10,6 @@ use crate::domain::{Prefix, Refusal};
 /// The operator is warned when one part in this many is left.
 const LAST_PART: u64 = 5;
 
-/// Why a budget in dollars is not to be relied on.
-pub const COST_IS_LATE: &str = "it is not enforced for Codex or Gemini CLI, which report no cost, and Claude Code \
-                                reports its cost only as its process ends";
-
 /// One agent; with none, the whole fleet.
 pub type Scope = Option<Prefix>;
 
@@ -30,6 +26,10 @@ pub struct Budget {
 impl Budget {
     fn of(self, scope: &Scope) -> Option<Amount> {
         if scope.is_some() { self.agent } else { self.day }
+    }
+
+    pub fn is_set(self) -> bool {
+        self.day.is_some() || self.agent.is_some()
     }
 
     /// The keys that are set in dollars.

@@ -13,7 +13,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 pub use self::amount::{Amount, DOLLAR, Spend, Unit, brief};
-pub use self::budget::{Allowance, Budget, COST_IS_LATE, Gauge, Scope, Stop};
+pub use self::budget::{Allowance, Budget, Gauge, Scope, Stop};
 use super::renaming::Renaming;
 use super::{Party, Prefix};
 
@@ -31,6 +31,9 @@ pub struct Source {
     pub conversation: String,
     /// What it holds from before this was not spent by this agent, or has been counted elsewhere.
     pub from: Timestamp,
+    /// Its cost is counted as it grows, so the figure at its end is not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_live_cost: bool,
 }
 
 /// What an agent spent on one day, in turns that one party gave it.
@@ -82,6 +85,8 @@ struct Meter {
     source: Option<Source>,
     marks: Marks,
     wakes: VecDeque<(Timestamp, Party)>,
+    /// The tokens that its CLI's next cost will cover, by their lines of the accounts.
+    unpriced: BTreeMap<(Date, Party), u64>,
 }
 
 /// One line of the accounts.
@@ -166,18 +171,35 @@ impl Usage {
 
     pub(super) fn apply(&mut self, entry: Entry) {
         match entry {
-            Entry::Source { agent, source } => self.meters.entry(agent).or_default().source = Some(source),
+            Entry::Source { agent, source } => {
+                let meter = self.meters.entry(agent).or_default();
+                if meter.source.as_ref().is_some_and(|last| last.harness != source.harness) {
+                    meter.unpriced.clear();
+                }
+                meter.source = Some(source);
+            }
             Entry::Woken { agent, by, since } => {
                 let wakes = &mut self.meters.entry(agent).or_default().wakes;
                 wakes.push_back((since, by));
                 wakes.drain(..wakes.len().saturating_sub(WAKES));
             }
             Entry::Spent { agent, shares, read } => {
+                let meter = self.meters.entry(agent.clone()).or_default();
+                // With a live cost, the figure comes before the tokens that it is for.
+                let is_priced = meter.source.as_ref().is_some_and(|source| source.has_live_cost);
+                let has_cost = shares.iter().any(|share| share.spend.cost().is_some());
                 for Share { day, woken_by, spend } in shares {
+                    let unpriced = if is_priced { 0 } else { spend.tokens() };
+                    *meter.unpriced.entry((day, woken_by.clone())).or_default() += unpriced;
                     let wakers = self.days.entry(day).or_default().entry(agent.clone()).or_default();
-                    *wakers.entry(woken_by).or_default() += spend;
+                    *wakers.entry(woken_by).or_default() += Spend { unpriced, ..spend };
                 }
-                self.meters.entry(agent).or_default().marks.extend(read);
+                for ((day, woken_by), tokens) in meter.unpriced.extract_if(.., |_, _| has_cost) {
+                    let row =
+                        self.days.get_mut(&day).and_then(|agents| agents.get_mut(&agent)?.get_mut(&woken_by));
+                    row.into_iter().for_each(|spend| spend.unpriced = spend.unpriced.saturating_sub(tokens));
+                }
+                meter.marks.extend(read);
             }
             Entry::Stopped { agent, stop } => drop(self.stops.insert(agent, stop)),
             Entry::Lifted { agent } => drop(self.stops.remove(&agent)),

@@ -1,5 +1,7 @@
 //! Merging an agent's work, away from every checkout that somebody uses.
 
+pub mod dropped;
+pub mod scan;
 mod scratch;
 pub mod step;
 pub mod work;

@@ -1,18 +1,42 @@
-//! The worktree in which merges are tried. What git ignores stays in it, so that builds start warm.
+//! The worktree in which merges are tried and tested.
 
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::step::{self, Turn};
+use super::step::Turn;
 use super::{contains, work};
 use crate::domain::Refusal;
-use crate::git::{self, changes};
+use crate::git::{self, changes, worktree};
 use crate::os::files;
+
+/// The ignored folders that stay between tests: dependencies, and caches that their tools check for themselves.
+const CACHES: [&str; 20] = [
+    "target/",
+    "node_modules/",
+    ".venv/",
+    "venv/",
+    ".tox/",
+    ".nox/",
+    ".mypy_cache/",
+    ".ruff_cache/",
+    ".gradle/",
+    ".pnpm-store/",
+    ".yarn/",
+    "vendor/",
+    "Pods/",
+    ".build/",
+    "_build/",
+    "deps/",
+    ".stack-work/",
+    "dist-newstyle/",
+    ".zig-cache/",
+    ".ccache/",
+];
 
 pub struct Scratch<'a> {
     turn: &'a Turn,
-    top: PathBuf,
+    pub top: PathBuf,
     /// What stands there for the repo's root: the top, unless the project is part of a larger repo.
     pub folder: PathBuf,
 }
@@ -37,6 +61,7 @@ impl<'a> Scratch<'a> {
         if work::top_of(&self.top, root)? != self.top {
             return Err(Refusal::new("the scratch worktree is gone", "it is made again"));
         }
+        worktree::narrow(&self.top, &[])?;
         // Detached, so that a branch which a test checked out here is not moved. This ends a merge too.
         self.turn.git(&self.top, ["checkout", "--quiet", "--force", "--detach", commit, "--"])?;
         self.turn.git(&self.top, ["clean", "--quiet", "-ffd"]).map(drop)
@@ -49,18 +74,15 @@ impl<'a> Scratch<'a> {
         // Twice forced, as git may still hold the locked name.
         let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach", "--lock"].map(OsStr::new);
         self.turn.git(root, add.into_iter().chain([self.top.as_os_str(), commit.as_ref()]))?;
+        worktree::narrow(&self.top, &[])?;
         fs::create_dir_all(&self.folder).map_err(|error| files::refusal("make", &self.folder, &error))
     }
 
     /// Merges `commit`, by a fast-forward if that is enough. Gives the result, or the paths that conflict.
     pub fn merge(&self, commit: &str, message: &str) -> Result<Merged, Refusal> {
         let flags = ["merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash"];
-        let args = step::identity(&self.top).into_iter().chain(flags).chain(["--message", message, commit]);
-        if let Err(failure) = self.turn.git(&self.top, args) {
-            let listed = self.turn.git(&self.top, ["diff-files", "--name-only", "-z", "--diff-filter=U"])?;
-            let mut paths: Vec<_> = listed.split_terminator('\0').map(str::to_owned).collect();
-            paths.dedup();
-            return if paths.is_empty() { Err(failure) } else { Ok(Err(paths)) };
+        if let Some(paths) = self.conflicts(&[&flags[..], &["--message", message, commit]].concat())? {
+            return Ok(Err(paths));
         }
         let result = changes::commit(&self.top, "HEAD")?;
         if !contains(&self.top, &result, commit) {
@@ -68,5 +90,40 @@ impl<'a> Scratch<'a> {
             return Err(Refusal::new(message, "look for an option of `git merge` in git's settings"));
         }
         Ok(Ok(result))
+    }
+
+    /// Makes `commits` again on what is checked out. Gives the last, or the paths that conflict.
+    pub fn replay(&self, commits: &[String]) -> Result<Merged, Refusal> {
+        // One that was cut short would be in the way.
+        let _ = self.turn.git(&self.top, ["cherry-pick", "--quit"]);
+        let flags = ["cherry-pick", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits"];
+        match self
+            .conflicts(&flags.into_iter().chain(commits.iter().map(String::as_str)).collect::<Vec<_>>())?
+        {
+            Some(paths) => Ok(Err(paths)),
+            None => changes::commit(&self.top, "HEAD").map(Ok),
+        }
+    }
+
+    /// Runs a command that commits, and gives the paths in conflict if it stopped at some.
+    fn conflicts(&self, args: &[&str]) -> Result<Option<Vec<String>>, Refusal> {
+        let Err(failure) = self.turn.commit(&self.top, args) else { return Ok(None) };
+        let listed = self.turn.git(&self.top, ["diff-files", "--name-only", "-z", "--diff-filter=U"])?;
+        let mut paths: Vec<_> = listed.split_terminator('\0').map(str::to_owned).collect();
+        paths.dedup();
+        if paths.is_empty() { Err(failure) } else { Ok(Some(paths)) }
+    }
+
+    /// Removes what earlier tests left, but for the usual caches and what `kept` matches. `!PATTERN` takes one out.
+    pub fn remove_stale(&self, kept: impl IntoIterator<Item = String>) -> Result<(), Refusal> {
+        let patterns =
+            CACHES.map(str::to_owned).into_iter().chain(kept).map(|pattern| format!("--exclude={pattern}"));
+        let args: Vec<_> =
+            ["clean", "--quiet", "-ffdx"].map(str::to_owned).into_iter().chain(patterns).collect();
+        for tree in git::submodules::all_checked_out(&self.top).into_iter().chain([self.top.clone()]) {
+            // The first takes what is named like a cache and is not ignored.
+            self.turn.git(&tree, ["clean", "--quiet", "-ffd"]).and_then(|_| self.turn.git(&tree, &args))?;
+        }
+        fs::create_dir_all(&self.folder).map_err(|error| files::refusal("make", &self.folder, &error))
     }
 }

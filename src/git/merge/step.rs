@@ -1,22 +1,26 @@
 //! The runs of git that change something on an agent's behalf.
 //!
-//! None runs a hook: `core.hooksPath` may name a folder that the agent's branch has edited. Each runs to its end
-//! even if the server dies, since a checkout that git has half updated is what the operator must never meet.
+//! None runs a hook that an agent's branch could have edited, and each has a time limit. Unless it may wait for a
+//! signer, each runs to its end even if the server dies, since the operator must never meet a half-updated checkout.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Child, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
-use crate::domain::Refusal;
+use crate::domain::{Refusal, Span};
 use crate::git;
 use crate::os::files;
+use crate::os::process::{Signal, signal_group};
+use crate::os::shell::{Job, Leash};
 
 /// What would run other programs, leave processes behind, or settle a conflict unseen.
-const SETTINGS: [&str; 6] = [
-    "core.hooksPath=/dev/null",
+const SETTINGS: [&str; 5] = [
     "core.fsmonitor=false",
     "gc.auto=0",
     "maintenance.auto=false",
@@ -24,22 +28,54 @@ const SETTINGS: [&str; 6] = [
     "submodule.recurse=false",
 ];
 
+const NO_HOOKS: &str = "core.hooksPath=/dev/null";
+
+/// The least and the most time that a step gets, whatever `merge.timeout` is. A checkout may download a great deal.
+const LIMITS: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(600));
+
+/// The most for one that signs. A signer that takes longer is waiting for a person who cannot see it.
+const SIGNING: Duration = Duration::from_secs(120);
+
+/// How a step is run.
+#[derive(Clone, Default)]
+pub struct Terms<'a> {
+    pub limit: Option<Duration>,
+    pub leash: Leash,
+    pub lock: Option<&'a File>,
+    pub env: Option<&'a BTreeMap<String, String>>,
+    pub runs_hooks: bool,
+}
+
 /// The sole right to use the scratch worktrees and to move a target. Every process that is started under it holds
 /// it too, so a new server waits for those that the last one left.
-pub struct Turn(File);
+pub struct Turn {
+    lock: File,
+    limit: Duration,
+    leash: Leash,
+}
 
 impl Turn {
-    /// Blocks until it is free.
-    pub fn take(folder: &Path) -> Result<Self, Refusal> {
+    /// Blocks until it is free. Each step gets about `limit`, and ends when `leash` is cut.
+    pub fn take(folder: &Path, limit: Duration, leash: Leash) -> Result<Self, Refusal> {
         let path = folder.join(".lock");
         let open = || File::options().read(true).append(true).create(true).open(&path);
         let taken =
             fs::create_dir_all(folder).and_then(|()| open()).and_then(|file| file.lock().map(|()| file));
-        taken.map(Self).map_err(|error| files::refusal("lock", &path, &error))
+        let limit = limit.clamp(LIMITS.0, LIMITS.1);
+        taken.map(|lock| Self { lock, limit, leash }).map_err(|error| files::refusal("lock", &path, &error))
     }
 
     pub fn lock(&self) -> &File {
-        &self.0
+        &self.lock
+    }
+
+    pub fn terms(&self) -> Terms<'_> {
+        Terms {
+            limit: Some(self.limit),
+            leash: self.leash.clone(),
+            lock: Some(&self.lock),
+            ..Terms::default()
+        }
     }
 
     pub fn git<T: AsRef<OsStr>>(
@@ -47,20 +83,55 @@ impl Turn {
         folder: &Path,
         args: impl IntoIterator<Item = T>,
     ) -> Result<String, Refusal> {
-        step(folder, args, Some(&self.0))
+        self.terms().git(folder, args)
+    }
+
+    /// Runs git where it makes commits in a scratch worktree. It ends with the server, as a signer may wait for ever.
+    pub fn commit(&self, folder: &Path, args: &[&str]) -> Result<(), Refusal> {
+        let settings = SETTINGS.into_iter().chain([NO_HOOKS]).flat_map(|setting| ["-c", setting]);
+        let words =
+            ["exec", "git"].into_iter().chain(settings).chain(identity(folder)).chain(args.iter().copied());
+        let command = shlex::try_join(words)
+            .map_err(|error| Refusal::new(error, "take the NUL out of the commit's title"))?;
+        let mut env: BTreeMap<_, _> = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+            .collect();
+        for (name, value) in git::command(folder).get_envs() {
+            let name = name.to_string_lossy().into_owned();
+            _ = match value {
+                Some(value) => env.insert(name, value.to_string_lossy().into_owned()),
+                None => env.remove(&name),
+            };
+        }
+        let (timeout, leash) = (self.limit.min(SIGNING), self.leash.clone());
+        match (Job {
+            command: &command,
+            folder,
+            env: &env,
+            timeout,
+            log: None,
+            leash,
+            lock: Some(&self.lock),
+        })
+        .run()
+        {
+            ran if ran.ok => Ok(()),
+            ran if ran.timed_out => Err(timed_out(folder, timeout)),
+            ran => Err(git::refusal(folder, crate::domain::text::tail(ran.output.trim(), 2000))),
+        }
     }
 }
 
 impl Drop for Turn {
     /// Closing is not enough while a helper that git started, such as a signing agent, has the file open.
     fn drop(&mut self) {
-        let _ = self.0.unlock();
+        let _ = self.lock.unlock();
     }
 }
 
 /// Runs git in `folder`, and returns what it printed.
 pub fn git<T: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String, Refusal> {
-    step(folder, args, None)
+    Terms::default().git(folder, args)
 }
 
 /// Options to put before a command that commits, for a user who has told git no name.
@@ -71,32 +142,66 @@ pub fn identity(folder: &Path) -> Vec<&'static str> {
     }
 }
 
-fn step<T: AsRef<OsStr>>(
-    folder: &Path,
-    args: impl IntoIterator<Item = T>,
-    lock: Option<&File>,
-) -> Result<String, Refusal> {
-    let mut command = git::command(folder);
-    command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args).process_group(0);
-    let mut run = || -> io::Result<_> {
-        // Files, since a write to a pipe whose reader has died would end git midway.
-        let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        command.stdin(lock.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from));
-        let status = command.stdout(output.try_clone()?).stderr(errors.try_clone()?).status()?;
-        Ok((status, text_of(output)?, text_of(errors)?))
-    };
-    match run() {
-        Ok((status, output, _)) if status.success() => Ok(output),
-        Ok((status, output, errors)) => {
-            let said = [errors, output, status.to_string()].into_iter().find(|text| !text.trim().is_empty());
-            let said: String = said.unwrap_or_default().trim().chars().take(2000).collect();
-            Err(crate::git::refusal(folder, &said))
+impl Terms<'_> {
+    pub fn git<T: AsRef<OsStr>>(
+        &self,
+        folder: &Path,
+        args: impl IntoIterator<Item = T>,
+    ) -> Result<String, Refusal> {
+        let mut command = git::command(folder);
+        let settings = SETTINGS.into_iter().chain((!self.runs_hooks).then_some(NO_HOOKS));
+        command.args(settings.flat_map(|setting| ["-c", setting])).args(args).process_group(0);
+        command.envs(self.env.into_iter().flatten());
+        let limit = self.limit.unwrap_or(LIMITS.1).max(LIMITS.0);
+        let mut run = || -> io::Result<_> {
+            // Files, since a write to a pipe whose reader has died would end git midway.
+            let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+            command.stdin(self.lock.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from));
+            let child = command.stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
+            Ok((self.wait(child, limit).transpose()?, text_of(output)?, text_of(errors)?))
+        };
+        match run() {
+            Ok((Some(status), output, _)) if status.success() => Ok(output),
+            Ok((Some(status), output, errors)) => {
+                let said =
+                    [errors, output, status.to_string()].into_iter().find(|text| !text.trim().is_empty());
+                let said: String = said.unwrap_or_default().trim().chars().take(2000).collect();
+                Err(crate::git::refusal(folder, &said))
+            }
+            Ok((None, ..)) => Err(timed_out(folder, limit)),
+            Err(error) => Err(Refusal::new(
+                format!("cannot run git in {}: {error}", folder.display()),
+                "check that git is installed, and that the folder for temporary files has room",
+            )),
         }
-        Err(error) => Err(Refusal::new(
-            format!("cannot run git in {}: {error}", folder.display()),
-            "check that git is installed, and that the folder for temporary files has room",
-        )),
     }
+
+    /// How git ended; nothing, if it had to be stopped.
+    fn wait(&self, mut child: Child, limit: Duration) -> Option<io::Result<ExitStatus>> {
+        /// How often the leash is looked at.
+        const GLANCE: Duration = Duration::from_millis(100);
+        /// How long git gets to remove its lock files.
+        const GRACE: Duration = Duration::from_secs(2);
+        let (group, began, (sender, ended)) = (child.id(), Instant::now(), mpsc::channel());
+        std::thread::spawn(move || sender.send(child.wait()));
+        while began.elapsed() < limit && !self.leash.is_cut() {
+            if let Ok(status) = ended.recv_timeout(GLANCE) {
+                return Some(status);
+            }
+        }
+        signal_group(group, Signal::TERM);
+        if ended.recv_timeout(GRACE).is_err() {
+            signal_group(group, Signal::KILL);
+        }
+        None
+    }
+}
+
+fn timed_out(folder: &Path, limit: Duration) -> Refusal {
+    Refusal::new(
+        format!("git timed out after {} in {}", Span(limit), folder.display()),
+        "a signer, a hook or a filter may be waiting for a person: tell the operator, and then try again",
+    )
 }
 
 fn text_of(mut file: File) -> io::Result<String> {

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use super::{checked_out, contains, name_some, step};
+use super::step::{self, Terms};
+use super::{checked_out, contains, name_some, scan};
 use crate::domain::Refusal;
 use crate::git::{self, changes, run};
+use crate::os::files;
 
 /// The top of the worktree that `folder` lies in, if that is a linked worktree of the repo at `root`.
 ///
@@ -29,23 +31,77 @@ pub fn uncommitted(top: &Path) -> Result<Vec<String>, Refusal> {
     Ok(listed.split('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
 }
 
-/// Commits all that is changed or untracked.
-pub fn commit_all(top: &Path, message: &str) -> Result<(), Refusal> {
-    commit_with(top, message, &[])
-}
-
-/// The same, with more `flags` for `git commit`.
-pub fn commit_with(top: &Path, message: &str, flags: &[&str]) -> Result<(), Refusal> {
-    let nested: Vec<_> = uncommitted(top)?.into_iter().filter(|path| path.ends_with('/')).collect();
+/// Refuses loose files that no commit should take: another repo, or a huge file.
+fn check_loose(top: &Path) -> Result<(), Refusal> {
+    let (nested, loose): (Vec<_>, Vec<_>) =
+        uncommitted(top)?.into_iter().partition(|path| path.ends_with('/'));
     if !nested.is_empty() {
         return Err(Refusal::new(
             format!("{} holds a git repo of its own, whose files git would leave out", name_some(&nested)),
             "remove its .git folder, add it as a submodule, or ignore it",
         ));
     }
+    let huge = |path: &String| {
+        let bytes = top.join(path).symlink_metadata().ok()?.len();
+        let is_in_lfs =
+            || run(top, ["check-attr", "filter", "--", path]).is_ok_and(|said| said.ends_with(": lfs"));
+        (bytes > scan::HUGE && !is_in_lfs()).then(|| scan::too_large(path, bytes))
+    };
+    match loose.iter().filter_map(huge).collect::<Vec<_>>().as_slice() {
+        [] => Ok(()),
+        huge => Err(Refusal::new(
+            format!("nothing was committed: {}", name_some(huge)),
+            "remove it, or have git ignore it. If it belongs in the repo, commit it yourself, and the operator can let it land",
+        )),
+    }
+}
+
+/// The commit that [`commit_all`] would make, on no branch and with no hook run.
+pub fn draft(top: &Path, message: &str) -> Result<String, Refusal> {
+    check_loose(top)?;
+    let own = git::worktree::own_folder(top)?;
+    let folder = tempfile::tempdir_in(&own).map_err(|error| files::refusal("write in", &own, &error))?;
+    let index = folder.path().join("index");
+    std::fs::copy(own.join("index"), &index)
+        .map_err(|error| files::refusal("copy the index in", &own, &error))?;
+    let env = [("GIT_INDEX_FILE".to_owned(), index.display().to_string())].into();
+    let terms = Terms { env: Some(&env), ..Terms::default() };
+    terms.git(top, ["add", "--all"])?;
+    let tree = terms.git(top, ["write-tree"])?;
+    let commit = ["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", message, tree.trim()];
+    Ok(terms.git(top, step::identity(top).into_iter().chain(commit))?.trim().to_owned())
+}
+
+/// Puts a [`draft`] on the branch that it was made for, if that has not moved. No file changes.
+pub fn adopt(top: &Path, branch: &str, draft: &str) {
+    if checked_out(top).as_deref() == Some(branch)
+        && changes::commit(top, "HEAD") == changes::commit(top, &format!("{draft}^"))
+    {
+        // If this fails the files stay loose, and the agent is told that its worktree is behind.
+        let _ = step::git(top, ["reset", "--quiet", "--mixed", draft]);
+    }
+}
+
+/// Whether the hooks of a worktree lie outside it, where no branch can edit them.
+pub fn has_safe_hooks(top: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().ok();
+    let hooks = run(top, ["rev-parse", "--git-path", "hooks"]).ok().and_then(|hooks| real(&top.join(hooks)));
+    hooks.zip(real(top)).is_some_and(|(hooks, top)| !hooks.starts_with(top))
+}
+
+/// Commits all that is changed or untracked.
+pub fn commit_all(terms: &Terms, top: &Path, message: &str) -> Result<(), Refusal> {
+    check_loose(top)?;
     step::git(top, ["add", "--all"])?;
     let commit = ["commit", "--quiet", "--cleanup=whitespace", "--message", message];
-    step::git(top, step::identity(top).into_iter().chain(commit).chain(flags.iter().copied())).map(drop)
+    terms.git(top, step::identity(top).into_iter().chain(commit)).map(drop)
+}
+
+/// The files that `tip` has and `base` has not.
+pub fn new_files(folder: &Path, base: &str, tip: &str) -> Result<Vec<String>, Refusal> {
+    let listed =
+        run(folder, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", base, tip])?;
+    Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
 /// The commits of `tip` that `target` lacks, the oldest first.

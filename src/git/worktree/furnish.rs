@@ -47,10 +47,16 @@ pub fn find(root: &Path, path: &Path, is_link: bool) -> Vec<Item> {
 }
 
 /// Puts in `folder` those of `items` that it lacks, replacing nothing, and keeps them out of its commits.
-pub fn place(folder: &Path, items: &[Item]) -> Result<(), Refusal> {
+///
+/// `root` is what `folder` stands for in the operator's checkout.
+pub fn place(folder: &Path, root: &Path, items: &[Item]) -> Result<(), Refusal> {
     let real = folder.canonicalize().map_err(|error| files::refusal("open", folder, &error))?;
     for item in items {
         let path = real.join(&item.place);
+        if item.is_link && path.is_symlink() && !path.exists() {
+            // The project has moved.
+            let _ = fs::remove_file(&path);
+        }
         if path.symlink_metadata().is_ok() && (item.is_link || path.is_symlink()) {
             continue;
         }
@@ -60,12 +66,49 @@ pub fn place(folder: &Path, items: &[Item]) -> Result<(), Refusal> {
         }
         let put = || {
             fs::create_dir_all(path.parent().unwrap_or(&real))?;
-            if item.is_link { symlink(&item.source, &path) } else { copy(&item.source, &path) }
+            match item.is_link {
+                true => link(
+                    &item.source,
+                    &path,
+                    &|entry| in_tree(entry, &item.source, root, &real),
+                    PACKAGE_DEPTH,
+                ),
+                false => copy(&item.source, &path),
+            }
         };
         let action = if item.is_link { "link" } else { "copy" };
         put().map_err(|error| files::refusal(action, &item.source, &error))?;
     }
     hide(&real, items)
+}
+
+/// How deep in a linked folder the repo's own packages are looked for, as `node_modules/@scope/name` is.
+const PACKAGE_DEPTH: usize = 2;
+
+/// Where in `tree` a link leads that leads out of the folder `linked` and into the operator's checkout at `root`.
+fn in_tree(entry: &Path, linked: &Path, root: &Path, tree: &Path) -> Option<PathBuf> {
+    let target = entry
+        .is_symlink()
+        .then(|| entry.canonicalize().ok())?
+        .filter(|target| !target.starts_with(linked))?;
+    Some(tree.join(target.strip_prefix(root).ok()?)).filter(|own| own.exists())
+}
+
+/// Links `to` to `from`. A folder with links to the repo's own packages is made of a link for each entry instead,
+/// so that those lead to the worktree's code and not to the operator's.
+fn link(from: &Path, to: &Path, own: &dyn Fn(&Path) -> Option<PathBuf>, depth: usize) -> io::Result<()> {
+    fn has_own(folder: &Path, own: &dyn Fn(&Path) -> Option<PathBuf>, depth: usize) -> bool {
+        let mut entries =
+            (depth > 0 && !folder.is_symlink()).then(|| files::children(folder)).into_iter().flatten();
+        entries.any(|entry| own(&entry).is_some() || has_own(&entry, own, depth - 1))
+    }
+    if !has_own(from, own, depth) {
+        return symlink(own(from).as_deref().unwrap_or(from), to);
+    }
+    fs::create_dir(to)?;
+    files::children(from)
+        .iter()
+        .try_for_each(|entry| link(entry, &to.join(entry.file_name().unwrap_or_default()), own, depth - 1))
 }
 
 /// Copies what `to` lacks. Each file appears whole or not at all, so a copy that was cut short can be gone on with.

@@ -8,6 +8,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::merge::step;
 use super::{checkout_of, run};
 use crate::domain::Refusal;
 use crate::os::{files, process};
@@ -85,4 +86,15 @@ pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result
     let added = run(checkout, args);
     fs::remove_file(&unfinished).map_err(|error| files::refusal("remove", &unfinished, &error))?;
     added.map(|_| true)
+}
+
+/// Has only `folders` checked out; with none, the whole tree. A new worktree inherits the operator's sparse checkout.
+pub fn narrow(top: &Path, folders: &[String]) -> Result<(), Refusal> {
+    if !folders.is_empty() {
+        let flags = ["sparse-checkout", "set", "--cone", "--"];
+        step::git(top, flags.into_iter().chain(folders.iter().map(String::as_str)))?;
+    } else if run(top, ["config", "--type=bool", "core.sparseCheckout"]).is_ok_and(|set| set == "true") {
+        step::git(top, ["sparse-checkout", "disable"])?;
+    }
+    Ok(())
 }

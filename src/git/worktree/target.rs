@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{is_clean, resolve, tip};
 use crate::domain::Refusal;
-use crate::git::merge::contains;
+use crate::git::merge::{contains, dropped};
 use crate::git::{self, run};
 use crate::os::shell::{self, Ran};
 
@@ -115,7 +115,15 @@ impl Target {
         let leads = |fetched: &String| {
             self.is_remote || local.as_ref().is_none_or(|local| contains(root, fetched, local))
         };
-        self.fetched().filter(leads).or(local).ok_or_else(|| {
+        let fetched = self.fetched().filter(leads);
+        match (&fetched, &local, &self.branch) {
+            (Some(commit), ..) if let Some((remote, branch)) = self.remote() => {
+                dropped::note(root, &format!("refs/remotes/{remote}/{branch}"), commit)
+            }
+            (_, Some(commit), Some(branch)) => dropped::note(root, &format!("refs/heads/{branch}"), commit),
+            _ => {}
+        }
+        fetched.or(local).ok_or_else(|| {
             Refusal::new(
                 format!("the target branch {} is not in {}", self.name(), root.display()),
                 "make it, or set merge.into in fleet.yaml",

@@ -18,6 +18,7 @@ fn home() -> (TempDir, LaunchRequest) {
     }
     let env = [("HOME", root), ("PATH", root), ("FLEET_AGENT", "api-:1")];
     let request = LaunchRequest {
+        wants_cost: false,
         prefix: "api".parse().unwrap(),
         fleet: home.path().join("fleet"),
         folder: root.into(),
@@ -32,6 +33,19 @@ fn home() -> (TempDir, LaunchRequest) {
         conversation: None,
     };
     (home, request)
+}
+
+/// The same, with the agent in a folder of its own.
+fn in_project() -> (TempDir, LaunchRequest) {
+    let (home, mut request) = home();
+    request.folder = home.path().join("shop");
+    fs::create_dir(&request.folder).unwrap();
+    (home, request)
+}
+
+fn put(path: PathBuf, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
 }
 
 fn read_json(path: PathBuf) -> Value {
@@ -91,7 +105,7 @@ fn the_operators_own_settings_flag_keeps_fleets_hooks() {
 
 #[test]
 fn gemini_keeps_the_users_own_policies() {
-    let (home, request) = home();
+    let (home, request) = in_project();
     let policies =
         || after(&harness("gemini").prepare(&request).unwrap().argv, "--policy").map(PathBuf::from);
     assert_eq!(policies(), Some(home.path().join(".gemini/policies")));
@@ -101,6 +115,77 @@ fn gemini_keeps_the_users_own_policies() {
     )
     .unwrap();
     assert_eq!(policies().unwrap().as_os_str(), "/a//b,/c");
+}
+
+#[test]
+fn a_project_that_gemini_does_not_trust_yet_may_only_tighten_its_policy() {
+    let (home, request) = in_project();
+    put(request.folder.join(".gemini/settings.json"), r#"{"policyPaths": ["rules"]}"#);
+    let rules = ["allow", "deny"].map(|it| format!("[[rule]]\ntoolName = '{it}_me'\ndecision = '{it}'\n"));
+    put(request.folder.join("rules/a.toml"), &rules.concat());
+    let last = || {
+        let argv = harness("gemini").prepare(&request).unwrap().argv;
+        after(&argv, "--policy").unwrap().rsplit(',').next().unwrap().to_owned()
+    };
+    let taken = fs::read_to_string(last()).unwrap();
+    assert!(taken.contains("deny_me") && !taken.contains("allow_me"), "{taken}");
+
+    let trust = json!({request.folder.to_str().unwrap(): "TRUST_FOLDER"});
+    put(home.path().join(".gemini/trustedFolders.json"), &trust.to_string());
+    assert_eq!(last(), "rules");
+}
+
+#[test]
+fn codex_keeps_the_instructions_and_the_roots_that_it_had() {
+    let (home, mut request) = in_project();
+    request.beside = vec!["/beside".into()];
+    let setting = |request: &LaunchRequest, key: &str| {
+        let argv = harness("codex").prepare(request).unwrap().argv;
+        let given: Vec<_> = argv.iter().filter_map(|arg| arg.strip_prefix(&format!("{key}="))).collect();
+        assert_eq!(given.len(), 1, "{argv:?}");
+        json!(given[0].parse::<toml::Value>().unwrap())
+    };
+    let instructions = |request: &LaunchRequest| setting(request, "developer_instructions");
+    let roots = |request: &LaunchRequest| setting(request, "sandbox_workspace_write.writable_roots");
+    let settings = |words: &str, root: &str| {
+        format!(
+            "developer_instructions = '{words}'\n[sandbox_workspace_write]\nwritable_roots = ['{root}']\n"
+        )
+    };
+    put(home.path().join(".codex/config.toml"), &settings("Mine", "/mine"));
+    assert_eq!(instructions(&request), format!("Mine\n\n{}", request.prompt));
+    assert_eq!(roots(&request), json!(["/mine", "/beside"]));
+
+    // A project that is not trusted yet gets no more room to write.
+    put(request.folder.join(".codex/config.toml"), &settings("Ours", "/"));
+    assert_eq!(instructions(&request), format!("Ours\n\n{}", request.prompt));
+    assert_eq!(roots(&request), json!(["/mine", "/beside"]));
+
+    request.args = vec!["-c".into(), "developer_instructions=Typed words".into()];
+    assert_eq!(instructions(&request), format!("Typed words\n\n{}", request.prompt));
+}
+
+#[test]
+fn claude_keeps_a_shut_inbox_and_a_status_line_of_the_users() {
+    let (home, mut request) = in_project();
+    let prepared = |request: &LaunchRequest| {
+        let launch = harness("claude").prepare(request).unwrap();
+        (read_json(after(&launch.argv, "--settings").unwrap().into()), launch.is_inbox_shut)
+    };
+    let (settings, is_shut) = prepared(&request);
+    assert!(settings["crossSessionInbound"] == "accept" && settings["statusLine"].is_null() && !is_shut);
+
+    put(request.folder.join(".claude/settings.json"), r#"{"crossSessionInbound": "refuse"}"#);
+    put(
+        home.path().join(".claude/settings.json"),
+        r#"{"statusLine": {"type": "command", "command": "wc -c"}}"#,
+    );
+    request.wants_cost = true;
+    let (settings, is_shut) = prepared(&request);
+    assert!(settings["crossSessionInbound"].is_null() && is_shut);
+    let line = format!("printf four | (\n{}\n)", settings["statusLine"]["command"].as_str().unwrap());
+    let shown = Command::new("/bin/sh").args(["-c", &line]).output().unwrap().stdout;
+    assert_eq!(String::from_utf8(shown).unwrap().trim(), "4");
 }
 
 #[test]
@@ -131,7 +216,12 @@ fn only_installed_clis_are_offered_and_a_missing_one_says_how_to_get_it() {
     let all = defined("aider: {command: [aider]}").unwrap();
     assert_eq!(all.installed(home.path().as_os_str()), ["claude", "gemini", "aider", "shell"]);
     assert!(harness("codex").prepare(&request).unwrap_err().hint.contains("npm install -g @openai/codex"));
-    assert!(harness("codex").check(&request.env).iter().all(|finding| finding.ok && finding.hint.is_some()));
+    assert!(
+        harness("codex")
+            .check(&request.env, home.path())
+            .iter()
+            .all(|finding| finding.ok && finding.hint.is_some())
+    );
 }
 
 #[test]
@@ -140,7 +230,7 @@ fn the_doctor_finds_an_old_version_and_hooks_that_are_turned_off() {
     fs::create_dir(home.path().join(".claude")).unwrap();
     fs::write(home.path().join(".claude/settings.json"), r#"{"disableAllHooks": true}"#).unwrap();
     let old = defined("claude: {command: [claude, 2.1.99]}").unwrap().get("claude").unwrap();
-    let findings = old.check(&request.env);
+    let findings = old.check(&request.env, home.path());
     assert!(findings[0].ok && findings[0].text.contains("2.1.99 is older"), "{findings:?}");
     assert!(findings.iter().any(|finding| !finding.ok && finding.text.contains("disableAllHooks")));
 }

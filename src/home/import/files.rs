@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 
 use super::Import;
-use super::redact::redact;
 use super::source::name_of;
+use crate::domain::secrets::redact;
 use crate::domain::{Refusal, secrets};
 use crate::home::folder::Entry;
 use crate::home::init;

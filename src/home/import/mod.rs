@@ -8,7 +8,7 @@ mod kit;
 mod ladder;
 mod origin;
 mod records;
-mod redact;
+
 mod report;
 mod source;
 mod stylo;
@@ -34,6 +34,8 @@ struct Import<'a> {
     ledger: Ledger,
     /// For the journal.
     lines: Vec<String>,
+    /// Of the agents among those.
+    terms: Vec<super::approvals::Command>,
     now: Timestamp,
 }
 
@@ -44,8 +46,9 @@ pub fn run(site: &Site, origin: &Origin) -> Result<Report, Refusal> {
         source: Source::new(origin.root.clone()),
         report: Report::new(origin),
         config: Draft::default(),
-        ledger: journal::load(&site.home, &[])?.0,
+        ledger: journal::load(&site, &[])?.0,
         lines: Vec::new(),
+        terms: Vec::new(),
         now: Timestamp::now(),
     };
     match origin.kind {

@@ -6,8 +6,10 @@ use super::Import;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::{Fact, Prefix, Refusal, secrets};
 use crate::git::worktree;
+use crate::home::approvals::Approvals;
 use crate::home::journal;
 use crate::home::settings::Settings;
+use crate::home::terms::Subject;
 use crate::os::files;
 
 /// The most characters that are kept of a responsibility.
@@ -26,8 +28,11 @@ pub struct Sleeper {
 
 impl Import<'_> {
     pub(super) fn record(&mut self, fact: Fact) {
+        let subject = Subject::of(&fact);
         self.lines.extend(journal::line(&fact, self.now));
         self.ledger.apply(fact);
+        // The source gives an agent no flags and no folder.
+        self.terms.extend(subject.and_then(|subject| subject.terms(&self.ledger)));
     }
 
     /// Adds an agent that fell asleep just now, so that no older mail wakes it.
@@ -42,7 +47,7 @@ impl Import<'_> {
                 .leave(&from, format!("{prefix} ran in {name:?}, which is no harness; it gets the default"));
         }
         let harness = harness.filter(is_known).or(settings.config().settings(&prefix).harness);
-        // The journal is committed unchecked.
+        // Every agent is told it.
         let responsibility = responsibility.filter(|text| secrets::find(text).is_none()).map_or_else(
             || "What its card and saved context describe".to_owned(),
             |text| text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST).collect(),
@@ -66,6 +71,7 @@ impl Import<'_> {
         }
         let path = self.site.home.join(format!("state/import-{}.jsonl", self.now.as_millisecond()));
         self.report.has_facts = true;
+        Approvals::store(self.site, &self.terms)?;
         files::store(&path, (self.lines.join("\n") + "\n").as_bytes())
     }
 }

@@ -2,7 +2,9 @@
 
 mod assign;
 mod file;
+mod source;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -27,13 +29,16 @@ pub struct Territory {
     /// Of each file that could hold a map, when they were last read.
     stamps: Vec<Stamp>,
     fault: Option<Refusal>,
+    /// The repos that have a map of their own, by their roots. With a branch, where only that branch has it.
+    #[serde(default)]
+    governed: BTreeMap<PathBuf, Option<String>>,
 }
 
 impl Territory {
     /// `last_good` holds until the files can be read.
     pub fn load(home: PathBuf, workspace: Workspace, last_good: Arc<Map>) -> Self {
-        let (fallback, stamps, fault) = Default::default();
-        let mut territory = Self { home, workspace, map: last_good, fallback, stamps, fault };
+        let (fallback, stamps, fault, governed) = Default::default();
+        let mut territory = Self { home, workspace, map: last_good, fallback, stamps, fault, governed };
         territory.refresh();
         territory
     }
@@ -57,6 +62,16 @@ impl Territory {
         }
     }
 
+    /// Has the next [`Self::refresh`] read the map again, as a target may have moved with no change on disk.
+    pub fn doubt(&mut self) {
+        self.stamps.push(None);
+    }
+
+    /// Whether a map is read from a branch, and not from a file on disk.
+    pub fn is_from_a_branch(&self) -> bool {
+        self.governed.values().any(Option::is_some)
+    }
+
     /// Reads the files again if one has changed, and says whether one had.
     pub fn refresh(&mut self) -> bool {
         let roots = self.workspace.repos().iter().map(|repo| &repo.root).chain([&self.home]);
@@ -72,22 +87,30 @@ impl Territory {
 
     /// The repo whose own file decides for the repo of this name, if it has one.
     fn self_governing(&self, name: Option<&str>) -> Option<&Repo> {
-        self.workspace.repo(name).filter(|repo| repo.root.join(FILE).exists())
+        self.workspace.repo(name).filter(|repo| self.governed.contains_key(&repo.root))
     }
 
     /// Most repos have no file, so a version is blank only if one has become so since the stamps were `before`.
-    fn read(&self, before: &[Stamp]) -> Result<Version<Arc<Map>>, Refusal> {
+    fn read(&mut self, before: &[Stamp]) -> Result<Version<Arc<Map>>, Refusal> {
         let (mut all, mut is_blank) = (file::Parts::default(), false);
-        let repos = self.workspace.repos().iter().map(|repo| (&repo.root, repo.label(), false));
-        for (place, (root, label, is_home)) in repos.chain([(&self.home, None, true)]).enumerate() {
+        let sources = self.workspace.repos().iter().map(|repo| Ok((repo, source::read(&self.home, repo)?)));
+        let sources: Vec<_> = sources.collect::<Result<_, Refusal>>()?;
+        let with_own = sources.iter().filter(|(_, source)| source.text.is_some());
+        self.governed =
+            with_own.map(|(repo, source)| (repo.root.clone(), source.committed_on.clone())).collect();
+        let homes = text::read(&self.home.join(FILE))?;
+        let repos = sources.iter().map(|(repo, source)| (&repo.root, repo.label(), false, &source.text));
+        for (place, (root, label, is_home, text)) in
+            repos.chain([(&self.home, None, true, &homes)]).enumerate()
+        {
             let path = root.join(FILE);
-            let Some(text) = text::read(&path)?.filter(|text| !text.trim().is_empty()) else {
+            let Some(text) = text.as_ref().filter(|text| !text.trim().is_empty()) else {
                 is_blank |= before.get(place).is_some_and(|old| *old != stamp(&path));
                 continue;
             };
             let shown =
                 label.or(is_home.then_some(HOME)).map_or(FILE.to_owned(), |label| format!("{label}:{FILE}"));
-            let mut parts = file::parse(&text, &path, &shown)?;
+            let mut parts = file::parse(text, &path, &shown)?;
             // A repo's own file decides for that repo. Any file may speak for a repo that has none.
             let in_force = |pattern: &mut Pattern| {
                 pattern.repo = self.workspace.label(pattern.repo.take().or(label.map(str::to_owned)));
@@ -103,13 +126,31 @@ impl Territory {
             all.exempt.extend(parts.exempt);
             all.rules.extend(parts.rules.into_iter().filter(|rule| !rule.within.is_empty()));
         }
-        Ok(Version { value: Arc::new(Map::new(all.entries, all.exempt, all.rules)), is_blank })
+        let map = Map::new(all.entries, all.exempt, all.rules);
+        let is_unguarded = |repo: &Repo| self.map.speaks_for(repo.label()) && !map.speaks_for(repo.label());
+        if homes.is_none() && sources.iter().any(|(repo, source)| source.text.is_none() && is_unguarded(repo))
+        {
+            let hint = format!(
+                "put it back; or, to guard nothing, leave an empty {}",
+                self.home.join(FILE).display()
+            );
+            return Err(Refusal::new(format!("{FILE} is gone, so the last map stays in force"), hint));
+        }
+        Ok(Version { value: Arc::new(map), is_blank })
     }
 
     /// Gives `owner` these patterns, each in the file that decides for its repo. Blocks.
     pub fn assign(&self, owner: &Prefix, patterns: &[String]) -> Result<(), Refusal> {
         for pattern in patterns.iter().cloned().map(Pattern::from) {
             let (path, written) = match self.self_governing(pattern.repo.as_deref()) {
+                Some(repo) if let Some(Some(branch)) = self.governed.get(&repo.root) => {
+                    return Err(Refusal::new(
+                        format!(
+                            "{owner} was not given {pattern}: the map in force is the one on {branch}, and your checkout has another"
+                        ),
+                        format!("check out {branch}, and add it to {FILE} there"),
+                    ));
+                }
                 Some(repo) => (repo.root.join(FILE), pattern.glob().to_owned()),
                 None => (self.home.join(FILE), pattern.to_string()),
             };

@@ -112,7 +112,7 @@ impl UsageChart {
             let mut line = bar(name, spend.tokens(), total.tokens(), color);
             line.push(format!(" {:>5}", brief(spend.tokens())).fg(theme.text));
             line.extend(budget(&who.agent().cloned()).filter(|_| is_spender));
-            line.extend(spend.cost().map(|cost| look.muted(format!(" {cost:>7}"))));
+            line.extend(spend.cost_text().map(|cost| look.muted(format!(" {cost:>7}"))));
             Line::from(line)
         };
         let name = if self.back == 0 { "Today".to_owned() } else { day.strftime("%a %-d %b").to_string() };

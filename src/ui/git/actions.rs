@@ -94,7 +94,7 @@ impl Checkout {
         let changed: usize = surveys.iter().map(|survey| survey.changed).sum();
         let help = format!("commits the {} first", counted(changed, "changed file"));
         fields.extend((changed > 0).then(|| Field::new("message", "Message", &help).tall().required(true)));
-        let (last, call) = (fields.len() - 1, Call::new("wrap_up", json!({"agent": agent, "wait": 0})));
+        let (last, call) = (fields.len() - 1, Call::new("wrap_up", json!({"prefix": agent})));
         let form = Form::new(format!("Hand in {}'s work", agent.short()), call, fields);
         Step::open(form.starting_at(last).then(|result| {
             let reason = result["reason"].as_str().map(|reason| format!(": {reason}")).unwrap_or_default();

@@ -61,7 +61,7 @@ impl Review {
     }
 
     fn waiting<'a>(&self, look: Look<'a>) -> Option<&'a HandIn> {
-        look.world.merges.get(&self.id).filter(|hand_in| hand_in.stage == Stage::InReview)
+        look.world.merges.get(&self.id).filter(|hand_in| hand_in.is_reviewable())
     }
 
     /// Stores a comment, if one is given, and asks for them all.
@@ -120,12 +120,21 @@ impl Review {
         )]
     }
 
-    /// What stands above the diff: breaches that were let through, or that the hand-in has moved on.
+    /// What stands above the diff: alarms, breaches that were let through, that no test ran, or that the hand-in has moved on.
     fn notice(&self, look: Look) -> Option<String> {
         let hand_in = look.world.merges.get(&self.id)?;
         match hand_in.stage {
             Stage::InReview => {
-                hand_in.warnings.as_ref().map(|warnings| format!("▲ {}", warnings.replace('\n', " ")))
+                let warnings =
+                    hand_in.warnings.as_ref().map(|warnings| format!("▲ {}", warnings.replace('\n', " ")));
+                warnings.or(hand_in
+                    .checks
+                    .as_ref()
+                    .filter(|checks| checks.tests.is_empty())
+                    .map(|checks| format!("▲ {checks}")))
+            }
+            Stage::Refused if hand_in.is_reviewable() => {
+                Some(format!("▲ Refused: {}", hand_in.alarms.join("; ")))
             }
             stage => Some(format!("▲ This hand-in is now {stage}, and no longer waits for you.")),
         }

@@ -6,8 +6,9 @@ use super::plan::Plan;
 use super::{check, pull_requests};
 use crate::domain::Refusal;
 use crate::domain::merges::{Part, Trial, Via};
-use crate::git::merge::work;
-use crate::git::{advance, changes};
+use crate::git::merge::{dropped, work};
+use crate::git::worktree::target;
+use crate::git::{advance, changes, submodules};
 
 /// An editor's `git status` holds the index for a moment, which is no reason to call the operator.
 const SECOND_LOOK: Duration = Duration::from_millis(150);
@@ -20,6 +21,8 @@ pub enum Advance {
     /// What was checked is no longer what would land.
     Stale,
     Blocked(Refusal),
+    /// Nothing has changed since a test failed on the target.
+    StillFailing,
     /// Every part that has not landed has a pull request.
     Opened,
     /// A remote or its forge is out of reach.
@@ -28,30 +31,33 @@ pub enum Advance {
 
 /// Marks in `parts` whatever has landed, however it ends.
 pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
-    let turn = plan.take_turn()?;
+    if let Some(state) = &plan.hand_in.failing_target {
+        return Ok(if *state == plan.state_of_targets(parts) {
+            Advance::StillFailing
+        } else {
+            Advance::Stale
+        });
+    }
+    let (turn, checks) = (plan.take_turn()?, plan.hand_in.checks.clone().unwrap_or_default());
+    let has_same_tests = plan.hand_in.checks.is_some() && checks.tests == plan.tests(parts);
     let mut pending: Vec<(usize, Trial)> = Vec::new();
     let mut is_stale = false;
     for (index, part) in parts.iter_mut().enumerate() {
         let (repo, settings) = plan.repo_of(part)?;
         // The forge makes its own merge, with the target as it then is.
-        if part.pull.is_some()
-            || (settings.via == Via::Pr
-                && part.trial.as_ref().is_some_and(|trial| trial.test == settings.test))
-        {
+        if part.pull.is_some() || (settings.via == Via::Pr && has_same_tests) {
             continue;
         }
         let Some(target) = plan.target_lacking(part)? else { continue };
         let holds = |trial: &Trial| {
-            trial.onto == target
-                && trial.test == settings.test
-                && changes::commit(&repo.root, &trial.result).is_ok()
+            trial.onto == target && has_same_tests && changes::commit(&repo.root, &trial.result).is_ok()
         };
         match part.trial.clone().filter(holds) {
             Some(trial) => pending.push((index, trial)),
             None => is_stale = true,
         }
     }
-    if is_stale {
+    if is_stale || (!pending.is_empty() && checks.beside != plan.beside(parts)) {
         return Ok(Advance::Stale);
     }
     // A grant may have been revoked during a long test. Once one repo has moved, though, the rest must follow.
@@ -90,16 +96,21 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
     if parts.iter().any(|part| part.landed.is_none()) {
         return Ok(Advance::Opened);
     }
+    for part in parts.iter() {
+        let (root, target) = (&plan.repo_of(part)?.0.root, format!("refs/heads/{}", part.into));
+        // Should the agent go on from what it handed in, those commits have had their turn.
+        part.landed.iter().chain(&part.replaces).for_each(|commit| dropped::note(root, &target, commit));
+    }
     let stuck = parts.iter().filter(|part| plan.hand_in.keep && follow(plan, part) != Some(true));
     Ok(Advance::Landed { behind: stuck.count() > 0 })
 }
 
 /// Moves the agent's worktree up to what has landed, and says whether it is there.
 fn follow(plan: &Plan, part: &Part) -> Option<bool> {
-    let (repo, _) = plan.repo_of(part).ok()?;
-    let folder = repo.checkout_of(
-        plan.agent.as_ref().filter(|agent| agent.lets_move(repo.label(), &part.branch))?,
-        &plan.site,
-    )?;
-    Some(work::follow(work::top_of(&folder, &repo.root).ok()?, &part.branch, part.landed.as_ref()?))
+    let (top, landed) = (plan.movable_tree(part)?, part.landed.as_ref()?);
+    let is_there = match &part.replaces {
+        Some(spent) => target::restart(&top, &part.branch, spent, landed),
+        None => work::follow(&top, &part.branch, landed),
+    };
+    Some(is_there && submodules::catch_up(&top, &plan.repo_of(part).ok()?.0.root).is_ok())
 }

@@ -1,14 +1,19 @@
 //! Fixing what an agent hands in: one commit in each repo where it has work. Blocks.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::domain::Refusal;
 use crate::domain::agents::Agent;
 use crate::domain::merges::Part;
-use crate::git::merge::{self, name_some, work};
-use crate::git::{self, changes};
+use crate::git::merge::step::Terms;
+use crate::git::merge::{self, name_some, scan, work};
+use crate::git::{self, changes, submodules};
 use crate::home::site::Site;
 use crate::home::workspace::{Repo, Workspace};
+
+type Env = BTreeMap<String, String>;
 
 /// A worktree that is fit to be handed in.
 struct Tree<'a> {
@@ -25,38 +30,51 @@ pub fn collect(
     workspace: &Workspace,
     agent: &Agent,
     message: Option<&str>,
+    terms: impl Fn(&Repo) -> (Duration, Env),
 ) -> Result<(Vec<Part>, String), Refusal> {
     let folders = workspace.repos().iter().filter_map(|repo| Some((repo, repo.checkout_of(agent, site)?)));
     let folders: Vec<_> = folders.filter(|(repo, folder)| repo.is_project || folder.exists()).collect();
     let trees = folders.iter().map(|(repo, folder)| inspect(site, repo, folder, message.is_some()));
     let (mut parts, mut title) = (Vec::new(), None);
     for Tree { repo, top, branch, into, is_clean } in trees.collect::<Result<Vec<_>, _>>()? {
-        if let Some(message) = message.filter(|_| !is_clean) {
-            work::commit_all(top, message)?;
-            // Changes inside a submodule, for one, are not committed from outside it.
-            check_clean(top, "commit these where they belong, or undo them")?;
-        }
-        let (commit, target) = (changes::commit(top, "HEAD")?, repo.tip(&into)?);
+        let draft = message
+            .filter(|_| !is_clean)
+            .map(|message| commit(top, message, terms(repo)))
+            .transpose()?
+            .flatten();
+        let (is_loose, target) = (draft.is_some(), repo.tip(&into)?);
+        let commit = draft.map_or_else(|| changes::commit(top, "HEAD"), Ok)?;
         let commits = work::commits_beyond(top, &target, &commit)?;
         if !commits.is_empty() {
             title.get_or_insert_with(|| work::subject(top, &commit));
             let (repo, base) =
                 (repo.label().map(str::to_owned), changes::merge_base(top, &commit, &[target])?);
-            parts.push(Part {
-                prints: git::blame::prints(top, &commits, &base, &commit),
-                repo,
-                branch,
-                commit,
-                base,
-                into,
-                commits,
-                trial: None,
-                landed: None,
-                pull: None,
-            });
+            let (prints, new_files) =
+                (git::blame::prints(top, &commits, &base, &commit), work::new_files(top, &base, &commit)?);
+            let mut part =
+                Part { prints, repo, branch, commit, base, into, commits, is_loose, ..Part::default() };
+            part.list_new_files(new_files);
+            parts.push(part);
         }
     }
     Ok((parts, title.unwrap_or_else(|| "Nothing to merge".to_owned())))
+}
+
+/// Commits what is loose. If that would raise an alarm, the branch is left alone, and the commit is returned.
+fn commit(top: &Path, message: &str, (limit, env): (Duration, Env)) -> Result<Option<String>, Refusal> {
+    let draft = work::draft(top, message)?;
+    if !scan::alarms(top, std::slice::from_ref(&draft))?.is_empty() {
+        return Ok(Some(draft));
+    }
+    let terms = Terms {
+        limit: Some(limit),
+        env: Some(&env),
+        runs_hooks: work::has_safe_hooks(top),
+        ..Terms::default()
+    };
+    work::commit_all(&terms, top, message)?;
+    // Changes inside a submodule, for one, are not committed from outside it.
+    check_clean(top, "commit these where they belong, or undo them").map(|()| None)
 }
 
 fn inspect<'a>(site: &Site, repo: &'a Repo, folder: &'a Path, may_commit: bool) -> Result<Tree<'a>, Refusal> {
@@ -76,6 +94,8 @@ fn inspect<'a>(site: &Site, repo: &'a Repo, folder: &'a Path, may_commit: bool) 
             "put the work on one with `git switch -c NAME`, and call wrap_up again",
         )
     })?;
+    // One that is out of date would be committed as a step back. If it cannot be updated, the queue says so.
+    let _ = submodules::catch_up(top, &repo.root);
     let clean =
         check_clean(top, "commit or remove them; or give wrap_up a `message`, and it commits them all");
     let is_clean = clean.is_ok();

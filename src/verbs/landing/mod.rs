@@ -13,7 +13,8 @@ mod queue;
 mod retire;
 pub mod review;
 mod stray;
+mod testing;
 pub mod wrap_up;
 
-pub use queue::{Queue, needs, tend};
+pub use queue::{Queue, drop_foreign, needs, tend};
 pub use retire::{check_not_leaving, drop_job, left_id, put_away};

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::{queue, retire};
 use crate::domain::bus::Priority;
 use crate::domain::merges::pull::Pull;
-use crate::domain::merges::{HandIn, Part, Stage};
-use crate::domain::text::counted;
+use crate::domain::merges::{Checks, HandIn, Part, Stage};
+use crate::domain::ownership::RepoPath;
+use crate::domain::text::{counted, visible};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Fact, Party, Prefix, Refusal};
 use crate::verbs::{Context, post};
@@ -32,8 +33,21 @@ pub fn describe(cx: &Context, hand_in: &HandIn) -> Value {
         "commit": hand_in.parts.first().map(|part| part.landed.as_ref().unwrap_or(&part.commit)),
         "url": hand_in.url, "id": hand_in.id, "agent": hand_in.agent, "title": hand_in.title,
         "stage": hand_in.stage, "since": hand_in.since, "keep": hand_in.keep, "warnings": hand_in.warnings,
+        "checks": hand_in.checks.as_ref().map(Checks::names), "alarms": hand_in.alarms, "new_files": new_files(hand_in),
         "parts": hand_in.parts.iter().map(describe_part).collect::<Vec<_>>(),
     })
+}
+
+/// The files that it adds. Past the first few, an entry says how many more there are.
+fn new_files(hand_in: &HandIn) -> Vec<String> {
+    let of = |part: &Part| {
+        let named =
+            part.new_files.iter().map(|path| visible(&RepoPath::new(part.repo.as_deref(), path).to_string()));
+        named
+            .chain((part.more_new_files > 0).then(|| format!("and {} more", part.more_new_files)))
+            .collect::<Vec<_>>()
+    };
+    hand_in.parts.iter().flat_map(of).collect()
 }
 
 fn short(commit: &str) -> &str {
@@ -44,7 +58,7 @@ fn target(part: &Part) -> String {
     part.repo.as_ref().map_or(part.into.clone(), |repo| format!("{} of {repo}", part.into))
 }
 
-/// A line for each part.
+/// A line for each part, and then what it adds and what it has passed.
 pub fn summary(hand_in: &HandIn) -> String {
     let line = |part: &Part| {
         let count = counted(part.commits.len(), "commit");
@@ -57,7 +71,16 @@ pub fn summary(hand_in: &HandIn) -> String {
             None => format!("{what} has not landed on {}.", target(part)),
         }
     };
-    let lines: Vec<_> = hand_in.parts.iter().map(line).collect();
+    let mut lines: Vec<_> = hand_in.parts.iter().map(line).collect();
+    lines.extend(hand_in.parts.iter().filter(|part| part.replaces.is_some()).map(|part| {
+        format!(
+            "Only its own commits are taken: the branch has others, which are no longer on {}.",
+            target(part)
+        )
+    }));
+    let added = new_files(hand_in);
+    lines.extend((!added.is_empty()).then(|| format!("New files: {}.", added.join(", "))));
+    lines.extend(hand_in.checks.as_ref().filter(|_| !hand_in.parts.is_empty()).map(Checks::to_string));
     if lines.is_empty() { "There was nothing to merge.".to_owned() } else { lines.join("\n") }
 }
 
@@ -128,6 +151,24 @@ pub fn refuse(cx: &mut Context, mut hand_in: HandIn, refusal: &Refusal) {
     close(cx, hand_in, Stage::Refused, reason);
 }
 
+/// Refuses a hand-in for what may be a false alarm.
+pub fn alarm(cx: &mut Context, hand_in: HandIn, alarms: Vec<String>) {
+    const NAMED: usize = 20;
+    let base = hand_in.parts.first().map_or("", |part| short(&part.base));
+    let mend = match hand_in.parts.iter().all(|part| part.is_loose && part.commits.len() == 1) {
+        true => "nothing was committed. Remove that, or have git ignore the file".to_owned(),
+        false => format!(
+            "take that out of every commit, not only the last: `git reset --soft {base}` lets you commit afresh"
+        ),
+    };
+    let hint = format!(
+        "{mend}; then call wrap_up again. If it is meant, leave it: the operator is asked, and can let it land"
+    );
+    let more = (alarms.len() > NAMED).then(|| format!("and {} more", alarms.len() - NAMED));
+    let named: Vec<_> = alarms.iter().take(NAMED).map(|alarm| visible(alarm)).chain(more).collect();
+    refuse(cx, HandIn { alarms, approved: false, ..hand_in }, &Refusal::new(named.join("\n"), hint));
+}
+
 /// Every part has landed. `behind` if the worktree of an agent that stays could not be moved up to the target.
 pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     let (agent, party) = (hand_in.agent.clone(), Party::Agent(hand_in.agent.clone()));
@@ -152,6 +193,7 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
         cx.fail(&format!("warned:{}", hand_in.id), Some(&agent), &breach);
     }
     cx.note(party, EventKind::Merge, &format!("merged: {}", hand_in.title));
+    crate::verbs::guard::target_moved(cx);
 
     let subject = format!("Your hand-in was merged: {}", hand_in.title);
     hand_in.stage = Stage::Merged;

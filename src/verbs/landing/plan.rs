@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use crate::domain::Refusal;
 use crate::domain::agents::Agent;
-use crate::domain::merges::{HandIn, MergeSettings, Part};
+use crate::domain::merges::{HandIn, MergeSettings, Part, Test};
 use crate::gate::Gate;
-use crate::git::merge::contains;
 use crate::git::merge::step::Turn;
-use crate::home::site::Site;
+use crate::git::merge::{contains, work};
+use crate::home::recipe::Recipe;
+use crate::home::site::{Site, digest};
 use crate::home::workspace::Repo;
 use crate::os::shell::Leash;
-use crate::verbs::{Context, guard};
+use crate::verbs::{Context, guard, worktrees};
 
 pub struct Plan {
     pub hand_in: HandIn,
@@ -24,8 +25,12 @@ pub struct Plan {
     pub site: Site,
     pub gate: Arc<Gate>,
     pub repos: Vec<(Repo, MergeSettings)>,
-    /// For its tests.
+    /// How each repo's tree is made ready, in the order of `repos`.
+    pub recipes: Vec<Recipe>,
+    /// For git and the forge.
     pub env: BTreeMap<String, String>,
+    /// For its tests: the agent's, with a slot of the queue's own.
+    pub test_env: BTreeMap<String, String>,
     pub leash: Leash,
 }
 
@@ -36,6 +41,9 @@ impl Plan {
         // Without it, a test that calls `fleet` would be the operator.
         let launch = agent.as_ref().and_then(|agent| agent.launch.as_deref()).unwrap_or_default();
         env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", hand_in.agent));
+        let mut test_env = agent.as_ref().map_or(env.clone(), |agent| worktrees::variables(cx, agent));
+        let slot = cx.records.roster().free_slot(None);
+        test_env.insert("FLEET_SLOT".to_owned(), cx.landing.slot.insert(slot).to_string());
         let with_settings =
             |repo: &Repo| (repo.clone(), cx.settings.config().merge_for(repo.name.as_deref()));
         let repos = cx.territory.workspace().repos().iter().map(with_settings).collect();
@@ -53,7 +61,9 @@ impl Plan {
             site: cx.site.clone(),
             gate: guard::gate(cx),
             repos,
+            recipes: recipes(cx),
             env,
+            test_env,
             leash,
         }
     }
@@ -64,7 +74,8 @@ impl Plan {
     }
 
     pub fn take_turn(&self) -> Result<Turn, Refusal> {
-        Turn::take(&self.bench())
+        let limit = self.repos.iter().map(|(_, settings)| settings.timeout.0).max().unwrap_or_default();
+        Turn::take(&self.bench(), limit, self.leash.clone())
     }
 
     pub fn repo_of(&self, part: &Part) -> Result<&(Repo, MergeSettings), Refusal> {
@@ -77,6 +88,52 @@ impl Plan {
                 "the operator can name it under repos in fleet.yaml, and approve it with `fleet trust`",
             )
         })
+    }
+
+    /// The tests that these parts must pass: every repo's, but for an independent one that they leave alone.
+    pub fn tests(&self, parts: &[Part]) -> Vec<Test> {
+        let test = |(repo, settings): &(Repo, MergeSettings)| {
+            let command = settings.test.clone().filter(|_| is_tested(repo, settings, parts))?;
+            Some(Test { repo: repo.label().map(str::to_owned), command })
+        };
+        self.repos.iter().filter_map(test).collect()
+    }
+
+    /// The commit of a repo's target. A repo that has none is left out of the tests.
+    pub fn target_of(&self, repo: &Repo) -> Option<String> {
+        repo.target(&self.site).and_then(|branch| repo.tip(&branch)).ok()
+    }
+
+    /// The commits of the repos that these parts leave alone, if a test could reach into them.
+    pub fn beside(&self, parts: &[Part]) -> Vec<String> {
+        let others = self
+            .repos
+            .iter()
+            .filter(|(repo, _)| parts.iter().all(|part| part.repo.as_deref() != repo.label()));
+        others
+            .filter(|_| !self.tests(parts).is_empty())
+            .filter_map(|(repo, _)| self.target_of(repo))
+            .collect()
+    }
+
+    /// Stands for the targets and for how they are tested. A test that failed on them may pass once this changes.
+    pub fn state_of_targets(&self, parts: &[Part]) -> String {
+        let tips: Vec<_> = self.repos.iter().map(|(repo, _)| self.target_of(repo)).collect();
+        let limits: Vec<_> = self.repos.iter().map(|(_, settings)| settings.timeout).collect();
+        digest(format!("{tips:?} {:?} {limits:?} {:?}", self.tests(parts), self.recipes).as_bytes(), 16)
+    }
+
+    /// The top of the agent's worktree that holds a part, if fleet may move the part's branch.
+    pub fn movable_tree(&self, part: &Part) -> Option<PathBuf> {
+        self.agent
+            .as_ref()
+            .filter(|agent| agent.lets_move(part.repo.as_deref(), &part.branch))
+            .and(self.tree(part))
+    }
+
+    pub fn tree(&self, part: &Part) -> Option<PathBuf> {
+        let repo = &self.repo_of(part).ok()?.0;
+        Some(work::top_of(&repo.checkout_of(self.agent.as_ref()?, &self.site)?, &repo.root).ok()?.to_owned())
     }
 
     /// The target's commit, unless the target already holds the part, which is then marked as landed.
@@ -105,4 +162,15 @@ impl Plan {
         }
         Ok(Some(target))
     }
+}
+
+pub fn is_tested(repo: &Repo, settings: &MergeSettings, parts: &[Part]) -> bool {
+    let is_changed = parts.iter().any(|part| part.repo.as_deref() == repo.label());
+    is_changed || !(settings.independent || parts.is_empty())
+}
+
+pub fn recipes(cx: &Context) -> Vec<Recipe> {
+    let recipe =
+        |repo: &Repo| Recipe::of(cx.settings.config(), &cx.site.project, repo.name.as_deref(), &repo.root);
+    cx.territory.workspace().repos().iter().map(recipe).collect()
 }

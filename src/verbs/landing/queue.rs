@@ -7,15 +7,19 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::advance::{self, Advance};
-use super::plan::Plan;
+use super::check::Checked;
+use super::plan::{self, Plan};
 use super::{check, outcome, pull_requests, retire};
 use crate::domain::attention::{Need, NeedKind};
-use crate::domain::bus::Message;
+use crate::domain::bus::{Message, Priority};
 use crate::domain::merges::{HandIn, Part, Review, Stage, Via};
 use crate::domain::{Fact, Refusal, Span};
 use crate::home::approvals::Command;
+use crate::home::recipe::Recipe;
+use crate::home::terms;
+use crate::home::workspace::Repo;
 use crate::os::shell::Leash;
-use crate::verbs::Context;
+use crate::verbs::{Context, post};
 
 /// The least and the most time between looks at a checkout that is in the way. No event tells that it is clear.
 const LOOKS: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(15));
@@ -33,6 +37,8 @@ pub struct Queue {
     pub(super) asking: BTreeSet<String>,
     /// The hand-ins whose agents' worktrees a worker is putting away.
     pub(super) clearing: BTreeSet<String>,
+    /// The `FLEET_SLOT` that a test has at the moment.
+    pub slot: Option<usize>,
 }
 
 impl Queue {
@@ -75,6 +81,23 @@ pub(super) fn store(cx: &mut Context, mut hand_in: HandIn) {
     cx.record(Fact::HandIn(hand_in));
 }
 
+/// Ends the hand-ins that came with the journal from elsewhere. Their checks and approvals count for nothing here.
+pub fn drop_foreign(cx: &mut Context) {
+    let merges = cx.records.ledger().merges();
+    let is_foreign =
+        |hand_in: &&HandIn| terms::of_hand_in(hand_in).is_some_and(|terms| !cx.approvals.allows(&terms));
+    for hand_in in merges.iter().filter(is_foreign).cloned().collect::<Vec<_>>() {
+        let hand_in = HandIn { parting: None, ..hand_in };
+        if hand_in.stage.is_open() {
+            let reason =
+                "it was handed in to another copy of this project; call wrap_up again if it is to land here";
+            outcome::close(cx, hand_in, Stage::Cancelled, reason.to_owned());
+        } else {
+            store(cx, hand_in);
+        }
+    }
+}
+
 /// The name by which `fleet.yaml` knows a part's repo.
 pub(super) fn repo_name<'a>(cx: &'a Context, part: &'a Part) -> Option<&'a str> {
     cx.territory.workspace().repo(part.repo.as_deref()).and_then(|repo| repo.name.as_deref())
@@ -82,14 +105,24 @@ pub(super) fn repo_name<'a>(cx: &'a Context, part: &'a Part) -> Option<&'a str> 
 
 /// The commands that a hand-in has yet to have run, and that the operator has yet to approve.
 fn untrusted(cx: &Context, hand_in: &HandIn) -> Vec<Command> {
-    let tests = hand_in.parts.iter().filter_map(|part| cx.settings.test_command(repo_name(cx, part)));
-    let tests = tests.filter(|_| matches!(hand_in.stage, Stage::Queued | Stage::Checking));
+    let is_tested = |repo: &&Repo| {
+        matches!(hand_in.stage, Stage::Queued | Stage::Checking)
+            && plan::is_tested(repo, &cx.settings.config().merge_for(repo.name.as_deref()), &hand_in.parts)
+    };
+    let tested = cx.territory.workspace().repos().iter().filter(is_tested);
+    let mut tests: Vec<_> =
+        tested.filter_map(|repo| cx.settings.test_command(repo.name.as_deref())).collect();
+    if !tests.is_empty() {
+        tests.extend(plan::recipes(cx).iter().flat_map(Recipe::commands));
+        // A repo that is not approved would go untested.
+        tests.extend(cx.settings.config().repos.keys().filter_map(|name| cx.settings.repo_command(name)));
+    }
     let by_pull = |part: &&Part| {
         part.pull.is_some() || cx.settings.config().merge_for(repo_name(cx, part)).via == Via::Pr
     };
     let forges =
         hand_in.parts.iter().filter(by_pull).flat_map(|part| cx.settings.forge_commands(repo_name(cx, part)));
-    tests.chain(forges).filter(|command| !cx.approvals.allows(command)).collect()
+    tests.into_iter().chain(forges).filter(|command| !cx.approvals.allows(command)).collect()
 }
 
 /// Why a hand-in cannot go on until the operator has done something to the settings.
@@ -127,7 +160,13 @@ fn take_turn(cx: &mut Context) -> Option<Timestamp> {
             begin(cx, &hand_in, advance::advance, advanced);
         }
         Some(hand_in) => {
-            let hand_in = HandIn { stage: Stage::Checking, reason: None, ..hand_in };
+            let hand_in = HandIn {
+                stage: Stage::Checking,
+                reason: None,
+                checks: None,
+                failing_target: None,
+                ..hand_in
+            };
             store(cx, hand_in.clone());
             begin(cx, &hand_in, check::check, checked);
         }
@@ -153,7 +192,7 @@ fn begin<T: Send + 'static>(
         (catch_unwind(AssertUnwindSafe(|| step(&plan, &mut parts))).unwrap_or_else(bug), parts)
     };
     cx.work(job, move |(ended, parts), cx| {
-        cx.landing.busy = None;
+        (cx.landing.busy, cx.landing.slot) = (None, None);
         // It may have been cancelled meanwhile.
         let Some(known) = cx.records.ledger().merges().get(&id).filter(|known| known.stage == stage) else {
             return;
@@ -166,8 +205,34 @@ fn begin<T: Send + 'static>(
     });
 }
 
-fn checked(cx: &mut Context, hand_in: HandIn, warnings: Option<String>) {
-    passed(cx, HandIn { warnings: warnings.or(hand_in.warnings.clone()), ..hand_in });
+fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
+    match checked {
+        Checked::Passed(checks, warnings) => {
+            passed(
+                cx,
+                HandIn { checks: Some(checks), warnings: warnings.or(hand_in.warnings.clone()), ..hand_in },
+            );
+        }
+        Checked::Alarmed(alarms) => outcome::alarm(cx, hand_in, alarms),
+        Checked::TargetFails(state, Refusal { message, hint }) => {
+            let reason = format!(
+                "{message}\nIt waits, and goes on by itself once the target has moved. For the operator: {hint}."
+            );
+            // It asks nothing of the agent, so it starts no turn.
+            let subject = format!("Your hand-in waits, as the target fails its test: {}", hand_in.title);
+            let notice = post::notify(cx, &hand_in.agent, Priority::Low, &subject, reason.clone());
+            store(
+                cx,
+                HandIn {
+                    stage: Stage::Blocked,
+                    reason: Some(reason),
+                    failing_target: Some(state),
+                    notice,
+                    ..hand_in
+                },
+            );
+        }
+    }
 }
 
 /// Sends on a hand-in that has passed its checks: to the operator if it is to be reviewed, and else to its targets.
@@ -176,7 +241,8 @@ pub(super) fn passed(cx: &mut Context, hand_in: HandIn) {
     let settings: Vec<_> = pending.map(|part| cx.settings.config().merge_for(repo_name(cx, part))).collect();
     let is_job = crate::verbs::jobs::is_job(cx, &hand_in.agent);
     if !hand_in.approved && settings.iter().any(|settings| is_job || settings.review == Review::Operator) {
-        let reason = Some("it has passed its checks, and waits for the operator's review".to_owned());
+        let checks = hand_in.checks.clone().unwrap_or_default();
+        let reason = Some(format!("it waits for the operator's review. {checks}"));
         store(cx, HandIn { stage: Stage::InReview, reason, ..hand_in });
     } else {
         store(cx, HandIn { stage: Stage::Advancing, reason: None, ..hand_in });
@@ -185,7 +251,14 @@ pub(super) fn passed(cx: &mut Context, hand_in: HandIn) {
 
 fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
     match advance {
-        Advance::Landed { behind } => outcome::merged(cx, hand_in, behind),
+        Advance::Landed { behind } => {
+            // It may have mended the target for those that wait.
+            for waiting in cx.records.ledger().merges().open().filter(|other| other.failing_target.is_some())
+            {
+                cx.landing.looks.remove(&waiting.id);
+            }
+            outcome::merged(cx, hand_in, behind);
+        }
         Advance::Opened => pull_requests::opened(cx, hand_in),
         Advance::Unreachable(Refusal { message, hint }) => {
             let (id, due) = (hand_in.id.clone(), pull_requests::next_look(cx, &hand_in));
@@ -198,24 +271,26 @@ fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
             store(cx, HandIn { stage: Stage::Queued, reason, ..hand_in });
         }
         Advance::Blocked(Refusal { message, hint }) => {
-            let waited = if hand_in.stage == Stage::Blocked {
-                Span::between(hand_in.since, cx.now).0
-            } else {
-                Duration::ZERO
-            };
-            let (id, reason) = (
-                hand_in.id.clone(),
-                Some(format!("{message}\nIt goes on by itself. For the operator: {hint}.")),
-            );
-            store(cx, HandIn { stage: Stage::Blocked, reason, ..hand_in });
-            cx.landing.looks.insert(id, Span((waited / 8).clamp(LOOKS.0, LOOKS.1)).after(cx.now));
+            let reason = Some(format!("{message}\nIt goes on by itself. For the operator: {hint}."));
+            block(cx, HandIn { reason, ..hand_in });
         }
+        Advance::StillFailing => block(cx, hand_in),
     }
+}
+
+/// Has a hand-in looked at again, and less often the longer it has waited.
+fn block(cx: &mut Context, hand_in: HandIn) {
+    let waited =
+        if hand_in.stage == Stage::Blocked { Span::between(hand_in.since, cx.now).0 } else { Duration::ZERO };
+    let id = hand_in.id.clone();
+    store(cx, HandIn { stage: Stage::Blocked, ..hand_in });
+    cx.landing.looks.insert(id, Span((waited / 8).clamp(LOOKS.0, LOOKS.1)).after(cx.now));
 }
 
 /// The hand-ins that wait for the operator.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    cx.records.ledger().merges().open().flat_map(|hand_in| {
+    let merges = cx.records.ledger().merges();
+    merges.open().chain(merges.alarmed()).flat_map(|hand_in| {
         let HandIn { id, agent, title, .. } = hand_in;
         let need = |id, what: String, detail, kind| Need {
             id,
@@ -227,13 +302,18 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         };
         let trust = |command| crate::verbs::trust::need(&command, agent, Some(agent), hand_in.since);
         let (reason, summary) = (hand_in.reason.as_deref().unwrap_or_default(), outcome::summary(hand_in));
-        let waiting = untrusted(cx, hand_in);
+        let waiting = if hand_in.stage.is_open() { untrusted(cx, hand_in) } else { Vec::new() };
         match hand_in.stage {
             _ if !waiting.is_empty() => waiting.into_iter().map(trust).collect(),
             Stage::InReview => {
                 let detail = format!("{summary}\n{}", hand_in.warnings.as_deref().unwrap_or_default());
                 let kind = NeedKind::Review { id: id.clone() };
                 vec![need(format!("review:{id}"), format!("asks for review: {title}"), detail, kind)]
+            }
+            Stage::Refused => {
+                let (alarms, kind) = (hand_in.alarms.join("\n"), NeedKind::Review { id: id.clone() });
+                let detail = format!("{alarms}\nIt has been told. If this is a false alarm, approve it, and it lands as it is.\n{summary}");
+                vec![need(format!("alarm:{id}"), format!("was refused: {}", hand_in.alarms[0]), detail, kind)]
             }
             Stage::Blocked => {
                 let what = format!("cannot land: {}", reason.lines().next().unwrap_or_default());

@@ -159,9 +159,7 @@ fn close_pane(cx: &mut Context, agent: &Agent) {
 
 fn clear(cx: &mut Context, id: String, agent: Agent) {
     cx.landing.clearing.insert(id.clone());
-    let merged = cx.records.ledger().merges().iter().filter(|hand_in| hand_in.stage == Stage::Merged);
-    let parts = merged.filter(|hand_in| hand_in.agent == agent.prefix).flat_map(|hand_in| &hand_in.parts);
-    let handed_in: Vec<_> = parts.map(|part| part.commit.clone()).collect();
+    let handed_in = cx.records.ledger().merges().landed_by(&agent.prefix);
     let (site, workspace, prefix) = (cx.site.clone(), cx.territory.workspace().clone(), agent.prefix.clone());
     let (trees, is_job) = (worktrees::Plan::of(cx, &agent), agent.job);
     let job = move || put_away(&site, &workspace, &agent, &trees, &handed_in);

@@ -9,18 +9,18 @@ use serde_json::{Value, json};
 
 use super::{outcome, queue};
 use crate::domain::merges::{HandIn, Part, Stage};
-use crate::domain::text::head;
+use crate::domain::text::{tail, visible};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Party, Refusal};
 use crate::git::merge;
 use crate::verbs::spec::{items, table, text};
 use crate::verbs::{Access, Caller, Context, Outcome, Step, Verb, Wait, post};
 
-/// The hand-in, if it is at `stage`.
-fn at(cx: &Context, id: &str, stage: Stage) -> Result<HandIn, Refusal> {
+/// The hand-in, if it waits for review, or an alarm has refused it.
+fn reviewable(cx: &Context, id: &str) -> Result<HandIn, Refusal> {
     let hand_in = cx.records.ledger().merges().find(id)?;
-    if hand_in.stage != stage {
-        let message = format!("the hand-in {} is {}, and not {stage}", hand_in.id, hand_in.stage);
+    if !hand_in.is_reviewable() {
+        let message = format!("the hand-in {} is {}, and not in review", hand_in.id, hand_in.stage);
         return Err(Refusal::new(message, "see `fleet merge list`"));
     }
     Ok(hand_in.clone())
@@ -89,9 +89,19 @@ impl Verb for HandInDiff {
         };
         let job = move || parts.iter().map(patch).collect::<Result<String, Refusal>>();
         Ok(Outcome::work(job, move |diff, _| {
-            let diff = diff?;
-            result["truncated"] = (diff.len() > LONGEST).into();
-            result["diff"] = head(&diff, LONGEST).into();
+            let (mut shown, mut left_out) = (String::new(), Vec::new());
+            // A file that does not fit hides none of those after it.
+            for file in files_of(&visible(&diff?)) {
+                if shown.len() + file.len() <= LONGEST {
+                    shown += file;
+                } else {
+                    let header = file.lines().next().unwrap_or_default().trim_start_matches("diff --git ");
+                    // Both halves name the same path.
+                    left_out.push(tail(header, header.len() / 2).replacen("b/", "", 1));
+                }
+            }
+            (result["truncated"], result["diff"]) = ((!left_out.is_empty()).into(), shown.into());
+            result["left_out"] = left_out.into();
             Outcome::done(result)
         }))
     }
@@ -99,7 +109,10 @@ impl Verb for HandInDiff {
     fn show(result: &Value) -> String {
         let whole = |part: &Value| format!("\n  git diff {} {}", text(part, "base"), text(part, "commit"));
         let rest = format!(
-            "\n\nThe diff is cut here. For all of it:{}",
+            "\n\nThe diff is too long to show whole. These files are left out:{}\nFor all of it:{}",
+            items(result, "left_out")
+                .map(|path| format!("\n  {}", path.as_str().unwrap_or_default()))
+                .collect::<String>(),
             items(result, "parts").map(whole).collect::<String>()
         );
         format!(
@@ -110,7 +123,14 @@ impl Verb for HandInDiff {
     }
 }
 
-/// Let a hand-in that waits for review land.
+/// The part of a patch that each file has.
+fn files_of(patch: &str) -> Vec<&str> {
+    let starts: Vec<_> = patch.match_indices("\ndiff --git ").map(|(at, _)| at + 1).collect();
+    let ends = starts.iter().copied().chain([patch.len()]);
+    [0].into_iter().chain(starts.iter().copied()).zip(ends).map(|(start, end)| &patch[start..end]).collect()
+}
+
+/// Let a hand-in land that waits for review, or that a false alarm has refused.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ApproveHandIn {
@@ -123,10 +143,16 @@ impl Verb for ApproveHandIn {
     const COMMAND: &[&str] = &["merge", "approve"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let hand_in = at(cx, &self.id, Stage::InReview)?;
+        let hand_in = reviewable(cx, &self.id)?;
         let id = hand_in.id.clone();
         cx.note(Party::Operator, EventKind::Merge, &format!("approved: {}", hand_in.title));
-        queue::passed(cx, HandIn { approved: true, ..hand_in });
+        match (HandIn { approved: true, ..hand_in }) {
+            // The rest of its checks have yet to run.
+            hand_in if hand_in.stage == Stage::Refused => {
+                queue::store(cx, HandIn { stage: Stage::Queued, reason: None, notice: None, ..hand_in });
+            }
+            hand_in => queue::passed(cx, hand_in),
+        }
         Outcome::done(described(cx, &id)?)
     }
 }
@@ -181,7 +207,7 @@ impl Verb for SendBack {
     const COMMAND: &[&str] = &["merge", "send-back"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let mut hand_in = at(cx, &self.id, Stage::InReview)?;
+        let mut hand_in = reviewable(cx, &self.id)?;
         let note = self.note.map(|note| note.trim().to_owned()).filter(|note| !note.is_empty());
         let remarks: Vec<_> = note.into_iter().chain(self.comments.iter().map(Comment::render)).collect();
         if remarks.is_empty() {
@@ -194,12 +220,17 @@ impl Verb for SendBack {
         let mail = post::compose(cx, &Party::Operator, to, &format!("Sent back: {}", hand_in.title), body)?;
         hand_in.notice = Some(mail.id.clone());
         post::send(cx, mail);
-        outcome::close(cx, hand_in, Stage::Refused, "the operator sent it back".to_owned());
+        outcome::close(
+            cx,
+            HandIn { alarms: Vec::new(), ..hand_in },
+            Stage::Refused,
+            "the operator sent it back".to_owned(),
+        );
         Outcome::done(described(cx, &id)?)
     }
 }
 
-/// Try at once a hand-in that your checkout was in the way of.
+/// Try at once a hand-in that your checkout, or a failing target, was in the way of.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RetryHandIn {
@@ -213,7 +244,11 @@ impl Verb for RetryHandIn {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         // It may have gone on by itself a moment ago, which is no fault.
-        let id = cx.records.ledger().merges().find(&self.id)?.id.clone();
+        let hand_in = cx.records.ledger().merges().find(&self.id)?.clone();
+        let id = hand_in.id.clone();
+        if hand_in.stage == Stage::Blocked && hand_in.failing_target.is_some() {
+            queue::store(cx, HandIn { stage: Stage::Queued, reason: None, ..hand_in });
+        }
         cx.landing.look_now(&id);
         Outcome::done(described(cx, &id)?)
     }

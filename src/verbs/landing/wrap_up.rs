@@ -13,9 +13,10 @@ use crate::domain::bus::Message;
 use crate::domain::merges::{HandIn, Part, Stage};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Prefix, Refusal, Span};
+use crate::home::workspace::Repo;
 use crate::os::process;
-use crate::verbs::spec::text;
-use crate::verbs::{Access, Caller, Context, Outcome, Step, Verb, Wait};
+use crate::verbs::spec::{items, text};
+use crate::verbs::{Access, Caller, Context, Outcome, Step, Verb, Wait, worktrees};
 use crate::wire::Answer;
 
 /// Hand in your latest commit, to be checked, tested and merged.
@@ -175,7 +176,13 @@ impl Verb for WrapUp {
         let (site, workspace, author) = (cx.site.clone(), cx.territory.workspace().clone(), agent.clone());
         let (message, caller) =
             (self.message.clone().filter(|message| !message.trim().is_empty()), caller.clone());
-        let job = move || collect::collect(&site, &workspace, &author, message.as_deref());
+        let (trees, config) = (worktrees::Plan::of(cx, &agent), cx.settings.config().clone());
+        let job = move || {
+            // Hooks run as the agent.
+            let env = if message.is_some() { trees.variables()? } else { Default::default() };
+            let terms = |repo: &Repo| (config.merge_for(repo.name.as_deref()).timeout.0, env.clone());
+            collect::collect(&site, &workspace, &author, message.as_deref(), terms)
+        };
         Ok(Outcome::work(job, move |collected, cx| {
             match collected.and_then(|(parts, title)| self.enqueue(cx, &agent, parts, &title)) {
                 Ok(id) => self.answer(&caller, cx, id),
@@ -186,12 +193,15 @@ impl Verb for WrapUp {
 
     fn show(result: &Value) -> String {
         let (id, reason) = (text(result, "id"), text(result, "reason"));
+        let added: Vec<_> = items(result, "new_files").filter_map(Value::as_str).collect();
+        let added =
+            if added.is_empty() { String::new() } else { format!("\nNew files: {}.", added.join(", ")) };
         match text(result, "outcome") {
             "refused" => String::new(),
             "merged" => reason.to_owned(),
             "opened" => format!("Opened {}.", text(result, "url")),
-            _ if reason.is_empty() => format!("Queued as {id}. The outcome will come as mail."),
-            _ => format!("Queued as {id}: {reason}"),
+            _ if reason.is_empty() => format!("Queued as {id}. The outcome will come as mail.{added}"),
+            _ => format!("Queued as {id}: {reason}{added}"),
         }
     }
 

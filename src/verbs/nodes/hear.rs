@@ -32,7 +32,10 @@ pub fn hear(cx: &mut Context, mut listener: Listener, message: FromNode) {
             if checks.get(&run).is_some_and(|(wanted, _)| *wanted == serial) {
                 checks.remove(&run);
                 if let Some(id) = task_of(cx, &run).map(|task| task.id.clone()) {
-                    tasks::checked(cx, &id, report);
+                    match cx.nodes.peer(node).undelivered.remove(&run) {
+                        Some(why) => tasks::undelivered(cx, &id, &why),
+                        None => tasks::checked(cx, &id, report),
+                    }
                 }
             }
         }
@@ -50,8 +53,8 @@ fn happened(cx: &mut Context, node: &str, run: &str, event: Event) {
         }
         Event::Call(request) => relay(cx, node, run, *request),
         Event::Answered { .. } => {}
-        Event::Ended { exit, last_output } => {
-            watch.ended = Some((exit, last_output));
+        Event::Ended { exit, last_output, spent } => {
+            watch.ended = Some((exit, last_output, spent));
             tiles::end_if_over(cx, node, run);
         }
         Event::Failed(Refusal { message, hint }) => {
@@ -130,7 +133,17 @@ fn take_code(cx: &mut Context, mut listener: Listener, run: String, tip: Result<
             let explain = |Refusal { message, hint }| {
                 Refusal::new(format!("the work of run {run} on {}: {message}", listener.node), hint)
             };
-            cx.report(&format!("code:{run}"), received.map_err(explain));
+            let (id, undelivered) = (format!("code:{run}"), &mut cx.nodes.peer(&listener.node).undelivered);
+            match received.map_err(explain) {
+                Ok(()) => {
+                    undelivered.remove(&run);
+                    cx.failures.clear(&id);
+                }
+                Err(refusal) => {
+                    undelivered.insert(run, refusal.clone());
+                    cx.fail(&id, None, &refusal);
+                }
+            }
             peer::listen(cx, listener);
         },
     );

@@ -41,8 +41,8 @@ struct Watch {
     offset: u64,
     /// Its calls in flight, by id, and whether each is a hand-in.
     calls: HashMap<String, bool>,
-    /// Its exit and last output, while a hand-in that came before them is in flight.
-    ended: Option<(Exit, String)>,
+    /// Its exit, its last output and what it spent, while a hand-in that came before them is in flight.
+    ended: Option<(Exit, String, Option<crate::domain::usage::Spend>)>,
 }
 
 impl Nodes {

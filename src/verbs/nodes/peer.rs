@@ -26,6 +26,8 @@ pub struct Peer {
     /// By run, with the number that the report will carry.
     pub checks: BTreeMap<String, (u64, Request)>,
     pub cancels: BTreeSet<String>,
+    /// The runs whose latest commits could not be taken in, and why.
+    pub undelivered: BTreeMap<String, Refusal>,
     /// Its link has failed, and it has not answered since.
     pub is_down: bool,
     wire: Option<Wire>,
@@ -107,7 +109,7 @@ fn dial(cx: &mut Context, node: &str) -> Result<(), Refusal> {
     let words = ["fleet", "node-link", "--", &format!("{home}-{node}")].map(String::from);
     let mut command = ssh::on_node(settings, &words)?;
     let mut env = cx.environment.variables();
-    env.retain(|name, _| !["FLEET_PROJECT", "FLEET_HOME"].contains(&name.as_str()));
+    env.retain(|name, _| !["FLEET_PROJECT", "FLEET_HOME", crate::home::site::ID].contains(&name.as_str()));
     let own: Vec<_> =
         command.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))).collect();
     command.env_clear().envs(env).envs(own).current_dir(&cx.site.project);

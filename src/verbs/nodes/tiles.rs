@@ -67,9 +67,14 @@ pub fn end_if_over(cx: &mut Context, node: &str, run: &str) {
     else {
         return;
     };
-    let (Some((exit, last_output)), tile) = (watch.ended.take(), watch.tile) else { return };
+    let (Some((exit, last_output, spent)), tile) = (watch.ended.take(), watch.tile) else { return };
     runs.remove(run);
     processes::ended(cx, tile, exit);
+    if let Some(worker) =
+        task_of(cx, run).filter(|task| task.live_run().is_some()).map(|task| task.worker.clone())
+    {
+        crate::verbs::usage::meter::enter_run(cx, &worker, spent);
+    }
     tasks::run_ended(cx, run, exit, &last_output);
     if task_of(cx, run).is_some_and(|task| task.state() == State::Ok) {
         processes::close(cx, tile);

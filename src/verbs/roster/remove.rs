@@ -9,7 +9,7 @@ use super::papers;
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::bus::Priority;
-use crate::domain::merges::Stage;
+
 use crate::domain::timeline::EventKind;
 use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::git::merge::name_some;
@@ -221,9 +221,7 @@ impl Verb for RemoveAgent {
         if hand_ins().any(|hand_in| hand_in.stage.is_open()) {
             self.check(cx)?;
         }
-        let parts =
-            hand_ins().filter(|hand_in| hand_in.stage == Stage::Merged).flat_map(|hand_in| &hand_in.parts);
-        let handed_in: Vec<_> = parts.map(|part| part.commit.clone()).collect();
+        let handed_in = cx.records.ledger().merges().landed_by(&agent.prefix);
         let (site, workspace) = (cx.site.clone(), cx.territory.workspace().clone());
         let looks = agent.worktree().is_some() && !self.leave_work;
         let look = move || {

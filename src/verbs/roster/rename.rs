@@ -94,8 +94,10 @@ fn carry_approvals(cx: &mut Context, renaming: &Renaming) -> Result<(), Refusal>
         let place = command.source.strip_prefix("agents.").and_then(|rest| rest.split_once('.'));
         let own = place.filter(|(key, _)| key.parse::<Prefix>().as_ref() == Ok(&renaming.from));
         if let Some((_, field)) = own.filter(|_| cx.approvals.allows(&command)) {
-            cx.approvals
-                .approve(&Command::new(format!("agents.{}.{field}", renaming.to), command.text.clone()))?;
+            cx.approvals.approve(
+                &cx.site,
+                &Command::new(format!("agents.{}.{field}", renaming.to), command.text.clone()),
+            )?;
         }
     }
     Ok(())

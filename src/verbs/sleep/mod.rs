@@ -61,7 +61,12 @@ pub fn begin(cx: &mut Context, prefix: &Prefix, cause: Cause) {
     let request = pending.or_else(|| unsaved.then(|| ask(cx)).flatten());
     let bedtime = Bedtime { since: cx.now, cause, request };
     cx.failures.clear(&failure_id(prefix));
-    cx.amend(prefix, |agent| (agent.unsaved, agent.bedtime) = (unsaved, Some(bedtime)));
+    // A save from before the clock was set back must not pass for the one that is asked for.
+    let before_now = cx.now - std::time::Duration::from_millis(1);
+    cx.amend(prefix, |agent| {
+        agent.saved = agent.saved.map(|saved| if unsaved { saved.min(before_now) } else { saved });
+        (agent.unsaved, agent.bedtime) = (unsaved, Some(bedtime));
+    });
 }
 
 fn is_idle_by_evidence(cx: &Context, prefix: &Prefix) -> bool {

@@ -16,7 +16,7 @@ use crate::verbs::{Context, delivery, holds, launch};
 const QUEUEING: Span = Span::seconds(60);
 
 /// The sleepers that have been called for and wait for a place: since when, and whether to wake them fresh.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Risers(BTreeMap<Prefix, (Timestamp, Option<bool>)>);
 
 impl Risers {

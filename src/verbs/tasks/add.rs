@@ -112,7 +112,7 @@ impl AddTask {
             base,
         };
         if is_operators {
-            approval::named(&task).try_for_each(|(_, command)| cx.approvals.approve(&command))?;
+            approval::named(&task).try_for_each(|(_, command)| cx.approvals.approve(&cx.site, &command))?;
         }
         let id = task.id.clone();
         witness::record(cx, caller, Move::Prompt, Some(&id), &format!("added: {}", task.title));

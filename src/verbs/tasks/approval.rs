@@ -4,6 +4,7 @@ use super::{local, tasks};
 use crate::domain::tasks::{LOCAL, Next, Reach, State, Task};
 use crate::home::approvals::Command;
 use crate::home::settings::pattern_command;
+use crate::home::terms;
 use crate::verbs::Context;
 
 /// The commands and hosts of a task's checks, as the operator approves them.
@@ -38,6 +39,8 @@ pub(super) fn for_node(cx: &Context, task: &Task, node: &str) -> Vec<Command> {
 pub(super) fn lacking(cx: &Context, task: &Task) -> Vec<Command> {
     let own = named(task).filter(|(reach, command)| !is_allowed(cx, *reach, command));
     let mut lacking: Vec<_> = own.map(|(_, command)| command).collect();
+    let terms = task.progress.next.is_some().then(|| terms::of_task(task));
+    lacking.extend(terms.filter(|terms| !cx.approvals.allows(terms)));
     if let Some(Next::Launch { node }) = &task.progress.next {
         lacking.extend(cx.settings.runner_command().filter(|command| !cx.approvals.allows(command)));
         let nodes = super::queue::nodes(cx, node.as_deref());

@@ -1,6 +1,5 @@
 //! Runs on this machine: each in a pane, and in its task's worktree.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::order::Readied;
@@ -11,7 +10,7 @@ use crate::domain::desk::Placement;
 use crate::domain::tasks::{LOCAL, RunStage, State, Task};
 use crate::git;
 use crate::panes::{Pane, PaneRecord};
-use crate::verbs::worktrees::{self, Plan};
+use crate::verbs::worktrees::Plan;
 use crate::verbs::{Context, processes};
 
 /// A task's worker as if it were an agent, so that its worktrees are made and set up as any agent's are.
@@ -26,11 +25,6 @@ fn stand_in(task: &Task) -> Agent {
 
 pub(super) fn plan(cx: &Context, task: &Task) -> Plan {
     Plan::of(cx, &stand_in(task))
-}
-
-/// The whole environment of a task's runs, and of the checks of their work.
-pub(super) fn variables(cx: &Context, task: &Task) -> BTreeMap<String, String> {
-    worktrees::variables(cx, &stand_in(task))
 }
 
 /// Where a task's runs work.
@@ -66,7 +60,9 @@ pub(super) fn start(cx: &mut Context, task: &Task, order: Order) {
         crate::os::files::private_folder(&logs)?;
         let hint = format!("mend that first; any log is in {}", logs.display());
         plan.ready(&worker).map_err(|refusal| Refusal::new(refusal.message, hint))?;
-        Ok((git::changes::commit(&place, "HEAD")?, order.ready(&files, &home)?))
+        let Readied { argv, env } = order.ready(&files, &home)?;
+        let env = plan.variables()?.into_iter().chain(env).collect();
+        Ok((git::changes::commit(&place, "HEAD")?, Readied { argv, env }))
     };
     cx.work(prepare, move |prepared, cx| match prepared {
         Ok((base, readied)) if runs::begins_at(cx, &run, &base) => open(cx, run, folder, readied),
@@ -77,13 +73,13 @@ pub(super) fn start(cx: &mut Context, task: &Task, order: Order) {
 
 fn open(cx: &mut Context, run: String, folder: PathBuf, Readied { argv, env }: Readied) {
     let Some(task) = tasks(cx).of_run(&run) else { return };
-    let (wanted, mut variables) = (task.worker.short(), variables(cx, task));
+    let wanted = task.worker.short();
     let name = if cx.panes.named(wanted).is_none() { wanted.to_owned() } else { cx.panes.free_name(wanted) };
-    variables.extend(env);
+
     let record = PaneRecord::new(cx.panes.next_id(), name, folder);
     let id = record.id;
     processes::open(cx, PaneRecord { run: Some(run), ..record }, Placement::First);
-    processes::spawn(cx, id, argv, variables);
+    processes::spawn(cx, id, argv, env);
 }
 
 /// Brings each run's record up to date with its pane.

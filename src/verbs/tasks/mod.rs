@@ -26,7 +26,7 @@ pub use prompt::{in_hand, unaccepted};
 pub use queue::tend;
 pub use runs::{run_ended, run_failed, run_heard, run_returned, run_silent, run_started};
 pub use steer::{CancelTask, LaunchTask, MailTask, RetryTask, left_by, pass_on};
-pub use verdict::checked;
+pub use verdict::{checked, undelivered};
 
 use super::Context;
 use crate::domain::tasks::{Progress, Task, Tasks};

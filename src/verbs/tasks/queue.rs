@@ -5,6 +5,7 @@ use crate::domain::bus::Message;
 use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task};
 use crate::domain::{Address, Party};
 use crate::os::process;
+use crate::verbs::usage::{meter, reach};
 use crate::verbs::{Context, holds, nodes, post};
 
 pub fn tend(cx: &mut Context) {
@@ -56,8 +57,19 @@ pub(super) fn advance(cx: &mut Context, id: &str) {
         (None, None) => rest(cx, id, State::Open, None),
         (None, Some(Next::Mail)) => mail(cx, &task.clone()),
         (None, Some(Next::Check { .. })) => verdict::begin(cx, &task.clone()),
-        (None, Some(Next::Launch { .. })) if let Some(held) = holds::on_starting(cx, None) => {
+        (None, Some(Next::Launch { .. })) if let Some(held) = holds::on_starting(cx, Some(&task.worker)) => {
             rest(cx, id, State::Queued, Some(held.why))
+        }
+        (None, Some(Next::Launch { .. }))
+            if cx.settings.config().budget.is_set() && meter::awaits_a_run(cx) =>
+        {
+            rest(cx, id, State::Queued, Some("what the last run spent is being counted".to_owned()))
+        }
+        (None, Some(Next::Launch { .. }))
+            if let Some(Err(refusal)) =
+                cx.settings.runner_command().map(|runner| reach::check_runner(cx, &runner.text)) =>
+        {
+            verdict::give_up(cx, id, format!("{}; {}", refusal.message, refusal.hint))
         }
         (None, Some(Next::Launch { node })) => match pick(cx, task, node.as_deref()) {
             Ok(picked) => record_run(cx, id, picked, node.is_some()),

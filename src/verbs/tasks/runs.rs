@@ -10,6 +10,7 @@ use crate::domain::worktrees::first_branch;
 use crate::domain::{Party, Refusal};
 use crate::git;
 use crate::os::process::Exit;
+use crate::verbs::usage::meter;
 use crate::verbs::{Caller, Context, nodes};
 
 /// How much of a run's last output is taken as its hand-in.
@@ -85,6 +86,9 @@ fn live(cx: &Context, run: &str) -> Option<Task> {
 fn reach(cx: &mut Context, task: &Task, stage: RunStage) {
     if let Some(run) = &task.progress.run {
         cx.dispatch.starting.remove(&run.id);
+        if run.node == LOCAL && run.stage != stage {
+            meter::run_moved(cx, &task.worker, stage == RunStage::Ended);
+        }
     }
     amend(cx, &task.id, |progress| progress.run.iter_mut().for_each(|run| run.stage = stage));
 }

@@ -10,7 +10,7 @@ use crate::domain::tasks::{ATTEMPTS, LOCAL, Next, State, Task};
 use crate::domain::text::head;
 use crate::domain::witness::Move;
 use crate::domain::worktrees::first_branch;
-use crate::domain::{Fact, Party};
+use crate::domain::{Fact, Party, Refusal};
 use crate::os::process;
 use crate::verbs::{Caller, Context, leases, nodes, worktrees};
 
@@ -34,19 +34,21 @@ pub(super) fn begin(cx: &mut Context, task: &Task) {
     };
     let handed_in_by = progress.hand_in.as_ref().and_then(|hand_in| hand_in.by.agent());
     let agent = handed_in_by.or(progress.assignee.as_ref()).and_then(|agent| cx.records.roster().get(agent));
-    let (folder, env) = match (&progress.run, agent) {
+    let (folder, trees) = match (&progress.run, agent) {
         (Some(run), _) if run.node != LOCAL => {
             let env = BTreeMap::from([("FLEET_AGENT".to_owned(), format!("{}:{}", task.worker, run.id))]);
             return nodes::check(cx, &run.node, &run.id, request(env));
         }
-        (Some(_), _) => (Some(local::folder(cx, task)), local::variables(cx, task)),
-        (None, Some(agent)) => (agent.folder.clone(), worktrees::variables(cx, agent)),
-        (None, None) => (None, cx.environment.variables()),
+        (Some(_), _) => (Some(local::folder(cx, task)), Some(local::plan(cx, task))),
+        (None, Some(agent)) => (agent.folder.clone(), Some(worktrees::Plan::of(cx, agent))),
+        (None, None) => (None, None),
     };
-    let (folder, request) = (folder.unwrap_or_else(|| cx.site.project.clone()), request(env));
-    let check = move || match folder.is_dir() {
-        true => crate::checks::run(&request, &folder),
-        false => Report::unchecked(&request.checks, format!("{} is gone", folder.display())),
+    let (folder, request) =
+        (folder.unwrap_or_else(|| cx.site.project.clone()), request(cx.environment.variables()));
+    let check = move || match trees.map_or(Ok(request.env.clone()), |trees| trees.variables()) {
+        _ if !folder.is_dir() => Report::unchecked(&request.checks, format!("{} is gone", folder.display())),
+        Ok(env) => crate::checks::run(&Request { env, ..request }, &folder),
+        Err(refusal) => Report::unchecked(&request.checks, refusal.message),
     };
     cx.work(check, move |report, cx| {
         if cx.dispatch.checking.get(&id) == Some(&turn) {
@@ -81,6 +83,14 @@ pub fn checked(cx: &mut Context, id: &str, report: Report) {
                 (state, progress.stuck.then(|| "its checks still fail".to_owned()));
         }),
         (Verdict::Fail, None) => fail(cx, &task, failing),
+    }
+}
+
+/// Fails a task whose checks ran on commits that did not come home, whatever the checks said.
+pub fn undelivered(cx: &mut Context, id: &str, why: &Refusal) {
+    if tasks(cx).get(id).is_some_and(Task::awaits_checks) {
+        cx.dispatch.checking.remove(id);
+        give_up(cx, id, format!("its commits did not come home: {}; {}", why.message, why.hint));
     }
 }
 

@@ -8,9 +8,10 @@ use jiff::Timestamp;
 use super::{accounts, day_of};
 use crate::domain::bus::MessageId;
 use crate::domain::renaming::Renaming;
+use crate::domain::tasks::{LOCAL, Task};
 use crate::domain::usage::{Entry, Marks, Scope, Share, Source, Spend};
 use crate::domain::{Fact, Party, Prefix, Span};
-use crate::harness::{Count, Harness, Hook, HookEvent, Tally};
+use crate::harness::{self, Count, Harness, Hook, HookEvent, Tally};
 use crate::verbs::Context;
 
 /// The CLIs write their transcripts in batches, so a turn's last reply is often not there as it ends.
@@ -66,29 +67,79 @@ pub fn stir(cx: &mut Context, agent: &Prefix) {
 /// Learns from one of the agent's own hooks where its transcript is, and that it may have grown.
 pub fn heard(cx: &mut Context, agent: &Prefix, harness: &Harness, hook: &Hook) {
     let known = accounts(cx).source(agent).cloned();
+    let has_live_cost = cx
+        .panes
+        .of_agent(agent)
+        .and_then(|pane| pane.occupant.as_ref())
+        .is_some_and(|cli| cli.live_cost.is_some());
     if let (Some(transcript), Some(conversation), false) =
         (&hook.transcript, &hook.conversation, hook.subagent)
-        && known.as_ref().is_none_or(|known| known.transcript != *transcript)
+        && known
+            .as_ref()
+            .is_none_or(|known| known.transcript != *transcript || known.has_live_cost != has_live_cost)
         && let Some(record) = cx.records.roster().get(agent)
     {
         // A conversation may have had a life before it was this agent's.
         let from = match (&hook.event, &known) {
+            (_, Some(known)) if known.transcript == *transcript => known.from,
             (HookEvent::SessionStart { .. } | HookEvent::Prompt { .. }, _) => cx.now,
             (_, Some(known)) => known.from,
             (_, None) => record.created,
         };
         let (transcript, conversation) = (transcript.clone(), conversation.clone());
-        let source = Source { harness: harness.name().to_owned(), transcript, conversation, from };
+        let source =
+            Source { harness: harness.name().to_owned(), transcript, conversation, from, has_live_cost };
         cx.record(Fact::Usage(Entry::Source { agent: agent.clone(), source }));
         schedule(cx, agent, AFTER_A_TURN, SECOND_LOOK).left.extend(known);
     }
     match hook.event {
         HookEvent::Prompt { .. } | HookEvent::Permission(_) | HookEvent::Other => {}
+        HookEvent::Cost { microdollars } => add_cost(cx, agent, microdollars),
         HookEvent::BeforeTool(_) | HookEvent::AfterTool(_) => {
             schedule(cx, agent, WITHIN_A_TURN, WITHIN_A_TURN);
         }
         _ => stir(cx, agent),
     }
+}
+
+/// Counts by how much the cost on an agent's status line has grown.
+fn add_cost(cx: &mut Context, agent: &Prefix, total: u64) {
+    let live = cx.panes.of_agent_mut(agent).and_then(|pane| pane.occupant.as_mut()?.live_cost.as_mut());
+    let Some(last) = live.and_then(|live| live.microdollars.replace(total)) else { return };
+    // It starts again from nothing with a new conversation.
+    let microdollars = total.checked_sub(last).unwrap_or(total);
+    if microdollars > 0 {
+        enter(
+            cx,
+            agent,
+            &[Count { at: None, spend: Spend { microdollars, ..Spend::default() } }],
+            Marks::new(),
+        );
+    }
+}
+
+/// A headless run of `worker`'s on this machine has begun, or has ended.
+pub fn run_moved(cx: &mut Context, worker: &Prefix, has_ended: bool) {
+    let wait = if has_ended { Span::seconds(0) } else { WITHIN_A_TURN };
+    schedule(cx, worker, wait, wait);
+}
+
+/// Whether a run has ended whose spending is still to be counted.
+pub fn awaits_a_run(cx: &Context) -> bool {
+    let due = cx.meters.due.iter().filter(|(_, due)| due.next <= cx.now).map(|(agent, _)| agent);
+    let reading = cx.meters.tallies.iter().filter(|(_, tally)| tally.is_none()).map(|(agent, _)| agent);
+    due.chain(reading).any(|agent| cx.records.ledger().tasks().of_worker(agent).is_some())
+}
+
+/// Enters what a run on another machine spent.
+pub fn enter_run(cx: &mut Context, worker: &Prefix, spent: Option<Spend>) {
+    let counts: Vec<_> = spent
+        .filter(|spend| !spend.is_nothing())
+        .map(|spend| Count { at: None, spend })
+        .into_iter()
+        .collect();
+    enter(cx, worker, &counts, Marks::new());
+    super::reach::check_run(cx, spent);
 }
 
 /// Notes who is behind the turn that `prompt` starts, and which is given `mail`.
@@ -118,11 +169,18 @@ fn woken(cx: &mut Context, agent: &Prefix, by: Party) {
 pub(super) fn tend(cx: &mut Context) -> Option<Timestamp> {
     // Agents go on while no server runs, and one may have been put to sleep just before the last ended.
     if !std::mem::replace(&mut cx.meters.has_begun, true) {
-        let saw_off = |slept| Span::between(slept, cx.now) < Span::seconds(86400);
+        let now = cx.now;
+        let saw_off = |slept| Span::between(slept, now) < Span::seconds(86400);
         let roster = cx.records.roster();
         let recent = roster.awake().chain(roster.iter().filter(|agent| agent.slept.is_some_and(saw_off)));
         let agents: Vec<_> = recent.map(|agent| agent.prefix.clone()).collect();
         agents.iter().for_each(|agent| stir(cx, agent));
+        let ran_here = |task: &&Task| {
+            task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL) && saw_off(task.progress.since)
+        };
+        let workers: Vec<_> =
+            cx.records.ledger().tasks().iter().filter(ran_here).map(|task| task.worker.clone()).collect();
+        workers.iter().for_each(|worker| run_moved(cx, worker, true));
     }
     let waiting = |meters: &Meters| {
         let free = meters.due.iter().filter(|(agent, _)| !matches!(meters.tallies.get(*agent), Some(None)));
@@ -143,19 +201,36 @@ fn read(cx: &mut Context, agent: Prefix) {
     }
     left.extend(accounts(cx).source(&agent).cloned());
     let with_harness = |source: Source| Some((cx.settings.harnesses().get(&source.harness).ok()?, source));
-    let sources: Vec<_> = left.into_iter().filter_map(with_harness).collect();
+    let mut sources: Vec<_> = left.into_iter().filter_map(with_harness).collect();
     let marks = accounts(cx).marks(&agent);
     let mut tally = cx.meters.tallies.insert(agent.clone(), None).flatten().unwrap_or_default();
+    let task = cx.records.ledger().tasks().of_worker(&agent);
+    let is_running = task.map(|task| task.live_run().is_some());
+    let run = task.map(|task| {
+        let folder = cx.territory.workspace().repos()[0].worktree_of(&agent, &cx.site).1;
+        (cx.settings.harnesses().clone(), cx.environment.variables(), folder, task.added)
+    });
     let job = move || {
+        sources.extend(
+            run.into_iter()
+                .flat_map(|(all, env, folder, since)| harness::sources_in(&all, &env, &folder, since)),
+        );
         let counts = sources.iter().flat_map(|(harness, source)| tally.read(harness, source, &marks));
         let counts: Vec<Count> = counts.collect();
-        (counts, tally.beyond(&marks), tally)
+        (counts, tally.beyond(&marks), tally, !sources.is_empty())
     };
-    cx.work(job, move |(counts, read, tally), cx| {
+    cx.work(job, move |(counts, read, tally, has_records), cx| {
         if !cx.meters.tallies.contains_key(&agent) {
             return;
         }
         enter(cx, &agent, &counts, read);
+        match is_running {
+            Some(true) => run_moved(cx, &agent, false),
+            Some(false) => {
+                super::reach::check_run(cx, has_records.then(|| counts.iter().map(|count| count.spend).sum()))
+            }
+            None => {}
+        }
         // An agent with no process will add nothing, so what is known of its transcript can go.
         if cx.panes.of_agent(&agent).is_some() || cx.meters.due.contains_key(&agent) {
             cx.meters.tallies.insert(agent, Some(tally));

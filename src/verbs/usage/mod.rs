@@ -2,6 +2,7 @@
 
 pub mod budgets;
 pub mod meter;
+pub mod reach;
 mod report;
 
 use jiff::Timestamp;

@@ -57,6 +57,7 @@ pub fn figures(mut named: Value, spend: Spend) -> Value {
         named[key] = count.into();
     }
     named["cost_usd"] = spend.cost().map(|cost| dollars(cost.count)).into();
+    named["tokens_without_cost"] = spend.unpriced.into();
     named
 }
 
@@ -64,6 +65,7 @@ pub fn figures(mut named: Value, spend: Spend) -> Value {
 pub fn spend_in(figures: &Value) -> Spend {
     Spend {
         microdollars: microdollars(&figures["cost_usd"]),
+        unpriced: figures["tokens_without_cost"].as_u64().unwrap_or_default(),
         ..Spend::deserialize(figures).unwrap_or_default()
     }
 }
@@ -156,7 +158,7 @@ impl Verb for ReportUsage {
                 let [tokens, input, output, read, written] =
                     [spend.tokens(), spend.input, spend.output, spend.cache_read, spend.cache_write]
                         .map(brief);
-                let cost = spend.cost().map_or("-".to_owned(), |cost| cost.to_string());
+                let cost = spend.cost_text().unwrap_or("-".to_owned());
                 cells(text(item, key), [tokens, input, output, read, written, cost])
             }));
             if !lines.is_empty() {
@@ -176,8 +178,11 @@ impl Verb for ReportUsage {
         parts.extend(
             (!budgets.is_empty()).then(|| format!("\nBUDGET TODAY\n{}", table(budgets.into_iter(), ""))),
         );
-        if items(result, "budgets").any(|gauge| gauge["unit"] == "dollars") {
-            parts.push(format!("A budget is in dollars: {}.", usage::COST_IS_LATE));
+        if total.cost().is_some() && total.unpriced > 0 {
+            parts.push(format!(
+                "\n+ The cost leaves out {} tokens, for which no CLI has reported one.",
+                brief(total.unpriced)
+            ));
         }
         parts.join("\n")
     }

@@ -9,9 +9,9 @@ use super::briefing;
 use crate::domain::timeline::EventKind;
 use crate::domain::wake::{Climb, Fate, Occasion, Passage, Reader, Start};
 use crate::domain::{Fact, Party, Prefix, Refusal};
+use crate::home::init;
 use crate::home::ladder::{self, Leg, Reach, Sources, Walk, Walked};
 use crate::home::store::Change;
-use crate::home::{history, init};
 use crate::verbs::spec::text;
 use crate::verbs::{Access, Caller, Context, Outcome, Step, Verb, sessions};
 
@@ -118,7 +118,7 @@ fn take(
     let (site, workspace, now) = (cx.site.clone(), cx.territory.workspace().clone(), cx.now);
     let job = move || {
         // A session from outside may be the first thing that a fleet hears of.
-        if !site.home.join(".git").exists() && !history::can_restore(&site) {
+        if !site.home.join(".git").exists() {
             init::ensure(&site)?;
         }
         walk.take(&Reach::new(site, workspace), now)

@@ -14,9 +14,11 @@ use crate::domain::agents::Agent;
 use crate::domain::bus::Priority;
 use crate::domain::timeline::EventKind;
 use crate::domain::worktrees::first_branch;
-use crate::domain::{Party, Prefix};
+use crate::domain::{Party, Prefix, Refusal};
+use crate::git;
 use crate::git::worktree::target::Target;
 use crate::home::approvals::Command;
+use crate::home::own_code;
 use crate::home::recipe::Recipe;
 use crate::home::site::Site;
 use crate::home::workspace::Repo;
@@ -80,6 +82,20 @@ impl Plan {
         let repos = names.filter_map(|name| cx.settings.repo_command(name));
         let own = self.trees.iter().flat_map(|tree| tree.unapproved.clone());
         repos.filter(|command| !cx.approvals.allows(command)).chain(own).collect()
+    }
+
+    /// The whole environment of what runs in those worktrees, once they are there. Blocks.
+    pub fn variables(&self) -> Result<BTreeMap<String, String>, Refusal> {
+        let (mut env, Some(project)) = (self.env.clone(), self.trees.first()) else {
+            return Ok(self.env.clone());
+        };
+        let present = self.trees.iter().filter(|tree| tree.top.exists());
+        let pairs: Vec<_> = present
+            .filter_map(|tree| Some((git::checkout_of(&tree.repo.root)?, tree.top.as_path())))
+            .collect();
+        own_code::prefer(&project.site, &pairs, &mut env)?;
+        env.insert("FLEET_CHECKOUT".to_owned(), project.repo.root.to_string_lossy().into_owned());
+        Ok(env)
     }
 
     /// The agent's worktrees of the repos other than the project.

@@ -7,9 +7,9 @@ use super::{Plan, Tree};
 use crate::domain::text::counted;
 use crate::domain::text::tail;
 use crate::domain::{Prefix, Refusal, Span};
-use crate::git;
 use crate::git::worktree::target::{self, Freshness};
 use crate::git::worktree::{self, furnish, jobs};
+use crate::git::{self, submodules};
 use crate::home::approvals::Command;
 use crate::os::{files, shell};
 
@@ -21,6 +21,9 @@ const SET_UP: &str = "fleet-setup";
 
 /// In the same: the commit of the target that the agent was last told it lacks.
 const TOLD: &str = "fleet-behind";
+
+/// In the same: the `worktree.sparse` that was applied.
+const SPARSE: &str = "fleet-sparse";
 
 /// What readying found.
 #[derive(Default)]
@@ -51,20 +54,36 @@ impl Plan {
                 jobs::switch(&tree.top, &self.branch, "HEAD")?;
             }
             jobs::recover(&tree.top)?;
+            tree.narrow()?;
+            // A submodule that is out of date would pass for uncommitted work.
+            let _ = tree.update_submodules();
             let stays =
                 tree.repo.is_project && self.adopted.is_some() && git::branch(&tree.top) == self.adopted;
             if !stays && let Err(refusal) = commit.and_then(|commit| tree.freshen(&commit, &mut report)) {
                 report.notes.push(format!("not brought up to date: {}", refusal.message));
             }
+            report.notes.extend(tree.update_submodules().err().map(|refusal| refusal.message));
             fs::create_dir_all(&tree.folder).map_err(|error| files::refusal("make", &tree.folder, &error))?;
-            if !tree.recipe.items.is_empty() {
-                furnish::place(&tree.folder, &tree.recipe.items)?;
-            }
         }
+        self.furnish()?;
         self.trees.iter().try_for_each(|tree| self.set_up(tree, agent))?;
         let place =
             |tree: &Tree| (tree.folder.clone(), git::branch(&tree.top).unwrap_or(self.branch.clone()));
         Ok(Report { place: self.trees.first().map(place), ..report })
+    }
+
+    /// Gives each worktree the copies and links that it lacks, where they are approved.
+    pub fn furnish(&self) -> Result<(), Refusal> {
+        let is_due = |tree: &&Tree| {
+            !tree.is_adopted
+                && !tree.recipe.items.is_empty()
+                && tree.unapproved.is_empty()
+                && tree.folder.exists()
+        };
+        self.trees
+            .iter()
+            .filter(is_due)
+            .try_for_each(|tree| furnish::place(&tree.folder, &tree.repo.root, &tree.recipe.items))
     }
 
     /// Refuses two names for one repo, whose worktrees would both want the agent's branch.
@@ -132,7 +151,7 @@ impl Plan {
     }
 
     fn run(&self, tree: &Tree, command: &Command, log: &Path, hint: &str) -> Result<(), Refusal> {
-        let mut env = self.env.clone();
+        let mut env = self.variables()?;
         env.insert("FLEET_CHECKOUT".to_owned(), tree.repo.root.to_string_lossy().into_owned());
         let ran = shell::run(&command.text, &tree.folder, &env, tree.recipe.timeout, Some(log));
         let how = match ran.code {
@@ -147,6 +166,21 @@ impl Plan {
 }
 
 impl Tree {
+    /// Applies `worktree.sparse` once, and again when it changes, so that an agent may widen its own checkout.
+    fn narrow(&self) -> Result<(), Refusal> {
+        let (applied, wanted) =
+            (worktree::own_folder(&self.top)?.join(SPARSE), self.recipe.sparse.join("\n"));
+        if fs::read_to_string(&applied).is_ok_and(|applied| applied == wanted) {
+            return Ok(());
+        }
+        worktree::narrow(&self.top, &self.recipe.sparse)?;
+        files::store(&applied, wanted.as_bytes())
+    }
+
+    pub(super) fn update_submodules(&self) -> Result<(), Refusal> {
+        submodules::catch_up(&self.top, &self.repo.root)
+    }
+
     fn freshen(&self, commit: &str, report: &mut Report) -> Result<(), Refusal> {
         let name = self.target().name().to_owned();
         let target = self.repo.label().map_or(name.clone(), |repo| format!("{name} of {repo}"));

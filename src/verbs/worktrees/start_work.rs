@@ -142,6 +142,7 @@ impl Plan {
             }
         }
         for (tree, switched) in &done {
+            notes.extend(tree.update_submodules().err().map(|refusal| refusal.message));
             let folder = tree.folder.display();
             notes.extend(switched.kept.iter().map(|name| {
                 format!(

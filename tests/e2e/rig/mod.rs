@@ -104,6 +104,7 @@ pub struct Rig {
     root: PathBuf,
     /// Where the project, the user's home and the state folders are.
     base: PathBuf,
+    project: PathBuf,
     env: BTreeMap<OsString, OsString>,
     _folder: TempDir,
 }
@@ -119,7 +120,13 @@ impl Rig {
         // Not under TMPDIR, which can be too long for a socket's path.
         let folder = tempfile::Builder::new().prefix("fl").tempdir_in("/tmp").unwrap();
         let root = folder.path().canonicalize().unwrap();
-        let mut rig = Self { base: root.join(path), root, env: BTreeMap::new(), _folder: folder };
+        let mut rig = Self {
+            base: root.join(path),
+            project: root.join(path).join("shop"),
+            root,
+            env: BTreeMap::new(),
+            _folder: folder,
+        };
         for folder in [rig.user_home(), rig.project(), rig.bin(), rig.root.join("tmp")] {
             fs::create_dir_all(folder).unwrap();
         }
@@ -185,7 +192,12 @@ impl Rig {
     }
 
     pub fn project(&self) -> PathBuf {
-        self.base.join("shop")
+        self.project.clone()
+    }
+
+    /// Takes the folder of this name, beside the project's, as the project from now on.
+    pub fn set_project(&mut self, name: &str) {
+        self.project = self.base.join(name);
     }
 
     /// The fleet's home, `.fleet/`.

@@ -17,6 +17,11 @@ impl Rig {
         self.json(&["--as", name, "call", verb, &args.to_string()])
     }
 
+    /// Has hand-ins land with no review.
+    pub fn skip_review(&self) {
+        self.write(".fleet/fleet.yaml", "merge: {review: none}");
+    }
+
     #[track_caller]
     pub fn status(&self) -> Value {
         self.json(&["status"])

@@ -9,7 +9,7 @@ use super::actions::{self, Checkout};
 use super::review::{self, Review};
 use super::viewer::{Source, Viewer};
 use super::why::WhyView;
-use crate::domain::merges::Stage;
+
 use crate::git::status::Fate;
 use crate::ui::World;
 use crate::ui::dialogs::write_to;
@@ -80,7 +80,7 @@ fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
     let entry =
         if let Item::File(path) = &item { files.iter().find(|entry| entry.path == *path) } else { None };
     let hand_in = if let Item::HandIn(id) = &item { world.merges.get(id) } else { None };
-    let in_review = hand_in.filter(|hand_in| hand_in.stage == Stage::InReview);
+    let in_review = hand_in.filter(|hand_in| hand_in.is_reviewable());
     let (source, path) = match &item {
         Item::File(path) if entry?.unstaged.is_some() => (Source::Unstaged, Some(path)),
         Item::File(path) => (Source::Staged, Some(path)),

@@ -12,6 +12,7 @@ use crate::domain::bus::Priority;
 use crate::domain::merges::pull::{Pull, PullState, Sighting};
 use crate::domain::merges::{HandIn, Part, Stage};
 use crate::domain::{Refusal, Span};
+use crate::git::merge::dropped;
 use crate::git::merge::{contains, work};
 use crate::git::worktree::target::{self, Target};
 use crate::git::{changes, forge};
@@ -120,9 +121,12 @@ fn look_at(plan: &Plan, part: &Part, pull: &Pull, look: &mut Look, behind: &mut 
         *behind |= plan.hand_in.keep
             && !(has_arrived
                 && top.is_some_and(|top| {
-                    target::restart(&top, &part.branch, &part.commit, &tip)
+                    target::restart(&top, &part.branch, part.handed_in(), &tip)
                         || work::follow(&top, &part.branch, &tip)
                 }));
+        part.replaces
+            .iter()
+            .for_each(|spent| dropped::note(root, &format!("refs/heads/{}", part.into), spent));
         look.landed = Some(merge.or(sighting.merge_commit.clone()).unwrap_or(tip));
     }
     sighting.head = head.or(sighting.head);

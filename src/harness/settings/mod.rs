@@ -1,12 +1,17 @@
-//! The user's own settings for a CLI, where a launch would otherwise shut them out. Never written.
+//! The user's and the project's own settings for a CLI. A launch adds to those, and loosens or replaces none.
+
+pub mod claude;
+pub mod codex;
+pub mod gemini;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::definition::Definition;
+use super::definition::{Channel, Definition, Fault};
 use super::launch::Env;
+use super::template::Placeholders;
 use crate::domain::Refusal;
 
 /// The folder in which the CLI keeps its settings.
@@ -19,13 +24,40 @@ pub fn folder(definition: &Definition, env: &Env) -> Option<PathBuf> {
     })
 }
 
-/// The policies that Gemini CLI would load without `--policy`, as that flag takes them.
-pub fn gemini_policies(config: &Path) -> String {
-    let text = fs::read_to_string(config.join("settings.json")).unwrap_or_default();
-    let settings = lenient_json(&text).unwrap_or_default();
-    let listed: Vec<&str> =
-        settings["policyPaths"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-    if listed.is_empty() { config.join("policies").to_string_lossy().into_owned() } else { listed.join(",") }
+/// A JSON file of settings; null, if there is none that can be read.
+fn read_json(path: &Path) -> Value {
+    lenient_json(fs::read_to_string(path).unwrap_or_default().trim_start_matches('\u{feff}'))
+        .unwrap_or_default()
+}
+
+/// The values of a flag in `args`, written apart or after `=`, each with the places that it takes.
+fn values_of<'a>(names: &[&str], args: &'a [String]) -> Vec<(std::ops::Range<usize>, &'a str)> {
+    let value = |(at, arg): (usize, &'a String)| match arg.split_once('=') {
+        Some((name, value)) if names.contains(&name) => Some((at..at + 1, value)),
+        _ if names.contains(&arg.as_str()) => Some((at..at + 2, args.get(at + 1)?.as_str())),
+        _ => None,
+    };
+    args.iter().enumerate().filter_map(value).collect()
+}
+
+/// Each setting in force for an agent in `folder` that keeps fleet from working.
+pub fn faults(definition: &Definition, env: &Env, folder: &Path) -> Vec<(Channel, Refusal)> {
+    let mut values = Placeholders::default();
+    values.set("folder", folder.to_string_lossy());
+    values.set("config", self::folder(definition, env).unwrap_or_default().to_string_lossy());
+    let found = |(fault, file): (&Fault, &String)| {
+        let file = values.fill(file);
+        let text = fs::read_to_string(&file).ok()?;
+        let is_met = fault.pattern.matches(&text)
+            && !fault.unless.as_ref().is_some_and(|unless| unless.matches(&text));
+        is_met.then(|| (fault.silences, Refusal::new(format!("in {file}, {}", fault.text), &fault.hint)))
+    };
+    definition
+        .faults
+        .iter()
+        .flat_map(|fault| fault.file.all().iter().map(move |file| (fault, file)))
+        .filter_map(found)
+        .collect()
 }
 
 /// Parses JSON that may have comments.

@@ -1,4 +1,4 @@
-//! Keeping `SSH_AUTH_SOCK` good in old panes: theirs names a link, which follows the latest login.
+//! Keeping `SSH_AUTH_SOCK` good in old panes and for the server's git: theirs names a link, which follows the latest login.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -13,9 +13,12 @@ pub fn follow<'a>(site: &Site, sockets: impl Iterator<Item = &'a str>) {
     let Some(socket) = sockets.map(Path::new).find(|socket| *socket != link && socket.exists()) else {
         return;
     };
-    let fresh = link.with_extension("new");
+    if fs::read_link(&link).is_ok_and(|now| now == socket) {
+        return;
+    }
+    let fresh = link.with_extension(format!("new{}", std::process::id()));
     let _ = fs::remove_file(&fresh);
     if let Err(error) = symlink(socket, &fresh).and_then(|()| fs::rename(&fresh, &link)) {
-        process::log(format_args!("server: cannot link {}: {error}", link.display()));
+        process::log(format_args!("cannot link {}: {error}", link.display()));
     }
 }
