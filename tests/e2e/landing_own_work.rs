@@ -99,6 +99,18 @@ fn the_targets_map_holds_whichever_branch_is_checked_out() {
     }
 }
 
+#[test]
+fn an_edit_of_the_map_ceases_to_hold_once_it_is_committed_on_another_branch() {
+    let rig = shop_with(json!({}));
+    ["api", "db"].iter().for_each(|name| drop(rig.spawn_shell(name)));
+    let api = Cli::of(&rig, "api");
+    rig.write("ownership.yaml", "owners: {api-: [src/]}\n");
+    assert_eq!(api.write("src/db/pool.rs", ""), "");
+    rig.git(&["switch", "-qc", "other"]);
+    rig.git(&["commit", "-qam", "Change"]);
+    assert!(api.write("src/db/pool.rs", "").contains("deny"));
+}
+
 /// A fleet whose merges are signed by a program that runs `signer` first, and a hand-in that needs a merge.
 fn signing<'a>(rig: &'a Rig, signer: &str) -> Worker<'a> {
     let api = Worker::spawn(rig, "api");

@@ -26,7 +26,7 @@ pub struct Territory {
     map: Arc<Map>,
     #[serde(default)]
     fallback: Fallback<Arc<Map>>,
-    /// Of each file that could hold a map, when they were last read.
+    /// Of each file that could hold a map, and then of those that tell whose it is, when they were last read.
     stamps: Vec<Stamp>,
     fault: Option<Refusal>,
     /// The repos that have a map of their own, by their roots. With a branch, where only that branch has it.
@@ -75,7 +75,10 @@ impl Territory {
     /// Reads the files again if one has changed, and says whether one had.
     pub fn refresh(&mut self) -> bool {
         let roots = self.workspace.repos().iter().map(|repo| &repo.root).chain([&self.home]);
-        let stamps: Vec<_> = roots.map(|root| stamp(&root.join(FILE))).collect();
+        let mut stamps: Vec<_> = roots.map(|root| stamp(&root.join(FILE))).collect();
+        let with_file = self.workspace.repos().iter().zip(&stamps).filter(|(_, stamp)| stamp.is_some());
+        let marks: Vec<_> = with_file.flat_map(|(repo, _)| source::marks(repo)).collect();
+        stamps.extend(marks.iter().map(|mark| stamp(mark)));
         if stamps == self.stamps {
             return false;
         }

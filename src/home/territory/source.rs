@@ -1,6 +1,6 @@
 //! Which version of a repo's `ownership.yaml` counts: its target's, whatever the operator has checked out.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::domain::Refusal;
 use crate::domain::ownership::FILE;
@@ -13,6 +13,12 @@ pub struct Source {
     pub text: Option<String>,
     /// The target, if this is its committed map, and the file in the checkout is not in force.
     pub committed_on: Option<String>,
+}
+
+/// Git's files that change with a commit or a switch, after which the same file on disk may be another branch's.
+pub fn marks(repo: &Repo) -> [PathBuf; 3] {
+    let checkout = git::checkout_of(&repo.root).unwrap_or(&repo.root);
+    ["HEAD", "logs/HEAD", "refs/heads"].map(|name| checkout.join(".git").join(name))
 }
 
 /// The file on disk where that is the target's, with the operator's uncommitted edits. Else the target's own. Blocks.
