@@ -6,19 +6,19 @@ import shutil
 import sys
 
 from .processes import adopt_orphans
+from .scale import disk, sleepers, soak
 from .scale import run as scale
-from .scale import sleepers, soak
 from .terminal.muxes import MUXES
 from .terminal.run import compare
 from .terminal.scenarios import SCENARIOS
 
 SUITES = ("terminal", "scale", "sleepers")
-KNOWN = (*SUITES, "soak", *SCENARIOS)
+KNOWN = (*SUITES, "soak", "disk", *SCENARIOS)
 
 
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
-    parser.add_argument("what", nargs="*", help=f"all but soak unless given: {', '.join(KNOWN)}")
+    parser.add_argument("what", nargs="*", help=f"all but soak and disk unless given: {', '.join(KNOWN)}")
     parser.add_argument("--mux", default=",".join(MUXES), help="those to compare (default: %(default)s)")
     parser.add_argument("--repeat", type=int, default=1, help="runs of each scenario, for the median")
     parser.add_argument("--sizes", default="1,10", help="of the scale suite (default: %(default)s)")
@@ -51,6 +51,8 @@ def main() -> bool:
         sleepers.compare(find("fleet"))
     if "soak" in wanted:
         soak.measure(find("fleet"), args.minutes)
+    if {"soak", "disk"} & set(wanted):
+        disk.measure(find("fleet"))
     return succeeded
 
 

@@ -16,6 +16,7 @@ pub mod init;
 pub mod issues;
 pub mod journal;
 pub mod ladder;
+pub mod leftovers;
 pub mod letter;
 pub mod own_code;
 pub mod proposals;

@@ -48,6 +48,7 @@ mod picture;
 mod post;
 pub mod processes;
 pub mod proposals;
+mod reclaim;
 mod records;
 mod reminders;
 mod roster;

@@ -12,6 +12,7 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
     super::holds::tend(cx);
     map::tend(cx);
     super::tasks::tend(cx);
+    super::reclaim::tend(cx);
     let due = [
         outages,
         // Again, for a run that has just ended.

@@ -21,6 +21,7 @@ for_each_cli!(
     leaves_a_dialog_alone,
     leaves_a_draft_alone,
     is_answered_even_by_a_disobedient_model,
+    outlasts_an_interrupt_after_check_inbox,
 );
 
 fn wakes_an_idle_agent(cli: Cli) {
@@ -146,4 +147,39 @@ fn is_answered_even_by_a_disobedient_model(cli: Cli) {
     stage.say("overreach");
     stage.model.wait_sent("hint:");
     assert_eq!(stage.rig.call("list_fleet", json!({}))["agents"].as_array().unwrap().len(), 1);
+}
+
+fn outlasts_an_interrupt_after_check_inbox(cli: Cli) {
+    let stage = Stage::idle(cli);
+    let mut look = cli.call("check_inbox", json!({}));
+    look["until"] = "look-around".into();
+    stage.model.when("look-around", look);
+    stage.model.when_result("kept-words", json!({"until": "never"}));
+    stage.say("look-around");
+    stage.model.wait_sent("look-around");
+    stage.mail("normal", "kept-words");
+    stage.model.release("look-around");
+    stage.model.wait_sent("kept-words");
+    stage.wait_state("working");
+
+    let thread = stage.mail("urgent", "an-alarm");
+    stage.wait_reply(&thread);
+    stage.wait_state("idle");
+    stage.say("what-now");
+    assert!(stage.model.wait_sent("what-now").holds("kept-words"));
+}
+
+#[test]
+fn an_answer_that_comes_after_codex_has_stopped_listening_is_mailed() {
+    crate::rig::isolated(|| {
+        let stage = Stage::idle(Cli::Codex);
+        let ask = json!({"question": "Which valve?", "wait": true});
+        stage.model.when("ask-them", stage.cli.call("ask_operator", ask));
+        stage.say("ask-them");
+        let need = stage.wait_need("Which valve?");
+        stage.wait_state("idle");
+        assert_eq!(stage.model.sent("Script running").len(), 0);
+        stage.rig.ok(&["answer", need["id"].as_str().unwrap(), "the-brass-one"]);
+        stage.model.wait_sent("the-brass-one");
+    });
 }

@@ -33,6 +33,7 @@ mod repos;
 #[path = "../e2e/rig/mod.rs"]
 mod rig;
 mod sessions;
+mod settings;
 mod stage;
 mod states;
 mod tasks;

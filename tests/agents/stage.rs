@@ -43,7 +43,7 @@ impl Stage {
 
     /// Gives every agent these flags.
     pub fn configure(&self, args: &[&str]) {
-        let config = json!({"agents": {"default": {"harness": self.cli.name(), "args": args}}});
+        let config = json!({"agents": {"default": {"harness": self.cli.name(), "args": args}}, "merge": {"review": "none"}});
         self.rig.write(".fleet/fleet.yaml", &config.to_string());
         self.rig.ok(&["trust"]);
     }

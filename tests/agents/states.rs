@@ -6,7 +6,13 @@ use crate::cli::Cli;
 use crate::rig::until;
 use crate::stage::Stage;
 
-for_each_cli!(at_a_trust_dialog, at_the_dialogs_of_a_turn, when_a_turn_ends_badly, when_started_by_hand);
+for_each_cli!(
+    at_a_trust_dialog,
+    at_a_trust_dialog_in_a_small_tile,
+    at_the_dialogs_of_a_turn,
+    when_a_turn_ends_badly,
+    when_started_by_hand
+);
 
 fn at_a_trust_dialog(cli: Cli) {
     let stage = Stage::new(cli, false);
@@ -29,6 +35,16 @@ fn at_a_trust_dialog(cli: Cli) {
     }
     stage.answer("Enter");
     assert_eq!(stage.wait_reply(&thread), "Here now");
+}
+
+fn at_a_trust_dialog_in_a_small_tile(cli: Cli) {
+    let stage = Stage::new(cli, false);
+    stage.rig.ok(&["start", "--bare"]);
+    let client = stage.rig.attach(&["attach", "--no-hud"], 40, 9);
+    until("the client", || (stage.rig.status()["clients"] == 1).then_some(()));
+    stage.spawn();
+    stage.wait_need("api- ");
+    drop(client);
 }
 
 fn at_the_dialogs_of_a_turn(cli: Cli) {

@@ -44,4 +44,9 @@ fn does_a_task_headless(cli: Cli) {
     rig.ok(&["task", "add", "count", "# Count the valves\n\nAcceptance:\n- number valves >= 10\n"]);
     rig.ok(&["task", "launch", "count"]);
     assert!(wait("count")["hand_in"]["note"].as_str().unwrap().ends_with("valves: 12"));
+
+    until("the runs to be counted", || {
+        let total = rig.json(&["usage"])["total"].clone();
+        (total["tokens"] == model.tokens(|_| true) && total["cost_usd"].as_f64() > Some(0.0)).then_some(())
+    });
 }

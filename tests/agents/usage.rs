@@ -6,7 +6,11 @@ use crate::cli::Cli;
 use crate::rig::until;
 use crate::stage::Stage;
 
-for_each_cli!(counts_what_the_model_counted, a_ring_stops_at_the_budget_and_goes_on_when_allowed);
+for_each_cli!(
+    counts_what_the_model_counted,
+    a_budget_in_dollars_binds_or_is_refused,
+    a_ring_stops_at_the_budget_and_goes_on_when_allowed
+);
 
 fn tokens(usage: &Value) -> u64 {
     usage["total"]["tokens"].as_u64().unwrap()
@@ -100,6 +104,29 @@ fn counts_what_the_model_counted(cli: Cli) {
             || stage.rig.json(&["usage"])["total"]["cost_usd"].as_f64().filter(|total| *total > first);
         assert!(until("the second run's cost", total) < 2.0 * first);
     }
+}
+
+fn a_budget_in_dollars_binds_or_is_refused(cli: Cli) {
+    let stage = Stage::new(cli, true);
+    let config = json!({"agents": {"default": {"harness": cli.name(), "args": cli.args()}}, "budget": {"day": "$0.10"}});
+    stage.rig.write(".fleet/fleet.yaml", &config.to_string());
+    stage.rig.ok(&["trust"]);
+    if cli != Cli::Claude {
+        stage.rig.ok(&["start", "--bare"]);
+        return assert!(stage.rig.refused(&["agent", "spawn", "api", "Paging"]).contains("reports no cost"));
+    }
+    stage.spawn();
+    stage.wait_state("idle");
+    stage.model.when("dear-job", json!({"input_tokens": 150_000}));
+    stage.say("dear-job");
+    stage.wait_need("The fleet has spent its budget");
+
+    // What the status line told is not counted again when the transcript tells it.
+    let cost = || stage.rig.json(&["usage"])["total"]["cost_usd"].as_f64().unwrap();
+    let live = cost();
+    stage.rig.ok(&["kill-server"]);
+    stage.rig.ok(&["start", "--bare"]);
+    assert!((live..1.5 * live).contains(&cost()), "{live}, and then {}", cost());
 }
 
 fn a_ring_stops_at_the_budget_and_goes_on_when_allowed(cli: Cli) {

@@ -110,6 +110,15 @@ fn a_task_is_done_and_checked_on_a_node_and_its_commits_come_home() {
 }
 
 #[test]
+fn a_task_whose_commits_never_came_home_does_not_pass() {
+    let pair = Pair::new(&format!("{COMMIT}; {HAND_IN}"));
+    // No ref can be made below this one.
+    pair.home.git(&["update-ref", "refs/fleet/runs", "HEAD"]);
+    pair.launch("one", "- commit");
+    assert!(pair.wait("one", "fail").to_string().contains("the work of run"));
+}
+
+#[test]
 fn a_tile_takes_keys_and_a_size_and_a_clean_exit_hands_in_its_output() {
     let pair =
         Pair::new("echo ready; while read word; do echo \"got $word $(stty size)\"; done; echo score: 91");

@@ -9,7 +9,7 @@ use crate::tasks::{spec, task, wait_task};
 const HELD: &str =
     r#"echo {label} >> "$HOME/starts"; echo held; until [ -e "$HOME/gate" ]; do sleep 0.05; done"#;
 
-fn with_runner(runner: &str) -> Rig {
+pub fn with_runner(runner: &str) -> Rig {
     let rig = Rig::started();
     rig.write(
         ".fleet/fleet.yaml",
@@ -19,7 +19,7 @@ fn with_runner(runner: &str) -> Rig {
     rig
 }
 
-fn launch(rig: &Rig, id: &str, checks: &[&str]) -> String {
+pub fn launch(rig: &Rig, id: &str, checks: &[&str]) -> String {
     rig.ok(&["task", "add", id, &spec(checks)]);
     rig.call("launch_task", json!({"id": id}))["state"].as_str().unwrap().to_owned()
 }

@@ -14,7 +14,7 @@ use crate::verbs::worktrees::Plan;
 use crate::verbs::{Context, processes};
 
 /// A task's worker as if it were an agent, so that its worktrees are made and set up as any agent's are.
-fn stand_in(task: &Task) -> Agent {
+pub fn stand_in(task: &Task) -> Agent {
     Agent {
         lifecycle: Lifecycle::Live,
         launch: task.progress.run.as_ref().map(|run| run.id.clone()),
@@ -28,7 +28,7 @@ pub(super) fn plan(cx: &Context, task: &Task) -> Plan {
 }
 
 /// Where a task's runs work.
-pub(super) fn folder(cx: &Context, task: &Task) -> PathBuf {
+pub fn folder(cx: &Context, task: &Task) -> PathBuf {
     cx.territory.workspace().repos()[0].worktree_of(&task.worker, &cx.site).1
 }
 

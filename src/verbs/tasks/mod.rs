@@ -20,6 +20,7 @@ pub use add::AddTask;
 pub use approval::commands;
 pub use hand_in::{AcceptTask, TaskDone};
 pub use list::{ListTasks, ReadTask};
+pub use local::{folder, stand_in};
 pub use needs::needs;
 pub use order::Order;
 pub use prompt::{in_hand, unaccepted};
@@ -69,6 +70,9 @@ fn amend(cx: &mut Context, id: &str, change: impl FnOnce(&mut Progress)) {
         let who = progress.assignee.clone().map_or(Party::Fleet, Party::Agent);
         let why = progress.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
         cx.note(who, EventKind::Task, &format!("task {id} {}{why}", progress.state));
+    }
+    if progress.state.is_final() && progress.run.is_some() {
+        super::reclaim::task_settled(cx, &id);
     }
     cx.record(Fact::TaskMoved { id, progress: Box::new(progress) });
 }

@@ -20,7 +20,7 @@ const LAST_OUTPUT: usize = 16 << 10;
 pub(super) fn start_recorded(cx: &mut Context) {
     let is_due = |run: &Run| run.stage == RunStage::Recorded && !cx.dispatch.starting.contains(&run.id);
     let due = tasks(cx).active().filter(|task| !cx.dispatch.unsaved && task.live_run().is_some_and(is_due));
-    for task in due.cloned().collect::<Vec<_>>() {
+    for task in due.filter(|task| !cx.sweeps.holds(task)).cloned().collect::<Vec<_>>() {
         let Some(run) = task.live_run().cloned() else { continue };
         cx.dispatch.starting.insert(run.id.clone());
         match order(cx, &task, &run) {
