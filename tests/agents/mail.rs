@@ -179,7 +179,7 @@ fn an_answer_that_comes_after_codex_has_stopped_listening_is_mailed() {
         let need = stage.wait_need("Which valve?");
         stage.wait_state("idle");
         assert_eq!(stage.model.sent("Script running").len(), 0);
-        stage.rig.ok(&["answer", need["id"].as_str().unwrap(), "the-brass-one"]);
+        stage.rig.call("reply_to_thread", json!({"thread": need["thread"], "body": "the-brass-one"}));
         stage.model.wait_sent("the-brass-one");
     });
 }

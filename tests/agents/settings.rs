@@ -8,7 +8,7 @@ use crate::stage::Stage;
 
 for_each_cli!(hooks_that_the_project_turns_off_are_flagged);
 
-/// `api-`, idle and asking nothing, in a project that has committed these files.
+/// `api-`, asking nothing, in a project that has committed these files.
 fn with_files(cli: Cli, files: &[(&str, &str)]) -> Stage {
     let stage = Stage::new(cli, true);
     files.iter().for_each(|(path, text)| stage.rig.write(path, text));
@@ -16,7 +16,6 @@ fn with_files(cli: Cli, files: &[(&str, &str)]) -> Stage {
     stage.rig.git(&["commit", "-qm", "Set up the CLI"]);
     stage.configure(cli.unattended());
     stage.spawn();
-    stage.wait_state("idle");
     stage
 }
 
@@ -31,7 +30,14 @@ fn hooks_that_the_project_turns_off_are_flagged(cli: Cli) {
         Cli::Gemini => (".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#),
     };
     let stage = with_files(cli, &[file]);
-    assert!(detail(&stage.wait_need("runs none of fleet's hooks")).contains(file.0));
+    assert!(
+        detail(&stage.wait_need(if cli == Cli::Gemini {
+            "has not become ready"
+        } else {
+            "runs none of fleet's hooks"
+        }))
+        .contains(file.0)
+    );
 }
 
 #[test]
@@ -50,6 +56,7 @@ fn gemini_obeys_the_projects_deny_rules() {
                     priority = 900\ndenyMessage = 'not-in-this-shop'\n";
         let files = [(".gemini/settings.json", r#"{"policyPaths": ["rules"]}"#), ("rules/shop.toml", rule)];
         let stage = with_files(Cli::Gemini, &files);
+        stage.wait_state("idle");
         stage.model.when("make-a-file", stage.cli.run("touch made.txt"));
         stage.say("make-a-file");
         stage.model.wait_sent("not-in-this-shop");
