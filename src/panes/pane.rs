@@ -185,8 +185,9 @@ impl Pane {
         self.input.as_slices().0
     }
 
-    pub fn drop_input(&mut self) {
-        self.input.clear();
+    /// All that waits, which is then no longer written.
+    pub fn take_input(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.input).into()
     }
 
     pub fn consume_input(&mut self, count: usize) {

@@ -100,6 +100,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     let watch = Watch::start(&cx.site, &events).map_err(|fault| cx.report("watch", Err(fault))).ok();
 
     let mut terminals = Terminals::new(keeper, ptys, Chores::default());
+    super::untaken::take_up(&mut cx);
     terminals.take_up(&cx, !session.closed);
     for (pane, exit) in ended {
         terminals.ended(pane, exit, &mut cx, &mut clients, &mut scene);

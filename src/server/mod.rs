@@ -26,6 +26,7 @@ mod settle;
 mod socket;
 
 mod terminals;
+mod untaken;
 mod watch;
 
 use std::collections::BTreeMap;
@@ -234,8 +235,11 @@ impl Server {
         }
     }
 
-    async fn end(self) {
+    async fn end(mut self) {
         self.connections.flush().await;
+        if matches!(self.ending, Some(Ending::Restart(_))) {
+            untaken::leave(&mut self.cx);
+        }
         drop(self.listener);
         self.disk.finish(&self.cx, &self.clients, matches!(self.ending, Some(Ending::Stop)));
         match self.ending {

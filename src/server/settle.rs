@@ -56,7 +56,7 @@ impl Server {
                 verbs::nodes::forward(cx);
                 terminals.output(pane, &bytes, cx, clients, scene);
                 // The pane on the node has answered the program's queries already.
-                cx.panes.get_mut(pane).into_iter().for_each(|pane| pane.drop_input());
+                cx.panes.get_mut(pane).into_iter().for_each(|pane| drop(pane.take_input()));
             }
             Effect::Work(work) => calls::start_work(&self.events, None, work),
             Effect::LookForDrops => self.disk.lookout.nudge(),

@@ -145,7 +145,7 @@ fn odd_names_and_escape_sequences_stay_text_and_can_be_staged() {
     rig.run_script("sh", "cat");
     let client = panel(&rig, "sh", (200, 50), "? two\u{fffd}lines");
     client.keys("d");
-    sees(&client, &["Not landed", "A é \"q\"", "\u{fffd}[2J\u{fffd}end"]);
+    sees(&client, &["Not landed", "A é \"q\"", "\u{fffd}[2J<U+202E>end"]);
     assert!(!client.look(|screen| screen.received("\x1b]0;stolen")));
     assert!(!rig.ok(&["git", "diff"]).contains('\x1b') && !rig.ok(&["git", "status"]).contains("two\nlines"));
 

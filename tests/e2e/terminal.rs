@@ -68,6 +68,21 @@ fn a_paste_is_one_piece_and_bracketed_only_if_the_pane_asked() {
 }
 
 #[test]
+fn input_that_a_pane_has_yet_to_take_outlasts_a_restart() {
+    let rig = Rig::started();
+    rig.run_script(
+        "slow",
+        "stty raw -echo; echo ready; until [ -e ~/go ]; do sleep 0.02; done; exec cat > ~/got",
+    );
+    rig.wait_pane("slow", "ready");
+    let text: String = (0..20_000).map(|number| format!("{number},")).collect();
+    rig.ok(&["send-keys", "--literal", "slow", "--", &text]);
+    rig.ok(&["restart"]);
+    rig.write(rig.user_home().join("go"), "");
+    crate::rig::until("all of it", || (rig.read(rig.user_home().join("got")) == text).then_some(()));
+}
+
+#[test]
 fn ten_megabytes_can_be_pasted() {
     let rig = Rig::started();
     let mut probe = rig.probe("editor", BRACKETS);

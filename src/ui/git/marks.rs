@@ -4,6 +4,7 @@ use ratatui::style::Stylize;
 use ratatui::text::Span;
 
 use crate::domain::merges::{HandIn, Stage};
+use crate::domain::text::visible;
 use crate::git::status::Fate;
 use crate::ui::look::{Look, Status};
 use crate::ui::widgets::width;
@@ -20,7 +21,7 @@ pub fn fate(fate: Fate, look: Look) -> Span<'static> {
 /// A path in at most `cols`. Its folders are dim, and are what gives way.
 pub fn path(path: &str, cols: u16, look: Look) -> [Span<'static>; 2] {
     // A tab or a newline would pass for a space.
-    let path = path.replace(['\t', '\n'], "\u{fffd}");
+    let path = visible(path).replace(['\t', '\n'], "\u{fffd}");
     let (folders, name) = path.split_at(path.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1));
     let room = cols.saturating_sub(width(name));
     let mut tails = folders.match_indices('/').map(|(at, _)| format!("…{}", &folders[at..]));

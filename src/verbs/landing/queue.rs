@@ -311,8 +311,12 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
                 vec![need(format!("review:{id}"), format!("asks for review: {title}"), detail, kind)]
             }
             Stage::Refused => {
-                let (alarms, kind) = (hand_in.alarms.join("\n"), NeedKind::Review { id: id.clone() });
-                let detail = format!("{alarms}\nIt has been told. If this is a false alarm, approve it, and it lands as it is.\n{summary}");
+                let more: String =
+                    hand_in.alarms.iter().skip(1).map(|alarm| format!("Also: {alarm}\n")).collect();
+                let kind = NeedKind::Review { id: id.clone() };
+                let detail = format!(
+                    "{more}It has been told. Approve only a false alarm; any test still runs.\n{summary}"
+                );
                 vec![need(format!("alarm:{id}"), format!("was refused: {}", hand_in.alarms[0]), detail, kind)]
             }
             Stage::Blocked => {

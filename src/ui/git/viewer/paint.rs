@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 use super::sheet::{Kind, Row, Sheet};
 use super::{FILE_CLICKS, Viewer};
 use crate::domain::text::counted;
+use crate::domain::text::visible;
 use crate::git::diff::FileDiff;
 use crate::term::outer::rgb_of;
 use crate::ui::git::marks::{self};
@@ -188,6 +189,7 @@ impl Viewer {
         ];
         let mut skip = self.pan;
         let piece = |(text, style): (&str, Style)| {
+            let text = visible(text);
             let chars = text.chars().flat_map(|c| {
                 std::iter::repeat_n(if c == '\t' { ' ' } else { c }, if c == '\t' { 4 } else { 1 })
             });

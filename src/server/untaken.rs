@@ -1,0 +1,35 @@
+//! Input that a pane has yet to take when the server restarts, such as the rest of a long paste.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::home::site::Site;
+use crate::os::files;
+use crate::panes::Pane;
+use crate::verbs::Context;
+
+fn folder(site: &Site) -> PathBuf {
+    site.state.join("untaken")
+}
+
+/// It is named for the process, so that no later one gets it.
+fn file(site: &Site, pane: &Pane) -> Option<PathBuf> {
+    Some(folder(site).join(pane.pid()?.to_string()))
+}
+
+pub fn leave(cx: &mut Context) {
+    for pane in cx.panes.iter_mut().filter(|pane| !pane.input().is_empty()) {
+        if let Some(Err(refusal)) = file(&cx.site, pane).map(|file| files::store(&file, &pane.take_input())) {
+            crate::os::process::log(format_args!("input for {} is lost: {refusal}", pane.name));
+        }
+    }
+}
+
+pub fn take_up(cx: &mut Context) {
+    for pane in cx.panes.iter_mut() {
+        if let Some(bytes) = file(&cx.site, pane).and_then(|file| fs::read(file).ok()) {
+            pane.type_in(&bytes, cx.now);
+        }
+    }
+    let _ = fs::remove_dir_all(folder(&cx.site));
+}
