@@ -4,11 +4,11 @@ owners:
   runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/nodes/**", "src/outpost/**"]
   screen-: ["src/ui/**", "src/domain/desk/**", "themes/**", "config/config.yaml"]
   bus-: ["src/domain/**", "src/verbs/**", "src/mcp/**", "src/cli/**", "config/prompts/**"]
-  home-: ["src/home/**", "src/search/**", "config/home/**"]
+  home-: ["src/home/**", "src/search/**", "config/home/**", "config/python/**"]
   harness-: ["src/harness/**", "config/harnesses/**", "src/demo/**", "config/demo/**"]
   code-: ["src/gate/**", "src/checks/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]
   release-: [".ci/**", ".github/**", "/*.toml", "/build.rs", "benches/**", "fuzz/**", "src/fuzz/**", "src/lib.rs", "scripts/**", "/LICENSE-*", "/.gitignore", "/ownership.yaml"]
-exempt: ["tests/**", "docs/**", "/README.md", "*.lock"]
+exempt: ["tests/**", "docs/**", "/README.md", "/CHANGELOG.md", "*.lock"]
 
 rules:
   - in: "src/domain/**"

@@ -36,6 +36,8 @@ def measure(binary: str) -> None:
 
         for count in range(MESSAGES):
             sent = site.link.call("send_message", "a0", to="a1", subject=prose(rng, 5), body=prose(rng, 80))
+            # It commits as it ends, and otherwise only after some seconds of quiet.
+            site.restart()
             until(partial(is_committed, sent["id"]), f"commit {count}")
         site.run(binary, "kill-server")
         whole, inner, both = sizes(home), sizes(home / ".git"), sizes(home / ".git", state / "home.git")
@@ -45,4 +47,6 @@ def measure(binary: str) -> None:
         for name, mine, kept in zip(("in files", "in blocks"), own, both, strict=True)
     ]
     print(table([f"{MESSAGES} messages", "home MB", "histories MB", "ratio"], rows), end="\n\n")
-    require(all(kept < LIMIT * mine for mine, kept in zip(own, both, strict=True)), "the histories are too large")
+    require(
+        all(kept < LIMIT * mine for mine, kept in zip(own, both, strict=True)), "the histories are too large"
+    )

@@ -23,7 +23,9 @@ def own(path: str) -> str:
     from fnmatch import fnmatchcase
 
     parts = os.path.realpath(path).split(os.sep)
-    if "site-packages" in parts or (os.path.realpath(path) + os.sep).startswith(os.path.realpath(sys.base_prefix) + "/lib/"):
+    if "site-packages" in parts or (os.path.realpath(path) + os.sep).startswith(
+        os.path.realpath(sys.base_prefix) + "/lib/"
+    ):
         return path
     for end in range(len(parts), 1, -1):
         above = os.sep.join(parts[:end])
@@ -44,9 +46,16 @@ class OwnCodeFinder:
     def __getattr__(self, name: str) -> object:
         return getattr(self.finder, name)
 
-    def find_spec(self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         spec: ModuleSpec | None = self.finder.find_spec(name, path, target)  # type: ignore[attr-defined]
-        if spec is None or not spec.origin or not os.path.isabs(spec.origin) or own(spec.origin) == spec.origin:
+        if (
+            spec is None
+            or not spec.origin
+            or not os.path.isabs(spec.origin)
+            or own(spec.origin) == spec.origin
+        ):
             return spec
         from importlib.util import spec_from_file_location
 
@@ -73,7 +82,9 @@ def run_the_one_that_this_hides() -> None:
 
     # The folder of another fleet's copy of this file has the same name.
     here = os.path.basename(os.path.dirname(__file__))
-    spec = PathFinder.find_spec("sitecustomize", [entry for entry in sys.path if os.path.basename(entry) != here])
+    spec = PathFinder.find_spec(
+        "sitecustomize", [entry for entry in sys.path if os.path.basename(entry) != here]
+    )
     if spec and spec.loader:
         spec.loader.exec_module(module_from_spec(spec))
 
