@@ -119,7 +119,7 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
     for command in commands.iter().filter(|command| !approvals.allows(command)) {
         findings.push(remark(format!("{} is not approved", command.source), "run `fleet trust`"));
     }
-    match journal::load(&site, &[]) {
+    match journal::load(site, &[]) {
         Ok((_, faults)) if faults.is_empty() => findings.push(fine("the journal can be read")),
         Ok((_, faults)) => findings.extend(faults.into_iter().map(fault)),
         Err(refusal) => findings.push(fault(refusal)),

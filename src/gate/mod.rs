@@ -121,7 +121,7 @@ impl Gate {
         let last_good = Self::read(site).map(|gate| gate.judge.map).unwrap_or_default();
         let territory = Territory::load(site.home.clone(), workspace, last_good);
         territory.fault().cloned().map_or(Ok(()), Err)?;
-        Ok(Self::assemble(site, &settings, &territory, &journal::load(&site, &[])?.0))
+        Ok(Self::assemble(site, &settings, &territory, &journal::load(site, &[])?.0))
     }
 
     /// The same, with the map as each target has it at this moment. Blocks.

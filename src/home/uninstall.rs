@@ -78,7 +78,7 @@ impl Outcome {
     pub fn take_down(&mut self, site: &Site) -> Result<(), Refusal> {
         let settings = Settings::load(site);
         let workspace = Workspace::resolve(site, &settings, &Approvals::load(site));
-        for agent in journal::load(&site, &[])?.0.roster().iter() {
+        for agent in journal::load(site, &[])?.0.roster().iter() {
             let (Some(id), Some(folder)) = (&agent.conversation, &agent.folder) else { continue };
             let harness = settings.harnesses().get(&agent.harness).ok();
             if let Some(command) = harness.and_then(|harness| harness.resume_by_hand(id)) {

@@ -174,7 +174,7 @@ fn offline(site: &Site, asker: &Party) -> Result<Value, Refusal> {
     let territory = Territory::load(site.home.clone(), workspace, Arc::default());
     territory.fault().cloned().map_or(Ok(()), Err)?;
     let chart = Chart::survey(architecture::load(site)?, territory.map(), &territory.workspace().files());
-    let (ledger, _) = journal::load(&site, &[])?;
+    let (ledger, _) = journal::load(site, &[])?;
     Ok(describe(&chart, None, asker.agent().is_none().then_some((ledger.roster(), &theme.agents))))
 }
 

@@ -86,7 +86,7 @@ impl Server {
         let log = fs::read(site.state.join("writes.jsonl")).unwrap_or_default();
         let journal_length = fs::read(journal::path(&site.home)).unwrap_or_default().len();
         let (store, _) = Store::open(site, move |report| drop(sender.send(report)));
-        let (ledger, faults) = journal::load(&site, &[]).unwrap();
+        let (ledger, faults) = journal::load(site, &[]).unwrap();
         assert_eq!(faults, []);
         let size = Size { cols: 80, rows: 24 };
         let presence = Presence::new(Timestamp::now(), 0, size);

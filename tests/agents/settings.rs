@@ -1,6 +1,6 @@
 //! Fleet adds to the user's and the project's settings, and tells when one of them cuts an agent off.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::cli::Cli;
 use crate::rig::isolated;

@@ -46,7 +46,7 @@ pub fn run(site: &Site, origin: &Origin) -> Result<Report, Refusal> {
         source: Source::new(origin.root.clone()),
         report: Report::new(origin),
         config: Draft::default(),
-        ledger: journal::load(&site, &[])?.0,
+        ledger: journal::load(site, &[])?.0,
         lines: Vec::new(),
         terms: Vec::new(),
         now: Timestamp::now(),
