@@ -40,7 +40,7 @@ fn at_a_trust_dialog(cli: Cli) {
 fn at_a_trust_dialog_in_a_small_tile(cli: Cli) {
     let stage = Stage::new(cli, false);
     stage.rig.ok(&["start", "--bare"]);
-    let client = stage.rig.attach(&["attach", "--no-hud"], 40, 9);
+    let client = stage.rig.attach(&["attach", "--no-hud"], 30, 7);
     until("the client", || (stage.rig.status()["clients"] == 1).then_some(()));
     stage.spawn();
     stage.wait_need("api- ");
