@@ -41,6 +41,8 @@ def measure(binary: str) -> None:
             until(partial(is_committed, sent["id"]), f"commit {count}")
         site.run(binary, "kill-server")
         whole, inner, both = sizes(home), sizes(home / ".git"), sizes(home / ".git", state / "home.git")
+        # The site ends by stopping it.
+        site.run(binary, "start", "--bare")
     own = [total - part for total, part in zip(whole, inner, strict=True)]
     rows = [
         [name, number(mine), number(kept), number(kept / mine)]
