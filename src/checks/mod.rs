@@ -64,8 +64,7 @@ fn number(text: &str, label: Option<&str>, bound: Bound, source: &str) -> (Optio
 fn search(source: impl Read, needle: &str) -> io::Result<Outcome> {
     let mut bytes = Vec::new();
     source.take(SEARCHED).read_to_end(&mut bytes)?;
-    let text =
-        crate::home::text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+    let (text, _) = crate::home::text::convert(&bytes);
     let found = text.lines().zip(1..).find_map(|(line, number)| Some((line, number, line.find(needle)?)));
     Ok(match found {
         Some((line, number, at)) => {

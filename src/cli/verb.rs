@@ -24,7 +24,7 @@ fn read_input() -> Result<String, Refusal> {
         let message = format!("standard input holds more than {} MB", LINE_LIMIT >> 20);
         return Err(Refusal::new(message, "put the text in a file, and give its path"));
     }
-    read.and_then(|_| String::from_utf8(bytes).or_else(|error| crate::home::text::decode(error.as_bytes())))
+    read.and_then(|_| crate::home::text::verbatim(&bytes))
         .map_err(|cause| Refusal::new(format!("cannot read standard input: {cause}"), "give it UTF-8 text"))
 }
 
@@ -79,7 +79,7 @@ fn blame_version(refusal: Refusal) -> Refusal {
 pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result<(), Refusal> {
     let args = match args.as_deref() {
         None => Ok(Value::Null),
-        Some("-") => channel::parse(read_input()?.trim_start_matches('\u{feff}').as_bytes()),
+        Some("-") => channel::parse(read_input()?.as_bytes()),
         Some(json) => channel::parse(json.as_bytes()),
     };
     let args = args.map_err(|error| {

@@ -1,5 +1,6 @@
 //! Text files as people save them: with a BOM, in UTF-16, with Windows line ends.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
@@ -9,23 +10,27 @@ use crate::domain::Refusal;
 /// The largest file that is read; far above anything written by hand.
 pub const MAX_BYTES: u64 = 8 << 20;
 
-/// The text that `bytes` hold, with no BOM and with `\n` ending each line; or why they hold none.
-pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        // Without a BOM, UTF-16 shows in the zero halves of its first characters.
-        [1..=0x7f, 0] | [1..=0x7f, 0, _, 0, ..] => utf16(bytes, u16::from_le_bytes)?,
-        [0, 1..=0x7f] | [0, 1..=0x7f, 0, _, ..] => utf16(bytes, u16::from_be_bytes)?,
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => text.to_owned(),
-            Err(error) => return Err(format!("line {} is not UTF-8", line_at(bytes, error.valid_up_to()))),
-        },
-    };
-    if let Some(at) = text.find('\0') {
-        return Err(format!("line {} holds a zero byte, so this is not text", line_at(text.as_bytes(), at)));
+/// `bytes` as text: in the encoding of their BOM, and else in UTF-8. True if `\u{fffd}` stands for some of them.
+pub fn convert(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    (text, is_damaged)
+}
+
+/// The text that `bytes` hold, just as it was written; or why they hold none.
+pub fn verbatim(bytes: &[u8]) -> Result<String, String> {
+    match convert(bytes) {
+        (text, true) => Err(format!("line {} is not UTF-8", line_of(&text, '\u{fffd}'))),
+        (text, false) => Ok(text.into_owned()),
     }
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The same for a file that people edit, with `\n` ending each line.
+pub fn decode(bytes: &[u8]) -> Result<String, String> {
+    let text = verbatim(bytes)?;
+    if text.contains('\0') {
+        return Err(format!("line {} holds a zero byte, so this is not text", line_of(&text, '\0')));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The decoded text of the file at `path`, or `None` if there is no such file.
@@ -52,18 +57,9 @@ pub fn read(path: &Path) -> Result<Option<String>, Refusal> {
     decode(&bytes).map(Some).map_err(|cause| refuse(&cause, "save it as UTF-8 text"))
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (pairs, odd) = bytes.as_chunks();
-    let mut text = String::with_capacity(pairs.len());
-    let broken = |text: &str| format!("line {} is broken UTF-16", line_at(text.as_bytes(), text.len()));
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(decoded.map_err(|_| broken(&text))?);
-    }
-    if odd.is_empty() { Ok(text) } else { Err(broken(&text)) }
-}
-
-fn line_at(bytes: &[u8], offset: usize) -> usize {
-    1 + bytes[..offset].iter().filter(|&&byte| byte == b'\n').count()
+/// The number of the first line that holds `mark`.
+fn line_of(text: &str, mark: char) -> usize {
+    1 + text.chars().take_while(|&c| c != mark).filter(|&c| c == '\n').count()
 }
 
 #[cfg(test)]
@@ -74,12 +70,11 @@ mod tests {
     fn every_way_of_saving_gives_the_same_text() {
         let clean = "to: zoë 🚀\nbody\n";
         for saved in [clean.to_owned(), clean.replace('\n', "\r\n"), clean.replace('\n', "\r")] {
-            for text in [format!("\u{feff}{saved}"), saved] {
-                let little = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-                let big = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-                for bytes in [text.into_bytes(), little, big] {
-                    assert_eq!(decode(&bytes).as_deref(), Ok(clean), "{bytes:?}");
-                }
+            let marked = format!("\u{feff}{saved}");
+            let little = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let big = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
+            for bytes in [saved.into_bytes(), marked.into_bytes(), little, big] {
+                assert_eq!(decode(&bytes).as_deref(), Ok(clean), "{bytes:?}");
             }
         }
     }
@@ -87,8 +82,8 @@ mod tests {
     #[test]
     fn what_is_not_text_is_refused_with_its_line() {
         assert_eq!(decode(b"ok\ncaf\xe9").unwrap_err(), "line 2 is not UTF-8");
-        assert_eq!(decode(b"\xff\xfea\0\n\0b").unwrap_err(), "line 2 is broken UTF-16");
-        assert_eq!(decode(b"\xff\xfe\x00\xd8a\0").unwrap_err(), "line 1 is broken UTF-16");
+        assert_eq!(decode(b"\xff\xfea\0\n\0b").unwrap_err(), "line 2 is not UTF-8");
+        assert_eq!(decode(b"\xff\xfe\x00\xd8a\0").unwrap_err(), "line 1 is not UTF-8");
         assert!(decode(b"\x7fELF\0\0").unwrap_err().contains("not text"));
     }
 

@@ -180,8 +180,7 @@ impl Tree {
         }
         let bytes = fs::read(entry.path()).ok()?;
         // One stray Latin-1 byte should not hide a document.
-        let lossy = || (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned());
-        let text = text::decode(&bytes).ok().or_else(lossy)?;
+        let text = Some(text::convert(&bytes).0.replace("\r\n", "\n")).filter(|text| !text.contains('\0'))?;
         if let Some(same) = before.filter(|file| *file.document.text == text) {
             return file(same.document.clone());
         }

@@ -34,7 +34,7 @@ struct Line<'a> {
 }
 
 pub fn entries(spec: &str) -> Result<Vec<Entry>, Refusal> {
-    let spec = spec.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let spec = spec.replace("\r\n", "\n").replace('\r', "\n");
     let lines = lines(&spec);
     let (at, inline) = title(&lines)?;
     let (title, level) = (&lines[at], heading_level(lines[at].text).unwrap_or(6));

@@ -84,7 +84,6 @@ impl Architecture {
     ///
     /// A refusal begins with `line N:`, for the caller to put the file's name before.
     pub fn parse(text: &str) -> Result<Self, Refusal> {
-        let text = text.trim_start_matches('\u{feff}');
         // In bare Mermaid, a fence can only be part of a label.
         if statements::is_c4(text)
             && let Ok(bare) = mermaid::read(text, 1)

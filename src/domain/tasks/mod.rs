@@ -162,8 +162,7 @@ impl Task {
 
     /// A spec's first line of text, unless its acceptance block begins there.
     pub fn title_of(spec: &str) -> Option<String> {
-        let mut lines =
-            spec.lines().map(|line| Message::subject_from(line.trim_start_matches(['#', '\u{feff}'])));
+        let mut lines = spec.lines().map(|line| Message::subject_from(line.trim_start_matches('#')));
         let is_block =
             |line: &str| ["acceptance", "приёмка", "приемка"].contains(&line.trim_matches([':', '*']));
         lines.find(|line| line.contains(char::is_alphanumeric)).filter(|line| !is_block(&line.to_lowercase()))

@@ -120,7 +120,7 @@ fn objection(path: &Path, bytes: &[u8], before: &[u8], written: &[Batch]) -> Opt
             return Some(format!("{name} is too large to check for secrets"));
         }
         Ok(text) => text,
-        Err(_) if is_letter || is_fleets() => String::from_utf8_lossy(bytes).replace('\0', " "),
+        Err(_) if is_letter || is_fleets() => text::convert(bytes).0.replace('\0', " "),
         Err(cause) => return Some(format!("{name} cannot be checked for secrets: {cause}")),
     };
     if let Some((line, kind)) = secrets::find(&text) {

@@ -35,7 +35,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T, Refusal>
         let message = format!("{}: the file is larger than {} MB", file.display(), MAX_BYTES >> 20);
         return Err(Refusal::new(message, "shorten it"));
     }
-    let text = text.trim_start_matches('\u{feff}');
+
     let hint = Hint::default();
     let shape = survey::survey(text, &hint)
         .map_err(|error| refusal(&error, file, hint.take().unwrap_or_else(|| syntax_hint(&error, text))))?;

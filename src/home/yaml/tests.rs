@@ -46,7 +46,7 @@ fn keys_and_enum_values_take_any_case_but_map_keys_keep_theirs() {
 
 #[test]
 fn a_file_with_nothing_in_it_is_an_empty_mapping() {
-    for text in ["", "\n\n", "# later\n", "---\n", "\u{feff}", "agents:\nsteps:\n"] {
+    for text in ["", "\n\n", "# later\n", "---\n", "agents:\nsteps:\n"] {
         assert_eq!(config(text), Ok(Config::default()), "{text:?}");
     }
 }
