@@ -5,7 +5,6 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use crate::home::site::Site;
-use crate::os::process;
 
 /// Points the link at the first of `sockets` that exists. With none, it stays as it is.
 pub fn follow<'a>(site: &Site, sockets: impl Iterator<Item = &'a str>) {
@@ -19,6 +18,6 @@ pub fn follow<'a>(site: &Site, sockets: impl Iterator<Item = &'a str>) {
     let fresh = link.with_extension(format!("new{}", std::process::id()));
     let _ = fs::remove_file(&fresh);
     if let Err(error) = symlink(socket, &fresh).and_then(|()| fs::rename(&fresh, &link)) {
-        process::log(format_args!("cannot link {}: {error}", link.display()));
+        tracing::warn!("cannot link {}: {error}", link.display());
     }
 }

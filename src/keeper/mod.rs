@@ -58,6 +58,7 @@ struct Keeper {
 /// Runs until the fleet is stopped. Standard input is the fleet's lock; or, if `adopting`, a socket to the server.
 pub fn run(site: Site, adopting: bool) -> io::Result<()> {
     let inherited = process::become_daemon()?;
+    crate::os::log::start(&site.log());
     let (mut signalled, signals) = UnixStream::pair()?;
     let (terminate, resume) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
     for (signal, flag) in [(SIGTERM, &terminate), (SIGINT, &terminate), (SIGUSR1, &resume)] {
@@ -136,9 +137,7 @@ impl Keeper {
         while let Some(message) = self.server.as_mut().and_then(|server| server.incoming.take()) {
             match message {
                 Ok(message) => self.obey(message),
-                Err(error) => process::log(format_args!(
-                    "keeper: a message from the server was not understood: {error}"
-                )),
+                Err(error) => tracing::warn!("a message from the server was not understood: {error}"),
             }
         }
         if !open && let Some(server) = &mut self.server {
@@ -207,11 +206,11 @@ impl Keeper {
 
     /// Starts no more servers. With no pane to keep, the keeper ends too.
     fn halt(&mut self, reason: Refusal) {
-        process::log(format_args!("keeper: {reason}"));
+        tracing::warn!("{reason}");
         self.quitting = self.wards.is_empty();
         let keeper_pid = (!self.quitting).then(std::process::id);
         if let Err(error) = (Halt { keeper_pid, binary: None, reason }).write(&self.site) {
-            process::log(format_args!("keeper: cannot record the halt: {error}"));
+            tracing::warn!("cannot record the halt: {error}");
         }
     }
 

@@ -4,6 +4,7 @@ pub mod channel;
 pub mod files;
 pub mod inspect;
 pub mod lock;
+pub mod log;
 pub mod process;
 pub mod pty;
 pub mod shell;

@@ -1,7 +1,7 @@
 //! Processes: our own and others'.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 use std::sync::{OnceLock, mpsc};
@@ -64,16 +64,6 @@ impl fmt::Display for Exit {
 pub fn own_path() -> PathBuf {
     static PATH: OnceLock<PathBuf> = OnceLock::new();
     PATH.get_or_init(|| std::env::current_exe().unwrap_or_else(|_| "fleet".into())).clone()
-}
-
-/// Adds a line to the log of a keeper or a server. On a full disk, `eprintln!` would panic.
-pub fn log(line: impl fmt::Display) {
-    let _ = writeln!(io::stderr(), "{line}");
-}
-
-/// Has the log go to this file. The one that was inherited may have been deleted.
-pub fn log_to(path: &std::path::Path) {
-    let _ = std::fs::File::options().append(true).create(true).open(path).map(rustix::stdio::dup2_stderr);
 }
 
 /// Leaves the login's session, drops what was inherited, and takes over standard input's descriptor.

@@ -24,7 +24,6 @@ use super::{Server, revive};
 use crate::domain::Refusal;
 use crate::domain::timeline::Timeline;
 use crate::home::ssh_agent;
-use crate::os::process;
 
 use crate::home::journal;
 use crate::home::scribe::Scribe;
@@ -57,7 +56,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     settings::check_format(&site)?;
     session::check_format(&site.state)?;
     site.check_in_place()?;
-    process::log_to(&site.log());
+    tracing::info!(target: "server", pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "started");
     let site = site.record().unwrap_or(site);
     crate::git::use_ssh_agent(site.ssh_agent());
     let reports = events.clone();

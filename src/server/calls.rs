@@ -1,7 +1,6 @@
 //! Calls in flight: from their first step, through workers and waits, to an answer that is safe to give.
 
 use std::collections::{HashMap, VecDeque};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -11,6 +10,7 @@ use super::socket::ConnectionId;
 use crate::domain::Refusal;
 use crate::home::store::{CALLS_KEPT, Report, Store};
 use crate::ui::Tag;
+use crate::verbs::contain;
 use crate::verbs::{Context, Outcome, Sequel, Step, Wait, pending};
 use crate::wire::Answer;
 
@@ -33,16 +33,6 @@ struct Call {
     asker: Asker,
     /// It changed something, so its answer waits for the disk.
     wrote: bool,
-}
-
-/// Runs `work`, and turns a panic in it into a refusal, so that it costs one request and no more.
-pub fn contain<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
-        Err(Refusal::new(
-            "fleet hit a bug in handling this",
-            "all else runs on; please report it, with server.log",
-        ))
-    })
 }
 
 /// Starts slow work. Its sequel comes back as an event.

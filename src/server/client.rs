@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use ratatui::layout::Rect;
 
-use super::calls::contain;
 use super::scene::Scene;
 use super::socket::ConnectionId;
 use crate::domain::desk::PaneId;
@@ -21,6 +20,7 @@ use crate::term::outer::{self, ColorDepth, Frame, Pacer, Painter};
 use crate::term::{HostColors, Size};
 use crate::ui::{Intent, Ui, View, World};
 use crate::verbs::Context;
+use crate::verbs::contain;
 use crate::wire::{Attach, Leave};
 
 /// How many frames after a key skip the pacing. An echo may come in a few pieces.

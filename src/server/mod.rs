@@ -65,6 +65,7 @@ pub fn run(site: &Site) -> Result<(), Refusal> {
     let system =
         |error| Refusal::new(format!("the server cannot start: {error}"), "check the limit on open files");
     let keeper = process::become_daemon().map_err(system)?;
+    crate::os::log::start(&site.log());
     process::raise_descriptor_limit();
     let mut builder = tokio::runtime::Builder::new_current_thread();
     let runtime = builder.enable_all().on_thread_start(threads::step_back).build().map_err(system)?;

@@ -20,7 +20,7 @@ fn file(site: &Site, pane: &Pane) -> Option<PathBuf> {
 pub fn leave(cx: &mut Context) {
     for pane in cx.panes.iter_mut().filter(|pane| !pane.input().is_empty()) {
         if let Some(Err(refusal)) = file(&cx.site, pane).map(|file| files::store(&file, &pane.take_input())) {
-            crate::os::process::log(format_args!("input for {} is lost: {refusal}", pane.name));
+            tracing::warn!("input for {} is lost: {refusal}", pane.name);
         }
     }
 }

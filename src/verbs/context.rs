@@ -1,5 +1,6 @@
 //! What a verb may touch, and what it may ask of the server.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -185,6 +186,7 @@ impl Context {
             subject.terms(self.records.ledger()).is_none_or(|terms| self.approvals.allows(&terms))
         };
         let subject = Subject::of(&fact).filter(is_ours);
+        super::story::tell(&fact, self.records.ledger());
         self.records.record(fact, self.now);
         if let Some(terms) = subject.and_then(|subject| subject.terms(self.records.ledger())) {
             self.vouch(terms);
@@ -214,6 +216,7 @@ impl Context {
     /// Puts a failure before the operator, under an id by which it can be cleared. It outlasts the server.
     pub fn fail(&mut self, id: &str, agent: Option<&Prefix>, refusal: &Refusal) {
         if self.failures.raise(id, agent, refusal, self.now) {
+            tracing::warn!(target: "failure", %id, "raised");
             self.note(
                 agent.cloned().map_or(Party::Fleet, Party::Agent),
                 EventKind::Failure,
@@ -227,6 +230,7 @@ impl Context {
         match outcome {
             Ok(()) => drop(self.failures.clear(id)),
             Err(refusal) if self.failures.observe(id, &refusal, self.now) => {
+                tracing::warn!(target: "failure", %id, "raised");
                 self.note(Party::Fleet, EventKind::Failure, &refusal.message);
             }
             Err(_) => {}
@@ -247,4 +251,48 @@ impl Context {
             self.effects.push(Effect::Work(work));
         }
     }
+
+    /// The same, for a job that can fail. A panic in it is one more refusal.
+    pub fn try_work<T: Send + 'static>(
+        &mut self,
+        job: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+        then: impl FnOnce(Result<T, Refusal>, &mut Self) + Send + 'static,
+    ) {
+        let name = std::any::type_name_of_val(&job);
+        let job = move || {
+            crate::os::tripwire::pass(|| name);
+            job()
+        };
+        self.work(|| contain(job), then);
+    }
+
+    /// The same, for a job that a flag marks as under way. After a panic, `clear` runs in place of `then`.
+    pub fn work_or<T: Send + 'static>(
+        &mut self,
+        job: impl FnOnce() -> T + Send + 'static,
+        then: impl FnOnce(T, &mut Self) + Send + 'static,
+        clear: impl FnOnce(&mut Self) + Send + 'static,
+    ) {
+        self.try_work(
+            || Ok(job()),
+            |made, cx| match made {
+                Ok(made) => then(made, cx),
+                Err(bug) => {
+                    clear(cx);
+                    cx.fail("work", None, &bug);
+                }
+            },
+        );
+    }
+}
+
+/// Runs `work`, and turns a panic in it into a refusal, so that it costs one request or one step and no more.
+pub fn contain<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        tracing::error!(target: "failure", "a panic was contained");
+        Err(Refusal::new(
+            "fleet hit a bug in handling this",
+            "all else runs on; please report it, with server.log",
+        ))
+    })
 }

@@ -168,7 +168,11 @@ fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     };
     let sight = Sight { now: cx.now, waiting, doorbell, activity, input_box, last_key };
     let ring = || parcel::ring(&format!("{:04x}", process::random() & 0xffff));
-    match occupant.courier.step(&sight) {
+    let next = occupant.courier.step(&sight);
+    if !matches!(next, Move::Wait(_)) {
+        tracing::info!(target: "mail", agent = %prefix, "{next:?}");
+    }
+    match next {
         Move::Wait(until) => return until,
         Move::TypeRing => pane.report(&encode_paste(ring().as_bytes(), modes)),
         Move::PressEnter => pane.report(&encode_words(&["Enter".to_owned()], modes)),

@@ -149,7 +149,7 @@ pub fn after_command(cx: &mut Context, agent: &Prefix) {
     let check = move || {
         Ok(gate.judge.check(&Party::Agent(author.clone()), &gate.changes_by_command(&author, began)?))
     };
-    cx.work(check, move |found, cx| checked(cx, &agent, found));
+    cx.try_work(check, move |found, cx| checked(cx, &agent, found));
 }
 
 fn checked(cx: &mut Context, agent: &Prefix, found: Result<Vec<Breach>, Refusal>) {

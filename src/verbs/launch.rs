@@ -144,7 +144,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
     let agent = cx.records.roster().find(prefix)?;
     let plan = Plan::of(cx, agent);
     let (request, prefix) = (request(cx, agent, &launch, &plan), prefix.clone());
-    cx.work(
+    cx.try_work(
         move || prepare(&plan, &harness, request),
         move |prepared, cx| match prepared {
             Ok(prepared) => spawn(cx, &prefix, launch, prepared),

@@ -94,7 +94,7 @@ fn take_in(survey: Survey, cx: &mut Context) {
 
 fn survey(cx: &mut Context) {
     let job = begin(cx);
-    cx.work(job, take_in);
+    cx.work_or(job, take_in, |cx| cx.atlas.taken = cx.atlas.begun);
 }
 
 /// Reads `architecture.md` again if it has changed.

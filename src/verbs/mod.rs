@@ -59,6 +59,7 @@ mod simulation;
 pub mod sleep;
 mod spawn;
 mod spec;
+mod story;
 pub mod tasks;
 mod tend;
 pub mod trust;
@@ -69,7 +70,7 @@ pub mod worktrees;
 use std::sync::LazyLock;
 
 pub use caller::Caller;
-pub use context::{Context, Effect, ForClients, Presence};
+pub use context::{Context, Effect, ForClients, Presence, contain};
 pub use records::Records;
 pub use spec::{Access, Outcome, Sequel, Spec, Step, Verb, Wait};
 pub use tend::tend;

@@ -60,6 +60,7 @@ pub fn close(cx: &mut Context, id: PaneId) {
 pub fn started(cx: &mut Context, id: PaneId, pid: u32) {
     let Some(pane) = cx.panes.get_mut(id) else { return };
     pane.started(pid);
+    tracing::info!(target: "launch", pane = %pane.name, pid, "started");
     if let Some(prefix) = pane.agent.clone() {
         launch::running(cx, &prefix);
     }
@@ -75,6 +76,7 @@ pub fn ended(cx: &mut Context, id: PaneId, exit: Exit) {
     give_back_mail(cx, id);
     let Some(pane) = cx.panes.get_mut(id).filter(|pane| pane.exit().is_none()) else { return };
     pane.ended(exit);
+    tracing::info!(target: "launch", pane = %pane.name, %exit, "ended");
     if let Some(prefix) = pane.agent.clone() {
         launch::ended(cx, &prefix, &exit.to_string());
         if matches!(exit, Exit::Code(1..) | Exit::Signal(_)) {
@@ -97,6 +99,7 @@ pub fn failed(cx: &mut Context, id: PaneId, cause: &str) {
     let refusal = Refusal::new(format!("cannot start {what:?}: {cause}"), "check the command and its folder");
     // The code with which a shell reports a command that it cannot find.
     pane.ended(Exit::Code(127));
+    tracing::warn!(target: "launch", pane = %pane.name, "could not be started");
     match pane.agent.clone() {
         Some(prefix) => launch::failed(cx, &prefix, &refusal),
         None => cx.fail(&failure_id(id), None, &refusal),

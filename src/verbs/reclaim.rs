@@ -93,12 +93,10 @@ fn take_down(cx: &mut Context, id: &str) {
     let worker = agent.prefix.clone();
     cx.sweeps.busy.insert(worker.clone());
     let remove = move || {
-        if let Ok((aside, _)) = landing::put_away(&site, &workspace, &agent, &trees, &[]) {
-            let _ =
-                [aside, site.state.join("agents").join(agent.prefix.short())].map(|it| retire::discard(&it));
-        }
+        let (aside, _) = landing::put_away(&site, &workspace, &agent, &trees, &[])?;
+        Ok([aside, site.state.join("agents").join(agent.prefix.short())].map(|it| retire::discard(&it)))
     };
-    cx.work(remove, move |(), cx| {
+    cx.try_work(remove, move |_, cx| {
         cx.sweeps.busy.remove(&worker);
     });
 }

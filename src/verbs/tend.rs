@@ -2,30 +2,55 @@
 
 use jiff::Timestamp;
 
-use super::{Context, delivery, landing, leases, map, nodes, proposals, sessions, sleep};
+use super::context::contain;
+use super::{
+    Context, delivery, holds, landing, leases, map, nodes, outages, proposals, reclaim, sessions, silence,
+    sleep, tasks, usage,
+};
+use crate::os::tripwire;
+
+enum Step {
+    Plain(fn(&mut Context)),
+    /// It returns when to look again.
+    Timed(fn(&mut Context) -> Option<Timestamp>),
+}
+
+/// In order, each with the id of the failure that a bug in it raises.
+const STEPS: &[(&str, Step)] = &[
+    // First, since a spent budget holds the rest.
+    ("step:budgets", Step::Plain(|cx| _ = usage::tend(cx))),
+    ("step:outages", Step::Timed(outages::tend)),
+    ("step:holds", Step::Plain(holds::tend)),
+    ("step:map", Step::Plain(map::tend)),
+    ("step:tasks", Step::Plain(tasks::tend)),
+    ("step:reclaim", Step::Plain(reclaim::tend)),
+    // Again, for a run that has just ended.
+    ("step:usage", Step::Timed(usage::tend)),
+    ("step:nodes", Step::Timed(nodes::tend)),
+    ("step:proposals", Step::Timed(proposals::tend)),
+    ("step:landing", Step::Timed(landing::tend)),
+    ("step:leases", Step::Timed(leases::tend)),
+    ("step:sleep", Step::Timed(sleep::tend)),
+    ("step:sessions", Step::Timed(sessions::tend)),
+    ("step:silence", Step::Timed(silence::tend)),
+    // Last, since the others may send mail.
+    ("step:delivery", Step::Timed(delivery::tend)),
+];
 
 /// Takes each long operation a step on. Returns when to look again if nothing else happens.
 pub fn tend(cx: &mut Context) -> Option<Timestamp> {
-    // First, since a spent budget holds the rest.
-    super::usage::tend(cx);
-    let outages = super::outages::tend(cx);
-    super::holds::tend(cx);
-    map::tend(cx);
-    super::tasks::tend(cx);
-    super::reclaim::tend(cx);
-    let due = [
-        outages,
-        // Again, for a run that has just ended.
-        super::usage::tend(cx),
-        nodes::tend(cx),
-        proposals::tend(cx),
-        landing::tend(cx),
-        leases::tend(cx),
-        sleep::tend(cx),
-        sessions::tend(cx),
-        super::silence::tend(cx),
-        // Last, since the others may send mail.
-        delivery::tend(cx),
-    ];
-    due.into_iter().flatten().min()
+    let take = |(id, step): &(&str, Step)| {
+        let taken = contain(|| {
+            tripwire::pass(|| id);
+            Ok(match step {
+                Step::Plain(step) => {
+                    step(cx);
+                    None
+                }
+                Step::Timed(step) => step(cx),
+            })
+        });
+        taken.inspect_err(|bug| cx.report(id, Err(bug.clone()))).ok().flatten()
+    };
+    STEPS.iter().filter_map(take).min()
 }

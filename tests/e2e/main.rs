@@ -35,6 +35,7 @@ mod landing_own_work;
 mod landing_repos;
 mod landing_tests;
 mod limits;
+mod log;
 mod looks;
 mod machines;
 mod mail;

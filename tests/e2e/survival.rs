@@ -360,6 +360,29 @@ fn hostile_output_harms_no_other_pane() {
 
 #[test]
 #[cfg(debug_assertions)]
+fn a_panic_in_a_step_or_in_a_worker_costs_only_that() {
+    let with = |word: &str| {
+        let mut rig = Rig::new();
+        rig.set_env("FLEET_TRIPWIRE", word);
+        rig.ok(&["start"]);
+        rig
+    };
+    let rig = with("step:leases");
+    let server = rig.status()["pid"].clone();
+    rig.wait_need("hit a bug");
+    rig.spawn_scripted("api");
+    rig.call("send_message", json!({"to": "api", "subject": "Hello", "body": "@reply still-here"}));
+    rig.wait_pane("api", "still-here");
+    assert_eq!(rig.status()["pid"], server);
+
+    // The second would wait for ever behind the first, if that were still under way.
+    let rig = with("verbs::launch");
+    assert!(rig.refused(&["agent", "spawn", "api", "Paging", "--harness", "shell"]).contains("hit a bug"));
+    assert!(rig.refused(&["agent", "restart", "api"]).contains("hit a bug"));
+}
+
+#[test]
+#[cfg(debug_assertions)]
 fn a_panic_in_one_panes_output_or_in_one_request_stays_there() {
     let mut rig = Rig::new();
     rig.set_env("FLEET_TRIPWIRE", "outlook");

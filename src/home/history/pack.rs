@@ -29,7 +29,8 @@ pub fn when_due(repo: &Path) {
     let flags = ["repack", "-d", "-q", "-n", "--geometric=2", "--depth=1000", "--no-write-bitmap-index"];
     let settings = settings.into_iter().flat_map(|setting| ["-c", setting]);
     if let Err(refusal) = git::run(repo, settings.chain(["--git-dir=."]).chain(flags)) {
-        return crate::os::process::log(format_args!("cannot pack a history: {refusal}"));
+        tracing::warn!("cannot pack a history: {refusal}");
+        return;
     }
     for log in files::below(&repo.join("logs")) {
         let text = fs::read_to_string(&log).unwrap_or_default();

@@ -131,9 +131,13 @@ fn look_at(holder: Party, cx: &mut Context) {
         }
         (holder, surveys, footprints, shares)
     };
-    cx.work(look, |(holder, surveys, footprints, overlaps), cx| {
-        let known = &mut cx.checkouts;
-        known.surveys.insert(holder, surveys);
-        (known.footprints, known.overlaps, known.is_looking) = (footprints, overlaps, false);
-    });
+    cx.work_or(
+        look,
+        |(holder, surveys, footprints, overlaps), cx| {
+            let known = &mut cx.checkouts;
+            known.surveys.insert(holder, surveys);
+            (known.footprints, known.overlaps, known.is_looking) = (footprints, overlaps, false);
+        },
+        |cx| cx.checkouts.is_looking = false,
+    );
 }

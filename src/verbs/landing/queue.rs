@@ -1,7 +1,7 @@
 //! Which hand-in is next, and what each step's end means for it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -19,6 +19,7 @@ use crate::home::recipe::Recipe;
 use crate::home::terms;
 use crate::home::workspace::Repo;
 use crate::os::shell::Leash;
+use crate::verbs::contain;
 use crate::verbs::{Context, post};
 
 /// The least and the most time between looks at a checkout that is in the way. No event tells that it is clear.
@@ -187,9 +188,7 @@ fn begin<T: Send + 'static>(
     let plan = Plan::of(cx, hand_in, leash);
     let job = move || {
         let mut parts = plan.hand_in.parts.clone();
-        let bug =
-            |_| Err(Refusal::new("fleet hit a bug in merging this", "please report it, with server.log"));
-        (catch_unwind(AssertUnwindSafe(|| step(&plan, &mut parts))).unwrap_or_else(bug), parts)
+        (contain(|| step(&plan, &mut parts)), parts)
     };
     cx.work(job, move |(ended, parts), cx| {
         (cx.landing.busy, cx.landing.slot) = (None, None);

@@ -163,7 +163,7 @@ fn clear(cx: &mut Context, id: String, agent: Agent) {
     let (site, workspace, prefix) = (cx.site.clone(), cx.territory.workspace().clone(), agent.prefix.clone());
     let (trees, is_job) = (worktrees::Plan::of(cx, &agent), agent.job);
     let job = move || put_away(&site, &workspace, &agent, &trees, &handed_in);
-    cx.work(job, move |put_away, cx| {
+    cx.try_work(job, move |put_away, cx| {
         cx.landing.clearing.remove(&id);
         let kept = put_away.as_ref().map(|(_, parked)| parked.clone()).unwrap_or_default();
         let is_dropped =

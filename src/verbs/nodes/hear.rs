@@ -81,7 +81,7 @@ fn relay(cx: &mut Context, node: &str, run: &str, request: Request) {
     let request =
         Request { identity: Identity { agent: Some(agent), acting_as: None, ..request.identity }, ..request };
     let (site, node, run) = (cx.site.clone(), node.to_owned(), run.to_owned());
-    cx.work(
+    cx.try_work(
         move || Link::connect(&site)?.ask(&request),
         move |outcome, cx| {
             let peer = cx.nodes.peer(&node);
@@ -102,7 +102,7 @@ fn send_code(cx: &mut Context, node: &str, run: String, have: Vec<String>) {
     let (serial, node) = (peer.serial(), node.to_owned());
     let Some(posting) = peer.runs.get(&run).and_then(|watch| watch.posting.as_ref()) else { return };
     let (repo, base) = (posting.order.repo.clone(), posting.order.base.clone());
-    cx.work(
+    cx.try_work(
         move || pack::make(&repo, &base, &have),
         move |packed, cx| match (packed, cx.nodes.peer(&node)) {
             // A later link asks for itself.
@@ -127,7 +127,7 @@ fn take_code(cx: &mut Context, mut listener: Listener, run: String, tip: Result<
     let branch = task_of(cx, &run).map(|task| first_branch(&task.worker));
     let repo = git::checkout_of(&cx.site.project).unwrap_or(&cx.site.project).to_owned();
     let (mark, worktrees) = (format!("refs/fleet/runs/{run}"), cx.site.worktrees());
-    cx.work(
+    cx.try_work(
         move || pack::receive(&repo, &tip?, &bytes, &mark, branch.as_deref(), &worktrees),
         move |received, cx| {
             let explain = |Refusal { message, hint }| {

@@ -170,7 +170,7 @@ pub fn listen(cx: &mut Context, listener: Listener) {
         return cx.work(|| drop(listener.ear.part()), |(), _| {});
     };
     wire.listening = Some(cx.now);
-    cx.work(
+    cx.try_work(
         || listener.next(),
         move |heard, cx| match (
             heard,

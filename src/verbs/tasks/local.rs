@@ -64,7 +64,7 @@ pub(super) fn start(cx: &mut Context, task: &Task, order: Order) {
         let env = plan.variables()?.into_iter().chain(env).collect();
         Ok((git::changes::commit(&place, "HEAD")?, Readied { argv, env }))
     };
-    cx.work(prepare, move |prepared, cx| match prepared {
+    cx.try_work(prepare, move |prepared, cx| match prepared {
         Ok((base, readied)) if runs::begins_at(cx, &run, &base) => open(cx, run, folder, readied),
         Ok(_) => {}
         Err(refusal) => run_failed(cx, &run, &refusal),

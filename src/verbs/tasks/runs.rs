@@ -55,7 +55,7 @@ fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order, Refusal> {
 /// Hands an order to another machine. What an earlier run of the task brought home is where it begins.
 fn send(cx: &mut Context, node: String, order: Order) {
     let (target, root, branch) = (target(cx), order.repo.clone(), order.branch.clone());
-    cx.work(
+    cx.try_work(
         move || git::worktree::tip(&root, &branch).map_or_else(target, Ok),
         move |base, cx| match base {
             Ok(base) if begins_at(cx, &order.run, &base) => nodes::start(cx, &node, Order { base, ..order }),

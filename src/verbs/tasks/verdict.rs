@@ -45,14 +45,16 @@ pub(super) fn begin(cx: &mut Context, task: &Task) {
     };
     let (folder, request) =
         (folder.unwrap_or_else(|| cx.site.project.clone()), request(cx.environment.variables()));
+    let checks = request.checks.clone();
     let check = move || match trees.map_or(Ok(request.env.clone()), |trees| trees.variables()) {
-        _ if !folder.is_dir() => Report::unchecked(&request.checks, format!("{} is gone", folder.display())),
-        Ok(env) => crate::checks::run(&Request { env, ..request }, &folder),
-        Err(refusal) => Report::unchecked(&request.checks, refusal.message),
+        _ if !folder.is_dir() => {
+            Ok(Report::unchecked(&request.checks, format!("{} is gone", folder.display())))
+        }
+        env => Ok(crate::checks::run(&Request { env: env?, ..request }, &folder)),
     };
-    cx.work(check, move |report, cx| {
+    cx.try_work(check, move |report, cx| {
         if cx.dispatch.checking.get(&id) == Some(&turn) {
-            checked(cx, &id, report);
+            checked(cx, &id, report.unwrap_or_else(|refusal| Report::unchecked(&checks, refusal.message)));
         }
     });
 }

@@ -219,7 +219,9 @@ fn read(cx: &mut Context, agent: Prefix) {
         let counts: Vec<Count> = counts.collect();
         (counts, tally.beyond(&marks), tally, !sources.is_empty())
     };
-    cx.work(job, move |(counts, read, tally, has_records), cx| {
+    let reader = agent.clone();
+    let clear = move |cx: &mut Context| drop(cx.meters.tallies.remove(&reader));
+    let take_in = move |(counts, read, tally, has_records): (Vec<Count>, _, _, bool), cx: &mut Context| {
         if !cx.meters.tallies.contains_key(&agent) {
             return;
         }
@@ -237,7 +239,8 @@ fn read(cx: &mut Context, agent: Prefix) {
         } else {
             cx.meters.tallies.remove(&agent);
         }
-    });
+    };
+    cx.work_or(job, take_in, clear);
 }
 
 fn enter(cx: &mut Context, agent: &Prefix, counts: &[Count], read: Marks) {

@@ -62,7 +62,7 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
         let (plan, id) = (Plan::of(cx, &hand_in, Leash::default()), hand_in.id.clone());
         cx.landing.asking.insert(id.clone());
         cx.landing.looks.insert(id.clone(), next_look(cx, &hand_in));
-        cx.work(
+        cx.work_or(
             move || look_at_all(&plan),
             move |(looks, behind), cx| {
                 cx.landing.asking.remove(&id);
@@ -74,6 +74,7 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
                 }
                 take_in(cx, hand_in, looks, behind);
             },
+            move |cx| _ = cx.landing.asking.remove(&hand_in.id),
         );
     }
     let waiting = followed(cx).filter(|hand_in| !cx.landing.asking.contains(&hand_in.id));
