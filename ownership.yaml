@@ -1,12 +1,12 @@
 # Who looks after which part of fleet, and the rules that hold its layers apart. See docs/architecture.md.
 owners:
   terminal-: ["src/term/**"]
-  runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/nodes/**", "src/outpost/**"]
-  screen-: ["src/ui/**", "src/domain/desk/**", "themes/**", "config/config.yaml"]
-  bus-: ["src/domain/**", "src/verbs/**", "src/mcp/**", "src/cli/**", "config/prompts/**"]
-  home-: ["src/home/**", "src/search/**", "config/home/**", "config/python/**"]
+  runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/exec/**"]
+  screen-: ["src/ui/**", "src/domain/windows/**", "themes/**", "config/config.yaml"]
+  bus-: ["src/domain/**", "src/app/**", "src/mcp/**", "src/cli/**", "config/prompts/**"]
+  home-: ["src/home/**", "src/storage/**", "src/setup/**", "src/formats/**", "src/search/**", "config/home/**", "config/python/**"]
   harness-: ["src/harness/**", "config/harnesses/**", "src/demo/**", "config/demo/**"]
-  code-: ["src/gate/**", "src/checks/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]
+  code-: ["src/gate/**", "src/exec/checks/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]
   release-: [".ci/**", ".github/**", "/*.toml", "/build.rs", "benches/**", "fuzz/**", "src/fuzz/**", "src/lib.rs", "scripts/**", "/LICENSE-*", "/.gitignore", "/ownership.yaml"]
 exempt: ["tests/**", "docs/**", "/README.md", "/CHANGELOG.md", "*.lock"]
 
@@ -40,7 +40,7 @@ rules:
     forbid: '\bvt100::'
     why: Only the terminal adapter names vt100.
   - in: "src/**"
-    except: "src/home/yaml/**"
+    except: "src/formats/yaml/**"
     forbid: '\bserde_yaml\b'
     why: serde_yaml is archived upstream, so it stays behind one module.
   - in: "src/**"

@@ -3,20 +3,21 @@
 #![cfg(fuzzing)]
 #![allow(dead_code, unused_imports, reason = "the fuzz targets use a part of the program")]
 
-mod checks;
+mod app;
 mod domain;
+mod exec;
+mod formats;
 pub mod fuzz;
 mod gate;
 mod git;
 mod harness;
 mod home;
 mod mcp;
-mod nodes;
 mod os;
 mod panes;
 mod search;
 mod server;
+mod storage;
 mod term;
 mod ui;
-mod verbs;
 mod wire;

@@ -1,10 +1,12 @@
 //! `fleet`: a terminal multiplexer for long-lived specialist agents. See `docs/architecture.md`.
 
-mod checks;
+mod app;
 mod cli;
 mod client;
 mod demo;
 mod domain;
+mod exec;
+mod formats;
 #[cfg(test)]
 mod fuzz;
 mod gate;
@@ -13,15 +15,14 @@ mod harness;
 mod home;
 mod keeper;
 mod mcp;
-mod nodes;
 mod os;
-mod outpost;
 mod panes;
 mod search;
 mod server;
+mod setup;
+mod storage;
 mod term;
 mod ui;
-mod verbs;
 mod wire;
 
 fn main() -> color_eyre::Result<std::process::ExitCode> {

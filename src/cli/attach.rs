@@ -3,7 +3,6 @@
 use super::{Invocation, lifecycle, output, progress};
 use crate::client::{self, Options};
 use crate::domain::Refusal;
-
 use crate::home::site::Site;
 use crate::wire::Leave;
 use crate::wire::link::Link;
@@ -42,7 +41,9 @@ fn outlook(invocation: &Invocation, site: Site) -> Option<String> {
     let (identity, (sender, answer)) = (invocation.identity.clone(), std::sync::mpsc::channel());
     let ask = move || Link::connect(&site)?.call(&identity, "outlook", serde_json::json!({}));
     std::thread::spawn(move || sender.send(ask()).is_ok());
-    crate::verbs::outlook::lines(&answer.recv_timeout(std::time::Duration::from_secs(1)).ok()?.ok()?.result)
+    crate::app::control::outlook::lines(
+        &answer.recv_timeout(std::time::Duration::from_secs(1)).ok()?.ok()?.result,
+    )
 }
 
 /// Attaches, and follows the person from fleet to fleet.

@@ -5,23 +5,24 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Invocation, output, progress};
+use crate::app::Verb;
+use crate::app::control::fleet::Status;
 use crate::domain::Refusal;
 use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::ownership::Coverage;
 use crate::domain::text::counted;
-
+use crate::exec::node::ssh;
 use crate::home::approvals::Approvals;
+use crate::home::ownership::Territory;
 use crate::home::settings::Settings;
 use crate::home::site::{self, Site};
-use crate::home::territory::Territory;
 use crate::home::workspace::Workspace;
-use crate::home::{architecture, history, journal, proposals, test_command};
-use crate::nodes::ssh;
+use crate::home::{architecture, proposals};
 use crate::panes::Environment;
+use crate::setup::test_command;
+use crate::storage::{history, journal};
 use crate::ui::Prefs;
-use crate::verbs::Verb;
-use crate::verbs::control::Status;
 use crate::wire::link::Link;
 use crate::{git, os};
 

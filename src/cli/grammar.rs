@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{ArgMatches, Args, Subcommand};
 
+use crate::app::{self, Spec};
 use crate::client;
-use crate::verbs::{self, Spec};
 
 /// What the commands that only hold other commands are for.
 const GROUPS: &[(&str, &str)] = &[
@@ -147,7 +147,7 @@ pub fn parse() -> ArgMatches {
 
 fn with_verbs(is_wanted: impl Fn(&Spec) -> bool) -> clap::Command {
     let mut root = Command::augment_subcommands(clap::Command::new("fleet"));
-    for verb in verbs::catalog().iter().filter(|verb| is_wanted(verb)) {
+    for verb in app::catalog().iter().filter(|verb| is_wanted(verb)) {
         match *verb.command {
             [name] => root = root.subcommand(verb.describe(clap::Command::new(name))),
             [group, name] => {
@@ -169,7 +169,7 @@ fn with_verbs(is_wanted: impl Fn(&Spec) -> bool) -> clap::Command {
 /// The whole grammar.
 pub fn command() -> clap::Command {
     let root = with_verbs(|_| true);
-    let names: Vec<_> = verbs::catalog().iter().map(|verb| verb.name).collect();
+    let names: Vec<_> = app::catalog().iter().map(|verb| verb.name).collect();
     let order: Vec<_> = root.get_subcommands().map(|command| command.get_name().to_owned()).collect();
     let place = |command: &clap::Command| {
         order.iter().position(|name| name == command.get_name()).unwrap_or_default()
@@ -189,7 +189,7 @@ pub fn verb_in(matches: &ArgMatches) -> Option<(&'static Spec, &ArgMatches)> {
         path.push(name);
         matches = inner;
     }
-    verbs::catalog().iter().find(|verb| verb.command == path).map(|verb| (verb, matches))
+    app::catalog().iter().find(|verb| verb.command == path).map(|verb| (verb, matches))
 }
 
 #[cfg(test)]

@@ -5,13 +5,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Invocation, output, progress};
+use crate::app::Verb;
+use crate::app::control::fleet::{KillServer, Restart, Resume, Status};
 use crate::domain::Refusal;
-use crate::home::init;
 use crate::home::site::Site;
 use crate::keeper;
 use crate::os::{files, lock, process};
-use crate::verbs::Verb;
-use crate::verbs::control::{KillServer, Restart, Resume, Status};
+use crate::storage::init;
 use crate::wire::link::{Link, retry};
 
 /// How long a fleet may take to save everything and end.
@@ -49,7 +49,7 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
 /// Starts a fleet that launches nothing, unless the job would be refused anyway.
 pub fn start_for_job(invocation: &Invocation, site: &Site, prompt: &str) -> Result<(), Refusal> {
     invocation.check_operator("fleet do")?;
-    crate::verbs::jobs::DoJob::check_prompt(prompt)?;
+    crate::app::agents::jobs::DoJob::check_prompt(prompt)?;
     crate::git::worktree::check(&site.project)?;
     let turn = lock::turn(&site.project);
     init::ensure_first(site)?;

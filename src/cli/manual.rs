@@ -29,10 +29,10 @@ pub fn pages(folder: Option<&Path>) -> Result<(), Refusal> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::verbs::{self, Access};
+    use crate::app::{self, Access};
 
     fn row(words: &[&str], command: &clap::Command) -> String {
-        let verb = verbs::catalog().iter().find(|verb| verb.command == words);
+        let verb = app::catalog().iter().find(|verb| verb.command == words);
         let name = verb.map(|verb| format!("`{}`", verb.name)).unwrap_or_default();
         let agents = match verb.map(|verb| verb.access) {
             Some(Access::Tool) => "MCP, CLI",

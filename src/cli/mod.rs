@@ -21,10 +21,11 @@ use clap::FromArgMatches;
 
 use self::grammar::{Command, Globals};
 use crate::domain::{Party, Refusal};
+use crate::exec::node::log::RunFolder;
+use crate::exec::node::serve;
 use crate::home::site::Site;
-use crate::nodes::log::RunFolder;
 use crate::wire::Identity;
-use crate::{keeper, outpost, server};
+use crate::{keeper, server};
 
 /// One run of `fleet`: who calls, on which project, and how they want to be answered.
 struct Invocation {
@@ -127,8 +128,8 @@ fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
             server::check(&Site::read(&state)?)?;
             output::text(concat!("fleet ", env!("CARGO_PKG_VERSION")))
         }
-        Command::NodeLink { name } => outpost::serve(&name),
-        Command::NodeRun { folder } => outpost::minder::run(&RunFolder(folder)),
+        Command::NodeLink { name } => serve::serve(&name),
+        Command::NodeRun { folder } => crate::exec::node::supervisor::run(&RunFolder(folder)),
         Command::ScriptedAgent { args } => crate::demo::agent::run(args),
     }
 }

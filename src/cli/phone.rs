@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::{Invocation, output};
+use crate::app::Verb;
+use crate::app::control::needs::ListNeeds;
 use crate::client::{self, phone};
 use crate::domain::Refusal;
-use crate::verbs::Verb;
-use crate::verbs::needs::ListNeeds;
 
 pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     invocation.check_operator("fleet phone")?;

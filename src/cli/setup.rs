@@ -6,16 +6,17 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{Invocation, lifecycle, output, progress};
+use crate::app::Verb;
+use crate::app::control::trust::{self, ListCommands, Trust};
 use crate::domain::Refusal;
 use crate::domain::text::counted;
 use crate::home::approvals::Approvals;
-use crate::home::import::{self, Origin, Report};
 use crate::home::settings::Settings;
 use crate::home::site::Site;
-use crate::home::{committer, history, init, journal, terms, test_command};
-
-use crate::verbs::Verb;
-use crate::verbs::trust::{self, ListCommands, Trust};
+use crate::home::{backup, terms};
+use crate::setup::import::{self, Origin, Report};
+use crate::setup::test_command;
+use crate::storage::{committer, history, init, journal};
 use crate::wire::link::Link;
 
 pub fn init(invocation: &Invocation, restore: bool, fresh: bool, from: Option<&Path>) -> Result<(), Refusal> {
@@ -32,7 +33,7 @@ pub fn init(invocation: &Invocation, restore: bool, fresh: bool, from: Option<&P
         return Err(Refusal::new("the project still has its home", hint));
     }
     if fresh {
-        history::set_aside(&site)?;
+        backup::set_aside(&site)?;
     }
     let restore = history::can_restore(&site);
     let _turn = crate::os::lock::turn(&site.project);

@@ -9,8 +9,8 @@ use crate::domain::Refusal;
 use crate::domain::text::counted;
 use crate::harness::Harnesses;
 use crate::home::site::{self, Site};
-use crate::home::uninstall::Outcome;
 use crate::os::process;
+use crate::setup::uninstall::Outcome;
 
 pub fn run(invocation: &Invocation, dry_run: bool) -> Result<(), Refusal> {
     invocation.check_operator("fleet uninstall")?;

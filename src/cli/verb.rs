@@ -6,11 +6,11 @@ use clap::ArgMatches;
 use serde_json::Value;
 
 use super::{Invocation, lifecycle, output, progress};
+use crate::app::agents::jobs::DoJob;
+use crate::app::control::fleet::{self, KillServer, ListFleets, Restart};
+use crate::app::{self, Spec, Verb};
 use crate::domain::Refusal;
 use crate::os::channel::{self, LINE_LIMIT};
-use crate::verbs::control::{self, KillServer, ListFleets, Restart};
-use crate::verbs::jobs::DoJob;
-use crate::verbs::{self, Spec, Verb};
 use crate::wire::link::Link;
 use crate::wire::{Op, Request, Response};
 
@@ -24,7 +24,7 @@ fn read_input() -> Result<String, Refusal> {
         let message = format!("standard input holds more than {} MB", LINE_LIMIT >> 20);
         return Err(Refusal::new(message, "put the text in a file, and give its path"));
     }
-    read.and_then(|_| crate::home::text::verbatim(&bytes))
+    read.and_then(|_| crate::formats::text::verbatim(&bytes))
         .map_err(|cause| Refusal::new(format!("cannot read standard input: {cause}"), "give it UTF-8 text"))
 }
 
@@ -42,7 +42,7 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
     }
     let result = match verb.name {
         // These three must work when no server answers.
-        ListFleets::NAME => invocation.check_operator("fleet ls").map(|()| control::survey(&site))?,
+        ListFleets::NAME => invocation.check_operator("fleet ls").map(|()| fleet::survey(&site))?,
         Restart::NAME => lifecycle::restart(invocation, &site, args)?,
         KillServer::NAME => lifecycle::kill_server(invocation, &site)?,
         _ if let Some(offline) = verb.offline.filter(|_| !site.is_running()) => {
@@ -90,8 +90,7 @@ pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result
     })?;
     let site = invocation.site()?;
     invocation.lend_ssh_agent(&site);
-    if let Some(offline) = verbs::find(verb).ok().and_then(|verb| verb.offline).filter(|_| !site.is_running())
-    {
+    if let Some(offline) = app::find(verb).ok().and_then(|verb| verb.offline).filter(|_| !site.is_running()) {
         return output::json(&offline(args, &site, &invocation.claimed()?)?);
     }
     let mut link = Link::connect(&site)?;

@@ -20,6 +20,7 @@ use crate::domain::Refusal;
 use crate::home::site::Site;
 use crate::os::channel;
 use crate::os::tty::{self, RawTerminal};
+use crate::term::outer;
 use crate::wire::link::Link;
 use crate::wire::{self, Attach, Identity, Leave, Op, Request, Response};
 
@@ -110,7 +111,7 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
         device: tty::name(),
         env,
     };
-    let mut terminal = RawTerminal::enter().map_err(failed)?;
+    let mut terminal = RawTerminal::enter(outer::LEAVE).map_err(failed)?;
     let (mut socket, mut parting) = (None, false);
     let outcome = loop {
         let next = if parting { news.recv_timeout(PARTING).ok() } else { news.recv().ok() };
@@ -120,7 +121,7 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
                 break outcome;
             }
             Some(News::Refused(refusal)) => {
-                (terminal.taken_over, terminal.is_lent) = (hello.again, hello.again);
+                (terminal.undo, terminal.is_lent) = (hello.again.then_some(outer::LEAVE), hello.again);
                 break Err(refusal);
             }
             Some(News::Accepted) => {

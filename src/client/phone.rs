@@ -3,9 +3,8 @@
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -16,6 +15,8 @@ use signal_hook::consts::{SIGCONT, SIGWINCH};
 use signal_hook::low_level::pipe;
 
 use super::{ENDINGS, Options};
+use crate::app::Verb;
+use crate::app::control::needs::ListNeeds;
 use crate::domain::Refusal;
 use crate::home::site::{self, Site};
 use crate::os::tty::{self, RawTerminal};
@@ -24,8 +25,6 @@ use crate::term::input::{Decoder, Input, Reply};
 use crate::term::outer::{self, ColorDepth, Frame, Painter};
 use crate::ui::Prefs;
 use crate::ui::phone::{Choice, Fleet, NeedList};
-use crate::verbs::Verb;
-use crate::verbs::needs::ListNeeds;
 use crate::wire::Identity;
 use crate::wire::link::Link;
 
@@ -117,7 +116,7 @@ impl Phone {
         if self.is_ending.load(Ordering::Relaxed) {
             return Ok(Choice::Quit);
         }
-        let _terminal = RawTerminal::enter()?;
+        let _terminal = RawTerminal::enter(outer::LEAVE)?;
         show(outer::ENTER)?;
         self.list.update(fleets());
         let surveys = self.keep_asking()?;

@@ -14,7 +14,7 @@ use signal_hook::iterator::Signals;
 
 use super::{ENDINGS, Options};
 use crate::domain::Refusal;
-use crate::nodes::ssh::{self, Session};
+use crate::exec::node::ssh::{self, Session};
 use crate::os::tty::{self, Modes};
 use crate::term::outer;
 

@@ -10,10 +10,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::domain::Refusal;
+use crate::formats::yaml;
 use crate::git;
 use crate::home::site::Site;
-use crate::home::{init, yaml};
 use crate::os::files;
+use crate::storage::init;
 use crate::wire::Identity;
 use crate::wire::keeper::Halt;
 use crate::wire::link::{Link, retry};

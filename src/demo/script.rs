@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::domain::{Prefix, Refusal};
+use crate::formats::yaml;
 use crate::home::site::Site;
-use crate::home::yaml;
 use crate::os::files;
 
 /// How the prompt of an encore, a scene for after the tour, begins.

@@ -4,8 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::agents::{Agent, Roster};
-use super::brakes::Brakes;
-use super::bus::rallies::{Pair, Rallies};
+use super::bus::loop_guard::{Pair, Rallies};
 use super::bus::{Bus, Message, MessageId, ThreadId};
 use super::claims::{Claim, Claims, Resource};
 use super::merges::{HandIn, Merges};
@@ -14,6 +13,7 @@ use super::proposals::{Listing, Listings};
 use super::renaming::Renaming;
 use super::sessions::{Session, Sessions};
 use super::tasks::{Progress, Task, Tasks};
+use super::throttle::Brakes;
 use super::usage::{self, Usage};
 use super::wake::{Climbs, Off, Passage};
 use super::witness::{Entry, Witness};

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::config::FORMAT;
+
 /// Why something was not done, and what to do next.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
@@ -29,6 +31,14 @@ impl Refusal {
             Some(near) => Self::new(message, format!("did you mean {}?", near.as_ref())),
             None => Self::new(message, hint),
         }
+    }
+
+    /// Refuses a file that a later version wrote.
+    pub fn too_new(place: &str, format: u32) -> Self {
+        Self::new(
+            format!("{place} has format {format}, and this fleet reads format {FORMAT}"),
+            "install a newer fleet; nothing was changed",
+        )
     }
 
     /// Both lines, as a command prints them.

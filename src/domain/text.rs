@@ -1,5 +1,7 @@
 //! Anyone's text, made fit for a header, a row or a prompt.
 
+use sha2::{Digest, Sha256};
+
 /// `text` on one line, with nothing in it that a terminal would obey.
 pub fn one_line(text: &str) -> String {
     words(text).collect::<Vec<_>>().join(" ")
@@ -49,4 +51,9 @@ pub fn visible(text: &str) -> String {
         if reorders(c) { shown += &format!("<U+{:04X}>", u32::from(c)) } else { shown.push(c) }
     }
     shown
+}
+
+/// The first `digits` hexadecimal digits of a hash of `bytes`.
+pub fn digest(bytes: &[u8], digits: usize) -> String {
+    Sha256::digest(bytes).iter().take(digits / 2).map(|byte| format!("{byte:02x}")).collect()
 }

@@ -6,12 +6,14 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
-use crate::domain::{Fact, Ledger};
+use crate::app::control::attention;
+use crate::app::delivery::hooks;
+use crate::app::mail::inbox;
+use crate::app::{self, Caller, Context, Outcome, Presence, Records};
+use crate::domain::{Fact, Ledger, Size};
 use crate::home::site::Site;
 use crate::mcp::{self, Offer, Routed};
 use crate::search::Library;
-use crate::term::Size;
-use crate::verbs::{self, Caller, Context, Outcome, Presence, Records, attention, delivery, hooks};
 use crate::wire::{Identity, Op, Request};
 
 const CALLERS: [&str; 3] = ["operator", "api-", "db-"];
@@ -56,7 +58,7 @@ pub fn requests(data: &[u8]) {
             .filter_map(|line| Request::parse(line).ok().or_else(|| shorthand(line)))
         {
             handle(request, cx);
-            verbs::tend(cx);
+            app::tend(cx);
             attention::gather(cx);
         }
         for line in cx.records.take_batch().into_iter().flat_map(|batch| batch.lines) {
@@ -72,7 +74,7 @@ pub fn requests(data: &[u8]) {
 /// seldom find the names of either.
 fn shorthand(line: &[u8]) -> Option<Request> {
     let [verb, caller, values @ ..] = line else { return None };
-    let verb = verbs::catalog().get(usize::from(*verb))?;
+    let verb = app::catalog().get(usize::from(*verb))?;
     let (schema, values) = (verb.schema(), str::from_utf8(values).ok()?);
     let value = |kind: &Value, text: &str| match kind.as_str() {
         Some("string") => json!(text),
@@ -90,7 +92,7 @@ fn shorthand(line: &[u8]) -> Option<Request> {
 }
 
 fn handle(Request { identity, op, .. }: Request, cx: &mut Context) -> Option<()> {
-    verbs::sessions::attend(cx, &identity, &op).ok()?;
+    app::sessions::attend(cx, &identity, &op).ok()?;
     let caller = Caller::identify(&identity, cx.records.ledger()).ok()?;
     let (verb, args) = match op {
         Op::Call { verb, args } => (verb, args),
@@ -102,12 +104,12 @@ fn handle(Request { identity, op, .. }: Request, cx: &mut Context) -> Option<()>
             return hooks::handle(cx, &caller, &harness, &payload, parent, breaches).map(drop).ok();
         }
         Op::Confirm { receipt } => {
-            delivery::confirm(cx, &caller.party, &receipt);
+            inbox::confirm(cx, &caller.party, &receipt);
             return None;
         }
         Op::Attach(_) | Op::Resized | Op::Goodbye | Op::Events { .. } => return None,
     };
-    let verb = verbs::find(&verb).ok()?;
+    let verb = app::find(&verb).ok()?;
     match verb.run(args, &caller, cx).ok()? {
         Outcome::Done(answer) => drop(verb.show(&answer.result)),
         Outcome::Wait(mut wait) => drop((wait.check)(cx)),

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use crate::term::Size;
+use crate::domain::Size;
 use crate::term::emulator::{TermEvent, Terminal};
 use crate::term::input::{Decoder, Input, encode_key, encode_mouse, encode_paste};
 use crate::term::outer::{ColorDepth, Frame, Painter};

@@ -9,8 +9,9 @@ use crate::domain::architecture::layout::Flow;
 use crate::domain::architecture::{Architecture, Chart};
 use crate::domain::bus::{Message, MessageId};
 use crate::domain::{Address, Party, parcel};
+use crate::formats::text;
+use crate::home::drops;
 use crate::home::letter::{self, Letters};
-use crate::home::{drops, text};
 
 /// A dropped file becomes a message whose own file reads back the same, and forges no header.
 pub fn message(data: &[u8]) {

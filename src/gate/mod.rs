@@ -8,7 +8,6 @@ pub mod range;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use place::Place;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -18,12 +17,14 @@ use crate::domain::{Ledger, Party, Prefix, Refusal};
 use crate::git::changes;
 use crate::harness::Edit;
 use crate::home::approvals::Approvals;
-use crate::home::journal;
+use crate::home::ownership::Territory;
 use crate::home::settings::{Settings, Stamp, stamp};
 use crate::home::site::Site;
-use crate::home::territory::Territory;
 use crate::home::workspace::Workspace;
 use crate::os::files;
+use crate::storage::journal;
+
+pub use place::Place;
 
 const FORMAT: u32 = 1;
 
@@ -102,7 +103,7 @@ impl Gate {
         let read = std::fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<Self>(&bytes)?));
         let mut gate = read.map_err(|error| files::refusal("read", &path, &error))?;
         if gate.format > FORMAT {
-            return Err(journal::too_new(&path.display().to_string(), gate.format));
+            return Err(Refusal::too_new(&path.display().to_string(), gate.format));
         }
         gate.territory.refresh();
         gate.judge.map = gate.territory.map().clone();

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::{run, run_with_input};
 use crate::domain::Refusal;
 use crate::domain::provenance::{Commit, Prints};
-use crate::home::site::digest;
+use crate::domain::text::digest;
 
 /// A patch without its context, so that its id is the same wherever it is applied.
 const PATCH: [&str; 7] =

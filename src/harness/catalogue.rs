@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::definition::Definition;
 use super::{Harness, launch};
 use crate::domain::Refusal;
-use crate::home::yaml;
+use crate::formats::yaml;
 use crate::term::emulator::Terminal;
 
 /// The agent CLIs, in the order in which they are offered.

@@ -3,27 +3,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
-use super::site::{Site, digest};
+use super::site::Site;
 use crate::domain::Refusal;
+use crate::domain::approval::Command;
 use crate::os::{channel, files};
-
-/// Something that a file would have fleet run or install.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Command {
-    /// Where it is named, such as `agents.api-.args`.
-    pub source: String,
-    pub text: String,
-    /// Stands for exactly this text in this place.
-    pub digest: String,
-}
-
-impl Command {
-    pub fn new(source: String, text: String) -> Self {
-        Self { digest: digest(format!("{source}\n{text}").as_bytes(), 32), source, text }
-    }
-}
 
 pub struct Approvals {
     digests: HashSet<String>,

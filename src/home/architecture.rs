@@ -1,9 +1,9 @@
 //! Reading `architecture.md`, which fleet never writes.
 
 use super::site::Site;
-use super::text;
 use crate::domain::Refusal;
 use crate::domain::architecture::Architecture;
+use crate::formats::text;
 
 pub const FILE: &str = "architecture.md";
 

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::store::Change;
-use super::text;
+use super::change::FileChange;
 use crate::domain::Refusal;
+use crate::formats::text;
 use crate::os::files;
 
 /// What one file holds.
@@ -181,12 +181,12 @@ impl<T: Entry> Folder<T> {
     }
 
     /// Gives an entry's file this text, and returns the change that the store is to make.
-    pub fn write(&mut self, home: &Path, id: &str, text: String, now: Timestamp) -> Change {
+    pub fn write(&mut self, home: &Path, id: &str, text: String, now: Timestamp) -> FileChange {
         self.writes += 1;
         self.written.insert(id.to_owned(), self.writes);
         self.files.insert(id.to_owned(), File::new(home, id, self.name(id), Ok(text.clone()), now));
         self.list();
-        Change::Write { path: self.path(id).into(), text }
+        FileChange::Write { path: self.path(id).into(), text }
     }
 
     /// The store has made every change so far. Says whether any of them was to an entry.

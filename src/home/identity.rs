@@ -10,7 +10,8 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
-use super::site::{Site, digest};
+use super::site::Site;
+use crate::domain::text::digest;
 use crate::git;
 use crate::os::{files, process};
 

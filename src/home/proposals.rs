@@ -7,9 +7,9 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::site::Site;
-use super::{text, yaml};
 use crate::domain::ownership::Pattern;
 use crate::domain::{Prefix, Refusal};
+use crate::formats::{text, yaml};
 
 pub const FILE: &str = "proposed-agents.yaml";
 

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::store::Change;
-use super::{text, yaml};
+use super::change::FileChange;
 use crate::domain::renaming::Renaming;
 use crate::domain::{Prefix, Refusal};
+use crate::formats::{text, yaml};
 
 fn is_name(text: &str, name: &Prefix) -> bool {
     text.parse().as_ref() == Ok(name)
@@ -73,7 +73,7 @@ pub fn rewrite(
     home: &Path,
     path: &Path,
     edit: impl FnOnce(&str) -> Result<String, Refusal>,
-) -> Result<Option<Change>, Refusal> {
+) -> Result<Option<FileChange>, Refusal> {
     let before = text::read(path)?.unwrap_or_default();
     let mut text = edit(&before)?;
     if text == before {
@@ -83,5 +83,5 @@ pub fn rewrite(
         text = text.replace('\n', "\r\n");
     }
     let real = path.canonicalize().unwrap_or(path.to_owned());
-    Ok(Some(Change::Write { path: real.strip_prefix(home).unwrap_or(&real).to_owned(), text }))
+    Ok(Some(FileChange::Write { path: real.strip_prefix(home).unwrap_or(&real).to_owned(), text }))
 }

@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::approvals::Command;
 use super::fallback::{Fallback, Version};
-use super::recipe::Recipe;
 use super::site::Site;
 use super::workspace::HOME;
-use super::{journal, text, yaml};
+use crate::domain::approval::Command;
 use crate::domain::config::{Config, FORMAT};
 use crate::domain::ownership::RepoPath;
 use crate::domain::{Prefix, Refusal};
+use crate::formats::{text, yaml};
+use crate::git::worktree::recipe::Recipe;
 use crate::harness::Harnesses;
 
 /// How the source of a test's [`Command`] ends.
@@ -41,7 +41,7 @@ pub fn check_format(site: &Site) -> Result<(), Refusal> {
     let path = site.home.join("fleet.yaml");
     match yaml::load(&path) {
         Ok(Some(Versioned { format })) if format > FORMAT => {
-            Err(journal::too_new(&path.display().to_string(), format))
+            Err(Refusal::too_new(&path.display().to_string(), format))
         }
         _ => Ok(()),
     }
@@ -101,7 +101,7 @@ impl Settings {
         let text = text::read(&self.path)?.unwrap_or_default();
         let config: Config = yaml::parse(&text, &self.path)?;
         if config.format > FORMAT {
-            return Err(journal::too_new(&file.to_string(), config.format));
+            return Err(Refusal::too_new(&file.to_string(), config.format));
         }
         for key in config.agents.keys().filter(|key| !key.eq_ignore_ascii_case("default")) {
             key.parse::<Prefix>().map_err(|cause| {

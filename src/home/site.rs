@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
+use super::backup;
 use super::identity::Identity;
 use super::workspace::Workspace;
 use crate::domain::Refusal;
+use crate::domain::text::digest;
 use crate::git;
 use crate::os::{files, lock, process};
 
@@ -56,11 +57,6 @@ pub fn state_root() -> PathBuf {
 /// The folder of sockets. It is never under `XDG_RUNTIME_DIR`, which goes at logout.
 fn runtime_root() -> PathBuf {
     path_from("FLEET_RUNTIME_DIR").unwrap_or_else(|| format!("/tmp/fleet-{}", process::user_id()).into())
-}
-
-/// The first `digits` hexadecimal digits of a hash of `bytes`.
-pub fn digest(bytes: &[u8], digits: usize) -> String {
-    Sha256::digest(bytes).iter().take(digits / 2).map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Site {
@@ -221,7 +217,7 @@ impl Site {
             .is_ok_and(|last| last.project == self.project && last.home != self.home && last.has_home())
         {
             // `FLEET_HOME` names another home, which is not to be given the last one's files.
-            super::history::set_aside(self)?;
+            backup::set_aside(self)?;
         }
         let checkout = || name_of(git::checkout_of(&self.project).unwrap_or(&self.project));
         let tree_name = self.tree_name.clone().filter(|_| !self.former.is_empty()).unwrap_or_else(checkout);

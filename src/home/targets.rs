@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use super::site::Site;
-use super::text;
 use super::workspace::Repo;
 use crate::domain::Refusal;
+use crate::formats::text;
 use crate::git::{self, changes};
 use crate::os::files;
 

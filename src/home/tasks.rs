@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::text;
 use crate::domain::Refusal;
 use crate::domain::tasks::Task;
+use crate::formats::text;
 
 /// Where specs are looked for. An imported kit keeps its own in the second.
 const FOLDERS: [&str; 2] = ["tasks", "tasks/dispatch"];

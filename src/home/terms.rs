@@ -5,8 +5,9 @@
 
 use serde_json::json;
 
-use super::approvals::{Approvals, Command};
+use super::approvals::Approvals;
 use crate::domain::agents::{Adopted, Agent};
+use crate::domain::approval::Command;
 use crate::domain::merges::HandIn;
 use crate::domain::tasks::{Next, Task};
 use crate::domain::{Fact, Ledger, Prefix};

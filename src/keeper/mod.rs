@@ -2,7 +2,7 @@
 //!
 //! It starts a new server whenever one ends, so a crash and an upgrade take the same path.
 
-mod wards;
+pub mod children;
 
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -16,12 +16,12 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
+use self::children::Wards;
 use crate::domain::Refusal;
 use crate::home::site::Site;
 use crate::os::channel::{self, Incoming};
 use crate::os::process::{self, Exit, Signal};
 use crate::wire::keeper::{FromKeeper, Halt, ToKeeper};
-use wards::Wards;
 
 /// A server that fails by itself within this time of its start has crashed quickly.
 const QUICK: Duration = Duration::from_secs(10);
@@ -165,7 +165,7 @@ impl Keeper {
         }
     }
 
-    fn hand_over(&self, wanted: impl Fn(crate::domain::desk::PaneId) -> bool) {
+    fn hand_over(&self, wanted: impl Fn(crate::domain::windows::PaneId) -> bool) {
         for (held, pty) in self.wards.iter().filter(|(held, _)| wanted(held.pane)) {
             self.tell(&FromKeeper::Holding(held.clone()), Some(pty));
         }

@@ -6,10 +6,10 @@ mod tools;
 
 use serde_json::{Value, json};
 
-pub use tools::Offer;
-
+use crate::app;
 use crate::domain::Refusal;
-use crate::verbs;
+
+pub use tools::Offer;
 
 /// The versions of the protocol that it speaks, the latest first. For tools alone they do not differ.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -45,7 +45,7 @@ pub fn route(message: &Value, offer: Offer) -> Routed {
         }
         Some("ping") => json!({}),
         Some("tools/list") => json!({"tools": offer.tools()}),
-        Some("tools/call") => match params["name"].as_str().filter(|_| has_tools).map(verbs::find) {
+        Some("tools/call") => match params["name"].as_str().filter(|_| has_tools).map(app::find) {
             Some(Ok(verb)) => {
                 return Routed::Call {
                     id: id.clone(),

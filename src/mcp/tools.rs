@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::app::{self, Access, Spec};
 use crate::domain::jobs;
-use crate::verbs::{self, Access, Spec};
 
 /// Whose session it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,6 +62,6 @@ impl Offer {
     }
 
     pub fn tools(self) -> Vec<Value> {
-        verbs::catalog().iter().filter(|verb| self.includes(verb)).map(|verb| self.describe(verb)).collect()
+        app::catalog().iter().filter(|verb| self.includes(verb)).map(|verb| self.describe(verb)).collect()
     }
 }

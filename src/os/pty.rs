@@ -9,7 +9,7 @@ use portable_pty::{CommandBuilder, PtySize};
 use rustix::termios::{self, InputModes, OptionalActions, Winsize};
 use serde::{Deserialize, Serialize};
 
-use crate::term::Size;
+use crate::domain::Size;
 
 /// The width in pixels, otherwise unused, that marks a narrowed PTY. The mark outlasts a crash.
 const NARROWED: u16 = 1;

@@ -9,22 +9,22 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags};
 use rustix::termios::{InputModes, LocalModes, OptionalActions, OutputModes, QueueSelector, Termios};
 
-use crate::term::{Size, outer};
+use crate::domain::Size;
 
 /// The terminal in raw mode. Dropping this gives it back as it was found, after a panic too.
 pub struct RawTerminal {
     flags: OFlags,
-    /// False if no server has set it up. Undoing that all the same would move the cursor.
-    pub taken_over: bool,
+    /// What undoes the setup of the screen. None if no server has set it up, since undoing would move the cursor.
+    pub undo: Option<&'static [u8]>,
     /// True until the server that reads it lets go. What that server left unread is not meant for the shell.
     pub is_lent: bool,
 }
 
 impl RawTerminal {
-    pub fn enter() -> io::Result<Self> {
+    pub fn enter(undo: &'static [u8]) -> io::Result<Self> {
         let flags = rustix::fs::fcntl_getfl(io::stdin())?;
         crossterm::terminal::enable_raw_mode()?;
-        Ok(Self { flags, taken_over: true, is_lent: false })
+        Ok(Self { flags, undo: Some(undo), is_lent: false })
     }
 
     /// A descriptor for the server, freshly opened so that making it non-blocking leaves the shell's alone.
@@ -40,8 +40,8 @@ impl Drop for RawTerminal {
     fn drop(&mut self) {
         // A terminal that has hung up takes none of this, and needs none.
         let _ = rustix::fs::fcntl_setfl(io::stdin(), self.flags);
-        if self.taken_over {
-            let _ = io::stdout().write_all(outer::LEAVE).and_then(|()| io::stdout().flush());
+        if let Some(undo) = self.undo {
+            let _ = io::stdout().write_all(undo).and_then(|()| io::stdout().flush());
         }
         if self.is_lent {
             drop_input();

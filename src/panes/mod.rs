@@ -6,12 +6,12 @@ mod pane;
 
 use std::collections::BTreeMap;
 
+use crate::domain::windows::PaneId;
+use crate::domain::{Prefix, Refusal};
+
 pub use environment::Environment;
 pub use occupant::{LiveCost, Occupant, Permission};
 pub use pane::{Pane, PaneRecord};
-
-use crate::domain::desk::PaneId;
-use crate::domain::{Prefix, Refusal};
 
 #[derive(Default)]
 pub struct Panes {

@@ -7,11 +7,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Occupant;
-use crate::domain::Prefix;
 use crate::domain::activity::Condition;
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
+use crate::domain::{Prefix, Size};
 use crate::os::process::Exit;
-use crate::term::Size;
 use crate::term::emulator::Terminal;
 
 /// The most input that may wait for a program that is not reading.

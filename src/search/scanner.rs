@@ -12,7 +12,7 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::Root;
 use super::document::{Document, is_document};
-use crate::home::text;
+use crate::formats::text;
 
 /// A larger file is data or a log, not a document.
 const MAX_FILE: u64 = 2 << 20;

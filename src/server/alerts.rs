@@ -5,10 +5,10 @@ use std::process::{Command, Stdio};
 use super::clients::Clients;
 use super::event::{Event, Events};
 use super::scene::Scene;
+use crate::app::Context;
 use crate::domain::Refusal;
 use crate::domain::attention::Need;
 use crate::term::outer;
-use crate::verbs::Context;
 
 /// Announces those of `needs` that the scene does not yet show. A burst is announced once.
 pub fn announce(needs: &[Need], scene: &Scene, cx: &Context, clients: &mut Clients, events: &Events) {

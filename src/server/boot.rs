@@ -21,18 +21,17 @@ use super::socket::{Connections, Listener};
 use super::terminals::Terminals;
 use super::watch::{Watch, Watched};
 use super::{Server, revive};
-use crate::domain::Refusal;
+use crate::app::control::arrival;
+use crate::app::kernel::pending;
+use crate::app::{Context, Presence, Records};
 use crate::domain::timeline::Timeline;
-use crate::home::ssh_agent;
-
-use crate::home::journal;
-use crate::home::scribe::Scribe;
-use crate::home::settings;
+use crate::domain::{Refusal, Size};
 use crate::home::site::Site;
-use crate::home::store::Store;
+use crate::home::{settings, ssh_agent};
 use crate::panes::Panes;
-use crate::term::Size;
-use crate::verbs::{Context, Presence, Records, arrival, pending};
+use crate::storage::journal;
+use crate::storage::state_writer::Scribe;
+use crate::storage::store::Store;
 
 /// The size of a pane that is opened before any client has attached.
 const FIRST_SIZE: Size = Size { cols: 120, rows: 40 };
@@ -128,7 +127,7 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         inbox,
     };
 
-    crate::verbs::worktrees::resume_setups(&mut server.cx, !first);
+    crate::app::worktrees::resume_setups(&mut server.cx, !first);
     pending::resume_launches(&mut server.cx, !first);
     server.reload(Watched::Home);
     server.reload(Watched::Drops);

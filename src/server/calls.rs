@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::event::{Event, Events};
 use super::socket::ConnectionId;
+use crate::app::kernel::pending;
+use crate::app::{Context, Outcome, Sequel, Step, Wait, contain};
 use crate::domain::Refusal;
-use crate::home::store::{CALLS_KEPT, Report, Store};
+use crate::storage::store::{CALLS_KEPT, Report, Store};
 use crate::ui::Tag;
-use crate::verbs::contain;
-use crate::verbs::{Context, Outcome, Sequel, Step, Wait, pending};
 use crate::wire::Answer;
 
 /// Who waits for a call, and in which form they want its answer.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
 
 /// How soon after output a screen is saved, and so the most that a crash can lose.
 const SAVE: Duration = Duration::from_secs(1);

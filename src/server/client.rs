@@ -11,16 +11,16 @@ use ratatui::layout::Rect;
 
 use super::scene::Scene;
 use super::socket::ConnectionId;
-use crate::domain::desk::PaneId;
+use crate::app::{Context, contain};
+use crate::domain::Size;
+use crate::domain::windows::PaneId;
 use crate::os::stream::Stream;
 use crate::os::tty;
+use crate::term::HostColors;
 use crate::term::emulator::Damage;
 use crate::term::input::{Decoder, Input, Reply};
 use crate::term::outer::{self, ColorDepth, Frame, Pacer, Painter};
-use crate::term::{HostColors, Size};
 use crate::ui::{Intent, Ui, View, World};
-use crate::verbs::Context;
-use crate::verbs::contain;
 use crate::wire::{Attach, Leave};
 
 /// How many frames after a key skip the pacing. An echo may come in a few pieces.

@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::client::Client;
 use super::socket::ConnectionId;
-use crate::domain::Refusal;
-use crate::domain::desk::PaneId;
+use crate::app::ForClients;
+use crate::domain::windows::PaneId;
+use crate::domain::{Refusal, Size};
 use crate::panes::Pane;
-use crate::term::{HostColors, Size};
+use crate::term::HostColors;
 use crate::ui::View;
-use crate::verbs::ForClients;
 use crate::wire::{Attach, Leave};
 
 /// How long after a restart sizes stay as they are, so that the first client back does not take them all.

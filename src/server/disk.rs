@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use super::clients::Clients;
 use super::event::{self, Events};
 use super::session::Saver;
+use crate::app::Context;
 use crate::domain::timeline::Event;
-use crate::home::committer::Committer;
 use crate::home::drops::Lookout;
-use crate::home::store::Store;
-use crate::verbs::Context;
+use crate::storage::committer::Committer;
+use crate::storage::store::Store;
 
 /// The session is saved at once after a quiet spell, and otherwise this often.
 const SESSION_PACE: Duration = Duration::from_millis(50);

@@ -6,10 +6,10 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use super::socket::ConnectionId;
 use super::watch::Watched;
+use crate::app::Sequel;
 use crate::domain::Refusal;
 use crate::home::drops::Found;
-use crate::home::store::Report;
-use crate::verbs::Sequel;
+use crate::storage::store::Report;
 use crate::wire::Request;
 use crate::wire::keeper::FromKeeper;
 

@@ -39,26 +39,26 @@ use jiff::Timestamp;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::Sleep;
 
-pub use boot::check;
-use calls::Calls;
-use clients::Clients;
-use clock::{Clock, Jump};
-use disk::Disk;
-use event::{Event, Events};
-use scene::Scene;
-use socket::{ConnectionId, Connections, Listener};
-use terminals::{CHUNK, Terminals};
-use watch::{Watch, Watched};
-
-use crate::domain::desk::PaneId;
+use self::calls::Calls;
+use self::clients::Clients;
+use self::clock::{Clock, Jump};
+use self::disk::Disk;
+use self::event::{Event, Events};
+use self::scene::Scene;
+use self::socket::{ConnectionId, Connections, Listener};
+use self::terminals::{CHUNK, Terminals};
+use self::watch::{Watch, Watched};
+use crate::app::Context;
 use crate::domain::timeline::EventKind;
+use crate::domain::windows::PaneId;
 use crate::domain::{Party, Refusal, Span};
 use crate::home::site::Site;
 use crate::os::stream::SHORT_READ;
 use crate::os::{process, threads};
 use crate::term::input::Input;
-use crate::verbs::Context;
 use crate::wire::keeper::{Halt, ToKeeper};
+
+pub use boot::check;
 
 /// Runs a server until it is restarted or stopped. Standard input is its socket to the keeper.
 pub fn run(site: &Site) -> Result<(), Refusal> {
@@ -209,7 +209,7 @@ impl Server {
             self.arrange();
         }
 
-        crate::verbs::nodes::forward(&mut self.cx);
+        crate::app::tasks::nodes::forward(&mut self.cx);
 
         let mut instants = vec![
             self.terminals.chores.deadline(),

@@ -9,11 +9,11 @@ use std::task::{Context, Poll};
 use std::time::Instant;
 
 use super::rounds::Rounds;
-use crate::domain::desk::PaneId;
+use crate::domain::Size;
+use crate::domain::windows::PaneId;
 use crate::os::pty;
 use crate::os::stream::Stream;
 use crate::panes::{Pane, Panes};
-use crate::term::Size;
 use crate::wire::keeper::Held;
 
 struct Pty {

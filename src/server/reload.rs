@@ -3,7 +3,8 @@
 use super::Server;
 use super::event::Event;
 use super::watch::Watched;
-use crate::verbs::{self, goals, guard, issues, launch, map, proposals};
+use crate::app::agents::proposals;
+use crate::app::{self, architecture, goals, issues, launch, ownership};
 
 impl Server {
     pub(super) fn reload(&mut self, watched: Watched) {
@@ -17,8 +18,8 @@ impl Server {
             Watched::Home | Watched::Documents => {
                 self.reload_settings();
                 self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
-                map::reload(&mut self.cx);
-                crate::verbs::wake::reload(&mut self.cx);
+                architecture::reload(&mut self.cx);
+                crate::app::memory::reload(&mut self.cx);
                 proposals::reload(&mut self.cx);
                 self.scene.refresh(&mut self.cx);
                 // The writer looks first, and its report nudges the committer.
@@ -40,8 +41,8 @@ impl Server {
                 self.clients_changed();
             }
             Watched::Branch => {
-                guard::target_moved(&mut self.cx);
-                verbs::checkouts::stir(&mut self.cx, None);
+                ownership::target_moved(&mut self.cx);
+                app::checkouts::stir(&mut self.cx, None);
                 let project = self.cx.site.project.clone();
                 self.events.work(move || Event::Branch(crate::git::branch(&project)));
             }
@@ -51,7 +52,7 @@ impl Server {
 
     pub(super) fn reload_settings(&mut self) {
         let changed = self.cx.settings.refresh();
-        guard::refresh(&mut self.cx, changed);
+        ownership::refresh(&mut self.cx, changed);
         if changed {
             self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
             launch::retry_untrusted(&mut self.cx);

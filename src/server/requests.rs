@@ -4,20 +4,22 @@ use serde_json::Value;
 
 use super::calls::{Asker, Calls, Form};
 use super::socket::{ConnectionId, Connections};
+use crate::app::delivery::hooks;
+use crate::app::delivery::patience::Patience;
+use crate::app::mail::inbox;
+use crate::app::tasks::witness;
+use crate::app::{self, Access, Caller, Context, Outcome, Step};
 use crate::domain::Refusal;
 use crate::domain::timeline::{Event, EventKind};
 use crate::domain::witness::Surface;
 use crate::mcp::{self, Offer, Routed};
-use crate::verbs::patience::Patience;
-use crate::verbs::tasks::witness;
-use crate::verbs::{self, Access, Caller, Context, Outcome, Step, delivery, hooks};
 use crate::wire::{Answer, Op, Response};
 
 /// Begins the call that a request stands for. Requests about clients and events are not calls.
 pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Result<Caller, Refusal>, op: Op) {
     let connection = asker.connection;
     if let (Op::Mcp { .. }, Ok(caller)) = (&op, &caller) {
-        verbs::silence::tools_heard(cx, caller);
+        app::delivery::silence::tools_heard(cx, caller);
     }
     match op {
         Op::Call { verb, args } => calls.begin(asker, cx, |cx| run(cx, &caller?, &verb, args)),
@@ -25,7 +27,7 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
             calls.begin(asker, cx, |cx| hooks::handle(cx, &caller?, &harness, &payload, parent, breaches));
         }
         Op::Confirm { receipt } => calls.begin(asker, cx, |cx| {
-            delivery::confirm_call(cx, &caller?.party, &receipt);
+            inbox::confirm_call(cx, &caller?.party, &receipt);
             Outcome::done(Value::Null)
         }),
         Op::Mcp { message } => match mcp::route(&message, offer(cx, &caller)) {
@@ -51,7 +53,7 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
 
 fn offer(cx: &Context, caller: &Result<Caller, Refusal>) -> Offer {
     match caller.as_ref().ok().and_then(Caller::agent) {
-        Some(prefix) if verbs::jobs::is_job(cx, prefix) => Offer::Job,
+        Some(prefix) if app::agents::jobs::is_job(cx, prefix) => Offer::Job,
         Some(prefix) if *prefix != cx.settings.config().coordinator => Offer::Specialist,
         _ => Offer::All,
     }
@@ -64,8 +66,8 @@ pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> Step {
         let admitted = cx.pace.admit(agent, cx.settings.config().limits.calls, cx.now);
         admitted.inspect_err(|refusal| cx.fail(&format!("calls:{agent}"), Some(agent), refusal))?;
     }
-    let verb = verbs::find(verb)?;
-    verbs::jobs::check_verb(cx, caller, verb.name)?;
+    let verb = app::find(verb)?;
+    app::agents::jobs::check_verb(cx, caller, verb.name)?;
     if caller.agent().is_some() && verb.access == Access::Tool {
         let about = ["to", "prefix", "query", "path", "resource"].iter().find_map(|key| args[key].as_str());
         let session = caller.session.as_ref().map(|label| format!("(session {label})"));

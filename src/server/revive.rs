@@ -5,14 +5,14 @@ use std::os::fd::OwnedFd;
 use super::keeper_link::Handover;
 use super::ptys::Ptys;
 use super::session;
+use crate::app::{Context, launch};
 use crate::domain::Prefix;
-use crate::domain::desk::{PaneId, Placement};
+use crate::domain::windows::{PaneId, Placement};
 use crate::os::process::Exit;
 use crate::os::{files, pty};
 use crate::panes::{Pane, PaneRecord};
 use crate::term::HostColors;
 use crate::term::emulator::Terminal;
-use crate::verbs::{Context, launch};
 use crate::wire::keeper::Held;
 
 /// Restores every pane, and returns those whose process ended while there was no server.

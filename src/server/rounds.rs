@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
 
 /// The time between rounds, and so the most that one delays a pane's output.
 const ROUND: Duration = Duration::from_millis(40);

@@ -7,11 +7,14 @@ use super::calls::{Asker, Form};
 use super::event::Event;
 use super::socket::ConnectionId;
 use super::{Ending, Server, Wake, requests};
+use crate::app::agents::proposals;
+use crate::app::launch::processes;
+use crate::app::mail::drops;
+use crate::app::{Caller, goals, issues};
 use crate::domain::Party;
 use crate::domain::timeline::EventKind;
-use crate::home::store::Report;
 use crate::os::process::Exit;
-use crate::verbs::{Caller, drops, goals, issues, processes, proposals};
+use crate::storage::store::Report;
 use crate::wire::{Leave, Op, Request, Response};
 
 /// How long after a change a file is read. An editor saves in several steps.
@@ -110,7 +113,7 @@ impl Server {
         // A script may save `fleet.yaml` and call at once, before the watcher has heard.
         self.reload_settings();
         proposals::catch_up(&mut self.cx);
-        let caller = crate::verbs::sessions::attend(&mut self.cx, &identity, &op)
+        let caller = crate::app::sessions::attend(&mut self.cx, &identity, &op)
             .and_then(|()| Caller::identify(&identity, self.cx.records.ledger()));
         let outcome = match op {
             Op::Attach(hello) => caller.and_then(|caller| self.attach(connection, &caller, hello, fd)),

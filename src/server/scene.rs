@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::event::{Event, Events};
 use super::watch::Watched;
+use crate::app::Context;
 use crate::domain::attention::Need;
 use crate::home::fallback::Fallback;
 use crate::home::site::{self, Site};
@@ -13,7 +14,6 @@ use crate::home::workspace::{HOME, Repo};
 use crate::search::{Index, Library, Root};
 use crate::term::HostColors;
 use crate::ui::{Prefs, World};
-use crate::verbs::Context;
 
 /// How many agents' colours are worked out. A theme's palette repeats long before.
 const PALETTE: usize = 360;

@@ -6,12 +6,12 @@ use std::time::Instant;
 use super::calls::{Asker, Form};
 use super::socket::ConnectionId;
 use super::{Server, requests};
+use crate::app::Caller;
 use crate::domain::{Refusal, Span};
 use crate::home::ssh_agent;
 use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;
-use crate::verbs::Caller;
 use crate::wire::{Attach, Leave, Response};
 
 impl Server {

@@ -6,17 +6,15 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::clients::Memory;
-use crate::domain::Refusal;
+use crate::app::Context;
 use crate::domain::away::Absence;
-use crate::domain::desk::{Desk, PaneId};
 use crate::domain::timeline::{Event, Timeline};
-use crate::home::journal;
-use crate::home::scribe::Scribe;
+use crate::domain::windows::{Desk, PaneId};
+use crate::domain::{Refusal, Size};
 use crate::os::{channel, files};
 use crate::panes::{Pane, PaneRecord};
-use crate::term::Size;
+use crate::storage::state_writer::Scribe;
 use crate::term::emulator::Snapshot;
-use crate::verbs::Context;
 
 const FORMAT: u32 = 1;
 
@@ -60,7 +58,7 @@ pub fn check_format(state: &Path) -> Result<(), Refusal> {
     let stored: serde_json::Value =
         serde_json::from_slice(&fs::read(&path).unwrap_or_default()).unwrap_or_default();
     match stored["format"].as_u64().and_then(|format| u32::try_from(format).ok()) {
-        Some(format) if format > FORMAT => Err(journal::too_new(&path.display().to_string(), format)),
+        Some(format) if format > FORMAT => Err(Refusal::too_new(&path.display().to_string(), format)),
         _ => Ok(()),
     }
 }

@@ -4,18 +4,20 @@ use std::time::Instant;
 
 use super::calls::{self, Asker, Form};
 use super::{Ending, Server, alerts, requests};
+use crate::app::control::attention;
+use crate::app::mail::inbox;
+use crate::app::{self, Caller, Effect, ownership};
 use crate::domain::Refusal;
-use crate::verbs::{self, Caller, Effect, attention, delivery, guard};
 use crate::wire::{Answer, Leave, Response};
 
 impl Server {
     /// Draws the consequences of a change: for delivery, waiting calls, the disk and the operator.
     pub(super) fn settle(&mut self) {
         self.burst_began = None;
-        self.tend_due = verbs::tend(&mut self.cx);
-        self.scene.sessions = verbs::sessions::outsiders(&self.cx);
+        self.tend_due = app::tend(&mut self.cx);
+        self.scene.sessions = app::sessions::outsiders(&self.cx);
         // Before any process is started, or any call answered, that the gate must know of.
-        guard::gate(&mut self.cx);
+        ownership::gate(&mut self.cx);
         self.scene.follow_workspace(&mut self.cx, &self.events);
         self.calls.check(&mut self.cx);
         self.calls.submit(&mut self.cx, &mut self.disk.store);
@@ -53,7 +55,7 @@ impl Server {
             }
             Effect::Show { pane, bytes } => {
                 let Self { cx, terminals, clients, scene, .. } = self;
-                verbs::nodes::forward(cx);
+                app::tasks::nodes::forward(cx);
                 terminals.output(pane, &bytes, cx, clients, scene);
                 // The pane on the node has answered the program's queries already.
                 cx.panes.get_mut(pane).into_iter().for_each(|pane| drop(pane.take_input()));
@@ -83,7 +85,7 @@ impl Server {
                     .ok()
                     .filter(|answer| !answer.receipt.is_empty() && !client.hello.read_only)
                 {
-                    delivery::confirm(&mut self.cx, &Caller::OPERATOR.party, &answer.receipt);
+                    inbox::confirm(&mut self.cx, &Caller::OPERATOR.party, &answer.receipt);
                     self.unsettled = true;
                 }
                 let result = outcome.map(|answer| answer.result);

@@ -10,15 +10,16 @@ use super::keeper_link::KeeperLink;
 use super::ptys::Ptys;
 use super::scene::Scene;
 use super::session::Saver;
+use crate::app::Context;
+use crate::app::launch::{observe, processes};
 use crate::domain::Refusal;
 use crate::domain::courier::Doorbell;
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
 use crate::os::process::Exit;
 use crate::os::pty::Program;
 use crate::panes::Pane;
 use crate::term::emulator::TermEvent;
 use crate::term::outer;
-use crate::verbs::{Context, observe, processes};
 use crate::wire::keeper::{FromKeeper, Held, ToKeeper};
 
 /// The most that is read from one pane before others, and the keyboard, get a turn.

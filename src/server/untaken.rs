@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
+use crate::app::Context;
 use crate::home::site::Site;
 use crate::os::files;
 use crate::panes::Pane;
-use crate::verbs::Context;
 
 fn folder(site: &Site) -> PathBuf {
     site.state.join("untaken")

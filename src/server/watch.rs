@@ -10,7 +10,8 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use super::event::{Event, Events};
 use crate::domain::Refusal;
 use crate::home::site::{self, Site};
-use crate::home::{drops, goals, history, issues, letter};
+use crate::home::{drops, goals, issues, letter};
+use crate::storage::history;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Watched {

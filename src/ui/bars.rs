@@ -13,8 +13,8 @@ use super::prefs::Action;
 use super::widgets::{Canvas, Hit, line_width};
 use super::{View, tile};
 use crate::domain::activity::Activity;
-use crate::domain::desk::{PaneId, Window};
 use crate::domain::usage::brief;
+use crate::domain::windows::{PaneId, Window};
 use crate::panes::Pane;
 
 /// From this width the top bar spells things out.

@@ -13,7 +13,7 @@ use super::prefs::{Action, CopyKey, Nav, label};
 use super::tile::{self, Shown};
 use super::widgets::{Canvas, Hit, cut_left, line_width, row_of, wrap};
 use super::{Ui, World, hints, welcome};
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
 use crate::panes::Pane;
 use crate::term::MouseTracking;
 use crate::term::emulator::Damage;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::dialogs::Dialog;
 use super::prefs::Action;
 use super::theme::Theme;
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
 
 /// Something for the server to do on behalf of one client.
 #[derive(Clone, Debug, PartialEq)]

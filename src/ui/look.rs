@@ -10,7 +10,7 @@ use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Message;
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
 use crate::domain::{Address, Party};
 use crate::os::process::Exit;
 use crate::panes::Pane;

@@ -39,23 +39,23 @@ use serde_json::Value;
 use self::copy::CopyMode;
 use self::dialogs::{Needs, Open};
 use self::intent::{Call, Effect, Step};
-pub use self::intent::{Intent, Tag};
 use self::keys::Chord;
 use self::layout::Geometry;
 use self::look::Look;
 use self::mouse::Pointer;
 use self::panels::Browser;
 use self::prefs::Action;
-pub use self::prefs::Prefs;
 use self::theme::Theme;
+use crate::domain::attention::NeedKind;
+use crate::domain::windows::{Layout, PaneId};
+use crate::domain::{Refusal, Size, Span};
+use crate::term::input::{Input, encode_focus};
+
+pub use self::intent::{Intent, Tag};
+pub use self::prefs::Prefs;
 pub use self::view::View;
 pub use self::widgets::{width, wrap};
 pub use self::world::World;
-use crate::domain::attention::NeedKind;
-use crate::domain::desk::{Layout, PaneId};
-use crate::domain::{Refusal, Span};
-use crate::term::Size;
-use crate::term::input::{Input, encode_focus};
 
 /// How long a notice stays, and one of a failure, which has more to read.
 const NOTICE: Span = Span::seconds(3);

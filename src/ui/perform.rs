@@ -11,7 +11,7 @@ use super::panels::PANELS;
 use super::prefs::{Action, CopyKey};
 use super::{Intent, Ui, World, tile};
 use crate::domain::activity::Activity;
-use crate::domain::desk::{Layout, PaneId, Side, Splits};
+use crate::domain::windows::{Layout, PaneId, Side, Splits};
 use crate::panes::Pane;
 
 /// The entry after `current`, or before it, going round.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::desk::{Desk, Layout, PaneId, Window};
+use crate::domain::windows::{Desk, Layout, PaneId, Window};
 
 /// A client's focus and layout. It is stored, so that a reattach or a restart looks the same.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -7,17 +7,18 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::prefs::Prefs;
+use crate::app::checkouts::Checkouts;
 use crate::domain::agents::Roster;
 use crate::domain::architecture::Chart;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Bus;
 use crate::domain::claims::{Claims, Terms};
 use crate::domain::config::NodeSettings;
-use crate::domain::desk::{Desk, PaneId};
 use crate::domain::merges::Merges;
 use crate::domain::tasks::Tasks;
 use crate::domain::timeline::Timeline;
 use crate::domain::usage::{Budget, Usage};
+use crate::domain::windows::{Desk, PaneId};
 use crate::domain::witness::Witness;
 use crate::domain::{Prefix, Refusal, Span};
 use crate::home::goals::{GoalFiles, LoopFile};
@@ -25,7 +26,6 @@ use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, Panes};
 use crate::search::Index;
 use crate::term::HostColors;
-use crate::verbs::checkouts::Checkouts;
 
 /// The fleet at one moment, as one client sees it.
 pub struct World<'a> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::domain::Refusal;
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
 use crate::home::site::Site;
 use crate::os::files;
 use crate::os::process::Exit;

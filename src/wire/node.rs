@@ -2,17 +2,17 @@
 //!
 //! Every line is safe to repeat, so after a break the home simply says again what it still wants.
 
+use std::path::PathBuf;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Request, Response};
-use crate::domain::Refusal;
 use crate::domain::acceptance::{self, Report};
+use crate::domain::{Refusal, Size};
 use crate::git::pack::Tip;
 use crate::os::process::Exit;
-use crate::term::Size;
-use crate::verbs::tasks::Order;
 
 /// Raised by any change that an older fleet would misread. `Hello` itself never changes.
 pub const VERSION: u32 = 1;
@@ -48,6 +48,28 @@ pub enum ToNode {
     Cancel {
         run: String,
     },
+}
+
+/// All that a machine needs to start a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    pub run: String,
+    pub task: String,
+    pub label: String,
+    /// The shell line, with variables in place of its placeholders.
+    pub runner: String,
+    pub prompt: String,
+    pub spec: String,
+    /// The value of `FLEET_AGENT`.
+    pub agent: String,
+    /// The operator's checkout.
+    pub repo: PathBuf,
+    /// Where the project is in it; mostly nowhere deeper.
+    pub inside: PathBuf,
+    /// The same for every run of a task.
+    pub branch: String,
+    /// The commit at which a new worktree begins.
+    pub base: String,
 }
 
 /// What a node needs to start a run.

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::domain::Size;
 use crate::os::tty;
-use crate::term::Size;
 use crate::term::outer::is_harmful;
 use crate::ui::{width, wrap};
 

@@ -1,20 +1,20 @@
 //! The bus: every thread, and what each party has yet to be given.
 
+pub mod loop_guard;
 pub mod mentions;
 mod message;
 mod queue;
-pub mod rallies;
 mod thread;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-pub use message::{MailState, Message, MessageId, Priority, ThreadId};
-use queue::{Place, Queue};
-pub use thread::{Post, Standing, Thread};
-
+use self::queue::{Place, Queue};
 use super::memory::wakes_a_sleeper;
 use super::renaming::Renaming;
 use super::{Party, Refusal};
+
+pub use message::{MailState, Message, MessageId, Priority, ThreadId};
+pub use thread::{Post, Standing, Thread};
 
 /// All mail. Nothing here takes longer as the archive grows.
 #[derive(Debug, Default)]

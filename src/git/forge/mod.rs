@@ -19,7 +19,7 @@ pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 static GH: LazyLock<ForgeKeys> = LazyLock::new(|| {
     let text = include_str!("../../../config/forges/gh.yaml");
-    crate::home::yaml::parse(text, "gh.yaml".as_ref()).unwrap_or_default()
+    crate::formats::yaml::parse(text, "gh.yaml".as_ref()).unwrap_or_default()
 });
 
 /// The forge of one repo, as it concerns one branch. Every request blocks.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::domain::merges::pull::{Check, Checks, Decision, PullState, Remark, Sighting};
-use crate::home::site::digest;
+use crate::domain::text::digest;
 
 /// The first of these pointers at which there is a text or a number.
 fn text(value: &Value, pointers: &[&str]) -> Option<String> {

@@ -2,6 +2,8 @@
 
 pub mod furnish;
 pub mod jobs;
+pub mod own_code;
+pub mod recipe;
 pub mod target;
 
 use std::ffi::OsStr;

@@ -26,7 +26,7 @@ pub fn folder(definition: &Definition, env: &Env) -> Option<PathBuf> {
 
 /// A JSON file of settings; null, if there is none that can be read.
 fn read_json(path: &Path) -> Value {
-    lenient_json(&crate::home::text::read(path).ok().flatten().unwrap_or_default()).unwrap_or_default()
+    lenient_json(&crate::formats::text::read(path).ok().flatten().unwrap_or_default()).unwrap_or_default()
 }
 
 /// The values of a flag in `args`, written apart or after `=`, each with the places that it takes.

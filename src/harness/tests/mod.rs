@@ -10,9 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Harness, Harnesses, Hook};
-use crate::domain::Refusal;
-use crate::home::yaml;
-use crate::term::Size;
+use crate::domain::{Refusal, Size};
+use crate::formats::yaml;
 use crate::term::emulator::Terminal;
 
 fn fixtures() -> PathBuf {

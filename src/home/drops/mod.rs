@@ -8,13 +8,15 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-pub use parse::{Dropped, parse};
 use sha2::{Digest, Sha256};
 
-use super::{letter, text};
+use super::letter;
 use crate::domain::Refusal;
 use crate::domain::bus::MessageId;
+use crate::formats::text;
 use crate::os::{inspect, threads};
+
+pub use parse::{Dropped, parse};
 
 /// How long a closed file must be unchanged before it is taken in. A script may write it a line at a time.
 const STILL: Duration = Duration::from_millis(1500);

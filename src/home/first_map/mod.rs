@@ -7,8 +7,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::text;
 use crate::domain::Prefix;
+use crate::formats::text;
 
 const TEMPLATE: &str = include_str!("../../../config/home/ownership.yaml");
 

@@ -13,9 +13,9 @@ use jiff::Timestamp;
 use self::outline::Kind;
 use self::sheet::Sheet;
 use super::folder::{Entry, Folder};
-use super::text;
 use crate::domain::Refusal;
 use crate::domain::goals::{Goal, Goals, Loops, Status};
+use crate::formats::text;
 
 pub const FOLDER: &str = "goals";
 pub const LOOPS: &str = "OPEN-LOOPS.md";

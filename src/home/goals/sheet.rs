@@ -10,7 +10,6 @@ use crate::domain::text::one_line;
 use crate::domain::{Party, Refusal};
 use crate::home::headers::{Header, Headers};
 use crate::home::issues::sheet::field;
-use crate::home::journal;
 
 /// The headers that fleet reads, each with the other names that it goes by.
 const HEADERS: [&[&str]; 5] = [
@@ -144,7 +143,7 @@ impl<'a> Sheet<'a> {
         if let Some(format) =
             self.headers.value("format").and_then(|format| format.parse().ok()).filter(|v| *v > FORMAT)
         {
-            return Err(journal::too_new(place, format));
+            return Err(Refusal::too_new(place, format));
         }
         let status = self.headers.value("status").map(|word| {
             let word = word.to_lowercase().replace(['_', '-'], " ");

@@ -8,7 +8,6 @@ use crate::domain::bus::Message;
 use crate::domain::config::FORMAT;
 use crate::domain::issues::{Issue, Severity, Status};
 use crate::home::headers::{Header, Headers, time};
-use crate::home::journal;
 
 /// The headers that fleet reads, each with the other names that it goes by.
 const HEADERS: [&[&str]; 7] = [
@@ -104,7 +103,7 @@ pub fn parse(
     if let Some(format) =
         sheet.headers.value("format").and_then(|format| format.parse().ok()).filter(|v| *v > FORMAT)
     {
-        return Err(journal::too_new(place, format));
+        return Err(Refusal::too_new(place, format));
     }
     let title = Message::subject_from(sheet.title.unwrap_or_default());
     if title.is_empty() {

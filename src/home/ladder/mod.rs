@@ -7,21 +7,24 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
-pub use changes::Watch;
-pub use reach::Reach;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+use super::approvals::Approvals;
+use super::settings::Settings;
+use super::site::Site;
+use super::workspace::Workspace;
+use crate::domain::Refusal;
+use crate::domain::approval::Command;
+use crate::domain::text::digest;
+use crate::domain::wake::{Ladder, Reader, Rung, WakeSettings};
+use crate::formats::{text, yaml};
+use crate::os::files;
+
+pub use changes::Watch;
+pub use reach::Reach;
 pub use steps::{Known, Sources};
 pub use walk::{Leg, Walk, Walked};
-
-use super::approvals::{Approvals, Command};
-use super::settings::Settings;
-use super::site::{Site, digest};
-use super::workspace::Workspace;
-use super::{text, yaml};
-use crate::domain::Refusal;
-use crate::domain::wake::{Ladder, Reader, Rung, WakeSettings};
-use crate::os::files;
 
 pub const FOLDER: &str = "wake";
 /// The source of the [`Command`] that stands for a path outside the project.

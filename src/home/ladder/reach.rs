@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::domain::Refusal;
+use crate::domain::approval::Command;
 use crate::domain::wake::projects::{self, Project};
 use crate::domain::wake::{Kind, Ladder};
-use crate::home::approvals::{Approvals, Command};
+use crate::formats::text;
+use crate::home::approvals::Approvals;
 use crate::home::site::Site;
-use crate::home::text;
 use crate::home::workspace::{HOME, Workspace};
 
 /// Why a step has no text.

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use super::reach::{Hitch, Reach};
 use super::steps::{Sources, Writer};
 use crate::domain::Refusal;
+use crate::domain::approval::Command;
 use crate::domain::wake::{self, Fate, Occasion, Off, Rung, Tread, projects};
-use crate::home::approvals::Command;
 
 /// How long a hook spends on commands. The CLIs give it 20 s, and ending a command may take 4.
 const HOOK_PATIENCE: Duration = Duration::from_secs(8);

@@ -2,9 +2,9 @@ use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
 use super::{procfs, tools};
+use crate::domain::Size;
 use crate::os::process::{self, Signal};
 use crate::os::pty::{self, Program};
-use crate::term::Size;
 
 #[test]
 #[ignore = "needs ps and lsof"]

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::pen::Pen;
-use crate::term::Size;
+use crate::domain::Size;
 
 /// What DEC's line-drawing set shows for the characters from `_` to `~`.
 const LINE_DRAWING: &str = " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::caret::Caret;
-use crate::term::Size;
+use crate::domain::Size;
 
 const TAB_WIDTH: usize = 8;
 

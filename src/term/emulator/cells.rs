@@ -10,7 +10,7 @@ use std::num::NonZeroU16;
 use std::ops::Range;
 
 use super::pen::Pen;
-use crate::term::Size;
+use crate::domain::Size;
 
 /// vt100 drops U+FFFD, so it is given this noncharacter in its place.
 pub const STAND_IN: &str = "\u{fdd0}";

@@ -5,7 +5,7 @@ use std::iter;
 use super::caret::Caret;
 use super::scanner::Csi;
 use super::screen::Screen;
-use crate::term::Size;
+use crate::domain::Size;
 
 pub fn control(screen: &mut Screen, byte: u8) {
     match byte {

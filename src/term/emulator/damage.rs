@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::term::Size;
+use crate::domain::Size;
 
 const WORDS: usize = (Size::MAX as usize).div_ceil(64);
 

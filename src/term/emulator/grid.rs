@@ -13,7 +13,7 @@ use super::line::Line;
 use super::packed::{Packed, Packer};
 use super::pen::Pen;
 use super::symbol;
-use crate::term::Size;
+use crate::domain::Size;
 
 /// A row of the cells. It stays with the screen's row that took it, wherever that scrolls to.
 #[derive(Clone, Copy)]

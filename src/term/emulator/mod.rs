@@ -31,17 +31,18 @@ use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
+use self::history::{History, Rows};
+use self::reports::Reports;
+use self::scanner::Scanner;
+use self::screen::Screen;
+use self::settings::Settings;
+use super::{Cursor, HostColors, InputModes};
+use crate::domain::Size;
+
 pub use damage::Damage;
 pub use line::{Cell, Line};
 pub use snapshot::Snapshot;
 pub use status::ProgramStatus;
-
-use super::{Cursor, HostColors, InputModes, Size};
-use history::{History, Rows};
-use reports::Reports;
-use scanner::Scanner;
-use screen::Screen;
-use settings::Settings;
 
 /// Answers beyond this many bytes are dropped until those before are taken.
 const MAX_REPLIES: usize = 1 << 20;

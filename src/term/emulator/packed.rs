@@ -9,7 +9,7 @@ use std::str::Chars;
 use super::line::Line;
 use super::pen::{Ink, Look, Pen};
 use super::symbol;
-use crate::term::Size;
+use crate::domain::Size;
 
 /// Followed by the effects, the foreground and the background.
 const LOOK: char = '\x01';

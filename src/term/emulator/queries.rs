@@ -5,8 +5,9 @@
 use super::scanner::Csi;
 use super::screen::Screen;
 use super::settings::Settings;
+use crate::domain::Size;
 use crate::term::outer::palette;
-use crate::term::{HostColors, Rgb, Size};
+use crate::term::{HostColors, Rgb};
 
 /// A VT220 with colour and a clipboard.
 pub const ATTRIBUTES: &str = "\x1b[?62;22;52c";

@@ -5,7 +5,7 @@ use super::grid::Grid;
 use super::history::History;
 use super::packed::Packed;
 use super::rewrap::Rewrapper;
-use crate::term::Size;
+use crate::domain::Size;
 
 /// The main screen at a new size, with its lines broken anew and the cursor on the same character.
 /// Rows go to history when they do not fit, and come back from it while the screen stays full.

@@ -12,7 +12,7 @@ use super::history::History;
 use super::packed::Packed;
 use super::pen::Pen;
 use super::{reflow, symbol};
-use crate::term::Size;
+use crate::domain::Size;
 
 pub struct Screen {
     /// The screen that shows.

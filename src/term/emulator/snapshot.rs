@@ -19,8 +19,9 @@ use super::reports::Reports;
 use super::scanner::Scanner;
 use super::screen::Screen;
 use super::settings::Settings;
+use crate::domain::Size;
 use crate::os::{channel, files};
-use crate::term::{HostColors, Size};
+use crate::term::HostColors;
 
 /// Raised when a later fleet writes what this one would misread. Added fields need only a default.
 const VERSION: u32 = 1;

@@ -5,7 +5,8 @@ use std::ops::Range;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use crate::term::{Cursor, Link, MouseTracking, Size};
+use crate::domain::Size;
+use crate::term::{Cursor, Link, MouseTracking};
 
 /// A screen that lasts between paints. Whoever draws in a row of `buffer` must `touch` it.
 #[derive(Clone, Debug)]

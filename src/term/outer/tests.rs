@@ -12,7 +12,8 @@ use ratatui::buffer::{Cell, CellWidth};
 use ratatui::style::{Color, Modifier, Style};
 
 use super::*;
-use crate::term::{Cursor, Link, MouseTracking, Size};
+use crate::domain::Size;
+use crate::term::{Cursor, Link, MouseTracking};
 
 const COLS: u16 = 24;
 const ROWS: u16 = 3;

@@ -90,7 +90,7 @@ impl Reader<'_> {
         let kind = |col| {
             BRACKETS.iter().position(|c| *c == self.char_at(Spot { col, ..from })).map(|kind| (col, kind))
         };
-        let (col, kind) = (from.col..crate::term::Size::MAX).find_map(kind)?;
+        let (col, kind) = (from.col..crate::domain::Size::MAX).find_map(kind)?;
         let (mut spot, mut depth) = (Spot { col, ..from }, 1_u32);
         while depth > 0 {
             spot = self.step(spot, kind % 2 == 0)?;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::term::Size;
+use crate::domain::Size;
 use crate::ui::Prefs;
 
 fn terminal(output: &str) -> Terminal {

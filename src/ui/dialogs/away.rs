@@ -6,10 +6,9 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::Dialog;
-use crate::domain::Span;
 use crate::domain::away::Summary;
 use crate::domain::timeline::EventKind;
-use crate::term::Size;
+use crate::domain::{Size, Span};
 use crate::ui::World;
 use crate::ui::intent::Step;
 use crate::ui::look::Look;

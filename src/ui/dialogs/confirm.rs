@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::Dialog;
-use crate::term::Size;
+use crate::domain::Size;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;

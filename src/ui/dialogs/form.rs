@@ -6,8 +6,7 @@ use ratatui::text::Line;
 use serde_json::Value;
 
 use super::{Dialog, refusal, refusal_height};
-use crate::domain::Refusal;
-use crate::term::Size;
+use crate::domain::{Refusal, Size};
 use crate::ui::bars::{Tab, strip};
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;

@@ -28,6 +28,12 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Stylize;
 use serde_json::Value;
 
+use super::intent::Step;
+use super::look::Look;
+use super::prefs::Nav;
+use super::widgets::{Canvas, Editor, cut_top};
+use crate::domain::{Refusal, Size};
+
 pub use self::agents::{go_to_agent, spawn_agent, write_to};
 pub use self::away::{away, unseen_since};
 pub use self::claims::{release_claim, take_claim};
@@ -43,12 +49,6 @@ pub use self::search::DocSearch;
 pub use self::switch::{fleets, switcher};
 pub use self::thread::ThreadView;
 pub use self::usage::{UsageChart, gauge_color};
-use super::intent::Step;
-use super::look::Look;
-use super::prefs::Nav;
-use super::widgets::{Canvas, Editor, cut_top};
-use crate::domain::Refusal;
-use crate::term::Size;
 
 /// The cells between a dialog's edge and its content.
 const PADDING: Margin = Margin::new(2, 1);

@@ -6,8 +6,8 @@ use ratatui::text::Line;
 use serde_json::json;
 
 use super::Dialog;
+use crate::domain::Size;
 use crate::search;
-use crate::term::Size;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::markdown;

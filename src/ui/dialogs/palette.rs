@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::Pager;
 use super::form::{Field, Form, Kind};
 use super::picker::{Item, Picker, Preview};
+use crate::app::{self, Spec};
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::{Action, Command};
 use crate::ui::theme::Theme;
-use crate::verbs::{self, Spec};
 
 /// The arguments that usually run to several lines.
 const LONG: [&str; 5] = ["body", "launch_prompt", "detail", "text", "spec"];
@@ -38,7 +38,7 @@ pub fn palette(look: Look) -> Step {
     let actions = Action::GROUPS.iter().flat_map(|(_, actions)| actions.iter().copied());
     let offered = actions.filter(|action| *action != Action::Palette && !Action::NUMBERED.contains(action));
     let mut items: Vec<_> = offered.map(|action| action_item(action, look)).collect();
-    for spec in verbs::catalog().iter().filter(|spec| !spec.command.is_empty()) {
+    for spec in app::catalog().iter().filter(|spec| !spec.command.is_empty()) {
         let label =
             vec![format!("{:17} ", spec.command.join(" ")).fg(look.theme.info), look.muted(spec.summary())];
         items.push(Item::new(label, Line::default(), Step::open(verb_form(spec))));

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::confirm::Confirm;
 use super::form::{Field, Form};
-use crate::domain::desk::Window;
+use crate::domain::windows::Window;
 use crate::panes::Pane;
 use crate::ui::World;
 use crate::ui::intent::{Call, Step};

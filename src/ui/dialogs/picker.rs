@@ -6,10 +6,9 @@ use ratatui::text::Line;
 use serde_json::Value;
 
 use super::{Dialog, rule};
-use crate::domain::Refusal;
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
+use crate::domain::{Refusal, Size};
 use crate::search::rank;
-use crate::term::Size;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::go_to_agent;
 use super::picker::{Item, Picker, Preview};
-use crate::domain::desk::PaneId;
 use crate::domain::text::counted;
+use crate::domain::windows::PaneId;
 use crate::ui::intent::{Call, Effect, Intent, Step};
 use crate::ui::look::Look;
 

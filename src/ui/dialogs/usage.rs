@@ -6,10 +6,9 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::{Dialog, Needs};
-use crate::domain::Party;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::usage::{self, Gauge, Scope, Spend, brief};
-use crate::term::Size;
+use crate::domain::{Party, Size};
 use crate::ui::intent::Step;
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;

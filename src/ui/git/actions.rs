@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::app::checkouts::{Survey, holder};
 use crate::domain::Prefix;
 use crate::domain::merges::HandIn;
 use crate::domain::text::counted;
 use crate::ui::World;
 use crate::ui::dialogs::{Confirm, Field, Form};
 use crate::ui::intent::{Call, Step};
-use crate::verbs::checkouts::{Survey, holder};
 
 /// One checkout, as the verbs name it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

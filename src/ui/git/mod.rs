@@ -9,13 +9,14 @@ mod why;
 
 use serde_json::json;
 
+use super::intent::{Call, Effect, Step};
+use super::{Ui, World};
+use crate::app::checkouts::holder;
+use crate::domain::Party;
+
 pub use self::marks::hand_in_status;
 pub use self::panel::PANEL;
 pub use self::review::{Review, send_back};
-use super::intent::{Call, Effect, Step};
-use super::{Ui, World};
-use crate::domain::Party;
-use crate::verbs::checkouts::holder;
 
 /// Shows the commit with this id, from whichever repo has it.
 pub(super) fn open_commit(id: &str) -> Step {

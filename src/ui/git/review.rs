@@ -7,16 +7,15 @@ use serde_json::{Value, json};
 
 use super::actions::Checkout;
 use super::viewer::{Source, Viewer};
-use crate::domain::Refusal;
+use crate::app::checkouts::Comment;
 use crate::domain::merges::{HandIn, Stage};
 use crate::domain::text::counted;
-use crate::term::Size;
+use crate::domain::{Refusal, Size};
 use crate::ui::dialogs::{Confirm, Dialog, Field, Form, refusal, refusal_height, rule};
 use crate::ui::intent::{Call, Effect, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Editor, cut_top};
-use crate::verbs::checkouts::Comment;
 
 const COMMENT_ROWS: u16 = 3;
 

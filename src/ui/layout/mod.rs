@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 
 use ratatui::layout::{Margin, Position, Rect};
 
-pub use self::tiling::Divider;
 use self::tiling::{Tiling, best_grid};
 use super::{View, World};
-use crate::domain::desk::{Layout, PaneId, Part, Side, Splits, Window};
-use crate::term::Size;
+use crate::domain::Size;
+use crate::domain::windows::{Layout, PaneId, Part, Side, Splits, Window};
+
+pub use self::tiling::Divider;
 
 /// The least in which an agent CLI can be followed.
 const AGENT_TILE: Size = Size { cols: 40, rows: 8 };

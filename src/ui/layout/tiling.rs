@@ -2,8 +2,8 @@
 
 use ratatui::layout::{Position, Rect};
 
-use crate::domain::desk::{PaneId, Part, Side, Splits};
-use crate::term::Size;
+use crate::domain::Size;
+use crate::domain::windows::{PaneId, Part, Side, Splits};
 
 /// The screen that most programs are made for, against which a tile's shape is judged.
 const IDEAL: Size = Size { cols: 80, rows: 24 };

@@ -11,9 +11,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use serde_json::json;
 
-pub use self::boxes::Badge;
 use self::boxes::Plan;
-pub use self::details::flags;
 use self::sheet::Sheet;
 use super::World;
 use super::dialogs::{Dialog, go_to_agent};
@@ -21,9 +19,12 @@ use super::intent::{Call, Effect, Step};
 use super::look::Look;
 use super::prefs::Nav;
 use super::widgets::{Canvas, WHEEL_ROWS, cut_top};
+use crate::domain::Size;
 use crate::domain::architecture::Chart;
 use crate::domain::architecture::layout::{Frame, Point};
-use crate::term::Size;
+
+pub use self::boxes::Badge;
+pub use self::details::flags;
 
 /// How to fill an empty map.
 pub const EMPTY: &str =

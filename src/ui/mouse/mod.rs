@@ -17,7 +17,7 @@ use super::prefs::{Action, Nav};
 use super::widgets::{Canvas, Hit, WHEEL_ROWS};
 use super::{Intent, Ui, World, dialogs};
 use crate::domain::Span;
-use crate::domain::desk::{PaneId, Side};
+use crate::domain::windows::{PaneId, Side};
 use crate::panes::Pane;
 use crate::term::MouseTracking;
 use crate::term::input::encode_mouse;

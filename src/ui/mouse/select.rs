@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Drag;
 use crate::domain::Span;
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
 use crate::panes::Pane;
 use crate::ui::copy::{Reader, Shape, Spot};
 use crate::ui::{Ui, World};

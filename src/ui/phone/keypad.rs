@@ -5,9 +5,9 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 use serde_json::json;
 
-use crate::domain::desk::PaneId;
+use crate::domain::Size;
+use crate::domain::windows::PaneId;
 use crate::panes::Pane;
-use crate::term::Size;
 use crate::ui::dialogs::{Dialog, Field, Form};
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;

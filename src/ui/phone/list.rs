@@ -8,10 +8,10 @@ use ratatui::text::{Line, Span as Text};
 use serde::Deserialize;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::domain::Span;
+use crate::domain::{Size, Span};
+use crate::term::MouseTracking;
 use crate::term::input::Input;
 use crate::term::outer::Frame;
-use crate::term::{MouseTracking, Size};
 use crate::ui::Prefs;
 use crate::ui::prefs::{Nav, typed};
 use crate::ui::theme::Theme;

@@ -10,7 +10,6 @@ use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 
 use self::keypad::Keypad;
-pub use self::list::{Choice, Fleet, NeedList};
 use super::dialogs::{Needs, Open};
 use super::intent::Step;
 use super::layout::Geometry;
@@ -18,9 +17,11 @@ use super::look::Look;
 use super::prefs::{Nav, label, typed};
 use super::widgets::{Canvas, Hit, cut_top, row_of, width};
 use super::{Intent, Ui, World};
-use crate::domain::desk::PaneId;
-use crate::term::Size;
+use crate::domain::Size;
+use crate::domain::windows::PaneId;
 use crate::term::input::Key;
+
+pub use self::list::{Choice, Fleet, NeedList};
 
 /// The rows below a dialog, over which its keys are spread. Its frame has room for two or three.
 const KEY_ROWS: u16 = 3;

@@ -7,7 +7,7 @@ use crossterm::event::{KeyCode, KeyModifiers};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 
 use super::actions::{Action, Command, CopyKey, Edit, Nav};
-use crate::home::yaml::Written;
+use crate::formats::yaml::Written;
 use crate::term::input::Key;
 
 /// Every binding, by where it applies.

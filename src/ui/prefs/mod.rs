@@ -10,16 +10,17 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-pub use self::actions::{Action, Command, CopyKey, Edit, Nav};
-pub use self::keymap::{Keymap, Table, label, typed};
 use super::theme::Theme;
 use crate::domain::{Refusal, Span};
+use crate::formats::text;
+use crate::formats::yaml::{self, Written};
 use crate::home::fallback::Version;
-use crate::home::text;
-use crate::home::yaml::{self, Written};
 use crate::term::HostColors;
 use crate::term::input::Key;
 use crate::term::outer::{ColorDepth, rgb_of};
+
+pub use self::actions::{Action, Command, CopyKey, Edit, Nav};
+pub use self::keymap::{Keymap, Table, label, typed};
 
 const DEFAULTS: &str = include_str!("../../../config/config.yaml");
 

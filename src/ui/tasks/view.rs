@@ -5,10 +5,10 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::{act, keys, place, status};
+use crate::domain::Size;
 use crate::domain::acceptance::Finding;
 use crate::domain::tasks::{Progress, State, Task};
 use crate::domain::witness::{Entry, Move, Surface};
-use crate::term::Size;
 use crate::ui::dialogs::{Dialog, Rendered, Stamp};
 use crate::ui::intent::Step;
 use crate::ui::look::Look;

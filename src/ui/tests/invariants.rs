@@ -3,9 +3,8 @@
 use crossterm::event::{MouseButton, MouseEventKind};
 
 use super::rig::Rig;
-use crate::domain::Refusal;
-use crate::domain::desk::{PaneId, Splits};
-use crate::term::Size;
+use crate::domain::windows::{PaneId, Splits};
+use crate::domain::{Refusal, Size};
 use crate::term::input::Input;
 use crate::ui::{Intent, Ui, View};
 
@@ -177,7 +176,7 @@ fn monkey(seed: u64, read_only: bool) -> Vec<Intent> {
         rig.wait(below(300) as u64);
         for intent in std::mem::take(&mut rig.intents) {
             if let Intent::Call { verb, args, tag } = &intent {
-                assert!(crate::verbs::find(verb).is_ok(), "{verb}");
+                assert!(crate::app::find(verb).is_ok(), "{verb}");
                 if let ("divide_window", Ok(splits)) =
                     (*verb, serde_json::from_value::<Option<Splits>>(args["splits"].clone()))
                 {

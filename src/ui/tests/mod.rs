@@ -7,7 +7,7 @@ use serde_json::json;
 
 use self::rig::Rig;
 use super::*;
-use crate::domain::desk::Placement;
+use crate::domain::windows::Placement;
 
 fn typed(pane: PaneId, text: &str) -> Vec<Intent> {
     text.bytes().map(|byte| Intent::Type { pane, bytes: vec![byte] }).collect()

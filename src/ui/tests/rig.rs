@@ -11,17 +11,17 @@ use crate::domain::architecture::Chart;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{Message, MessageId};
 use crate::domain::claims::Terms;
-use crate::domain::desk::{Desk, PaneId, Placement};
 use crate::domain::timeline::{Event, EventKind, Timeline};
-use crate::domain::{Fact, Ledger, Prefix};
+use crate::domain::windows::{Desk, PaneId, Placement};
+use crate::domain::{Fact, Ledger, Prefix, Size};
 use crate::home::goals::{GoalFiles, LoopFile};
 use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, PaneRecord, Panes};
 use crate::search::Index;
+use crate::term::HostColors;
 use crate::term::emulator::Terminal;
 use crate::term::input::Input;
 use crate::term::outer::Frame;
-use crate::term::{HostColors, Size};
 use crate::ui::{Intent, Prefs, Ui, View, World};
 
 pub struct Fleet {
@@ -41,7 +41,7 @@ pub struct Fleet {
     goals: GoalFiles,
     loops: LoopFile,
     config: crate::domain::config::Config,
-    checkouts: crate::verbs::checkouts::Checkouts,
+    checkouts: crate::app::checkouts::Checkouts,
     coordinator: Prefix,
     zone: TimeZone,
 }

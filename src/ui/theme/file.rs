@@ -6,7 +6,7 @@ use ratatui::style::Color;
 use serde::{Deserialize, Deserializer};
 
 use super::{BUILT_IN, Theme};
-use crate::home::yaml::Written;
+use crate::formats::yaml::Written;
 
 macro_rules! roles {
     ($($role:ident)*) => {

@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 use ratatui::style::Color;
 
 use self::file::ThemeFile;
-pub use self::glyphs::Glyphs;
 use crate::domain::Refusal;
+use crate::formats::{text, yaml};
 use crate::home::fallback::Version;
-use crate::home::{text, yaml};
 use crate::term::outer::rgb_of;
+
+pub use self::glyphs::Glyphs;
 
 macro_rules! built_in {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../../themes/", $name, ".yaml")))),*] };

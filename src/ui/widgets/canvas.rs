@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::text::{line_width, shown, width, wrap};
-use crate::domain::desk::PaneId;
+use crate::domain::windows::PaneId;
 use crate::term::Cursor;
 use crate::term::outer::Frame;
 use crate::ui::look::Look;

@@ -12,7 +12,7 @@ use proptest::test_runner::TestRunner;
 use super::reference::{Alacritty, Picture, shown};
 use super::streams::{self, RECORDINGS, recording};
 use super::{HISTORY, all_lines, seeded};
-use crate::term::Size;
+use crate::domain::Size;
 use crate::term::emulator::Terminal;
 use crate::term::emulator::scanner::number;
 

@@ -14,7 +14,7 @@ mod streams;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::{Line, Terminal};
-use crate::term::Size;
+use crate::domain::Size;
 
 const HISTORY: usize = 10_000;
 

@@ -9,7 +9,7 @@ use alacritty_terminal::term::{Config, Term, TermMode};
 use alacritty_terminal::vte::ansi::{self, Processor};
 use ratatui::style::{Color, Modifier, Style};
 
-use crate::term::Size;
+use crate::domain::Size;
 use crate::term::emulator::{Line, Terminal};
 
 /// A cell's text, style and link.

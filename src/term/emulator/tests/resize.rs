@@ -1,7 +1,7 @@
 //! Where text and the cursor go when a pane changes size.
 
 use super::{HISTORY, seq, terminal};
-use crate::term::Size;
+use crate::domain::Size;
 use crate::term::emulator::Terminal;
 
 fn resized(mut terminal: Terminal, cols: u16, rows: u16, then: &str) -> Terminal {

@@ -135,7 +135,7 @@ fn wrong_numbers_in_a_snapshot_do_no_harm() {
             let mut terminal = Terminal::restore(snapshot, HISTORY);
             terminal.feed(format!("\t\x1b[?1049l{}end", seq(1, 5)).as_bytes());
             terminal.line(terminal.lines().start);
-            terminal.resize(crate::term::Size { cols: 30, rows: 9 });
+            terminal.resize(crate::domain::Size { cols: 30, rows: 9 });
             assert!(terminal.text().ends_with("end"));
         }
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::streams::recording;
 use super::{seq, terminal};
-use crate::term::Size;
+use crate::domain::Size;
 use crate::term::emulator::Terminal;
 
 const READ_SIZE: usize = 4096;

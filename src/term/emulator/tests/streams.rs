@@ -7,7 +7,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::term::Size;
+use crate::domain::Size;
 
 /// Each recording's name, and the size that it was made at.
 pub const RECORDINGS: [(&str, Size); 10] = {

@@ -4,6 +4,7 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
 use super::{Button, Item};
+use crate::app::checkouts::{Survey, holder};
 use crate::domain::merges::{HandIn, Stage};
 use crate::domain::text::counted;
 use crate::domain::worktrees::agent_of_branch;
@@ -15,7 +16,6 @@ use crate::ui::git::marks::{self, hand_in_status};
 use crate::ui::look::Look;
 use crate::ui::panels::{Row, Rows};
 use crate::ui::widgets::{has_words, line_width, width, wrap};
-use crate::verbs::checkouts::{Survey, holder};
 
 /// How many files and overlaps are listed, so that what lies below stays in reach. A filter finds the rest.
 const FILES: usize = 20;

@@ -6,21 +6,21 @@ mod sheet;
 use ratatui::layout::Rect;
 use serde_json::{Value, json};
 
-pub use self::sheet::Spot;
 use self::sheet::{Kind, Sheet};
 use super::actions::{self, Checkout};
 use super::why::WhyView;
-use crate::domain::Refusal;
+use crate::app::checkouts::Comment;
 use crate::domain::text::counted;
+use crate::domain::{Refusal, Size};
 use crate::git::diff::Diff;
 use crate::git::status::Fate;
-use crate::term::Size;
 use crate::ui::dialogs::{Dialog, refusal, refusal_height};
 use crate::ui::intent::{Call, Effect, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Editor, WHEEL_ROWS, moved};
-use crate::verbs::checkouts::Comment;
+
+pub use self::sheet::Spot;
 
 /// Clicks on the list of files are numbered from here, clear of those on rows.
 const FILE_CLICKS: usize = 1 << 28;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::app::checkouts::Comment;
 use crate::git::diff::{Diff, FileDiff};
 use crate::ui::widgets::wrap;
-use crate::verbs::checkouts::Comment;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -1,0 +1,150 @@
+//! Making an agent of a CLI that was started by hand in a plain pane.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::AdoptAgent;
+use crate::app::{Caller, Context, Outcome, Step, Verb};
+use crate::domain::activity::{Activity, InputBox};
+use crate::domain::{Prefix, Refusal};
+use crate::harness::Archive;
+use crate::os::inspect::Foreground;
+use crate::panes::Pane;
+
+/// Make an agent of the CLI that you started by hand in a pane.
+///
+/// The CLI and its shell end, and the conversation is resumed in the same pane with fleet's hooks and tools.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PromotePane {
+    /// The pane's name.
+    pane: String,
+    /// The agent's name, such as `api-`.
+    prefix: Prefix,
+    /// What it looks after, in a sentence.
+    responsibility: Option<String>,
+    /// The id of its conversation, should fleet not be able to tell; or `new`, to begin another.
+    #[arg(long, value_name = "ID")]
+    conversation: Option<String>,
+    /// Flags for its CLI. Those that you typed are not carried over.
+    #[arg(last = true)]
+    #[serde(default)]
+    args: Vec<String>,
+}
+
+/// The harness of the CLI in a pane, if that can be ended with nothing lost.
+fn idle_harness(cx: &Context, pane: &Pane) -> Result<String, Refusal> {
+    let name = &pane.name;
+    if pane.agent.is_some() || pane.run.is_some() {
+        return Err(Refusal::new(format!("{name} is fleet's already"), "promote a plain pane"));
+    }
+    let Some(occupant) = pane.occupant.as_ref().filter(|_| pane.exit().is_none()) else {
+        let hint = "start one there, or name its conversation to `fleet agent adopt`";
+        return Err(Refusal::new(format!("no agent CLI is known to run in {name}"), hint));
+    };
+    let activity = occupant.condition.activity();
+    if activity != Activity::Idle {
+        return Err(Refusal::new(format!("the CLI in {name} is {activity}"), "try again when it is idle"));
+    }
+    if cx.settings.harnesses().get(&occupant.harness)?.input_box(&pane.terminal) == InputBox::Draft {
+        return Err(Refusal::new(
+            format!("there is a draft in {name}, which would be lost"),
+            "send it or clear it",
+        ));
+    }
+    Ok(occupant.harness.clone())
+}
+
+/// The conversation that a job is in, by the best evidence there is. `taken` are those of agents. Blocks.
+fn conversation(archive: &Archive, job: &Foreground, taken: &[String]) -> Result<String, Refusal> {
+    let told = job.pids.iter().find_map(|pid| archive.of_process(*pid));
+    let mut found =
+        told.as_ref().map_or_else(|| archive.in_folder(&job.folder, job.began), |id| archive.by_id(id));
+    found.retain(|conversation| !taken.contains(&conversation.id));
+    let open = job.open_files();
+    if found.iter().any(|conversation| open.contains(&conversation.file)) {
+        found.retain(|conversation| open.contains(&conversation.file));
+    }
+    // One that was resumed may not have been written to since.
+    if found.is_empty() && told.is_none() {
+        let ids = job.arguments.iter().filter_map(|argument| argument.rsplit('=').next());
+        found.extend(ids.filter(|id| uuid::Uuid::parse_str(id).is_ok()).flat_map(|id| archive.by_id(id)));
+    }
+    let ids: Vec<_> = found.into_iter().map(|conversation| conversation.id).collect();
+    match ids.as_slice() {
+        [only] => Ok(only.clone()),
+        [] => {
+            Err(Refusal::new("its CLI has no conversation on record yet", "give `new` as the conversation"))
+        }
+        _ => Err(Refusal::new(
+            format!("it may be in any of these conversations, the latest first: {}", ids.join(", ")),
+            "give one as the conversation",
+        )),
+    }
+}
+
+impl Verb for PromotePane {
+    const NAME: &str = "promote_pane";
+    const COMMAND: &[&str] = &["agent", "promote"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let pane = cx.panes.find(&self.pane)?;
+        let (id, pid, start) = (pane.id, pane.pid(), pane.folder().to_owned());
+        let mut adopt = AdoptAgent {
+            harness: Some(idle_harness(cx, pane)?),
+            prefix: self.prefix,
+            responsibility: self.responsibility,
+            args: self.args,
+            conversation: None,
+            folder: None,
+            branch: None,
+            model: None,
+            owns: Vec::new(),
+        };
+        let search = adopt.search(cx, Some(id))?;
+        let taken: Vec<_> =
+            cx.records.roster().iter().filter_map(|agent| agent.conversation.clone()).collect();
+        let given = self.conversation;
+        let look = move || {
+            let (job, archive) =
+                (pid.and_then(Foreground::of), Archive::of(&search.harnesses[0], &search.env));
+            adopt.conversation = match (given, archive.as_ref().zip(job.as_ref())) {
+                (Some(id), _) => Some(id).filter(|id| id != "new"),
+                (None, Some((archive, job))) => Some(conversation(archive, job, &taken)?),
+                (None, None) => {
+                    return Err(Refusal::new(
+                        "fleet cannot tell which conversation it is in",
+                        "give its id as the conversation, or `new`",
+                    ));
+                }
+            };
+            if adopt.conversation.is_none() || archive.is_none() {
+                adopt.folder = Some(job.map_or(start, |job| job.folder));
+            }
+            Ok((adopt.find(&search)?, adopt))
+        };
+        Ok(Outcome::work(look, move |looked, cx| {
+            let (found, adopt) = looked?;
+            let pane = cx
+                .panes
+                .get(id)
+                .ok_or_else(|| Refusal::new("the pane has closed", "use `fleet agent adopt`"))?;
+            idle_harness(cx, pane)?;
+            adopt.admit(found, Some(id), cx)
+        }))
+    }
+
+    fn show(agent: &Value) -> String {
+        AdoptAgent::show(agent)
+    }
+}
+
+/// Gives an agent the pane from which it was promoted. Until its launch is ready, the CLI there runs on.
+pub fn take_over_pane(cx: &mut Context, prefix: &Prefix) {
+    let id = cx.promoted.remove(prefix);
+    if let Some(pane) = id.and_then(|id| cx.panes.get_mut(id)).filter(|pane| pane.agent.is_none()) {
+        (pane.agent, pane.name) = (Some(prefix.clone()), prefix.to_string());
+    }
+}

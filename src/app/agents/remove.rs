@@ -1,0 +1,257 @@
+//! Taking an agent off the roster, with nothing of its lost.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::owned_items;
+use crate::app::kernel::verb::{items, text};
+use crate::app::launch::{self, processes};
+use crate::app::mail::post;
+use crate::app::{Caller, Context, Outcome, Step, Verb, merge, sessions, sleep, tasks, worktrees};
+use crate::domain::activity::Activity;
+use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::bus::Priority;
+use crate::domain::timeline::EventKind;
+use crate::domain::{Fact, Party, Prefix, Refusal};
+use crate::git::merge::name_some;
+use crate::git::retire::{self, Landed};
+use crate::home::site::Site;
+use crate::home::workspace::Workspace;
+
+/// Take an agent off the roster. Refused while it has work that has not landed.
+///
+/// Its worktree is put aside and its merged branches are deleted. What it adopted, its threads and its memory stay.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RemoveAgent {
+    /// The agent's name.
+    prefix: Prefix,
+    /// Who takes over its mail, claims, tasks, goals, issues and paths: an agent, or `operator`.
+    #[arg(long, value_name = "NAME")]
+    to: Option<Party>,
+    /// Leave its worktree and branches as they are, whatever they hold.
+    #[arg(long)]
+    #[serde(default)]
+    leave_work: bool,
+}
+
+/// The agent's mail that someone must read in its place. Fleet's own notices mean nothing to another.
+fn mail(cx: &Context, agent: &Agent) -> Vec<crate::domain::bus::MessageId> {
+    let mut ids = cx.records.bus().unanswered(&agent.party());
+    ids.retain(|id| cx.records.bus().post(id).is_some_and(|post| post.message.from != Party::Fleet));
+    ids
+}
+
+fn paths(cx: &Context, agent: &Agent) -> Vec<String> {
+    cx.territory.map().patterns_of(&agent.prefix).map(ToString::to_string).collect()
+}
+
+/// What the agent has that someone must take over, in words.
+fn estate(cx: &Context, agent: &Agent) -> Vec<String> {
+    let party = agent.party();
+    let (goals, issues) = owned_items::of(cx, &party, false);
+    let claims = cx.records.claims().iter().filter(|claim| claim.by == party);
+    let kinds = [
+        ("unanswered mail", mail(cx, agent).iter().map(ToString::to_string).collect()),
+        ("claims", claims.map(|claim| claim.resource.to_string()).collect()),
+        ("tasks", tasks::left_by(cx, &agent.prefix).map(|task| task.id.clone()).collect()),
+        ("goals", goals),
+        ("issues", issues),
+        ("paths", paths(cx, agent)),
+    ];
+    kinds
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(kind, names)| format!("{kind} ({})", name_some(names)))
+        .collect()
+}
+
+/// Refuses if any of an agent's worktrees or branches holds what the target lacks. Blocks.
+fn check_landed(
+    site: &Site,
+    workspace: &Workspace,
+    agent: &Agent,
+    handed_in: &[String],
+) -> Result<(), Refusal> {
+    for repo in workspace.repos() {
+        let landed = Landed { target: repo.line(Some(&repo.target(site)?)).commit()?, handed_in };
+        if let Some(folder) = repo.checkout_of(agent, site).filter(|folder| folder.exists()) {
+            retire::check_spent(&repo.root, &folder, &landed)?;
+        }
+        let adopted = agent.adopted_branch().filter(|_| repo.is_project);
+        let left = retire::unlanded(&repo.root, agent.stem(), adopted, &landed)?;
+        if !left.is_empty() {
+            return Err(Refusal::new(format!("work on {} has not landed", name_some(&left)), ""));
+        }
+    }
+    Ok(())
+}
+
+impl RemoveAgent {
+    fn check(&self, cx: &Context) -> Result<Agent, Refusal> {
+        let (prefix, agent) = (&self.prefix, super::settled(cx, &self.prefix)?);
+        let pane = cx.panes.of_agent(prefix).filter(|pane| pane.exit().is_none());
+        if pane.and_then(|pane| pane.condition()).is_some_and(|now| now.activity() == Activity::Working) {
+            return Err(Refusal::new(
+                format!("{prefix} is working"),
+                format!("let its turn end, or run `fleet close {prefix}`"),
+            ));
+        }
+        if let Some(hand_in) = cx.records.ledger().merges().open().find(|hand_in| hand_in.agent == *prefix) {
+            let hint = format!("let it land, or run `fleet merge cancel {}`", hand_in.id);
+            return Err(Refusal::new(format!("{prefix} has a hand-in that is {}", hand_in.stage), hint));
+        }
+        match &self.to {
+            Some(Party::Agent(heir)) if heir != prefix => drop(cx.records.roster().find(heir)?),
+            Some(Party::Operator) => {
+                let is_its =
+                    |task: &&crate::domain::tasks::Task| task.progress.assignee.as_ref() == Some(prefix);
+                if let Some(task) = tasks::left_by(cx, prefix).find(is_its) {
+                    let hint = format!("hand over to an agent, or run `fleet task cancel {}`", task.id);
+                    return Err(Refusal::new(format!("task {} is with {prefix}", task.id), hint));
+                }
+            }
+            Some(other) => {
+                return Err(Refusal::new(
+                    format!("{other} cannot take over"),
+                    "name another agent, or operator",
+                ));
+            }
+            None => {
+                let estate = estate(cx, agent);
+                if !estate.is_empty() {
+                    let hint = "say who takes over: --to NAME, or --to operator";
+                    return Err(Refusal::new(format!("{prefix} still has {}", estate.join(", ")), hint));
+                }
+            }
+        }
+        Ok(agent.clone())
+    }
+
+    /// Ends its process, and has its worktrees put aside. Should that fail, it stays on the roster.
+    fn clear(self, handed_in: Vec<String>, cx: &mut Context) -> Step {
+        let agent = self.check(cx)?;
+        let passed = estate(cx, &agent);
+        // Now, since they would end with its process. Those left to the operator do.
+        let claims = cx.records.claims().iter().filter(|claim| claim.by == agent.party());
+        for claim in claims.cloned().collect::<Vec<_>>() {
+            match &self.to {
+                Some(heir @ Party::Agent(_)) => sessions::inherit(cx, &claim, heir),
+                _ => cx.record(claim.end()),
+            }
+        }
+        if let Some(pane) = cx.panes.of_agent(&self.prefix).map(|pane| pane.id) {
+            processes::close(cx, pane);
+        }
+        cx.amend(&self.prefix, |agent| agent.lifecycle = Lifecycle::Exited);
+        cx.launches.bar(&self.prefix);
+        let (site, workspace) = (cx.site.clone(), cx.territory.workspace().clone());
+        let (trees, clears) =
+            (worktrees::Plan::of(cx, &agent), agent.worktree().is_some() && !self.leave_work);
+        let put_away = move || {
+            clears.then(|| merge::put_away(&site, &workspace, &agent, &trees, &handed_in)).transpose()
+        };
+        owned_items::afresh(cx, put_away, move |put_away, cx| {
+            cx.launches.cancel(&self.prefix);
+            let aside = put_away?.map(|(aside, _)| aside).filter(|aside| aside.exists());
+            let agent = cx.records.roster().find(&self.prefix)?.clone();
+            // Mail may have come meanwhile, and the heir may have gone.
+            let is_there =
+                |heir: &Party| heir.agent().is_none_or(|heir| cx.records.roster().get(heir).is_some());
+            let heir = self.to.filter(is_there).unwrap_or(Party::Operator);
+            let owned = paths(cx, &agent);
+            bequeath(cx, &agent, &heir, &passed)?;
+            for id in [
+                launch::failure_id(&self.prefix),
+                sleep::failure_id(&self.prefix),
+                merge::left_id(&self.prefix),
+            ] {
+                cx.failures.clear(&id);
+            }
+            cx.promoted.remove(&self.prefix);
+            cx.record(Fact::AgentRemoved { prefix: self.prefix.clone() });
+            cx.note(Party::Operator, EventKind::Lifecycle, &format!("removed {}", self.prefix.short()));
+            let kept = agent
+                .folder
+                .as_ref()
+                .filter(|_| agent.adopted_root().is_some() || (agent.isolated && !clears));
+            let still_mapped = heir == Party::Operator && !owned.is_empty();
+            Outcome::done(
+                json!({"prefix": self.prefix, "to": heir, "passed": passed, "aside": aside, "kept": kept, "still_mapped": still_mapped}),
+            )
+        })
+    }
+}
+
+/// Passes all else that `agent` has to `heir`, and its children to its parent.
+fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) -> Result<(), Refusal> {
+    let (prefix, party) = (&agent.prefix, agent.party());
+    if let Some(name) = heir.agent() {
+        let owned = paths(cx, agent);
+        super::assign(cx, name, &owned)?;
+        tasks::pass_on(cx, prefix, name);
+        if !estate.is_empty() {
+            let body = format!("{prefix} has left the fleet. You now have its {}.", estate.join(", "));
+            post::notify(cx, name, Priority::Normal, &format!("You take over from {prefix}"), body);
+        }
+    }
+
+    let (ids, open) = (mail(cx, agent), owned_items::of(cx, &party, false));
+    if !ids.is_empty() {
+        cx.record(Fact::Readdressed { ids, from: party, to: heir.clone() });
+    }
+    owned_items::hand_over(cx, open, heir);
+    let children = cx.records.roster().iter().filter(|child| child.parent.as_ref() == Some(prefix));
+    for child in children.map(|child| child.prefix.clone()).collect::<Vec<_>>() {
+        cx.amend(&child, |child| child.parent.clone_from(&agent.parent));
+    }
+    Ok(())
+}
+
+impl Verb for RemoveAgent {
+    const NAME: &str = "remove_agent";
+    const COMMAND: &[&str] = &["agent", "remove"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let agent = super::settled(cx, &self.prefix)?.clone();
+        let hand_ins = || cx.records.ledger().merges().iter().filter(|hand_in| hand_in.agent == agent.prefix);
+        if hand_ins().any(|hand_in| hand_in.stage.is_open()) {
+            self.check(cx)?;
+        }
+        let handed_in = cx.records.ledger().merges().landed_by(&agent.prefix);
+        let (site, workspace) = (cx.site.clone(), cx.territory.workspace().clone());
+        let looks = agent.worktree().is_some() && !self.leave_work;
+        let look = move || {
+            (looks.then(|| check_landed(&site, &workspace, &agent, &handed_in)).transpose(), handed_in)
+        };
+        owned_items::afresh(cx, look, move |(landed, handed_in), cx| {
+            let prefix = &self.prefix;
+            landed.map_err(|why| {
+                let hint = format!(
+                    "hand it in with `fleet agent wrap-up {prefix}`; or --leave-work leaves it where it is"
+                );
+                Refusal::new(format!("{prefix} stays: {}", why.message), hint)
+            })?;
+            self.clear(handed_in, cx)
+        })
+    }
+
+    fn show(result: &Value) -> String {
+        let mut lines = vec![format!("Removed {}.", text(result, "prefix"))];
+        let passed: Vec<_> = items(result, "passed").filter_map(Value::as_str).collect();
+        if !passed.is_empty() {
+            lines.push(format!("Left to {}: {}.", text(result, "to"), passed.join(", ")));
+        }
+        if result["still_mapped"] == true {
+            lines.push(
+                "ownership.yaml still has its name; give those paths to another, or take them out."
+                    .to_owned(),
+            );
+        }
+        lines.extend(result["aside"].as_str().map(|aside| format!("Its files are in {aside}.")));
+        lines.extend(result["kept"].as_str().map(|kept| format!("{kept} is as it was.")));
+        lines.join("\n")
+    }
+}

@@ -1,0 +1,297 @@
+//! Adding agents to the fleet.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::app::kernel::verb::text;
+use crate::app::mail::post;
+use crate::app::{Access, Caller, Context, Effect, Outcome, Step, Verb, launch};
+use crate::domain::agents::{self, Agent, Lifecycle};
+use crate::domain::bus::Message;
+use crate::domain::config::SpawnPolicy;
+use crate::domain::timeline::EventKind;
+use crate::domain::{Address, Fact, Prefix, Refusal};
+use crate::git::worktree;
+use crate::home::proposals::Proposal;
+use crate::storage::init;
+
+/// Add a long-lived specialist below you.
+///
+/// The operator may have to approve it first.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SpawnAgent {
+    /// Its name, such as `api-`.
+    prefix: Prefix,
+    /// What it looks after, in a sentence.
+    responsibility: String,
+    /// Its first mail.
+    #[arg(long)]
+    launch_prompt: Option<String>,
+    /// `claude`, `codex`, `gemini`, `shell`, or one from fleet.yaml. For the architect and the operator.
+    #[arg(long)]
+    harness: Option<String>,
+    /// The model, by its CLI's name for it.
+    #[arg(long)]
+    model: Option<String>,
+    /// The default for a specialist: a git worktree of its own.
+    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    worktree: Option<bool>,
+    /// Patterns of the paths that it looks after. For the architect and the operator.
+    #[arg(long)]
+    #[serde(default)]
+    owns: Vec<String>,
+    /// The project that it belongs to.
+    #[arg(long)]
+    project: Option<String>,
+    /// Flags for its CLI.
+    #[arg(last = true)]
+    #[serde(default)]
+    #[schemars(skip)]
+    args: Vec<String>,
+    /// It is for `fleet do`, which alone sets this.
+    #[arg(skip)]
+    #[serde(skip)]
+    job: bool,
+}
+
+impl SpawnAgent {
+    /// The plainest terms.
+    pub fn new(prefix: Prefix, responsibility: &str, harness: Option<String>) -> Self {
+        Self {
+            prefix,
+            responsibility: responsibility.to_owned(),
+            harness,
+            launch_prompt: None,
+            model: None,
+            worktree: None,
+            owns: Vec::new(),
+            project: None,
+            args: Vec::new(),
+            job: false,
+        }
+    }
+
+    fn check(&self, caller: &Caller, cx: &Context) -> Result<(), Refusal> {
+        let (config, roster, prefix) = (cx.settings.config(), cx.records.roster(), &self.prefix);
+        cx.settings.check()?;
+        if !self.args.is_empty() {
+            caller.check_operator("giving an agent flags")?;
+        }
+        if let Some(parent) = caller.agent() {
+            roster.check_depth(parent, config.limits)?;
+            if *prefix == config.coordinator {
+                caller.check_operator("starting the architect")?;
+            }
+            if *parent != config.coordinator && (self.harness.is_some() || !self.owns.is_empty()) {
+                let message = format!("only {} and the operator may set harness or owns", config.coordinator);
+                return Err(Refusal::new(message, "leave them out"));
+            }
+        }
+        // A record whose first launch failed holds nothing worth keeping.
+        if let Some(known) =
+            roster.get(prefix).filter(|known| known.lifecycle != Lifecycle::Exited || known.folder.is_some())
+        {
+            let hint = match known.lifecycle {
+                Lifecycle::Unspawned => format!("it waits for the operator: `fleet agent approve {prefix}`"),
+                Lifecycle::Live | Lifecycle::Dehydrated => {
+                    "choose another name, or write to it with send_message".to_owned()
+                }
+                _ => format!("choose another name, or resume it with `fleet agent restart {prefix}`"),
+            };
+            return Err(Refusal::new(format!("{prefix} already exists, and is {}", known.lifecycle), hint));
+        }
+        self.check_terms(cx)?;
+        roster.check_room(cx.launches.preparing(), config.limits)
+    }
+
+    /// Checks what is asked for, whoever asks and whenever it would start.
+    fn check_terms(&self, cx: &Context) -> Result<(), Refusal> {
+        let prefix = &self.prefix;
+        if cx.panes.of_agent(prefix).is_none() {
+            cx.panes.check_name(prefix.as_str()).and(cx.panes.check_name(prefix.short()))?;
+        }
+        agents::responsibility(&self.responsibility)?;
+        agents::model(self.model.as_deref().unwrap_or_default())?;
+        crate::app::ownership::grants::patterns(cx, &self.owns)?;
+        self.launch_prompt.as_deref().map_or(Ok(()), Message::check_body)
+    }
+
+    /// The harness asked for, or configured; else that of the parent or the architect; else the first installed.
+    fn harness(&self, caller: &Caller, cx: &Context) -> Result<String, Refusal> {
+        let config = cx.settings.config();
+        let kin = cx.records.roster().get(caller.agent().unwrap_or(&config.coordinator));
+        let chosen = self.harness.clone().or(config.settings(&self.prefix).harness);
+        let name = chosen.or_else(|| kin.map(|agent| agent.harness.clone())).unwrap_or_else(|| {
+            let installed =
+                cx.settings.harnesses().installed(cx.environment.get("PATH").unwrap_or_default().as_ref());
+            installed.into_iter().find(|name| name != "shell").unwrap_or_else(|| "claude".to_owned())
+        });
+        Ok(cx.settings.harnesses().get(&name)?.name().to_owned())
+    }
+
+    pub fn record(&self, caller: &Caller, isolated: bool, cx: &Context) -> Result<Agent, Refusal> {
+        if caller.surface == crate::domain::witness::Surface::Headless {
+            return Err(Refusal::new(
+                "a headless run may not spawn",
+                "do the work yourself, or say in your hand-in what is left",
+            ));
+        }
+        if let Some(task) = cx.records.ledger().tasks().of_worker(&self.prefix) {
+            return Err(Refusal::new(
+                format!("{} names the runs of task {}", self.prefix, task.id),
+                "choose another name",
+            ));
+        }
+        let (responsibility, harness) =
+            (agents::responsibility(&self.responsibility)?, self.harness(caller, cx)?);
+        Ok(Agent {
+            parent: caller.agent().cloned(),
+            model: agents::model(self.model.as_deref().unwrap_or_default())?,
+            args: self.args.clone(),
+            isolated,
+            owns: crate::app::ownership::grants::patterns(cx, &self.owns)?
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            project: self.project.as_deref().map(agents::project),
+            color: cx.records.roster().free_color(),
+            job: self.job,
+            ..Agent::new(self.prefix.clone(), responsibility, harness, cx.now)
+        })
+    }
+
+    /// The record of an agent that `proposed-agents.yaml` lists.
+    pub fn proposed(proposal: &Proposal, cx: &Context) -> Result<Agent, Refusal> {
+        let harness = proposal.harness.as_ref().map(|name| match cx.settings.harnesses().get(name) {
+            Ok(_) => name.clone(),
+            Err(_) => name.to_lowercase(),
+        });
+        let spawn = Self {
+            launch_prompt: proposal.launch_prompt.clone(),
+            model: proposal.model.clone(),
+            worktree: proposal.worktree,
+            owns: proposal.paths.clone(),
+            ..Self::new(proposal.name.clone(), &proposal.responsibility, harness)
+        };
+        spawn.check_terms(cx)?;
+        spawn.record(&Caller::OPERATOR, spawn.worktree.unwrap_or(true), cx)
+    }
+
+    /// The record of an agent that is first heard of as a session outside the panes.
+    pub fn outsider(prefix: &Prefix, cx: &Context) -> Result<Agent, Refusal> {
+        let spawn =
+            Self::new(prefix.clone(), "What the operator gives it, in a session outside fleet's panes", None);
+        spawn.check_terms(cx)?;
+        Ok(Agent {
+            // It has no process of fleet's, and takes no place under the limit.
+            lifecycle: Lifecycle::Exited,
+            folder: Some(cx.site.project.clone()),
+            launch: Some(format!("{:016x}", crate::os::process::random())),
+            ..spawn.record(&Caller::OPERATOR, false, cx)?
+        })
+    }
+
+    /// The terms of an agent of `fleet do`.
+    pub fn for_job(prefix: Prefix, prompt: &str, harness: Option<String>, model: Option<String>) -> Self {
+        let terms = Self::new(prefix, &Message::subject_from(prompt), harness);
+        Self { launch_prompt: Some(prompt.to_owned()), model, job: true, ..terms }
+    }
+
+    /// Checks the terms, and returns the checks that block, for a worker.
+    pub fn groundwork(
+        &self,
+        caller: &Caller,
+        isolated: bool,
+        cx: &Context,
+    ) -> Result<impl FnOnce() -> Result<(), Refusal> + Send + use<>, Refusal> {
+        self.check(caller, cx)?;
+        let harness = cx.settings.harnesses().get(&self.harness(caller, cx)?)?;
+        crate::app::usage::countable::check_launch(cx, &harness)?;
+        let mut env = cx.environment.variables();
+        env.extend(cx.settings.config().settings(&self.prefix).env);
+        let site = cx.site.clone();
+        Ok(move || {
+            if isolated {
+                worktree::check(&site.project)?;
+            }
+            harness.check_installed(&env, &site.project)?;
+            // Made now, so that there is a map to which the agent's paths can be added.
+            init::ensure_first(&site)
+        })
+    }
+
+    /// Stores the agent and its first mail, and starts it unless it is only a proposal.
+    pub fn admit(self, caller: &Caller, isolated: bool, cx: &mut Context) -> Step {
+        self.check(caller, cx)?;
+        let agent = self.record(caller, isolated, cx)?;
+        let to = Address::One(agent.party());
+        if cx.records.roster().get(&self.prefix).is_some() {
+            cx.record(Fact::AgentRemoved { prefix: self.prefix.clone() });
+        }
+        cx.record(Fact::Agent(agent));
+        // A file may have been dropped for it before it existed.
+        cx.effects.push(Effect::LookForDrops);
+        if let Some(body) = self.launch_prompt.filter(|body| !body.trim().is_empty()) {
+            let subject = if self.job { "Your job" } else { "Your first task" };
+            let first = post::compose(cx, &caller.party, to, subject, body)?;
+            post::send(cx, first);
+        }
+        if caller.agent().is_some() && cx.settings.config().spawn == SpawnPolicy::Ask {
+            cx.note(caller.party.clone(), EventKind::Lifecycle, &format!("proposed {}", self.prefix.short()));
+        } else {
+            launch::start(cx, &self.prefix)?;
+        }
+        launch::outcome(cx, self.prefix)
+    }
+}
+
+impl Verb for SpawnAgent {
+    const NAME: &str = "spawn_agent";
+    const COMMAND: &[&str] = &["agent", "spawn"];
+    const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Setting up the agent";
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let isolated = self.worktree.unwrap_or(self.prefix != cx.settings.config().coordinator);
+        let (possible, caller) = (self.groundwork(caller, isolated, cx)?, caller.clone());
+        Ok(Outcome::work(possible, move |possible, cx| {
+            possible.and_then(|()| self.admit(&caller, isolated, cx))
+        }))
+    }
+
+    fn show(agent: &Value) -> String {
+        let prefix = text(agent, "prefix");
+        match text(agent, "waiting_for") {
+            "trust" => format!("{prefix} waits for you to approve what it would run: see `fleet trust`."),
+            "hold" => format!("{prefix} starts later: {}.", text(&agent["held"], "why")),
+            "approval" => format!("{prefix} is proposed, and waits for the operator."),
+            _ => format!("{prefix} is {} in {}.", text(agent, "lifecycle"), text(agent, "folder")),
+        }
+    }
+}
+
+/// Start the architect, who keeps the spec and the architecture and proposes specialists.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StartArchitect {
+    /// The agent CLI to run it in.
+    #[arg(long)]
+    harness: Option<String>,
+}
+
+impl Verb for StartArchitect {
+    const NAME: &str = "start_architect";
+    const COMMAND: &[&str] = &["agent", "architect"];
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let prefix = cx.settings.config().coordinator.clone();
+        SpawnAgent::new(prefix, "The spec, the architecture and the roster", self.harness).run(caller, cx)
+    }
+
+    fn show(agent: &Value) -> String {
+        SpawnAgent::show(agent)
+    }
+}

@@ -1,0 +1,196 @@
+//! Diffs: as a result, or in the operator's own pager.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::inspect::one_line;
+use super::place::{Place, named};
+use crate::app::kernel::verb::text;
+use crate::app::layout::panes;
+use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
+use crate::domain::merges::Part;
+use crate::domain::provenance::is_commit_id;
+use crate::domain::{Party, Prefix, Refusal};
+use crate::git::diff::{self, Diff, FileDiff, Sides};
+use crate::git::{self, changes};
+
+/// Which diff.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct Choice {
+    /// Whose checkout; your own by default.
+    #[arg(long, short)]
+    agent: Option<Prefix>,
+    /// Which repo; the project's own by default.
+    #[arg(long)]
+    repo: Option<String>,
+    /// Only what is staged.
+    #[arg(long, group = "part")]
+    #[serde(default)]
+    staged: bool,
+    /// Only what is not staged.
+    #[arg(long, group = "part")]
+    #[serde(default)]
+    unstaged: bool,
+    /// One commit.
+    #[arg(long, group = "part", value_name = "REV")]
+    pub commit: Option<String>,
+    /// A hand-in, in all of its repos unless one is named.
+    #[arg(long, group = "part", value_name = "ID")]
+    hand_in: Option<String>,
+    /// One file, however large, or a folder; from the repo's root.
+    path: Option<String>,
+}
+
+impl Choice {
+    /// The checkouts to read, each with its sides if they are known without asking git.
+    pub fn places(&self, caller: &Caller, cx: &Context) -> Result<Vec<(Place, Option<Sides>)>, Refusal> {
+        let Some(id) = &self.hand_in else {
+            return Ok(vec![(
+                Place::find(&named(self.agent.as_ref(), caller, cx)?, self.repo.as_deref(), cx)?,
+                None,
+            )]);
+        };
+        // The operator's checkout has the commits too, and outlasts the agent's.
+        let place = |part: &Part| {
+            let sides = Sides::Between(part.base.clone(), part.commit.clone());
+            Ok((Place::find(&Party::Operator, part.repo.as_deref(), cx)?, Some(sides)))
+        };
+        let (is_narrowed, repo) =
+            (self.repo.is_some() || self.path.is_some(), cx.territory.workspace().label(self.repo.clone()));
+        let parts = cx.records.ledger().merges().find(id)?.parts.iter();
+        parts.filter(|part| !is_narrowed || part.repo == repo).map(place).collect()
+    }
+
+    /// The checkout's root, what to compare there, and what a commit says of itself. Blocks.
+    pub fn resolve(&self, place: &Place, known: Option<Sides>) -> Result<(PathBuf, Sides, String), Refusal> {
+        let top = place.top()?;
+        let (sides, about) = match &self.commit {
+            _ if let Some(sides) = known => (sides, String::new()),
+            Some(commit) => Sides::of_commit(&top, commit)?,
+            None if self.staged => (Sides::Staged, String::new()),
+            None if self.unstaged => (Sides::Unstaged, String::new()),
+            None => (Sides::Since(fork(&top, place)?), String::new()),
+        };
+        Ok((top, sides, about))
+    }
+}
+
+/// Where a checkout's work begins: where it parted from the target, or else at its last commit.
+fn fork(top: &Path, place: &Place) -> Result<String, Refusal> {
+    let parted = place.target().and_then(|(_, tip)| changes::merge_base(top, "HEAD", &[tip]).ok());
+    parted.map_or_else(|| changes::commit(top, "HEAD").or_else(|_| changes::empty_tree(top)), Ok)
+}
+
+/// Show all of a checkout's work that has not landed, committed or not; or a part of it.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct GitDiff {
+    #[command(flatten)]
+    #[serde(flatten)]
+    choice: Choice,
+}
+
+impl Verb for GitDiff {
+    const NAME: &str = "git_diff";
+    const COMMAND: &[&str] = &["git", "diff"];
+    const ACCESS: Access = Access::Anyone;
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let (mut places, choice) = (self.choice.places(caller, cx)?, self.choice);
+        // An id in a message does not say which repo it is from.
+        let loose = choice.commit.clone().filter(|id| choice.repo.is_none() && is_commit_id(id));
+        let others = loose.as_ref().map(|_| Place::all(&Party::Operator, cx)).unwrap_or_default();
+        let read = move || {
+            if let Some(id) = loose
+                && let Some(place) =
+                    others.into_iter().find(|place| changes::commit(&place.folder, &id).is_ok())
+            {
+                places = vec![(place, None)];
+            }
+            let mut diff = Diff::default();
+            for (place, known) in places {
+                let (top, sides, about) = choice.resolve(&place, known)?;
+                let Diff { files, more, .. } = diff::read(&top, &sides, choice.path.as_deref())?;
+                let repo = place.repo.label().map(str::to_owned);
+                diff.files.extend(files.into_iter().map(|file| FileDiff { repo: repo.clone(), ..file }));
+                (diff.about, diff.more) = (about, diff.more + more);
+            }
+            Ok(json!(diff))
+        };
+        Ok(Outcome::work(read, |result, _| result.and_then(Outcome::done)))
+    }
+
+    fn show(result: &Value) -> String {
+        let diff = Diff::deserialize(result).unwrap_or_default();
+        let file = |file: &FileDiff| {
+            let head = format!(
+                "{} {}  +{} -{}  {}",
+                file.fate.letter(),
+                file.name(),
+                file.added,
+                file.removed,
+                file.remarks()
+            );
+            let rest = match (file.cut, file.binary) {
+                (false, _) => "",
+                (true, true) => "(binary)\n",
+                (true, false) => "(cut short; name the file to see more)\n",
+            };
+            format!("{}\n{}{rest}", one_line(head.trim_end()), file.hunks)
+        };
+        let about = (!diff.about.is_empty()).then(|| format!("{}\n", diff.about));
+        let more = (diff.more > 0).then(|| format!("and {} more files", diff.more));
+        about.into_iter().chain(diff.files.iter().map(file)).chain(more).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Open the same diffs in a new window, in the pager that git is set to use.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct GitPager {
+    #[command(flatten)]
+    #[serde(flatten)]
+    choice: Choice,
+}
+
+impl Verb for GitPager {
+    const NAME: &str = "git_pager";
+    const COMMAND: &[&str] = &["git", "page"];
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let (first, choice) = (self.choice.places(caller, cx)?.into_iter().next(), self.choice);
+        let (place, known) = first
+            .ok_or_else(|| Refusal::new("it changes nothing in that repo", "name another with --repo"))?;
+        let copy = cx.site.state.join("pager-index");
+        // Told to leave at once if all fits, as it is by default, less would take its pane with it.
+        let less = format!("LESS={} -+F", cx.environment.get("LESS").unwrap_or("-R"));
+        let prepare = move || {
+            let (top, sides, _) = choice.resolve(&place, known)?;
+            let index = sides.index_with_untracked(&top, choice.path.as_deref(), &copy);
+            let mut command = vec!["env".to_owned(), less];
+            command.extend(index.map(|index| format!("GIT_INDEX_FILE={}", index.display())));
+            command.extend(["git", "--paginate", "diff", "--patch-with-stat"].map(str::to_owned));
+            command.extend(
+                sides
+                    .arguments(&top, choice.path.as_deref())
+                    .iter()
+                    .map(|arg| arg.to_string_lossy().into_owned()),
+            );
+            let pager = git::run(&top, ["config", "--get", "pager.diff"])
+                .or_else(|_| git::run(&top, ["var", "GIT_PAGER"]));
+            let waits = pager.is_ok_and(|pager| matches!(pager.rsplit('/').next(), Some("less" | "pager")));
+            Ok((top, command, waits))
+        };
+        // The pane of any other pager stays when it ends, since it may have printed all and left.
+        Ok(Outcome::work(prepare, |prepared: Result<_, Refusal>, cx| {
+            let (top, command, waits) = prepared?;
+            panes::run_in_window(cx, "diff", command, top, waits)
+        }))
+    }
+
+    fn show(result: &Value) -> String {
+        text(result, "name").to_owned()
+    }
+}

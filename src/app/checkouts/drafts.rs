@@ -1,0 +1,76 @@
+//! The comments of a review that have yet to be sent. They are kept in the state folder, so no restart loses them.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Mutex;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::app::{Caller, Context, Outcome, Step, Verb};
+use crate::domain::Refusal;
+use crate::formats::text;
+use crate::os::files;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Comment {
+    pub path: String,
+    /// Where its line starts in the file's hunks; none for a comment on the whole file.
+    pub offset: Option<usize>,
+    pub line: Option<u32>,
+    /// The hunk's header, and the line.
+    pub hunk: Option<String>,
+    pub text: String,
+}
+
+impl Comment {
+    pub fn is_at(&self, other: &Self) -> bool {
+        (&self.path, self.offset) == (&other.path, other.offset)
+    }
+}
+
+/// List the comments gathered on a hand-in, after storing one if it is given.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DraftReview {
+    /// The hand-in.
+    id: String,
+    /// Replaces the comment at its place. One with no text only removes that.
+    #[arg(skip)]
+    put: Option<Comment>,
+}
+
+impl Verb for DraftReview {
+    const NAME: &str = "draft_review";
+    const COMMAND: &[&str] = &[];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let hand_in = cx.records.ledger().merges().find(&self.id)?;
+        let file = cx.site.state.join(format!("reviews/{}.json", hand_in.id));
+        Ok(Outcome::work(
+            move || exchange(&file, self.put),
+            |comments, _| Outcome::done(json!({"comments": comments?})),
+        ))
+    }
+}
+
+fn exchange(file: &Path, put: Option<Comment>) -> Result<Vec<Comment>, Refusal> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    let stored = text::read(file)?.map(|json| serde_json::from_str(&json)).transpose();
+    let unreadable =
+        |error| Refusal::new(format!("cannot read {}: {error}", file.display()), "mend it, or move it away");
+    let mut comments: Vec<Comment> = stored.map_err(unreadable)?.unwrap_or_default();
+    let Some(put) = put else { return Ok(comments) };
+    comments.retain(|known| !known.is_at(&put));
+    comments.extend(Some(put).filter(|put| !put.text.is_empty()));
+    comments.sort_by(|one, other| (&one.path, one.offset).cmp(&(&other.path, other.offset)));
+    let written = match comments.is_empty() && file.exists() {
+        true => fs::remove_file(file),
+        false => files::replace(file, json!(comments).to_string().as_bytes()),
+    };
+    written.map_err(|error| files::refusal("write", file, &error))?;
+    Ok(comments)
+}

@@ -1,0 +1,110 @@
+//! Keeping claims moving: ending leases, passing resources on, and telling those concerned.
+
+pub mod verbs;
+
+use jiff::Timestamp;
+
+use crate::app::Context;
+use crate::app::mail::post;
+use crate::domain::activity::Activity;
+use crate::domain::agents::Lifecycle;
+use crate::domain::attention::{Need, NeedKind};
+use crate::domain::bus::Priority;
+use crate::domain::claims::{Claim, Claimant, Terms, Turn};
+use crate::domain::timeline::EventKind;
+use crate::domain::{Address, Party};
+
+pub fn terms(cx: &Context) -> &Terms {
+    &cx.settings.config().resources
+}
+
+/// The launch that `party` is running as, if it is a live agent.
+pub fn launch_of<'a>(cx: &'a Context, party: &Party) -> Option<&'a String> {
+    let agent = cx.records.roster().get(party.agent()?)?;
+    agent.launch.as_ref().filter(|_| agent.lifecycle == Lifecycle::Live)
+}
+
+pub fn claimant(cx: &Context, claim: &Claim) -> Claimant {
+    // Nobody could renew a lease while there was no server.
+    let started = cx.presence.started;
+    let Some(prefix) = claim.by.agent() else { return Claimant::FreeSince(started) };
+    let has_ended = claim.launch.is_some() && claim.launch.as_ref() != launch_of(cx, &claim.by);
+    if has_ended || cx.records.roster().get(prefix).is_none() {
+        return Claimant::Gone;
+    }
+    match cx.panes.of_agent(prefix).and_then(|pane| pane.condition()) {
+        Some(condition) if matches!(condition.activity(), Activity::Working | Activity::Blocked) => {
+            Claimant::Busy
+        }
+        condition => Claimant::FreeSince(condition.map_or(started, |condition| condition.since.max(started))),
+    }
+}
+
+/// Takes every turn that is due, and returns when to look again even if nothing changes.
+pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+    while let Some(turn) = cx.records.claims().next_turn(cx.now, terms(cx), |claim| claimant(cx, claim)) {
+        cx.record(turn.fact());
+        announce(cx, &turn);
+    }
+    cx.records.claims().deadline(cx.now, terms(cx), |claim| claimant(cx, claim))
+}
+
+fn announce(cx: &mut Context, turn: &Turn) {
+    match turn {
+        Turn::Granted(Claim { resource, by, .. }) => {
+            cx.note(by.clone(), EventKind::Claim, &format!("holds {resource}"));
+            let body = match by {
+                Party::Agent(_) => {
+                    "Your turn has come. Go ahead, and call release when you are done. \
+                    If you have released it since, there is nothing to do."
+                }
+                _ => "Your turn has come. `fleet release` passes it on.",
+            };
+            tell(cx, by, Priority::Normal, &format!("You now hold {resource}"), body);
+        }
+        Turn::Lapsed(Claim { resource, by, .. }) => {
+            cx.note(by.clone(), EventKind::Claim, &format!("lost {resource}: its lease lapsed"));
+            let body = "It was not renewed, and another may hold it now. Claim it again before you use it.";
+            tell(cx, by, Priority::Low, &format!("Your lease on {resource} lapsed"), body);
+        }
+        Turn::Abandoned(Claim { resource, by, .. }) => {
+            cx.note(by.clone(), EventKind::Claim, &format!("gave up {resource}: its process ended"));
+            // It may be resumed with a conversation in which it still has the claim.
+            let body = "Your process ended, and the claim with it. Claim it again before you use it.";
+            tell(cx, by, Priority::Low, &format!("Your claim on {resource} ended"), body);
+        }
+    }
+}
+
+/// Sends a notice of fleet's own to an agent or the operator.
+pub fn tell(cx: &mut Context, to: &Party, priority: Priority, subject: &str, body: &str) {
+    if let Some(prefix) = to.agent() {
+        post::notify(cx, prefix, priority, subject, body.to_owned());
+    } else if let Ok(message) =
+        post::compose(cx, &Party::Fleet, Address::One(to.clone()), subject, body.to_owned())
+    {
+        post::send(cx, message);
+    }
+}
+
+/// The waits that have gone on too long.
+pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
+    let claims = cx.records.claims();
+    claims.waits(terms(cx)).filter(|(_, long)| *long <= cx.now).filter_map(|(claim, since)| {
+        let obstacles: Vec<_> = claims.obstacles(claim, terms(cx)).collect();
+        let first = obstacles.first()?;
+        let line = |claim: &Claim| {
+            let does = if claim.is_held() { "holds" } else { "waits for" };
+            let line = format!("{} {does} {}: {}", claim.by, claim.resource, claim.purpose);
+            format!("{}\n", line.trim_end_matches([':', ' ']))
+        };
+        Some(Need {
+            id: format!("claim:{}{}:{}", claim.by, claim.asked.as_millisecond(), claim.resource),
+            since,
+            agent: claim.by.agent().cloned(),
+            title: format!("{} has waited long for {}, behind {}", claim.by, claim.resource, first.by),
+            detail: obstacles.iter().copied().chain([claim]).map(line).collect(),
+            kind: NeedKind::Claim { resource: first.resource.clone(), holder: first.by.clone() },
+        })
+    })
+}

@@ -1,0 +1,116 @@
+//! What a server does first about records that were made elsewhere: before a move, or by another copy of the project.
+
+use std::path::{Path, PathBuf};
+
+use crate::app::mail::post;
+use crate::app::{Context, merge, ownership, tasks, worktrees};
+use crate::domain::Refusal;
+use crate::domain::agents::{Adopted, Agent, Lifecycle};
+use crate::domain::approval::Command;
+use crate::domain::bus::Priority;
+use crate::git::{self, links};
+use crate::home::site::Site;
+use crate::home::terms;
+
+/// Approves every record as it stands. For a state folder from before records were approved, whose fleet made them.
+pub fn vouch_for_all(cx: &mut Context) {
+    for terms in terms::all(cx.records.ledger()).collect::<Vec<_>>() {
+        cx.vouch(terms);
+    }
+}
+
+/// Makes every record fit this project, where it is now. Blocks.
+pub fn settle_in(cx: &mut Context) {
+    follow_repos(cx);
+    let relinked = relink(cx);
+    cx.report("worktrees", relinked);
+    for agent in cx.records.roster().iter().cloned().collect::<Vec<_>>() {
+        rehouse(cx, agent);
+    }
+    merge::drop_foreign(cx);
+    let is_foreign = |task: &&_| !cx.approvals.allows(&terms::of_task(task));
+    let runs = cx.records.ledger().tasks().active().filter(is_foreign).filter_map(|task| task.live_run());
+    for run in runs.map(|run| run.id.clone()).collect::<Vec<_>>() {
+        let refusal = Refusal::new(
+            "its run was begun by another copy of this project",
+            "`fleet task retry` runs it here",
+        );
+        tasks::run_failed(cx, &run, &refusal);
+    }
+}
+
+/// A repo that moved along with the project stays approved.
+fn follow_repos(cx: &mut Context) {
+    for (name, repo) in cx.settings.config().repos.clone() {
+        let Some(command) = cx.settings.repo_command(&name) else { continue };
+        let earlier = cx.site.former.iter().map(|project| links::folded(&project.join(&repo.path)));
+        let was_approved = |old: &PathBuf| {
+            cx.approvals.allows(&Command::new(command.source.clone(), old.display().to_string()))
+        };
+        if earlier.filter(was_approved).any(|old| !old.exists()) {
+            cx.vouch(command);
+        }
+    }
+    ownership::refresh(cx, true);
+}
+
+/// Has this fleet's worktrees lead to its repos, and its repos to no other fleet's worktrees.
+fn relink(cx: &Context) -> Result<(), Refusal> {
+    let (site, roster) = (&cx.site, cx.records.roster());
+    let state = site.state.canonicalize().unwrap_or(site.state.clone());
+    let adopted: Vec<_> = roster.iter().filter_map(Agent::adopted_root).collect();
+    let is_ours = |tree: &Path, old_record: &Path| {
+        let was_here = site.former.iter().any(|project| old_record.starts_with(project));
+        tree.starts_with(&state) || (was_here && adopted.iter().any(|root| root.starts_with(tree)))
+    };
+    let is_anothers = |tree: &Path| {
+        let is_on_record =
+            || roster.iter().filter_map(Agent::worktree).any(|folder| folder.starts_with(tree));
+        !tree.starts_with(&state) && (Site::holding(tree).is_some() || is_on_record())
+    };
+    let mut mended = Vec::new();
+    for common in cx.territory.workspace().repos().iter().filter_map(|repo| git::common_folder(&repo.root)) {
+        mended.extend(links::mend(&common, is_ours)?);
+        links::disown(&common, is_anothers)?;
+    }
+    let is_mended = |agent: &&Agent| {
+        mended.iter().any(|tree| tree.starts_with(state.join("worktrees").join(agent.stem().short())))
+    };
+    roster.iter().filter(is_mended).try_for_each(|agent| worktrees::Plan::of(cx, agent).furnish())
+}
+
+/// Gives an agent the folder that it has in this project.
+fn rehouse(cx: &mut Context, mut agent: Agent) {
+    let (site, Some(before)) = (&cx.site, agent.folder.clone()) else { return };
+    let followed = |path: &Path| site.follow(path).unwrap_or(path.to_owned());
+    if let Some(root) = agent.adopted_root().map(|root| followed(root)) {
+        let repo = |folder: &Path| git::common_folder(folder)?.canonicalize().ok();
+        let is_ours =
+            root.starts_with(&site.project) || repo(&root).is_none_or(|own| Some(own) == repo(&site.project));
+        let is_anothers =
+            !is_ours || Site::known().iter().any(|other| other.project == root && other.state != site.state);
+        (agent.adopted, agent.folder) =
+            ((!is_anothers).then_some(Adopted::Folder { root }), Some(followed(&before)));
+    }
+    if agent.adopted_root().is_none() && !agent.isolated {
+        agent.folder = Some(site.project.clone());
+    } else if agent.adopted_root().is_none() && !links::folded(&before).starts_with(site.worktrees()) {
+        agent.folder = Some(cx.territory.workspace().repos()[0].worktree_of(agent.stem(), site).1);
+    }
+    if agent.folder.as_ref() == Some(&before) {
+        return;
+    }
+    if !site.former.iter().any(|project| before.starts_with(project)) {
+        // The other copy goes on with it.
+        agent.conversation = None;
+    }
+    if agent.lifecycle == Lifecycle::Live {
+        let body = format!(
+            "The project is now in {}, and its home in {}. This needs no reply.",
+            site.project.display(),
+            site.home.display()
+        );
+        post::notify(cx, &agent.prefix, Priority::Low, "The project has moved", body);
+    }
+    cx.amend(&agent.prefix.clone(), |stored| *stored = agent);
+}

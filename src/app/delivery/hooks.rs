@@ -1,0 +1,281 @@
+//! What a harness's hook tells fleet, and what fleet answers.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::reminders;
+use crate::app::launch::observe;
+use crate::app::mail::inbox;
+use crate::app::memory::climb::hand_over;
+use crate::app::usage::meter;
+use crate::app::{Caller, Context, Outcome, Step, Wait, ownership, sleep};
+use crate::domain::ownership::{Breach, RepoPath};
+use crate::domain::parcel::{self, Parcel};
+use crate::domain::text::head;
+use crate::domain::timeline::{Event, EventKind};
+use crate::domain::wake::Occasion;
+use crate::domain::{Party, Prefix, Span};
+use crate::harness::{self, Answer as Reply, Harness, Hook, HookEvent, ToolCall};
+use crate::home::workspace;
+use crate::os::{inspect, process};
+use crate::panes::{Occupant, Permission};
+use crate::wire::Answer;
+
+/// Claude Code overrides the ninth extension of a turn in a row, and that mail would be lost.
+const EXTENSIONS: u32 = 6;
+
+/// Room in a hook's answer for fleet's own lines.
+const NOTICES: usize = 200;
+
+/// How long the hook after a shell command waits for the check of what it changed.
+const CHECK_PATIENCE: Span = Span::seconds(1);
+
+fn occupant<'a>(cx: &'a mut Context, prefix: &Prefix) -> Option<&'a mut Occupant> {
+    cx.panes.of_agent_mut(prefix)?.occupant.as_mut()
+}
+
+/// Takes in one hook, which the process `parent` ran, and what the gate made of it.
+///
+/// The result is what the hook prints, or null.
+pub fn handle(
+    cx: &mut Context,
+    caller: &Caller,
+    harness: &str,
+    payload: &Value,
+    parent: u32,
+    breaches: Vec<Breach>,
+) -> Step {
+    let harness = cx.settings.harnesses().get(harness)?;
+    let hook = harness.read_hook(payload);
+    let Some(prefix) = caller.agent() else { return Outcome::done(Value::Null) };
+    // What a tool does is the agent's doing, whichever CLI of its ran it.
+    match &hook.event {
+        HookEvent::BeforeTool(call) if !call.fleets => tool_begins(cx, prefix, call, breaches),
+        HookEvent::AfterTool(call) if call.is_command => ownership::after_command(cx, prefix),
+        _ => {}
+    }
+    if matches!(&hook.event, HookEvent::AfterTool(call) if call.is_command || call.edits) {
+        crate::app::checkouts::stir(cx, Some(prefix));
+    }
+    let own = occupant(cx, prefix).filter(|occupant| occupant.harness == harness.name());
+    let Some(occupant) = own.and_then(|occupant| occupant.owns(&hook, parent).then_some(occupant)) else {
+        return Outcome::done(Value::Null);
+    };
+    occupant.watcher.on_hook(&hook);
+    if hook.secures_context {
+        occupant.unsecured.clear();
+        occupant.unsecured_prompt = None;
+    }
+    let occasion = occupant.occasion(&hook).filter(|_| !crate::app::agents::jobs::is_job(cx, prefix));
+    if hook.secures_context || (matches!(hook.event, HookEvent::BeforeTool(_)) && !hook.subagent) {
+        crate::app::throttle::outage::answered(cx, prefix);
+    }
+    meter::heard(cx, prefix, &harness, &hook);
+    let answer = match &hook.event {
+        _ if occasion.is_some() => None,
+        HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook, ""),
+        // Gemini CLI ends a failed turn as any other, but with no words. Mail or a reminder would fail too.
+        HookEvent::Stop { .. } if hook.secures_context => turn_ends(cx, prefix, &harness, &hook),
+        HookEvent::Failed { error } => {
+            cx.note(caller.party.clone(), EventKind::Failure, error);
+            None
+        }
+        _ => None,
+    };
+    if let (Some(answer), Some(occupant)) = (&answer, self::occupant(cx, prefix)) {
+        occupant.unsecured.extend(answer.receipt.iter().cloned());
+    }
+    if let Some(pane) = cx.panes.of_agent(prefix).map(|pane| pane.id) {
+        observe::read(cx, pane);
+    }
+    match hook.event.clone() {
+        _ if let Some(occasion) = occasion => wakes(cx, prefix.clone(), harness, hook, occasion),
+        HookEvent::Permission(call) => asks_permission(cx, prefix.clone(), harness, hook, call),
+        HookEvent::AfterTool(_) => Ok(tool_ends(cx, prefix.clone(), harness, hook)),
+        _ => Ok(Outcome::Done(answer.unwrap_or_default())),
+    }
+}
+
+/// The hook's answer that hands `parcel` to the model, if there is one and this hook can carry it.
+fn carry(harness: &Harness, hook: &Hook, parcel: Parcel) -> Option<Answer> {
+    let text = Some(parcel.text).filter(|text| !text.is_empty())?;
+    Some(Answer { result: harness.answer(hook, Reply::Context(text))?.into(), receipt: parcel.ids })
+}
+
+/// Hands over the steps of the wake ladder that fit. At a prompt, half of the room is kept for mail.
+fn wakes(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook, occasion: Occasion) -> Step {
+    let is_prompt = matches!(hook.event, HookEvent::Prompt { .. });
+    let room = harness.mail_limit() / if is_prompt { 2 } else { 1 };
+    hand_over(cx, &prefix.clone(), occasion, room, move |text, cx| {
+        let answer = match is_prompt {
+            true => turn_starts(cx, &prefix, &harness, &hook, &text),
+            false => carry(&harness, &hook, Parcel { text, ids: Vec::new() }),
+        };
+        if let (Some(answer), Some(occupant)) = (&answer, occupant(cx, &prefix)) {
+            occupant.unsecured.extend(answer.receipt.iter().cloned());
+        }
+        Ok(Outcome::Done(answer.unwrap_or_default()))
+    })
+}
+
+fn turn_starts(
+    cx: &mut Context,
+    prefix: &Prefix,
+    harness: &Harness,
+    hook: &Hook,
+    preface: &str,
+) -> Option<Answer> {
+    occupant(cx, prefix)?.extensions = 0;
+    let preface = &format!("{preface}{}", take_prompt(cx, prefix, hook).unwrap_or_default());
+    sleep::stir(cx, prefix);
+    // Only now is there a conversation that the CLI could resume.
+    if hook.conversation.is_some() {
+        cx.amend(prefix, |agent| agent.conversation.clone_from(&hook.conversation));
+    }
+    let party = Party::Agent(prefix.clone());
+    let room = harness.mail_limit().saturating_sub(NOTICES + preface.len());
+    let mut parcel = inbox::parcel(cx, &party, room);
+    if let HookEvent::Prompt { text } = &hook.event {
+        meter::prompted(cx, prefix, text, &parcel.ids);
+    }
+    let unsecured = std::mem::take(&mut occupant(cx, prefix)?.unsecured);
+    let repeat = inbox::repeat(cx, &party, &unsecured, room.saturating_sub(parcel.text.len()));
+    parcel.text.insert_str(0, &format!("{preface}{}", repeat.text));
+    parcel.ids.extend(repeat.ids);
+    parcel.text.extend(inbox::poll_notice(cx, &party));
+    carry(harness, hook, parcel)
+}
+
+/// Notes a prompt of the operator's. At a ring, gives back one that an outage cut off, which a CLI may have dropped.
+fn take_prompt(cx: &mut Context, prefix: &Prefix, hook: &Hook) -> Option<String> {
+    const KEPT: usize = 2000;
+    let HookEvent::Prompt { text } = &hook.event else { return None };
+    let is_retry = crate::app::throttle::brakes(cx).setbacks.contains_key(prefix);
+    let typed = cx.panes.of_agent(prefix)?.last_key();
+    let occupant = occupant(cx, prefix)?;
+    if parcel::is_ring(text) {
+        // One that the operator broke off is not to come back with a later outage.
+        occupant.unsecured_prompt.take_if(|_| !is_retry);
+        let prompt = occupant.unsecured_prompt.as_ref()?;
+        return Some(format!("[fleet] The turn that was cut off began with this prompt:\n{prompt}\n\n"));
+    }
+    occupant.stopping.take_if(|since| typed > Some(*since));
+    occupant.unsecured_prompt = Some(head(text, KEPT).to_owned());
+    None
+}
+
+fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &Hook) -> Option<Answer> {
+    let (reader, ended, agent) = (harness.clone(), hook.clone(), prefix.clone());
+    cx.work(
+        move || harness::context_percent(&reader, &ended),
+        move |percent, cx| percent.into_iter().for_each(|percent| sleep::measured(cx, &agent, percent)),
+    );
+    if occupant(cx, prefix)?.extensions >= EXTENSIONS || crate::app::throttle::on(cx, prefix).is_some() {
+        return None;
+    }
+    let mut parcel =
+        inbox::parcel(cx, &Party::Agent(prefix.clone()), harness.mail_limit().saturating_sub(NOTICES));
+    if parcel.ids.is_empty()
+        && !hook.leaves_subagents
+        && let HookEvent::Stop { last_words } = &hook.event
+    {
+        parcel.text.extend(reminders::turn_ended(cx, prefix, last_words.as_deref()));
+    }
+    if parcel.text.is_empty() && !hook.leaves_subagents {
+        sleep::turn_ended(cx, prefix);
+    }
+    let answer = carry(harness, hook, parcel)?;
+    occupant(cx, prefix)?.extensions += 1;
+    meter::extended(cx, prefix, &answer.receipt);
+    Some(answer)
+}
+
+fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec<Breach>) {
+    if call.is_command {
+        cx.guard.command_begins(prefix, cx.now);
+        if let Some(pane) = cx.panes.of_agent_mut(prefix)
+            && let (Some(pid), Some(occupant)) = (pane.pid(), &mut pane.occupant)
+        {
+            occupant.helpers.get_or_insert_with(|| inspect::descendants(pid));
+        }
+    }
+    sleep::stir(cx, prefix);
+    if !ownership::gate(cx).stops(prefix, &breaches) {
+        note_tool(cx, prefix, call);
+    }
+    ownership::before_edit(cx, prefix, breaches);
+}
+
+/// Tells the model at once of a breach by the tool that has just run, where this hook can. Else it comes as mail.
+fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) -> Outcome {
+    let can_carry = harness.answer(&hook, Reply::Context(String::new())).is_some();
+    let deadline = CHECK_PATIENCE.after(cx.now);
+    let check = move |cx: &mut Context| {
+        if can_carry && cx.guard.is_checking(&prefix) && cx.now < deadline {
+            return None;
+        }
+        let (notices, party) = (cx.guard.take_notices(&prefix), Party::Agent(prefix.clone()));
+        let queued: Vec<_> =
+            inbox::deliverable(cx, &party).filter(|message| notices.contains(&message.id)).collect();
+        Some(Ok(carry(&harness, &hook, parcel::pack(&queued, harness.mail_limit())).unwrap_or_default()))
+    };
+    Outcome::Wait(Wait { check: Box::new(check), deadline: Some(deadline), interim: None })
+}
+
+fn note_tool(cx: &mut Context, prefix: &Prefix, call: &ToolCall) {
+    let gate = ownership::gate(cx);
+    let mut roots = gate.checkouts(&Party::Agent(prefix.clone()));
+    roots.insert(0, (Some(workspace::HOME), &gate.site.home));
+    let written = |path: &PathBuf| {
+        let inside = |(label, root): &(Option<&str>, &Path)| {
+            Some(RepoPath::new(*label, path.strip_prefix(root).ok()?.to_str()?))
+        };
+        roots.iter().find_map(inside).map_or_else(|| path.display().to_string(), String::from)
+    };
+    let paths: Vec<String> = call.paths.iter().take(100).map(written).collect();
+    let about = if paths.is_empty() { call.summary.clone() } else { paths.join(", ") };
+    let (kind, text) = match call.edits {
+        true => (EventKind::Edit, about),
+        false if about.starts_with(&call.name) => (EventKind::Tool, about),
+        false => (EventKind::Tool, format!("{} {about}", call.name)),
+    };
+    let event = Event::new(cx.now, Party::Agent(prefix.clone()), kind, &text);
+    cx.timeline.push(Event { tool: Some(call.name.clone()), paths, ..event });
+}
+
+/// Shows the request to the operator. Where the CLI lets a hook answer, the hook waits for them.
+fn asks_permission(
+    cx: &mut Context,
+    prefix: Prefix,
+    harness: Arc<Harness>,
+    hook: Hook,
+    call: ToolCall,
+) -> Step {
+    const DETAIL_LIMIT: usize = 64 << 10;
+    let (serial, answerable) = (process::random(), harness.answer(&hook, Reply::Allow).is_some());
+    if let Some(occupant) = occupant(cx, &prefix) {
+        let ToolCall { summary, mut detail, .. } = call;
+        if detail.len() > DETAIL_LIMIT {
+            detail.truncate(detail.floor_char_boundary(DETAIL_LIMIT));
+            detail += "\n(cut short; the pane shows the rest)";
+        }
+        occupant.has_asked = true;
+        occupant.permission = Some(Permission { serial, summary, detail, answerable, allowed: None });
+    }
+    if !answerable {
+        return Outcome::done(Value::Null);
+    }
+    let check = move |cx: &mut Context| {
+        let slot = occupant(cx, &prefix).map(|occupant| &mut occupant.permission);
+        let Some(slot) = slot.filter(|slot| slot.as_ref().is_some_and(|asked| asked.serial == serial)) else {
+            // It was answered in the pane.
+            return Some(Ok(Answer::default()));
+        };
+        let allowed = slot.take_if(|asked| asked.allowed.is_some())?.allowed?;
+        let reply = if allowed { Reply::Allow } else { Reply::Deny("The operator denied this.".to_owned()) };
+        Some(Ok(Value::from(harness.answer(&hook, reply)).into()))
+    };
+    Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: None, interim: None }))
+}

@@ -1,0 +1,109 @@
+//! Agents that do not become ready, or whose hooks or tools never reach fleet.
+
+use jiff::Timestamp;
+
+use crate::app::{Caller, Context};
+use crate::domain::activity::Activity;
+use crate::domain::attention::{Need, NeedKind};
+use crate::domain::bus::Message;
+use crate::domain::{Prefix, Span};
+use crate::harness::Channel;
+use crate::panes::{Occupant, Pane};
+
+/// How long a CLI may take to show that it is ready.
+const STARTING: Span = Span::seconds(20);
+
+/// How long after they are due its first hook, and its connection to the tools, may take.
+const FIRST_WORD: Span = Span::seconds(10);
+
+pub fn tools_heard(cx: &mut Context, caller: &Caller) {
+    if let Some(occupant) = caller.agent().and_then(|agent| cx.panes.of_agent_mut(agent)?.occupant.as_mut()) {
+        occupant.awaits_tools = false;
+    }
+}
+
+/// What an agent has yet to be heard from by, each with the time from which that is wrong. With none, it is not ready.
+fn awaited(cx: &Context, occupant: &Occupant) -> Vec<(Timestamp, Option<Channel>)> {
+    let Ok(harness) = cx.settings.harnesses().get(&occupant.harness) else { return Vec::new() };
+    if occupant.condition.activity() == Activity::Starting {
+        return harness
+            .shows_state()
+            .then(|| (STARTING.after(occupant.condition.since), None))
+            .into_iter()
+            .collect();
+    }
+    let (ready, worked) = occupant.firsts;
+    let due = |(channel, is_awaited): (Channel, bool)| {
+        let has_cause = occupant.faults.iter().any(|(silenced, _)| *silenced == channel);
+        let from = if has_cause || harness.hooks_at_start() { ready } else { worked };
+        // A CLI may connect to the tools, and yet hide them from its model.
+        let is_silent = is_awaited || (has_cause && channel == Channel::Tools);
+        Some((FIRST_WORD.after(from.filter(|_| is_silent)?), Some(channel)))
+    };
+    [(Channel::Hooks, occupant.watcher.awaits_hook()), (Channel::Tools, occupant.awaits_tools)]
+        .into_iter()
+        .filter_map(due)
+        .collect()
+}
+
+fn live(cx: &Context) -> impl Iterator<Item = (&Pane, &Prefix, &Occupant)> {
+    cx.panes
+        .iter()
+        .filter(|pane| pane.exit().is_none())
+        .filter_map(|pane| Some((pane, pane.agent.as_ref()?, pane.occupant.as_ref()?)))
+}
+
+/// Notes who has become ready, and returns when the next silence has lasted too long.
+pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+    for occupant in cx.panes.iter_mut().filter_map(|pane| pane.occupant.as_mut()) {
+        let (activity, (ready, worked)) = (occupant.condition.activity(), &mut occupant.firsts);
+        *ready = ready.or(matches!(activity, Activity::Idle | Activity::Working).then_some(cx.now));
+        *worked = worked.or((activity == Activity::Working).then_some(cx.now));
+    }
+    live(cx)
+        .flat_map(|(.., occupant)| awaited(cx, occupant))
+        .map(|(due, _)| due)
+        .filter(|due| *due > cx.now)
+        .min()
+}
+
+pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
+    live(cx).flat_map(|(pane, agent, occupant)| {
+        awaited(cx, occupant).into_iter().filter(|(due, _)| *due <= cx.now).map(move |(since, channel)| {
+            let (what, usual) = match channel {
+                None => (
+                    "has not become ready",
+                    "Its pane may show a dialog that is too large for it to be recognised.",
+                ),
+                Some(Channel::Hooks) => (
+                    "runs none of fleet's hooks, so its edits are not guarded and its mail is not pushed",
+                    "A setting of its CLI may turn hooks off; `fleet doctor` looks for one.",
+                ),
+                Some(Channel::Tools) => (
+                    "has none of fleet's tools, so it cannot reply, save or hand in",
+                    "A setting of its CLI may allow only some MCP servers; `fleet doctor` looks for one.",
+                ),
+            };
+            let cause = occupant
+                .faults
+                .iter()
+                .find(|(silenced, _)| channel.is_none_or(|channel| channel == *silenced));
+            Need {
+                id: format!(
+                    "silent:{agent}:{}{}",
+                    channel.map_or(0, |channel| channel as u8 + 1),
+                    since.as_second()
+                ),
+                since,
+                agent: Some(agent.clone()),
+                title: Message::subject_from(&format!("{agent} {what}")),
+                detail: cause.map_or(usual.to_owned(), |(_, cause)| {
+                    format!("The cause: {}.\nTo mend it: {}.", cause.message, cause.hint)
+                }),
+                kind: channel.map_or(NeedKind::Dialog { pane: pane.name.clone(), answerable: false }, |_| {
+                    NeedKind::Failure
+                }),
+            }
+        })
+    })
+}

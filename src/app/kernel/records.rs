@@ -1,0 +1,156 @@
+//! The ledger, and what of it has yet to go to disk.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::domain::agents::Roster;
+use crate::domain::approval::Command;
+use crate::domain::bus::loop_guard::Rallies;
+use crate::domain::bus::{Bus, Message, MessageId, ThreadId};
+use crate::domain::claims::Claims;
+use crate::domain::proposals::Listings;
+use crate::domain::{Address, Fact, Ledger, Party, Prefix};
+use crate::home::change::FileChange;
+use crate::home::letter;
+use crate::storage::journal;
+use crate::storage::store::Batch;
+
+/// The only way to change the ledger, so that memory never holds what the journal will not.
+pub struct Records {
+    ledger: Ledger,
+    batch: Batch,
+    gate_revision: u64,
+    /// How often `pending` has been set for this batch.
+    pendings: usize,
+}
+
+impl Records {
+    pub fn new(ledger: Ledger) -> Self {
+        Self { ledger, batch: Batch::default(), gate_revision: 0, pendings: 0 }
+    }
+
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// Counts the facts on which the gate depends.
+    pub fn gate_revision(&self) -> u64 {
+        self.gate_revision
+    }
+
+    pub fn roster(&self) -> &Roster {
+        self.ledger.roster()
+    }
+
+    pub fn listings(&self) -> &Listings {
+        self.ledger.listings()
+    }
+
+    pub fn bus(&self) -> &Bus {
+        self.ledger.bus()
+    }
+
+    pub fn rallies(&self) -> &Rallies {
+        self.ledger.rallies()
+    }
+
+    /// Removes a dropped file, along with the writing of the message that it became.
+    pub fn remove_drop(&mut self, path: PathBuf, id: MessageId) {
+        self.batch.changes.push(FileChange::RemoveDrop { path, id });
+    }
+
+    pub fn claims(&self) -> &Claims {
+        self.ledger.claims()
+    }
+
+    /// Changes a file of the home that no fact describes.
+    pub fn change(&mut self, change: FileChange) {
+        self.batch.changes.push(change);
+    }
+
+    pub fn record(&mut self, fact: Fact, now: Timestamp) {
+        self.batch.lines.extend(journal::line(&fact, now));
+        let moves_gate = match &fact {
+            Fact::Agent(new) => self
+                .roster()
+                .get(&new.prefix)
+                .is_none_or(|old| (&old.launch, &old.folder) != (&new.launch, &new.folder)),
+            other => matches!(
+                other,
+                Fact::AgentRemoved { .. }
+                    | Fact::AgentRenamed { .. }
+                    | Fact::Granted(_)
+                    | Fact::Revoked { .. }
+            ),
+        };
+        self.gate_revision += u64::from(moves_gate);
+        let closed = match &fact {
+            Fact::Sent(message) => {
+                self.batch
+                    .changes
+                    .push(FileChange::Write { path: letter::path(message), text: letter::render(message) });
+                message.closing.then(|| message.thread.clone())
+            }
+            Fact::Closed { thread, .. } => Some(thread.clone()),
+            Fact::AgentRenamed { from, to } => {
+                self.refile(from, to);
+                None
+            }
+            _ => None,
+        };
+        self.ledger.apply(fact);
+        if let Some(thread) = closed {
+            self.archive(&thread);
+        }
+    }
+
+    /// A message's file is named for its recipient. Its text stays as it was written.
+    fn refile(&mut self, from: &Prefix, to: &Prefix) {
+        let address = |name: &Prefix| Address::One(Party::Agent(name.clone()));
+        let (from, to, bus) = (address(from), address(to), self.ledger.bus());
+        for old in bus.messages().filter(|message| message.to == from) {
+            let is_closed = bus.thread(&old.thread).is_some_and(|thread| thread.is_closed());
+            let (path, new) = (
+                if is_closed { letter::archive_path } else { letter::path },
+                Message { to: to.clone(), ..old.clone() },
+            );
+            self.batch.changes.push(FileChange::Move { from: path(old), to: path(&new) });
+        }
+    }
+
+    fn archive(&mut self, thread: &ThreadId) {
+        let tidy = |message: &Message| FileChange::Move {
+            from: letter::path(message),
+            to: letter::archive_path(message),
+        };
+        let posts = self.ledger.bus().thread(thread).into_iter().flat_map(|thread| thread.posts());
+        self.batch.changes.extend(posts.map(|post| tidy(&post.message)));
+    }
+
+    pub fn add_approval(&mut self, approval: Option<Command>) {
+        self.batch.approvals.extend(approval);
+    }
+
+    /// Stores what the next server is to take up, in place of what was stored.
+    pub fn set_pending(&mut self, pending: Value) {
+        self.batch.pending = Some(pending);
+        self.pendings += 1;
+    }
+
+    /// Stores a call's result along with what the call did.
+    pub fn record_call(&mut self, id: String, result: Value) {
+        self.batch.calls.push((id, result));
+    }
+
+    /// How many facts and changes wait to go to disk.
+    pub fn unsaved(&self) -> usize {
+        self.batch.lines.len() + self.batch.changes.len() + self.pendings
+    }
+
+    pub fn take_batch(&mut self) -> Option<Batch> {
+        self.pendings = 0;
+        (!self.batch.is_empty()).then(|| std::mem::take(&mut self.batch))
+    }
+}

@@ -1,0 +1,180 @@
+//! Where panes lie: windows, and the splits within them.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::app::kernel::verb::{items, table, text};
+use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
+use crate::domain::Refusal;
+use crate::domain::windows::{Placement, Side, Splits, Window};
+
+/// Make a pane's tile wider or taller, at its neighbour's cost.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResizePane {
+    /// The name of a pane or an agent.
+    name: String,
+    /// Columns to add; fewer than 0 takes some away.
+    #[arg(long, allow_negative_numbers = true)]
+    cols: Option<i16>,
+    /// Rows to add; fewer than 0 takes some away.
+    #[arg(long, allow_negative_numbers = true)]
+    rows: Option<i16>,
+}
+
+impl Verb for ResizePane {
+    const NAME: &str = "resize_pane";
+    const COMMAND: &[&str] = &["pane", "resize"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        /// The cells that a tile's frame adds to its pane.
+        const FRAME: f64 = 2.0;
+        if self.cols.or(self.rows).is_none() {
+            return Err(Refusal::new(
+                "no change of size was given",
+                "give --cols, --rows or both, such as --cols -10",
+            ));
+        }
+        let pane = cx.panes.find(&self.name)?;
+        let (size, mut desk) = (pane.terminal.size(), cx.desk.clone());
+        let changes = [
+            (self.cols, size.cols, Side::Right, "beside"),
+            (self.rows, size.rows, Side::Below, "above or below"),
+        ];
+        for (more, now, side, way) in changes {
+            let Some(more) = more else { continue };
+            if !desk.resize(pane.id, side, 1.0 + f64::from(more) / (f64::from(now) + FRAME)) {
+                let hint = "split it first, or pin a size with `fleet run --size`";
+                return Err(Refusal::new(
+                    format!("{} has no pane {way} it to trade room with", pane.name),
+                    hint,
+                ));
+            }
+        }
+        cx.desk = desk;
+        Outcome::done(json!({"name": pane.name}))
+    }
+}
+
+/// Give each of two panes the other's place.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SwapPanes {
+    /// The name of a pane or an agent.
+    name: String,
+    /// The other one.
+    with: String,
+}
+
+impl Verb for SwapPanes {
+    const NAME: &str = "swap_panes";
+    const COMMAND: &[&str] = &["pane", "swap"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let (one, other) = (cx.panes.find(&self.name)?, cx.panes.find(&self.with)?);
+        cx.desk.swap(one.id, other.id);
+        Outcome::done(json!({"name": one.name}))
+    }
+}
+
+/// Move a pane to another window.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MovePane {
+    /// The name of a pane or an agent.
+    name: String,
+    /// The window, which is made if it is new. With none, a window of its own.
+    window: Option<String>,
+}
+
+impl Verb for MovePane {
+    const NAME: &str = "move_pane";
+    const COMMAND: &[&str] = &["pane", "move"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let pane = cx.panes.find(&self.name)?;
+        self.window.as_deref().map(Window::check_name).transpose()?;
+        let is_there = cx.desk.window_of(pane.id).is_some_and(|window| match &self.window {
+            Some(wanted) => window.name == *wanted,
+            None => window.panes().len() == 1,
+        });
+        if !is_there {
+            cx.desk.add(pane.id, self.window.map_or(Placement::NewWindow, Placement::Window));
+        }
+        Outcome::done(
+            json!({"name": pane.name, "window": cx.desk.window_of(pane.id).map(|window| &window.name)}),
+        )
+    }
+}
+
+/// List the windows and their panes.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListWindows {}
+
+impl Verb for ListWindows {
+    const NAME: &str = "list_windows";
+    const COMMAND: &[&str] = &["window", "list"];
+    const ACCESS: Access = Access::Anyone;
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let entry = |window: &Window| {
+            let panes = window.panes().iter().filter_map(|pane| cx.panes.get(*pane));
+            let panes: Vec<_> = panes.map(|pane| json!({"id": pane.id, "name": pane.name})).collect();
+            json!({"name": window.name, "panes": panes, "splits": window.splits()})
+        };
+        Outcome::done(json!({"windows": cx.desk.windows().iter().map(entry).collect::<Vec<_>>()}))
+    }
+
+    fn show(result: &Value) -> String {
+        let row = |window: &Value| {
+            let panes: Vec<_> = items(window, "panes").map(|pane| text(pane, "name")).collect();
+            vec![text(window, "name").to_owned(), panes.join(", ")]
+        };
+        table(items(result, "windows").map(row), "There is no pane, and so no window.")
+    }
+}
+
+/// Give a window another name.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RenameWindow {
+    /// The window's name.
+    name: String,
+    /// Its new name.
+    to: String,
+}
+
+impl Verb for RenameWindow {
+    const NAME: &str = "rename_window";
+    const COMMAND: &[&str] = &["window", "rename"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        cx.desk.rename(&self.name, &self.to)?;
+        Outcome::done(json!({"name": self.to}))
+    }
+}
+
+/// Set a window's splits, or even its tiles out.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DivideWindow {
+    /// The window's name.
+    name: String,
+    /// Its splits, as `fleet window list --json` gives them. With none, each client tiles it evenly.
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Splits>(text))]
+    #[schemars(with = "Option<serde_json::Map<String, Value>>")]
+    splits: Option<Splits>,
+}
+
+impl Verb for DivideWindow {
+    const NAME: &str = "divide_window";
+    const COMMAND: &[&str] = &["window", "divide"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        cx.desk.divide(&self.name, self.splits)?;
+        Outcome::done(json!({"name": self.name}))
+    }
+}

@@ -1,0 +1,5 @@
+//! Panes and windows.
+
+pub mod arrange;
+pub mod clients;
+pub mod panes;

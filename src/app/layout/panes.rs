@@ -1,0 +1,352 @@
+//! Plain panes, and what any pane's terminal can be asked.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::app::kernel::verb::text;
+use crate::app::launch::{self, processes};
+use crate::app::{Caller, Context, Outcome, Step, Verb};
+use crate::domain::windows::{PaneId, Placement, Side, Window};
+use crate::domain::{Prefix, Refusal, Size};
+use crate::os::{files, inspect};
+use crate::panes::{Pane, PaneRecord};
+use crate::term::input::encode_words;
+
+/// Run a command, or a shell, in a new pane.
+#[derive(Args, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct RunPane {
+    /// The pane's name. An exited pane with this name is used again.
+    #[arg(long)]
+    name: Option<String>,
+    /// Pin its size, whatever the clients' sizes.
+    #[arg(long, value_name = "COLSxROWS")]
+    size: Option<Size>,
+    /// The folder to run in.
+    #[arg(long)]
+    cwd: Option<PathBuf>,
+    /// Put it in this window, which is made if it is new.
+    #[arg(long, group = "place")]
+    window: Option<String>,
+    /// Put it in a window of its own.
+    #[arg(long, group = "place")]
+    new_window: bool,
+    /// Put it in this pane's window, and start it in that pane's folder.
+    #[arg(long, group = "place", value_name = "PANE")]
+    with: Option<String>,
+    /// Split this pane, and start in its folder.
+    #[arg(long, group = "place", value_name = "PANE")]
+    beside: Option<String>,
+    /// Where the new pane goes in a split.
+    #[arg(long, value_enum, requires = "beside")]
+    side: Option<Side>,
+    /// Close the pane when its program succeeds, as a shell's is.
+    #[arg(long)]
+    transient: bool,
+    /// The program and its arguments, which no shell reads. With none, your shell.
+    #[arg(trailing_var_arg = true)]
+    command: Vec<String>,
+}
+
+impl RunPane {
+    fn start(self, transient: bool, cx: &mut Context) -> Step {
+        let neighbour =
+            self.beside.as_ref().or(self.with.as_ref()).map(|name| cx.panes.find(name)).transpose()?;
+        let folder = cx.site.project.join(self.cwd.or(neighbour.map(current_folder)).unwrap_or_default());
+        let folder: PathBuf = folder.components().collect();
+        let placement = match (neighbour.map(|pane| pane.id), self.window) {
+            _ if self.new_window => Placement::NewWindow,
+            (Some(beside), _) if self.beside.is_some() => {
+                Placement::Split { beside, side: self.side.unwrap_or(Side::Right) }
+            }
+            (Some(pane), _) => Placement::With(pane),
+            (None, Some(window)) => Window::check_name(&window).map(|()| Placement::Window(window))?,
+            (None, None) => Placement::First,
+        };
+        let program =
+            self.command.first().map(String::as_str).or(cx.environment.get("SHELL")).unwrap_or("shell");
+        let name =
+            self.name.unwrap_or_else(|| cx.panes.free_name(program.rsplit('/').next().unwrap_or(program)));
+
+        let spent = cx
+            .panes
+            .find_mut(&name)
+            .ok()
+            .filter(|pane| pane.exit().is_some() && pane.agent.is_none() && pane.run.is_none());
+        let (id, is_new) = if let Some(pane) = spent {
+            pane.pinned = self.size.map(Size::clamped);
+            pane.restart(self.command.clone(), folder);
+            (pane.id, false)
+        } else {
+            check_name(cx, &name)?;
+            let record = PaneRecord::new(cx.panes.next_id(), name.clone(), folder);
+            let (id, command, pinned) = (record.id, self.command.clone(), self.size.map(Size::clamped));
+            processes::open(cx, PaneRecord { command, pinned, transient, ..record }, placement);
+            (id, true)
+        };
+        processes::spawn(cx, id, self.command, cx.environment.variables());
+        once_started(id, name, is_new)
+    }
+}
+
+impl Verb for RunPane {
+    const NAME: &str = "run_pane";
+    const COMMAND: &[&str] = &["run"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        // As in tmux, leaving a shell closes its pane.
+        let transient = self.transient || self.command.is_empty();
+        self.start(transient, cx)
+    }
+
+    fn show(result: &Value) -> String {
+        text(result, "name").to_owned()
+    }
+
+    fn localize(&mut self, here: &Path) {
+        if self.cwd.is_some() || (self.with.is_none() && self.beside.is_none()) {
+            self.cwd = Some(here.join(self.cwd.take().unwrap_or_default()));
+        }
+    }
+}
+
+/// Runs a program of fleet's choosing in a window of its own.
+pub fn run_in_window(
+    cx: &mut Context,
+    name: &str,
+    command: Vec<String>,
+    cwd: PathBuf,
+    transient: bool,
+) -> Step {
+    let name = Some(cx.panes.free_name(name));
+    RunPane { name, new_window: true, command, cwd: Some(cwd), ..RunPane::default() }.start(transient, cx)
+}
+
+/// Refuses a name that a pane or an agent has.
+fn check_name(cx: &Context, name: &str) -> Result<(), Refusal> {
+    match name.parse::<Prefix>().ok().and_then(|prefix| cx.records.roster().get(&prefix)) {
+        Some(agent) => {
+            Err(Refusal::new(format!("{} is an agent's name", agent.prefix), "choose another name"))
+        }
+        None => cx.panes.check_name(name),
+    }
+}
+
+/// Where a pane's program is now. An agent's is its worktree, wherever its tools have wandered.
+fn current_folder(pane: &Pane) -> PathBuf {
+    let reported = || pane.terminal.cwd().filter(|folder| folder.is_dir()).map(Path::to_owned);
+    let current = pane.pid().and_then(inspect::folder_of).or_else(reported);
+    current.filter(|_| pane.agent.is_none()).unwrap_or_else(|| pane.folder().to_owned())
+}
+
+/// Answers once the pane's process has started. A new pane whose process cannot start is removed.
+fn once_started(id: PaneId, name: String, is_new: bool) -> Step {
+    let interim = json!({"name": name});
+    let check = move |cx: &mut Context| {
+        if let Some(refusal) = cx.failures.get(&processes::failure_id(id)) {
+            cx.failures.clear(&processes::failure_id(id));
+            if is_new {
+                processes::close(cx, id);
+            }
+            return Some(Err(refusal));
+        }
+        let pane = cx.panes.get(id);
+        let starting = pane.is_some_and(|pane| pane.pid().is_none() && pane.exit().is_none());
+        (!starting).then(|| Ok(json!({"name": name, "pid": pane.and_then(Pane::pid)}).into()))
+    };
+    Ok(Outcome::Wait(crate::app::Wait { check: Box::new(check), deadline: None, interim: Some(interim) }))
+}
+
+/// Close a pane, ending its process. An agent keeps its worktree and its mail, and can be started again.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ClosePane {
+    /// The name of a pane or an agent.
+    name: String,
+}
+
+impl Verb for ClosePane {
+    const NAME: &str = "close_pane";
+    const COMMAND: &[&str] = &["close"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let pane = cx.panes.find(&self.name)?;
+        let (id, result) = (pane.id, json!({"name": pane.name}));
+        processes::close(cx, id);
+        Outcome::done(result)
+    }
+}
+
+/// Run an exited pane's command again, or resume its agent.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RerunPane {
+    /// The name of a pane or an agent.
+    name: String,
+}
+
+impl Verb for RerunPane {
+    const NAME: &str = "rerun_pane";
+    const COMMAND: &[&str] = &["pane", "rerun"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let pane = cx.panes.find(&self.name)?;
+        let (id, name, agent) = (pane.id, pane.name.clone(), pane.agent.clone());
+        if pane.exit().is_none() {
+            return Err(Refusal::new(format!("{name} is still running"), "end its program first"));
+        }
+        processes::rerun(cx, id)?;
+        agent.map_or_else(|| once_started(id, name, false), |prefix| launch::outcome(cx, prefix))
+    }
+}
+
+/// Give a plain pane another name.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RenamePane {
+    /// The pane's name.
+    name: String,
+    /// Its new name.
+    to: String,
+}
+
+impl Verb for RenamePane {
+    const NAME: &str = "rename_pane";
+    const COMMAND: &[&str] = &["pane", "rename"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let pane = cx.panes.find(&self.name)?;
+        if pane.agent.is_some() {
+            return Err(Refusal::new("an agent's pane has the agent's name", "rename its window instead"));
+        }
+        if pane.name != self.to {
+            check_name(cx, &self.to)?;
+        }
+        cx.panes.find_mut(&self.name)?.name.clone_from(&self.to);
+        Outcome::done(json!({"name": self.to}))
+    }
+}
+
+/// Print the text on a pane's screen.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CapturePane {
+    /// The name of a pane or an agent.
+    name: String,
+    /// Print its scrollback first, and join wrapped lines.
+    #[arg(long)]
+    #[serde(default)]
+    history: bool,
+}
+
+impl Verb for CapturePane {
+    const NAME: &str = "capture_pane";
+    const COMMAND: &[&str] = &["capture"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let terminal = &cx.panes.find(&self.name)?.terminal;
+        Outcome::done(
+            json!({"text": if self.history { terminal.text_with_history() } else { terminal.text() }}),
+        )
+    }
+
+    fn show(result: &Value) -> String {
+        text(result, "text").to_owned()
+    }
+}
+
+/// Type in a pane.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SendKeys {
+    /// Take every word as text, even one that names a key.
+    #[arg(long, short)]
+    #[serde(default)]
+    literal: bool,
+    /// The name of a pane or an agent.
+    name: String,
+    /// Keys as tmux names them (`Enter`, `C-c`, `S-Up`); any other word is typed as it is.
+    #[arg(required = true, allow_hyphen_values = true)]
+    keys: Vec<String>,
+}
+
+impl Verb for SendKeys {
+    const NAME: &str = "send_keys";
+    const COMMAND: &[&str] = &["send-keys"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let pane = cx.panes.find_mut(&self.name)?;
+        let bytes = match self.literal {
+            true => self.keys.concat().into_bytes(),
+            false => encode_words(&self.keys, pane.terminal.modes()),
+        };
+        if !pane.type_in(&bytes, cx.now) {
+            let why = if pane.exit().is_some() { "has exited" } else { "is not reading its input" };
+            return Err(Refusal::new(format!("{} {why}", pane.name), "`fleet capture` shows its screen"));
+        }
+        Outcome::done(json!({"name": pane.name}))
+    }
+}
+
+/// Open a pane's scrollback in your `$EDITOR`, in a new pane.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EditScrollback {
+    /// The name of a pane or an agent.
+    name: String,
+}
+
+impl Verb for EditScrollback {
+    const NAME: &str = "edit_scrollback";
+    const COMMAND: &[&str] = &["pane", "edit"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let pane = cx.panes.find(&self.name)?;
+        let path = cx.site.state.join(format!("scrollback/{}-{}.txt", pane.id, cx.now.as_second()));
+        let command = editor_command(cx, &path);
+        let text = pane.terminal.text_with_history() + "\n";
+        let write = move || files::store(&path, text.as_bytes());
+        let editor = RunPane { with: Some(self.name), command, ..RunPane::default() };
+        Ok(Outcome::work(write, |written, cx| written.and_then(|()| editor.start(true, cx))))
+    }
+
+    fn show(result: &Value) -> String {
+        RunPane::show(result)
+    }
+}
+
+/// Open a document in your `$EDITOR`, in a new window.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EditDocument {
+    /// In the project, or such as `home:spec.md`.
+    path: String,
+}
+
+impl Verb for EditDocument {
+    const NAME: &str = "edit_document";
+    const COMMAND: &[&str] = &["edit"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let in_home = self.path.strip_prefix("home:").map(|path| cx.site.home.join(path));
+        let in_repo = |(name, path)| Some(cx.territory.workspace().repo(Some(name))?.root.join::<&str>(path));
+        let elsewhere = in_home.or_else(|| self.path.split_once(':').and_then(in_repo));
+        let command = editor_command(cx, &elsewhere.unwrap_or_else(|| cx.site.project.join(&self.path)));
+        RunPane { new_window: true, command, ..RunPane::default() }.start(true, cx)
+    }
+
+    fn show(result: &Value) -> String {
+        RunPane::show(result)
+    }
+}
+
+fn editor_command(cx: &Context, path: &Path) -> Vec<String> {
+    let editor = cx.environment.get("VISUAL").or(cx.environment.get("EDITOR")).unwrap_or("vi");
+    let mut command = shlex::split(editor).unwrap_or_else(|| vec![editor.to_owned()]);
+    command.push(path.to_string_lossy().into_owned());
+    command
+}

@@ -1,0 +1,55 @@
+//! Taking dropped files onto the bus.
+
+use std::path::Path;
+
+use super::post;
+use crate::app::Context;
+use crate::domain::bus::{Message, MessageId};
+use crate::domain::{Address, Party, Refusal};
+use crate::home::drops::{Dropped, Found};
+
+const FAILURES: &str = "drop:";
+
+/// Sends each drop that can be read, and reports the rest. `found` is all that is there.
+pub fn take_in(cx: &mut Context, found: Vec<Found>) {
+    let mut standing = Vec::new();
+    for Found { path, id, content } in found {
+        if cx.records.bus().post(&id).is_none() {
+            let named =
+                |Refusal { message, hint }| Refusal::new(format!("{}: {message}", path.display()), hint);
+            match content.and_then(|dropped| compose(cx, &path, &id, dropped).map_err(named)) {
+                Ok(message) => post::send(cx, message),
+                Err(refusal) => {
+                    let failure = format!("{FAILURES}{id}");
+                    cx.report(&failure, Err(refusal));
+                    standing.push(failure);
+                    continue;
+                }
+            }
+        }
+        cx.records.remove_drop(path, id);
+    }
+    cx.failures.retain(|id| !id.starts_with(FAILURES) || standing.iter().any(|failure| failure == id));
+}
+
+fn compose(cx: &Context, path: &Path, id: &MessageId, dropped: Dropped) -> Result<Message, Refusal> {
+    let Dropped { from, to, priority, thread, subject, body } = dropped;
+    let from = from.unwrap_or_else(Party::nobody);
+    let message = match thread {
+        Some(thread) => post::compose_reply(cx, &from, cx.records.bus().find(&thread)?, body)?,
+        None => {
+            let to = to.or_else(|| addressee(cx, path)).ok_or_else(|| {
+                Refusal::new("it names no recipient", "it is kept; add a line such as `To: api-`")
+            })?;
+            Message { thread: id.clone(), priority, ..post::compose(cx, &from, to, &subject, body)? }
+        }
+    };
+    Ok(Message { id: id.clone(), verified: false, ..message })
+}
+
+/// The longest name with which the file's own begins.
+fn addressee(cx: &Context, path: &Path) -> Option<Address> {
+    let stem = format!("{}-", path.file_stem()?.to_string_lossy().to_lowercase().replace([' ', '.'], "-"));
+    let names = cx.records.roster().iter().map(|agent| agent.prefix.as_str()).chain(["all-", "operator-"]);
+    names.filter(|name| stem.starts_with(name)).max_by_key(|name| name.len())?.parse().ok()
+}

@@ -1,0 +1,65 @@
+//! Mail that is held because two agents would not stop answering each other.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::app::{Caller, Context, Outcome, Step, Verb};
+use crate::domain::attention::{Need, NeedKind};
+use crate::domain::bus::{Message, loop_guard};
+use crate::domain::timeline::EventKind;
+use crate::domain::{Fact, Party, Prefix, Refusal};
+
+/// Pauses the sender and recipient of `message`, just sent, if it is one round too many.
+pub fn guard(cx: &mut Context, message: &Message) {
+    if let Some(agents) = cx.records.rallies().overheated(message, cx.settings.config().limits) {
+        cx.note(
+            Party::Fleet,
+            EventKind::Failure,
+            &format!("paused the mail between {} and {}", agents[0], agents[1]),
+        );
+        cx.record(Fact::Paused { agents, since: cx.now });
+    }
+}
+
+pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
+    let limits = cx.settings.config().limits;
+    cx.records.rallies().paused().map(move |(agents @ [one, other], since)| Need {
+        id: format!("paused:{one}:{other}"),
+        since,
+        agent: None,
+        title: format!("{one} and {other} are going in circles; their mail is held"),
+        detail: format!(
+            "They went back and forth {} times within {}. Nothing is dropped: it is delivered when you release it.",
+            limits.rounds, limits.rounds_within
+        ),
+        kind: NeedKind::Paused { agents: agents.clone() },
+    })
+}
+
+/// Let two agents whose mail was paused write to each other again.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReleaseMail {
+    /// One of the agents.
+    one: Prefix,
+    /// The other.
+    other: Prefix,
+}
+
+impl Verb for ReleaseMail {
+    const NAME: &str = "release_mail";
+    const COMMAND: &[&str] = &["mail", "release"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let agents = loop_guard::pair(self.one, self.other);
+        let between = format!("the mail between {} and {}", agents[0], agents[1]);
+        if cx.records.rallies().paused().all(|(paused, _)| *paused != agents) {
+            return Err(Refusal::new(format!("{between} is not paused"), "`fleet needs` lists what is"));
+        }
+        cx.note(Party::Operator, EventKind::Lifecycle, &format!("released {between}"));
+        cx.record(Fact::Unpaused { agents: agents.clone() });
+        Outcome::done(json!({"agents": agents}))
+    }
+}

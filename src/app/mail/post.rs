@@ -1,0 +1,105 @@
+//! Putting a message on the bus.
+
+use crate::app::Context;
+use crate::domain::bus::{Message, MessageId, Priority, Thread};
+use crate::domain::timeline::{Event, EventKind};
+use crate::domain::{Address, Fact, Party, Prefix, Refusal};
+use crate::os::process;
+
+/// The first message of a new thread, checked and ready to [`send`].
+pub fn compose(
+    cx: &Context,
+    from: &Party,
+    to: Address,
+    subject: &str,
+    body: String,
+) -> Result<Message, Refusal> {
+    Message::check_body(&body)?;
+    let roster = cx.records.roster();
+    let recipients: Vec<Party> = match &to {
+        Address::All => roster.iter().map(|agent| agent.party()).filter(|party| party != from).collect(),
+        Address::One(Party::Agent(prefix)) if roster.get(prefix).is_none() => {
+            let known = roster.iter().map(|agent| agent.prefix.as_str()).chain(["operator", "all"]);
+            let hint = "list_fleet (fleet agent list) names the agents; `operator` and `all` work too";
+            return Err(Refusal::unknown("agent", prefix.as_str(), known, hint));
+        }
+        Address::One(Party::Fleet) => return Err(Refusal::new("fleet reads no mail", "write to `operator`")),
+        Address::One(party) => vec![party.clone()],
+    };
+    if recipients.is_empty() {
+        return Err(Refusal::new("there is no other agent to write to", "spawn one first"));
+    }
+    let subject = Message::subject_from(subject);
+    if subject.is_empty() {
+        return Err(Refusal::new("the subject is empty", "say in a few words what the message is about"));
+    }
+    Ok(draft(cx, from, to, recipients, subject, body))
+}
+
+/// A reply, checked and ready to [`send`]. It has the priority with which its thread began, but never interrupts.
+pub fn compose_reply(cx: &Context, from: &Party, thread: &Thread, body: String) -> Result<Message, Refusal> {
+    Message::check_body(&body)?;
+    let first = thread.first();
+    let recipients = thread.reply_recipients(from);
+    let to = match recipients.as_slice() {
+        [] => Address::One(first.from.clone()),
+        _ if first.to == Address::All && first.from == *from => Address::All,
+        [one, ..] => Address::One(one.clone()),
+    };
+    let subject = Message::subject_from(&format!("Re: {}", first.subject));
+    let priority = first.priority.max(Priority::Normal);
+    Ok(Message { thread: thread.id().clone(), priority, ..draft(cx, from, to, recipients, subject, body) })
+}
+
+fn draft(
+    cx: &Context,
+    from: &Party,
+    to: Address,
+    recipients: Vec<Party>,
+    subject: String,
+    body: String,
+) -> Message {
+    let id = MessageId::from_bits(process::random());
+    Message {
+        thread: id.clone(),
+        id,
+        from: from.clone(),
+        to,
+        recipients,
+        priority: Priority::Normal,
+        date: cx.now,
+        verified: true,
+        closing: false,
+        options: None,
+        subject,
+        body,
+    }
+}
+
+pub fn send(cx: &mut Context, message: Message) {
+    for recipient in message.recipients.iter().filter_map(Party::agent) {
+        if let Some(occupant) = cx.panes.of_agent_mut(recipient).and_then(|pane| pane.occupant.as_mut()) {
+            occupant.courier.more_came();
+        }
+    }
+    let to = message.to.to_string();
+    let text = format!("{}: {}", to.trim_end_matches('-'), message.subject);
+    let event = Event::new(cx.now, message.from.clone(), EventKind::Message, &text);
+    cx.timeline.push(Event { thread: Some(message.thread.clone()), ..event });
+    cx.record(Fact::Sent(message.clone()));
+    super::loop_guard::guard(cx, &message);
+}
+
+/// Sends an agent a notice of fleet's own. One that has left the fleet gets none.
+pub fn notify(
+    cx: &mut Context,
+    to: &Prefix,
+    priority: Priority,
+    subject: &str,
+    body: String,
+) -> Option<MessageId> {
+    let message = compose(cx, &Party::Fleet, Address::One(Party::Agent(to.clone())), subject, body).ok()?;
+    let id = message.id.clone();
+    send(cx, Message { priority, ..message });
+    Some(id)
+}

@@ -1,0 +1,158 @@
+//! The steps that come from the ledger and the map.
+
+use std::fmt::Write;
+
+use jiff::Timestamp;
+
+use crate::app::mail::inbox;
+use crate::app::{Context, tasks};
+use crate::domain::agents::Agent;
+use crate::domain::bus::{Message, Standing, Thread};
+use crate::domain::config::Mode;
+use crate::domain::merges::Stage;
+use crate::domain::ownership::{Pattern, Rule};
+use crate::domain::text::head;
+use crate::domain::wake::quote;
+use crate::domain::{Party, parcel};
+use crate::home::ladder::{Known, Watch};
+
+/// How many messages or threads one list names.
+const LISTED: usize = 20;
+
+/// `by_hook` leaves out the mail that the first turn will bring anyway.
+pub fn known(cx: &Context, agent: &Agent, since: Option<Timestamp>, by_hook: bool) -> Known {
+    let decided = since.map(|since| decided(cx, agent, since)).unwrap_or_default();
+    Known {
+        owns: owns(cx, agent),
+        mail: tasks::unaccepted(cx, &agent.prefix) + &mail(cx, agent, by_hook),
+        decided,
+        tasks: tasks::in_hand(cx, &agent.prefix),
+        task_ids: cx.records.ledger().tasks().iter().map(|task| task.id.to_lowercase()).collect(),
+    }
+}
+
+pub fn watch(cx: &Context, since: Timestamp) -> Watch {
+    /// The latest hand-ins are enough: a step names only the latest commits.
+    const HAND_INS: usize = 500;
+    let mut authors = std::collections::HashMap::new();
+    for hand_in in cx.records.ledger().merges().iter().rev().take(HAND_INS) {
+        let commits = hand_in.parts.iter().flat_map(|part| part.commits.iter().chain(&part.landed));
+        authors.extend(commits.map(|commit| (commit.clone(), hand_in.agent.clone())));
+    }
+    Watch { since, map: cx.territory.map().clone(), authors }
+}
+
+fn list<'a>(patterns: impl IntoIterator<Item = &'a Pattern>) -> String {
+    patterns.into_iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+}
+
+fn owns(cx: &Context, agent: &Agent) -> String {
+    let (map, party, mut text) = (cx.territory.map(), agent.party(), String::new());
+    let mut paths: Vec<_> = map.patterns_of(&agent.prefix).collect();
+    if !paths.is_empty() {
+        let _ = writeln!(text, "You own {}.", list(paths.iter().copied()));
+    }
+    for grant in cx.records.ledger().grants().all() {
+        if grant.to == agent.prefix {
+            let _ = writeln!(text, "{} has lent you {}.", grant.from, list(&grant.paths));
+            paths.extend(&grant.paths);
+        } else if grant.from == party {
+            let _ = writeln!(text, "You have lent {} {}.", grant.to, list(&grant.paths));
+        }
+    }
+    let applies = |rule: &&Rule| {
+        // A pattern with no folder of its own, such as `*.rs`, reaches into everyone's.
+        let reaches = |within: &Pattern, own: &Pattern| {
+            own.matches(&within.example()) || (within.repo == own.repo && within.specificity().0 == 0)
+        };
+        paths
+            .iter()
+            .any(|own| rule.covers(&own.example()) || rule.within.iter().any(|within| reaches(within, own)))
+    };
+    for rule in map.rules().iter().filter(applies) {
+        let _ = writeln!(
+            text,
+            "In {}, add no line that matches `{}`: {}",
+            list(&rule.within),
+            rule.forbid,
+            rule.why.trim()
+        );
+    }
+    for claim in cx.records.claims().iter().filter(|claim| claim.by == party) {
+        let _ =
+            writeln!(text, "You {} {}.", if claim.is_held() { "hold" } else { "wait for" }, claim.resource);
+    }
+    text
+}
+
+/// A message under a line that says whose words it holds, with the start of its body.
+fn excerpt(message: &Message, length: usize) -> String {
+    let Message { thread, from, subject, body, .. } = message;
+    let (body, whose) = (body.trim(), parcel::provenance(message));
+    let start = head(body, length);
+    let more = if !start.is_empty() && start.len() < body.len() { "…" } else { "" };
+    format!("- Thread {thread}, {from} ({whose})\n{}", quote(&format!("{subject}\n{start}{more}")))
+}
+
+fn section(heading: &str, mut items: impl Iterator<Item = String>) -> String {
+    let listed: String = items.by_ref().take(LISTED).collect();
+    let more = if items.next().is_some() { "- and more\n" } else { "" };
+    if listed.is_empty() { listed } else { format!("{heading}\n{listed}{more}") }
+}
+
+/// It marks nothing as delivered: a step may be cut or withheld, and the mail must still arrive.
+fn mail(cx: &Context, agent: &Agent, by_hook: bool) -> String {
+    let (party, ladder, merges) =
+        (agent.party(), cx.settings.config().delivery, cx.records.ledger().merges());
+    let unread = inbox::deliverable(cx, &party)
+        .filter(|message| !by_hook || ladder.mode(message.priority) > Mode::NextPrompt);
+    let unread = unread.map(|message| excerpt(message, if by_hook { 0 } else { 300 }));
+    let owed =
+        cx.records.bus().owed(&party).filter(|message| ladder.mode(message.priority) < Mode::Informational);
+    let refused = merges.latest_of(&agent.prefix).filter(|latest| latest.stage == Stage::Refused);
+    let hand_ins = merges.open().filter(|open| open.agent == agent.prefix).chain(refused).map(|hand_in| {
+        let why = hand_in.reason.as_ref().map(|reason| format!(": {}", Message::subject_from(reason)));
+        format!("- {} ({}) is {}{}\n", hand_in.id, hand_in.title, hand_in.stage, why.unwrap_or_default())
+    });
+    section("Your hand-ins that have not landed:", hand_ins)
+        + &section("Unread; check_inbox gives it whole:", unread)
+        + &section(
+            "You have yet to answer these; read_thread gives them whole:",
+            owed.map(|message| excerpt(message, 200)),
+        )
+}
+
+/// The threads that were closed, or that the operator decided, which the agent is in or which name it or its paths.
+fn decided(cx: &Context, agent: &Agent, since: Timestamp) -> String {
+    let (party, map) = (agent.party(), cx.territory.map());
+    let names_it = |text: &str| {
+        let mut words = text.split(|c: char| c.is_whitespace() || "`'\"(),;".contains(c)).take(2000);
+        words.any(|word| {
+            let word = word.trim_end_matches(['.', ':', '?', '!']);
+            let is_own = || {
+                word.parse()
+                    .is_ok_and(|path| map.owner_of(&path).is_some_and(|(owner, _)| *owner == agent.prefix))
+            };
+            word == agent.prefix.as_str() || (word.contains(['/', '.']) && is_own())
+        })
+    };
+    let concerns = |thread: &&Thread| {
+        let mut messages = thread.posts().iter().map(|post| &post.message);
+        messages.any(|said| {
+            said.from == party
+                || said.recipients.contains(&party)
+                || names_it(&said.subject)
+                || names_it(&said.body)
+        })
+    };
+    let is_settled = |thread: &&Thread| {
+        let (first, last) = (thread.first(), &thread.last().message);
+        let is_news = first.from != Party::Fleet && last.from != party;
+        is_news && (thread.is_closed() || (first.options.is_some() && last.is_operators()))
+    };
+    let lately =
+        |standing| cx.records.bus().shelf(standing).take_while(|thread| thread.updated() >= since).take(500);
+    let threads =
+        lately(Standing::Archived).chain(lately(Standing::Recent)).filter(is_settled).filter(concerns);
+    section("Settled meanwhile:", threads.map(|thread| excerpt(&thread.last().message, 240)))
+}

@@ -1,0 +1,102 @@
+//! The wake ladder: giving an agent its context, and keeping what the ladder names before the operator.
+
+pub mod briefing;
+pub mod climb;
+pub mod review;
+
+use jiff::Timestamp;
+
+use crate::app::mail::post;
+use crate::app::{Context, Outcome, Step};
+use crate::domain::approval::Command;
+use crate::domain::attention::Need;
+use crate::domain::bus::Priority;
+use crate::domain::wake::Ladder;
+use crate::home::ladder::{self, Loaded, Reach};
+
+/// The id of the failure of the ladder's file.
+const FAULT: &str = "ladder.yaml";
+
+/// What the ladder would run, or read outside the project, and since when that has been known.
+#[derive(Default)]
+pub struct Asks {
+    named: Vec<(Command, Timestamp)>,
+    /// What only a climb came upon, such as a card that is a link.
+    met: Vec<(Command, Timestamp)>,
+    ladder: Ladder,
+}
+
+impl Asks {
+    fn iter(&self) -> impl Iterator<Item = &(Command, Timestamp)> {
+        self.named.iter().chain(&self.met)
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = &Command> {
+        self.iter().map(|(command, _)| command)
+    }
+
+    fn meet(&mut self, command: Command, now: Timestamp) {
+        if !self.commands().any(|known| *known == command) {
+            self.met.push((command, now));
+        }
+    }
+}
+
+fn survey(cx: &Context) -> impl FnOnce() -> (Loaded, Vec<Command>) + Send + use<> {
+    let (site, workspace) = (cx.site.clone(), cx.territory.workspace().clone());
+    move || {
+        let loaded = ladder::load(&site);
+        let commands = ladder::commands(&loaded.ladder, &Reach::new(site, workspace));
+        (loaded, commands)
+    }
+}
+
+fn take_in((loaded, mut commands): (Loaded, Vec<Command>), cx: &mut Context) {
+    commands.extend(ladder::check_commands(&cx.settings.config().wake));
+    let dated = |command: Command| {
+        let known = cx.asks.iter().find(|(known, _)| *known == command);
+        (command, known.map_or(cx.now, |(_, since)| *since))
+    };
+    let named: Vec<_> = commands.into_iter().map(dated).collect();
+    // A command that the ladder no longer names is no longer asked about.
+    let is_same = cx.asks.ladder == loaded.ladder;
+    cx.asks.met.retain(|met| is_same && !named.contains(met) && met.0.source == ladder::PATH_SOURCE);
+    (cx.asks.named, cx.asks.ladder) = (named, loaded.ladder);
+    cx.report(FAULT, loaded.fault.map_or(Ok(()), Err));
+}
+
+/// Reads the ladder again, after a change in the home.
+pub fn reload(cx: &mut Context) {
+    cx.work(survey(cx), take_in);
+}
+
+/// Goes on with a call once the ladder has been read again: a script may save it and call at once.
+pub fn surveyed(cx: &Context, then: impl FnOnce(&mut Context) -> Step + Send + 'static) -> Step {
+    Ok(Outcome::work(survey(cx), |found, cx| {
+        take_in(found, cx);
+        then(cx)
+    }))
+}
+
+pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
+    cx.asks
+        .iter()
+        .filter(|(command, _)| !cx.approvals.allows(command))
+        .map(|(command, since)| crate::app::control::trust::need(command, "The wake ladder", None, *since))
+}
+
+/// Tells each agent that is awake, and went without a step for want of this approval, that it can have it now.
+pub fn approved(cx: &mut Context, command: &Command) {
+    let mut owed = Vec::new();
+    for (reader, climb) in cx.records.ledger().climbs().iter() {
+        let waited = climb.treads.iter().filter(|tread| tread.awaits.as_ref() == Some(&command.digest));
+        let steps: Vec<_> = waited.map(|tread| tread.step.as_str()).collect();
+        if !steps.is_empty() && reader.session.is_none() && cx.panes.of_agent(&reader.agent).is_some() {
+            owed.push((reader.agent.clone(), steps.join(", ")));
+        }
+    }
+    for (agent, steps) in owed {
+        let body = format!("The operator has approved it. Call wake_next with `step` for each of: {steps}.");
+        post::notify(cx, &agent, Priority::Low, "A step that was withheld is ready", body);
+    }
+}

@@ -1,0 +1,217 @@
+//! Trying a hand-in: nothing lands but by [`check`]. Blocks.
+//!
+//! It takes the agent's own commits, merges them in the scratch worktrees, judges the real diff, and tests the result.
+
+use super::plan::Plan;
+use super::stray;
+use super::testing::{self, Failure};
+use crate::domain::config::GateMode;
+use crate::domain::merges::{Checks, Part, Trial, Via};
+use crate::domain::ownership::Breach;
+use crate::domain::text::{counted, digest};
+use crate::domain::{Party, Refusal};
+use crate::git::merge::step::Turn;
+use crate::git::merge::{Scratch, dropped, name_some, scan, work};
+use crate::git::worktree::target::remote_of;
+use crate::git::{self, submodules};
+use crate::home::workspace::Repo;
+
+const MEND: &str = "your branch is as you left it: mend this there, and call wrap_up again";
+
+pub enum Checked {
+    /// With the breaches that `gate: warn` allowed.
+    Passed(Checks, Option<String>),
+    /// It is refused for these, unless the operator overrules them.
+    Alarmed(Vec<String>),
+    /// A test fails without it too, with the targets in this state.
+    TargetFails(String, Refusal),
+}
+
+/// Gives each part that has yet to land a trial.
+pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked, Refusal> {
+    let turn = plan.take_turn()?;
+    stray::end_all(&plan.bench());
+    testing::finish_teardown(plan, &turn);
+    let mut alarms = Vec::new();
+    for part in parts.iter_mut() {
+        merge(plan, &turn, part, &mut alarms)?;
+    }
+    if !is_overruled(plan, &alarms) {
+        return Ok(Checked::Alarmed(alarms));
+    }
+    let warnings = judge(plan, parts)?;
+    let checks = Checks {
+        ownership: plan.gate.mode != GateMode::Off && warnings.is_none(),
+        secrets: alarms.is_empty(),
+        tests: plan.tests(parts),
+        beside: plan.beside(parts),
+    };
+    let trial = |repo: &Repo| {
+        parts
+            .iter()
+            .find(|part| part.repo.as_deref() == repo.label() && part.landed.is_none())?
+            .trial
+            .as_ref()
+    };
+    let run = |commit: fn(&Trial) -> &String, name: &str| {
+        let at = |repo: &Repo| trial(repo).map(commit).cloned().or_else(|| plan.target_of(repo));
+        testing::run(plan, &turn, &checks.tests, &at, name)
+    };
+    let is_due = !checks.tests.is_empty() && parts.iter().any(|part| part.landed.is_none());
+    let state = is_due.then(|| plan.state_of_targets(parts));
+    let Some(failure) = is_due.then(|| run(|trial| &trial.result, &plan.hand_in.id)).transpose()?.flatten()
+    else {
+        return Ok(Checked::Passed(checks, warnings));
+    };
+    match run(|trial| &trial.onto, &format!("{}-target", plan.hand_in.id))? {
+        Some(same) => Ok(Checked::TargetFails(state.unwrap_or_default(), target_fails(&same, &failure))),
+        _ => Err(Refusal::new(
+            format!("{} {} on the merged result\n{}", failure.step, failure.how, failure.evidence(1)),
+            format!("{MEND}. If it passes there, first merge the target, which may have moved"),
+        )),
+    }
+}
+
+fn target_fails(target: &Failure, merged: &Failure) -> Refusal {
+    let told = |failure: &Failure, place: &str| {
+        format!("{} {} {place}\n{}", failure.step, failure.how, failure.evidence(2))
+    };
+    Refusal::new(
+        format!(
+            "{}\nAnd {}",
+            told(target, "on the target itself, without this work"),
+            told(merged, "with it")
+        ),
+        "mend the target, or have an agent do so; if the cause lay elsewhere, run `fleet merge retry`",
+    )
+}
+
+fn is_overruled(plan: &Plan, alarms: &[String]) -> bool {
+    alarms.iter().all(|alarm| plan.hand_in.approved && plan.hand_in.alarms.contains(alarm))
+}
+
+/// Merges a part in its scratch worktree, and adds to `alarms` what it raises. A secret is not even checked out.
+fn merge(plan: &Plan, turn: &Turn, part: &mut Part, alarms: &mut Vec<String>) -> Result<(), Refusal> {
+    let place = part.repo.as_ref().map(|repo| format!("in {repo}, ")).unwrap_or_default();
+    let placed = |alarm: String| format!("{place}{alarm}");
+    let (repo, settings) = plan.repo_of(part)?;
+    let (line, mut target) = (repo.line(Some(&part.into)), part.into.clone());
+    if settings.via == Via::Pr {
+        // Should the remote be out of reach, the push says so, and waits.
+        let _ = line.fetch(&plan.env, git::forge::TIMEOUT);
+        target = remote_of(&repo.root, &part.into).map_or(target, |remote| format!("{remote}/{}", part.into));
+    }
+    let Some(onto) = plan.target_lacking(part)? else { return Ok(()) };
+    let sorted = dropped::sort(&repo.root, &part.into, &onto, part.handed_in())?;
+    let published: Vec<_> =
+        line.fetched().into_iter().chain([onto.clone()]).chain(sorted.dropped.clone()).collect();
+    let unpublished = dropped::beyond(&repo.root, part.handed_in(), &published)?;
+    alarms.extend(scan::alarms(&repo.root, &unpublished)?.into_iter().map(placed));
+    if !is_overruled(plan, alarms) {
+        return Ok(());
+    }
+    if let Some(top) = plan.tree(part).filter(|_| part.is_loose && plan.hand_in.approved) {
+        work::adopt(&top, &part.branch, part.handed_in());
+    }
+    let scratch = testing::scratch(plan, turn, repo, &onto)?;
+    alarms.extend(leave_out_dropped(plan, part, sorted, &scratch, (&target, &onto))?.map(placed));
+    let result = scratch.merge(&part.commit, &merge_message(plan, part))?.map_err(|paths| {
+        Refusal::new(
+            format!("{} conflicts with {} in {}", part.branch, part.into, name_some(&paths)),
+            format!("run `git merge {target}` in your worktree, resolve the conflicts, commit, and call wrap_up again"),
+        )
+    })?;
+    let checkout = git::checkout_of(&repo.root).unwrap_or(&repo.root);
+    let cache = plan.bench().join(".submodules").join(digest(checkout.as_os_str().as_encoded_bytes(), 8));
+    alarms.extend(
+        submodules::check_moves(&turn.terms(), &scratch.top, checkout, &cache, (&onto, &result))?
+            .into_iter()
+            .map(placed),
+    );
+    part.trial = Some(Trial { onto, result, test: settings.test.clone() });
+    Ok(())
+}
+
+/// Has a part hold only the agent's own commits, where its branch has others that were taken off the target.
+///
+/// Returns an alarm where those may be what it is meant to bring.
+fn leave_out_dropped(
+    plan: &Plan,
+    part: &mut Part,
+    dropped::Sorted { own, dropped }: dropped::Sorted,
+    scratch: &Scratch,
+    (target, onto): (&str, &str),
+) -> Result<Option<String>, Refusal> {
+    let (root, handed_in) = (&plan.repo_of(part)?.0.root, part.handed_in().clone());
+
+    (part.commit, part.replaces) = (handed_in.clone(), None);
+    let Some(last) = dropped.last() else {
+        part.commits = own;
+        return Ok(None);
+    };
+    let what = format!("{} that the operator took off {}", counted(dropped.len(), "commit"), part.into);
+    let plain = dropped::replayable(root, &own)?;
+    let is_adopted =
+        plan.agent.as_ref().is_some_and(|agent| !agent.lets_move(part.repo.as_deref(), &part.branch));
+    if is_adopted || plain.as_ref().is_some_and(Vec::is_empty) {
+        return Ok(Some(format!("{} brings back {what}, up to {}", part.branch, &last[..10])));
+    }
+    let by_hand = |cause: String| {
+        Refusal::new(
+            format!("{} holds {what}, and without those your own {cause}", part.branch),
+            format!(
+                "run `git rebase --onto {target} {}` in your worktree, and call wrap_up again",
+                &last[..10]
+            ),
+        )
+    };
+    let plain = plain.ok_or_else(|| by_hand("merges cannot be made again".to_owned()))?;
+    let replayed =
+        scratch.replay(&plain)?.map_err(|paths| by_hand(format!("conflict in {}", name_some(&paths))))?;
+    part.commits = work::commits_beyond(root, onto, &replayed)?;
+    part.list_new_files(work::new_files(root, onto, &replayed)?);
+    (part.commit, part.replaces, part.base) = (replayed, Some(handed_in), onto.to_owned());
+    Ok(None)
+}
+
+fn merge_message(plan: &Plan, part: &Part) -> String {
+    let hand_in = &plan.hand_in;
+    format!(
+        "Merge {}: {}\n\nFleet-Agent: {}\nFleet-Hand-In: {}",
+        part.branch, hand_in.title, hand_in.agent, hand_in.id
+    )
+}
+
+/// Judges what the trials would do to their targets, by the targets' maps and the grants as they are now.
+pub fn judge(plan: &Plan, parts: &[Part]) -> Result<Option<String>, Refusal> {
+    let (gate, mut changes) = (plan.gate.afresh(), Vec::new());
+    for part in parts.iter().filter(|part| part.landed.is_none()) {
+        let (Some(trial), (repo, _)) = (&part.trial, plan.repo_of(part)?) else { continue };
+        let base = repo.line(Some(&part.into)).with_upstream(&trial.onto, &part.commit);
+        let found = gate.changes((repo.label(), &repo.root), &base, Some(&trial.result))?;
+        if let Some(change) =
+            found.iter().find(|change| repo.root.join(&change.path.path).starts_with(&plan.site.home))
+        {
+            let message = format!("{} would be written into the fleet's home", change.path);
+            return Err(Refusal::new(
+                message,
+                "take it out of your branch with `git rm`, and call wrap_up again",
+            ));
+        }
+        changes.extend(found);
+    }
+    let breaches = gate.judge.check(&Party::Agent(plan.hand_in.agent.clone()), &changes);
+    let report = Breach::report(&breaches);
+    match (gate.mode_for(&plan.hand_in.agent), breaches.first()) {
+        (GateMode::Off, _) | (_, None) => Ok(None),
+        (GateMode::Warn, _) => Ok(Some(report)),
+        (GateMode::Deny, Some(first)) if breaches.len() == 1 => Err(Refusal::new(
+            &first.refusal.message,
+            format!("{}. Then call wrap_up again", first.refusal.hint),
+        )),
+        (GateMode::Deny, _) => Err(Refusal::new(
+            format!("it breaches the ownership map {} times\n{report}", breaches.len()),
+            MEND,
+        )),
+    }
+}

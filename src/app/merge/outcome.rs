@@ -1,0 +1,215 @@
+//! How a hand-in ends, and how that is told.
+
+use serde_json::{Value, json};
+
+use super::{queue, retire};
+use crate::app::Context;
+use crate::app::mail::post;
+use crate::domain::bus::Priority;
+use crate::domain::merges::pull::Pull;
+use crate::domain::merges::{Checks, HandIn, Part, Stage};
+use crate::domain::ownership::RepoPath;
+use crate::domain::text::{counted, visible};
+use crate::domain::timeline::EventKind;
+use crate::domain::{Address, Fact, Party, Prefix, Refusal};
+
+/// A hand-in, as results give it.
+pub fn describe(cx: &Context, hand_in: &HandIn) -> Value {
+    let outcome = match hand_in.stage {
+        Stage::Merged => "merged",
+        Stage::Opened => "opened",
+        Stage::Refused | Stage::Cancelled => "refused",
+        Stage::Queued | Stage::Checking | Stage::InReview | Stage::Advancing | Stage::Blocked => "queued",
+    };
+    let held = hand_in.stage.is_open().then(|| queue::held(cx, hand_in)).flatten();
+    let describe_part = |Part { repo, branch, commit, base, into, commits, landed, pull, .. }: &Part| {
+        json!({
+            "repo": repo, "branch": branch, "commit": commit, "base": base, "into": into,
+            "commits": commits.len(), "landed": landed,
+            "url": pull.as_ref().map(|pull| &pull.url), "standing": pull.as_ref().map(Pull::standing),
+        })
+    };
+    json!({
+        "outcome": outcome, "reason": held.or(hand_in.reason.clone()),
+        "commit": hand_in.parts.first().map(|part| part.landed.as_ref().unwrap_or(&part.commit)),
+        "url": hand_in.url, "id": hand_in.id, "agent": hand_in.agent, "title": hand_in.title,
+        "stage": hand_in.stage, "since": hand_in.since, "keep": hand_in.keep, "warnings": hand_in.warnings,
+        "checks": hand_in.checks.as_ref().map(Checks::names), "alarms": hand_in.alarms, "new_files": new_files(hand_in),
+        "parts": hand_in.parts.iter().map(describe_part).collect::<Vec<_>>(),
+    })
+}
+
+/// The files that it adds. Past the first few, an entry says how many more there are.
+fn new_files(hand_in: &HandIn) -> Vec<String> {
+    let of = |part: &Part| {
+        let named =
+            part.new_files.iter().map(|path| visible(&RepoPath::new(part.repo.as_deref(), path).to_string()));
+        named
+            .chain((part.more_new_files > 0).then(|| format!("and {} more", part.more_new_files)))
+            .collect::<Vec<_>>()
+    };
+    hand_in.parts.iter().flat_map(of).collect()
+}
+
+fn short(commit: &str) -> &str {
+    commit.get(..10).unwrap_or(commit)
+}
+
+fn target(part: &Part) -> String {
+    part.repo.as_ref().map_or(part.into.clone(), |repo| format!("{} of {repo}", part.into))
+}
+
+/// A line for each part, and then what it adds and what it has passed.
+pub fn summary(hand_in: &HandIn) -> String {
+    let line = |part: &Part| {
+        let count = counted(part.commits.len(), "commit");
+        let what = format!("{} at {} ({count})", part.branch, short(&part.commit));
+        match &part.landed {
+            Some(landed) => format!("{what} has landed on {} as {}.", target(part), short(landed)),
+            None if let Some(pull) = part.pull.as_ref().filter(|_| part.is_awaited()) => {
+                format!("{what} is proposed for {} in {}", target(part), pull.url)
+            }
+            None => format!("{what} has not landed on {}.", target(part)),
+        }
+    };
+    let mut lines: Vec<_> = hand_in.parts.iter().map(line).collect();
+    lines.extend(hand_in.parts.iter().filter(|part| part.replaces.is_some()).map(|part| {
+        format!(
+            "Only its own commits are taken: the branch has others, which are no longer on {}.",
+            target(part)
+        )
+    }));
+    let added = new_files(hand_in);
+    lines.extend((!added.is_empty()).then(|| format!("New files: {}.", added.join(", "))));
+    lines.extend(hand_in.checks.as_ref().filter(|_| !hand_in.parts.is_empty()).map(Checks::to_string));
+    if lines.is_empty() { "There was nothing to merge.".to_owned() } else { lines.join("\n") }
+}
+
+/// The text of a refusal, for an agent.
+pub fn explain(refusal: &Refusal) -> String {
+    format!("{}\nhint: {}", refusal.message, refusal.hint)
+}
+
+/// Ends a hand-in short of its targets, and puts that on the timeline.
+pub fn close(cx: &mut Context, hand_in: HandIn, stage: Stage, reason: String) {
+    let party = Party::Agent(hand_in.agent.clone());
+    cx.note(party, EventKind::Merge, &format!("{stage}: {}", reason.lines().next().unwrap_or_default()));
+    if hand_in.parts.iter().any(|part| part.landed.is_some()) {
+        let split = Refusal::new(
+            format!("{}: only a part of its hand-in has landed", hand_in.agent),
+            summary(&hand_in),
+        );
+        cx.fail(&format!("split:{}", hand_in.id), Some(&hand_in.agent), &split);
+    }
+    queue::store(cx, HandIn { stage, reason: Some(reason), ..hand_in });
+}
+
+/// Ends a hand-in short of its targets, and tells the agent why.
+pub fn turn_down(cx: &mut Context, mut hand_in: HandIn, stage: Stage, reason: String) {
+    let subject = format!("Your hand-in was {stage}: {}", hand_in.title);
+    let body = format!("{}\n\n{reason}", summary(&hand_in));
+    hand_in.notice = post::notify(cx, &hand_in.agent, Priority::Normal, &subject, body);
+    close(cx, hand_in, stage, reason);
+}
+
+/// At this many refusals in a row, an agent is no longer paid to try again.
+const ATTEMPTS: usize = 3;
+
+/// How many of an agent's hand-ins were refused since one landed, or the operator sent one back.
+fn refusals(cx: &Context, agent: &Prefix) -> usize {
+    let is_sent_back = |hand_in: &HandIn| {
+        let notice = hand_in.notice.as_ref().and_then(|id| cx.records.bus().post(id));
+        notice.is_some_and(|post| post.message.from == Party::Operator)
+    };
+    let own = cx.records.ledger().merges().iter().rev().filter(|hand_in| hand_in.agent == *agent);
+    let since = own.take_while(|hand_in| hand_in.stage != Stage::Merged && !is_sent_back(hand_in));
+    since.filter(|hand_in| hand_in.stage == Stage::Refused).count()
+}
+
+/// Sends a hand-in back to its agent; or, once that has failed too often, on to the operator.
+pub fn refuse(cx: &mut Context, mut hand_in: HandIn, refusal: &Refusal) {
+    let (agent, count) = (hand_in.agent.clone(), refusals(cx, &hand_in.agent) + 1);
+    if count < ATTEMPTS {
+        return turn_down(cx, hand_in, Stage::Refused, explain(refusal));
+    }
+    let subject = format!("{agent} has failed to land {count} times: {}", hand_in.title);
+    let body = format!(
+        "{}\n\n{}\n\nIts branch is kept. Mail {agent} to have it try again.",
+        summary(&hand_in),
+        explain(refusal)
+    );
+    if let Ok(mail) = post::compose(cx, &Party::Fleet, Address::One(Party::Operator), &subject, body) {
+        post::send(cx, mail);
+    }
+    let reason = format!(
+        "{}. But this is refusal {count} in a row, so the operator has it now: wait for their word",
+        explain(refusal)
+    );
+    // This priority starts no turn.
+    let subject = format!("Your hand-in was refused: {}", hand_in.title);
+    hand_in.notice =
+        post::notify(cx, &agent, Priority::Info, &subject, format!("{}\n\n{reason}", summary(&hand_in)));
+    close(cx, hand_in, Stage::Refused, reason);
+}
+
+/// Refuses a hand-in for what may be a false alarm.
+pub fn alarm(cx: &mut Context, hand_in: HandIn, alarms: Vec<String>) {
+    const NAMED: usize = 20;
+    let base = hand_in.parts.first().map_or("", |part| short(&part.base));
+    let mend = match hand_in.parts.iter().all(|part| part.is_loose && part.commits.len() == 1) {
+        true => "nothing was committed. Remove that, or have git ignore the file".to_owned(),
+        false => format!(
+            "take that out of every commit, not only the last: `git reset --soft {base}` lets you commit afresh"
+        ),
+    };
+    let hint = format!(
+        "{mend}; then call wrap_up again. If it is meant, leave it: the operator is asked, and can let it land"
+    );
+    let more = (alarms.len() > NAMED).then(|| format!("and {} more", alarms.len() - NAMED));
+    let named: Vec<_> = alarms.iter().take(NAMED).map(|alarm| visible(alarm)).chain(more).collect();
+    refuse(cx, HandIn { alarms, approved: false, ..hand_in }, &Refusal::new(named.join("\n"), hint));
+}
+
+/// Every part has landed. `behind` if the worktree of an agent that stays could not be moved up to the target.
+pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
+    let (agent, party) = (hand_in.agent.clone(), Party::Agent(hand_in.agent.clone()));
+    let has_more =
+        cx.records.ledger().merges().open().any(|other| other.agent == agent && other.id != hand_in.id);
+    if !has_more {
+        // One that was given since the hand-in is for the next job.
+        let grants = cx.records.ledger().grants().all().iter().filter(|grant| grant.to == agent);
+        let ids: Vec<_> = grants
+            .filter(|grant| !hand_in.keep || grant.since <= hand_in.created)
+            .map(|grant| grant.id.clone())
+            .collect();
+        if !ids.is_empty() {
+            cx.record(Fact::Revoked { ids });
+        }
+    }
+    let mut news = summary(&hand_in);
+    // The operator has read what a job crossed.
+    if let Some(warnings) =
+        hand_in.warnings.as_ref().filter(|_| !crate::app::agents::jobs::is_job(cx, &agent))
+    {
+        news += &format!("\nIt breaches the ownership map, which `gate: warn` allows:\n{warnings}");
+        let breach = Refusal::new(format!("{agent} landed work that breaches the ownership map"), warnings);
+        cx.fail(&format!("warned:{}", hand_in.id), Some(&agent), &breach);
+    }
+    cx.note(party, EventKind::Merge, &format!("merged: {}", hand_in.title));
+    crate::app::ownership::target_moved(cx);
+
+    let subject = format!("Your hand-in was merged: {}", hand_in.title);
+    hand_in.stage = Stage::Merged;
+    if !hand_in.keep && !has_more {
+        return retire::retire(cx, hand_in, &subject, &news);
+    }
+    news += match (behind, hand_in.keep) {
+        (true, _) => {
+            "\nYour worktree has changed since, and was left as it is: merge the target when it suits."
+        }
+        (false, true) => "\nYour worktree is up to date with that.",
+        (false, false) => "\nYou stay on, since another hand-in of yours is open.",
+    };
+    hand_in.notice = post::notify(cx, &agent, Priority::Normal, &subject, news.clone());
+    queue::store(cx, HandIn { reason: Some(news), ..hand_in });
+}

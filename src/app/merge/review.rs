@@ -1,0 +1,292 @@
+//! What the operator does with hand-ins: list, read, approve, send back, retry and cancel.
+
+use std::str::FromStr;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{outcome, queue};
+use crate::app::kernel::verb::{items, table, text};
+use crate::app::mail::post;
+use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait};
+use crate::domain::merges::{HandIn, Part, Stage};
+use crate::domain::text::{tail, visible};
+use crate::domain::timeline::EventKind;
+use crate::domain::{Address, Party, Refusal};
+use crate::git::merge;
+
+/// The hand-in, if it waits for review, or an alarm has refused it.
+fn reviewable(cx: &Context, id: &str) -> Result<HandIn, Refusal> {
+    let hand_in = cx.records.ledger().merges().find(id)?;
+    if !hand_in.is_reviewable() {
+        let message = format!("the hand-in {} is {}, and not in review", hand_in.id, hand_in.stage);
+        return Err(Refusal::new(message, "see `fleet merge list`"));
+    }
+    Ok(hand_in.clone())
+}
+
+fn described(cx: &Context, id: &str) -> Result<Value, Refusal> {
+    Ok(outcome::describe(cx, cx.records.ledger().merges().find(id)?))
+}
+
+/// List the merge queue, after the latest hand-ins that have ended.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListHandIns {
+    /// How many of those that have ended; 10 unless given.
+    #[arg(long)]
+    ended: Option<usize>,
+}
+
+impl Verb for ListHandIns {
+    const NAME: &str = "list_hand_ins";
+    const COMMAND: &[&str] = &["merge", "list"];
+    const ACCESS: Access = Access::Anyone;
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let merges = cx.records.ledger().merges();
+        let ended = merges.iter().rev().filter(|hand_in| !hand_in.stage.is_open());
+        let ended: Vec<_> = ended.take(self.ended.unwrap_or(10)).collect();
+        let all = ended.into_iter().rev().chain(merges.open()).map(|hand_in| outcome::describe(cx, hand_in));
+        Outcome::done(json!({"hand_ins": all.collect::<Vec<_>>()}))
+    }
+
+    fn show(result: &Value) -> String {
+        let row = |hand_in: &Value| {
+            let why = text(hand_in, "reason").lines().next().filter(|_| hand_in["stage"] != "merged");
+            let cells = ["id", "agent", "stage", "title"].map(|key| text(hand_in, key));
+            cells.into_iter().chain(why).map(str::to_owned).collect()
+        };
+        table(items(result, "hand_ins").map(row), "Nothing has been handed in.")
+    }
+}
+
+/// Show the whole diff of a hand-in: what it would do to its targets.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HandInDiff {
+    /// The hand-in's id, or its agent's name.
+    id: String,
+}
+
+impl Verb for HandInDiff {
+    const NAME: &str = "hand_in_diff";
+    const COMMAND: &[&str] = &["merge", "diff"];
+    const ACCESS: Access = Access::Anyone;
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        /// In bytes. However it is escaped, it fits in an answer.
+        const LONGEST: usize = 1 << 20;
+        let hand_in = cx.records.ledger().merges().find(&self.id)?;
+        let (mut result, parts) = (outcome::describe(cx, hand_in), hand_in.parts.clone());
+        let workspace = cx.territory.workspace().clone();
+        let patch = move |part: &Part| {
+            let label = part.repo.as_deref();
+            let gone = || Refusal::new("one of its repos has left the workspace", "see repos in fleet.yaml");
+            let (from, to) = part.range();
+            merge::patch(&workspace.repo(label).ok_or_else(gone)?.root, label, from, to)
+        };
+        let job = move || parts.iter().map(patch).collect::<Result<String, Refusal>>();
+        Ok(Outcome::work(job, move |diff, _| {
+            let (mut shown, mut left_out) = (String::new(), Vec::new());
+            // A file that does not fit hides none of those after it.
+            for file in files_of(&visible(&diff?)) {
+                if shown.len() + file.len() <= LONGEST {
+                    shown += file;
+                } else {
+                    let header = file.lines().next().unwrap_or_default().trim_start_matches("diff --git ");
+                    // Both halves name the same path.
+                    left_out.push(tail(header, header.len() / 2).replacen("b/", "", 1));
+                }
+            }
+            (result["truncated"], result["diff"]) = ((!left_out.is_empty()).into(), shown.into());
+            result["left_out"] = left_out.into();
+            Outcome::done(result)
+        }))
+    }
+
+    fn show(result: &Value) -> String {
+        let whole = |part: &Value| format!("\n  git diff {} {}", text(part, "base"), text(part, "commit"));
+        let rest = format!(
+            "\n\nThe diff is too long to show whole. These files are left out:{}\nFor all of it:{}",
+            items(result, "left_out")
+                .map(|path| format!("\n  {}", path.as_str().unwrap_or_default()))
+                .collect::<String>(),
+            items(result, "parts").map(whole).collect::<String>()
+        );
+        format!(
+            "{}{}",
+            text(result, "diff").trim_end_matches('\n'),
+            if result["truncated"] == true { &rest } else { "" }
+        )
+    }
+}
+
+/// The part of a patch that each file has.
+fn files_of(patch: &str) -> Vec<&str> {
+    let starts: Vec<_> = patch.match_indices("\ndiff --git ").map(|(at, _)| at + 1).collect();
+    let ends = starts.iter().copied().chain([patch.len()]);
+    [0].into_iter().chain(starts.iter().copied()).zip(ends).map(|(start, end)| &patch[start..end]).collect()
+}
+
+/// Let a hand-in land that waits for review, or that a false alarm has refused.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApproveHandIn {
+    /// The hand-in's id, or its agent's name.
+    id: String,
+}
+
+impl Verb for ApproveHandIn {
+    const NAME: &str = "approve_hand_in";
+    const COMMAND: &[&str] = &["merge", "approve"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let hand_in = reviewable(cx, &self.id)?;
+        let id = hand_in.id.clone();
+        cx.note(Party::Operator, EventKind::Merge, &format!("approved: {}", hand_in.title));
+        match (HandIn { approved: true, ..hand_in }) {
+            // The rest of its checks have yet to run.
+            hand_in if hand_in.stage == Stage::Refused => {
+                queue::store(cx, HandIn { stage: Stage::Queued, reason: None, notice: None, ..hand_in });
+            }
+            hand_in => queue::passed(cx, hand_in),
+        }
+        Outcome::done(described(cx, &id)?)
+    }
+}
+
+/// A remark on one place in a diff.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Comment {
+    path: String,
+    line: Option<usize>,
+    /// The lines of the diff that it is about.
+    hunk: Option<String>,
+    text: String,
+}
+
+impl FromStr for Comment {
+    type Err = &'static str;
+
+    fn from_str(written: &str) -> Result<Self, Self::Err> {
+        let (place, text) = written.split_once(": ").ok_or("write `PATH: TEXT` or `PATH:LINE: TEXT`")?;
+        let numbered = place.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
+        let (path, line) = numbered.map_or((place, None), |(path, line)| (path, Some(line)));
+        Ok(Self { path: path.to_owned(), line, hunk: None, text: text.to_owned() })
+    }
+}
+
+impl Comment {
+    fn render(&self) -> String {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let quoted: String =
+            self.hunk.iter().flat_map(|hunk| hunk.lines()).map(|line| format!("> {line}\n")).collect();
+        format!("{}{line}\n{quoted}{}", self.path, self.text.trim())
+    }
+}
+
+/// Send a hand-in that waits for review back to its agent, with all your comments in one mail.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SendBack {
+    /// The hand-in's id, or its agent's name.
+    id: String,
+    /// What you have to say of the whole.
+    note: Option<String>,
+    /// A comment on one place.
+    #[arg(long = "comment", value_name = "PATH[:LINE]: TEXT")]
+    #[serde(default)]
+    comments: Vec<Comment>,
+}
+
+impl Verb for SendBack {
+    const NAME: &str = "send_back";
+    const COMMAND: &[&str] = &["merge", "send-back"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let mut hand_in = reviewable(cx, &self.id)?;
+        let note = self.note.map(|note| note.trim().to_owned()).filter(|note| !note.is_empty());
+        let remarks: Vec<_> = note.into_iter().chain(self.comments.iter().map(Comment::render)).collect();
+        if remarks.is_empty() {
+            let hint = "give a note or a comment; or drop the hand-in with `fleet merge cancel`";
+            return Err(Refusal::new("the agent would not know what to change", hint));
+        }
+        let next = "Your branch is as you left it: change it, and call wrap_up again.";
+        let body = format!("{}\n\n{}\n\n{next}", outcome::summary(&hand_in), remarks.join("\n\n"));
+        let (to, id) = (Address::One(Party::Agent(hand_in.agent.clone())), hand_in.id.clone());
+        let mail = post::compose(cx, &Party::Operator, to, &format!("Sent back: {}", hand_in.title), body)?;
+        hand_in.notice = Some(mail.id.clone());
+        post::send(cx, mail);
+        outcome::close(
+            cx,
+            HandIn { alarms: Vec::new(), ..hand_in },
+            Stage::Refused,
+            "the operator sent it back".to_owned(),
+        );
+        Outcome::done(described(cx, &id)?)
+    }
+}
+
+/// Try at once a hand-in that your checkout, or a failing target, was in the way of.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RetryHandIn {
+    /// The hand-in's id, or its agent's name.
+    id: String,
+}
+
+impl Verb for RetryHandIn {
+    const NAME: &str = "retry_hand_in";
+    const COMMAND: &[&str] = &["merge", "retry"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        // It may have gone on by itself a moment ago, which is no fault.
+        let hand_in = cx.records.ledger().merges().find(&self.id)?.clone();
+        let id = hand_in.id.clone();
+        if hand_in.stage == Stage::Blocked && hand_in.failing_target.is_some() {
+            queue::store(cx, HandIn { stage: Stage::Queued, reason: None, ..hand_in });
+        }
+        cx.landing.look_now(&id);
+        Outcome::done(described(cx, &id)?)
+    }
+}
+
+/// Take a hand-in out of the queue, ending its test. The agent keeps its branch, and is told.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CancelHandIn {
+    /// The hand-in's id, or its agent's name.
+    id: String,
+}
+
+impl Verb for CancelHandIn {
+    const NAME: &str = "cancel_hand_in";
+    const COMMAND: &[&str] = &["merge", "cancel"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+        let id = cx.records.ledger().merges().find(&self.id)?.id.clone();
+        let mut is_cancelled = false;
+        let check = move |cx: &mut Context| {
+            let hand_in = cx.records.ledger().merges().get(&id)?.clone();
+            if is_cancelled {
+                return cx.landing.is_saved().then(|| described(cx, &id).map(Into::into));
+            }
+            if !hand_in.stage.is_open() {
+                let message = format!("the hand-in {id} is already {}", hand_in.stage);
+                return Some(Err(Refusal::new(message, "see `fleet merge list`")));
+            }
+            // A target that is being moved is not stopped halfway.
+            if !cx.landing.is_moving(&hand_in) {
+                let reason = "the operator took it out of the queue; your branch is as you left it";
+                outcome::turn_down(cx, hand_in, Stage::Cancelled, reason.to_owned());
+                is_cancelled = true;
+            }
+            None
+        };
+        Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: None, interim: None }))
+    }
+}

@@ -1,0 +1,213 @@
+//! Handing work in.
+
+use std::str::FromStr;
+
+use clap::{ArgAction, Args};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{collect, outcome, queue, retire};
+use crate::app::kernel::verb::{items, text};
+use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait, worktrees};
+use crate::domain::agents::Agent;
+use crate::domain::bus::Message;
+use crate::domain::merges::{HandIn, Part, Stage};
+use crate::domain::timeline::EventKind;
+use crate::domain::{Prefix, Refusal, Span};
+use crate::home::workspace::Repo;
+use crate::os::process;
+use crate::wire::Answer;
+
+/// Hand in your latest commit, to be checked, tested and merged.
+///
+/// If `outcome` is `queued`, the result comes as mail.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WrapUp {
+    /// The agent whose work it is; for the operator.
+    #[schemars(skip)]
+    prefix: Option<Prefix>,
+    /// First commit all changed and untracked files, with this message.
+    #[arg(long, short)]
+    message: Option<String>,
+    /// Stay on once it has merged; the default for an agent that owns paths.
+    #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    keep: Option<bool>,
+    /// Answer once it is merged, refused or waits for the operator.
+    #[arg(long, value_name = "AT_MOST", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[schemars(with = "Option<bool>")]
+    wait: Option<Patience>,
+}
+
+/// Whether to wait, or for how long.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(untagged, expecting = "`wait` is true, false, or a time such as 90s")]
+enum Patience {
+    Whether(bool),
+    AtMost(Span),
+}
+
+impl FromStr for Patience {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse().map(Self::Whether).or_else(|_| text.parse().map(Self::AtMost))
+    }
+}
+
+/// The answer for work that never joined the queue.
+fn refused(refusal: &Refusal) -> Step {
+    Outcome::done(
+        json!({"outcome": "refused", "reason": outcome::explain(refusal), "commit": null, "url": null}),
+    )
+}
+
+impl WrapUp {
+    fn agent(&self, caller: &Caller, cx: &Context) -> Result<Agent, Refusal> {
+        let prefix = self.prefix.as_ref().or(caller.agent()).ok_or_else(|| {
+            Refusal::new("whose work is to be handed in?", "name the agent, as in `fleet agent wrap-up api`")
+        })?;
+        if caller.agent() != Some(prefix) {
+            caller.check_operator("handing in another agent's work")?;
+        }
+        cx.records.roster().find(prefix).cloned()
+    }
+
+    fn check(&self, agent: &Agent, cx: &Context) -> Result<(), Refusal> {
+        /// It is passed to git as an argument.
+        const LONGEST: usize = 100_000;
+        let prefix = &agent.prefix;
+        if !agent.isolated {
+            return Err(Refusal::new(
+                format!("{prefix} works in the operator's checkout, and has no worktree or branch to merge"),
+                "commit there by path, as in `git commit -m MESSAGE -- PATH`; that is all there is to do",
+            ));
+        }
+        if agent.folder.is_none() || cx.launches.is_under_way(prefix) {
+            return Err(Refusal::new(
+                format!("{prefix} has not started"),
+                "`fleet agent list` shows its state",
+            ));
+        }
+        if self.message.as_ref().is_some_and(|message| message.len() > LONGEST || message.contains('\0')) {
+            return Err(Refusal::new("the message is too long, or holds a NUL", "give a commit's message"));
+        }
+        retire::check_not_leaving(cx, prefix)
+    }
+
+    /// Puts the work in the queue, unless it is there already, and returns the hand-in's id.
+    fn enqueue(
+        &self,
+        cx: &mut Context,
+        agent: &Agent,
+        parts: Vec<Part>,
+        title: &str,
+    ) -> Result<String, Refusal> {
+        retire::check_not_leaving(cx, &agent.prefix)?;
+        cx.records.roster().find(&agent.prefix)?;
+        let has_a_place = cx.territory.map().patterns_of(&agent.prefix).next().is_some()
+            || agent.prefix == cx.settings.config().coordinator;
+        // A job always leaves with its work, or with none.
+        let asked = if agent.job { Some(false) } else { self.keep };
+        let keep = asked.unwrap_or(has_a_place);
+        if parts.is_empty() && asked != Some(false) {
+            return Err(Refusal::new(
+                format!("{} has nothing to merge: the target holds all of its commits", agent.prefix),
+                "to end the session all the same, give `keep` as false",
+            ));
+        }
+        let open = cx.records.ledger().merges().open().filter(|earlier| earlier.agent == agent.prefix);
+        let open: Vec<HandIn> = open.cloned().collect();
+        if let Some(same) = open.iter().find(|earlier| earlier.holds_just(&parts)) {
+            queue::store(cx, HandIn { keep: asked.unwrap_or(same.keep), ..same.clone() });
+            cx.landing.look_now(&same.id);
+            return Ok(same.id.clone());
+        }
+        let id = format!("h{:08x}", process::random() >> 32);
+        for earlier in open.into_iter().filter(|earlier| earlier.is_outdated_by(&parts)) {
+            if !cx.landing.is_moving(&earlier) {
+                outcome::close(cx, earlier, Stage::Cancelled, format!("the later hand-in {id} replaces it"));
+            }
+        }
+        retire::reprieve(cx, &agent.prefix);
+        if agent.job && !parts.is_empty() {
+            crate::app::agents::jobs::close_threads(cx, &agent.prefix);
+        }
+        let title = Message::subject_from(title);
+        cx.note(agent.party(), EventKind::Merge, &format!("handed in: {title}"));
+        queue::store(cx, HandIn::new(id.clone(), agent.prefix.clone(), title, parts, keep, cx.now));
+        Ok(id)
+    }
+
+    fn answer(&self, caller: &Caller, cx: &Context, id: String) -> Step {
+        let described = outcome::describe(cx, cx.records.ledger().merges().find(&id)?);
+        let deadline = match self.wait {
+            None | Some(Patience::Whether(false)) => return Outcome::done(described),
+            Some(Patience::Whether(true)) => None,
+            Some(Patience::AtMost(span)) => Some(span.after(cx.now)),
+        };
+        let is_own = caller.agent().is_some();
+        let check = move |cx: &mut Context| {
+            let hand_in = cx.records.ledger().merges().get(&id)?;
+            let is_moving = matches!(hand_in.stage, Stage::Queued | Stage::Checking | Stage::Advancing)
+                && queue::held(cx, hand_in).is_none();
+            // The outcome is always mailed, and this answer stands for the mail only once it has been read.
+            let receipt = hand_in.notice.iter().filter(|_| is_own).cloned().collect();
+            (!is_moving || deadline.is_some_and(|deadline| deadline <= cx.now))
+                .then(|| Ok(Answer { result: outcome::describe(cx, hand_in), receipt }))
+        };
+        Ok(Outcome::Wait(Wait { check: Box::new(check), deadline, interim: Some(described) }))
+    }
+}
+
+impl Verb for WrapUp {
+    const NAME: &str = "wrap_up";
+    const COMMAND: &[&str] = &["agent", "wrap-up"];
+    const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Handing in";
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let agent = self.agent(caller, cx)?;
+        cx.settings.check()?;
+        if let Err(refusal) = self.check(&agent, cx) {
+            return refused(&refusal);
+        }
+        let (site, workspace, author) = (cx.site.clone(), cx.territory.workspace().clone(), agent.clone());
+        let (message, caller) =
+            (self.message.clone().filter(|message| !message.trim().is_empty()), caller.clone());
+        let (trees, config) = (worktrees::Plan::of(cx, &agent), cx.settings.config().clone());
+        let job = move || {
+            // Hooks run as the agent.
+            let env = if message.is_some() { trees.variables()? } else { Default::default() };
+            let terms = |repo: &Repo| (config.merge_for(repo.name.as_deref()).timeout.0, env.clone());
+            collect::collect(&site, &workspace, &author, message.as_deref(), terms)
+        };
+        Ok(Outcome::work(job, move |collected, cx| {
+            match collected.and_then(|(parts, title)| self.enqueue(cx, &agent, parts, &title)) {
+                Ok(id) => self.answer(&caller, cx, id),
+                Err(refusal) => refused(&refusal),
+            }
+        }))
+    }
+
+    fn show(result: &Value) -> String {
+        let (id, reason) = (text(result, "id"), text(result, "reason"));
+        let added: Vec<_> = items(result, "new_files").filter_map(Value::as_str).collect();
+        let added =
+            if added.is_empty() { String::new() } else { format!("\nNew files: {}.", added.join(", ")) };
+        match text(result, "outcome") {
+            "refused" => String::new(),
+            "merged" => reason.to_owned(),
+            "opened" => format!("Opened {}.", text(result, "url")),
+            _ if reason.is_empty() => format!("Queued as {id}. The outcome will come as mail.{added}"),
+            _ => format!("Queued as {id}: {reason}{added}"),
+        }
+    }
+
+    fn verdict(result: &Value) -> Result<(), Refusal> {
+        let reason = text(result, "reason");
+        let (message, hint) = reason.rsplit_once("\nhint: ").unwrap_or((reason, "see `fleet merge list`"));
+        if result["outcome"] == "refused" { Err(Refusal::new(message, hint)) } else { Ok(()) }
+    }
+}

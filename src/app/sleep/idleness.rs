@@ -1,0 +1,73 @@
+//! What keeps an agent from sleeping.
+
+use jiff::Timestamp;
+
+use super::failure_id;
+use crate::app::mail::inbox;
+use crate::app::{Context, throttle};
+use crate::domain::Prefix;
+use crate::domain::activity::{Activity, InputBox};
+use crate::domain::agents::Agent;
+use crate::domain::courier::Doorbell;
+use crate::domain::memory::wakes_a_sleeper;
+use crate::domain::merges::{HandIn, Stage};
+use crate::os::inspect;
+
+/// Whether ending it for good would leave mail unread, or lose what the operator is typing.
+pub fn is_engaged(cx: &Context, agent: &Agent) -> bool {
+    let Some(pane) = cx.panes.of_agent(&agent.prefix) else { return false };
+    let Some(occupant) = &pane.occupant else { return false };
+    let harness = cx.settings.harnesses().get(&occupant.harness);
+    (inbox::pushed(cx, &agent.party()).next().is_some() && !occupant.courier.has_given_up())
+        || harness.is_ok_and(|harness| harness.input_box(&pane.terminal) == InputBox::Draft)
+}
+
+/// Whether it holds or awaits a claim, or has work on its way to landing.
+pub fn has_ties(cx: &Context, agent: &Agent) -> bool {
+    let ledger = cx.records.ledger();
+    // A pull request may be open for days, and its comments come as mail.
+    let is_queued = |hand_in: &HandIn| hand_in.agent == agent.prefix && hand_in.stage != Stage::Opened;
+    ledger.claims().iter().any(|claim| claim.by.agent() == Some(&agent.prefix))
+        || ledger.merges().open().any(is_queued)
+}
+
+/// Whether mail waits that is worth a wake: any, or only what came `after` a time.
+pub fn has_waking_mail(cx: &Context, agent: &Agent, after: Option<Timestamp>) -> bool {
+    inbox::pushed(cx, &agent.party()).any(|message| wakes_a_sleeper(message) && Some(message.date) >= after)
+}
+
+/// Since when a live agent has had nothing to do, if that is so.
+pub fn idle_since(cx: &Context, agent: &Agent) -> Option<Timestamp> {
+    let pane = cx.panes.of_agent(&agent.prefix)?;
+    let occupant =
+        pane.occupant.as_ref().filter(|occupant| occupant.condition.activity() == Activity::Idle)?;
+    let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
+    // One that has declined to save is not paid to decline again.
+    let is_free = agent.bedtime.is_none()
+        && cx.failures.get(&failure_id(&agent.prefix)).is_none()
+        && !cx.launches.is_under_way(&agent.prefix)
+        && harness.doorbell() != Doorbell::None
+        && !has_ties(cx, agent)
+// It could not be asked to save.
+&& !(agent.unsaved && throttle::on(cx, &agent.prefix).is_some())
+        && inbox::pushed(cx, &agent.party()).next().is_none()
+        && harness.input_box(&pane.terminal) == InputBox::Empty;
+    [Some(occupant.condition.since), pane.last_key(), occupant.job_seen]
+        .into_iter()
+        .flatten()
+        .max()
+        .filter(|_| is_free)
+}
+
+/// Whether a command of the agent's still runs. If so, its idleness counts from now.
+pub fn has_job(cx: &mut Context, prefix: &Prefix) -> bool {
+    let Some(pane) = cx.panes.of_agent_mut(prefix) else { return false };
+    let (pid, Some(occupant)) = (pane.pid(), &mut pane.occupant) else { return false };
+    let found = pid
+        .zip(occupant.helpers.as_ref())
+        .is_some_and(|(pid, helpers)| !inspect::descendants(pid).is_subset(helpers));
+    if found {
+        occupant.job_seen = Some(cx.now);
+    }
+    found
+}

@@ -1,0 +1,112 @@
+//! Waking the sleepers that are called for, as places come free.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::idleness::{has_job, has_waking_mail, idle_since};
+use super::{begin, tend_live};
+use crate::app::mail::inbox;
+use crate::app::{Context, launch, throttle};
+use crate::domain::agents::Lifecycle;
+use crate::domain::attention::{Need, NeedKind};
+use crate::domain::memory::Cause;
+use crate::domain::{Prefix, Span};
+
+/// How long a sleeper waits for a place before the operator is told.
+const QUEUEING: Span = Span::seconds(60);
+
+/// The sleepers that have been called for and wait for a place: since when, and whether to wake them fresh.
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Risers(BTreeMap<Prefix, (Timestamp, Option<bool>)>);
+
+impl Risers {
+    pub fn call(&mut self, prefix: &Prefix, now: Timestamp, fresh: Option<bool>) {
+        self.0.insert(prefix.clone(), (now, fresh));
+    }
+
+    pub fn waits(&self, prefix: &Prefix) -> bool {
+        self.0.contains_key(prefix)
+    }
+}
+
+/// Wakes whom it can, and returns when the next of the others has waited too long.
+pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+    wake_those_called_for(cx);
+    cx.risers.0.values().map(|(since, _)| QUEUEING.after(*since)).filter(|due| *due > cx.now).min()
+}
+
+fn wake_those_called_for(cx: &mut Context) {
+    // Mail that was waiting when it was put to sleep by force does not undo that.
+    let mailed = inbox::called_sleepers(cx).filter(|agent| {
+        cx.launches.stage(&agent.prefix).is_none()
+            && has_waking_mail(cx, agent, agent.slept)
+            && throttle::on(cx, &agent.prefix).is_none()
+    });
+    for prefix in mailed.map(|agent| agent.prefix.clone()).collect::<Vec<_>>() {
+        cx.risers.0.entry(prefix).or_insert((cx.now, None));
+    }
+    let roster = cx.records.roster();
+    cx.risers
+        .0
+        .retain(|prefix, _| roster.get(prefix).is_some_and(|agent| agent.lifecycle != Lifecycle::Live));
+
+    let mut queue: Vec<_> =
+        cx.risers.0.iter().map(|(prefix, (since, fresh))| (*since, prefix.clone(), *fresh)).collect();
+    queue.sort();
+    let mut without_place = 0;
+    for (_, prefix, fresh) in queue {
+        let has_room = |cx: &Context| {
+            cx.records.roster().check_room(cx.launches.preparing(), cx.settings.config().limits).is_ok()
+        };
+        if !has_room(cx)
+            && cx.records.roster().live().filter(|agent| agent.bedtime.is_some()).count() <= without_place
+        {
+            make_room(cx);
+        }
+        if has_room(cx) {
+            rise(cx, &prefix, fresh);
+        } else {
+            without_place += 1;
+        }
+    }
+}
+
+/// Puts the agent that has been idle longest to sleep.
+fn make_room(cx: &mut Context) {
+    let live = cx.records.roster().live();
+    let mut idle: Vec<_> =
+        live.filter_map(|agent| Some((idle_since(cx, agent)?, agent.prefix.clone()))).collect();
+    idle.sort();
+    if let Some((_, prefix)) = idle.into_iter().find(|(_, prefix)| !has_job(cx, prefix)) {
+        begin(cx, &prefix, Cause::Idle);
+        tend_live(cx, &prefix);
+    }
+}
+
+fn rise(cx: &mut Context, prefix: &Prefix, fresh: Option<bool>) {
+    cx.risers.0.remove(prefix);
+    let now = cx.now;
+    cx.amend(prefix, |agent| {
+        if fresh.unwrap_or_else(|| agent.wakes_fresh(now)) {
+            (agent.conversation, agent.unsaved) = (None, false);
+        }
+    });
+    if let Err(refusal) = launch::start(cx, prefix) {
+        launch::failed(cx, prefix, &refusal);
+    }
+}
+
+/// The sleepers that have waited too long for a place.
+pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
+    let overdue = cx.risers.0.iter().filter(|(_, (since, _))| QUEUEING.after(*since) <= cx.now);
+    overdue.map(|(prefix, (since, _))| Need {
+        id: format!("wake:{prefix}:{}", since.as_second()),
+        since: QUEUEING.after(*since),
+        agent: Some(prefix.clone()),
+        title: format!("{prefix} cannot wake: every place is taken, and nobody is idle"),
+        detail: "It wakes when one is. Or put an agent to sleep, or raise limits.agents in fleet.yaml."
+            .to_owned(),
+        kind: NeedKind::Failure,
+    })
+}

@@ -1,0 +1,246 @@
+//! Handing a task in, and accepting it.
+
+use clap::{Args, ValueEnum};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{amend, asker, list, queue, runs, tasks, verdict, witness};
+use crate::app::kernel::verb::text;
+use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait};
+use crate::domain::tasks::{HandIn, Next, State, Task};
+use crate::domain::witness::{Move, Surface};
+use crate::domain::{Refusal, Span};
+
+/// The most that a hand-in may say, in bytes.
+const NOTE_LIMIT: usize = 64 << 10;
+
+/// How long a headless run waits for its verdict, as no mail reaches it. Codex gives a tool call a minute.
+const PATIENCE: Span = Span::seconds(45);
+
+/// Hand in your task. Fleet runs its checks, and tells you if any fails.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TaskDone {
+    /// The task's id.
+    item: String,
+    /// What you did, with the commits and numbers that it asks for.
+    #[arg(allow_hyphen_values = true)]
+    note: String,
+}
+
+impl Verb for TaskDone {
+    const NAME: &str = "task_done";
+    const COMMAND: &[&str] = &["task", "done"];
+    const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Running the checks";
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        if self.item.trim().is_empty() {
+            return Err(Refusal::new("a hand-in needs its item", "give the task's id as `item`"));
+        }
+        let task = tasks(cx).find(self.item.trim())?.clone();
+        let (id, progress) = (task.id.clone(), &task.progress);
+        let is_own = caller.agent().is_none_or(|agent| match (&progress.run, &progress.assignee) {
+            (Some(_), _) => *agent == task.worker,
+            (None, Some(assignee)) => agent == assignee,
+            (None, None) => caller.party == task.by,
+        });
+        if !is_own {
+            let message = format!("task {id} is not {}'s to hand in", caller.party);
+            return Err(Refusal::new(message, format!("ask {} to assign it to you", asker(cx, &task))));
+        }
+        check_not_ended(&task)?;
+        if task.awaits_checks() {
+            return Err(Refusal::new(format!("task {id} has been handed in"), "wait for its verdict"));
+        }
+        if let Some((earlier, _)) = tasks(cx).unmet(&task).next() {
+            return Err(Refusal::new(
+                format!("task {id} comes after {earlier}"),
+                "wait until that one is ok",
+            ));
+        }
+        if progress.stuck && caller.agent().is_some() {
+            return Err(Refusal::new(
+                format!("task {id} has failed, and is with the operator"),
+                "leave it to them",
+            ));
+        }
+        if self.note.len() > NOTE_LIMIT {
+            let message = format!("the note is {} bytes, and the limit is {NOTE_LIMIT}", self.note.len());
+            return Err(Refusal::new(message, "put the long part in a file, and name the file"));
+        }
+        take(cx, caller, &task, self.note);
+
+        let described = list::describe(cx, tasks(cx).find(&id)?);
+        if caller.surface != Surface::Headless {
+            return Outcome::done(described);
+        }
+        let deadline = PATIENCE.after(cx.now);
+        let check = move |cx: &mut Context| {
+            let task = tasks(cx).get(&id)?;
+            (!task.awaits_checks() || deadline <= cx.now).then(|| Ok(list::describe(cx, task).into()))
+        };
+        Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: Some(deadline), interim: Some(described) }))
+    }
+
+    fn show(result: &Value) -> String {
+        list::show_outcome(result)
+    }
+}
+
+pub fn check_not_ended(task: &Task) -> Result<(), Refusal> {
+    match task.state() {
+        State::Ok => {
+            Err(Refusal::new(format!("task {} has been accepted", task.id), "add a new task for more work"))
+        }
+        State::Cancelled => Err(Refusal::new(
+            format!("task {} was cancelled", task.id),
+            format!("`fleet task retry {}` opens it again", task.id),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Puts a hand-in on record, and has it checked.
+pub fn take(cx: &mut Context, caller: &Caller, task: &Task, note: String) {
+    witness::record(cx, caller, Move::HandIn, Some(&task.id), &note);
+    verdict::close_thread(cx, task);
+    let hand_in = HandIn { by: caller.party.clone(), at: cx.now, note };
+    amend(cx, &task.id, |progress| {
+        (progress.state, progress.next) = (State::Checking, Some(Next::Check { back_to: None }));
+        (progress.hand_in, progress.report) = (Some(hand_in), None);
+        (progress.reason, progress.stuck) = (None, false);
+    });
+    queue::advance(cx, &task.id);
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Ruling {
+    Ok,
+    Fail,
+}
+
+/// Get the verdict of a task that you added, or give it if it is `judge`.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AcceptTask {
+    id: String,
+    #[arg(long, value_enum, help = "Give the verdict yourself")]
+    verdict: Option<Ruling>,
+    /// Why; needed with fail.
+    #[arg(long, requires = "verdict")]
+    note: Option<String>,
+}
+
+impl AcceptTask {
+    fn rule(
+        ruling: Ruling,
+        note: &str,
+        task: &Task,
+        caller: &Caller,
+        cx: &mut Context,
+    ) -> Result<(), Refusal> {
+        check_not_ended(task)?;
+        if task.state() != State::Judge {
+            caller.check_operator(&format!("overruling a task that is {}", task.state()))?;
+        }
+        if ruling == Ruling::Fail && (note.is_empty() || task.progress.hand_in.is_none()) {
+            return Err(match task.progress.hand_in {
+                Some(_) => {
+                    Refusal::new("the worker needs to know what is wrong", "say so in `note` (--note)")
+                }
+                None => Refusal::new(
+                    "nothing has been handed in",
+                    format!("`fleet task cancel {}` ends it", task.id),
+                ),
+            });
+        }
+        cx.dispatch.checking.remove(&task.id);
+        let word = if ruling == Ruling::Ok { "ok" } else { "fail" };
+        witness::record(cx, caller, Move::Verdict, Some(&task.id), format!("{word}\n{note}").trim_end());
+        let said = format!("{} judged it {word}. {note}", caller.party);
+        if ruling == Ruling::Fail {
+            amend(cx, &task.id, |progress| progress.stuck = false);
+            verdict::fail(cx, task, said);
+        } else {
+            runs::stop(cx, task);
+            verdict::pass(cx, task, &caller.party, &said);
+        }
+        Ok(())
+    }
+}
+
+impl Verb for AcceptTask {
+    const NAME: &str = "accept_task";
+    const COMMAND: &[&str] = &["task", "accept"];
+    const ACCESS: Access = Access::Tool;
+    const DOING: &str = "Running the checks";
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let task = tasks(cx).find(&self.id)?.clone();
+        let (id, state) = (task.id.clone(), task.state());
+        if task.is_worker(&caller.party) {
+            let hint = format!("hand it in with task_done; {} gets the verdict", asker(cx, &task));
+            return Err(Refusal::new(
+                format!("{} works on task {id}, and may not accept it", caller.party),
+                hint,
+            ));
+        }
+        if caller.party != task.reply_to {
+            super::steer::check_added(caller, &task)?;
+        }
+        match (self.verdict, state) {
+            (Some(ruling), _) => {
+                Self::rule(ruling, self.note.unwrap_or_default().trim(), &task, caller, cx)?;
+                let verdict = json!(ruling);
+                return Outcome::done(outcome(tasks(cx).find(&id)?, verdict));
+            }
+            (None, State::Ok | State::Judge | State::Checking) => {}
+            (None, State::Cancelled) => check_not_ended(&task)?,
+            (None, State::Open | State::Assigned | State::Fail) if task.progress.next.is_none() => {
+                amend(cx, &id, |progress| progress.next = Some(Next::Check { back_to: Some(state) }));
+                queue::advance(cx, &id);
+            }
+            (None, State::Fail) => return Outcome::done(outcome(&task, json!(State::Fail))),
+            (None, _) => return Err(not_ready(&task)),
+        }
+        let check = move |cx: &mut Context| {
+            let task = tasks(cx).get(&id).filter(|task| task.state() != State::Checking)?;
+            Some(match (task.state(), &task.progress.report) {
+                (state @ (State::Ok | State::Judge), _) => Ok(outcome(task, json!(state)).into()),
+                (State::Cancelled, _) | (_, None) => Err(not_ready(task)),
+                _ if task.awaits_checks() => Err(not_ready(task)),
+                (_, Some(report)) => Ok(outcome(task, json!(report.verdict)).into()),
+            })
+        };
+        Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: None, interim: None }))
+    }
+
+    fn show(result: &Value) -> String {
+        format!("{}{}", list::show_checks(result), text(result, "verdict"))
+    }
+
+    fn verdict(result: &Value) -> Result<(), Refusal> {
+        match text(result, "verdict") {
+            "fail" => Err(Refusal::new(
+                format!("task {} is not accepted", text(result, "id")),
+                format!("`fleet task show {}` says where it is now", text(result, "id")),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn outcome(task: &Task, verdict: Value) -> Value {
+    json!({"id": task.id, "verdict": verdict, "checks": list::checks(task), "state": task.state()})
+}
+
+fn not_ready(task: &Task) -> Refusal {
+    let why = task.progress.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    Refusal::new(
+        format!("task {} has no verdict, as it is {}{why}", task.id, task.state()),
+        "its checks run by themselves once it is handed in and nothing holds it up",
+    )
+}

@@ -1,0 +1,109 @@
+//! Runs on this machine: each in a pane, and in its task's worktree.
+
+use std::path::PathBuf;
+
+use super::{run_ended, run_failed, run_started, runs, tasks};
+use crate::app::Context;
+use crate::app::launch::processes;
+use crate::app::worktrees::Plan;
+use crate::domain::Refusal;
+use crate::domain::agents::{Agent, Lifecycle};
+use crate::domain::tasks::{LOCAL, RunStage, State, Task};
+use crate::domain::windows::Placement;
+use crate::exec::order::Readied;
+use crate::git;
+use crate::panes::{Pane, PaneRecord};
+use crate::wire::node::Order;
+
+/// A task's worker as if it were an agent, so that its worktrees are made and set up as any agent's are.
+pub fn stand_in(task: &Task) -> Agent {
+    Agent {
+        lifecycle: Lifecycle::Live,
+        launch: task.progress.run.as_ref().map(|run| run.id.clone()),
+        project: task.project.clone(),
+        ..Agent::new(task.worker.clone(), task.title.clone(), String::new(), task.added)
+    }
+}
+
+pub fn plan(cx: &Context, task: &Task) -> Plan {
+    Plan::of(cx, &stand_in(task))
+}
+
+/// Where a task's runs work.
+pub fn folder(cx: &Context, task: &Task) -> PathBuf {
+    cx.territory.workspace().repos()[0].worktree_of(&task.worker, &cx.site).1
+}
+
+pub fn pane<'a>(cx: &'a Context, task: &Task) -> Option<&'a Pane> {
+    let run = task.progress.run.as_ref()?;
+    cx.panes.iter().find(|pane| pane.run.as_ref() == Some(&run.id))
+}
+
+/// Closes the pane of a task's latest run.
+pub fn close_pane(cx: &mut Context, id: &str) {
+    if let Some(pane) = tasks(cx).get(id).and_then(|task| pane(cx, task)) {
+        processes::close(cx, pane.id);
+    }
+}
+
+pub fn start(cx: &mut Context, task: &Task, order: Order) {
+    if pane(cx, task).is_some() {
+        // The last server started it, and ended before it could say so.
+        return;
+    }
+    let (plan, folder, worker) = (plan(cx, task), folder(cx, task), task.worker.clone());
+    let (files, home) = (cx.site.state.join("runs").join(&order.run), cx.site.home.clone());
+    let (logs, run) = (cx.site.state.join("agents").join(worker.short()), order.run.clone());
+    let place = folder.clone();
+    let prepare = move || {
+        if Order::has_begun(&files) {
+            return Err(Refusal::new("its run was cut short", "what it did is in its worktree"));
+        }
+        crate::os::files::private_folder(&logs)?;
+        let hint = format!("mend that first; any log is in {}", logs.display());
+        plan.ready(&worker).map_err(|refusal| Refusal::new(refusal.message, hint))?;
+        let Readied { argv, env } = order.ready(&files, &home)?;
+        let env = plan.variables()?.into_iter().chain(env).collect();
+        Ok((git::changes::commit(&place, "HEAD")?, Readied { argv, env }))
+    };
+    cx.try_work(prepare, move |prepared, cx| match prepared {
+        Ok((base, readied)) if runs::begins_at(cx, &run, &base) => open(cx, run, folder, readied),
+        Ok(_) => {}
+        Err(refusal) => run_failed(cx, &run, &refusal),
+    });
+}
+
+fn open(cx: &mut Context, run: String, folder: PathBuf, Readied { argv, env }: Readied) {
+    let Some(task) = tasks(cx).of_run(&run) else { return };
+    let wanted = task.worker.short();
+    let name = if cx.panes.named(wanted).is_none() { wanted.to_owned() } else { cx.panes.free_name(wanted) };
+
+    let record = PaneRecord::new(cx.panes.next_id(), name, folder);
+    let id = record.id;
+    processes::open(cx, PaneRecord { run: Some(run), ..record }, Placement::First);
+    processes::spawn(cx, id, argv, env);
+}
+
+/// Brings each run's record up to date with its pane.
+pub fn watch(cx: &mut Context) {
+    let here = tasks(cx).active().filter_map(|task| {
+        let run = task.live_run().filter(|run| run.node == LOCAL)?;
+        Some((task.id.clone(), run.id.clone(), run.stage, pane(cx, task).map(|pane| pane.id)))
+    });
+    for (id, run, stage, pane) in here.collect::<Vec<_>>() {
+        match pane.and_then(|pane| cx.panes.get(pane)).map(|pane| (pane, pane.exit())) {
+            Some((pane, Some(exit))) => {
+                let output = pane.terminal.text_with_history();
+                run_ended(cx, &run, exit, &output);
+                if tasks(cx).get(&id).is_some_and(|task| task.state() == State::Ok) {
+                    close_pane(cx, &id);
+                }
+            }
+            Some((_, None)) if stage == RunStage::Recorded => run_started(cx, &run),
+            None if stage == RunStage::Started => {
+                run_failed(cx, &run, &Refusal::new("its pane was closed", "what it did is in its worktree"));
+            }
+            _ => {}
+        }
+    }
+}

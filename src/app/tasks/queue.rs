@@ -1,0 +1,133 @@
+//! Takes each task a step on, as soon as nothing holds it up.
+
+use super::{amend, approval, local, nodes, prompt, runs, tasks, verdict};
+use crate::app::mail::post;
+use crate::app::usage::{countable, meter};
+use crate::app::{Context, throttle};
+use crate::domain::bus::Message;
+use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task};
+use crate::domain::{Address, Party};
+use crate::os::process;
+
+pub fn tend(cx: &mut Context) {
+    local::watch(cx);
+    let is_due = |task: &&Task| task.progress.next.is_some() || task.state() == State::Waiting;
+    for id in tasks(cx).active().filter(is_due).map(|task| task.id.clone()).collect::<Vec<_>>() {
+        advance(cx, &id);
+    }
+    runs::start_recorded(cx);
+}
+
+/// The nodes that a run may go to, each with its `max_runs`.
+pub fn nodes(cx: &Context, only: Option<&str>) -> Vec<(String, usize)> {
+    let set = &cx.settings.config().nodes;
+    let mut all: Vec<_> = set.iter().map(|(name, node)| (name.clone(), node.max_runs)).collect();
+    if set.is_empty() || (only == Some(LOCAL) && !set.contains_key(LOCAL)) {
+        all.push((LOCAL.to_owned(), 1));
+    }
+    all.retain(|(name, _)| only.is_none_or(|only| only == name));
+    all
+}
+
+/// What a task waits for, other than a slot.
+fn hold(cx: &Context, task: &Task) -> Option<String> {
+    let name = |(id, state): (&str, Option<State>)| match state {
+        None => format!("{id} (no such task yet)"),
+        Some(State::Cancelled) => format!("{id} (cancelled)"),
+        Some(_) => id.to_owned(),
+    };
+    let earlier: Vec<_> = tasks(cx).unmet(task).filter(|_| !task.awaits_checks()).map(name).collect();
+    if !earlier.is_empty() {
+        return Some(format!("comes after {}", earlier.join(", ")));
+    }
+    if matches!(task.progress.next, Some(Next::Launch { .. })) && cx.settings.runner_command().is_none() {
+        return Some("fleet.yaml has no runner".to_owned());
+    }
+    let first = approval::lacking(cx, task).into_iter().next()?;
+    Some(format!("the operator has yet to approve {} (`fleet trust`)", first.source))
+}
+
+pub fn advance(cx: &mut Context, id: &str) {
+    let Some(task) = tasks(cx).get(id) else { return };
+    let is_relaunch = task.live_run().is_some() && !task.awaits_checks();
+    if is_relaunch || task.state() == State::Unknown || cx.dispatch.checking.contains_key(&task.id) {
+        return;
+    }
+    match (hold(cx, task), task.progress.next.clone()) {
+        (Some(reason), _) => rest(cx, id, State::Waiting, Some(reason)),
+        (None, None) => rest(cx, id, State::Open, None),
+        (None, Some(Next::Mail)) => mail(cx, &task.clone()),
+        (None, Some(Next::Check { .. })) => verdict::begin(cx, &task.clone()),
+        (None, Some(Next::Launch { .. }))
+            if let Some(held) = throttle::on_starting(cx, Some(&task.worker)) =>
+        {
+            rest(cx, id, State::Queued, Some(held.why))
+        }
+        (None, Some(Next::Launch { .. }))
+            if cx.settings.config().budget.is_set() && meter::awaits_a_run(cx) =>
+        {
+            rest(cx, id, State::Queued, Some("what the last run spent is being counted".to_owned()))
+        }
+        (None, Some(Next::Launch { .. }))
+            if let Some(Err(refusal)) =
+                cx.settings.runner_command().map(|runner| countable::check_runner(cx, &runner.text)) =>
+        {
+            verdict::give_up(cx, id, format!("{}; {}", refusal.message, refusal.hint))
+        }
+        (None, Some(Next::Launch { node })) => match pick(cx, task, node.as_deref()) {
+            Ok(picked) => record_run(cx, id, picked, node.is_some()),
+            Err(reason) => rest(cx, id, State::Queued, Some(reason)),
+        },
+    }
+}
+
+fn rest(cx: &mut Context, id: &str, state: State, reason: Option<String>) {
+    amend(cx, id, |progress| (progress.state, progress.reason) = (state, reason));
+}
+
+/// The node with the fewest runs among those with a free slot, or why there is none.
+fn pick(cx: &Context, task: &Task, only: Option<&str>) -> Result<String, String> {
+    let (mut free, mut why) = (Vec::new(), Vec::new());
+    for (name, most) in nodes(cx, only) {
+        let load = tasks(cx).load(&name);
+        match () {
+            () if name != LOCAL && nodes::is_down(cx, &name) => why.push(format!("{name} is down")),
+            () if load >= most => why.push(format!("{name} is full")),
+            () if !approval::for_node(cx, task, &name).is_empty() => {
+                why.push(format!("{name} is not approved"))
+            }
+            () => free.push((load, name)),
+        }
+    }
+    let none =
+        || if why.is_empty() { "its node is no longer in fleet.yaml".to_owned() } else { why.join(", ") };
+    free.into_iter().min().map(|(_, name)| name).ok_or_else(none)
+}
+
+fn record_run(cx: &mut Context, id: &str, node: String, pinned: bool) {
+    local::close_pane(cx, id);
+    let run = Run { id: format!("{:016x}", process::random()), node, stage: RunStage::Recorded, pinned };
+    cx.dispatch.unsaved = true;
+    amend(cx, id, |progress| {
+        (progress.state, progress.reason) = (State::Running, None);
+        (progress.next, progress.run) = (None, Some(run));
+    });
+}
+
+fn mail(cx: &mut Context, task: &Task) {
+    let to = task.progress.assignee.clone().map_or(Party::Fleet, Party::Agent);
+    // It goes in the name of whoever added it, so that the assignee knows whose words these are.
+    let from = if task.by == to { Party::Fleet } else { task.by.clone() };
+    let subject = Message::subject_from(&format!("Task {}: {}", task.id, task.title));
+    match post::compose(cx, &from, Address::One(to), &subject, prompt::for_assignee(cx, task)) {
+        Ok(message) => {
+            let thread = message.thread.clone();
+            post::send(cx, message);
+            amend(cx, &task.id, |progress| {
+                (progress.state, progress.reason) = (State::Assigned, None);
+                (progress.next, progress.thread) = (None, Some(thread));
+            });
+        }
+        Err(refusal) => verdict::give_up(cx, &task.id, refusal.message),
+    }
+}

@@ -1,0 +1,173 @@
+//! The life of a headless run, on this machine or another. All that is told of a run may be told twice.
+
+use std::path::Path;
+
+use super::{amend, hand_in, local, nodes, prompt, tasks, verdict};
+use crate::app::usage::meter;
+use crate::app::{Caller, Context};
+use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task, with_variables};
+use crate::domain::text::tail;
+use crate::domain::witness::Surface;
+use crate::domain::worktrees::first_branch;
+use crate::domain::{Party, Refusal};
+use crate::git;
+use crate::os::process::Exit;
+use crate::wire::node::Order;
+
+/// How much of a run's last output is taken as its hand-in.
+const LAST_OUTPUT: usize = 16 << 10;
+
+/// Sets going each run that is on record and has not started. After a restart that is done again.
+pub fn start_recorded(cx: &mut Context) {
+    let is_due = |run: &Run| run.stage == RunStage::Recorded && !cx.dispatch.starting.contains(&run.id);
+    let due = tasks(cx).active().filter(|task| !cx.dispatch.unsaved && task.live_run().is_some_and(is_due));
+    for task in due.filter(|task| !cx.sweeps.holds(task)).cloned().collect::<Vec<_>>() {
+        let Some(run) = task.live_run().cloned() else { continue };
+        cx.dispatch.starting.insert(run.id.clone());
+        match order(cx, &task, &run) {
+            Ok(order) if run.node == LOCAL => local::start(cx, &task, order),
+            Ok(order) => send(cx, run.node, order),
+            Err(refusal) => run_failed(cx, &run.id, &refusal),
+        }
+    }
+}
+
+/// A run's order, as yet with no `base`.
+fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order, Refusal> {
+    let runner = cx.settings.runner_command().filter(|command| cx.approvals.allows(command));
+    let runner =
+        runner.ok_or_else(|| Refusal::new("the runner has changed", "approve it with `fleet trust`"))?;
+    let repo = git::checkout_of(&cx.site.project).unwrap_or(&cx.site.project);
+    Ok(Order {
+        run: run.id.clone(),
+        task: task.id.clone(),
+        label: task.id.clone(),
+        runner: with_variables(&runner.text),
+        prompt: prompt::for_run(cx, task),
+        spec: task.spec.clone(),
+        agent: format!("{}:{}", task.worker, run.id),
+        repo: repo.to_owned(),
+        inside: cx.site.project.strip_prefix(repo).unwrap_or(Path::new("")).to_owned(),
+        branch: first_branch(&task.worker),
+        base: String::new(),
+    })
+}
+
+/// Hands an order to another machine. What an earlier run of the task brought home is where it begins.
+fn send(cx: &mut Context, node: String, order: Order) {
+    let (target, root, branch) = (target(cx), order.repo.clone(), order.branch.clone());
+    cx.try_work(
+        move || git::worktree::tip(&root, &branch).map_or_else(target, Ok),
+        move |base, cx| match base {
+            Ok(base) if begins_at(cx, &order.run, &base) => nodes::start(cx, &node, Order { base, ..order }),
+            Ok(_) => {}
+            Err(refusal) => run_failed(cx, &order.run, &refusal),
+        },
+    );
+}
+
+/// Finds, on a worker, the commit from which new work begins.
+pub fn target(cx: &Context) -> impl FnOnce() -> Result<String, Refusal> + Send + use<> {
+    let (site, repo) = (cx.site.clone(), cx.territory.workspace().repos()[0].clone());
+    move || repo.line(repo.target(&site).ok().as_deref()).commit()
+}
+
+/// Notes where a run begins, and says whether it is still wanted.
+pub fn begins_at(cx: &mut Context, run: &str, base: &str) -> bool {
+    let Some(task) = live(cx, run) else { return false };
+    amend(cx, &task.id, |progress| progress.base = progress.base.take().or(Some(base.to_owned())));
+    true
+}
+
+/// The task of a run that has not ended.
+fn live(cx: &Context, run: &str) -> Option<Task> {
+    tasks(cx).of_run(run).filter(|task| task.live_run().is_some()).cloned()
+}
+
+fn reach(cx: &mut Context, task: &Task, stage: RunStage) {
+    if let Some(run) = &task.progress.run {
+        cx.dispatch.starting.remove(&run.id);
+        if run.node == LOCAL && run.stage != stage {
+            meter::run_moved(cx, &task.worker, stage == RunStage::Ended);
+        }
+    }
+    amend(cx, &task.id, |progress| progress.run.iter_mut().for_each(|run| run.stage = stage));
+}
+
+/// A run's process is running.
+pub fn run_started(cx: &mut Context, run: &str) {
+    run_heard(cx, run);
+    if let Some(task) = live(cx, run) {
+        reach(cx, &task, RunStage::Started);
+    }
+}
+
+/// A run's process has ended. If it succeeded and handed nothing in, `last_output` is taken as its hand-in.
+pub fn run_ended(cx: &mut Context, run: &str, exit: Exit, last_output: &str) {
+    run_heard(cx, run);
+    let Some(task) = live(cx, run) else { return };
+    reach(cx, &task, RunStage::Ended);
+    if task.state() != State::Running {
+        return;
+    }
+    let output = last_output.trim();
+    let output = tail(output, LAST_OUTPUT);
+    if exit == Exit::Code(0) {
+        let party = Party::Agent(task.worker.clone());
+        let worker = Caller { party, session: Some(run.to_owned()), surface: Surface::Headless };
+        return hand_in::take(cx, &worker, &task, output.to_owned());
+    }
+    let last = output.lines().last().map(|line| format!(": {}", line.chars().take(300).collect::<String>()));
+    verdict::give_up(
+        cx,
+        &task.id,
+        format!("its run ended with no hand-in ({exit}){}", last.unwrap_or_default()),
+    );
+}
+
+/// A run could not be started, or has been lost.
+pub fn run_failed(cx: &mut Context, run: &str, refusal: &Refusal) {
+    run_heard(cx, run);
+    let Some(task) = live(cx, run) else { return };
+    reach(cx, &task, RunStage::Ended);
+    if task.state() == State::Running {
+        verdict::give_up(cx, &task.id, format!("{}; {}", refusal.message, refusal.hint));
+    }
+}
+
+/// A run's node could not be told of it, so its task goes back to the queue.
+pub fn run_returned(cx: &mut Context, run: &str) {
+    let Some(task) = live(cx, run) else { return };
+    reach(cx, &task, RunStage::Ended);
+    amend(cx, &task.id, |progress| {
+        let node = progress.run.as_ref().filter(|run| run.pinned).map(|run| run.node.clone());
+        (progress.state, progress.next) = (State::Queued, Some(Next::Launch { node }));
+    });
+}
+
+/// Nothing is heard from a run's node. The task is not run elsewhere unless the operator says so.
+pub fn run_silent(cx: &mut Context, run: &str) {
+    let is_awaited = |task: &&Task| matches!(task.state(), State::Running | State::Checking);
+    let Some(id) = tasks(cx).of_run(run).filter(is_awaited).map(|task| task.id.clone()) else { return };
+    amend(cx, &id, |progress| {
+        progress.state = State::Unknown;
+        progress.reason = progress.run.as_ref().map(|run| format!("{} is silent", run.node));
+    });
+}
+
+/// A run's node is heard from again.
+pub fn run_heard(cx: &mut Context, run: &str) {
+    let Some(task) = tasks(cx).of_run(run).filter(|task| task.state() == State::Unknown) else { return };
+    let (id, state) = (task.id.clone(), if task.awaits_checks() { State::Checking } else { State::Running });
+    amend(cx, &id, |progress| (progress.state, progress.reason) = (state, None));
+}
+
+/// Ends a task's run, if one is going. Its worktree and its commits stay.
+pub fn stop(cx: &mut Context, task: &Task) {
+    local::close_pane(cx, &task.id);
+    let Some(run) = task.live_run() else { return };
+    reach(cx, task, RunStage::Ended);
+    if run.node != LOCAL {
+        nodes::cancel(cx, &run.node, &run.id);
+    }
+}

@@ -1,0 +1,285 @@
+//! Sending a task to a worker, and calling it back.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::hand_in::check_not_ended;
+use super::{amend, list, prompt, queue, runs, tasks, verdict, witness};
+use crate::app::kernel::verb::text;
+use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
+use crate::domain::bus::Priority;
+use crate::domain::tasks::{Next, State, Task};
+use crate::domain::witness::Move;
+use crate::domain::{Fact, Party, Prefix, Refusal};
+use crate::git;
+
+/// Refuses an agent a task that it did not add.
+pub fn check_added(caller: &Caller, task: &Task) -> Result<(), Refusal> {
+    if caller.agent().is_none() || caller.party == task.by {
+        return Ok(());
+    }
+    let message = format!("task {} was added by {}, so is not {}'s to steer", task.id, task.by, caller.party);
+    Err(Refusal::new(message, format!("ask {} with send_message", task.by)))
+}
+
+/// Refuses a task that a worker has, or has had.
+fn check_idle(task: &Task) -> Result<(), Refusal> {
+    check_not_ended(task)?;
+    if matches!(task.state(), State::Open | State::Waiting | State::Queued) && !task.awaits_checks() {
+        return Ok(());
+    }
+    let hint = format!("`fleet task retry {}` takes it back and starts it again", task.id);
+    Err(Refusal::new(format!("task {} is already {}", task.id, task.state()), hint))
+}
+
+/// Refuses a run that could never start.
+fn check_launch(cx: &Context, node: Option<&str>) -> Result<(), Refusal> {
+    cx.settings.check()?;
+    if let Some(node) = node.filter(|_| queue::nodes(cx, node).is_empty()) {
+        let known = queue::nodes(cx, None).into_iter().map(|(name, _)| name);
+        return Err(Refusal::unknown("node", node, known, "name one that is under nodes in fleet.yaml"));
+    }
+    if cx.settings.runner_command().is_some() && git::checkout_of(&cx.site.project).is_none() {
+        return Err(Refusal::new(
+            format!("a run needs a worktree, and {} is not in a git repo", cx.site.project.display()),
+            "run `git init && git add -A && git commit -m 'First commit'` there",
+        ));
+    }
+    Ok(())
+}
+
+/// Takes a task from whoever has it. Nothing that they made is removed.
+fn take_back(cx: &mut Context, task: &Task, why: &str) {
+    runs::stop(cx, task);
+    verdict::close_thread(cx, task);
+    cx.dispatch.checking.remove(&task.id);
+    if let Some(agent) = task.progress.assignee.as_ref().filter(|agent| task.is_in_hand_of(agent)) {
+        let (to, subject) = (Party::Agent(agent.clone()), format!("Task {} {why}", task.id));
+        crate::app::claims::tell(
+            cx,
+            &to,
+            Priority::Normal,
+            &subject,
+            "Stop work on it. This needs no reply.",
+        );
+    }
+}
+
+/// Gives a task its next step, and takes that step if nothing holds it up.
+fn send_on(cx: &mut Context, id: &str, assignee: Option<Prefix>, next: Option<Next>) {
+    amend(cx, id, |progress| {
+        progress.run.take_if(|_| !matches!(next, Some(Next::Launch { .. })));
+        progress.base.take_if(|_| assignee.is_some());
+        (progress.assignee, progress.next, progress.stuck) = (assignee, next, false);
+        if !matches!(progress.state, State::Waiting | State::Queued) {
+            (progress.state, progress.reason) = (State::Open, None);
+        }
+    });
+    queue::advance(cx, id);
+}
+
+fn answer(cx: &Context, id: &str) -> Step {
+    Outcome::done(list::describe(cx, tasks(cx).find(id)?))
+}
+
+/// Run a task that you added headless, in a worktree of its own.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LaunchTask {
+    #[arg(help = "The task's id. With no `runner` in fleet.yaml, its prompt is printed")]
+    id: String,
+    #[arg(long, help = "Where to run it, if not on the least busy node")]
+    node: Option<String>,
+}
+
+impl Verb for LaunchTask {
+    const NAME: &str = "launch_task";
+    const COMMAND: &[&str] = &["task", "launch"];
+    const ACCESS: Access = Access::Tool;
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let task = tasks(cx).find(&self.id)?.clone();
+        check_added(caller, &task)?;
+        check_idle(&task)?;
+        check_launch(cx, self.node.as_deref())?;
+        let has_runner = cx.settings.runner_command().is_some();
+        let prompt = if has_runner { prompt::for_run(cx, &task) } else { prompt::for_anyone(cx, &task) };
+        if has_runner {
+            send_on(cx, &task.id, None, Some(Next::Launch { node: self.node }));
+        } else if let Some((earlier, _)) = tasks(cx).unmet(&task).next() {
+            let message = format!("task {} comes after {earlier}", task.id);
+            return Err(Refusal::new(message, "wait until that one is ok"));
+        }
+        witness::record(
+            cx,
+            caller,
+            Move::Prompt,
+            Some(&task.id),
+            if has_runner { "launched" } else { "printed" },
+        );
+        let mut described = list::describe(cx, tasks(cx).find(&task.id)?);
+        (described["prompt"], described["launched"]) = (json!(prompt), json!(has_runner));
+        Outcome::done(described)
+    }
+
+    fn show(result: &Value) -> String {
+        if result["launched"] == true {
+            list::show_outcome(result)
+        } else {
+            text(result, "prompt").to_owned()
+        }
+    }
+}
+
+/// Give a task to an agent, by mail. Whoever had it is told to stop.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MailTask {
+    /// The task's id.
+    id: String,
+    /// The agent; its assignee, unless given.
+    to: Option<Prefix>,
+}
+
+impl Verb for MailTask {
+    const NAME: &str = "mail_task";
+    const COMMAND: &[&str] = &["task", "mail"];
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let task = tasks(cx).find(&self.id)?.clone();
+        check_not_ended(&task)?;
+        let to = self.to.or(task.progress.assignee.clone()).ok_or_else(|| {
+            Refusal::new(
+                format!("task {} has no assignee", task.id),
+                format!("name one: `fleet task mail {} NAME`", task.id),
+            )
+        })?;
+        cx.records.roster().find(&to)?;
+        witness::record(cx, caller, Move::Prompt, Some(&task.id), &format!("mailed to {to}"));
+        restart(cx, &task, Some(to), Some(Next::Mail));
+        answer(cx, &task.id)
+    }
+
+    fn show(result: &Value) -> String {
+        list::show_outcome(result)
+    }
+}
+
+/// Starts a task again, with a new count of failures.
+fn restart(cx: &mut Context, task: &Task, assignee: Option<Prefix>, next: Option<Next>) {
+    let mut had = task.clone();
+    // One who gets it again is not told to stop.
+    had.progress.assignee.take_if(|old| assignee.as_ref() == Some(old));
+    take_back(cx, &had, "has gone to another");
+    amend(cx, &task.id, |progress| (progress.failures, progress.hand_in, progress.report) = (0, None, None));
+    send_on(cx, &task.id, assignee, next);
+}
+
+/// End a task and its run. Its worktree and commits stay.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CancelTask {
+    /// The task's id.
+    id: String,
+}
+
+impl Verb for CancelTask {
+    const NAME: &str = "cancel_task";
+    const COMMAND: &[&str] = &["task", "cancel"];
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let task = tasks(cx).find(&self.id)?.clone();
+        // An accepted task may still have a run that will not end.
+        if task.live_run().is_none() {
+            check_not_ended(&task)?;
+        }
+        take_back(cx, &task, "is cancelled");
+        if task.state() != State::Ok {
+            witness::record(cx, caller, Move::Verdict, Some(&task.id), "cancelled");
+            amend(cx, &task.id, |progress| {
+                (progress.state, progress.reason, progress.next) = (State::Cancelled, None, None);
+            });
+            if task.reply_to != caller.party {
+                let subject = format!("Task {} is cancelled", task.id);
+                verdict::tell(cx, &task.reply_to, Priority::Low, &subject, "No verdict will come.");
+            }
+        }
+        answer(cx, &task.id)
+    }
+
+    fn show(result: &Value) -> String {
+        list::show_outcome(result)
+    }
+}
+
+/// Start a task again the way that it last went, ending any run that it has. This moves one that is `unknown`.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RetryTask {
+    /// The task's id.
+    id: String,
+    /// Run it headless on this node.
+    #[arg(long)]
+    node: Option<String>,
+}
+
+impl Verb for RetryTask {
+    const NAME: &str = "retry_task";
+    const COMMAND: &[&str] = &["task", "retry"];
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+        let task = tasks(cx).find(&self.id)?.clone();
+        if task.state() == State::Ok {
+            check_not_ended(&task)?;
+        }
+        let progress = &task.progress;
+        let is_headless = self.node.is_some()
+            || progress.run.is_some()
+            || matches!(progress.next, Some(Next::Launch { .. }));
+        let (assignee, next) = match &progress.assignee {
+            _ if is_headless => {
+                check_launch(cx, self.node.as_deref())?;
+                (None, Some(Next::Launch { node: self.node }))
+            }
+            Some(agent) => (Some(cx.records.roster().find(agent)?.prefix.clone()), Some(Next::Mail)),
+            None => (None, None),
+        };
+        witness::record(cx, caller, Move::Prompt, Some(&task.id), "retried");
+        restart(cx, &task, assignee, next);
+        answer(cx, &task.id)
+    }
+
+    fn show(result: &Value) -> String {
+        list::show_outcome(result)
+    }
+}
+
+/// The tasks that have not ended, and that an agent has to do or is to hear the verdict of.
+pub fn left_by<'a>(cx: &'a Context, agent: &'a Prefix) -> impl Iterator<Item = &'a Task> {
+    let is_its =
+        move |task: &&Task| [task.progress.assignee.as_ref(), task.reply_to.agent()].contains(&Some(agent));
+    tasks(cx).active().filter(|task| !task.state().is_final()).filter(is_its)
+}
+
+/// Passes an orphan's tasks to its heir, and returns their ids. Mail that it has yet to answer is passed on apart.
+pub fn pass_on(cx: &mut Context, from: &Prefix, to: &Prefix) -> Vec<String> {
+    let left: Vec<Task> = left_by(cx, from).cloned().collect();
+    let unanswered = cx.records.bus().unanswered(&Party::Agent(from.clone()));
+    for task in left.iter().filter(|_| from != to) {
+        if task.reply_to.agent() == Some(from) {
+            cx.record(Fact::TaskRedirected { id: task.id.clone(), to: Party::Agent(to.clone()) });
+        }
+        // Mail is not passed to the one who wrote it.
+        let has_mail = task.by.agent() != Some(to)
+            && task.progress.thread.as_ref().is_some_and(|id| unanswered.contains(id));
+        amend(cx, &task.id, |progress| {
+            progress.assignee.iter_mut().filter(|agent| *agent == from).for_each(|agent| *agent = to.clone());
+            if task.is_in_hand_of(from) && !has_mail && progress.next.is_none() {
+                progress.next = Some(Next::Mail);
+            }
+        });
+    }
+    left.into_iter().map(|task| task.id).collect()
+}

@@ -1,0 +1,193 @@
+//! Checking a hand-in where the work was done, and what follows from the verdict.
+
+use std::collections::BTreeMap;
+
+use super::{amend, asker, local, nodes, prompt, run_heard, tasks, witness};
+use crate::app::{Caller, Context, claims, worktrees};
+use crate::domain::acceptance::{Report, Request, Verdict};
+use crate::domain::agents::Lifecycle;
+use crate::domain::bus::Priority;
+use crate::domain::tasks::{ATTEMPTS, LOCAL, Next, State, Task};
+use crate::domain::text::head;
+use crate::domain::witness::Move;
+use crate::domain::worktrees::first_branch;
+use crate::domain::{Fact, Party, Refusal};
+use crate::os::process;
+
+/// How much of a hand-in a notice quotes.
+const QUOTED: usize = 4000;
+
+/// Sets a task's checks going.
+pub fn begin(cx: &mut Context, task: &Task) {
+    let (id, turn, progress) = (task.id.clone(), process::random(), &task.progress);
+    cx.dispatch.checking.insert(id.clone(), turn);
+    amend(cx, &id, |progress| (progress.state, progress.reason) = (State::Checking, None));
+    let timeout = cx.settings.config().tasks.timeout;
+    let request = |env| Request {
+        checks: task.checks.clone(),
+        hand_in: progress.hand_in.as_ref().map(|hand_in| hand_in.note.clone()).unwrap_or_default(),
+        base: progress.base.clone().or(task.base.clone()),
+        added: task.added,
+        confined: task.confined,
+        timeout,
+        env,
+    };
+    let handed_in_by = progress.hand_in.as_ref().and_then(|hand_in| hand_in.by.agent());
+    let agent = handed_in_by.or(progress.assignee.as_ref()).and_then(|agent| cx.records.roster().get(agent));
+    let (folder, trees) = match (&progress.run, agent) {
+        (Some(run), _) if run.node != LOCAL => {
+            let env = BTreeMap::from([("FLEET_AGENT".to_owned(), format!("{}:{}", task.worker, run.id))]);
+            return nodes::check(cx, &run.node, &run.id, request(env));
+        }
+        (Some(_), _) => (Some(local::folder(cx, task)), Some(local::plan(cx, task))),
+        (None, Some(agent)) => (agent.folder.clone(), Some(worktrees::Plan::of(cx, agent))),
+        (None, None) => (None, None),
+    };
+    let (folder, request) =
+        (folder.unwrap_or_else(|| cx.site.project.clone()), request(cx.environment.variables()));
+    let checks = request.checks.clone();
+    let check = move || match trees.map_or(Ok(request.env.clone()), |trees| trees.variables()) {
+        _ if !folder.is_dir() => {
+            Ok(Report::unchecked(&request.checks, format!("{} is gone", folder.display())))
+        }
+        env => Ok(crate::exec::checks::run(&Request { env: env?, ..request }, &folder)),
+    };
+    cx.try_work(check, move |report, cx| {
+        if cx.dispatch.checking.get(&id) == Some(&turn) {
+            checked(cx, &id, report.unwrap_or_else(|refusal| Report::unchecked(&checks, refusal.message)));
+        }
+    });
+}
+
+/// Takes in the report of a task's checks. One that is no longer awaited changes nothing.
+pub fn checked(cx: &mut Context, id: &str, report: Report) {
+    let Some(task) = tasks(cx).get(id).cloned() else { return };
+    let Some(Next::Check { back_to }) = task.progress.next else { return };
+    cx.dispatch.checking.remove(&task.id);
+    task.progress.run.iter().for_each(|run| run_heard(cx, &run.id));
+    let (verdict, all, failing) = (report.verdict, report.to_string(), report.failing());
+    witness::record(cx, &Caller::FLEET, Move::Verdict, Some(&task.id), &format!("{verdict}\n{all}"));
+    amend(cx, id, |progress| (progress.next, progress.report) = (None, Some(report)));
+    match (verdict, back_to) {
+        (Verdict::Ok, _) => pass(cx, &task, &Party::Fleet, &all),
+        (Verdict::Judge, _) => {
+            amend(cx, id, |progress| (progress.state, progress.stuck) = (State::Judge, false));
+            let ask =
+                format!("Judge what no machine could, and call accept_task with id `{id}` and a `verdict`.");
+            // The operator has it among what needs them.
+            if let asker @ Party::Agent(_) = asker(cx, &task) {
+                let body = format!("{all}\n{}\n\n{ask}", quote(&task));
+                tell(cx, &asker, Priority::Normal, &format!("Task {id} is yours to judge"), &body);
+            }
+        }
+        (Verdict::Fail, Some(state)) => amend(cx, id, |progress| {
+            (progress.state, progress.reason) =
+                (state, progress.stuck.then(|| "its checks still fail".to_owned()));
+        }),
+        (Verdict::Fail, None) => fail(cx, &task, failing),
+    }
+}
+
+/// Fails a task whose checks ran on commits that did not come home, whatever the checks said.
+pub fn undelivered(cx: &mut Context, id: &str, why: &Refusal) {
+    if tasks(cx).get(id).is_some_and(Task::awaits_checks) {
+        cx.dispatch.checking.remove(id);
+        give_up(cx, id, format!("its commits did not come home: {}; {}", why.message, why.hint));
+    }
+}
+
+/// Accepts a task, on the word of `by`.
+pub fn pass(cx: &mut Context, task: &Task, by: &Party, evidence: &str) {
+    close_thread(cx, task);
+    amend(cx, &task.id, |progress| {
+        (progress.state, progress.next, progress.stuck) = (State::Ok, None, false);
+        (progress.reason, progress.feedback) = (None, None);
+    });
+    if task.live_run().is_none() {
+        local::close_pane(cx, &task.id);
+    }
+    let asker = asker(cx, task);
+    if asker != *by {
+        let branch =
+            task.progress.run.as_ref().map(|_| format!("\n\nIts branch is {}.", first_branch(&task.worker)));
+        let priority = if asker == Party::Operator { Priority::Info } else { Priority::Normal };
+        let body = format!("{evidence}\n{}{}", quote(task), branch.unwrap_or_default());
+        tell(cx, &asker, priority, &format!("Task {} is ok", task.id), &body);
+    }
+}
+
+/// Sends a task back to its worker with what is `wrong`, or to the operator if that has been tried enough.
+pub fn fail(cx: &mut Context, task: &Task, wrong: String) {
+    let (id, failures) = (&task.id, task.progress.failures + 1);
+    amend(cx, id, |progress| (progress.failures, progress.feedback) = (failures, Some(wrong.clone())));
+    if failures >= ATTEMPTS {
+        return give_up(cx, id, format!("it has failed {failures} times"));
+    }
+    let handed_in_by = task.progress.hand_in.as_ref().and_then(|hand_in| hand_in.by.agent());
+    let worker = task
+        .progress
+        .assignee
+        .as_ref()
+        .or(handed_in_by)
+        .filter(|agent| cx.records.roster().get(agent).is_some());
+    let next = match (&task.progress.run, worker) {
+        (Some(run), _) => Some(Next::Launch { node: Some(run.node.clone()) }),
+        (None, Some(worker)) => {
+            let body =
+                format!("{}\n\nMend that, and {} again.", wrong.trim_end(), prompt::how_to_hand_in(id));
+            tell(
+                cx,
+                &Party::Agent(worker.clone()),
+                Priority::Normal,
+                &format!("Task {id} was not accepted"),
+                &body,
+            );
+            None
+        }
+        (None, None) => return give_up(cx, id, "it has no worker to go back to".to_owned()),
+    };
+    amend(cx, id, |progress| (progress.state, progress.next) = (State::Fail, next));
+}
+
+/// Fails a task, and leaves it for the operator to move.
+pub fn give_up(cx: &mut Context, id: &str, reason: String) {
+    amend(cx, id, |progress| {
+        (progress.state, progress.reason) = (State::Fail, Some(reason.clone()));
+        (progress.next, progress.stuck) = (None, true);
+    });
+    let Some(task) = tasks(cx).get(id) else { return };
+    let (asker, assignee) = (asker(cx, task), task.progress.assignee.clone().map(Party::Agent));
+    let wrong = task.progress.feedback.clone().unwrap_or_default();
+    let (subject, body) =
+        (format!("Task {id} failed"), format!("It is with the operator now: {reason}.\n{wrong}"));
+    if asker != Party::Operator {
+        tell(cx, &asker, Priority::Normal, &subject, &body);
+    }
+    assignee.iter().for_each(|assignee| tell(cx, assignee, Priority::Low, &subject, &body));
+}
+
+/// Closes the mail that assigned a task, so that it is no longer owed an answer.
+pub fn close_thread(cx: &mut Context, task: &Task) {
+    let is_open = |id: &_| cx.records.bus().thread(id).is_some_and(|thread| !thread.is_closed());
+    if let Some(thread) = task.progress.thread.clone().filter(is_open) {
+        cx.record(Fact::Closed { thread, by: Party::Fleet });
+    }
+}
+
+pub fn quote(task: &Task) -> String {
+    task.progress.hand_in.as_ref().map_or(String::new(), |hand_in| {
+        let note = head(&hand_in.note, QUOTED).replace('\n', "\n> ");
+        format!("{} handed in:\n> {note}", hand_in.by)
+    })
+}
+
+/// Sends a notice. One of normal priority is about work that the agent is waiting on, so it ends a sleep.
+pub fn tell(cx: &mut Context, to: &Party, priority: Priority, subject: &str, body: &str) {
+    claims::tell(cx, to, priority, subject, body);
+    let is_asleep = |agent: &&_| {
+        cx.records.roster().get(agent).is_some_and(|agent| agent.lifecycle == Lifecycle::Dehydrated)
+    };
+    if let Some(agent) = to.agent().filter(is_asleep).filter(|_| priority == Priority::Normal) {
+        cx.risers.call(agent, cx.now, None);
+    }
+}

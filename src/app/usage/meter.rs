@@ -1,0 +1,259 @@
+//! When each agent's transcript is read, and whose doing its turns are.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{accounts, day_of};
+use crate::app::Context;
+use crate::domain::bus::MessageId;
+use crate::domain::renaming::Renaming;
+use crate::domain::tasks::{LOCAL, Task};
+use crate::domain::usage::{Entry, Marks, Scope, Share, Source, Spend};
+use crate::domain::{Fact, Party, Prefix, Span};
+use crate::harness::{self, Count, Harness, Hook, HookEvent, Tally};
+
+/// The CLIs write their transcripts in batches, so a turn's last reply is often not there as it ends.
+const AFTER_A_TURN: Span = Span(Duration::from_millis(400));
+
+/// One more look, for a CLI that was slower than that.
+const SECOND_LOOK: Span = Span::seconds(3);
+
+/// A reading may add a line to the journal, so within a turn there are few.
+const WITHIN_A_TURN: Span = Span::seconds(30);
+
+/// What the server remembers between readings. None of it need outlast the server.
+#[derive(Default)]
+pub struct Meters {
+    due: BTreeMap<Prefix, Due>,
+    /// None while a worker has it.
+    tallies: HashMap<Prefix, Option<Tally>>,
+    has_begun: bool,
+    /// Since when each budget has been nearly spent.
+    pub low: BTreeMap<Scope, Timestamp>,
+}
+
+impl Meters {
+    /// A reading that is under way is made again, under the new name.
+    pub fn rename(&mut self, renaming: &Renaming, now: Timestamp) {
+        self.tallies.remove(&renaming.from);
+        let due = self.due.remove(&renaming.from).unwrap_or(Due { next: now, last: now, left: Vec::new() });
+        self.due.insert(renaming.to.clone(), due);
+    }
+}
+
+struct Due {
+    next: Timestamp,
+    last: Timestamp,
+    /// Conversations that the agent has left, and whose ends are still to be read.
+    left: Vec<Source>,
+}
+
+fn schedule<'a>(cx: &'a mut Context, agent: &Prefix, next: Span, last: Span) -> &'a mut Due {
+    let (next, last) = (next.after(cx.now), last.after(cx.now));
+    let due = cx.meters.due.entry(agent.clone()).or_insert(Due { next, last, left: Vec::new() });
+    (due.next, due.last) = (due.next.min(next), last.max(due.next.min(next)));
+    due
+}
+
+/// The agent's turn or its process has ended, or its state has changed in some other way.
+pub fn stir(cx: &mut Context, agent: &Prefix) {
+    if accounts(cx).source(agent).is_some() {
+        schedule(cx, agent, AFTER_A_TURN, SECOND_LOOK);
+    }
+}
+
+/// Learns from one of the agent's own hooks where its transcript is, and that it may have grown.
+pub fn heard(cx: &mut Context, agent: &Prefix, harness: &Harness, hook: &Hook) {
+    let known = accounts(cx).source(agent).cloned();
+    let has_live_cost = cx
+        .panes
+        .of_agent(agent)
+        .and_then(|pane| pane.occupant.as_ref())
+        .is_some_and(|cli| cli.live_cost.is_some());
+    if let (Some(transcript), Some(conversation), false) =
+        (&hook.transcript, &hook.conversation, hook.subagent)
+        && known
+            .as_ref()
+            .is_none_or(|known| known.transcript != *transcript || known.has_live_cost != has_live_cost)
+        && let Some(record) = cx.records.roster().get(agent)
+    {
+        // A conversation may have had a life before it was this agent's.
+        let from = match (&hook.event, &known) {
+            (_, Some(known)) if known.transcript == *transcript => known.from,
+            (HookEvent::SessionStart { .. } | HookEvent::Prompt { .. }, _) => cx.now,
+            (_, Some(known)) => known.from,
+            (_, None) => record.created,
+        };
+        let (transcript, conversation) = (transcript.clone(), conversation.clone());
+        let source =
+            Source { harness: harness.name().to_owned(), transcript, conversation, from, has_live_cost };
+        cx.record(Fact::Usage(Entry::Source { agent: agent.clone(), source }));
+        schedule(cx, agent, AFTER_A_TURN, SECOND_LOOK).left.extend(known);
+    }
+    match hook.event {
+        HookEvent::Prompt { .. } | HookEvent::Permission(_) | HookEvent::Other => {}
+        HookEvent::Cost { microdollars } => add_cost(cx, agent, microdollars),
+        HookEvent::BeforeTool(_) | HookEvent::AfterTool(_) => {
+            schedule(cx, agent, WITHIN_A_TURN, WITHIN_A_TURN);
+        }
+        _ => stir(cx, agent),
+    }
+}
+
+/// Counts by how much the cost on an agent's status line has grown.
+fn add_cost(cx: &mut Context, agent: &Prefix, total: u64) {
+    let live = cx.panes.of_agent_mut(agent).and_then(|pane| pane.occupant.as_mut()?.live_cost.as_mut());
+    let Some(last) = live.and_then(|live| live.microdollars.replace(total)) else { return };
+    // It starts again from nothing with a new conversation.
+    let microdollars = total.checked_sub(last).unwrap_or(total);
+    if microdollars > 0 {
+        enter(
+            cx,
+            agent,
+            &[Count { at: None, spend: Spend { microdollars, ..Spend::default() } }],
+            Marks::new(),
+        );
+    }
+}
+
+/// A headless run of `worker`'s on this machine has begun, or has ended.
+pub fn run_moved(cx: &mut Context, worker: &Prefix, has_ended: bool) {
+    let wait = if has_ended { Span::seconds(0) } else { WITHIN_A_TURN };
+    schedule(cx, worker, wait, wait);
+}
+
+/// Whether a run has ended whose spending is still to be counted.
+pub fn awaits_a_run(cx: &Context) -> bool {
+    let due = cx.meters.due.iter().filter(|(_, due)| due.next <= cx.now).map(|(agent, _)| agent);
+    let reading = cx.meters.tallies.iter().filter(|(_, tally)| tally.is_none()).map(|(agent, _)| agent);
+    due.chain(reading).any(|agent| cx.records.ledger().tasks().of_worker(agent).is_some())
+}
+
+/// Enters what a run on another machine spent.
+pub fn enter_run(cx: &mut Context, worker: &Prefix, spent: Option<Spend>) {
+    let counts: Vec<_> = spent
+        .filter(|spend| !spend.is_nothing())
+        .map(|spend| Count { at: None, spend })
+        .into_iter()
+        .collect();
+    enter(cx, worker, &counts, Marks::new());
+    super::countable::check_run(cx, spent);
+}
+
+/// Notes who is behind the turn that `prompt` starts, and which is given `mail`.
+pub fn prompted(cx: &mut Context, agent: &Prefix, prompt: &str, mail: &[MessageId]) {
+    match prompt.trim_start() {
+        // A subagent's report is the sequel of the turn that started it.
+        report if report.starts_with("<task-notification>") => {}
+        _ if prompt.contains("[fleet") => extended(cx, agent, mail),
+        _ => woken(cx, agent, Party::Operator),
+    }
+}
+
+/// Fleet gives the agent a turn: for the first of `mail`, or with none for a reason of its own.
+pub fn extended(cx: &mut Context, agent: &Prefix, mail: &[MessageId]) {
+    let first = mail.first().and_then(|id| cx.records.bus().post(id));
+    let by = first.map_or(Party::Fleet, |post| post.message.from.clone());
+    woken(cx, agent, by);
+}
+
+fn woken(cx: &mut Context, agent: &Prefix, by: Party) {
+    if accounts(cx).source(agent).is_some() && accounts(cx).waker(agent, cx.now) != Some(&by) {
+        cx.record(Fact::Usage(Entry::Woken { agent: agent.clone(), by, since: cx.now }));
+    }
+}
+
+/// Starts the readings that are due, and returns when the next is.
+pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+    // Agents go on while no server runs, and one may have been put to sleep just before the last ended.
+    if !std::mem::replace(&mut cx.meters.has_begun, true) {
+        let now = cx.now;
+        let saw_off = |slept| Span::between(slept, now) < Span::seconds(86400);
+        let roster = cx.records.roster();
+        let recent = roster.awake().chain(roster.iter().filter(|agent| agent.slept.is_some_and(saw_off)));
+        let agents: Vec<_> = recent.map(|agent| agent.prefix.clone()).collect();
+        agents.iter().for_each(|agent| stir(cx, agent));
+        let ran_here = |task: &&Task| {
+            task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL) && saw_off(task.progress.since)
+        };
+        let workers: Vec<_> =
+            cx.records.ledger().tasks().iter().filter(ran_here).map(|task| task.worker.clone()).collect();
+        workers.iter().for_each(|worker| run_moved(cx, worker, true));
+    }
+    let waiting = |meters: &Meters| {
+        let free = meters.due.iter().filter(|(agent, _)| !matches!(meters.tallies.get(*agent), Some(None)));
+        Vec::from_iter(free.map(|(agent, due)| (due.next, agent.clone())))
+    };
+    for (next, agent) in waiting(&cx.meters) {
+        if next <= cx.now {
+            read(cx, agent);
+        }
+    }
+    waiting(&cx.meters).into_iter().map(|(next, _)| next).min()
+}
+
+fn read(cx: &mut Context, agent: Prefix) {
+    let Some(Due { last, mut left, .. }) = cx.meters.due.remove(&agent) else { return };
+    if last > cx.now {
+        cx.meters.due.insert(agent.clone(), Due { next: last, last, left: left.clone() });
+    }
+    left.extend(accounts(cx).source(&agent).cloned());
+    let with_harness = |source: Source| Some((cx.settings.harnesses().get(&source.harness).ok()?, source));
+    let mut sources: Vec<_> = left.into_iter().filter_map(with_harness).collect();
+    let marks = accounts(cx).marks(&agent);
+    let mut tally = cx.meters.tallies.insert(agent.clone(), None).flatten().unwrap_or_default();
+    let task = cx.records.ledger().tasks().of_worker(&agent);
+    let is_running = task.map(|task| task.live_run().is_some());
+    let run = task.map(|task| {
+        let folder = cx.territory.workspace().repos()[0].worktree_of(&agent, &cx.site).1;
+        (cx.settings.harnesses().clone(), cx.environment.variables(), folder, task.added)
+    });
+    let job = move || {
+        sources.extend(
+            run.into_iter()
+                .flat_map(|(all, env, folder, since)| harness::sources_in(&all, &env, &folder, since)),
+        );
+        let counts = sources.iter().flat_map(|(harness, source)| tally.read(harness, source, &marks));
+        let counts: Vec<Count> = counts.collect();
+        (counts, tally.beyond(&marks), tally, !sources.is_empty())
+    };
+    let reader = agent.clone();
+    let clear = move |cx: &mut Context| drop(cx.meters.tallies.remove(&reader));
+    let take_in = move |(counts, read, tally, has_records): (Vec<Count>, _, _, bool), cx: &mut Context| {
+        if !cx.meters.tallies.contains_key(&agent) {
+            return;
+        }
+        enter(cx, &agent, &counts, read);
+        match is_running {
+            Some(true) => run_moved(cx, &agent, false),
+            Some(false) => super::countable::check_run(
+                cx,
+                has_records.then(|| counts.iter().map(|count| count.spend).sum()),
+            ),
+            None => {}
+        }
+        // An agent with no process will add nothing, so what is known of its transcript can go.
+        if cx.panes.of_agent(&agent).is_some() || cx.meters.due.contains_key(&agent) {
+            cx.meters.tallies.insert(agent, Some(tally));
+        } else {
+            cx.meters.tallies.remove(&agent);
+        }
+    };
+    cx.work_or(job, take_in, clear);
+}
+
+fn enter(cx: &mut Context, agent: &Prefix, counts: &[Count], read: Marks) {
+    let mut sums = BTreeMap::<_, Spend>::new();
+    for count in counts {
+        let at = count.at.map_or(cx.now, |at| at.min(cx.now));
+        let by = accounts(cx).waker(agent, at).cloned().unwrap_or(Party::Operator);
+        *sums.entry((day_of(at), by)).or_default() += count.spend;
+    }
+    let shares =
+        Vec::from_iter(sums.into_iter().map(|((day, woken_by), spend)| Share { day, woken_by, spend }));
+    if !shares.is_empty() {
+        cx.record(Fact::Usage(Entry::Spent { agent: agent.clone(), shares, read }));
+    }
+}

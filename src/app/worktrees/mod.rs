@@ -1,0 +1,183 @@
+//! An agent's worktrees, one for each repo: ready before it starts, and fresh whenever it wakes.
+
+pub mod ready;
+pub mod start_work;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::app::mail::post;
+use crate::app::{Context, launch};
+use crate::domain::agents::Agent;
+use crate::domain::approval::Command;
+use crate::domain::bus::Priority;
+use crate::domain::timeline::EventKind;
+use crate::domain::worktrees::first_branch;
+use crate::domain::{Party, Prefix, Refusal};
+use crate::git;
+use crate::git::worktree::own_code;
+use crate::git::worktree::recipe::Recipe;
+use crate::git::worktree::target::Target;
+use crate::home::site::Site;
+use crate::home::workspace::Repo;
+
+pub use ready::Report;
+pub use start_work::StartWork;
+
+/// All that a worker needs to know of an agent's worktrees.
+pub struct Plan {
+    /// The project's first. An agent that works in the operator's checkouts has none.
+    trees: Vec<Tree>,
+    /// The branch that a new worktree gets.
+    branch: String,
+    /// The branch of the operator's that the agent was given, which is never moved.
+    adopted: Option<String>,
+    /// The name in the agent's own branches.
+    stem: Prefix,
+    env: BTreeMap<String, String>,
+    /// Where the logs go.
+    files: PathBuf,
+}
+
+struct Tree {
+    repo: Repo,
+    /// The worktree's root.
+    top: PathBuf,
+    /// Where the repo's root is in it: deeper, if that is part of a larger repo.
+    folder: PathBuf,
+    /// The operator made it, so it is neither furnished, set up, brought up to date nor taken down.
+    is_adopted: bool,
+    site: Site,
+    recipe: Recipe,
+    /// What of the recipe the operator has yet to approve.
+    unapproved: Vec<Command>,
+}
+
+impl Plan {
+    pub fn of(cx: &Context, agent: &Agent) -> Self {
+        let tree = |repo: &Repo| {
+            let recipe = Recipe::of(cx.settings.config(), &cx.site.project, repo.name.as_deref(), &repo.root);
+            let (top, folder) = repo.tree_of(agent, &cx.site);
+            let is_adopted = repo.is_project && agent.adopted_root().is_some();
+            let unapproved =
+                recipe.commands().filter(|command| !is_adopted && !cx.approvals.allows(command)).collect();
+            Tree { repo: repo.clone(), is_adopted, top, folder, site: cx.site.clone(), recipe, unapproved }
+        };
+        let repos = cx.territory.workspace().repos().iter().filter(|_| agent.isolated);
+        let first = first_branch(agent.stem());
+        let is_job = |branch: &String| branch.starts_with(&format!("{first}+"));
+        let adopted = agent.adopted_branch().map(str::to_owned);
+        Self {
+            trees: repos.map(tree).collect(),
+            branch: agent.branch.clone().filter(is_job).or(adopted.clone()).unwrap_or(first),
+            adopted,
+            stem: agent.stem().clone(),
+            env: variables(cx, agent),
+            files: files(&cx.site, agent.stem()),
+        }
+    }
+
+    /// What must be approved before the worktrees can be made, and later taken down.
+    pub fn unapproved(&self, cx: &Context) -> Vec<Command> {
+        let names = cx.settings.config().repos.keys().filter(|_| !self.trees.is_empty());
+        let repos = names.filter_map(|name| cx.settings.repo_command(name));
+        let own = self.trees.iter().flat_map(|tree| tree.unapproved.clone());
+        repos.filter(|command| !cx.approvals.allows(command)).chain(own).collect()
+    }
+
+    /// The whole environment of what runs in those worktrees, once they are there. Blocks.
+    pub fn variables(&self) -> Result<BTreeMap<String, String>, Refusal> {
+        let (mut env, Some(project)) = (self.env.clone(), self.trees.first()) else {
+            return Ok(self.env.clone());
+        };
+        let present = self.trees.iter().filter(|tree| tree.top.exists());
+        let pairs: Vec<_> = present
+            .filter_map(|tree| Some((git::checkout_of(&tree.repo.root)?, tree.top.as_path())))
+            .collect();
+        own_code::prefer(&project.site, &pairs, &mut env)?;
+        env.insert("FLEET_CHECKOUT".to_owned(), project.repo.root.to_string_lossy().into_owned());
+        Ok(env)
+    }
+
+    /// The agent's worktrees of the repos other than the project.
+    pub fn beside(&self) -> Vec<PathBuf> {
+        self.trees.iter().skip(1).map(|tree| tree.folder.clone()).collect()
+    }
+}
+
+impl Tree {
+    /// Blocks.
+    fn target(&self) -> Target {
+        self.repo.line(self.repo.target(&self.site).ok().as_deref())
+    }
+}
+
+fn files(site: &Site, agent: &Prefix) -> PathBuf {
+    site.state.join("agents").join(agent.short())
+}
+
+/// The whole environment of what fleet runs for an agent.
+pub fn variables(cx: &Context, agent: &Agent) -> BTreeMap<String, String> {
+    let mut env = cx.environment.variables();
+    let commands = cx.settings.commands_for(&agent.prefix, &agent.harness);
+    if commands.iter().all(|command| !command.source.ends_with(".env") || cx.approvals.allows(command)) {
+        env.extend(cx.settings.config().settings(&agent.prefix).env);
+    }
+    let launch = agent.launch.as_deref().unwrap_or_default();
+    env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", agent.prefix));
+    env.extend(agent.slot.map(|slot| ("FLEET_SLOT".to_owned(), slot.to_string())));
+    env
+}
+
+/// The line of an agent's prompt that says where it has the other repos.
+pub fn describe_repos(cx: &Context, agent: &Agent) -> String {
+    let line = |repo: &Repo| {
+        Some(format!("\n- {}: `{}`", repo.label()?, repo.checkout_of(agent, &cx.site)?.display()))
+    };
+    let lines: String = cx.territory.workspace().repos().iter().filter_map(line).collect();
+    let whose = if agent.isolated { "your own worktree of each" } else { "each" };
+    if lines.is_empty() {
+        return lines;
+    }
+    format!(" There are more repos, whose paths fleet writes as `NAME:path`. This is {whose}:{lines}")
+}
+
+/// Passes on what readying an agent's worktrees found. None of it wakes the agent.
+pub fn tell(cx: &mut Context, agent: &Prefix, report: Report) {
+    cx.failures.clear(&interruption_id(agent));
+    for note in report.notes {
+        cx.note(Party::Agent(agent.clone()), EventKind::Lifecycle, &note);
+    }
+    if !report.behind.is_empty() {
+        post::notify(
+            cx,
+            agent,
+            Priority::Low,
+            "Your worktree is behind the target",
+            report.behind.join("\n\n"),
+        );
+    }
+}
+
+fn interruption_id(agent: &Prefix) -> String {
+    format!("setup:{agent}")
+}
+
+/// Reports each setup that the last server did not see to its end. While the fleet `ran_on`, it is run again.
+pub fn resume_setups(cx: &mut Context, ran_on: bool) {
+    let agents: Vec<Prefix> = cx.records.roster().iter().map(|agent| agent.prefix.clone()).collect();
+    for agent in agents {
+        let Some(refusal) = ready::interruption(&files(&cx.site, cx.records.roster().stem(&agent)), &agent)
+        else {
+            continue;
+        };
+        if !ran_on {
+            launch::failed(cx, &agent, &refusal);
+            continue;
+        }
+        cx.fail(&interruption_id(&agent), Some(&agent), &refusal);
+        if let Err(refusal) = launch::start(cx, &agent) {
+            launch::failed(cx, &agent, &refusal);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Text and YAML as people write them.
+
+pub mod text;
+pub mod yaml;

@@ -1,0 +1,79 @@
+//! Having a worktree run its own code, where the environment points at the operator's checkout.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use crate::domain::Refusal;
+use crate::git;
+use crate::home::site::Site;
+use crate::os::files;
+
+const SITECUSTOMIZE: &str = include_str!("../../../config/python/sitecustomize.py");
+
+/// The variables that list folders of code.
+const SEARCH_PATHS: [&str; 6] = ["PYTHONPATH", "NODE_PATH", "PERL5LIB", "RUBYLIB", "CLASSPATH", "PATH"];
+
+/// The folder, in the state folder, that goes on `PYTHONPATH`.
+const PYTHON: &str = "fleet-python";
+
+/// Points `env` at each worktree in `trees`, where it pointed at the checkout that is paired with it. Blocks.
+pub fn prefer(
+    site: &Site,
+    trees: &[(&Path, &Path)],
+    env: &mut BTreeMap<String, String>,
+) -> Result<(), Refusal> {
+    for name in SEARCH_PATHS {
+        let Some(list) = env.get_mut(name) else { continue };
+        let own = |entry: PathBuf| {
+            let moved = trees
+                .iter()
+                .filter_map(|(checkout, tree)| Some(tree.join(entry.strip_prefix(checkout).ok()?)));
+            // A folder of programs that git does not track, such as a virtual environment's, is shared.
+            let moved = moved.into_iter().find(|own| name != "PATH" || own.exists());
+            moved.filter(|_| !entry.starts_with(&site.state)).unwrap_or(entry)
+        };
+        let entries = std::env::split_paths(list).filter(|entry| !entry.ends_with(PYTHON)).map(own);
+        *list = std::env::join_paths(entries).map_or(list.clone(), |all| all.to_string_lossy().into_owned());
+    }
+    let real = |path: &Path| path.canonicalize().unwrap_or(path.to_owned());
+    let describe = |(checkout, tree): &(&Path, &Path)| {
+        let (state, name) = (literal(&real(&site.state)), literal(tree.file_name()?.as_ref()));
+        // An agent may have run `pip install -e` in a shared environment, and so may a setup in the queue.
+        let others =
+            [literal(checkout), format!("{state}/worktrees/*/{name}"), format!("{state}/merge/{name}")];
+        Some(json!([real(tree), package_roots(&real(tree))?, others]))
+    };
+    let with_python: Vec<_> = trees.iter().filter_map(describe).collect();
+    if with_python.is_empty() {
+        return Ok(());
+    }
+    let (folder, rest) = (site.state.join(PYTHON), env.get("PYTHONPATH").filter(|rest| !rest.is_empty()));
+    if !fs::read_to_string(folder.join("sitecustomize.py")).is_ok_and(|text| text == SITECUSTOMIZE) {
+        files::store(&folder.join("sitecustomize.py"), SITECUSTOMIZE.as_bytes())?;
+    }
+    let list = format!("{}{}", folder.display(), rest.map(|rest| format!(":{rest}")).unwrap_or_default());
+    env.extend([("PYTHONPATH".to_owned(), list), ("FLEET_TREES".to_owned(), json!(with_python).to_string())]);
+    Ok(())
+}
+
+/// The pattern for Python's `fnmatch` that matches this path and no other.
+fn literal(path: &Path) -> String {
+    let escape = |c: char| if "*?[".contains(c) { format!("[{c}]") } else { c.to_string() };
+    path.to_string_lossy().chars().map(escape).collect()
+}
+
+/// Where the packages of a tree's main Python project lie. Nothing, if it has no Python at all.
+fn package_roots(tree: &Path) -> Option<Vec<PathBuf>> {
+    git::run(tree, ["ls-files", "--", "*.py"]).ok().filter(|listed| !listed.is_empty())?;
+    let is_project = ["pyproject.toml", "setup.py", "setup.cfg"].iter().any(|name| tree.join(name).is_file());
+    let is_src_layout = tree.join("src").is_dir() && !tree.join("src/__init__.py").exists();
+    Some(
+        is_project
+            .then(|| if is_src_layout { tree.join("src") } else { tree.to_owned() })
+            .into_iter()
+            .collect(),
+    )
+}

@@ -1,0 +1,98 @@
+//! Committing the home in batches, on a thread of its own.
+
+use std::fs;
+use std::sync::mpsc::{self, Receiver};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use super::history::{self, Committed};
+use super::store::{Handle, Store};
+use crate::domain::Refusal;
+use crate::home::site::Site;
+use crate::os::threads;
+
+/// A commit waits until nothing has changed for this long, or changes have gone on for `BUSY`.
+const LULL: Duration = Duration::from_millis(500);
+const BUSY: Duration = Duration::from_secs(5);
+
+/// A commit looks at every file, so a large home rests this many times as long as the last one took.
+const REST: u32 = 10;
+const LONGEST_REST: Duration = Duration::from_secs(30);
+
+/// Lies in the state folder while a commit is under way, so that the next server knows whose locks it finds.
+const UNDER_WAY: &str = "committing";
+
+pub struct Committer {
+    nudges: mpsc::Sender<()>,
+    thread: JoinHandle<()>,
+}
+
+impl Committer {
+    pub fn start(site: Site, store: Handle, report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
+        let (nudges, nudged) = mpsc::channel();
+        Self { nudges, thread: threads::background(move || run(&site, &store, &nudged, report)) }
+    }
+
+    /// Says that something in the home has changed.
+    pub fn nudge(&self) {
+        let _ = self.nudges.send(());
+    }
+
+    /// Makes the commit that is due, and waits for it.
+    pub fn finish(self) {
+        drop(self.nudges);
+        let _ = self.thread.join();
+    }
+}
+
+fn run(site: &Site, store: &Handle, nudged: &Receiver<()>, report: impl Fn(Result<(), Refusal>)) {
+    let under_way = site.state.join(UNDER_WAY);
+    if under_way.exists() {
+        history::unlock(site);
+    }
+    let (mut rest, mut has_failed) = (LULL, false);
+    while threads::next_or_retry(nudged, has_failed).is_ok() {
+        threads::until_lull(nudged, rest, rest.max(BUSY)).for_each(drop);
+        let began = Instant::now();
+        has_failed = false;
+        if site.is_in_place() && site.home.join(".git").exists() {
+            let _ = fs::write(&under_way, "");
+            let committed = commit(site, store);
+            let _ = fs::remove_file(&under_way);
+            has_failed = committed.is_err();
+            if has_failed {
+                store.mend();
+            }
+            // The writer tells of an operation that is under way, and nudges when it is over.
+            if !has_failed || history::check_quiet(site).is_ok() {
+                report(committed.and_then(|remark| remark.map_or(Ok(()), Err)));
+            }
+        }
+        rest = (began.elapsed() * REST).clamp(LULL, LONGEST_REST);
+    }
+}
+
+/// Commits the home once it has all that fleet acknowledged. Returns what the operator should know.
+fn commit(site: &Site, store: &Handle) -> Result<Option<Refusal>, Refusal> {
+    const TRIES: usize = 3;
+    for _ in 0..TRIES {
+        let written = store.uncommitted();
+        if let Committed::Done(remark) = history::commit(site, &written)? {
+            store.committed(written.len());
+            return Ok(remark);
+        }
+        store.mend();
+    }
+    Err(Refusal::new(
+        format!("commits of the home wait: {} lacks some of what fleet wrote there", site.home.display()),
+        "fleet has it, and puts it back once the home can be written",
+    ))
+}
+
+/// Mends and commits the home of a fleet that is not running.
+pub fn commit_now(site: &Site) -> Result<(), Refusal> {
+    let (store, _) = Store::open(site, drop);
+    let committed = commit(site, &store.handle());
+    store.finish();
+    committed.map(drop)
+}

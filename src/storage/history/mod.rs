@@ -1,0 +1,96 @@
+//! The home's own git repo, and all by which the home outlasts what is done to it.
+
+mod commit;
+mod copy;
+mod pack;
+pub mod recovery;
+pub mod spare;
+
+use std::fs;
+
+use git2::{Repository, RepositoryInitOptions, RepositoryState};
+
+use crate::domain::Refusal;
+use crate::home::backup;
+use crate::home::site::Site;
+use crate::os::{files, lock};
+
+pub use commit::{Committed, commit};
+pub use copy::{can_restore, is_only_in_copy, restore};
+
+/// The files in `.git` whose coming and going shows that somebody is using git in the home.
+pub const GIT_MARKS: [&str; 8] = [
+    "HEAD",
+    "ORIG_HEAD",
+    "MERGE_HEAD",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    "BISECT_LOG",
+    "rebase-merge",
+    "rebase-apply",
+];
+
+fn refusal(site: &Site, error: &git2::Error) -> Refusal {
+    let hint = match error.code() {
+        git2::ErrorCode::Locked => "if no git is running there, remove the .lock file in its .git folder",
+        _ => "the files themselves are safe; run `git status` there to see what is wrong",
+    };
+    Refusal::new(format!("cannot commit the home {}: {}", site.home.display(), error.message()), hint)
+}
+
+/// Held while the repo is made, restored, mended or committed, so that none of those meets another half done.
+pub fn turn(site: &Site) -> Option<fs::File> {
+    lock::turn(&site.state)
+}
+
+/// Makes the home's repo if there is none.
+pub fn ensure(site: &Site) -> Result<(), Refusal> {
+    let _turn = turn(site);
+    open(site).map(drop)
+}
+
+fn open(site: &Site) -> Result<Repository, Refusal> {
+    let opened = if site.home.join(".git").exists() {
+        Repository::open(&site.home)
+    } else {
+        Repository::init_opts(
+            &site.home,
+            RepositoryInitOptions::new().initial_head("main").external_template(false),
+        )
+    };
+    opened.map_err(|error| refusal(site, &error))
+}
+
+/// Refuses while the operator is halfway through something with git in the home.
+pub fn check_quiet(site: &Site) -> Result<(), Refusal> {
+    // One that cannot be opened is reported by the next commit.
+    let Ok(repo) = Repository::open(&site.home) else { return Ok(()) };
+    let (what, hint) = match repo.state() {
+        RepositoryState::Merge => ("a merge is under way", "finish it, or run `git merge --abort` there"),
+        RepositoryState::Rebase | RepositoryState::RebaseInteractive | RepositoryState::RebaseMerge => {
+            ("a rebase is under way", "finish it, or run `git rebase --abort` there")
+        }
+        RepositoryState::Clean if repo.index().is_ok_and(|index| index.has_conflicts()) => {
+            ("git has left conflicts", "settle them, and `git add` those files")
+        }
+        RepositoryState::Clean if repo.head_detached().unwrap_or(false) => {
+            ("no branch is checked out", "run `git switch main` there")
+        }
+        RepositoryState::Clean => return Ok(()),
+        _ => ("git is halfway through an operation", "`git status` there says how to end it"),
+    };
+    Err(Refusal::new(
+        format!("commits of the home wait: {what} in {}", site.home.display()),
+        format!("{hint}. Fleet keeps mail and saves meanwhile, and writes them afterwards"),
+    ))
+}
+
+/// Removes the lock files of a commit that was cut short.
+pub fn unlock(site: &Site) {
+    let repos = [site.home.join(".git"), backup::copy_path(site)];
+    let folders = repos.into_iter().flat_map(|repo| [repo.join("refs/heads"), repo]);
+    let locks = folders.flat_map(|folder| files::children(&folder));
+    locks
+        .filter(|file| file.extension().is_some_and(|end| end == "lock"))
+        .for_each(|lock| drop(fs::remove_file(lock)));
+}

@@ -1,0 +1,320 @@
+//! The thread that writes.
+
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Batch, CALLS_KEPT, Inheritance, Order, Report, Uncommitted, log, pending_path};
+use crate::domain::Refusal;
+use crate::domain::approval::Command;
+use crate::home::approvals::Approvals;
+use crate::home::change::FileChange;
+use crate::home::settings::{Stamp, stamp};
+use crate::home::site::Site;
+use crate::home::{backup, drops};
+use crate::os::files;
+use crate::storage::history::{self, recovery, spare};
+use crate::storage::vault::Vault;
+use crate::storage::{init, journal};
+
+/// How long things must be quiet before the log is trimmed, or a failed write is tried again.
+const QUIET: Duration = Duration::from_millis(300);
+
+#[derive(Default)]
+pub(super) struct Writer {
+    site: Site,
+    tried: u64,
+    unlogged: Vec<Batch>,
+    unwritten: VecDeque<Batch>,
+    uncommitted: Uncommitted,
+    unsynced: BTreeSet<PathBuf>,
+    calls: VecDeque<(String, Value)>,
+    approvals: Vec<Command>,
+    pending: Option<Value>,
+    /// The home as it was last left. With none, all of it is compared before the next write.
+    left: Option<Vec<Stamp>>,
+    /// The last try to write or mend the home failed.
+    has_failed: bool,
+    /// The server has started, so a disturbance may be going on at this moment.
+    is_running: bool,
+    alerts: Vec<(&'static str, Refusal)>,
+    restored: bool,
+}
+
+impl Writer {
+    /// Takes up what the last server logged. A file that it did write is left alone: someone may have edited it since.
+    pub fn take_over(site: &Site, report: &impl Fn(Report)) -> (Self, Inheritance) {
+        let mut writer = Self { site: site.clone(), ..Self::default() };
+        let (batches, reached) = log::read(site);
+        for (place, batch) in batches.into_iter().enumerate() {
+            writer.accept(batch);
+            if place < reached {
+                writer.unsynced.extend(writer.unwritten.iter().flat_map(|batch| files_of(site, batch)));
+                writer.uncommitted.lock().extend(writer.unwritten.drain(..));
+            }
+        }
+        // While the home cannot be mended, what would mend it stands in for its files.
+        let plan = writer.inspect().err().and_then(|_| recovery::plan(site, &writer.uncommitted.all()).ok());
+        let lacking = Batch { changes: plan.unwrap_or_default().changes, ..Batch::default() };
+        writer.drop_written_lines(&lacking);
+        report(writer.advance());
+        let lacking = writer.left.is_none().then_some(lacking);
+        let unwritten = lacking.into_iter().chain(writer.unwritten.clone()).collect();
+        let calls = writer.calls.clone().into();
+        (writer, Inheritance { calls, unwritten })
+    }
+
+    /// A crash may have come between writing a line and marking it as written.
+    fn drop_written_lines(&mut self, lacking: &Batch) {
+        if self.unwritten.is_empty() {
+            return;
+        }
+        let (own, vault) = (journal::path(Path::new("")), Vault::open(&self.site));
+        let mended = lacking.changes.iter().find_map(|change| match change {
+            FileChange::Write { path, text } if *path == own => Some(text.clone().into_bytes()),
+            _ => None,
+        });
+        let journal = mended.or_else(|| fs::read(self.site.home.join(&own)).ok()).unwrap_or_default();
+        let present: HashSet<&[u8]> = journal.split(|&byte| byte == b'\n').collect();
+        let is_written =
+            |line: &mut String| vault.seal(line).is_ok_and(|line| present.contains(line.as_bytes()));
+        for batch in &mut self.unwritten {
+            let lines: Vec<_> = batch.lines.extract_if(.., is_written).collect();
+            self.uncommitted.lock().extend((!lines.is_empty()).then(|| Batch { lines, ..Batch::default() }));
+        }
+    }
+
+    pub fn uncommitted(&self) -> Uncommitted {
+        self.uncommitted.clone()
+    }
+
+    fn advance(&mut self) -> Report {
+        let logged = self.write_log();
+        let written = self.write_state().and(self.write_home());
+        self.has_failed = written.is_err();
+        let (alerts, restored) = (std::mem::take(&mut self.alerts), std::mem::take(&mut self.restored));
+        Report { tried: self.tried, logged, written, alerts, restored }
+    }
+
+    fn write_log(&mut self) -> Result<(), Refusal> {
+        if self.unlogged.is_empty() {
+            return Ok(());
+        }
+        log::append(&self.site, &self.unlogged)
+            .map_err(|error| files::refusal("write", &backup::log_path(&self.site), &error))?;
+        std::mem::take(&mut self.unlogged).into_iter().for_each(|batch| self.accept(batch));
+        Ok(())
+    }
+
+    fn accept(&mut self, mut batch: Batch) {
+        self.calls.extend(batch.calls.drain(..));
+        self.calls.drain(..self.calls.len().saturating_sub(CALLS_KEPT));
+        self.approvals.append(&mut batch.approvals);
+        self.pending = batch.pending.take().or(self.pending.take());
+        self.unsynced.insert(backup::log_path(&self.site));
+        self.unwritten.extend((!batch.is_empty()).then_some(batch));
+    }
+
+    fn write_state(&mut self) -> Result<(), Refusal> {
+        if !self.approvals.is_empty() {
+            self.unsynced.insert(Approvals::store(&self.site, &self.approvals)?);
+            self.approvals.clear();
+        }
+        if let Some(pending) = &self.pending {
+            files::store(&pending_path(&self.site), pending.to_string().as_bytes())?;
+            self.unsynced.insert(pending_path(&self.site));
+            self.pending = None;
+        }
+        Ok(())
+    }
+
+    /// Enough to tell that something other than this writer has been at the journal, the settings or the repo.
+    fn glance(&self) -> Vec<Stamp> {
+        let home = &self.site.home;
+        let marks = history::GIT_MARKS.map(|mark| home.join(".git").join(mark));
+        let presence = |name: &str| home.join(name).exists().then(Default::default);
+        let stamps = marks.iter().map(|mark| stamp(mark)).chain([stamp(&journal::path(home))]);
+        stamps.chain(["fleet.yaml", "channel/inbox"].map(presence)).collect()
+    }
+
+    /// Gives the home all that it has lost, if it has been disturbed.
+    fn inspect(&mut self) -> Result<(), Refusal> {
+        let site = &self.site.clone();
+        if self.left.as_ref() == Some(&self.glance()) {
+            return Ok(());
+        }
+        self.left = None;
+        site.check_in_place()?;
+        history::check_quiet(site)?;
+        if self.is_running && site.has_home() {
+            files::await_stillness(&site.home);
+            site.check_in_place().and(history::check_quiet(site))?;
+        }
+        let (written, is_gone) = (self.uncommitted.all(), history::can_restore(site));
+        if is_gone || (!written.is_empty() && !site.home.join(".git").exists()) {
+            init::ensure(site)?;
+            self.restored = true;
+        }
+        let before = self.glance();
+        if site.has_home() {
+            let _turn = history::turn(site);
+            files::keep_private(&site.home);
+            let plan = recovery::plan(site, &written)?;
+            for change in &plan.changes {
+                self.unsynced.insert(apply(&site.home, change)?);
+            }
+            self.alerts
+                .extend(plan.alerts(site).into_iter().filter(|(id, _)| !self.restored || *id == "leaked"));
+            if !plan.is_empty() {
+                // Git may still be at work, so the result is compared too.
+                self.left = recovery::plan(site, &written)?.is_empty().then(|| self.glance());
+                return Ok(());
+            }
+        }
+        self.left = Some(before);
+        Ok(())
+    }
+
+    fn write_home(&mut self) -> Result<(), Refusal> {
+        self.inspect()?;
+        if self.unwritten.is_empty() {
+            return Ok(());
+        }
+        let (site, is_known) = (&self.site, self.left.take().is_some());
+        if !site.home.join(".git").exists() || !site.home.join("channel/inbox").exists() {
+            init::ensure(site)?;
+        }
+        let (journal, vault) = (journal::path(&site.home), Vault::open(site));
+        while let Some(batch) = self.unwritten.front() {
+            batch.changes.iter().try_for_each(|change| apply(&site.home, change).map(drop))?;
+            let lines = batch.lines.iter().map(|line| Ok(vault.seal(line)? + "\n"));
+            let lines: String = lines.collect::<Result<_, Refusal>>()?;
+            check_inside(&site.home, &journal)?;
+            files::append_lines(&journal, lines.as_bytes())
+                .map_err(|error| files::refusal("write", &journal, &error))?;
+            self.unsynced.extend(files_of(site, batch));
+            self.uncommitted.lock().extend(self.unwritten.pop_front());
+        }
+        log::mark_reached(site);
+        self.left = is_known.then(|| self.glance());
+        Ok(())
+    }
+
+    fn is_behind(&self) -> bool {
+        !self.unlogged.is_empty() || self.has_failed
+    }
+
+    /// Syncs one file, so that new work never waits long; after the last, trims the log.
+    fn sync_one(&mut self) {
+        if let Some(path) = self.unsynced.pop_first() {
+            // A file that has since been moved was synced under its new name.
+            let _ = File::open(path).and_then(|file| file.sync_all());
+        }
+        if self.unsynced.is_empty() {
+            let (calls, approvals) = (self.calls.clone().into(), self.approvals.clone());
+            let mut kept =
+                vec![Batch { calls, approvals, pending: self.pending.clone(), ..Batch::default() }];
+            kept.extend(self.uncommitted.all());
+            // If this fails the log stays as it is, and is replayed to no effect.
+            let _ = log::rewrite(&self.site, &kept, &self.unwritten);
+        }
+    }
+
+    pub fn run(mut self, orders: &mpsc::Receiver<Order>, report: &impl Fn(Report)) {
+        let (mut patience, mut goes_on) = (QUIET, true);
+        self.is_running = true;
+        while goes_on {
+            let next = if self.is_behind() || !self.unsynced.is_empty() {
+                orders.recv_timeout(patience)
+            } else {
+                orders.recv().map_err(Into::into)
+            };
+            patience = QUIET;
+            match next {
+                Ok(first) => goes_on = self.obey(std::iter::once(first).chain(orders.try_iter()), report),
+                Err(RecvTimeoutError::Timeout) if self.is_behind() => report(self.advance()),
+                Err(RecvTimeoutError::Timeout) => {
+                    self.sync_one();
+                    patience = Duration::ZERO;
+                }
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        // The log may have gone with the state folder.
+        self.unsynced.insert(backup::log_path(&self.site));
+        while !self.unsynced.is_empty() {
+            self.sync_one();
+        }
+    }
+
+    /// Carries out the orders that are waiting, and says whether more may come.
+    fn obey(&mut self, orders: impl Iterator<Item = Order>, report: &impl Fn(Report)) -> bool {
+        let (mut waiting, mut goes_on, before) = (Vec::new(), true, self.tried);
+        for order in orders {
+            match order {
+                Order::Write(batch) => {
+                    self.tried += 1;
+                    self.unlogged.push(batch);
+                }
+                Order::Inspect { is_thorough, done } => {
+                    self.left.take_if(|_| is_thorough);
+                    waiting.push(done);
+                }
+                Order::Trim => drop(self.unsynced.insert(backup::log_path(&self.site))),
+                Order::Finish => goes_on = false,
+            }
+        }
+        if self.tried > before || !waiting.is_empty() {
+            report(self.advance());
+        }
+        if !waiting.is_empty() && !self.has_failed {
+            spare::documents(&self.site).for_each(|path| spare::keep(&self.site, &path));
+        }
+        goes_on
+    }
+}
+
+/// The files and folders that a batch changes.
+fn files_of(site: &Site, batch: &Batch) -> Vec<PathBuf> {
+    let changed =
+        batch.changes.iter().map(|change| site.home.join(change.path())).chain([journal::path(&site.home)]);
+    changed.flat_map(|path| path.parent().map(Path::to_owned).into_iter().chain([path])).collect()
+}
+
+/// Refuses a path that a link takes out of the home. A home that came with a clone may hold any link.
+fn check_inside(home: &Path, path: &Path) -> Result<(), Refusal> {
+    let stays = |link: &Path| {
+        link.canonicalize().ok().zip(home.canonicalize().ok()).is_some_and(|(to, home)| to.starts_with(home))
+    };
+    match path.ancestors().take_while(|part| *part != home).find(|part| part.is_symlink() && !stays(part)) {
+        None => Ok(()),
+        Some(link) => Err(Refusal::new(
+            format!(
+                "{} is a link that leads out of the home, and fleet does not write through it",
+                link.display()
+            ),
+            "put a real file or folder in its place; changes wait until then",
+        )),
+    }
+}
+
+/// Makes one change, and returns the file that it leaves.
+fn apply(home: &Path, change: &FileChange) -> Result<PathBuf, Refusal> {
+    let path = home.join(change.path());
+    check_inside(home, path.parent().unwrap_or(home))?;
+    let done = match change {
+        FileChange::Write { text, .. } => files::replace(&path, text.as_bytes()),
+        FileChange::RemoveDrop { id, .. } if drops::id_of(&path).as_ref() == Some(id) => {
+            fs::remove_file(&path)
+        }
+        FileChange::RemoveDrop { .. } => Ok(()),
+        FileChange::Move { from, .. } if !home.join(from).exists() => Ok(()),
+        FileChange::Move { from, .. } => fs::create_dir_all(path.parent().unwrap_or(home))
+            .and_then(|()| fs::rename(home.join(from), &path)),
+    };
+    done.map_err(|error| files::refusal("write", &path, &error)).map(|()| path)
+}
