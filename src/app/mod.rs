@@ -34,7 +34,7 @@ use crate::domain::Refusal;
 
 pub use kernel::caller::Caller;
 pub use kernel::context::{Context, Effect, ForClients, Presence, contain};
-pub use kernel::feature::tend;
+pub use kernel::feature::reconcile;
 pub use kernel::records::Records;
 pub use kernel::verb::{Access, Outcome, Sequel, Spec, Step, Verb, Wait};
 
@@ -49,7 +49,7 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<control::fleet::KillServer>(),
             Spec::of::<control::fleet::Resume>(),
             Spec::of::<throttle::pause::Pause>(),
-            Spec::of::<throttle::pause::Stop>(),
+            Spec::of::<throttle::pause::StopTurns>(),
             Spec::of::<throttle::pause::Unpause>(),
             Spec::of::<agents::jobs::DoJob>(),
             Spec::of::<agents::jobs::DropJob>(),
@@ -142,7 +142,7 @@ pub fn catalog() -> &'static [Spec] {
             Spec::of::<tasks::AcceptTask>(),
             Spec::of::<tasks::RetryTask>(),
             Spec::of::<tasks::CancelTask>(),
-            Spec::of::<tasks::witness::Witness>(),
+            Spec::of::<tasks::witness::ReadWitness>(),
             Spec::of::<tasks::nodes::verbs::ListNodes>(),
             Spec::of::<tasks::nodes::verbs::CheckNode>(),
             Spec::of::<tasks::nodes::verbs::InstallNode>(),

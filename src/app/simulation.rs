@@ -13,9 +13,9 @@ use crate::app::mail::inbox;
 use crate::app::{Caller, Context, Outcome, Presence, Records};
 use crate::domain::bus::MessageId;
 use crate::domain::{Party, Size};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::search::Library;
-use crate::storage::store::{Report, Store};
+use crate::storage::store::{Store, Stored};
 use crate::storage::{init, journal};
 
 const AGENTS: [&str; 3] = ["a-", "b-", "c-"];
@@ -74,23 +74,23 @@ type Lanes = BTreeMap<(String, String, String), Vec<MessageId>>;
 struct Server {
     cx: Context,
     store: Store,
-    reports: mpsc::Receiver<Report>,
+    reports: mpsc::Receiver<Stored>,
     /// The log, as it was when last it was synced; and how long the journal was at the start.
     log: Vec<u8>,
     journal_length: usize,
 }
 
 impl Server {
-    fn start(site: &Site, library: &Library) -> Self {
+    fn start(paths: &FleetPaths, library: &Library) -> Self {
         let (sender, reports) = mpsc::channel();
-        let log = fs::read(site.state.join("writes.jsonl")).unwrap_or_default();
-        let journal_length = fs::read(journal::path(&site.home)).unwrap_or_default().len();
-        let (store, _) = Store::open(site, move |report| drop(sender.send(report)));
-        let (ledger, faults) = journal::load(site, &[]).unwrap();
+        let log = fs::read(paths.state.join("writes.jsonl")).unwrap_or_default();
+        let journal_length = fs::read(journal::path(&paths.home)).unwrap_or_default().len();
+        let (store, _) = Store::open(paths, move |report| drop(sender.send(report)));
+        let (ledger, faults) = journal::load(paths, &[]).unwrap();
         assert_eq!(faults, []);
         let size = Size { cols: 80, rows: 24 };
         let presence = Presence::new(Timestamp::now(), 0, size);
-        let cx = Context::new(site.clone(), Records::new(ledger), library.handle(), presence);
+        let cx = Context::new(paths.clone(), Records::new(ledger), library.handle(), presence);
         Self { cx, store, reports, log, journal_length }
     }
 
@@ -112,13 +112,13 @@ impl Server {
 
     /// Leaves the disk as a power cut may: with the log whole, the journal torn and new files empty.
     fn crash(self, kept: usize) {
-        let site = &self.cx.site;
+        let paths = &self.cx.paths;
         self.store.finish();
-        fs::write(site.state.join("writes.jsonl"), &self.log).unwrap();
-        let journal = fs::read(journal::path(&site.home)).unwrap();
-        fs::write(journal::path(&site.home), &journal[..journal.len().min(self.journal_length + kept)])
+        fs::write(paths.state.join("writes.jsonl"), &self.log).unwrap();
+        let journal = fs::read(journal::path(&paths.home)).unwrap();
+        fs::write(journal::path(&paths.home), &journal[..journal.len().min(self.journal_length + kept)])
             .unwrap();
-        for file in fs::read_dir(site.home.join("channel/inbox")).unwrap().flatten().step_by(2) {
+        for file in fs::read_dir(paths.home.join("channel/inbox")).unwrap().flatten().step_by(2) {
             fs::write(file.path(), "").unwrap();
         }
     }
@@ -146,12 +146,12 @@ impl Server {
     }
 }
 
-fn site_with_agents(folder: &std::path::Path) -> Site {
+fn site_with_agents(folder: &std::path::Path) -> FleetPaths {
     let (home, state) = (folder.join("home"), folder.join("state"));
-    let site = Site { project: folder.to_owned(), home, state, ..Site::default() };
-    init::ensure(&site).unwrap();
+    let paths = FleetPaths { project: folder.to_owned(), home, state, ..FleetPaths::default() };
+    init::ensure(&paths).unwrap();
 
-    fs::write(site.home.join("fleet.yaml"), "limits: {rounds: 0}").unwrap();
+    fs::write(paths.home.join("fleet.yaml"), "limits: {rounds: 0}").unwrap();
     let record = |prefix| {
         let time = "2026-01-01T00:00:00Z";
         let agent = json!({
@@ -160,8 +160,8 @@ fn site_with_agents(folder: &std::path::Path) -> Site {
         });
         format!("{agent}\n")
     };
-    fs::write(journal::path(&site.home), AGENTS.map(record).concat()).unwrap();
-    site
+    fs::write(journal::path(&paths.home), AGENTS.map(record).concat()).unwrap();
+    paths
 }
 
 proptest! {
@@ -170,8 +170,8 @@ proptest! {
     #[test]
     fn nothing_that_was_acknowledged_is_lost_or_reordered(happenings in happenings()) {
         let folder = tempfile::tempdir().unwrap();
-        let (site, library) = (site_with_agents(folder.path()), Library::start(Vec::new(), || ()));
-        let mut server = Server::start(&site, &library);
+        let (paths, library) = (site_with_agents(folder.path()), Library::start(Vec::new(), || ()));
+        let mut server = Server::start(&paths, &library);
         let (mut acknowledged, mut unanswered, mut seen) = (Lanes::new(), Vec::new(), Lanes::new());
         for happening in happenings.into_iter().chain([Happening::Flush, Happening::Crash { kept: 0 }]) {
             match happening {
@@ -193,7 +193,7 @@ proptest! {
                         seen.entry(lane).or_default().retain(|other| *other != id);
                     }
                     server.crash(kept);
-                    server = Server::start(&site, &library);
+                    server = Server::start(&paths, &library);
                 }
             }
         }

@@ -3,17 +3,17 @@
 use super::{Invocation, lifecycle, output, progress};
 use crate::client::{self, Options};
 use crate::domain::Refusal;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::wire::Leave;
 use crate::wire::link::Link;
 
 /// `fleet`, with no command.
 pub fn default(invocation: &Invocation) -> Result<(), Refusal> {
     invocation.check_operator("fleet")?;
-    let site = invocation.site()?;
-    client::check(&site)?;
-    let link = progress::during(lifecycle::STARTING, || Link::start(&site))?;
-    show(invocation, site, link, Options::default())
+    let paths = invocation.paths()?;
+    client::check(&paths)?;
+    let link = progress::during(lifecycle::STARTING, || Link::start(&paths))?;
+    show(invocation, paths, link, Options::default())
 }
 
 pub fn existing(invocation: &Invocation, options: Options) -> Result<(), Refusal> {
@@ -21,25 +21,25 @@ pub fn existing(invocation: &Invocation, options: Options) -> Result<(), Refusal
         invocation.check_operator("fleet attach --ssh")?;
         return client::remote::attach(&address, options);
     }
-    let site = invocation.site()?;
-    let link = Link::connect(&site)?;
-    client::check(&site)?;
-    show(invocation, site, link, options)
+    let paths = invocation.paths()?;
+    let link = Link::connect(&paths)?;
+    client::check(&paths)?;
+    show(invocation, paths, link, options)
 }
 
 pub fn demo(invocation: &Invocation) -> Result<(), Refusal> {
     invocation.check_operator("fleet demo")?;
     client::check_terminal()?;
-    let site = crate::demo::prepare()?;
-    client::check(&site)?;
-    let link = Link::connect(&site)?;
-    show(invocation, site, link, Options::default())
+    let paths = crate::demo::prepare()?;
+    client::check(&paths)?;
+    let link = Link::connect(&paths)?;
+    show(invocation, paths, link, Options::default())
 }
 
 /// What is about to block, unless the server is slow to say: the shell must come back.
-fn outlook(invocation: &Invocation, site: Site) -> Option<String> {
+fn outlook(invocation: &Invocation, paths: FleetPaths) -> Option<String> {
     let (identity, (sender, answer)) = (invocation.identity.clone(), std::sync::mpsc::channel());
-    let ask = move || Link::connect(&site)?.call(&identity, "outlook", serde_json::json!({}));
+    let ask = move || Link::connect(&paths)?.call(&identity, "outlook", serde_json::json!({}));
     std::thread::spawn(move || sender.send(ask()).is_ok());
     crate::app::control::outlook::lines(
         &answer.recv_timeout(std::time::Duration::from_secs(1)).ok()?.ok()?.result,
@@ -49,20 +49,20 @@ fn outlook(invocation: &Invocation, site: Site) -> Option<String> {
 /// Attaches, and follows the person from fleet to fleet.
 fn show(
     invocation: &Invocation,
-    mut site: Site,
+    mut paths: FleetPaths,
     mut link: Link,
     mut options: Options,
 ) -> Result<(), Refusal> {
     loop {
-        site = match client::attach(&site, link, &invocation.identity, options.clone())? {
+        paths = match client::attach(&paths, link, &invocation.identity, options.clone())? {
             Leave::Switch(project) => {
-                Site::running().into_iter().find(|other| other.project == project).unwrap_or(site)
+                FleetPaths::running().into_iter().find(|other| other.project == project).unwrap_or(paths)
             }
             Leave::Demo => crate::demo::prepare()?,
-            Leave::Stopped => return output::text(&format!("[the fleet of {} has stopped]", site.name())),
+            Leave::Stopped => return output::text(&format!("[the fleet of {} has stopped]", paths.name())),
             Leave::Detached => {
-                let is_here = Site::locate(None).is_ok_and(|here| here.project == site.project);
-                let project = site.project.to_string_lossy();
+                let is_here = FleetPaths::locate(None).is_ok_and(|here| here.project == paths.project);
+                let project = paths.project.to_string_lossy();
                 let place = shlex::try_quote(&project)
                     .ok()
                     .filter(|_| !is_here)
@@ -70,14 +70,14 @@ fn show(
                 // After a hang-up there is nowhere to say this.
                 let _ = output::text(&format!(
                     "[detached from {}; `fleet{}` brings it back]",
-                    site.name(),
+                    paths.name(),
                     place.unwrap_or_default()
                 ));
-                let _ = outlook(invocation, site).map(|lines| output::text(&lines));
+                let _ = outlook(invocation, paths).map(|lines| output::text(&lines));
                 return Ok(());
             }
         };
-        client::check(&site)?;
-        (link, options.name) = (Link::connect(&site)?, None);
+        client::check(&paths)?;
+        (link, options.name) = (Link::connect(&paths)?, None);
     }
 }

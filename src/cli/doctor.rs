@@ -14,9 +14,9 @@ use crate::domain::ownership::Coverage;
 use crate::domain::text::counted;
 use crate::exec::node::ssh;
 use crate::home::approvals::Approvals;
-use crate::home::ownership::Territory;
+use crate::home::ownership::Ownership;
+use crate::home::paths::{self, FleetPaths};
 use crate::home::settings::Settings;
-use crate::home::site::{self, Site};
 use crate::home::workspace::Workspace;
 use crate::home::{architecture, proposals};
 use crate::panes::Environment;
@@ -28,15 +28,15 @@ use crate::{git, os};
 
 pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     invocation.check_operator("fleet doctor")?;
-    let site = invocation.site()?;
-    let settings = Settings::load(&site);
+    let paths = invocation.paths()?;
+    let settings = Settings::load(&paths);
     let findings = [
-        system(&site),
-        vec![server(invocation, &site)],
-        files(&site, &settings),
-        ownership(&site, &settings),
-        progress::during("Reaching the nodes", || nodes(&site, &settings)),
-        progress::during("Asking each agent CLI", || harnesses(&site, &settings)),
+        system(&paths),
+        vec![server(invocation, &paths)],
+        files(&paths, &settings),
+        ownership(&paths, &settings),
+        progress::during("Reaching the nodes", || nodes(&paths, &settings)),
+        progress::during("Asking each agent CLI", || harnesses(&paths, &settings)),
     ]
     .concat();
     let faults = findings.iter().filter(|finding| !finding.ok).count();
@@ -51,12 +51,12 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     }
 }
 
-fn system(site: &Site) -> Vec<Finding> {
-    let mut findings = vec![git::run(&site.project, ["--version"]).map_or_else(fault, fine)];
+fn system(paths: &FleetPaths) -> Vec<Finding> {
+    let mut findings = vec![git::run(&paths.project, ["--version"]).map_or_else(fault, fine)];
     findings.extend(
-        git::worktree::check(&site.project).err().map(|refusal| remark(refusal.message, &refusal.hint)),
+        git::worktree::check(&paths.project).err().map(|refusal| remark(refusal.message, &refusal.hint)),
     );
-    findings.extend(os::files::check_owner(site.socket_folder()).err().map(fault));
+    findings.extend(os::files::check_owner(paths.socket_folder()).err().map(fault));
     if kills_at_logout(Path::new("/etc/systemd")) {
         let hint = "start it with `systemd-run --user --scope fleet start`, after `loginctl enable-linger`";
         findings.push(remark("logind has KillUserProcesses=yes, which ends a fleet at logout", hint));
@@ -77,11 +77,11 @@ fn kills_at_logout(root: &Path) -> bool {
     settings.next_back().is_some_and(|(_, value)| ["yes", "true", "on", "1"].contains(&value.trim()))
 }
 
-fn server(invocation: &Invocation, site: &Site) -> Finding {
-    if !site.is_running() {
-        return fine(format!("the fleet of {} is not running", site.project.display()));
+fn server(invocation: &Invocation, paths: &FleetPaths) -> Finding {
+    if !paths.is_running() {
+        return fine(format!("the fleet of {} is not running", paths.project.display()));
     }
-    match Link::connect(site).and_then(|mut link| link.call(&invocation.identity, Status::NAME, Value::Null))
+    match Link::connect(paths).and_then(|mut link| link.call(&invocation.identity, Status::NAME, Value::Null))
     {
         Ok(status) if status.result["version"] == env!("CARGO_PKG_VERSION") => fine("the server answers"),
         Ok(status) => {
@@ -91,21 +91,21 @@ fn server(invocation: &Invocation, site: &Site) -> Finding {
     }
 }
 
-fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
+fn files(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     let mut findings = vec![
-        Prefs::load(&site::config_folder()).map_or_else(fault, |_| fine("your keys and theme can be read")),
+        Prefs::load(&paths::config_folder()).map_or_else(fault, |_| fine("your keys and theme can be read")),
     ];
-    if history::can_restore(site) {
+    if history::can_restore(paths) {
         findings.push(remark("the home is gone, and fleet has a copy", "run `fleet init --restore`"));
     }
-    findings.extend(test_command::advice(site, settings).map(|advice| remark(advice.text, &advice.hint)));
-    if !site.has_home() {
+    findings.extend(test_command::advice(paths, settings).map(|advice| remark(advice.text, &advice.hint)));
+    if !paths.has_home() {
         findings.push(fine("the project has no home yet"));
         return findings;
     }
     findings.push(settings.fault().cloned().map_or_else(|| fine("fleet.yaml can be read"), fault));
-    findings.push(architecture::load(site).map_or_else(fault, |_| fine("architecture.md can be read")));
-    findings.push(proposals::load(site).map_or_else(fault, |_| fine("proposed-agents.yaml can be read")));
+    findings.push(architecture::load(paths).map_or_else(fault, |_| fine("architecture.md can be read")));
+    findings.push(proposals::load(paths).map_or_else(fault, |_| fine("proposed-agents.yaml can be read")));
     for key in settings.config().budget.in_dollars() {
         findings.push(remark(
             format!(
@@ -114,13 +114,13 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
             "set it in tokens, such as `20M tokens`, which holds for all three CLIs",
         ));
     }
-    let approvals = Approvals::load(site);
-    let (ladder_fault, commands) = crate::home::ladder::inspect(site, settings);
+    let approvals = Approvals::load(paths);
+    let (ladder_fault, commands) = crate::home::ladder::inspect(paths, settings);
     findings.push(ladder_fault.map_or_else(|| fine("the wake ladder can be read"), fault));
     for command in commands.iter().filter(|command| !approvals.allows(command)) {
         findings.push(remark(format!("{} is not approved", command.source), "run `fleet trust`"));
     }
-    match journal::load(site, &[]) {
+    match journal::load(paths, &[]) {
         Ok((_, faults)) if faults.is_empty() => findings.push(fine("the journal can be read")),
         Ok((_, faults)) => findings.extend(faults.into_iter().map(fault)),
         Err(refusal) => findings.push(fault(refusal)),
@@ -128,21 +128,21 @@ fn files(site: &Site, settings: &Settings) -> Vec<Finding> {
     findings
 }
 
-fn ownership(site: &Site, settings: &Settings) -> Vec<Finding> {
-    let lost = settings.config().repos.iter().filter(|(_, repo)| !site.project.join(&repo.path).is_dir());
+fn ownership(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
+    let lost = settings.config().repos.iter().filter(|(_, repo)| !paths.project.join(&repo.path).is_dir());
     let refuse = |name| {
         Refusal::new(format!("the folder of the repo {name} does not exist"), "mend its path in fleet.yaml")
     };
     let mut findings: Vec<_> = lost.map(|(name, _)| fault(refuse(name))).collect();
-    let workspace = Workspace::resolve(site, settings, &Approvals::load(site));
-    let territory = Territory::load(site.home.clone(), workspace, Default::default());
-    let coverage = Coverage::of(territory.map(), territory.workspace().files());
+    let workspace = Workspace::resolve(paths, settings, &Approvals::load(paths));
+    let ownership = Ownership::load(paths.home.clone(), workspace, Default::default());
+    let coverage = Coverage::of(ownership.map(), ownership.workspace().files());
     let owned = format!(
         "the ownership map gives {} of {} files an owner",
         coverage.owned.values().sum::<usize>(),
         coverage.files
     );
-    findings.push(territory.fault().cloned().map_or_else(|| fine(owned), fault));
+    findings.push(ownership.fault().cloned().map_or_else(|| fine(owned), fault));
     findings.extend(
         coverage.ties.iter().map(|tie| remark(tie, "the first in the alphabet has it; narrow one pattern")),
     );
@@ -155,7 +155,7 @@ fn ownership(site: &Site, settings: &Settings) -> Vec<Finding> {
 }
 
 /// What can be told of each node without connecting to it.
-fn nodes(site: &Site, settings: &Settings) -> Vec<Finding> {
+fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let judge = |(name, node): (&String, &NodeSettings)| {
         let program = match ssh::on_node(node, &[]) {
@@ -165,7 +165,7 @@ fn nodes(site: &Site, settings: &Settings) -> Vec<Finding> {
             }
         };
         let is_installed = if program.contains('/') {
-            site.project.join(&program).is_file()
+            paths.project.join(&program).is_file()
         } else {
             std::env::split_paths(&path).any(|folder| folder.join(&program).is_file())
         };
@@ -183,8 +183,8 @@ fn nodes(site: &Site, settings: &Settings) -> Vec<Finding> {
 }
 
 /// Checking a CLI runs it, so one that `fleet.yaml` defines is checked only once that is approved.
-fn harnesses(site: &Site, settings: &Settings) -> Vec<Finding> {
-    let (env, approvals) = (Environment::inherit(site).variables(), Approvals::load(site));
+fn harnesses(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
+    let (env, approvals) = (Environment::inherit(paths).variables(), Approvals::load(paths));
     let mut names = vec!["claude", "codex", "gemini"];
     names.extend(
         settings
@@ -199,7 +199,7 @@ fn harnesses(site: &Site, settings: &Settings) -> Vec<Finding> {
         let known = names.iter().filter_map(|name| settings.harnesses().get(name).ok());
         let checks: Vec<_> = known
             .map(|harness| (harness, &env))
-            .map(|(harness, env)| scope.spawn(move || harness.check(env, &site.project)))
+            .map(|(harness, env)| scope.spawn(move || harness.check(env, &paths.project)))
             .collect();
         checks.into_iter().filter_map(|check| check.join().ok()).flatten().collect()
     })

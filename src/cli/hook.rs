@@ -14,8 +14,8 @@ use crate::domain::Refusal;
 use crate::domain::config::GateMode;
 use crate::domain::ownership::Breach;
 use crate::gate::Gate;
-use crate::harness::{Answer, Dialect, HookEvent};
-use crate::home::site::Site;
+use crate::harness::{Dialect, HookEvent, HookReply};
+use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::wire::link::Link;
 use crate::wire::{Op, Request};
@@ -53,10 +53,10 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
         return Ok(());
     };
 
-    let site = invocation.site();
+    let paths = invocation.paths();
     let mut ruling = Ruling::default();
     if BEFORE_TOOL.iter().any(|name| payload["hook_event_name"] == *name) {
-        ruling = catch_unwind(|| rule(site.clone(), identity, &harness, &payload)).unwrap_or_else(|_| {
+        ruling = catch_unwind(|| rule(paths.clone(), identity, &harness, &payload)).unwrap_or_else(|_| {
             block(&Refusal::new("fleet's gate hit a bug", "tell the operator with ask_operator"))
         });
     }
@@ -65,7 +65,7 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
     }
     let hook =
         Op::Hook { harness, payload, parent: std::os::unix::process::parent_id(), breaches: ruling.breaches };
-    let _ = site.and_then(|site| relay(invocation, &site, hook, ruling.is_cleared));
+    let _ = paths.and_then(|paths| relay(invocation, &paths, hook, ruling.is_cleared));
     Ok(())
 }
 
@@ -75,15 +75,15 @@ fn block(refusal: &Refusal) -> ! {
     std::process::exit(2)
 }
 
-fn rule(site: Result<Site, Refusal>, identity: &str, harness: &str, payload: &Value) -> Ruling {
-    let gate = site.and_then(|site| Gate::read(&site));
+fn rule(paths: Result<FleetPaths, Refusal>, identity: &str, harness: &str, payload: &Value) -> Ruling {
+    let gate = paths.and_then(|paths| Gate::read(&paths));
     let dialect = Dialect::of(harness, gate.as_ref().map_or(&BTreeMap::new(), |gate| &gate.harnesses));
     let hook = dialect.read(payload);
     let (edits, is_command) = match &hook.event {
         HookEvent::BeforeTool(call) if call.edits => (&call.changes, call.is_command),
         _ => return Ruling::default(),
     };
-    let deny = |reason: String| dialect.answer(&hook, Answer::Deny(reason));
+    let deny = |reason: String| dialect.answer(&hook, HookReply::Deny(reason));
     let undecided = |cause: &str| {
         let refusal = Refusal::new(
             format!("fleet cannot tell whether you may edit this: {cause}"),
@@ -104,8 +104,8 @@ fn rule(site: Result<Site, Refusal>, identity: &str, harness: &str, payload: &Va
     }
 }
 
-fn relay(invocation: &Invocation, site: &Site, hook: Op, is_cleared: bool) -> Result<(), Refusal> {
-    let mut link = Link::connect_within(site, PATIENCE)?;
+fn relay(invocation: &Invocation, paths: &FleetPaths, hook: Op, is_cleared: bool) -> Result<(), Refusal> {
+    let mut link = Link::connect_within(paths, PATIENCE)?;
     if matches!(&hook, Op::Hook { breaches, .. } if !breaches.is_empty()) {
         // A hook that runs into the CLI's timeout is ignored, denial and all, so a stuck server must not hold it.
         let _ = link.socket().set_read_timeout(Some(PATIENCE));

@@ -8,7 +8,7 @@ use super::{Invocation, output, progress};
 use crate::app::Verb;
 use crate::app::control::fleet::{KillServer, Restart, Resume, Status};
 use crate::domain::Refusal;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::keeper;
 use crate::os::{files, lock, process};
 use crate::storage::init;
@@ -22,68 +22,68 @@ pub const STARTING: &str = "Starting the fleet";
 
 pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
     invocation.check_operator("fleet start")?;
-    let site = invocation.site()?;
-    let was_running = site.is_running();
-    invocation.lend_ssh_agent(&site);
+    let paths = invocation.paths()?;
+    let was_running = paths.is_running();
+    invocation.lend_ssh_agent(&paths);
     // Another start may have half made the home.
-    let turn = lock::turn(&site.project);
+    let turn = lock::turn(&paths.project);
     if !bare {
-        init::ensure_first(&site)?;
+        init::ensure_first(&paths)?;
     }
     drop(turn);
-    let mut link = progress::during(STARTING, || Link::start(&site))?;
+    let mut link = progress::during(STARTING, || Link::start(&paths))?;
     if !bare && !was_running {
         progress::during(Resume::DOING, || link.call(&invocation.identity, Resume::NAME, Value::Null))?;
     }
     let status = match link.call(&invocation.identity, Status::NAME, Value::Null) {
         // The fleet that was there was on its way out.
-        Err(_) if was_running && !site.is_running() => return start(invocation, bare),
+        Err(_) if was_running && !paths.is_running() => return start(invocation, bare),
         answer => answer?.result,
     };
     let how = if was_running { "was already running" } else { "is running" };
     output::result(invocation, &status, |_| {
-        format!("The fleet of {} {how}. Attach with `fleet`.", site.project.display())
+        format!("The fleet of {} {how}. Attach with `fleet`.", paths.project.display())
     })
 }
 
 /// Starts a fleet that launches nothing, unless the job would be refused anyway.
-pub fn start_for_job(invocation: &Invocation, site: &Site, prompt: &str) -> Result<(), Refusal> {
+pub fn start_for_job(invocation: &Invocation, paths: &FleetPaths, prompt: &str) -> Result<(), Refusal> {
     invocation.check_operator("fleet do")?;
     crate::app::agents::jobs::DoJob::check_prompt(prompt)?;
-    crate::git::worktree::check(&site.project)?;
-    let turn = lock::turn(&site.project);
-    init::ensure_first(site)?;
+    crate::git::worktree::check(&paths.project)?;
+    let turn = lock::turn(&paths.project);
+    init::ensure_first(paths)?;
     drop(turn);
-    Link::start(site).map(drop)
+    Link::start(paths).map(drop)
 }
 
-fn wake_keeper(invocation: &Invocation, site: &Site, restart: bool) -> Result<bool, Refusal> {
+fn wake_keeper(invocation: &Invocation, paths: &FleetPaths, restart: bool) -> Result<bool, Refusal> {
     invocation.check_operator(if restart { "fleet restart" } else { "fleet kill-server" })?;
-    keeper::wake(site, restart.then(process::own_path))
-        .map_err(|error| files::refusal("write in", &site.state, &error))
+    keeper::wake(paths, restart.then(process::own_path))
+        .map_err(|error| files::refusal("write in", &paths.state, &error))
 }
 
-pub fn restart(invocation: &Invocation, site: &Site, args: Value) -> Result<Value, Refusal> {
+pub fn restart(invocation: &Invocation, paths: &FleetPaths, args: Value) -> Result<Value, Refusal> {
     progress::during("Restarting the server", || {
-        if !wake_keeper(invocation, site, true)? {
-            let mut link = Link::connect(site)?;
+        if !wake_keeper(invocation, paths, true)? {
+            let mut link = Link::connect(paths)?;
             link.call(&invocation.identity, Restart::NAME, args)?;
             // The old server closes this connection as it ends.
             while link.receive()?.is_some() {}
         }
-        Ok(Link::connect(site)?.call(&invocation.identity, Status::NAME, Value::Null)?.result)
+        Ok(Link::connect(paths)?.call(&invocation.identity, Status::NAME, Value::Null)?.result)
     })
 }
 
-pub fn kill_server(invocation: &Invocation, site: &Site) -> Result<Value, Refusal> {
-    if !wake_keeper(invocation, site, false)? {
-        let asked = Link::connect(site)?.call(&invocation.identity, KillServer::NAME, Value::Null);
+pub fn kill_server(invocation: &Invocation, paths: &FleetPaths) -> Result<Value, Refusal> {
+    if !wake_keeper(invocation, paths, false)? {
+        let asked = Link::connect(paths)?.call(&invocation.identity, KillServer::NAME, Value::Null);
         // A server that ended before it could answer has done what was asked.
-        if site.is_running() {
+        if paths.is_running() {
             asked?;
         }
     }
-    let has_stopped = || (!site.is_running()).then(|| json!({"stopped": true}));
-    let stopped = progress::during(&format!("Stopping {}", site.name()), || retry(PATIENCE, has_stopped));
-    stopped.ok_or_else(|| Refusal::new("the fleet has not ended", format!("see {}", site.log().display())))
+    let has_stopped = || (!paths.is_running()).then(|| json!({"stopped": true}));
+    let stopped = progress::during(&format!("Stopping {}", paths.name()), || retry(PATIENCE, has_stopped));
+    stopped.ok_or_else(|| Refusal::new("the fleet has not ended", format!("see {}", paths.log().display())))
 }

@@ -23,7 +23,7 @@ use self::grammar::{Command, Globals};
 use crate::domain::{Party, Refusal};
 use crate::exec::node::log::RunFolder;
 use crate::exec::node::serve;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::wire::Identity;
 use crate::{keeper, server};
 
@@ -42,14 +42,15 @@ impl Invocation {
         Self { folder: globals.folder, identity, json: globals.json }
     }
 
-    fn site(&self) -> Result<Site, Refusal> {
-        Site::locate(self.folder.as_deref())
+    fn paths(&self) -> Result<FleetPaths, Refusal> {
+        FleetPaths::locate(self.folder.as_deref())
     }
 
     /// Has a running fleet sign and push with the ssh agent of this login, if this is the operator outside its panes.
-    fn lend_ssh_agent(&self, site: &Site) {
-        if self.identity.agent.is_none() && std::env::var_os("FLEET_PANE").is_none() && site.socket.exists() {
-            crate::home::ssh_agent::follow(site, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
+    fn lend_ssh_agent(&self, paths: &FleetPaths) {
+        if self.identity.agent.is_none() && std::env::var_os("FLEET_PANE").is_none() && paths.socket.exists()
+        {
+            crate::home::ssh_agent::follow(paths, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
         }
     }
 
@@ -118,14 +119,14 @@ fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { into } => manual::pages(into.as_deref()),
         Command::Keeper { state, adopt } => {
-            let site = Site::read(&state)?;
-            keeper::run(site.clone(), adopt).map(|()| crate::demo::clear_away(&site)).map_err(|error| {
+            let paths = FleetPaths::read(&state)?;
+            keeper::run(paths.clone(), adopt).map(|()| crate::demo::clear_away(&paths)).map_err(|error| {
                 Refusal::new(format!("the keeper failed: {error}"), "check the limit on open files")
             })
         }
-        Command::Server { state, check: false } => server::run(&Site::read(&state)?),
+        Command::Server { state, check: false } => server::run(&FleetPaths::read(&state)?),
         Command::Server { state, check: true } => {
-            server::check(&Site::read(&state)?)?;
+            server::check(&FleetPaths::read(&state)?)?;
             output::text(concat!("fleet ", env!("CARGO_PKG_VERSION")))
         }
         Command::NodeLink { name } => serve::serve(&name),

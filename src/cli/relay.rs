@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Invocation, output};
 use crate::domain::Refusal;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::mcp::{self, Routed};
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::wire::link::Link;
@@ -23,7 +23,7 @@ enum News {
 }
 
 struct Relay {
-    site: Site,
+    paths: FleetPaths,
     identity: Identity,
     news: Sender<News>,
     socket: Option<UnixStream>,
@@ -45,7 +45,7 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     });
     let identity = invocation.identity.clone();
     let mut relay =
-        Relay { site: invocation.site()?, identity, news: sender, socket: None, unanswered: Vec::new() };
+        Relay { paths: invocation.paths()?, identity, news: sender, socket: None, unanswered: Vec::new() };
     let mut listening = true;
     while (listening || !relay.unanswered.is_empty())
         && let Ok(next) = news.recv()
@@ -111,7 +111,7 @@ impl Relay {
         let socket = match self.socket.take() {
             Some(socket) => socket,
             None => {
-                let (mut link, news) = (Link::connect(&self.site)?, self.news.clone());
+                let (mut link, news) = (Link::connect(&self.paths)?, self.news.clone());
                 let socket = link
                     .socket()
                     .try_clone()

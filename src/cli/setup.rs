@@ -11,8 +11,8 @@ use crate::app::control::trust::{self, ListCommands, Trust};
 use crate::domain::Refusal;
 use crate::domain::text::counted;
 use crate::home::approvals::Approvals;
+use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
-use crate::home::site::Site;
 use crate::home::{backup, terms};
 use crate::setup::import::{self, Origin, Report};
 use crate::setup::test_command;
@@ -21,52 +21,52 @@ use crate::wire::link::Link;
 
 pub fn init(invocation: &Invocation, restore: bool, fresh: bool, from: Option<&Path>) -> Result<(), Refusal> {
     invocation.check_operator("fleet init")?;
-    let site = invocation.site()?;
-    let existed = site.has_home();
-    let origin = from.map(|from| Origin::find(from, &site)).transpose()?;
-    if restore && !history::can_restore(&site) {
+    let paths = invocation.paths()?;
+    let existed = paths.has_home();
+    let origin = from.map(|from| Origin::find(from, &paths)).transpose()?;
+    if restore && !history::can_restore(&paths) {
         let why = if existed { "it is still there" } else { "this machine has no copy of it" };
         return Err(Refusal::new(format!("the home cannot be restored: {why}"), "run `fleet init` alone"));
     }
-    if fresh && (existed || site.is_running()) {
-        let hint = format!("run `fleet kill-server`, and move {} away first", site.home.display());
+    if fresh && (existed || paths.is_running()) {
+        let hint = format!("run `fleet kill-server`, and move {} away first", paths.home.display());
         return Err(Refusal::new("the project still has its home", hint));
     }
     if fresh {
-        backup::set_aside(&site)?;
+        backup::set_aside(&paths)?;
     }
-    let restore = history::can_restore(&site);
-    let _turn = crate::os::lock::turn(&site.project);
-    let mut created = progress::during("Making the home", || init::ensure(&site))?;
-    created.extend(init::propose_map(&site)?);
+    let restore = history::can_restore(&paths);
+    let _turn = crate::os::lock::turn(&paths.project);
+    let mut created = progress::during("Making the home", || init::ensure(&paths))?;
+    created.extend(init::propose_map(&paths)?);
     let report =
-        origin.map(|origin| progress::during("Importing", || import::run(&site, &origin))).transpose()?;
+        origin.map(|origin| progress::during("Importing", || import::run(&paths, &origin))).transpose()?;
     // A running server commits the home itself.
-    if !site.is_running() {
-        committer::commit_now(&site)?;
+    if !paths.is_running() {
+        committer::commit_now(&paths)?;
     }
     if let Some(report) = report {
-        return finish_import(invocation, &site, &created, &report);
+        return finish_import(invocation, &paths, &created, &report);
     }
-    let advice = test_command::advice(&site, &Settings::load(&site));
+    let advice = test_command::advice(&paths, &Settings::load(&paths));
     let suggested = advice.as_ref().and_then(|advice| advice.test.as_ref());
     output::result(
         invocation,
-        &json!({"home": site.home, "created": created, "suggested_test": suggested}),
+        &json!({"home": paths.home, "created": created, "suggested_test": suggested}),
         |_| {
             let done = match (restore, existed) {
                 (true, _) => format!(
                     "Restored {}. To start over instead, remove it and run `fleet init --fresh`.",
-                    site.home.display()
+                    paths.home.display()
                 ),
                 (_, true) => {
                     format!(
                         "{} was already there; {} added.",
-                        site.home.display(),
+                        paths.home.display(),
                         counted(created.len(), "file")
                     )
                 }
-                _ => format!("Made {}. Run `fleet` to start.", site.home.display()),
+                _ => format!("Made {}. Run `fleet` to start.", paths.home.display()),
             };
             advice
                 .as_ref()
@@ -77,34 +77,34 @@ pub fn init(invocation: &Invocation, restore: bool, fresh: bool, from: Option<&P
 
 fn finish_import(
     invocation: &Invocation,
-    site: &Site,
+    paths: &FleetPaths,
     created: &[&str],
     report: &Report,
 ) -> Result<(), Refusal> {
     // A server reads the journal only as it starts. Its panes run on.
-    if report.has_facts && site.is_running() {
-        lifecycle::restart(invocation, site, json!({"binary": crate::os::process::own_path()}))?;
+    if report.has_facts && paths.is_running() {
+        lifecycle::restart(invocation, paths, json!({"binary": crate::os::process::own_path()}))?;
     }
     let (approvals, (_, commands)) =
-        (Approvals::load(site), crate::home::ladder::inspect(site, &Settings::load(site)));
+        (Approvals::load(paths), crate::home::ladder::inspect(paths, &Settings::load(paths)));
     let waiting = commands.iter().filter(|command| !approvals.allows(command));
     let untrusted: Vec<&str> = waiting.map(|command| command.source.as_str()).collect();
     let mut result = json!(report);
     (result["home"], result["created"], result["untrusted"]) =
-        (json!(site.home), json!(created), json!(untrusted));
+        (json!(paths.home), json!(created), json!(untrusted));
     output::result(invocation, &result, |_| {
         let waits = match untrusted.as_slice() {
             [] => String::new(),
             keys => format!("These wait for `fleet trust`: {}.\n", keys.join(", ")),
         };
-        format!("{report}\n{waits}The home is {}. Run `fleet` to see it.", site.home.display())
+        format!("{report}\n{waits}The home is {}. Run `fleet` to see it.", paths.home.display())
     })
 }
 
 pub fn trust(invocation: &Invocation, only_list: bool) -> Result<(), Refusal> {
     invocation.check_operator("fleet trust")?;
-    let site = invocation.site()?;
-    let listed = commands(invocation, &site, &[])?;
+    let paths = invocation.paths()?;
+    let listed = commands(invocation, &paths, &[])?;
     let pending =
         listed["commands"].as_array().into_iter().flatten().filter(|command| command["approved"] == false);
     let mut digests: Vec<&str> = pending.filter_map(|command| command["digest"].as_str()).collect();
@@ -116,26 +116,26 @@ pub fn trust(invocation: &Invocation, only_list: bool) -> Result<(), Refusal> {
             return Err(Refusal::new("nothing was approved", "what needs these commands waits"));
         }
     }
-    output::result(invocation, &commands(invocation, &site, &digests)?, ListCommands::show)
+    output::result(invocation, &commands(invocation, &paths, &digests)?, ListCommands::show)
 }
 
 /// Approves the commands with these digests, and lists them all.
-fn commands(invocation: &Invocation, site: &Site, approve: &[&str]) -> Result<Value, Refusal> {
-    if site.is_running() {
-        let mut link = Link::connect(site)?;
+fn commands(invocation: &Invocation, paths: &FleetPaths, approve: &[&str]) -> Result<Value, Refusal> {
+    if paths.is_running() {
+        let mut link = Link::connect(paths)?;
         for digest in approve {
             link.call(&invocation.identity, Trust::NAME, json!({"digest": digest}))?;
         }
         return Ok(link.call(&invocation.identity, ListCommands::NAME, Value::Null)?.result);
     }
-    let (settings, mut approvals) = (Settings::load(site), Approvals::load(site));
+    let (settings, mut approvals) = (Settings::load(paths), Approvals::load(paths));
     settings.check()?;
-    let (_, mut commands) = crate::home::ladder::inspect(site, &settings);
-    commands.extend(terms::unapproved(&journal::load(site, &[])?.0, &approvals));
+    let (_, mut commands) = crate::home::ladder::inspect(paths, &settings);
+    commands.extend(terms::unapproved(&journal::load(paths, &[])?.0, &approvals));
     for command in commands.iter().filter(|command| approve.contains(&command.digest.as_str())) {
         // So that a command in another of its repos finds it.
-        site.record()?;
-        approvals.approve(site, command)?;
+        paths.record()?;
+        approvals.approve(paths, command)?;
     }
     Ok(trust::describe(&commands, &approvals))
 }

@@ -8,13 +8,13 @@ use super::{Invocation, lifecycle, output, progress};
 use crate::domain::Refusal;
 use crate::domain::text::counted;
 use crate::harness::Harnesses;
-use crate::home::site::{self, Site};
+use crate::home::paths::{self, FleetPaths};
 use crate::os::process;
 use crate::setup::uninstall::Outcome;
 
 pub fn run(invocation: &Invocation, dry_run: bool) -> Result<(), Refusal> {
     invocation.check_operator("fleet uninstall")?;
-    let (sites, running) = (Site::known(), Site::running());
+    let (sites, running) = (FleetPaths::known(), FleetPaths::running());
     if !dry_run && std::env::var_os("FLEET_PANE").is_some() {
         return Err(Refusal::new("this pane would end halfway through", "detach, and run it outside fleet"));
     }
@@ -27,21 +27,21 @@ pub fn run(invocation: &Invocation, dry_run: bool) -> Result<(), Refusal> {
         return Err(Refusal::new("nothing was removed", "`fleet uninstall --dry-run` lists what would be"));
     }
     let mut outcome = Outcome::new(dry_run);
-    for site in &sites {
-        if !dry_run && site.is_running() {
-            lifecycle::kill_server(invocation, site)?;
+    for paths in &sites {
+        if !dry_run && paths.is_running() {
+            lifecycle::kill_server(invocation, paths)?;
         }
-        let doing = format!("Looking through the worktrees of {}", site.name());
-        if let Err(refusal) = progress::during(&doing, || outcome.take_down(site)) {
-            outcome.keep(&site.state, &refusal.message);
+        let doing = format!("Looking through the worktrees of {}", paths.name());
+        if let Err(refusal) = progress::during(&doing, || outcome.take_down(paths)) {
+            outcome.keep(&paths.state, &refusal.message);
         }
     }
     let env =
         std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     Harnesses::installations(&env.collect()).iter().for_each(|folder| outcome.remove(folder));
     for (path, why) in [
-        (site::state_root().join("nodes"), "the work of runs for other machines"),
-        (site::config_folder(), "your keys and themes"),
+        (paths::state_root().join("nodes"), "the work of runs for other machines"),
+        (paths::config_folder(), "your keys and themes"),
     ] {
         if path.exists() {
             outcome.keep(&path, why);

@@ -30,26 +30,26 @@ fn read_input() -> Result<String, Refusal> {
 
 /// Runs a verb's own subcommand.
 pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Result<(), Refusal> {
-    let site = invocation.site()?;
-    invocation.lend_ssh_agent(&site);
+    let paths = invocation.paths()?;
+    invocation.lend_ssh_agent(&paths);
     let here = std::path::absolute(invocation.folder.as_deref().unwrap_or(".".as_ref()));
-    let mut args = verb.parse(arguments, &here.unwrap_or_else(|_| site.project.clone()))?;
+    let mut args = verb.parse(arguments, &here.unwrap_or_else(|_| paths.project.clone()))?;
     if let Some(key) = LONG_TEXT.iter().copied().find(|key| args[key] == "-") {
         args[key] = read_input()?.into();
     }
-    if verb.name == DoJob::NAME && !site.is_running() {
-        lifecycle::start_for_job(invocation, &site, args["prompt"].as_str().unwrap_or_default())?;
+    if verb.name == DoJob::NAME && !paths.is_running() {
+        lifecycle::start_for_job(invocation, &paths, args["prompt"].as_str().unwrap_or_default())?;
     }
     let result = match verb.name {
         // These three must work when no server answers.
-        ListFleets::NAME => invocation.check_operator("fleet ls").map(|()| fleet::survey(&site))?,
-        Restart::NAME => lifecycle::restart(invocation, &site, args)?,
-        KillServer::NAME => lifecycle::kill_server(invocation, &site)?,
-        _ if let Some(offline) = verb.offline.filter(|_| !site.is_running()) => {
-            progress::during(verb.doing, || offline(args, &site, &invocation.claimed()?))?
+        ListFleets::NAME => invocation.check_operator("fleet ls").map(|()| fleet::survey(&paths))?,
+        Restart::NAME => lifecycle::restart(invocation, &paths, args)?,
+        KillServer::NAME => lifecycle::kill_server(invocation, &paths)?,
+        _ if let Some(offline) = verb.offline.filter(|_| !paths.is_running()) => {
+            progress::during(verb.doing, || offline(args, &paths, &invocation.claimed()?))?
         }
         _ => {
-            let mut link = Link::connect(&site)?;
+            let mut link = Link::connect(&paths)?;
             // An older server then understands the call, unless an option that is new to it was given.
             args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
             let answer = progress::during(verb.doing, || link.call(&invocation.identity, verb.name, args));
@@ -88,12 +88,13 @@ pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result
             r#"give an object, such as '{"limit": 5}'"#,
         )
     })?;
-    let site = invocation.site()?;
-    invocation.lend_ssh_agent(&site);
-    if let Some(offline) = app::find(verb).ok().and_then(|verb| verb.offline).filter(|_| !site.is_running()) {
-        return output::json(&offline(args, &site, &invocation.claimed()?)?);
+    let paths = invocation.paths()?;
+    invocation.lend_ssh_agent(&paths);
+    if let Some(offline) = app::find(verb).ok().and_then(|verb| verb.offline).filter(|_| !paths.is_running())
+    {
+        return output::json(&offline(args, &paths, &invocation.claimed()?)?);
     }
-    let mut link = Link::connect(&site)?;
+    let mut link = Link::connect(&paths)?;
     let answer = link.call(&invocation.identity, verb, args)?;
     output::json(&answer.result)?;
     link.confirm(&invocation.identity, answer)
@@ -101,8 +102,8 @@ pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result
 
 /// `fleet events`: goes on through restarts, and ends with the fleet.
 pub fn events(invocation: &Invocation, mut after: Option<u64>) -> Result<(), Refusal> {
-    let site = invocation.site()?;
-    let mut next = Some(Link::connect(&site)?);
+    let paths = invocation.paths()?;
+    let mut next = Some(Link::connect(&paths)?);
     while let Some(mut link) = next {
         let _ = link.send(&Request::new(&invocation.identity, Op::Events { after }), None);
         while let Some(response) = link.receive()? {
@@ -116,7 +117,7 @@ pub fn events(invocation: &Invocation, mut after: Option<u64>) -> Result<(), Ref
                 Response::Leave(_) => {}
             }
         }
-        next = Link::connect(&site).ok();
+        next = Link::connect(&paths).ok();
     }
     Ok(())
 }

@@ -17,7 +17,7 @@ use signal_hook::consts::{
 use signal_hook::iterator::Signals;
 
 use crate::domain::Refusal;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::channel;
 use crate::os::tty::{self, RawTerminal};
 use crate::term::outer;
@@ -67,9 +67,9 @@ enum News {
 }
 
 /// Refuses to attach where that cannot work.
-pub fn check(site: &Site) -> Result<(), Refusal> {
+pub fn check(paths: &FleetPaths) -> Result<(), Refusal> {
     let is_in_a_pane = ["FLEET_PANE", "FLEET_PROJECT"].iter().all(|name| env::var_os(name).is_some());
-    if is_in_a_pane && Site::locate(None).is_ok_and(|own| own.state == site.state) {
+    if is_in_a_pane && FleetPaths::locate(None).is_ok_and(|own| own.state == paths.state) {
         return Err(wire::inside_itself());
     }
     check_terminal()
@@ -86,7 +86,12 @@ pub fn check_terminal() -> Result<(), Refusal> {
 }
 
 /// Shows the fleet on this terminal until it leaves, and says why it did.
-pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) -> Result<Leave, Refusal> {
+pub fn attach(
+    paths: &FleetPaths,
+    link: Link,
+    identity: &Identity,
+    options: Options,
+) -> Result<Leave, Refusal> {
     let failed = |error: io::Error| {
         Refusal::new(format!("cannot use this terminal: {error}"), "run fleet on a terminal")
     };
@@ -94,9 +99,9 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
     let mut signals = Signals::new(ENDINGS.iter().chain(&[SIGWINCH, SIGCONT, SIGTSTP])).map_err(failed)?;
     let (listening, signalled) = (signals.handle(), sender.clone());
     thread::spawn(move || signals.forever().try_for_each(|signal| signalled.send(News::Signal(signal))));
-    let site = site.clone();
+    let paths = paths.clone();
     thread::spawn(move || {
-        sender.send(follow(&site, link, &sender).unwrap_or_else(|lost| News::Ended(Err(lost))))
+        sender.send(follow(&paths, link, &sender).unwrap_or_else(|lost| News::Ended(Err(lost))))
     });
 
     let env: BTreeMap<_, _> =
@@ -153,7 +158,7 @@ pub fn attach(site: &Site, link: Link, identity: &Identity, options: Options) ->
 }
 
 /// Listens to one server after another, until one lets the client go or none is left.
-fn follow(site: &Site, mut link: Link, news: &Sender<News>) -> Result<News, Refusal> {
+fn follow(paths: &FleetPaths, mut link: Link, news: &Sender<News>) -> Result<News, Refusal> {
     loop {
         let socket = link
             .socket()
@@ -168,6 +173,6 @@ fn follow(site: &Site, mut link: Link, news: &Sender<News>) -> Result<News, Refu
                 Response::Event(_) => {}
             }
         }
-        link = Link::connect(site)?;
+        link = Link::connect(paths)?;
     }
 }

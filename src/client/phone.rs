@@ -18,7 +18,7 @@ use super::{ENDINGS, Options};
 use crate::app::Verb;
 use crate::app::control::needs::ListNeeds;
 use crate::domain::Refusal;
-use crate::home::site::{self, Site};
+use crate::home::paths::{self, FleetPaths};
 use crate::os::tty::{self, RawTerminal};
 use crate::term::HostColors;
 use crate::term::input::{Decoder, Input, Reply};
@@ -36,21 +36,21 @@ const PERIOD: Duration = Duration::from_secs(2);
 
 /// What needs the operator in each running fleet.
 pub fn survey() -> Value {
-    let ask = |site: &Site| {
-        let mut link = Link::connect_within(site, PATIENCE)?;
+    let ask = |paths: &FleetPaths| {
+        let mut link = Link::connect_within(paths, PATIENCE)?;
         let _ = link.socket().set_read_timeout(Some(PATIENCE));
         link.call(&Identity::default(), ListNeeds::NAME, Value::Null)
     };
-    let describe = |site: &Site| {
-        let (needs, error) = match ask(site) {
+    let describe = |paths: &FleetPaths| {
+        let (needs, error) = match ask(paths) {
             Ok(mut answer) => (answer.result["needs"].take(), None),
             Err(refusal) => (json!([]), Some(refusal.message)),
         };
-        json!({"name": site.name(), "project": site.project.to_string_lossy(), "error": error, "needs": needs})
+        json!({"name": paths.name(), "project": paths.project.to_string_lossy(), "error": error, "needs": needs})
     };
-    let sites = Site::running();
+    let sites = FleetPaths::running();
     let fleets: Vec<Value> = thread::scope(|scope| {
-        let asking: Vec<_> = sites.iter().map(|site| scope.spawn(|| describe(site))).collect();
+        let asking: Vec<_> = sites.iter().map(|paths| scope.spawn(|| describe(paths))).collect();
         asking.into_iter().filter_map(|asked| asked.join().ok()).collect()
     });
     json!({"fleets": fleets})
@@ -74,12 +74,13 @@ pub fn run(identity: &Identity) -> Result<(), Refusal> {
     let failed = |error: io::Error| Refusal::new(format!("cannot use this terminal: {error}"), "try --json");
     let mut phone = Phone::new().map_err(failed)?;
     while let Choice::Open(project, need) = phone.choose().map_err(failed)? {
-        let site = Site::running().into_iter().find(|site| site.project.to_string_lossy() == project);
-        let settle = |site: Site| {
+        let paths =
+            FleetPaths::running().into_iter().find(|paths| paths.project.to_string_lossy() == project);
+        let settle = |paths: FleetPaths| {
             let options = Options { need: Some(need), ..Options::default() };
-            super::attach(&site, Link::connect_within(&site, PATIENCE)?, identity, options)
+            super::attach(&paths, Link::connect_within(&paths, PATIENCE)?, identity, options)
         };
-        phone.list.fault = site.map(settle).and_then(Result::err).map(|refusal| refusal.message);
+        phone.list.fault = paths.map(settle).and_then(Result::err).map(|refusal| refusal.message);
     }
     Ok(())
 }
@@ -95,7 +96,7 @@ impl Phone {
             pipe::register(signal, bell.1.try_clone()?)?;
         }
         // A fault in the file is a need of every fleet, and so is in the list.
-        let prefs = Prefs::load(&site::config_folder()).map(|version| version.value).unwrap_or_default();
+        let prefs = Prefs::load(&paths::config_folder()).map(|version| version.value).unwrap_or_default();
         Ok(Self { list: NeedList::default(), prefs, colors: HostColors::default(), bell, is_ending })
     }
 

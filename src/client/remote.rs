@@ -14,7 +14,7 @@ use signal_hook::iterator::Signals;
 
 use super::{ENDINGS, Options};
 use crate::domain::Refusal;
-use crate::exec::node::ssh::{self, Session};
+use crate::exec::node::ssh::{self, SshProcess};
 use crate::os::tty::{self, Modes};
 use crate::term::outer;
 
@@ -140,7 +140,7 @@ fn connect(
 ) -> Result<Ending, Refusal> {
     let failed = |error| Refusal::new(format!("cannot run ssh: {error}"), "install OpenSSH's client");
     let mut errors = tempfile::tempfile().map_err(failed)?;
-    let mut command = ssh::command(&address.host, Session::Terminal, &program(address, options))?;
+    let mut command = ssh::command(&address.host, SshProcess::Terminal, &program(address, options))?;
     command.stdout(Stdio::piped()).stderr(errors.try_clone().map_err(failed)?);
     let mut ssh = command.spawn().map_err(failed)?;
     let (output, closed) = (ssh.stdout.take(), sender.clone());

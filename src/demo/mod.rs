@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::domain::Refusal;
 use crate::formats::yaml;
 use crate::git;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::files;
 use crate::storage::init;
 use crate::wire::Identity;
@@ -43,51 +43,51 @@ const GIT_SETTINGS: [(&str, &str); 4] = [
 ];
 
 /// The demo's fleet: the one that is running, or else a new one.
-pub fn prepare() -> Result<Site, Refusal> {
-    let demos = Site::known().into_iter().filter(|site| scratch_folder(site).is_some());
-    let (running, ended): (Vec<_>, Vec<_>) = demos.partition(Site::is_running);
+pub fn prepare() -> Result<FleetPaths, Refusal> {
+    let demos = FleetPaths::known().into_iter().filter(|paths| scratch_folder(paths).is_some());
+    let (running, ended): (Vec<_>, Vec<_>) = demos.partition(FleetPaths::is_running);
     // Those that a crash or a reboot ended.
     ended.iter().for_each(remove);
-    if let Some(running) = running.into_iter().find(Site::has_home) {
+    if let Some(running) = running.into_iter().find(FleetPaths::has_home) {
         return Ok(running);
     }
-    let site = make_project()?;
-    init::ensure(&site)?;
-    write(&site.home.join("fleet.yaml"), SETTINGS)?;
-    files::private_folder(&site.state)?;
-    SCENES.iter().try_for_each(|(name, text)| write(&script::folder(&site).join(name), text))?;
-    let mut link = Link::start(&site)?;
+    let paths = make_project()?;
+    init::ensure(&paths)?;
+    write(&paths.home.join("fleet.yaml"), SETTINGS)?;
+    files::private_folder(&paths.state)?;
+    SCENES.iter().try_for_each(|(name, text)| write(&script::folder(&paths).join(name), text))?;
+    let mut link = Link::start(&paths)?;
     // Only now, or another `fleet demo` could take it for one that has ended.
-    write(&site.state.join(MARK), "")?;
+    write(&paths.state.join(MARK), "")?;
     link.call(&Identity::default(), "start_architect", Value::Null)?;
-    Ok(site)
+    Ok(paths)
 }
 
 /// The folder that was made for this fleet's project, if it is a demo's.
-fn scratch_folder(site: &Site) -> Option<&Path> {
-    let folder = site.project.parent()?;
+fn scratch_folder(paths: &FleetPaths) -> Option<&Path> {
+    let folder = paths.project.parent()?;
     let is_ours =
-        folder.file_name()?.to_string_lossy().starts_with(FOLDER) && site.state.join(MARK).is_file();
+        folder.file_name()?.to_string_lossy().starts_with(FOLDER) && paths.state.join(MARK).is_file();
     is_ours.then_some(folder)
 }
 
 /// Removes a demo's project and state once its fleet has ended. One that failed keeps its log until the next demo.
-pub fn clear_away(site: &Site) {
-    let has_ended = || retry(LAST_BREATH, || (!site.is_running()).then_some(())).is_some();
-    if scratch_folder(site).is_some() && Halt::read(site).is_none() && has_ended() {
-        remove(site);
+pub fn clear_away(paths: &FleetPaths) {
+    let has_ended = || retry(LAST_BREATH, || (!paths.is_running()).then_some(())).is_some();
+    if scratch_folder(paths).is_some() && Halt::read(paths).is_none() && has_ended() {
+        remove(paths);
     }
 }
 
 /// The mark goes last, so that what cannot be removed now is tried again by the next demo.
-fn remove(site: &Site) {
-    if scratch_folder(site).is_some_and(|folder| std::fs::remove_dir_all(folder).is_ok() || !folder.exists())
+fn remove(paths: &FleetPaths) {
+    if scratch_folder(paths).is_some_and(|folder| std::fs::remove_dir_all(folder).is_ok() || !folder.exists())
     {
-        let _ = std::fs::remove_dir_all(&site.state);
+        let _ = std::fs::remove_dir_all(&paths.state);
     }
 }
 
-fn make_project() -> Result<Site, Refusal> {
+fn make_project() -> Result<FleetPaths, Refusal> {
     let made =
         tempfile::Builder::new().prefix(FOLDER).tempdir().and_then(|folder| folder.keep().canonicalize());
     let project =
@@ -101,7 +101,7 @@ fn make_project() -> Result<Site, Refusal> {
     git::run(&project, ["add", "--force", "."])?;
     git::run(&project, ["commit", "--quiet", "--message", "Open the shop"])?;
     // FLEET_HOME, if it is set, is some real project's.
-    Ok(Site { home: project.join(".fleet"), ..Site::of(project) })
+    Ok(FleetPaths { home: project.join(".fleet"), ..FleetPaths::of(project) })
 }
 
 fn write(path: &Path, text: &str) -> Result<(), Refusal> {

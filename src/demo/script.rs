@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::domain::{Prefix, Refusal};
 use crate::formats::yaml;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::files;
 
 /// How the prompt of an encore, a scene for after the tour, begins.
@@ -72,8 +72,8 @@ pub enum Step {
 }
 
 /// Where a fleet's scenes are. Not in the home, which a cloned repo could supply.
-pub fn folder(site: &Site) -> PathBuf {
-    site.state.join("scenes")
+pub fn folder(paths: &FleetPaths) -> PathBuf {
+    paths.state.join("scenes")
 }
 
 /// One agent's rules.

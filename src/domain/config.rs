@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::bus::Priority;
 use super::claims::Terms;
-use super::merges::{MergeKeys, MergeSettings};
+use super::merge::{MergeKeys, MergeSettings};
 use super::tasks::TaskSettings;
 use super::usage::Budget;
 use super::wake::WakeSettings;
@@ -28,7 +28,7 @@ pub struct Config {
     pub agents: BTreeMap<String, AgentSettings>,
     pub spawn: SpawnPolicy,
     pub limits: Limits,
-    pub delivery: Ladder,
+    pub delivery: DeliveryModes,
     pub resources: Terms,
     /// Read by the `harness` module, which knows their shape.
     pub harnesses: BTreeMap<String, Value>,
@@ -53,7 +53,7 @@ impl Default for Config {
             agents: BTreeMap::new(),
             spawn: SpawnPolicy::Ask,
             limits: Limits::default(),
-            delivery: Ladder::default(),
+            delivery: DeliveryModes::default(),
             harnesses: BTreeMap::new(),
             repos: BTreeMap::new(),
             budget: Budget::default(),
@@ -218,20 +218,20 @@ pub enum Mode {
 /// The mode of each priority.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Ladder {
+pub struct DeliveryModes {
     pub urgent: Mode,
     pub normal: Mode,
     pub low: Mode,
     pub info: Mode,
 }
 
-impl Default for Ladder {
+impl Default for DeliveryModes {
     fn default() -> Self {
         Self { urgent: Mode::Interrupt, normal: Mode::NextPrompt, low: Mode::Poll, info: Mode::Informational }
     }
 }
 
-impl Ladder {
+impl DeliveryModes {
     pub fn mode(self, priority: Priority) -> Mode {
         match priority {
             Priority::Urgent => self.urgent,

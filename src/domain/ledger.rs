@@ -4,16 +4,16 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::agents::{Agent, Roster};
-use super::bus::loop_guard::{Pair, Rallies};
+use super::bus::loop_guard::{LoopGuard, Pair};
 use super::bus::{Bus, Message, MessageId, ThreadId};
 use super::claims::{Claim, Claims, Resource};
-use super::merges::{HandIn, Merges};
+use super::merge::{HandIn, HandIns};
 use super::ownership::{Grant, Grants};
 use super::proposals::{Listing, Listings};
 use super::renaming::Renaming;
-use super::sessions::{Session, Sessions};
+use super::sessions::{ExternalSession, Sessions};
 use super::tasks::{Progress, Task, Tasks};
-use super::throttle::Brakes;
+use super::throttle::Throttle;
 use super::usage::{self, Usage};
 use super::wake::{Climbs, Off, Passage};
 use super::witness::{Entry, Witness};
@@ -68,7 +68,7 @@ pub enum Fact {
         agent: Option<Prefix>,
     },
     /// The whole record of a session outside the panes; the last one stands.
-    Session(Session),
+    Session(ExternalSession),
     SessionEnded {
         agent: Prefix,
         label: String,
@@ -103,7 +103,7 @@ pub enum Fact {
     },
     Witnessed(Entry),
     /// All of the brakes; the last one stands.
-    Brakes(Brakes),
+    Brakes(Throttle),
     Usage(usage::Entry),
     /// Mail between these two is held.
     Paused {
@@ -124,10 +124,10 @@ pub struct Ledger {
     claims: Claims,
     climbs: Climbs,
     sessions: Sessions,
-    rallies: Rallies,
-    brakes: Brakes,
+    loop_guard: LoopGuard,
+    throttle: Throttle,
     grants: Grants,
-    merges: Merges,
+    hand_ins: HandIns,
     tasks: Tasks,
     witness: Witness,
     usage: Usage,
@@ -153,12 +153,12 @@ impl Ledger {
         &self.bus
     }
 
-    pub fn rallies(&self) -> &Rallies {
-        &self.rallies
+    pub fn loop_guard(&self) -> &LoopGuard {
+        &self.loop_guard
     }
 
-    pub fn brakes(&self) -> &Brakes {
-        &self.brakes
+    pub fn throttle(&self) -> &Throttle {
+        &self.throttle
     }
 
     pub fn climbs(&self) -> &Climbs {
@@ -173,8 +173,8 @@ impl Ledger {
         &self.claims
     }
 
-    pub fn merges(&self) -> &Merges {
-        &self.merges
+    pub fn hand_ins(&self) -> &HandIns {
+        &self.hand_ins
     }
 
     pub fn tasks(&self) -> &Tasks {
@@ -201,32 +201,32 @@ impl Ledger {
         let Self {
             roster,
             successors,
-            brakes,
+            throttle,
             usage,
             listings: _,
             bus,
             claims,
             climbs,
             sessions,
-            rallies,
+            loop_guard,
             grants,
-            merges,
+            hand_ins,
             tasks,
             witness: _,
         } = self;
         successors.values_mut().for_each(|name| renaming.prefix(name));
         successors.insert(renaming.from.clone(), renaming.to.clone());
-        Renaming::rekey(&mut brakes.deferred, |name| renaming.prefix(name));
-        Renaming::rekey(&mut brakes.setbacks, |(name, _)| renaming.prefix(name));
+        Renaming::rekey(&mut throttle.deferred, |name| renaming.prefix(name));
+        Renaming::rekey(&mut throttle.retries, |(name, _)| renaming.prefix(name));
         usage.rename(renaming);
         roster.rename(renaming);
         bus.rename(renaming);
         claims.rename(renaming);
         climbs.rename(renaming);
         sessions.rename(renaming);
-        rallies.rename(renaming);
+        loop_guard.rename(renaming);
         grants.rename(renaming);
-        merges.rename(renaming);
+        hand_ins.rename(renaming);
         tasks.rename(renaming);
     }
 
@@ -235,8 +235,8 @@ impl Ledger {
             Fact::Agent(agent) => self.roster.put(agent),
             Fact::AgentRemoved { prefix } => {
                 self.roster.remove(&prefix);
-                self.brakes.deferred.remove(&prefix);
-                self.brakes.setbacks.remove(&prefix);
+                self.throttle.deferred.remove(&prefix);
+                self.throttle.retries.remove(&prefix);
                 self.successors.retain(|old, new| *old != prefix && *new != prefix);
                 self.climbs.forget(|reader| reader.agent == prefix);
                 self.sessions.end(|session| session.agent == prefix);
@@ -247,21 +247,21 @@ impl Ledger {
             Fact::Listed { prefix, listing: Some(listing) } => drop(self.listings.insert(prefix, listing)),
             Fact::Listed { prefix, listing: None } => drop(self.listings.remove(&prefix)),
             Fact::Sent(message) => {
-                self.rallies.count(&message);
+                self.loop_guard.count(&message);
                 self.bus.add(message);
             }
             Fact::Granted(grant) => self.grants.add(grant),
             Fact::Revoked { ids } => self.grants.end(|grant| ids.contains(&grant.id)),
-            Fact::HandIn(hand_in) => self.merges.put(hand_in),
+            Fact::HandIn(hand_in) => self.hand_ins.put(hand_in),
             Fact::TaskAdded(task) => self.tasks.add(*task),
             Fact::TaskMoved { id, progress } => self.tasks.advance(&id, *progress),
             Fact::TaskRedirected { id, to } => self.tasks.redirect(&id, to),
             Fact::Witnessed(entry) => self.witness.add(entry),
-            Fact::Brakes(brakes) => self.brakes = brakes,
+            Fact::Brakes(throttle) => self.throttle = throttle,
             Fact::Usage(entry) => self.usage.apply(entry),
             Fact::Reminded { ids } => self.bus.remind(ids),
-            Fact::Paused { agents, since } => self.rallies.pause(agents, since),
-            Fact::Unpaused { agents } => self.rallies.release(&agents),
+            Fact::Paused { agents, since } => self.loop_guard.pause(agents, since),
+            Fact::Unpaused { agents } => self.loop_guard.release(&agents),
             Fact::Delivered { to, ids } => ids.iter().for_each(|id| self.bus.deliver(id, &to)),
             Fact::Requeued { to, ids } => ids.iter().for_each(|id| self.bus.requeue(id, &to)),
             Fact::Readdressed { ids, from, to } => {

@@ -32,7 +32,7 @@ pub enum Cause {
 
 /// An agent's going to sleep, from the decision until its process is freed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Bedtime {
+pub struct PendingSleep {
     pub since: Timestamp,
     pub cause: Cause,
     /// The mail that asks it to save, if it had anything to save.
@@ -41,8 +41,8 @@ pub struct Bedtime {
 
 impl Agent {
     /// Whether its process can be freed with nothing forgotten.
-    pub fn is_saved_for(&self, bedtime: &Bedtime) -> bool {
-        !self.unsaved || (bedtime.cause != Cause::Idle && self.saved >= Some(bedtime.since))
+    pub fn is_saved_for(&self, pending_sleep: &PendingSleep) -> bool {
+        !self.unsaved || (pending_sleep.cause != Cause::Idle && self.saved >= Some(pending_sleep.since))
     }
 
     /// Whether to wake it from its written memory, and not by resuming its conversation.

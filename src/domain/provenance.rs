@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bus::mentions::commit_ids;
 use super::bus::{Bus, MessageId, Standing, Thread, ThreadId};
-use super::merges::{Merges, Stage};
+use super::merge::{HandIns, Stage};
 use super::{Party, Prefix};
 
 /// The most threads for each piece of work that are given on circumstance alone.
@@ -131,8 +131,8 @@ pub struct Reason {
 }
 
 /// All that was handed in, the oldest first, each with the label of its repo.
-pub fn handed_in(merges: &Merges) -> Vec<(Option<String>, Work)> {
-    let parts = merges.iter().flat_map(|hand_in| hand_in.parts.iter().map(move |part| (hand_in, part)));
+pub fn handed_in(hand_ins: &HandIns) -> Vec<(Option<String>, Work)> {
+    let parts = hand_ins.iter().flat_map(|hand_in| hand_in.parts.iter().map(move |part| (hand_in, part)));
     parts
         .map(|(hand_in, part)| {
             let work = Work {
@@ -199,7 +199,7 @@ impl Story {
         commits: Vec<(Commit, Option<Origin>)>,
         file: Option<&str>,
         bus: &Bus,
-        merges: &Merges,
+        hand_ins: &HandIns,
     ) {
         let mut found: Vec<(Link, &Thread, String)> = Vec::new();
         for (commit, origin) in commits {
@@ -214,7 +214,7 @@ impl Story {
                 naming.for_each(|thread| add(Link::NamesCommit, thread));
             }
             if let Some(origin) = &origin {
-                let around = around(&commit, &origin.work, file, bus, merges);
+                let around = around(&commit, &origin.work, file, bus, hand_ins);
                 around.into_iter().for_each(|(link, thread)| add(link, thread));
             }
             let work = origin.as_ref().map(|origin| &origin.work);
@@ -247,13 +247,13 @@ fn around<'a>(
     work: &Work,
     file: Option<&str>,
     bus: &'a Bus,
-    merges: &Merges,
+    hand_ins: &HandIns,
 ) -> Vec<(Link, &'a Thread)> {
     // Git's dates are cut to the second.
     let made = commit.committed.saturating_add(SignedDuration::from_secs(1)).unwrap_or(commit.committed);
     let end = work.hand_in.as_ref().map_or(made, |(_, created)| made.min(*created));
     let earlier =
-        merges.iter().filter(|hand_in| hand_in.agent == work.agent && hand_in.stage == Stage::Merged);
+        hand_ins.iter().filter(|hand_in| hand_in.agent == work.agent && hand_in.stage == Stage::Merged);
     let start = earlier.map(|hand_in| hand_in.created).filter(|created| *created < end).max();
     let agent = Party::Agent(work.agent.clone());
     let link = |thread: &Thread| {

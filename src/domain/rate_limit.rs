@@ -10,9 +10,9 @@ const MINUTE: Span = Span::seconds(60);
 
 /// For each agent, when its current minute ends and how many calls it has made in it.
 #[derive(Debug, Default)]
-pub struct Pace(HashMap<Prefix, (Timestamp, usize)>);
+pub struct RateLimit(HashMap<Prefix, (Timestamp, usize)>);
 
-impl Pace {
+impl RateLimit {
     /// Counts a call, and refuses one that is over `limit` in the agent's minute. A limit of 0 is none.
     pub fn admit(&mut self, agent: &Prefix, limit: usize, now: Timestamp) -> Result<(), Refusal> {
         if self.0.get(agent).is_none_or(|(end, _)| *end <= now) {
@@ -36,7 +36,7 @@ mod tests {
 
     #[test]
     fn each_agent_has_a_minute_of_its_own() {
-        let (mut pace, at) = (Pace::default(), |second| Timestamp::from_second(second).unwrap());
+        let (mut pace, at) = (RateLimit::default(), |second| Timestamp::from_second(second).unwrap());
         let calls = [("a", 0), ("a", 1), ("a", 59), ("b", 59), ("a", 60), ("b", 61), ("b", 62)];
         let admitted =
             calls.map(|(agent, second)| pace.admit(&agent.parse().unwrap(), 2, at(second)).is_ok());

@@ -8,7 +8,7 @@ use super::{Prefix, Refusal, Span};
 
 /// A session's stored record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Session {
+pub struct ExternalSession {
     pub agent: Prefix,
     pub label: String,
     pub began: Timestamp,
@@ -21,7 +21,7 @@ pub struct Session {
     pub paths: Vec<String>,
 }
 
-impl Session {
+impl ExternalSession {
     pub fn check_label(label: &str) -> Result<(), Refusal> {
         if !label.trim().is_empty() && label.chars().count() <= 64 && !label.contains(char::is_control) {
             return Ok(());
@@ -37,25 +37,25 @@ impl Session {
 
 /// Every session, in the order in which they joined.
 #[derive(Debug, Default)]
-pub struct Sessions(Vec<Session>);
+pub struct Sessions(Vec<ExternalSession>);
 
 impl Sessions {
-    pub fn iter(&self) -> impl Iterator<Item = &Session> {
+    pub fn iter(&self) -> impl Iterator<Item = &ExternalSession> {
         self.0.iter()
     }
 
-    pub fn get(&self, agent: &Prefix, label: &str) -> Option<&Session> {
+    pub fn get(&self, agent: &Prefix, label: &str) -> Option<&ExternalSession> {
         self.iter().find(|session| session.agent == *agent && session.label == label)
     }
 
-    pub(super) fn put(&mut self, session: Session) {
+    pub(super) fn put(&mut self, session: ExternalSession) {
         match self.0.iter_mut().find(|known| known.agent == session.agent && known.label == session.label) {
             Some(known) => *known = session,
             None => self.0.push(session),
         }
     }
 
-    pub(super) fn end(&mut self, ended: impl Fn(&Session) -> bool) {
+    pub(super) fn end(&mut self, ended: impl Fn(&ExternalSession) -> bool) {
         self.0.retain(|session| !ended(session));
     }
 }

@@ -6,15 +6,16 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Prefix;
-use super::outages::Setback;
+use super::outage::OutageRetry;
 
 /// What holds the fleet back, and must outlast the server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Brakes {
+pub struct Throttle {
     /// Since when the operator has had the fleet paused.
     pub paused: Option<Timestamp>,
     /// The agents to start once nothing holds them.
     pub deferred: BTreeSet<Prefix>,
-    pub setbacks: BTreeMap<Prefix, Setback>,
+    #[serde(rename = "setbacks")]
+    pub retries: BTreeMap<Prefix, OutageRetry>,
 }

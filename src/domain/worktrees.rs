@@ -41,7 +41,7 @@ pub fn agent_of_branch(branch: &str) -> Option<Prefix> {
 }
 
 /// The branch of a job. The agent's own name stands for its first branch, and a branch's whole name for itself.
-pub fn job_branch(agent: &Prefix, name: &str) -> Result<String, Refusal> {
+pub fn work_branch(agent: &Prefix, name: &str) -> Result<String, Refusal> {
     const LONGEST: usize = 60;
     let (first, name) = (first_branch(agent), name.trim().to_lowercase());
     if name == first || name.parse().as_ref() == Ok(agent) {
@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn a_job_has_one_branch_however_it_is_written() {
-        let branch = |name| job_branch(&"api".parse().unwrap(), name).ok();
+        let branch = |name| work_branch(&"api".parse().unwrap(), name).ok();
         for name in ["fix-paging", " Fix  paging", "fix/paging", "fleet/api+fix-paging"] {
             assert_eq!(branch(name).unwrap(), "fleet/api+fix-paging");
         }

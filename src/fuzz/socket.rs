@@ -11,7 +11,7 @@ use crate::app::delivery::hooks;
 use crate::app::mail::inbox;
 use crate::app::{self, Caller, Context, Outcome, Presence, Records};
 use crate::domain::{Fact, Ledger, Size};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::mcp::{self, Offer, Routed};
 use crate::search::Library;
 use crate::wire::{Identity, Op, Request};
@@ -31,14 +31,19 @@ fn scratch_fleet() -> (Context, TempDir) {
     let documents = Library::start(Vec::new(), || ()).handle();
     let records = Records::new(Ledger::default());
     (
-        Context::new(Site { project, home, state, socket, ..Site::default() }, records, documents, presence),
+        Context::new(
+            FleetPaths { project, home, state, socket, ..FleetPaths::default() },
+            records,
+            documents,
+            presence,
+        ),
         folder,
     )
 }
 
 fn start_afresh(cx: &mut Context) {
     cx.records = Records::new(Ledger::default());
-    (cx.panes, cx.desk, cx.timeline, cx.failures, cx.effects, cx.launches) = Default::default();
+    (cx.panes, cx.windows, cx.timeline, cx.failures, cx.effects, cx.launches) = Default::default();
     (cx.issues, cx.goals, cx.loops, cx.landing, cx.dispatch, cx.risers) = Default::default();
     for prefix in &CALLERS[1..] {
         let agent = json!({
@@ -58,7 +63,7 @@ pub fn requests(data: &[u8]) {
             .filter_map(|line| Request::parse(line).ok().or_else(|| shorthand(line)))
         {
             handle(request, cx);
-            app::tend(cx);
+            app::reconcile(cx);
             attention::gather(cx);
         }
         for line in cx.records.take_batch().into_iter().flat_map(|batch| batch.lines) {

@@ -12,14 +12,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::domain::config::GateMode;
-use crate::domain::ownership::{Breach, BreachKind, Change, Judge};
+use crate::domain::ownership::{Breach, BreachKind, Change, Policy};
 use crate::domain::{Ledger, Party, Prefix, Refusal};
 use crate::git::changes;
 use crate::harness::Edit;
 use crate::home::approvals::Approvals;
-use crate::home::ownership::Territory;
+use crate::home::ownership::Ownership;
+use crate::home::paths::FleetPaths;
 use crate::home::settings::{Settings, Stamp, stamp};
-use crate::home::site::Site;
 use crate::home::workspace::Workspace;
 use crate::os::files;
 use crate::storage::journal;
@@ -45,10 +45,13 @@ struct Seat {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Gate {
     format: u32,
-    pub site: Site,
+    #[serde(rename = "site")]
+    pub paths: FleetPaths,
     pub mode: GateMode,
-    pub judge: Judge,
-    pub territory: Territory,
+    #[serde(rename = "judge")]
+    pub policy: Policy,
+    #[serde(rename = "territory")]
+    pub ownership: Ownership,
     /// The operator's own, by which a hook's payload is read.
     pub harnesses: BTreeMap<String, Value>,
     seats: BTreeMap<Prefix, Seat>,
@@ -56,17 +59,17 @@ pub struct Gate {
     settings: Stamp,
 }
 
-fn path(site: &Site) -> PathBuf {
-    site.state.join("gate.json")
+fn path(paths: &FleetPaths) -> PathBuf {
+    paths.state.join("gate.json")
 }
 
 impl Gate {
-    pub fn assemble(site: &Site, settings: &Settings, territory: &Territory, ledger: &Ledger) -> Self {
+    pub fn assemble(paths: &FleetPaths, settings: &Settings, ownership: &Ownership, ledger: &Ledger) -> Self {
         let (config, roster) = (settings.config(), ledger.roster());
         let launched = roster.iter().filter(|agent| agent.folder.is_some());
         let seat = |agent| {
             let checkouts =
-                territory.workspace().repos().iter().filter_map(|repo| repo.checkout_of(agent, site));
+                ownership.workspace().repos().iter().filter_map(|repo| repo.checkout_of(agent, paths));
             (
                 agent.prefix.clone(),
                 Seat {
@@ -78,19 +81,19 @@ impl Gate {
             )
         };
         let seats: BTreeMap<_, _> = launched.map(seat).collect();
-        let judge = Judge {
-            map: territory.map().clone(),
+        let policy = Policy {
+            map: ownership.map().clone(),
             coordinator: config.coordinator.clone(),
             spawned: (!seats.is_empty()).then(|| seats.keys().cloned().collect()),
             grants: ledger.grants().all().to_vec(),
         };
-        let (site, territory, harnesses) = (site.clone(), territory.clone(), config.harnesses.clone());
+        let (paths, ownership, harnesses) = (paths.clone(), ownership.clone(), config.harnesses.clone());
         Self {
             format: FORMAT,
-            site,
+            paths,
             mode: config.gate,
-            judge,
-            territory,
+            policy,
+            ownership,
             harnesses,
             seats,
             settings: settings.stamp(),
@@ -98,44 +101,44 @@ impl Gate {
     }
 
     /// The gate as the server last wrote it, with whatever has since been saved in the map or in `fleet.yaml`.
-    pub fn read(site: &Site) -> Result<Self, Refusal> {
-        let path = path(site);
+    pub fn read(paths: &FleetPaths) -> Result<Self, Refusal> {
+        let path = path(paths);
         let read = std::fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<Self>(&bytes)?));
         let mut gate = read.map_err(|error| files::refusal("read", &path, &error))?;
         if gate.format > FORMAT {
             return Err(Refusal::too_new(&path.display().to_string(), gate.format));
         }
-        gate.territory.refresh();
-        gate.judge.map = gate.territory.map().clone();
-        if stamp(&gate.site.home.join("fleet.yaml")) != gate.settings {
-            let settings = Settings::load(&gate.site);
+        gate.ownership.refresh();
+        gate.policy.map = gate.ownership.map().clone();
+        if stamp(&gate.paths.home.join("fleet.yaml")) != gate.settings {
+            let settings = Settings::load(&gate.paths);
             gate.mode = settings.check().map_or(gate.mode, |()| settings.config().gate);
         }
         Ok(gate)
     }
 
     /// The gate from the files alone, for a fleet that is not running or has never run. A broken map is refused.
-    pub fn from_files(site: &Site) -> Result<Self, Refusal> {
-        let settings = Settings::load(site);
+    pub fn from_files(paths: &FleetPaths) -> Result<Self, Refusal> {
+        let settings = Settings::load(paths);
         settings.check()?;
-        let workspace = Workspace::resolve(site, &settings, &Approvals::load(site));
-        let last_good = Self::read(site).map(|gate| gate.judge.map).unwrap_or_default();
-        let territory = Territory::load(site.home.clone(), workspace, last_good);
-        territory.fault().cloned().map_or(Ok(()), Err)?;
-        Ok(Self::assemble(site, &settings, &territory, &journal::load(site, &[])?.0))
+        let workspace = Workspace::resolve(paths, &settings, &Approvals::load(paths));
+        let last_good = Self::read(paths).map(|gate| gate.policy.map).unwrap_or_default();
+        let ownership = Ownership::load(paths.home.clone(), workspace, last_good);
+        ownership.fault().cloned().map_or(Ok(()), Err)?;
+        Ok(Self::assemble(paths, &settings, &ownership, &journal::load(paths, &[])?.0))
     }
 
     /// The same, with the map as each target has it at this moment. Blocks.
     pub fn afresh(&self) -> Self {
         let mut gate = self.clone();
-        gate.territory.doubt();
-        gate.territory.refresh();
-        gate.judge.map = gate.territory.map().clone();
+        gate.ownership.doubt();
+        gate.ownership.refresh();
+        gate.policy.map = gate.ownership.map().clone();
         gate
     }
 
     pub fn write(&self) -> Result<(), Refusal> {
-        let path = path(&self.site);
+        let path = path(&self.paths);
         let written =
             serde_json::to_vec(self).map_err(Into::into).and_then(|json| files::replace(&path, &json));
         written.map_err(|error| files::refusal("write", &path, &error))
@@ -176,7 +179,7 @@ impl Gate {
     /// Where `party` has each repo: its label, and the folder.
     pub fn checkouts(&self, party: &Party) -> Vec<(Option<&str>, &Path)> {
         let own = party.agent().and_then(|agent| self.seats.get(agent)).map(|seat| &seat.checkouts);
-        let repos = self.territory.workspace().repos().iter().enumerate();
+        let repos = self.ownership.workspace().repos().iter().enumerate();
         repos
             .map(|(place, repo)| {
                 (repo.label(), own.and_then(|own| own.get(place)).unwrap_or(&repo.root).as_path())
@@ -192,7 +195,7 @@ impl Gate {
                 let place = self.place(&file, Some(agent));
                 breaches.extend(self.trespass(agent, &file, &place));
                 let Place::Repo { path, root, .. } = place else { continue };
-                let change = if self.judge.map.has_rules_for(&path) {
+                let change = if self.policy.map.has_rules_for(&path) {
                     let before = changes::text_of(&file);
                     let start = edit.source.as_ref().map(|source| changes::text_of(&place::real(source)));
                     Change::between(path, &before, &edit.apply(start.as_deref().unwrap_or(&before)))
@@ -211,8 +214,9 @@ impl Gate {
                 && places.any(|(change, root)| changes::is_ignored(root, &change.path.path))
         };
         if breaches.is_empty() {
-            breaches
-                .extend(self.judge.check(&author, &changes).into_iter().filter(|breach| !is_ignored(breach)));
+            breaches.extend(
+                self.policy.check(&author, &changes).into_iter().filter(|breach| !is_ignored(breach)),
+            );
         }
         breaches.dedup();
         breaches

@@ -63,7 +63,7 @@ impl Gate {
     /// Where the real path `file` lies, for the agent `asker` or else the operator.
     pub fn place(&self, file: &Path, asker: Option<&Prefix>) -> Place {
         let within = |root: &Path| file.strip_prefix(root).ok().map(Path::to_owned);
-        if let Some(inside) = within(&real(&self.site.home)) {
+        if let Some(inside) = within(&real(&self.paths.home)) {
             return Place::Home(inside);
         }
         let own = self.checkouts(&asker.cloned().map_or(Party::Operator, Party::Agent));
@@ -76,7 +76,7 @@ impl Gate {
             let path = RepoPath::new(label, &within(root).unwrap_or_default().to_string_lossy());
             Place::Repo { path, root: root.to_owned(), own }
         };
-        let state = real(&self.site.state);
+        let state = real(&self.paths.state);
         let stem = asker.and_then(|agent| self.seats.get(agent)?.stem.as_ref()).or(asker);
         match (self.unlisted_checkout(file, known.map(|(_, root)| root)), known) {
             // One inside the agent's own checkout was made by its CLI, for a subagent.
@@ -96,7 +96,7 @@ impl Gate {
         let top = git::checkout_of(file).filter(|top| known.is_none_or(|known| !known.starts_with(top)))?;
         let common = git::common_folder(top)?;
         let repo = self
-            .territory
+            .ownership
             .workspace()
             .repos()
             .iter()
@@ -107,7 +107,7 @@ impl Gate {
 
     /// The breach in writing there at all, whoever owns the path.
     pub(super) fn trespass(&self, agent: &Prefix, file: &Path, place: &Place) -> Option<Breach> {
-        let (is_architect, coordinator) = (*agent == self.judge.coordinator, &self.judge.coordinator);
+        let (is_architect, coordinator) = (*agent == self.policy.coordinator, &self.policy.coordinator);
         let shown = file.display().to_string();
         let (path, message, hint) = match place {
             Place::Outside | Place::Repo { own: true, .. } => return None,
@@ -142,7 +142,7 @@ impl Gate {
 
     /// A path as someone typed it, in `folder` or else at the root of their checkout.
     pub fn repo_path(&self, text: &str, folder: Option<&Path>, asker: &Party) -> Result<RepoPath, Refusal> {
-        let workspace = self.territory.workspace();
+        let workspace = self.ownership.workspace();
         let named = text.parse::<RepoPath>().ok().filter(|path| {
             path.repo.as_deref().is_some_and(|name| name == HOME || workspace.repo(Some(name)).is_some())
         });

@@ -21,7 +21,7 @@ impl Gate {
         base: &str,
         tip: Option<&str>,
     ) -> Result<Vec<Change>, Refusal> {
-        changes::between(folder, repo, base, tip, |path| self.judge.map.has_rules_for(path))
+        changes::between(folder, repo, base, tip, |path| self.policy.map.has_rules_for(path))
     }
 
     /// What a range adds, judged from where its two ends parted, so that what came from upstream is nobody's doing.
@@ -54,9 +54,9 @@ impl Gate {
     /// The commits that work is measured against: the target's, and the one which that follows. In the
     /// operator's checkout, or where there is no target, what the operator has checked out counts too.
     fn upstreams(&self, (repo, folder): Checkout) -> Result<Vec<String>, Refusal> {
-        let repo = self.territory.workspace().repo(repo);
+        let repo = self.ownership.workspace().repo(repo);
         let root = repo.map_or(folder, |repo| &repo.root);
-        let target = repo.and_then(|repo| repo.target(&self.site).ok());
+        let target = repo.and_then(|repo| repo.target(&self.paths).ok());
         let fetched = repo.and_then(|repo| repo.line(target.as_deref()).fetched());
         let names = target
             .into_iter()
@@ -74,7 +74,7 @@ impl Gate {
     pub fn changes_by_command(&self, agent: &Prefix, began: Timestamp) -> Result<Vec<Change>, Refusal> {
         let mut all = Vec::new();
         let mine = self.checkouts(&crate::domain::Party::Agent(agent.clone()));
-        for (checkout @ (_, folder), repo) in mine.into_iter().zip(self.territory.workspace().repos()) {
+        for (checkout @ (_, folder), repo) in mine.into_iter().zip(self.ownership.workspace().repos()) {
             // In the middle of a merge or a rebase, the tree holds other people's work.
             if git::checkout_of(folder).is_none() || git::operation_under_way(folder).is_some() {
                 continue;

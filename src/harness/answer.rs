@@ -7,7 +7,7 @@ use super::hook::{Hook, HookEvent};
 
 /// What fleet has to say to a hook.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
+pub enum HookReply {
     /// Text for the model. At the end of a turn, it makes the turn go on.
     Context(String),
     /// At a dialog, the operator's yes. Before a tool it is only no objection: the CLI may still ask.
@@ -16,36 +16,36 @@ pub enum Answer {
     Deny(String),
 }
 
-pub fn write(dialect: Dialect, hook: &Hook, answer: Answer) -> Option<Value> {
+pub fn write(dialect: Dialect, hook: &Hook, answer: HookReply) -> Option<Value> {
     let specific = |mut fields: Value| {
         fields["hookEventName"] = hook.name.as_str().into();
         json!({"hookSpecificOutput": fields})
     };
     Some(match (&hook.event, answer, dialect) {
-        (_, Answer::Context(_), _) if hook.subagent => return None,
-        (HookEvent::Stop { .. }, Answer::Context(text), Dialect::Codex) => {
+        (_, HookReply::Context(_), _) if hook.subagent => return None,
+        (HookEvent::Stop { .. }, HookReply::Context(text), Dialect::Codex) => {
             json!({"decision": "block", "reason": text})
         }
-        (HookEvent::Stop { .. }, Answer::Context(text), Dialect::Gemini) => {
+        (HookEvent::Stop { .. }, HookReply::Context(text), Dialect::Gemini) => {
             json!({"decision": "deny", "reason": text})
         }
         // Text could be lost here: Codex may run this hook after the turn has ended, and Gemini CLI does
         // not say whether the tool was a subagent's.
-        (HookEvent::AfterTool(_), Answer::Context(_), Dialect::Codex | Dialect::Gemini) => return None,
+        (HookEvent::AfterTool(_), HookReply::Context(_), Dialect::Codex | Dialect::Gemini) => return None,
         (
             HookEvent::SessionStart { .. }
             | HookEvent::Prompt { .. }
             | HookEvent::AfterTool(_)
             | HookEvent::Stop { .. },
-            Answer::Context(text),
+            HookReply::Context(text),
             _,
         ) => specific(json!({"additionalContext": text})),
 
-        (HookEvent::BeforeTool(_), Answer::Allow, _) => json!({}),
-        (HookEvent::BeforeTool(_), Answer::Deny(reason), Dialect::Gemini) => {
+        (HookEvent::BeforeTool(_), HookReply::Allow, _) => json!({}),
+        (HookEvent::BeforeTool(_), HookReply::Deny(reason), Dialect::Gemini) => {
             json!({"decision": "deny", "reason": reason})
         }
-        (HookEvent::BeforeTool(_), Answer::Deny(reason), _) => {
+        (HookEvent::BeforeTool(_), HookReply::Deny(reason), _) => {
             specific(json!({"permissionDecision": "deny", "permissionDecisionReason": reason}))
         }
 
@@ -54,10 +54,10 @@ pub fn write(dialect: Dialect, hook: &Hook, answer: Answer) -> Option<Value> {
             return None;
         }
         // The others show no dialog until the hook has ended.
-        (HookEvent::Permission(_), Answer::Allow, Dialect::Claude) => {
+        (HookEvent::Permission(_), HookReply::Allow, Dialect::Claude) => {
             specific(json!({"decision": {"behavior": "allow"}}))
         }
-        (HookEvent::Permission(_), Answer::Deny(reason), Dialect::Claude) => {
+        (HookEvent::Permission(_), HookReply::Deny(reason), Dialect::Claude) => {
             specific(json!({"decision": {"behavior": "deny", "message": reason}}))
         }
         _ => return None,

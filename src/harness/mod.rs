@@ -30,7 +30,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-pub use answer::Answer;
+pub use answer::HookReply;
 pub use catalogue::Harnesses;
 pub use conversations::Archive;
 use definition::{Bell, Definition};
@@ -143,7 +143,7 @@ impl Harness {
     }
 
     /// What the hook prints to give this answer, or `None` if that hook cannot carry it.
-    pub fn answer(&self, hook: &Hook, answer: Answer) -> Option<String> {
+    pub fn answer(&self, hook: &Hook, answer: HookReply) -> Option<String> {
         self.dialect().answer(hook, answer)
     }
 
@@ -203,7 +203,7 @@ impl Dialect {
         hook::read(self, payload)
     }
 
-    pub fn answer(self, hook: &Hook, answer: Answer) -> Option<String> {
+    pub fn answer(self, hook: &Hook, answer: HookReply) -> Option<String> {
         answer::write(self, hook, answer).map(|json| json.to_string())
     }
 }

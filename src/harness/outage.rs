@@ -9,7 +9,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::pattern::Pattern;
-use crate::domain::outages::Outage;
+use crate::domain::outage::Outage;
 use crate::term::emulator::Terminal;
 
 /// The `outages` of a harness.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::definition::{Definition, Rule};
 use super::{Harness, Hook, HookEvent, screen};
 use crate::domain::activity::{Activity, Reading};
-use crate::domain::outages::Outage;
+use crate::domain::outage::Outage;
 use crate::term::emulator::{ProgramStatus, Terminal};
 
 /// What is remembered of one running CLI.

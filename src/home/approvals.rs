@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::site::Site;
+use super::paths::FleetPaths;
 use crate::domain::Refusal;
 use crate::domain::approval::Command;
 use crate::os::{channel, files};
@@ -12,13 +12,13 @@ pub struct Approvals {
     digests: HashSet<String>,
 }
 
-fn path(site: &Site) -> PathBuf {
-    site.state.join("approvals.jsonl")
+fn path(paths: &FleetPaths) -> PathBuf {
+    paths.state.join("approvals.jsonl")
 }
 
 impl Approvals {
-    pub fn load(site: &Site) -> Self {
-        let text = std::fs::read_to_string(path(site)).unwrap_or_default();
+    pub fn load(paths: &FleetPaths) -> Self {
+        let text = std::fs::read_to_string(path(paths)).unwrap_or_default();
         let approved = text.lines().filter_map(|line| serde_json::from_str::<Command>(line).ok());
         Self { digests: approved.map(|command| command.digest).collect() }
     }
@@ -27,9 +27,9 @@ impl Approvals {
         self.digests.contains(&command.digest)
     }
 
-    pub fn approve(&mut self, site: &Site, command: &Command) -> Result<(), Refusal> {
+    pub fn approve(&mut self, paths: &FleetPaths, command: &Command) -> Result<(), Refusal> {
         if !self.allows(command) {
-            Self::store(site, std::slice::from_ref(command))?;
+            Self::store(paths, std::slice::from_ref(command))?;
             self.digests.insert(command.digest.clone());
         }
         Ok(())
@@ -41,16 +41,16 @@ impl Approvals {
     }
 
     /// Adds to the file, and returns its path.
-    pub fn store(site: &Site, commands: &[Command]) -> Result<PathBuf, Refusal> {
+    pub fn store(paths: &FleetPaths, commands: &[Command]) -> Result<PathBuf, Refusal> {
         let lines = commands.iter().map(channel::line).collect::<std::io::Result<Vec<_>>>();
-        let written = lines.and_then(|lines| files::append_lines(&path(site), &lines.concat()));
-        written.map(|_| path(site)).map_err(|error| files::refusal("write", &path(site), &error))
+        let written = lines.and_then(|lines| files::append_lines(&path(paths), &lines.concat()));
+        written.map(|_| path(paths)).map_err(|error| files::refusal("write", &path(paths), &error))
     }
 
     /// Writes them all again, after the file has been deleted.
-    pub fn store_again(&self, site: &Site) -> Result<(), Refusal> {
+    pub fn store_again(&self, paths: &FleetPaths) -> Result<(), Refusal> {
         let bare =
             |digest: &String| Command { source: String::new(), text: String::new(), digest: digest.clone() };
-        Self::store(site, &self.digests.iter().map(bare).collect::<Vec<_>>()).map(drop)
+        Self::store(paths, &self.digests.iter().map(bare).collect::<Vec<_>>()).map(drop)
     }
 }

@@ -1,6 +1,6 @@
 //! Reading `architecture.md`, which fleet never writes.
 
-use super::site::Site;
+use super::paths::FleetPaths;
 use crate::domain::Refusal;
 use crate::domain::architecture::Architecture;
 use crate::formats::text;
@@ -8,7 +8,7 @@ use crate::formats::text;
 pub const FILE: &str = "architecture.md";
 
 /// The home's diagram; an empty one if it has none.
-pub fn load(site: &Site) -> Result<Architecture, Refusal> {
-    let text = text::read(&site.home.join(FILE))?.unwrap_or_default();
+pub fn load(paths: &FleetPaths) -> Result<Architecture, Refusal> {
+    let text = text::read(&paths.home.join(FILE))?.unwrap_or_default();
     Architecture::parse(&text).map_err(|fault| Refusal::new(format!("{FILE} {fault}"), fault.hint))
 }

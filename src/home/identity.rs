@@ -10,7 +10,7 @@ use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
-use super::site::Site;
+use super::paths::FleetPaths;
 use crate::domain::text::digest;
 use crate::git;
 use crate::os::{files, process};
@@ -41,7 +41,7 @@ impl Fingerprint {
 
 /// What a project's folder is known by. A record of format 1 has none of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
+pub struct ProjectId {
     folder: Option<Fingerprint>,
     tag: Option<String>,
 }
@@ -57,7 +57,7 @@ fn tag_path(project: &Path) -> PathBuf {
     }
 }
 
-impl Identity {
+impl ProjectId {
     /// That of whatever is at `project` now.
     pub fn at(project: &Path) -> Self {
         let folder = fs::metadata(project).ok().map(|found| Fingerprint::of(&found));
@@ -82,30 +82,30 @@ impl Identity {
     }
 
     /// Whether `found`, at another path than the one on record for `site`, is that project.
-    pub fn is_move_of(site: &Site, found: &Self) -> bool {
-        let own = &site.identity;
+    pub fn is_move_of(paths: &FleetPaths, found: &Self) -> bool {
+        let own = &paths.identity;
         let Some((was, is)) = own.folder.zip(found.folder) else { return false };
         if was.matches(is) && (was.born.is_some() || own.has_tag_of(found)) {
             // The same folder may be mounted in two places.
-            return !own.has_folder_of(&Self::at(&site.project));
+            return !own.has_folder_of(&Self::at(&paths.project));
         }
-        let still_exists = || match fs::metadata(site.state.join(TAG_LINK)) {
+        let still_exists = || match fs::metadata(paths.state.join(TAG_LINK)) {
             Ok(link) => link.nlink() > 1,
             // A move within one disk would have kept the inode.
             Err(_) => was.device == is.device,
         };
-        own.has_tag_of(found) && !site.is_in_place() && !still_exists()
+        own.has_tag_of(found) && !paths.is_in_place() && !still_exists()
     }
 
     /// The identity to put on record for `site`. A project with a home is tagged, and a copy gets a tag of its own.
-    pub fn claim(site: &Site) -> Self {
-        let (mut found, path) = (Self::at(&site.project), tag_path(&site.project));
-        if !site.identity.has_tag_of(&found) {
+    pub fn claim(paths: &FleetPaths) -> Self {
+        let (mut found, path) = (Self::at(&paths.project), tag_path(&paths.project));
+        if !paths.identity.has_tag_of(&found) {
             let tag = format!("{:016x}{:016x}\n", process::random(), process::random());
             // Where it cannot be written, the folder alone tells.
-            found.tag = (site.has_home() && files::replace(&path, tag.as_bytes()).is_ok()).then_some(tag);
+            found.tag = (paths.has_home() && files::replace(&path, tag.as_bytes()).is_ok()).then_some(tag);
         }
-        let link = site.state.join(TAG_LINK);
+        let link = paths.state.join(TAG_LINK);
         let _ = fs::remove_file(&link);
         let _ = fs::hard_link(path, link);
         found

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::site::Site;
+use super::paths::FleetPaths;
 use crate::domain::ownership::Pattern;
 use crate::domain::{Prefix, Refusal};
 use crate::formats::{text, yaml};
@@ -33,8 +33,8 @@ pub struct Proposal {
 }
 
 /// What the file proposes; nothing if there is no file.
-pub fn load(site: &Site) -> Result<Vec<Proposal>, Refusal> {
-    parse(&text::read(&site.home.join(FILE))?.unwrap_or_default())
+pub fn load(paths: &FleetPaths) -> Result<Vec<Proposal>, Refusal> {
+    parse(&text::read(&paths.home.join(FILE))?.unwrap_or_default())
 }
 
 pub fn fault(line: usize, refusal: Refusal) -> Refusal {

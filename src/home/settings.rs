@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::fallback::{Fallback, Version};
-use super::site::Site;
+use super::paths::FleetPaths;
 use super::workspace::HOME;
 use crate::domain::approval::Command;
 use crate::domain::config::{Config, FORMAT};
@@ -33,12 +33,12 @@ pub fn stamp(path: &Path) -> Stamp {
 }
 
 /// Refuses a home that a later version wrote. Its other keys may mean nothing to this one.
-pub fn check_format(site: &Site) -> Result<(), Refusal> {
+pub fn check_format(paths: &FleetPaths) -> Result<(), Refusal> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
     }
-    let path = site.home.join("fleet.yaml");
+    let path = paths.home.join("fleet.yaml");
     match yaml::load(&path) {
         Ok(Some(Versioned { format })) if format > FORMAT => {
             Err(Refusal::too_new(&path.display().to_string(), format))
@@ -65,11 +65,11 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn load(site: &Site) -> Self {
-        let path = site.home.join("fleet.yaml");
+    pub fn load(paths: &FleetPaths) -> Self {
+        let path = paths.home.join("fleet.yaml");
         let mut settings = Self {
             path,
-            project: site.project.clone(),
+            project: paths.project.clone(),
             stamp: None,
             in_force: Contents::default(),
             fallback: Fallback::default(),

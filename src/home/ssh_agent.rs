@@ -4,11 +4,11 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use crate::home::site::Site;
+use super::paths::FleetPaths;
 
 /// Points the link at the first of `sockets` that exists. With none, it stays as it is.
-pub fn follow<'a>(site: &Site, sockets: impl Iterator<Item = &'a str>) {
-    let link = site.ssh_agent();
+pub fn follow<'a>(paths: &FleetPaths, sockets: impl Iterator<Item = &'a str>) {
+    let link = paths.ssh_agent();
     let Some(socket) = sockets.map(Path::new).find(|socket| *socket != link && socket.exists()) else {
         return;
     };

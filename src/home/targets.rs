@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
 
-use super::site::Site;
+use super::paths::FleetPaths;
 use super::workspace::Repo;
 use crate::domain::Refusal;
 use crate::formats::text;
@@ -31,11 +31,11 @@ pub(super) fn recorded(home: &Path, repo: &Repo) -> Option<String> {
 }
 
 /// The branch on record for a repo. If there is none, the one that is checked out goes on record. Blocks.
-pub(super) fn first_branch(site: &Site, repo: &Repo) -> Result<String, Refusal> {
+pub(super) fn first_branch(paths: &FleetPaths, repo: &Repo) -> Result<String, Refusal> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
-    let (path, key, hint) = (site.home.join(FILE), repo.label().unwrap_or(PROJECT), HINT);
-    let mut known = read(&site.home)?;
+    let (path, key, hint) = (paths.home.join(FILE), repo.label().unwrap_or(PROJECT), HINT);
+    let mut known = read(&paths.home)?;
     if let Some(branch) = known.get(key) {
         return Ok(branch.clone());
     }
@@ -45,7 +45,7 @@ pub(super) fn first_branch(site: &Site, repo: &Repo) -> Result<String, Refusal> 
         .strip_prefix("refs/heads/")
         .ok_or_else(|| Refusal::new(format!("no branch is checked out in {}", repo.root.display()), hint))?;
     // A branch with no commit is often renamed before it gets one.
-    if site.has_home() && changes::commit(&repo.root, "HEAD").is_ok() {
+    if paths.has_home() && changes::commit(&repo.root, "HEAD").is_ok() {
         known.insert(key.to_owned(), branch.to_owned());
         let json = serde_json::to_string_pretty(&known).unwrap_or_default() + "\n";
         files::store(&path, json.as_bytes())?;

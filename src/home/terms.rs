@@ -8,7 +8,7 @@ use serde_json::json;
 use super::approvals::Approvals;
 use crate::domain::agents::{Adopted, Agent};
 use crate::domain::approval::Command;
-use crate::domain::merges::HandIn;
+use crate::domain::merge::HandIn;
 use crate::domain::tasks::{Next, Task};
 use crate::domain::{Fact, Ledger, Prefix};
 
@@ -34,7 +34,7 @@ impl Subject {
         match self {
             Self::Agent(prefix) => ledger.roster().get(prefix).map(of_agent),
             Self::Task(id) => ledger.tasks().get(id).map(of_task),
-            Self::HandIn(id) => ledger.merges().get(id).and_then(of_hand_in),
+            Self::HandIn(id) => ledger.hand_ins().get(id).and_then(of_hand_in),
         }
     }
 }
@@ -74,7 +74,7 @@ pub fn of_hand_in(hand_in: &HandIn) -> Option<Command> {
 
 pub fn all(ledger: &Ledger) -> impl Iterator<Item = Command> {
     let (agents, tasks) = (ledger.roster().iter().map(of_agent), ledger.tasks().active().map(of_task));
-    agents.chain(tasks).chain(ledger.merges().iter().filter_map(of_hand_in))
+    agents.chain(tasks).chain(ledger.hand_ins().iter().filter_map(of_hand_in))
 }
 
 /// The terms of each agent, and of each task with a step to take, that came from elsewhere.

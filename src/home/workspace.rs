@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::approvals::Approvals;
+use super::paths::FleetPaths;
 use super::settings::Settings;
-use super::site::Site;
 use crate::domain::agents::Agent;
-use crate::domain::merges::Via;
+use crate::domain::merge::Via;
 use crate::domain::ownership::RepoPath;
 use crate::domain::{Prefix, Refusal};
 use crate::git;
@@ -41,8 +41,8 @@ impl Repo {
 
     /// The branch that work lands on: `merge.into`, or else the one that was checked out when the home was made.
     /// It may no longer exist. Blocks.
-    pub fn target(&self, site: &Site) -> Result<String, Refusal> {
-        self.into.clone().map_or_else(|| super::targets::first_branch(site, self), Ok)
+    pub fn target(&self, paths: &FleetPaths) -> Result<String, Refusal> {
+        self.into.clone().map_or_else(|| super::targets::first_branch(paths, self), Ok)
     }
 
     /// The same, if it is named or on record.
@@ -69,27 +69,27 @@ impl Repo {
     }
 
     /// Where an agent has this repo's files, once it has been launched.
-    pub fn checkout_of(&self, agent: &Agent, site: &Site) -> Option<PathBuf> {
+    pub fn checkout_of(&self, agent: &Agent, paths: &FleetPaths) -> Option<PathBuf> {
         match self.label() {
             None => agent.adopted_root().or(agent.folder.as_ref()).cloned(),
-            Some(_) if agent.isolated => Some(self.worktree_of(agent.stem(), site).1),
+            Some(_) if agent.isolated => Some(self.worktree_of(agent.stem(), paths).1),
             Some(_) => Some(self.root.clone()),
         }
     }
 
     /// The root of an agent's worktree of this repo, be it fleet's or adopted, and the agent's folder in it.
-    pub fn tree_of(&self, agent: &Agent, site: &Site) -> (PathBuf, PathBuf) {
+    pub fn tree_of(&self, agent: &Agent, paths: &FleetPaths) -> (PathBuf, PathBuf) {
         match agent.adopted_root().zip(agent.folder.as_ref()).filter(|_| self.is_project) {
             Some((root, folder)) => (git::checkout_of(root).unwrap_or(root).to_owned(), folder.clone()),
-            None => self.worktree_of(agent.stem(), site),
+            None => self.worktree_of(agent.stem(), paths),
         }
     }
 
     /// What its worktrees are called, among those of the other repos.
-    pub fn tree_name(&self, site: &Site) -> OsString {
-        let checkout = git::checkout_of(&site.project).unwrap_or(&site.project);
+    pub fn tree_name(&self, paths: &FleetPaths) -> OsString {
+        let checkout = git::checkout_of(&paths.project).unwrap_or(&paths.project);
         let project =
-            site.tree_name.as_ref().map(AsRef::as_ref).or(checkout.file_name()).unwrap_or("repo".as_ref());
+            paths.tree_name.as_ref().map(AsRef::as_ref).or(checkout.file_name()).unwrap_or("repo".as_ref());
         match self.label() {
             None => project.to_owned(),
             Some(name) if project.eq_ignore_ascii_case(name) => format!("{name}+repo").into(),
@@ -98,8 +98,8 @@ impl Repo {
     }
 
     /// The root of the worktree of this repo that fleet makes under a name, and the folder in it that stands for `root`.
-    pub fn worktree_of(&self, agent: &Prefix, site: &Site) -> (PathBuf, PathBuf) {
-        let top = site.worktrees().join(agent.short()).join(self.tree_name(site));
+    pub fn worktree_of(&self, agent: &Prefix, paths: &FleetPaths) -> (PathBuf, PathBuf) {
+        let top = paths.worktrees().join(agent.short()).join(self.tree_name(paths));
         let inside = git::checkout_of(&self.root).and_then(|checkout| self.root.strip_prefix(checkout).ok());
         (top.clone(), top.join(inside.unwrap_or(Path::new(""))).components().collect())
     }
@@ -112,17 +112,17 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn resolve(site: &Site, settings: &Settings, approvals: &Approvals) -> Self {
+    pub fn resolve(paths: &FleetPaths, settings: &Settings, approvals: &Approvals) -> Self {
         let mut repos = vec![Repo {
             name: None,
-            root: site.project.clone(),
+            root: paths.project.clone(),
             is_project: true,
             into: None,
             by_pull_request: false,
         }];
         for (name, repo) in &settings.config().repos {
-            let Ok(root) = site.project.join(&repo.path).canonicalize() else { continue };
-            if root == site.project {
+            let Ok(root) = paths.project.join(&repo.path).canonicalize() else { continue };
+            if root == paths.project {
                 repos[0].name = Some(name.clone());
             } else if settings.repo_command(name).is_none_or(|command| approvals.allows(&command)) {
                 repos.push(Repo {
@@ -160,12 +160,12 @@ impl Workspace {
     /// Only repos that the operator has trusted count, so no file can draw another repo's commands to itself.
     pub fn project_with(folder: &Path) -> Option<PathBuf> {
         let common = git::common_folder(folder)?;
-        let has_it = |site: &Site| {
-            let workspace = Self::resolve(site, &Settings::load(site), &Approvals::load(site));
+        let has_it = |paths: &FleetPaths| {
+            let workspace = Self::resolve(paths, &Settings::load(paths), &Approvals::load(paths));
             workspace.repos[1..].iter().any(|repo| git::common_folder(&repo.root).as_ref() == Some(&common))
         };
-        let sites = Site::known().into_iter().filter(has_it);
-        sites.min_by_key(|site| !site.is_running()).map(|site| site.project)
+        let sites = FleetPaths::known().into_iter().filter(has_it);
+        sites.min_by_key(|paths| !paths.is_running()).map(|paths| paths.project)
     }
 
     /// Every file that git tracks or would add. Blocks.

@@ -15,13 +15,13 @@ use crate::wire::keeper::Held;
 const GRACE: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
-pub struct Wards {
+pub struct Children {
     held: BTreeMap<PaneId, (Held, OwnedFd)>,
     /// Children that were hung up on, and when each is to be killed. Unreaped, so their ids are still theirs.
     leaving: BTreeMap<u32, Instant>,
 }
 
-impl Wards {
+impl Children {
     pub fn is_empty(&self) -> bool {
         self.held.is_empty() && self.leaving.is_empty()
     }

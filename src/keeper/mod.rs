@@ -16,9 +16,9 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
-use self::children::Wards;
+use self::children::Children;
 use crate::domain::Refusal;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, Incoming};
 use crate::os::process::{self, Exit, Signal};
 use crate::wire::keeper::{FromKeeper, Halt, ToKeeper};
@@ -43,10 +43,10 @@ struct Server {
 }
 
 struct Keeper {
-    site: Site,
+    paths: FleetPaths,
     binary: PathBuf,
     lock: Option<OwnedFd>,
-    wards: Wards,
+    children: Children,
     server: Option<Server>,
     served: bool,
     crashes: u32,
@@ -56,9 +56,9 @@ struct Keeper {
 }
 
 /// Runs until the fleet is stopped. Standard input is the fleet's lock; or, if `adopting`, a socket to the server.
-pub fn run(site: Site, adopting: bool) -> io::Result<()> {
+pub fn run(paths: FleetPaths, adopting: bool) -> io::Result<()> {
     let inherited = process::become_daemon()?;
-    crate::os::log::start(&site.log());
+    crate::os::log::start(&paths.log());
     let (mut signalled, signals) = UnixStream::pair()?;
     let (terminate, resume) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicBool::new(false)));
     for (signal, flag) in [(SIGTERM, &terminate), (SIGINT, &terminate), (SIGUSR1, &resume)] {
@@ -69,12 +69,12 @@ pub fn run(site: Site, adopting: bool) -> io::Result<()> {
     }
     signalled.set_nonblocking(true)?;
 
-    let (binary, wards) = (process::own_path(), Wards::default());
+    let (binary, children) = (process::own_path(), Children::default());
     let mut keeper = Keeper {
-        site,
+        paths,
         binary,
         lock: None,
-        wards,
+        children,
         server: None,
         served: adopting,
         crashes: 0,
@@ -88,7 +88,7 @@ pub fn run(site: Site, adopting: bool) -> io::Result<()> {
         keeper.lock = Some(inherited);
         keeper.start_server();
     }
-    while !(keeper.quitting && keeper.server.is_none() && keeper.wards.is_empty()) {
+    while !(keeper.quitting && keeper.server.is_none() && keeper.children.is_empty()) {
         if keeper.wait(signalled.as_fd()) {
             keeper.listen();
         }
@@ -100,7 +100,7 @@ pub fn run(site: Site, adopting: bool) -> io::Result<()> {
             keeper.resume();
         }
         keeper.reap();
-        keeper.wards.kill_overdue();
+        keeper.children.kill_overdue();
         if keeper.leaves_at.is_some_and(|due| due <= Instant::now()) {
             break;
         }
@@ -117,7 +117,7 @@ impl Keeper {
             .chain(socket)
             .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
             .collect();
-        let due = self.wards.next_kill().into_iter().chain(self.leaves_at).min();
+        let due = self.children.next_kill().into_iter().chain(self.leaves_at).min();
         let timeout =
             due.and_then(|due| Timespec::try_from(due.saturating_duration_since(Instant::now())).ok());
         rustix::event::poll(&mut fds, timeout.as_ref()).is_ok()
@@ -153,20 +153,20 @@ impl Keeper {
         match message {
             ToKeeper::Lock => self.lock = brought(),
             ToKeeper::Adopt(held) => {
-                brought().into_iter().for_each(|pty| self.wards.adopt(held.clone(), pty))
+                brought().into_iter().for_each(|pty| self.children.adopt(held.clone(), pty))
             }
-            ToKeeper::Spawn { pane, program, note } => match self.wards.spawn(pane, &program, note) {
+            ToKeeper::Spawn { pane, program, note } => match self.children.spawn(pane, &program, note) {
                 Ok(()) => self.hand_over(|held| held == pane),
                 Err(cause) => self.tell(&FromKeeper::Failed { pane, cause }, None),
             },
-            ToKeeper::Release { pane } => self.wards.release(pane),
+            ToKeeper::Release { pane } => self.children.release(pane),
             ToKeeper::Restart { binary } => self.binary = binary,
             ToKeeper::Quit => self.quitting = true,
         }
     }
 
     fn hand_over(&self, wanted: impl Fn(crate::domain::windows::PaneId) -> bool) {
-        for (held, pty) in self.wards.iter().filter(|(held, _)| wanted(held.pane)) {
+        for (held, pty) in self.children.iter().filter(|(held, _)| wanted(held.pane)) {
             self.tell(&FromKeeper::Holding(held.clone()), Some(pty));
         }
     }
@@ -179,7 +179,7 @@ impl Keeper {
                     self.listen();
                 }
                 self.server_ended(exit);
-            } else if let Some(pane) = self.wards.ended(pid, exit) {
+            } else if let Some(pane) = self.children.ended(pid, exit) {
                 self.tell(&FromKeeper::Exited { pane, pid, exit }, None);
             }
         }
@@ -188,16 +188,16 @@ impl Keeper {
     fn server_ended(&mut self, exit: Exit) {
         let quick = self.server.take().is_some_and(|server| server.started.elapsed() < QUICK);
         self.crashes = if exit.is_crash() && quick { self.crashes + 1 } else { 0 };
-        let refused = Halt::read(&self.site).map(|halt| halt.reason);
+        let refused = Halt::read(&self.paths).map(|halt| halt.reason);
         self.quitting |= self.leaves_at.take().is_some();
         if self.quitting {
-            self.wards.release_all();
+            self.children.release_all();
         } else if let Some(reason) = refused {
             self.halt(reason);
         } else if self.crashes >= CRASHES {
             self.halt(Refusal::new(
                 format!("the server failed {CRASHES} times in a row ({exit}); the panes are still running"),
-                format!("see {}, then run `fleet restart`", self.site.log().display()),
+                format!("see {}, then run `fleet restart`", self.paths.log().display()),
             ));
         } else {
             self.start_server();
@@ -207,16 +207,16 @@ impl Keeper {
     /// Starts no more servers. With no pane to keep, the keeper ends too.
     fn halt(&mut self, reason: Refusal) {
         tracing::warn!("{reason}");
-        self.quitting = self.wards.is_empty();
+        self.quitting = self.children.is_empty();
         let keeper_pid = (!self.quitting).then(std::process::id);
-        if let Err(error) = (Halt { keeper_pid, binary: None, reason }).write(&self.site) {
+        if let Err(error) = (Halt { keeper_pid, binary: None, reason }).write(&self.paths) {
             tracing::warn!("cannot record the halt: {error}");
         }
     }
 
     fn resume(&mut self) {
         if self.server.is_none() && !self.quitting {
-            self.binary = Halt::read(&self.site).and_then(|halt| halt.binary).unwrap_or(self.binary.clone());
+            self.binary = Halt::read(&self.paths).and_then(|halt| halt.binary).unwrap_or(self.binary.clone());
             self.crashes = 0;
             self.start_server();
         }
@@ -227,15 +227,18 @@ impl Keeper {
             self.leaves_at = Some(Instant::now() + TOGETHER);
         } else {
             self.quitting = true;
-            self.wards.release_all();
+            self.children.release_all();
         }
     }
 
     fn start_server(&mut self) {
-        Halt::clear(&self.site);
+        Halt::clear(&self.paths);
         let started = UnixStream::pair().and_then(|(ours, theirs)| {
             let mut command = Command::new(&self.binary);
-            Ok((ours, command.arg("server").arg(&self.site.state).stdin(OwnedFd::from(theirs)).spawn()?.id()))
+            Ok((
+                ours,
+                command.arg("server").arg(&self.paths.state).stdin(OwnedFd::from(theirs)).spawn()?.id(),
+            ))
         });
         match started {
             Ok((socket, pid)) => {
@@ -255,11 +258,11 @@ impl Keeper {
 }
 
 /// Has a halted keeper start `binary` as the server, or else end the fleet. False if no keeper is halted.
-pub fn wake(site: &Site, binary: Option<PathBuf>) -> io::Result<bool> {
-    let Some(halt) = Halt::read(site).filter(|_| site.is_running()) else { return Ok(false) };
+pub fn wake(paths: &FleetPaths, binary: Option<PathBuf>) -> io::Result<bool> {
+    let Some(halt) = Halt::read(paths).filter(|_| paths.is_running()) else { return Ok(false) };
     let Some(pid) = halt.keeper_pid else { return Ok(false) };
     let signal = if binary.is_some() { Signal::USR1 } else { Signal::TERM };
-    Halt { binary, ..halt }.write(site)?;
+    Halt { binary, ..halt }.write(paths)?;
     process::signal(pid, signal);
     Ok(true)
 }

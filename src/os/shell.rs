@@ -72,7 +72,7 @@ impl Leash {
 }
 
 /// A command and its terms.
-pub struct Job<'a> {
+pub struct ShellCommand<'a> {
     pub command: &'a str,
     pub folder: &'a Path,
     /// Its whole environment.
@@ -94,10 +94,10 @@ pub fn run(
     timeout: Duration,
     log: Option<&Path>,
 ) -> Ran {
-    Job { command, folder, env, timeout, log, leash: Leash::default(), lock: None }.run()
+    ShellCommand { command, folder, env, timeout, log, leash: Leash::default(), lock: None }.run()
 }
 
-impl Job<'_> {
+impl ShellCommand<'_> {
     pub fn run(&self) -> Ran {
         let ran = self.start_warden().and_then(|mut warden| {
             let ran = self.supervise(warden.id());

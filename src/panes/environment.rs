@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::process;
 use crate::{git, harness};
 
@@ -34,7 +34,7 @@ const STALE_FAMILIES: [&str; 7] =
 pub struct Environment(BTreeMap<String, String>);
 
 impl Environment {
-    pub fn inherit(site: &Site) -> Self {
+    pub fn inherit(paths: &FleetPaths) -> Self {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
@@ -44,9 +44,9 @@ impl Environment {
             ("COLORTERM", "truecolor".to_owned()),
             ("TERM_PROGRAM", "fleet".to_owned()),
             ("TERM_PROGRAM_VERSION", env!("CARGO_PKG_VERSION").to_owned()),
-            ("SSH_AUTH_SOCK", text(&site.ssh_agent())),
+            ("SSH_AUTH_SOCK", text(&paths.ssh_agent())),
         ];
-        let places = site.variables().into_iter().map(|(name, path)| (name, text(path)));
+        let places = paths.variables().into_iter().map(|(name, path)| (name, text(path)));
         variables.extend(own.into_iter().chain(places).map(|(name, value)| (name.to_owned(), value)));
 
         // A shell agent fetches its mail with `fleet`, which may have been run from outside the PATH.

@@ -1,7 +1,7 @@
 //! The panes: each a terminal, the process on it, and what is known of the agent CLI in it.
 
+mod agent_process;
 mod environment;
-mod occupant;
 mod pane;
 
 use std::collections::BTreeMap;
@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use crate::domain::windows::PaneId;
 use crate::domain::{Prefix, Refusal};
 
+pub use agent_process::{AgentProcess, LiveCost, Permission};
 pub use environment::Environment;
-pub use occupant::{LiveCost, Occupant, Permission};
 pub use pane::{Pane, PaneRecord};
 
 #[derive(Default)]

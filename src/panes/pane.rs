@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Occupant;
+use super::AgentProcess;
 use crate::domain::activity::Condition;
 use crate::domain::windows::PaneId;
 use crate::domain::{Prefix, Size};
@@ -35,7 +35,8 @@ pub struct PaneRecord {
     /// It closes by itself when its program succeeds.
     pub transient: bool,
     pub exit: Option<Exit>,
-    pub occupant: Option<Occupant>,
+    #[serde(rename = "occupant")]
+    pub cli: Option<AgentProcess>,
 }
 
 impl PaneRecord {
@@ -51,7 +52,7 @@ impl PaneRecord {
             pinned: None,
             transient,
             exit: None,
-            occupant: None,
+            cli: None,
         }
     }
 }
@@ -70,7 +71,7 @@ pub struct Pane {
     pub terminal: Terminal,
     pub pinned: Option<Size>,
     /// The agent CLI that runs here, whether fleet or a person started it.
-    pub occupant: Option<Occupant>,
+    pub cli: Option<AgentProcess>,
     command: Vec<String>,
     folder: PathBuf,
     transient: bool,
@@ -82,7 +83,7 @@ pub struct Pane {
 
 impl Pane {
     pub fn new(record: PaneRecord, terminal: Terminal) -> Self {
-        let PaneRecord { id, name, agent, run, command, folder, pinned, transient, exit, occupant } = record;
+        let PaneRecord { id, name, agent, run, command, folder, pinned, transient, exit, cli } = record;
         let (process, input) = (exit.map_or(Process::Starting, Process::Ended), VecDeque::new());
         Self {
             id,
@@ -91,7 +92,7 @@ impl Pane {
             run,
             terminal,
             pinned,
-            occupant,
+            cli,
             command,
             folder,
             transient,
@@ -112,7 +113,7 @@ impl Pane {
             pinned: self.pinned,
             transient: self.transient,
             exit: self.exit(),
-            occupant: self.occupant.clone(),
+            cli: self.cli.clone(),
         }
     }
 
@@ -125,7 +126,7 @@ impl Pane {
     }
 
     pub fn condition(&self) -> Option<&Condition> {
-        self.occupant.as_ref().map(|occupant| &occupant.condition)
+        self.cli.as_ref().map(|cli| &cli.condition)
     }
 
     /// Where its program was started.
@@ -145,7 +146,7 @@ impl Pane {
     pub fn restart(&mut self, command: Vec<String>, folder: PathBuf) {
         self.terminal.restart();
         self.input.clear();
-        (self.command, self.folder, self.process, self.occupant) = (command, folder, Process::Starting, None);
+        (self.command, self.folder, self.process, self.cli) = (command, folder, Process::Starting, None);
     }
 
     pub fn started(&mut self, pid: u32) {
@@ -153,7 +154,7 @@ impl Pane {
     }
 
     pub fn ended(&mut self, exit: Exit) {
-        (self.process, self.occupant, self.input) = (Process::Ended(exit), None, VecDeque::new());
+        (self.process, self.cli, self.input) = (Process::Ended(exit), None, VecDeque::new());
     }
 
     /// Queues what the operator typed, and says whether there was room.

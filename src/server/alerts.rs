@@ -15,7 +15,7 @@ pub fn announce(needs: &[Need], scene: &Scene, cx: &Context, clients: &mut Clien
     let known: std::collections::HashSet<&str> = scene.needs.iter().map(|need| need.id.as_str()).collect();
     let is_new = |need: &&Need| !known.contains(need.id.as_str()) && need.since > cx.presence.started;
     let Some(need) = needs.iter().rfind(is_new) else { return };
-    let (notify, name) = (&scene.prefs.notify, cx.site.name());
+    let (notify, name) = (&scene.prefs.notify, cx.paths.name());
     let pane = need.agent.as_ref().and_then(|prefix| cx.panes.of_agent(prefix)).map(|pane| pane.id);
     // Someone who is looking at that very pane needs no telling.
     for client in
@@ -32,7 +32,7 @@ pub fn announce(needs: &[Need], scene: &Scene, cx: &Context, clients: &mut Clien
     // The failure of this command is itself a need, and must not run it again.
     let Some((program, args)) = notify.command.split_first().filter(|_| need.id != "notify") else { return };
     let mut command = Command::new(program);
-    command.args(args).current_dir(&cx.site.project).stdin(Stdio::null()).stdout(Stdio::null());
+    command.args(args).current_dir(&cx.paths.project).stdin(Stdio::null()).stdout(Stdio::null());
     command.env_clear().envs(cx.environment.variables()).envs([
         ("FLEET_NAME", name),
         ("FLEET_NEED", need.title.clone()),

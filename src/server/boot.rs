@@ -15,8 +15,8 @@ use super::event::{Event, Events};
 use super::keeper_link::KeeperLink;
 use super::places::Places;
 use super::ptys::Ptys;
+use super::saved_layout::{self, Saver};
 use super::scene::Scene;
-use super::session::{self, Saver};
 use super::socket::{Connections, Listener};
 use super::terminals::Terminals;
 use super::watch::{Watch, Watched};
@@ -26,24 +26,24 @@ use crate::app::kernel::pending;
 use crate::app::{Context, Presence, Records};
 use crate::domain::timeline::Timeline;
 use crate::domain::{Refusal, Size};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::{settings, ssh_agent};
 use crate::panes::Panes;
 use crate::storage::journal;
-use crate::storage::state_writer::Scribe;
+use crate::storage::state_writer::StateWriter;
 use crate::storage::store::Store;
 
 /// The size of a pane that is opened before any client has attached.
 const FIRST_SIZE: Size = Size { cols: 120, rows: 40 };
 
 /// Refuses a fleet whose files this version could not open. Changes nothing.
-pub fn check(site: &Site) -> Result<(), Refusal> {
-    settings::check_format(site)?;
-    session::check_format(&site.state)?;
-    journal::check_format(&site.home)
+pub fn check(paths: &FleetPaths) -> Result<(), Refusal> {
+    settings::check_format(paths)?;
+    saved_layout::check_format(&paths.state)?;
+    journal::check_format(&paths.home)
 }
 
-pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
+pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     let (events, inbox) = Events::new();
     let system =
         |error| Refusal::new(format!("the server cannot start: {error}"), "check the limit on open files");
@@ -52,25 +52,25 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         tokio::spawn(async move { signals.recv().await.inspect(|()| events.send(Event::Terminate)) });
     }
     let (keeper, handover) = KeeperLink::open(keeper, &events).map_err(system)?;
-    settings::check_format(&site)?;
-    session::check_format(&site.state)?;
-    site.check_in_place()?;
+    settings::check_format(&paths)?;
+    saved_layout::check_format(&paths.state)?;
+    paths.check_in_place()?;
     tracing::info!(target: "server", pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "started");
-    let site = site.record().unwrap_or(site);
-    crate::git::use_ssh_agent(site.ssh_agent());
+    let paths = paths.record().unwrap_or(paths);
+    crate::git::use_ssh_agent(paths.ssh_agent());
     let reports = events.clone();
-    let (mut store, left) = Store::open(&site, move |report| reports.send(Event::Stored(report)));
-    let (ledger, mut faults) = journal::load(&site, &left.unwritten)?;
-    let session = session::load(&site.state).map_err(|fault| faults.push(fault)).unwrap_or_default();
-    let past = session::load_timeline(&site.state);
-    let saver = Saver::new(Scribe::start(events.duty("state")), &site.state, past.len());
-    let mut scene = Scene::new(&site, &events);
+    let (mut store, left) = Store::open(&paths, move |report| reports.send(Event::Stored(report)));
+    let (ledger, mut faults) = journal::load(&paths, &left.unwritten)?;
+    let session = saved_layout::load(&paths.state).map_err(|fault| faults.push(fault)).unwrap_or_default();
+    let past = saved_layout::load_timeline(&paths.state);
+    let saver = Saver::new(StateWriter::start(events.duty("state")), &paths.state, past.len());
+    let mut scene = Scene::new(&paths, &events);
 
     let size = session.default_size.unwrap_or(FIRST_SIZE);
     let presence = Presence::new(Timestamp::now(), handover.keeper_pid, size);
-    let mut cx = Context::new(site, Records::new(ledger), scene.library.handle(), presence);
-    (cx.timeline, cx.panes, cx.desk) =
-        (Timeline::restore(past), Panes::starting_after(session.last_pane), session.desk);
+    let mut cx = Context::new(paths, Records::new(ledger), scene.library.handle(), presence);
+    (cx.timeline, cx.panes, cx.windows) =
+        (Timeline::restore(past), Panes::starting_after(session.last_pane), session.windows);
     cx.absence = session.absence;
     cx.absence.leave(cx.now);
     pending::load(&mut cx);
@@ -90,12 +90,12 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
     let ended = revive::panes(&mut cx, &mut ptys, session.panes, handover, colors);
     arrival::settle_in(&mut cx);
     let mut clients = Clients::new(session.clients);
-    let listener = Listener::bind(&cx.site, &events)?;
+    let listener = Listener::bind(&cx.paths, &events)?;
     if first {
         clients.end_reunion();
-        ssh_agent::follow(&cx.site, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
+        ssh_agent::follow(&cx.paths, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
     }
-    let watch = Watch::start(&cx.site, &events).map_err(|fault| cx.report("watch", Err(fault))).ok();
+    let watch = Watch::start(&cx.paths, &events).map_err(|fault| cx.report("watch", Err(fault))).ok();
 
     let mut terminals = Terminals::new(keeper, ptys, Chores::default());
     super::untaken::take_up(&mut cx);
@@ -104,13 +104,13 @@ pub fn boot(site: Site, keeper: UnixStream) -> Result<Server, Refusal> {
         terminals.ended(pane, exit, &mut cx, &mut clients, &mut scene);
     }
     let mut server = Server {
-        places: Places::hold(&cx.site),
+        places: Places::hold(&cx.paths),
         calls: Calls::new(events.clone(), left.calls),
         clock: Clock::new(Timestamp::now(), Instant::now()),
         connections: Connections::default(),
         followers: Vec::new(),
         changed: Default::default(),
-        tend_due: None,
+        reconcile_due: None,
         unsettled: true,
         burst_began: None,
         output_first: false,

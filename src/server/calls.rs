@@ -10,7 +10,7 @@ use super::socket::ConnectionId;
 use crate::app::kernel::pending;
 use crate::app::{Context, Outcome, Sequel, Step, Wait, contain};
 use crate::domain::Refusal;
-use crate::storage::store::{CALLS_KEPT, Report, Store};
+use crate::storage::store::{CALLS_KEPT, Store, Stored};
 use crate::ui::Tag;
 use crate::wire::Answer;
 
@@ -19,10 +19,10 @@ pub struct Asker {
     pub connection: ConnectionId,
     /// The request's id.
     pub id: String,
-    pub form: Form,
+    pub form: AnswerForm,
 }
 
-pub enum Form {
+pub enum AnswerForm {
     Plain,
     /// As the answer to the JSON-RPC request with this id.
     Mcp(Value),
@@ -52,7 +52,7 @@ pub struct Calls {
     unsubmitted: Vec<(Asker, Answer)>,
     /// Finished, and waiting for the batch with this number.
     unsaved: VecDeque<(u64, Asker, Answer)>,
-    stored: Report,
+    stored: Stored,
     ready: Vec<(Asker, Result<Answer, Refusal>)>,
     /// The results of the latest calls that changed something, by id.
     results: VecDeque<(String, Value)>,
@@ -69,7 +69,7 @@ impl Calls {
             waiting: Vec::new(),
             unsubmitted: Vec::new(),
             unsaved: VecDeque::new(),
-            stored: Report { tried: 0, logged: Ok(()), written: Ok(()), alerts: Vec::new(), restored: false },
+            stored: Stored { tried: 0, logged: Ok(()), written: Ok(()), alerts: Vec::new(), restored: false },
             ready: Vec::new(),
             results: VecDeque::new(),
             inherited: results.into_iter().collect(),
@@ -167,7 +167,7 @@ impl Calls {
             .extend(self.unsubmitted.drain(..).map(|(asker, answer)| (store.submitted(), asker, answer)));
     }
 
-    pub fn stored(&mut self, report: Report) {
+    pub fn stored(&mut self, report: Stored) {
         self.stored = report;
     }
 

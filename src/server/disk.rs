@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::clients::Clients;
 use super::event::{self, Events};
-use super::session::Saver;
+use super::saved_layout::Saver;
 use crate::app::Context;
 use crate::domain::timeline::Event;
-use crate::home::drops::Lookout;
+use crate::home::drops::DropScanner;
 use crate::storage::committer::Committer;
 use crate::storage::store::Store;
 
@@ -17,7 +17,7 @@ const SESSION_PACE: Duration = Duration::from_millis(50);
 pub struct Disk {
     pub store: Store,
     pub committer: Committer,
-    pub lookout: Lookout,
+    pub drop_scanner: DropScanner,
     pub saver: Saver,
     /// The number of the last event that was saved.
     saved_event: u64,
@@ -29,9 +29,9 @@ impl Disk {
     pub fn new(store: Store, saver: Saver, cx: &Context, events: &Events) -> Self {
         let reports = events.clone();
         Self {
-            committer: Committer::start(cx.site.clone(), store.handle(), events.duty("commit")),
+            committer: Committer::start(cx.paths.clone(), store.handle(), events.duty("commit")),
             store,
-            lookout: Lookout::start(cx.site.home.clone(), move |found| {
+            drop_scanner: DropScanner::start(cx.paths.home.clone(), move |found| {
                 reports.send(event::Event::Dropped(found))
             }),
             saver,

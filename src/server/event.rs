@@ -9,7 +9,7 @@ use super::watch::Watched;
 use crate::app::Sequel;
 use crate::domain::Refusal;
 use crate::home::drops::Found;
-use crate::storage::store::Report;
+use crate::storage::store::Stored;
 use crate::wire::Request;
 use crate::wire::keeper::FromKeeper;
 
@@ -23,7 +23,7 @@ pub enum Event {
     KeeperGone,
     /// A worker has finished: for the call with this ticket, if one waits.
     Worked(Option<u64>, Sequel),
-    Stored(Report),
+    Stored(Stored),
     /// All the dropped files that are ready.
     Dropped(Vec<Found>),
     /// How a background duty went, under the id of its failure.

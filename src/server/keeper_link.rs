@@ -1,15 +1,14 @@
 //! The server's end of its line to the keeper.
 
 use std::fs::File;
-use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process::Command;
-use std::thread;
+use std::{io, thread};
 
 use super::event::{Event, Events};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, Incoming};
 use crate::os::{files, process};
 use crate::wire::keeper::{FromKeeper, Held, ToKeeper};
@@ -63,11 +62,11 @@ impl KeeperLink {
     }
 
     /// Starts a keeper in place of one that has died, and returns its process id. It holds no pane yet.
-    pub fn replace(&mut self, site: &Site, events: &Events) -> io::Result<u32> {
+    pub fn replace(&mut self, paths: &FleetPaths, events: &Events) -> io::Result<u32> {
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(process::own_path());
         let keeper =
-            command.args(["keeper", "--adopt"]).arg(&site.state).stdin(OwnedFd::from(theirs)).spawn()?;
+            command.args(["keeper", "--adopt"]).arg(&paths.state).stdin(OwnedFd::from(theirs)).spawn()?;
         let pid = keeper.id();
         listen(ours.try_clone()?, Incoming::default(), events.clone(), Some(keeper));
         self.socket = ours;

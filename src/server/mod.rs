@@ -19,9 +19,9 @@ mod requests;
 mod revive;
 mod rounds;
 mod routing;
+mod saved_layout;
 mod scene;
 mod seats;
-mod session;
 mod settle;
 mod socket;
 
@@ -52,7 +52,7 @@ use crate::app::Context;
 use crate::domain::timeline::EventKind;
 use crate::domain::windows::PaneId;
 use crate::domain::{Party, Refusal, Span};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::stream::SHORT_READ;
 use crate::os::{process, threads};
 use crate::term::input::Input;
@@ -61,21 +61,21 @@ use crate::wire::keeper::{Halt, ToKeeper};
 pub use boot::check;
 
 /// Runs a server until it is restarted or stopped. Standard input is its socket to the keeper.
-pub fn run(site: &Site) -> Result<(), Refusal> {
+pub fn run(paths: &FleetPaths) -> Result<(), Refusal> {
     let system =
         |error| Refusal::new(format!("the server cannot start: {error}"), "check the limit on open files");
     let keeper = process::become_daemon().map_err(system)?;
-    crate::os::log::start(&site.log());
+    crate::os::log::start(&paths.log());
     process::raise_descriptor_limit();
     let mut builder = tokio::runtime::Builder::new_current_thread();
     let runtime = builder.enable_all().on_thread_start(threads::step_back).build().map_err(system)?;
     let outcome = runtime.block_on(async {
-        boot::boot(site.clone(), keeper.into())?.run().await;
+        boot::boot(paths.clone(), keeper.into())?.run().await;
         Ok(())
     });
     if let Err(reason) = &outcome {
         // Starting again would fail again, so the keeper is told not to.
-        let _ = Halt { keeper_pid: None, binary: None, reason: Refusal::clone(reason) }.write(site);
+        let _ = Halt { keeper_pid: None, binary: None, reason: Refusal::clone(reason) }.write(paths);
     }
     runtime.shutdown_background();
     outcome
@@ -101,7 +101,7 @@ struct Server {
     /// Files that have changed, and when to read them.
     changed: BTreeMap<Watched, Instant>,
     /// When some long operation has a step to take, even if nothing happens.
-    tend_due: Option<Timestamp>,
+    reconcile_due: Option<Timestamp>,
     /// Something other than a pane's rows has changed.
     unsettled: bool,
     /// When the first of the calls came that have yet to be settled.
@@ -216,7 +216,7 @@ impl Server {
             self.terminals.ptys.next_round(),
             self.clients.reunion_ends(),
         ];
-        let mut times = vec![self.tend_due, self.calls.deadline()];
+        let mut times = vec![self.reconcile_due, self.calls.deadline()];
         for client in self.clients.iter_mut() {
             instants.push(client.paint(&self.scene, &self.cx, now));
             let (instant, time) = client.deadlines();
@@ -248,7 +248,7 @@ impl Server {
                 self.terminals.keeper.send(&ToKeeper::Restart { binary }, None)
             }
             Some(Ending::Stop) => {
-                let _ = [&self.cx.site.socket, &self.cx.site.ssh_agent()].map(std::fs::remove_file);
+                let _ = [&self.cx.paths.socket, &self.cx.paths.ssh_agent()].map(std::fs::remove_file);
                 self.terminals.keeper.send(&ToKeeper::Quit, None);
             }
             Some(Ending::Restart(None)) | None => {}

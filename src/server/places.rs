@@ -7,7 +7,7 @@ use std::fs::File;
 use super::{Ending, Server};
 use crate::domain::Refusal;
 use crate::git::merge::name_some;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::{files, lock};
 
 pub struct Places {
@@ -16,8 +16,8 @@ pub struct Places {
 }
 
 impl Places {
-    pub fn hold(site: &Site) -> Self {
-        Self { project: File::open(&site.project).ok() }
+    pub fn hold(paths: &FleetPaths) -> Self {
+        Self { project: File::open(&paths.project).ok() }
     }
 }
 
@@ -38,12 +38,13 @@ impl Server {
 
     /// Puts the project's new path on record, if it has one.
     fn follow_project(&self) -> Result<bool, Refusal> {
-        let site = &self.cx.site;
-        let Some(folder) = self.places.project.as_ref().filter(|folder| !files::is_at(folder, &site.project))
+        let paths = &self.cx.paths;
+        let Some(folder) =
+            self.places.project.as_ref().filter(|folder| !files::is_at(folder, &paths.project))
         else {
             return Ok(false);
         };
-        let recorded = Site::read(&site.state).unwrap_or(site.clone());
+        let recorded = FleetPaths::read(&paths.state).unwrap_or(paths.clone());
         match files::path_of(folder) {
             Some(path) if path != recorded.project => recorded.moved_to(&path).record().map(|_| true),
             // After a move to another disk, the first command there puts it on record.
@@ -53,21 +54,22 @@ impl Server {
 
     /// Makes the state folder again if its lock is gone, with all that is still in memory.
     fn remake_state(&mut self) -> Result<bool, Refusal> {
-        let site = self.cx.site.clone();
-        if self.terminals.keeper.has_lock_at(&site.lock()) {
+        let paths = self.cx.paths.clone();
+        if self.terminals.keeper.has_lock_at(&paths.lock()) {
             return Ok(false);
         }
-        files::await_stillness(&site.state);
-        site.record()?;
-        let taken = lock::take(&site.lock()).map_err(|error| files::refusal("lock", &site.lock(), &error))?;
+        files::await_stillness(&paths.state);
+        paths.record()?;
+        let taken =
+            lock::take(&paths.lock()).map_err(|error| files::refusal("lock", &paths.lock(), &error))?;
         let held = || {
             Refusal::new(
-                format!("another process holds {}", site.lock().display()),
+                format!("another process holds {}", paths.lock().display()),
                 "run `fleet kill-server`",
             )
         };
         self.terminals.keeper.replace_lock(taken.ok_or_else(held)?);
-        self.cx.approvals.store_again(&site)?;
+        self.cx.approvals.store_again(&paths)?;
         self.disk.saver.save_timeline(&self.cx.timeline);
         self.disk.committer.nudge();
 
@@ -85,8 +87,10 @@ impl Server {
                 "their commits are safe on their branches; `fleet agent restart NAME` makes a worktree again",
             ),
         };
-        let message =
-            format!("the state folder {} was deleted, and is made again. Lost: {lost}", site.state.display());
+        let message = format!(
+            "the state folder {} was deleted, and is made again. Lost: {lost}",
+            paths.state.display()
+        );
         self.cx.fail("state-folder", None, &Refusal::new(message, hint));
         Ok(true)
     }

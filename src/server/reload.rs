@@ -26,7 +26,7 @@ impl Server {
                 self.disk.store.nudge();
             }
             Watched::State => {}
-            Watched::Drops => self.disk.lookout.nudge(),
+            Watched::Drops => self.disk.drop_scanner.nudge(),
             Watched::Issues => issues::rescan(&mut self.cx),
             Watched::Goals => goals::rescan(&mut self.cx),
             Watched::Prefs => {
@@ -35,15 +35,15 @@ impl Server {
                 self.clients.iter_mut().for_each(|client| client.repaint(self.scene.prefs.colors));
             }
             Watched::Socket => {
-                let mended = self.listener.mend(&self.cx.site, &self.events);
+                let mended = self.listener.mend(&self.cx.paths, &self.events);
                 self.cx.report("socket", mended);
                 self.watch.iter_mut().for_each(|watch| watch.renew());
                 self.clients_changed();
             }
             Watched::Branch => {
                 ownership::target_moved(&mut self.cx);
-                app::checkouts::stir(&mut self.cx, None);
-                let project = self.cx.site.project.clone();
+                app::checkouts::mark_stale(&mut self.cx, None);
+                let project = self.cx.paths.project.clone();
                 self.events.work(move || Event::Branch(crate::git::branch(&project)));
             }
         }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::calls::{Asker, Calls, Form};
+use super::calls::{AnswerForm, Asker, Calls};
 use super::socket::{ConnectionId, Connections};
 use crate::app::delivery::hooks;
 use crate::app::delivery::patience::Patience;
@@ -32,7 +32,7 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
         }),
         Op::Mcp { message } => match mcp::route(&message, offer(cx, &caller)) {
             Routed::Call { id, verb, args } => {
-                asker.form = Form::Mcp(id);
+                asker.form = AnswerForm::Mcp(id);
                 let caller = caller.map(|caller| match caller.surface {
                     Surface::Cli => Caller { surface: Surface::Mcp, ..caller },
                     _ => caller,
@@ -42,7 +42,8 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
             Routed::Answer(answer) => calls.begin(asker, cx, |_| caller.and_then(|_| Outcome::done(answer))),
             Routed::Cancel(cancelled) => {
                 calls.cancel(|other| {
-                    other.connection == connection && matches!(&other.form, Form::Mcp(id) if *id == cancelled)
+                    other.connection == connection
+                        && matches!(&other.form, AnswerForm::Mcp(id) if *id == cancelled)
                 });
                 calls.begin(asker, cx, |_| Outcome::done(Value::Null));
             }

@@ -4,7 +4,7 @@ use std::os::fd::OwnedFd;
 
 use super::keeper_link::Handover;
 use super::ptys::Ptys;
-use super::session;
+use super::saved_layout;
 use crate::app::{Context, launch};
 use crate::domain::Prefix;
 use crate::domain::windows::{PaneId, Placement};
@@ -51,8 +51,8 @@ pub fn panes(
         ended.extend(process.as_ref().and_then(|(process, _)| Some((id, process.exit?))));
         let mut pane = restore(cx, record, process, ptys, handover.first);
         pane.terminal.set_host_colors(colors);
-        if cx.desk.window_of(id).is_none() {
-            cx.desk.add(id, Placement::First);
+        if cx.windows.window_of(id).is_none() {
+            cx.windows.add(id, Placement::First);
         }
         cx.panes.insert(pane);
     }
@@ -80,11 +80,11 @@ fn restore(
             (record.agent, record.name) = (Some(new.clone()), new.to_string());
         }
     }
-    record.folder = cx.site.follow(&record.folder).unwrap_or(record.folder);
+    record.folder = cx.paths.follow(&record.folder).unwrap_or(record.folder);
     // An agent whose home is gone leaves a plain pane.
     record.agent.take_if(|prefix| cx.records.roster().get(prefix).is_none());
     let history = cx.presence.history;
-    let terminal = match session::load_screen(&cx.site.state, record.id) {
+    let terminal = match saved_layout::load_screen(&cx.paths.state, record.id) {
         Some(snapshot) => Terminal::restore(snapshot, history),
         None => Terminal::new(record.pinned.unwrap_or(cx.presence.default_size), history),
     };

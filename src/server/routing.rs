@@ -3,7 +3,7 @@
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
-use super::calls::{Asker, Form};
+use super::calls::{AnswerForm, Asker};
 use super::event::Event;
 use super::socket::ConnectionId;
 use super::{Ending, Server, Wake, requests};
@@ -14,7 +14,7 @@ use crate::app::{Caller, goals, issues};
 use crate::domain::Party;
 use crate::domain::timeline::EventKind;
 use crate::os::process::Exit;
-use crate::storage::store::Report;
+use crate::storage::store::Stored;
 use crate::wire::{Leave, Op, Request, Response};
 
 /// How long after a change a file is read. An editor saves in several steps.
@@ -79,7 +79,7 @@ impl Server {
         self.unsettled = true;
     }
 
-    fn stored(&mut self, report: Report) {
+    fn stored(&mut self, report: Stored) {
         if report.written.is_err() {
             self.check_places();
         }
@@ -135,7 +135,7 @@ impl Server {
                     .for_each(|client| client.leave(Leave::Detached));
             }
             op => {
-                let asker = Asker { connection, id, form: Form::Plain };
+                let asker = Asker { connection, id, form: AnswerForm::Plain };
                 return requests::begin(&mut self.calls, &mut self.cx, asker, caller, op);
             }
         };
@@ -148,7 +148,7 @@ impl Server {
         self.unsettled |= self.burst_began.is_some_and(|began| self.inbox.is_empty() || began + BURST <= now);
         self.unsettled |= self.terminals.do_chores(now, &mut self.cx, &mut self.clients, &self.disk.saver);
         self.unsettled |=
-            self.tend_due.into_iter().chain(self.calls.deadline()).any(|due| due <= self.cx.now);
+            self.reconcile_due.into_iter().chain(self.calls.deadline()).any(|due| due <= self.cx.now);
         for (watched, _) in self.changed.extract_if(.., |_, due| *due <= now).collect::<Vec<_>>() {
             self.reload(watched);
         }

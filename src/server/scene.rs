@@ -9,7 +9,7 @@ use super::watch::Watched;
 use crate::app::Context;
 use crate::domain::attention::Need;
 use crate::home::fallback::Fallback;
-use crate::home::site::{self, Site};
+use crate::home::paths::{self, FleetPaths};
 use crate::home::workspace::{HOME, Repo};
 use crate::search::{Index, Library, Root};
 use crate::term::HostColors;
@@ -36,11 +36,11 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn new(site: &Site, events: &Events) -> Self {
-        let roots = roots(site, &[]);
+    pub fn new(paths: &FleetPaths, events: &Events) -> Self {
+        let roots = roots(paths, &[]);
         let library = library(roots.clone(), events);
         Self {
-            prefs: Prefs::stock(&site::config_folder()),
+            prefs: Prefs::stock(&paths::config_folder()),
             fallback: Fallback::default(),
             needs: Vec::new(),
             sessions: Vec::new(),
@@ -49,16 +49,16 @@ impl Scene {
             index: library.index(),
             library,
             roots,
-            name: site.name(),
+            name: paths.name(),
             zone: TimeZone::system(),
             harnesses: Vec::new(),
-            has_home: site.has_home(),
+            has_home: paths.has_home(),
         }
     }
 
     /// Reads the user's config again. A bad file leaves the last good one in force.
     pub fn load_prefs(&mut self, cx: &mut Context) {
-        cx.report("prefs", self.fallback.take_in(&mut self.prefs, Prefs::load(&site::config_folder())));
+        cx.report("prefs", self.fallback.take_in(&mut self.prefs, Prefs::load(&paths::config_folder())));
         cx.presence.palette = (0..PALETTE).map(|slot| self.prefs.theme.agent_hex(slot)).collect();
         cx.presence.history = self.prefs.history;
         cx.panes.iter_mut().for_each(|pane| pane.terminal.set_history_limit(self.prefs.history));
@@ -66,7 +66,7 @@ impl Scene {
 
     /// Has search cover the workspace's repos, if those have changed.
     pub fn follow_workspace(&mut self, cx: &mut Context, events: &Events) {
-        let roots = roots(&cx.site, cx.territory.workspace().repos());
+        let roots = roots(&cx.paths, cx.ownership.workspace().repos());
         if roots != self.roots {
             (self.library, self.roots) = (library(roots.clone(), events), roots);
             cx.documents = self.library.handle();
@@ -79,7 +79,7 @@ impl Scene {
             // Freeing a large index would hold up a key.
             cx.work(move || drop(old), |(), _| ());
         }
-        self.has_home = cx.site.has_home();
+        self.has_home = cx.paths.has_home();
         self.harnesses =
             cx.settings.harnesses().installed(cx.environment.get("PATH").unwrap_or_default().as_ref());
     }
@@ -90,7 +90,7 @@ impl Scene {
             branch: self.branch.as_deref(),
             now: cx.now,
             zone: &self.zone,
-            desk: &cx.desk,
+            windows: &cx.windows,
             panes: &cx.panes,
             roster: cx.records.roster(),
             bus: cx.records.bus(),
@@ -104,7 +104,7 @@ impl Scene {
             witness: cx.records.ledger().witness(),
             nodes: &cx.settings.config().nodes,
             loops: &cx.loops,
-            merges: cx.records.ledger().merges(),
+            hand_ins: cx.records.ledger().hand_ins(),
             checkouts: &cx.checkouts,
             needs: &self.needs,
             sessions: &self.sessions,
@@ -116,7 +116,7 @@ impl Scene {
             harnesses: &self.harnesses,
             coordinator: &cx.settings.config().coordinator,
             has_home: self.has_home,
-            paused: cx.records.ledger().brakes().paused.is_some(),
+            paused: cx.records.ledger().throttle().paused.is_some(),
             clipboard: &self.clipboard,
             host_colors,
             ascii,
@@ -124,9 +124,9 @@ impl Scene {
     }
 }
 
-fn roots(site: &Site, repos: &[Repo]) -> Vec<Root> {
+fn roots(paths: &FleetPaths, repos: &[Repo]) -> Vec<Root> {
     let others = repos.iter().filter_map(|repo| Some((repo.label()?, &repo.root)));
-    let all = [("", &site.project), (HOME, &site.home)].into_iter().chain(others);
+    let all = [("", &paths.project), (HOME, &paths.home)].into_iter().chain(others);
     all.map(|(label, path)| Root { label: label.to_owned(), path: path.clone() }).collect()
 }
 

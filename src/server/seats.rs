@@ -3,7 +3,7 @@
 use std::os::fd::OwnedFd;
 use std::time::Instant;
 
-use super::calls::{Asker, Form};
+use super::calls::{AnswerForm, Asker};
 use super::socket::ConnectionId;
 use super::{Server, requests};
 use crate::app::Caller;
@@ -79,7 +79,7 @@ impl Server {
             self.cx.absence.leave(self.cx.now);
         }
         ssh_agent::follow(
-            &self.cx.site,
+            &self.cx.paths,
             writers.filter_map(|client| Some(client.hello.env.get("SSH_AUTH_SOCK")?.as_str())),
         );
         self.unsettled = true;
@@ -135,7 +135,7 @@ impl Server {
                     scene.clipboard = text;
                 }
                 Intent::Call { verb, args, tag } => {
-                    let asker = Asker { connection, id: String::new(), form: Form::Ui(tag) };
+                    let asker = Asker { connection, id: String::new(), form: AnswerForm::Ui(tag) };
                     self.calls.begin(asker, cx, |cx| requests::run(cx, &Caller::OPERATOR, verb, args));
                     self.unsettled = true;
                 }
@@ -169,8 +169,8 @@ impl Server {
         self.terminals.fit(&mut self.cx, &mut self.clients);
         let watchers = self.clients.iter().filter(|client| client.watched && client.hello.is_at_desk());
         for pane in watchers.filter_map(|client| client.ui.focused()) {
-            let occupant = self.cx.panes.get_mut(pane).and_then(|pane| pane.occupant.as_mut());
-            occupant.into_iter().for_each(|occupant| occupant.condition.unseen = false);
+            let cli = self.cx.panes.get_mut(pane).and_then(|pane| pane.cli.as_mut());
+            cli.into_iter().for_each(|cli| cli.condition.unseen = false);
         }
         self.disk.touch_session(Instant::now());
         // A resize has made the frames stale again, and they must be arranged before they are drawn.

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::calls::{self, Asker, Form};
+use super::calls::{self, AnswerForm, Asker};
 use super::{Ending, Server, alerts, requests};
 use crate::app::control::attention;
 use crate::app::mail::inbox;
@@ -14,7 +14,7 @@ impl Server {
     /// Draws the consequences of a change: for delivery, waiting calls, the disk and the operator.
     pub(super) fn settle(&mut self) {
         self.burst_began = None;
-        self.tend_due = app::tend(&mut self.cx);
+        self.reconcile_due = app::reconcile(&mut self.cx);
         self.scene.sessions = app::sessions::outsiders(&self.cx);
         // Before any process is started, or any call answered, that the gate must know of.
         ownership::gate(&mut self.cx);
@@ -61,7 +61,7 @@ impl Server {
                 cx.panes.get_mut(pane).into_iter().for_each(|pane| drop(pane.take_input()));
             }
             Effect::Work(work) => calls::start_work(&self.events, None, work),
-            Effect::LookForDrops => self.disk.lookout.nudge(),
+            Effect::LookForDrops => self.disk.drop_scanner.nudge(),
             Effect::Clients(order) => self.clients.obey(&order),
             Effect::Restart { binary } => {
                 self.ending = self.ending.take().or(Some(Ending::Restart(Some(binary))))
@@ -76,9 +76,11 @@ impl Server {
 
     fn answer(&mut self, Asker { connection, id, form }: Asker, outcome: Result<Answer, Refusal>) {
         match form {
-            Form::Plain => requests::answer(&mut self.connections, connection, id, None, outcome),
-            Form::Mcp(rpc) => requests::answer(&mut self.connections, connection, id, Some(&rpc), outcome),
-            Form::Ui(tag) => {
+            AnswerForm::Plain => requests::answer(&mut self.connections, connection, id, None, outcome),
+            AnswerForm::Mcp(rpc) => {
+                requests::answer(&mut self.connections, connection, id, Some(&rpc), outcome)
+            }
+            AnswerForm::Ui(tag) => {
                 let Some(client) = self.clients.get_mut(connection) else { return };
                 if let Some(answer) = outcome
                     .as_ref()

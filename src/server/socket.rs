@@ -16,7 +16,7 @@ use tokio::task::JoinHandle;
 
 use super::event::{Event, Events};
 use crate::domain::Refusal;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, Incoming};
 use crate::os::files;
 use crate::wire::{Request, Response};
@@ -41,22 +41,22 @@ pub struct Listener {
 
 impl Listener {
     /// Takes the fleet's socket. Whatever is there is stale, since this process holds the lock.
-    pub fn bind(site: &Site, events: &Events) -> Result<Self, Refusal> {
-        files::private_folder(site.socket_folder())?;
-        let _ = fs::remove_file(&site.socket);
+    pub fn bind(paths: &FleetPaths, events: &Events) -> Result<Self, Refusal> {
+        files::private_folder(paths.socket_folder())?;
+        let _ = fs::remove_file(&paths.socket);
         let bind = || {
-            let listener = UnixListener::bind(&site.socket)?;
-            fs::set_permissions(&site.socket, fs::Permissions::from_mode(0o600))?;
-            io::Result::Ok((listener, fs::metadata(&site.socket)?.ino()))
+            let listener = UnixListener::bind(&paths.socket)?;
+            fs::set_permissions(&paths.socket, fs::Permissions::from_mode(0o600))?;
+            io::Result::Ok((listener, fs::metadata(&paths.socket)?.ino()))
         };
-        let (listener, inode) = bind().map_err(|error| files::refusal("listen on", &site.socket, &error))?;
+        let (listener, inode) = bind().map_err(|error| files::refusal("listen on", &paths.socket, &error))?;
         Ok(Self { inode, task: tokio::spawn(accept(listener, events.clone())) })
     }
 
     /// Makes the socket again if a temp cleaner has taken it.
-    pub fn mend(&mut self, site: &Site, events: &Events) -> Result<(), Refusal> {
-        if !fs::metadata(&site.socket).is_ok_and(|found| found.ino() == self.inode) {
-            *self = Self::bind(site, events)?;
+    pub fn mend(&mut self, paths: &FleetPaths, events: &Events) -> Result<(), Refusal> {
+        if !fs::metadata(&paths.socket).is_ok_and(|found| found.ino() == self.inode) {
+            *self = Self::bind(paths, events)?;
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ use super::clients::Clients;
 use super::event::Events;
 use super::keeper_link::KeeperLink;
 use super::ptys::Ptys;
+use super::saved_layout::Saver;
 use super::scene::Scene;
-use super::session::Saver;
 use crate::app::Context;
 use crate::app::launch::{observe, processes};
 use crate::domain::Refusal;
@@ -63,8 +63,7 @@ impl Terminals {
         let now = Instant::now();
         for pane in cx.panes.iter() {
             self.chores.read(pane.id, now);
-            let harness =
-                pane.occupant.as_ref().and_then(|cli| cx.settings.harnesses().get(&cli.harness).ok());
+            let harness = pane.cli.as_ref().and_then(|cli| cx.settings.harnesses().get(&cli.harness).ok());
             let can_be_rung = harness.is_some_and(|harness| harness.doorbell() != Doorbell::None);
             if (has_crashed && can_be_rung) || self.ptys.is_narrowed(pane.id) {
                 self.ptys.narrow(pane.id, pane.terminal.size());
@@ -120,7 +119,7 @@ impl Terminals {
 
     /// Starts another keeper, and hands it every PTY.
     pub fn replace_keeper(&mut self, cx: &mut Context, events: &Events) {
-        match self.keeper.replace(&cx.site, events) {
+        match self.keeper.replace(&cx.paths, events) {
             Ok(pid) => cx.presence.keeper_pid = pid,
             Err(error) => {
                 let message = format!("the keeper died, and another cannot be started: {error}");
@@ -160,13 +159,13 @@ impl Terminals {
         clients.iter_mut().filter(|_| !damage.is_empty()).for_each(|client| client.damage(id, &damage));
         self.chores.save(id, now);
         self.chores.synchronizing(id, pane.terminal.synchronizing(), now);
-        if pane.occupant.is_some() {
+        if pane.cli.is_some() {
             self.chores.read(id, now);
         }
 
         let mut has_status = false;
         for event in pane.terminal.take_events() {
-            let is_retitled = event == TermEvent::TitleChanged && pane.occupant.is_none();
+            let is_retitled = event == TermEvent::TitleChanged && pane.cli.is_none();
             for client in clients.iter_mut() {
                 let is_shown = || client.ui.shown().any(|(shown, _)| shown == id);
                 if (is_retitled && is_shown()) || (event == TermEvent::Bell && client.ui.ring(id)) {
@@ -252,7 +251,7 @@ impl Terminals {
             let Some(pane) = cx.panes.get(id) else { continue };
             // Mail may be waiting for this very change to the screen, such as a draft being cleared.
             changed |= observe::awaits_mail(cx, pane);
-            if pane.occupant.as_ref().is_some_and(|occupant| occupant.watcher.is_doubtful()) {
+            if pane.cli.as_ref().is_some_and(|cli| cli.watcher.is_doubtful()) {
                 self.chores.read(id, now);
             }
         }

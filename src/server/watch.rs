@@ -9,7 +9,7 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::event::{Event, Events};
 use crate::domain::Refusal;
-use crate::home::site::{self, Site};
+use crate::home::paths::{self, FleetPaths};
 use crate::home::{drops, goals, issues, letter};
 use crate::storage::history;
 
@@ -36,39 +36,39 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn start(site: &Site, events: &Events) -> Result<Self, Refusal> {
-        let config = site::config_folder();
-        let [inbox, outbox] = [letter::INBOX, letter::OUTBOX].map(|folder| site.home.join(folder));
-        let git = crate::git::checkout_of(&site.project).map(|checkout| checkout.join(".git"));
+    pub fn start(paths: &FleetPaths, events: &Events) -> Result<Self, Refusal> {
+        let config = paths::config_folder();
+        let [inbox, outbox] = [letter::INBOX, letter::OUTBOX].map(|folder| paths.home.join(folder));
+        let git = crate::git::checkout_of(&paths.project).map(|checkout| checkout.join(".git"));
         let mut subjects = vec![
-            (Watched::Home, site.home.clone()),
-            (Watched::Home, site.project.join(crate::domain::ownership::FILE)),
+            (Watched::Home, paths.home.clone()),
+            (Watched::Home, paths.project.join(crate::domain::ownership::FILE)),
             (Watched::Drops, inbox.clone()),
             (Watched::Drops, outbox.clone()),
-            (Watched::Issues, site.home.join(issues::FOLDER)),
-            (Watched::Goals, site.home.join(goals::FOLDER)),
-            (Watched::Goals, site.home.join(goals::LOOPS)),
+            (Watched::Issues, paths.home.join(issues::FOLDER)),
+            (Watched::Goals, paths.home.join(goals::FOLDER)),
+            (Watched::Goals, paths.home.join(goals::LOOPS)),
             (Watched::Prefs, config.clone()),
-            (Watched::Socket, site.socket.clone()),
-            (Watched::State, site.lock()),
+            (Watched::Socket, paths.socket.clone()),
+            (Watched::State, paths.lock()),
         ];
         subjects.extend(git.iter().map(|git| (Watched::Branch, git.join("HEAD"))));
         let folders = [
-            site.project.clone(),
-            site.home.clone(),
-            site.home.join(crate::home::ladder::FOLDER),
-            site.home.join(".git"),
-            site.lock(),
-            site.home.join(issues::FOLDER),
-            site.home.join(goals::FOLDER),
+            paths.project.clone(),
+            paths.home.clone(),
+            paths.home.join(crate::home::ladder::FOLDER),
+            paths.home.join(".git"),
+            paths.lock(),
+            paths.home.join(issues::FOLDER),
+            paths.home.join(goals::FOLDER),
             inbox,
             outbox,
             config.join("themes"),
             config,
-            site.socket_folder().to_owned(),
+            paths.socket_folder().to_owned(),
         ];
 
-        let (events, home_repo) = (events.clone(), site.home.join(".git"));
+        let (events, home_repo) = (events.clone(), paths.home.join(".git"));
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             crate::os::threads::step_back();
             let event = event.ok().filter(|event| !event.need_rescan());

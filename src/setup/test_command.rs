@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::domain::merges::Via;
+use crate::domain::merge::Via;
 use crate::formats::text;
+use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
-use crate::home::site::Site;
 
 /// A file at the top of a project, and the command that it stands for.
 const PLAIN: [(&str, &str); 7] = [
@@ -63,10 +63,10 @@ pub struct Advice {
     pub test: Option<String>,
 }
 
-pub fn advice(site: &Site, settings: &Settings) -> Option<Advice> {
+pub fn advice(paths: &FleetPaths, settings: &Settings) -> Option<Advice> {
     let config = settings.config();
     let is_set = config.merge.test.is_some() || config.repos.values().any(|repo| repo.merge.test.is_some());
-    let guess = guess(&site.project);
+    let guess = guess(&paths.project);
     if is_set || (guess.is_none() && config.merge.review.is_some()) {
         return None;
     }
@@ -77,7 +77,7 @@ pub fn advice(site: &Site, settings: &Settings) -> Option<Advice> {
     let quoted = |command: &str| {
         if command.contains(['"', '&']) { format!("'{command}'") } else { command.to_owned() }
     };
-    let file = site.home.join("fleet.yaml");
+    let file = paths.home.join("fleet.yaml");
     let hint = match &guess {
         None => format!("name your test command as merge.test in {}", file.display()),
         Some((test, setup)) => {

@@ -9,8 +9,8 @@ use crate::domain::{Prefix, Refusal};
 use crate::git;
 use crate::home::approvals::Approvals;
 use crate::home::backup;
+use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
-use crate::home::site::Site;
 use crate::home::workspace::Workspace;
 use crate::os::files::{self, children};
 use crate::storage::{history, journal, store};
@@ -76,10 +76,10 @@ impl Outcome {
     }
 
     /// Takes down a fleet that is not running.
-    pub fn take_down(&mut self, site: &Site) -> Result<(), Refusal> {
-        let settings = Settings::load(site);
-        let workspace = Workspace::resolve(site, &settings, &Approvals::load(site));
-        for agent in journal::load(site, &[])?.0.roster().iter() {
+    pub fn take_down(&mut self, paths: &FleetPaths) -> Result<(), Refusal> {
+        let settings = Settings::load(paths);
+        let workspace = Workspace::resolve(paths, &settings, &Approvals::load(paths));
+        for agent in journal::load(paths, &[])?.0.roster().iter() {
             let (Some(id), Some(folder)) = (&agent.conversation, &agent.folder) else { continue };
             let harness = settings.harnesses().get(&agent.harness).ok();
             if let Some(command) = harness.and_then(|harness| harness.resume_by_hand(id)) {
@@ -92,30 +92,30 @@ impl Outcome {
         }
         let mut held = Vec::new();
         for shelf in SHELVES {
-            let all = checkouts(&site.state.join(shelf), 2).into_iter().filter(|path| path.exists());
+            let all = checkouts(&paths.state.join(shelf), 2).into_iter().filter(|path| path.exists());
             held.extend(all.filter(|path| !self.take_checkout(path, shelf == SHELVES[0])));
         }
         for repo in workspace.repos() {
-            if let Ok(target) = repo.target(site) {
+            if let Ok(target) = repo.target(paths) {
                 self.take_branches(&repo.root, &target, &held);
             }
         }
-        if site.has_home() {
-            self.keep(&site.home, "memory and mail; the project's .git/info/exclude still hides it");
+        if paths.has_home() {
+            self.keep(&paths.home, "memory and mail; the project's .git/info/exclude still hides it");
         }
         let only_here = [
             (
-                history::is_only_in_copy(site),
-                backup::copy_path(site),
+                history::is_only_in_copy(paths),
+                backup::copy_path(paths),
                 "the only copy of a home, or of commits that it has lost",
             ),
             (
-                history::can_restore(site),
-                backup::spare_folder(site),
+                history::can_restore(paths),
+                backup::spare_folder(paths),
                 "the files of that home that were never committed",
             ),
-            (true, backup::earlier_homes(site), "the only copy of each earlier home"),
-            (store::holds_changes(site), backup::log_path(site), "changes that have not reached the home"),
+            (true, backup::earlier_homes(paths), "the only copy of each earlier home"),
+            (store::holds_changes(paths), backup::log_path(paths), "changes that have not reached the home"),
         ];
         let checkouts = held.len();
         for (_, path, why) in only_here.into_iter().filter(|(applies, path, _)| *applies && path.exists()) {
@@ -123,9 +123,9 @@ impl Outcome {
             held.push(path);
         }
         // It says whose home that was.
-        held.extend((held.len() > checkouts).then(|| site.state.join(Site::RECORD)));
-        self.remove_around(&site.state, &held);
-        for socket in [&site.socket, &site.ssh_agent()] {
+        held.extend((held.len() > checkouts).then(|| paths.state.join(FleetPaths::RECORD)));
+        self.remove_around(&paths.state, &held);
+        for socket in [&paths.socket, &paths.ssh_agent()] {
             self.remove(socket);
         }
         Ok(())

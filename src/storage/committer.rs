@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::history::{self, Committed};
 use super::store::{Handle, Store};
 use crate::domain::Refusal;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::threads;
 
 /// A commit waits until nothing has changed for this long, or changes have gone on for `BUSY`.
@@ -28,9 +28,13 @@ pub struct Committer {
 }
 
 impl Committer {
-    pub fn start(site: Site, store: Handle, report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
+    pub fn start(
+        paths: FleetPaths,
+        store: Handle,
+        report: impl Fn(Result<(), Refusal>) + Send + 'static,
+    ) -> Self {
         let (nudges, nudged) = mpsc::channel();
-        Self { nudges, thread: threads::background(move || run(&site, &store, &nudged, report)) }
+        Self { nudges, thread: threads::background(move || run(&paths, &store, &nudged, report)) }
     }
 
     /// Says that something in the home has changed.
@@ -45,26 +49,26 @@ impl Committer {
     }
 }
 
-fn run(site: &Site, store: &Handle, nudged: &Receiver<()>, report: impl Fn(Result<(), Refusal>)) {
-    let under_way = site.state.join(UNDER_WAY);
+fn run(paths: &FleetPaths, store: &Handle, nudged: &Receiver<()>, report: impl Fn(Result<(), Refusal>)) {
+    let under_way = paths.state.join(UNDER_WAY);
     if under_way.exists() {
-        history::unlock(site);
+        history::unlock(paths);
     }
     let (mut rest, mut has_failed) = (LULL, false);
     while threads::next_or_retry(nudged, has_failed).is_ok() {
         threads::until_lull(nudged, rest, rest.max(BUSY)).for_each(drop);
         let began = Instant::now();
         has_failed = false;
-        if site.is_in_place() && site.home.join(".git").exists() {
+        if paths.is_in_place() && paths.home.join(".git").exists() {
             let _ = fs::write(&under_way, "");
-            let committed = commit(site, store);
+            let committed = commit(paths, store);
             let _ = fs::remove_file(&under_way);
             has_failed = committed.is_err();
             if has_failed {
                 store.mend();
             }
             // The writer tells of an operation that is under way, and nudges when it is over.
-            if !has_failed || history::check_quiet(site).is_ok() {
+            if !has_failed || history::check_quiet(paths).is_ok() {
                 report(committed.and_then(|remark| remark.map_or(Ok(()), Err)));
             }
         }
@@ -73,26 +77,26 @@ fn run(site: &Site, store: &Handle, nudged: &Receiver<()>, report: impl Fn(Resul
 }
 
 /// Commits the home once it has all that fleet acknowledged. Returns what the operator should know.
-fn commit(site: &Site, store: &Handle) -> Result<Option<Refusal>, Refusal> {
+fn commit(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusal>, Refusal> {
     const TRIES: usize = 3;
     for _ in 0..TRIES {
         let written = store.uncommitted();
-        if let Committed::Done(remark) = history::commit(site, &written)? {
+        if let Committed::Done(remark) = history::commit(paths, &written)? {
             store.committed(written.len());
             return Ok(remark);
         }
         store.mend();
     }
     Err(Refusal::new(
-        format!("commits of the home wait: {} lacks some of what fleet wrote there", site.home.display()),
+        format!("commits of the home wait: {} lacks some of what fleet wrote there", paths.home.display()),
         "fleet has it, and puts it back once the home can be written",
     ))
 }
 
 /// Mends and commits the home of a fleet that is not running.
-pub fn commit_now(site: &Site) -> Result<(), Refusal> {
-    let (store, _) = Store::open(site, drop);
-    let committed = commit(site, &store.handle());
+pub fn commit_now(paths: &FleetPaths) -> Result<(), Refusal> {
+    let (store, _) = Store::open(paths, drop);
+    let committed = commit(paths, &store.handle());
     store.finish();
     committed.map(drop)
 }

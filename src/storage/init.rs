@@ -8,8 +8,8 @@ use crate::domain::{Refusal, ownership};
 use crate::git;
 use crate::home::approvals::Approvals;
 use crate::home::first_map;
+use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
-use crate::home::site::Site;
 use crate::home::workspace::Workspace;
 use crate::os::files;
 
@@ -35,56 +35,56 @@ const FOLDERS: [&str; 6] =
     ["goals", "wake/cards", "channel/inbox", "channel/outbox", "channel/archive", "state"];
 
 /// Makes the home if there is none.
-pub fn ensure_first(site: &Site) -> Result<(), Refusal> {
-    if site.has_home() && !history::can_restore(site) { Ok(()) } else { ensure(site).map(drop) }
+pub fn ensure_first(paths: &FleetPaths) -> Result<(), Refusal> {
+    if paths.has_home() && !history::can_restore(paths) { Ok(()) } else { ensure(paths).map(drop) }
 }
 
 /// Makes whatever the home lacks, overwriting nothing, and returns the names of the files that it wrote.
 ///
 /// A home that can be restored is restored, and never replaced by a blank one.
-pub fn ensure(site: &Site) -> Result<Vec<&'static str>, Refusal> {
+pub fn ensure(paths: &FleetPaths) -> Result<Vec<&'static str>, Refusal> {
     // The writer and a spawn may both find that there is no home.
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
-    site.check_in_place()?;
-    crate::home::settings::check_format(site)?;
-    if history::can_restore(site) {
-        history::restore(site)?;
+    paths.check_in_place()?;
+    crate::home::settings::check_format(paths)?;
+    if history::can_restore(paths) {
+        history::restore(paths)?;
     }
-    let is_new = !site.home.join(".git").exists();
-    hide(site)?;
-    for folder in FOLDERS.map(|folder| site.home.join(folder)) {
+    let is_new = !paths.home.join(".git").exists();
+    hide(paths)?;
+    for folder in FOLDERS.map(|folder| paths.home.join(folder)) {
         fs::create_dir_all(&folder).map_err(|error| files::refusal("make", &folder, &error))?;
     }
-    files::keep_private(&site.home);
-    files::private_folder(&site.home.join("private"))?;
-    site.record()?;
+    files::keep_private(&paths.home);
+    files::private_folder(&paths.home.join("private"))?;
+    paths.record()?;
     let mut written = Vec::new();
     for (name, text) in TEMPLATE {
-        written.extend(create(site, name, text)?);
+        written.extend(create(paths, name, text)?);
     }
-    if !site.home.join("wake/ladder.json").exists() {
-        written.extend(create(site, "wake/ladder.yaml", crate::home::ladder::STOCK)?);
+    if !paths.home.join("wake/ladder.json").exists() {
+        written.extend(create(paths, "wake/ladder.yaml", crate::home::ladder::STOCK)?);
     }
     // Only at first, so that a map that was deleted stays so.
-    written.extend(if is_new { propose_map(site)? } else { None });
-    for repo in Workspace::resolve(site, &Settings::load(site), &Approvals::load(site)).repos() {
+    written.extend(if is_new { propose_map(paths)? } else { None });
+    for repo in Workspace::resolve(paths, &Settings::load(paths), &Approvals::load(paths)).repos() {
         // Asking puts it on record. A repo that has no branch yet is asked again when work needs one.
-        let _ = repo.target(site);
+        let _ = repo.target(paths);
     }
     for (name, text) in SAMPLES.into_iter().filter(|_| is_new) {
-        written.extend(create(site, name, text)?);
+        written.extend(create(paths, name, text)?);
     }
-    history::ensure(site)?;
+    history::ensure(paths)?;
     Ok(written)
 }
 
 /// Writes a first ownership map, unless the home or the repo has one, and returns its name.
-pub fn propose_map(site: &Site) -> Result<Option<&'static str>, Refusal> {
-    if [&site.project, &site.home].iter().any(|folder| folder.join(ownership::FILE).exists()) {
+pub fn propose_map(paths: &FleetPaths) -> Result<Option<&'static str>, Refusal> {
+    if [&paths.project, &paths.home].iter().any(|folder| folder.join(ownership::FILE).exists()) {
         return Ok(None);
     }
-    create(site, ownership::FILE, &first_map::propose(&site.project))
+    create(paths, ownership::FILE, &first_map::propose(&paths.project))
 }
 
 /// The text with which a new home starts this file, where that is the same for every project.
@@ -95,15 +95,15 @@ pub fn template(name: &str) -> Option<&'static str> {
 }
 
 /// Whether a file of the home is still just as fleet made it.
-pub fn is_untouched(site: &Site, name: &str) -> bool {
-    let proposed = || (name == ownership::FILE).then(|| first_map::propose(&site.project));
+pub fn is_untouched(paths: &FleetPaths, name: &str) -> bool {
+    let proposed = || (name == ownership::FILE).then(|| first_map::propose(&paths.project));
     let made = template(name).map(str::to_owned).or_else(proposed);
-    made.is_some_and(|made| crate::formats::text::read(&site.home.join(name)) == Ok(Some(made)))
+    made.is_some_and(|made| crate::formats::text::read(&paths.home.join(name)) == Ok(Some(made)))
 }
 
 /// Writes a file in the home unless it is there, and returns its name if it was not.
-fn create(site: &Site, name: &'static str, text: &str) -> Result<Option<&'static str>, Refusal> {
-    let path = site.home.join(name);
+fn create(paths: &FleetPaths, name: &'static str, text: &str) -> Result<Option<&'static str>, Refusal> {
+    let path = paths.home.join(name);
     match fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
         Ok(()) => Ok(Some(name)),
         Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(None),
@@ -112,9 +112,9 @@ fn create(site: &Site, name: &'static str, text: &str) -> Result<Option<&'static
 }
 
 /// Keeps the home out of the project's repo, without touching a file that the project commits.
-fn hide(site: &Site) -> Result<(), Refusal> {
-    let inside = git::checkout_of(&site.project).and_then(|checkout| site.home.strip_prefix(checkout).ok());
-    let (Some(inside), Some(common)) = (inside, git::common_folder(&site.project)) else { return Ok(()) };
+fn hide(paths: &FleetPaths) -> Result<(), Refusal> {
+    let inside = git::checkout_of(&paths.project).and_then(|checkout| paths.home.strip_prefix(checkout).ok());
+    let (Some(inside), Some(common)) = (inside, git::common_folder(&paths.project)) else { return Ok(()) };
     let path = common.join("info/exclude");
     let pattern = git::ignore_pattern(inside) + "/";
     if String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).lines().any(|line| line == pattern) {

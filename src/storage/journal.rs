@@ -14,7 +14,7 @@ use crate::domain::text::counted;
 use crate::domain::{Fact, Ledger, Refusal};
 use crate::home::change::FileChange;
 use crate::home::letter::Letters;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::{files, process, threads};
 
 #[derive(Serialize, Deserialize)]
@@ -200,8 +200,8 @@ pub fn check_format(home: &Path) -> Result<(), Refusal> {
 /// Replays every journal, and then the batches that have yet to reach one.
 ///
 /// Also returns what had to be skipped, other than lines that a crash tore.
-pub fn load(site: &Site, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refusal>), Refusal> {
-    let (home, private) = (&site.home, Vault::open(site).texts());
+pub fn load(paths: &FleetPaths, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refusal>), Refusal> {
+    let (home, private) = (&paths.home, Vault::open(paths).texts());
     let (journals, own) = (Journals::open(home, unwritten)?, path(home));
     let mut lines = journals.merged();
     let late = unwritten.iter().flat_map(|batch| &batch.lines);

@@ -17,12 +17,12 @@ struct Job {
     write: Write,
 }
 
-pub struct Scribe {
+pub struct StateWriter {
     jobs: mpsc::Sender<Job>,
     thread: JoinHandle<()>,
 }
 
-impl Scribe {
+impl StateWriter {
     /// `report` hears when writing starts to fail, and when it works again.
     pub fn start(report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
         let (jobs, queue) = mpsc::channel::<Job>();

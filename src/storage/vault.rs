@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::domain::{Refusal, secrets};
 use crate::home::backup;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::{channel, files, process};
 
 /// In the home. Each line is a marker and the text that it stands for.
@@ -55,8 +55,8 @@ pub fn holds_secret(line: &str) -> bool {
 }
 
 impl Vault {
-    pub fn open(site: &Site) -> Self {
-        Self { files: [site.home.join(PATH), backup::spare_folder(site).join(PATH)] }
+    pub fn open(paths: &FleetPaths) -> Self {
+        Self { files: [paths.home.join(PATH), backup::spare_folder(paths).join(PATH)] }
     }
 
     /// Each text, by its marker.

@@ -116,9 +116,9 @@ pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: boo
 
 /// A tab for each window. The panes of the current one stand in for it while they have no frames to name them.
 fn window_tabs<'a>(look: Look<'a>, geometry: &Geometry, view: &View) -> Vec<Tab<'a>> {
-    let (world, current) = (look.world, view.window(look.world.desk));
+    let (world, current) = (look.world, view.window(look.world.windows));
     let is_bare = geometry.tiles.iter().any(|tile| !tile.is_framed());
-    if !is_bare && world.desk.windows().len() < 2 {
+    if !is_bare && world.windows.all().len() < 2 {
         return Vec::new();
     }
     let tabs_of = |window: &Window| {
@@ -153,7 +153,7 @@ fn window_tabs<'a>(look: Look<'a>, geometry: &Geometry, view: &View) -> Vec<Tab<
         );
         vec![Tab::new(Hit::Pane(entry), is_current, || line)]
     };
-    world.desk.windows().iter().flat_map(tabs_of).collect()
+    world.windows.all().iter().flat_map(tabs_of).collect()
 }
 
 /// Today's tokens, and their cost where there is room and a CLI has reported one.

@@ -183,7 +183,7 @@ impl Ui {
             let (below, most) = copy.position(&shown.pane.terminal);
             canvas.push_right(&mut edge, look.badge(&format!("{below}/{most}"), look.theme.warning));
         }
-        match self.view.window(look.world.desk).filter(|_| is_alone) {
+        match self.view.window(look.world.windows).filter(|_| is_alone) {
             Some(window) => strip(canvas, edge, &pane_tabs(look, window, self.view.focused())),
             None => {
                 let whole = tile::title(look, shown.pane, true);

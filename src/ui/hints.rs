@@ -57,7 +57,7 @@ pub fn bar(canvas: &mut Canvas, mut area: Rect, prefixed: bool) -> Rect {
         Some((key_of(look, action)?, meaning.to_owned(), Some(Hit::Do(action))))
     };
     let has_agents = !look.world.roster.is_empty();
-    let has_panes = !look.world.desk.windows().is_empty();
+    let has_panes = !look.world.windows.all().is_empty();
     let offered = [
         (!look.world.needs.is_empty(), Action::Needs, "needs you"),
         (has_panes, Action::Switch, "switch"),

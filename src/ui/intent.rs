@@ -75,12 +75,12 @@ pub(super) struct Call {
     pub follow: bool,
     /// The dialog that makes the call gets its result, and takes no order until then.
     pub is_awaited: bool,
-    pub effect: Effect,
+    pub effect: ReadOnly,
 }
 
 /// What a read-only client does with a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Effect {
+pub(super) enum ReadOnly {
     /// It is refused.
     Changes,
     /// It is made.
@@ -91,7 +91,7 @@ pub(super) enum Effect {
 
 impl Call {
     pub fn new(verb: &'static str, args: Value) -> Self {
-        Self { verb, args, follow: false, is_awaited: false, effect: Effect::Changes }
+        Self { verb, args, follow: false, is_awaited: false, effect: ReadOnly::Changes }
     }
 
     /// Gives the focus to the pane or agent that the result names.

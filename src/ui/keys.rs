@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::copy::Outcome;
+use super::copy::KeyOutcome;
 use super::intent::{Call, Step};
 use super::look::Look;
 use super::panels::{Browser, LEFT, PANELS};
@@ -297,17 +297,17 @@ impl Ui {
     /// The window shown, if keys go to all of its plain panes.
     pub(super) fn synchronized_window<'a>(&self, world: &World<'a>) -> Option<&'a Window> {
         let name = self.synchronized.as_ref()?;
-        self.view.window(world.desk).filter(|window| window.name == *name)
+        self.view.window(world.windows).filter(|window| window.name == *name)
     }
 
     /// Acts on what copy mode made of a key.
-    pub(super) fn conclude(&mut self, pane: PaneId, outcome: Outcome, world: &World) {
+    pub(super) fn conclude(&mut self, pane: PaneId, outcome: KeyOutcome, world: &World) {
         self.touch();
         match outcome {
-            Outcome::Stay => return,
-            Outcome::Missed(text) => return self.say(format!("Not found: {text}"), false, world),
-            Outcome::Copy(text) => self.copy(text, world),
-            Outcome::Leave => {}
+            KeyOutcome::Stay => return,
+            KeyOutcome::Missed(text) => return self.say(format!("Not found: {text}"), false, world),
+            KeyOutcome::Copy(text) => self.copy(text, world),
+            KeyOutcome::Leave => {}
         }
         self.copying.remove(&pane);
     }

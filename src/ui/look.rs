@@ -138,7 +138,7 @@ impl<'a> Look<'a> {
             }
             Activity::Idle if condition.unseen => Status::new("◆", detail.unwrap_or("done"), theme.info),
             Activity::Idle => Status::new("◇", word, theme.muted),
-            Activity::Unknown if pane.occupant.as_ref().is_some_and(|cli| cli.harness == "shell") => {
+            Activity::Unknown if pane.cli.as_ref().is_some_and(|cli| cli.harness == "shell") => {
                 Status::new("$", "shell", theme.muted)
             }
             Activity::Unknown => Status::new("?", word, theme.muted),

@@ -38,7 +38,7 @@ use serde_json::Value;
 
 use self::copy::CopyMode;
 use self::dialogs::{Needs, Open};
-use self::intent::{Call, Effect, Step};
+use self::intent::{Call, ReadOnly, Step};
 use self::keys::Chord;
 use self::layout::Geometry;
 use self::look::Look;
@@ -309,9 +309,9 @@ impl Ui {
             self.expected = None;
             self.focus(pane.id);
         }
-        self.view.reconcile(world.desk, &self.neighbours);
+        self.view.reconcile(world.windows, &self.neighbours);
         self.neighbours =
-            self.view.window(world.desk).map(|window| window.panes().to_vec()).unwrap_or_default();
+            self.view.window(world.windows).map(|window| window.panes().to_vec()).unwrap_or_default();
         self.geometry = match self.is_phone {
             true => phone::geometry(self.size),
             false => Geometry::new(self.size, &self.view, self.hud, world),
@@ -379,8 +379,8 @@ impl Ui {
     fn call(&mut self, call: Call, from: Option<u32>, world: &World) {
         let tag = Tag { dialog: from.filter(|_| call.is_awaited), follow: call.follow };
         match call.effect {
-            Effect::Notes if self.read_only => return,
-            Effect::Changes if self.read_only => return self.deliver(tag, Err(keys::read_only()), world),
+            ReadOnly::Notes if self.read_only => return,
+            ReadOnly::Changes if self.read_only => return self.deliver(tag, Err(keys::read_only()), world),
             _ => {}
         }
         self.dialogs

@@ -118,7 +118,7 @@ impl Ui {
             _ => {
                 if let Some(place) = Action::NUMBERED.iter().position(|numbered| *numbered == action) {
                     return Some(
-                        world.desk.panes().nth(place).map_or_else(
+                        world.windows.panes().nth(place).map_or_else(
                             || Step::Say(format!("There is no pane {}", place + 1)),
                             Step::Focus,
                         ),
@@ -135,11 +135,11 @@ impl Ui {
 
     fn on_pane(&mut self, action: Action, pane: &Pane, world: &World) -> Option<Step> {
         use Action::*;
-        let (window, name) = (world.desk.window_of(pane.id)?, &pane.name);
+        let (window, name) = (world.windows.window_of(pane.id)?, &pane.name);
         Some(match action {
-            NextWindow | PreviousWindow if world.desk.windows().len() > 1 => {
+            NextWindow | PreviousWindow if world.windows.all().len() > 1 => {
                 let entries: Vec<_> =
-                    world.desk.windows().iter().filter_map(|window| self.view.entry(window)).collect();
+                    world.windows.all().iter().filter_map(|window| self.view.entry(window)).collect();
                 Step::Focus(beside(&entries, pane.id, action == NextWindow)?)
             }
             NextPane | PreviousPane | NextWindow | PreviousWindow => {
@@ -297,7 +297,7 @@ impl Ui {
     }
 
     fn divide(&mut self, splits: Option<Splits>, world: &World) {
-        if let Some(window) = self.view.window(world.desk) {
+        if let Some(window) = self.view.window(world.windows) {
             self.call(
                 Call::new("divide_window", json!({"name": window.name, "splits": splits})),
                 None,

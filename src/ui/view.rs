@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::windows::{Desk, Layout, PaneId, Window};
+use crate::domain::windows::{Layout, PaneId, Window, Windows};
 
 /// A client's focus and layout. It is stored, so that a reattach or a restart looks the same.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,8 +55,8 @@ impl View {
         self.recent.iter().skip(1).copied()
     }
 
-    pub(super) fn window<'a>(&self, desk: &'a Desk) -> Option<&'a Window> {
-        desk.window_of(self.focused()?)
+    pub(super) fn window<'a>(&self, windows: &'a Windows) -> Option<&'a Window> {
+        windows.window_of(self.focused()?)
     }
 
     /// The pane that has the focus on coming to a window.
@@ -75,17 +75,18 @@ impl View {
     }
 
     /// Forgets panes that are gone. If the focus was on one, it stays among `neighbours` if it can.
-    pub(super) fn reconcile(&mut self, desk: &Desk, neighbours: &[PaneId]) {
-        let exists = |pane: &PaneId| desk.window_of(*pane).is_some();
+    pub(super) fn reconcile(&mut self, windows: &Windows, neighbours: &[PaneId]) {
+        let exists = |pane: &PaneId| windows.window_of(*pane).is_some();
         let lost = self.focused().is_none_or(|pane| !exists(&pane));
         self.recent.retain(exists);
         if lost {
-            let near = neighbours.iter().find_map(|pane| desk.window_of(*pane));
-            let heir = near.and_then(|window| self.entry(window)).or(self.focused()).or(desk.panes().next());
+            let near = neighbours.iter().find_map(|pane| windows.window_of(*pane));
+            let heir =
+                near.and_then(|window| self.entry(window)).or(self.focused()).or(windows.panes().next());
             heir.into_iter().for_each(|pane| self.step_to(pane));
         }
         // As in tmux, going to another pane of a window ends its zoom.
-        let (focused, shown) = (self.focused(), self.window(desk).map_or(&[][..], Window::panes));
+        let (focused, shown) = (self.focused(), self.window(windows).map_or(&[][..], Window::panes));
         self.zoomed.retain(|pane| exists(pane) && (Some(*pane) == focused || !shown.contains(pane)));
     }
 }

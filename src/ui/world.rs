@@ -14,11 +14,11 @@ use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Bus;
 use crate::domain::claims::{Claims, Terms};
 use crate::domain::config::NodeSettings;
-use crate::domain::merges::Merges;
+use crate::domain::merge::HandIns;
 use crate::domain::tasks::Tasks;
 use crate::domain::timeline::Timeline;
 use crate::domain::usage::{Budget, Usage};
-use crate::domain::windows::{Desk, PaneId};
+use crate::domain::windows::{PaneId, Windows};
 use crate::domain::witness::Witness;
 use crate::domain::{Prefix, Refusal, Span};
 use crate::home::goals::{GoalFiles, LoopFile};
@@ -33,7 +33,7 @@ pub struct World<'a> {
     pub branch: Option<&'a str>,
     pub now: Timestamp,
     pub zone: &'a TimeZone,
-    pub desk: &'a Desk,
+    pub windows: &'a Windows,
     pub panes: &'a Panes,
     pub roster: &'a Roster,
     pub sessions: &'a [crate::domain::sessions::Outsider],
@@ -46,7 +46,7 @@ pub struct World<'a> {
     pub tasks: &'a Tasks,
     pub witness: &'a Witness,
     pub nodes: &'a BTreeMap<String, NodeSettings>,
-    pub merges: &'a Merges,
+    pub hand_ins: &'a HandIns,
     pub usage: &'a Usage,
     pub budget: Budget,
     pub checkouts: &'a Checkouts,
@@ -73,7 +73,7 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     /// The number by which people switch to a pane.
     pub(super) fn number(&self, pane: PaneId) -> Option<usize> {
-        self.desk.panes().position(|other| other == pane).map(|place| place + 1)
+        self.windows.panes().position(|other| other == pane).map(|place| place + 1)
     }
 
     /// The pane in which a need arose.

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::domain::Refusal;
 use crate::domain::windows::PaneId;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::files;
 use crate::os::process::Exit;
 use crate::os::pty::Program;
@@ -84,19 +84,19 @@ pub struct Halt {
 }
 
 impl Halt {
-    fn path(site: &Site) -> PathBuf {
-        site.state.join("halted.json")
+    fn path(paths: &FleetPaths) -> PathBuf {
+        paths.state.join("halted.json")
     }
 
-    pub fn read(site: &Site) -> Option<Self> {
-        serde_json::from_slice(&std::fs::read(Self::path(site)).ok()?).ok()
+    pub fn read(paths: &FleetPaths) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(Self::path(paths)).ok()?).ok()
     }
 
-    pub fn write(&self, site: &Site) -> std::io::Result<()> {
-        files::replace(&Self::path(site), &serde_json::to_vec(self)?)
+    pub fn write(&self, paths: &FleetPaths) -> std::io::Result<()> {
+        files::replace(&Self::path(paths), &serde_json::to_vec(self)?)
     }
 
-    pub fn clear(site: &Site) {
-        let _ = std::fs::remove_file(Self::path(site));
+    pub fn clear(paths: &FleetPaths) {
+        let _ = std::fs::remove_file(Self::path(paths));
     }
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::keeper::Halt;
 use super::{Answer, Identity, Op, Request, Response};
 use crate::domain::Refusal;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, Incoming};
 use crate::os::{files, lock, process};
 
@@ -37,52 +37,52 @@ pub fn retry<T>(patience: Duration, mut attempt: impl FnMut() -> Option<T>) -> O
 
 /// One connection to a fleet's server.
 pub struct Link {
-    site: Site,
+    paths: FleetPaths,
     socket: UnixStream,
     incoming: Incoming,
 }
 
 impl Link {
     /// Reaches the fleet, which must be running.
-    pub fn connect(site: &Site) -> Result<Self, Refusal> {
-        Self::reach(site, false, PATIENCE)
+    pub fn connect(paths: &FleetPaths) -> Result<Self, Refusal> {
+        Self::reach(paths, false, PATIENCE)
     }
 
     /// The same, but gives up sooner on a server that is starting.
-    pub fn connect_within(site: &Site, patience: Duration) -> Result<Self, Refusal> {
-        Self::reach(site, false, patience)
+    pub fn connect_within(paths: &FleetPaths, patience: Duration) -> Result<Self, Refusal> {
+        Self::reach(paths, false, patience)
     }
 
     /// Reaches the fleet, starting it if need be.
-    pub fn start(site: &Site) -> Result<Self, Refusal> {
-        Self::reach(site, true, PATIENCE)
+    pub fn start(paths: &FleetPaths) -> Result<Self, Refusal> {
+        Self::reach(paths, true, PATIENCE)
     }
 
-    fn reach(site: &Site, may_start: bool, patience: Duration) -> Result<Self, Refusal> {
-        files::check_owner(site.socket_folder())?;
+    fn reach(paths: &FleetPaths, may_start: bool, patience: Duration) -> Result<Self, Refusal> {
+        files::check_owner(paths.socket_folder())?;
         let mut started = false;
         let mut attempt = || {
-            match UnixStream::connect(&site.socket) {
+            match UnixStream::connect(&paths.socket) {
                 Ok(socket) => return Ok(Some(socket)),
-                Err(error) => check_reachable(site, &error)?,
+                Err(error) => check_reachable(paths, &error)?,
             }
             // Only the lock proves a fleet dead: a busy server may refuse a connection too.
-            match (site.is_running(), Halt::read(site)) {
+            match (paths.is_running(), Halt::read(paths)) {
                 (true, Some(halt)) if halt.keeper_pid.is_some() && halt.binary.is_none() => Err(halt.reason),
                 (true, _) => Ok(None),
                 (false, Some(halt)) if started => Err(halt.reason),
-                (false, None) if started => Err(see_log(site, "the fleet did not start")),
-                (false, _) if may_start => start_keeper(site).map(|ours| started = ours).map(|()| None),
+                (false, None) if started => Err(see_log(paths, "the fleet did not start")),
+                (false, _) if may_start => start_keeper(paths).map(|ours| started = ours).map(|()| None),
                 (false, _) => Err(Refusal::new(
-                    format!("no fleet is running in {}", site.project.display()),
+                    format!("no fleet is running in {}", paths.project.display()),
                     "start it with `fleet` or `fleet start`; `fleet ls` lists those that run",
                 )),
             }
         };
         let socket = retry(patience, || attempt().transpose());
         let socket =
-            socket.unwrap_or_else(|| Err(see_log(site, "the fleet is running, but does not answer")))?;
-        Ok(Self { site: site.clone(), socket, incoming: Incoming::default() })
+            socket.unwrap_or_else(|| Err(see_log(paths, "the fleet is running, but does not answer")))?;
+        Ok(Self { paths: paths.clone(), socket, incoming: Incoming::default() })
     }
 
     pub fn socket(&self) -> &UnixStream {
@@ -101,7 +101,7 @@ impl Link {
                 "it is of another version; run `fleet restart`",
             )),
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
-                Err(see_log(&self.site, "the server did not answer in time"))
+                Err(see_log(&self.paths, "the server did not answer in time"))
             }
             received => Ok(received.ok().flatten()),
         }
@@ -115,10 +115,10 @@ impl Link {
             match self.receive()? {
                 Some(Response::Done { answer, .. }) => return Ok(answer),
                 Some(Response::Refused { refusal, .. }) => return Err(refusal),
-                _ => *self = Self::connect(&self.site)?,
+                _ => *self = Self::connect(&self.paths)?,
             }
         }
-        Err(see_log(&self.site, "the server kept ending before it answered"))
+        Err(see_log(&self.paths, "the server kept ending before it answered"))
     }
 
     pub fn call(&mut self, identity: &Identity, verb: &str, args: Value) -> Result<Answer, Refusal> {
@@ -134,12 +134,12 @@ impl Link {
     }
 }
 
-fn see_log(site: &Site, what: &str) -> Refusal {
-    Refusal::new(what, format!("its log is {}", site.log().display()))
+fn see_log(paths: &FleetPaths, what: &str) -> Refusal {
+    Refusal::new(what, format!("its log is {}", paths.log().display()))
 }
 
 /// Refuses a socket that waiting would not open.
-fn check_reachable(site: &Site, error: &io::Error) -> Result<(), Refusal> {
+fn check_reachable(paths: &FleetPaths, error: &io::Error) -> Result<(), Refusal> {
     let hint = match error.kind() {
         ErrorKind::NotFound
         | ErrorKind::ConnectionRefused
@@ -153,21 +153,21 @@ fn check_reachable(site: &Site, error: &io::Error) -> Result<(), Refusal> {
         ErrorKind::InvalidInput => "set FLEET_RUNTIME_DIR to a shorter path",
         _ => "check FLEET_RUNTIME_DIR, and the limit on open files",
     };
-    Err(Refusal::new(format!("cannot reach the fleet at {}: {error}", site.socket.display()), hint))
+    Err(Refusal::new(format!("cannot reach the fleet at {}: {error}", paths.socket.display()), hint))
 }
 
 /// Starts a keeper, which starts the server. False if someone else holds the lock.
-fn start_keeper(site: &Site) -> Result<bool, Refusal> {
-    site.check_in_place()?;
-    files::private_folder(&site.state)?;
-    let taken = lock::take(&site.lock()).map_err(|error| files::refusal("lock", &site.lock(), &error))?;
+fn start_keeper(paths: &FleetPaths) -> Result<bool, Refusal> {
+    paths.check_in_place()?;
+    files::private_folder(&paths.state)?;
+    let taken = lock::take(&paths.lock()).map_err(|error| files::refusal("lock", &paths.lock(), &error))?;
     let Some(lock) = taken else { return Ok(false) };
-    site.record()?;
-    Halt::clear(site);
-    let log = files::append_lines(&site.log(), b"")
-        .map_err(|error| files::refusal("write", &site.log(), &error))?;
+    paths.record()?;
+    Halt::clear(paths);
+    let log = files::append_lines(&paths.log(), b"")
+        .map_err(|error| files::refusal("write", &paths.log(), &error))?;
     let mut keeper = Command::new(process::own_path());
-    keeper.arg("keeper").arg(&site.state).current_dir("/").stdin(lock).stdout(Stdio::null()).stderr(log);
+    keeper.arg("keeper").arg(&paths.state).current_dir("/").stdin(lock).stdout(Stdio::null()).stderr(log);
     let mut child = keeper.spawn().map_err(|error| files::refusal("run", &process::own_path(), &error))?;
     // Reaped in case it ends while this process, perhaps a client, lives on.
     thread::spawn(move || child.wait());

@@ -19,7 +19,7 @@ use crate::domain::worktrees::agent_of_branch;
 use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::git::{self, worktree};
 use crate::harness::{Archive, Harness};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
 use crate::storage::init;
 
@@ -61,7 +61,7 @@ pub struct AdoptAgent {
 
 /// What a worker needs in order to look for it.
 pub struct Search {
-    site: Site,
+    paths: FleetPaths,
     repo: Repo,
     /// Those that may have the conversation. The first is taken if there is none.
     pub harnesses: Vec<Arc<Harness>>,
@@ -110,8 +110,8 @@ impl AdoptAgent {
             .chain(others)
             .map(|name| cx.settings.harnesses().get(name));
         Ok(Search {
-            site: cx.site.clone(),
-            repo: cx.territory.workspace().repos()[0].clone(),
+            paths: cx.paths.clone(),
+            repo: cx.ownership.workspace().repos()[0].clone(),
             harnesses: harnesses.collect::<Result<_, _>>()?,
             env: crate::app::worktrees::variables(cx, &draft),
         })
@@ -119,7 +119,7 @@ impl AdoptAgent {
 
     /// Blocks.
     pub fn find(&self, search: &Search) -> Result<Found, Refusal> {
-        let project = &search.site.project;
+        let project = &search.paths.project;
         let given = self.folder.as_ref().map(|folder| real(&project.join(folder))).transpose()?;
         let (harness, conversation, folder) = match &self.conversation {
             Some(id) => search.conversation(id.trim(), given, self.harness.is_some())?,
@@ -138,7 +138,7 @@ impl AdoptAgent {
             None => (Adopted::Branch(self.branch.clone().unwrap_or_default()), true),
         };
         harness.check_installed(&search.env, project)?;
-        init::ensure_first(&search.site)?;
+        init::ensure_first(&search.paths)?;
         Ok(Found { harness: harness.name().to_owned(), conversation, folder, adopted, isolated })
     }
 
@@ -227,7 +227,7 @@ impl Search {
             [] if is_named && archives.is_empty() && self.harnesses[0].can_resume() => Ok((
                 self.harnesses[0].clone(),
                 Some(id.to_owned()),
-                given.or(Some(self.site.project.clone())),
+                given.or(Some(self.paths.project.clone())),
             )),
             [] => Err(Refusal::new(format!("no conversation {id} is on record on this machine"), hint)),
             [(harness, conversation)] => {
@@ -267,7 +267,7 @@ impl Search {
         if !top.is_empty() {
             return real(&Path::new(&top).join(self.inside())).map(Some);
         }
-        if self.repo.target(&self.site).is_ok_and(|target| target == branch) {
+        if self.repo.target(&self.paths).is_ok_and(|target| target == branch) {
             return Err(Refusal::new(
                 format!("{branch} is the branch that work lands on"),
                 "`fleet agent spawn` starts an agent from it",
@@ -286,7 +286,7 @@ impl Search {
     /// What adopting `folder` comes to, and whether it is a worktree, from which work can be handed in.
     fn place(&self, folder: &Path) -> Result<(Adopted, bool), Refusal> {
         let is_in = |own: &Path| own.canonicalize().is_ok_and(|own| folder.starts_with(own));
-        if is_in(&self.site.state) || is_in(&self.site.home) {
+        if is_in(&self.paths.state) || is_in(&self.paths.home) {
             let hint = "for the work of an agent that has left, adopt its branch";
             return Err(Refusal::new(format!("{} is a folder of fleet's own", folder.display()), hint));
         }

@@ -54,7 +54,7 @@ impl Verb for SaveContext {
             return Err(Refusal::new(format!("line {line} holds {kind}, so nothing was saved"), hint));
         }
         let (path, now) = (memory::document(prefix), cx.now);
-        let result = json!({"path": cx.site.home.join(&path)});
+        let result = json!({"path": cx.paths.home.join(&path)});
         cx.records.change(FileChange::Write { path, text: format!("{}\n", self.text.trim_end()) });
         cx.amend(prefix, |agent| (agent.saved, agent.unsaved) = (Some(now), false));
         cx.failures.clear(&sleep::failure_id(prefix));
@@ -133,7 +133,7 @@ impl Verb for DehydrateAgent {
             .and_then(|agent| cx.settings.harnesses().get(&agent.harness).ok());
         let can_wait = caller.agent() != Some(&prefix) && harness.is_some_and(|harness| harness.has_hooks());
         let is_pending = |cx: &Context, prefix: &Prefix| {
-            cx.records.roster().get(prefix).is_some_and(|agent| agent.bedtime.is_some())
+            cx.records.roster().get(prefix).is_some_and(|agent| agent.pending_sleep.is_some())
         };
         once_settled(
             cx,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::app::kernel::verb::{items, table, text};
-use crate::app::launch::{self, Stage};
+use crate::app::launch::{self, LaunchStage};
 use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
@@ -22,11 +22,13 @@ pub fn describe(cx: &Context, agent: &Agent) -> Value {
     let pane = cx.panes.of_agent(&agent.prefix);
     let condition = pane.and_then(Pane::condition).cloned().unwrap_or_default();
     let (activity, waiting_for) = match cx.launches.stage(&agent.prefix) {
-        Some(Stage::Untrusted(..)) => (condition.activity(), Some("trust")),
-        Some(Stage::Held) => (condition.activity(), Some("hold")),
-        Some(Stage::Preparing | Stage::Spawning | Stage::Barred) => (Activity::Starting, None),
+        Some(LaunchStage::Untrusted(..)) => (condition.activity(), Some("trust")),
+        Some(LaunchStage::Held) => (condition.activity(), Some("hold")),
+        Some(LaunchStage::Preparing | LaunchStage::Spawning | LaunchStage::Barred) => {
+            (Activity::Starting, None)
+        }
         None if cx.risers.waits(&agent.prefix) => (condition.activity(), Some("place")),
-        None if agent.bedtime.is_some() => (condition.activity(), Some("save")),
+        None if agent.pending_sleep.is_some() => (condition.activity(), Some("save")),
         None => (condition.activity(), (agent.lifecycle == Lifecycle::Unspawned).then_some("approval")),
     };
     let model = agent.model.clone().or(cx.settings.config().settings(&agent.prefix).model);
@@ -151,7 +153,7 @@ impl Verb for ExplainAgent {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let pane = cx.panes.find(&self.name)?;
-        let Some(occupant) = &pane.occupant else {
+        let Some(cli) = &pane.cli else {
             let why = pane
                 .exit()
                 .map_or("no agent CLI is known to run there".to_owned(), |exit| format!("it ended: {exit}"));
@@ -159,12 +161,12 @@ impl Verb for ExplainAgent {
                 json!({"name": pane.name, "activity": Activity::Unknown, "evidence": [why]}),
             );
         };
-        let harness = cx.settings.harnesses().get(&occupant.harness)?;
-        let reading = &occupant.condition.reading;
+        let harness = cx.settings.harnesses().get(&cli.harness)?;
+        let reading = &cli.condition.reading;
         Outcome::done(json!({
-            "name": pane.name, "activity": reading.activity, "detail": reading.detail, "harness": occupant.harness,
-            "since": occupant.condition.since, "input_box": harness.input_box(&pane.terminal),
-            "evidence": occupant.watcher.explain(&harness, &pane.terminal),
+            "name": pane.name, "activity": reading.activity, "detail": reading.detail, "harness": cli.harness,
+            "since": cli.condition.since, "input_box": harness.input_box(&pane.terminal),
+            "evidence": cli.watcher.explain(&harness, &pane.terminal),
             "held": pane.agent.as_ref().and_then(|prefix| crate::app::throttle::on(cx, prefix)),
         }))
     }

@@ -105,8 +105,8 @@ fn is_unused(cx: &Context, name: &Prefix, on_disk: &BTreeSet<String>) -> bool {
         && !on_disk.contains(name.short())
         && !config.agents.keys().any(|key| key.parse().as_ref() == Ok(name))
         && !cx.records.listings().contains_key(name)
-        && cx.territory.map().patterns_of(name).next().is_none()
-        && ledger.merges().latest_of(name).is_none()
+        && cx.ownership.map().patterns_of(name).next().is_none()
+        && ledger.hand_ins().latest_of(name).is_none()
         && ledger.tasks().of_worker(name).is_none()
         && [name.as_str(), name.short()].iter().all(|name| cx.panes.named(name).is_none())
 }
@@ -147,8 +147,8 @@ impl Verb for DoJob {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         Self::check_prompt(&self.prompt)?;
         let groundwork = self.spawn(self.choose_name(cx, &BTreeSet::new())?).groundwork(caller, true, cx)?;
-        let roots: Vec<_> = cx.territory.workspace().repos().iter().map(|repo| repo.root.clone()).collect();
-        let (worktrees, caller) = (cx.site.worktrees(), caller.clone());
+        let roots: Vec<_> = cx.ownership.workspace().repos().iter().map(|repo| repo.root.clone()).collect();
+        let (worktrees, caller) = (cx.paths.worktrees(), caller.clone());
         let look = move || groundwork().map(|()| names_on_disk(&roots, &worktrees));
         // The name is chosen and taken in one step, so two jobs with the same words get two names.
         Ok(Outcome::work(look, move |on_disk, cx| {
@@ -188,7 +188,8 @@ impl Verb for DropJob {
         }
         let id = merge::drop_job(cx, &prefix)?;
         Outcome::until(json!({"prefix": prefix, "kept": null}), move |cx| {
-            let ended = cx.records.ledger().merges().get(&id).filter(|hand_in| hand_in.parting.is_none())?;
+            let ended =
+                cx.records.ledger().hand_ins().get(&id).filter(|hand_in| hand_in.parting.is_none())?;
             let stays = cx.failures.get(&merge::left_id(&prefix)).filter(|_| is_job(cx, &prefix));
             Some(stays.map_or_else(|| Ok(json!({"prefix": prefix, "kept": ended.kept})), Err))
         })

@@ -59,7 +59,7 @@ fn check_no_pane(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
 fn assign(cx: &mut Context, prefix: &Prefix, patterns: &[String]) -> Result<(), Refusal> {
     let patterns: Vec<_> =
         crate::app::ownership::grants::patterns(cx, patterns)?.iter().map(ToString::to_string).collect();
-    let assigned = cx.territory.assign(prefix, &patterns);
+    let assigned = cx.ownership.assign(prefix, &patterns);
     crate::app::ownership::refresh(cx, false);
     assigned
 }

@@ -13,7 +13,7 @@ pub fn afresh<T: Send + 'static>(
     then: impl FnOnce(T, &mut Context) -> Step + Send + 'static,
 ) -> Step {
     let (goals, issues, home): (_, _, PathBuf) =
-        (cx.goals.begin_scan(), cx.issues.begin_scan(), cx.site.home.clone());
+        (cx.goals.begin_scan(), cx.issues.begin_scan(), cx.paths.home.clone());
     Ok(Outcome::work(
         move || (job(), goals.read(&home), issues.read(&home)),
         |(made, goals, issues), cx| {
@@ -39,7 +39,7 @@ pub fn of(cx: &Context, owner: &Party, all: bool) -> (Vec<String>, Vec<String>) 
 pub fn hand_over(cx: &mut Context, (goals, issues): (Vec<String>, Vec<String>), to: &Party) {
     for slug in goals {
         let text = goals::sheet::with_header(cx.goals.text(&slug), "Owner", to.as_str());
-        let change = cx.goals.write(&cx.site.home, &slug, text, cx.now);
+        let change = cx.goals.write(&cx.paths.home, &slug, text, cx.now);
         cx.records.change(change);
     }
     issues.iter().for_each(|id| mark_issue(cx, id, "Owner", to));
@@ -47,6 +47,6 @@ pub fn hand_over(cx: &mut Context, (goals, issues): (Vec<String>, Vec<String>), 
 
 pub fn mark_issue(cx: &mut Context, id: &str, header: &str, who: &Party) {
     let text = issues::sheet::with_header(cx.issues.text(id), header, who.as_str());
-    let change = cx.issues.write(&cx.site.home, id, text, cx.now);
+    let change = cx.issues.write(&cx.paths.home, id, text, cx.now);
     cx.records.change(change);
 }

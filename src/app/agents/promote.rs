@@ -40,21 +40,21 @@ fn idle_harness(cx: &Context, pane: &Pane) -> Result<String, Refusal> {
     if pane.agent.is_some() || pane.run.is_some() {
         return Err(Refusal::new(format!("{name} is fleet's already"), "promote a plain pane"));
     }
-    let Some(occupant) = pane.occupant.as_ref().filter(|_| pane.exit().is_none()) else {
+    let Some(cli) = pane.cli.as_ref().filter(|_| pane.exit().is_none()) else {
         let hint = "start one there, or name its conversation to `fleet agent adopt`";
         return Err(Refusal::new(format!("no agent CLI is known to run in {name}"), hint));
     };
-    let activity = occupant.condition.activity();
+    let activity = cli.condition.activity();
     if activity != Activity::Idle {
         return Err(Refusal::new(format!("the CLI in {name} is {activity}"), "try again when it is idle"));
     }
-    if cx.settings.harnesses().get(&occupant.harness)?.input_box(&pane.terminal) == InputBox::Draft {
+    if cx.settings.harnesses().get(&cli.harness)?.input_box(&pane.terminal) == InputBox::Draft {
         return Err(Refusal::new(
             format!("there is a draft in {name}, which would be lost"),
             "send it or clear it",
         ));
     }
-    Ok(occupant.harness.clone())
+    Ok(cli.harness.clone())
 }
 
 /// The conversation that a job is in, by the best evidence there is. `taken` are those of agents. Blocks.

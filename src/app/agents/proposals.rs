@@ -41,7 +41,7 @@ pub struct LastRead {
 
 /// For a script that saves the file and calls at once.
 pub fn catch_up(cx: &mut Context) {
-    if stamp(&cx.site.home.join(FILE)) != cx.proposals.stamp {
+    if stamp(&cx.paths.home.join(FILE)) != cx.proposals.stamp {
         reload(cx);
     }
 }
@@ -49,9 +49,9 @@ pub fn catch_up(cx: &mut Context) {
 /// Reads the file again. If it is broken, what it proposed before stands.
 pub fn reload(cx: &mut Context) {
     settle_decided(cx);
-    let (path, last) = (cx.site.home.join(FILE), &mut cx.proposals);
+    let (path, last) = (cx.paths.home.join(FILE), &mut cx.proposals);
     // A save may empty the file between the first look and the read.
-    let (before, outcome, after) = (stamp(&path), proposals::load(&cx.site), stamp(&path));
+    let (before, outcome, after) = (stamp(&path), proposals::load(&cx.paths), stamp(&path));
     if std::mem::replace(&mut last.stamp, before) != before || after != before {
         last.doubted_until = outcome.as_ref().is_ok_and(Vec::is_empty).then(|| cx.now + SAVING.0);
     }
@@ -64,7 +64,7 @@ pub fn reload(cx: &mut Context) {
 }
 
 /// Returns when to look again.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     if cx.proposals.doubted_until.is_some_and(|until| until <= cx.now) {
         reload(cx);
     }

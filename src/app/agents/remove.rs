@@ -17,7 +17,7 @@ use crate::domain::timeline::EventKind;
 use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::workspace::Workspace;
 
 /// Take an agent off the roster. Refused while it has work that has not landed.
@@ -44,8 +44,8 @@ fn mail(cx: &Context, agent: &Agent) -> Vec<crate::domain::bus::MessageId> {
     ids
 }
 
-fn paths(cx: &Context, agent: &Agent) -> Vec<String> {
-    cx.territory.map().patterns_of(&agent.prefix).map(ToString::to_string).collect()
+fn owned_paths(cx: &Context, agent: &Agent) -> Vec<String> {
+    cx.ownership.map().patterns_of(&agent.prefix).map(ToString::to_string).collect()
 }
 
 /// What the agent has that someone must take over, in words.
@@ -59,7 +59,7 @@ fn estate(cx: &Context, agent: &Agent) -> Vec<String> {
         ("tasks", tasks::left_by(cx, &agent.prefix).map(|task| task.id.clone()).collect()),
         ("goals", goals),
         ("issues", issues),
-        ("paths", paths(cx, agent)),
+        ("paths", owned_paths(cx, agent)),
     ];
     kinds
         .iter()
@@ -70,14 +70,14 @@ fn estate(cx: &Context, agent: &Agent) -> Vec<String> {
 
 /// Refuses if any of an agent's worktrees or branches holds what the target lacks. Blocks.
 fn check_landed(
-    site: &Site,
+    paths: &FleetPaths,
     workspace: &Workspace,
     agent: &Agent,
     handed_in: &[String],
 ) -> Result<(), Refusal> {
     for repo in workspace.repos() {
-        let landed = Landed { target: repo.line(Some(&repo.target(site)?)).commit()?, handed_in };
-        if let Some(folder) = repo.checkout_of(agent, site).filter(|folder| folder.exists()) {
+        let landed = Landed { target: repo.line(Some(&repo.target(paths)?)).commit()?, handed_in };
+        if let Some(folder) = repo.checkout_of(agent, paths).filter(|folder| folder.exists()) {
             retire::check_spent(&repo.root, &folder, &landed)?;
         }
         let adopted = agent.adopted_branch().filter(|_| repo.is_project);
@@ -99,7 +99,8 @@ impl RemoveAgent {
                 format!("let its turn end, or run `fleet close {prefix}`"),
             ));
         }
-        if let Some(hand_in) = cx.records.ledger().merges().open().find(|hand_in| hand_in.agent == *prefix) {
+        if let Some(hand_in) = cx.records.ledger().hand_ins().open().find(|hand_in| hand_in.agent == *prefix)
+        {
             let hint = format!("let it land, or run `fleet merge cancel {}`", hand_in.id);
             return Err(Refusal::new(format!("{prefix} has a hand-in that is {}", hand_in.stage), hint));
         }
@@ -147,11 +148,11 @@ impl RemoveAgent {
         }
         cx.amend(&self.prefix, |agent| agent.lifecycle = Lifecycle::Exited);
         cx.launches.bar(&self.prefix);
-        let (site, workspace) = (cx.site.clone(), cx.territory.workspace().clone());
+        let (paths, workspace) = (cx.paths.clone(), cx.ownership.workspace().clone());
         let (trees, clears) =
-            (worktrees::Plan::of(cx, &agent), agent.worktree().is_some() && !self.leave_work);
+            (worktrees::Worktrees::of(cx, &agent), agent.worktree().is_some() && !self.leave_work);
         let put_away = move || {
-            clears.then(|| merge::put_away(&site, &workspace, &agent, &trees, &handed_in)).transpose()
+            clears.then(|| merge::put_away(&paths, &workspace, &agent, &trees, &handed_in)).transpose()
         };
         owned_items::afresh(cx, put_away, move |put_away, cx| {
             cx.launches.cancel(&self.prefix);
@@ -161,7 +162,7 @@ impl RemoveAgent {
             let is_there =
                 |heir: &Party| heir.agent().is_none_or(|heir| cx.records.roster().get(heir).is_some());
             let heir = self.to.filter(is_there).unwrap_or(Party::Operator);
-            let owned = paths(cx, &agent);
+            let owned = owned_paths(cx, &agent);
             bequeath(cx, &agent, &heir, &passed)?;
             for id in [
                 launch::failure_id(&self.prefix),
@@ -189,7 +190,7 @@ impl RemoveAgent {
 fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) -> Result<(), Refusal> {
     let (prefix, party) = (&agent.prefix, agent.party());
     if let Some(name) = heir.agent() {
-        let owned = paths(cx, agent);
+        let owned = owned_paths(cx, agent);
         super::assign(cx, name, &owned)?;
         tasks::pass_on(cx, prefix, name);
         if !estate.is_empty() {
@@ -216,15 +217,16 @@ impl Verb for RemoveAgent {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let agent = super::settled(cx, &self.prefix)?.clone();
-        let hand_ins = || cx.records.ledger().merges().iter().filter(|hand_in| hand_in.agent == agent.prefix);
+        let hand_ins =
+            || cx.records.ledger().hand_ins().iter().filter(|hand_in| hand_in.agent == agent.prefix);
         if hand_ins().any(|hand_in| hand_in.stage.is_open()) {
             self.check(cx)?;
         }
-        let handed_in = cx.records.ledger().merges().landed_by(&agent.prefix);
-        let (site, workspace) = (cx.site.clone(), cx.territory.workspace().clone());
+        let handed_in = cx.records.ledger().hand_ins().landed_by(&agent.prefix);
+        let (paths, workspace) = (cx.paths.clone(), cx.ownership.workspace().clone());
         let looks = agent.worktree().is_some() && !self.leave_work;
         let look = move || {
-            (looks.then(|| check_landed(&site, &workspace, &agent, &handed_in)).transpose(), handed_in)
+            (looks.then(|| check_landed(&paths, &workspace, &agent, &handed_in)).transpose(), handed_in)
         };
         owned_items::afresh(cx, look, move |(landed, handed_in), cx| {
             let prefix = &self.prefix;

@@ -13,7 +13,7 @@ use crate::app::mail::post;
 use crate::app::{Caller, Context, Effect, Outcome, Step, Verb, Wait, launch, ownership, sleep};
 use crate::domain::approval::Command;
 use crate::domain::bus::Priority;
-use crate::domain::merges::Stage;
+use crate::domain::merge::Stage;
 use crate::domain::renaming::Renaming;
 use crate::domain::timeline::EventKind;
 use crate::domain::wake::CARDS;
@@ -38,16 +38,17 @@ pub struct RenameAgent {
 fn check(cx: &Context, Renaming { from, to }: &Renaming) -> Result<(), Refusal> {
     super::settled(cx, from)?;
     super::check_free(cx, to).and(super::check_no_pane(cx, to))?;
-    cx.settings.fault().or(cx.territory.fault()).cloned().map_or(Ok(()), Err)?;
+    cx.settings.fault().or(cx.ownership.fault()).cloned().map_or(Ok(()), Err)?;
     if *to == cx.settings.config().coordinator {
         return Err(Refusal::new(
             format!("{to} is the architect's name"),
             "choose another, or set `coordinator` in fleet.yaml",
         ));
     }
-    let merges = cx.records.ledger().merges();
-    let moving = merges.open().filter(|hand_in| matches!(hand_in.stage, Stage::Checking | Stage::Advancing));
-    if moving.chain(merges.parting()).any(|hand_in| hand_in.agent == *from) {
+    let hand_ins = cx.records.ledger().hand_ins();
+    let moving =
+        hand_ins.open().filter(|hand_in| matches!(hand_in.stage, Stage::Checking | Stage::Advancing));
+    if moving.chain(hand_ins.parting()).any(|hand_in| hand_in.agent == *from) {
         return Err(Refusal::new(
             format!("the work of {from} is being landed"),
             "try again once it has been",
@@ -96,7 +97,7 @@ fn carry_approvals(cx: &mut Context, renaming: &Renaming) -> Result<(), Refusal>
         let own = place.filter(|(key, _)| key.parse::<Prefix>().as_ref() == Ok(&renaming.from));
         if let Some((_, field)) = own.filter(|_| cx.approvals.allows(&command)) {
             cx.approvals.approve(
-                &cx.site,
+                &cx.paths,
                 &Command::new(format!("agents.{}.{field}", renaming.to), command.text.clone()),
             )?;
         }
@@ -143,15 +144,15 @@ impl Verb for RenameAgent {
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let renaming = Renaming { from: self.prefix, to: self.to };
         check(cx, &renaming)?;
-        let roots = cx.territory.workspace().repos().iter().map(|repo| repo.root.clone()).collect();
-        let (home, is_architect) = (cx.site.home.clone(), renaming.from == cx.settings.config().coordinator);
+        let roots = cx.ownership.workspace().repos().iter().map(|repo| repo.root.clone()).collect();
+        let (home, is_architect) = (cx.paths.home.clone(), renaming.from == cx.settings.config().coordinator);
         let plan = move || (edits(home, roots, is_architect, &renaming), renaming);
         owned_items::afresh(cx, plan, |(changes, renaming), cx| {
             let changes = changes?;
             check(cx, &renaming)?;
             carry_approvals(cx, &renaming)?;
             let written = changes.iter().filter_map(|change| match change {
-                FileChange::Write { path, .. } => Some(cx.site.home.join(path)),
+                FileChange::Write { path, .. } => Some(cx.paths.home.join(path)),
                 _ => None,
             });
             let written: Vec<_> = written.map(|path| (stamp(&path), path)).collect();

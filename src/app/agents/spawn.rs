@@ -188,7 +188,7 @@ impl SpawnAgent {
         Ok(Agent {
             // It has no process of fleet's, and takes no place under the limit.
             lifecycle: Lifecycle::Exited,
-            folder: Some(cx.site.project.clone()),
+            folder: Some(cx.paths.project.clone()),
             launch: Some(format!("{:016x}", crate::os::process::random())),
             ..spawn.record(&Caller::OPERATOR, false, cx)?
         })
@@ -212,14 +212,14 @@ impl SpawnAgent {
         crate::app::usage::countable::check_launch(cx, &harness)?;
         let mut env = cx.environment.variables();
         env.extend(cx.settings.config().settings(&self.prefix).env);
-        let site = cx.site.clone();
+        let paths = cx.paths.clone();
         Ok(move || {
             if isolated {
-                worktree::check(&site.project)?;
+                worktree::check(&paths.project)?;
             }
-            harness.check_installed(&env, &site.project)?;
+            harness.check_installed(&env, &paths.project)?;
             // Made now, so that there is a map to which the agent's paths can be added.
-            init::ensure_first(&site)
+            init::ensure_first(&paths)
         })
     }
 

@@ -9,7 +9,7 @@ use crate::gate::Gate;
 use crate::home::architecture;
 
 /// Components by their ids, and their owners.
-pub struct Picture {
+pub struct DiagramImpact {
     pub components: BTreeSet<String>,
     pub owners: BTreeSet<Prefix>,
     pub neighbours: BTreeSet<String>,
@@ -25,11 +25,11 @@ pub fn compare(
     paths: &[RepoPath],
     before: Option<&str>,
     after: Option<&str>,
-) -> Result<Picture, Refusal> {
+) -> Result<DiagramImpact, Refusal> {
     let version = |name: &str, given: Option<&str>| {
         let Some(text) = given else {
             // A broken diagram is reported by itself, and must not stop the check of a range.
-            return architecture::load(&gate.site)
+            return architecture::load(&gate.paths)
                 .or_else(|fault| before.or(after).map_or(Ok(Architecture::default()), |_| Err(fault)));
         };
         let parsed = Architecture::parse(text)
@@ -43,7 +43,7 @@ pub fn compare(
         Ok(parsed)
     };
     let versions = [version("before", before)?, version("after", after)?];
-    let (map, diff) = (&gate.judge.map, Architecture::diff(&versions[0], &versions[1]));
+    let (map, diff) = (&gate.policy.map, Architecture::diff(&versions[0], &versions[1]));
     let differs = |component: &&Component| {
         [&diff.added, &diff.removed, &diff.changed].iter().any(|ids| ids.contains(&component.id))
     };
@@ -56,7 +56,7 @@ pub fn compare(
         owners.extend(touched.iter().filter_map(|component| component.owner(map)));
         neighbours.extend(version.neighbours(&touched).into_iter().map(|component| component.id.clone()));
     }
-    Ok(Picture {
+    Ok(DiagramImpact {
         neighbours: &neighbours - &components,
         components,
         owners,

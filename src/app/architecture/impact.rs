@@ -66,7 +66,7 @@ impl Impact {
             self.paths.iter().map(|text| gate.repo_path(text, self.folder.as_deref(), asker).map(Change::of));
         let (mut changes, mut branch) = (named.collect::<Result<Vec<_>, _>>()?, None);
         if let Some(rev) = &self.rev {
-            let workspace = gate.territory.workspace();
+            let workspace = gate.ownership.workspace();
             let (checkout, range) = match rev
                 .split_once(':')
                 .and_then(|(name, range)| Some((workspace.repo(Some(name))?, range)))
@@ -102,10 +102,10 @@ impl Inquiry for Impact {
             (Party::Operator, Some(stem)) => Party::Agent(gate.of_stem(stem)),
             _ => asker.clone(),
         };
-        let mut violations = gate.judge.check(&author, &changes);
+        let mut violations = gate.policy.check(&author, &changes);
         let paths: Vec<RepoPath> = changes.into_iter().map(|change| change.path).collect();
         let mut owners: BTreeSet<_> =
-            paths.iter().filter_map(|path| Some(gate.judge.map.owner_of(path)?.0.clone())).collect();
+            paths.iter().filter_map(|path| Some(gate.policy.map.owner_of(path)?.0.clone())).collect();
         let picture =
             super::diagram_impact::compare(gate, &paths, self.before.as_deref(), self.after.as_deref())?;
         owners.extend(picture.owners);

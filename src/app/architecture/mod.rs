@@ -24,9 +24,9 @@ use crate::formats::yaml;
 use crate::home::approvals::Approvals;
 use crate::home::architecture;
 use crate::home::fallback::{Fallback, Version};
-use crate::home::ownership::Territory;
+use crate::home::ownership::Ownership;
+use crate::home::paths::FleetPaths;
 use crate::home::settings::{Settings, Stamp, stamp};
-use crate::home::site::Site;
 use crate::home::workspace::Workspace;
 use crate::storage::journal;
 
@@ -38,7 +38,7 @@ const MOST_GAPS: usize = 50;
 
 /// The last good chart.
 #[derive(Default)]
-pub struct Atlas {
+pub struct DiagramCache {
     chart: Arc<Chart>,
     fallback: Fallback<Arc<Chart>>,
     fault: Option<Refusal>,
@@ -51,7 +51,7 @@ pub struct Atlas {
     since: (Timestamp, u64),
 }
 
-impl Atlas {
+impl DiagramCache {
     pub fn chart(&self) -> &Arc<Chart> {
         &self.chart
     }
@@ -70,15 +70,15 @@ struct Survey {
 
 /// The slow part of a survey, for a worker.
 fn begin(cx: &mut Context) -> impl FnOnce() -> Survey + Send + use<> {
-    let (site, map, workspace) =
-        (cx.site.clone(), Arc::clone(cx.territory.map()), cx.territory.workspace().clone());
+    let (paths, map, workspace) =
+        (cx.paths.clone(), Arc::clone(cx.ownership.map()), cx.ownership.workspace().clone());
     let atlas = &mut cx.atlas;
     atlas.begun += 1;
-    (atlas.stamp, atlas.ownership) = (stamp(&site.home.join(architecture::FILE)), Some(Arc::clone(&map)));
+    (atlas.stamp, atlas.ownership) = (stamp(&paths.home.join(architecture::FILE)), Some(Arc::clone(&map)));
     atlas.since = (cx.now, cx.timeline.seq());
     let (number, last) = (atlas.begun, Arc::clone(atlas.fallback.last_good(&atlas.chart)));
     move || {
-        let (diagram, fault) = match architecture::load(&site) {
+        let (diagram, fault) = match architecture::load(&paths) {
             Ok(diagram) => (diagram, None),
             Err(fault) => (last.diagram.clone(), Some(fault)),
         };
@@ -105,15 +105,15 @@ fn survey(cx: &mut Context) {
 
 /// Reads `architecture.md` again if it has changed.
 pub fn reload(cx: &mut Context) {
-    if cx.atlas.stamp != stamp(&cx.site.home.join(architecture::FILE)) {
+    if cx.atlas.stamp != stamp(&cx.paths.home.join(architecture::FILE)) {
         survey(cx);
     }
 }
 
 /// Surveys again if the owners have changed, or the files may have.
-pub fn tend(cx: &mut Context) {
-    let Atlas { chart, begun, taken, ownership, since: (time, seq), .. } = &cx.atlas;
-    let has_new_owners = ownership.as_ref().is_some_and(|map| !Arc::ptr_eq(map, cx.territory.map()));
+pub fn reconcile(cx: &mut Context) {
+    let DiagramCache { chart, begun, taken, ownership, since: (time, seq), .. } = &cx.atlas;
+    let has_new_owners = ownership.as_ref().is_some_and(|map| !Arc::ptr_eq(map, cx.ownership.map()));
     let is_stale = cx.presence.clients > 0 && *seq != cx.timeline.seq() && STALE.after(*time) <= cx.now;
     if begun == taken && !chart.diagram.components.is_empty() && (has_new_owners || is_stale) {
         survey(cx);
@@ -129,7 +129,7 @@ impl Verb for ReadMap {
     const NAME: &str = "read_map";
     const COMMAND: &[&str] = &["map"];
     const ACCESS: Access = Access::Tool;
-    const OFFLINE: Option<Offline<Self>> = Some(|_, site, asker| offline(site, asker));
+    const OFFLINE: Option<Offline<Self>> = Some(|_, paths, asker| offline(paths, asker));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let is_drawn = caller.agent().is_none();
@@ -170,17 +170,17 @@ impl Verb for ReadMap {
 }
 
 /// With no server there is no theme in force, so the colours are the default one's.
-fn offline(site: &Site, asker: &Party) -> Result<Value, Refusal> {
+fn offline(paths: &FleetPaths, asker: &Party) -> Result<Value, Refusal> {
     #[derive(Deserialize)]
     struct Theme {
         agents: Vec<String>,
     }
     let theme: Theme = yaml::parse(include_str!("../../../themes/dark.yaml"), Path::new("dark.yaml"))?;
-    let workspace = Workspace::resolve(site, &Settings::load(site), &Approvals::load(site));
-    let territory = Territory::load(site.home.clone(), workspace, Arc::default());
-    territory.fault().cloned().map_or(Ok(()), Err)?;
-    let chart = Chart::survey(architecture::load(site)?, territory.map(), &territory.workspace().files());
-    let (ledger, _) = journal::load(site, &[])?;
+    let workspace = Workspace::resolve(paths, &Settings::load(paths), &Approvals::load(paths));
+    let ownership = Ownership::load(paths.home.clone(), workspace, Arc::default());
+    ownership.fault().cloned().map_or(Ok(()), Err)?;
+    let chart = Chart::survey(architecture::load(paths)?, ownership.map(), &ownership.workspace().files());
+    let (ledger, _) = journal::load(paths, &[])?;
     Ok(describe(&chart, None, asker.agent().is_none().then_some((ledger.roster(), &theme.agents))))
 }
 

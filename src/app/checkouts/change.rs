@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::place::{Place, named};
-use super::watch::stir;
+use super::place::{Checkout, named};
+use super::watch::mark_stale;
 use crate::app::kernel::verb::text;
 use crate::app::{Caller, Context, Outcome, Step, Verb};
 use crate::domain::{Prefix, Refusal};
@@ -20,11 +20,11 @@ fn change(
     cx: &Context,
     job: impl FnOnce(&Tree) -> Result<Value, Refusal> + Send + 'static,
 ) -> Step {
-    let place = Place::find(&named(agent.as_ref(), &Caller::OPERATOR, cx)?, repo.as_deref(), cx)?;
+    let place = Checkout::find(&named(agent.as_ref(), &Caller::OPERATOR, cx)?, repo.as_deref(), cx)?;
     let env = cx.environment.variables();
     let work = move || job(&Tree { top: &place.top()?, trusted: &place.repo.root, env });
     Ok(Outcome::work(work, move |result, cx| {
-        stir(cx, agent.as_ref());
+        mark_stale(cx, agent.as_ref());
         result.and_then(Outcome::done)
     }))
 }

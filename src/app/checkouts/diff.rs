@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::inspect::one_line;
-use super::place::{Place, named};
+use super::place::{Checkout, named};
 use crate::app::kernel::verb::text;
 use crate::app::layout::panes;
 use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::merges::Part;
+use crate::domain::merge::Part;
 use crate::domain::provenance::is_commit_id;
 use crate::domain::{Party, Prefix, Refusal};
 use crate::git::diff::{self, Diff, FileDiff, Sides};
@@ -20,7 +20,7 @@ use crate::git::{self, changes};
 
 /// Which diff.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-pub struct Choice {
+pub struct DiffChoice {
     /// Whose checkout; your own by default.
     #[arg(long, short)]
     agent: Option<Prefix>,
@@ -45,28 +45,32 @@ pub struct Choice {
     path: Option<String>,
 }
 
-impl Choice {
+impl DiffChoice {
     /// The checkouts to read, each with its sides if they are known without asking git.
-    pub fn places(&self, caller: &Caller, cx: &Context) -> Result<Vec<(Place, Option<Sides>)>, Refusal> {
+    pub fn places(&self, caller: &Caller, cx: &Context) -> Result<Vec<(Checkout, Option<Sides>)>, Refusal> {
         let Some(id) = &self.hand_in else {
             return Ok(vec![(
-                Place::find(&named(self.agent.as_ref(), caller, cx)?, self.repo.as_deref(), cx)?,
+                Checkout::find(&named(self.agent.as_ref(), caller, cx)?, self.repo.as_deref(), cx)?,
                 None,
             )]);
         };
         // The operator's checkout has the commits too, and outlasts the agent's.
         let place = |part: &Part| {
             let sides = Sides::Between(part.base.clone(), part.commit.clone());
-            Ok((Place::find(&Party::Operator, part.repo.as_deref(), cx)?, Some(sides)))
+            Ok((Checkout::find(&Party::Operator, part.repo.as_deref(), cx)?, Some(sides)))
         };
         let (is_narrowed, repo) =
-            (self.repo.is_some() || self.path.is_some(), cx.territory.workspace().label(self.repo.clone()));
-        let parts = cx.records.ledger().merges().find(id)?.parts.iter();
+            (self.repo.is_some() || self.path.is_some(), cx.ownership.workspace().label(self.repo.clone()));
+        let parts = cx.records.ledger().hand_ins().find(id)?.parts.iter();
         parts.filter(|part| !is_narrowed || part.repo == repo).map(place).collect()
     }
 
     /// The checkout's root, what to compare there, and what a commit says of itself. Blocks.
-    pub fn resolve(&self, place: &Place, known: Option<Sides>) -> Result<(PathBuf, Sides, String), Refusal> {
+    pub fn resolve(
+        &self,
+        place: &Checkout,
+        known: Option<Sides>,
+    ) -> Result<(PathBuf, Sides, String), Refusal> {
         let top = place.top()?;
         let (sides, about) = match &self.commit {
             _ if let Some(sides) = known => (sides, String::new()),
@@ -80,7 +84,7 @@ impl Choice {
 }
 
 /// Where a checkout's work begins: where it parted from the target, or else at its last commit.
-fn fork(top: &Path, place: &Place) -> Result<String, Refusal> {
+fn fork(top: &Path, place: &Checkout) -> Result<String, Refusal> {
     let parted = place.target().and_then(|(_, tip)| changes::merge_base(top, "HEAD", &[tip]).ok());
     parted.map_or_else(|| changes::commit(top, "HEAD").or_else(|_| changes::empty_tree(top)), Ok)
 }
@@ -90,7 +94,7 @@ fn fork(top: &Path, place: &Place) -> Result<String, Refusal> {
 pub struct GitDiff {
     #[command(flatten)]
     #[serde(flatten)]
-    choice: Choice,
+    choice: DiffChoice,
 }
 
 impl Verb for GitDiff {
@@ -102,7 +106,7 @@ impl Verb for GitDiff {
         let (mut places, choice) = (self.choice.places(caller, cx)?, self.choice);
         // An id in a message does not say which repo it is from.
         let loose = choice.commit.clone().filter(|id| choice.repo.is_none() && is_commit_id(id));
-        let others = loose.as_ref().map(|_| Place::all(&Party::Operator, cx)).unwrap_or_default();
+        let others = loose.as_ref().map(|_| Checkout::all(&Party::Operator, cx)).unwrap_or_default();
         let read = move || {
             if let Some(id) = loose
                 && let Some(place) =
@@ -152,7 +156,7 @@ impl Verb for GitDiff {
 pub struct GitPager {
     #[command(flatten)]
     #[serde(flatten)]
-    choice: Choice,
+    choice: DiffChoice,
 }
 
 impl Verb for GitPager {
@@ -163,7 +167,7 @@ impl Verb for GitPager {
         let (first, choice) = (self.choice.places(caller, cx)?.into_iter().next(), self.choice);
         let (place, known) = first
             .ok_or_else(|| Refusal::new("it changes nothing in that repo", "name another with --repo"))?;
-        let copy = cx.site.state.join("pager-index");
+        let copy = cx.paths.state.join("pager-index");
         // Told to leave at once if all fits, as it is by default, less would take its pane with it.
         let less = format!("LESS={} -+F", cx.environment.get("LESS").unwrap_or("-R"));
         let prepare = move || {

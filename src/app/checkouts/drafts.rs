@@ -47,8 +47,8 @@ impl Verb for DraftReview {
     const COMMAND: &[&str] = &[];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let hand_in = cx.records.ledger().merges().find(&self.id)?;
-        let file = cx.site.state.join(format!("reviews/{}.json", hand_in.id));
+        let hand_in = cx.records.ledger().hand_ins().find(&self.id)?;
+        let file = cx.paths.state.join(format!("reviews/{}.json", hand_in.id));
         Ok(Outcome::work(
             move || exchange(&file, self.put),
             |comments, _| Outcome::done(json!({"comments": comments?})),

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::place::{Place, holders, named};
+use super::place::{Checkout, holders, named};
 use super::survey::{self, Survey};
 use crate::app::kernel::verb::{items, table, text};
 use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
@@ -34,7 +34,7 @@ impl Verb for GitStatus {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        let places = Place::all(&named(self.agent.as_ref(), caller, cx)?, cx);
+        let places = Checkout::all(&named(self.agent.as_ref(), caller, cx)?, cx);
         Ok(Outcome::work(
             move || json!({"repos": survey::survey(&places, 0).0}),
             |result, _| Outcome::done(result),
@@ -87,7 +87,7 @@ impl Verb for GitLog {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        let place = Place::find(&named(self.agent.as_ref(), caller, cx)?, self.repo.as_deref(), cx)?;
+        let place = Checkout::find(&named(self.agent.as_ref(), caller, cx)?, self.repo.as_deref(), cx)?;
         let read = move || {
             let top = place.top()?;
             let tips: Vec<_> =
@@ -126,7 +126,8 @@ impl Verb for GitOverlaps {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let only = self.agent.map(|agent| named(Some(&agent), caller, cx)).transpose()?;
-        let all: Vec<_> = holders(cx).into_iter().map(|holder| (Place::all(&holder, cx), holder)).collect();
+        let all: Vec<_> =
+            holders(cx).into_iter().map(|holder| (Checkout::all(&holder, cx), holder)).collect();
         let find = move || {
             let footprints: Vec<_> =
                 all.iter().map(|(places, holder)| (holder, survey::survey(places, 0).1)).collect();

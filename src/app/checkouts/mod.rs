@@ -15,5 +15,5 @@ pub use drafts::{Comment, DraftReview};
 pub use inspect::{GitLog, GitOverlaps, GitStatus};
 pub use place::holder;
 pub use survey::Survey;
-pub use watch::{Checkouts, Resurvey, stir};
+pub use watch::{Checkouts, Resurvey, mark_stale};
 pub use why::Why;

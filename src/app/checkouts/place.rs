@@ -6,15 +6,15 @@ use crate::app::{Caller, Context};
 use crate::domain::agents::Roster;
 use crate::domain::{Party, Prefix, Refusal};
 use crate::git::{self, changes};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
 
 /// One party's checkout of one repo.
 #[derive(Clone)]
-pub struct Place {
+pub struct Checkout {
     pub repo: Repo,
     pub folder: PathBuf,
-    site: Site,
+    paths: FleetPaths,
 }
 
 /// Whose checkouts an agent works in: its own, or else the operator's.
@@ -36,20 +36,20 @@ pub fn holders(cx: &Context) -> Vec<Party> {
     [Party::Operator].into_iter().chain(agents.map(|agent| agent.party())).collect()
 }
 
-impl Place {
+impl Checkout {
     /// A holder's checkout of each repo, the project's first.
     pub fn all(holder: &Party, cx: &Context) -> Vec<Self> {
         let agent = holder.agent().and_then(|agent| cx.records.roster().get(agent));
         let place = |repo: &Repo| {
-            let folder = agent.map_or(Some(repo.root.clone()), |agent| repo.checkout_of(agent, &cx.site))?;
-            Some(Self { repo: repo.clone(), folder, site: cx.site.clone() })
+            let folder = agent.map_or(Some(repo.root.clone()), |agent| repo.checkout_of(agent, &cx.paths))?;
+            Some(Self { repo: repo.clone(), folder, paths: cx.paths.clone() })
         };
-        cx.territory.workspace().repos().iter().filter_map(place).collect()
+        cx.ownership.workspace().repos().iter().filter_map(place).collect()
     }
 
     /// Its checkout of the repo of this name, or with none of the project's own.
     pub fn find(holder: &Party, name: Option<&str>, cx: &Context) -> Result<Self, Refusal> {
-        let workspace = cx.territory.workspace();
+        let workspace = cx.ownership.workspace();
         let repo = workspace.repo(name).ok_or_else(|| {
             let known = workspace.repos().iter().filter_map(|repo| repo.name.as_deref());
             Refusal::unknown("repo", name.unwrap_or_default(), known, "`repos` in fleet.yaml names them")
@@ -74,7 +74,7 @@ impl Place {
 
     /// The target's name and its commit. Blocks.
     pub fn target(&self) -> Option<(String, String)> {
-        let name = self.repo.target(&self.site).ok()?;
+        let name = self.repo.target(&self.paths).ok()?;
         let tip = changes::commit(&self.repo.root, &format!("refs/heads/{name}")).ok()?;
         Some((name, tip))
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::place::Place;
+use super::place::Checkout;
 use crate::domain::{Party, Refusal};
 use crate::git::log::{self, Commit};
 use crate::git::status::{self, Distance, Status};
@@ -44,9 +44,9 @@ pub struct Overlap {
 }
 
 /// Looks at each place, with up to `commits` of its log.
-pub fn survey(places: &[Place], commits: usize) -> (Vec<Survey>, Footprint) {
+pub fn survey(places: &[Checkout], commits: usize) -> (Vec<Survey>, Footprint) {
     let mut footprint = Footprint::new();
-    let look = |place: &Place| Survey {
+    let look = |place: &Checkout| Survey {
         repo: place.repo.label().map(str::to_owned),
         ..one(place, commits, &mut footprint)
             .unwrap_or_else(|why| Survey { fault: Some(why), ..Survey::default() })
@@ -54,7 +54,7 @@ pub fn survey(places: &[Place], commits: usize) -> (Vec<Survey>, Footprint) {
     (places.iter().map(look).collect(), footprint)
 }
 
-fn one(place: &Place, commits: usize, footprint: &mut Footprint) -> Result<Survey, Refusal> {
+fn one(place: &Checkout, commits: usize, footprint: &mut Footprint) -> Result<Survey, Refusal> {
     let (top, target) = (place.top()?, place.target());
     let mut status = status::read(&top)?;
     let committed = target.iter().flat_map(|(_, tip)| status::committed_since(&top, tip).unwrap_or_default());

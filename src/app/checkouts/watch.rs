@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::place::{Place, holder, holders};
+use super::place::{Checkout, holder, holders};
 use super::survey::{self, Footprint, Overlap, Survey};
 use crate::app::{Caller, Context, Outcome, Step, Verb};
 use crate::domain::agents::Lifecycle;
@@ -57,7 +57,7 @@ impl Checkouts {
     }
 }
 
-/// An edit or a command is on the timeline before it is done, so those come by [`stir`].
+/// An edit or a command is on the timeline before it is done, so those come by [`mark_stale`].
 fn may_move_files(event: &Event) -> bool {
     use EventKind::*;
     match event.kind {
@@ -69,7 +69,7 @@ fn may_move_files(event: &Event) -> bool {
 }
 
 /// Notes that an agent's checkouts, or with none the operator's, may have changed.
-pub fn stir(cx: &mut Context, agent: Option<&Prefix>) {
+pub fn mark_stale(cx: &mut Context, agent: Option<&Prefix>) {
     cx.checkouts.mark(holder(agent, cx.records.roster()));
 }
 
@@ -120,7 +120,7 @@ impl Verb for Resurvey {
 
 fn look_at(holder: Party, cx: &mut Context) {
     cx.checkouts.is_looking = true;
-    let (places, mut footprints) = (Place::all(&holder, cx), cx.checkouts.footprints.clone());
+    let (places, mut footprints) = (Checkout::all(&holder, cx), cx.checkouts.footprints.clone());
     let look = move || {
         let (surveys, footprint) =
             survey::survey(&places, if places.len() > 1 { COMMITS_OF_EACH } else { COMMITS });

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::diff::Choice;
+use super::diff::DiffChoice;
 use super::inspect::one_line;
-use super::place::{Place, named};
+use super::place::{Checkout, named};
 use crate::app::kernel::verb::table;
 use crate::app::{Access, Caller, Context, Outcome, Step, Verb, ownership};
 use crate::domain::provenance::{self, Commit, Origin, Reason, Story, Traced, Work};
@@ -39,7 +39,7 @@ pub struct Why {
     /// The diff on the screen that `path` and `line` are from.
     #[arg(skip)]
     #[schemars(skip)]
-    diff: Option<Choice>,
+    diff: Option<DiffChoice>,
     /// They are from its old side.
     #[arg(skip)]
     #[schemars(skip)]
@@ -50,7 +50,7 @@ pub struct Why {
 /// What is asked about.
 struct Subject {
     /// None for the home.
-    place: Option<Place>,
+    place: Option<Checkout>,
     folder: PathBuf,
     /// A file in `folder`, or with no version a commit.
     name: String,
@@ -74,7 +74,7 @@ impl Why {
     }
 
     /// Blocks.
-    fn in_diff(&self, diff: &Choice, place: Place, known: Option<Sides>) -> Result<Subject, Refusal> {
+    fn in_diff(&self, diff: &DiffChoice, place: Checkout, known: Option<Sides>) -> Result<Subject, Refusal> {
         let (folder, sides, _) = diff.resolve(&place, known)?;
         let version = match (sides, self.before) {
             (Sides::Unstaged | Sides::Since(_), false) => Version::Working,
@@ -93,10 +93,10 @@ impl Why {
         &self,
         gate: &Gate,
         asker: &Party,
-        places: Vec<Place>,
+        places: Vec<Checkout>,
         home: PathBuf,
     ) -> Result<Subject, Refusal> {
-        let has_it = |place: &&Place| changes::commit(&place.folder, &self.path).is_ok();
+        let has_it = |place: &&Checkout| changes::commit(&place.folder, &self.path).is_ok();
         if let Some(place) = places.iter().filter(|_| provenance::is_commit_id(&self.path)).find(has_it) {
             let (folder, name) = (place.folder.clone(), self.path.clone());
             return Ok(Subject { place: Some(place.clone()), folder, name, version: None });
@@ -163,7 +163,7 @@ impl Subject {
 
     /// What the agents' branches have that the target lacks, the shortest first: one may be built on another.
     fn branches(&self) -> Vec<Work> {
-        let Some((_, target)) = self.place.as_ref().and_then(Place::target) else { return Vec::new() };
+        let Some((_, target)) = self.place.as_ref().and_then(Checkout::target) else { return Vec::new() };
         let work = |(name, tip): (String, String)| {
             let commits = commits_beyond(&self.folder, &target, &tip).ok()?;
             let base = changes::merge_base(&self.folder, &tip, std::slice::from_ref(&target)).ok()?;
@@ -192,9 +192,9 @@ impl Verb for Why {
     fn run(mut self, caller: &Caller, cx: &mut Context) -> Step {
         self.split_line()?;
         let shown = self.diff.as_ref().map(|diff| diff.places(caller, cx)).transpose()?;
-        let (places, home) = (Place::all(&named(None, caller, cx)?, cx), cx.site.home.clone());
+        let (places, home) = (Checkout::all(&named(None, caller, cx)?, cx), cx.paths.home.clone());
         let (gate, asker) = (ownership::gate(cx), caller.party.clone());
-        let handed_in = provenance::handed_in(cx.records.ledger().merges());
+        let handed_in = provenance::handed_in(cx.records.ledger().hand_ins());
         let read = move || -> Result<_, Refusal> {
             let subject = match (&self.diff, shown.into_iter().flatten().next()) {
                 (Some(diff), Some((place, known))) => self.in_diff(diff, place, known)?,
@@ -208,7 +208,7 @@ impl Verb for Why {
         };
         Ok(Outcome::work(read, |read, cx| {
             let ((mut story, commits, file), ledger) = (read?, cx.records.ledger());
-            story.tell(commits, file.as_deref(), ledger.bus(), ledger.merges());
+            story.tell(commits, file.as_deref(), ledger.bus(), ledger.hand_ins());
             Outcome::done(json!(story))
         }))
     }

@@ -41,7 +41,7 @@ pub fn claimant(cx: &Context, claim: &Claim) -> Claimant {
 }
 
 /// Takes every turn that is due, and returns when to look again even if nothing changes.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     while let Some(turn) = cx.records.claims().next_turn(cx.now, terms(cx), |claim| claimant(cx, claim)) {
         cx.record(turn.fact());
         announce(cx, &turn);

@@ -41,7 +41,7 @@ impl Verb for TakeClaim {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         // Those who already wait must have had their turn before this one is weighed.
-        claims::tend(cx);
+        claims::reconcile(cx);
         let (resource, by, claims) = (localize(cx, self.resource), &caller.party, cx.records.claims());
         let known = claims.get(&resource, by);
         if known.is_none() && claims.iter().filter(|claim| claim.by == *by).count() >= MOST {
@@ -89,7 +89,7 @@ impl Verb for Heartbeat {
     const ACCESS: Access = Access::Tool;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        claims::tend(cx);
+        claims::reconcile(cx);
         let hint = "if you had one, it lapsed or was released; claim it again before you use it";
         let mut claim = find(cx, self.resource, &caller.party, hint)?;
         if claim.is_held() {
@@ -154,7 +154,7 @@ impl Verb for Release {
                 "Do not use it unless you claim it again and it is granted.",
             );
         }
-        claims::tend(cx);
+        claims::reconcile(cx);
         Outcome::done(json!({"resource": resource, "granted": false, "position": 0}))
     }
 
@@ -220,7 +220,7 @@ impl Verb for RouterStatus {
 /// A path means the same zone in whichever checkout it is written.
 fn localize(cx: &Context, resource: Resource) -> Resource {
     let worktrees = cx.records.roster().iter().filter_map(|agent| agent.worktree());
-    resource.within(worktrees.chain([&cx.site.project]).map(AsRef::as_ref))
+    resource.within(worktrees.chain([&cx.paths.project]).map(AsRef::as_ref))
 }
 
 fn find(cx: &Context, resource: Resource, by: &Party, hint: &str) -> Result<Claim, Refusal> {

@@ -9,7 +9,7 @@ use crate::domain::agents::{Adopted, Agent, Lifecycle};
 use crate::domain::approval::Command;
 use crate::domain::bus::Priority;
 use crate::git::{self, links};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::terms;
 
 /// Approves every record as it stands. For a state folder from before records were approved, whose fleet made them.
@@ -43,7 +43,7 @@ pub fn settle_in(cx: &mut Context) {
 fn follow_repos(cx: &mut Context) {
     for (name, repo) in cx.settings.config().repos.clone() {
         let Some(command) = cx.settings.repo_command(&name) else { continue };
-        let earlier = cx.site.former.iter().map(|project| links::folded(&project.join(&repo.path)));
+        let earlier = cx.paths.former.iter().map(|project| links::folded(&project.join(&repo.path)));
         let was_approved = |old: &PathBuf| {
             cx.approvals.allows(&Command::new(command.source.clone(), old.display().to_string()))
         };
@@ -56,59 +56,59 @@ fn follow_repos(cx: &mut Context) {
 
 /// Has this fleet's worktrees lead to its repos, and its repos to no other fleet's worktrees.
 fn relink(cx: &Context) -> Result<(), Refusal> {
-    let (site, roster) = (&cx.site, cx.records.roster());
-    let state = site.state.canonicalize().unwrap_or(site.state.clone());
+    let (paths, roster) = (&cx.paths, cx.records.roster());
+    let state = paths.state.canonicalize().unwrap_or(paths.state.clone());
     let adopted: Vec<_> = roster.iter().filter_map(Agent::adopted_root).collect();
     let is_ours = |tree: &Path, old_record: &Path| {
-        let was_here = site.former.iter().any(|project| old_record.starts_with(project));
+        let was_here = paths.former.iter().any(|project| old_record.starts_with(project));
         tree.starts_with(&state) || (was_here && adopted.iter().any(|root| root.starts_with(tree)))
     };
     let is_anothers = |tree: &Path| {
         let is_on_record =
             || roster.iter().filter_map(Agent::worktree).any(|folder| folder.starts_with(tree));
-        !tree.starts_with(&state) && (Site::holding(tree).is_some() || is_on_record())
+        !tree.starts_with(&state) && (FleetPaths::holding(tree).is_some() || is_on_record())
     };
     let mut mended = Vec::new();
-    for common in cx.territory.workspace().repos().iter().filter_map(|repo| git::common_folder(&repo.root)) {
+    for common in cx.ownership.workspace().repos().iter().filter_map(|repo| git::common_folder(&repo.root)) {
         mended.extend(links::mend(&common, is_ours)?);
         links::disown(&common, is_anothers)?;
     }
     let is_mended = |agent: &&Agent| {
         mended.iter().any(|tree| tree.starts_with(state.join("worktrees").join(agent.stem().short())))
     };
-    roster.iter().filter(is_mended).try_for_each(|agent| worktrees::Plan::of(cx, agent).furnish())
+    roster.iter().filter(is_mended).try_for_each(|agent| worktrees::Worktrees::of(cx, agent).furnish())
 }
 
 /// Gives an agent the folder that it has in this project.
 fn rehouse(cx: &mut Context, mut agent: Agent) {
-    let (site, Some(before)) = (&cx.site, agent.folder.clone()) else { return };
-    let followed = |path: &Path| site.follow(path).unwrap_or(path.to_owned());
+    let (paths, Some(before)) = (&cx.paths, agent.folder.clone()) else { return };
+    let followed = |path: &Path| paths.follow(path).unwrap_or(path.to_owned());
     if let Some(root) = agent.adopted_root().map(|root| followed(root)) {
         let repo = |folder: &Path| git::common_folder(folder)?.canonicalize().ok();
-        let is_ours =
-            root.starts_with(&site.project) || repo(&root).is_none_or(|own| Some(own) == repo(&site.project));
-        let is_anothers =
-            !is_ours || Site::known().iter().any(|other| other.project == root && other.state != site.state);
+        let is_ours = root.starts_with(&paths.project)
+            || repo(&root).is_none_or(|own| Some(own) == repo(&paths.project));
+        let is_anothers = !is_ours
+            || FleetPaths::known().iter().any(|other| other.project == root && other.state != paths.state);
         (agent.adopted, agent.folder) =
             ((!is_anothers).then_some(Adopted::Folder { root }), Some(followed(&before)));
     }
     if agent.adopted_root().is_none() && !agent.isolated {
-        agent.folder = Some(site.project.clone());
-    } else if agent.adopted_root().is_none() && !links::folded(&before).starts_with(site.worktrees()) {
-        agent.folder = Some(cx.territory.workspace().repos()[0].worktree_of(agent.stem(), site).1);
+        agent.folder = Some(paths.project.clone());
+    } else if agent.adopted_root().is_none() && !links::folded(&before).starts_with(paths.worktrees()) {
+        agent.folder = Some(cx.ownership.workspace().repos()[0].worktree_of(agent.stem(), paths).1);
     }
     if agent.folder.as_ref() == Some(&before) {
         return;
     }
-    if !site.former.iter().any(|project| before.starts_with(project)) {
+    if !paths.former.iter().any(|project| before.starts_with(project)) {
         // The other copy goes on with it.
         agent.conversation = None;
     }
     if agent.lifecycle == Lifecycle::Live {
         let body = format!(
             "The project is now in {}, and its home in {}. This needs no reply.",
-            site.project.display(),
-            site.home.display()
+            paths.project.display(),
+            paths.home.display()
         );
         post::notify(cx, &agent.prefix, Priority::Low, "The project has moved", body);
     }

@@ -40,10 +40,9 @@ pub fn gather(cx: &Context) -> Vec<Need> {
 
 fn dialogs(cx: &Context) -> impl Iterator<Item = Need> {
     cx.panes.iter().filter_map(|pane| {
-        let occupant =
-            pane.occupant.as_ref().filter(|occupant| occupant.condition.activity() == Activity::Blocked)?;
-        let (asked, since) = (occupant.permission.as_ref(), occupant.condition.since);
-        let what = match (asked, occupant.condition.reading.detail.as_deref()) {
+        let cli = pane.cli.as_ref().filter(|cli| cli.condition.activity() == Activity::Blocked)?;
+        let (asked, since) = (cli.permission.as_ref(), cli.condition.since);
+        let what = match (asked, cli.condition.reading.detail.as_deref()) {
             // Its outage is told of, once for all who share it.
             (_, Some("limit")) if pane.agent.is_some() => return None,
             (_, Some("question")) => "has a question".to_owned(),

@@ -14,7 +14,7 @@ use crate::app::kernel::verb::{items, table, text};
 use crate::app::launch::processes;
 use crate::app::{Access, Caller, Context, Effect, Outcome, Step, Verb};
 use crate::domain::Refusal;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::process::{self, Exit};
 use crate::panes::Pane;
 use crate::wire::Identity;
@@ -31,15 +31,15 @@ fn status(cx: &Context) -> Value {
         json!({
             "name": pane.name, "pid": pane.pid(), "cols": size.cols, "rows": size.rows,
             "exited": pane.exit().is_some(), "exit_code": pane.exit().and_then(Exit::code), "agent": pane.agent,
-            "window": cx.desk.window_of(pane.id).map(|window| &window.name), "title": pane.terminal.title(),
+            "window": cx.windows.window_of(pane.id).map(|window| &window.name), "title": pane.terminal.title(),
             "activity": pane.condition().map(|condition| condition.activity()),
         })
     };
     json!({
-        "name": cx.site.name(), "project": cx.site.project, "home": cx.site.home, "state": cx.site.state,
-        "socket": cx.site.socket, "version": env!("CARGO_PKG_VERSION"), "pid": std::process::id(),
+        "name": cx.paths.name(), "project": cx.paths.project, "home": cx.paths.home, "state": cx.paths.state,
+        "socket": cx.paths.socket, "version": env!("CARGO_PKG_VERSION"), "pid": std::process::id(),
         "keeper_pid": cx.presence.keeper_pid, "clients": cx.presence.clients, "needs": attention::gather(cx).len(),
-        "agents": cx.records.roster().live().count(), "paused": crate::app::throttle::brakes(cx).paused.is_some(),
+        "agents": cx.records.roster().live().count(), "paused": crate::app::throttle::throttle(cx).paused.is_some(),
         "panes": cx.panes.iter().map(describe).collect::<Vec<_>>(),
     })
 }
@@ -82,22 +82,22 @@ impl Verb for Status {
 pub struct ListFleets {}
 
 /// Asks each running fleet how it is. One that does not answer at once is listed without its counts.
-pub fn survey(current: &Site) -> Value {
+pub fn survey(current: &FleetPaths) -> Value {
     const PATIENCE: Duration = Duration::from_secs(1);
-    let ask = |site: &Site| {
-        let mut link = Link::connect_within(site, PATIENCE).ok()?;
+    let ask = |paths: &FleetPaths| {
+        let mut link = Link::connect_within(paths, PATIENCE).ok()?;
         link.socket().set_read_timeout(Some(PATIENCE)).ok()?;
         Some(link.call(&Identity::default(), Status::NAME, Value::Null).ok()?.result)
     };
-    let describe = |site: &Site| {
-        let status = ask(site).unwrap_or_default();
+    let describe = |paths: &FleetPaths| {
+        let status = ask(paths).unwrap_or_default();
         json!({
-            "name": site.name(), "project": site.project, "current": site.project == current.project,
+            "name": paths.name(), "project": paths.project, "current": paths.project == current.project,
             "pid": status["pid"], "agents": status["agents"], "panes": status["panes"].as_array().map(Vec::len),
             "needs": status["needs"], "clients": status["clients"],
         })
     };
-    json!({"fleets": Site::running().iter().map(describe).collect::<Vec<_>>()})
+    json!({"fleets": FleetPaths::running().iter().map(describe).collect::<Vec<_>>()})
 }
 
 impl Verb for ListFleets {
@@ -105,8 +105,8 @@ impl Verb for ListFleets {
     const COMMAND: &[&str] = &["ls"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let site = cx.site.clone();
-        Ok(Outcome::work(move || survey(&site), |fleets, _| Outcome::done(fleets)))
+        let paths = cx.paths.clone();
+        Ok(Outcome::work(move || survey(&paths), |fleets, _| Outcome::done(fleets)))
     }
 
     fn show(result: &Value) -> String {
@@ -139,8 +139,8 @@ impl Verb for Restart {
     const COMMAND: &[&str] = &["restart"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let (binary, site) = (self.binary.unwrap_or_else(process::own_path), cx.site.clone());
-        let check = move || check_binary(&binary, &site).map(|()| binary);
+        let (binary, paths) = (self.binary.unwrap_or_else(process::own_path), cx.paths.clone());
+        let check = move || check_binary(&binary, &paths).map(|()| binary);
         Ok(Outcome::work(check, |checked, cx| {
             cx.effects.push(Effect::Restart { binary: checked? });
             Outcome::done(json!({"pid": std::process::id()}))
@@ -153,9 +153,9 @@ impl Verb for Restart {
 }
 
 /// Refuses a binary that does not run, or that could not open this fleet's files.
-fn check_binary(binary: &Path, site: &Site) -> Result<(), Refusal> {
+fn check_binary(binary: &Path, paths: &FleetPaths) -> Result<(), Refusal> {
     let tried =
-        Command::new(binary).args(["server", "--check"]).arg(&site.state).stdin(Stdio::null()).output();
+        Command::new(binary).args(["server", "--check"]).arg(&paths.state).stdin(Stdio::null()).output();
     let cause = match tried {
         Ok(output) if output.status.success() && output.stdout.starts_with(b"fleet") => return Ok(()),
         Ok(output) => {

@@ -96,7 +96,7 @@ impl Verb for Dismiss {
             ) => cx.failures.dismiss(&self.id, cx.now),
             // It has been refused already, so nobody waits.
             Some(NeedKind::Review { id })
-                if cx.records.ledger().merges().alarmed().any(|own| own.id == *id) =>
+                if cx.records.ledger().hand_ins().alarmed().any(|own| own.id == *id) =>
             {
                 cx.failures.dismiss(&self.id, cx.now);
             }
@@ -144,7 +144,7 @@ impl Verb for AnswerPermission {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let pane = cx.panes.find_mut(&self.name)?;
-        let asked = pane.occupant.as_mut().and_then(|occupant| occupant.permission.as_mut());
+        let asked = pane.cli.as_mut().and_then(|cli| cli.permission.as_mut());
         let Some(asked) = asked.filter(|asked| asked.answerable) else {
             let message = format!("{} has no request that can be answered from outside its pane", pane.name);
             return Err(Refusal::new(message, format!("look at it with `fleet attach {}`", pane.name)));

@@ -20,12 +20,12 @@ pub struct Outlook {}
 
 /// What is likely to stop the agent in a pane.
 fn risk(cx: &Context, pane: &Pane) -> Option<Value> {
-    let (prefix, occupant) = (pane.agent.as_ref()?, pane.occupant.as_ref()?);
-    let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
+    let (prefix, cli) = (pane.agent.as_ref()?, pane.cli.as_ref()?);
+    let harness = cx.settings.harnesses().get(&cli.harness).ok()?;
     let is_typed_at = matches!(harness.doorbell(), Doorbell::Typed { .. });
     let (kind, text) = if is_typed_at && harness.input_box(&pane.terminal) == InputBox::Draft {
         ("draft", "has a draft in its input box, so mail cannot wake it")
-    } else if occupant.has_asked && occupant.condition.activity() == Activity::Working {
+    } else if cli.has_asked && cli.condition.activity() == Activity::Working {
         ("may_ask", "has asked permission before, and may stop to ask again")
     } else {
         return None;
@@ -34,7 +34,7 @@ fn risk(cx: &Context, pane: &Pane) -> Option<Value> {
 }
 
 pub fn gather(cx: &Context) -> Vec<Value> {
-    let held = throttle::brakes(cx).paused.and_then(|_| throttle::on_starting(cx, None));
+    let held = throttle::throttle(cx).paused.and_then(|_| throttle::on_starting(cx, None));
     let held = held.map(|hold| json!({"kind": hold.kind, "agent": null, "text": hold.why}));
     // Nobody waits for the operator to read their mail.
     let needs = attention::gather(cx).into_iter().filter(|need| !matches!(need.kind, NeedKind::Mail { .. }));

@@ -109,7 +109,7 @@ impl Verb for Trust {
             commands(cx).into_iter().find(|command| command.digest == self.digest).ok_or_else(|| {
                 Refusal::new("that command has changed since it was shown", "look again with `fleet trust`")
             })?;
-        cx.approvals.approve(&cx.site, &command)?;
+        cx.approvals.approve(&cx.paths, &command)?;
         // Its text may hold a secret, and the log is committed.
         crate::app::tasks::witness::record(
             cx,

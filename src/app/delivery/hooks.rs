@@ -17,10 +17,10 @@ use crate::domain::text::head;
 use crate::domain::timeline::{Event, EventKind};
 use crate::domain::wake::Occasion;
 use crate::domain::{Party, Prefix, Span};
-use crate::harness::{self, Answer as Reply, Harness, Hook, HookEvent, ToolCall};
+use crate::harness::{self, Harness, Hook, HookEvent, HookReply, ToolCall};
 use crate::home::workspace;
 use crate::os::{inspect, process};
-use crate::panes::{Occupant, Permission};
+use crate::panes::{AgentProcess, Permission};
 use crate::wire::Answer;
 
 /// Claude Code overrides the ninth extension of a turn in a row, and that mail would be lost.
@@ -32,8 +32,8 @@ const NOTICES: usize = 200;
 /// How long the hook after a shell command waits for the check of what it changed.
 const CHECK_PATIENCE: Span = Span::seconds(1);
 
-fn occupant<'a>(cx: &'a mut Context, prefix: &Prefix) -> Option<&'a mut Occupant> {
-    cx.panes.of_agent_mut(prefix)?.occupant.as_mut()
+fn cli<'a>(cx: &'a mut Context, prefix: &Prefix) -> Option<&'a mut AgentProcess> {
+    cx.panes.of_agent_mut(prefix)?.cli.as_mut()
 }
 
 /// Takes in one hook, which the process `parent` ran, and what the gate made of it.
@@ -57,18 +57,18 @@ pub fn handle(
         _ => {}
     }
     if matches!(&hook.event, HookEvent::AfterTool(call) if call.is_command || call.edits) {
-        crate::app::checkouts::stir(cx, Some(prefix));
+        crate::app::checkouts::mark_stale(cx, Some(prefix));
     }
-    let own = occupant(cx, prefix).filter(|occupant| occupant.harness == harness.name());
-    let Some(occupant) = own.and_then(|occupant| occupant.owns(&hook, parent).then_some(occupant)) else {
+    let own = cli(cx, prefix).filter(|cli| cli.harness == harness.name());
+    let Some(cli) = own.and_then(|cli| cli.owns(&hook, parent).then_some(cli)) else {
         return Outcome::done(Value::Null);
     };
-    occupant.watcher.on_hook(&hook);
+    cli.watcher.on_hook(&hook);
     if hook.secures_context {
-        occupant.unsecured.clear();
-        occupant.unsecured_prompt = None;
+        cli.unsecured.clear();
+        cli.unsecured_prompt = None;
     }
-    let occasion = occupant.occasion(&hook).filter(|_| !crate::app::agents::jobs::is_job(cx, prefix));
+    let occasion = cli.occasion(&hook).filter(|_| !crate::app::agents::jobs::is_job(cx, prefix));
     if hook.secures_context || (matches!(hook.event, HookEvent::BeforeTool(_)) && !hook.subagent) {
         crate::app::throttle::outage::answered(cx, prefix);
     }
@@ -84,8 +84,8 @@ pub fn handle(
         }
         _ => None,
     };
-    if let (Some(answer), Some(occupant)) = (&answer, self::occupant(cx, prefix)) {
-        occupant.unsecured.extend(answer.receipt.iter().cloned());
+    if let (Some(answer), Some(cli)) = (&answer, self::cli(cx, prefix)) {
+        cli.unsecured.extend(answer.receipt.iter().cloned());
     }
     if let Some(pane) = cx.panes.of_agent(prefix).map(|pane| pane.id) {
         observe::read(cx, pane);
@@ -101,7 +101,7 @@ pub fn handle(
 /// The hook's answer that hands `parcel` to the model, if there is one and this hook can carry it.
 fn carry(harness: &Harness, hook: &Hook, parcel: Parcel) -> Option<Answer> {
     let text = Some(parcel.text).filter(|text| !text.is_empty())?;
-    Some(Answer { result: harness.answer(hook, Reply::Context(text))?.into(), receipt: parcel.ids })
+    Some(Answer { result: harness.answer(hook, HookReply::Context(text))?.into(), receipt: parcel.ids })
 }
 
 /// Hands over the steps of the wake ladder that fit. At a prompt, half of the room is kept for mail.
@@ -113,8 +113,8 @@ fn wakes(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook, occasi
             true => turn_starts(cx, &prefix, &harness, &hook, &text),
             false => carry(&harness, &hook, Parcel { text, ids: Vec::new() }),
         };
-        if let (Some(answer), Some(occupant)) = (&answer, occupant(cx, &prefix)) {
-            occupant.unsecured.extend(answer.receipt.iter().cloned());
+        if let (Some(answer), Some(cli)) = (&answer, cli(cx, &prefix)) {
+            cli.unsecured.extend(answer.receipt.iter().cloned());
         }
         Ok(Outcome::Done(answer.unwrap_or_default()))
     })
@@ -127,9 +127,9 @@ fn turn_starts(
     hook: &Hook,
     preface: &str,
 ) -> Option<Answer> {
-    occupant(cx, prefix)?.extensions = 0;
+    cli(cx, prefix)?.extensions = 0;
     let preface = &format!("{preface}{}", take_prompt(cx, prefix, hook).unwrap_or_default());
-    sleep::stir(cx, prefix);
+    sleep::mark_unsaved(cx, prefix);
     // Only now is there a conversation that the CLI could resume.
     if hook.conversation.is_some() {
         cx.amend(prefix, |agent| agent.conversation.clone_from(&hook.conversation));
@@ -140,7 +140,7 @@ fn turn_starts(
     if let HookEvent::Prompt { text } = &hook.event {
         meter::prompted(cx, prefix, text, &parcel.ids);
     }
-    let unsecured = std::mem::take(&mut occupant(cx, prefix)?.unsecured);
+    let unsecured = std::mem::take(&mut cli(cx, prefix)?.unsecured);
     let repeat = inbox::repeat(cx, &party, &unsecured, room.saturating_sub(parcel.text.len()));
     parcel.text.insert_str(0, &format!("{preface}{}", repeat.text));
     parcel.ids.extend(repeat.ids);
@@ -152,17 +152,17 @@ fn turn_starts(
 fn take_prompt(cx: &mut Context, prefix: &Prefix, hook: &Hook) -> Option<String> {
     const KEPT: usize = 2000;
     let HookEvent::Prompt { text } = &hook.event else { return None };
-    let is_retry = crate::app::throttle::brakes(cx).setbacks.contains_key(prefix);
+    let is_retry = crate::app::throttle::throttle(cx).retries.contains_key(prefix);
     let typed = cx.panes.of_agent(prefix)?.last_key();
-    let occupant = occupant(cx, prefix)?;
+    let cli = cli(cx, prefix)?;
     if parcel::is_ring(text) {
         // One that the operator broke off is not to come back with a later outage.
-        occupant.unsecured_prompt.take_if(|_| !is_retry);
-        let prompt = occupant.unsecured_prompt.as_ref()?;
+        cli.unsecured_prompt.take_if(|_| !is_retry);
+        let prompt = cli.unsecured_prompt.as_ref()?;
         return Some(format!("[fleet] The turn that was cut off began with this prompt:\n{prompt}\n\n"));
     }
-    occupant.stopping.take_if(|since| typed > Some(*since));
-    occupant.unsecured_prompt = Some(head(text, KEPT).to_owned());
+    cli.stopping.take_if(|since| typed > Some(*since));
+    cli.unsecured_prompt = Some(head(text, KEPT).to_owned());
     None
 }
 
@@ -172,7 +172,7 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
         move || harness::context_percent(&reader, &ended),
         move |percent, cx| percent.into_iter().for_each(|percent| sleep::measured(cx, &agent, percent)),
     );
-    if occupant(cx, prefix)?.extensions >= EXTENSIONS || crate::app::throttle::on(cx, prefix).is_some() {
+    if cli(cx, prefix)?.extensions >= EXTENSIONS || crate::app::throttle::on(cx, prefix).is_some() {
         return None;
     }
     let mut parcel =
@@ -187,7 +187,7 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
         sleep::turn_ended(cx, prefix);
     }
     let answer = carry(harness, hook, parcel)?;
-    occupant(cx, prefix)?.extensions += 1;
+    cli(cx, prefix)?.extensions += 1;
     meter::extended(cx, prefix, &answer.receipt);
     Some(answer)
 }
@@ -196,12 +196,12 @@ fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec
     if call.is_command {
         cx.guard.command_begins(prefix, cx.now);
         if let Some(pane) = cx.panes.of_agent_mut(prefix)
-            && let (Some(pid), Some(occupant)) = (pane.pid(), &mut pane.occupant)
+            && let (Some(pid), Some(cli)) = (pane.pid(), &mut pane.cli)
         {
-            occupant.helpers.get_or_insert_with(|| inspect::descendants(pid));
+            cli.helpers.get_or_insert_with(|| inspect::descendants(pid));
         }
     }
-    sleep::stir(cx, prefix);
+    sleep::mark_unsaved(cx, prefix);
     if !ownership::gate(cx).stops(prefix, &breaches) {
         note_tool(cx, prefix, call);
     }
@@ -210,7 +210,7 @@ fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec
 
 /// Tells the model at once of a breach by the tool that has just run, where this hook can. Else it comes as mail.
 fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) -> Outcome {
-    let can_carry = harness.answer(&hook, Reply::Context(String::new())).is_some();
+    let can_carry = harness.answer(&hook, HookReply::Context(String::new())).is_some();
     let deadline = CHECK_PATIENCE.after(cx.now);
     let check = move |cx: &mut Context| {
         if can_carry && cx.guard.is_checking(&prefix) && cx.now < deadline {
@@ -227,7 +227,7 @@ fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) ->
 fn note_tool(cx: &mut Context, prefix: &Prefix, call: &ToolCall) {
     let gate = ownership::gate(cx);
     let mut roots = gate.checkouts(&Party::Agent(prefix.clone()));
-    roots.insert(0, (Some(workspace::HOME), &gate.site.home));
+    roots.insert(0, (Some(workspace::HOME), &gate.paths.home));
     let written = |path: &PathBuf| {
         let inside = |(label, root): &(Option<&str>, &Path)| {
             Some(RepoPath::new(*label, path.strip_prefix(root).ok()?.to_str()?))
@@ -254,27 +254,28 @@ fn asks_permission(
     call: ToolCall,
 ) -> Step {
     const DETAIL_LIMIT: usize = 64 << 10;
-    let (serial, answerable) = (process::random(), harness.answer(&hook, Reply::Allow).is_some());
-    if let Some(occupant) = occupant(cx, &prefix) {
+    let (serial, answerable) = (process::random(), harness.answer(&hook, HookReply::Allow).is_some());
+    if let Some(cli) = cli(cx, &prefix) {
         let ToolCall { summary, mut detail, .. } = call;
         if detail.len() > DETAIL_LIMIT {
             detail.truncate(detail.floor_char_boundary(DETAIL_LIMIT));
             detail += "\n(cut short; the pane shows the rest)";
         }
-        occupant.has_asked = true;
-        occupant.permission = Some(Permission { serial, summary, detail, answerable, allowed: None });
+        cli.has_asked = true;
+        cli.permission = Some(Permission { serial, summary, detail, answerable, allowed: None });
     }
     if !answerable {
         return Outcome::done(Value::Null);
     }
     let check = move |cx: &mut Context| {
-        let slot = occupant(cx, &prefix).map(|occupant| &mut occupant.permission);
+        let slot = cli(cx, &prefix).map(|cli| &mut cli.permission);
         let Some(slot) = slot.filter(|slot| slot.as_ref().is_some_and(|asked| asked.serial == serial)) else {
             // It was answered in the pane.
             return Some(Ok(Answer::default()));
         };
         let allowed = slot.take_if(|asked| asked.allowed.is_some())?.allowed?;
-        let reply = if allowed { Reply::Allow } else { Reply::Deny("The operator denied this.".to_owned()) };
+        let reply =
+            if allowed { HookReply::Allow } else { HookReply::Deny("The operator denied this.".to_owned()) };
         Some(Ok(Value::from(harness.answer(&hook, reply)).into()))
     };
     Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: None, interim: None }))

@@ -29,9 +29,9 @@ pub struct Patience {
 impl Patience {
     pub fn of(cx: &Context, caller: &Caller, verb: &'static str) -> Option<Self> {
         let agent = caller.agent().filter(|_| caller.session.is_none())?;
-        let occupant = cx.panes.of_agent(agent)?.occupant.as_ref()?;
-        let limit = cx.settings.harnesses().get(&occupant.harness).ok()?.wait_limit()?;
-        let earlier = occupant.listens_until.filter(|until| cx.now < SAME_SCRIPT.after(*until));
+        let cli = cx.panes.of_agent(agent)?.cli.as_ref()?;
+        let limit = cx.settings.harnesses().get(&cli.harness).ok()?.wait_limit()?;
+        let earlier = cli.listens_until.filter(|until| cx.now < SAME_SCRIPT.after(*until));
         let until = earlier.unwrap_or(limit.after(cx.now));
         Some(Self { agent: agent.clone(), verb, until, is_from_shell: caller.surface != Surface::Mcp })
     }
@@ -42,10 +42,8 @@ impl Patience {
             Outcome::Done(_) => outcome,
             Outcome::Work(work) => Outcome::work(work, move |sequel, cx| self.after_work(sequel(cx), cx)),
             Outcome::Wait(Wait { mut check, deadline, interim }) => {
-                if let Some(occupant) =
-                    cx.panes.of_agent_mut(&self.agent).and_then(|pane| pane.occupant.as_mut())
-                {
-                    occupant.listens_until = Some(self.until);
+                if let Some(cli) = cx.panes.of_agent_mut(&self.agent).and_then(|pane| pane.cli.as_mut()) {
+                    cli.listens_until = Some(self.until);
                 }
                 // With nothing to say meanwhile, it goes on waiting.
                 let (meanwhile, until) = (interim.clone(), interim.as_ref().map(|_| self.until));

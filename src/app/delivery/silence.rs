@@ -8,7 +8,7 @@ use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Message;
 use crate::domain::{Prefix, Span};
 use crate::harness::Channel;
-use crate::panes::{Occupant, Pane};
+use crate::panes::{AgentProcess, Pane};
 
 /// How long a CLI may take to show that it is ready.
 const STARTING: Span = Span::seconds(20);
@@ -17,59 +17,55 @@ const STARTING: Span = Span::seconds(20);
 const FIRST_WORD: Span = Span::seconds(10);
 
 pub fn tools_heard(cx: &mut Context, caller: &Caller) {
-    if let Some(occupant) = caller.agent().and_then(|agent| cx.panes.of_agent_mut(agent)?.occupant.as_mut()) {
-        occupant.awaits_tools = false;
+    if let Some(cli) = caller.agent().and_then(|agent| cx.panes.of_agent_mut(agent)?.cli.as_mut()) {
+        cli.awaits_tools = false;
     }
 }
 
 /// What an agent has yet to be heard from by, each with the time from which that is wrong. With none, it is not ready.
-fn awaited(cx: &Context, occupant: &Occupant) -> Vec<(Timestamp, Option<Channel>)> {
-    let Ok(harness) = cx.settings.harnesses().get(&occupant.harness) else { return Vec::new() };
-    if occupant.condition.activity() == Activity::Starting {
+fn awaited(cx: &Context, cli: &AgentProcess) -> Vec<(Timestamp, Option<Channel>)> {
+    let Ok(harness) = cx.settings.harnesses().get(&cli.harness) else { return Vec::new() };
+    if cli.condition.activity() == Activity::Starting {
         return harness
             .shows_state()
-            .then(|| (STARTING.after(occupant.condition.since), None))
+            .then(|| (STARTING.after(cli.condition.since), None))
             .into_iter()
             .collect();
     }
-    let (ready, worked) = occupant.firsts;
+    let (ready, worked) = cli.firsts;
     let due = |(channel, is_awaited): (Channel, bool)| {
-        let has_cause = occupant.faults.iter().any(|(silenced, _)| *silenced == channel);
+        let has_cause = cli.faults.iter().any(|(silenced, _)| *silenced == channel);
         let from = if has_cause || harness.hooks_at_start() { ready } else { worked };
         // A CLI may connect to the tools, and yet hide them from its model.
         let is_silent = is_awaited || (has_cause && channel == Channel::Tools);
         Some((FIRST_WORD.after(from.filter(|_| is_silent)?), Some(channel)))
     };
-    [(Channel::Hooks, occupant.watcher.awaits_hook()), (Channel::Tools, occupant.awaits_tools)]
+    [(Channel::Hooks, cli.watcher.awaits_hook()), (Channel::Tools, cli.awaits_tools)]
         .into_iter()
         .filter_map(due)
         .collect()
 }
 
-fn live(cx: &Context) -> impl Iterator<Item = (&Pane, &Prefix, &Occupant)> {
+fn live(cx: &Context) -> impl Iterator<Item = (&Pane, &Prefix, &AgentProcess)> {
     cx.panes
         .iter()
         .filter(|pane| pane.exit().is_none())
-        .filter_map(|pane| Some((pane, pane.agent.as_ref()?, pane.occupant.as_ref()?)))
+        .filter_map(|pane| Some((pane, pane.agent.as_ref()?, pane.cli.as_ref()?)))
 }
 
 /// Notes who has become ready, and returns when the next silence has lasted too long.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
-    for occupant in cx.panes.iter_mut().filter_map(|pane| pane.occupant.as_mut()) {
-        let (activity, (ready, worked)) = (occupant.condition.activity(), &mut occupant.firsts);
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
+    for cli in cx.panes.iter_mut().filter_map(|pane| pane.cli.as_mut()) {
+        let (activity, (ready, worked)) = (cli.condition.activity(), &mut cli.firsts);
         *ready = ready.or(matches!(activity, Activity::Idle | Activity::Working).then_some(cx.now));
         *worked = worked.or((activity == Activity::Working).then_some(cx.now));
     }
-    live(cx)
-        .flat_map(|(.., occupant)| awaited(cx, occupant))
-        .map(|(due, _)| due)
-        .filter(|due| *due > cx.now)
-        .min()
+    live(cx).flat_map(|(.., cli)| awaited(cx, cli)).map(|(due, _)| due).filter(|due| *due > cx.now).min()
 }
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    live(cx).flat_map(|(pane, agent, occupant)| {
-        awaited(cx, occupant).into_iter().filter(|(due, _)| *due <= cx.now).map(move |(since, channel)| {
+    live(cx).flat_map(|(pane, agent, cli)| {
+        awaited(cx, cli).into_iter().filter(|(due, _)| *due <= cx.now).map(move |(since, channel)| {
             let (what, usual) = match channel {
                 None => (
                     "has not become ready",
@@ -84,10 +80,8 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
                     "A setting of its CLI may allow only some MCP servers; `fleet doctor` looks for one.",
                 ),
             };
-            let cause = occupant
-                .faults
-                .iter()
-                .find(|(silenced, _)| channel.is_none_or(|channel| channel == *silenced));
+            let cause =
+                cli.faults.iter().find(|(silenced, _)| channel.is_none_or(|channel| channel == *silenced));
             Need {
                 id: format!(
                     "silent:{agent}:{}{}",

@@ -22,7 +22,7 @@ fn find(cx: &Context, slug: &str) -> Result<Goal, Refusal> {
 
 /// Stores a goal's text, and answers with the goal.
 fn write(cx: &mut Context, slug: &str, text: String) -> Step {
-    let change = cx.goals.write(&cx.site.home, slug, text, cx.now);
+    let change = cx.goals.write(&cx.paths.home, slug, text, cx.now);
     cx.records.change(change);
     Outcome::done(describe(cx, &find(cx, slug)?))
 }

@@ -14,7 +14,7 @@ use crate::domain::timeline::EventKind;
 use crate::home::goals::{LOOPS_ID, loops};
 
 fn write(cx: &mut Context, text: String) {
-    let change = cx.loops.write(&cx.site.home, LOOPS_ID, text, cx.now);
+    let change = cx.loops.write(&cx.paths.home, LOOPS_ID, text, cx.now);
     cx.records.change(change);
 }
 

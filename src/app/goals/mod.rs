@@ -28,7 +28,7 @@ pub fn landed(cx: &mut Context) {
 
 /// Does `then` on the files as they are now, so that an edit made a moment ago is neither missed nor overwritten.
 fn afresh(cx: &mut Context, then: impl FnOnce(&mut Context) -> Step + Send + 'static) -> Step {
-    let (goals, loops, home) = (cx.goals.begin_scan(), cx.loops.begin_scan(), cx.site.home.clone());
+    let (goals, loops, home) = (cx.goals.begin_scan(), cx.loops.begin_scan(), cx.paths.home.clone());
     Ok(Outcome::work(
         move || (goals.read(&home), loops.read(&home)),
         |(goals, loops), cx| {

@@ -120,7 +120,7 @@ impl Verb for LintGoals {
             let is_known =
                 |owner: &Party| owner.agent().is_none_or(|agent| cx.records.roster().get(agent).is_some());
             for goal in cx.goals.all().iter() {
-                let place = cx.site.home.join(cx.goals.path(&goal.slug));
+                let place = cx.paths.home.join(cx.goals.path(&goal.slug));
                 let named = |(flaw, hint)| Refusal::new(format!("{} {flaw}", place.display()), hint);
                 faults.extend(goal.flaws(is_known).into_iter().map(named));
             }

@@ -23,13 +23,13 @@ const EXCERPT: usize = 8000;
 
 /// Reads the folder again, after a change to it.
 pub fn rescan(cx: &mut Context) {
-    let (scan, home) = (cx.issues.begin_scan(), cx.site.home.clone());
+    let (scan, home) = (cx.issues.begin_scan(), cx.paths.home.clone());
     cx.work(move || scan.read(&home), |scan, cx| cx.issues.adopt(scan));
 }
 
 /// Does `then` on the files as they are now, so that an edit made a moment ago is neither missed nor overwritten.
 fn afresh(cx: &mut Context, then: impl FnOnce(&mut Context) -> Step + Send + 'static) -> Step {
-    let (scan, home) = (cx.issues.begin_scan(), cx.site.home.clone());
+    let (scan, home) = (cx.issues.begin_scan(), cx.paths.home.clone());
     Ok(Outcome::work(
         move || scan.read(&home),
         |scan, cx| {
@@ -40,7 +40,7 @@ fn afresh(cx: &mut Context, then: impl FnOnce(&mut Context) -> Step + Send + 'st
 }
 
 fn write(cx: &mut Context, id: &str, text: String) {
-    let change = cx.issues.write(&cx.site.home, id, text, cx.now);
+    let change = cx.issues.write(&cx.paths.home, id, text, cx.now);
     cx.records.change(change);
 }
 

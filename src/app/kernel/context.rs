@@ -6,28 +6,28 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::verb::Sequel;
-use crate::app::architecture::Atlas;
+use crate::app::architecture::DiagramCache;
 use crate::app::checkouts::Checkouts;
 use crate::app::launch::Launches;
-use crate::app::merge::Queue;
+use crate::app::merge::MergeQueue;
 use crate::app::ownership::Guard;
-use crate::app::sleep::Risers;
+use crate::app::sleep::WakeQueue;
 use crate::app::{Outcome, Records};
 use crate::domain::agents::Agent;
 use crate::domain::approval::Command;
 use crate::domain::attention::Failures;
 use crate::domain::away::Absence;
-use crate::domain::rate_limit::Pace;
+use crate::domain::rate_limit::RateLimit;
 use crate::domain::timeline::{Event, EventKind, Timeline};
-use crate::domain::windows::{Desk, Layout, PaneId};
+use crate::domain::windows::{Layout, PaneId, Windows};
 use crate::domain::{Fact, Party, Prefix, Refusal, Size};
 use crate::gate::Gate;
 use crate::home::approvals::Approvals;
 use crate::home::goals::{GoalFiles, LoopFile};
 use crate::home::issues::IssueFiles;
-use crate::home::ownership::Territory;
+use crate::home::ownership::Ownership;
+use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
-use crate::home::site::Site;
 use crate::home::terms::Subject;
 use crate::home::workspace::Workspace;
 use crate::os::pty::Program;
@@ -38,11 +38,11 @@ use crate::search;
 pub struct Context {
     /// The time of the event being handled.
     pub now: Timestamp,
-    pub site: Site,
+    pub paths: FleetPaths,
     pub settings: Settings,
     pub approvals: Approvals,
-    pub asks: crate::app::memory::Asks,
-    pub territory: Territory,
+    pub asks: crate::app::memory::PendingApprovals,
+    pub ownership: Ownership,
     pub guard: Guard,
     pub checkouts: Checkouts,
     pub records: Records,
@@ -54,19 +54,19 @@ pub struct Context {
     pub failures: Failures,
     pub pending: super::pending::Saved,
     pub panes: Panes,
-    pub desk: Desk,
-    pub atlas: Atlas,
+    pub windows: Windows,
+    pub atlas: DiagramCache,
     pub proposals: crate::app::agents::proposals::LastRead,
     pub launches: Launches,
     /// The plain panes that agents will take over when they start.
     pub promoted: std::collections::BTreeMap<Prefix, PaneId>,
-    pub landing: Queue,
+    pub landing: MergeQueue,
     pub dispatch: crate::app::tasks::Dispatch,
     pub sweeps: crate::app::tasks::reclaim::Sweeps,
     pub nodes: crate::app::tasks::nodes::Nodes,
-    pub risers: Risers,
+    pub risers: WakeQueue,
     pub last_screens: crate::app::sleep::screens::Unwritten,
-    pub pace: Pace,
+    pub pace: RateLimit,
     pub meters: crate::app::usage::Meters,
     pub documents: search::Handle,
     pub environment: Environment,
@@ -138,19 +138,19 @@ pub enum ForClients {
 
 impl Context {
     /// A fleet with these records, and as yet no pane.
-    pub fn new(site: Site, records: Records, documents: search::Handle, presence: Presence) -> Self {
-        let (settings, approvals) = (Settings::load(&site), Approvals::load(&site));
-        let workspace = Workspace::resolve(&site, &settings, &approvals);
-        let last_good = Gate::read(&site).map(|gate| gate.judge.map).unwrap_or_default();
+    pub fn new(paths: FleetPaths, records: Records, documents: search::Handle, presence: Presence) -> Self {
+        let (settings, approvals) = (Settings::load(&paths), Approvals::load(&paths));
+        let workspace = Workspace::resolve(&paths, &settings, &approvals);
+        let last_good = Gate::read(&paths).map(|gate| gate.policy.map).unwrap_or_default();
         Self {
             now: presence.started,
-            territory: Territory::load(site.home.clone(), workspace, last_good),
+            ownership: Ownership::load(paths.home.clone(), workspace, last_good),
             guard: Guard::default(),
             checkouts: Checkouts::default(),
             settings,
             approvals,
             asks: Default::default(),
-            environment: Environment::inherit(&site),
+            environment: Environment::inherit(&paths),
             issues: IssueFiles::default(),
             goals: GoalFiles::default(),
             loops: LoopFile::default(),
@@ -159,21 +159,21 @@ impl Context {
             failures: Failures::default(),
             pending: Default::default(),
             panes: Panes::default(),
-            desk: Desk::default(),
-            atlas: Atlas::default(),
+            windows: Windows::default(),
+            atlas: DiagramCache::default(),
             proposals: Default::default(),
             launches: Launches::default(),
             promoted: Default::default(),
-            landing: Queue::default(),
+            landing: MergeQueue::default(),
             dispatch: Default::default(),
             sweeps: Default::default(),
             nodes: Default::default(),
-            risers: Risers::default(),
+            risers: WakeQueue::default(),
             last_screens: Default::default(),
-            pace: Pace::default(),
+            pace: RateLimit::default(),
             meters: Default::default(),
             effects: Vec::new(),
-            site,
+            paths,
             records,
             documents,
             presence,

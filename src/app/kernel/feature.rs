@@ -20,27 +20,27 @@ enum Step {
 /// In order, each with the id of the failure that a bug in it raises.
 const STEPS: &[(&str, Step)] = &[
     // First, since a spent budget holds the rest.
-    ("step:budgets", Step::Plain(|cx| _ = usage::tend(cx))),
-    ("step:outages", Step::Timed(outage::tend)),
-    ("step:holds", Step::Plain(throttle::tend)),
-    ("step:map", Step::Plain(architecture::tend)),
-    ("step:tasks", Step::Plain(tasks::tend)),
-    ("step:reclaim", Step::Plain(reclaim::tend)),
+    ("step:budgets", Step::Plain(|cx| _ = usage::reconcile(cx))),
+    ("step:outages", Step::Timed(outage::reconcile)),
+    ("step:holds", Step::Plain(throttle::reconcile)),
+    ("step:map", Step::Plain(architecture::reconcile)),
+    ("step:tasks", Step::Plain(tasks::reconcile)),
+    ("step:reclaim", Step::Plain(reclaim::reconcile)),
     // Again, for a run that has just ended.
-    ("step:usage", Step::Timed(usage::tend)),
-    ("step:nodes", Step::Timed(nodes::tend)),
-    ("step:proposals", Step::Timed(proposals::tend)),
-    ("step:landing", Step::Timed(merge::tend)),
-    ("step:leases", Step::Timed(claims::tend)),
-    ("step:sleep", Step::Timed(sleep::tend)),
-    ("step:sessions", Step::Timed(sessions::tend)),
-    ("step:silence", Step::Timed(silence::tend)),
+    ("step:usage", Step::Timed(usage::reconcile)),
+    ("step:nodes", Step::Timed(nodes::reconcile)),
+    ("step:proposals", Step::Timed(proposals::reconcile)),
+    ("step:landing", Step::Timed(merge::reconcile)),
+    ("step:leases", Step::Timed(claims::reconcile)),
+    ("step:sleep", Step::Timed(sleep::reconcile)),
+    ("step:sessions", Step::Timed(sessions::reconcile)),
+    ("step:silence", Step::Timed(silence::reconcile)),
     // Last, since the others may send mail.
-    ("step:delivery", Step::Timed(inbox::tend)),
+    ("step:delivery", Step::Timed(inbox::reconcile)),
 ];
 
 /// Takes each long operation a step on. Returns when to look again if nothing else happens.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     let take = |(id, step): &(&str, Step)| {
         let taken = contain(|| {
             tripwire::pass(|| id);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::app::ownership::Shown;
-use crate::app::sleep::Risers;
+use crate::app::sleep::WakeQueue;
 use crate::app::{Context, launch};
 use crate::domain::agents::Lifecycle;
 use crate::domain::attention::Failures;
@@ -16,7 +16,7 @@ use crate::storage::store::pending_path;
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Work {
-    wakes: Risers,
+    wakes: WakeQueue,
     /// Each with whether its process has been asked for.
     launches: Vec<(Prefix, bool)>,
     breaches: Vec<(Prefix, Vec<Shown>)>,
@@ -50,7 +50,7 @@ pub fn save(cx: &mut Context) {
 /// Takes up what the last server left, before anything else can fail.
 pub fn load(cx: &mut Context) {
     let File { failures, work } =
-        serde_json::from_slice(&std::fs::read(pending_path(&cx.site)).unwrap_or_default())
+        serde_json::from_slice(&std::fs::read(pending_path(&cx.paths)).unwrap_or_default())
             .unwrap_or_default();
     (cx.failures, cx.risers) = (failures, work.wakes.clone());
     cx.guard.show_again(work.breaches.clone());

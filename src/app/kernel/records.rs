@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::domain::agents::Roster;
 use crate::domain::approval::Command;
-use crate::domain::bus::loop_guard::Rallies;
+use crate::domain::bus::loop_guard::LoopGuard;
 use crate::domain::bus::{Bus, Message, MessageId, ThreadId};
 use crate::domain::claims::Claims;
 use crate::domain::proposals::Listings;
@@ -52,8 +52,8 @@ impl Records {
         self.ledger.bus()
     }
 
-    pub fn rallies(&self) -> &Rallies {
-        self.ledger.rallies()
+    pub fn loop_guard(&self) -> &LoopGuard {
+        self.ledger.loop_guard()
     }
 
     /// Removes a dropped file, along with the writing of the message that it became.

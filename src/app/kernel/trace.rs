@@ -24,7 +24,7 @@ pub fn tell(fact: &Fact, before: &Ledger) {
         Fact::Delivered { to, ids } => info!(target: "mail", ids = %list(ids), %to, "delivered"),
         Fact::Requeued { to, ids } => info!(target: "mail", ids = %list(ids), %to, "queued again"),
         Fact::HandIn(hand_in)
-            if before.merges().get(&hand_in.id).map(|was| was.stage) != Some(hand_in.stage) =>
+            if before.hand_ins().get(&hand_in.id).map(|was| was.stage) != Some(hand_in.stage) =>
         {
             let commits: Vec<_> = hand_in.parts.iter().map(|part| &part.commit).collect();
             let (id, agent) = (&hand_in.id, &hand_in.agent);

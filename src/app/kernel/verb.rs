@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::app::{Caller, Context};
 use crate::domain::{Party, Refusal};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::wire::Answer;
 
 /// Who may call a verb. A verb may narrow this further, by what it is called on.
@@ -77,7 +77,7 @@ impl Outcome {
 }
 
 /// How a verb is answered from the files alone, for a caller taken at their word.
-pub type Offline<V> = fn(V, &Site, &Party) -> Result<Value, Refusal>;
+pub type Offline<V> = fn(V, &FleetPaths, &Party) -> Result<Value, Refusal>;
 
 pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
     /// Its name over MCP and for `fleet call`.
@@ -139,8 +139,8 @@ impl Spec {
             schema: schema::<V>,
             show: V::show,
             verdict: V::verdict,
-            offline: V::OFFLINE.and(Some(|args, site, asker| {
-                V::OFFLINE.map_or(Ok(Value::Null), |answer| answer(arguments(args)?, site, asker))
+            offline: V::OFFLINE.and(Some(|args, paths, asker| {
+                V::OFFLINE.map_or(Ok(Value::Null), |answer| answer(arguments(args)?, paths, asker))
             })),
         }
     }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::app::agents::inspect;
-use crate::app::worktrees::{self, Plan, Report};
+use crate::app::worktrees::{self, Readiness, Worktrees};
 use crate::app::{Context, Outcome, Step, throttle};
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::approval::Command;
@@ -20,17 +20,17 @@ use crate::domain::timeline::EventKind;
 use crate::domain::windows::Placement;
 use crate::domain::{Party, Prefix, Refusal};
 use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::terms;
 use crate::os::{files, process};
-use crate::panes::{LiveCost, Occupant, PaneRecord};
+use crate::panes::{AgentProcess, LiveCost, PaneRecord};
 
 const ARCHITECT: &str = include_str!("../../../config/prompts/architect.md");
 const SPECIALIST: &str = include_str!("../../../config/prompts/specialist.md");
 const EVERYONE: &str = include_str!("../../../config/prompts/everyone.md");
 
 /// How far a launch has got.
-pub enum Stage {
+pub enum LaunchStage {
     /// Since then, it has waited for the operator to approve these.
     Untrusted(Timestamp, Vec<Command>),
     /// It waits for a hold to end.
@@ -43,44 +43,48 @@ pub enum Stage {
 
 /// The launches under way.
 #[derive(Default)]
-pub struct Launches(BTreeMap<Prefix, Stage>);
+pub struct Launches(BTreeMap<Prefix, LaunchStage>);
 
 impl Launches {
-    pub fn stage(&self, prefix: &Prefix) -> Option<&Stage> {
+    pub fn stage(&self, prefix: &Prefix) -> Option<&LaunchStage> {
         self.0.get(prefix)
     }
 
     /// Each agent that waits for trust, since when, and for what.
     pub fn untrusted(&self) -> impl Iterator<Item = (&Prefix, Timestamp, &[Command])> {
         self.0.iter().filter_map(|(prefix, stage)| match stage {
-            Stage::Untrusted(since, commands) => Some((prefix, *since, commands.as_slice())),
-            Stage::Held | Stage::Preparing | Stage::Spawning | Stage::Barred => None,
+            LaunchStage::Untrusted(since, commands) => Some((prefix, *since, commands.as_slice())),
+            LaunchStage::Held | LaunchStage::Preparing | LaunchStage::Spawning | LaunchStage::Barred => None,
         })
     }
 
     /// Those that a new server must take up, each with whether its process has been asked for.
     pub fn unfinished(&self) -> Vec<(Prefix, bool)> {
-        let begun = self.0.iter().filter(|(_, stage)| !matches!(stage, Stage::Held | Stage::Barred));
-        begun.map(|(prefix, stage)| (prefix.clone(), matches!(stage, Stage::Spawning))).collect()
+        let begun =
+            self.0.iter().filter(|(_, stage)| !matches!(stage, LaunchStage::Held | LaunchStage::Barred));
+        begun.map(|(prefix, stage)| (prefix.clone(), matches!(stage, LaunchStage::Spawning))).collect()
     }
 
     /// How many agents are about to be live.
     pub fn preparing(&self) -> usize {
-        self.0.values().filter(|stage| matches!(stage, Stage::Preparing)).count()
+        self.0.values().filter(|stage| matches!(stage, LaunchStage::Preparing)).count()
     }
 
     /// Whether a launch has gone too far to be called off.
     pub fn is_under_way(&self, prefix: &Prefix) -> bool {
-        matches!(self.stage(prefix), Some(Stage::Preparing | Stage::Spawning | Stage::Barred))
+        matches!(
+            self.stage(prefix),
+            Some(LaunchStage::Preparing | LaunchStage::Spawning | LaunchStage::Barred)
+        )
     }
 
     pub fn hold(&mut self, prefix: &Prefix) {
-        self.0.entry(prefix.clone()).or_insert(Stage::Held);
+        self.0.entry(prefix.clone()).or_insert(LaunchStage::Held);
     }
 
     /// Keeps an agent from being started, until [`Self::cancel`].
     pub fn bar(&mut self, prefix: &Prefix) {
-        self.0.insert(prefix.clone(), Stage::Barred);
+        self.0.insert(prefix.clone(), LaunchStage::Barred);
     }
 
     pub fn rename(&mut self, renaming: &Renaming) {
@@ -98,8 +102,8 @@ pub fn failure_id(prefix: &Prefix) -> String {
 }
 
 /// Where Claude Code listens for a ring. The name is short, as a socket's path must be.
-pub fn inbox_socket(site: &Site, prefix: &Prefix) -> PathBuf {
-    site.socket.with_extension(digest(prefix.as_str().as_bytes(), 6))
+pub fn inbox_socket(paths: &FleetPaths, prefix: &Prefix) -> PathBuf {
+    paths.socket.with_extension(digest(prefix.as_str().as_bytes(), 6))
 }
 
 /// What fleet asks before it installs something for a harness.
@@ -124,21 +128,21 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
     let mut commands = cx.settings.commands_for(prefix, harness.name());
     commands.push(terms::of_agent(&agent));
     commands.extend(setup_command(&harness));
-    commands.extend(Plan::of(cx, &agent).unapproved(cx));
+    commands.extend(Worktrees::of(cx, &agent).unapproved(cx));
     commands.retain(|command| !cx.approvals.allows(command));
     if !commands.is_empty() {
-        cx.launches.0.insert(prefix.clone(), Stage::Untrusted(cx.now, commands));
+        cx.launches.0.insert(prefix.clone(), LaunchStage::Untrusted(cx.now, commands));
         return Ok(());
     }
 
     // To start a live agent again adds nobody, and costs no turn.
     if agent.lifecycle != Lifecycle::Live && throttle::on_starting(cx, Some(prefix)).is_some() {
-        cx.launches.0.insert(prefix.clone(), Stage::Held);
-        throttle::amend(cx, |brakes| _ = brakes.deferred.insert(prefix.clone()));
+        cx.launches.0.insert(prefix.clone(), LaunchStage::Held);
+        throttle::amend(cx, |throttle| _ = throttle.deferred.insert(prefix.clone()));
         return Ok(());
     }
 
-    cx.launches.0.insert(prefix.clone(), Stage::Preparing);
+    cx.launches.0.insert(prefix.clone(), LaunchStage::Preparing);
     let launch = format!("{:016x}", process::random());
     // A setup runs as the agent. It shares the id of an earlier launch, whose process runs on should it fail.
     let slot = cx.records.roster().free_slot(cx.landing.slot);
@@ -147,7 +151,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
         agent.launch.get_or_insert(launch.clone());
     });
     let agent = cx.records.roster().find(prefix)?;
-    let plan = Plan::of(cx, agent);
+    let plan = Worktrees::of(cx, agent);
     let (request, prefix) = (request(cx, agent, &launch, &plan), prefix.clone());
     cx.try_work(
         move || prepare(&plan, &harness, request),
@@ -180,17 +184,17 @@ pub fn outcome(cx: &Context, prefix: Prefix) -> Step {
     })
 }
 
-fn request(cx: &Context, agent: &Agent, launch: &str, plan: &Plan) -> LaunchRequest {
+fn request(cx: &Context, agent: &Agent, launch: &str, plan: &Worktrees) -> LaunchRequest {
     let settings = cx.settings.config().settings(&agent.prefix);
     let mut env = worktrees::variables(cx, agent);
     env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", agent.prefix));
     LaunchRequest {
         prefix: agent.prefix.clone(),
         fleet: process::own_path(),
-        folder: agent.folder.clone().unwrap_or_else(|| cx.site.project.clone()),
+        folder: agent.folder.clone().unwrap_or_else(|| cx.paths.project.clone()),
         beside: plan.beside(),
-        files: cx.site.state.join("agents").join(agent.stem().short()),
-        inbox: inbox_socket(&cx.site, agent.stem()),
+        files: cx.paths.state.join("agents").join(agent.stem().short()),
+        inbox: inbox_socket(&cx.paths, agent.stem()),
         prompt: prompt(cx, agent),
         model: agent.model.clone().or(settings.model),
         effort: settings.effort,
@@ -216,7 +220,7 @@ fn prompt(cx: &Context, agent: &Agent) -> String {
         }
     };
     const NAMED: usize = 20;
-    let mapped = cx.territory.map().patterns_of(&agent.prefix).map(ToString::to_string);
+    let mapped = cx.ownership.map().patterns_of(&agent.prefix).map(ToString::to_string);
     let mut paths: Vec<String> =
         mapped.chain(agent.owns.iter().filter(|_| agent.folder.is_none()).cloned()).take(NAMED).collect();
     paths.sort();
@@ -226,20 +230,20 @@ fn prompt(cx: &Context, agent: &Agent) -> String {
         .replace("{name}", agent.prefix.as_str())
         .replace("{coordinator}", coordinator.as_str())
         .replace("{place}", &format!("{place}{}", worktrees::describe_repos(cx, agent)))
-        .replace("{home}", &cx.site.home.to_string_lossy())
+        .replace("{home}", &cx.paths.home.to_string_lossy())
         .replace("{responsibility}", &agent.responsibility)
 }
 
 struct Prepared {
     folder: PathBuf,
-    report: Report,
+    report: Readiness,
     launch: Launch,
     watcher: Watcher,
     connects: bool,
     is_fresh: bool,
 }
 
-fn prepare(plan: &Plan, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared, Refusal> {
+fn prepare(plan: &Worktrees, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared, Refusal> {
     files::private_folder(&request.files)?;
     let report = plan.ready(&request.prefix)?;
     if let Some((folder, _)) = &report.place {
@@ -267,7 +271,7 @@ fn prepare(plan: &Plan, harness: &Harness, mut request: LaunchRequest) -> Result
 fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) {
     let Some(harness) = cx.records.roster().get(prefix).map(|agent| agent.harness.clone()) else { return };
     if let Some(agent) = cx.records.roster().get(prefix).filter(|agent| agent.folder.is_none()) {
-        if let Err(refusal) = cx.territory.assign(prefix, &agent.owns) {
+        if let Err(refusal) = cx.ownership.assign(prefix, &agent.owns) {
             cx.fail(&format!("owns:{prefix}"), Some(prefix), &refusal);
         }
         crate::app::ownership::refresh(cx, false);
@@ -288,18 +292,17 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) 
     }
     let Some(pane) = cx.panes.of_agent_mut(prefix) else { return };
     let Launch { argv, env, is_inbox_shut, has_live_cost, faults } = prepared.launch;
-    let occupant = pane.occupant.insert(Occupant::new(&harness, prepared.watcher, cx.now));
-    (occupant.is_inbox_shut, occupant.faults, occupant.awaits_tools) =
-        (is_inbox_shut, faults, prepared.connects);
-    occupant.live_cost = has_live_cost.then(|| LiveCost { microdollars: prepared.is_fresh.then_some(0) });
+    let cli = pane.cli.insert(AgentProcess::new(&harness, prepared.watcher, cx.now));
+    (cli.is_inbox_shut, cli.faults, cli.awaits_tools) = (is_inbox_shut, faults, prepared.connects);
+    cli.live_cost = has_live_cost.then(|| LiveCost { microdollars: prepared.is_fresh.then_some(0) });
     let id = pane.id;
-    cx.launches.0.insert(prefix.clone(), Stage::Spawning);
+    cx.launches.0.insert(prefix.clone(), LaunchStage::Spawning);
     processes::spawn(cx, id, argv, env);
 }
 
 /// The agent's process is running.
 pub fn running(cx: &mut Context, prefix: &Prefix) {
-    if matches!(cx.launches.stage(prefix), Some(Stage::Spawning)) {
+    if matches!(cx.launches.stage(prefix), Some(LaunchStage::Spawning)) {
         cx.launches.cancel(prefix);
         let resumed = cx.records.roster().get(prefix).is_some_and(|agent| agent.conversation.is_some());
         cx.note(
@@ -312,8 +315,8 @@ pub fn running(cx: &mut Context, prefix: &Prefix) {
 
 /// The agent's process has ended.
 pub fn ended(cx: &mut Context, prefix: &Prefix, how: &str) {
-    crate::app::usage::meter::stir(cx, prefix);
-    if matches!(cx.launches.stage(prefix), Some(Stage::Spawning)) {
+    crate::app::usage::meter::read_soon(cx, prefix);
+    if matches!(cx.launches.stage(prefix), Some(LaunchStage::Spawning)) {
         cx.launches.cancel(prefix);
     }
     crate::app::sleep::withdraw(cx, prefix);

@@ -13,7 +13,7 @@ use crate::term::emulator::Terminal;
 /// Makes a pane, as yet with no process.
 pub fn open(cx: &mut Context, record: PaneRecord, placement: Placement) {
     let terminal = Terminal::new(record.pinned.unwrap_or(cx.presence.default_size), cx.presence.history);
-    cx.desk.add(record.id, placement);
+    cx.windows.add(record.id, placement);
     cx.panes.insert(Pane::new(record, terminal));
 }
 
@@ -49,7 +49,7 @@ pub fn rerun(cx: &mut Context, id: PaneId) -> Result<(), Refusal> {
 pub fn close(cx: &mut Context, id: PaneId) {
     give_back_mail(cx, id);
     let Some(pane) = cx.panes.remove(id) else { return };
-    cx.desk.remove(id);
+    cx.windows.remove(id);
     cx.failures.clear(&failure_id(id));
     cx.effects.push(Effect::Release { pane: id });
     if let Some(prefix) = pane.agent.as_ref().filter(|_| pane.exit().is_none()) {

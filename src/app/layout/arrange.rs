@@ -38,14 +38,14 @@ impl Verb for ResizePane {
             ));
         }
         let pane = cx.panes.find(&self.name)?;
-        let (size, mut desk) = (pane.terminal.size(), cx.desk.clone());
+        let (size, mut windows) = (pane.terminal.size(), cx.windows.clone());
         let changes = [
             (self.cols, size.cols, Side::Right, "beside"),
             (self.rows, size.rows, Side::Below, "above or below"),
         ];
         for (more, now, side, way) in changes {
             let Some(more) = more else { continue };
-            if !desk.resize(pane.id, side, 1.0 + f64::from(more) / (f64::from(now) + FRAME)) {
+            if !windows.resize(pane.id, side, 1.0 + f64::from(more) / (f64::from(now) + FRAME)) {
                 let hint = "split it first, or pin a size with `fleet run --size`";
                 return Err(Refusal::new(
                     format!("{} has no pane {way} it to trade room with", pane.name),
@@ -53,7 +53,7 @@ impl Verb for ResizePane {
                 ));
             }
         }
-        cx.desk = desk;
+        cx.windows = windows;
         Outcome::done(json!({"name": pane.name}))
     }
 }
@@ -74,7 +74,7 @@ impl Verb for SwapPanes {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let (one, other) = (cx.panes.find(&self.name)?, cx.panes.find(&self.with)?);
-        cx.desk.swap(one.id, other.id);
+        cx.windows.swap(one.id, other.id);
         Outcome::done(json!({"name": one.name}))
     }
 }
@@ -96,15 +96,15 @@ impl Verb for MovePane {
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let pane = cx.panes.find(&self.name)?;
         self.window.as_deref().map(Window::check_name).transpose()?;
-        let is_there = cx.desk.window_of(pane.id).is_some_and(|window| match &self.window {
+        let is_there = cx.windows.window_of(pane.id).is_some_and(|window| match &self.window {
             Some(wanted) => window.name == *wanted,
             None => window.panes().len() == 1,
         });
         if !is_there {
-            cx.desk.add(pane.id, self.window.map_or(Placement::NewWindow, Placement::Window));
+            cx.windows.add(pane.id, self.window.map_or(Placement::NewWindow, Placement::Window));
         }
         Outcome::done(
-            json!({"name": pane.name, "window": cx.desk.window_of(pane.id).map(|window| &window.name)}),
+            json!({"name": pane.name, "window": cx.windows.window_of(pane.id).map(|window| &window.name)}),
         )
     }
 }
@@ -125,7 +125,7 @@ impl Verb for ListWindows {
             let panes: Vec<_> = panes.map(|pane| json!({"id": pane.id, "name": pane.name})).collect();
             json!({"name": window.name, "panes": panes, "splits": window.splits()})
         };
-        Outcome::done(json!({"windows": cx.desk.windows().iter().map(entry).collect::<Vec<_>>()}))
+        Outcome::done(json!({"windows": cx.windows.all().iter().map(entry).collect::<Vec<_>>()}))
     }
 
     fn show(result: &Value) -> String {
@@ -152,7 +152,7 @@ impl Verb for RenameWindow {
     const COMMAND: &[&str] = &["window", "rename"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        cx.desk.rename(&self.name, &self.to)?;
+        cx.windows.rename(&self.name, &self.to)?;
         Outcome::done(json!({"name": self.to}))
     }
 }
@@ -174,7 +174,7 @@ impl Verb for DivideWindow {
     const COMMAND: &[&str] = &["window", "divide"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        cx.desk.divide(&self.name, self.splits)?;
+        cx.windows.divide(&self.name, self.splits)?;
         Outcome::done(json!({"name": self.name}))
     }
 }

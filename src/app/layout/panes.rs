@@ -56,7 +56,7 @@ impl RunPane {
     fn start(self, transient: bool, cx: &mut Context) -> Step {
         let neighbour =
             self.beside.as_ref().or(self.with.as_ref()).map(|name| cx.panes.find(name)).transpose()?;
-        let folder = cx.site.project.join(self.cwd.or(neighbour.map(current_folder)).unwrap_or_default());
+        let folder = cx.paths.project.join(self.cwd.or(neighbour.map(current_folder)).unwrap_or_default());
         let folder: PathBuf = folder.components().collect();
         let placement = match (neighbour.map(|pane| pane.id), self.window) {
             _ if self.new_window => Placement::NewWindow,
@@ -306,7 +306,7 @@ impl Verb for EditScrollback {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         let pane = cx.panes.find(&self.name)?;
-        let path = cx.site.state.join(format!("scrollback/{}-{}.txt", pane.id, cx.now.as_second()));
+        let path = cx.paths.state.join(format!("scrollback/{}-{}.txt", pane.id, cx.now.as_second()));
         let command = editor_command(cx, &path);
         let text = pane.terminal.text_with_history() + "\n";
         let write = move || files::store(&path, text.as_bytes());
@@ -332,10 +332,10 @@ impl Verb for EditDocument {
     const COMMAND: &[&str] = &["edit"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let in_home = self.path.strip_prefix("home:").map(|path| cx.site.home.join(path));
-        let in_repo = |(name, path)| Some(cx.territory.workspace().repo(Some(name))?.root.join::<&str>(path));
+        let in_home = self.path.strip_prefix("home:").map(|path| cx.paths.home.join(path));
+        let in_repo = |(name, path)| Some(cx.ownership.workspace().repo(Some(name))?.root.join::<&str>(path));
         let elsewhere = in_home.or_else(|| self.path.split_once(':').and_then(in_repo));
-        let command = editor_command(cx, &elsewhere.unwrap_or_else(|| cx.site.project.join(&self.path)));
+        let command = editor_command(cx, &elsewhere.unwrap_or_else(|| cx.paths.project.join(&self.path)));
         RunPane { new_window: true, command, ..RunPane::default() }.start(true, cx)
     }
 

@@ -8,7 +8,7 @@ use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{MailState, Message, MessageId, Priority};
 use crate::domain::config::Mode;
-use crate::domain::courier::{Doorbell, Move, Sight};
+use crate::domain::courier::{CourierStep, Doorbell, Sight};
 use crate::domain::memory::wakes_a_sleeper;
 use crate::domain::parcel::{self, Parcel};
 use crate::domain::text::counted;
@@ -31,7 +31,7 @@ fn deliverable_among<'a, F: Fn(Priority) -> bool>(
     wanted: F,
 ) -> impl DoubleEndedIterator<Item = &'a Message> + use<'a, F> {
     let (queued, recipient) = (cx.records.bus().queued_among(party, wanted), party.clone());
-    queued.filter(move |message| !cx.records.rallies().holds(message, &recipient))
+    queued.filter(move |message| !cx.records.loop_guard().holds(message, &recipient))
 }
 
 /// What of that is delivered in one mode.
@@ -101,35 +101,34 @@ pub fn confirm(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
     }
     let is_news = |id| cx.records.bus().post(id).is_some_and(|post| post.message.from != Party::Fleet);
     if let Some(prefix) = party.agent().filter(|_| ids.iter().any(is_news)) {
-        crate::app::sleep::stir(cx, prefix);
+        crate::app::sleep::mark_unsaved(cx, prefix);
     }
     cx.record(Fact::Delivered { to: party.clone(), ids });
     let pane = party.agent().and_then(|prefix| cx.panes.of_agent_mut(prefix));
-    if let Some(occupant) = pane.and_then(|pane| pane.occupant.as_mut()) {
-        occupant.courier.delivered();
+    if let Some(cli) = pane.and_then(|pane| pane.cli.as_mut()) {
+        cli.courier.delivered();
     }
 }
 
 /// The same for mail that a call gave the caller.
 pub fn confirm_call(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
     confirm(cx, party, receipt);
-    let occupant = party.agent().and_then(|prefix| cx.panes.of_agent_mut(prefix)?.occupant.as_mut());
+    let cli = party.agent().and_then(|prefix| cx.panes.of_agent_mut(prefix)?.cli.as_mut());
     let drops =
         |name: &str| cx.settings.harnesses().get(name).is_ok_and(|harness| harness.drops_interrupted_turns());
-    if let Some(occupant) = occupant
-        .filter(|occupant| drops(&occupant.harness) && occupant.condition.activity() == Activity::Working)
+    if let Some(cli) = cli.filter(|cli| drops(&cli.harness) && cli.condition.activity() == Activity::Working)
     {
-        let new: Vec<_> = receipt.iter().filter(|id| !occupant.unsecured.contains(id)).cloned().collect();
-        occupant.unsecured.extend(new);
+        let new: Vec<_> = receipt.iter().filter(|id| !cli.unsecured.contains(id)).cloned().collect();
+        cli.unsecured.extend(new);
     }
 }
 
 /// Queues again the mail of a turn that its CLI will not keep, now that its process ends.
 pub fn requeue_unsecured(cx: &mut Context, prefix: &Prefix) {
-    let Some(occupant) = cx.panes.of_agent_mut(prefix).and_then(|pane| pane.occupant.as_mut()) else {
+    let Some(cli) = cx.panes.of_agent_mut(prefix).and_then(|pane| pane.cli.as_mut()) else {
         return;
     };
-    let (mut ids, to) = (std::mem::take(&mut occupant.unsecured), Party::Agent(prefix.clone()));
+    let (mut ids, to) = (std::mem::take(&mut cli.unsecured), Party::Agent(prefix.clone()));
     ids.retain(|id| {
         cx.records.bus().post(id).is_some_and(|post| post.state_with(&to) == Some(MailState::Delivered))
     });
@@ -139,52 +138,52 @@ pub fn requeue_unsecured(cx: &mut Context, prefix: &Prefix) {
 }
 
 /// Takes each agent's delivery one step on, and returns when to look again even if nothing changes.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     let agents: Vec<Prefix> = cx.panes.iter().filter_map(|pane| pane.agent.clone()).collect();
-    let steps: Vec<_> = agents.iter().filter_map(|prefix| tend_one(cx, prefix)).collect();
+    let steps: Vec<_> = agents.iter().filter_map(|prefix| reconcile_one(cx, prefix)).collect();
     let overdue = recipients(cx).filter_map(|agent| Some(stuck(cx, agent)?.0));
     steps.into_iter().chain(overdue.filter(|due| *due > cx.now)).min()
 }
 
-fn tend_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
+fn reconcile_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     let has_mail = |mode: &Mode| in_mode(cx, &Party::Agent(prefix.clone()), *mode).next().is_some();
     let waiting = [Mode::Interrupt, Mode::NextPrompt].into_iter().find(has_mail);
     let waiting = waiting.filter(|_| throttle::on(cx, prefix).is_none());
     let pane = cx.panes.of_agent_mut(prefix)?;
     let (last_key, modes) = (pane.last_key(), pane.terminal.modes());
     // A stop is an interrupt with no mail to follow it.
-    let is_to_stop = pane.occupant.as_ref().is_some_and(|occupant| {
-        occupant.stopping.is_some() && occupant.condition.activity() == Activity::Working
-    });
+    let is_to_stop = pane
+        .cli
+        .as_ref()
+        .is_some_and(|cli| cli.stopping.is_some() && cli.condition.activity() == Activity::Working);
     let waiting = if is_to_stop { Some(Mode::Interrupt) } else { waiting };
-    let occupant =
-        pane.occupant.as_mut().filter(|occupant| waiting.is_some() || !occupant.courier.is_quiet())?;
-    let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
-    let doorbell = if occupant.is_inbox_shut { harness.typed_doorbell() } else { harness.doorbell() };
-    let activity = occupant.condition.activity();
-    let input_box = match occupant.courier.may_type(waiting, doorbell, activity) {
+    let cli = pane.cli.as_mut().filter(|cli| waiting.is_some() || !cli.courier.is_quiet())?;
+    let harness = cx.settings.harnesses().get(&cli.harness).ok()?;
+    let doorbell = if cli.is_inbox_shut { harness.typed_doorbell() } else { harness.doorbell() };
+    let activity = cli.condition.activity();
+    let input_box = match cli.courier.may_type(waiting, doorbell, activity) {
         true => harness.input_box(&pane.terminal),
         false => InputBox::Unknown,
     };
     let sight = Sight { now: cx.now, waiting, doorbell, activity, input_box, last_key };
     let ring = || parcel::ring(&format!("{:04x}", process::random() & 0xffff));
-    let next = occupant.courier.step(&sight);
-    if !matches!(next, Move::Wait(_)) {
+    let next = cli.courier.step(&sight);
+    if !matches!(next, CourierStep::Wait(_)) {
         tracing::info!(target: "mail", agent = %prefix, "{next:?}");
     }
     match next {
-        Move::Wait(until) => return until,
-        Move::TypeRing => pane.report(&encode_paste(ring().as_bytes(), modes)),
-        Move::PressEnter => pane.report(&encode_words(&["Enter".to_owned()], modes)),
-        Move::PressEscape => pane.report(&encode_words(&["Escape".to_owned()], modes)),
-        Move::RingInbox => {
+        CourierStep::Wait(until) => return until,
+        CourierStep::TypeRing => pane.report(&encode_paste(ring().as_bytes(), modes)),
+        CourierStep::PressEnter => pane.report(&encode_words(&["Enter".to_owned()], modes)),
+        CourierStep::PressEscape => pane.report(&encode_words(&["Escape".to_owned()], modes)),
+        CourierStep::RingInbox => {
             let (socket, line) =
-                (crate::app::launch::inbox_socket(&cx.site, cx.records.roster().stem(prefix)), ring());
+                (crate::app::launch::inbox_socket(&cx.paths, cx.records.roster().stem(prefix)), ring());
             // A ring that fails is like one that is dropped: the courier rings again.
             cx.work(move || harness::ring_inbox(&socket, &line), |_, _| ());
         }
     }
-    tend_one(cx, prefix)
+    reconcile_one(cx, prefix)
 }
 
 /// When an agent's mail counts as stuck, and why it is.
@@ -200,7 +199,7 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
     if pane.is_none() && cx.records.ledger().sessions().iter().any(|session| session.agent == agent.prefix) {
         return None;
     }
-    let Some((pane, occupant)) = pane.and_then(|pane| Some((pane, pane.occupant.as_ref()?))) else {
+    let Some((pane, cli)) = pane.and_then(|pane| Some((pane, pane.cli.as_ref()?))) else {
         if agent.lifecycle == Lifecycle::Dehydrated {
             let left = pushed(cx, &party)
                 .find(|message| wakes_a_sleeper(message) && Some(message.date) < agent.slept);
@@ -211,19 +210,17 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
         let exited = agent.lifecycle == Lifecycle::Exited && cx.launches.stage(&agent.prefix).is_none();
         return exited.then_some((oldest, "it has exited; resume it"));
     };
-    let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
-    let due = PATIENCE.after(oldest.max(occupant.condition.since).max(throttle::lifted(cx, &agent.prefix)));
+    let harness = cx.settings.harnesses().get(&cli.harness).ok()?;
+    let due = PATIENCE.after(oldest.max(cli.condition.since).max(throttle::lifted(cx, &agent.prefix)));
     let interrupts = || in_mode(cx, &party, Mode::Interrupt).next().is_some();
-    Some(match occupant.condition.activity() {
+    Some(match cli.condition.activity() {
         _ if harness.doorbell() == Doorbell::None => {
             (due, "it cannot be woken, and has not run `fleet mail inbox`")
         }
         Activity::Blocked if interrupts() => (oldest, "urgent mail cannot interrupt a dialog; answer it"),
         Activity::Blocked => (due, "it is at a dialog; answer it"),
         Activity::Working if !interrupts() => return None,
-        _ if occupant.courier.has_given_up() => {
-            (due, "it was rung, and did not take its mail; are its hooks on?")
-        }
+        _ if cli.courier.has_given_up() => (due, "it was rung, and did not take its mail; are its hooks on?"),
         _ if due <= cx.now && harness.input_box(&pane.terminal) == InputBox::Draft => {
             (due, "there is a draft in its input box")
         }

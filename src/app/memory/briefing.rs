@@ -9,7 +9,7 @@ use crate::app::{Context, tasks};
 use crate::domain::agents::Agent;
 use crate::domain::bus::{Message, Standing, Thread};
 use crate::domain::config::Mode;
-use crate::domain::merges::Stage;
+use crate::domain::merge::Stage;
 use crate::domain::ownership::{Pattern, Rule};
 use crate::domain::text::head;
 use crate::domain::wake::quote;
@@ -35,11 +35,11 @@ pub fn watch(cx: &Context, since: Timestamp) -> Watch {
     /// The latest hand-ins are enough: a step names only the latest commits.
     const HAND_INS: usize = 500;
     let mut authors = std::collections::HashMap::new();
-    for hand_in in cx.records.ledger().merges().iter().rev().take(HAND_INS) {
+    for hand_in in cx.records.ledger().hand_ins().iter().rev().take(HAND_INS) {
         let commits = hand_in.parts.iter().flat_map(|part| part.commits.iter().chain(&part.landed));
         authors.extend(commits.map(|commit| (commit.clone(), hand_in.agent.clone())));
     }
-    Watch { since, map: cx.territory.map().clone(), authors }
+    Watch { since, map: cx.ownership.map().clone(), authors }
 }
 
 fn list<'a>(patterns: impl IntoIterator<Item = &'a Pattern>) -> String {
@@ -47,7 +47,7 @@ fn list<'a>(patterns: impl IntoIterator<Item = &'a Pattern>) -> String {
 }
 
 fn owns(cx: &Context, agent: &Agent) -> String {
-    let (map, party, mut text) = (cx.territory.map(), agent.party(), String::new());
+    let (map, party, mut text) = (cx.ownership.map(), agent.party(), String::new());
     let mut paths: Vec<_> = map.patterns_of(&agent.prefix).collect();
     if !paths.is_empty() {
         let _ = writeln!(text, "You own {}.", list(paths.iter().copied()));
@@ -102,15 +102,15 @@ fn section(heading: &str, mut items: impl Iterator<Item = String>) -> String {
 
 /// It marks nothing as delivered: a step may be cut or withheld, and the mail must still arrive.
 fn mail(cx: &Context, agent: &Agent, by_hook: bool) -> String {
-    let (party, ladder, merges) =
-        (agent.party(), cx.settings.config().delivery, cx.records.ledger().merges());
+    let (party, ladder, hand_ins) =
+        (agent.party(), cx.settings.config().delivery, cx.records.ledger().hand_ins());
     let unread = inbox::deliverable(cx, &party)
         .filter(|message| !by_hook || ladder.mode(message.priority) > Mode::NextPrompt);
     let unread = unread.map(|message| excerpt(message, if by_hook { 0 } else { 300 }));
     let owed =
         cx.records.bus().owed(&party).filter(|message| ladder.mode(message.priority) < Mode::Informational);
-    let refused = merges.latest_of(&agent.prefix).filter(|latest| latest.stage == Stage::Refused);
-    let hand_ins = merges.open().filter(|open| open.agent == agent.prefix).chain(refused).map(|hand_in| {
+    let refused = hand_ins.latest_of(&agent.prefix).filter(|latest| latest.stage == Stage::Refused);
+    let hand_ins = hand_ins.open().filter(|open| open.agent == agent.prefix).chain(refused).map(|hand_in| {
         let why = hand_in.reason.as_ref().map(|reason| format!(": {}", Message::subject_from(reason)));
         format!("- {} ({}) is {}{}\n", hand_in.id, hand_in.title, hand_in.stage, why.unwrap_or_default())
     });
@@ -124,7 +124,7 @@ fn mail(cx: &Context, agent: &Agent, by_hook: bool) -> String {
 
 /// The threads that were closed, or that the operator decided, which the agent is in or which name it or its paths.
 fn decided(cx: &Context, agent: &Agent, since: Timestamp) -> String {
-    let (party, map) = (agent.party(), cx.territory.map());
+    let (party, map) = (agent.party(), cx.ownership.map());
     let names_it = |text: &str| {
         let mut words = text.split(|c: char| c.is_whitespace() || "`'\"(),;".contains(c)).take(2000);
         words.any(|word| {

@@ -115,13 +115,13 @@ fn take(
     walk: Walk,
     then: impl FnOnce(Result<Walked, Refusal>, &mut Context) -> Step + Send + 'static,
 ) -> Step {
-    let (site, workspace, now) = (cx.site.clone(), cx.territory.workspace().clone(), cx.now);
+    let (paths, workspace, now) = (cx.paths.clone(), cx.ownership.workspace().clone(), cx.now);
     let job = move || {
         // A session from outside may be the first thing that a fleet hears of.
-        if !site.home.join(".git").exists() {
-            init::ensure(&site)?;
+        if !paths.home.join(".git").exists() {
+            init::ensure(&paths)?;
         }
-        walk.take(&Reach::new(site, workspace), now)
+        walk.take(&Reach::new(paths, workspace), now)
     };
     Ok(Outcome::work(job, then))
 }

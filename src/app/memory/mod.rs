@@ -19,14 +19,14 @@ const FAULT: &str = "ladder.yaml";
 
 /// What the ladder would run, or read outside the project, and since when that has been known.
 #[derive(Default)]
-pub struct Asks {
+pub struct PendingApprovals {
     named: Vec<(Command, Timestamp)>,
     /// What only a climb came upon, such as a card that is a link.
     met: Vec<(Command, Timestamp)>,
     ladder: Ladder,
 }
 
-impl Asks {
+impl PendingApprovals {
     fn iter(&self) -> impl Iterator<Item = &(Command, Timestamp)> {
         self.named.iter().chain(&self.met)
     }
@@ -43,10 +43,10 @@ impl Asks {
 }
 
 fn survey(cx: &Context) -> impl FnOnce() -> (Loaded, Vec<Command>) + Send + use<> {
-    let (site, workspace) = (cx.site.clone(), cx.territory.workspace().clone());
+    let (paths, workspace) = (cx.paths.clone(), cx.ownership.workspace().clone());
     move || {
-        let loaded = ladder::load(&site);
-        let commands = ladder::commands(&loaded.ladder, &Reach::new(site, workspace));
+        let loaded = ladder::load(&paths);
+        let commands = ladder::commands(&loaded.ladder, &Reach::new(paths, workspace));
         (loaded, commands)
     }
 }

@@ -144,7 +144,7 @@ impl Verb for WakeMirror {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let (reader, climb) = find(cx, caller, self.prefix.as_ref())?;
-        let (reader, passages, home) = (reader.clone(), climb.passages, cx.site.home.clone());
+        let (reader, passages, home) = (reader.clone(), climb.passages, cx.paths.home.clone());
         let read = move || {
             let passage = |number| {
                 let path = home.join(ladder::mirror_path(&reader, number));

@@ -6,8 +6,8 @@ use super::{queue, retire};
 use crate::app::Context;
 use crate::app::mail::post;
 use crate::domain::bus::Priority;
-use crate::domain::merges::pull::Pull;
-use crate::domain::merges::{Checks, HandIn, Part, Stage};
+use crate::domain::merge::pull::Pull;
+use crate::domain::merge::{Checks, HandIn, Part, Stage};
 use crate::domain::ownership::RepoPath;
 use crate::domain::text::{counted, visible};
 use crate::domain::timeline::EventKind;
@@ -121,7 +121,7 @@ fn refusals(cx: &Context, agent: &Prefix) -> usize {
         let notice = hand_in.notice.as_ref().and_then(|id| cx.records.bus().post(id));
         notice.is_some_and(|post| post.message.from == Party::Operator)
     };
-    let own = cx.records.ledger().merges().iter().rev().filter(|hand_in| hand_in.agent == *agent);
+    let own = cx.records.ledger().hand_ins().iter().rev().filter(|hand_in| hand_in.agent == *agent);
     let since = own.take_while(|hand_in| hand_in.stage != Stage::Merged && !is_sent_back(hand_in));
     since.filter(|hand_in| hand_in.stage == Stage::Refused).count()
 }
@@ -174,7 +174,7 @@ pub fn alarm(cx: &mut Context, hand_in: HandIn, alarms: Vec<String>) {
 pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     let (agent, party) = (hand_in.agent.clone(), Party::Agent(hand_in.agent.clone()));
     let has_more =
-        cx.records.ledger().merges().open().any(|other| other.agent == agent && other.id != hand_in.id);
+        cx.records.ledger().hand_ins().open().any(|other| other.agent == agent && other.id != hand_in.id);
     if !has_more {
         // One that was given since the hand-in is for the next job.
         let grants = cx.records.ledger().grants().all().iter().filter(|grant| grant.to == agent);

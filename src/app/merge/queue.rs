@@ -5,18 +5,17 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::advance::{self, Advance};
-use super::check::{self, Checked};
-use super::plan::{self, Plan};
-use super::{outcome, pull_requests, retire};
+use super::{outcome, plan, pull_requests, retire};
 use crate::app::mail::post;
 use crate::app::{Context, contain};
 use crate::domain::approval::Command;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{Message, Priority};
-use crate::domain::merges::{HandIn, Part, Review, Stage, Via};
+use crate::domain::merge::{HandIn, Part, Review, Stage, Via};
 use crate::domain::{Fact, Refusal, Span};
-use crate::git::worktree::recipe::Recipe;
+use crate::git::landing::Plan;
+use crate::git::landing::advance::{self, Advance};
+use crate::git::landing::check::{self, Checked};
 use crate::home::terms;
 use crate::home::workspace::Repo;
 use crate::os::shell::Leash;
@@ -26,7 +25,7 @@ const LOOKS: (Duration, Duration) = (Duration::from_millis(500), Duration::from_
 
 /// What the queue knows besides its records. A new server starts well with none of it.
 #[derive(Default)]
-pub struct Queue {
+pub struct MergeQueue {
     /// The hand-in that a worker has.
     busy: Option<(String, Leash)>,
     /// A stage has been recorded and is not yet on disk. Nothing is begun that a crash could leave unexplained.
@@ -41,7 +40,7 @@ pub struct Queue {
     pub slot: Option<usize>,
 }
 
-impl Queue {
+impl MergeQueue {
     /// All that has been recorded is on disk.
     pub fn saved(&mut self) {
         self.unsaved = false;
@@ -64,7 +63,7 @@ impl Queue {
 
 /// Records a hand-in, if it has changed.
 pub fn store(cx: &mut Context, mut hand_in: HandIn) {
-    let known = cx.records.ledger().merges().get(&hand_in.id);
+    let known = cx.records.ledger().hand_ins().get(&hand_in.id);
     if known == Some(&hand_in) {
         return;
     }
@@ -83,10 +82,10 @@ pub fn store(cx: &mut Context, mut hand_in: HandIn) {
 
 /// Ends the hand-ins that came with the journal from elsewhere. Their checks and approvals count for nothing here.
 pub fn drop_foreign(cx: &mut Context) {
-    let merges = cx.records.ledger().merges();
+    let hand_ins = cx.records.ledger().hand_ins();
     let is_foreign =
         |hand_in: &&HandIn| terms::of_hand_in(hand_in).is_some_and(|terms| !cx.approvals.allows(&terms));
-    for hand_in in merges.iter().filter(is_foreign).cloned().collect::<Vec<_>>() {
+    for hand_in in hand_ins.iter().filter(is_foreign).cloned().collect::<Vec<_>>() {
         let hand_in = HandIn { parting: None, ..hand_in };
         if hand_in.stage.is_open() {
             let reason =
@@ -100,20 +99,22 @@ pub fn drop_foreign(cx: &mut Context) {
 
 /// The name by which `fleet.yaml` knows a part's repo.
 pub fn repo_name<'a>(cx: &'a Context, part: &'a Part) -> Option<&'a str> {
-    cx.territory.workspace().repo(part.repo.as_deref()).and_then(|repo| repo.name.as_deref())
+    cx.ownership.workspace().repo(part.repo.as_deref()).and_then(|repo| repo.name.as_deref())
 }
 
 /// The commands that a hand-in has yet to have run, and that the operator has yet to approve.
 fn untrusted(cx: &Context, hand_in: &HandIn) -> Vec<Command> {
     let is_tested = |repo: &&Repo| {
         matches!(hand_in.stage, Stage::Queued | Stage::Checking)
-            && plan::is_tested(repo, &cx.settings.config().merge_for(repo.name.as_deref()), &hand_in.parts)
+            && cx.settings.config().merge_for(repo.name.as_deref()).tests(repo.label(), &hand_in.parts)
     };
-    let tested = cx.territory.workspace().repos().iter().filter(is_tested);
+    let tested = cx.ownership.workspace().repos().iter().filter(is_tested);
     let mut tests: Vec<_> =
         tested.filter_map(|repo| cx.settings.test_command(repo.name.as_deref())).collect();
     if !tests.is_empty() {
-        tests.extend(plan::recipes(cx).iter().flat_map(Recipe::commands));
+        tests.extend(
+            cx.ownership.workspace().repos().iter().flat_map(|repo| plan::recipe(cx, repo).commands()),
+        );
         // A repo that is not approved would go untested.
         tests.extend(cx.settings.config().repos.keys().filter_map(|name| cx.settings.repo_command(name)));
     }
@@ -128,7 +129,7 @@ fn untrusted(cx: &Context, hand_in: &HandIn) -> Vec<Command> {
 /// Why a hand-in cannot go on until the operator has done something to the settings.
 pub fn held(cx: &Context, hand_in: &HandIn) -> Option<String> {
     // With no good version of a file to go by, a check would be skipped and not passed.
-    let no_map = cx.territory.fault().filter(|_| cx.territory.map().entries().is_empty());
+    let no_map = cx.ownership.fault().filter(|_| cx.ownership.map().entries().is_empty());
     if let Some(fault) = cx.settings.check().err().or(no_map.cloned()) {
         return Some(format!("it waits for the operator to mend this: {fault}"));
     }
@@ -137,9 +138,9 @@ pub fn held(cx: &Context, hand_in: &HandIn) -> Option<String> {
 }
 
 /// Begins the next step if none is under way, and returns when to look again even if nothing changes.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
-    retire::tend(cx);
-    [take_turn(cx), pull_requests::tend(cx)].into_iter().flatten().min()
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
+    retire::reconcile(cx);
+    [take_turn(cx), pull_requests::reconcile(cx)].into_iter().flatten().min()
 }
 
 fn take_turn(cx: &mut Context) -> Option<Timestamp> {
@@ -153,7 +154,7 @@ fn take_turn(cx: &mut Context) -> Option<Timestamp> {
         Stage::Queued | Stage::Checking => Some(2),
         _ => None,
     };
-    let ready = cx.records.ledger().merges().open().filter(|hand_in| held(cx, hand_in).is_none());
+    let ready = cx.records.ledger().hand_ins().open().filter(|hand_in| held(cx, hand_in).is_none());
     let next = ready.filter_map(|hand_in| Some((turn(hand_in)?, hand_in))).min_by_key(|(turn, _)| *turn);
     match next.map(|(_, hand_in)| hand_in.clone()) {
         Some(hand_in) if matches!(hand_in.stage, Stage::Advancing | Stage::Blocked) => {
@@ -184,15 +185,13 @@ fn begin<T: Send + 'static>(
 ) {
     let (id, stage, leash) = (hand_in.id.clone(), hand_in.stage, Leash::default());
     cx.landing.busy = Some((id.clone(), leash.clone()));
-    let plan = Plan::of(cx, hand_in, leash);
-    let job = move || {
-        let mut parts = plan.hand_in.parts.clone();
-        (contain(|| step(&plan, &mut parts)), parts)
-    };
+    let plan = plan::of(cx, hand_in.clone(), leash);
+    let mut parts = hand_in.parts.clone();
+    let job = move || (contain(|| step(&plan(), &mut parts)), parts);
     cx.work(job, move |(ended, parts), cx| {
         (cx.landing.busy, cx.landing.slot) = (None, None);
         // It may have been cancelled meanwhile.
-        let Some(known) = cx.records.ledger().merges().get(&id).filter(|known| known.stage == stage) else {
+        let Some(known) = cx.records.ledger().hand_ins().get(&id).filter(|known| known.stage == stage) else {
             return;
         };
         let hand_in = HandIn { parts, ..known.clone() };
@@ -251,7 +250,8 @@ fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
     match advance {
         Advance::Landed { behind } => {
             // It may have mended the target for those that wait.
-            for waiting in cx.records.ledger().merges().open().filter(|other| other.failing_target.is_some())
+            for waiting in
+                cx.records.ledger().hand_ins().open().filter(|other| other.failing_target.is_some())
             {
                 cx.landing.looks.remove(&waiting.id);
             }
@@ -287,8 +287,8 @@ fn block(cx: &mut Context, hand_in: HandIn) {
 
 /// The hand-ins that wait for the operator.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    let merges = cx.records.ledger().merges();
-    merges.open().chain(merges.alarmed()).flat_map(|hand_in| {
+    let hand_ins = cx.records.ledger().hand_ins();
+    hand_ins.open().chain(hand_ins.alarmed()).flat_map(|hand_in| {
         let HandIn { id, agent, title, .. } = hand_in;
         let need = |id, what: String, detail, kind| Need {
             id,

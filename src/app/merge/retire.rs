@@ -12,12 +12,12 @@ use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::bus::Priority;
 use crate::domain::courier::Doorbell;
 use crate::domain::memory::Cause;
-use crate::domain::merges::{HandIn, Parting, Stage};
+use crate::domain::merge::{HandIn, Parting, Stage};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::workspace::{Repo, Workspace};
 use crate::os::process;
 
@@ -32,7 +32,7 @@ pub fn left_id(agent: &Prefix) -> String {
 /// Ends a job now, and takes its work out of the queue. Returns the id of the record that sees it out.
 pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<String, Refusal> {
     check_not_leaving(cx, agent)?;
-    let open = cx.records.ledger().merges().open().filter(|hand_in| hand_in.agent == *agent);
+    let open = cx.records.ledger().hand_ins().open().filter(|hand_in| hand_in.agent == *agent);
     let open: Vec<HandIn> = open.cloned().collect();
     if cx.launches.is_under_way(agent) || open.iter().any(|hand_in| cx.landing.is_moving(hand_in)) {
         let message = format!("{agent} is starting, or its work is landing");
@@ -91,7 +91,7 @@ fn ask(cx: &mut Context, hand_in: HandIn) {
 /// Lets an agent stay that has more to hand in.
 pub fn reprieve(cx: &mut Context, agent: &Prefix) {
     let asked = |hand_in: &&HandIn| hand_in.agent == *agent && hand_in.parting != Some(Parting::Clearing);
-    for hand_in in cx.records.ledger().merges().parting().filter(asked).cloned().collect::<Vec<_>>() {
+    for hand_in in cx.records.ledger().hand_ins().parting().filter(asked).cloned().collect::<Vec<_>>() {
         queue::store(cx, HandIn { parting: None, ..hand_in });
     }
     if cx.records.roster().get(agent).is_some_and(is_retiring) {
@@ -103,7 +103,7 @@ pub fn reprieve(cx: &mut Context, agent: &Prefix) {
 pub fn check_not_leaving(cx: &Context, agent: &Prefix) -> Result<(), Refusal> {
     let is_clearing =
         |hand_in: &HandIn| hand_in.agent == *agent && hand_in.parting == Some(Parting::Clearing);
-    if cx.records.ledger().merges().parting().any(is_clearing) {
+    if cx.records.ledger().hand_ins().parting().any(is_clearing) {
         return Err(Refusal::new(
             format!("{agent} has left, and its worktree is being put away"),
             "try again in a moment",
@@ -113,19 +113,19 @@ pub fn check_not_leaving(cx: &Context, agent: &Prefix) -> Result<(), Refusal> {
 }
 
 fn can_be_woken(cx: &Context, agent: &Prefix) -> bool {
-    let occupant =
-        cx.panes.of_agent(agent).filter(|pane| pane.exit().is_none()).and_then(|pane| pane.occupant.as_ref());
-    let harness = occupant.and_then(|occupant| cx.settings.harnesses().get(&occupant.harness).ok());
+    let cli =
+        cx.panes.of_agent(agent).filter(|pane| pane.exit().is_none()).and_then(|pane| pane.cli.as_ref());
+    let harness = cli.and_then(|cli| cx.settings.harnesses().get(&cli.harness).ok());
     harness.is_some_and(|harness| harness.doorbell() != Doorbell::None)
 }
 
 fn is_retiring(agent: &Agent) -> bool {
-    agent.bedtime.as_ref().is_some_and(|bedtime| bedtime.cause == Cause::Retiring)
+    agent.pending_sleep.as_ref().is_some_and(|pending_sleep| pending_sleep.cause == Cause::Retiring)
 }
 
 /// Takes each parting a step on.
-pub fn tend(cx: &mut Context) {
-    for hand_in in cx.records.ledger().merges().parting().cloned().collect::<Vec<_>>() {
+pub fn reconcile(cx: &mut Context) {
+    for hand_in in cx.records.ledger().hand_ins().parting().cloned().collect::<Vec<_>>() {
         let Some(agent) =
             cx.records.roster().get(&hand_in.agent).filter(|agent| agent.created <= hand_in.created).cloned()
         else {
@@ -161,15 +161,16 @@ fn close_pane(cx: &mut Context, agent: &Agent) {
 
 fn clear(cx: &mut Context, id: String, agent: Agent) {
     cx.landing.clearing.insert(id.clone());
-    let handed_in = cx.records.ledger().merges().landed_by(&agent.prefix);
-    let (site, workspace, prefix) = (cx.site.clone(), cx.territory.workspace().clone(), agent.prefix.clone());
-    let (trees, is_job) = (worktrees::Plan::of(cx, &agent), agent.job);
-    let job = move || put_away(&site, &workspace, &agent, &trees, &handed_in);
+    let handed_in = cx.records.ledger().hand_ins().landed_by(&agent.prefix);
+    let (paths, workspace, prefix) =
+        (cx.paths.clone(), cx.ownership.workspace().clone(), agent.prefix.clone());
+    let (trees, is_job) = (worktrees::Worktrees::of(cx, &agent), agent.job);
+    let job = move || put_away(&paths, &workspace, &agent, &trees, &handed_in);
     cx.try_work(job, move |put_away, cx| {
         cx.landing.clearing.remove(&id);
         let kept = put_away.as_ref().map(|(_, parked)| parked.clone()).unwrap_or_default();
         let is_dropped =
-            cx.records.ledger().merges().get(&id).is_some_and(|last| last.stage == Stage::Cancelled);
+            cx.records.ledger().hand_ins().get(&id).is_some_and(|last| last.stage == Stage::Cancelled);
         let left = match put_away {
             Ok((aside, parked)) => {
                 cx.amend(&prefix, |agent| agent.branch = None);
@@ -198,7 +199,7 @@ fn clear(cx: &mut Context, id: String, agent: Agent) {
         if let Some(left) = &left {
             cx.fail(&left_id(&prefix), Some(&prefix), left);
         }
-        if let Some(hand_in) = cx.records.ledger().merges().get(&id).cloned() {
+        if let Some(hand_in) = cx.records.ledger().hand_ins().get(&id).cloned() {
             let reason = left.map(|left| left.message).or(hand_in.reason.clone());
             queue::store(cx, HandIn { parting: None, reason, kept, ..hand_in });
         }
@@ -207,19 +208,19 @@ fn clear(cx: &mut Context, id: String, agent: Agent) {
 
 /// Moves all of an agent's worktrees aside, or none. Returns where to, and the branches that are kept. Blocks.
 pub fn put_away(
-    site: &Site,
+    paths: &FleetPaths,
     workspace: &Workspace,
     agent: &Agent,
-    trees: &worktrees::Plan,
+    trees: &worktrees::Worktrees,
     handed_in: &[String],
 ) -> Result<(PathBuf, Vec<String>), Refusal> {
     let name = agent.stem().short();
-    let shelf = site.state.join(if agent.job { "retired-jobs" } else { "retired" });
-    let (own, aside) = (site.worktrees().join(name), shelf.join(name));
-    let target = |repo: &Repo| repo.line(Some(&repo.target(site)?)).commit();
+    let shelf = paths.state.join(if agent.job { "retired-jobs" } else { "retired" });
+    let (own, aside) = (paths.worktrees().join(name), shelf.join(name));
+    let target = |repo: &Repo| repo.line(Some(&repo.target(paths)?)).commit();
     // A job whose launch failed may have worktrees, and no folder on record.
     let folder = |repo: &Repo| {
-        repo.checkout_of(agent, site).or_else(|| agent.job.then(|| repo.worktree_of(agent.stem(), site).1))
+        repo.checkout_of(agent, paths).or_else(|| agent.job.then(|| repo.worktree_of(agent.stem(), paths).1))
     };
     let repos = workspace.repos().iter().filter_map(|repo| Some((repo, folder(repo)?)));
     let (repos, mut parked): (Vec<_>, _) = (repos.collect(), Vec::new());

@@ -11,7 +11,7 @@ use super::{outcome, queue};
 use crate::app::kernel::verb::{items, table, text};
 use crate::app::mail::post;
 use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait};
-use crate::domain::merges::{HandIn, Part, Stage};
+use crate::domain::merge::{HandIn, Part, Stage};
 use crate::domain::text::{tail, visible};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Address, Party, Refusal};
@@ -19,7 +19,7 @@ use crate::git::merge;
 
 /// The hand-in, if it waits for review, or an alarm has refused it.
 fn reviewable(cx: &Context, id: &str) -> Result<HandIn, Refusal> {
-    let hand_in = cx.records.ledger().merges().find(id)?;
+    let hand_in = cx.records.ledger().hand_ins().find(id)?;
     if !hand_in.is_reviewable() {
         let message = format!("the hand-in {} is {}, and not in review", hand_in.id, hand_in.stage);
         return Err(Refusal::new(message, "see `fleet merge list`"));
@@ -28,7 +28,7 @@ fn reviewable(cx: &Context, id: &str) -> Result<HandIn, Refusal> {
 }
 
 fn described(cx: &Context, id: &str) -> Result<Value, Refusal> {
-    Ok(outcome::describe(cx, cx.records.ledger().merges().find(id)?))
+    Ok(outcome::describe(cx, cx.records.ledger().hand_ins().find(id)?))
 }
 
 /// List the merge queue, after the latest hand-ins that have ended.
@@ -46,10 +46,11 @@ impl Verb for ListHandIns {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let merges = cx.records.ledger().merges();
-        let ended = merges.iter().rev().filter(|hand_in| !hand_in.stage.is_open());
+        let hand_ins = cx.records.ledger().hand_ins();
+        let ended = hand_ins.iter().rev().filter(|hand_in| !hand_in.stage.is_open());
         let ended: Vec<_> = ended.take(self.ended.unwrap_or(10)).collect();
-        let all = ended.into_iter().rev().chain(merges.open()).map(|hand_in| outcome::describe(cx, hand_in));
+        let all =
+            ended.into_iter().rev().chain(hand_ins.open()).map(|hand_in| outcome::describe(cx, hand_in));
         Outcome::done(json!({"hand_ins": all.collect::<Vec<_>>()}))
     }
 
@@ -79,9 +80,9 @@ impl Verb for HandInDiff {
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         /// In bytes. However it is escaped, it fits in an answer.
         const LONGEST: usize = 1 << 20;
-        let hand_in = cx.records.ledger().merges().find(&self.id)?;
+        let hand_in = cx.records.ledger().hand_ins().find(&self.id)?;
         let (mut result, parts) = (outcome::describe(cx, hand_in), hand_in.parts.clone());
-        let workspace = cx.territory.workspace().clone();
+        let workspace = cx.ownership.workspace().clone();
         let patch = move |part: &Part| {
             let label = part.repo.as_deref();
             let gone = || Refusal::new("one of its repos has left the workspace", "see repos in fleet.yaml");
@@ -245,7 +246,7 @@ impl Verb for RetryHandIn {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         // It may have gone on by itself a moment ago, which is no fault.
-        let hand_in = cx.records.ledger().merges().find(&self.id)?.clone();
+        let hand_in = cx.records.ledger().hand_ins().find(&self.id)?.clone();
         let id = hand_in.id.clone();
         if hand_in.stage == Stage::Blocked && hand_in.failing_target.is_some() {
             queue::store(cx, HandIn { stage: Stage::Queued, reason: None, ..hand_in });
@@ -268,10 +269,10 @@ impl Verb for CancelHandIn {
     const COMMAND: &[&str] = &["merge", "cancel"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let id = cx.records.ledger().merges().find(&self.id)?.id.clone();
+        let id = cx.records.ledger().hand_ins().find(&self.id)?.id.clone();
         let mut is_cancelled = false;
         let check = move |cx: &mut Context| {
-            let hand_in = cx.records.ledger().merges().get(&id)?.clone();
+            let hand_in = cx.records.ledger().hand_ins().get(&id)?.clone();
             if is_cancelled {
                 return cx.landing.is_saved().then(|| described(cx, &id).map(Into::into));
             }

@@ -7,15 +7,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{collect, outcome, queue, retire};
+use super::{outcome, plan, queue, retire};
 use crate::app::kernel::verb::{items, text};
 use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait, worktrees};
 use crate::domain::agents::Agent;
 use crate::domain::bus::Message;
-use crate::domain::merges::{HandIn, Part, Stage};
+use crate::domain::merge::{HandIn, Part, Stage};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Prefix, Refusal, Span};
-use crate::home::workspace::Repo;
+use crate::git::landing::collect;
 use crate::os::process;
 use crate::wire::Answer;
 
@@ -106,7 +106,7 @@ impl WrapUp {
     ) -> Result<String, Refusal> {
         retire::check_not_leaving(cx, &agent.prefix)?;
         cx.records.roster().find(&agent.prefix)?;
-        let has_a_place = cx.territory.map().patterns_of(&agent.prefix).next().is_some()
+        let has_a_place = cx.ownership.map().patterns_of(&agent.prefix).next().is_some()
             || agent.prefix == cx.settings.config().coordinator;
         // A job always leaves with its work, or with none.
         let asked = if agent.job { Some(false) } else { self.keep };
@@ -117,7 +117,7 @@ impl WrapUp {
                 "to end the session all the same, give `keep` as false",
             ));
         }
-        let open = cx.records.ledger().merges().open().filter(|earlier| earlier.agent == agent.prefix);
+        let open = cx.records.ledger().hand_ins().open().filter(|earlier| earlier.agent == agent.prefix);
         let open: Vec<HandIn> = open.cloned().collect();
         if let Some(same) = open.iter().find(|earlier| earlier.holds_just(&parts)) {
             queue::store(cx, HandIn { keep: asked.unwrap_or(same.keep), ..same.clone() });
@@ -141,7 +141,7 @@ impl WrapUp {
     }
 
     fn answer(&self, caller: &Caller, cx: &Context, id: String) -> Step {
-        let described = outcome::describe(cx, cx.records.ledger().merges().find(&id)?);
+        let described = outcome::describe(cx, cx.records.ledger().hand_ins().find(&id)?);
         let deadline = match self.wait {
             None | Some(Patience::Whether(false)) => return Outcome::done(described),
             Some(Patience::Whether(true)) => None,
@@ -149,7 +149,7 @@ impl WrapUp {
         };
         let is_own = caller.agent().is_some();
         let check = move |cx: &mut Context| {
-            let hand_in = cx.records.ledger().merges().get(&id)?;
+            let hand_in = cx.records.ledger().hand_ins().get(&id)?;
             let is_moving = matches!(hand_in.stage, Stage::Queued | Stage::Checking | Stage::Advancing)
                 && queue::held(cx, hand_in).is_none();
             // The outcome is always mailed, and this answer stands for the mail only once it has been read.
@@ -173,15 +173,14 @@ impl Verb for WrapUp {
         if let Err(refusal) = self.check(&agent, cx) {
             return refused(&refusal);
         }
-        let (site, workspace, author) = (cx.site.clone(), cx.territory.workspace().clone(), agent.clone());
+        let repos = plan::repos(cx, Some(agent.clone()));
         let (message, caller) =
             (self.message.clone().filter(|message| !message.trim().is_empty()), caller.clone());
-        let (trees, config) = (worktrees::Plan::of(cx, &agent), cx.settings.config().clone());
+        let trees = worktrees::Worktrees::of(cx, &agent);
         let job = move || {
             // Hooks run as the agent.
             let env = if message.is_some() { trees.variables()? } else { Default::default() };
-            let terms = |repo: &Repo| (config.merge_for(repo.name.as_deref()).timeout.0, env.clone());
-            collect::collect(&site, &workspace, &author, message.as_deref(), terms)
+            collect::collect(&repos(), message.as_deref(), &env)
         };
         Ok(Outcome::work(job, move |collected, cx| {
             match collected.and_then(|(parts, title)| self.enqueue(cx, &agent, parts, &title)) {

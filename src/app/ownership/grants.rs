@@ -24,7 +24,7 @@ pub fn patterns(cx: &Context, texts: &[String]) -> Result<Vec<Pattern>, Refusal>
         let mut pattern: Pattern = text
             .parse()
             .map_err(|cause| Refusal::new(cause, "write it as in .gitignore, such as src/api/**"))?;
-        pattern.repo = cx.territory.workspace().label(pattern.repo.take());
+        pattern.repo = cx.ownership.workspace().label(pattern.repo.take());
         Ok(pattern)
     };
     texts.iter().map(read).collect()
@@ -56,11 +56,11 @@ impl Verb for GrantAccess {
         if paths.is_empty() {
             return Err(Refusal::new("no path was given", "name what is lent, such as src/api/paging.rs"));
         }
-        for pattern in paths.iter().filter(|_| !gate.judge.may_cross(&caller.party)) {
+        for pattern in paths.iter().filter(|_| !gate.policy.may_cross(&caller.party)) {
             // It may name a file or a folder.
             let (file, mut inside) = (pattern.example(), pattern.example());
             inside.path += "/x";
-            let owners = [file, inside].map(|path| gate.judge.map.owner_of(&path).map(|(owner, _)| owner));
+            let owners = [file, inside].map(|path| gate.policy.map.owner_of(&path).map(|(owner, _)| owner));
             if !owners.contains(&caller.agent()) {
                 let hint = owners
                     .iter()
@@ -105,7 +105,7 @@ impl Verb for RevokeAccess {
     const ACCESS: Access = Access::Tool;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        let may_cross = ownership::gate(cx).judge.may_cross(&caller.party);
+        let may_cross = ownership::gate(cx).policy.may_cross(&caller.party);
         let is_meant = |grant: &&Grant| {
             (grant.id == self.grant || self.grant.parse().as_ref() == Ok(&grant.to))
                 && (may_cross || grant.from == caller.party)

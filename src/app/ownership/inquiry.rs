@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::app::{Caller, Context, Outcome, Step, ownership};
 use crate::domain::{Party, Refusal};
 use crate::gate::Gate;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 
 pub trait Inquiry: Send + 'static {
     /// Blocks.
@@ -17,6 +17,6 @@ pub fn run(inquiry: impl Inquiry, caller: &Caller, cx: &mut Context) -> Step {
     Ok(Outcome::work(move || inquiry.answer(&gate, &asker), |result, _| Outcome::done(result?)))
 }
 
-pub fn offline(inquiry: impl Inquiry, site: &Site, asker: &Party) -> Result<Value, Refusal> {
-    inquiry.answer(&Gate::from_files(site)?, asker)
+pub fn offline(inquiry: impl Inquiry, paths: &FleetPaths, asker: &Party) -> Result<Value, Refusal> {
+    inquiry.answer(&Gate::from_files(paths)?, asker)
 }

@@ -88,18 +88,18 @@ impl Guard {
 /// Reads the map again if it has changed; after a change to the settings or to trust, the workspace too.
 pub fn refresh(cx: &mut Context, workspace_too: bool) {
     if workspace_too {
-        cx.territory.set_workspace(Workspace::resolve(&cx.site, &cx.settings, &cx.approvals));
+        cx.ownership.set_workspace(Workspace::resolve(&cx.paths, &cx.settings, &cx.approvals));
     }
-    if cx.territory.refresh() || workspace_too {
+    if cx.ownership.refresh() || workspace_too {
         cx.guard.published = None;
-        cx.report("ownership.yaml", cx.territory.fault().cloned().map_or(Ok(()), Err));
+        cx.report("ownership.yaml", cx.ownership.fault().cloned().map_or(Ok(()), Err));
     }
 }
 
 /// Reads again a map that comes from a branch, which may have moved.
 pub fn target_moved(cx: &mut Context) {
-    if cx.territory.is_from_a_branch() {
-        cx.territory.doubt();
+    if cx.ownership.is_from_a_branch() {
+        cx.ownership.doubt();
         refresh(cx, false);
     }
 }
@@ -113,13 +113,13 @@ pub fn gate(cx: &mut Context) -> Arc<Gate> {
         }
         return gate;
     }
-    let gate = Arc::new(Gate::assemble(&cx.site, &cx.settings, &cx.territory, cx.records.ledger()));
+    let gate = Arc::new(Gate::assemble(&cx.paths, &cx.settings, &cx.ownership, cx.records.ledger()));
     cx.report("gate", gate.write());
     // What has since been granted, or handed over in the map, needs nobody any more.
     for (agent, conduct) in &mut cx.guard.conduct {
         let is_foreign = |path: &str| {
             path.parse().is_ok_and(|path| {
-                !gate.judge.check(&Party::Agent(agent.clone()), &[Change::of(path)]).is_empty()
+                !gate.policy.check(&Party::Agent(agent.clone()), &[Change::of(path)]).is_empty()
             })
         };
         conduct.shown.retain(|(_, breach, _)| breach.kind != BreachKind::Foreign || is_foreign(&breach.path));
@@ -152,7 +152,7 @@ pub fn after_command(cx: &mut Context, agent: &Prefix) {
     conduct.checking = true;
     let (began, agent, author) = (conduct.command.take().unwrap_or(cx.now), agent.clone(), agent.clone());
     let check = move || {
-        Ok(gate.judge.check(&Party::Agent(author.clone()), &gate.changes_by_command(&author, began)?))
+        Ok(gate.policy.check(&Party::Agent(author.clone()), &gate.changes_by_command(&author, began)?))
     };
     cx.try_work(check, move |found, cx| checked(cx, &agent, found));
 }

@@ -44,7 +44,7 @@ impl Inquiry for OwnerOf {
             path.clone()
         };
 
-        let (map, entry) = (&gate.judge.map, gate.judge.map.entry_for(&file));
+        let (map, entry) = (&gate.policy.map, gate.policy.map.entry_for(&file));
         let shared = match (entry, map.exemption(&file)) {
             (_, Some(pattern)) => Some(format!("it is exempt ({pattern})")),
             (None, None) => Some("no pattern matches it".to_owned()),
@@ -52,7 +52,7 @@ impl Inquiry for OwnerOf {
                 Some("git ignores it".to_owned())
             }
             (Some(entry), _) => {
-                gate.judge.holder(&file).is_none().then(|| format!("{} was never spawned", entry.owner))
+                gate.policy.holder(&file).is_none().then(|| format!("{} was never spawned", entry.owner))
             }
         };
         let rules = map.rules().iter().filter(|rule| rule.covers(&file));
@@ -135,7 +135,7 @@ impl Verb for WhoTouched {
         let path = ownership::gate(cx).repo_path(&self.path, self.folder.as_deref(), &caller.party)?;
         let (written, root) = (
             path.to_string(),
-            cx.territory.workspace().repo(path.repo.as_deref()).map(|repo| repo.root.clone()),
+            cx.ownership.workspace().repo(path.repo.as_deref()).map(|repo| repo.root.clone()),
         );
         let events = cx
             .timeline
@@ -189,7 +189,7 @@ pub struct MapCoverage {
 impl Inquiry for MapCoverage {
     fn answer(self, gate: &Gate, _: &Party) -> Result<Value, Refusal> {
         const LISTED: usize = 50;
-        let mut coverage = Coverage::of(&gate.judge.map, gate.territory.workspace().files());
+        let mut coverage = Coverage::of(&gate.policy.map, gate.ownership.workspace().files());
         let is_whole =
             coverage.unowned.is_empty() && coverage.unmatched.is_empty() && coverage.ties.is_empty();
         let unowned = coverage.unowned.len();

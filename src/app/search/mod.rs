@@ -88,8 +88,8 @@ impl Verb for OpenDocument {
     const ACCESS: Access = Access::Tool;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let full = cx.site.project.join(&self.path);
-        let path = match (full.strip_prefix(&cx.site.home), full.strip_prefix(&cx.site.project)) {
+        let full = cx.paths.project.join(&self.path);
+        let path = match (full.strip_prefix(&cx.paths.home), full.strip_prefix(&cx.paths.project)) {
             (Ok(in_home), _) => format!("home:{}", in_home.display()),
             (_, Ok(in_project)) => in_project.display().to_string(),
             _ => self.path,

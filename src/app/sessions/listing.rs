@@ -9,7 +9,7 @@ use super::{orphaned, sessions};
 use crate::app::kernel::verb::{items, table, text};
 use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
 use crate::domain::Prefix;
-use crate::domain::sessions::{Footprint, Outsider, Session};
+use crate::domain::sessions::{ExternalSession, Footprint, Outsider};
 
 /// Every session, with how it stands to the others who are at work.
 pub fn outsiders(cx: &Context) -> Vec<Outsider> {
@@ -39,10 +39,10 @@ pub fn outsiders(cx: &Context) -> Vec<Outsider> {
         });
     let at_work: Vec<_> = live.chain(in_panes).collect();
     // A folder is owned by whoever would own a new file in it.
-    let owner = |path: &str| Some(cx.territory.map().owner_of(&format!("{path}/x").parse().ok()?)?.0.clone());
-    let describe = |session: &Session| {
+    let owner = |path: &str| Some(cx.ownership.map().owner_of(&format!("{path}/x").parse().ok()?)?.0.clone());
+    let describe = |session: &ExternalSession| {
         let own = at_work.iter().find(|own| *own.agent == session.agent && own.label == Some(&session.label));
-        let Session { agent, label, project, paths, seen, .. } = session.clone();
+        let ExternalSession { agent, label, project, paths, seen, .. } = session.clone();
         let overlaps = at_work.iter().filter_map(|other| own?.overlap(other, owner)).collect();
         Outsider { agent, label, project, paths, seen, orphan: own.is_none(), overlaps }
     };

@@ -12,14 +12,14 @@ use serde_json::json;
 use crate::app::agents::spawn;
 use crate::app::{Access, Caller, Context, Effect, Outcome, Step, Verb};
 use crate::domain::bus::Message;
-use crate::domain::sessions::{Session, Sessions};
+use crate::domain::sessions::{ExternalSession, Sessions};
 use crate::domain::timeline::EventKind;
 use crate::domain::wake::Reader;
 use crate::domain::{Fact, Party, Prefix, Refusal, Span};
 use crate::wire::{Identity, Op};
 
 pub use self::listing::{ListSessions, annotate, outsiders, row_below_agent};
-pub use self::orphans::{PickUp, inherit, needs, tend};
+pub use self::orphans::{PickUp, inherit, needs, reconcile};
 
 /// The most paths that a session may declare.
 const PATHS: usize = 50;
@@ -28,7 +28,7 @@ fn sessions(cx: &Context) -> &Sessions {
     cx.records.ledger().sessions()
 }
 
-fn orphaned(cx: &Context, session: &Session) -> Timestamp {
+fn orphaned(cx: &Context, session: &ExternalSession) -> Timestamp {
     session.orphaned(cx.settings.config().wake.orphan_after)
 }
 
@@ -44,7 +44,7 @@ fn is_attended(cx: &Context, agent: &Prefix) -> bool {
 /// Notes a sign of life from a session. One that begins to climb the ladder may do so under a new name.
 pub fn attend(cx: &mut Context, identity: &Identity, op: &Op) -> Result<(), Refusal> {
     let Some(label) = &identity.session else { return Ok(()) };
-    Session::check_label(label)?;
+    ExternalSession::check_label(label)?;
     let acting = identity.acting_as.as_ref().filter(|_| identity.agent.is_none());
     let Some(Party::Agent(agent)) = acting.and_then(|name| name.parse().ok()) else { return Ok(()) };
     let verb = if let Op::Call { verb, .. } = op { verb.as_str() } else { "" };
@@ -67,7 +67,7 @@ pub fn attend(cx: &mut Context, identity: &Identity, op: &Op) -> Result<(), Refu
         {
             return Ok(());
         }
-        Some(known) => Session { seen: cx.now, ..known.clone() },
+        Some(known) => ExternalSession { seen: cx.now, ..known.clone() },
         None => {
             cx.note(
                 Party::Agent(agent.clone()),
@@ -75,7 +75,14 @@ pub fn attend(cx: &mut Context, identity: &Identity, op: &Op) -> Result<(), Refu
                 &format!("joined from outside, as session {label}"),
             );
             let project = cx.records.roster().get(&agent).and_then(|agent| agent.project.clone());
-            Session { agent, label: label.clone(), began: cx.now, seen: cx.now, project, paths: Vec::new() }
+            ExternalSession {
+                agent,
+                label: label.clone(),
+                began: cx.now,
+                seen: cx.now,
+                project,
+                paths: Vec::new(),
+            }
         }
     };
     cx.record(Fact::Session(session));
@@ -90,7 +97,7 @@ pub fn declare(cx: &mut Context, reader: &Reader, project: Option<String>, paths
     let tidy =
         |path: &String| Message::subject_from(path.trim_start_matches("./").trim_end_matches(['/', '*']));
     let paths: Vec<_> = paths.iter().map(tidy).filter(|path| !path.is_empty()).take(PATHS).collect();
-    let session = Session {
+    let session = ExternalSession {
         project,
         paths: if paths.is_empty() { known.paths.clone() } else { paths },
         ..known.clone()
@@ -100,7 +107,7 @@ pub fn declare(cx: &mut Context, reader: &Reader, project: Option<String>, paths
     }
 }
 
-fn end(cx: &mut Context, session: &Session) {
+fn end(cx: &mut Context, session: &ExternalSession) {
     if !has_process(cx, &session.agent) {
         cx.amend(&session.agent, |agent| agent.slept = agent.slept.max(Some(session.seen)));
     }

@@ -12,7 +12,7 @@ use crate::app::{Access, Caller, Context, Outcome, Step, Verb, claims, tasks};
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Priority;
 use crate::domain::claims::Claim;
-use crate::domain::sessions::Session;
+use crate::domain::sessions::ExternalSession;
 use crate::domain::text::counted;
 use crate::domain::timeline::EventKind;
 use crate::domain::{Fact, Party, Prefix, Refusal, Span};
@@ -34,8 +34,8 @@ fn left_behind(cx: &Context, agent: &Prefix) -> (usize, usize, usize) {
 }
 
 /// Forgets old orphans, and returns when the clock next changes something: never, with no session.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
-    let is_spent = |session: &&Session| {
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
+    let is_spent = |session: &&ExternalSession| {
         LINGER.after(orphaned(cx, session)) <= cx.now && left_behind(cx, &session.agent) == (0, 0, 0)
     };
     for session in sessions(cx).iter().filter(is_spent).cloned().collect::<Vec<_>>() {
@@ -100,7 +100,8 @@ impl Verb for PickUp {
         }
         let (from, to) =
             (cx.records.roster().find(&self.prefix)?.party(), cx.records.roster().find(heir)?.party());
-        let is_orphan = |session: &&Session| session.agent == self.prefix && orphaned(cx, session) <= cx.now;
+        let is_orphan =
+            |session: &&ExternalSession| session.agent == self.prefix && orphaned(cx, session) <= cx.now;
         let orphans: Vec<_> = sessions(cx).iter().filter(is_orphan).cloned().collect();
         let is_there = is_attended(cx, &self.prefix) || has_process(cx, &self.prefix);
         if orphans.is_empty() || (is_there && from != to) {

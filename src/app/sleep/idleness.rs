@@ -10,15 +10,15 @@ use crate::domain::activity::{Activity, InputBox};
 use crate::domain::agents::Agent;
 use crate::domain::courier::Doorbell;
 use crate::domain::memory::wakes_a_sleeper;
-use crate::domain::merges::{HandIn, Stage};
+use crate::domain::merge::{HandIn, Stage};
 use crate::os::inspect;
 
 /// Whether ending it for good would leave mail unread, or lose what the operator is typing.
 pub fn is_engaged(cx: &Context, agent: &Agent) -> bool {
     let Some(pane) = cx.panes.of_agent(&agent.prefix) else { return false };
-    let Some(occupant) = &pane.occupant else { return false };
-    let harness = cx.settings.harnesses().get(&occupant.harness);
-    (inbox::pushed(cx, &agent.party()).next().is_some() && !occupant.courier.has_given_up())
+    let Some(cli) = &pane.cli else { return false };
+    let harness = cx.settings.harnesses().get(&cli.harness);
+    (inbox::pushed(cx, &agent.party()).next().is_some() && !cli.courier.has_given_up())
         || harness.is_ok_and(|harness| harness.input_box(&pane.terminal) == InputBox::Draft)
 }
 
@@ -28,7 +28,7 @@ pub fn has_ties(cx: &Context, agent: &Agent) -> bool {
     // A pull request may be open for days, and its comments come as mail.
     let is_queued = |hand_in: &HandIn| hand_in.agent == agent.prefix && hand_in.stage != Stage::Opened;
     ledger.claims().iter().any(|claim| claim.by.agent() == Some(&agent.prefix))
-        || ledger.merges().open().any(is_queued)
+        || ledger.hand_ins().open().any(is_queued)
 }
 
 /// Whether mail waits that is worth a wake: any, or only what came `after` a time.
@@ -39,11 +39,10 @@ pub fn has_waking_mail(cx: &Context, agent: &Agent, after: Option<Timestamp>) ->
 /// Since when a live agent has had nothing to do, if that is so.
 pub fn idle_since(cx: &Context, agent: &Agent) -> Option<Timestamp> {
     let pane = cx.panes.of_agent(&agent.prefix)?;
-    let occupant =
-        pane.occupant.as_ref().filter(|occupant| occupant.condition.activity() == Activity::Idle)?;
-    let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
+    let cli = pane.cli.as_ref().filter(|cli| cli.condition.activity() == Activity::Idle)?;
+    let harness = cx.settings.harnesses().get(&cli.harness).ok()?;
     // One that has declined to save is not paid to decline again.
-    let is_free = agent.bedtime.is_none()
+    let is_free = agent.pending_sleep.is_none()
         && cx.failures.get(&failure_id(&agent.prefix)).is_none()
         && !cx.launches.is_under_way(&agent.prefix)
         && harness.doorbell() != Doorbell::None
@@ -52,7 +51,7 @@ pub fn idle_since(cx: &Context, agent: &Agent) -> Option<Timestamp> {
 && !(agent.unsaved && throttle::on(cx, &agent.prefix).is_some())
         && inbox::pushed(cx, &agent.party()).next().is_none()
         && harness.input_box(&pane.terminal) == InputBox::Empty;
-    [Some(occupant.condition.since), pane.last_key(), occupant.job_seen]
+    [Some(cli.condition.since), pane.last_key(), cli.child_seen]
         .into_iter()
         .flatten()
         .max()
@@ -60,14 +59,14 @@ pub fn idle_since(cx: &Context, agent: &Agent) -> Option<Timestamp> {
 }
 
 /// Whether a command of the agent's still runs. If so, its idleness counts from now.
-pub fn has_job(cx: &mut Context, prefix: &Prefix) -> bool {
+pub fn has_child(cx: &mut Context, prefix: &Prefix) -> bool {
     let Some(pane) = cx.panes.of_agent_mut(prefix) else { return false };
-    let (pid, Some(occupant)) = (pane.pid(), &mut pane.occupant) else { return false };
+    let (pid, Some(cli)) = (pane.pid(), &mut pane.cli) else { return false };
     let found = pid
-        .zip(occupant.helpers.as_ref())
+        .zip(cli.helpers.as_ref())
         .is_some_and(|(pid, helpers)| !inspect::descendants(pid).is_subset(helpers));
     if found {
-        occupant.job_seen = Some(cx.now);
+        cli.child_seen = Some(cx.now);
     }
     found
 }

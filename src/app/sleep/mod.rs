@@ -6,20 +6,20 @@ pub mod waking;
 
 use jiff::Timestamp;
 
-use self::idleness::{has_job, has_ties, has_waking_mail, idle_since, is_engaged};
+use self::idleness::{has_child, has_ties, has_waking_mail, idle_since, is_engaged};
 use crate::app::launch::processes;
 use crate::app::mail::{inbox, post};
 use crate::app::{Context, throttle};
 use crate::domain::activity::Activity;
 use crate::domain::agents::Lifecycle;
 use crate::domain::bus::{MailState, Priority};
-use crate::domain::memory::{Bedtime, Cause, FILLING};
+use crate::domain::memory::{Cause, FILLING, PendingSleep};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Party, Prefix, Refusal, Span};
 use crate::os::process;
 use crate::panes::Pane;
 
-pub use self::waking::{Risers, needs};
+pub use self::waking::{WakeQueue, needs};
 
 const REQUEST: &str = include_str!("../../../config/prompts/save.md");
 
@@ -32,7 +32,7 @@ pub fn failure_id(prefix: &Prefix) -> String {
 }
 
 /// Notes that the agent now knows something that it has not written down.
-pub fn stir(cx: &mut Context, prefix: &Prefix) {
+pub fn mark_unsaved(cx: &mut Context, prefix: &Prefix) {
     if cx.records.roster().get(prefix).is_some_and(|agent| !agent.unsaved && !agent.job) {
         cx.amend(prefix, |agent| agent.unsaved = true);
     }
@@ -51,7 +51,7 @@ pub fn begin(cx: &mut Context, prefix: &Prefix, cause: Cause) {
             && agent.conversation.is_none()
             && !is_idle_by_evidence(cx, prefix)
             && (agent.saved.is_none() || typed > agent.saved));
-    let pending = agent.bedtime.as_ref().and_then(|bedtime| bedtime.request.clone());
+    let pending = agent.pending_sleep.as_ref().and_then(|pending_sleep| pending_sleep.request.clone());
     let ask = |cx: &mut Context| {
         post::notify(
             cx,
@@ -62,21 +62,21 @@ pub fn begin(cx: &mut Context, prefix: &Prefix, cause: Cause) {
         )
     };
     let request = pending.or_else(|| unsaved.then(|| ask(cx)).flatten());
-    let bedtime = Bedtime { since: cx.now, cause, request };
+    let pending_sleep = PendingSleep { since: cx.now, cause, request };
     cx.failures.clear(&failure_id(prefix));
     // A save from before the clock was set back must not pass for the one that is asked for.
     let before_now = cx.now - std::time::Duration::from_millis(1);
     cx.amend(prefix, |agent| {
         agent.saved = agent.saved.map(|saved| if unsaved { saved.min(before_now) } else { saved });
-        (agent.unsaved, agent.bedtime) = (unsaved, Some(bedtime));
+        (agent.unsaved, agent.pending_sleep) = (unsaved, Some(pending_sleep));
     });
 }
 
 fn is_idle_by_evidence(cx: &Context, prefix: &Prefix) -> bool {
-    let occupant = cx.panes.of_agent(prefix).and_then(|pane| pane.occupant.as_ref());
-    occupant.is_some_and(|occupant| {
-        occupant.condition.activity() == Activity::Idle
-            && cx.settings.harnesses().get(&occupant.harness).is_ok_and(|harness| harness.has_hooks())
+    let cli = cx.panes.of_agent(prefix).and_then(|pane| pane.cli.as_ref());
+    cli.is_some_and(|cli| {
+        cli.condition.activity() == Activity::Idle
+            && cx.settings.harnesses().get(&cli.harness).is_ok_and(|harness| harness.has_hooks())
     })
 }
 
@@ -101,9 +101,10 @@ pub fn free(cx: &mut Context, prefix: &Prefix, lifecycle: Lifecycle) {
 
 /// Calls off an agent's going to sleep. A request that it has not been given yet would only mislead it.
 pub fn withdraw(cx: &mut Context, prefix: &Prefix) {
-    let request = cx.records.roster().get(prefix).and_then(|agent| agent.bedtime.as_ref()?.request.clone());
+    let request =
+        cx.records.roster().get(prefix).and_then(|agent| agent.pending_sleep.as_ref()?.request.clone());
     inbox::confirm(cx, &Party::Agent(prefix.clone()), request.as_slice());
-    cx.amend(prefix, |agent| agent.bedtime = None);
+    cx.amend(prefix, |agent| agent.pending_sleep = None);
 }
 
 fn give_up(cx: &mut Context, prefix: &Prefix) {
@@ -121,12 +122,14 @@ fn give_up(cx: &mut Context, prefix: &Prefix) {
 /// Acts on the end of a turn: one that was asked in it to save has had its chance.
 pub fn turn_ended(cx: &mut Context, prefix: &Prefix) {
     let Some(agent) = cx.records.roster().get(prefix) else { return };
-    let Some(bedtime) =
-        agent.bedtime.as_ref().filter(|bedtime| agent.saved < Some(bedtime.since) && agent.unsaved)
+    let Some(pending_sleep) = agent
+        .pending_sleep
+        .as_ref()
+        .filter(|pending_sleep| agent.saved < Some(pending_sleep.since) && agent.unsaved)
     else {
         return;
     };
-    let request = bedtime.request.as_ref().and_then(|id| cx.records.bus().post(id));
+    let request = pending_sleep.request.as_ref().and_then(|id| cx.records.bus().post(id));
     if request.is_some_and(|request| request.state() != MailState::Queued) {
         give_up(cx, prefix);
     }
@@ -134,12 +137,12 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix) {
 
 /// Takes in how full an agent's context is, and has it save once as that fills.
 pub fn measured(cx: &mut Context, prefix: &Prefix, percent: u8) {
-    let Some(occupant) = cx.panes.of_agent_mut(prefix).and_then(|pane| pane.occupant.as_mut()) else {
+    let Some(cli) = cx.panes.of_agent_mut(prefix).and_then(|pane| pane.cli.as_mut()) else {
         return;
     };
-    let before = occupant.condition.context_percent.replace(percent);
+    let before = cli.condition.context_percent.replace(percent);
     let is_due =
-        cx.records.roster().get(prefix).is_some_and(|agent| agent.unsaved && agent.bedtime.is_none());
+        cx.records.roster().get(prefix).is_some_and(|agent| agent.unsaved && agent.pending_sleep.is_none());
     if is_due && percent >= FILLING && before < Some(FILLING) {
         let subject = format!("Save your context: it is {percent}% full");
         post::notify(cx, prefix, Priority::Normal, &subject, REQUEST.to_owned());
@@ -147,54 +150,56 @@ pub fn measured(cx: &mut Context, prefix: &Prefix, percent: u8) {
 }
 
 /// Takes every agent a step towards sleep or waking, and returns when to look again even if nothing changes.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     let live: Vec<Prefix> = cx.panes.iter().filter_map(|pane| pane.agent.clone()).collect();
-    let due: Vec<_> = live.iter().filter_map(|prefix| tend_live(cx, prefix)).collect();
-    due.into_iter().chain(waking::tend(cx)).min()
+    let due: Vec<_> = live.iter().filter_map(|prefix| reconcile_live(cx, prefix)).collect();
+    due.into_iter().chain(waking::reconcile(cx)).min()
 }
 
-fn tend_live(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
+fn reconcile_live(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     let agent = cx.records.roster().get(prefix).filter(|agent| agent.lifecycle == Lifecycle::Live)?;
-    let Some(bedtime) = agent.bedtime.clone() else {
+    let Some(pending_sleep) = agent.pending_sleep.clone() else {
         let due = cx.settings.config().settings(prefix).sleep_after()?.after(idle_since(cx, agent)?);
         if cx.now < due {
             return Some(due);
         }
-        if !has_job(cx, prefix) {
+        if !has_child(cx, prefix) {
             begin(cx, prefix, Cause::Idle);
         }
-        return tend_live(cx, prefix);
+        return reconcile_live(cx, prefix);
     };
     let pane = cx.panes.of_agent(prefix)?;
     let condition = pane.condition()?;
     let is_busy = matches!(condition.activity(), Activity::Working | Activity::Blocked);
-    let is_wanted =
-        || pane.last_key() > Some(bedtime.since) || has_ties(cx, agent) || has_waking_mail(cx, agent, None);
-    let has_moved_on = agent.unsaved && (bedtime.request.is_none() || agent.saved >= Some(bedtime.since));
-    if bedtime.cause == Cause::Idle && (has_moved_on || is_wanted()) {
+    let is_wanted = || {
+        pane.last_key() > Some(pending_sleep.since) || has_ties(cx, agent) || has_waking_mail(cx, agent, None)
+    };
+    let has_moved_on =
+        agent.unsaved && (pending_sleep.request.is_none() || agent.saved >= Some(pending_sleep.since));
+    if pending_sleep.cause == Cause::Idle && (has_moved_on || is_wanted()) {
         withdraw(cx, prefix);
-        return tend_live(cx, prefix);
+        return reconcile_live(cx, prefix);
     }
     if is_busy {
         return None;
     }
-    if agent.is_saved_for(&bedtime) {
-        if bedtime.cause == Cause::Retiring && is_engaged(cx, agent) {
+    if agent.is_saved_for(&pending_sleep) {
+        if pending_sleep.cause == Cause::Retiring && is_engaged(cx, agent) {
             return None;
         }
         free(
             cx,
             prefix,
-            if bedtime.cause == Cause::Retiring { Lifecycle::Exited } else { Lifecycle::Dehydrated },
+            if pending_sleep.cause == Cause::Retiring { Lifecycle::Exited } else { Lifecycle::Dehydrated },
         );
         return None;
     }
     if throttle::on(cx, prefix).is_some() {
         return None;
     }
-    let deadline = PATIENCE.after(bedtime.since.max(condition.since).max(throttle::lifted(cx, prefix)));
-    if bedtime.request.is_none() {
-        begin(cx, prefix, bedtime.cause);
+    let deadline = PATIENCE.after(pending_sleep.since.max(condition.since).max(throttle::lifted(cx, prefix)));
+    if pending_sleep.request.is_none() {
+        begin(cx, prefix, pending_sleep.cause);
     } else if deadline <= cx.now {
         give_up(cx, prefix);
         return None;

@@ -13,7 +13,7 @@ use crate::os::files;
 pub struct Unwritten(BTreeMap<PathBuf, Arc<String>>);
 
 fn path(cx: &Context, prefix: &Prefix) -> PathBuf {
-    cx.site.state.join("agents").join(cx.records.roster().stem(prefix).short()).join("last-screen.txt")
+    cx.paths.state.join("agents").join(cx.records.roster().stem(prefix).short()).join("last-screen.txt")
 }
 
 pub fn keep(cx: &mut Context, prefix: &Prefix, text: String) {

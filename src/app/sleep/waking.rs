@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::idleness::{has_job, has_waking_mail, idle_since};
-use super::{begin, tend_live};
+use super::idleness::{has_child, has_waking_mail, idle_since};
+use super::{begin, reconcile_live};
 use crate::app::mail::inbox;
 use crate::app::{Context, launch, throttle};
 use crate::domain::agents::Lifecycle;
@@ -18,9 +18,9 @@ const QUEUEING: Span = Span::seconds(60);
 
 /// The sleepers that have been called for and wait for a place: since when, and whether to wake them fresh.
 #[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Risers(BTreeMap<Prefix, (Timestamp, Option<bool>)>);
+pub struct WakeQueue(BTreeMap<Prefix, (Timestamp, Option<bool>)>);
 
-impl Risers {
+impl WakeQueue {
     pub fn call(&mut self, prefix: &Prefix, now: Timestamp, fresh: Option<bool>) {
         self.0.insert(prefix.clone(), (now, fresh));
     }
@@ -31,7 +31,7 @@ impl Risers {
 }
 
 /// Wakes whom it can, and returns when the next of the others has waited too long.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     wake_those_called_for(cx);
     cx.risers.0.values().map(|(since, _)| QUEUEING.after(*since)).filter(|due| *due > cx.now).min()
 }
@@ -60,7 +60,8 @@ fn wake_those_called_for(cx: &mut Context) {
             cx.records.roster().check_room(cx.launches.preparing(), cx.settings.config().limits).is_ok()
         };
         if !has_room(cx)
-            && cx.records.roster().live().filter(|agent| agent.bedtime.is_some()).count() <= without_place
+            && cx.records.roster().live().filter(|agent| agent.pending_sleep.is_some()).count()
+                <= without_place
         {
             make_room(cx);
         }
@@ -78,9 +79,9 @@ fn make_room(cx: &mut Context) {
     let mut idle: Vec<_> =
         live.filter_map(|agent| Some((idle_since(cx, agent)?, agent.prefix.clone()))).collect();
     idle.sort();
-    if let Some((_, prefix)) = idle.into_iter().find(|(_, prefix)| !has_job(cx, prefix)) {
+    if let Some((_, prefix)) = idle.into_iter().find(|(_, prefix)| !has_child(cx, prefix)) {
         begin(cx, &prefix, Cause::Idle);
-        tend_live(cx, &prefix);
+        reconcile_live(cx, &prefix);
     }
 }
 

@@ -89,7 +89,8 @@ impl AddTask {
         // Others than the operator write in the home, so a spec from there is trusted no more than theirs.
         let is_operators = caller.agent().is_none() && given.is_some();
         let spec = given.or(kept).ok_or_else(|| {
-            let message = format!("no spec is given, and there is no {}", cx.site.home.join(&path).display());
+            let message =
+                format!("no spec is given, and there is no {}", cx.paths.home.join(&path).display());
             Refusal::new(message, "give its text, `-` for standard input, or --file")
         })?;
         if spec.len() > SPEC_LIMIT {
@@ -113,7 +114,7 @@ impl AddTask {
             base,
         };
         if is_operators {
-            approval::named(&task).try_for_each(|(_, command)| cx.approvals.approve(&cx.site, &command))?;
+            approval::named(&task).try_for_each(|(_, command)| cx.approvals.approve(&cx.paths, &command))?;
         }
         let id = task.id.clone();
         witness::record(cx, caller, Move::Prompt, Some(&id), &format!("added: {}", task.title));
@@ -145,7 +146,7 @@ impl Verb for AddTask {
             caller.check_operator("reading a spec from a file")?;
         }
         let (home, id, spec, file) =
-            (cx.site.home.clone(), self.id.clone(), self.spec.take(), self.file.take());
+            (cx.paths.home.clone(), self.id.clone(), self.spec.take(), self.file.take());
         let (caller, target) = (caller.clone(), runs::target(cx));
         let read = move || -> Result<_, Refusal> {
             let given = match file {

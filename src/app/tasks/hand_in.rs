@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{amend, asker, list, queue, runs, tasks, verdict, witness};
 use crate::app::kernel::verb::text;
 use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait};
-use crate::domain::tasks::{HandIn, Next, State, Task};
+use crate::domain::tasks::{Next, State, Task, TaskReport};
 use crate::domain::witness::{Move, Surface};
 use crate::domain::{Refusal, Span};
 
@@ -106,7 +106,7 @@ pub fn check_not_ended(task: &Task) -> Result<(), Refusal> {
 pub fn take(cx: &mut Context, caller: &Caller, task: &Task, note: String) {
     witness::record(cx, caller, Move::HandIn, Some(&task.id), &note);
     verdict::close_thread(cx, task);
-    let hand_in = HandIn { by: caller.party.clone(), at: cx.now, note };
+    let hand_in = TaskReport { by: caller.party.clone(), at: cx.now, note };
     amend(cx, &task.id, |progress| {
         (progress.state, progress.next) = (State::Checking, Some(Next::Check { back_to: None }));
         (progress.hand_in, progress.report) = (Some(hand_in), None);

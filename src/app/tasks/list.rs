@@ -77,7 +77,7 @@ impl Verb for ListTasks {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step {
         let known: HashSet<_> = tasks(cx).iter().map(|task| task.id.to_lowercase()).collect();
-        let (home, most) = (cx.site.home.clone(), caller.agent().map_or(usize::MAX, |_| ENDED));
+        let (home, most) = (cx.paths.home.clone(), caller.agent().map_or(usize::MAX, |_| ENDED));
         let scan = move || home::tasks::list(&home, |id| !known.contains(&id.to_lowercase()));
         Ok(Outcome::work(scan, move |specs, cx| {
             let mut ended = 0;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{run_ended, run_failed, run_started, runs, tasks};
 use crate::app::Context;
 use crate::app::launch::processes;
-use crate::app::worktrees::Plan;
+use crate::app::worktrees::Worktrees;
 use crate::domain::Refusal;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::tasks::{LOCAL, RunStage, State, Task};
@@ -25,13 +25,13 @@ pub fn stand_in(task: &Task) -> Agent {
     }
 }
 
-pub fn plan(cx: &Context, task: &Task) -> Plan {
-    Plan::of(cx, &stand_in(task))
+pub fn plan(cx: &Context, task: &Task) -> Worktrees {
+    Worktrees::of(cx, &stand_in(task))
 }
 
 /// Where a task's runs work.
 pub fn folder(cx: &Context, task: &Task) -> PathBuf {
-    cx.territory.workspace().repos()[0].worktree_of(&task.worker, &cx.site).1
+    cx.ownership.workspace().repos()[0].worktree_of(&task.worker, &cx.paths).1
 }
 
 pub fn pane<'a>(cx: &'a Context, task: &Task) -> Option<&'a Pane> {
@@ -52,8 +52,8 @@ pub fn start(cx: &mut Context, task: &Task, order: Order) {
         return;
     }
     let (plan, folder, worker) = (plan(cx, task), folder(cx, task), task.worker.clone());
-    let (files, home) = (cx.site.state.join("runs").join(&order.run), cx.site.home.clone());
-    let (logs, run) = (cx.site.state.join("agents").join(worker.short()), order.run.clone());
+    let (files, home) = (cx.paths.state.join("runs").join(&order.run), cx.paths.home.clone());
+    let (logs, run) = (cx.paths.state.join("agents").join(worker.short()), order.run.clone());
     let place = folder.clone();
     let prepare = move || {
         if Order::has_begun(&files) {

@@ -31,7 +31,7 @@ pub use local::{folder, stand_in};
 pub use needs::needs;
 
 pub use prompt::{in_hand, unaccepted};
-pub use queue::tend;
+pub use queue::reconcile;
 pub use runs::{run_ended, run_failed, run_heard, run_returned, run_silent, run_started};
 pub use steer::{CancelTask, LaunchTask, MailTask, RetryTask, left_by, pass_on};
 pub use verdict::{checked, undelivered};

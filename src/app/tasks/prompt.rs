@@ -70,7 +70,7 @@ pub fn in_hand(cx: &Context, agent: &Prefix) -> String {
     for task in tasks(cx).active().filter(|task| !task.state().is_final()) {
         let (id, title) = (&task.id, &task.title);
         if task.is_in_hand_of(agent) {
-            let spec = cx.site.home.join(crate::home::tasks::path(id));
+            let spec = cx.paths.home.join(crate::home::tasks::path(id));
             own += &format!(
                 "- {id}: {title}. Its spec is {}. When it is done, {}.\n",
                 spec.display(),

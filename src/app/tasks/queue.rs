@@ -9,7 +9,7 @@ use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task};
 use crate::domain::{Address, Party};
 use crate::os::process;
 
-pub fn tend(cx: &mut Context) {
+pub fn reconcile(cx: &mut Context) {
     local::watch(cx);
     let is_due = |task: &&Task| task.progress.next.is_some() || task.state() == State::Waiting;
     for id in tasks(cx).active().filter(is_due).map(|task| task.id.clone()).collect::<Vec<_>>() {

@@ -33,7 +33,7 @@ impl Sweeps {
 }
 
 fn worktrees_of(cx: &Context, task: &Task) -> PathBuf {
-    cx.site.worktrees().join(task.worker.short())
+    cx.paths.worktrees().join(task.worker.short())
 }
 
 /// Has the age of a task's worktrees count from now.
@@ -50,7 +50,7 @@ fn is_settled(cx: &Context, task: &Task) -> bool {
     task.state().is_final() && task.live_run().is_none() && !has_pane && !is_an_agents
 }
 
-pub fn tend(cx: &mut Context) {
+pub fn reconcile(cx: &mut Context) {
     if cx.sweeps.last.is_some_and(|last| cx.now < BETWEEN.after(last)) {
         return;
     }
@@ -63,14 +63,14 @@ pub fn tend(cx: &mut Context) {
         .collect();
     let in_use: Vec<_> =
         all.active().filter_map(|task| Some(task.progress.run.as_ref()?.id.clone())).collect();
-    let site = cx.site.clone();
+    let paths = cx.paths.clone();
     let sweep = move || {
-        let mut runs = children(&site.state.join("runs"));
+        let mut runs = children(&paths.state.join("runs"));
         runs.retain(|run| !in_use.iter().any(|id| run.ends_with(id)));
         let shelved =
-            ["retired", "retired-jobs"].into_iter().flat_map(|shelf| children(&site.state.join(shelf)));
+            ["retired", "retired-jobs"].into_iter().flat_map(|shelf| children(&paths.state.join(shelf)));
         // Only what is listed is touched, since a task's name comes from a journal.
-        let trees = children(&site.worktrees()).into_iter().filter(|folder| settled.contains_key(folder));
+        let trees = children(&paths.worktrees()).into_iter().filter(|folder| settled.contains_key(folder));
         let mut ids = Vec::new();
         for due in leftovers::overdue(runs.into_iter().chain(shelved).chain(trees)) {
             match settled.get(&due.folder) {
@@ -88,13 +88,13 @@ pub fn tend(cx: &mut Context) {
 fn take_down(cx: &mut Context, id: &str) {
     let Some(task) = cx.records.ledger().tasks().get(id).filter(|task| is_settled(cx, task)) else { return };
     let agent = Agent { folder: Some(tasks::folder(cx, task)), ..tasks::stand_in(task) };
-    let (site, workspace, trees) =
-        (cx.site.clone(), cx.territory.workspace().clone(), worktrees::Plan::of(cx, &agent));
+    let (paths, workspace, trees) =
+        (cx.paths.clone(), cx.ownership.workspace().clone(), worktrees::Worktrees::of(cx, &agent));
     let worker = agent.prefix.clone();
     cx.sweeps.busy.insert(worker.clone());
     let remove = move || {
-        let (aside, _) = merge::put_away(&site, &workspace, &agent, &trees, &[])?;
-        Ok([aside, site.state.join("agents").join(agent.prefix.short())].map(|it| retire::discard(&it)))
+        let (aside, _) = merge::put_away(&paths, &workspace, &agent, &trees, &[])?;
+        Ok([aside, paths.state.join("agents").join(agent.prefix.short())].map(|it| retire::discard(&it)))
     };
     cx.try_work(remove, move |_, cx| {
         cx.sweeps.busy.remove(&worker);

@@ -37,7 +37,7 @@ fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order, Refusal> {
     let runner = cx.settings.runner_command().filter(|command| cx.approvals.allows(command));
     let runner =
         runner.ok_or_else(|| Refusal::new("the runner has changed", "approve it with `fleet trust`"))?;
-    let repo = git::checkout_of(&cx.site.project).unwrap_or(&cx.site.project);
+    let repo = git::checkout_of(&cx.paths.project).unwrap_or(&cx.paths.project);
     Ok(Order {
         run: run.id.clone(),
         task: task.id.clone(),
@@ -47,7 +47,7 @@ fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order, Refusal> {
         spec: task.spec.clone(),
         agent: format!("{}:{}", task.worker, run.id),
         repo: repo.to_owned(),
-        inside: cx.site.project.strip_prefix(repo).unwrap_or(Path::new("")).to_owned(),
+        inside: cx.paths.project.strip_prefix(repo).unwrap_or(Path::new("")).to_owned(),
         branch: first_branch(&task.worker),
         base: String::new(),
     })
@@ -68,8 +68,8 @@ fn send(cx: &mut Context, node: String, order: Order) {
 
 /// Finds, on a worker, the commit from which new work begins.
 pub fn target(cx: &Context) -> impl FnOnce() -> Result<String, Refusal> + Send + use<> {
-    let (site, repo) = (cx.site.clone(), cx.territory.workspace().repos()[0].clone());
-    move || repo.line(repo.target(&site).ok().as_deref()).commit()
+    let (paths, repo) = (cx.paths.clone(), cx.ownership.workspace().repos()[0].clone());
+    move || repo.line(repo.target(&paths).ok().as_deref()).commit()
 }
 
 /// Notes where a run begins, and says whether it is still wanted.

@@ -41,9 +41,9 @@ fn check_launch(cx: &Context, node: Option<&str>) -> Result<(), Refusal> {
         let known = queue::nodes(cx, None).into_iter().map(|(name, _)| name);
         return Err(Refusal::unknown("node", node, known, "name one that is under nodes in fleet.yaml"));
     }
-    if cx.settings.runner_command().is_some() && git::checkout_of(&cx.site.project).is_none() {
+    if cx.settings.runner_command().is_some() && git::checkout_of(&cx.paths.project).is_none() {
         return Err(Refusal::new(
-            format!("a run needs a worktree, and {} is not in a git repo", cx.site.project.display()),
+            format!("a run needs a worktree, and {} is not in a git repo", cx.paths.project.display()),
             "run `git init && git add -A && git commit -m 'First commit'` there",
         ));
     }

@@ -40,11 +40,11 @@ pub fn begin(cx: &mut Context, task: &Task) {
             return nodes::check(cx, &run.node, &run.id, request(env));
         }
         (Some(_), _) => (Some(local::folder(cx, task)), Some(local::plan(cx, task))),
-        (None, Some(agent)) => (agent.folder.clone(), Some(worktrees::Plan::of(cx, agent))),
+        (None, Some(agent)) => (agent.folder.clone(), Some(worktrees::Worktrees::of(cx, agent))),
         (None, None) => (None, None),
     };
     let (folder, request) =
-        (folder.unwrap_or_else(|| cx.site.project.clone()), request(cx.environment.variables()));
+        (folder.unwrap_or_else(|| cx.paths.project.clone()), request(cx.environment.variables()));
     let checks = request.checks.clone();
     let check = move || match trees.map_or(Ok(request.env.clone()), |trees| trees.variables()) {
         _ if !folder.is_dir() => {

@@ -66,7 +66,7 @@ pub fn show_entries(result: &Value) -> String {
 /// Read the log of the operator's moves, hand-ins and verdicts; or add a note to it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Witness {
+pub struct ReadWitness {
     /// A note to add.
     note: Option<String>,
     /// The task that the note is about, or whose entries to read.
@@ -77,7 +77,7 @@ pub struct Witness {
     limit: Option<usize>,
 }
 
-impl Verb for Witness {
+impl Verb for ReadWitness {
     const NAME: &str = "witness";
     const COMMAND: &[&str] = &["witness"];
     const ACCESS: Access = Access::Anyone;

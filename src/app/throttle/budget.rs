@@ -33,7 +33,7 @@ pub fn hold(cx: &Context, agent: Option<&Prefix>) -> Option<Hold> {
     })
 }
 
-pub fn tend(cx: &mut Context) {
+pub fn reconcile(cx: &mut Context) {
     let (budget, today) = (cx.settings.config().budget, today(cx));
     for entry in accounts(cx).review(budget, today, cx.now) {
         if let Entry::Stopped { agent, .. } | Entry::Lifted { agent } = &entry {

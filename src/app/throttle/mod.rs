@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::app::{Context, launch};
-use crate::domain::throttle::Brakes;
+use crate::domain::throttle::Throttle;
 use crate::domain::{Fact, Prefix};
 
 /// A reason to give no turn.
@@ -25,7 +25,7 @@ pub struct Hold {
 /// What keeps fleet from starting `agent`, or from giving it a turn. With no agent: what holds the whole fleet.
 pub fn on_starting(cx: &Context, agent: Option<&Prefix>) -> Option<Hold> {
     let why = "the fleet is paused; `fleet unpause` goes on";
-    brakes(cx)
+    throttle(cx)
         .paused
         .map(|_| Hold { kind: "paused", why: why.to_owned() })
         .or_else(|| budget::hold(cx, agent))
@@ -36,41 +36,41 @@ pub fn on(cx: &Context, agent: &Prefix) -> Option<Hold> {
     on_starting(cx, Some(agent)).or_else(|| self::outage::hold(cx, agent))
 }
 
-pub fn brakes(cx: &Context) -> &Brakes {
-    cx.records.ledger().brakes()
+pub fn throttle(cx: &Context) -> &Throttle {
+    cx.records.ledger().throttle()
 }
 
 /// Changes the brakes, storing them if they then differ.
-pub fn amend(cx: &mut Context, change: impl FnOnce(&mut Brakes)) {
-    let mut changed = brakes(cx).clone();
+pub fn amend(cx: &mut Context, change: impl FnOnce(&mut Throttle)) {
+    let mut changed = throttle(cx).clone();
     change(&mut changed);
-    if changed != *brakes(cx) {
+    if changed != *throttle(cx) {
         cx.record(Fact::Brakes(changed));
     }
 }
 
 /// When an agent's last hold ended. The time before that does not count against it.
 pub fn lifted(cx: &Context, agent: &Prefix) -> Timestamp {
-    let occupant = cx.panes.of_agent(agent).and_then(|pane| pane.occupant.as_ref());
-    occupant.map_or(Timestamp::MIN, |occupant| if occupant.held { cx.now } else { occupant.lifted })
+    let cli = cx.panes.of_agent(agent).and_then(|pane| pane.cli.as_ref());
+    cli.map_or(Timestamp::MIN, |cli| if cli.held { cx.now } else { cli.lifted })
 }
 
 /// Notes whose hold has ended, and takes up the launches that were put off.
-pub fn tend(cx: &mut Context) {
+pub fn reconcile(cx: &mut Context) {
     let live = cx.panes.iter().filter_map(|pane| Some((pane.id, on(cx, pane.agent.as_ref()?).is_some())));
     for (id, held) in live.collect::<Vec<_>>() {
-        if let Some(occupant) = cx.panes.get_mut(id).and_then(|pane| pane.occupant.as_mut())
-            && std::mem::replace(&mut occupant.held, held)
+        if let Some(cli) = cx.panes.get_mut(id).and_then(|pane| pane.cli.as_mut())
+            && std::mem::replace(&mut cli.held, held)
         {
-            occupant.lifted = cx.now;
+            cli.lifted = cx.now;
         }
     }
-    for prefix in brakes(cx).deferred.clone() {
+    for prefix in throttle(cx).deferred.clone() {
         if on_starting(cx, Some(&prefix)).is_some() {
             cx.launches.hold(&prefix);
             continue;
         }
-        amend(cx, |brakes| _ = brakes.deferred.remove(&prefix));
+        amend(cx, |throttle| _ = throttle.deferred.remove(&prefix));
         if let Err(refusal) = launch::start(cx, &prefix) {
             launch::failed(cx, &prefix, &refusal);
         }

@@ -14,9 +14,9 @@ use crate::domain::courier::Doorbell;
 use crate::domain::timeline::EventKind;
 
 fn set_paused(cx: &mut Context, paused: bool) {
-    if throttle::brakes(cx).paused.is_some() != paused {
+    if throttle::throttle(cx).paused.is_some() != paused {
         let since = paused.then_some(cx.now);
-        throttle::amend(cx, |brakes| brakes.paused = since);
+        throttle::amend(cx, |throttle| throttle.paused = since);
         let what = if paused { "paused the fleet" } else { "let the fleet go on" };
         cx.note(Party::Operator, EventKind::Lifecycle, what);
     }
@@ -44,9 +44,9 @@ impl Verb for Pause {
 /// Interrupt every agent's turn, and pause so that mail starts no other. No process is ended.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Stop {}
+pub struct StopTurns {}
 
-impl Verb for Stop {
+impl Verb for StopTurns {
     const NAME: &str = "stop_turns";
     const COMMAND: &[&str] = &["stop"];
 
@@ -59,10 +59,10 @@ impl Verb for Stop {
             if pane.run.is_some() {
                 left.push(json!({"name": name, "why": "it is a task's run; `fleet task cancel` ends it"}));
             }
-            let (Some(prefix), Some(occupant)) = (pane.agent.clone(), &mut pane.occupant) else { continue };
-            occupant.stopping = Some(cx.now);
-            let activity = occupant.condition.activity();
-            let Ok(harness) = cx.settings.harnesses().get(&occupant.harness) else { continue };
+            let (Some(prefix), Some(cli)) = (pane.agent.clone(), &mut pane.cli) else { continue };
+            cli.stopping = Some(cx.now);
+            let activity = cli.condition.activity();
+            let Ok(harness) = cx.settings.harnesses().get(&cli.harness) else { continue };
             let why = match (activity, harness.input_box(&pane.terminal)) {
                 (Activity::Blocked, _) | (Activity::Working, InputBox::Dialog) => {
                     "it is at a dialog, and stops once that is answered"
@@ -102,10 +102,7 @@ impl Verb for Unpause {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         set_paused(cx, false);
-        cx.panes
-            .iter_mut()
-            .filter_map(|pane| pane.occupant.as_mut())
-            .for_each(|occupant| occupant.stopping = None);
+        cx.panes.iter_mut().filter_map(|pane| pane.cli.as_mut()).for_each(|cli| cli.stopping = None);
         outage::hurry(cx);
         Outcome::done(json!({"paused": false}))
     }

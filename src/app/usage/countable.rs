@@ -53,10 +53,10 @@ pub fn check_run(cx: &mut Context, spent: Option<Spend>) {
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let live = cx.panes.iter().filter(|pane| budget(cx).is_set() && pane.exit().is_none());
     live.filter_map(|pane| {
-        let (agent, occupant): (&Prefix, _) = (pane.agent.as_ref()?, pane.occupant.as_ref()?);
-        let harness = cx.settings.harnesses().get(&occupant.harness).ok()?;
+        let (agent, cli): (&Prefix, _) = (pane.agent.as_ref()?, pane.cli.as_ref()?);
+        let harness = cx.settings.harnesses().get(&cli.harness).ok()?;
         let is_late =
-            harness.connects() && occupant.live_cost.is_none() && budget(cx).in_dollars().next().is_some();
+            harness.connects() && cli.live_cost.is_none() && budget(cx).in_dollars().next().is_some();
         let late = || {
             Refusal::new(
                 "it was started before the budget was in dollars",
@@ -66,7 +66,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         let why = check_launch(cx, &harness).err().or_else(|| is_late.then(late))?;
         Some(Need {
             id: format!("unbound:{agent}:{}", pane.pid()?),
-            since: occupant.firsts.0.unwrap_or(cx.presence.started),
+            since: cli.firsts.0.unwrap_or(cx.presence.started),
             agent: Some(agent.clone()),
             title: format!("The budget does not bind {agent}: {}", why.message),
             detail: why.hint,

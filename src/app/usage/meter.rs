@@ -58,7 +58,7 @@ fn schedule<'a>(cx: &'a mut Context, agent: &Prefix, next: Span, last: Span) -> 
 }
 
 /// The agent's turn or its process has ended, or its state has changed in some other way.
-pub fn stir(cx: &mut Context, agent: &Prefix) {
+pub fn read_soon(cx: &mut Context, agent: &Prefix) {
     if accounts(cx).source(agent).is_some() {
         schedule(cx, agent, AFTER_A_TURN, SECOND_LOOK);
     }
@@ -70,7 +70,7 @@ pub fn heard(cx: &mut Context, agent: &Prefix, harness: &Harness, hook: &Hook) {
     let has_live_cost = cx
         .panes
         .of_agent(agent)
-        .and_then(|pane| pane.occupant.as_ref())
+        .and_then(|pane| pane.cli.as_ref())
         .is_some_and(|cli| cli.live_cost.is_some());
     if let (Some(transcript), Some(conversation), false) =
         (&hook.transcript, &hook.conversation, hook.subagent)
@@ -98,13 +98,13 @@ pub fn heard(cx: &mut Context, agent: &Prefix, harness: &Harness, hook: &Hook) {
         HookEvent::BeforeTool(_) | HookEvent::AfterTool(_) => {
             schedule(cx, agent, WITHIN_A_TURN, WITHIN_A_TURN);
         }
-        _ => stir(cx, agent),
+        _ => read_soon(cx, agent),
     }
 }
 
 /// Counts by how much the cost on an agent's status line has grown.
 fn add_cost(cx: &mut Context, agent: &Prefix, total: u64) {
-    let live = cx.panes.of_agent_mut(agent).and_then(|pane| pane.occupant.as_mut()?.live_cost.as_mut());
+    let live = cx.panes.of_agent_mut(agent).and_then(|pane| pane.cli.as_mut()?.live_cost.as_mut());
     let Some(last) = live.and_then(|live| live.microdollars.replace(total)) else { return };
     // It starts again from nothing with a new conversation.
     let microdollars = total.checked_sub(last).unwrap_or(total);
@@ -166,7 +166,7 @@ fn woken(cx: &mut Context, agent: &Prefix, by: Party) {
 }
 
 /// Starts the readings that are due, and returns when the next is.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     // Agents go on while no server runs, and one may have been put to sleep just before the last ended.
     if !std::mem::replace(&mut cx.meters.has_begun, true) {
         let now = cx.now;
@@ -174,7 +174,7 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
         let roster = cx.records.roster();
         let recent = roster.awake().chain(roster.iter().filter(|agent| agent.slept.is_some_and(saw_off)));
         let agents: Vec<_> = recent.map(|agent| agent.prefix.clone()).collect();
-        agents.iter().for_each(|agent| stir(cx, agent));
+        agents.iter().for_each(|agent| read_soon(cx, agent));
         let ran_here = |task: &&Task| {
             task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL) && saw_off(task.progress.since)
         };
@@ -207,7 +207,7 @@ fn read(cx: &mut Context, agent: Prefix) {
     let task = cx.records.ledger().tasks().of_worker(&agent);
     let is_running = task.map(|task| task.live_run().is_some());
     let run = task.map(|task| {
-        let folder = cx.territory.workspace().repos()[0].worktree_of(&agent, &cx.site).1;
+        let folder = cx.ownership.workspace().repos()[0].worktree_of(&agent, &cx.paths).1;
         (cx.settings.harnesses().clone(), cx.environment.variables(), folder, task.added)
     });
     let job = move || {

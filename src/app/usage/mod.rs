@@ -29,9 +29,9 @@ pub fn today(cx: &Context) -> Date {
 }
 
 /// Reads the transcripts that are due, and stops whoever has spent a budget. Returns when to look again.
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
-    let next_reading = meter::tend(cx);
-    budget::tend(cx);
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
+    let next_reading = meter::reconcile(cx);
+    budget::reconcile(cx);
     // The total on the screen is a day's, so it must go at midnight.
     let today = today(cx);
     let midnight = accounts(cx)

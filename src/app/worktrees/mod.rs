@@ -18,14 +18,14 @@ use crate::git;
 use crate::git::worktree::own_code;
 use crate::git::worktree::recipe::Recipe;
 use crate::git::worktree::target::Target;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
 
-pub use ready::Report;
+pub use ready::Readiness;
 pub use start_work::StartWork;
 
 /// All that a worker needs to know of an agent's worktrees.
-pub struct Plan {
+pub struct Worktrees {
     /// The project's first. An agent that works in the operator's checkouts has none.
     trees: Vec<Tree>,
     /// The branch that a new worktree gets.
@@ -47,23 +47,24 @@ struct Tree {
     folder: PathBuf,
     /// The operator made it, so it is neither furnished, set up, brought up to date nor taken down.
     is_adopted: bool,
-    site: Site,
+    paths: FleetPaths,
     recipe: Recipe,
     /// What of the recipe the operator has yet to approve.
     unapproved: Vec<Command>,
 }
 
-impl Plan {
+impl Worktrees {
     pub fn of(cx: &Context, agent: &Agent) -> Self {
         let tree = |repo: &Repo| {
-            let recipe = Recipe::of(cx.settings.config(), &cx.site.project, repo.name.as_deref(), &repo.root);
-            let (top, folder) = repo.tree_of(agent, &cx.site);
+            let recipe =
+                Recipe::of(cx.settings.config(), &cx.paths.project, repo.name.as_deref(), &repo.root);
+            let (top, folder) = repo.tree_of(agent, &cx.paths);
             let is_adopted = repo.is_project && agent.adopted_root().is_some();
             let unapproved =
                 recipe.commands().filter(|command| !is_adopted && !cx.approvals.allows(command)).collect();
-            Tree { repo: repo.clone(), is_adopted, top, folder, site: cx.site.clone(), recipe, unapproved }
+            Tree { repo: repo.clone(), is_adopted, top, folder, paths: cx.paths.clone(), recipe, unapproved }
         };
-        let repos = cx.territory.workspace().repos().iter().filter(|_| agent.isolated);
+        let repos = cx.ownership.workspace().repos().iter().filter(|_| agent.isolated);
         let first = first_branch(agent.stem());
         let is_job = |branch: &String| branch.starts_with(&format!("{first}+"));
         let adopted = agent.adopted_branch().map(str::to_owned);
@@ -73,7 +74,7 @@ impl Plan {
             adopted,
             stem: agent.stem().clone(),
             env: variables(cx, agent),
-            files: files(&cx.site, agent.stem()),
+            files: files(&cx.paths, agent.stem()),
         }
     }
 
@@ -94,7 +95,7 @@ impl Plan {
         let pairs: Vec<_> = present
             .filter_map(|tree| Some((git::checkout_of(&tree.repo.root)?, tree.top.as_path())))
             .collect();
-        own_code::prefer(&project.site, &pairs, &mut env)?;
+        own_code::prefer(&project.paths.state, &pairs, &mut env)?;
         env.insert("FLEET_CHECKOUT".to_owned(), project.repo.root.to_string_lossy().into_owned());
         Ok(env)
     }
@@ -108,12 +109,12 @@ impl Plan {
 impl Tree {
     /// Blocks.
     fn target(&self) -> Target {
-        self.repo.line(self.repo.target(&self.site).ok().as_deref())
+        self.repo.line(self.repo.target(&self.paths).ok().as_deref())
     }
 }
 
-fn files(site: &Site, agent: &Prefix) -> PathBuf {
-    site.state.join("agents").join(agent.short())
+fn files(paths: &FleetPaths, agent: &Prefix) -> PathBuf {
+    paths.state.join("agents").join(agent.short())
 }
 
 /// The whole environment of what fleet runs for an agent.
@@ -132,9 +133,9 @@ pub fn variables(cx: &Context, agent: &Agent) -> BTreeMap<String, String> {
 /// The line of an agent's prompt that says where it has the other repos.
 pub fn describe_repos(cx: &Context, agent: &Agent) -> String {
     let line = |repo: &Repo| {
-        Some(format!("\n- {}: `{}`", repo.label()?, repo.checkout_of(agent, &cx.site)?.display()))
+        Some(format!("\n- {}: `{}`", repo.label()?, repo.checkout_of(agent, &cx.paths)?.display()))
     };
-    let lines: String = cx.territory.workspace().repos().iter().filter_map(line).collect();
+    let lines: String = cx.ownership.workspace().repos().iter().filter_map(line).collect();
     let whose = if agent.isolated { "your own worktree of each" } else { "each" };
     if lines.is_empty() {
         return lines;
@@ -143,7 +144,7 @@ pub fn describe_repos(cx: &Context, agent: &Agent) -> String {
 }
 
 /// Passes on what readying an agent's worktrees found. None of it wakes the agent.
-pub fn tell(cx: &mut Context, agent: &Prefix, report: Report) {
+pub fn tell(cx: &mut Context, agent: &Prefix, report: Readiness) {
     cx.failures.clear(&interruption_id(agent));
     for note in report.notes {
         cx.note(Party::Agent(agent.clone()), EventKind::Lifecycle, &note);
@@ -167,7 +168,7 @@ fn interruption_id(agent: &Prefix) -> String {
 pub fn resume_setups(cx: &mut Context, ran_on: bool) {
     let agents: Vec<Prefix> = cx.records.roster().iter().map(|agent| agent.prefix.clone()).collect();
     for agent in agents {
-        let Some(refusal) = ready::interruption(&files(&cx.site, cx.records.roster().stem(&agent)), &agent)
+        let Some(refusal) = ready::interruption(&files(&cx.paths, cx.records.roster().stem(&agent)), &agent)
         else {
             continue;
         };

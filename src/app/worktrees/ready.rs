@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Plan, Tree};
+use super::{Tree, Worktrees};
 use crate::domain::approval::Command;
 use crate::domain::text::{counted, tail};
 use crate::domain::{Prefix, Refusal, Span};
 use crate::git::worktree::target::{self, Freshness};
-use crate::git::worktree::{self, furnish, jobs};
+use crate::git::worktree::{self, furnish, work_branch};
 use crate::git::{self, submodules};
 use crate::os::{files, shell};
 
@@ -26,7 +26,7 @@ const SPARSE: &str = "fleet-sparse";
 
 /// What readying found.
 #[derive(Default)]
-pub struct Report {
+pub struct Readiness {
     /// The agent's folder, and the branch there.
     pub place: Option<(PathBuf, String)>,
     /// For the timeline.
@@ -35,11 +35,11 @@ pub struct Report {
     pub behind: Vec<String>,
 }
 
-impl Plan {
+impl Worktrees {
     /// Makes each worktree, or finds it again and moves it up to the target; then furnishes it and sets it up.
-    pub fn ready(&self, agent: &Prefix) -> Result<Report, Refusal> {
+    pub fn ready(&self, agent: &Prefix) -> Result<Readiness, Refusal> {
         self.check_repos()?;
-        let mut report = Report { notes: self.fetch(), ..Report::default() };
+        let mut report = Readiness { notes: self.fetch(), ..Readiness::default() };
         // All are made before any is set up, since one's setup may need another's files.
         for tree in self.trees.iter().filter(|tree| !tree.is_adopted) {
             let (checkout, commit) = (worktree::check(&tree.repo.root)?, tree.target().commit());
@@ -50,9 +50,9 @@ impl Plan {
             };
             if worktree::ensure(checkout, &tree.top, &self.branch, start.map_err(Refusal::clone)?)? {
                 // Its branch may have been left with work parked on it.
-                jobs::switch(&tree.top, &self.branch, "HEAD")?;
+                work_branch::switch(&tree.top, &self.branch, "HEAD")?;
             }
-            jobs::recover(&tree.top)?;
+            work_branch::recover(&tree.top)?;
             tree.narrow()?;
             // A submodule that is out of date would pass for uncommitted work.
             let _ = tree.update_submodules();
@@ -68,7 +68,7 @@ impl Plan {
         self.trees.iter().try_for_each(|tree| self.set_up(tree, agent))?;
         let place =
             |tree: &Tree| (tree.folder.clone(), git::branch(&tree.top).unwrap_or(self.branch.clone()));
-        Ok(Report { place: self.trees.first().map(place), ..report })
+        Ok(Readiness { place: self.trees.first().map(place), ..report })
     }
 
     /// Gives each worktree the copies and links that it lacks, where they are approved.
@@ -180,7 +180,7 @@ impl Tree {
         submodules::catch_up(&self.top, &self.repo.root)
     }
 
-    fn freshen(&self, commit: &str, report: &mut Report) -> Result<(), Refusal> {
+    fn freshen(&self, commit: &str, report: &mut Readiness) -> Result<(), Refusal> {
         let name = self.target().name().to_owned();
         let target = self.repo.label().map_or(name.clone(), |repo| format!("{name} of {repo}"));
         match target::freshen(&self.top, commit)? {

@@ -5,13 +5,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Plan, Tree};
+use super::{Tree, Worktrees};
 use crate::app::kernel::verb::{items, text};
 use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
 use crate::domain::timeline::EventKind;
-use crate::domain::worktrees::{first_branch, job_branch};
+use crate::domain::worktrees::{first_branch, work_branch};
 use crate::domain::{Party, Prefix, Refusal};
-use crate::git::worktree::{self, jobs};
+use crate::git::worktree::{self, work_branch};
 use crate::git::{self, changes};
 use crate::os::{files, lock};
 
@@ -32,7 +32,7 @@ pub struct StartWork {
 enum Origin {
     Target,
     /// A colleague's worktrees, and their branch should those be gone.
-    Colleague(Plan),
+    Colleague(Worktrees),
     Commit(String),
 }
 
@@ -62,16 +62,16 @@ impl Verb for StartWork {
         let branch = match agent.adopted_branch() {
             Some(adopted) if is_own_name || self.name == adopted => adopted.to_owned(),
             _ if is_own_name => first_branch(agent.stem()),
-            _ => job_branch(agent.stem(), &self.name)?,
+            _ => work_branch(agent.stem(), &self.name)?,
         };
-        let plan = Plan::of(cx, agent);
+        let plan = Worktrees::of(cx, agent);
         let origin = match self.from.as_deref().map(str::trim).filter(|from| !from.is_empty()) {
             None => Origin::Target,
             Some(from) => {
                 let colleague = from.parse().ok().and_then(|name| cx.records.roster().get(&name));
                 let colleague = colleague.filter(|colleague| colleague.worktree().is_some());
                 colleague.map_or(Origin::Commit(from.to_owned()), |colleague| {
-                    Origin::Colleague(Plan::of(cx, colleague))
+                    Origin::Colleague(Worktrees::of(cx, colleague))
                 })
             }
         };
@@ -101,7 +101,7 @@ impl Verb for StartWork {
     }
 }
 
-impl Plan {
+impl Worktrees {
     /// Switches every worktree to `branch`, or none.
     fn open(mut self, agent: &Prefix, branch: &str, origin: &Origin) -> Result<Value, Refusal> {
         let path = self.files.join("switching");
@@ -116,8 +116,8 @@ impl Plan {
         }
         let mut is_new = true;
         for tree in &self.trees {
-            jobs::check(&tree.top)?;
-            is_new &= !jobs::exists(&tree.top, branch)?;
+            work_branch::check(&tree.top)?;
+            is_new &= !work_branch::exists(&tree.top, branch)?;
         }
         if !is_new && !matches!(origin, Origin::Target) {
             let hint = "leave out `from` to go back to it, or choose another name";
@@ -126,13 +126,13 @@ impl Plan {
         let mut notes = if is_new { self.fetch() } else { Vec::new() };
         let starts = self.starts(origin)?;
 
-        let mut done: Vec<(&Tree, jobs::Switched)> = Vec::new();
+        let mut done: Vec<(&Tree, work_branch::Switched)> = Vec::new();
         for (tree, start) in self.trees.iter().zip(&starts) {
-            match jobs::switch(&tree.top, branch, start) {
+            match work_branch::switch(&tree.top, branch, start) {
                 Ok(switched) => done.push((tree, switched)),
                 Err(refusal) => {
                     for (tree, switched) in done {
-                        jobs::switch(&tree.top, &switched.left, "HEAD")?;
+                        work_branch::switch(&tree.top, &switched.left, "HEAD")?;
                         if is_new {
                             git::run(&tree.top, ["branch", "--delete", "--force", branch])?;
                         }

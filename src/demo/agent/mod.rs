@@ -25,7 +25,7 @@ use self::mcp::Mcp;
 use self::page::Voice;
 use super::script::{self, Script, Step};
 use crate::domain::{Prefix, Refusal};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::files;
 
 #[derive(Parser)]
@@ -71,17 +71,17 @@ pub fn run(args: Vec<String>) -> Result<(), Refusal> {
     let flags = Flags::try_parse_from(args).map_err(|_| misused("the scripted agent lacks its flags"))?;
     let identity = env::var("FLEET_AGENT").map_err(|_| misused("FLEET_AGENT is not set"))?;
     let name = identity.split(':').next().unwrap_or_default().parse::<Prefix>();
-    let (name, site) = (name.map_err(|_| misused("FLEET_AGENT names no agent"))?, Site::locate(None)?);
-    let script = Script::load(&script::folder(&site), &name)?;
+    let (name, paths) = (name.map_err(|_| misused("FLEET_AGENT names no agent"))?, FleetPaths::locate(None)?);
+    let script = Script::load(&script::folder(&paths), &name)?;
     let session = flags.resume.clone().or(flags.session_id.clone()).unwrap_or_default();
-    let hooks = Hooks::new(read_json(&flags.settings)?, session, &site.state.join("transcripts"));
+    let hooks = Hooks::new(read_json(&flags.settings)?, session, &paths.state.join("transcripts"));
     let failed = |error: io::Error| misused(&format!("the scripted agent cannot start: {error}"));
     let console = Console::open(!script.is_empty()).map_err(failed)?;
     let mcp = Mcp::start(&read_json(&flags.mcp_config)?, console.sender()).map_err(failed)?;
     let (unread, threads, last_words) = Default::default();
     let mut agent = Agent {
         name,
-        home: site.home,
+        home: paths.home,
         script,
         console,
         hooks,

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::roster::Roster;
-use super::memory::Bedtime;
+use super::memory::PendingSleep;
 use super::text::{brief, one_line};
 use super::{Party, Prefix, Refusal};
 
@@ -82,7 +82,8 @@ pub struct Agent {
     #[serde(default)]
     pub unsaved: bool,
     /// Set while it is on its way to sleep.
-    pub bedtime: Option<Bedtime>,
+    #[serde(rename = "bedtime")]
+    pub pending_sleep: Option<PendingSleep>,
     /// When it last went to sleep, or its process last ended.
     pub slept: Option<Timestamp>,
     /// How full its context was then.
@@ -158,7 +159,7 @@ impl Agent {
             project: None,
             slot: None,
             saved: None,
-            bedtime: None,
+            pending_sleep: None,
             slept: None,
             context_percent: None,
         }

@@ -35,16 +35,16 @@ struct Rally {
 }
 
 #[derive(Debug, Default)]
-pub struct Rallies {
-    rallies: BTreeMap<Pair, Rally>,
+pub struct LoopGuard {
+    loop_guard: BTreeMap<Pair, Rally>,
     paused: BTreeMap<Pair, Timestamp>,
 }
 
-impl Rallies {
+impl LoopGuard {
     /// The pair of `message`, which has been sent, if they have now gone back and forth too often.
     pub fn overheated(&self, message: &Message, limits: Limits) -> Option<Pair> {
         let pair = pair_of(message).filter(|pair| limits.rounds > 0 && !self.paused.contains_key(pair))?;
-        let first = self.rallies.get(&pair)?.turns.iter().nth_back(limits.rounds.saturating_mul(2) - 1)?;
+        let first = self.loop_guard.get(&pair)?.turns.iter().nth_back(limits.rounds.saturating_mul(2) - 1)?;
         (message.date <= limits.rounds_within.after(*first)).then_some(pair)
     }
 
@@ -61,7 +61,7 @@ impl Rallies {
 
     pub(in crate::domain) fn count(&mut self, message: &Message) {
         let Some(pair) = pair_of(message) else { return };
-        let rally = self.rallies.entry(pair).or_default();
+        let rally = self.loop_guard.entry(pair).or_default();
         if rally.last_sender.replace(message.from.clone()).as_ref() != Some(&message.from) {
             rally.turns.push_back(message.date);
             rally.turns.drain(..rally.turns.len().saturating_sub(REMEMBERED));
@@ -75,7 +75,7 @@ impl Rallies {
     /// Ends a pause. The count starts again.
     pub(in crate::domain) fn release(&mut self, pair: &Pair) {
         self.paused.remove(pair);
-        self.rallies.remove(pair);
+        self.loop_guard.remove(pair);
     }
 
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
@@ -84,7 +84,7 @@ impl Rallies {
             pair.sort();
         };
         Renaming::rekey(&mut self.paused, |(pair, _)| rename(pair));
-        Renaming::rekey(&mut self.rallies, |(pair, rally)| {
+        Renaming::rekey(&mut self.loop_guard, |(pair, rally)| {
             rename(pair);
             rally.last_sender.iter_mut().for_each(|sender| renaming.party(sender));
         });

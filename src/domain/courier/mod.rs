@@ -46,7 +46,7 @@ pub struct Sight {
 
 /// What to do now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Move {
+pub enum CourierStep {
     RingInbox,
     TypeRing,
     PressEnter,
@@ -112,13 +112,13 @@ impl Courier {
         self.escapes = self.escapes.min(ATTEMPTS - 1);
     }
 
-    pub fn step(&mut self, sight: &Sight) -> Move {
+    pub fn step(&mut self, sight: &Sight) -> CourierStep {
         if let Stage::Typed(at) = self.stage {
             return self.submit(at, sight);
         }
         let Some(mode) = sight.waiting else {
             *self = Self::default();
-            return Move::Wait(None);
+            return CourierStep::Wait(None);
         };
         let wait_after =
             |at, attempts: u32| Span::seconds(FIRST_WAIT << attempts.clamp(1, ATTEMPTS) >> 1).after(at);
@@ -129,35 +129,35 @@ impl Courier {
             _ => sight.now,
         };
         if sight.now < not_before {
-            return Move::Wait(Some(not_before));
+            return CourierStep::Wait(Some(not_before));
         }
         match (sight.activity, sight.doorbell) {
-            (_, Doorbell::None) => Move::Wait(None),
-            (Activity::Idle, _) if self.has_given_up() => Move::Wait(None),
+            (_, Doorbell::None) => CourierStep::Wait(None),
+            (Activity::Idle, _) if self.has_given_up() => CourierStep::Wait(None),
             (Activity::Idle, Doorbell::Inbox) => {
                 (self.stage, self.rings) = (Stage::Rung(sight.now), self.rings + 1);
-                Move::RingInbox
+                CourierStep::RingInbox
             }
             // On a busy machine, Gemini CLI can take an Enter for part of the paste however late it comes.
             (Activity::Idle, Doorbell::Typed { .. }) if self.ring_is_left_in_box(sight) => {
                 (self.stage, self.rings) = (Stage::Rung(sight.now), self.rings + 1);
-                Move::PressEnter
+                CourierStep::PressEnter
             }
             (Activity::Idle, Doorbell::Typed { .. }) => keep_off(sight).unwrap_or_else(|| {
                 (self.stage, self.rings) = (Stage::Typed(sight.now), self.rings + 1);
-                Move::TypeRing
+                CourierStep::TypeRing
             }),
             (Activity::Working, _) if mode == Mode::Interrupt && self.escapes < ATTEMPTS => keep_off(sight)
                 .unwrap_or_else(|| {
                     (self.stage, self.escapes) = (Stage::Interrupted(sight.now), self.escapes + 1);
-                    Move::PressEscape
+                    CourierStep::PressEscape
                 }),
-            _ => Move::Wait(None),
+            _ => CourierStep::Wait(None),
         }
     }
 
     /// Looks again before Enter, which on a dialog would approve it.
-    fn submit(&mut self, typed: Timestamp, sight: &Sight) -> Move {
+    fn submit(&mut self, typed: Timestamp, sight: &Sight) -> CourierStep {
         let Doorbell::Typed { submit_delay } = sight.doorbell else { return self.abandon(sight) };
         let (due, lost) = (Span(submit_delay).after(typed), Span::seconds(FIRST_WAIT).after(typed));
         let at_dialog = sight.activity == Activity::Blocked || sight.input_box == InputBox::Dialog;
@@ -165,14 +165,14 @@ impl Courier {
             // What is in the box is now the operator's to send or not.
             self.abandon(sight)
         } else if sight.now < due {
-            Move::Wait(Some(due))
+            CourierStep::Wait(Some(due))
         } else if at_dialog || sight.input_box == InputBox::Unknown {
-            Move::Wait(None)
+            CourierStep::Wait(None)
         } else if sight.input_box == InputBox::Draft {
             (self.stage, self.entered) = (Stage::Rung(sight.now), Some(typed));
-            Move::PressEnter
+            CourierStep::PressEnter
         } else if sight.now < lost {
-            Move::Wait(Some(lost))
+            CourierStep::Wait(Some(lost))
         } else {
             self.abandon(sight)
         }
@@ -184,16 +184,16 @@ impl Courier {
         sight.input_box == InputBox::Draft && self.entered.is_some_and(untouched)
     }
 
-    fn abandon(&mut self, sight: &Sight) -> Move {
+    fn abandon(&mut self, sight: &Sight) -> CourierStep {
         self.stage = Stage::Quiet;
         self.step(sight)
     }
 }
 
 /// The wait that is called for before fleet may type, if any is.
-fn keep_off(sight: &Sight) -> Option<Move> {
+fn keep_off(sight: &Sight) -> Option<CourierStep> {
     let free_at = sight.last_key.map(|key| HANDS_OFF.after(key)).filter(|free| sight.now < *free);
-    (free_at.is_some() || sight.input_box != InputBox::Empty).then_some(Move::Wait(free_at))
+    (free_at.is_some() || sight.input_box != InputBox::Empty).then_some(CourierStep::Wait(free_at))
 }
 
 #[cfg(test)]

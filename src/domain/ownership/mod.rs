@@ -3,23 +3,24 @@
 mod change;
 mod coverage;
 mod grants;
-mod judge;
 mod path;
+mod policy;
 #[cfg(test)]
 mod tests;
 
 use std::cmp::Reverse;
 use std::sync::OnceLock;
 
-pub use change::Change;
-pub use coverage::Coverage;
-pub use grants::{Grant, Grants};
-pub use judge::{Breach, BreachKind, Judge};
-pub use path::{Pattern, RepoPath};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Prefix;
+
+pub use change::Change;
+pub use coverage::Coverage;
+pub use grants::{Grant, Grants};
+pub use path::{Pattern, RepoPath};
+pub use policy::{Breach, BreachKind, Policy};
 
 /// The name of a map's file.
 pub const FILE: &str = "ownership.yaml";

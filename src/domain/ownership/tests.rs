@@ -22,8 +22,8 @@ fn map(owners: &[(&str, &str)]) -> Map {
     Map::new(owners.iter().map(entry).collect(), vec!["*.lock".parse().unwrap()], vec![rule.unwrap()])
 }
 
-fn judge() -> Judge {
-    Judge {
+fn policy() -> Policy {
+    Policy {
         map: Arc::new(map(&[
             ("api", "src/api/**"),
             ("db", "src/db/**"),
@@ -36,7 +36,7 @@ fn judge() -> Judge {
     }
 }
 
-fn kinds(judge: &Judge, author: &str, changes: &[Change]) -> Vec<BreachKind> {
+fn kinds(judge: &Policy, author: &str, changes: &[Change]) -> Vec<BreachKind> {
     judge.check(&author.parse().unwrap(), changes).iter().map(|breach| breach.kind).collect()
 }
 
@@ -102,7 +102,7 @@ fn the_most_specific_pattern_wins_and_a_tie_goes_by_the_alphabet() {
 
 #[test]
 fn only_another_spawned_agents_path_is_foreign() {
-    let touch = |author, text| kinds(&judge(), author, &[Change::of(path(text))]);
+    let touch = |author, text| kinds(&policy(), author, &[Change::of(path(text))]);
     assert_eq!(touch("api", "src/api/../db/pool.rs"), [BreachKind::Foreign]);
     assert_eq!(touch("api", "ownership.yaml"), [BreachKind::Protected]);
     for (author, text) in
@@ -125,7 +125,7 @@ fn a_grant_lends_no_more_than_its_giver_owns() {
         since: jiff::Timestamp::UNIX_EPOCH,
     };
     let changes = ["src/api/a.rs", "src/api/sql/q.sql", "ownership.yaml"].map(|text| Change::of(path(text)));
-    let with = |from| kinds(&Judge { grants: vec![grant(from)], ..judge() }, "ops", &changes);
+    let with = |from| kinds(&Policy { grants: vec![grant(from)], ..policy() }, "ops", &changes);
     assert_eq!(with("api"), [BreachKind::Foreign, BreachKind::Protected]);
     assert_eq!(with("operator"), [BreachKind::Protected]);
 }
@@ -135,7 +135,7 @@ fn a_rule_holds_for_everyone_and_only_for_new_lines() {
     let count = |changes: &[(&str, &str, &str)]| {
         let changes: Vec<_> =
             changes.iter().map(|(text, old, new)| Change::between(path(text), old, new)).collect();
-        kinds(&judge(), "operator", &changes).len()
+        kinds(&policy(), "operator", &changes).len()
     };
     assert_eq!(count(&[("src/a.lock", "", "spawn()")]), 1);
     assert_eq!(count(&[("src/a.rs", "spawn()", "spawn()\nspawn()")]), 1);

@@ -89,7 +89,7 @@ pub enum RunStage {
 
 /// A worker's word that it has done a task.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct HandIn {
+pub struct TaskReport {
     pub by: Party,
     pub at: Timestamp,
     pub note: String,
@@ -112,7 +112,7 @@ pub struct Progress {
     pub run: Option<Run>,
     /// The commit from which its first run began.
     pub base: Option<String>,
-    pub hand_in: Option<HandIn>,
+    pub hand_in: Option<TaskReport>,
     pub report: Option<Report>,
     /// What was wrong with the last hand-in, for the worker to read.
     pub feedback: Option<String>,

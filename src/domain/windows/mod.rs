@@ -121,12 +121,12 @@ impl Window {
 /// Every window.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Desk {
+pub struct Windows {
     windows: Vec<Window>,
 }
 
-impl Desk {
-    pub fn windows(&self) -> &[Window] {
+impl Windows {
+    pub fn all(&self) -> &[Window] {
         &self.windows
     }
 

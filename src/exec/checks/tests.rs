@@ -123,8 +123,8 @@ fn only_a_commit_made_for_the_task_counts() {
 
 #[test]
 fn a_url_is_followed_only_to_hosts_that_the_block_names() {
-    let ((site, asked), folder) = (serve(), Path::new("/"));
-    expect(&request(&format!("url {site}/away"), ""), folder, false, "no check names localhost");
+    let ((paths, asked), folder) = (serve(), Path::new("/"));
+    expect(&request(&format!("url {paths}/away"), ""), folder, false, "no check names localhost");
     assert_eq!(asked.try_iter().collect::<Vec<_>>(), ["/away"]);
     for (rest, passed, evidence) in [
         ("health", true, "200 OK"),
@@ -133,10 +133,10 @@ fn a_url_is_followed_only_to_hosts_that_the_block_names() {
         ("gone contains ok", false, "404"),
         ("loop", false, "more than 10 redirects"),
     ] {
-        expect(&request(&format!("url {site}/{rest}"), ""), folder, passed, evidence);
+        expect(&request(&format!("url {paths}/{rest}"), ""), folder, passed, evidence);
     }
     let timeout = Span(Duration::from_millis(100));
-    expect(&Request { timeout, ..request(&format!("url {site}/slow"), "") }, folder, false, "timed out");
+    expect(&Request { timeout, ..request(&format!("url {paths}/slow"), "") }, folder, false, "timed out");
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub enum Line {
     Request(Box<Request>),
 }
 
-pub struct Switchboard {
+pub struct CallProxy {
     folder: RunFolder,
     terminal: OwnedFd,
     keys: Sender<Vec<u8>>,
@@ -39,7 +39,7 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Switchboard {
+impl CallProxy {
     pub fn open(
         listener: UnixListener,
         folder: RunFolder,

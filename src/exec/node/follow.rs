@@ -13,7 +13,7 @@ use super::log::RunFolder;
 use super::serve::{say, send_code};
 use super::supervisor;
 use crate::domain::{Refusal, Size};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::process::{self, Exit};
 use crate::os::{channel, files};
 use crate::wire::Identity;
@@ -92,24 +92,24 @@ impl Follower {
         let path = self.folder.order();
         let written = channel::line(&posting).and_then(|line| files::replace(&path, &line));
         written.map_err(|error| files::refusal("write", &path, &error))?;
-        let site = Site::of(self.folder.node().to_owned());
+        let paths = FleetPaths::of(self.folder.node().to_owned());
         let command = json!([process::own_path(), "node-run", self.folder.0]);
         let pane = json!({"name": pane_name(&self.run), "size": size, "transient": true, "command": command});
-        let opened = Link::start(&site)?.call(&Identity::default(), "run_pane", pane);
+        let opened = Link::start(&paths)?.call(&Identity::default(), "run_pane", pane);
         // An earlier link may have opened the pane just before it broke, in which case this one was refused.
         let patience = if opened.is_ok() { PATIENCE } else { PATIENCE / 20 };
         retry(patience, || self.folder.is_claimed().then_some(())).ok_or_else(|| {
-            let hint = format!("on the node, see `fleet -C {} attach`", site.project.display());
+            let hint = format!("on the node, see `fleet -C {} attach`", paths.project.display());
             opened.err().unwrap_or_else(|| Refusal::new("the run's pane did not start it", hint))
         })
     }
 
     /// The socket of the run's minder, unless that has ended.
     fn connect(&self) -> Option<UnixStream> {
-        let site = supervisor::site(&self.folder);
-        let attempt = || match UnixStream::connect(&site.socket) {
+        let paths = supervisor::paths(&self.folder);
+        let attempt = || match UnixStream::connect(&paths.socket) {
             Ok(socket) => Some(Some(socket)),
-            Err(_) => (!site.is_running()).then_some(None),
+            Err(_) => (!paths.is_running()).then_some(None),
         };
         let socket = retry(Duration::MAX, attempt)??;
         let mut line = locked(&self.line);

@@ -72,7 +72,7 @@ pub struct Target {
 
 /// What a node has.
 #[derive(Debug, Serialize)]
-pub struct Survey {
+pub struct NodeSurvey {
     /// In Rust's words, such as `linux x86_64`.
     pub platform: String,
     /// Its version.
@@ -88,7 +88,7 @@ pub struct Installed {
     pub version: Option<String>,
 }
 
-impl Survey {
+impl NodeSurvey {
     fn read(output: &str) -> Option<Self> {
         let said = |key: &str| {
             let mut values = output.lines().filter_map(|line| line.strip_prefix(MARK)?.strip_prefix(key));
@@ -135,13 +135,13 @@ struct Ended {
 }
 
 impl Target {
-    pub fn survey(&self) -> Result<Survey, Refusal> {
+    pub fn survey(&self) -> Result<NodeSurvey, Refusal> {
         let ended = self.run(SURVEY, &[], Stdio::null(), SURVEY_PATIENCE)?;
-        Survey::read(&ended.stdout).ok_or_else(|| self.unreachable(&ended.complaint))
+        NodeSurvey::read(&ended.stdout).ok_or_else(|| self.unreachable(&ended.complaint))
     }
 
     /// Puts `binary` in the node's `~/.local/bin`, once it has been seen to run there.
-    pub fn install(&self, binary: &Path, survey: &Survey) -> Result<(), Refusal> {
+    pub fn install(&self, binary: &Path, survey: &NodeSurvey) -> Result<(), Refusal> {
         let name = &self.name;
         if !survey.is_alike() {
             let message = format!("{name} is {}, and this binary is for {OS} {ARCH}", survey.platform);
@@ -245,10 +245,10 @@ mod tests {
     fn a_survey_is_read_past_a_greeting() {
         let said = "Welcome\nfleet-says system Darwin\nfleet-says machine arm64\nfleet-says git \n\
                     fleet-says path /opt/fleet\nfleet-says fleet fleet version 4\n";
-        let survey = Survey::read(said).unwrap();
+        let survey = NodeSurvey::read(said).unwrap();
         assert_eq!((survey.platform.as_str(), survey.git), ("macos aarch64", None));
         assert_eq!(survey.fleet.unwrap().version, None);
-        assert!(Survey::read("Welcome\n").is_none());
+        assert!(NodeSurvey::read("Welcome\n").is_none());
     }
 
     #[test]
@@ -258,7 +258,7 @@ mod tests {
             (target(home.path()), home.path().join(".local/bin"), home.path().join("new"));
         fs::create_dir_all(&bin).unwrap();
         fs::write(bin.join("fleet"), "old").unwrap();
-        let survey = Survey { platform: format!("{OS} {ARCH}"), git: None, fleet: None };
+        let survey = NodeSurvey { platform: format!("{OS} {ARCH}"), git: None, fleet: None };
 
         fs::write(&new, "#!/bin/sh\necho 'GLIBC_2.99 not found' >&2; exit 1\n").unwrap();
         let refusal = target.install(&new, &survey).unwrap_err();

@@ -50,7 +50,7 @@ pub struct Ear {
 }
 
 /// How the command ended.
-pub struct Parting {
+pub struct HangUp {
     pub code: Option<i32>,
     pub words: Option<String>,
 }
@@ -93,7 +93,7 @@ impl Ear {
     }
 
     /// Ends the command, if it does not end by itself, and reaps it.
-    pub fn part(self) -> Parting {
+    pub fn part(self) -> HangUp {
         drop(self.output);
         // A program may close its output before it exits, and a kill then would take the place of its code.
         if let Some(id) = self.process.lock().ok().and_then(|child| child.as_ref().map(Child::id)) {
@@ -102,7 +102,7 @@ impl Ear {
         kill(&self.process);
         let child = self.process.lock().ok().and_then(|mut child| child.take());
         let code = child.and_then(|mut child| child.wait().ok()?.code());
-        Parting { code, words: ssh::last_words(&self.errors.recv_timeout(LAST_WORDS).unwrap_or_default()) }
+        HangUp { code, words: ssh::last_words(&self.errors.recv_timeout(LAST_WORDS).unwrap_or_default()) }
     }
 }
 
@@ -116,7 +116,7 @@ mod tests {
         command.args(["-c", "echo missing >&2; exec >&- 2>&-; sleep 0.02; exit 127"]);
         let (_mouth, mut ear) = open(command).unwrap();
         assert_eq!(ear.hear(), None);
-        let Parting { code, words } = ear.part();
+        let HangUp { code, words } = ear.part();
         assert_eq!((code, words.as_deref()), (Some(127), Some("missing")));
     }
 }

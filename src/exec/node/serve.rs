@@ -20,7 +20,7 @@ use crate::domain::acceptance::Report;
 use crate::domain::{Refusal, Size};
 use crate::exec::checks;
 use crate::git::pack;
-use crate::home::site::{self, Site};
+use crate::home::paths::{self, FleetPaths};
 use crate::os::{channel, files};
 use crate::panes::Environment;
 use crate::wire::Identity;
@@ -71,7 +71,7 @@ struct Outpost {
 /// Serves one home until its link ends. `name` tells this home's folder from any other's.
 pub fn serve(name: &str) -> Result<(), Refusal> {
     log::check_name(name)?;
-    let folder = site::state_root().join("nodes").join(name);
+    let folder = paths::state_root().join("nodes").join(name);
     files::private_folder(&folder)?;
     let folder = folder.canonicalize().map_err(|error| files::refusal("open", &folder, &error))?;
     // A login script may have printed something that does not end its line.
@@ -125,7 +125,7 @@ impl Outpost {
             }
             ToNode::Check { run, serial, mut request } => {
                 let folder = RunFolder::of(&self.folder, &run)?;
-                let mut env = Environment::inherit(&supervisor::site(&folder)).variables();
+                let mut env = Environment::inherit(&supervisor::paths(&folder)).variables();
                 env.append(&mut request.env);
                 request.env = env;
                 thread::spawn(move || {
@@ -168,8 +168,8 @@ impl Outpost {
             return folder
                 .append(&Event::Failed(Refusal::new("it was cancelled", "`fleet task retry` runs it anew")));
         }
-        if supervisor::site(&folder).is_running() {
-            let mut link = Link::start(&Site::of(self.folder.clone()))?;
+        if supervisor::paths(&folder).is_running() {
+            let mut link = Link::start(&FleetPaths::of(self.folder.clone()))?;
             // Refused only if the pane has closed by itself meanwhile.
             let _ = link.call(&Identity::default(), "close_pane", json!({"name": follow::pane_name(run)}));
         }

@@ -27,7 +27,7 @@ const OPTIONS: [&str; 5] = [
 
 /// Whether someone sits at the connection.
 #[derive(Clone, Copy)]
-pub enum Session {
+pub enum SshProcess {
     Terminal,
     /// Bytes pass unchanged, and what would need an answer fails.
     Unattended,
@@ -36,7 +36,7 @@ pub enum Session {
 /// What runs `program` on a node, with no terminal and no prompt. The caller sees to it that the node is trusted.
 pub fn on_node(node: &NodeSettings, program: &[String]) -> Result<Command, Refusal> {
     match (&node.ssh, node.command.split_first()) {
-        (Some(host), _) => command(host, Session::Unattended, program),
+        (Some(host), _) => command(host, SshProcess::Unattended, program),
         (None, Some((first, rest))) => {
             let mut command = Command::new(first);
             command.args(rest).args(launch(program));
@@ -54,7 +54,7 @@ pub fn launch(program: &[String]) -> Vec<String> {
 }
 
 /// ssh, set to run `program` on `host`.
-pub fn command(host: &str, session: Session, program: &[String]) -> Result<Command, Refusal> {
+pub fn command(host: &str, session: SshProcess, program: &[String]) -> Result<Command, Refusal> {
     check_host(host)?;
     let words = launch(program);
     let line = shlex::try_join(words.iter().map(String::as_str))
@@ -63,9 +63,9 @@ pub fn command(host: &str, session: Session, program: &[String]) -> Result<Comma
     // With an escape character, a pasted line that begins with `~.` would end the connection.
     ssh.args(["-e", "none"]).args(OPTIONS.iter().flat_map(|option| ["-o", option]));
     match session {
-        Session::Terminal => ssh.arg("-tt"),
+        SshProcess::Terminal => ssh.arg("-tt"),
         // A jump host's ssh is not given these options, and would ask in a window.
-        Session::Unattended => ssh
+        SshProcess::Unattended => ssh
             .args(["-T", "-o", "BatchMode=yes", "-o", "ClearAllForwardings=yes"])
             .env("SSH_ASKPASS_REQUIRE", "never"),
     };

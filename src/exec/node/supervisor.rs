@@ -12,12 +12,12 @@ use jiff::Timestamp;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::call_proxy::Switchboard;
+use super::call_proxy::CallProxy;
 use super::log::RunFolder;
 use crate::domain::Refusal;
 use crate::git;
 use crate::harness::{self, Harnesses, Tally};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::process::{self, Exit, Signal};
 use crate::os::pty::{self, Program};
 use crate::os::{files, lock, tty};
@@ -36,33 +36,34 @@ const LAST_OUTPUT: Duration = Duration::from_millis(500);
 const TAIL: u64 = 256 << 10;
 
 /// A run looks like a fleet to the programs in it: it has a socket, and a lock that proves it alive.
-pub fn site(folder: &RunFolder) -> Site {
-    Site::of(folder.0.clone())
+pub fn paths(folder: &RunFolder) -> FleetPaths {
+    FleetPaths::of(folder.0.clone())
 }
 
 pub fn run(folder: &RunFolder) -> Result<(), Refusal> {
-    let site = site(folder);
-    files::private_folder(&site.state)?;
+    let paths = paths(folder);
+    files::private_folder(&paths.state)?;
     // A link that looks at the lock holds it for a moment.
-    let taken = retry(Duration::from_secs(1), || lock::take(&site.lock()).transpose());
-    let Some(_lock) = taken.transpose().map_err(|error| files::refusal("lock", &site.lock(), &error))? else {
+    let taken = retry(Duration::from_secs(1), || lock::take(&paths.lock()).transpose());
+    let Some(_lock) = taken.transpose().map_err(|error| files::refusal("lock", &paths.lock(), &error))?
+    else {
         return Ok(());
     };
     if folder.claim().map_err(|error| files::refusal("write in", &folder.0, &error))? {
-        folder.append(&mind(folder, &site).unwrap_or_else(Event::Failed))?;
+        folder.append(&mind(folder, &paths).unwrap_or_else(Event::Failed))?;
     }
-    let _ = [&site.socket, &site.lock()].map(fs::remove_file);
-    let _ = fs::remove_dir(&site.state);
+    let _ = [&paths.socket, &paths.lock()].map(fs::remove_file);
+    let _ = fs::remove_dir(&paths.state);
     Ok(())
 }
 
 /// Makes the run's checkout and files, and gives what to run there.
-fn prepare(folder: &RunFolder, site: &Site) -> Result<Program, Refusal> {
+fn prepare(folder: &RunFolder, paths: &FleetPaths) -> Result<Program, Refusal> {
     let Posting { order, worktree } = folder.read_order()?;
     let worktree = folder.worktree(&worktree)?;
     check_out(&RunFolder::store(folder.node()), &worktree, &order)?;
     let checkout: PathBuf = worktree.join(&order.inside).components().collect();
-    let mut env = Environment::inherit(site).variables();
+    let mut env = Environment::inherit(paths).variables();
     env.extend(std::env::var("SSH_AUTH_SOCK").map(|agent| ("SSH_AUTH_SOCK".to_owned(), agent)));
     env.insert("PWD".to_owned(), checkout.to_string_lossy().into_owned());
     let readied = order.ready(&folder.0, &folder.0)?;
@@ -84,13 +85,13 @@ fn check_out(store: &Path, worktree: &Path, Order { run, base, .. }: &Order) -> 
 }
 
 /// Runs the runner to its end, and gives the log's last event.
-fn mind(folder: &RunFolder, site: &Site) -> Result<Event, Refusal> {
+fn mind(folder: &RunFolder, paths: &FleetPaths) -> Result<Event, Refusal> {
     let system = |error: io::Error| Refusal::new(error, "check the node's limit on open files");
-    let (program, began) = (prepare(folder, site)?, Timestamp::now());
-    files::private_folder(site.socket_folder())?;
-    let _ = fs::remove_file(&site.socket);
-    let listener = UnixListener::bind(&site.socket)
-        .map_err(|error| files::refusal("listen on", &site.socket, &error))?;
+    let (program, began) = (prepare(folder, paths)?, Timestamp::now());
+    files::private_folder(paths.socket_folder())?;
+    let _ = fs::remove_file(&paths.socket);
+    let listener = UnixListener::bind(&paths.socket)
+        .map_err(|error| files::refusal("listen on", &paths.socket, &error))?;
     let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGTERM]).map_err(system)?;
     let _ = crossterm::terminal::enable_raw_mode();
     let (pid, terminal) = pty::spawn(&program)
@@ -98,7 +99,7 @@ fn mind(folder: &RunFolder, site: &Site) -> Result<Event, Refusal> {
     let copy = || terminal.try_clone().map_err(system);
     let (input, output) = (File::from(copy()?), File::from(copy()?));
     folder.append(&Event::Started)?;
-    let board = Switchboard::open(listener, folder.clone(), terminal, pass_keys(input));
+    let board = CallProxy::open(listener, folder.clone(), terminal, pass_keys(input));
     let (done, drained) = mpsc::channel();
     let log = folder.clone();
     thread::spawn(move || {
@@ -145,7 +146,7 @@ fn pass_keys(mut terminal: File) -> Sender<Vec<u8>> {
 }
 
 /// Copies the runner's output to the log and to the pane, whose terminal answers its queries, link or no link.
-fn pass_output(mut terminal: File, folder: &RunFolder, board: &Switchboard) {
+fn pass_output(mut terminal: File, folder: &RunFolder, board: &CallProxy) {
     let (mut chunk, mut offset) = ([0; 16 << 10], 0);
     while let Ok(count @ 1..) = terminal.read(&mut chunk) {
         // A full disk costs the tile some output, and must not stop the run.

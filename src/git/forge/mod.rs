@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::domain::Refusal;
-use crate::domain::merges::pull::{ForgeKeys, Pull, PullState, Sighting};
+use crate::domain::merge::pull::{ForgeKeys, Pull, PullState, Sighting};
 use crate::domain::text::tail;
 use crate::os::{files, shell};
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::domain::merges::pull::{Check, Checks, Decision, PullState, Remark, Sighting};
+use crate::domain::merge::pull::{Check, Checks, Decision, PullState, Remark, Sighting};
 use crate::domain::text::digest;
 
 /// The first of these pointers at which there is a text or a number.

@@ -17,7 +17,7 @@ use crate::domain::{Refusal, Span};
 use crate::git;
 use crate::os::files;
 use crate::os::process::{Signal, signal_group};
-use crate::os::shell::{Job, Leash};
+use crate::os::shell::{Leash, ShellCommand};
 
 /// What would run other programs, leave processes behind, or settle a conflict unseen.
 const SETTINGS: [&str; 5] = [
@@ -104,7 +104,7 @@ impl Turn {
             };
         }
         let (timeout, leash) = (self.limit.min(SIGNING), self.leash.clone());
-        match (Job {
+        match (ShellCommand {
             command: &command,
             folder,
             env: &env,

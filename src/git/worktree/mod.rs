@@ -1,10 +1,10 @@
 //! An agent's own checkout.
 
 pub mod furnish;
-pub mod jobs;
 pub mod own_code;
 pub mod recipe;
 pub mod target;
+pub mod work_branch;
 
 use std::ffi::OsStr;
 use std::fs;

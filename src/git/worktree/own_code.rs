@@ -8,7 +8,6 @@ use serde_json::json;
 
 use crate::domain::Refusal;
 use crate::git;
-use crate::home::site::Site;
 use crate::os::files;
 
 const SITECUSTOMIZE: &str = include_str!("../../../config/python/sitecustomize.py");
@@ -21,7 +20,7 @@ const PYTHON: &str = "fleet-python";
 
 /// Points `env` at each worktree in `trees`, where it pointed at the checkout that is paired with it. Blocks.
 pub fn prefer(
-    site: &Site,
+    state: &Path,
     trees: &[(&Path, &Path)],
     env: &mut BTreeMap<String, String>,
 ) -> Result<(), Refusal> {
@@ -33,14 +32,14 @@ pub fn prefer(
                 .filter_map(|(checkout, tree)| Some(tree.join(entry.strip_prefix(checkout).ok()?)));
             // A folder of programs that git does not track, such as a virtual environment's, is shared.
             let moved = moved.into_iter().find(|own| name != "PATH" || own.exists());
-            moved.filter(|_| !entry.starts_with(&site.state)).unwrap_or(entry)
+            moved.filter(|_| !entry.starts_with(state)).unwrap_or(entry)
         };
         let entries = std::env::split_paths(list).filter(|entry| !entry.ends_with(PYTHON)).map(own);
         *list = std::env::join_paths(entries).map_or(list.clone(), |all| all.to_string_lossy().into_owned());
     }
     let real = |path: &Path| path.canonicalize().unwrap_or(path.to_owned());
     let describe = |(checkout, tree): &(&Path, &Path)| {
-        let (state, name) = (literal(&real(&site.state)), literal(tree.file_name()?.as_ref()));
+        let (state, name) = (literal(&real(state)), literal(tree.file_name()?.as_ref()));
         // An agent may have run `pip install -e` in a shared environment, and so may a setup in the queue.
         let others =
             [literal(checkout), format!("{state}/worktrees/*/{name}"), format!("{state}/merge/{name}")];
@@ -50,7 +49,7 @@ pub fn prefer(
     if with_python.is_empty() {
         return Ok(());
     }
-    let (folder, rest) = (site.state.join(PYTHON), env.get("PYTHONPATH").filter(|rest| !rest.is_empty()));
+    let (folder, rest) = (state.join(PYTHON), env.get("PYTHONPATH").filter(|rest| !rest.is_empty()));
     if !fs::read_to_string(folder.join("sitecustomize.py")).is_ok_and(|text| text == SITECUSTOMIZE) {
         files::store(&folder.join("sitecustomize.py"), SITECUSTOMIZE.as_bytes())?;
     }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::harness::{Answer, HookEvent, ToolCall, context_percent};
+use crate::harness::{HookEvent, HookReply, ToolCall, context_percent};
 
 fn call(cli: &str, payload: Value) -> ToolCall {
     match harness(cli).read_hook(&payload).event {
@@ -10,7 +10,7 @@ fn call(cli: &str, payload: Value) -> ToolCall {
     }
 }
 
-fn answer(cli: &str, name: &str, answer: Answer) -> Option<Value> {
+fn answer(cli: &str, name: &str, answer: HookReply) -> Option<Value> {
     harness(cli).answer(&hook(cli, name), answer).map(|text| serde_json::from_str(&text).unwrap())
 }
 
@@ -63,7 +63,7 @@ fn nothing_hides_in_a_command_that_the_operator_is_shown() {
 
 #[test]
 fn mail_goes_only_where_the_agents_own_model_gets_it() {
-    let mail = || Answer::Context("hi".into());
+    let mail = || HookReply::Context("hi".into());
     let context =
         |event| Some(json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": "hi"}}));
     for (cli, name, expected) in [
@@ -87,14 +87,14 @@ fn mail_goes_only_where_the_agents_own_model_gets_it() {
 
 #[test]
 fn only_a_dialog_can_be_allowed() {
-    let allowed = answer("claude", "PermissionRequest.Bash", Answer::Allow).unwrap();
+    let allowed = answer("claude", "PermissionRequest.Bash", HookReply::Allow).unwrap();
     assert_eq!(allowed["hookSpecificOutput"]["decision"]["behavior"], "allow");
-    assert_eq!(answer("claude", "PreToolUse.Bash", Answer::Allow), Some(json!({})));
-    assert_eq!(answer("claude", "PermissionRequest.AskUserQuestion", Answer::Allow), None);
-    assert_eq!(answer("codex", "PermissionRequest.Bash", Answer::Allow), None);
-    assert_eq!(answer("gemini", "Notification.edit", Answer::Allow), None);
+    assert_eq!(answer("claude", "PreToolUse.Bash", HookReply::Allow), Some(json!({})));
+    assert_eq!(answer("claude", "PermissionRequest.AskUserQuestion", HookReply::Allow), None);
+    assert_eq!(answer("codex", "PermissionRequest.Bash", HookReply::Allow), None);
+    assert_eq!(answer("gemini", "Notification.edit", HookReply::Allow), None);
 
-    let no = || Answer::Deny("why".into());
+    let no = || HookReply::Deny("why".into());
     assert_eq!(
         answer("codex", "PreToolUse.Bash", no()).unwrap()["hookSpecificOutput"]["permissionDecision"],
         "deny"

@@ -96,9 +96,9 @@ fn read(path: &Path, found: &Metadata) -> Result<Dropped, Refusal> {
 }
 
 /// Looks for drops on a thread of its own, whenever it is told that the channel has changed.
-pub struct Lookout(mpsc::Sender<()>);
+pub struct DropScanner(mpsc::Sender<()>);
 
-impl Lookout {
+impl DropScanner {
     /// `report` gets every drop that is ready, including those that it has been given before.
     pub fn start(home: PathBuf, report: impl Fn(Vec<Found>) + Send + 'static) -> Self {
         let (nudges, nudged) = mpsc::channel();

@@ -13,7 +13,7 @@ use crate::domain::text::counted;
 use crate::domain::wake::{self, quote};
 use crate::domain::{Prefix, Refusal};
 use crate::git;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
 
 /// How many commits are named, and how many files for each.
@@ -44,7 +44,7 @@ impl Watch {
         let has_paths =
             |repo: &&Repo| self.map.patterns_of(&agent.prefix).any(|own| own.repo.as_deref() == repo.label());
         for repo in reach.workspace.repos().iter().filter(has_paths) {
-            match self.landed(agent, repo, &reach.site) {
+            match self.landed(agent, repo, &reach.paths) {
                 Ok(landed) => {
                     (all.summary, all.diffs) = (all.summary + &landed.summary, all.diffs + &landed.diffs)
                 }
@@ -56,9 +56,9 @@ impl Watch {
         format!("{}{decided}{}", all.summary, all.diffs)
     }
 
-    fn landed(&self, agent: &Agent, repo: &Repo, site: &Site) -> Result<Landed, Refusal> {
+    fn landed(&self, agent: &Agent, repo: &Repo, paths: &FleetPaths) -> Result<Landed, Refusal> {
         let (root, label) = (&repo.root, repo.label());
-        let target = repo.target(site).map_or("HEAD".to_owned(), |branch| format!("refs/heads/{branch}"));
+        let target = repo.target(paths).map_or("HEAD".to_owned(), |branch| format!("refs/heads/{branch}"));
         let target = target.as_str();
         let Ok(tip) = git::changes::commit(root, target) else { return Ok(Landed::default()) };
         let base = self.base(root, target);
@@ -101,7 +101,7 @@ impl Watch {
         let lacks = |folder: &Path| {
             folder.is_dir() && git::run(folder, ["merge-base", "--is-ancestor", &tip, "HEAD"]).is_err()
         };
-        if repo.checkout_of(agent, site).as_deref().is_some_and(lacks) {
+        if repo.checkout_of(agent, paths).as_deref().is_some_and(lacks) {
             summary += &format!("Your checkout is behind: merge or rebase onto {tip:.9} before you edit.\n");
         }
         let diff = |path: &&str| {

@@ -11,8 +11,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::approvals::Approvals;
+use super::paths::FleetPaths;
 use super::settings::Settings;
-use super::site::Site;
 use super::workspace::Workspace;
 use crate::domain::Refusal;
 use crate::domain::approval::Command;
@@ -42,10 +42,10 @@ pub fn stock() -> Ladder {
 }
 
 /// Reads the ladder. A copy of the last good one is kept in the state folder, to outlast a restart.
-pub fn load(site: &Site) -> Loaded {
-    let copy = site.state.join("last-good-ladder.yaml");
+pub fn load(paths: &FleetPaths) -> Loaded {
+    let copy = paths.state.join("last-good-ladder.yaml");
     let last_good = text::read(&copy).ok().flatten();
-    match read(site) {
+    match read(paths) {
         // An editor may remove the file for a moment while it saves, so the copy stays.
         Ok(None) => Loaded { ladder: stock(), fault: None },
         Ok(Some((text, ladder))) => {
@@ -62,9 +62,9 @@ pub fn load(site: &Site) -> Loaded {
     }
 }
 
-fn read(site: &Site) -> Result<Option<(String, Ladder)>, Refusal> {
+fn read(paths: &FleetPaths) -> Result<Option<(String, Ladder)>, Refusal> {
     // JSON is YAML, and the second is the name that an agent-home-kit gives it.
-    for path in ["ladder.yaml", "ladder.json"].map(|name| site.home.join(FOLDER).join(name)) {
+    for path in ["ladder.yaml", "ladder.json"].map(|name| paths.home.join(FOLDER).join(name)) {
         if let Some(text) = text::read(&path)? {
             return parse(&text, &path).map(|ladder| Some((text, ladder)));
         }
@@ -121,10 +121,10 @@ pub fn commands(ladder: &Ladder, reach: &Reach) -> Vec<Command> {
 }
 
 /// The ladder's fault, and all that it and `fleet.yaml` would have approved, for when there is no server.
-pub fn inspect(site: &Site, settings: &Settings) -> (Option<Refusal>, Vec<Command>) {
-    let workspace = Workspace::resolve(site, settings, &Approvals::load(site));
-    let Loaded { ladder, fault } = load(site);
-    (fault, [settings.commands(), commands(&ladder, &Reach::new(site.clone(), workspace))].concat())
+pub fn inspect(paths: &FleetPaths, settings: &Settings) -> (Option<Refusal>, Vec<Command>) {
+    let workspace = Workspace::resolve(paths, settings, &Approvals::load(paths));
+    let Loaded { ladder, fault } = load(paths);
+    (fault, [settings.commands(), commands(&ladder, &Reach::new(paths.clone(), workspace))].concat())
 }
 
 /// Where in the home the text of one answer to a reader is kept. It is never committed.

@@ -8,7 +8,7 @@ use crate::domain::wake::projects::{self, Project};
 use crate::domain::wake::{Kind, Ladder};
 use crate::formats::text;
 use crate::home::approvals::Approvals;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::workspace::{HOME, Workspace};
 
 /// Why a step has no text.
@@ -24,38 +24,38 @@ pub enum Hitch {
 
 /// The home and the trusted repos, and what else the operator has approved.
 pub struct Reach {
-    pub(super) site: Site,
+    pub(super) paths: FleetPaths,
     pub(super) workspace: Workspace,
     approvals: Approvals,
 }
 
 impl Reach {
-    pub fn new(site: Site, workspace: Workspace) -> Self {
-        Self { approvals: Approvals::load(&site), site, workspace }
+    pub fn new(paths: FleetPaths, workspace: Workspace) -> Self {
+        Self { approvals: Approvals::load(&paths), paths, workspace }
     }
 
     /// The file that `src` means. A plain path is from the home, or else from the project if it is there.
     pub(super) fn locate(&self, src: &str) -> PathBuf {
         let named = src.split_once(':').and_then(|(name, path)| match name {
-            HOME => Some(self.site.home.join(path)),
+            HOME => Some(self.paths.home.join(path)),
             _ => Some(self.workspace.repo(Some(name))?.root.join(path)),
         });
         let users = || Some(std::env::home_dir()?.join(src.strip_prefix("~/")?));
         let present = || {
-            [&self.site.home, &self.site.project]
+            [&self.paths.home, &self.paths.project]
                 .map(|root| root.join(src))
                 .into_iter()
                 .find(|path| path.exists())
         };
-        named.or_else(users).or_else(present).unwrap_or_else(|| self.site.home.join(src))
+        named.or_else(users).or_else(present).unwrap_or_else(|| self.paths.home.join(src))
     }
 
     /// What must be approved before `path` is read: where it really leads, if that is outside, or among the secrets.
     pub(super) fn permit(&self, path: &Path) -> Option<Command> {
         let real = path.canonicalize().ok()?;
         let holds = |root: &Path| root.canonicalize().is_ok_and(|root| real.starts_with(root));
-        let mut roots = self.workspace.repos().iter().map(|repo| &repo.root).chain([&self.site.home]);
-        let is_open = roots.any(|root| holds(root)) && !holds(&self.site.home.join("private"));
+        let mut roots = self.workspace.repos().iter().map(|repo| &repo.root).chain([&self.paths.home]);
+        let is_open = roots.any(|root| holds(root)) && !holds(&self.paths.home.join("private"));
         (!is_open).then(|| Command::new(super::PATH_SOURCE.to_owned(), real.display().to_string()))
     }
 

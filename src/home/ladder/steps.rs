@@ -56,7 +56,7 @@ pub(super) struct Writer<'a> {
 
 impl Writer<'_> {
     pub fn draft(&self, rung: &Rung) -> Result<Draft, Hitch> {
-        let (Sources { agent, known, .. }, home) = (self.sources, &self.reach.site.home);
+        let (Sources { agent, known, .. }, home) = (self.sources, &self.reach.paths.home);
         let text = match rung.kind {
             Kind::File => return self.file(rung),
             Kind::Goal | Kind::GoalFull => return self.goal(rung),
@@ -120,7 +120,7 @@ impl Writer<'_> {
         let (text, path) = match project.map(|project| project.anchor.as_str()).or(rung.src()) {
             Some(anchor) => self.document(self.locate(anchor), false)?,
             None if self.ladder.iter().any(has_own_step) => Draft::default(),
-            None => self.document(self.reach.site.home.join(COMMON_GOAL), true)?,
+            None => self.document(self.reach.paths.home.join(COMMON_GOAL), true)?,
         };
         Ok((if rung.kind == Kind::Goal && path.is_some() { goals::digest(&text) } else { text }, path))
     }
@@ -178,7 +178,7 @@ impl Writer<'_> {
 
     /// Puts a step's text before `lint_cmd` and `density_cmd`. A check that cannot be run rejects it.
     pub fn lint(&self, text: &str) -> Result<(), Hitch> {
-        let (settings, state) = (&self.sources.settings, &self.reach.site.state);
+        let (settings, state) = (&self.sources.settings, &self.reach.paths.state);
         super::check_commands(settings).try_for_each(|command| self.reach.check(command))?;
         for (key, line) in settings.checks() {
             let written = tempfile::NamedTempFile::new_in(state)
@@ -202,11 +202,11 @@ impl Writer<'_> {
         if left.is_zero() && !timeout.is_zero() {
             return Err(Hitch::Late);
         }
-        let (Sources { agent, project, .. }, site) = (self.sources, &self.reach.site);
+        let (Sources { agent, project, .. }, paths) = (self.sources, &self.reach.paths);
         let own = [
             ("WAKE_AGENT", agent.prefix.to_string()),
             ("WAKE_PROJECT", project.clone().unwrap_or_default()),
-            ("WAKE_HOME", site.home.display().to_string()),
+            ("WAKE_HOME", paths.home.display().to_string()),
             ("WAKE_FILE", input.display().to_string()),
         ];
         let mut env = self.sources.env.clone();
@@ -214,7 +214,7 @@ impl Writer<'_> {
         let line = as_variable(&as_variable(line, "{home}", "WAKE_HOME"), "{file}", "WAKE_FILE");
         let ran = shell::run(
             &format!("exec <\"$WAKE_FILE\"; {line}"),
-            &site.project,
+            &paths.project,
             &env,
             timeout.min(left),
             None,

@@ -68,7 +68,7 @@ pub struct Walked {
 
 impl Walk {
     pub fn take(&self, reach: &Reach, now: Timestamp) -> Result<Walked, Refusal> {
-        let super::Loaded { mut ladder, fault } = super::load(&reach.site);
+        let super::Loaded { mut ladder, fault } = super::load(&reach.paths);
         if self.occasion != Occasion::Asked {
             ladder.keep_memory(&super::stock());
         }

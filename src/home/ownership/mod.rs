@@ -20,7 +20,7 @@ use crate::os::files;
 
 /// The workspace, and the last map of it that could be read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Territory {
+pub struct Ownership {
     home: PathBuf,
     workspace: Workspace,
     map: Arc<Map>,
@@ -34,13 +34,13 @@ pub struct Territory {
     governed: BTreeMap<PathBuf, Option<String>>,
 }
 
-impl Territory {
+impl Ownership {
     /// `last_good` holds until the files can be read.
     pub fn load(home: PathBuf, workspace: Workspace, last_good: Arc<Map>) -> Self {
         let (fallback, stamps, fault, governed) = Default::default();
-        let mut territory = Self { home, workspace, map: last_good, fallback, stamps, fault, governed };
-        territory.refresh();
-        territory
+        let mut ownership = Self { home, workspace, map: last_good, fallback, stamps, fault, governed };
+        ownership.refresh();
+        ownership
     }
 
     pub fn map(&self) -> &Arc<Map> {

@@ -62,7 +62,7 @@ impl Import<'_> {
         if origins.is_empty() || self.holds(FILE, &text) {
             origins.iter().for_each(|(from, key)| self.report.pass(from, key));
         } else if self.is_vacant(FILE) {
-            crate::os::files::store(&self.site.home.join(FILE), text.as_bytes())?;
+            crate::os::files::store(&self.paths.home.join(FILE), text.as_bytes())?;
             origins.iter().for_each(|(from, key)| self.report.take(from, key));
         } else {
             let aside = format!("{REFERENCE}/{FILE}");

@@ -20,7 +20,7 @@ impl Import<'_> {
         let Some(text) = self.text(path) else { return Ok(None) };
         let Some((line, kind)) = secrets::find(&text) else { return Ok(Some(text)) };
         let original = format!("private/{REFERENCE}/{path}");
-        let full = self.site.home.join(&original);
+        let full = self.paths.home.join(&original);
         if !full.exists() {
             files::replace(&full, text.as_bytes())
                 .and_then(|()| fs::set_permissions(&full, fs::Permissions::from_mode(0o600)))
@@ -32,16 +32,17 @@ impl Import<'_> {
 
     /// Whether `to` is absent, or still as `fleet init` made it.
     pub(super) fn is_vacant(&self, to: &str) -> bool {
-        self.site.home.join(to).symlink_metadata().is_err() || init::is_untouched(self.site, to)
+        self.paths.home.join(to).symlink_metadata().is_err() || init::is_untouched(self.paths, to)
     }
 
     pub(super) fn holds(&self, to: &str, text: &str) -> bool {
-        crate::formats::text::read(&self.site.home.join(to)).is_ok_and(|found| found.as_deref() == Some(text))
+        crate::formats::text::read(&self.paths.home.join(to))
+            .is_ok_and(|found| found.as_deref() == Some(text))
     }
 
     /// Writes a file of the home with the modification time of `from`.
     pub(super) fn write(&self, from: &str, to: &str, text: &str) -> Result<(), Refusal> {
-        let path = self.site.home.join(to);
+        let path = self.paths.home.join(to);
         files::store(&path, text.as_bytes())?;
         if let Some(time) = self.source.modified(from) {
             // The text is what matters; some file systems keep no such time.

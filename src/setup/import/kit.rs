@@ -54,7 +54,7 @@ pub fn import(import: &mut Import) -> Result<(), Refusal> {
         let name = word(&kit, "agent_name").unwrap_or(prefix.short());
         let responsibility = Some(format!("{name}: the projects, goals and tasks of this home"));
         let sleeper = Sleeper { from: KIT.to_owned(), responsibility, project, ..Sleeper::default() };
-        import.add_sleeper(prefix, sleeper, &Settings::load(import.site));
+        import.add_sleeper(prefix, sleeper, &Settings::load(import.paths));
     }
     import.leave_the_rest("", reason);
     Ok(())

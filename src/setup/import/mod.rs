@@ -19,14 +19,15 @@ use self::config::Draft;
 use self::origin::Kind;
 use self::source::Source;
 use crate::domain::{Ledger, Refusal};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::storage::journal;
+
 pub use origin::Origin;
 pub use report::Report;
 
 /// One import under way.
 struct Import<'a> {
-    site: &'a Site,
+    paths: &'a FleetPaths,
     source: Source,
     report: Report,
     config: Draft,
@@ -40,13 +41,13 @@ struct Import<'a> {
 }
 
 /// Imports into a home that exists. A file that cannot be read is reported; one that cannot be written stops it.
-pub fn run(site: &Site, origin: &Origin) -> Result<Report, Refusal> {
+pub fn run(paths: &FleetPaths, origin: &Origin) -> Result<Report, Refusal> {
     let mut import = Import {
-        site,
+        paths,
         source: Source::new(origin.root.clone()),
         report: Report::new(origin),
         config: Draft::default(),
-        ledger: journal::load(site, &[])?.0,
+        ledger: journal::load(paths, &[])?.0,
         lines: Vec::new(),
         terms: Vec::new(),
         now: Timestamp::now(),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::source::get;
 use crate::domain::Refusal;
 use crate::formats::yaml;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::files;
 
 pub const STYLO: &str = ".styloagent";
@@ -33,7 +33,7 @@ pub struct Origin {
 
 impl Origin {
     /// Writes nothing, so that a wrong path leaves no half-made home.
-    pub fn find(named: &Path, site: &Site) -> Result<Self, Refusal> {
+    pub fn find(named: &Path, paths: &FleetPaths) -> Result<Self, Refusal> {
         let path = named.canonicalize().map_err(|error| files::refusal("open", named, &error))?;
         let origin = Self::at(&path)?.ok_or_else(|| {
             Refusal::new(
@@ -42,7 +42,7 @@ impl Origin {
             )
         })?;
         let is_fleets = origin.root.join("channel").is_dir() && origin.root.join("wake/cards").is_dir();
-        if site.home.canonicalize().is_ok_and(|home| origin.root.starts_with(home))
+        if paths.home.canonicalize().is_ok_and(|home| origin.root.starts_with(home))
             || (is_fleets && matches!(origin.kind, Kind::Styloagent))
         {
             let message = format!("{} is a home of fleet's own, or lies in one", origin.root.display());

@@ -55,7 +55,7 @@ impl Import<'_> {
         self.report.take(&from, format!("agent {prefix}, asleep"));
         self.record(Fact::Agent(Agent {
             lifecycle: Lifecycle::Dehydrated,
-            isolated: prefix != settings.config().coordinator && worktree::check(&self.site.project).is_ok(),
+            isolated: prefix != settings.config().coordinator && worktree::check(&self.paths.project).is_ok(),
             color: self.ledger.roster().free_color(),
             slept: Some(self.now),
             project,
@@ -69,9 +69,9 @@ impl Import<'_> {
         if self.lines.is_empty() {
             return Ok(());
         }
-        let path = self.site.home.join(format!("state/import-{}.jsonl", self.now.as_millisecond()));
+        let path = self.paths.home.join(format!("state/import-{}.jsonl", self.now.as_millisecond()));
         self.report.has_facts = true;
-        Approvals::store(self.site, &self.terms)?;
+        Approvals::store(self.paths, &self.terms)?;
         files::store(&path, (self.lines.join("\n") + "\n").as_bytes())
     }
 }

@@ -130,7 +130,7 @@ impl Import<'_> {
                 self.source.seen.range(inside.clone()..).next().is_some_and(|seen| seen.starts_with(&inside));
             let is_folder = self.source.is_folder(&path);
             let is_empty = is_folder && full.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-            if self.source.has_seen(&path) || is_empty || full == self.site.home {
+            if self.source.has_seen(&path) || is_empty || full == self.paths.home {
                 continue;
             }
             if is_folder && is_begun {

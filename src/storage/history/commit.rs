@@ -13,7 +13,7 @@ use crate::domain::{Refusal, secrets};
 use crate::formats::text;
 use crate::git::merge::name_some;
 use crate::home::change::FileChange;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::{backup, letter};
 use crate::os::files;
 use crate::storage::store::Batch;
@@ -35,32 +35,32 @@ pub enum Committed {
 /// Commits whatever has changed in the home, and brings the copy up to date.
 ///
 /// `written` is what fleet has written since the last commit. Each version of a file in it gets a commit.
-pub fn commit(site: &Site, written: &[Batch]) -> Result<Committed, Refusal> {
-    let _turn = turn(site);
-    if !site.home.join(".git").exists() {
+pub fn commit(paths: &FleetPaths, written: &[Batch]) -> Result<Committed, Refusal> {
+    let _turn = turn(paths);
+    if !paths.home.join(".git").exists() {
         return Ok(Committed::Lacking);
     }
-    let (repo, failed) = (open(site)?, |error| refusal(site, &error));
+    let (repo, failed) = (open(paths)?, |error| refusal(paths, &error));
     let rebuilt = mend_index(&repo).map_err(failed)?;
-    check_quiet(site)?;
-    let mut staged = Staging::of(site, &repo, written);
+    check_quiet(paths)?;
+    let mut staged = Staging::of(paths, &repo, written);
     for _ in 0..RETRIES {
         if staged.as_ref().is_err_and(|error| error.code() != git2::ErrorCode::Locked) {
-            staged = Staging::of(site, &repo, written);
+            staged = Staging::of(paths, &repo, written);
         }
     }
     let mut staged = staged.map_err(failed)?;
     if staged.deletes {
         // It may be the start of the whole home's going.
-        files::await_stillness(&site.home);
+        files::await_stillness(&paths.home);
     }
-    if !site.home.join(".git/HEAD").exists() || !recovery::plan(site, written)?.is_empty() {
+    if !paths.home.join(".git/HEAD").exists() || !recovery::plan(paths, written)?.is_empty() {
         return Ok(Committed::Lacking);
     }
-    check_quiet(site)?;
-    staged.commit(written).and_then(|()| copy::update(&repo, &backup::copy_path(site))).map_err(failed)?;
-    keep_spares(site, staged.held.keys().chain(&staged.ignored).cloned());
-    [repo.path(), &backup::copy_path(site)].into_iter().for_each(pack::when_due);
+    check_quiet(paths)?;
+    staged.commit(written).and_then(|()| copy::update(&repo, &backup::copy_path(paths))).map_err(failed)?;
+    keep_spares(paths, staged.held.keys().chain(&staged.ignored).cloned());
+    [repo.path(), &backup::copy_path(paths)].into_iter().for_each(pack::when_due);
 
     let held: Vec<_> = staged.held.into_values().collect();
     let hint =
@@ -69,10 +69,10 @@ pub fn commit(site: &Site, written: &[Batch]) -> Result<Committed, Refusal> {
     Ok(Committed::Done((!held.is_empty()).then(left_out).or(rebuilt)))
 }
 
-fn keep_spares(site: &Site, left_out: impl Iterator<Item = PathBuf>) {
-    let mut wanted: HashSet<_> = left_out.chain(spare::documents(site)).collect();
+fn keep_spares(paths: &FleetPaths, left_out: impl Iterator<Item = PathBuf>) {
+    let mut wanted: HashSet<_> = left_out.chain(spare::documents(paths)).collect();
     wanted.insert(vault::PATH.into());
-    for file in files::below(&site.home.join("private")) {
+    for file in files::below(&paths.home.join("private")) {
         if file
             .symlink_metadata()
             .is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o177 != 0)
@@ -80,11 +80,11 @@ fn keep_spares(site: &Site, left_out: impl Iterator<Item = PathBuf>) {
             // Its folder already keeps others out.
             let _ = fs::set_permissions(&file, fs::Permissions::from_mode(0o600));
         }
-        wanted.extend(file.strip_prefix(&site.home).map(Path::to_owned));
+        wanted.extend(file.strip_prefix(&paths.home).map(Path::to_owned));
     }
     // The vault keeps its own spare.
-    wanted.iter().filter(|path| *path != Path::new(vault::PATH)).for_each(|path| spare::keep(site, path));
-    spare::retain(site, &wanted);
+    wanted.iter().filter(|path| *path != Path::new(vault::PATH)).for_each(|path| spare::keep(paths, path));
+    spare::retain(paths, &wanted);
 }
 
 /// The home's index holds nothing of its own, since every file there is committed as it is.
@@ -161,7 +161,7 @@ struct Staging<'a> {
 }
 
 impl<'a> Staging<'a> {
-    fn of(site: &Site, repo: &'a Repository, written: &[Batch]) -> Result<Self, git2::Error> {
+    fn of(paths: &FleetPaths, repo: &'a Repository, written: &[Batch]) -> Result<Self, git2::Error> {
         let mut index = repo.index()?;
         index.read(true)?;
         let parent = repo.head().ok().map(|head| head.peel_to_commit()).transpose()?;
@@ -176,7 +176,7 @@ impl<'a> Staging<'a> {
         let (mut held, mut ignored) = (BTreeMap::new(), Vec::new());
         // Files are looked at before they are stored, so that no secret is even a loose object.
         let mut admit = |path: &Path, _: &[u8]| {
-            let file = site.home.join(path);
+            let file = paths.home.join(path);
             let Ok(found) = file.symlink_metadata() else { return 0 };
             if is_never_committed(path) {
                 return 1;

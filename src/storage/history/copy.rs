@@ -9,7 +9,7 @@ use git2::build::CheckoutBuilder;
 use super::{spare, turn};
 use crate::domain::Refusal;
 use crate::home::backup;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::files;
 
 /// Each history gets a branch of its own in the copy, so that a reset or a fresh home overwrites no earlier one.
@@ -55,18 +55,18 @@ fn copy_tree(
     transfer(id)
 }
 
-pub fn open(site: &Site) -> Option<Repository> {
-    Repository::open_bare(backup::copy_path(site)).ok().filter(|copy| copy.head().is_ok())
+pub fn open(paths: &FleetPaths) -> Option<Repository> {
+    Repository::open_bare(backup::copy_path(paths)).ok().filter(|copy| copy.head().is_ok())
 }
 
 /// Whether the home's repo is gone and the copy could bring it back.
-pub fn can_restore(site: &Site) -> bool {
-    !site.home.join(".git").exists() && open(site).is_some()
+pub fn can_restore(paths: &FleetPaths) -> bool {
+    !paths.home.join(".git").exists() && open(paths).is_some()
 }
 
 /// Whether the copy has a history that the home has not.
-pub fn is_only_in_copy(site: &Site) -> bool {
-    let (Some(copy), home) = (open(site), Repository::open(&site.home).ok()) else { return false };
+pub fn is_only_in_copy(paths: &FleetPaths) -> bool {
+    let (Some(copy), home) = (open(paths), Repository::open(&paths.home).ok()) else { return false };
     let head = home.as_ref().and_then(|home| home.head().ok()?.target());
     let is_in_home = |tip: git2::Oid| {
         home.as_ref()
@@ -80,29 +80,29 @@ pub fn is_only_in_copy(site: &Site) -> bool {
 /// Brings back a home that is gone, as of its last commit and with its spare files. A file that is there stays.
 ///
 /// The repo comes last, so that a restore which is cut short is done again.
-pub fn restore(site: &Site) -> Result<(), Refusal> {
-    site.check_in_place()?;
-    let _turn = turn(site);
-    if !can_restore(site) {
+pub fn restore(paths: &FleetPaths) -> Result<(), Refusal> {
+    paths.check_in_place()?;
+    let _turn = turn(paths);
+    if !can_restore(paths) {
         return Ok(());
     }
-    files::private_folder(&site.home)?;
-    spare::put_back(site)?;
-    let partial = site.home.join("var/restoring");
+    files::private_folder(&paths.home)?;
+    spare::put_back(paths)?;
+    let partial = paths.home.join("var/restoring");
     let failed = |cause: &dyn std::fmt::Display| {
         Refusal::new(
-            format!("cannot restore {}: {cause}", site.home.display()),
-            format!("its history is the git repo {}; clone that by hand", backup::copy_path(site).display()),
+            format!("cannot restore {}: {cause}", paths.home.display()),
+            format!("its history is the git repo {}; clone that by hand", backup::copy_path(paths).display()),
         )
     };
     let _ = fs::remove_dir_all(&partial);
-    clone(site, &partial).map_err(|error| failed(&error.message()))?;
+    clone(paths, &partial).map_err(|error| failed(&error.message()))?;
     let mut made = files::below(&partial);
     made.retain(|file| !file.starts_with(partial.join(".git")));
     for file in made.into_iter().chain([partial.join(".git")]) {
-        let place = site.home.join(file.strip_prefix(&partial).unwrap_or(&file));
+        let place = paths.home.join(file.strip_prefix(&partial).unwrap_or(&file));
         if place.symlink_metadata().is_err() {
-            let moved = fs::create_dir_all(place.parent().unwrap_or(&site.home))
+            let moved = fs::create_dir_all(place.parent().unwrap_or(&paths.home))
                 .and_then(|()| fs::rename(file, place));
             moved.map_err(|error| failed(&error))?;
         }
@@ -111,12 +111,12 @@ pub fn restore(site: &Site) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn clone(site: &Site, to: &Path) -> Result<(), git2::Error> {
+fn clone(paths: &FleetPaths, to: &Path) -> Result<(), git2::Error> {
     let mut exactly = CheckoutBuilder::new();
     exactly.disable_filters(true);
     let repo = git2::build::RepoBuilder::new()
         .with_checkout(exactly)
-        .clone(&backup::copy_path(site).to_string_lossy(), to)?;
+        .clone(&backup::copy_path(paths).to_string_lossy(), to)?;
     repo.remote_delete("origin")?;
     git2::Branch::wrap(repo.head()?).rename("main", false).map(drop)
 }

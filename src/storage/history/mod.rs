@@ -12,7 +12,7 @@ use git2::{Repository, RepositoryInitOptions, RepositoryState};
 
 use crate::domain::Refusal;
 use crate::home::backup;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::{files, lock};
 
 pub use commit::{Committed, commit};
@@ -30,41 +30,41 @@ pub const GIT_MARKS: [&str; 8] = [
     "rebase-apply",
 ];
 
-fn refusal(site: &Site, error: &git2::Error) -> Refusal {
+fn refusal(paths: &FleetPaths, error: &git2::Error) -> Refusal {
     let hint = match error.code() {
         git2::ErrorCode::Locked => "if no git is running there, remove the .lock file in its .git folder",
         _ => "the files themselves are safe; run `git status` there to see what is wrong",
     };
-    Refusal::new(format!("cannot commit the home {}: {}", site.home.display(), error.message()), hint)
+    Refusal::new(format!("cannot commit the home {}: {}", paths.home.display(), error.message()), hint)
 }
 
 /// Held while the repo is made, restored, mended or committed, so that none of those meets another half done.
-pub fn turn(site: &Site) -> Option<fs::File> {
-    lock::turn(&site.state)
+pub fn turn(paths: &FleetPaths) -> Option<fs::File> {
+    lock::turn(&paths.state)
 }
 
 /// Makes the home's repo if there is none.
-pub fn ensure(site: &Site) -> Result<(), Refusal> {
-    let _turn = turn(site);
-    open(site).map(drop)
+pub fn ensure(paths: &FleetPaths) -> Result<(), Refusal> {
+    let _turn = turn(paths);
+    open(paths).map(drop)
 }
 
-fn open(site: &Site) -> Result<Repository, Refusal> {
-    let opened = if site.home.join(".git").exists() {
-        Repository::open(&site.home)
+fn open(paths: &FleetPaths) -> Result<Repository, Refusal> {
+    let opened = if paths.home.join(".git").exists() {
+        Repository::open(&paths.home)
     } else {
         Repository::init_opts(
-            &site.home,
+            &paths.home,
             RepositoryInitOptions::new().initial_head("main").external_template(false),
         )
     };
-    opened.map_err(|error| refusal(site, &error))
+    opened.map_err(|error| refusal(paths, &error))
 }
 
 /// Refuses while the operator is halfway through something with git in the home.
-pub fn check_quiet(site: &Site) -> Result<(), Refusal> {
+pub fn check_quiet(paths: &FleetPaths) -> Result<(), Refusal> {
     // One that cannot be opened is reported by the next commit.
-    let Ok(repo) = Repository::open(&site.home) else { return Ok(()) };
+    let Ok(repo) = Repository::open(&paths.home) else { return Ok(()) };
     let (what, hint) = match repo.state() {
         RepositoryState::Merge => ("a merge is under way", "finish it, or run `git merge --abort` there"),
         RepositoryState::Rebase | RepositoryState::RebaseInteractive | RepositoryState::RebaseMerge => {
@@ -80,14 +80,14 @@ pub fn check_quiet(site: &Site) -> Result<(), Refusal> {
         _ => ("git is halfway through an operation", "`git status` there says how to end it"),
     };
     Err(Refusal::new(
-        format!("commits of the home wait: {what} in {}", site.home.display()),
+        format!("commits of the home wait: {what} in {}", paths.home.display()),
         format!("{hint}. Fleet keeps mail and saves meanwhile, and writes them afterwards"),
     ))
 }
 
 /// Removes the lock files of a commit that was cut short.
-pub fn unlock(site: &Site) {
-    let repos = [site.home.join(".git"), backup::copy_path(site)];
+pub fn unlock(paths: &FleetPaths) {
+    let repos = [paths.home.join(".git"), backup::copy_path(paths)];
     let folders = repos.into_iter().flat_map(|repo| [repo.join("refs/heads"), repo]);
     let locks = folders.flat_map(|folder| files::children(&folder));
     locks

@@ -14,7 +14,7 @@ use crate::domain::{Refusal, secrets};
 use crate::git::merge::name_some;
 use crate::home::change::FileChange;
 use crate::home::letter::{self, Letters};
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::home::{backup, goals, issues};
 use crate::storage::journal;
 use crate::storage::store::Batch;
@@ -29,7 +29,7 @@ pub fn is_fleets(path: &Path) -> bool {
 
 /// What would make the home whole.
 #[derive(Default)]
-pub struct Plan {
+pub struct Recovery {
     pub changes: Vec<FileChange>,
     /// What those put back, for the operator.
     lost: Vec<String>,
@@ -37,19 +37,19 @@ pub struct Plan {
     has_leaked: bool,
 }
 
-impl Plan {
+impl Recovery {
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty()
     }
 
     /// What to tell the operator once it has been carried out, under the id of each failure.
-    pub fn alerts(&self, site: &Site) -> Vec<(&'static str, Refusal)> {
+    pub fn alerts(&self, paths: &FleetPaths) -> Vec<(&'static str, Refusal)> {
         let put_back = Refusal::new(
             format!("the home had lost {}, which fleet has put back", name_some(&self.lost)),
             "git or a deletion by hand took them; nothing is lost, and your other changes there stand",
         );
         let leaked = Refusal::new(
-            format!("the history of {} holds a secret in its journal", site.home.display()),
+            format!("the history of {} holds a secret in its journal", paths.home.display()),
             "no later commit holds it; replace the secret if that history has ever been shared",
         );
         let all = [(!self.lost.is_empty(), "put-back", put_back), (self.has_leaked, "leaked", leaked)];
@@ -69,7 +69,7 @@ enum Source<'a> {
 }
 
 struct Acknowledged<'a> {
-    site: &'a Site,
+    paths: &'a FleetPaths,
     copy: Option<Repository>,
     files: BTreeMap<PathBuf, Source<'a>>,
     /// The lines of this machine's journal since the last commit.
@@ -77,8 +77,8 @@ struct Acknowledged<'a> {
 }
 
 impl<'a> Acknowledged<'a> {
-    fn of(site: &'a Site, written: &'a [Batch]) -> Self {
-        let (copy, mut files) = (copy::open(site), BTreeMap::new());
+    fn of(paths: &'a FleetPaths, written: &'a [Batch]) -> Self {
+        let (copy, mut files) = (copy::open(paths), BTreeMap::new());
         if let Some(tree) = copy.as_ref().and_then(|copy| copy.head().ok()?.peel_to_tree().ok()) {
             let _ = tree.walk(TreeWalkMode::PreOrder, |folder, entry| {
                 if entry.filemode() & 0o170_000 == 0o100_000 {
@@ -88,7 +88,7 @@ impl<'a> Acknowledged<'a> {
                 TreeWalkResult::Ok
             });
         }
-        files.extend(spare::list(site).into_iter().map(|path| (path, Source::Spare)));
+        files.extend(spare::list(paths).into_iter().map(|path| (path, Source::Spare)));
         for change in written.iter().flat_map(|batch| &batch.changes) {
             match change {
                 FileChange::Write { path, text } => drop(files.insert(path.clone(), Source::Written(text))),
@@ -101,7 +101,7 @@ impl<'a> Acknowledged<'a> {
             }
         }
         let lines = written.iter().flat_map(|batch| &batch.lines).map(String::as_str).collect();
-        Self { site, copy, files, lines }
+        Self { paths, copy, files, lines }
     }
 
     fn text(&self, path: &Path) -> Option<String> {
@@ -109,7 +109,7 @@ impl<'a> Acknowledged<'a> {
             Source::Commit(id) => {
                 Some(String::from_utf8_lossy(self.copy.as_ref()?.find_blob(*id).ok()?.content()).into())
             }
-            Source::Spare => read(&backup::spare_folder(self.site).join(path)),
+            Source::Spare => read(&backup::spare_folder(self.paths).join(path)),
             Source::Written(text) => Some((*text).to_owned()),
         }
     }
@@ -134,10 +134,10 @@ fn read(file: &Path) -> Option<String> {
 }
 
 /// Compares the home with what fleet acknowledged. `written` is what it has written since the last commit.
-pub fn plan(site: &Site, written: &[Batch]) -> Result<Plan, Refusal> {
-    let (known, mut plan) = (Acknowledged::of(site, written), Plan::default());
+pub fn plan(paths: &FleetPaths, written: &[Batch]) -> Result<Recovery, Refusal> {
+    let (known, mut plan) = (Acknowledged::of(paths, written), Recovery::default());
     let journals = mend_journals(&known, &mut plan)?;
-    let home = Repository::open(&site.home).ok();
+    let home = Repository::open(&paths.home).ok();
     let head = home.as_ref().and_then(|home| home.head().ok()?.target());
     if !plan.lost.is_empty() || head != known.head() {
         mend_documents(&known, home.as_ref(), &mut plan);
@@ -145,7 +145,7 @@ pub fn plan(site: &Site, written: &[Batch]) -> Result<Plan, Refusal> {
     mend_letters(&known, &journals, &mut plan);
     // With no settings there would be no test and no budget.
     let settings = Path::new("fleet.yaml");
-    if let Some(text) = known.text(settings).filter(|_| site.home.join(settings).symlink_metadata().is_err())
+    if let Some(text) = known.text(settings).filter(|_| paths.home.join(settings).symlink_metadata().is_err())
     {
         plan.write(settings, text);
         plan.lost.push("fleet.yaml".to_owned());
@@ -154,18 +154,18 @@ pub fn plan(site: &Site, written: &[Batch]) -> Result<Plan, Refusal> {
 }
 
 /// Gives each journal the lines that it has lost, and takes secrets out of new ones. Returns their texts.
-fn mend_journals(known: &Acknowledged, plan: &mut Plan) -> Result<Vec<String>, Refusal> {
-    let (site, mut texts, mut lost) = (known.site, Vec::new(), 0);
-    let (own, vault) = (journal::path(Path::new("")), Vault::open(site));
-    let present = journal::all(&site.home)
+fn mend_journals(known: &Acknowledged, plan: &mut Recovery) -> Result<Vec<String>, Refusal> {
+    let (paths, mut texts, mut lost) = (known.paths, Vec::new(), 0);
+    let (own, vault) = (journal::path(Path::new("")), Vault::open(paths));
+    let present = journal::all(&paths.home)
         .into_iter()
-        .filter_map(|file| Some(file.strip_prefix(&site.home).ok()?.to_owned()));
+        .filter_map(|file| Some(file.strip_prefix(&paths.home).ok()?.to_owned()));
     let named = known.files.keys().filter(|path| journal::is_journal(path)).cloned();
     // An earlier version committed journals unchecked, and kept no spares.
-    let is_checked = backup::spare_folder(site).join("fleet.yaml").exists();
+    let is_checked = backup::spare_folder(paths).join("fleet.yaml").exists();
     for path in named.chain(present).chain([own.clone()]).collect::<std::collections::BTreeSet<_>>() {
         let (committed, found) =
-            (known.text(&path).unwrap_or_default(), read(&site.home.join(&path)).unwrap_or_default());
+            (known.text(&path).unwrap_or_default(), read(&paths.home.join(&path)).unwrap_or_default());
         let late = if path == own { known.lines.as_slice() } else { &[] };
         let late: Vec<String> = late.iter().map(|line| vault.seal(line)).collect::<Result<_, _>>()?;
         let is_whole = |added: &str| {
@@ -185,7 +185,7 @@ fn mend_journals(known: &Acknowledged, plan: &mut Plan) -> Result<Vec<String>, R
         let (text, added) = journal::union(&[sealed(&committed)?, late].concat(), &sealed(&found)?);
         lost += added;
         if text.trim_end() != found.trim_end() {
-            journal::check_format(&site.home)?;
+            journal::check_format(&paths.home)?;
             plan.write(&path, text.clone());
         }
         texts.push(text);
@@ -195,7 +195,7 @@ fn mend_journals(known: &Acknowledged, plan: &mut Plan) -> Result<Vec<String>, R
 }
 
 /// Puts back each memory, issue, goal and task that git has taken back to where it was before fleet's commits.
-fn mend_documents(known: &Acknowledged, home: Option<&Repository>, plan: &mut Plan) {
+fn mend_documents(known: &Acknowledged, home: Option<&Repository>, plan: &mut Recovery) {
     let base = home.and_then(|home| known.last_shared(home));
     let is_document =
         |path: &&PathBuf| is_fleets(path) && !journal::is_journal(path) && !letter::is_letter(path);
@@ -208,7 +208,7 @@ fn mend_documents(known: &Acknowledged, home: Option<&Repository>, plan: &mut Pl
                     .into_owned(),
             )
         });
-        let (found, text) = (read(&known.site.home.join(path)), known.text(path));
+        let (found, text) = (read(&known.paths.home.join(path)), known.text(path));
         if let Some(text) = text.filter(|text| found == before && before.as_ref() != Some(text)) {
             plan.write(path, text);
             plan.lost.push(path.display().to_string());
@@ -217,8 +217,8 @@ fn mend_documents(known: &Acknowledged, home: Option<&Repository>, plan: &mut Pl
 }
 
 /// Puts back each message that a journal names. One that was held back, and then deleted, returns without its secret.
-fn mend_letters(known: &Acknowledged, journals: &[String], plan: &mut Plan) {
-    let present = Letters::list(&known.site.home);
+fn mend_letters(known: &Acknowledged, journals: &[String], plan: &mut Recovery) {
+    let present = Letters::list(&known.paths.home);
     let letters = known.files.iter().filter(|(path, _)| letter::is_letter(path));
     let with_ids = letters.filter_map(|(path, source)| Some((letter::id_in(path)?, (path, source))));
     let gone: Vec<_> = with_ids.filter(|(id, _)| !present.has(id)).collect();

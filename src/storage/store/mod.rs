@@ -18,7 +18,7 @@ use self::writer::Writer;
 use crate::domain::Refusal;
 use crate::domain::approval::Command;
 use crate::home::change::FileChange;
-use crate::home::site::Site;
+use crate::home::paths::FleetPaths;
 use crate::os::threads;
 
 pub use log::holds_changes;
@@ -54,13 +54,13 @@ impl Batch {
 }
 
 /// Where alerts, wakes and launches are kept for the next server.
-pub fn pending_path(site: &Site) -> PathBuf {
-    site.state.join("pending.json")
+pub fn pending_path(paths: &FleetPaths) -> PathBuf {
+    paths.state.join("pending.json")
 }
 
 /// What became of the batches submitted so far.
 #[derive(Debug)]
-pub struct Report {
+pub struct Stored {
     /// How many have been tried.
     pub tried: u64,
     /// Whether they are safe in the log.
@@ -147,8 +147,8 @@ pub struct Store {
 
 impl Store {
     /// Mends the home, finishes what the last server logged, and starts the writer.
-    pub fn open(site: &Site, report: impl Fn(Report) + Send + 'static) -> (Self, Inheritance) {
-        let (writer, left) = Writer::take_over(site, &report);
+    pub fn open(paths: &FleetPaths, report: impl Fn(Stored) + Send + 'static) -> (Self, Inheritance) {
+        let (writer, left) = Writer::take_over(paths, &report);
         let (orders, queue) = mpsc::channel();
         let handle = Handle { orders, uncommitted: writer.uncommitted() };
         let thread = threads::background(move || writer.run(&queue, &report));
@@ -169,7 +169,7 @@ impl Store {
         let _ = self.handle.orders.send(Order::Inspect { is_thorough: false, done: None });
     }
 
-    /// How many batches have been submitted; compare with [`Report::tried`].
+    /// How many batches have been submitted; compare with [`Stored::tried`].
     pub fn submitted(&self) -> u64 {
         self.submitted
     }

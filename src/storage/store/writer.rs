@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Batch, CALLS_KEPT, Inheritance, Order, Report, Uncommitted, log, pending_path};
+use super::{Batch, CALLS_KEPT, Inheritance, Order, Stored, Uncommitted, log, pending_path};
 use crate::domain::Refusal;
 use crate::domain::approval::Command;
 use crate::home::approvals::Approvals;
 use crate::home::change::FileChange;
+use crate::home::paths::FleetPaths;
 use crate::home::settings::{Stamp, stamp};
-use crate::home::site::Site;
 use crate::home::{backup, drops};
 use crate::os::files;
 use crate::storage::history::{self, recovery, spare};
@@ -26,7 +26,7 @@ const QUIET: Duration = Duration::from_millis(300);
 
 #[derive(Default)]
 pub(super) struct Writer {
-    site: Site,
+    paths: FleetPaths,
     tried: u64,
     unlogged: Vec<Batch>,
     unwritten: VecDeque<Batch>,
@@ -47,18 +47,18 @@ pub(super) struct Writer {
 
 impl Writer {
     /// Takes up what the last server logged. A file that it did write is left alone: someone may have edited it since.
-    pub fn take_over(site: &Site, report: &impl Fn(Report)) -> (Self, Inheritance) {
-        let mut writer = Self { site: site.clone(), ..Self::default() };
-        let (batches, reached) = log::read(site);
+    pub fn take_over(paths: &FleetPaths, report: &impl Fn(Stored)) -> (Self, Inheritance) {
+        let mut writer = Self { paths: paths.clone(), ..Self::default() };
+        let (batches, reached) = log::read(paths);
         for (place, batch) in batches.into_iter().enumerate() {
             writer.accept(batch);
             if place < reached {
-                writer.unsynced.extend(writer.unwritten.iter().flat_map(|batch| files_of(site, batch)));
+                writer.unsynced.extend(writer.unwritten.iter().flat_map(|batch| files_of(paths, batch)));
                 writer.uncommitted.lock().extend(writer.unwritten.drain(..));
             }
         }
         // While the home cannot be mended, what would mend it stands in for its files.
-        let plan = writer.inspect().err().and_then(|_| recovery::plan(site, &writer.uncommitted.all()).ok());
+        let plan = writer.inspect().err().and_then(|_| recovery::plan(paths, &writer.uncommitted.all()).ok());
         let lacking = Batch { changes: plan.unwrap_or_default().changes, ..Batch::default() };
         writer.drop_written_lines(&lacking);
         report(writer.advance());
@@ -73,12 +73,12 @@ impl Writer {
         if self.unwritten.is_empty() {
             return;
         }
-        let (own, vault) = (journal::path(Path::new("")), Vault::open(&self.site));
+        let (own, vault) = (journal::path(Path::new("")), Vault::open(&self.paths));
         let mended = lacking.changes.iter().find_map(|change| match change {
             FileChange::Write { path, text } if *path == own => Some(text.clone().into_bytes()),
             _ => None,
         });
-        let journal = mended.or_else(|| fs::read(self.site.home.join(&own)).ok()).unwrap_or_default();
+        let journal = mended.or_else(|| fs::read(self.paths.home.join(&own)).ok()).unwrap_or_default();
         let present: HashSet<&[u8]> = journal.split(|&byte| byte == b'\n').collect();
         let is_written =
             |line: &mut String| vault.seal(line).is_ok_and(|line| present.contains(line.as_bytes()));
@@ -92,20 +92,20 @@ impl Writer {
         self.uncommitted.clone()
     }
 
-    fn advance(&mut self) -> Report {
+    fn advance(&mut self) -> Stored {
         let logged = self.write_log();
         let written = self.write_state().and(self.write_home());
         self.has_failed = written.is_err();
         let (alerts, restored) = (std::mem::take(&mut self.alerts), std::mem::take(&mut self.restored));
-        Report { tried: self.tried, logged, written, alerts, restored }
+        Stored { tried: self.tried, logged, written, alerts, restored }
     }
 
     fn write_log(&mut self) -> Result<(), Refusal> {
         if self.unlogged.is_empty() {
             return Ok(());
         }
-        log::append(&self.site, &self.unlogged)
-            .map_err(|error| files::refusal("write", &backup::log_path(&self.site), &error))?;
+        log::append(&self.paths, &self.unlogged)
+            .map_err(|error| files::refusal("write", &backup::log_path(&self.paths), &error))?;
         std::mem::take(&mut self.unlogged).into_iter().for_each(|batch| self.accept(batch));
         Ok(())
     }
@@ -115,18 +115,18 @@ impl Writer {
         self.calls.drain(..self.calls.len().saturating_sub(CALLS_KEPT));
         self.approvals.append(&mut batch.approvals);
         self.pending = batch.pending.take().or(self.pending.take());
-        self.unsynced.insert(backup::log_path(&self.site));
+        self.unsynced.insert(backup::log_path(&self.paths));
         self.unwritten.extend((!batch.is_empty()).then_some(batch));
     }
 
     fn write_state(&mut self) -> Result<(), Refusal> {
         if !self.approvals.is_empty() {
-            self.unsynced.insert(Approvals::store(&self.site, &self.approvals)?);
+            self.unsynced.insert(Approvals::store(&self.paths, &self.approvals)?);
             self.approvals.clear();
         }
         if let Some(pending) = &self.pending {
-            files::store(&pending_path(&self.site), pending.to_string().as_bytes())?;
-            self.unsynced.insert(pending_path(&self.site));
+            files::store(&pending_path(&self.paths), pending.to_string().as_bytes())?;
+            self.unsynced.insert(pending_path(&self.paths));
             self.pending = None;
         }
         Ok(())
@@ -134,7 +134,7 @@ impl Writer {
 
     /// Enough to tell that something other than this writer has been at the journal, the settings or the repo.
     fn glance(&self) -> Vec<Stamp> {
-        let home = &self.site.home;
+        let home = &self.paths.home;
         let marks = history::GIT_MARKS.map(|mark| home.join(".git").join(mark));
         let presence = |name: &str| home.join(name).exists().then(Default::default);
         let stamps = marks.iter().map(|mark| stamp(mark)).chain([stamp(&journal::path(home))]);
@@ -143,35 +143,35 @@ impl Writer {
 
     /// Gives the home all that it has lost, if it has been disturbed.
     fn inspect(&mut self) -> Result<(), Refusal> {
-        let site = &self.site.clone();
+        let paths = &self.paths.clone();
         if self.left.as_ref() == Some(&self.glance()) {
             return Ok(());
         }
         self.left = None;
-        site.check_in_place()?;
-        history::check_quiet(site)?;
-        if self.is_running && site.has_home() {
-            files::await_stillness(&site.home);
-            site.check_in_place().and(history::check_quiet(site))?;
+        paths.check_in_place()?;
+        history::check_quiet(paths)?;
+        if self.is_running && paths.has_home() {
+            files::await_stillness(&paths.home);
+            paths.check_in_place().and(history::check_quiet(paths))?;
         }
-        let (written, is_gone) = (self.uncommitted.all(), history::can_restore(site));
-        if is_gone || (!written.is_empty() && !site.home.join(".git").exists()) {
-            init::ensure(site)?;
+        let (written, is_gone) = (self.uncommitted.all(), history::can_restore(paths));
+        if is_gone || (!written.is_empty() && !paths.home.join(".git").exists()) {
+            init::ensure(paths)?;
             self.restored = true;
         }
         let before = self.glance();
-        if site.has_home() {
-            let _turn = history::turn(site);
-            files::keep_private(&site.home);
-            let plan = recovery::plan(site, &written)?;
+        if paths.has_home() {
+            let _turn = history::turn(paths);
+            files::keep_private(&paths.home);
+            let plan = recovery::plan(paths, &written)?;
             for change in &plan.changes {
-                self.unsynced.insert(apply(&site.home, change)?);
+                self.unsynced.insert(apply(&paths.home, change)?);
             }
             self.alerts
-                .extend(plan.alerts(site).into_iter().filter(|(id, _)| !self.restored || *id == "leaked"));
+                .extend(plan.alerts(paths).into_iter().filter(|(id, _)| !self.restored || *id == "leaked"));
             if !plan.is_empty() {
                 // Git may still be at work, so the result is compared too.
-                self.left = recovery::plan(site, &written)?.is_empty().then(|| self.glance());
+                self.left = recovery::plan(paths, &written)?.is_empty().then(|| self.glance());
                 return Ok(());
             }
         }
@@ -184,22 +184,22 @@ impl Writer {
         if self.unwritten.is_empty() {
             return Ok(());
         }
-        let (site, is_known) = (&self.site, self.left.take().is_some());
-        if !site.home.join(".git").exists() || !site.home.join("channel/inbox").exists() {
-            init::ensure(site)?;
+        let (paths, is_known) = (&self.paths, self.left.take().is_some());
+        if !paths.home.join(".git").exists() || !paths.home.join("channel/inbox").exists() {
+            init::ensure(paths)?;
         }
-        let (journal, vault) = (journal::path(&site.home), Vault::open(site));
+        let (journal, vault) = (journal::path(&paths.home), Vault::open(paths));
         while let Some(batch) = self.unwritten.front() {
-            batch.changes.iter().try_for_each(|change| apply(&site.home, change).map(drop))?;
+            batch.changes.iter().try_for_each(|change| apply(&paths.home, change).map(drop))?;
             let lines = batch.lines.iter().map(|line| Ok(vault.seal(line)? + "\n"));
             let lines: String = lines.collect::<Result<_, Refusal>>()?;
-            check_inside(&site.home, &journal)?;
+            check_inside(&paths.home, &journal)?;
             files::append_lines(&journal, lines.as_bytes())
                 .map_err(|error| files::refusal("write", &journal, &error))?;
-            self.unsynced.extend(files_of(site, batch));
+            self.unsynced.extend(files_of(paths, batch));
             self.uncommitted.lock().extend(self.unwritten.pop_front());
         }
-        log::mark_reached(site);
+        log::mark_reached(paths);
         self.left = is_known.then(|| self.glance());
         Ok(())
     }
@@ -220,11 +220,11 @@ impl Writer {
                 vec![Batch { calls, approvals, pending: self.pending.clone(), ..Batch::default() }];
             kept.extend(self.uncommitted.all());
             // If this fails the log stays as it is, and is replayed to no effect.
-            let _ = log::rewrite(&self.site, &kept, &self.unwritten);
+            let _ = log::rewrite(&self.paths, &kept, &self.unwritten);
         }
     }
 
-    pub fn run(mut self, orders: &mpsc::Receiver<Order>, report: &impl Fn(Report)) {
+    pub fn run(mut self, orders: &mpsc::Receiver<Order>, report: &impl Fn(Stored)) {
         let (mut patience, mut goes_on) = (QUIET, true);
         self.is_running = true;
         while goes_on {
@@ -245,14 +245,14 @@ impl Writer {
             }
         }
         // The log may have gone with the state folder.
-        self.unsynced.insert(backup::log_path(&self.site));
+        self.unsynced.insert(backup::log_path(&self.paths));
         while !self.unsynced.is_empty() {
             self.sync_one();
         }
     }
 
     /// Carries out the orders that are waiting, and says whether more may come.
-    fn obey(&mut self, orders: impl Iterator<Item = Order>, report: &impl Fn(Report)) -> bool {
+    fn obey(&mut self, orders: impl Iterator<Item = Order>, report: &impl Fn(Stored)) -> bool {
         let (mut waiting, mut goes_on, before) = (Vec::new(), true, self.tried);
         for order in orders {
             match order {
@@ -264,7 +264,7 @@ impl Writer {
                     self.left.take_if(|_| is_thorough);
                     waiting.push(done);
                 }
-                Order::Trim => drop(self.unsynced.insert(backup::log_path(&self.site))),
+                Order::Trim => drop(self.unsynced.insert(backup::log_path(&self.paths))),
                 Order::Finish => goes_on = false,
             }
         }
@@ -272,16 +272,16 @@ impl Writer {
             report(self.advance());
         }
         if !waiting.is_empty() && !self.has_failed {
-            spare::documents(&self.site).for_each(|path| spare::keep(&self.site, &path));
+            spare::documents(&self.paths).for_each(|path| spare::keep(&self.paths, &path));
         }
         goes_on
     }
 }
 
 /// The files and folders that a batch changes.
-fn files_of(site: &Site, batch: &Batch) -> Vec<PathBuf> {
+fn files_of(paths: &FleetPaths, batch: &Batch) -> Vec<PathBuf> {
     let changed =
-        batch.changes.iter().map(|change| site.home.join(change.path())).chain([journal::path(&site.home)]);
+        batch.changes.iter().map(|change| paths.home.join(change.path())).chain([journal::path(&paths.home)]);
     changed.flat_map(|path| path.parent().map(Path::to_owned).into_iter().chain([path])).collect()
 }
 

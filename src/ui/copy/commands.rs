@@ -1,7 +1,7 @@
 //! What each key of copy mode does.
 
 use super::motion::{Jump, Words};
-use super::{CopyMode, Outcome, Reader, Shape, Spot};
+use super::{CopyMode, KeyOutcome, Reader, Shape, Spot};
 use crate::term::emulator::Terminal;
 use crate::term::input::Key;
 use crate::ui::prefs::{CopyKey, Keymap, typed};
@@ -10,13 +10,13 @@ use crate::ui::prefs::{CopyKey, Keymap, typed};
 const LARGEST_COUNT: u32 = 9999;
 
 impl CopyMode {
-    pub fn key(&mut self, key: Key, keys: &Keymap, terminal: &Terminal) -> Outcome {
+    pub fn key(&mut self, key: Key, keys: &Keymap, terminal: &Terminal) -> KeyOutcome {
         let reader = &mut Reader::new(terminal);
         if self.prompt.is_some() {
             return self.prompt_key(key, keys, reader);
         }
         if let Some(jump) = self.jumping.take() {
-            let Some(target) = typed(key) else { return Outcome::Stay };
+            let Some(target) = typed(key) else { return KeyOutcome::Stay };
             self.last_jump = Some((jump, target));
             return self.run(CopyKey::JumpAgain, terminal);
         }
@@ -28,10 +28,10 @@ impl CopyMode {
             (_, Some(command)) => return self.run(command, terminal),
             _ => self.count = 0,
         }
-        Outcome::Stay
+        KeyOutcome::Stay
     }
 
-    pub fn run(&mut self, command: CopyKey, terminal: &Terminal) -> Outcome {
+    pub fn run(&mut self, command: CopyKey, terminal: &Terminal) -> KeyOutcome {
         use CopyKey::*;
         let reader = &mut Reader::new(terminal);
         let (count, height) = (i64::from(std::mem::take(&mut self.count).max(1)), i64::from(self.height));
@@ -80,10 +80,10 @@ impl CopyMode {
             Copy => {
                 return self
                     .selection(reader)
-                    .map_or(Outcome::Leave, |selection| Outcome::Copy(selection.text(reader)));
+                    .map_or(KeyOutcome::Leave, |selection| KeyOutcome::Copy(selection.text(reader)));
             }
             Clear if self.anchor.is_some() => self.select(None),
-            Clear | Cancel => return Outcome::Leave,
+            Clear | Cancel => return KeyOutcome::Leave,
             _ => {
                 for _ in 0..count {
                     let Some(spot) = self.target(command, reader).filter(|spot| *spot != self.cursor) else {
@@ -97,9 +97,9 @@ impl CopyMode {
             }
         }
         if matches!(command, ScrollDown | HalfPageDown | PageDown) && self.is_spent(terminal) {
-            Outcome::Leave
+            KeyOutcome::Leave
         } else {
-            Outcome::Stay
+            KeyOutcome::Stay
         }
     }
 

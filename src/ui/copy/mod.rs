@@ -18,7 +18,7 @@ use crate::term::emulator::Terminal;
 
 /// What a key leads to.
 #[derive(Debug, PartialEq)]
-pub enum Outcome {
+pub enum KeyOutcome {
     Stay,
     Leave,
     /// Leave, with this text.

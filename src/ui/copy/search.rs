@@ -3,7 +3,7 @@
 use regex::{Regex, RegexBuilder};
 
 use super::motion::Words;
-use super::{CopyMode, Outcome, Reader, Selection, Shape, Spot};
+use super::{CopyMode, KeyOutcome, Reader, Selection, Shape, Spot};
 use crate::term::emulator::Terminal;
 use crate::term::input::Key;
 use crate::ui::prefs::{Keymap, Nav};
@@ -51,7 +51,7 @@ impl CopyMode {
     }
 
     /// Searches for the word under the cursor.
-    pub(super) fn find_word(&mut self, forward: bool, reader: &mut Reader) -> Outcome {
+    pub(super) fn find_word(&mut self, forward: bool, reader: &mut Reader) -> KeyOutcome {
         let [start, end] = [false, true].map(|forward| reader.run_end(self.cursor, Words::Small, forward));
         let word = Selection::between(start, end, Shape::Characters, reader).text(reader);
         self.search = Search::new(word.trim(), forward);
@@ -65,19 +65,19 @@ impl CopyMode {
         self.preview(&mut Reader::new(terminal));
     }
 
-    pub(super) fn prompt_key(&mut self, key: Key, keys: &Keymap, reader: &mut Reader) -> Outcome {
+    pub(super) fn prompt_key(&mut self, key: Key, keys: &Keymap, reader: &mut Reader) -> KeyOutcome {
         if self.prompt.as_mut().is_some_and(|prompt| prompt.editor.key(key, keys)) {
             self.preview(reader);
-            return Outcome::Stay;
+            return KeyOutcome::Stay;
         }
         let nav = keys.list.get(key);
         let Some(prompt) = self.prompt.take_if(|_| matches!(nav, Some(Nav::Open | Nav::Back))) else {
-            return Outcome::Stay;
+            return KeyOutcome::Stay;
         };
         (self.top, self.cursor) = prompt.origin;
         if nav == Some(Nav::Back) {
             self.search = prompt.earlier;
-            return Outcome::Stay;
+            return KeyOutcome::Stay;
         }
         let earlier = prompt.earlier.map(|search| Search { forward: prompt.forward, ..search });
         self.search = self.search.take().or(earlier);
@@ -91,10 +91,10 @@ impl CopyMode {
         self.find(true, reader);
     }
 
-    pub(super) fn find(&mut self, same_way: bool, reader: &mut Reader) -> Outcome {
-        let Some(search) = &self.search else { return Outcome::Stay };
+    pub(super) fn find(&mut self, same_way: bool, reader: &mut Reader) -> KeyOutcome {
+        let Some(search) = &self.search else { return KeyOutcome::Stay };
         let Some(spot) = reader.search(&search.pattern, self.cursor, search.forward == same_way) else {
-            return Outcome::Missed(search.text.clone());
+            return KeyOutcome::Missed(search.text.clone());
         };
         if !(self.top..self.top + u64::from(self.height)).contains(&spot.line) {
             let lines = reader.lines();
@@ -102,6 +102,6 @@ impl CopyMode {
                 spot.line.saturating_sub((self.height / 2).into()).clamp(lines.start, self.last_top(&lines));
         }
         self.point(spot, reader);
-        Outcome::Stay
+        KeyOutcome::Stay
     }
 }

@@ -8,7 +8,7 @@ fn terminal(output: &str) -> Terminal {
     terminal
 }
 
-fn press(mode: &mut CopyMode, terminal: &Terminal, keys: &str) -> Outcome {
+fn press(mode: &mut CopyMode, terminal: &Terminal, keys: &str) -> KeyOutcome {
     let keymap = Prefs::default().keys;
     let outcomes = keys.split(' ').map(|key| mode.key(key.parse().unwrap(), &keymap, terminal));
     outcomes.reduce(|_, last| last).unwrap()
@@ -17,7 +17,7 @@ fn press(mode: &mut CopyMode, terminal: &Terminal, keys: &str) -> Outcome {
 #[track_caller]
 fn check(output: &str, keys: &str, copied: &str) {
     let terminal = terminal(output);
-    assert_eq!(press(&mut CopyMode::new(&terminal, 0, 4), &terminal, keys), Outcome::Copy(copied.into()));
+    assert_eq!(press(&mut CopyMode::new(&terminal, 0, 4), &terminal, keys), KeyOutcome::Copy(copied.into()));
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn search_finds_text_or_a_pattern_even_across_a_wrap() {
     let terminal = terminal(output);
     let mode = &mut CopyMode::new(&terminal, 0, 4);
     let start = (mode.top, mode.cursor);
-    assert_eq!(press(mode, &terminal, "? z ( Enter"), Outcome::Missed("z(".into()));
+    assert_eq!(press(mode, &terminal, "? z ( Enter"), KeyOutcome::Missed("z(".into()));
     press(mode, &terminal, "? o n e Escape");
     assert_eq!((mode.top, mode.cursor), start);
 }
@@ -82,5 +82,5 @@ fn the_view_stays_put_while_output_streams_and_outlasts_its_lines() {
     assert_eq!(terminal.line(mode.top).text(), "a");
     terminal.feed("more\r\n".repeat(2000).as_bytes());
     mode.fit(&terminal, 4);
-    assert_eq!(press(mode, &terminal, "$ y"), Outcome::Copy("more".into()));
+    assert_eq!(press(mode, &terminal, "$ y"), KeyOutcome::Copy("more".into()));
 }

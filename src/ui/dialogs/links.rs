@@ -35,7 +35,7 @@ impl Links {
     /// Notes those of one row. All digits are a number, and all letters a word, unless that commit was handed in.
     pub fn read(&mut self, row: usize, line: &Line, look: Look) {
         let is_handed_in = |id: &str| {
-            let parts = look.world.merges.iter().rev().take(100).flat_map(|hand_in| &hand_in.parts);
+            let parts = look.world.hand_ins.iter().rev().take(100).flat_map(|hand_in| &hand_in.parts);
             parts.flat_map(|part| part.commits.iter().chain(&part.landed)).any(|known| known.starts_with(id))
         };
         let is_mixed = |id: &str| id.contains(char::is_numeric) && id.contains(char::is_alphabetic);

@@ -72,7 +72,7 @@ pub fn rename_window(window: &Window) -> Step {
 }
 
 pub fn move_pane(pane: &Pane, world: &World) -> Step {
-    let names: Vec<_> = world.desk.windows().iter().map(|window| window.name.as_str()).collect();
+    let names: Vec<_> = world.windows.all().iter().map(|window| window.name.as_str()).collect();
     let field =
         Field::new("window", "Window", &format!("{}, or a new name", names.join(", "))).required(true);
     Step::open(Form::new(

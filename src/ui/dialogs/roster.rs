@@ -31,7 +31,7 @@ pub fn adopt() -> Step {
 
 /// Promotes the CLI that was started by hand in `pane`. With none there, offers to adopt.
 pub fn promote(pane: Option<&Pane>) -> Step {
-    let Some(pane) = pane.filter(|pane| pane.agent.is_none() && pane.occupant.is_some()) else {
+    let Some(pane) = pane.filter(|pane| pane.agent.is_none() && pane.cli.is_some()) else {
         return adopt();
     };
     let mut fields = name_and_domain();

@@ -8,13 +8,13 @@ use super::go_to_agent;
 use super::picker::{Item, Picker, Preview};
 use crate::domain::text::counted;
 use crate::domain::windows::PaneId;
-use crate::ui::intent::{Call, Effect, Intent, Step};
+use crate::ui::intent::{Call, Intent, ReadOnly, Step};
 use crate::ui::look::Look;
 
 pub fn switcher(look: Look, focused: Option<PaneId>) -> Step {
     let world = look.world;
     let mut items = Vec::new();
-    for window in world.desk.windows() {
+    for window in world.windows.all() {
         for pane in window.panes().iter().filter_map(|pane| world.panes.get(*pane)) {
             let agent = pane.agent.as_ref().and_then(|prefix| world.roster.get(prefix));
             let about = agent.map_or(pane.terminal.title(), |agent| &agent.responsibility);
@@ -43,7 +43,7 @@ pub fn switcher(look: Look, focused: Option<PaneId>) -> Step {
 }
 
 pub fn fleets() -> Step {
-    let call = Call { effect: Effect::Reads, ..Call::new("list_fleets", json!({})) };
+    let call = Call { effect: ReadOnly::Reads, ..Call::new("list_fleets", json!({})) };
     Step::open(Picker::filled_by("Fleets", call, |result, look| {
         result["fleets"].as_array().into_iter().flatten().map(|fleet| fleet_item(fleet, look)).collect()
     }))

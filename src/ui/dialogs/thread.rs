@@ -10,7 +10,7 @@ use super::pager::Stamp;
 use super::{Dialog, refusal, refusal_height, rule};
 use crate::domain::bus::{MailState, Post, Priority, Thread, ThreadId};
 use crate::domain::{Party, Refusal, Size};
-use crate::ui::intent::{Call, Effect, Step};
+use crate::ui::intent::{Call, ReadOnly, Step};
 use crate::ui::look::Look;
 use crate::ui::markdown;
 use crate::ui::prefs::Nav;
@@ -162,7 +162,8 @@ impl Dialog for ThreadView {
             thread.posts().iter().any(|post| post.state_with(&Party::Operator) == Some(MailState::Queued));
         if std::mem::replace(&mut self.read, thread.posts().len()) < self.read && is_unread {
             return vec![
-                Call { effect: Effect::Notes, ..Call::new("read_thread", json!({"thread": self.id})) }.into(),
+                Call { effect: ReadOnly::Notes, ..Call::new("read_thread", json!({"thread": self.id})) }
+                    .into(),
             ];
         }
         Vec::new()

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::app::checkouts::{Survey, holder};
 use crate::domain::Prefix;
-use crate::domain::merges::HandIn;
+use crate::domain::merge::HandIn;
 use crate::domain::text::counted;
 use crate::ui::World;
 use crate::ui::dialogs::{Confirm, Field, Form};

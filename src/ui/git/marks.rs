@@ -3,7 +3,7 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use crate::domain::merges::{HandIn, Stage};
+use crate::domain::merge::{HandIn, Stage};
 use crate::domain::text::visible;
 use crate::git::status::Fate;
 use crate::ui::look::{Look, Status};

@@ -9,7 +9,7 @@ mod why;
 
 use serde_json::json;
 
-use super::intent::{Call, Effect, Step};
+use super::intent::{Call, ReadOnly, Step};
 use super::{Ui, World};
 use crate::app::checkouts::holder;
 use crate::domain::Party;
@@ -48,7 +48,7 @@ impl Ui {
         let is_new = all || before.is_some_and(|before| before.holder != shown.holder);
         if is_new || world.checkouts.wants_a_look(world.timeline) {
             let args = json!({"first": is_new.then_some(&shown.holder), "all": all});
-            self.call(Call { effect: Effect::Reads, ..Call::new("refresh_git_panel", args) }, None, world);
+            self.call(Call { effect: ReadOnly::Reads, ..Call::new("refresh_git_panel", args) }, None, world);
         }
         self.git_shown = Some(shown);
     }

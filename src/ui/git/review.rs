@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use super::actions::Checkout;
 use super::viewer::{Source, Viewer};
 use crate::app::checkouts::Comment;
-use crate::domain::merges::{HandIn, Stage};
+use crate::domain::merge::{HandIn, Stage};
 use crate::domain::text::counted;
 use crate::domain::{Refusal, Size};
 use crate::ui::dialogs::{Confirm, Dialog, Field, Form, refusal, refusal_height, rule};
-use crate::ui::intent::{Call, Effect, Step};
+use crate::ui::intent::{Call, ReadOnly, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Editor, cut_top};
@@ -60,13 +60,13 @@ impl Review {
     }
 
     fn waiting<'a>(&self, look: Look<'a>) -> Option<&'a HandIn> {
-        look.world.merges.get(&self.id).filter(|hand_in| hand_in.is_reviewable())
+        look.world.hand_ins.get(&self.id).filter(|hand_in| hand_in.is_reviewable())
     }
 
     /// Stores a comment, if one is given, and asks for them all.
     fn exchange(&mut self, put: Option<Comment>) -> Vec<Step> {
         self.errand = Some(Errand::Comments);
-        let effect = if put.is_some() { Effect::Changes } else { Effect::Reads };
+        let effect = if put.is_some() { ReadOnly::Changes } else { ReadOnly::Reads };
         vec![
             Call { effect, ..Call::new("draft_review", json!({"id": self.id, "put": put})) }.awaited().into(),
         ]
@@ -121,7 +121,7 @@ impl Review {
 
     /// What stands above the diff: alarms, breaches that were let through, that no test ran, or that the hand-in has moved on.
     fn notice(&self, look: Look) -> Option<String> {
-        let hand_in = look.world.merges.get(&self.id)?;
+        let hand_in = look.world.hand_ins.get(&self.id)?;
         match hand_in.stage {
             Stage::InReview => {
                 let warnings =

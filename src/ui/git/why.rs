@@ -10,7 +10,7 @@ use crate::domain::provenance::{Story, Traced};
 use crate::domain::text::counted;
 use crate::domain::{Party, Refusal, Size};
 use crate::ui::dialogs::{Dialog, ThreadView, refusal, rule};
-use crate::ui::intent::{Call, Effect, Step};
+use crate::ui::intent::{Call, ReadOnly, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Hit, cut_top, first_shown, moved};
@@ -44,7 +44,7 @@ impl WhyView {
             None => format!("Why {path}"),
         };
         let args = json!({"path": path, "line": line, "diff": diff, "before": before});
-        let call = Some(Call { effect: Effect::Reads, ..Call::new("why", args) }.awaited());
+        let call = Some(Call { effect: ReadOnly::Reads, ..Call::new("why", args) }.awaited());
         Step::open(Self { title, call, story: None, refused: None, at: 0 })
     }
 

@@ -79,7 +79,7 @@ impl Geometry {
         let docks = [Rect { width: left, ..body }, Rect { x: body.width - right, width: right, ..body }];
         let stage = Rect { x: left, width: body.width - left - right, ..body };
         let mut geometry = Self { screen, top, bottom, body, docks, stage, ..Self::default() };
-        if let (Some(window), Some(focused)) = (view.window(world.desk), view.focused()) {
+        if let (Some(window), Some(focused)) = (view.window(world.windows), view.focused()) {
             geometry.tile(window, focused, view, world);
         }
         geometry

@@ -15,7 +15,7 @@ use self::boxes::Plan;
 use self::sheet::Sheet;
 use super::World;
 use super::dialogs::{Dialog, go_to_agent};
-use super::intent::{Call, Effect, Step};
+use super::intent::{Call, ReadOnly, Step};
 use super::look::Look;
 use super::prefs::Nav;
 use super::widgets::{Canvas, WHEEL_ROWS, cut_top};
@@ -32,7 +32,7 @@ pub const EMPTY: &str =
 
 /// Has the server compare the diagram with the files again.
 pub(super) fn survey() -> Step {
-    Call { effect: Effect::Reads, ..Call::new("read_map", json!({})) }.into()
+    Call { effect: ReadOnly::Reads, ..Call::new("read_map", json!({})) }.into()
 }
 
 pub(super) fn edit() -> Step {

@@ -7,8 +7,8 @@ use serde_json::json;
 use super::{Panel, Row, Rows};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
-use crate::domain::merges::pull::{Pull, Standing};
-use crate::domain::merges::{HandIn, Stage};
+use crate::domain::merge::pull::{Pull, Standing};
+use crate::domain::merge::{HandIn, Stage};
 use crate::domain::sessions::Outsider;
 use crate::ui::World;
 use crate::ui::dialogs::sessions::{end_session, open_session};
@@ -43,7 +43,7 @@ pub const PANEL: Panel = Panel {
 
 fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
     let mut tree = look.world.roster.tree();
-    let digits = look.world.desk.panes().count().to_string().len();
+    let digits = look.world.windows.panes().count().to_string().len();
 
     let row = move || {
         let (depth, agent) = tree.next()?;
@@ -101,13 +101,13 @@ fn session_row(session: &Outsider, indent: usize, look: Look) -> Row {
 
 /// An agent's latest hand-in, while it is under way or has yet to be mended.
 pub fn hand_in<'a>(agent: &Agent, world: &World<'a>) -> Option<&'a HandIn> {
-    let latest = world.merges.latest_of(&agent.prefix);
+    let latest = world.hand_ins.latest_of(&agent.prefix);
     latest.filter(|hand_in| hand_in.stage.is_open() || hand_in.stage == Stage::Refused)
 }
 
 /// A status for each of an agent's open pull requests, and one for a hand-in that has got less far.
 fn landings(agent: &Agent, look: Look) -> Vec<Status> {
-    let opened = look.world.merges.opened_by(&agent.prefix);
+    let opened = look.world.hand_ins.opened_by(&agent.prefix);
     let pulls = opened.flat_map(HandIn::pulls).map(|pull| pull_status(pull, look));
     let latest = hand_in(agent, look.world).filter(|hand_in| hand_in.stage != Stage::Opened);
     pulls.chain(latest.map(|hand_in| hand_in_status(hand_in, look))).collect()

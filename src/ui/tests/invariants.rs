@@ -180,7 +180,7 @@ fn monkey(seed: u64, read_only: bool) -> Vec<Intent> {
                 if let ("divide_window", Ok(splits)) =
                     (*verb, serde_json::from_value::<Option<Splits>>(args["splits"].clone()))
                 {
-                    rig.fleet.desk.divide(args["name"].as_str().unwrap(), splits).unwrap();
+                    rig.fleet.windows.divide(args["name"].as_str().unwrap(), splits).unwrap();
                 }
                 let result = if below(2) == 0 {
                     Ok(serde_json::json!({"name": "sh"}))

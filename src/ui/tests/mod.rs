@@ -169,7 +169,7 @@ fn the_focus_stays_in_its_window_when_a_pane_closes() {
     let mut rig = Rig::busy(200, 50, "hello");
     rig.press("C-b 2 C-b 4 C-b 3");
     rig.draw();
-    rig.fleet.desk.remove(PaneId(3));
+    rig.fleet.windows.remove(PaneId(3));
     rig.fleet.panes.remove(PaneId(3));
     rig.draw();
     assert_eq!(rig.ui.focused(), Some(PaneId(2)));

@@ -12,7 +12,7 @@ use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{Message, MessageId};
 use crate::domain::claims::Terms;
 use crate::domain::timeline::{Event, EventKind, Timeline};
-use crate::domain::windows::{Desk, PaneId, Placement};
+use crate::domain::windows::{PaneId, Placement, Windows};
 use crate::domain::{Fact, Ledger, Prefix, Size};
 use crate::home::goals::{GoalFiles, LoopFile};
 use crate::home::issues::IssueFiles;
@@ -26,7 +26,7 @@ use crate::ui::{Intent, Prefs, Ui, View, World};
 
 pub struct Fleet {
     pub now: Timestamp,
-    pub desk: Desk,
+    pub windows: Windows,
     pub panes: Panes,
     pub ledger: Ledger,
     pub needs: Vec<Need>,
@@ -53,7 +53,7 @@ impl Fleet {
             branch: Some("main"),
             now: self.now,
             zone: &self.zone,
-            desk: &self.desk,
+            windows: &self.windows,
             panes: &self.panes,
             roster: self.ledger.roster(),
             bus: self.ledger.bus(),
@@ -68,7 +68,7 @@ impl Fleet {
             witness: self.ledger.witness(),
             nodes: &self.config.nodes,
             loops: &self.loops,
-            merges: self.ledger.merges(),
+            hand_ins: self.ledger.hand_ins(),
             checkouts: &self.checkouts,
             needs: &self.needs,
             timeline: &self.timeline,
@@ -91,7 +91,7 @@ impl Fleet {
         record.agent = name.parse().ok().filter(|prefix| self.ledger.roster().get(prefix).is_some());
         let id = record.id;
         self.panes.insert(Pane::new(record, Terminal::new(Size { cols: 80, rows: 24 }, 1000)));
-        self.desk.add(id, placement);
+        self.windows.add(id, placement);
         id
     }
 
@@ -147,7 +147,7 @@ impl Rig {
     pub fn new(cols: u16, rows: u16) -> Self {
         let fleet = Fleet {
             now: "2026-03-01T14:02:00Z".parse().unwrap(),
-            desk: Desk::default(),
+            windows: Windows::default(),
             panes: Panes::default(),
             ledger: Ledger::default(),
             needs: Vec::new(),

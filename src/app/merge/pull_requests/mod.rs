@@ -1,9 +1,6 @@
 //! `merge.via: pr`: a hand-in that has passed is pushed, and followed until its forge says how it ended.
 
-pub mod publish;
 pub mod watch;
-
-use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
@@ -12,30 +9,12 @@ use crate::app::Context;
 use crate::app::kernel::verb::text;
 use crate::app::mail::post;
 use crate::domain::bus::Priority;
-use crate::domain::merges::{HandIn, MergeSettings, Part, Stage};
+use crate::domain::merge::{HandIn, Part, Stage};
 use crate::domain::timeline::EventKind;
 use crate::domain::{Party, Prefix};
-use crate::git::forge::Forge;
-use crate::git::worktree::target::remote_of;
-use crate::home::workspace::Repo;
 
-pub use publish::publish;
 pub use watch::PollPulls;
-pub use watch::{next_look, tend};
-
-/// Blocks.
-fn forge(repo: &Repo, settings: &MergeSettings, part: &Part, env: &BTreeMap<String, String>) -> Forge {
-    let remote = remote_of(&repo.root, &part.into).unwrap_or_default();
-    let variables = [
-        ("FLEET_BRANCH", &part.branch),
-        ("FLEET_TARGET", &part.into),
-        ("FLEET_COMMIT", &part.commit),
-        ("FLEET_REMOTE", &remote),
-    ];
-    let mut env = env.clone();
-    env.extend(variables.map(|(name, value)| (name.to_owned(), value.clone())));
-    Forge { own: settings.forge.clone(), root: repo.root.clone(), env }
-}
+pub use watch::{next_look, reconcile};
 
 /// Every part has landed or has a pull request. Earlier hand-ins whose pull requests these have taken over, end.
 pub fn opened(cx: &mut Context, mut hand_in: HandIn) {
@@ -43,7 +22,7 @@ pub fn opened(cx: &mut Context, mut hand_in: HandIn) {
         let url = earlier.pull.as_ref().map(|pull| &pull.url);
         hand_in.pulls().any(|pull| Some(&pull.url) == url)
     };
-    let others = cx.records.ledger().merges().open().filter(|other| other.stage == Stage::Opened);
+    let others = cx.records.ledger().hand_ins().open().filter(|other| other.stage == Stage::Opened);
     let others = others.filter(|other| other.parts.iter().any(is_taken_over)).cloned();
     let mut verb = "opened";
     for mut earlier in others.collect::<Vec<_>>() {
@@ -82,7 +61,7 @@ pub fn describe(cx: &Context, agent: &Prefix) -> Vec<Value> {
             "review": pull.review, "standing": pull.standing(),
         }))
     };
-    cx.records.ledger().merges().with_pulls(agent).into_iter().filter_map(describe).collect()
+    cx.records.ledger().hand_ins().with_pulls(agent).into_iter().filter_map(describe).collect()
 }
 
 /// One of those, as a row of `fleet agent list`.

@@ -8,7 +8,7 @@ use crate::os::files;
 use crate::wire::node::ToNode;
 
 fn folder(cx: &Context) -> PathBuf {
-    cx.site.state.join("cancels")
+    cx.paths.state.join("cancels")
 }
 
 pub fn add(cx: &mut Context, node: &str, run: &str) {

@@ -80,9 +80,9 @@ fn relay(cx: &mut Context, node: &str, run: &str, request: Request) {
 
     let request =
         Request { identity: Identity { agent: Some(agent), acting_as: None, ..request.identity }, ..request };
-    let (site, node, run) = (cx.site.clone(), node.to_owned(), run.to_owned());
+    let (paths, node, run) = (cx.paths.clone(), node.to_owned(), run.to_owned());
     cx.try_work(
-        move || Link::connect(&site)?.ask(&request),
+        move || Link::connect(&paths)?.ask(&request),
         move |outcome, cx| {
             let peer = cx.nodes.peer(&node);
             peer.runs.get_mut(&run).map(|watch| watch.calls.remove(&id));
@@ -125,8 +125,8 @@ fn take_code(cx: &mut Context, mut listener: Listener, run: String, tip: Result<
     }
     // A run that another has taken over from no longer has a branch.
     let branch = task_of(cx, &run).map(|task| first_branch(&task.worker));
-    let repo = git::checkout_of(&cx.site.project).unwrap_or(&cx.site.project).to_owned();
-    let (mark, worktrees) = (format!("refs/fleet/runs/{run}"), cx.site.worktrees());
+    let repo = git::checkout_of(&cx.paths.project).unwrap_or(&cx.paths.project).to_owned();
+    let (mark, worktrees) = (format!("refs/fleet/runs/{run}"), cx.paths.worktrees());
     cx.try_work(
         move || pack::receive(&repo, &tip?, &bytes, &mark, branch.as_deref(), &worktrees),
         move |received, cx| {

@@ -98,7 +98,7 @@ pub fn is_down(cx: &Context, node: &str) -> bool {
     cx.nodes.peers.get(node).is_some_and(|peer| peer.is_down)
 }
 
-pub fn tend(cx: &mut Context) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     if cx.nodes.inherited.is_none() {
         resume(cx);
     }
@@ -108,7 +108,7 @@ pub fn tend(cx: &mut Context) -> Option<Timestamp> {
         checks.retain(|run, _| task_of(cx, run).is_some_and(Task::awaits_checks));
         cx.nodes.peer(node).checks = checks;
         tiles::notice_closed(cx, node);
-        peer::tend(cx, node)
+        peer::reconcile(cx, node)
     };
     nodes.iter().filter_map(step).min()
 }

@@ -8,7 +8,7 @@ use super::{Watch, hear, tiles};
 use crate::app::{Context, tasks};
 use crate::domain::Refusal;
 use crate::domain::acceptance::Request;
-use crate::exec::node::link::{self, Ear, Mouth, Parting};
+use crate::exec::node::link::{self, Ear, HangUp, Mouth};
 use crate::exec::node::ssh;
 use crate::wire::node::{FromNode, ToNode, VERSION};
 
@@ -68,7 +68,7 @@ impl Peer {
 }
 
 /// Opens, watches or closes a node's link. Returns when to look again.
-pub fn tend(cx: &mut Context, node: &str) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context, node: &str) -> Option<Timestamp> {
     let is_awaited = super::is_down(cx, node) && super::is_awaited(cx, node);
     let peer = cx.nodes.peer(node);
     if !peer.has_business() && !is_awaited {
@@ -105,14 +105,14 @@ fn dial(cx: &mut Context, node: &str) -> Result<(), Refusal> {
     if cx.settings.node_command(node).is_some_and(|command| !cx.approvals.allows(&command)) {
         return Err(Refusal::new(format!("the way to the node {node} is not approved"), "run `fleet trust`"));
     }
-    let home = cx.site.state.file_name().unwrap_or_default().to_string_lossy();
+    let home = cx.paths.state.file_name().unwrap_or_default().to_string_lossy();
     let words = ["fleet", "node-link", "--", &format!("{home}-{node}")].map(String::from);
     let mut command = ssh::on_node(settings, &words)?;
     let mut env = cx.environment.variables();
-    env.retain(|name, _| !["FLEET_PROJECT", "FLEET_HOME", crate::home::site::ID].contains(&name.as_str()));
+    env.retain(|name, _| !["FLEET_PROJECT", "FLEET_HOME", crate::home::paths::ID].contains(&name.as_str()));
     let own: Vec<_> =
         command.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned()))).collect();
-    command.env_clear().envs(env).envs(own).current_dir(&cx.site.project);
+    command.env_clear().envs(env).envs(own).current_dir(&cx.paths.project);
     let program = command.get_program().to_string_lossy().into_owned();
     let (mouth, ear) =
         link::open(command).map_err(|error| trouble(node, &format!("cannot run {program}: {error}")))?;
@@ -155,10 +155,10 @@ impl Listener {
             return Err(refusal);
         }
         Err(match self.ear.part() {
-            Parting { code: Some(ssh::NOT_FOUND), .. } if !self.greeted => {
+            HangUp { code: Some(ssh::NOT_FOUND), .. } if !self.greeted => {
                 mismatch(format!("fleet is not installed on the node {node}"))
             }
-            Parting { words, .. } => trouble(&node, words.as_deref().unwrap_or("the link has ended")),
+            HangUp { words, .. } => trouble(&node, words.as_deref().unwrap_or("the link has ended")),
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::wire::node::{Bytes, PART, ToNode, Word};
 
 /// Gives a run an empty tile: the one that an earlier server left, or a new one.
 pub fn open(cx: &mut Context, node: &str, run: &str) -> (PaneId, Size) {
-    let (history, folder) = (cx.presence.history, cx.site.project.clone());
+    let (history, folder) = (cx.presence.history, cx.paths.project.clone());
     if let Some(pane) = cx.panes.iter_mut().find(|pane| pane.run.as_deref() == Some(run)) {
         pane.restart(Vec::new(), folder);
         pane.terminal = Terminal::new(pane.terminal.size(), history);

@@ -13,10 +13,10 @@ use crate::domain::checkup::{Finding, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::tasks::LOCAL;
 use crate::domain::{Party, Refusal};
-use crate::exec::node::install::{Installed, Survey, Target, VERSION};
+use crate::exec::node::install::{Installed, NodeSurvey, Target, VERSION};
 use crate::home::approvals::Approvals;
+use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
-use crate::home::site::Site;
 use crate::os::process;
 
 /// List the machines that run tasks.
@@ -49,8 +49,8 @@ impl Verb for ListNodes {
     const NAME: &str = "list_nodes";
     const COMMAND: &[&str] = &["node", "list"];
     const ACCESS: Access = Access::Anyone;
-    const OFFLINE: Option<Offline<Self>> = Some(|_, site, _| {
-        list(&Settings::load(site), &Approvals::load(site), |_| json!({"state": "unknown"}))
+    const OFFLINE: Option<Offline<Self>> = Some(|_, paths, _| {
+        list(&Settings::load(paths), &Approvals::load(paths), |_| json!({"state": "unknown"}))
     });
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
@@ -98,7 +98,7 @@ impl Verb for CheckNode {
     const NAME: &str = "check_node";
     const COMMAND: &[&str] = &["node", "check"];
     const DOING: &str = "Reaching the node";
-    const OFFLINE: Option<Offline<Self>> = Some(|verb, site, asker| verb.visit().offline(site, asker));
+    const OFFLINE: Option<Offline<Self>> = Some(|verb, paths, asker| verb.visit().offline(paths, asker));
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         self.visit().run(cx)
@@ -136,7 +136,7 @@ impl Verb for InstallNode {
     const COMMAND: &[&str] = &["node", "install"];
     const DOING: &str = "Copying fleet to the node";
     const OFFLINE: Option<Offline<Self>> =
-        Some(|verb, site, asker| Visit { name: verb.name, copy: Copy::Always }.offline(site, asker));
+        Some(|verb, paths, asker| Visit { name: verb.name, copy: Copy::Always }.offline(paths, asker));
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step {
         Visit { name: self.name, copy: Copy::Always }.run(cx)
@@ -166,16 +166,16 @@ struct Visit {
 
 impl Visit {
     fn run(self, cx: &mut Context) -> Step {
-        let agent = Some(cx.site.ssh_agent());
-        let target = self.target(&cx.site.project, &cx.settings, &cx.approvals, agent)?;
+        let agent = Some(cx.paths.ssh_agent());
+        let target = self.target(&cx.paths.project, &cx.settings, &cx.approvals, agent)?;
         Ok(Outcome::work(move || self.make(&target), |result, _| Outcome::done(result?)))
     }
 
-    fn offline(self, site: &Site, asker: &Party) -> Result<Value, Refusal> {
+    fn offline(self, paths: &FleetPaths, asker: &Party) -> Result<Value, Refusal> {
         if *asker != Party::Operator {
             return Err(Refusal::new("only the operator may check or install a node", "ask the operator"));
         }
-        self.make(&self.target(&site.project, &Settings::load(site), &Approvals::load(site), None)?)
+        self.make(&self.target(&paths.project, &Settings::load(paths), &Approvals::load(paths), None)?)
     }
 
     fn target(
@@ -218,7 +218,7 @@ impl Visit {
     }
 }
 
-fn findings(target: &Target, survey: &Survey, installed: bool) -> [Finding; 3] {
+fn findings(target: &Target, survey: &NodeSurvey, installed: bool) -> [Finding; 3] {
     let name = &target.name;
     let advise = |ok: bool, text: String, hint: &str| Finding { ok, ..remark(text, hint) };
     let mend =

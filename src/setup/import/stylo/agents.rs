@@ -72,7 +72,7 @@ pub fn import(
         let saved = import.source.modified(&path).and_then(|time| time.try_into().ok());
         enrol(&mut roster, prefix, &path).saved = Some(saved.unwrap_or(import.now).min(import.now));
     }
-    let settings = Settings::load(import.site);
+    let settings = Settings::load(import.paths);
     let mut sleepers: Vec<_> = roster.into_iter().collect();
     sleepers.sort_by_key(|(prefix, _)| *prefix != settings.config().coordinator);
     sleepers.into_iter().for_each(|(prefix, sleeper)| import.add_sleeper(prefix, sleeper, &settings));

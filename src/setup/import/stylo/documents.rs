@@ -60,7 +60,7 @@ pub fn relinked(import: &mut Import, path: &str) -> Result<Option<String>, Refus
     let (Some(text), Some(link)) = (import.prose(path)?, LINK.as_ref()) else { return Ok(None) };
     // The source's own path may hold spaces, at which the pattern would stop.
     let text = text.replace(&format!("{}/", import.source.root.display()), &format!("{STYLO}/"));
-    let home = import.site.home.display();
+    let home = import.paths.home.display();
     Ok(Some(
         link.replace_all(&text, |found: &Captures| format!("{home}/{}", place(&found[1].replace('\\', "/"))))
             .into(),

@@ -31,7 +31,7 @@ pub fn import(import: &mut Import) -> Result<Vec<Prefix>, Refusal> {
         if !data.is_null() {
             import.report.leave(FILE, "it names no owner");
         }
-    } else if import.site.project.join(FILE).exists() {
+    } else if import.paths.project.join(FILE).exists() {
         import.report.leave(FILE, format!("the repo has its own {FILE}, which is the one in force"));
     } else {
         // Its gate exempts these two without saying so.

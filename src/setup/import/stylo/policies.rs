@@ -53,7 +53,7 @@ fn models(import: &mut Import) -> Value {
     let policy = import.data(FILE);
     let default = get(&policy, "default");
     if let Some(name) = word(default, "runtime").map(str::to_lowercase) {
-        match Settings::load(import.site).harnesses().get(&name) {
+        match Settings::load(import.paths).harnesses().get(&name) {
             Ok(_) => import.set(FILE, &["agents", "default", "harness"], &json!(name)),
             Err(fault) => import.report.leave(FILE, fault),
         }
@@ -120,7 +120,7 @@ fn workspace(import: &mut Import, repos: &[PathBuf]) {
         let words = folder.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let stem = Some(words.collect::<Vec<_>>().join("-")).filter(|stem| stem.len() > 1);
         let name = stem.filter(|stem| !names.contains(stem)).unwrap_or(format!("repo-{}", names.len()));
-        let path = repo.strip_prefix(&import.site.project).unwrap_or(repo).to_string_lossy();
+        let path = repo.strip_prefix(&import.paths.project).unwrap_or(repo).to_string_lossy();
         import.set(
             "workspace.yaml",
             &["repos", &name, "path"],

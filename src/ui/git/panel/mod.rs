@@ -79,7 +79,7 @@ fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
     let is_all_staged = files.iter().all(|entry| entry.unstaged.is_none_or(|fate| fate == Fate::Conflicted));
     let entry =
         if let Item::File(path) = &item { files.iter().find(|entry| entry.path == *path) } else { None };
-    let hand_in = if let Item::HandIn(id) = &item { world.merges.get(id) } else { None };
+    let hand_in = if let Item::HandIn(id) = &item { world.hand_ins.get(id) } else { None };
     let in_review = hand_in.filter(|hand_in| hand_in.is_reviewable());
     let (source, path) = match &item {
         Item::File(path) if entry?.unstaged.is_some() => (Source::Unstaged, Some(path)),

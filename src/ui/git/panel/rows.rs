@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::{Button, Item};
 use crate::app::checkouts::{Survey, holder};
-use crate::domain::merges::{HandIn, Stage};
+use crate::domain::merge::{HandIn, Stage};
 use crate::domain::text::counted;
 use crate::domain::worktrees::agent_of_branch;
 use crate::domain::{Party, Prefix};
@@ -166,7 +166,7 @@ impl<'a> Lister<'a> {
         let (world, status) = (self.look.world, &survey.status);
         let ahead = survey.target.as_ref().map_or(0, |target| target.ahead);
         let is_handed_in =
-            self.agent.and_then(|agent| world.merges.latest_of(agent)).is_some_and(|hand_in| {
+            self.agent.and_then(|agent| world.hand_ins.latest_of(agent)).is_some_and(|hand_in| {
                 hand_in.stage.is_open()
                     && hand_in.parts.iter().any(|part| Some(&part.commit) == status.head.as_ref())
             });
@@ -220,9 +220,9 @@ impl<'a> Lister<'a> {
 
     /// The hand-ins that have yet to end, after the agent's own latest if that has.
     fn queue(self) -> Vec<Row> {
-        let (look, merges) = (self.look, self.look.world.merges);
+        let (look, hand_ins) = (self.look, self.look.world.hand_ins);
         let ended =
-            self.agent.and_then(|agent| merges.latest_of(agent)).filter(|hand_in| !hand_in.stage.is_open());
+            self.agent.and_then(|agent| hand_ins.latest_of(agent)).filter(|hand_in| !hand_in.stage.is_open());
         let row = |hand_in: &HandIn| {
             let left = vec![
                 look.party(&Party::Agent(hand_in.agent.clone())),
@@ -239,10 +239,10 @@ impl<'a> Lister<'a> {
         };
         let wanted = ended
             .into_iter()
-            .chain(merges.open())
+            .chain(hand_ins.open())
             .filter(|hand_in| self.wants(&format!("{} {}", hand_in.agent, hand_in.title)));
         let note =
-            Some(merges.open().count()).filter(|count| *count > 0).map(|count| format!("{count} open"));
+            Some(hand_ins.open().count()).filter(|count| *count > 0).map(|count| format!("{count} open"));
         self.part(look.muted("Hand-ins"), note.unwrap_or_default(), wanted.map(row).collect())
     }
 

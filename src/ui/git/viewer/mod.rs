@@ -15,7 +15,7 @@ use crate::domain::{Refusal, Size};
 use crate::git::diff::Diff;
 use crate::git::status::Fate;
 use crate::ui::dialogs::{Dialog, refusal, refusal_height};
-use crate::ui::intent::{Call, Effect, Step};
+use crate::ui::intent::{Call, ReadOnly, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Editor, WHEEL_ROWS, moved};
@@ -138,7 +138,7 @@ impl Viewer {
 
     fn read(&mut self, file: Option<usize>) -> Vec<Step> {
         self.errand = Some(file.map_or(Errand::Load, Errand::Unfold));
-        vec![Call { effect: Effect::Reads, ..Call::new("git_diff", self.args(file)) }.awaited().into()]
+        vec![Call { effect: ReadOnly::Reads, ..Call::new("git_diff", self.args(file)) }.awaited().into()]
     }
 
     /// The place of the file that the cursor is in.
@@ -215,7 +215,7 @@ impl Dialog for Viewer {
             Source::Unstaged => format!("Not staged: {whose}"),
             Source::Staged => format!("Staged: {whose}"),
             Source::Commit(id) => format!("Commit {id:.7}"),
-            Source::HandIn(id) => look.world.merges.get(id).map_or_else(String::new, |hand_in| {
+            Source::HandIn(id) => look.world.hand_ins.get(id).map_or_else(String::new, |hand_in| {
                 format!("{} hands in: {}", hand_in.agent.short(), hand_in.title)
             }),
         }

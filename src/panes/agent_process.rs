@@ -14,7 +14,7 @@ use crate::harness::{Channel, Hook, HookEvent, Watcher};
 
 /// One run of an agent CLI.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Occupant {
+pub struct AgentProcess {
     pub harness: String,
     pub watcher: Watcher,
     pub condition: Condition,
@@ -31,7 +31,8 @@ pub struct Occupant {
     /// The processes that it had when it ran its first command, such as MCP servers. Any other is a job.
     pub helpers: Option<BTreeSet<u32>>,
     /// When a job of its was last seen running.
-    pub job_seen: Option<Timestamp>,
+    #[serde(rename = "job_seen")]
+    pub child_seen: Option<Timestamp>,
     /// Its conversation was compacted, and it has yet to be given its memory again.
     #[serde(default)]
     pub compacted: bool,
@@ -93,7 +94,7 @@ pub struct Permission {
     pub allowed: Option<bool>,
 }
 
-impl Occupant {
+impl AgentProcess {
     pub fn new(harness: &str, watcher: Watcher, now: Timestamp) -> Self {
         let reading = Reading { activity: Activity::Starting, detail: None };
         Self {
@@ -106,7 +107,7 @@ impl Occupant {
             unsent_words: None,
             unsecured: Vec::new(),
             helpers: None,
-            job_seen: None,
+            child_seen: None,
             compacted: false,
             unsecured_prompt: None,
             stopping: None,

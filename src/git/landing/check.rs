@@ -2,21 +2,17 @@
 //!
 //! It takes the agent's own commits, merges them in the scratch worktrees, judges the real diff, and tests the result.
 
-use super::plan::Plan;
-use super::stray;
 use super::testing::{self, Failure};
-use crate::domain::config::GateMode;
-use crate::domain::merges::{Checks, Part, Trial, Via};
-use crate::domain::ownership::Breach;
+use super::{LandingRepo, Plan, stray};
+use crate::domain::Refusal;
+use crate::domain::merge::{Checks, Part, Trial, Via};
 use crate::domain::text::{counted, digest};
-use crate::domain::{Party, Refusal};
 use crate::git::merge::step::Turn;
 use crate::git::merge::{Scratch, dropped, name_some, scan, work};
 use crate::git::worktree::target::remote_of;
 use crate::git::{self, submodules};
-use crate::home::workspace::Repo;
 
-const MEND: &str = "your branch is as you left it: mend this there, and call wrap_up again";
+pub const MEND: &str = "your branch is as you left it: mend this there, and call wrap_up again";
 
 pub enum Checked {
     /// With the breaches that `gate: warn` allowed.
@@ -39,14 +35,14 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked, Refusal> {
     if !is_overruled(plan, &alarms) {
         return Ok(Checked::Alarmed(alarms));
     }
-    let warnings = judge(plan, parts)?;
+    let warnings = (plan.check_ownership)(parts)?;
     let checks = Checks {
-        ownership: plan.gate.mode != GateMode::Off && warnings.is_none(),
+        ownership: plan.is_gated && warnings.is_none(),
         secrets: alarms.is_empty(),
         tests: plan.tests(parts),
         beside: plan.beside(parts),
     };
-    let trial = |repo: &Repo| {
+    let trial = |repo: &LandingRepo| {
         parts
             .iter()
             .find(|part| part.repo.as_deref() == repo.label() && part.landed.is_none())?
@@ -54,7 +50,7 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked, Refusal> {
             .as_ref()
     };
     let run = |commit: fn(&Trial) -> &String, name: &str| {
-        let at = |repo: &Repo| trial(repo).map(commit).cloned().or_else(|| plan.target_of(repo));
+        let at = |repo: &LandingRepo| trial(repo).map(commit).cloned().or_else(|| repo.target_tip());
         testing::run(plan, &turn, &checks.tests, &at, name)
     };
     let is_due = !checks.tests.is_empty() && parts.iter().any(|part| part.landed.is_none());
@@ -94,9 +90,9 @@ fn is_overruled(plan: &Plan, alarms: &[String]) -> bool {
 fn merge(plan: &Plan, turn: &Turn, part: &mut Part, alarms: &mut Vec<String>) -> Result<(), Refusal> {
     let place = part.repo.as_ref().map(|repo| format!("in {repo}, ")).unwrap_or_default();
     let placed = |alarm: String| format!("{place}{alarm}");
-    let (repo, settings) = plan.repo_of(part)?;
-    let (line, mut target) = (repo.line(Some(&part.into)), part.into.clone());
-    if settings.via == Via::Pr {
+    let repo = plan.repo_of(part)?;
+    let (line, mut target) = (repo.line(&part.into), part.into.clone());
+    if repo.settings.via == Via::Pr {
         // Should the remote be out of reach, the push says so, and waits.
         let _ = line.fetch(&plan.env, git::forge::TIMEOUT);
         target = remote_of(&repo.root, &part.into).map_or(target, |remote| format!("{remote}/{}", part.into));
@@ -128,7 +124,7 @@ fn merge(plan: &Plan, turn: &Turn, part: &mut Part, alarms: &mut Vec<String>) ->
             .into_iter()
             .map(placed),
     );
-    part.trial = Some(Trial { onto, result, test: settings.test.clone() });
+    part.trial = Some(Trial { onto, result, test: repo.settings.test.clone() });
     Ok(())
 }
 
@@ -142,7 +138,7 @@ fn leave_out_dropped(
     scratch: &Scratch,
     (target, onto): (&str, &str),
 ) -> Result<Option<String>, Refusal> {
-    let (root, handed_in) = (&plan.repo_of(part)?.0.root, part.handed_in().clone());
+    let (root, handed_in) = (&plan.repo_of(part)?.root, part.handed_in().clone());
 
     (part.commit, part.replaces) = (handed_in.clone(), None);
     let Some(last) = dropped.last() else {
@@ -180,38 +176,4 @@ fn merge_message(plan: &Plan, part: &Part) -> String {
         "Merge {}: {}\n\nFleet-Agent: {}\nFleet-Hand-In: {}",
         part.branch, hand_in.title, hand_in.agent, hand_in.id
     )
-}
-
-/// Judges what the trials would do to their targets, by the targets' maps and the grants as they are now.
-pub fn judge(plan: &Plan, parts: &[Part]) -> Result<Option<String>, Refusal> {
-    let (gate, mut changes) = (plan.gate.afresh(), Vec::new());
-    for part in parts.iter().filter(|part| part.landed.is_none()) {
-        let (Some(trial), (repo, _)) = (&part.trial, plan.repo_of(part)?) else { continue };
-        let base = repo.line(Some(&part.into)).with_upstream(&trial.onto, &part.commit);
-        let found = gate.changes((repo.label(), &repo.root), &base, Some(&trial.result))?;
-        if let Some(change) =
-            found.iter().find(|change| repo.root.join(&change.path.path).starts_with(&plan.site.home))
-        {
-            let message = format!("{} would be written into the fleet's home", change.path);
-            return Err(Refusal::new(
-                message,
-                "take it out of your branch with `git rm`, and call wrap_up again",
-            ));
-        }
-        changes.extend(found);
-    }
-    let breaches = gate.judge.check(&Party::Agent(plan.hand_in.agent.clone()), &changes);
-    let report = Breach::report(&breaches);
-    match (gate.mode_for(&plan.hand_in.agent), breaches.first()) {
-        (GateMode::Off, _) | (_, None) => Ok(None),
-        (GateMode::Warn, _) => Ok(Some(report)),
-        (GateMode::Deny, Some(first)) if breaches.len() == 1 => Err(Refusal::new(
-            &first.refusal.message,
-            format!("{}. Then call wrap_up again", first.refusal.hint),
-        )),
-        (GateMode::Deny, _) => Err(Refusal::new(
-            format!("it breaches the ownership map {} times\n{report}", breaches.len()),
-            MEND,
-        )),
-    }
 }

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use super::plan::Plan;
-use super::{check, pull_requests};
+use super::{Plan, publish};
 use crate::domain::Refusal;
-use crate::domain::merges::{Part, Trial, Via};
+use crate::domain::merge::{Part, Trial, Via};
 use crate::git::merge::{dropped, work};
 use crate::git::worktree::target;
 use crate::git::{advance, changes, submodules};
@@ -43,9 +42,9 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
     let mut pending: Vec<(usize, Trial)> = Vec::new();
     let mut is_stale = false;
     for (index, part) in parts.iter_mut().enumerate() {
-        let (repo, settings) = plan.repo_of(part)?;
+        let repo = plan.repo_of(part)?;
         // The forge makes its own merge, with the target as it then is.
-        if part.pull.is_some() || (settings.via == Via::Pr && has_same_tests) {
+        if part.pull.is_some() || (repo.settings.via == Via::Pr && has_same_tests) {
             continue;
         }
         let Some(target) = plan.target_lacking(part)? else { continue };
@@ -62,10 +61,10 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
     }
     // A grant may have been revoked during a long test. Once one repo has moved, though, the rest must follow.
     if parts.iter().all(|part| part.landed.is_none()) {
-        check::judge(plan, parts)?;
+        (plan.check_ownership)(parts)?;
     }
     for (index, trial) in &pending {
-        let (part, root) = (&parts[*index], &plan.repo_of(&parts[*index])?.0.root);
+        let (part, root) = (&parts[*index], &plan.repo_of(&parts[*index])?.root);
         let look = || advance::check_way(root, &part.into, &trial.onto, &trial.result);
         let look_again = |_| {
             std::thread::sleep(SECOND_LOOK);
@@ -75,13 +74,13 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
             return Ok(Advance::Blocked(obstacle));
         }
     }
-    if let Some(obstacle) = pull_requests::publish(plan, parts)? {
+    if let Some(obstacle) = publish::publish(plan, parts)? {
         return Ok(Advance::Unreachable(obstacle));
     }
     for (index, trial) in pending {
         let part = &mut parts[index];
         let moved =
-            advance::advance(&turn, &plan.repo_of(part)?.0.root, &part.into, &trial.onto, &trial.result);
+            advance::advance(&turn, &plan.repo_of(part)?.root, &part.into, &trial.onto, &trial.result);
         // The target is believed, and not git's status.
         match plan.target_lacking(part)? {
             None => {}
@@ -97,7 +96,7 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
         return Ok(Advance::Opened);
     }
     for part in parts.iter() {
-        let (root, target) = (&plan.repo_of(part)?.0.root, format!("refs/heads/{}", part.into));
+        let (root, target) = (&plan.repo_of(part)?.root, format!("refs/heads/{}", part.into));
         // Should the agent go on from what it handed in, those commits have had their turn.
         part.landed.iter().chain(&part.replaces).for_each(|commit| dropped::note(root, &target, commit));
     }
@@ -112,5 +111,5 @@ fn follow(plan: &Plan, part: &Part) -> Option<bool> {
         Some(spent) => target::restart(&top, &part.branch, spent, landed),
         None => work::follow(&top, &part.branch, landed),
     };
-    Some(is_there && submodules::catch_up(&top, &plan.repo_of(part).ok()?.0.root).is_ok())
+    Some(is_there && submodules::catch_up(&top, &plan.repo_of(part).ok()?.root).is_ok())
 }

@@ -56,7 +56,7 @@ impl Breach {
 
 /// All that the judgement depends on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Judge {
+pub struct Policy {
     /// Stored with the territory, and not here a second time.
     #[serde(skip)]
     pub map: Arc<Map>,
@@ -67,7 +67,7 @@ pub struct Judge {
     pub grants: Vec<Grant>,
 }
 
-impl Judge {
+impl Policy {
     /// The entry that keeps others from a path, if one does.
     pub fn holder(&self, path: &RepoPath) -> Option<&Entry> {
         self.map

@@ -6,7 +6,7 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use super::backup;
-use super::identity::Identity;
+use super::identity::ProjectId;
 use super::workspace::Workspace;
 use crate::domain::Refusal;
 use crate::domain::text::digest;
@@ -15,14 +15,14 @@ use crate::os::{files, lock, process};
 
 /// The places of one project's fleet.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Site {
+pub struct FleetPaths {
     pub project: PathBuf,
     pub home: PathBuf,
     /// Private to this machine.
     pub state: PathBuf,
     pub socket: PathBuf,
     #[serde(default)]
-    pub identity: Identity,
+    pub identity: ProjectId,
     /// Where the project was before it was moved, the latest last.
     #[serde(default)]
     pub former: Vec<PathBuf>,
@@ -59,7 +59,7 @@ fn runtime_root() -> PathBuf {
     path_from("FLEET_RUNTIME_DIR").unwrap_or_else(|| format!("/tmp/fleet-{}", process::user_id()).into())
 }
 
-impl Site {
+impl FleetPaths {
     pub const RECORD: &str = "site.json";
 
     /// The site of `folder` if one was given; else the pane's own; else that of the current folder.
@@ -83,7 +83,7 @@ impl Site {
 
     /// The fleet of a pane that was started when its project was at `project`.
     fn of_pane(project: PathBuf) -> Self {
-        let was_there = |site: &Self| site.project == project || site.former.contains(&project);
+        let was_there = |paths: &Self| paths.project == project || paths.former.contains(&project);
         let named = env::var_os(ID).and_then(|name| Self::read(&state_root().join(name)).ok());
         let moved = || (!project.exists()).then(|| Self::known().into_iter().find(was_there)).flatten();
         named.filter(was_there).or_else(moved).unwrap_or_else(|| Self::of(project))
@@ -128,27 +128,27 @@ impl Site {
         // In a pane, `FLEET_HOME` is that of the pane's fleet, and of no other.
         let is_own = path_from("FLEET_PROJECT").is_none_or(|own| own == project);
         let home = path_from("FLEET_HOME").filter(|_| is_own).unwrap_or_else(|| project.join(".fleet"));
-        let found = Identity::at(&project);
-        let site = Self::recorded(&project, &found).unwrap_or_else(|| {
+        let found = ProjectId::at(&project);
+        let paths = Self::recorded(&project, &found).unwrap_or_else(|| {
             let mut free = (0..).map(|number| state_folder(&project, number));
             let state = free.find(|state| !state.join(Self::RECORD).exists()).unwrap_or_default();
             Self { project, state, identity: found.untagged(), ..Self::default() }
         });
-        let name = name_of(&site.state);
+        let name = name_of(&paths.state);
         let hash = name.rsplit('-').next().unwrap_or_default();
-        Self { home, socket: runtime_root().join(format!("{hash}.sock")), ..site }
+        Self { home, socket: runtime_root().join(format!("{hash}.sock")), ..paths }
     }
 
-    fn recorded(project: &Path, found: &Identity) -> Option<Self> {
-        let is_here = |site: &Self| site.project == project && site.identity.admits(found);
-        if let Some(site) = Self::read(&state_folder(project, 0)).ok().filter(is_here) {
-            return Some(site);
+    fn recorded(project: &Path, found: &ProjectId) -> Option<Self> {
+        let is_here = |paths: &Self| paths.project == project && paths.identity.admits(found);
+        if let Some(paths) = Self::read(&state_folder(project, 0)).ok().filter(is_here) {
+            return Some(paths);
         }
         let known = Self::known();
-        if let Some(site) = known.iter().find(|site| is_here(site)) {
-            return Some(site.clone());
+        if let Some(paths) = known.iter().find(|paths| is_here(paths)) {
+            return Some(paths.clone());
         }
-        let moved = known.into_iter().find(|site| Identity::is_move_of(site, found));
+        let moved = known.into_iter().find(|paths| ProjectId::is_move_of(paths, found));
         let moved = moved.or_else(|| Self::by_worktrees(project))?.moved_to(project);
         // If this fails, the next command finds the move again.
         Some(moved.record().unwrap_or(moved))
@@ -158,8 +158,8 @@ impl Site {
     fn by_worktrees(project: &Path) -> Option<Self> {
         let records = files::children(&project.join(".git/worktrees"));
         let mut sites = records.iter().filter_map(|record| Self::holding(&git::links::tree_of(record)?));
-        let site = sites.find(|site| !site.identity.is_known() && !site.project.exists())?;
-        Some(Self { tree_name: Some(name_of(&site.project)), ..site })
+        let paths = sites.find(|paths| !paths.identity.is_known() && !paths.project.exists())?;
+        Some(Self { tree_name: Some(name_of(&paths.project)), ..paths })
     }
 
     pub fn moved_to(self, project: &Path) -> Self {
@@ -176,7 +176,7 @@ impl Site {
 
     /// Whether the project is where this says.
     pub fn is_in_place(&self) -> bool {
-        self.identity.admits(&Identity::at(&self.project))
+        self.identity.admits(&ProjectId::at(&self.project))
     }
 
     /// Refuses a project that is not. Nothing may be written at its old path.
@@ -193,8 +193,8 @@ impl Site {
     /// The site whose state folder this is.
     pub fn read(state: &Path) -> Result<Self, Refusal> {
         let path = state.join(Self::RECORD);
-        let site = fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
-        site.map_err(|error| files::refusal("read", &path, &error))
+        let paths = fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+        paths.map_err(|error| files::refusal("read", &path, &error))
     }
 
     /// Every fleet that is running for this user.
@@ -221,11 +221,11 @@ impl Site {
         }
         let checkout = || name_of(git::checkout_of(&self.project).unwrap_or(&self.project));
         let tree_name = self.tree_name.clone().filter(|_| !self.former.is_empty()).unwrap_or_else(checkout);
-        let site = Self { identity: Identity::claim(self), tree_name: Some(tree_name), ..self.clone() };
+        let paths = Self { identity: ProjectId::claim(self), tree_name: Some(tree_name), ..self.clone() };
         let path = self.state.join(Self::RECORD);
         let written =
-            serde_json::to_vec(&site).map_err(Into::into).and_then(|json| files::replace(&path, &json));
-        written.map_err(|error| files::refusal("write", &path, &error)).map(|()| site)
+            serde_json::to_vec(&paths).map_err(Into::into).and_then(|json| files::replace(&path, &json));
+        written.map_err(|error| files::refusal("write", &path, &error)).map(|()| paths)
     }
 
     pub fn name(&self) -> String {

@@ -9,11 +9,11 @@ use super::clients::Memory;
 use crate::app::Context;
 use crate::domain::away::Absence;
 use crate::domain::timeline::{Event, Timeline};
-use crate::domain::windows::{Desk, PaneId};
+use crate::domain::windows::{PaneId, Windows};
 use crate::domain::{Refusal, Size};
 use crate::os::{channel, files};
 use crate::panes::{Pane, PaneRecord};
-use crate::storage::state_writer::Scribe;
+use crate::storage::state_writer::StateWriter;
 use crate::term::emulator::Snapshot;
 
 const FORMAT: u32 = 1;
@@ -21,11 +21,12 @@ const FORMAT: u32 = 1;
 /// `session.json`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Session {
+pub struct SavedLayout {
     format: u32,
     pub last_pane: u32,
     pub panes: Vec<PaneRecord>,
-    pub desk: Desk,
+    #[serde(rename = "desk")]
+    pub windows: Windows,
     pub default_size: Option<Size>,
     pub clients: Memory,
     pub absence: Absence,
@@ -64,9 +65,9 @@ pub fn check_format(state: &Path) -> Result<(), Refusal> {
 }
 
 /// The stored session. One that cannot be read is set aside, and said so.
-pub fn load(state: &Path) -> Result<Session, Refusal> {
+pub fn load(state: &Path) -> Result<SavedLayout, Refusal> {
     let path = session_path(state);
-    let Ok(bytes) = fs::read(&path) else { return Ok(Session::default()) };
+    let Ok(bytes) = fs::read(&path) else { return Ok(SavedLayout::default()) };
     serde_json::from_slice(&bytes).map_err(|error| {
         let aside = path.with_extension("damaged");
         let _ = fs::rename(&path, &aside);
@@ -86,7 +87,7 @@ pub fn load_timeline(state: &Path) -> Vec<Event> {
 
 /// Writes those files.
 pub struct Saver {
-    scribe: Scribe,
+    writer: StateWriter,
     state: PathBuf,
     /// The session as it was last written.
     written: Vec<u8>,
@@ -95,16 +96,16 @@ pub struct Saver {
 }
 
 impl Saver {
-    pub fn new(scribe: Scribe, state: &Path, logged: usize) -> Self {
-        Self { scribe, state: state.to_owned(), written: Vec::new(), logged }
+    pub fn new(writer: StateWriter, state: &Path, logged: usize) -> Self {
+        Self { writer, state: state.to_owned(), written: Vec::new(), logged }
     }
 
     pub fn save_session(&mut self, cx: &Context, clients: Memory, closed: bool) {
-        let session = Session {
+        let session = SavedLayout {
             format: FORMAT,
             last_pane: cx.panes.last_id(),
             panes: cx.panes.iter().map(Pane::record).collect(),
-            desk: cx.desk.clone(),
+            windows: cx.windows.clone(),
             default_size: Some(cx.presence.default_size),
             clients,
             absence: cx.absence,
@@ -113,18 +114,18 @@ impl Saver {
         };
         if let Some(json) = serde_json::to_vec(&session).ok().filter(|json| *json != self.written) {
             self.written.clone_from(&json);
-            self.scribe.replace(session_path(&self.state), move |path| files::replace(path, &json));
+            self.writer.replace(session_path(&self.state), move |path| files::replace(path, &json));
         }
     }
 
     pub fn save_screen(&self, pane: &Pane) {
         let snapshot = pane.terminal.snapshot();
-        self.scribe.replace(screen_path(&self.state, pane.id), move |folder| snapshot.save(folder));
+        self.writer.replace(screen_path(&self.state, pane.id), move |folder| snapshot.save(folder));
     }
 
     pub fn remove_screen(&self, pane: PaneId) {
         let remove = |folder: &Path| if folder.exists() { fs::remove_dir_all(folder) } else { Ok(()) };
-        self.scribe.replace(screen_path(&self.state, pane), remove);
+        self.writer.replace(screen_path(&self.state, pane), remove);
     }
 
     /// Adds the events after number `seq`. A file that has grown to twice what is kept is written afresh.
@@ -132,11 +133,11 @@ impl Saver {
         let lines = |seq| timeline.after(seq).flat_map(channel::line).flatten().collect::<Vec<u8>>();
         self.logged += timeline.after(seq).count();
         if self.logged < 2 * Timeline::CAPACITY {
-            self.scribe.append(timeline_path(&self.state), lines(seq));
+            self.writer.append(timeline_path(&self.state), lines(seq));
         } else {
             let kept = lines(0);
             self.logged = Timeline::CAPACITY;
-            self.scribe.replace(timeline_path(&self.state), move |path| files::replace(path, &kept));
+            self.writer.replace(timeline_path(&self.state), move |path| files::replace(path, &kept));
         }
     }
 
@@ -147,6 +148,6 @@ impl Saver {
     }
 
     pub fn finish(self) {
-        self.scribe.finish();
+        self.writer.finish();
     }
 }

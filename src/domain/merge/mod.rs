@@ -7,15 +7,16 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use jiff::Timestamp;
-use pull::{Pull, PullState};
 use serde::{Deserialize, Serialize};
-pub use settings::{MergeKeys, MergeSettings, Review, Via};
 
+use self::pull::{Pull, PullState};
 use super::bus::MessageId;
 use super::provenance::Prints;
 use super::renaming::Renaming;
 use super::text::brief;
 use super::{Prefix, Refusal};
+
+pub use settings::{MergeKeys, MergeSettings, Review, Via};
 
 /// How far a hand-in has got. The work of every stage can be done again after a crash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -309,7 +310,7 @@ impl HandIn {
 
 /// Every hand-in, the oldest first.
 #[derive(Debug, Default)]
-pub struct Merges {
+pub struct HandIns {
     all: Vec<HandIn>,
     /// The places of those with something left to do, which are looked at after every call.
     active: BTreeSet<usize>,
@@ -317,7 +318,7 @@ pub struct Merges {
     alarmed: BTreeSet<usize>,
 }
 
-impl Merges {
+impl HandIns {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &HandIn> {
         self.all.iter()
     }

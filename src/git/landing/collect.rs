@@ -4,20 +4,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+use super::LandingRepo;
 use crate::domain::Refusal;
-use crate::domain::agents::Agent;
-use crate::domain::merges::Part;
+use crate::domain::merge::Part;
 use crate::git::merge::step::Terms;
 use crate::git::merge::{self, name_some, scan, work};
 use crate::git::{self, changes, submodules};
-use crate::home::site::Site;
-use crate::home::workspace::{Repo, Workspace};
 
 type Env = BTreeMap<String, String>;
 
 /// A worktree that is fit to be handed in.
 struct Tree<'a> {
-    repo: &'a Repo,
+    repo: &'a LandingRepo,
     top: &'a Path,
     branch: String,
     into: String,
@@ -26,20 +24,18 @@ struct Tree<'a> {
 
 /// The parts, and a title for them. Nothing is committed unless every worktree is fit.
 pub fn collect(
-    site: &Site,
-    workspace: &Workspace,
-    agent: &Agent,
+    repos: &[LandingRepo],
     message: Option<&str>,
-    terms: impl Fn(&Repo) -> (Duration, Env),
+    env: &Env,
 ) -> Result<(Vec<Part>, String), Refusal> {
-    let folders = workspace.repos().iter().filter_map(|repo| Some((repo, repo.checkout_of(agent, site)?)));
-    let folders: Vec<_> = folders.filter(|(repo, folder)| repo.is_project || folder.exists()).collect();
-    let trees = folders.iter().map(|(repo, folder)| inspect(site, repo, folder, message.is_some()));
+    let folders = repos.iter().filter_map(|repo| Some((repo, repo.checkout.as_ref()?)));
+    let folders = folders.filter(|(repo, folder)| repo.label.is_none() || folder.exists());
+    let trees = folders.map(|(repo, folder)| inspect(repo, folder, message.is_some()));
     let (mut parts, mut title) = (Vec::new(), None);
     for Tree { repo, top, branch, into, is_clean } in trees.collect::<Result<Vec<_>, _>>()? {
         let draft = message
             .filter(|_| !is_clean)
-            .map(|message| commit(top, message, terms(repo)))
+            .map(|message| commit(top, message, repo.settings.timeout.0, env))
             .transpose()?
             .flatten();
         let (is_loose, target) = (draft.is_some(), repo.tip(&into)?);
@@ -47,8 +43,7 @@ pub fn collect(
         let commits = work::commits_beyond(top, &target, &commit)?;
         if !commits.is_empty() {
             title.get_or_insert_with(|| work::subject(top, &commit));
-            let (repo, base) =
-                (repo.label().map(str::to_owned), changes::merge_base(top, &commit, &[target])?);
+            let (repo, base) = (repo.label.clone(), changes::merge_base(top, &commit, &[target])?);
             let (prints, new_files) =
                 (git::blame::prints(top, &commits, &base, &commit), work::new_files(top, &base, &commit)?);
             let mut part =
@@ -61,14 +56,14 @@ pub fn collect(
 }
 
 /// Commits what is loose. If that would raise an alarm, the branch is left alone, and the commit is returned.
-fn commit(top: &Path, message: &str, (limit, env): (Duration, Env)) -> Result<Option<String>, Refusal> {
+fn commit(top: &Path, message: &str, limit: Duration, env: &Env) -> Result<Option<String>, Refusal> {
     let draft = work::draft(top, message)?;
     if !scan::alarms(top, std::slice::from_ref(&draft))?.is_empty() {
         return Ok(Some(draft));
     }
     let terms = Terms {
         limit: Some(limit),
-        env: Some(&env),
+        env: Some(env),
         runs_hooks: work::has_safe_hooks(top),
         ..Terms::default()
     };
@@ -77,12 +72,12 @@ fn commit(top: &Path, message: &str, (limit, env): (Duration, Env)) -> Result<Op
     check_clean(top, "commit these where they belong, or undo them").map(|()| None)
 }
 
-fn inspect<'a>(site: &Site, repo: &'a Repo, folder: &'a Path, may_commit: bool) -> Result<Tree<'a>, Refusal> {
+fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Result<Tree<'a>, Refusal> {
     if !folder.exists() {
         let hint = "its commits are safe on its branch; `fleet agent restart` makes the worktree again";
         return Err(Refusal::new(format!("the worktree {} is gone", folder.display()), hint));
     }
-    let (top, into) = (work::top_of(folder, &repo.root)?, repo.target(site)?);
+    let (top, into) = (work::top_of(folder, &repo.root)?, repo.target.clone()?);
     repo.tip(&into)?;
     if let Some(operation) = git::operation_under_way(top) {
         let message = format!("a {operation} is under way in {}", top.display());

@@ -31,7 +31,7 @@ impl Outage {
 
 /// One agent's wait for its model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Setback {
+pub struct OutageRetry {
     pub outage: Outage,
     /// When the spell began, for the first agent of this CLI that met it.
     pub since: Timestamp,
@@ -50,7 +50,7 @@ pub struct Setback {
     pub notice: Option<MessageId>,
 }
 
-impl Setback {
+impl OutageRetry {
     /// Counts a failure, and sets the time of the next try.
     pub fn fail(&mut self, now: Timestamp) {
         let most = if self.outage == Outage::Login { 120 } else { 900 };

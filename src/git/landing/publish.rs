@@ -1,11 +1,12 @@
 //! Pushing the parts of a hand-in that go by pull request, and opening those. Blocks, and can be done again.
 
-use Setback::{Refused, Unreachable};
+use Obstacle::{Refused, Unreachable};
 
-use crate::app::merge::plan::Plan;
+use super::Plan;
+use super::pulls::forge;
 use crate::domain::Refusal;
-use crate::domain::merges::pull::{Pull, PullState};
-use crate::domain::merges::{Part, Via};
+use crate::domain::merge::pull::{Pull, PullState};
+use crate::domain::merge::{Part, Via};
 use crate::domain::text::head;
 use crate::domain::worktrees::agent_of_branch;
 use crate::git;
@@ -14,7 +15,7 @@ use crate::git::merge::contains;
 use crate::git::worktree::target::remote_of;
 
 /// Why a part has no pull request.
-enum Setback {
+enum Obstacle {
     /// The agent has to change something.
     Refused(Refusal),
     /// The remote or the forge may do better later.
@@ -25,7 +26,7 @@ enum Setback {
 pub fn publish(plan: &Plan, parts: &mut [Part]) -> Result<Option<Refusal>, Refusal> {
     let mut due = Vec::new();
     for part in parts.iter_mut().filter(|part| part.landed.is_none() && part.pull.is_none()) {
-        if plan.repo_of(part)?.1.via == Via::Pr {
+        if plan.repo_of(part)?.settings.via == Via::Pr {
             due.push(part);
         }
     }
@@ -57,8 +58,8 @@ fn earlier<'a>(plan: &'a Plan, part: &'a Part) -> impl Iterator<Item = &'a Part>
     plan.earlier.iter().rev().filter(|earlier| earlier.repo == part.repo && earlier.branch == part.branch)
 }
 
-fn look(plan: &Plan, part: &Part) -> Result<Way, Setback> {
-    let root = &plan.repo_of(part).map_err(Refused)?.0.root;
+fn look(plan: &Plan, part: &Part) -> Result<Way, Obstacle> {
+    let root = &plan.repo_of(part).map_err(Refused)?.root;
     let remote = remote_of(root, &part.into).ok_or_else(|| {
         let message = format!("{} has no remote to push to", root.display());
         Unreachable(Refusal::new(message, "add one named origin, or set merge.via to local in fleet.yaml"))
@@ -104,14 +105,13 @@ fn rename(plan: &Plan) -> String {
     format!("move yours to a new branch, by start_work with `from` as {}", plan.hand_in.agent)
 }
 
-fn open(plan: &Plan, part: &Part, Way { remote, seen, theirs }: Way) -> Result<Pull, Setback> {
-    let (repo, settings) = plan.repo_of(part).map_err(Refused)?;
+fn open(plan: &Plan, part: &Part, Way { remote, seen, theirs }: Way) -> Result<Pull, Obstacle> {
+    let repo = plan.repo_of(part).map_err(Refused)?;
     if seen.as_ref() != Some(&part.commit) {
         // A `pre-push` hook may build and test, and must not do so among the operator's files.
-        let own = plan.agent.as_ref().map(|agent| repo.tree_of(agent, &plan.site).0);
-        let folder = own.as_ref().filter(|own| own.join(".git").exists()).unwrap_or(&repo.root);
+        let folder = repo.top.as_ref().unwrap_or(&repo.root);
         let branch = RemoteBranch { folder, remote: &remote, branch: &part.branch, env: &plan.env };
-        branch.push(&part.commit, seen.as_deref(), settings.timeout.0).map_err(Unreachable)?.map_err(
+        branch.push(&part.commit, seen.as_deref(), repo.settings.timeout.0).map_err(Unreachable)?.map_err(
             |said| {
                 let message = format!("the push of {} to {remote} was refused\n{said}", part.branch);
                 Refused(Refusal::new(
@@ -121,7 +121,7 @@ fn open(plan: &Plan, part: &Part, Way { remote, seen, theirs }: Way) -> Result<P
             },
         )?;
     }
-    let forge = super::forge(repo, settings, part, &plan.env);
+    let forge = forge(repo, part, &plan.env);
     let last = earlier(plan, part)
         .filter(|earlier| earlier.into == part.into)
         .find_map(|earlier| earlier.pull.as_ref());

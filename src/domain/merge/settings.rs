@@ -78,3 +78,10 @@ impl MergeKeys {
         }
     }
 }
+
+impl MergeSettings {
+    /// Whether the test of the repo with this label runs for `parts`. An independent one runs only if they change it.
+    pub fn tests(&self, label: Option<&str>, parts: &[super::Part]) -> bool {
+        parts.iter().any(|part| part.repo.as_deref() == label) || !(self.independent || parts.is_empty())
+    }
+}

@@ -3,22 +3,18 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use super::plan::Plan;
-use super::stray;
-use crate::domain::merges::Test;
+use super::{LandingRepo, Plan, stray};
+use crate::domain::merge::Test;
 use crate::domain::text::tail;
 use crate::domain::{Refusal, Span};
 use crate::git::merge::Scratch;
 use crate::git::merge::step::Turn;
 use crate::git::submodules::{self, Owner};
-use crate::git::worktree::recipe::Recipe;
 use crate::git::worktree::{self, furnish, own_code};
 use crate::git::{self};
-use crate::home::workspace::Repo;
 use crate::os::files;
-use crate::os::shell::{Job, Leash};
+use crate::os::shell::{Leash, ShellCommand};
 
 /// How much of the end of a failed command's output the agent is sent. It has to fit in a hook's answer.
 const LOG_END: usize = 4000;
@@ -45,15 +41,19 @@ impl Failure {
 }
 
 /// A repo's scratch worktree, holding `commit`.
-pub fn scratch<'a>(plan: &Plan, turn: &'a Turn, repo: &Repo, commit: &str) -> Result<Scratch<'a>, Refusal> {
-    Scratch::at(turn, &repo.root, plan.bench().join(repo.tree_name(&plan.site)), commit)
+pub fn scratch<'a>(
+    plan: &Plan,
+    turn: &'a Turn,
+    repo: &LandingRepo,
+    commit: &str,
+) -> Result<Scratch<'a>, Refusal> {
+    Scratch::at(turn, &repo.root, plan.bench().join(&repo.tree_name), commit)
 }
 
 /// One repo, ready for commands.
 struct Tree<'a> {
-    repo: &'a Repo,
-    recipe: &'a Recipe,
-    timeout: Duration,
+    repo: &'a LandingRepo,
+
     folder: PathBuf,
 }
 
@@ -72,11 +72,11 @@ pub fn run(
     plan: &Plan,
     turn: &Turn,
     tests: &[Test],
-    at: &dyn Fn(&Repo) -> Option<String>,
+    at: &dyn Fn(&LandingRepo) -> Option<String>,
     name: &str,
 ) -> Result<Option<Failure>, Refusal> {
     let (mut trees, mut tops) = (Vec::new(), Vec::new());
-    for ((repo, settings), recipe) in plan.repos.iter().zip(&plan.recipes) {
+    for repo @ LandingRepo { recipe, .. } in &plan.repos {
         let Some(commit) = at(repo) else { continue };
         let (scratch, checkout) =
             (scratch(plan, turn, repo, &commit)?, git::checkout_of(&repo.root).unwrap_or(&repo.root));
@@ -85,22 +85,22 @@ pub fn run(
         let inside = scratch.folder.strip_prefix(&scratch.top).unwrap_or(Path::new(""));
         let given =
             recipe.items.iter().map(|item| format!("!{}", git::ignore_pattern(&inside.join(&item.place))));
-        scratch.remove_stale(settings.cache.iter().cloned().chain(given))?;
+        scratch.remove_stale(repo.settings.cache.iter().cloned().chain(given))?;
         worktree::narrow(&scratch.top, &recipe.sparse)?;
         if !recipe.items.is_empty() {
             furnish::place(&scratch.folder, &repo.root, &recipe.items)?;
         }
-        trees.push(Tree { repo, recipe, timeout: settings.timeout.0, folder: scratch.folder });
+        trees.push(Tree { repo, folder: scratch.folder });
         tops.push((checkout, scratch.top));
     }
     let mut runner = Runner { plan, turn, env: plan.test_env.clone(), name };
     let pairs: Vec<_> = tops.iter().map(|(checkout, top)| (*checkout, top.as_path())).collect();
-    own_code::prefer(&plan.site, &pairs, &mut runner.env)?;
+    own_code::prefer(&plan.state, &pairs, &mut runner.env)?;
 
     let slot = runner.env.get("FLEET_SLOT").cloned().unwrap_or_default();
     files::store(&plan.bench().join(SET_UP), slot.as_bytes())?;
     let set_up =
-        |tree: &Tree| runner.run(tree, "setup", &tree.recipe.setup.as_ref()?.text, plan.leash.clone());
+        |tree: &Tree| runner.run(tree, "setup", &tree.repo.recipe.setup.as_ref()?.text, plan.leash.clone());
     let test = |tree: &Tree| {
         let test = tests.iter().find(|test| test.repo.as_deref() == tree.repo.label())?;
         runner.run(tree, "test", &test.command, plan.leash.clone())
@@ -115,10 +115,10 @@ pub fn finish_teardown(plan: &Plan, turn: &Turn) {
     let Ok(slot) = fs::read_to_string(plan.bench().join(SET_UP)) else { return };
     let mut runner = Runner { plan, turn, env: plan.test_env.clone(), name: "interrupted" };
     runner.env.insert("FLEET_SLOT".to_owned(), slot);
-    let trees = plan.repos.iter().zip(&plan.recipes).map(|((repo, settings), recipe)| {
+    let trees = plan.repos.iter().map(|repo| {
         let inside = git::checkout_of(&repo.root).and_then(|checkout| repo.root.strip_prefix(checkout).ok());
-        let folder = plan.bench().join(repo.tree_name(&plan.site)).join(inside.unwrap_or(Path::new("")));
-        Tree { repo, recipe, timeout: settings.timeout.0, folder }
+        let folder = plan.bench().join(&repo.tree_name).join(inside.unwrap_or(Path::new("")));
+        Tree { repo, folder }
     });
     // Only a hand-in with tests has had to have the teardown approved.
     if !plan.tests(&plan.hand_in.parts).is_empty() {
@@ -130,7 +130,7 @@ impl Runner<'_> {
     /// It runs after a cancel too. Should it fail, the next setup tells whether that matters.
     fn tear_down(&self, trees: &[Tree]) {
         for (tree, teardown) in
-            trees.iter().rev().filter_map(|tree| Some((tree, tree.recipe.teardown.as_ref()?)))
+            trees.iter().rev().filter_map(|tree| Some((tree, tree.repo.recipe.teardown.as_ref()?)))
         {
             self.run(tree, "teardown", &teardown.text, Leash::default());
         }
@@ -144,9 +144,12 @@ impl Runner<'_> {
         let (log, mut env) = (fresh_log(plan, &words.join("-")), self.env.clone());
         env.insert(stray::MARK.to_owned(), plan.hand_in.id.clone());
         env.insert("FLEET_CHECKOUT".to_owned(), tree.repo.root.to_string_lossy().into_owned());
-        let (timeout, key) =
-            if is_test { (tree.timeout, "merge") } else { (tree.recipe.timeout, "worktree") };
-        let job = Job {
+        let (timeout, key) = if is_test {
+            (tree.repo.settings.timeout.0, "merge")
+        } else {
+            (tree.repo.recipe.timeout, "worktree")
+        };
+        let job = ShellCommand {
             command,
             folder: &tree.folder,
             env: &env,
@@ -170,7 +173,7 @@ impl Runner<'_> {
 /// The path for a test's log, with room made for it.
 fn fresh_log(plan: &Plan, name: &str) -> PathBuf {
     const KEPT: usize = 50;
-    let folder = plan.site.state.join("logs/merge");
+    let folder = plan.state.join("logs/merge");
     let logs = fs::read_dir(&folder).into_iter().flatten().flatten();
     let mut logs: Vec<_> =
         logs.filter_map(|log| Some((log.metadata().ok()?.modified().ok()?, log.path()))).collect();
