@@ -12,21 +12,21 @@ exempt: ["tests/**", "docs/**", "/README.md", "/CHANGELOG.md", "*.lock"]
 
 rules:
   - in: "src/domain/**"
-    forbid: 'crate::(\{|(cli|client|demo|server|keeper|ui|mcp|verbs|wire|nodes|gate|panes|term|harness|checks|git|home|search|os)\b)'
+    forbid: 'crate::(\{|(cli|client|demo|server|keeper|ui|mcp|app|wire|exec|gate|panes|term|harness|git|home|storage|setup|formats|search|os)\b)'
     why: The domain imports nothing above it.
   - in: "src/domain/**"
     forbid: '\b(tokio|ratatui|crossterm)::|std::(fs|process|net|thread|env)\b|(Timestamp|Instant|SystemTime)::now'
     why: The domain does no I/O and reads no clock. Rules take the time as an argument.
-  - in: ["src/panes/**", "src/term/**", "src/harness/**", "src/checks/**", "src/git/**", "src/home/**", "src/search/**", "src/os/**"]
-    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|verbs|wire|nodes|gate)\b'
+  - in: ["src/panes/**", "src/term/**", "src/harness/**", "src/git/**", "src/home/**", "src/storage/**", "src/formats/**", "src/search/**", "src/os/**"]
+    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|app|wire|exec|gate)\b'
     why: An adapter knows one outside thing, and nothing of who uses it.
   - in: "src/gate/**"
-    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|verbs|wire|nodes)\b'
+    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|app|wire|exec)\b'
     why: The gate decides the same with the server up or down.
-  - in: "src/nodes/**"
-    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|verbs)\b|\b(tokio|ratatui)::'
-    why: Both ends of a link are processes of their own, which reach a server only by its socket.
-  - in: ["src/verbs/**", "src/wire/**"]
+  - in: "src/exec/**"
+    forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp|app)\b|\b(tokio|ratatui)::'
+    why: A run and its checks may be on another machine, and reach a server only by its socket.
+  - in: ["src/app/**", "src/wire/**"]
     forbid: 'crate::(cli|client|demo|server|keeper|ui|mcp)\b|\b(tokio|ratatui)::'
     why: A verb leaves effects for the server, and knows nothing of who called it or how it is shown.
   - in: ["src/ui/**", "src/mcp/**"]

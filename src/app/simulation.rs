@@ -9,8 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use crate::app::mail::inbox;
-use crate::app::{Caller, Context, Outcome, Presence, Records};
+use crate::app::{CallState, Caller, Context, Presence, delivery, mail};
 use crate::domain::bus::MessageId;
 use crate::domain::{Party, Size};
 use crate::home::paths::FleetPaths;
@@ -89,16 +88,16 @@ impl Server {
         let (ledger, faults) = journal::load(paths, &[]).unwrap();
         assert_eq!(faults, []);
         let size = Size { cols: 80, rows: 24 };
-        let presence = Presence::new(Timestamp::now(), 0, size);
-        let cx = Context::new(paths.clone(), Records::new(ledger), library.handle(), presence);
+        let presence = Presence::new(Timestamp::now(), 0, size, library.handle());
+        let cx = Context::new(paths.clone(), ledger, presence);
         Self { cx, store, reports, log, journal_length }
     }
 
     fn call(&mut self, agent: &str, verb: &str, args: Value) -> crate::wire::Answer {
         self.cx.now = Timestamp::now();
         let caller = Caller { party: agent.parse().unwrap(), ..Caller::OPERATOR };
-        match crate::app::find(verb).unwrap().run(args, &caller, &mut self.cx).unwrap() {
-            Outcome::Done(answer) => answer,
+        match super::call::run(&mut self.cx, &caller, verb, args).unwrap() {
+            CallState::Done(answer) => answer,
             _ => unreachable!("mail is answered at once"),
         }
     }
@@ -127,7 +126,7 @@ impl Server {
     fn take(&mut self, agent: &str, by_hook: bool, fate: Fate, seen: &mut Lanes) -> bool {
         let party: Party = agent.parse().unwrap();
         let ids = match by_hook {
-            true => inbox::parcel(&self.cx, &party, HOOK_LIMIT).ids,
+            true => delivery::parcel(&self.cx, &party, HOOK_LIMIT).ids,
             false => self.call(agent, "check_inbox", json!({})).receipt,
         };
         for id in ids.iter().filter(|_| fate != Fate::LostBeforeTheModel) {
@@ -140,7 +139,7 @@ impl Server {
             lane.extend((!lane.contains(id)).then(|| id.clone()));
         }
         if fate == Fate::Confirmed {
-            inbox::confirm(&mut self.cx, &party, &ids);
+            mail::confirm(&mut self.cx, &party, &ids);
         }
         !ids.is_empty()
     }
@@ -151,7 +150,7 @@ fn site_with_agents(folder: &std::path::Path) -> FleetPaths {
     let paths = FleetPaths { project: folder.to_owned(), home, state, ..FleetPaths::default() };
     init::ensure(&paths).unwrap();
 
-    fs::write(paths.home.join("fleet.yaml"), "limits: {rounds: 0}").unwrap();
+    fs::write(paths.home.join("fleet.yaml"), "limits: {rounds: 0, calls: 0}").unwrap();
     let record = |prefix| {
         let time = "2026-01-01T00:00:00Z";
         let agent = json!({

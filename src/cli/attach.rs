@@ -1,6 +1,8 @@
 //! The commands that show a fleet on this terminal.
 
 use super::{Invocation, lifecycle, output, progress};
+use crate::app::Verb;
+use crate::app::control::{Detach, Outlook};
 use crate::client::{self, Options};
 use crate::domain::Refusal;
 use crate::home::paths::FleetPaths;
@@ -39,11 +41,10 @@ pub fn demo(invocation: &Invocation) -> Result<(), Refusal> {
 /// What is about to block, unless the server is slow to say: the shell must come back.
 fn outlook(invocation: &Invocation, paths: FleetPaths) -> Option<String> {
     let (identity, (sender, answer)) = (invocation.identity.clone(), std::sync::mpsc::channel());
-    let ask = move || Link::connect(&paths)?.call(&identity, "outlook", serde_json::json!({}));
+    let ask = move || Link::connect(&paths)?.call(&identity, Outlook::NAME, serde_json::Value::Null);
     std::thread::spawn(move || sender.send(ask()).is_ok());
-    crate::app::control::outlook::lines(
-        &answer.recv_timeout(std::time::Duration::from_secs(1)).ok()?.ok()?.result,
-    )
+    let answer = answer.recv_timeout(std::time::Duration::from_secs(1)).ok()?.ok()?;
+    Detach::output(&answer.result).map(Detach::show).ok()
 }
 
 /// Attaches, and follows the person from fleet to fleet.

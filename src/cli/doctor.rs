@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Invocation, output, progress};
 use crate::app::Verb;
-use crate::app::control::fleet::Status;
+use crate::app::control::Status;
 use crate::domain::Refusal;
 use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::config::NodeSettings;

@@ -147,9 +147,9 @@ pub fn parse() -> ArgMatches {
 
 fn with_verbs(is_wanted: impl Fn(&Spec) -> bool) -> clap::Command {
     let mut root = Command::augment_subcommands(clap::Command::new("fleet"));
-    for verb in app::catalog().iter().filter(|verb| is_wanted(verb)) {
+    for verb in app::catalog().filter(|verb| is_wanted(verb)) {
         match *verb.command {
-            [name] => root = root.subcommand(verb.describe(clap::Command::new(name))),
+            [name] => root = root.subcommand((verb.describe)(clap::Command::new(name))),
             [group, name] => {
                 if root.find_subcommand(group).is_none() {
                     let about =
@@ -157,8 +157,9 @@ fn with_verbs(is_wanted: impl Fn(&Spec) -> bool) -> clap::Command {
                     let command = clap::Command::new(group).about(about);
                     root = root.subcommand(command.subcommand_required(true).arg_required_else_help(true));
                 }
-                root = root
-                    .mut_subcommand(group, |group| group.subcommand(verb.describe(clap::Command::new(name))));
+                root = root.mut_subcommand(group, |group| {
+                    group.subcommand((verb.describe)(clap::Command::new(name)))
+                });
             }
             _ => {}
         }
@@ -169,7 +170,7 @@ fn with_verbs(is_wanted: impl Fn(&Spec) -> bool) -> clap::Command {
 /// The whole grammar.
 pub fn command() -> clap::Command {
     let root = with_verbs(|_| true);
-    let names: Vec<_> = app::catalog().iter().map(|verb| verb.name).collect();
+    let names: Vec<_> = app::catalog().map(|verb| verb.name).collect();
     let order: Vec<_> = root.get_subcommands().map(|command| command.get_name().to_owned()).collect();
     let place = |command: &clap::Command| {
         order.iter().position(|name| name == command.get_name()).unwrap_or_default()
@@ -189,7 +190,7 @@ pub fn verb_in(matches: &ArgMatches) -> Option<(&'static Spec, &ArgMatches)> {
         path.push(name);
         matches = inner;
     }
-    app::catalog().iter().find(|verb| verb.command == path).map(|verb| (verb, matches))
+    app::catalog().find(|verb| verb.command == path).map(|verb| (verb, matches))
 }
 
 #[cfg(test)]

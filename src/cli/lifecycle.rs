@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Invocation, output, progress};
-use crate::app::Verb;
-use crate::app::control::fleet::{KillServer, Restart, Resume, Status};
+use crate::app::control::{KillServer, Restart, Resume, Status};
+use crate::app::{Verb, agents};
 use crate::domain::Refusal;
 use crate::home::paths::FleetPaths;
 use crate::keeper;
@@ -49,7 +49,7 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
 /// Starts a fleet that launches nothing, unless the job would be refused anyway.
 pub fn start_for_job(invocation: &Invocation, paths: &FleetPaths, prompt: &str) -> Result<(), Refusal> {
     invocation.check_operator("fleet do")?;
-    crate::app::agents::jobs::DoJob::check_prompt(prompt)?;
+    agents::DoJob::check_prompt(prompt)?;
     crate::git::worktree::check(&paths.project)?;
     let turn = lock::turn(&paths.project);
     init::ensure_first(paths)?;

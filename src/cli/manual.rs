@@ -32,10 +32,10 @@ mod tests {
     use crate::app::{self, Access};
 
     fn row(words: &[&str], command: &clap::Command) -> String {
-        let verb = app::catalog().iter().find(|verb| verb.command == words);
+        let verb = app::catalog().find(|verb| verb.command == words);
         let name = verb.map(|verb| format!("`{}`", verb.name)).unwrap_or_default();
         let agents = match verb.map(|verb| verb.access) {
-            Some(Access::Tool) => "MCP, CLI",
+            Some(Access::Tool(_)) => "MCP, CLI",
             Some(Access::Anyone) => "CLI",
             _ => "",
         };

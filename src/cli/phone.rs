@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Invocation, output};
 use crate::app::Verb;
-use crate::app::control::needs::ListNeeds;
+use crate::app::control::ListNeeds;
 use crate::client::{self, phone};
 use crate::domain::Refusal;
 
@@ -22,7 +22,8 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
 /// One fleet's needs as `fleet needs` prints them, with commands that work from any folder.
 fn show(fleet: &Value) -> String {
     let [name, project] = ["name", "project"].map(|key| fleet[key].as_str().unwrap_or_default());
-    let needs = fleet["error"].as_str().map_or_else(|| ListNeeds::show(fleet), str::to_owned);
+    let needs = ListNeeds::output(fleet).map_or_else(|unread| unread.message, ListNeeds::show);
+    let needs = fleet["error"].as_str().unwrap_or(&needs);
     let command = format!("\n  $ fleet -C {} ", shlex::try_quote(project).unwrap_or_default());
     format!("== {name}\n{}", needs.replace("\n  $ fleet ", &command))
 }

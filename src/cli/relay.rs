@@ -85,7 +85,7 @@ impl Relay {
             Err(cause) => return write(&mcp::error(&Value::Null, mcp::PARSE_ERROR, &cause)),
         };
         let has_identity = self.identity.agent.is_some() || self.identity.acting_as.is_some();
-        match mcp::route(&message, mcp::Offer::Nothing) {
+        match mcp::route(&message, None) {
             // Outside a fleet there is no server to ask, and no tool to offer.
             Routed::Answer(answer) if !has_identity => return write(&answer),
             _ if !has_identity => return Ok(()),

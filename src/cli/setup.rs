@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Invocation, lifecycle, output, progress};
 use crate::app::Verb;
-use crate::app::control::trust::{self, ListCommands, Trust};
+use crate::app::control::{CommandList, ListCommands, Trust};
 use crate::domain::Refusal;
 use crate::domain::text::counted;
 use crate::home::approvals::Approvals;
@@ -105,37 +105,39 @@ pub fn trust(invocation: &Invocation, only_list: bool) -> Result<(), Refusal> {
     invocation.check_operator("fleet trust")?;
     let paths = invocation.paths()?;
     let listed = commands(invocation, &paths, &[])?;
-    let pending =
-        listed["commands"].as_array().into_iter().flatten().filter(|command| command["approved"] == false);
-    let mut digests: Vec<&str> = pending.filter_map(|command| command["digest"].as_str()).collect();
+    let pending = listed.commands.iter().filter(|it| !it.approved);
+    let mut digests: Vec<String> = pending.map(|it| it.command.digest.clone()).collect();
     if only_list {
         digests.clear();
     } else if !digests.is_empty() && io::stdin().is_terminal() {
         let question = "These run with your rights, outside any sandbox. Approve them?";
-        if !output::confirm(&format!("{}\n{question}", ListCommands::show(&listed))) {
+        if !output::confirm(&format!("{}\n{question}", ListCommands::show(listed))) {
             return Err(Refusal::new("nothing was approved", "what needs these commands waits"));
         }
     }
-    output::result(invocation, &commands(invocation, &paths, &digests)?, ListCommands::show)
+    let listed = commands(invocation, &paths, &digests)?;
+    output::result(invocation, &json!(listed), |_| ListCommands::show(listed))
 }
 
 /// Approves the commands with these digests, and lists them all.
-fn commands(invocation: &Invocation, paths: &FleetPaths, approve: &[&str]) -> Result<Value, Refusal> {
+fn commands(invocation: &Invocation, paths: &FleetPaths, approve: &[String]) -> Result<CommandList, Refusal> {
     if paths.is_running() {
         let mut link = Link::connect(paths)?;
         for digest in approve {
-            link.call(&invocation.identity, Trust::NAME, json!({"digest": digest}))?;
+            link.call(&invocation.identity, Trust::NAME, json!(Trust { digest: digest.clone() }))?;
         }
-        return Ok(link.call(&invocation.identity, ListCommands::NAME, Value::Null)?.result);
+        return ListCommands::output(
+            &link.call(&invocation.identity, ListCommands::NAME, Value::Null)?.result,
+        );
     }
     let (settings, mut approvals) = (Settings::load(paths), Approvals::load(paths));
     settings.check()?;
     let (_, mut commands) = crate::home::ladder::inspect(paths, &settings);
     commands.extend(terms::unapproved(&journal::load(paths, &[])?.0, &approvals));
-    for command in commands.iter().filter(|command| approve.contains(&command.digest.as_str())) {
+    for command in commands.iter().filter(|command| approve.contains(&command.digest)) {
         // So that a command in another of its repos finds it.
         paths.record()?;
         approvals.approve(paths, command)?;
     }
-    Ok(trust::describe(&commands, &approvals))
+    Ok(CommandList::of(commands, &approvals))
 }

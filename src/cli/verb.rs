@@ -6,8 +6,8 @@ use clap::ArgMatches;
 use serde_json::Value;
 
 use super::{Invocation, lifecycle, output, progress};
-use crate::app::agents::jobs::DoJob;
-use crate::app::control::fleet::{self, KillServer, ListFleets, Restart};
+use crate::app::agents::DoJob;
+use crate::app::control::{self, KillServer, ListFleets, Restart};
 use crate::app::{self, Spec, Verb};
 use crate::domain::Refusal;
 use crate::os::channel::{self, LINE_LIMIT};
@@ -33,7 +33,7 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
     let paths = invocation.paths()?;
     invocation.lend_ssh_agent(&paths);
     let here = std::path::absolute(invocation.folder.as_deref().unwrap_or(".".as_ref()));
-    let mut args = verb.parse(arguments, &here.unwrap_or_else(|_| paths.project.clone()))?;
+    let mut args = (verb.parse)(arguments, &here.unwrap_or_else(|_| paths.project.clone()))?;
     if let Some(key) = LONG_TEXT.iter().copied().find(|key| args[key] == "-") {
         args[key] = read_input()?.into();
     }
@@ -42,7 +42,9 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
     }
     let result = match verb.name {
         // These three must work when no server answers.
-        ListFleets::NAME => invocation.check_operator("fleet ls").map(|()| fleet::survey(&paths))?,
+        ListFleets::NAME => invocation
+            .check_operator("fleet ls")
+            .map(|()| serde_json::json!(control::survey_fleets(&paths)))?,
         Restart::NAME => lifecycle::restart(invocation, &paths, args)?,
         KillServer::NAME => lifecycle::kill_server(invocation, &paths)?,
         _ if let Some(offline) = verb.offline.filter(|_| !paths.is_running()) => {
@@ -54,13 +56,17 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
             args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
             let answer = progress::during(verb.doing, || link.call(&invocation.identity, verb.name, args));
             let answer = answer.map_err(blame_version)?;
-            output::result(invocation, &answer.result, |result| verb.show(result))?;
+            print(invocation, verb, &answer.result)?;
             let verdict = (verb.verdict)(&answer.result);
             return link.confirm(&invocation.identity, answer).and(verdict);
         }
     };
-    output::result(invocation, &result, |result| verb.show(result))?;
+    print(invocation, verb, &result)?;
     (verb.verdict)(&result)
+}
+
+fn print(invocation: &Invocation, verb: &Spec, result: &Value) -> Result<(), Refusal> {
+    if invocation.json { output::json(result) } else { output::text(&(verb.show)(result)?) }
 }
 
 /// A subcommand's arguments come from the verb's own type, so only another version can fail to know them.

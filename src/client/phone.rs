@@ -16,7 +16,7 @@ use signal_hook::low_level::pipe;
 
 use super::{ENDINGS, Options};
 use crate::app::Verb;
-use crate::app::control::needs::ListNeeds;
+use crate::app::control::ListNeeds;
 use crate::domain::Refusal;
 use crate::home::paths::{self, FleetPaths};
 use crate::os::tty::{self, RawTerminal};

@@ -40,7 +40,7 @@ pub struct Reading {
 }
 
 /// What the screen shows where a prompt would be typed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum InputBox {
     Empty,

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::bus::ThreadId;
 use super::claims::Resource;
+use super::renaming::Renaming;
 use super::{Party, Prefix, Refusal};
 
 /// One thing that waits for the operator.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Need {
     /// The same for as long as the need lasts.
     pub id: String,
@@ -25,7 +26,7 @@ pub struct Need {
 }
 
 /// What a need is, and so what settles it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum NeedKind {
     /// A dialog in a pane, answered there; or by `answer_permission`, if the CLI's hook is waiting.
@@ -134,6 +135,14 @@ impl Failures {
         self.revision += u64::from(event);
         self.recall(id);
         event || fault
+    }
+
+    /// Moves an agent's failure, whose id is made by `id`, to its new name.
+    pub fn rename(&mut self, Renaming { from, to }: &Renaming, id: fn(&Prefix) -> String) {
+        if let Some(failure) = self.events.remove(&id(from)) {
+            self.events.insert(id(to), Failure { agent: Some(to.clone()), ..failure });
+            self.revision += 1;
+        }
     }
 
     /// Ends those whose id `stands` refuses.

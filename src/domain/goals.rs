@@ -40,7 +40,7 @@ impl fmt::Display for Status {
 }
 
 /// A step of a goal, or an open loop.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
     /// One line, with no control character.
     pub text: String,

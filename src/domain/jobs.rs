@@ -1,4 +1,4 @@
-//! Agents that are there for one small job: what they are called, and what they may use.
+//! Agents that are there for one small job: what they are called.
 
 use super::Prefix;
 
@@ -9,26 +9,6 @@ const FILLERS: &str = "a an the this that these those it its is are was be been 
 /// A name has at most this many words, and room for them in the roster's column.
 const WORDS: usize = 3;
 const LONGEST: usize = 20;
-
-/// The tools that a job is offered. Each costs it tokens on every turn.
-pub const TOOLS: &[&str] = &[
-    "send_message",
-    "reply_to_thread",
-    "check_inbox",
-    "read_thread",
-    "ask_operator",
-    "report_issue",
-    "wrap_up",
-    "owner_of",
-    "search_docs",
-    "why",
-    "claim",
-    "heartbeat",
-    "release",
-];
-
-/// The verbs that suit only an agent that lasts.
-pub const BARRED: &[&str] = &["save_context", "wake_next", "wake_step", "spawn_agent", "start_work"];
 
 /// The first name, made of the first telling words of `prompt`, that `is_free`.
 pub fn name(prompt: &str, is_free: impl Fn(&Prefix) -> bool) -> Prefix {

@@ -43,7 +43,10 @@ impl Refusal {
 
     /// Both lines, as a command prints them.
     pub fn report(&self) -> String {
-        format!("error: {}\nhint: {}", self.message, self.hint)
+        match self.hint.as_str() {
+            "" => format!("error: {}", self.message),
+            hint => format!("error: {}\nhint: {hint}", self.message),
+        }
     }
 }
 

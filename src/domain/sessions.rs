@@ -70,7 +70,7 @@ pub struct Footprint<'a> {
 }
 
 /// Something that a session shares with another who is at work.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Overlap {
     pub prefix: Prefix,
     /// None for that agent's pane.
@@ -105,7 +105,7 @@ impl Footprint<'_> {
 }
 
 /// A session as people see it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outsider {
     #[serde(rename = "prefix")]
     pub agent: Prefix,

@@ -6,13 +6,10 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
-use crate::app::control::attention;
-use crate::app::delivery::hooks;
-use crate::app::mail::inbox;
-use crate::app::{self, Caller, Context, Outcome, Presence, Records};
+use crate::app::{self, CallState, Context, Presence, Rank, Records, call, delivery, mail};
 use crate::domain::{Fact, Ledger, Size};
 use crate::home::paths::FleetPaths;
-use crate::mcp::{self, Offer, Routed};
+use crate::mcp::{self, Routed};
 use crate::search::Library;
 use crate::wire::{Identity, Op, Request};
 
@@ -27,24 +24,16 @@ fn scratch_fleet() -> (Context, TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let [project, home, state, socket] =
         ["shop", "home", "state", "socket"].map(|name| folder.path().join(name));
-    let presence = Presence::new(Timestamp::UNIX_EPOCH, 0, Size { cols: 80, rows: 24 });
     let documents = Library::start(Vec::new(), || ()).handle();
-    let records = Records::new(Ledger::default());
-    (
-        Context::new(
-            FleetPaths { project, home, state, socket, ..FleetPaths::default() },
-            records,
-            documents,
-            presence,
-        ),
-        folder,
-    )
+    let presence = Presence::new(Timestamp::UNIX_EPOCH, 0, Size { cols: 80, rows: 24 }, documents);
+    let paths = FleetPaths { project, home, state, socket, ..FleetPaths::default() };
+    (Context::new(paths, Ledger::default(), presence), folder)
 }
 
 fn start_afresh(cx: &mut Context) {
     cx.records = Records::new(Ledger::default());
-    (cx.panes, cx.windows, cx.timeline, cx.failures, cx.effects, cx.launches) = Default::default();
-    (cx.issues, cx.goals, cx.loops, cx.landing, cx.dispatch, cx.risers) = Default::default();
+    (cx.panes, cx.windows, cx.timeline, cx.failures, cx.state) = Default::default();
+    cx.take_effects();
     for prefix in &CALLERS[1..] {
         let agent = json!({
             "fact": "agent", "prefix": prefix, "responsibility": "Its part", "harness": "shell", "color": 0,
@@ -63,8 +52,8 @@ pub fn requests(data: &[u8]) {
             .filter_map(|line| Request::parse(line).ok().or_else(|| shorthand(line)))
         {
             handle(request, cx);
-            app::reconcile(cx);
-            attention::gather(cx);
+            cx.reconcile();
+            cx.needs();
         }
         for line in cx.records.take_batch().into_iter().flat_map(|batch| batch.lines) {
             assert!(
@@ -79,8 +68,8 @@ pub fn requests(data: &[u8]) {
 /// seldom find the names of either.
 fn shorthand(line: &[u8]) -> Option<Request> {
     let [verb, caller, values @ ..] = line else { return None };
-    let verb = app::catalog().get(usize::from(*verb))?;
-    let (schema, values) = (verb.schema(), str::from_utf8(values).ok()?);
+    let verb = app::catalog().nth(usize::from(*verb))?;
+    let (schema, values) = ((verb.schema)(), str::from_utf8(values).ok()?);
     let value = |kind: &Value, text: &str| match kind.as_str() {
         Some("string") => json!(text),
         Some("array") => json!(text.split(',').collect::<Vec<_>>()),
@@ -97,28 +86,26 @@ fn shorthand(line: &[u8]) -> Option<Request> {
 }
 
 fn handle(Request { identity, op, .. }: Request, cx: &mut Context) -> Option<()> {
-    app::sessions::attend(cx, &identity, &op).ok()?;
-    let caller = Caller::identify(&identity, cx.records.ledger()).ok()?;
+    let caller = call::identify(cx, &identity, &op).ok()?;
     let (verb, args) = match op {
         Op::Call { verb, args } => (verb, args),
-        Op::Mcp { message } => match mcp::route(&message, Offer::All) {
+        Op::Mcp { message } => match mcp::route(&message, Some(Rank::Architect)) {
             Routed::Call { verb, args, .. } => (verb, args),
             Routed::Answer(_) | Routed::Cancel(_) => return None,
         },
         Op::Hook { harness, payload, parent, breaches } => {
-            return hooks::handle(cx, &caller, &harness, &payload, parent, breaches).map(drop).ok();
+            return delivery::handle_hook(cx, &caller, &harness, &payload, parent, breaches).map(drop).ok();
         }
         Op::Confirm { receipt } => {
-            inbox::confirm(cx, &caller.party, &receipt);
+            mail::confirm(cx, &caller.party, &receipt);
             return None;
         }
         Op::Attach(_) | Op::Resized | Op::Goodbye | Op::Events { .. } => return None,
     };
-    let verb = app::find(&verb).ok()?;
-    match verb.run(args, &caller, cx).ok()? {
-        Outcome::Done(answer) => drop(verb.show(&answer.result)),
-        Outcome::Wait(mut wait) => drop((wait.check)(cx)),
-        Outcome::Work(_) => {}
+    match call::run(cx, &caller, &verb, args).ok()? {
+        CallState::Done(answer) => drop((app::find(&verb).unwrap().show)(&answer.result).unwrap()),
+        CallState::Wait(mut wait) => drop((wait.check)(cx)),
+        CallState::Work(_) => {}
     }
     Some(())
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::backup;
 use super::identity::ProjectId;
 use super::workspace::Workspace;
-use crate::domain::Refusal;
 use crate::domain::text::digest;
+use crate::domain::{Prefix, Refusal};
 use crate::git;
 use crate::os::{files, lock, process};
 
@@ -208,6 +208,11 @@ impl FleetPaths {
         let mut sites: Vec<_> = folders.filter_map(|folder| Self::read(&folder.path()).ok()).collect();
         sites.sort_by(|a, b| a.project.cmp(&b.project));
         sites
+    }
+
+    /// Where Claude Code listens for a ring. The name is short, as a socket's path must be.
+    pub fn inbox_socket(&self, prefix: &Prefix) -> PathBuf {
+        self.socket.with_extension(digest(prefix.as_str().as_bytes(), 6))
     }
 
     /// Records the site in its state folder, for its keeper, its server and `fleet ls`. Returns it as recorded.

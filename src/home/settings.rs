@@ -10,20 +10,13 @@ use serde_json::json;
 use super::fallback::{Fallback, Version};
 use super::paths::FleetPaths;
 use super::workspace::HOME;
-use crate::domain::approval::Command;
+use crate::domain::approval::{Command, MERGE_TEST};
 use crate::domain::config::{Config, FORMAT};
 use crate::domain::ownership::RepoPath;
 use crate::domain::{Prefix, Refusal};
 use crate::formats::{text, yaml};
 use crate::git::worktree::recipe::Recipe;
 use crate::harness::Harnesses;
-
-/// How the source of a test's [`Command`] ends.
-pub const MERGE_TEST: &str = "merge.test";
-
-/// What the operator must know before approving one.
-pub const MERGE_TEST_RISK: &str = "A merge.test runs on the code that an agent hands in, before anyone has read it. \
-                                   Approving it lets agents run their own code outside their sandbox, with your rights.";
 
 /// Enough of a file's metadata to tell that it has changed.
 pub type Stamp = Option<(u64, u64, i64, i64)>;

@@ -6,10 +6,8 @@ mod tools;
 
 use serde_json::{Value, json};
 
-use crate::app;
+use crate::app::{self, Rank};
 use crate::domain::Refusal;
-
-pub use tools::Offer;
 
 /// The versions of the protocol that it speaks, the latest first. For tools alone they do not differ.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -30,9 +28,8 @@ pub enum Routed {
     Cancel(Value),
 }
 
-/// Reads one message.
-pub fn route(message: &Value, offer: Offer) -> Routed {
-    let has_tools = offer != Offer::Nothing;
+/// Reads one message. A session with no identity has no rank, and no tools.
+pub fn route(message: &Value, rank: Option<Rank>) -> Routed {
     let (id, params) = (&message["id"], &message["params"]);
     let result = match message["method"].as_str() {
         Some("notifications/cancelled") => return Routed::Cancel(params["requestId"].clone()),
@@ -44,8 +41,8 @@ pub fn route(message: &Value, offer: Offer) -> Routed {
             json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server})
         }
         Some("ping") => json!({}),
-        Some("tools/list") => json!({"tools": offer.tools()}),
-        Some("tools/call") => match params["name"].as_str().filter(|_| has_tools).map(app::find) {
+        Some("tools/list") => json!({"tools": rank.map(tools::offered_to).unwrap_or_default()}),
+        Some("tools/call") => match params["name"].as_str().filter(|_| rank.is_some()).map(app::find) {
             Some(Ok(verb)) => {
                 return Routed::Call {
                     id: id.clone(),

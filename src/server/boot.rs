@@ -21,9 +21,7 @@ use super::socket::{Connections, Listener};
 use super::terminals::Terminals;
 use super::watch::{Watch, Watched};
 use super::{Server, revive};
-use crate::app::control::arrival;
-use crate::app::kernel::pending;
-use crate::app::{Context, Presence, Records};
+use crate::app::{AppEvent, Context, Files, Presence};
 use crate::domain::timeline::Timeline;
 use crate::domain::{Refusal, Size};
 use crate::home::paths::FleetPaths;
@@ -67,15 +65,15 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     let mut scene = Scene::new(&paths, &events);
 
     let size = session.default_size.unwrap_or(FIRST_SIZE);
-    let presence = Presence::new(Timestamp::now(), handover.keeper_pid, size);
-    let mut cx = Context::new(paths, Records::new(ledger), scene.library.handle(), presence);
+    let presence = Presence::new(Timestamp::now(), handover.keeper_pid, size, scene.library.handle());
+    let mut cx = Context::new(paths, ledger, presence);
     (cx.timeline, cx.panes, cx.windows) =
         (Timeline::restore(past), Panes::starting_after(session.last_pane), session.windows);
-    cx.absence = session.absence;
-    cx.absence.leave(cx.now);
-    pending::load(&mut cx);
+    cx.presence.absence = session.absence;
+    cx.presence.absence.leave(cx.now);
+    cx.load_pending();
     if session.is_unvouched {
-        arrival::vouch_for_all(&mut cx);
+        cx.vouch_for_all();
         // Before the session says that this has been done.
         cx.records.take_batch().into_iter().for_each(|batch| store.submit(batch));
         store.flush();
@@ -88,7 +86,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     let (mut ptys, first) = (Ptys::default(), handover.first);
     let colors = scene.prefs.pane_colors(session.clients.colors);
     let ended = revive::panes(&mut cx, &mut ptys, session.panes, handover, colors);
-    arrival::settle_in(&mut cx);
+    cx.announce(&AppEvent::Loaded);
     let mut clients = Clients::new(session.clients);
     let listener = Listener::bind(&cx.paths, &events)?;
     if first {
@@ -127,12 +125,10 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
         inbox,
     };
 
-    crate::app::worktrees::resume_setups(&mut server.cx, !first);
-    pending::resume_launches(&mut server.cx, !first);
+    server.cx.announce(&AppEvent::Started { ran_on: !first });
     server.reload(Watched::Home);
     server.reload(Watched::Drops);
-    server.reload(Watched::Issues);
-    server.reload(Watched::Goals);
+    Files::all().for_each(|(name, _)| server.reload(Watched::Files(name)));
     server.reload(Watched::Branch);
     Ok(server)
 }

@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::event::{Event, Events};
 use super::socket::ConnectionId;
-use crate::app::kernel::pending;
-use crate::app::{Context, Outcome, Sequel, Step, Wait, contain};
+use crate::app::{CallState, Context, RawStep, Sequel, Wait, Work, contain};
 use crate::domain::Refusal;
 use crate::storage::store::{CALLS_KEPT, Store, Stored};
 use crate::ui::Tag;
@@ -36,7 +35,7 @@ struct Call {
 }
 
 /// Starts slow work. Its sequel comes back as an event.
-pub fn start_work(events: &Events, ticket: Option<u64>, work: Box<dyn FnOnce() -> Sequel + Send>) {
+pub fn start_work(events: &Events, ticket: Option<u64>, work: Work) {
     events.work(move || {
         let sequel = contain(|| Ok(work())).unwrap_or_else(|refusal| Box::new(|_| Err(refusal)));
         Event::Worked(ticket, sequel)
@@ -77,7 +76,7 @@ impl Calls {
     }
 
     /// Begins a call. A repeat of one that has taken effect gets the first result.
-    pub fn begin(&mut self, asker: Asker, cx: &mut Context, step: impl FnOnce(&mut Context) -> Step) {
+    pub fn begin(&mut self, asker: Asker, cx: &mut Context, step: impl FnOnce(&mut Context) -> RawStep) {
         let own = self.results.iter().find(|(id, _)| *id == asker.id).map(|(_, result)| result);
         match own.or_else(|| self.inherited.get(&asker.id)) {
             Some(result) => self.unsubmitted.push((asker, result.clone().into())),
@@ -93,27 +92,31 @@ impl Calls {
         }
     }
 
-    fn advance(&mut self, mut call: Call, cx: &mut Context, step: impl FnOnce(&mut Context) -> Step) {
-        pending::save(cx);
+    fn advance(&mut self, mut call: Call, cx: &mut Context, step: impl FnOnce(&mut Context) -> RawStep) {
+        cx.save_pending();
         let before = cx.records.unsaved();
         let outcome = contain(|| step(cx));
-        pending::save(cx);
+        cx.save_pending();
         let result = match &outcome {
             // An answer that carries mail is worked out afresh: the mail stays queued until it is confirmed.
-            Ok(Outcome::Done(answer)) if cx.records.unsaved() > before && answer.receipt.is_empty() => {
+            Ok(CallState::Done(answer)) if cx.records.unsaved() > before && answer.receipt.is_empty() => {
                 Some(&answer.result)
             }
-            Ok(Outcome::Wait(wait)) => wait.interim.as_ref(),
+            Ok(CallState::Wait(wait)) => wait.interim.as_ref(),
             _ => None,
         };
         if let Some(result) = result {
             call.wrote = true;
             self.remember(&call.asker.id, result, cx);
         }
-        match outcome {
-            Ok(Outcome::Done(answer)) => self.finish(call, Ok(answer)),
-            Ok(Outcome::Wait(wait)) => self.waiting.push((call, wait)),
-            Ok(Outcome::Work(work)) => {
+        self.go_on(call, outcome);
+    }
+
+    fn go_on(&mut self, call: Call, step: RawStep) {
+        match step {
+            Ok(CallState::Done(answer)) => self.finish(call, Ok(answer)),
+            Ok(CallState::Wait(wait)) => self.waiting.push((call, wait)),
+            Ok(CallState::Work(work)) => {
                 self.tickets += 1;
                 self.working.insert(self.tickets, call);
                 start_work(&self.events, Some(self.tickets), work);
@@ -142,7 +145,7 @@ impl Calls {
     pub fn check(&mut self, cx: &mut Context) {
         for (call, mut wait) in std::mem::take(&mut self.waiting) {
             match contain(|| (wait.check)(cx).transpose()).transpose() {
-                Some(outcome) => self.finish(call, outcome),
+                Some(step) => self.go_on(call, step),
                 None => self.waiting.push((call, wait)),
             }
         }
@@ -159,7 +162,7 @@ impl Calls {
 
     /// Hands the store what has been recorded.
     pub fn submit(&mut self, cx: &mut Context, store: &mut Store) {
-        pending::save(cx);
+        cx.save_pending();
         if let Some(batch) = cx.records.take_batch() {
             store.submit(batch);
         }

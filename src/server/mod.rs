@@ -48,7 +48,7 @@ use self::scene::Scene;
 use self::socket::{ConnectionId, Connections, Listener};
 use self::terminals::{CHUNK, Terminals};
 use self::watch::{Watch, Watched};
-use crate::app::Context;
+use crate::app::{Context, tasks};
 use crate::domain::timeline::EventKind;
 use crate::domain::windows::PaneId;
 use crate::domain::{Party, Refusal, Span};
@@ -209,7 +209,7 @@ impl Server {
             self.arrange();
         }
 
-        crate::app::tasks::nodes::forward(&mut self.cx);
+        tasks::forward_keys(&mut self.cx);
 
         let mut instants = vec![
             self.terminals.chores.deadline(),

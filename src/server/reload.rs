@@ -3,8 +3,7 @@
 use super::Server;
 use super::event::Event;
 use super::watch::Watched;
-use crate::app::agents::proposals;
-use crate::app::{self, architecture, goals, issues, launch, ownership};
+use crate::app::{AppEvent, Files, ownership};
 
 impl Server {
     pub(super) fn reload(&mut self, watched: Watched) {
@@ -16,19 +15,18 @@ impl Server {
         }
         match watched {
             Watched::Home | Watched::Documents => {
-                self.reload_settings();
+                ownership::reload_settings(&mut self.cx);
                 self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
-                architecture::reload(&mut self.cx);
-                crate::app::memory::reload(&mut self.cx);
-                proposals::reload(&mut self.cx);
+                self.cx.announce(&AppEvent::HomeChanged);
                 self.scene.refresh(&mut self.cx);
                 // The writer looks first, and its report nudges the committer.
                 self.disk.store.nudge();
             }
             Watched::State => {}
             Watched::Drops => self.disk.drop_scanner.nudge(),
-            Watched::Issues => issues::rescan(&mut self.cx),
-            Watched::Goals => goals::rescan(&mut self.cx),
+            Watched::Files(name) => {
+                Files::all().filter(|(of, _)| *of == name).for_each(|(_, it)| it.rescan(&mut self.cx))
+            }
             Watched::Prefs => {
                 self.scene.load_prefs(&mut self.cx);
                 self.recolor_panes();
@@ -41,21 +39,11 @@ impl Server {
                 self.clients_changed();
             }
             Watched::Branch => {
-                ownership::target_moved(&mut self.cx);
-                app::checkouts::mark_stale(&mut self.cx, None);
+                self.cx.announce(&AppEvent::BranchMoved);
                 let project = self.cx.paths.project.clone();
                 self.events.work(move || Event::Branch(crate::git::branch(&project)));
             }
         }
         self.unsettled = true;
-    }
-
-    pub(super) fn reload_settings(&mut self) {
-        let changed = self.cx.settings.refresh();
-        ownership::refresh(&mut self.cx, changed);
-        if changed {
-            self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
-            launch::retry_untrusted(&mut self.cx);
-        }
     }
 }

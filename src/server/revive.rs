@@ -75,7 +75,7 @@ fn restore(
 ) -> Pane {
     // The session may have been saved before a rename.
     if let Some(old) = record.agent.clone().filter(|old| cx.records.roster().get(old).is_none()) {
-        let new = cx.records.ledger().successor(&old);
+        let new = cx.records.successor(&old);
         if let Some(new) = new {
             (record.agent, record.name) = (Some(new.clone()), new.to_string());
         }

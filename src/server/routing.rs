@@ -7,10 +7,7 @@ use super::calls::{AnswerForm, Asker};
 use super::event::Event;
 use super::socket::ConnectionId;
 use super::{Ending, Server, Wake, requests};
-use crate::app::agents::proposals;
-use crate::app::launch::processes;
-use crate::app::mail::drops;
-use crate::app::{Caller, goals, issues};
+use crate::app::{AppEvent, agents, call, launch, mail, ownership};
 use crate::domain::Party;
 use crate::domain::timeline::EventKind;
 use crate::os::process::Exit;
@@ -30,7 +27,7 @@ impl Server {
             Wake::Keys(connection, Some(inputs)) => self.keys(connection, inputs),
             Wake::Keys(connection, None) => self.part(connection, Leave::Detached),
             Wake::Output(pane, 0) if terminals.ptys.close(pane) => {
-                processes::ended(cx, pane, Exit::Unknown);
+                launch::process_ended(cx, pane, Exit::Unknown);
                 self.unsettled = true;
             }
             Wake::Output(pane, count) => {
@@ -58,7 +55,7 @@ impl Server {
                 Ok(request) => {
                     let is_call = matches!(request.op, Op::Call { .. } | Op::Mcp { .. } | Op::Confirm { .. });
                     self.request(connection, request, fd);
-                    if is_call && self.cx.effects.is_empty() {
+                    if is_call && !self.cx.has_effects() {
                         self.burst_began.get_or_insert_with(Instant::now);
                         return;
                     }
@@ -71,7 +68,7 @@ impl Server {
             Event::KeeperGone => terminals.replace_keeper(cx, &self.events),
             Event::Worked(ticket, sequel) => self.calls.resume(ticket, sequel, cx),
             Event::Stored(report) => self.stored(report),
-            Event::Dropped(found) => drops::take_in(cx, found),
+            Event::Dropped(found) => mail::take_drops(cx, found),
             Event::Duty(id, outcome) => cx.report(id, outcome),
             Event::Branch(branch) => scene.branch = branch,
             Event::Terminate => self.ending = self.ending.take().or(Some(Ending::Restart(None))),
@@ -91,14 +88,7 @@ impl Server {
         cx.report("disk", report.logged.clone().and(report.written.clone()));
         let is_all = report.tried == self.disk.store.submitted() && cx.records.unsaved() == 0;
         if is_all && report.logged.is_ok() {
-            if report.written.is_ok() {
-                if cx.issues.landed() {
-                    issues::rescan(cx);
-                }
-                goals::landed(cx);
-            }
-            cx.landing.saved();
-            cx.dispatch.saved();
+            cx.announce(&AppEvent::Saved { in_home: report.written.is_ok() });
         }
         self.calls.stored(report);
         self.disk.committer.nudge();
@@ -111,10 +101,9 @@ impl Server {
         fd: Option<OwnedFd>,
     ) {
         // A script may save `fleet.yaml` and call at once, before the watcher has heard.
-        self.reload_settings();
-        proposals::catch_up(&mut self.cx);
-        let caller = crate::app::sessions::attend(&mut self.cx, &identity, &op)
-            .and_then(|()| Caller::identify(&identity, self.cx.records.ledger()));
+        ownership::reload_settings(&mut self.cx);
+        agents::catch_up_proposals(&mut self.cx);
+        let caller = call::identify(&mut self.cx, &identity, &op);
         let outcome = match op {
             Op::Attach(hello) => caller.and_then(|caller| self.attach(connection, &caller, hello, fd)),
             Op::Events { after } => caller.map(|_| {

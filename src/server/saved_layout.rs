@@ -108,7 +108,7 @@ impl Saver {
             windows: cx.windows.clone(),
             default_size: Some(cx.presence.default_size),
             clients,
-            absence: cx.absence,
+            absence: cx.presence.absence,
             closed,
             is_unvouched: false,
         };

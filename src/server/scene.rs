@@ -69,7 +69,7 @@ impl Scene {
         let roots = roots(&cx.paths, cx.ownership.workspace().repos());
         if roots != self.roots {
             (self.library, self.roots) = (library(roots.clone(), events), roots);
-            cx.documents = self.library.handle();
+            cx.presence.documents = self.library.handle();
         }
     }
 
@@ -94,29 +94,28 @@ impl Scene {
             panes: &cx.panes,
             roster: cx.records.roster(),
             bus: cx.records.bus(),
-            usage: cx.records.ledger().usage(),
+            usage: cx.records.usage(),
             budget: cx.settings.config().budget,
             claims: cx.records.claims(),
             resources: &cx.settings.config().resources,
-            issues: &cx.issues,
-            goals: &cx.goals,
-            tasks: cx.records.ledger().tasks(),
-            witness: cx.records.ledger().witness(),
+
+            tasks: cx.records.tasks(),
+            witness: cx.records.witness(),
             nodes: &cx.settings.config().nodes,
-            loops: &cx.loops,
-            hand_ins: cx.records.ledger().hand_ins(),
-            checkouts: &cx.checkouts,
+
+            hand_ins: cx.records.hand_ins(),
+            state: &cx.state,
             needs: &self.needs,
             sessions: &self.sessions,
             timeline: &cx.timeline,
             docs: &self.index,
-            map: cx.atlas.chart(),
-            map_fault: cx.atlas.fault(),
+            map: cx.state.architecture.chart(),
+            map_fault: cx.state.architecture.fault(),
             prefs: &self.prefs,
             harnesses: &self.harnesses,
             coordinator: &cx.settings.config().coordinator,
             has_home: self.has_home,
-            paused: cx.records.ledger().throttle().paused.is_some(),
+            paused: cx.records.throttle().paused.is_some(),
             clipboard: &self.clipboard,
             host_colors,
             ascii,

@@ -3,10 +3,10 @@
 use std::os::fd::OwnedFd;
 use std::time::Instant;
 
+use super::Server;
 use super::calls::{AnswerForm, Asker};
 use super::socket::ConnectionId;
-use super::{Server, requests};
-use crate::app::Caller;
+use crate::app::{Caller, call};
 use crate::domain::{Refusal, Span};
 use crate::home::ssh_agent;
 use crate::term::input::Input;
@@ -43,7 +43,7 @@ impl Server {
         let left = client
             .hello
             .is_at_desk()
-            .then(|| self.cx.absence.end(self.cx.now, away.unwrap_or(Span::seconds(0))));
+            .then(|| self.cx.presence.absence.end(self.cx.now, away.unwrap_or(Span::seconds(0))));
         if let Some(left) = left.flatten().filter(|_| !again && away.is_some()) {
             client.with_ui(&self.scene, &self.cx, |ui, world| ui.sum_up(left, world));
         }
@@ -76,7 +76,7 @@ impl Server {
         self.cx.presence.clients = self.clients.iter().count();
         let writers = self.clients.iter().rev().filter(|client| client.hello.is_at_desk());
         if writers.clone().next().is_none() {
-            self.cx.absence.leave(self.cx.now);
+            self.cx.presence.absence.leave(self.cx.now);
         }
         ssh_agent::follow(
             &self.cx.paths,
@@ -136,7 +136,7 @@ impl Server {
                 }
                 Intent::Call { verb, args, tag } => {
                     let asker = Asker { connection, id: String::new(), form: AnswerForm::Ui(tag) };
-                    self.calls.begin(asker, cx, |cx| requests::run(cx, &Caller::OPERATOR, verb, args));
+                    self.calls.begin(asker, cx, |cx| call::run(cx, &Caller::OPERATOR, verb, args));
                     self.unsettled = true;
                 }
                 Intent::Type { .. } | Intent::Report { .. } if client.hello.read_only => {}

@@ -4,9 +4,7 @@ use std::time::Instant;
 
 use super::calls::{self, AnswerForm, Asker};
 use super::{Ending, Server, alerts, requests};
-use crate::app::control::attention;
-use crate::app::mail::inbox;
-use crate::app::{self, Caller, Effect, ownership};
+use crate::app::{Caller, Effect, mail, ownership, sessions, tasks};
 use crate::domain::Refusal;
 use crate::wire::{Answer, Leave, Response};
 
@@ -14,15 +12,15 @@ impl Server {
     /// Draws the consequences of a change: for delivery, waiting calls, the disk and the operator.
     pub(super) fn settle(&mut self) {
         self.burst_began = None;
-        self.reconcile_due = app::reconcile(&mut self.cx);
-        self.scene.sessions = app::sessions::outsiders(&self.cx);
+        self.reconcile_due = self.cx.reconcile();
+        self.scene.sessions = sessions::outsiders(&self.cx);
         // Before any process is started, or any call answered, that the gate must know of.
         ownership::gate(&mut self.cx);
         self.scene.follow_workspace(&mut self.cx, &self.events);
         self.calls.check(&mut self.cx);
         self.calls.submit(&mut self.cx, &mut self.disk.store);
         self.clients.invalidate();
-        for effect in std::mem::take(&mut self.cx.effects) {
+        for effect in self.cx.take_effects() {
             self.carry_out(effect);
         }
         for event in self.disk.save_events(&self.cx) {
@@ -30,7 +28,7 @@ impl Server {
                 .iter()
                 .for_each(|follower| self.connections.send(*follower, &Response::Event(event.clone())));
         }
-        let needs = attention::gather(&self.cx);
+        let needs = self.cx.needs();
         alerts::announce(&needs, &self.scene, &self.cx, &mut self.clients, &self.events);
         self.scene.needs = needs;
         for (asker, outcome) in self.calls.take_ready() {
@@ -55,7 +53,7 @@ impl Server {
             }
             Effect::Show { pane, bytes } => {
                 let Self { cx, terminals, clients, scene, .. } = self;
-                app::tasks::nodes::forward(cx);
+                tasks::forward_keys(cx);
                 terminals.output(pane, &bytes, cx, clients, scene);
                 // The pane on the node has answered the program's queries already.
                 cx.panes.get_mut(pane).into_iter().for_each(|pane| drop(pane.take_input()));
@@ -87,7 +85,7 @@ impl Server {
                     .ok()
                     .filter(|answer| !answer.receipt.is_empty() && !client.hello.read_only)
                 {
-                    inbox::confirm(&mut self.cx, &Caller::OPERATOR.party, &answer.receipt);
+                    mail::confirm(&mut self.cx, &Caller::OPERATOR.party, &answer.receipt);
                     self.unsettled = true;
                 }
                 let result = outcome.map(|answer| answer.result);

@@ -10,8 +10,7 @@ use super::keeper_link::KeeperLink;
 use super::ptys::Ptys;
 use super::saved_layout::Saver;
 use super::scene::Scene;
-use crate::app::Context;
-use crate::app::launch::{observe, processes};
+use crate::app::{Context, launch, tasks};
 use crate::domain::Refusal;
 use crate::domain::courier::Doorbell;
 use crate::domain::windows::PaneId;
@@ -85,13 +84,13 @@ impl Terminals {
                 let Some(size) = cx.panes.get(held.pane).map(|pane| pane.terminal.size()) else { return };
                 if fd.is_some_and(|fd| self.ptys.insert(&held, fd).is_ok()) {
                     self.ptys.resize(held.pane, size);
-                    processes::started(cx, held.pane, held.pid);
+                    launch::process_started(cx, held.pane, held.pid);
                 } else {
                     self.release(held.pane);
-                    processes::failed(cx, held.pane, "the server has no file descriptor left");
+                    launch::process_failed(cx, held.pane, "the server has no file descriptor left");
                 }
             }
-            FromKeeper::Failed { pane, cause } => processes::failed(cx, pane, &cause),
+            FromKeeper::Failed { pane, cause } => launch::process_failed(cx, pane, &cause),
             FromKeeper::Exited { pane, pid, exit } if self.ptys.pid(pane) == Some(pid) => {
                 self.ended(pane, exit, cx, clients, scene);
             }
@@ -114,7 +113,7 @@ impl Terminals {
             self.output(pane, &buffer[..count], cx, clients, scene);
         }
         self.chores.save_soon(pane, Instant::now());
-        processes::ended(cx, pane, exit);
+        launch::process_ended(cx, pane, exit);
     }
 
     /// Starts another keeper, and hands it every PTY.
@@ -136,9 +135,9 @@ impl Terminals {
             self.keeper.send(&ToKeeper::Adopt(held), Some(fd));
         }
         let starting = cx.panes.iter().filter(|pane| pane.pid().is_none() && pane.exit().is_none());
-        let starting = starting.filter(|pane| !cx.nodes.shows(pane.id));
+        let starting = starting.filter(|pane| !tasks::is_remote_tile(cx, pane.id));
         for pane in starting.map(|pane| pane.id).collect::<Vec<_>>() {
-            processes::failed(cx, pane, "the keeper died meanwhile");
+            launch::process_failed(cx, pane, "the keeper died meanwhile");
         }
     }
 
@@ -201,7 +200,7 @@ impl Terminals {
         }
         has_status && {
             self.chores.save_soon(id, now);
-            observe::recognise(cx, id) | observe::read(cx, id)
+            launch::recognise(cx, id) | launch::read_state(cx, id)
         }
     }
 
@@ -247,10 +246,10 @@ impl Terminals {
         }
         let mut changed = false;
         for id in panes {
-            changed |= observe::recognise(cx, id) | observe::read(cx, id);
+            changed |= launch::recognise(cx, id) | launch::read_state(cx, id);
             let Some(pane) = cx.panes.get(id) else { continue };
             // Mail may be waiting for this very change to the screen, such as a draft being cleared.
-            changed |= observe::awaits_mail(cx, pane);
+            changed |= launch::awaits_mail(cx, pane);
             if pane.cli.as_ref().is_some_and(|cli| cli.watcher.is_doubtful()) {
                 self.chores.read(id, now);
             }

@@ -8,9 +8,10 @@ use notify::event::{AccessKind, AccessMode};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::event::{Event, Events};
+use crate::app::Files;
 use crate::domain::Refusal;
 use crate::home::paths::{self, FleetPaths};
-use crate::home::{drops, goals, issues, letter};
+use crate::home::{drops, letter};
 use crate::storage::history;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,9 +19,8 @@ pub enum Watched {
     Home,
     /// The folders of the channel, other than fleet's own files there.
     Drops,
-    Issues,
-    /// And the open loops.
-    Goals,
+    /// Those of the feature with this name.
+    Files(&'static str),
     Prefs,
     Socket,
     /// The lock, which goes if the state folder does.
@@ -40,18 +40,21 @@ impl Watch {
         let config = paths::config_folder();
         let [inbox, outbox] = [letter::INBOX, letter::OUTBOX].map(|folder| paths.home.join(folder));
         let git = crate::git::checkout_of(&paths.project).map(|checkout| checkout.join(".git"));
+        let of_features = || {
+            Files::all().flat_map(|(name, files)| {
+                files.paths.iter().map(move |path| (Watched::Files(name), paths.home.join(path)))
+            })
+        };
         let mut subjects = vec![
             (Watched::Home, paths.home.clone()),
             (Watched::Home, paths.project.join(crate::domain::ownership::FILE)),
             (Watched::Drops, inbox.clone()),
             (Watched::Drops, outbox.clone()),
-            (Watched::Issues, paths.home.join(issues::FOLDER)),
-            (Watched::Goals, paths.home.join(goals::FOLDER)),
-            (Watched::Goals, paths.home.join(goals::LOOPS)),
             (Watched::Prefs, config.clone()),
             (Watched::Socket, paths.socket.clone()),
             (Watched::State, paths.lock()),
         ];
+        subjects.extend(of_features());
         subjects.extend(git.iter().map(|git| (Watched::Branch, git.join("HEAD"))));
         let folders = [
             paths.project.clone(),
@@ -59,8 +62,6 @@ impl Watch {
             paths.home.join(crate::home::ladder::FOLDER),
             paths.home.join(".git"),
             paths.lock(),
-            paths.home.join(issues::FOLDER),
-            paths.home.join(goals::FOLDER),
             inbox,
             outbox,
             config.join("themes"),
@@ -97,7 +98,12 @@ impl Watch {
             let message = format!("changes to files will not be noticed: {error}");
             Refusal::new(message, "raise fs.inotify.max_user_instances, then run `fleet restart`")
         })?;
-        let folders = folders.into_iter().chain(git).map(|folder| (folder, None)).collect();
+        let folders = folders
+            .into_iter()
+            .chain(of_features().map(|(_, path)| path))
+            .chain(git)
+            .map(|folder| (folder, None))
+            .collect();
         let mut watch = Self { watcher, folders };
         watch.renew();
         Ok(watch)

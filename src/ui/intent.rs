@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::dialogs::Dialog;
 use super::prefs::Action;
 use super::theme::Theme;
+use crate::app::Verb;
 use crate::domain::windows::PaneId;
 
 /// Something for the server to do on behalf of one client.
@@ -90,13 +91,23 @@ pub(super) enum ReadOnly {
 }
 
 impl Call {
-    pub fn new(verb: &'static str, args: Value) -> Self {
+    pub fn of<V: Verb>(verb: V) -> Self {
+        Self::by_name(V::NAME, serde_json::json!(verb))
+    }
+
+    /// For the palette, which knows verbs only by the catalog.
+    pub fn by_name(verb: &'static str, args: Value) -> Self {
         Self { verb, args, follow: false, is_awaited: false, effect: ReadOnly::Changes }
     }
 
     /// Gives the focus to the pane or agent that the result names.
     pub fn followed(self) -> Self {
         Self { follow: true, ..self }
+    }
+
+    /// It changes nothing, so a read-only client may make it.
+    pub fn reading(self) -> Self {
+        Self { effect: ReadOnly::Reads, ..self }
     }
 
     pub fn awaited(self) -> Self {
@@ -107,5 +118,11 @@ impl Call {
 impl From<Call> for Step {
     fn from(call: Call) -> Self {
         Self::Call(call)
+    }
+}
+
+impl<V: Verb> From<V> for Step {
+    fn from(verb: V) -> Self {
+        Self::Call(Call::of(verb))
     }
 }

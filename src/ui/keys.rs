@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::json;
 
 use super::copy::KeyOutcome;
 use super::intent::{Call, Step};
@@ -12,6 +11,7 @@ use super::panels::{Browser, LEFT, PANELS};
 use super::prefs::{Action, Nav, label, typed};
 use super::widgets::moved;
 use super::{Intent, Ui, World, welcome};
+use crate::app::layout::RunPane;
 use crate::domain::text::counted;
 use crate::domain::windows::{PaneId, Window};
 use crate::domain::{Refusal, Span};
@@ -102,10 +102,9 @@ impl Ui {
     fn prefixed_key(&mut self, key: Key, world: &World) {
         let prefs = world.prefs;
         if let Some(line) = prefs.keys.run.find(key) {
-            let call = Call::new(
-                "run_pane",
-                json!({"command": ["sh", "-c", line], "transient": true, "with": self.focused_pane(world).map(|pane| &pane.name)}),
-            );
+            let command = ["sh", "-c", line].map(str::to_owned).to_vec();
+            let with = self.focused_pane(world).map(|pane| pane.name.clone());
+            let call = Call::of(RunPane { command, transient: true, with, ..RunPane::default() });
             return self.take(call.followed().into(), None, world);
         }
         match prefs.keys.prefix.get(key) {

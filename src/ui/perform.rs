@@ -1,7 +1,5 @@
 //! What each action does.
 
-use serde_json::json;
-
 use super::copy::CopyMode;
 use super::dialogs::{self, DocSearch, Needs};
 use super::intent::{Call, Step};
@@ -10,6 +8,8 @@ use super::map::{self, MapView};
 use super::panels::PANELS;
 use super::prefs::{Action, CopyKey};
 use super::{Intent, Ui, World, tile};
+use crate::app::layout::{self, RunPane};
+use crate::app::throttle;
 use crate::domain::activity::Activity;
 use crate::domain::windows::{Layout, PaneId, Side, Splits};
 use crate::panes::Pane;
@@ -18,6 +18,10 @@ use crate::panes::Pane;
 fn beside<T: Copy + PartialEq>(all: &[T], current: T, forward: bool) -> Option<T> {
     let place = all.iter().position(|other| *other == current)?;
     Some(all[(place + if forward { 1 } else { all.len() - 1 }) % all.len()])
+}
+
+fn shell(place: RunPane) -> Step {
+    Call::of(place).followed().into()
 }
 
 impl Ui {
@@ -57,9 +61,9 @@ impl Ui {
             DoJob => dialogs::job::start(),
             DropJob => dialogs::job::give_up(focused.and_then(|pane| pane.agent.as_ref()), world)
                 .unwrap_or_else(|| Step::Say("This pane holds no job of `fleet do`".into())),
-            Pause if world.paused => Call::new("unpause", json!({})).into(),
-            Pause => Call::new("pause", json!({})).into(),
-            StopTurns => Call::new("stop_turns", json!({})).into(),
+            Pause if world.paused => throttle::Unpause {}.into(),
+            Pause => throttle::Pause {}.into(),
+            StopTurns => throttle::StopTurns {}.into(),
             Promote => dialogs::roster::promote(focused),
             SearchDocs => Step::open(DocSearch::default()),
             Diagram => {
@@ -75,7 +79,7 @@ impl Ui {
             Redraw => Step::Send(Intent::Redraw),
             Detach => Step::Send(Intent::Detach),
             NewWindow | ShellHere | SplitRight | SplitBelow => {
-                Call::new("run_pane", json!({"command": [], "new_window": true})).followed().into()
+                shell(RunPane { new_window: true, ..RunPane::default() })
             }
             NextLayout | LayoutTile | LayoutTabs | LayoutMain => {
                 let layout = match action {
@@ -135,7 +139,7 @@ impl Ui {
 
     fn on_pane(&mut self, action: Action, pane: &Pane, world: &World) -> Option<Step> {
         use Action::*;
-        let (window, name) = (world.windows.window_of(pane.id)?, &pane.name);
+        let (window, name) = (world.windows.window_of(pane.id)?, pane.name.clone());
         Some(match action {
             NextWindow | PreviousWindow if world.windows.all().len() > 1 => {
                 let entries: Vec<_> =
@@ -168,20 +172,20 @@ impl Ui {
                 }
                 self.view.set_layout(Layout::Tile);
                 let side = if action == SplitRight { Side::Right } else { Side::Below };
-                Call::new("run_pane", json!({"command": [], "beside": name, "side": side})).followed().into()
+                shell(RunPane { beside: Some(name), side: Some(side), ..RunPane::default() })
             }
-            ShellHere => Call::new("run_pane", json!({"command": [], "with": name})).followed().into(),
+            ShellHere => shell(RunPane { with: Some(name), ..RunPane::default() }),
             RenamePane => dialogs::rename_pane(pane),
             RenameWindow => dialogs::rename_window(window),
             MovePane => dialogs::move_pane(pane, world),
-            BreakPane => Call::new("move_pane", json!({"name": name})).into(),
-            RerunPane => Call::new("rerun_pane", json!({"name": name})).into(),
+            BreakPane => layout::MovePane { name, window: None }.into(),
+            RerunPane => layout::RerunPane { name }.into(),
             KillPane => dialogs::close_pane(pane),
             KillWindow => dialogs::close_window(window, world),
-            EditScrollback => Call::new("edit_scrollback", json!({"name": name})).followed().into(),
+            EditScrollback => Call::of(layout::EditScrollback { name }).followed().into(),
             SwapPrevious | SwapNext => {
                 let other = world.panes.get(beside(window.panes(), pane.id, action == SwapNext)?)?;
-                Call::new("swap_panes", json!({"name": name, "with": other.name})).into()
+                layout::SwapPanes { name, with: other.name.clone() }.into()
             }
             SynchronizePanes => {
                 self.synchronized = self
@@ -200,7 +204,7 @@ impl Ui {
                 self.view.main_share = None;
                 return window
                     .splits()
-                    .map(|_| Call::new("divide_window", json!({"name": window.name})).into());
+                    .map(|_| layout::DivideWindow { name: window.name.clone(), splits: None }.into());
             }
             ResizeLeft | ResizeRight | NudgeLeft | NudgeRight | ResizeUp | ResizeDown | NudgeUp
             | NudgeDown => {
@@ -298,11 +302,7 @@ impl Ui {
 
     fn divide(&mut self, splits: Option<Splits>, world: &World) {
         if let Some(window) = self.view.window(world.windows) {
-            self.call(
-                Call::new("divide_window", json!({"name": window.name, "splits": splits})),
-                None,
-                world,
-            );
+            self.call(Call::of(layout::DivideWindow { name: window.name.clone(), splits }), None, world);
         }
     }
 }

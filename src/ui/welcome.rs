@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::json;
 
 use super::World;
 use super::intent::{Call, Intent, Step};
 use super::prefs::{Action, Nav};
 use super::widgets::{Canvas, Hit, cut_top, first_shown, wrap};
+use crate::app::agents::{RehydrateAgent, RestartAgent, StartArchitect};
 use crate::domain::agents::Lifecycle;
 
 const WIDTH: u16 = 66;
@@ -37,7 +37,7 @@ pub fn choices(world: &World) -> Vec<Choice> {
     let mut choices = Vec::new();
     if world.roster.get(world.coordinator).is_none() {
         for harness in clis(world) {
-            let call = Call::new("start_architect", json!({"harness": harness})).followed();
+            let call = Call::of(StartArchitect { harness: Some(harness.clone()) }).followed();
             choices.push(choice(
                 &format!("Start the architect with {harness}"),
                 "it proposes a team",
@@ -46,7 +46,7 @@ pub fn choices(world: &World) -> Vec<Choice> {
         }
     }
     for agent in world.roster.awake().filter(|agent| agent.lifecycle == Lifecycle::Exited).take(4) {
-        let call = Call::new("restart_agent", json!({"prefix": agent.prefix})).followed();
+        let call = Call::of(RestartAgent { prefix: agent.prefix.clone(), fresh: false }).followed();
         choices.push(choice(
             &format!("Start {} again", agent.prefix.short()),
             "where it left off",
@@ -57,7 +57,8 @@ pub fn choices(world: &World) -> Vec<Choice> {
         world.roster.iter().filter(|agent| agent.lifecycle == Lifecycle::Dehydrated).collect();
     sleepers.sort_by_key(|agent| Reverse((agent.prefix == *world.coordinator, agent.slept)));
     for agent in sleepers.into_iter().take(3) {
-        let call = Call::new("rehydrate_agent", json!({"prefix": agent.prefix})).followed();
+        let call =
+            Call::of(RehydrateAgent { prefix: agent.prefix.clone(), fresh: None, harness: None }).followed();
         choices.push(choice(&format!("Wake {}", agent.prefix.short()), "with what it saved", call.into()));
     }
     choices.push(choice("Open a shell", "use it as you would tmux", Step::Do(Action::NewWindow)));

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::prefs::Prefs;
-use crate::app::checkouts::Checkouts;
+use crate::app::States;
 use crate::domain::agents::Roster;
 use crate::domain::architecture::Chart;
 use crate::domain::attention::{Need, NeedKind};
@@ -21,8 +21,6 @@ use crate::domain::usage::{Budget, Usage};
 use crate::domain::windows::{PaneId, Windows};
 use crate::domain::witness::Witness;
 use crate::domain::{Prefix, Refusal, Span};
-use crate::home::goals::{GoalFiles, LoopFile};
-use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, Panes};
 use crate::search::Index;
 use crate::term::HostColors;
@@ -40,16 +38,15 @@ pub struct World<'a> {
     pub bus: &'a Bus,
     pub claims: &'a Claims,
     pub resources: &'a Terms,
-    pub issues: &'a IssueFiles,
-    pub goals: &'a GoalFiles,
-    pub loops: &'a LoopFile,
+
     pub tasks: &'a Tasks,
     pub witness: &'a Witness,
     pub nodes: &'a BTreeMap<String, NodeSettings>,
     pub hand_ins: &'a HandIns,
     pub usage: &'a Usage,
     pub budget: Budget,
-    pub checkouts: &'a Checkouts,
+    /// Each feature shows of its own what it chooses to.
+    pub state: &'a States,
     /// The oldest first.
     pub needs: &'a [Need],
     pub timeline: &'a Timeline,

@@ -367,7 +367,7 @@ fn a_panic_in_a_step_or_in_a_worker_costs_only_that() {
         rig.ok(&["start"]);
         rig
     };
-    let rig = with("step:leases");
+    let rig = with("step:claims");
     let server = rig.status()["pid"].clone();
     rig.wait_need("hit a bug");
     rig.spawn_scripted("api");
@@ -376,7 +376,7 @@ fn a_panic_in_a_step_or_in_a_worker_costs_only_that() {
     assert_eq!(rig.status()["pid"], server);
 
     // The second would wait for ever behind the first, if that were still under way.
-    let rig = with("verbs::launch");
+    let rig = with("app::launch");
     assert!(rig.refused(&["agent", "spawn", "api", "Paging", "--harness", "shell"]).contains("hit a bug"));
     assert!(rig.refused(&["agent", "restart", "api"]).contains("hit a bug"));
 }

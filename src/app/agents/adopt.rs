@@ -4,19 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use super::spawn::SpawnAgent;
-use crate::app::ownership::grants;
-use crate::app::{Caller, Context, Effect, Outcome, Step, Verb, launch};
-use crate::domain::agents::{Adopted, Agent, Lifecycle};
-use crate::domain::timeline::EventKind;
+use super::view::{self, AgentView};
+use crate::app::prelude::*;
+use crate::app::{launch, ownership, worktrees};
+use crate::domain::agents::Adopted;
 use crate::domain::windows::PaneId;
 use crate::domain::worktrees::agent_of_branch;
-use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::git::{self, worktree};
 use crate::harness::{Archive, Harness};
 use crate::home::paths::FleetPaths;
@@ -27,7 +21,6 @@ use crate::storage::init;
 ///
 /// Fleet never deletes, resets or moves what it adopts. Leave the CLI that has the conversation first.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct AdoptAgent {
     /// Its name, such as `api-`.
     pub prefix: Prefix,
@@ -87,8 +80,8 @@ impl AdoptAgent {
         if named.iter().any(|id| id.is_some() && *id != pane) {
             super::check_no_pane(cx, &self.prefix)?;
         }
-        cx.records.roster().check_room(cx.launches.preparing(), cx.settings.config().limits)?;
-        grants::patterns(cx, &self.owns)?;
+        launch::check_room(cx)?;
+        ownership::patterns(cx, &self.owns)?;
         let words =
             self.responsibility.as_deref().unwrap_or("The work that was under way when it joined the fleet");
         let spawn = SpawnAgent::new(self.prefix.clone(), words, self.harness.clone());
@@ -113,7 +106,7 @@ impl AdoptAgent {
             paths: cx.paths.clone(),
             repo: cx.ownership.workspace().repos()[0].clone(),
             harnesses: harnesses.collect::<Result<_, _>>()?,
-            env: crate::app::worktrees::variables(cx, &draft),
+            env: worktrees::variables(cx, &draft),
         })
     }
 
@@ -143,7 +136,7 @@ impl AdoptAgent {
     }
 
     /// Stores the agent and starts it, in `pane` if it is given one.
-    pub fn admit(self, found: Found, pane: Option<PaneId>, cx: &mut Context) -> Step {
+    pub fn admit(self, found: Found, pane: Option<PaneId>, cx: &mut Context) -> Step<AgentView> {
         let Found { harness, conversation, folder, adopted, isolated } = found;
         let unsaved = conversation.is_some();
         let agent = Agent {
@@ -158,11 +151,13 @@ impl AdoptAgent {
         check_unclaimed(cx, &agent)?;
         super::assign(cx, &self.prefix, &self.owns)?;
         cx.record(Fact::Agent(agent));
-        cx.effects.push(Effect::LookForDrops);
+        cx.effect(Effect::LookForDrops);
         cx.note(Party::Operator, EventKind::Lifecycle, &format!("adopted {}", self.prefix.short()));
-        cx.promoted.extend(pane.map(|pane| (self.prefix.clone(), pane)));
+        if let Some(pane) = pane {
+            launch::promote(cx, &self.prefix, pane);
+        }
         launch::start(cx, &self.prefix)?;
-        launch::outcome(cx, self.prefix)
+        view::once_launched(cx, self.prefix)
     }
 }
 
@@ -297,10 +292,11 @@ impl Search {
 }
 
 impl Verb for AdoptAgent {
+    type Output = AgentView;
     const NAME: &str = "adopt_agent";
     const COMMAND: &[&str] = &["agent", "adopt"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<AgentView> {
         if self.folder.is_none() && self.branch.is_none() && self.conversation.is_none() {
             return Err(Refusal::new(
                 "there is nothing to adopt",
@@ -308,14 +304,11 @@ impl Verb for AdoptAgent {
             ));
         }
         let search = self.search(cx, None)?;
-        Ok(Outcome::work(
-            move || (self.find(&search), self),
-            |(found, adopt), cx| adopt.admit(found?, None, cx),
-        ))
+        Outcome::work(move || (self.find(&search), self), |(found, adopt), cx| adopt.admit(found?, None, cx))
     }
 
-    fn show(agent: &Value) -> String {
-        SpawnAgent::show(agent)
+    fn show(agent: AgentView) -> String {
+        view::show(agent)
     }
 
     fn localize(&mut self, here: &Path) {

@@ -1,34 +1,86 @@
-//! The operator's changes to who is in the fleet: approving, adopting, promoting, setting, renaming and removing.
+//! Who is in the fleet: proposing, spawning, adopting, changing and removing agents.
 
-pub mod adopt;
-pub mod decide;
-pub mod dehydrate;
-pub mod inspect;
-pub mod jobs;
-pub mod owned_items;
-pub mod promote;
-pub mod proposals;
-pub mod remove;
-pub mod rename;
-pub mod set;
-pub mod spawn;
+mod adopt;
+mod decide;
+mod dehydrate;
+mod inspect;
+mod jobs;
+mod start_work;
+mod view;
+mod wait;
 
-pub use adopt::AdoptAgent;
-pub use decide::{ApproveAgent, RejectAgent};
-pub use promote::{PromotePane, take_over_pane};
-pub use remove::RemoveAgent;
-pub use rename::RenameAgent;
-pub use set::SetAgent;
+mod promote;
+mod proposals;
+mod remove;
+mod rename;
+mod set;
+mod spawn;
 
-use crate::app::{Context, merge};
-use crate::domain::agents::{Agent, Lifecycle, model, responsibility};
-use crate::domain::{Prefix, Refusal};
+pub use self::adopt::AdoptAgent;
+pub use self::decide::{ApproveAgent, RejectAgent};
+pub use self::dehydrate::{DehydrateAgent, RehydrateAgent};
+pub use self::inspect::RestartAgent;
+pub use self::jobs::{DoJob, DropJob};
+pub use self::promote::PromotePane;
+pub use self::proposals::{ProposalsFile, catch_up_proposals};
+pub use self::remove::RemoveAgent;
+pub use self::rename::RenameAgent;
+pub use self::set::SetAgent;
+pub use self::spawn::{SpawnAgent, StartArchitect, add_outsider};
+pub use self::view::{AgentView, once_launched};
+use crate::app::prelude::*;
+use crate::app::{launch, ownership, sleep};
+use crate::domain::agents::{model, responsibility};
+
+pub const FEATURE: Feature = Feature {
+    verbs: &[
+        (30, verbs![jobs::DoJob, jobs::DropJob]),
+        (
+            60,
+            verbs![
+                spawn::SpawnAgent,
+                spawn::StartArchitect,
+                decide::ApproveAgent,
+                decide::RejectAgent,
+                inspect::ListFleet,
+                inspect::ReadAgent,
+                inspect::AgentColor,
+                inspect::ExplainAgent,
+                inspect::RestartAgent,
+                adopt::AdoptAgent,
+                promote::PromotePane,
+                set::SetAgent,
+                rename::RenameAgent,
+                remove::RemoveAgent
+            ],
+        ),
+        (
+            80,
+            verbs![
+                dehydrate::DehydrateAgent,
+                dehydrate::RehydrateAgent,
+                wait::WaitFor,
+                start_work::StartWork
+            ],
+        ),
+    ],
+    reconcile: proposals::reconcile,
+    needs: |cx| proposals::needs(cx).collect(),
+    on_event,
+    ..Feature::NONE
+};
+
+fn on_event(cx: &mut Context, event: &AppEvent) {
+    if let AppEvent::HomeChanged = event {
+        proposals::reload(cx);
+    }
+}
 
 /// The agent, unless it is only proposed, or is coming or going.
 fn settled<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent, Refusal> {
     let agent = cx.records.roster().find(prefix)?;
-    merge::check_not_leaving(cx, prefix)?;
-    if cx.launches.is_under_way(prefix) || cx.risers.waits(prefix) {
+    cx.records.hand_ins().check_not_leaving(prefix)?;
+    if launch::is_under_way(cx, prefix) || sleep::is_waking(cx, prefix) {
         return Err(Refusal::new(format!("{prefix} is starting"), "try again once it has"));
     }
     if agent.lifecycle == Lifecycle::Unspawned {
@@ -42,7 +94,7 @@ fn settled<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent, Refusal> {
 
 /// Refuses a name that an agent or a task's runs have.
 fn check_free(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
-    let holder = match (cx.records.roster().get(name), cx.records.ledger().tasks().of_worker(name)) {
+    let holder = match (cx.records.roster().get(name), cx.records.tasks().of_worker(name)) {
         (Some(_), _) => "an agent".to_owned(),
         (None, Some(task)) => format!("the runs of task {}", task.id),
         (None, None) => return Ok(()),
@@ -57,9 +109,8 @@ fn check_no_pane(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
 
 /// Gives an agent these patterns in the map.
 fn assign(cx: &mut Context, prefix: &Prefix, patterns: &[String]) -> Result<(), Refusal> {
-    let patterns: Vec<_> =
-        crate::app::ownership::grants::patterns(cx, patterns)?.iter().map(ToString::to_string).collect();
+    let patterns: Vec<_> = ownership::patterns(cx, patterns)?.iter().map(ToString::to_string).collect();
     let assigned = cx.ownership.assign(prefix, &patterns);
-    crate::app::ownership::refresh(cx, false);
+    ownership::refresh(cx, false);
     assigned
 }

@@ -1,14 +1,9 @@
 //! Making an agent of a CLI that was started by hand in a plain pane.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use super::AdoptAgent;
-use crate::app::{Caller, Context, Outcome, Step, Verb};
-use crate::domain::activity::{Activity, InputBox};
-use crate::domain::{Prefix, Refusal};
+use super::adopt::AdoptAgent;
+use super::view::{self, AgentView};
+use crate::app::prelude::*;
+use crate::domain::activity::InputBox;
 use crate::harness::Archive;
 use crate::os::inspect::Foreground;
 use crate::panes::Pane;
@@ -17,21 +12,20 @@ use crate::panes::Pane;
 ///
 /// The CLI and its shell end, and the conversation is resumed in the same pane with fleet's hooks and tools.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct PromotePane {
     /// The pane's name.
-    pane: String,
+    pub pane: String,
     /// The agent's name, such as `api-`.
-    prefix: Prefix,
+    pub prefix: Prefix,
     /// What it looks after, in a sentence.
-    responsibility: Option<String>,
+    pub responsibility: Option<String>,
     /// The id of its conversation, should fleet not be able to tell; or `new`, to begin another.
     #[arg(long, value_name = "ID")]
-    conversation: Option<String>,
+    pub conversation: Option<String>,
     /// Flags for its CLI. Those that you typed are not carried over.
     #[arg(last = true)]
     #[serde(default)]
-    args: Vec<String>,
+    pub args: Vec<String>,
 }
 
 /// The harness of the CLI in a pane, if that can be ended with nothing lost.
@@ -86,10 +80,11 @@ fn conversation(archive: &Archive, job: &Foreground, taken: &[String]) -> Result
 }
 
 impl Verb for PromotePane {
+    type Output = AgentView;
     const NAME: &str = "promote_pane";
     const COMMAND: &[&str] = &["agent", "promote"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<AgentView> {
         let pane = cx.panes.find(&self.pane)?;
         let (id, pid, start) = (pane.id, pane.pid(), pane.folder().to_owned());
         let mut adopt = AdoptAgent {
@@ -125,7 +120,7 @@ impl Verb for PromotePane {
             }
             Ok((adopt.find(&search)?, adopt))
         };
-        Ok(Outcome::work(look, move |looked, cx| {
+        Outcome::work(look, move |looked, cx| {
             let (found, adopt) = looked?;
             let pane = cx
                 .panes
@@ -133,18 +128,10 @@ impl Verb for PromotePane {
                 .ok_or_else(|| Refusal::new("the pane has closed", "use `fleet agent adopt`"))?;
             idle_harness(cx, pane)?;
             adopt.admit(found, Some(id), cx)
-        }))
+        })
     }
 
-    fn show(agent: &Value) -> String {
-        AdoptAgent::show(agent)
-    }
-}
-
-/// Gives an agent the pane from which it was promoted. Until its launch is ready, the CLI there runs on.
-pub fn take_over_pane(cx: &mut Context, prefix: &Prefix) {
-    let id = cx.promoted.remove(prefix);
-    if let Some(pane) = id.and_then(|id| cx.panes.get_mut(id)).filter(|pane| pane.agent.is_none()) {
-        (pane.agent, pane.name) = (Some(prefix.clone()), prefix.to_string());
+    fn show(agent: AgentView) -> String {
+        view::show(agent)
     }
 }

@@ -1,47 +1,26 @@
 //! Keeping the roster's proposals in step with `proposed-agents.yaml`.
 
-use jiff::Timestamp;
-
 use super::spawn;
-use crate::app::mail::post;
-use crate::app::{Context, Effect};
-use crate::domain::activity::Activity;
-use crate::domain::agents::{Agent, Lifecycle};
-use crate::domain::bus::Priority;
+use crate::app::prelude::*;
+use crate::app::{architecture, launch, mail};
 use crate::domain::proposals::Listing;
-use crate::domain::timeline::EventKind;
-use crate::domain::{Address, Fact, Party, Prefix, Refusal, Span};
 use crate::home::proposals::{self, FILE, Proposal};
 use crate::home::settings::{Stamp, stamp};
-
-/// Raises or clears the fault of a file that the architect keeps. If it is at work it hears of a new one, which is
-/// then most likely its own.
-pub fn report(cx: &mut Context, file: &str, outcome: Result<(), Refusal>) {
-    let architect = cx.settings.config().coordinator.clone();
-    let condition = cx.panes.of_agent(&architect).and_then(|pane| pane.condition());
-    if let Err(fault) = &outcome
-        && condition.is_some_and(|condition| condition.activity() == Activity::Working)
-        && cx.failures.get(file).is_none()
-    {
-        post::notify(cx, &architect, Priority::Normal, &format!("{file} could not be read"), fault.report());
-    }
-    cx.report(file, outcome);
-}
 
 /// How long an empty file may be one that is being saved.
 const SAVING: Span = Span::seconds(1);
 
 /// The file as it was when it was last read.
 #[derive(Default)]
-pub struct LastRead {
+pub struct ProposalsFile {
     stamp: Stamp,
     /// It was empty, and is to be believed at this time.
     doubted_until: Option<Timestamp>,
 }
 
 /// For a script that saves the file and calls at once.
-pub fn catch_up(cx: &mut Context) {
-    if stamp(&cx.paths.home.join(FILE)) != cx.proposals.stamp {
+pub fn catch_up_proposals(cx: &mut Context) {
+    if stamp(&cx.paths.home.join(FILE)) != cx.state.agents.stamp {
         reload(cx);
     }
 }
@@ -49,7 +28,7 @@ pub fn catch_up(cx: &mut Context) {
 /// Reads the file again. If it is broken, what it proposed before stands.
 pub fn reload(cx: &mut Context) {
     settle_decided(cx);
-    let (path, last) = (cx.paths.home.join(FILE), &mut cx.proposals);
+    let (path, last) = (cx.paths.home.join(FILE), &mut cx.state.agents);
     // A save may empty the file between the first look and the read.
     let (before, outcome, after) = (stamp(&path), proposals::load(&cx.paths), stamp(&path));
     if std::mem::replace(&mut last.stamp, before) != before || after != before {
@@ -57,26 +36,26 @@ pub fn reload(cx: &mut Context) {
     }
     last.doubted_until.take_if(|until| *until <= cx.now);
     if last.doubted_until.is_none() || open(cx).is_empty() {
-        cx.proposals.doubted_until = None;
+        cx.state.agents.doubted_until = None;
         let outcome = outcome.and_then(|listed| follow(cx, listed));
-        report(cx, FILE, outcome);
+        architecture::report_file(cx, FILE, outcome);
     }
 }
 
 /// Returns when to look again.
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
-    if cx.proposals.doubted_until.is_some_and(|until| until <= cx.now) {
+    if cx.state.agents.doubted_until.is_some_and(|until| until <= cx.now) {
         reload(cx);
     }
     settle_decided(cx);
-    cx.proposals.doubted_until
+    cx.state.agents.doubted_until
 }
 
 /// Whether the operator has yet to decide on an agent.
 fn is_undecided(cx: &Context, prefix: &Prefix) -> bool {
     let is_unspawned =
         cx.records.roster().get(prefix).is_some_and(|agent| agent.lifecycle == Lifecycle::Unspawned);
-    is_unspawned && cx.launches.stage(prefix).is_none()
+    is_unspawned && launch::stage(cx, prefix).is_none()
 }
 
 fn open(cx: &Context) -> Vec<(Prefix, Option<String>)> {
@@ -120,7 +99,7 @@ fn follow(cx: &mut Context, listed: Vec<Proposal>) -> Result<(), Refusal> {
         } else {
             cx.note(proposer(&agent), EventKind::Lifecycle, &format!("proposed {}", name.short()));
             cx.record(Fact::Agent(Agent { color: cx.records.roster().free_color(), ..agent }));
-            cx.effects.push(Effect::LookForDrops);
+            cx.effect(Effect::LookForDrops);
         }
     }
     Ok(())
@@ -156,16 +135,44 @@ fn settle_decided(cx: &mut Context) {
         }
         list(cx, &prefix, Some(Listing::Settled));
         if let (Some(from), Some(body)) = (cx.records.roster().get(&prefix).map(proposer), launch_prompt) {
-            match post::compose(
+            match mail::compose(
                 cx,
                 &from,
                 Address::One(Party::Agent(prefix.clone())),
                 "Your first task",
                 body,
             ) {
-                Ok(first) => post::send(cx, first),
+                Ok(first) => mail::send(cx, first),
                 Err(refusal) => cx.fail(&format!("first-mail:{prefix}"), Some(&prefix), &refusal),
             }
         }
     }
+}
+
+pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
+    let unspawned = cx.records.roster().awake().filter(|agent| agent.lifecycle == Lifecycle::Unspawned);
+    unspawned.filter(|agent| launch::stage(cx, &agent.prefix).is_none()).map(|agent| {
+        let unsigned = if cx.records.listings().contains_key(&agent.prefix) { FILE } else { "operator" };
+        let proposer = agent.parent.as_ref().map_or(unsigned, |parent| parent.as_str());
+        let model = agent.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
+        let place = if agent.isolated { "a worktree of its own" } else { "your checkout" };
+        let queued = cx.records.bus().queued(&agent.party()).next().map(|mail| mail.body.as_str());
+        let first = launch_prompt(cx, &agent.prefix).or(queued);
+        let first = first.map(|body| format!("\n\nFirst mail:\n{body}"));
+        let paths =
+            if agent.owns.is_empty() { String::new() } else { format!("\nOwns {}", agent.owns.join(", ")) };
+        Need {
+            id: format!("proposal:{}", agent.prefix),
+            since: agent.created,
+            agent: agent.parent.clone(),
+            title: format!("{proposer} proposes {}", agent.prefix),
+            detail: format!(
+                "{}{paths}\nRuns {}{model} in {place}.{}",
+                agent.responsibility,
+                agent.harness,
+                first.unwrap_or_default()
+            ),
+            kind: NeedKind::Proposal { prefix: agent.prefix.clone() },
+        }
+    })
 }

@@ -1,20 +1,9 @@
 //! Taking an agent off the roster, with nothing of its lost.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use std::path::PathBuf;
 
-use super::owned_items;
-use crate::app::kernel::verb::{items, text};
-use crate::app::launch::{self, processes};
-use crate::app::mail::post;
-use crate::app::{Caller, Context, Outcome, Step, Verb, merge, sessions, sleep, tasks, worktrees};
-use crate::domain::activity::Activity;
-use crate::domain::agents::{Agent, Lifecycle};
-use crate::domain::bus::Priority;
-use crate::domain::timeline::EventKind;
-use crate::domain::{Fact, Party, Prefix, Refusal};
+use crate::app::prelude::*;
+use crate::app::{claims, launch, mail, tasks, worktrees};
 use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
 use crate::home::paths::FleetPaths;
@@ -24,21 +13,20 @@ use crate::home::workspace::Workspace;
 ///
 /// Its worktree is put aside and its merged branches are deleted. What it adopted, its threads and its memory stay.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RemoveAgent {
     /// The agent's name.
-    prefix: Prefix,
+    pub prefix: Prefix,
     /// Who takes over its mail, claims, tasks, goals, issues and paths: an agent, or `operator`.
     #[arg(long, value_name = "NAME")]
-    to: Option<Party>,
+    pub to: Option<Party>,
     /// Leave its worktree and branches as they are, whatever they hold.
     #[arg(long)]
     #[serde(default)]
-    leave_work: bool,
+    pub leave_work: bool,
 }
 
 /// The agent's mail that someone must read in its place. Fleet's own notices mean nothing to another.
-fn mail(cx: &Context, agent: &Agent) -> Vec<crate::domain::bus::MessageId> {
+fn unanswered_mail(cx: &Context, agent: &Agent) -> Vec<crate::domain::bus::MessageId> {
     let mut ids = cx.records.bus().unanswered(&agent.party());
     ids.retain(|id| cx.records.bus().post(id).is_some_and(|post| post.message.from != Party::Fleet));
     ids
@@ -51,20 +39,20 @@ fn owned_paths(cx: &Context, agent: &Agent) -> Vec<String> {
 /// What the agent has that someone must take over, in words.
 fn estate(cx: &Context, agent: &Agent) -> Vec<String> {
     let party = agent.party();
-    let (goals, issues) = owned_items::of(cx, &party, false);
+
     let claims = cx.records.claims().iter().filter(|claim| claim.by == party);
     let kinds = [
-        ("unanswered mail", mail(cx, agent).iter().map(ToString::to_string).collect()),
+        ("unanswered mail", unanswered_mail(cx, agent).iter().map(ToString::to_string).collect()),
         ("claims", claims.map(|claim| claim.resource.to_string()).collect()),
         ("tasks", tasks::left_by(cx, &agent.prefix).map(|task| task.id.clone()).collect()),
-        ("goals", goals),
-        ("issues", issues),
-        ("paths", owned_paths(cx, agent)),
     ];
+    let items = Files::all().map(|(name, files)| (name, (files.owned)(cx, &party)));
     kinds
-        .iter()
+        .into_iter()
+        .chain(items)
+        .chain([("paths", owned_paths(cx, agent))])
         .filter(|(_, names)| !names.is_empty())
-        .map(|(kind, names)| format!("{kind} ({})", name_some(names)))
+        .map(|(kind, names)| format!("{kind} ({})", name_some(&names)))
         .collect()
 }
 
@@ -99,8 +87,7 @@ impl RemoveAgent {
                 format!("let its turn end, or run `fleet close {prefix}`"),
             ));
         }
-        if let Some(hand_in) = cx.records.ledger().hand_ins().open().find(|hand_in| hand_in.agent == *prefix)
-        {
+        if let Some(hand_in) = cx.records.hand_ins().open().find(|hand_in| hand_in.agent == *prefix) {
             let hint = format!("let it land, or run `fleet merge cancel {}`", hand_in.id);
             return Err(Refusal::new(format!("{prefix} has a hand-in that is {}", hand_in.stage), hint));
         }
@@ -132,30 +119,30 @@ impl RemoveAgent {
     }
 
     /// Ends its process, and has its worktrees put aside. Should that fail, it stays on the roster.
-    fn clear(self, handed_in: Vec<String>, cx: &mut Context) -> Step {
+    fn clear(self, handed_in: Vec<String>, cx: &mut Context) -> Step<Removed> {
         let agent = self.check(cx)?;
         let passed = estate(cx, &agent);
         // Now, since they would end with its process. Those left to the operator do.
         let claims = cx.records.claims().iter().filter(|claim| claim.by == agent.party());
         for claim in claims.cloned().collect::<Vec<_>>() {
             match &self.to {
-                Some(heir @ Party::Agent(_)) => sessions::inherit(cx, &claim, heir),
+                Some(heir @ Party::Agent(_)) => claims::inherit(cx, &claim, heir),
                 _ => cx.record(claim.end()),
             }
         }
         if let Some(pane) = cx.panes.of_agent(&self.prefix).map(|pane| pane.id) {
-            processes::close(cx, pane);
+            launch::close_pane(cx, pane);
         }
         cx.amend(&self.prefix, |agent| agent.lifecycle = Lifecycle::Exited);
-        cx.launches.bar(&self.prefix);
+        launch::bar(cx, &self.prefix)?;
         let (paths, workspace) = (cx.paths.clone(), cx.ownership.workspace().clone());
         let (trees, clears) =
             (worktrees::Worktrees::of(cx, &agent), agent.worktree().is_some() && !self.leave_work);
         let put_away = move || {
-            clears.then(|| merge::put_away(&paths, &workspace, &agent, &trees, &handed_in)).transpose()
+            clears.then(|| worktrees::put_away(&paths, &workspace, &agent, &trees, &handed_in)).transpose()
         };
-        owned_items::afresh(cx, put_away, move |put_away, cx| {
-            cx.launches.cancel(&self.prefix);
+        Files::all_afresh(cx, put_away, move |put_away, cx| {
+            launch::cancel(cx, &self.prefix);
             let aside = put_away?.map(|(aside, _)| aside).filter(|aside| aside.exists());
             let agent = cx.records.roster().find(&self.prefix)?.clone();
             // Mail may have come meanwhile, and the heir may have gone.
@@ -164,14 +151,6 @@ impl RemoveAgent {
             let heir = self.to.filter(is_there).unwrap_or(Party::Operator);
             let owned = owned_paths(cx, &agent);
             bequeath(cx, &agent, &heir, &passed)?;
-            for id in [
-                launch::failure_id(&self.prefix),
-                sleep::failure_id(&self.prefix),
-                merge::left_id(&self.prefix),
-            ] {
-                cx.failures.clear(&id);
-            }
-            cx.promoted.remove(&self.prefix);
             cx.record(Fact::AgentRemoved { prefix: self.prefix.clone() });
             cx.note(Party::Operator, EventKind::Lifecycle, &format!("removed {}", self.prefix.short()));
             let kept = agent
@@ -179,9 +158,14 @@ impl RemoveAgent {
                 .as_ref()
                 .filter(|_| agent.adopted_root().is_some() || (agent.isolated && !clears));
             let still_mapped = heir == Party::Operator && !owned.is_empty();
-            Outcome::done(
-                json!({"prefix": self.prefix, "to": heir, "passed": passed, "aside": aside, "kept": kept, "still_mapped": still_mapped}),
-            )
+            Outcome::done(Removed {
+                prefix: self.prefix,
+                to: heir,
+                passed,
+                aside,
+                kept: kept.cloned(),
+                still_mapped,
+            })
         })
     }
 }
@@ -195,15 +179,15 @@ fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) ->
         tasks::pass_on(cx, prefix, name);
         if !estate.is_empty() {
             let body = format!("{prefix} has left the fleet. You now have its {}.", estate.join(", "));
-            post::notify(cx, name, Priority::Normal, &format!("You take over from {prefix}"), body);
+            mail::notify(cx, name, Priority::Normal, &format!("You take over from {prefix}"), body);
         }
     }
 
-    let (ids, open) = (mail(cx, agent), owned_items::of(cx, &party, false));
+    let ids = unanswered_mail(cx, agent);
     if !ids.is_empty() {
-        cx.record(Fact::Readdressed { ids, from: party, to: heir.clone() });
+        cx.record(Fact::Readdressed { ids, from: party.clone(), to: heir.clone() });
     }
-    owned_items::hand_over(cx, open, heir);
+    cx.announce(&AppEvent::Leaving { agent: party, heir: heir.clone() });
     let children = cx.records.roster().iter().filter(|child| child.parent.as_ref() == Some(prefix));
     for child in children.map(|child| child.prefix.clone()).collect::<Vec<_>>() {
         cx.amend(&child, |child| child.parent.clone_from(&agent.parent));
@@ -211,24 +195,34 @@ fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) ->
     Ok(())
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Removed {
+    pub prefix: Prefix,
+    pub to: Party,
+    pub passed: Vec<String>,
+    pub aside: Option<PathBuf>,
+    pub kept: Option<PathBuf>,
+    pub still_mapped: bool,
+}
+
 impl Verb for RemoveAgent {
+    type Output = Removed;
     const NAME: &str = "remove_agent";
     const COMMAND: &[&str] = &["agent", "remove"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Removed> {
         let agent = super::settled(cx, &self.prefix)?.clone();
-        let hand_ins =
-            || cx.records.ledger().hand_ins().iter().filter(|hand_in| hand_in.agent == agent.prefix);
+        let hand_ins = || cx.records.hand_ins().iter().filter(|hand_in| hand_in.agent == agent.prefix);
         if hand_ins().any(|hand_in| hand_in.stage.is_open()) {
             self.check(cx)?;
         }
-        let handed_in = cx.records.ledger().hand_ins().landed_by(&agent.prefix);
+        let handed_in = cx.records.hand_ins().landed_by(&agent.prefix);
         let (paths, workspace) = (cx.paths.clone(), cx.ownership.workspace().clone());
         let looks = agent.worktree().is_some() && !self.leave_work;
         let look = move || {
             (looks.then(|| check_landed(&paths, &workspace, &agent, &handed_in)).transpose(), handed_in)
         };
-        owned_items::afresh(cx, look, move |(landed, handed_in), cx| {
+        Files::all_afresh(cx, look, move |(landed, handed_in), cx| {
             let prefix = &self.prefix;
             landed.map_err(|why| {
                 let hint = format!(
@@ -240,20 +234,14 @@ impl Verb for RemoveAgent {
         })
     }
 
-    fn show(result: &Value) -> String {
-        let mut lines = vec![format!("Removed {}.", text(result, "prefix"))];
-        let passed: Vec<_> = items(result, "passed").filter_map(Value::as_str).collect();
-        if !passed.is_empty() {
-            lines.push(format!("Left to {}: {}.", text(result, "to"), passed.join(", ")));
-        }
-        if result["still_mapped"] == true {
-            lines.push(
-                "ownership.yaml still has its name; give those paths to another, or take them out."
-                    .to_owned(),
-            );
-        }
-        lines.extend(result["aside"].as_str().map(|aside| format!("Its files are in {aside}.")));
-        lines.extend(result["kept"].as_str().map(|kept| format!("{kept} is as it was.")));
+    fn show(it: Removed) -> String {
+        let mut lines = vec![format!("Removed {}.", it.prefix)];
+        lines.extend((!it.passed.is_empty()).then(|| format!("Left to {}: {}.", it.to, commas(it.passed))));
+        let still_mapped =
+            "ownership.yaml still has its name; give those paths to another, or take them out.";
+        lines.extend(it.still_mapped.then(|| still_mapped.to_owned()));
+        lines.extend(it.aside.map(|aside| format!("Its files are in {}.", aside.display())));
+        lines.extend(it.kept.map(|kept| format!("{} is as it was.", kept.display())));
         lines.join("\n")
     }
 }

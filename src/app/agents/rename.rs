@@ -2,22 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use super::{inspect, owned_items};
-use crate::app::kernel::verb::text;
-use crate::app::mail::post;
-use crate::app::{Caller, Context, Effect, Outcome, Step, Verb, Wait, launch, ownership, sleep};
-use crate::domain::approval::Command;
-use crate::domain::bus::Priority;
+use super::view::{self, AgentView};
+use crate::app::prelude::*;
+use crate::app::{mail, ownership};
+use crate::domain::memory;
 use crate::domain::merge::Stage;
 use crate::domain::renaming::Renaming;
-use crate::domain::timeline::EventKind;
 use crate::domain::wake::CARDS;
-use crate::domain::{Fact, Party, Prefix, Refusal, Span, memory};
 use crate::home::change::FileChange;
 use crate::home::rename;
 use crate::home::settings::stamp;
@@ -27,12 +18,11 @@ const RELOAD: Span = Span::seconds(5);
 
 /// Give an agent another name. It runs on, and keeps all that it has.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RenameAgent {
     /// The agent's name.
-    prefix: Prefix,
+    pub prefix: Prefix,
     /// Its new name.
-    to: Prefix,
+    pub to: Prefix,
 }
 
 fn check(cx: &Context, Renaming { from, to }: &Renaming) -> Result<(), Refusal> {
@@ -45,7 +35,7 @@ fn check(cx: &Context, Renaming { from, to }: &Renaming) -> Result<(), Refusal> 
             "choose another, or set `coordinator` in fleet.yaml",
         ));
     }
-    let hand_ins = cx.records.ledger().hand_ins();
+    let hand_ins = cx.records.hand_ins();
     let moving =
         hand_ins.open().filter(|hand_in| matches!(hand_in.stage, Stage::Checking | Stage::Advancing));
     if moving.chain(hand_ins.parting()).any(|hand_in| hand_in.agent == *from) {
@@ -107,47 +97,28 @@ fn carry_approvals(cx: &mut Context, renaming: &Renaming) -> Result<(), Refusal>
 
 fn apply(cx: &mut Context, renaming: &Renaming, changes: Vec<FileChange>) {
     let Renaming { from, to } = renaming;
-    let (old, new) = (Party::Agent(from.clone()), Party::Agent(to.clone()));
     changes.into_iter().for_each(|change| cx.records.change(change));
-    let owned = owned_items::of(cx, &old, true);
-    owned_items::hand_over(cx, owned, &new);
-    let reported = cx.issues.all().iter().filter(|issue| issue.from.as_ref() == Some(&old));
-    for id in reported.map(|issue| issue.id.clone()).collect::<Vec<_>>() {
-        owned_items::mark_issue(cx, &id, "From", &new);
-    }
     cx.record(Fact::AgentRenamed { from: from.clone(), to: to.clone() });
 
-    if let Some(pane) = cx.panes.of_agent_mut(from) {
-        (pane.agent, pane.name) = (Some(to.clone()), to.to_string());
-    }
-    cx.guard.rename(renaming);
-    cx.meters.rename(renaming, cx.now);
-    cx.launches.rename(renaming);
-    Renaming::rekey(&mut cx.promoted, |(prefix, _)| renaming.prefix(prefix));
-    for id in [launch::failure_id, sleep::failure_id] {
-        if let Some(failure) = cx.failures.get(&id(from)) {
-            cx.failures.clear(&id(from));
-            cx.failures.raise(&id(to), Some(to), &failure, cx.now);
-        }
-    }
-    cx.effects.push(Effect::LookForDrops);
-    cx.note(new, EventKind::Lifecycle, &format!("was {}", from.short()));
+    cx.effect(Effect::LookForDrops);
+    cx.note(Party::Agent(to.clone()), EventKind::Lifecycle, &format!("was {}", from.short()));
     let body =
         format!("The operator has renamed you from {from}. All else is as it was. This needs no reply.");
-    post::notify(cx, to, Priority::Low, &format!("Your name is now {to}"), body);
+    mail::notify(cx, to, Priority::Low, &format!("Your name is now {to}"), body);
 }
 
 impl Verb for RenameAgent {
+    type Output = AgentView;
     const NAME: &str = "rename_agent";
     const COMMAND: &[&str] = &["agent", "rename"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<AgentView> {
         let renaming = Renaming { from: self.prefix, to: self.to };
         check(cx, &renaming)?;
         let roots = cx.ownership.workspace().repos().iter().map(|repo| repo.root.clone()).collect();
         let (home, is_architect) = (cx.paths.home.clone(), renaming.from == cx.settings.config().coordinator);
         let plan = move || (edits(home, roots, is_architect, &renaming), renaming);
-        owned_items::afresh(cx, plan, |(changes, renaming), cx| {
+        Files::all_afresh(cx, plan, |(changes, renaming), cx| {
             let changes = changes?;
             check(cx, &renaming)?;
             carry_approvals(cx, &renaming)?;
@@ -158,21 +129,19 @@ impl Verb for RenameAgent {
             let written: Vec<_> = written.map(|path| (stamp(&path), path)).collect();
             apply(cx, &renaming, changes);
 
-            let described = inspect::describe(cx, cx.records.roster().find(&renaming.to)?);
-            let (interim, deadline) = (Some(described.clone()), RELOAD.after(cx.now));
-            let check = move |cx: &mut Context| {
+            let (described, deadline) =
+                (view::describe(cx, cx.records.roster().find(&renaming.to)?), RELOAD.after(cx.now));
+            Outcome::wait(Some(described), Some(deadline), move |cx| {
                 let is_written = written.iter().all(|(before, path)| stamp(path) != *before);
                 (is_written || deadline <= cx.now).then(|| {
-                    let changed = cx.settings.refresh();
-                    ownership::refresh(cx, changed);
-                    Ok(described.clone().into())
+                    ownership::reload_settings(cx);
+                    view::answer(cx, &renaming.to)
                 })
-            };
-            Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: Some(deadline), interim }))
+            })
         })
     }
 
-    fn show(agent: &Value) -> String {
-        format!("Its name is now {}.", text(agent, "prefix"))
+    fn show(agent: AgentView) -> String {
+        format!("Its name is now {}.", agent.prefix)
     }
 }

@@ -1,57 +1,56 @@
 //! Changing an agent's record.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use super::inspect;
-use crate::app::kernel::verb::text;
-use crate::app::{Caller, Context, Outcome, Step, Verb};
-use crate::domain::agents::Lifecycle;
-use crate::domain::timeline::EventKind;
-use crate::domain::{Party, Prefix, Refusal};
+use super::view::{self, AgentView};
+use crate::app::prelude::*;
 
 /// Change what an agent looks after, what it runs, or whom it is below.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct SetAgent {
     /// The agent's name.
-    prefix: Prefix,
+    pub prefix: Prefix,
     /// What it looks after, in a sentence.
     #[arg(long)]
-    responsibility: Option<String>,
+    pub responsibility: Option<String>,
     /// The model, by its CLI's name for it; or `default`.
     #[arg(long)]
-    model: Option<String>,
+    pub model: Option<String>,
     /// Another CLI, in which it begins a new conversation from its saved context. Not while it is live.
     #[arg(long)]
-    harness: Option<String>,
+    pub harness: Option<String>,
     /// The agent that it is below; or `operator`.
     #[arg(long)]
-    parent: Option<Party>,
+    pub parent: Option<Party>,
     /// The project that it belongs to; or nothing, as in `--project=`.
     #[arg(long)]
-    project: Option<String>,
+    pub project: Option<String>,
     /// Patterns of more paths for it to look after.
     #[arg(long)]
     #[serde(default)]
-    owns: Vec<String>,
+    pub owns: Vec<String>,
     /// Take away the flags that it was given.
     #[arg(long)]
     #[serde(default)]
-    no_args: bool,
+    pub no_args: bool,
     /// Flags for its CLI, in place of those that it was given.
     #[arg(last = true)]
     #[serde(default)]
-    args: Vec<String>,
+    pub args: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ChangedAgent {
+    #[serde(flatten)]
+    pub agent: AgentView,
+    pub needs_restart: bool,
+    pub changed: bool,
 }
 
 impl Verb for SetAgent {
+    type Output = ChangedAgent;
     const NAME: &str = "set_agent";
     const COMMAND: &[&str] = &["agent", "set"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<ChangedAgent> {
         let (prefix, roster) = (&self.prefix, cx.records.roster());
         let old = super::settled(cx, prefix)?.clone();
         let mut new = old.clone();
@@ -93,9 +92,8 @@ impl Verb for SetAgent {
         super::assign(cx, prefix, &self.owns)?;
         let is_behind = old.lifecycle == Lifecycle::Live
             && (&old.responsibility, &old.model, &old.args) != (&new.responsibility, &new.model, &new.args);
-        let mut described = inspect::describe(cx, &new);
-        described["needs_restart"] = is_behind.into();
-        described["changed"] = (new != old || !self.owns.is_empty()).into();
+        let changed = new != old || !self.owns.is_empty();
+        let described = ChangedAgent { agent: view::describe(cx, &new), needs_restart: is_behind, changed };
         if new != old {
             cx.note(Party::Operator, EventKind::Lifecycle, &format!("changed {}", prefix.short()));
         }
@@ -103,14 +101,15 @@ impl Verb for SetAgent {
         Outcome::done(described)
     }
 
-    fn show(agent: &Value) -> String {
-        let prefix = text(agent, "prefix");
-        if agent["needs_restart"] == true {
-            format!("Changed {prefix}. Its CLI follows at its next start: `fleet agent restart {prefix}`.")
-        } else if agent["changed"] == true {
-            format!("Changed {prefix}.")
-        } else {
-            format!("{prefix} is as it was.")
+    fn show(
+        ChangedAgent { agent: AgentView { prefix, .. }, needs_restart, changed }: ChangedAgent,
+    ) -> String {
+        match (needs_restart, changed) {
+            (true, _) => format!(
+                "Changed {prefix}. Its CLI follows at its next start: `fleet agent restart {prefix}`."
+            ),
+            (false, true) => format!("Changed {prefix}."),
+            (false, false) => format!("{prefix} is as it was."),
         }
     }
 }

@@ -1,18 +1,10 @@
 //! Adding agents to the fleet.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use crate::app::kernel::verb::text;
-use crate::app::mail::post;
-use crate::app::{Access, Caller, Context, Effect, Outcome, Step, Verb, launch};
-use crate::domain::agents::{self, Agent, Lifecycle};
-use crate::domain::bus::Message;
+use super::view::{self, AgentView};
+use crate::app::prelude::*;
+use crate::app::{launch, mail, ownership, usage};
+use crate::domain::agents;
 use crate::domain::config::SpawnPolicy;
-use crate::domain::timeline::EventKind;
-use crate::domain::{Address, Fact, Prefix, Refusal};
 use crate::git::worktree;
 use crate::home::proposals::Proposal;
 use crate::storage::init;
@@ -21,40 +13,39 @@ use crate::storage::init;
 ///
 /// The operator may have to approve it first.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct SpawnAgent {
     /// Its name, such as `api-`.
-    prefix: Prefix,
+    pub prefix: Prefix,
     /// What it looks after, in a sentence.
-    responsibility: String,
+    pub responsibility: String,
     /// Its first mail.
     #[arg(long)]
-    launch_prompt: Option<String>,
+    pub launch_prompt: Option<String>,
     /// `claude`, `codex`, `gemini`, `shell`, or one from fleet.yaml. For the architect and the operator.
     #[arg(long)]
-    harness: Option<String>,
+    pub harness: Option<String>,
     /// The model, by its CLI's name for it.
     #[arg(long)]
-    model: Option<String>,
+    pub model: Option<String>,
     /// The default for a specialist: a git worktree of its own.
     #[arg(long, num_args = 0..=1, default_missing_value = "true")]
-    worktree: Option<bool>,
+    pub worktree: Option<bool>,
     /// Patterns of the paths that it looks after. For the architect and the operator.
     #[arg(long)]
     #[serde(default)]
-    owns: Vec<String>,
+    pub owns: Vec<String>,
     /// The project that it belongs to.
     #[arg(long)]
-    project: Option<String>,
+    pub project: Option<String>,
     /// Flags for its CLI.
     #[arg(last = true)]
     #[serde(default)]
     #[schemars(skip)]
-    args: Vec<String>,
+    pub args: Vec<String>,
     /// It is for `fleet do`, which alone sets this.
     #[arg(skip)]
     #[serde(skip)]
-    job: bool,
+    pub job: bool,
 }
 
 impl SpawnAgent {
@@ -104,7 +95,7 @@ impl SpawnAgent {
             return Err(Refusal::new(format!("{prefix} already exists, and is {}", known.lifecycle), hint));
         }
         self.check_terms(cx)?;
-        roster.check_room(cx.launches.preparing(), config.limits)
+        launch::check_room(cx)
     }
 
     /// Checks what is asked for, whoever asks and whenever it would start.
@@ -115,7 +106,7 @@ impl SpawnAgent {
         }
         agents::responsibility(&self.responsibility)?;
         agents::model(self.model.as_deref().unwrap_or_default())?;
-        crate::app::ownership::grants::patterns(cx, &self.owns)?;
+        ownership::patterns(cx, &self.owns)?;
         self.launch_prompt.as_deref().map_or(Ok(()), Message::check_body)
     }
 
@@ -139,7 +130,7 @@ impl SpawnAgent {
                 "do the work yourself, or say in your hand-in what is left",
             ));
         }
-        if let Some(task) = cx.records.ledger().tasks().of_worker(&self.prefix) {
+        if let Some(task) = cx.records.tasks().of_worker(&self.prefix) {
             return Err(Refusal::new(
                 format!("{} names the runs of task {}", self.prefix, task.id),
                 "choose another name",
@@ -152,10 +143,7 @@ impl SpawnAgent {
             model: agents::model(self.model.as_deref().unwrap_or_default())?,
             args: self.args.clone(),
             isolated,
-            owns: crate::app::ownership::grants::patterns(cx, &self.owns)?
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
+            owns: ownership::patterns(cx, &self.owns)?.iter().map(ToString::to_string).collect(),
             project: self.project.as_deref().map(agents::project),
             color: cx.records.roster().free_color(),
             job: self.job,
@@ -180,20 +168,6 @@ impl SpawnAgent {
         spawn.record(&Caller::OPERATOR, spawn.worktree.unwrap_or(true), cx)
     }
 
-    /// The record of an agent that is first heard of as a session outside the panes.
-    pub fn outsider(prefix: &Prefix, cx: &Context) -> Result<Agent, Refusal> {
-        let spawn =
-            Self::new(prefix.clone(), "What the operator gives it, in a session outside fleet's panes", None);
-        spawn.check_terms(cx)?;
-        Ok(Agent {
-            // It has no process of fleet's, and takes no place under the limit.
-            lifecycle: Lifecycle::Exited,
-            folder: Some(cx.paths.project.clone()),
-            launch: Some(format!("{:016x}", crate::os::process::random())),
-            ..spawn.record(&Caller::OPERATOR, false, cx)?
-        })
-    }
-
     /// The terms of an agent of `fleet do`.
     pub fn for_job(prefix: Prefix, prompt: &str, harness: Option<String>, model: Option<String>) -> Self {
         let terms = Self::new(prefix, &Message::subject_from(prompt), harness);
@@ -209,7 +183,7 @@ impl SpawnAgent {
     ) -> Result<impl FnOnce() -> Result<(), Refusal> + Send + use<>, Refusal> {
         self.check(caller, cx)?;
         let harness = cx.settings.harnesses().get(&self.harness(caller, cx)?)?;
-        crate::app::usage::countable::check_launch(cx, &harness)?;
+        usage::check_launch(cx, &harness)?;
         let mut env = cx.environment.variables();
         env.extend(cx.settings.config().settings(&self.prefix).env);
         let paths = cx.paths.clone();
@@ -224,7 +198,7 @@ impl SpawnAgent {
     }
 
     /// Stores the agent and its first mail, and starts it unless it is only a proposal.
-    pub fn admit(self, caller: &Caller, isolated: bool, cx: &mut Context) -> Step {
+    pub fn admit(self, caller: &Caller, isolated: bool, cx: &mut Context) -> Step<AgentView> {
         self.check(caller, cx)?;
         let agent = self.record(caller, isolated, cx)?;
         let to = Address::One(agent.party());
@@ -233,65 +207,80 @@ impl SpawnAgent {
         }
         cx.record(Fact::Agent(agent));
         // A file may have been dropped for it before it existed.
-        cx.effects.push(Effect::LookForDrops);
+        cx.effect(Effect::LookForDrops);
         if let Some(body) = self.launch_prompt.filter(|body| !body.trim().is_empty()) {
             let subject = if self.job { "Your job" } else { "Your first task" };
-            let first = post::compose(cx, &caller.party, to, subject, body)?;
-            post::send(cx, first);
+            let first = mail::compose(cx, &caller.party, to, subject, body)?;
+            mail::send(cx, first);
         }
         if caller.agent().is_some() && cx.settings.config().spawn == SpawnPolicy::Ask {
             cx.note(caller.party.clone(), EventKind::Lifecycle, &format!("proposed {}", self.prefix.short()));
         } else {
             launch::start(cx, &self.prefix)?;
         }
-        launch::outcome(cx, self.prefix)
+        view::once_launched(cx, self.prefix)
     }
 }
 
 impl Verb for SpawnAgent {
+    type Output = AgentView;
     const NAME: &str = "spawn_agent";
     const COMMAND: &[&str] = &["agent", "spawn"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
     const DOING: &str = "Setting up the agent";
+    const BARS_JOBS: bool = true;
+    const ARCHITECT_ARGS: &[&str] = &["harness", "owns"];
+    const WITNESS: Witnessed = Some((Move::Prompt, &["prefix", "responsibility"]));
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {
         let isolated = self.worktree.unwrap_or(self.prefix != cx.settings.config().coordinator);
         let (possible, caller) = (self.groundwork(caller, isolated, cx)?, caller.clone());
-        Ok(Outcome::work(possible, move |possible, cx| {
-            possible.and_then(|()| self.admit(&caller, isolated, cx))
-        }))
+        Outcome::work(possible, move |possible, cx| possible.and_then(|()| self.admit(&caller, isolated, cx)))
     }
 
-    fn show(agent: &Value) -> String {
-        let prefix = text(agent, "prefix");
-        match text(agent, "waiting_for") {
-            "trust" => format!("{prefix} waits for you to approve what it would run: see `fleet trust`."),
-            "hold" => format!("{prefix} starts later: {}.", text(&agent["held"], "why")),
-            "approval" => format!("{prefix} is proposed, and waits for the operator."),
-            _ => format!("{prefix} is {} in {}.", text(agent, "lifecycle"), text(agent, "folder")),
-        }
+    fn show(agent: AgentView) -> String {
+        view::show(agent)
     }
 }
 
 /// Start the architect, who keeps the spec and the architecture and proposes specialists.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct StartArchitect {
     /// The agent CLI to run it in.
     #[arg(long)]
-    harness: Option<String>,
+    pub harness: Option<String>,
 }
 
 impl Verb for StartArchitect {
+    type Output = AgentView;
     const NAME: &str = "start_architect";
     const COMMAND: &[&str] = &["agent", "architect"];
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {
         let prefix = cx.settings.config().coordinator.clone();
         SpawnAgent::new(prefix, "The spec, the architecture and the roster", self.harness).run(caller, cx)
     }
 
-    fn show(agent: &Value) -> String {
-        SpawnAgent::show(agent)
+    fn show(agent: AgentView) -> String {
+        view::show(agent)
     }
+}
+
+/// Adds an agent that is first heard of as a session outside the panes.
+pub fn add_outsider(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
+    let spawn = SpawnAgent::new(
+        prefix.clone(),
+        "What the operator gives it, in a session outside fleet's panes",
+        None,
+    );
+    spawn.check_terms(cx)?;
+    cx.record(Fact::Agent(Agent {
+        // It has no process of fleet's, and takes no place under the limit.
+        lifecycle: Lifecycle::Exited,
+        folder: Some(cx.paths.project.clone()),
+        launch: Some(format!("{:016x}", crate::os::process::random())),
+        ..spawn.record(&Caller::OPERATOR, false, cx)?
+    }));
+    cx.effect(Effect::LookForDrops);
+    Ok(())
 }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use crate::app::prelude::*;
 use crate::domain::architecture::{Architecture, Component};
 use crate::domain::ownership::RepoPath;
-use crate::domain::{Prefix, Refusal};
 use crate::gate::Gate;
 use crate::home::architecture;
 
 /// Components by their ids, and their owners.
+#[derive(Serialize, Deserialize)]
 pub struct DiagramImpact {
     pub components: BTreeSet<String>,
     pub owners: BTreeSet<Prefix>,

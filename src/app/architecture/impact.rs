@@ -1,21 +1,13 @@
 //! What a change means for the architecture, and whether it is allowed.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use crate::app::kernel::verb::{Offline, items, number, text};
-use crate::app::ownership::inquiry::{self, Inquiry};
-use crate::app::{Access, Caller, Context, Step, Verb};
+use super::diagram_impact::{self, DiagramImpact};
+use crate::app::ownership::Inquiry;
+use crate::app::prelude::*;
 use crate::domain::config::GateMode;
-use crate::domain::ownership::{Change, RepoPath};
-use crate::domain::text::counted;
+use crate::domain::ownership::{Breach, Change, RepoPath};
 use crate::domain::worktrees::agent_of_branch;
-use crate::domain::{Party, Refusal};
 use crate::gate::range::Checkout;
 use crate::gate::{Gate, Place};
 use crate::git::{self, changes};
@@ -24,7 +16,6 @@ use crate::git::{self, changes};
 ///
 /// By default, your work that has not landed.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Impact {
     /// Paths that you mean to change.
     #[serde(default)]
@@ -92,8 +83,19 @@ impl Impact {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct ImpactReport {
+    pub author: Party,
+    pub files: usize,
+    #[serde(flatten)]
+    pub diagram: DiagramImpact,
+    pub violations: Vec<Breach>,
+    pub violation_count: usize,
+    pub allowed: bool,
+}
+
 impl Inquiry for Impact {
-    fn answer(self, gate: &Gate, asker: &Party) -> Result<Value, Refusal> {
+    fn answer(self, gate: &Gate, asker: &Party) -> Result<ImpactReport, Refusal> {
         const LISTED: usize = 200;
         let (changes, branch) = self.changes(gate, asker)?;
         // The operator, or CI, looking at an agent's branch judges it as that agent's.
@@ -104,58 +106,60 @@ impl Inquiry for Impact {
         };
         let mut violations = gate.policy.check(&author, &changes);
         let paths: Vec<RepoPath> = changes.into_iter().map(|change| change.path).collect();
-        let mut owners: BTreeSet<_> =
-            paths.iter().filter_map(|path| Some(gate.policy.map.owner_of(path)?.0.clone())).collect();
-        let picture =
-            super::diagram_impact::compare(gate, &paths, self.before.as_deref(), self.after.as_deref())?;
-        owners.extend(picture.owners);
-
-        let (count, allowed) = (violations.len(), violations.is_empty() || gate.mode != GateMode::Deny);
+        let mut diagram =
+            diagram_impact::compare(gate, &paths, self.before.as_deref(), self.after.as_deref())?;
+        diagram
+            .owners
+            .extend(paths.iter().filter_map(|path| Some(gate.policy.map.owner_of(path)?.0.clone())));
+        let (violation_count, allowed) =
+            (violations.len(), violations.is_empty() || gate.mode != GateMode::Deny);
         violations.truncate(LISTED);
-        Ok(json!({
-            "author": author, "files": paths.len(), "components": picture.components, "owners": owners,
-            "neighbours": picture.neighbours, "added": picture.added, "removed": picture.removed,
-            "violations": violations, "violation_count": count, "allowed": allowed,
-        }))
+        Ok(ImpactReport { author, files: paths.len(), diagram, violations, violation_count, allowed })
     }
 }
 
 impl Verb for Impact {
+    type Output = ImpactReport;
     const NAME: &str = "architecture_impact";
     const COMMAND: &[&str] = &["impact"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
     const DOING: &str = "Checking the changes";
-    const OFFLINE: Option<Offline<Self>> = Some(inquiry::offline);
+    const OFFLINE: Option<Offline<Self>> = Some(Self::offline);
+    const ARCHITECT_ARGS: &[&str] = &["before", "after"];
+    const PLAIN_ARGS: &[&str] = &["paths"];
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        inquiry::run(self, caller, cx)
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<ImpactReport> {
+        self.inquire(caller, cx)
     }
 
-    fn show(result: &Value) -> String {
-        let list = |key: &str| {
-            let names: Vec<_> = items(result, key).filter_map(Value::as_str).collect();
-            (!names.is_empty()).then(|| format!("\n{key:<11} {}", names.join(", ")))
-        };
-        let lists = ["components", "owners", "neighbours", "added", "removed"].into_iter().filter_map(list);
-        let breaches = items(result, "violations").map(|breach| {
-            let line = breach["line"].as_u64().map(|line| format!("line {line} of ")).unwrap_or_default();
-            format!("\n✗ {line}{}", text(breach, "message"))
+    fn show(ImpactReport { author, files, diagram, violations, .. }: ImpactReport) -> String {
+        let DiagramImpact { components, owners, neighbours, added, removed } = diagram;
+        let lists = [
+            ("components", commas(components)),
+            ("owners", commas(owners)),
+            ("neighbours", commas(neighbours)),
+            ("added", commas(added)),
+            ("removed", commas(removed)),
+        ];
+        let lists = lists
+            .iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(key, names)| format!("\n{key:<11} {names}"));
+        let breaches = violations.iter().map(|breach| {
+            format!("\n✗ {}{}", cell(breach.line.map(|line| format!("line {line} of "))), breach.refusal)
         });
         format!(
-            "{}, judged as {}'s{}",
-            counted(number(result, "files"), "file"),
-            text(result, "author"),
+            "{}, judged as {author}'s{}",
+            counted(files, "file"),
             lists.chain(breaches).collect::<String>()
         )
     }
 
-    fn verdict(result: &Value) -> Result<(), Refusal> {
-        if result["allowed"] == true {
-            return Ok(());
-        }
+    fn verdict(report: ImpactReport) -> Result<(), Refusal> {
+        let Some(first) = report.violations.first().filter(|_| !report.allowed) else { return Ok(()) };
         Err(Refusal::new(
-            format!("{} of the ownership map", counted(number(result, "violation_count"), "breach")),
-            text(&result["violations"][0], "hint"),
+            format!("{} of the ownership map", counted(report.violation_count, "breach")),
+            &first.refusal.hint,
         ))
     }
 

@@ -2,47 +2,40 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 use super::inspect::one_line;
 use super::place::{Checkout, named};
-use crate::app::kernel::verb::text;
-use crate::app::layout::panes;
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
+use crate::app::layout::{self, StartedPane};
+use crate::app::prelude::*;
 use crate::domain::merge::Part;
 use crate::domain::provenance::is_commit_id;
-use crate::domain::{Party, Prefix, Refusal};
 use crate::git::diff::{self, Diff, FileDiff, Sides};
 use crate::git::{self, changes};
 
 /// Which diff.
-#[derive(Args, Serialize, Deserialize, JsonSchema)]
+#[derive(Args, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DiffChoice {
     /// Whose checkout; your own by default.
     #[arg(long, short)]
-    agent: Option<Prefix>,
+    pub agent: Option<Prefix>,
     /// Which repo; the project's own by default.
     #[arg(long)]
-    repo: Option<String>,
+    pub repo: Option<String>,
     /// Only what is staged.
     #[arg(long, group = "part")]
     #[serde(default)]
-    staged: bool,
+    pub staged: bool,
     /// Only what is not staged.
     #[arg(long, group = "part")]
     #[serde(default)]
-    unstaged: bool,
+    pub unstaged: bool,
     /// One commit.
     #[arg(long, group = "part", value_name = "REV")]
     pub commit: Option<String>,
     /// A hand-in, in all of its repos unless one is named.
     #[arg(long, group = "part", value_name = "ID")]
-    hand_in: Option<String>,
+    pub hand_in: Option<String>,
     /// One file, however large, or a folder; from the repo's root.
-    path: Option<String>,
+    pub path: Option<String>,
 }
 
 impl DiffChoice {
@@ -61,7 +54,7 @@ impl DiffChoice {
         };
         let (is_narrowed, repo) =
             (self.repo.is_some() || self.path.is_some(), cx.ownership.workspace().label(self.repo.clone()));
-        let parts = cx.records.ledger().hand_ins().find(id)?.parts.iter();
+        let parts = cx.records.hand_ins().find(id)?.parts.iter();
         parts.filter(|part| !is_narrowed || part.repo == repo).map(place).collect()
     }
 
@@ -94,20 +87,21 @@ fn fork(top: &Path, place: &Checkout) -> Result<String, Refusal> {
 pub struct GitDiff {
     #[command(flatten)]
     #[serde(flatten)]
-    choice: DiffChoice,
+    pub choice: DiffChoice,
 }
 
 impl Verb for GitDiff {
+    type Output = Diff;
     const NAME: &str = "git_diff";
     const COMMAND: &[&str] = &["git", "diff"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Diff> {
         let (mut places, choice) = (self.choice.places(caller, cx)?, self.choice);
         // An id in a message does not say which repo it is from.
         let loose = choice.commit.clone().filter(|id| choice.repo.is_none() && is_commit_id(id));
         let others = loose.as_ref().map(|_| Checkout::all(&Party::Operator, cx)).unwrap_or_default();
-        let read = move || {
+        Outcome::compute(move || {
             if let Some(id) = loose
                 && let Some(place) =
                     others.into_iter().find(|place| changes::commit(&place.folder, &id).is_ok())
@@ -122,13 +116,11 @@ impl Verb for GitDiff {
                 diff.files.extend(files.into_iter().map(|file| FileDiff { repo: repo.clone(), ..file }));
                 (diff.about, diff.more) = (about, diff.more + more);
             }
-            Ok(json!(diff))
-        };
-        Ok(Outcome::work(read, |result, _| result.and_then(Outcome::done)))
+            Ok(diff)
+        })
     }
 
-    fn show(result: &Value) -> String {
-        let diff = Diff::deserialize(result).unwrap_or_default();
+    fn show(diff: Diff) -> String {
         let file = |file: &FileDiff| {
             let head = format!(
                 "{} {}  +{} -{}  {}",
@@ -156,14 +148,15 @@ impl Verb for GitDiff {
 pub struct GitPager {
     #[command(flatten)]
     #[serde(flatten)]
-    choice: DiffChoice,
+    pub choice: DiffChoice,
 }
 
 impl Verb for GitPager {
+    type Output = StartedPane;
     const NAME: &str = "git_pager";
     const COMMAND: &[&str] = &["git", "page"];
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<StartedPane> {
         let (first, choice) = (self.choice.places(caller, cx)?.into_iter().next(), self.choice);
         let (place, known) = first
             .ok_or_else(|| Refusal::new("it changes nothing in that repo", "name another with --repo"))?;
@@ -188,13 +181,13 @@ impl Verb for GitPager {
             Ok((top, command, waits))
         };
         // The pane of any other pager stays when it ends, since it may have printed all and left.
-        Ok(Outcome::work(prepare, |prepared: Result<_, Refusal>, cx| {
+        Outcome::work(prepare, |prepared: Result<_, Refusal>, cx| {
             let (top, command, waits) = prepared?;
-            panes::run_in_window(cx, "diff", command, top, waits)
-        }))
+            layout::run_in_window(cx, "diff", command, top, waits)
+        })
     }
 
-    fn show(result: &Value) -> String {
-        text(result, "name").to_owned()
+    fn show(pane: StartedPane) -> String {
+        pane.name
     }
 }

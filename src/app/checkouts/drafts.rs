@@ -4,13 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::sync::Mutex;
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::app::{Caller, Context, Outcome, Step, Verb};
-use crate::domain::Refusal;
+use crate::app::prelude::*;
 use crate::formats::text;
 use crate::os::files;
 
@@ -33,26 +29,28 @@ impl Comment {
 
 /// List the comments gathered on a hand-in, after storing one if it is given.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct DraftReview {
     /// The hand-in.
-    id: String,
+    pub id: String,
     /// Replaces the comment at its place. One with no text only removes that.
     #[arg(skip)]
-    put: Option<Comment>,
+    pub put: Option<Comment>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Comments {
+    pub comments: Vec<Comment>,
 }
 
 impl Verb for DraftReview {
+    type Output = Comments;
     const NAME: &str = "draft_review";
     const COMMAND: &[&str] = &[];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let hand_in = cx.records.ledger().hand_ins().find(&self.id)?;
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Comments> {
+        let hand_in = cx.records.hand_ins().find(&self.id)?;
         let file = cx.paths.state.join(format!("reviews/{}.json", hand_in.id));
-        Ok(Outcome::work(
-            move || exchange(&file, self.put),
-            |comments, _| Outcome::done(json!({"comments": comments?})),
-        ))
+        Outcome::compute(move || Ok(Comments { comments: exchange(&file, self.put)? }))
     }
 }
 

@@ -1,15 +1,8 @@
 //! Status, log and overlaps, each read afresh.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 use super::place::{Checkout, holders, named};
 use super::survey::{self, Survey};
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::Prefix;
+use crate::app::prelude::*;
 use crate::git::changes;
 use crate::git::log::{self, Commit};
 use crate::git::status::Fate;
@@ -21,29 +14,30 @@ pub fn one_line(text: &str) -> String {
 
 /// Show a checkout's branch, its distance from the target, and what is not committed, in each repo.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct GitStatus {
     /// Whose checkout; your own by default.
     #[arg(long, short)]
     agent: Option<Prefix>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Surveys {
+    pub repos: Vec<Survey>,
+}
+
 impl Verb for GitStatus {
+    type Output = Surveys;
     const NAME: &str = "git_status";
     const COMMAND: &[&str] = &["git", "status"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Surveys> {
         let places = Checkout::all(&named(self.agent.as_ref(), caller, cx)?, cx);
-        Ok(Outcome::work(
-            move || json!({"repos": survey::survey(&places, 0).0}),
-            |result, _| Outcome::done(result),
-        ))
+        Outcome::compute(move || Ok(Surveys { repos: survey::survey(&places, 0).0 }))
     }
 
-    fn show(result: &Value) -> String {
-        let surveys = items(result, "repos").filter_map(|survey| Survey::deserialize(survey).ok());
-        surveys.map(|survey| describe(&survey)).collect::<Vec<_>>().join("\n\n")
+    fn show(it: Surveys) -> String {
+        it.repos.iter().map(describe).collect::<Vec<_>>().join("\n\n")
     }
 }
 
@@ -68,7 +62,6 @@ fn describe(survey: &Survey) -> String {
 
 /// Show the latest commits of a checkout's branch and of the target, as a graph.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct GitLog {
     /// Whose checkout; your own by default.
     #[arg(long, short)]
@@ -81,69 +74,71 @@ pub struct GitLog {
     limit: Option<usize>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct CommitList {
+    pub commits: Vec<Commit>,
+}
+
 impl Verb for GitLog {
+    type Output = CommitList;
     const NAME: &str = "git_log";
     const COMMAND: &[&str] = &["git", "log"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<CommitList> {
         let place = Checkout::find(&named(self.agent.as_ref(), caller, cx)?, self.repo.as_deref(), cx)?;
-        let read = move || {
+        Outcome::compute(move || {
             let top = place.top()?;
             let tips: Vec<_> =
                 changes::commit(&top, "HEAD").into_iter().chain(place.target().map(|(_, tip)| tip)).collect();
-            Ok(json!({"commits": log::read(&top, &tips, self.limit.unwrap_or(30).min(2000))?}))
-        };
-        Ok(Outcome::work(read, |result, _| result.and_then(Outcome::done)))
+            Ok(CommitList { commits: log::read(&top, &tips, self.limit.unwrap_or(30).min(2000))? })
+        })
     }
 
-    fn show(result: &Value) -> String {
+    fn show(list: CommitList) -> String {
         let row = |commit: Commit| {
-            let refs =
-                if commit.refs.is_empty() { String::new() } else { format!("({}) ", commit.refs.join(", ")) };
-            vec![commit.graph, commit.id.chars().take(9).collect(), one_line(&(refs + &commit.subject))]
+            let refs = cell((!commit.refs.is_empty()).then(|| format!("({}) ", commas(commit.refs))));
+            row![commit.graph, format!("{:.9}", commit.id), one_line(&(refs + &commit.subject))]
         };
-        table(
-            items(result, "commits").filter_map(|commit| Commit::deserialize(commit).ok()).map(row),
-            "No commits yet.",
-        )
+        table(list.commits.into_iter().map(row), "No commits yet.")
     }
 }
 
 /// List the files that two or more checkouts have changed and not landed, committed or not.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct GitOverlaps {
     /// Only those that this agent has a part in.
     #[arg(long, short)]
     agent: Option<Prefix>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct OverlapList {
+    pub overlaps: Vec<survey::Overlap>,
+}
+
 impl Verb for GitOverlaps {
+    type Output = OverlapList;
     const NAME: &str = "git_overlaps";
     const COMMAND: &[&str] = &["git", "overlaps"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<OverlapList> {
         let only = self.agent.map(|agent| named(Some(&agent), caller, cx)).transpose()?;
         let all: Vec<_> =
             holders(cx).into_iter().map(|holder| (Checkout::all(&holder, cx), holder)).collect();
-        let find = move || {
+        Outcome::compute(move || {
             let footprints: Vec<_> =
                 all.iter().map(|(places, holder)| (holder, survey::survey(places, 0).1)).collect();
             let mut overlaps =
                 survey::overlaps(footprints.iter().map(|(holder, footprint)| (*holder, footprint)));
             overlaps.retain(|overlap| only.as_ref().is_none_or(|only| overlap.who.contains(only)));
-            json!({"overlaps": overlaps})
-        };
-        Ok(Outcome::work(find, |result, _| Outcome::done(result)))
+            Ok(OverlapList { overlaps })
+        })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |overlap: &Value| {
-            let who: Vec<_> = items(overlap, "who").filter_map(Value::as_str).collect();
-            vec![one_line(text(overlap, "path")), who.join(", ")]
-        };
-        table(items(result, "overlaps").map(row), "No file is changed in two checkouts.")
+    fn show(list: OverlapList) -> String {
+        let rows = list.overlaps.iter().map(|overlap| row![one_line(&overlap.path), commas(&overlap.who)]);
+        table(rows, "No file is changed in two checkouts.")
     }
 }

@@ -1,19 +1,49 @@
 //! `fleet git`: the checkouts of agents and of the operator, as the Git panel shows and changes them.
 
-pub mod change;
-pub mod diff;
-pub mod drafts;
-pub mod inspect;
-pub mod place;
-pub mod survey;
-pub mod watch;
-pub mod why;
+mod change;
+mod diff;
+mod drafts;
+mod inspect;
+mod place;
+mod survey;
+mod watch;
+mod why;
 
-pub use change::{GitCommit, GitPush, GitStage, GitUnstage};
-pub use diff::{GitDiff, GitPager};
-pub use drafts::{Comment, DraftReview};
-pub use inspect::{GitLog, GitOverlaps, GitStatus};
-pub use place::holder;
-pub use survey::Survey;
-pub use watch::{Checkouts, Resurvey, mark_stale};
-pub use why::Why;
+pub use self::change::{GitCommit, GitPush, GitStage, GitUnstage};
+pub use self::diff::{DiffChoice, GitDiff, GitPager};
+pub use self::drafts::{Comment, DraftReview};
+pub use self::place::holder;
+pub use self::survey::Survey;
+pub use self::watch::{Checkouts, Resurvey, mark_stale};
+pub use self::why::Why;
+use crate::app::prelude::*;
+
+pub const FEATURE: Feature = Feature {
+    verbs: &[
+        (
+            230,
+            verbs![
+                inspect::GitStatus,
+                inspect::GitLog,
+                diff::GitDiff,
+                diff::GitPager,
+                inspect::GitOverlaps,
+                change::GitStage,
+                change::GitUnstage,
+                change::GitCommit,
+                change::GitPush,
+                watch::Resurvey,
+                drafts::DraftReview
+            ],
+        ),
+        (250, verbs![why::Why]),
+    ],
+    on_event,
+    ..Feature::NONE
+};
+
+fn on_event(cx: &mut Context, event: &AppEvent) {
+    if let AppEvent::BranchMoved = event {
+        watch::mark_stale(cx, None);
+    }
+}

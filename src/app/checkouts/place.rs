@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::app::{Caller, Context};
+use crate::app::prelude::*;
 use crate::domain::agents::Roster;
-use crate::domain::{Party, Prefix, Refusal};
 use crate::git::{self, changes};
 use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;

@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
 use super::place::Checkout;
-use crate::domain::{Party, Refusal};
+use crate::app::prelude::*;
 use crate::git::log::{self, Commit};
 use crate::git::status::{self, Distance, Status};
 
@@ -37,7 +35,7 @@ pub struct Survey {
 }
 
 /// A file that several have changed.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Overlap {
     pub path: String,
     pub who: Vec<Party>,

@@ -6,17 +6,10 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use super::place::{Checkout, holder, holders};
 use super::survey::{self, Footprint, Overlap, Survey};
-use crate::app::{Caller, Context, Outcome, Step, Verb};
-use crate::domain::agents::Lifecycle;
-use crate::domain::timeline::{Event, EventKind, Timeline};
-use crate::domain::{Party, Prefix};
+use crate::app::prelude::*;
+use crate::domain::timeline::{Event, Timeline};
 
 /// How many commits the panel has of one repo, and of each of several.
 const COMMITS: usize = 100;
@@ -70,27 +63,27 @@ fn may_move_files(event: &Event) -> bool {
 
 /// Notes that an agent's checkouts, or with none the operator's, may have changed.
 pub fn mark_stale(cx: &mut Context, agent: Option<&Prefix>) {
-    cx.checkouts.mark(holder(agent, cx.records.roster()));
+    cx.state.checkouts.mark(holder(agent, cx.records.roster()));
 }
 
 /// Bring the Git panel a step up to date.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Resurvey {
     /// Look at this one's checkouts first, whether or not they are known to have changed.
-    first: Option<String>,
+    pub first: Option<String>,
     /// And then at everyone's.
     #[arg(long)]
     #[serde(default)]
-    all: bool,
+    pub all: bool,
 }
 
 impl Verb for Resurvey {
+    type Output = ();
     const NAME: &str = "refresh_git_panel";
     const COMMAND: &[&str] = &[];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let (everyone, known) = (holders(cx), &mut cx.checkouts);
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<()> {
+        let (everyone, known) = (holders(cx), &mut cx.state.checkouts);
         let mut has_moved = false;
         let seen = std::mem::replace(&mut known.seen, cx.timeline.seq());
         for event in cx.timeline.after(seen).filter(|event| may_move_files(event)) {
@@ -114,13 +107,13 @@ impl Verb for Resurvey {
         if let Some(holder) = known.stale.pop_front_if(|_| !known.is_looking) {
             look_at(holder, cx);
         }
-        Outcome::done(Value::Null)
+        Outcome::done(())
     }
 }
 
 fn look_at(holder: Party, cx: &mut Context) {
-    cx.checkouts.is_looking = true;
-    let (places, mut footprints) = (Checkout::all(&holder, cx), cx.checkouts.footprints.clone());
+    cx.state.checkouts.is_looking = true;
+    let (places, mut footprints) = (Checkout::all(&holder, cx), cx.state.checkouts.footprints.clone());
     let look = move || {
         let (surveys, footprint) =
             survey::survey(&places, if places.len() > 1 { COMMITS_OF_EACH } else { COMMITS });
@@ -134,10 +127,10 @@ fn look_at(holder: Party, cx: &mut Context) {
     cx.work_or(
         look,
         |(holder, surveys, footprints, overlaps), cx| {
-            let known = &mut cx.checkouts;
+            let known = &mut cx.state.checkouts;
             known.surveys.insert(holder, surveys);
             (known.footprints, known.overlaps, known.is_looking) = (footprints, overlaps, false);
         },
-        |cx| cx.checkouts.is_looking = false,
+        |cx| cx.state.checkouts.is_looking = false,
     );
 }

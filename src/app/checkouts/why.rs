@@ -2,19 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 use super::diff::DiffChoice;
 use super::inspect::one_line;
 use super::place::{Checkout, named};
-use crate::app::kernel::verb::table;
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, ownership};
+use crate::app::ownership;
+use crate::app::prelude::*;
 use crate::domain::provenance::{self, Commit, Origin, Reason, Story, Traced, Work};
 use crate::domain::worktrees::agent_of_branch;
-use crate::domain::{Party, Refusal};
 use crate::gate::{self, Gate};
 use crate::git::blame::{self, Version};
 use crate::git::changes;
@@ -26,25 +20,24 @@ const MOST: usize = 20;
 
 /// Find the commits, agent and threads behind a file or line.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Why {
     /// A file, FILE:LINE, or a commit id.
-    path: String,
+    pub path: String,
     /// Counted from 1.
     #[arg(long)]
-    line: Option<u32>,
+    pub line: Option<u32>,
     #[arg(skip)]
     #[schemars(skip)]
-    folder: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
     /// The diff on the screen that `path` and `line` are from.
     #[arg(skip)]
     #[schemars(skip)]
-    diff: Option<DiffChoice>,
+    pub diff: Option<DiffChoice>,
     /// They are from its old side.
     #[arg(skip)]
     #[schemars(skip)]
     #[serde(default)]
-    before: bool,
+    pub before: bool,
 }
 
 /// What is asked about.
@@ -185,16 +178,17 @@ impl Subject {
 }
 
 impl Verb for Why {
+    type Output = Story;
     const NAME: &str = "why";
     const COMMAND: &[&str] = &["why"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
 
-    fn run(mut self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(mut self, caller: &Caller, cx: &mut Context) -> Step<Story> {
         self.split_line()?;
         let shown = self.diff.as_ref().map(|diff| diff.places(caller, cx)).transpose()?;
         let (places, home) = (Checkout::all(&named(None, caller, cx)?, cx), cx.paths.home.clone());
         let (gate, asker) = (ownership::gate(cx), caller.party.clone());
-        let handed_in = provenance::handed_in(cx.records.ledger().hand_ins());
+        let handed_in = provenance::handed_in(cx.records.hand_ins());
         let read = move || -> Result<_, Refusal> {
             let subject = match (&self.diff, shown.into_iter().flatten().next()) {
                 (Some(diff), Some((place, known))) => self.in_diff(diff, place, known)?,
@@ -206,19 +200,18 @@ impl Verb for Why {
             let commits = subject.trace(commits, works.map(|(_, work)| work).collect());
             Ok((story, commits, subject.version.map(|_| subject.name)))
         };
-        Ok(Outcome::work(read, |read, cx| {
-            let ((mut story, commits, file), ledger) = (read?, cx.records.ledger());
+        Outcome::work(read, |read, cx| {
+            let ((mut story, commits, file), ledger) = (read?, &cx.records);
             story.tell(commits, file.as_deref(), ledger.bus(), ledger.hand_ins());
-            Outcome::done(json!(story))
-        }))
+            Outcome::done(story)
+        })
     }
 
     fn localize(&mut self, here: &Path) {
         self.folder = Some(here.to_owned());
     }
 
-    fn show(result: &Value) -> String {
-        let story = Story::deserialize(result).unwrap_or_default();
+    fn show(story: Story) -> String {
         let commit = |traced: &Traced| {
             let who = traced.agent.as_ref().map_or(traced.author.clone(), ToString::to_string);
             let day = traced.at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F").to_string();

@@ -1,18 +1,18 @@
 //! Keeping claims moving: ending leases, passing resources on, and telling those concerned.
 
-pub mod verbs;
+mod verbs;
 
-use jiff::Timestamp;
-
-use crate::app::Context;
-use crate::app::mail::post;
-use crate::domain::activity::Activity;
-use crate::domain::agents::Lifecycle;
-use crate::domain::attention::{Need, NeedKind};
-use crate::domain::bus::Priority;
+pub use self::verbs::{Release, TakeClaim};
+use crate::app::mail;
+use crate::app::prelude::*;
 use crate::domain::claims::{Claim, Claimant, Terms, Turn};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Address, Party};
+
+pub const FEATURE: Feature = Feature {
+    verbs: &[(150, verbs![verbs::TakeClaim, verbs::Heartbeat, verbs::Release, verbs::RouterStatus])],
+    reconcile,
+    needs: |cx| needs(cx).collect(),
+    ..Feature::NONE
+};
 
 pub fn terms(cx: &Context) -> &Terms {
     &cx.settings.config().resources
@@ -60,30 +60,19 @@ fn announce(cx: &mut Context, turn: &Turn) {
                 }
                 _ => "Your turn has come. `fleet release` passes it on.",
             };
-            tell(cx, by, Priority::Normal, &format!("You now hold {resource}"), body);
+            mail::tell(cx, by, Priority::Normal, &format!("You now hold {resource}"), body);
         }
         Turn::Lapsed(Claim { resource, by, .. }) => {
             cx.note(by.clone(), EventKind::Claim, &format!("lost {resource}: its lease lapsed"));
             let body = "It was not renewed, and another may hold it now. Claim it again before you use it.";
-            tell(cx, by, Priority::Low, &format!("Your lease on {resource} lapsed"), body);
+            mail::tell(cx, by, Priority::Low, &format!("Your lease on {resource} lapsed"), body);
         }
         Turn::Abandoned(Claim { resource, by, .. }) => {
             cx.note(by.clone(), EventKind::Claim, &format!("gave up {resource}: its process ended"));
             // It may be resumed with a conversation in which it still has the claim.
             let body = "Your process ended, and the claim with it. Claim it again before you use it.";
-            tell(cx, by, Priority::Low, &format!("Your claim on {resource} ended"), body);
+            mail::tell(cx, by, Priority::Low, &format!("Your claim on {resource} ended"), body);
         }
-    }
-}
-
-/// Sends a notice of fleet's own to an agent or the operator.
-pub fn tell(cx: &mut Context, to: &Party, priority: Priority, subject: &str, body: &str) {
-    if let Some(prefix) = to.agent() {
-        post::notify(cx, prefix, priority, subject, body.to_owned());
-    } else if let Ok(message) =
-        post::compose(cx, &Party::Fleet, Address::One(to.clone()), subject, body.to_owned())
-    {
-        post::send(cx, message);
     }
 }
 
@@ -107,4 +96,13 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
             kind: NeedKind::Claim { resource: first.resource.clone(), holder: first.by.clone() },
         })
     })
+}
+
+/// Passes a claim on in one batch, so that nobody who waits slips in between.
+pub fn inherit(cx: &mut Context, claim: &Claim, to: &Party) {
+    cx.record(claim.end());
+    if cx.records.claims().get(&claim.resource, to).is_none_or(|own| !own.is_held() && claim.is_held()) {
+        let passed = Claim { by: to.clone(), launch: launch_of(cx, to).cloned(), ..claim.clone() };
+        cx.record(Fact::Claim(if claim.is_held() { passed.leased(cx.now) } else { passed }));
+    }
 }

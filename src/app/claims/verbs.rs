@@ -1,17 +1,9 @@
 //! The verbs by which agents take turns at shared resources.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 use super::{claimant, terms};
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, claims};
-use crate::domain::bus::{Message, Priority};
+use crate::app::mail;
+use crate::app::prelude::*;
 use crate::domain::claims::{Claim, Claimant, Resource, lease_length};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Fact, Party, Refusal, Span};
 
 /// The most claims that one party may have. Every change weighs each against all the others.
 const MOST: usize = 50;
@@ -20,28 +12,28 @@ const MOST: usize = 50;
 ///
 /// If `granted` is false, do not use it until mail says so.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct TakeClaim {
     /// Such as `staging/db`, or `zone:PATH` for a file or folder.
     #[schemars(with = "String")]
-    resource: Resource,
+    pub resource: Resource,
     /// Why; shown to those who wait.
     #[arg(long)]
-    purpose: Option<String>,
+    pub purpose: Option<String>,
     /// How long you keep it while idle, such as `5m`.
     #[arg(long)]
     #[serde(default, deserialize_with = "lease_length")]
-    ttl: Option<Span>,
+    pub ttl: Option<Span>,
 }
 
 impl Verb for TakeClaim {
+    type Output = ClaimView;
     const NAME: &str = "claim";
     const COMMAND: &[&str] = &["claim"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClaimView> {
         // Those who already wait must have had their turn before this one is weighed.
-        claims::reconcile(cx);
+        super::reconcile(cx);
         let (resource, by, claims) = (localize(cx, self.resource), &caller.party, cx.records.claims());
         let known = claims.get(&resource, by);
         if known.is_none() && claims.iter().filter(|claim| claim.by == *by).count() >= MOST {
@@ -52,7 +44,7 @@ impl Verb for TakeClaim {
         let mut claim = Claim {
             resource,
             by: by.clone(),
-            launch: claims::launch_of(cx, by).cloned(),
+            launch: super::launch_of(cx, by).cloned(),
             purpose: purpose.or_else(|| Some(known?.purpose.clone())).unwrap_or_default(),
             ttl: self.ttl.or_else(|| known?.ttl),
             asked: known.map_or(cx.now, |known| known.asked),
@@ -66,17 +58,16 @@ impl Verb for TakeClaim {
             cx.note(by.clone(), EventKind::Claim, &format!("{does} {}", claim.resource));
         }
         cx.record(Fact::Claim(claim.clone()));
-        Outcome::done(standing(cx, &claim))
+        Outcome::done(ClaimView::of(cx, &claim))
     }
 
-    fn show(result: &Value) -> String {
-        show_standing(result)
+    fn show(claim: ClaimView) -> String {
+        claim.show()
     }
 }
 
 /// Renew your lease, or learn your place in the queue.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Heartbeat {
     /// What you claimed.
     #[schemars(with = "String")]
@@ -84,45 +75,48 @@ pub struct Heartbeat {
 }
 
 impl Verb for Heartbeat {
+    type Output = ClaimView;
     const NAME: &str = "heartbeat";
     const COMMAND: &[&str] = &["heartbeat"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
+    const PLAIN_ARGS: &[&str] = &["resource"];
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        claims::reconcile(cx);
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClaimView> {
+        super::reconcile(cx);
         let hint = "if you had one, it lapsed or was released; claim it again before you use it";
         let mut claim = find(cx, self.resource, &caller.party, hint)?;
         if claim.is_held() {
             claim = claim.leased(cx.now);
             cx.record(Fact::Claim(claim.clone()));
         }
-        Outcome::done(standing(cx, &claim))
+        Outcome::done(ClaimView::of(cx, &claim))
     }
 
-    fn show(result: &Value) -> String {
-        show_standing(result)
+    fn show(claim: ClaimView) -> String {
+        claim.show()
     }
 }
 
 /// Give up a resource, or your place in its queue.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Release {
     /// What you claimed.
     #[schemars(with = "String")]
-    resource: Resource,
+    pub resource: Resource,
     /// End this agent's claim instead, and tell it so. Only the operator may.
     #[arg(long, value_name = "NAME")]
     #[schemars(skip)]
-    holder: Option<Party>,
+    pub holder: Option<Party>,
 }
 
 impl Verb for Release {
+    type Output = ClaimView;
     const NAME: &str = "release";
     const COMMAND: &[&str] = &["release"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
+    const PLAIN_ARGS: &[&str] = &["resource"];
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClaimView> {
         let by = self.holder.as_ref().unwrap_or(&caller.party);
         if *by != caller.party {
             caller.check_operator("releasing another's claim")?;
@@ -146,7 +140,7 @@ impl Verb for Release {
             let is_pressing = !claim.is_held() || claimant(cx, &claim) == Claimant::Busy;
             let priority = if is_pressing { Priority::Normal } else { Priority::Low };
             let subject = format!("The operator ended your claim on {resource}");
-            claims::tell(
+            mail::tell(
                 cx,
                 by,
                 priority,
@@ -154,64 +148,85 @@ impl Verb for Release {
                 "Do not use it unless you claim it again and it is granted.",
             );
         }
-        claims::reconcile(cx);
-        Outcome::done(json!({"resource": resource, "granted": false, "position": 0}))
+        super::reconcile(cx);
+        let (by, purpose, expires, behind) = Default::default();
+        Outcome::done(ClaimView {
+            resource: claim.resource,
+            by,
+            granted: false,
+            position: 0,
+            purpose,
+            expires,
+            behind,
+        })
     }
 
-    fn show(result: &Value) -> String {
-        format!("Released {}.", text(result, "resource"))
+    fn show(claim: ClaimView) -> String {
+        format!("Released {}.", claim.resource)
     }
 }
 
 /// List who holds, and who waits for, each resource.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RouterStatus {}
 
+#[derive(Serialize, Deserialize)]
+pub struct ResourceList {
+    pub resources: Vec<ResourceView>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ResourceView {
+    pub resource: Resource,
+    pub capacity: usize,
+    pub holders: Vec<Party>,
+    pub queue: Vec<Party>,
+    pub claims: Vec<ClaimView>,
+}
+
 impl Verb for RouterStatus {
+    type Output = ResourceList;
     const NAME: &str = "router_status";
     const COMMAND: &[&str] = &["claims"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<ResourceList> {
         let claims = cx.records.claims();
-        let describe = |resource: &Resource| {
-            let [holders, queue]: [Vec<_>; 2] =
-                [claims.holders(resource).collect(), claims.queue(resource).collect()];
-            let names =
-                |claims: &[&Claim]| claims.iter().map(|claim| claim.by.to_string()).collect::<Vec<_>>();
-            let details: Vec<_> = holders.iter().chain(&queue).map(|claim| standing(cx, claim)).collect();
-            json!({
-                "resource": resource, "capacity": terms(cx).capacity(resource),
-                "holders": names(&holders), "queue": names(&queue), "claims": details,
-            })
+        let describe = |resource: &Resource| ResourceView {
+            resource: resource.clone(),
+            capacity: terms(cx).capacity(resource),
+            holders: claims.holders(resource).map(|claim| claim.by.clone()).collect(),
+            queue: claims.queue(resource).map(|claim| claim.by.clone()).collect(),
+            claims: claims
+                .holders(resource)
+                .chain(claims.queue(resource))
+                .map(|claim| ClaimView::of(cx, claim))
+                .collect(),
         };
-        let resources: Vec<_> = claims.resources(terms(cx)).into_iter().map(describe).collect();
-        Outcome::done(json!({"resources": resources}))
+        Outcome::done(ResourceList {
+            resources: claims.resources(terms(cx)).into_iter().map(describe).collect(),
+        })
     }
 
-    fn show(result: &Value) -> String {
-        let rows = |resource: &Value| {
-            let name = text(resource, "resource").to_owned();
-            let slots = format!("{}/{}", items(resource, "holders").count(), resource["capacity"]);
-            let row = |claim: &Value| {
-                let state = match claim["granted"] == true {
-                    true => "holds".to_owned(),
-                    false => format!("waits behind {}", behind(claim)),
+    fn show(list: ResourceList) -> String {
+        let rows = |ResourceView { resource, capacity, holders, claims, .. }| {
+            let slots = format!("{}/{capacity}", holders.len());
+            let row = |claim: ClaimView| {
+                let state = if claim.granted {
+                    "holds".to_owned()
+                } else {
+                    format!("waits behind {}", claim.waits_for())
                 };
-                vec![
-                    name.clone(),
-                    slots.clone(),
-                    text(claim, "by").into(),
-                    state,
-                    text(claim, "purpose").into(),
-                ]
+                row![resource, slots, cell(claim.by), state, cell(claim.purpose)]
             };
-            let rows: Vec<_> = items(resource, "claims").map(row).collect();
-            if rows.is_empty() { vec![vec![name, slots, "free".to_owned()]] } else { rows }
+            if claims.is_empty() {
+                vec![row![resource, slots, "free"]]
+            } else {
+                claims.into_iter().map(row).collect()
+            }
         };
         table(
-            items(result, "resources").flat_map(rows),
+            list.resources.into_iter().flat_map(rows),
             "Nothing is claimed. `fleet claim NAME` takes a resource.",
         )
     }
@@ -229,39 +244,59 @@ fn find(cx: &Context, resource: Resource, by: &Party, hint: &str) -> Result<Clai
     claim.ok_or_else(|| Refusal::new(format!("{by} has no claim on {resource}"), hint))
 }
 
-fn standing(cx: &Context, claim: &Claim) -> Value {
-    let claims = cx.records.claims();
-    let mut result = json!({
-        "resource": claim.resource, "by": claim.by, "granted": claim.is_held(),
-        "position": claims.position(claim), "purpose": claim.purpose,
-    });
-    if claim.is_held() {
-        result["expires"] = json!(claim.expiry(terms(cx), claimant(cx, claim)));
-    } else {
-        let describe =
-            |other: &Claim| json!({"by": other.by, "resource": other.resource, "purpose": other.purpose});
-        result["behind"] = claims.obstacles(claim, terms(cx)).map(describe).collect();
-    }
-    result
+/// Where a claim stands. Of one that has just been released there is less to say.
+#[derive(Serialize, Deserialize)]
+pub struct ClaimView {
+    pub resource: Resource,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<Party>,
+    pub granted: bool,
+    pub position: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub purpose: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<Option<Timestamp>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub behind: Option<Vec<Obstacle>>,
 }
 
-fn show_standing(result: &Value) -> String {
-    let resource = text(result, "resource");
-    if result["granted"] == true {
-        return format!("You hold {resource}.");
-    }
-    format!(
-        "You are number {} in the queue for {resource}, behind {}. Mail will say when it is yours.",
-        result["position"],
-        behind(result)
-    )
+#[derive(Serialize, Deserialize)]
+pub struct Obstacle {
+    pub by: Party,
+    pub resource: Resource,
+    pub purpose: String,
 }
 
-/// Those whom a claim waits for, each with its zone if that is another.
-fn behind(claim: &Value) -> String {
-    let name = |other: &Value| match other["resource"] == claim["resource"] {
-        true => text(other, "by").to_owned(),
-        false => format!("{} ({})", text(other, "by"), text(other, "resource")),
-    };
-    items(claim, "behind").map(name).collect::<Vec<_>>().join(", ")
+impl ClaimView {
+    fn of(cx: &Context, claim: &Claim) -> Self {
+        let (claims, granted) = (cx.records.claims(), claim.is_held());
+        let obstacle = |Claim { by, resource, purpose, .. }| Obstacle { by, resource, purpose };
+        Self {
+            resource: claim.resource.clone(),
+            by: Some(claim.by.clone()),
+            granted,
+            position: claims.position(claim),
+            purpose: Some(claim.purpose.clone()),
+            expires: granted.then(|| claim.expiry(terms(cx), claimant(cx, claim))),
+            behind: (!granted).then(|| claims.obstacles(claim, terms(cx)).cloned().map(obstacle).collect()),
+        }
+    }
+
+    fn show(self) -> String {
+        let (Self { resource, position, .. }, behind) = (&self, self.waits_for());
+        match self.granted {
+            true => format!("You hold {resource}."),
+            false => format!(
+                "You are number {position} in the queue for {resource}, behind {behind}. Mail will say when it is yours."
+            ),
+        }
+    }
+
+    /// Those whom it waits for, each with its zone if that is another.
+    fn waits_for(&self) -> String {
+        let name = |Obstacle { by, resource, .. }: &Obstacle| {
+            if *resource == self.resource { by.to_string() } else { format!("{by} ({resource})") }
+        };
+        commas(self.behind.iter().flatten().map(name))
+    }
 }

@@ -1,43 +1,40 @@
 //! What happened while the operator was away.
 
-use clap::Args;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::attention;
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Caller, Context, Outcome, Step, Verb, usage};
-use crate::domain::Span;
+use crate::app::prelude::*;
+use crate::app::usage::{self, Figures};
 use crate::domain::away::Summary;
 
 /// Sum up what the agents did since you were last away, and what needs you now.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Summarize {
     /// Look back this far instead, such as `2h`.
     #[arg(long)]
     since: Option<Span>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Recap {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub needs: Vec<Need>,
+    pub today: Figures,
+}
+
 impl Verb for Summarize {
+    type Output = Recap;
     const NAME: &str = "summary";
     const COMMAND: &[&str] = &["summary"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Recap> {
         let asked = self.since.map(|span| cx.now.checked_sub(span.0).unwrap_or(Timestamp::UNIX_EPOCH));
-        let since = asked.or(cx.absence.began()).unwrap_or(cx.presence.started);
-        let mut result = json!(Summary::of(&cx.timeline, since));
-        result["needs"] = json!(attention::gather(cx));
-        result["today"] =
-            usage::figures(json!({}), cx.records.ledger().usage().spent(None, usage::today(cx)));
-        Outcome::done(result)
+        let since = asked.or(cx.presence.absence.began()).unwrap_or(cx.presence.started);
+        let today = Figures::of(cx.records.usage().spent(None, usage::today(cx)));
+        Outcome::done(Recap { summary: Summary::of(&cx.timeline, since), needs: cx.needs(), today })
     }
 
-    fn show(result: &Value) -> String {
-        let summary = Summary::deserialize(result).unwrap_or_default();
+    fn show(Recap { summary, needs, today }: Recap) -> String {
         let since = TimeZone::system().to_datetime(summary.since).strftime("%a %H:%M");
         let rows = summary.agents.iter().flat_map(|(who, doings)| {
             let lines = std::iter::once(doings.tally()).chain(doings.notes()).filter(|line| !line.is_empty());
@@ -49,7 +46,7 @@ impl Verb for Summarize {
             true => String::new(),
             false => format!("\n{title}:\n  {}", lines.join("\n  ")),
         };
-        let today = usage::spend_in(&result["today"]);
+        let today = today.spend();
         let partial = if summary.partial { " (the timeline keeps only the latest part)" } else { "" };
         let failures = summary.failures.iter().map(|failure| format!("{}: {}", failure.who, failure.text));
         format!(
@@ -57,7 +54,7 @@ impl Verb for Summarize {
             table(rows, "  No agent did anything."),
             section("Used today", Vec::from_iter((!today.is_nothing()).then(|| today.to_string()))),
             section("Failures", failures.collect()),
-            section("Needs you", items(result, "needs").map(|need| text(need, "title").to_owned()).collect()),
+            section("Needs you", needs.into_iter().map(|need| need.title).collect()),
         )
     }
 }

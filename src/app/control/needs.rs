@@ -1,90 +1,87 @@
 //! The verbs that list what needs the operator, add to it and settle it.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use super::attention::gather;
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::mail::post;
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait};
-use crate::domain::attention::NeedKind;
-use crate::domain::bus::Message;
-use crate::domain::{Address, Party, Refusal, Span};
-use crate::wire::Answer;
+use crate::app::prelude::*;
 
 /// List all that needs you, the oldest first.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ListNeeds {}
 
+#[derive(Serialize, Deserialize)]
+pub struct NeedList {
+    pub needs: Vec<Need>,
+}
+
 impl Verb for ListNeeds {
+    type Output = NeedList;
     const NAME: &str = "list_needs";
     const COMMAND: &[&str] = &["needs"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        Outcome::done(json!({"needs": gather(cx)}))
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<NeedList> {
+        Outcome::done(NeedList { needs: cx.needs() })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |need: &Value| {
-            let settle = match text(need, "kind") {
-                "dialog" if need["answerable"] == true => {
-                    format!("agent permit {} allow|deny", text(need, "pane"))
-                }
-                "dialog" => format!("attach {}", text(need, "pane")),
-                "question" => format!("mail reply {} ANSWER", text(need, "thread")),
-                "mail" => format!("mail show {}", text(need, "thread")),
-                "proposal" => format!("agent approve|reject {}", text(need, "prefix")),
-                "paused" => {
-                    let agents: Vec<_> = items(need, "agents").filter_map(Value::as_str).collect();
-                    format!("mail release {}", agents.join(" "))
-                }
-                "claim" => format!(
-                    "release {} --holder {}",
-                    shlex::try_quote(text(need, "resource")).unwrap_or_default(),
-                    text(need, "holder")
-                ),
-                "issue" => format!(
-                    "issue show|assign|close {}",
-                    shlex::try_quote(text(need, "issue")).unwrap_or_default()
-                ),
-                "breach" => {
-                    let path = shlex::try_quote(text(need, "path")).unwrap_or_default();
-                    format!("grant {} {path}", text(need, "prefix"))
-                }
-                "budget" => format!("budget allow {}", text(need, "agent")).trim_end().to_owned(),
-                "review" => format!("merge diff|approve|send-back {}", text(need, "hand_in")),
-                "blocked" => format!("merge retry|cancel {}", text(need, "hand_in")),
-                "task" => format!("task show|accept|retry|cancel {}", text(need, "task")),
-                "failure" => format!("dismiss {}", text(need, "id")),
-                other => other.to_owned(),
-            };
+    fn show(list: NeedList) -> String {
+        let row = |need: &Need| {
             let options =
-                items(need, "options").filter_map(Value::as_str).map(|option| format!("- {option}"));
-            let detail = text(need, "detail").lines().take(8).map(str::to_owned).chain(options);
+                if let NeedKind::Question { options, .. } = &need.kind { options.as_slice() } else { &[] };
+            let detail = need
+                .detail
+                .lines()
+                .take(8)
+                .map(str::to_owned)
+                .chain(options.iter().map(|option| format!("- {option}")));
             let detail: String = detail.map(|line| format!("    {line}\n")).collect();
-            vec![format!("{}\n{detail}  $ fleet {settle}", text(need, "title"))]
+            vec![format!("{}\n{detail}  $ fleet {}", need.title, settling_command(need))]
         };
-        table(items(result, "needs").map(row), "Nothing needs you.")
+        table(list.needs.iter().map(row), "Nothing needs you.")
+    }
+}
+
+fn settling_command(need: &Need) -> String {
+    let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+    match &need.kind {
+        NeedKind::Dialog { pane, answerable: true } => format!("agent permit {pane} allow|deny"),
+        NeedKind::Dialog { pane, .. } => format!("attach {pane}"),
+        NeedKind::Question { thread, .. } => format!("mail reply {thread} ANSWER"),
+        NeedKind::Mail { thread } => format!("mail show {thread}"),
+        NeedKind::Proposal { prefix } => format!("agent approve|reject {prefix}"),
+        NeedKind::Paused { agents: [one, other] } => format!("mail release {one} {other}"),
+        NeedKind::Claim { resource, holder } => {
+            format!("release {} --holder {holder}", quoted(&resource.to_string()))
+        }
+        NeedKind::Issue { issue } => format!("issue show|assign|close {}", quoted(issue)),
+        NeedKind::Breach { prefix, path } => format!("grant {prefix} {}", quoted(path)),
+        NeedKind::Budget { .. } => {
+            format!("budget allow {}", cell(need.agent.as_ref())).trim_end().to_owned()
+        }
+        NeedKind::Review { id } => format!("merge diff|approve|send-back {id}"),
+        NeedKind::Blocked { id } => format!("merge retry|cancel {id}"),
+        NeedKind::Task { task } => format!("task show|accept|retry|cancel {task}"),
+        NeedKind::Failure => format!("dismiss {}", need.id),
+        NeedKind::Trust { .. } => "trust".to_owned(),
+        NeedKind::Resume => "resume".to_owned(),
     }
 }
 
 /// Take a failure or an offer off the list of what needs you.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Dismiss {
     /// Its id, from `fleet needs`.
-    id: String,
+    pub id: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Dismissed {
+    pub id: String,
 }
 
 impl Verb for Dismiss {
+    type Output = Dismissed;
     const NAME: &str = "dismiss";
     const COMMAND: &[&str] = &["dismiss"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let needs = gather(cx);
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Dismissed> {
+        let needs = cx.needs();
         match needs.iter().find(|need| need.id == self.id).map(|need| &need.kind) {
             Some(
                 NeedKind::Breach { .. }
@@ -95,9 +92,7 @@ impl Verb for Dismiss {
                 | NeedKind::Issue { .. },
             ) => cx.failures.dismiss(&self.id, cx.now),
             // It has been refused already, so nobody waits.
-            Some(NeedKind::Review { id })
-                if cx.records.ledger().hand_ins().alarmed().any(|own| own.id == *id) =>
-            {
+            Some(NeedKind::Review { id }) if cx.records.hand_ins().alarmed().any(|own| own.id == *id) => {
                 cx.failures.dismiss(&self.id, cx.now);
             }
             Some(_) => {
@@ -115,19 +110,18 @@ impl Verb for Dismiss {
                 ));
             }
         }
-        Outcome::done(json!({"id": self.id}))
+        Outcome::done(Dismissed { id: self.id })
     }
 }
 
 /// Allow or deny what an agent is asking permission for.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct AnswerPermission {
     /// The agent's name.
-    name: String,
+    pub name: String,
     /// Whether it may go ahead.
     #[arg(action = clap::ArgAction::Set, value_name = "allow|deny", value_parser = verdict)]
-    allow: bool,
+    pub allow: bool,
 }
 
 fn verdict(word: &str) -> Result<bool, &'static str> {
@@ -138,11 +132,20 @@ fn verdict(word: &str) -> Result<bool, &'static str> {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Permitted {
+    pub name: String,
+    pub allowed: bool,
+    pub request: String,
+}
+
 impl Verb for AnswerPermission {
+    type Output = Permitted;
     const NAME: &str = "answer_permission";
     const COMMAND: &[&str] = &["agent", "permit"];
+    const WITNESS: Witnessed = Some((Move::Approval, &["name", "allow"]));
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Permitted> {
         let pane = cx.panes.find_mut(&self.name)?;
         let asked = pane.cli.as_mut().and_then(|cli| cli.permission.as_mut());
         let Some(asked) = asked.filter(|asked| asked.answerable) else {
@@ -150,78 +153,10 @@ impl Verb for AnswerPermission {
             return Err(Refusal::new(message, format!("look at it with `fleet attach {}`", pane.name)));
         };
         asked.allowed = Some(self.allow);
-        Outcome::done(json!({"name": pane.name, "allowed": self.allow, "request": asked.summary}))
-    }
-}
-
-/// Ask for a decision that only a person can make.
-///
-/// If `answer` is null, it comes later as mail.
-#[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AskOperator {
-    /// The question, with what they need to know to answer it.
-    question: String,
-    /// Answers that they can pick with one key.
-    #[arg(long = "option")]
-    #[serde(default)]
-    options: Vec<String>,
-    /// How long to wait for it, such as `90s`.
-    #[arg(long)]
-    #[serde(default, deserialize_with = "patience")]
-    wait: Option<Span>,
-}
-
-/// Reads `wait`, for which `true` means five minutes.
-fn patience<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Span>, D::Error> {
-    match Value::deserialize(deserializer)? {
-        Value::Bool(waits) => Ok(waits.then_some(Span::seconds(300))),
-        other => Option::deserialize(other).map_err(serde::de::Error::custom),
-    }
-}
-
-impl Verb for AskOperator {
-    const NAME: &str = "ask_operator";
-    const COMMAND: &[&str] = &["ask"];
-    const ACCESS: Access = Access::Tool;
-    const DOING: &str = "Waiting for an answer";
-
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        const MOST_OPTIONS: usize = 9;
-        if self.options.len() > MOST_OPTIONS {
-            return Err(Refusal::new(
-                format!("a question has at most {MOST_OPTIONS} options"),
-                "offer fewer",
-            ));
-        }
-        let subject =
-            self.question.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().to_owned();
-        let question =
-            post::compose(cx, &caller.party, Address::One(Party::Operator), &subject, self.question)?;
-        let thread = question.thread.clone();
-        let options = self.options.iter().map(|option| Message::subject_from(option)).collect();
-        post::send(cx, Message { options: Some(options), ..question });
-
-        let (unanswered, deadline) =
-            (json!({"thread": thread, "answer": null}), self.wait.map_or(cx.now, |wait| wait.after(cx.now)));
-        let interim = Some(unanswered.clone());
-        let check = move |cx: &mut Context| {
-            let open = cx.records.bus().thread(&thread)?;
-            let answer =
-                open.posts().iter().skip(1).map(|post| &post.message).find(|reply| reply.is_operators());
-            match answer {
-                Some(reply) => {
-                    let result = json!({"thread": thread, "answer": reply.body});
-                    Some(Ok(Answer { result, receipt: vec![reply.id.clone()] }))
-                }
-                None => (open.is_closed() || deadline <= cx.now).then(|| Ok(unanswered.clone().into())),
-            }
-        };
-        Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: Some(deadline), interim }))
-    }
-
-    fn show(result: &Value) -> String {
-        let later = || format!("Asked, as thread {}. The answer will come as mail.", text(result, "thread"));
-        result["answer"].as_str().map_or_else(later, str::to_owned)
+        Outcome::done(Permitted {
+            request: asked.summary.clone(),
+            name: pane.name.clone(),
+            allowed: self.allow,
+        })
     }
 }

@@ -1,25 +1,33 @@
 //! What will stand still once the operator has gone.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::attention;
-use crate::app::kernel::verb::{items, text};
-use crate::app::{Caller, Context, Outcome, Step, Verb, throttle};
-use crate::domain::activity::{Activity, InputBox};
-use crate::domain::attention::NeedKind;
+use crate::app::prelude::*;
+use crate::app::{ForClients, throttle};
+use crate::domain::activity::InputBox;
 use crate::domain::courier::Doorbell;
 use crate::panes::Pane;
 
 /// Say what is blocked, or about to be, if you leave now. Detaching prints the same.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Outlook {}
 
+#[derive(Serialize, Deserialize)]
+pub struct Blocking {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detached: Option<usize>,
+    pub blocking: Vec<Blocker>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Blocker {
+    pub kind: String,
+    pub agent: Option<Prefix>,
+    pub text: String,
+}
+
 /// What is likely to stop the agent in a pane.
-fn risk(cx: &Context, pane: &Pane) -> Option<Value> {
+fn risk(cx: &Context, pane: &Pane) -> Option<Blocker> {
     let (prefix, cli) = (pane.agent.as_ref()?, pane.cli.as_ref()?);
     let harness = cx.settings.harnesses().get(&cli.harness).ok()?;
     let is_typed_at = matches!(harness.doorbell(), Doorbell::Typed { .. });
@@ -30,24 +38,27 @@ fn risk(cx: &Context, pane: &Pane) -> Option<Value> {
     } else {
         return None;
     };
-    Some(json!({"kind": kind, "agent": prefix, "text": format!("{prefix} {text}")}))
+    Some(Blocker { kind: kind.to_owned(), agent: Some(prefix.clone()), text: format!("{prefix} {text}") })
 }
 
-pub fn gather(cx: &Context) -> Vec<Value> {
-    let held = throttle::throttle(cx).paused.and_then(|_| throttle::on_starting(cx, None));
-    let held = held.map(|hold| json!({"kind": hold.kind, "agent": null, "text": hold.why}));
+fn gather(cx: &Context) -> Vec<Blocker> {
+    let held = cx.records.throttle().paused.and_then(|_| throttle::start_hold(cx, None));
+    let held = held.map(|hold| Blocker { kind: hold.kind, agent: None, text: hold.why });
     // Nobody waits for the operator to read their mail.
-    let needs = attention::gather(cx).into_iter().filter(|need| !matches!(need.kind, NeedKind::Mail { .. }));
-    let needs =
-        needs.map(|need| json!({"kind": json!(need.kind)["kind"], "agent": need.agent, "text": need.title}));
+    let needs = cx.needs().into_iter().filter(|need| !matches!(need.kind, NeedKind::Mail { .. }));
+    let needs = needs.map(|need| Blocker {
+        kind: word(&json!(need.kind)["kind"]),
+        agent: need.agent,
+        text: need.title,
+    });
     held.into_iter().chain(needs).chain(cx.panes.iter().filter_map(|pane| risk(cx, pane))).collect()
 }
 
-/// The lines that tell of a result's `blocking`; none if nothing is.
-pub fn lines(result: &Value) -> Option<String> {
+/// The lines that tell of what is blocking; none if nothing is.
+fn lines(blocking: &[Blocker]) -> Option<String> {
     const SHOWN: usize = 10;
-    let line = |item| format!("\n  - {}", text(item, "text").replace(char::is_control, " "));
-    let mut all: Vec<String> = items(result, "blocking").map(line).collect();
+    let mut all: Vec<_> =
+        blocking.iter().map(|it| format!("\n  - {}", it.text.replace(char::is_control, " "))).collect();
     if all.len() > SHOWN {
         let more = all.split_off(SHOWN).len();
         all.push(format!("\n  and {more} more: see `fleet needs`"));
@@ -56,14 +67,34 @@ pub fn lines(result: &Value) -> Option<String> {
 }
 
 impl Verb for Outlook {
+    type Output = Blocking;
     const NAME: &str = "outlook";
     const COMMAND: &[&str] = &["outlook"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        Outcome::done(json!({"blocking": gather(cx)}))
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Blocking> {
+        Outcome::done(Blocking { detached: None, blocking: gather(cx) })
     }
 
-    fn show(result: &Value) -> String {
-        lines(result).unwrap_or_else(|| "Nothing is about to block.".to_owned())
+    fn show(it: Blocking) -> String {
+        lines(&it.blocking).unwrap_or_else(|| "Nothing is about to block.".to_owned())
+    }
+}
+
+/// Detach every client. All else keeps running.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct Detach {}
+
+impl Verb for Detach {
+    type Output = Blocking;
+    const NAME: &str = "detach";
+    const COMMAND: &[&str] = &["detach"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Blocking> {
+        cx.effect(Effect::Clients(ForClients::Detach));
+        Outcome::done(Blocking { detached: Some(cx.presence.clients), blocking: gather(cx) })
+    }
+
+    fn show(it: Blocking) -> String {
+        cell(lines(&it.blocking))
     }
 }

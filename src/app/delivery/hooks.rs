@@ -5,23 +5,19 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::reminders;
-use crate::app::launch::observe;
-use crate::app::mail::inbox;
-use crate::app::memory::climb::hand_over;
-use crate::app::usage::meter;
-use crate::app::{Caller, Context, Outcome, Step, Wait, ownership, sleep};
+use super::{parcels, reminders};
+use crate::app::memory::hand_over;
+use crate::app::prelude::*;
+use crate::app::{checkouts, launch, mail, ownership, sleep, throttle, usage};
 use crate::domain::ownership::{Breach, RepoPath};
 use crate::domain::parcel::{self, Parcel};
 use crate::domain::text::head;
-use crate::domain::timeline::{Event, EventKind};
+use crate::domain::timeline::Event;
 use crate::domain::wake::Occasion;
-use crate::domain::{Party, Prefix, Span};
 use crate::harness::{self, Harness, Hook, HookEvent, HookReply, ToolCall};
 use crate::home::workspace;
 use crate::os::{inspect, process};
 use crate::panes::{AgentProcess, Permission};
-use crate::wire::Answer;
 
 /// Claude Code overrides the ninth extension of a turn in a row, and that mail would be lost.
 const EXTENSIONS: u32 = 6;
@@ -39,17 +35,17 @@ fn cli<'a>(cx: &'a mut Context, prefix: &Prefix) -> Option<&'a mut AgentProcess>
 /// Takes in one hook, which the process `parent` ran, and what the gate made of it.
 ///
 /// The result is what the hook prints, or null.
-pub fn handle(
+pub fn handle_hook(
     cx: &mut Context,
     caller: &Caller,
     harness: &str,
     payload: &Value,
     parent: u32,
     breaches: Vec<Breach>,
-) -> Step {
+) -> Step<Option<String>> {
     let harness = cx.settings.harnesses().get(harness)?;
     let hook = harness.read_hook(payload);
-    let Some(prefix) = caller.agent() else { return Outcome::done(Value::Null) };
+    let Some(prefix) = caller.agent() else { return Outcome::done(None) };
     // What a tool does is the agent's doing, whichever CLI of its ran it.
     match &hook.event {
         HookEvent::BeforeTool(call) if !call.fleets => tool_begins(cx, prefix, call, breaches),
@@ -57,22 +53,22 @@ pub fn handle(
         _ => {}
     }
     if matches!(&hook.event, HookEvent::AfterTool(call) if call.is_command || call.edits) {
-        crate::app::checkouts::mark_stale(cx, Some(prefix));
+        checkouts::mark_stale(cx, Some(prefix));
     }
     let own = cli(cx, prefix).filter(|cli| cli.harness == harness.name());
     let Some(cli) = own.and_then(|cli| cli.owns(&hook, parent).then_some(cli)) else {
-        return Outcome::done(Value::Null);
+        return Outcome::done(None);
     };
     cli.watcher.on_hook(&hook);
     if hook.secures_context {
         cli.unsecured.clear();
         cli.unsecured_prompt = None;
     }
-    let occasion = cli.occasion(&hook).filter(|_| !crate::app::agents::jobs::is_job(cx, prefix));
+    let occasion = cli.occasion(&hook).filter(|_| !cx.records.roster().is_job(prefix));
     if hook.secures_context || (matches!(hook.event, HookEvent::BeforeTool(_)) && !hook.subagent) {
-        crate::app::throttle::outage::answered(cx, prefix);
+        throttle::answered(cx, prefix);
     }
-    meter::heard(cx, prefix, &harness, &hook);
+    usage::heard(cx, prefix, &harness, &hook);
     let answer = match &hook.event {
         _ if occasion.is_some() => None,
         HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook, ""),
@@ -85,27 +81,37 @@ pub fn handle(
         _ => None,
     };
     if let (Some(answer), Some(cli)) = (&answer, self::cli(cx, prefix)) {
-        cli.unsecured.extend(answer.receipt.iter().cloned());
+        cli.unsecured.extend(answer.ids.iter().cloned());
     }
     if let Some(pane) = cx.panes.of_agent(prefix).map(|pane| pane.id) {
-        observe::read(cx, pane);
+        launch::read_state(cx, pane);
     }
     match hook.event.clone() {
         _ if let Some(occasion) = occasion => wakes(cx, prefix.clone(), harness, hook, occasion),
         HookEvent::Permission(call) => asks_permission(cx, prefix.clone(), harness, hook, call),
-        HookEvent::AfterTool(_) => Ok(tool_ends(cx, prefix.clone(), harness, hook)),
-        _ => Ok(Outcome::Done(answer.unwrap_or_default())),
+        HookEvent::AfterTool(_) => tool_ends(cx, prefix.clone(), harness, hook),
+        _ => reply(answer),
     }
 }
 
 /// The hook's answer that hands `parcel` to the model, if there is one and this hook can carry it.
-fn carry(harness: &Harness, hook: &Hook, parcel: Parcel) -> Option<Answer> {
+fn carry(harness: &Harness, hook: &Hook, parcel: Parcel) -> Option<Parcel> {
     let text = Some(parcel.text).filter(|text| !text.is_empty())?;
-    Some(Answer { result: harness.answer(hook, HookReply::Context(text))?.into(), receipt: parcel.ids })
+    Some(Parcel { text: harness.answer(hook, HookReply::Context(text))?, ids: parcel.ids })
+}
+
+fn reply(answer: Option<Parcel>) -> Step<Option<String>> {
+    answer.map_or(Outcome::done(None), |answer| Outcome::done_with_mail(Some(answer.text), answer.ids))
 }
 
 /// Hands over the steps of the wake ladder that fit. At a prompt, half of the room is kept for mail.
-fn wakes(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook, occasion: Occasion) -> Step {
+fn wakes(
+    cx: &Context,
+    prefix: Prefix,
+    harness: Arc<Harness>,
+    hook: Hook,
+    occasion: Occasion,
+) -> Step<Option<String>> {
     let is_prompt = matches!(hook.event, HookEvent::Prompt { .. });
     let room = harness.mail_limit() / if is_prompt { 2 } else { 1 };
     hand_over(cx, &prefix.clone(), occasion, room, move |text, cx| {
@@ -114,9 +120,9 @@ fn wakes(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook, occasi
             false => carry(&harness, &hook, Parcel { text, ids: Vec::new() }),
         };
         if let (Some(answer), Some(cli)) = (&answer, cli(cx, &prefix)) {
-            cli.unsecured.extend(answer.receipt.iter().cloned());
+            cli.unsecured.extend(answer.ids.iter().cloned());
         }
-        Ok(Outcome::Done(answer.unwrap_or_default()))
+        reply(answer)
     })
 }
 
@@ -126,25 +132,25 @@ fn turn_starts(
     harness: &Harness,
     hook: &Hook,
     preface: &str,
-) -> Option<Answer> {
+) -> Option<Parcel> {
     cli(cx, prefix)?.extensions = 0;
     let preface = &format!("{preface}{}", take_prompt(cx, prefix, hook).unwrap_or_default());
-    sleep::mark_unsaved(cx, prefix);
+    cx.mark_unsaved(prefix);
     // Only now is there a conversation that the CLI could resume.
     if hook.conversation.is_some() {
         cx.amend(prefix, |agent| agent.conversation.clone_from(&hook.conversation));
     }
     let party = Party::Agent(prefix.clone());
     let room = harness.mail_limit().saturating_sub(NOTICES + preface.len());
-    let mut parcel = inbox::parcel(cx, &party, room);
+    let mut parcel = parcels::parcel(cx, &party, room);
     if let HookEvent::Prompt { text } = &hook.event {
-        meter::prompted(cx, prefix, text, &parcel.ids);
+        usage::prompted(cx, prefix, text, &parcel.ids);
     }
     let unsecured = std::mem::take(&mut cli(cx, prefix)?.unsecured);
-    let repeat = inbox::repeat(cx, &party, &unsecured, room.saturating_sub(parcel.text.len()));
+    let repeat = parcels::repeat(cx, &party, &unsecured, room.saturating_sub(parcel.text.len()));
     parcel.text.insert_str(0, &format!("{preface}{}", repeat.text));
     parcel.ids.extend(repeat.ids);
-    parcel.text.extend(inbox::poll_notice(cx, &party));
+    parcel.text.extend(parcels::poll_notice(cx, &party));
     carry(harness, hook, parcel)
 }
 
@@ -152,7 +158,7 @@ fn turn_starts(
 fn take_prompt(cx: &mut Context, prefix: &Prefix, hook: &Hook) -> Option<String> {
     const KEPT: usize = 2000;
     let HookEvent::Prompt { text } = &hook.event else { return None };
-    let is_retry = crate::app::throttle::throttle(cx).retries.contains_key(prefix);
+    let is_retry = cx.records.throttle().retries.contains_key(prefix);
     let typed = cx.panes.of_agent(prefix)?.last_key();
     let cli = cli(cx, prefix)?;
     if parcel::is_ring(text) {
@@ -166,17 +172,17 @@ fn take_prompt(cx: &mut Context, prefix: &Prefix, hook: &Hook) -> Option<String>
     None
 }
 
-fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &Hook) -> Option<Answer> {
+fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &Hook) -> Option<Parcel> {
     let (reader, ended, agent) = (harness.clone(), hook.clone(), prefix.clone());
     cx.work(
         move || harness::context_percent(&reader, &ended),
         move |percent, cx| percent.into_iter().for_each(|percent| sleep::measured(cx, &agent, percent)),
     );
-    if cli(cx, prefix)?.extensions >= EXTENSIONS || crate::app::throttle::on(cx, prefix).is_some() {
+    if cli(cx, prefix)?.extensions >= EXTENSIONS || throttle::hold(cx, prefix).is_some() {
         return None;
     }
     let mut parcel =
-        inbox::parcel(cx, &Party::Agent(prefix.clone()), harness.mail_limit().saturating_sub(NOTICES));
+        parcels::parcel(cx, &Party::Agent(prefix.clone()), harness.mail_limit().saturating_sub(NOTICES));
     if parcel.ids.is_empty()
         && !hook.leaves_subagents
         && let HookEvent::Stop { last_words } = &hook.event
@@ -188,20 +194,20 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
     }
     let answer = carry(harness, hook, parcel)?;
     cli(cx, prefix)?.extensions += 1;
-    meter::extended(cx, prefix, &answer.receipt);
+    usage::extended(cx, prefix, &answer.ids);
     Some(answer)
 }
 
 fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec<Breach>) {
     if call.is_command {
-        cx.guard.command_begins(prefix, cx.now);
+        ownership::command_begins(cx, prefix);
         if let Some(pane) = cx.panes.of_agent_mut(prefix)
             && let (Some(pid), Some(cli)) = (pane.pid(), &mut pane.cli)
         {
             cli.helpers.get_or_insert_with(|| inspect::descendants(pid));
         }
     }
-    sleep::mark_unsaved(cx, prefix);
+    cx.mark_unsaved(prefix);
     if !ownership::gate(cx).stops(prefix, &breaches) {
         note_tool(cx, prefix, call);
     }
@@ -209,19 +215,18 @@ fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec
 }
 
 /// Tells the model at once of a breach by the tool that has just run, where this hook can. Else it comes as mail.
-fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) -> Outcome {
+fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) -> Step<Option<String>> {
     let can_carry = harness.answer(&hook, HookReply::Context(String::new())).is_some();
     let deadline = CHECK_PATIENCE.after(cx.now);
-    let check = move |cx: &mut Context| {
-        if can_carry && cx.guard.is_checking(&prefix) && cx.now < deadline {
+    Outcome::wait(None, Some(deadline), move |cx| {
+        if can_carry && ownership::is_checking(cx, &prefix) && cx.now < deadline {
             return None;
         }
-        let (notices, party) = (cx.guard.take_notices(&prefix), Party::Agent(prefix.clone()));
+        let (notices, party) = (ownership::take_notices(cx, &prefix), Party::Agent(prefix.clone()));
         let queued: Vec<_> =
-            inbox::deliverable(cx, &party).filter(|message| notices.contains(&message.id)).collect();
-        Some(Ok(carry(&harness, &hook, parcel::pack(&queued, harness.mail_limit())).unwrap_or_default()))
-    };
-    Outcome::Wait(Wait { check: Box::new(check), deadline: Some(deadline), interim: None })
+            mail::deliverable(cx, &party).filter(|message| notices.contains(&message.id)).collect();
+        Some(reply(carry(&harness, &hook, parcel::pack(&queued, harness.mail_limit()))))
+    })
 }
 
 fn note_tool(cx: &mut Context, prefix: &Prefix, call: &ToolCall) {
@@ -252,7 +257,7 @@ fn asks_permission(
     harness: Arc<Harness>,
     hook: Hook,
     call: ToolCall,
-) -> Step {
+) -> Step<Option<String>> {
     const DETAIL_LIMIT: usize = 64 << 10;
     let (serial, answerable) = (process::random(), harness.answer(&hook, HookReply::Allow).is_some());
     if let Some(cli) = cli(cx, &prefix) {
@@ -265,18 +270,17 @@ fn asks_permission(
         cli.permission = Some(Permission { serial, summary, detail, answerable, allowed: None });
     }
     if !answerable {
-        return Outcome::done(Value::Null);
+        return Outcome::done(None);
     }
-    let check = move |cx: &mut Context| {
+    Outcome::wait(None, None, move |cx| {
         let slot = cli(cx, &prefix).map(|cli| &mut cli.permission);
         let Some(slot) = slot.filter(|slot| slot.as_ref().is_some_and(|asked| asked.serial == serial)) else {
             // It was answered in the pane.
-            return Some(Ok(Answer::default()));
+            return Some(Outcome::done(None));
         };
         let allowed = slot.take_if(|asked| asked.allowed.is_some())?.allowed?;
         let reply =
             if allowed { HookReply::Allow } else { HookReply::Deny("The operator denied this.".to_owned()) };
-        Some(Ok(Value::from(harness.answer(&hook, reply)).into()))
-    };
-    Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: None, interim: None }))
+        Some(Outcome::done(harness.answer(&hook, reply)))
+    })
 }

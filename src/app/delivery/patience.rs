@@ -1,13 +1,10 @@
 //! Answering an agent's call while its CLI still listens. An answer that comes later is sent as mail.
 
-use jiff::Timestamp;
-
-use crate::app::mail::post;
-use crate::app::{Caller, Context, Outcome, Step, Wait};
-use crate::domain::bus::Priority;
+use crate::app::kernel::outcome::work;
+use crate::app::prelude::*;
+use crate::app::{CallState, RawStep, Wait, mail};
 use crate::domain::text::head;
 use crate::domain::witness::Surface;
-use crate::domain::{Prefix, Refusal, Span};
 use crate::wire::Answer;
 
 /// For how long past the limit further calls are taken to be of the same script, and so to have no time left.
@@ -37,36 +34,33 @@ impl Patience {
     }
 
     /// Holds the rest of a call to the limit.
-    pub fn bound(self, outcome: Outcome, cx: &mut Context) -> Outcome {
-        match outcome {
-            Outcome::Done(_) => outcome,
-            Outcome::Work(work) => Outcome::work(work, move |sequel, cx| self.after_work(sequel(cx), cx)),
-            Outcome::Wait(Wait { mut check, deadline, interim }) => {
+    pub fn bound(self, state: CallState, cx: &mut Context) -> CallState {
+        match state {
+            CallState::Done(_) => state,
+            CallState::Work(job) => CallState::Work(work(job, move |sequel, cx| self.go_on(sequel(cx), cx))),
+            CallState::Wait(Wait { mut check, deadline, interim }) => {
                 if let Some(cli) = cx.panes.of_agent_mut(&self.agent).and_then(|pane| pane.cli.as_mut()) {
                     cli.listens_until = Some(self.until);
                 }
                 // With nothing to say meanwhile, it goes on waiting.
                 let (meanwhile, until) = (interim.clone(), interim.as_ref().map(|_| self.until));
-                let check = move |cx: &mut Context| match check(cx) {
-                    Some(outcome) => Some(self.hand_over(outcome, cx)),
-                    None => {
-                        meanwhile.clone().filter(|_| self.until <= cx.now).map(|result| Ok(result.into()))
-                    }
-                };
-                Outcome::Wait(Wait {
-                    check: Box::new(check),
-                    deadline: deadline.into_iter().chain(until).min(),
-                    interim,
-                })
+                let check = Box::new(move |cx: &mut Context| match check(cx) {
+                    Some(step) => Some(self.clone().go_on(step, cx)),
+                    None => meanwhile
+                        .clone()
+                        .filter(|_| self.until <= cx.now)
+                        .map(|it| Ok(CallState::Done(it.into()))),
+                });
+                CallState::Wait(Wait { check, deadline: deadline.into_iter().chain(until).min(), interim })
             }
         }
     }
 
-    fn after_work(self, step: Step, cx: &mut Context) -> Step {
+    fn go_on(self, step: RawStep, cx: &mut Context) -> RawStep {
         match step {
-            Ok(Outcome::Done(answer)) => self.hand_over(Ok(answer), cx).map(Outcome::Done),
-            Err(refusal) => self.hand_over(Err(refusal), cx).map(Outcome::Done),
-            Ok(outcome) => Ok(self.bound(outcome, cx)),
+            Ok(CallState::Done(answer)) => self.hand_over(Ok(answer), cx).map(CallState::Done),
+            Err(refusal) => self.hand_over(Err(refusal), cx).map(CallState::Done),
+            Ok(state) => Ok(self.bound(state, cx)),
         }
     }
 
@@ -82,7 +76,7 @@ impl Patience {
             Err(refusal) => refusal.report(),
         };
         let subject = format!("Your call of {} has ended", self.verb);
-        post::notify(cx, &self.agent, Priority::Normal, &subject, head(&text, MAILED).to_owned());
+        mail::notify(cx, &self.agent, Priority::Normal, &subject, head(&text, MAILED).to_owned());
         outcome
     }
 }

@@ -2,12 +2,11 @@
 //!
 //! It is reminded once. If its turn ends again with no reply, its last words go to whoever asked.
 
-use crate::app::Context;
-use crate::app::mail::post;
-use crate::domain::bus::{MailState, Message, Standing, Thread};
+use crate::app::mail;
+use crate::app::prelude::*;
+use crate::domain::bus::{MailState, Standing, Thread};
 use crate::domain::config::Mode;
 use crate::domain::text::head;
-use crate::domain::{Fact, Party, Prefix};
 
 /// How many threads one reminder names.
 const NAMED: usize = 10;
@@ -40,8 +39,8 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix, last_words: Option<&str>) -
     for id in reminded {
         let body =
             format!("({prefix} ended its turn without replying. Fleet passes on its last words.)\n\n{words}");
-        let reply = cx.records.bus().thread(&id).map(|thread| post::compose_reply(cx, &party, thread, body));
-        reply.into_iter().flatten().for_each(|reply| post::send(cx, reply));
+        let reply = cx.records.bus().thread(&id).map(|thread| mail::compose_reply(cx, &party, thread, body));
+        reply.into_iter().flatten().for_each(|reply| mail::send(cx, reply));
     }
 
     fresh.truncate(NAMED);

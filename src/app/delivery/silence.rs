@@ -1,12 +1,6 @@
 //! Agents that do not become ready, or whose hooks or tools never reach fleet.
 
-use jiff::Timestamp;
-
-use crate::app::{Caller, Context};
-use crate::domain::activity::Activity;
-use crate::domain::attention::{Need, NeedKind};
-use crate::domain::bus::Message;
-use crate::domain::{Prefix, Span};
+use crate::app::prelude::*;
 use crate::harness::Channel;
 use crate::panes::{AgentProcess, Pane};
 

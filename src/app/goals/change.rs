@@ -1,28 +1,20 @@
 //! Setting a goal, and moving it on.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use super::{afresh, describe};
-use crate::app::kernel::verb::text;
-use crate::app::mail::post;
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::bus::{Message, Priority};
+use super::{FILES, GoalOutput, describe};
+use crate::app::mail;
+use crate::app::prelude::*;
 use crate::domain::goals::{Goal, Status};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Party, Refusal, issues};
+use crate::domain::issues;
 use crate::home::goals::sheet;
 
 fn find(cx: &Context, slug: &str) -> Result<Goal, Refusal> {
-    cx.goals.check(slug)?;
-    cx.goals.all().find(slug).cloned()
+    cx.state.goals.files.check(slug)?;
+    cx.state.goals.files.all().find(slug).cloned()
 }
 
 /// Stores a goal's text, and answers with the goal.
-fn write(cx: &mut Context, slug: &str, text: String) -> Step {
-    let change = cx.goals.write(&cx.paths.home, slug, text, cx.now);
+fn write(cx: &mut Context, slug: &str, text: String) -> Step<GoalOutput> {
+    let change = cx.state.goals.files.write(&cx.paths.home, slug, text, cx.now);
     cx.records.change(change);
     Outcome::done(describe(cx, &find(cx, slug)?))
 }
@@ -39,43 +31,42 @@ fn check_owner(cx: &Context, owner: &Party) -> Result<(), Refusal> {
 fn tell_owner(cx: &mut Context, owner: &Party, by: &Party, slug: &str) {
     if let Some(agent) = owner.agent().filter(|_| owner != by) {
         let body = format!("This was done by {by}. list_goals gives its steps, and advance_goal ticks one.");
-        post::notify(cx, agent, Priority::Low, &format!("Goal {slug} is yours"), body);
+        mail::notify(cx, agent, Priority::Low, &format!("Goal {slug} is yours"), body);
     }
 }
 
-fn standing(result: &Value) -> String {
-    let next = result["next"].as_str().filter(|_| result["status"] == "active");
-    let next = next.map(|step| format!(" Next: {step}")).unwrap_or_default();
-    format!("Goal {} is {}.{next}", text(result, "slug"), text(result, "status"))
+fn standing(goal: GoalOutput) -> String {
+    let next = goal.next.filter(|_| goal.status == Status::Active).map(|step| format!(" Next: {step}"));
+    format!("Goal {} is {}.{}", goal.slug, goal.status, cell(next))
 }
 
 /// Set a goal: steps, and a criterion by which it is reached.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct AddGoal {
     /// One line.
-    title: String,
+    pub title: String,
     /// What anyone can check to see that it is reached.
     #[arg(long)]
-    criterion: Option<String>,
+    pub criterion: Option<String>,
     /// A step; give one for each, or one with a step on each line.
     #[arg(long = "step", value_name = "STEP", allow_hyphen_values = true)]
     #[serde(default)]
-    steps: Vec<String>,
+    pub steps: Vec<String>,
     /// An agent, or `operator`; you unless given.
     #[arg(long)]
-    owner: Option<Party>,
+    pub owner: Option<Party>,
     /// The name of its file; made from the title unless given.
     #[arg(long)]
-    slug: Option<String>,
+    pub slug: Option<String>,
 }
 
 impl Verb for AddGoal {
+    type Output = GoalOutput;
     const NAME: &str = "add_goal";
     const COMMAND: &[&str] = &["goal", "add"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<GoalOutput> {
         let (by, title) = (caller.party.clone(), Message::subject_from(&self.title));
         if title.is_empty() {
             return Err(Refusal::new("the title is empty", "say in a few words what is to be reached"));
@@ -97,9 +88,9 @@ impl Verb for AddGoal {
         let steps: Vec<_> = steps.filter(|step| !step.is_empty()).map(str::to_owned).collect();
         let text = sheet::render(&title, &owner, &self.criterion.unwrap_or_default(), &steps);
         Message::check_body(&text)?;
-        afresh(cx, move |cx| {
-            cx.goals.check_folder()?;
-            let is_taken = |slug: &str| cx.goals.has(slug) || !is_slug(slug);
+        FILES.afresh(cx, move |cx| {
+            cx.state.goals.files.check_folder()?;
+            let is_taken = |slug: &str| cx.state.goals.files.has(slug) || !is_slug(slug);
             let slug = match self.slug {
                 Some(slug) if is_taken(&slug) => {
                     return Err(Refusal::new(
@@ -116,41 +107,41 @@ impl Verb for AddGoal {
         })
     }
 
-    fn show(result: &Value) -> String {
-        standing(result)
+    fn show(goal: GoalOutput) -> String {
+        standing(goal)
     }
 }
 
 /// Tick a goal's next step. The last one ends the goal, so check its criterion first.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct AdvanceGoal {
     /// The goal.
-    slug: String,
+    pub slug: String,
     /// What was done.
     #[arg(allow_hyphen_values = true)]
-    note: String,
+    pub note: String,
     /// Another step's number, or 0 to tick none.
     #[arg(long)]
-    step: Option<usize>,
+    pub step: Option<usize>,
 }
 
 impl Verb for AdvanceGoal {
+    type Output = GoalOutput;
     const NAME: &str = "advance_goal";
     const COMMAND: &[&str] = &["goal", "advance"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<GoalOutput> {
         Message::check_body(&self.note)?;
         if self.note.trim().is_empty() {
             return Err(Refusal::new("the note is empty", "say what was done"));
         }
         let by = caller.party.clone();
-        afresh(cx, move |cx| {
+        FILES.afresh(cx, move |cx| {
             let goal = find(cx, &self.slug)?;
             let step = goal.step_to_tick(self.step)?;
             let entry = format!("{} {by}: {}", cx.now.strftime("%F %H:%MZ"), self.note);
-            let mut text = sheet::advanced(cx.goals.text(&goal.slug), step, &entry);
+            let mut text = sheet::advanced(cx.state.goals.files.text(&goal.slug), step, &entry);
             let is_last = step.is_some() && goal.steps_done() + 1 == goal.steps.len();
             if is_last || (step.is_some() && goal.status == Status::Paused) {
                 text = sheet::with_header(&text, "Status", if is_last { "done" } else { "active" });
@@ -165,38 +156,38 @@ impl Verb for AdvanceGoal {
         })
     }
 
-    fn show(result: &Value) -> String {
-        standing(result)
+    fn show(goal: GoalOutput) -> String {
+        standing(goal)
     }
 }
 
 /// Hand a goal to an owner, or pause, drop, end or reopen it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct SetGoal {
     /// The goal.
-    slug: String,
+    pub slug: String,
     /// An agent, or `operator`.
     #[arg(long)]
-    owner: Option<Party>,
+    pub owner: Option<Party>,
     /// Only an active goal can stall.
     #[arg(long, value_enum, ignore_case = true)]
-    status: Option<Status>,
+    pub status: Option<Status>,
 }
 
 impl Verb for SetGoal {
+    type Output = GoalOutput;
     const NAME: &str = "set_goal";
     const COMMAND: &[&str] = &["goal", "set"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<GoalOutput> {
         if self.owner.is_none() && self.status.is_none() {
             return Err(Refusal::new("nothing is to be set", "give --owner or --status"));
         }
         let by = caller.party.clone();
-        afresh(cx, move |cx| {
+        FILES.afresh(cx, move |cx| {
             let goal = find(cx, &self.slug)?;
-            let (slug, mut text) = (&goal.slug, cx.goals.text(&goal.slug).to_owned());
+            let (slug, mut text) = (&goal.slug, cx.state.goals.files.text(&goal.slug).to_owned());
             if let Some(owner) = self.owner.filter(|owner| goal.owner.as_ref() != Some(owner)) {
                 check_owner(cx, &owner)?;
                 text = sheet::with_header(&text, "Owner", owner.as_str());
@@ -211,7 +202,7 @@ impl Verb for SetGoal {
         })
     }
 
-    fn show(result: &Value) -> String {
-        standing(result)
+    fn show(goal: GoalOutput) -> String {
+        standing(goal)
     }
 }

@@ -1,49 +1,115 @@
-//! The verbs that keep goals and open loops.
+//! Goals and open loops.
 
-pub mod change;
-pub mod loops;
-pub mod review;
+mod change;
+mod loops;
+mod review;
 
-pub use change::{AddGoal, AdvanceGoal, SetGoal};
-pub use loops::{CloseLoop, ListLoops, OpenLoop};
-pub use review::{CountGoals, LintGoals, ListGoals, NextSteps, TickGoals};
-use serde_json::{Value, json};
+pub use self::change::{AddGoal, AdvanceGoal, SetGoal};
+pub use self::loops::{CloseLoop, OpenLoop};
+use crate::app::prelude::*;
+use crate::domain::goals::{Goal, Item, Status};
+use crate::domain::renaming::Renaming;
+use crate::home::goals::{FOLDER, GoalFiles, LOOPS, LoopFile, sheet};
 
-use crate::app::{Context, Outcome, Step};
-use crate::domain::goals::Goal;
+pub const FEATURE: Feature = Feature {
+    verbs: &[(
+        170,
+        verbs![
+            review::ListGoals,
+            change::AddGoal,
+            change::AdvanceGoal,
+            change::SetGoal,
+            review::NextSteps,
+            review::LintGoals,
+            review::CountGoals,
+            review::TickGoals,
+            loops::ListLoops,
+            loops::OpenLoop,
+            loops::CloseLoop
+        ],
+    )],
+    on_event,
+    files: Some(FILES),
+    ..Feature::NONE
+};
 
-/// Reads the files again, after a change to them.
-pub fn rescan(cx: &mut Context) {
-    if let Ok(Outcome::Work(work)) = afresh(cx, |_| Outcome::done(Value::Null)) {
-        cx.effects.push(crate::app::Effect::Work(work));
+const FILES: Files = Files {
+    paths: &[FOLDER, LOOPS],
+    scan: |cx| {
+        let (state, home) = (&mut cx.state.goals, cx.paths.home.clone());
+        let (goals, loops) = (state.files.begin_scan(), state.loops.begin_scan());
+        Box::new(move || {
+            let (goals, loops) = (goals.read(&home), loops.read(&home));
+            Box::new(|cx| {
+                cx.state.goals.files.adopt(goals);
+                cx.state.goals.loops.adopt(loops);
+            })
+        })
+    },
+    owned: |cx, owner| owned_by(cx, owner, false),
+};
+
+#[derive(Default)]
+pub struct GoalState {
+    files: GoalFiles,
+    loops: LoopFile,
+}
+
+impl GoalState {
+    pub fn files(&self) -> &GoalFiles {
+        &self.files
+    }
+
+    pub fn loops(&self) -> &LoopFile {
+        &self.loops
     }
 }
 
-/// The store has made every change so far.
-pub fn landed(cx: &mut Context) {
-    if cx.goals.landed() | cx.loops.landed() {
-        rescan(cx);
+fn on_event(cx: &mut Context, event: &AppEvent) {
+    match event {
+        AppEvent::Saved { in_home: true }
+            if cx.state.goals.files.landed() | cx.state.goals.loops.landed() =>
+        {
+            FILES.rescan(cx)
+        }
+        AppEvent::Renamed(Renaming { from, to }) => {
+            hand_over(cx, &Party::Agent(from.clone()), &Party::Agent(to.clone()), true)
+        }
+        AppEvent::Leaving { agent, heir } => hand_over(cx, agent, heir, false),
+        _ => {}
     }
 }
 
-/// Does `then` on the files as they are now, so that an edit made a moment ago is neither missed nor overwritten.
-fn afresh(cx: &mut Context, then: impl FnOnce(&mut Context) -> Step + Send + 'static) -> Step {
-    let (goals, loops, home) = (cx.goals.begin_scan(), cx.loops.begin_scan(), cx.paths.home.clone());
-    Ok(Outcome::work(
-        move || (goals.read(&home), loops.read(&home)),
-        |(goals, loops), cx| {
-            cx.goals.adopt(goals);
-            cx.loops.adopt(loops);
-            then(cx)
-        },
-    ))
+fn owned_by(cx: &Context, owner: &Party, ended_too: bool) -> Vec<String> {
+    let own = cx.state.goals.files.all().iter().filter(|goal| goal.owner.as_ref() == Some(owner));
+    own.filter(|goal| ended_too || goal.is_open()).map(|goal| goal.slug.clone()).collect()
 }
 
-fn describe(cx: &Context, goal: &Goal) -> Value {
-    let Goal { slug, title, status, owner, criterion, steps, latest, updated, .. } = goal;
-    json!({
-        "slug": slug, "title": title, "status": status, "owner": owner, "criterion": criterion, "steps": steps,
-        "next": goal.next().map(|step| &step.text), "latest": latest, "updated": updated,
-        "stalled": goal.is_stalled(cx.now, None), "path": format!("home:{}", cx.goals.path(slug)),
-    })
+fn hand_over(cx: &mut Context, from: &Party, to: &Party, ended_too: bool) {
+    for slug in owned_by(cx, from, ended_too) {
+        let text = sheet::with_header(cx.state.goals.files.text(&slug), "Owner", to.as_str());
+        cx.records.change(cx.state.goals.files.write(&cx.paths.home, &slug, text, cx.now));
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct GoalOutput {
+    pub slug: String,
+    pub title: String,
+    pub status: Status,
+    pub owner: Option<Party>,
+    pub criterion: Option<String>,
+    pub steps: Vec<Item>,
+    pub next: Option<String>,
+    pub latest: Option<String>,
+    pub updated: Timestamp,
+    pub stalled: bool,
+    pub path: String,
+}
+
+fn describe(cx: &Context, goal: &Goal) -> GoalOutput {
+    let Goal { slug, title, status, owner, criterion, steps, latest, updated, .. } = goal.clone();
+    let (next, stalled) = (goal.next().map(|step| step.text.clone()), goal.is_stalled(cx.now, None));
+    let path = format!("home:{}", cx.state.goals.files.path(&slug));
+    GoalOutput { slug, title, status, owner, criterion, steps, next, latest, updated, stalled, path }
 }

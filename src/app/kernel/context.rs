@@ -1,81 +1,58 @@
-//! What a verb may touch, and what it may ask of the server.
+//! What a feature may touch, and what it may ask of the server.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::verb::Sequel;
-use crate::app::architecture::DiagramCache;
-use crate::app::checkouts::Checkouts;
-use crate::app::launch::Launches;
-use crate::app::merge::MergeQueue;
-use crate::app::ownership::Guard;
-use crate::app::sleep::WakeQueue;
-use crate::app::{Outcome, Records};
+use super::caller::Caller;
+use super::feature::AppEvent;
+use super::outcome::{self, CallState, Work};
+use super::pending::Pending;
+use super::records::Records;
+use crate::app::States;
 use crate::domain::agents::Agent;
 use crate::domain::approval::Command;
 use crate::domain::attention::Failures;
 use crate::domain::away::Absence;
-use crate::domain::rate_limit::RateLimit;
+use crate::domain::renaming::Renaming;
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::windows::{Layout, PaneId, Windows};
-use crate::domain::{Fact, Party, Prefix, Refusal, Size};
+use crate::domain::witness::{Entry, Move};
+use crate::domain::{Fact, Ledger, Party, Prefix, Refusal, Size};
 use crate::gate::Gate;
 use crate::home::approvals::Approvals;
-use crate::home::goals::{GoalFiles, LoopFile};
-use crate::home::issues::IssueFiles;
 use crate::home::ownership::Ownership;
 use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
-use crate::home::terms::Subject;
+use crate::home::terms::{self, Subject};
 use crate::home::workspace::Workspace;
 use crate::os::pty::Program;
 use crate::panes::{Environment, Panes};
 use crate::search;
 
-/// The parts of a fleet. Each keeps its own state behind its own methods.
+/// What all features share, and the state of each, which only that feature can reach into.
 pub struct Context {
     /// The time of the event being handled.
     pub now: Timestamp,
     pub paths: FleetPaths,
     pub settings: Settings,
     pub approvals: Approvals,
-    pub asks: crate::app::memory::PendingApprovals,
     pub ownership: Ownership,
-    pub guard: Guard,
-    pub checkouts: Checkouts,
     pub records: Records,
-    pub issues: IssueFiles,
-    pub goals: GoalFiles,
-    pub loops: LoopFile,
-    pub absence: Absence,
     pub timeline: Timeline,
     pub failures: Failures,
-    pub pending: super::pending::Saved,
     pub panes: Panes,
     pub windows: Windows,
-    pub atlas: DiagramCache,
-    pub proposals: crate::app::agents::proposals::LastRead,
-    pub launches: Launches,
-    /// The plain panes that agents will take over when they start.
-    pub promoted: std::collections::BTreeMap<Prefix, PaneId>,
-    pub landing: MergeQueue,
-    pub dispatch: crate::app::tasks::Dispatch,
-    pub sweeps: crate::app::tasks::reclaim::Sweeps,
-    pub nodes: crate::app::tasks::nodes::Nodes,
-    pub risers: WakeQueue,
-    pub last_screens: crate::app::sleep::screens::Unwritten,
-    pub pace: RateLimit,
-    pub meters: crate::app::usage::Meters,
-    pub documents: search::Handle,
     pub environment: Environment,
     pub presence: Presence,
+    pub state: States,
     /// For the server to carry out, in order.
-    pub effects: Vec<Effect>,
+    effects: Vec<Effect>,
+    pub(super) pending: Pending,
 }
 
-/// What the server tells verbs about itself and its clients.
+/// What the server tells features about itself and its clients.
 pub struct Presence {
     pub started: Timestamp,
     pub keeper_pid: u32,
@@ -86,19 +63,15 @@ pub struct Presence {
     pub history: usize,
     /// The theme's colours for agents, as `#rrggbb`. Never empty.
     pub palette: Vec<String>,
+    pub documents: search::Handle,
+    pub absence: Absence,
 }
 
 impl Presence {
     /// As it is before the user's config has been read.
-    pub fn new(started: Timestamp, keeper_pid: u32, default_size: Size) -> Self {
-        Self {
-            started,
-            keeper_pid,
-            clients: 0,
-            default_size,
-            history: 0,
-            palette: vec!["#808080".to_owned()],
-        }
+    pub fn new(started: Timestamp, keeper_pid: u32, default_size: Size, documents: search::Handle) -> Self {
+        let (palette, absence) = (vec!["#808080".to_owned()], Absence::default());
+        Self { started, keeper_pid, clients: 0, default_size, history: 0, palette, documents, absence }
     }
 }
 
@@ -118,7 +91,7 @@ pub enum Effect {
         bytes: Vec<u8>,
     },
     /// Slow work that no call waits for.
-    Work(Box<dyn FnOnce() -> Sequel + Send>),
+    Work(Work),
     Clients(ForClients),
     /// Look at the dropped files again.
     LookForDrops,
@@ -138,57 +111,75 @@ pub enum ForClients {
 
 impl Context {
     /// A fleet with these records, and as yet no pane.
-    pub fn new(paths: FleetPaths, records: Records, documents: search::Handle, presence: Presence) -> Self {
+    pub fn new(paths: FleetPaths, ledger: Ledger, presence: Presence) -> Self {
         let (settings, approvals) = (Settings::load(&paths), Approvals::load(&paths));
         let workspace = Workspace::resolve(&paths, &settings, &approvals);
         let last_good = Gate::read(&paths).map(|gate| gate.policy.map).unwrap_or_default();
+        let ownership = Ownership::load(paths.home.clone(), workspace, last_good);
+        let (now, records, environment) =
+            (presence.started, Records::new(ledger), Environment::inherit(&paths));
+        let (timeline, failures, panes, windows, state, effects, pending) = Default::default();
         Self {
-            now: presence.started,
-            ownership: Ownership::load(paths.home.clone(), workspace, last_good),
-            guard: Guard::default(),
-            checkouts: Checkouts::default(),
+            now,
+            paths,
             settings,
             approvals,
-            asks: Default::default(),
-            environment: Environment::inherit(&paths),
-            issues: IssueFiles::default(),
-            goals: GoalFiles::default(),
-            loops: LoopFile::default(),
-            absence: Absence::default(),
-            timeline: Timeline::default(),
-            failures: Failures::default(),
-            pending: Default::default(),
-            panes: Panes::default(),
-            windows: Windows::default(),
-            atlas: DiagramCache::default(),
-            proposals: Default::default(),
-            launches: Launches::default(),
-            promoted: Default::default(),
-            landing: MergeQueue::default(),
-            dispatch: Default::default(),
-            sweeps: Default::default(),
-            nodes: Default::default(),
-            risers: WakeQueue::default(),
-            last_screens: Default::default(),
-            pace: RateLimit::default(),
-            meters: Default::default(),
-            effects: Vec::new(),
-            paths,
+            ownership,
             records,
-            documents,
+            timeline,
+            failures,
+            panes,
+            windows,
+            environment,
             presence,
+            state,
+            effects,
+            pending,
         }
     }
 
-    /// Records a fact. What it has fleet do is thereby approved, unless its record came from elsewhere.
+    pub fn effect(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub fn has_effects(&self) -> bool {
+        !self.effects.is_empty()
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    /// Records a fact, unless it is an impossible move. Every feature hears of a rename or a removal.
+    ///
+    /// What the fact has fleet do is thereby approved, unless its record came from elsewhere.
     pub fn record(&mut self, fact: Fact) {
+        if let Err(bug) = self.records.check(&fact) {
+            tracing::error!(target: "failure", "{bug}");
+            return self.fail("move", None, &bug);
+        }
+        let event = match &fact {
+            Fact::AgentRemoved { prefix } => Some(AppEvent::Removed(prefix.clone())),
+            Fact::AgentRenamed { from, to } => {
+                Some(AppEvent::Renamed(Renaming { from: from.clone(), to: to.clone() }))
+            }
+            _ => None,
+        };
         let is_ours = |subject: &Subject| {
-            subject.terms(self.records.ledger()).is_none_or(|terms| self.approvals.allows(&terms))
+            subject.terms(&self.records).is_none_or(|terms| self.approvals.allows(&terms))
         };
         let subject = Subject::of(&fact).filter(is_ours);
-        super::trace::tell(&fact, self.records.ledger());
+        super::trace::tell(&fact, &self.records);
         self.records.record(fact, self.now);
-        if let Some(terms) = subject.and_then(|subject| subject.terms(self.records.ledger())) {
+        if let Some(terms) = subject.and_then(|subject| subject.terms(&self.records)) {
+            self.vouch(terms);
+        }
+        event.iter().for_each(|event| self.announce(event));
+    }
+
+    /// Approves every record as it stands. For a state folder from before records were approved, whose fleet made them.
+    pub fn vouch_for_all(&mut self) {
+        for terms in terms::all(&self.records).collect::<Vec<_>>() {
             self.vouch(terms);
         }
     }
@@ -196,6 +187,30 @@ impl Context {
     /// Approves the terms of a record, along with the next batch.
     pub fn vouch(&mut self, terms: Command) {
         self.records.add_approval(self.approvals.note(terms));
+    }
+
+    /// Adds an entry to the witness log.
+    pub fn witness(&mut self, caller: &Caller, kind: Move, item: Option<&str>, text: &str) {
+        let launch = caller.agent().and_then(|agent| match self.records.tasks().of_worker(agent) {
+            Some(task) => task.progress.run.as_ref().map(|run| run.id.clone()),
+            None => self.records.roster().get(agent)?.launch.clone(),
+        });
+        self.record(Fact::Witnessed(Entry {
+            when: self.now,
+            who: caller.party.clone(),
+            session: caller.session.clone().or(launch),
+            surface: caller.surface,
+            kind,
+            item: item.map(str::to_owned),
+            text: text.to_owned(),
+        }));
+    }
+
+    /// Notes that the agent now knows something that it has not written down.
+    pub fn mark_unsaved(&mut self, prefix: &Prefix) {
+        if self.records.roster().get(prefix).is_some_and(|agent| !agent.unsaved && !agent.job) {
+            self.amend(prefix, |agent| agent.unsaved = true);
+        }
     }
 
     /// Changes an agent's record, storing it if it then differs.
@@ -243,13 +258,10 @@ impl Context {
         job: impl FnOnce() -> T + Send + 'static,
         then: impl FnOnce(T, &mut Self) + Send + 'static,
     ) {
-        let then = move |made, cx: &mut Self| {
+        self.effect(Effect::Work(outcome::work(job, |made, cx| {
             then(made, cx);
-            Outcome::done(serde_json::Value::Null)
-        };
-        if let Outcome::Work(work) = Outcome::work(job, then) {
-            self.effects.push(Effect::Work(work));
-        }
+            Ok(CallState::Done(Default::default()))
+        })));
     }
 
     /// The same, for a job that can fail. A panic in it is one more refusal.

@@ -1,83 +1,39 @@
-//! What a server leaves for the next that is no fact of the journal: alerts, dismissals, wakes and launches.
+//! What a server leaves for the next that is no fact of the journal: failures, and what each feature keeps.
 //!
 //! It is stored along with the batch that changed it, so a call that changes it is answered once it is on disk.
 
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
-use crate::app::ownership::Shown;
-use crate::app::sleep::WakeQueue;
-use crate::app::{Context, launch};
-use crate::domain::agents::Lifecycle;
-use crate::domain::attention::Failures;
-use crate::domain::{Prefix, Refusal};
+use super::context::Context;
+use crate::app::FEATURES;
 use crate::storage::store::pending_path;
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct Work {
-    wakes: WakeQueue,
-    /// Each with whether its process has been asked for.
-    launches: Vec<(Prefix, bool)>,
-    breaches: Vec<(Prefix, Vec<Shown>)>,
-}
+/// What was last stored: the revision of the failures, and what each feature kept.
+pub type Pending = (u64, Vec<(&'static str, Value)>);
 
-/// What was last stored.
-#[derive(Default, PartialEq)]
-pub struct Saved {
-    failures: u64,
-    work: Work,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct File {
-    failures: Failures,
-    work: Work,
-}
-
-/// Adds it to the next batch, if it has changed.
-pub fn save(cx: &mut Context) {
-    let work =
-        Work { wakes: cx.risers.clone(), launches: cx.launches.unfinished(), breaches: cx.guard.shown() };
-    let now = Saved { failures: cx.failures.revision(), work };
-    if now != cx.pending {
-        cx.records.set_pending(json!({"failures": cx.failures, "work": now.work}));
-        cx.pending = now;
+impl Context {
+    fn pending_now(&self) -> Pending {
+        let kept = FEATURES.iter().map(|(name, feature)| (*name, (feature.keep)(self)));
+        (self.failures.revision(), kept.filter(|(_, kept)| !kept.is_null()).collect())
     }
-}
 
-/// Takes up what the last server left, before anything else can fail.
-pub fn load(cx: &mut Context) {
-    let File { failures, work } =
-        serde_json::from_slice(&std::fs::read(pending_path(&cx.paths)).unwrap_or_default())
-            .unwrap_or_default();
-    (cx.failures, cx.risers) = (failures, work.wakes.clone());
-    cx.guard.show_again(work.breaches.clone());
-    cx.pending.work = work;
-}
-
-/// Goes on with the launches that the last server began, if the fleet `ran_on`. After a shutdown nothing starts unasked.
-pub fn resume_launches(cx: &mut Context, ran_on: bool) {
-    if !ran_on {
-        cx.failures.recall("resume");
+    /// Adds it to the next batch, if it has changed.
+    pub fn save_pending(&mut self) {
+        let now = self.pending_now();
+        if now != self.pending {
+            let work: Map<_, _> = now.1.iter().map(|(name, kept)| (name.to_string(), kept.clone())).collect();
+            self.records.set_pending(json!({"failures": self.failures, "work": work}));
+            self.pending = now;
+        }
     }
-    for (prefix, was_spawned) in cx.pending.work.launches.clone() {
-        let Some(agent) = cx.records.roster().get(&prefix) else { continue };
-        let is_told = cx.failures.get(&launch::failure_id(&prefix)).is_some();
-        if is_told || (was_spawned && agent.lifecycle == Lifecycle::Live) {
-            continue;
-        }
-        let started = match ran_on {
-            true => launch::start(cx, &prefix),
-            // It is among the panes to resume.
-            false if cx.panes.of_agent(&prefix).is_some() => Ok(()),
-            false => {
-                Err(Refusal::new("the fleet stopped first", format!("run `fleet agent restart {prefix}`")))
-            }
-        };
-        if let Err(refusal) = started {
-            launch::failed(cx, &prefix, &refusal);
-        }
+
+    /// Takes up what the last server left, before anything else can fail.
+    pub fn load_pending(&mut self) {
+        let bytes = std::fs::read(pending_path(&self.paths)).unwrap_or_default();
+        let mut stored: Map<String, Value> = serde_json::from_slice(&bytes).unwrap_or_default();
+        self.failures = serde_json::from_value(stored.remove("failures").into()).unwrap_or_default();
+        let work = Value::from(stored.remove("work"));
+        FEATURES.iter().for_each(|(name, feature)| (feature.take_up)(self, work[name].clone()));
+        self.pending = self.pending_now();
     }
 }

@@ -5,12 +5,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::domain::agents::Roster;
 use crate::domain::approval::Command;
-use crate::domain::bus::loop_guard::LoopGuard;
-use crate::domain::bus::{Bus, Message, MessageId, ThreadId};
-use crate::domain::claims::Claims;
-use crate::domain::proposals::Listings;
+use crate::domain::bus::{Message, MessageId, ThreadId};
 use crate::domain::{Address, Fact, Ledger, Party, Prefix};
 use crate::home::change::FileChange;
 use crate::home::letter;
@@ -26,13 +22,17 @@ pub struct Records {
     pendings: usize,
 }
 
+impl std::ops::Deref for Records {
+    type Target = Ledger;
+
+    fn deref(&self) -> &Ledger {
+        &self.ledger
+    }
+}
+
 impl Records {
     pub fn new(ledger: Ledger) -> Self {
         Self { ledger, batch: Batch::default(), gate_revision: 0, pendings: 0 }
-    }
-
-    pub fn ledger(&self) -> &Ledger {
-        &self.ledger
     }
 
     /// Counts the facts on which the gate depends.
@@ -40,29 +40,9 @@ impl Records {
         self.gate_revision
     }
 
-    pub fn roster(&self) -> &Roster {
-        self.ledger.roster()
-    }
-
-    pub fn listings(&self) -> &Listings {
-        self.ledger.listings()
-    }
-
-    pub fn bus(&self) -> &Bus {
-        self.ledger.bus()
-    }
-
-    pub fn loop_guard(&self) -> &LoopGuard {
-        self.ledger.loop_guard()
-    }
-
     /// Removes a dropped file, along with the writing of the message that it became.
     pub fn remove_drop(&mut self, path: PathBuf, id: MessageId) {
         self.batch.changes.push(FileChange::RemoveDrop { path, id });
-    }
-
-    pub fn claims(&self) -> &Claims {
-        self.ledger.claims()
     }
 
     /// Changes a file of the home that no fact describes.

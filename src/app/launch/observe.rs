@@ -1,10 +1,9 @@
 //! Reading the state of the agent CLI in a pane.
 
-use crate::app::Context;
-use crate::domain::activity::{Activity, Reading};
-use crate::domain::timeline::EventKind;
+use crate::app::prelude::*;
+use crate::app::usage;
+use crate::domain::activity::Reading;
 use crate::domain::windows::PaneId;
-use crate::domain::{Party, Prefix};
 use crate::harness::Watcher;
 use crate::panes::{AgentProcess, Pane};
 
@@ -23,7 +22,7 @@ pub fn recognise(cx: &mut Context, id: PaneId) -> bool {
 }
 
 /// Weighs the evidence again, and says whether the state changed.
-pub fn read(cx: &mut Context, id: PaneId) -> bool {
+pub fn read_state(cx: &mut Context, id: PaneId) -> bool {
     let Some(pane) = cx.panes.get_mut(id) else { return false };
     let Some(cli) = &mut pane.cli else { return false };
     let reading = match cx.settings.harnesses().get(&cli.harness) {
@@ -40,7 +39,7 @@ pub fn read(cx: &mut Context, id: PaneId) -> bool {
         cli.permission = None;
     }
     if let Some(prefix) = pane.agent.clone() {
-        crate::app::usage::meter::read_soon(cx, &prefix);
+        usage::read_soon(cx, &prefix);
         cx.note(Party::Agent(prefix), EventKind::State, &reading.to_string());
     }
     true

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::app::{Context, Effect, launch};
-use crate::domain::Refusal;
+use super::agent;
+use crate::app::mail;
+use crate::app::prelude::*;
 use crate::domain::windows::{PaneId, Placement};
 use crate::os::process::Exit;
 use crate::os::pty::Program;
@@ -11,27 +12,27 @@ use crate::panes::{Pane, PaneRecord};
 use crate::term::emulator::Terminal;
 
 /// Makes a pane, as yet with no process.
-pub fn open(cx: &mut Context, record: PaneRecord, placement: Placement) {
+pub fn open_pane(cx: &mut Context, record: PaneRecord, placement: Placement) {
     let terminal = Terminal::new(record.pinned.unwrap_or(cx.presence.default_size), cx.presence.history);
     cx.windows.add(record.id, placement);
     cx.panes.insert(Pane::new(record, terminal));
 }
 
 /// Has `argv` started in a pane, in the pane's folder.
-pub fn spawn(cx: &mut Context, id: PaneId, argv: Vec<String>, mut env: BTreeMap<String, String>) {
+pub fn start_process(cx: &mut Context, id: PaneId, argv: Vec<String>, mut env: BTreeMap<String, String>) {
     let Some(pane) = cx.panes.get(id) else { return };
     env.insert("FLEET_PANE".to_owned(), pane.name.clone());
     env.insert("PWD".to_owned(), pane.folder().to_string_lossy().into_owned());
     let program = Program { argv, env, folder: pane.folder().to_owned(), size: pane.terminal.size() };
-    cx.failures.clear(&failure_id(id));
-    cx.effects.push(Effect::Spawn { pane: id, program });
+    cx.failures.clear(&pane_failure_id(id));
+    cx.effect(Effect::Spawn { pane: id, program });
 }
 
 /// Runs again what an exited pane ran.
-pub fn rerun(cx: &mut Context, id: PaneId) -> Result<(), Refusal> {
+pub fn rerun_pane(cx: &mut Context, id: PaneId) -> Result<(), Refusal> {
     let Some(pane) = cx.panes.get_mut(id) else { return Ok(()) };
     if let Some(prefix) = pane.agent.clone() {
-        return launch::start(cx, &prefix);
+        return agent::start(cx, &prefix);
     }
     if pane.run.is_some() {
         return Err(Refusal::new(
@@ -41,59 +42,59 @@ pub fn rerun(cx: &mut Context, id: PaneId) -> Result<(), Refusal> {
     }
     let command = pane.command().to_vec();
     pane.restart(command.clone(), pane.folder().to_owned());
-    spawn(cx, id, command, cx.environment.variables());
+    start_process(cx, id, command, cx.environment.variables());
     Ok(())
 }
 
 /// Removes a pane and ends its process. An agent keeps its record, its worktree and its mail.
-pub fn close(cx: &mut Context, id: PaneId) {
+pub fn close_pane(cx: &mut Context, id: PaneId) {
     give_back_mail(cx, id);
     let Some(pane) = cx.panes.remove(id) else { return };
     cx.windows.remove(id);
-    cx.failures.clear(&failure_id(id));
-    cx.effects.push(Effect::Release { pane: id });
+    cx.failures.clear(&pane_failure_id(id));
+    cx.effect(Effect::Release { pane: id });
     if let Some(prefix) = pane.agent.as_ref().filter(|_| pane.exit().is_none()) {
-        launch::ended(cx, prefix, "closed");
+        agent::ended(cx, prefix, "closed");
     }
 }
 
-pub fn started(cx: &mut Context, id: PaneId, pid: u32) {
+pub fn process_started(cx: &mut Context, id: PaneId, pid: u32) {
     let Some(pane) = cx.panes.get_mut(id) else { return };
     pane.started(pid);
     tracing::info!(target: "launch", pane = %pane.name, pid, "started");
     if let Some(prefix) = pane.agent.clone() {
-        launch::running(cx, &prefix);
+        agent::running(cx, &prefix);
     }
 }
 
 fn give_back_mail(cx: &mut Context, id: PaneId) {
     if let Some(prefix) = cx.panes.get(id).and_then(|pane| pane.agent.clone()) {
-        crate::app::mail::inbox::requeue_unsecured(cx, &prefix);
+        mail::requeue_unsecured(cx, &prefix);
     }
 }
 
-pub fn ended(cx: &mut Context, id: PaneId, exit: Exit) {
+pub fn process_ended(cx: &mut Context, id: PaneId, exit: Exit) {
     give_back_mail(cx, id);
     let Some(pane) = cx.panes.get_mut(id).filter(|pane| pane.exit().is_none()) else { return };
     pane.ended(exit);
     tracing::info!(target: "launch", pane = %pane.name, %exit, "ended");
     if let Some(prefix) = pane.agent.clone() {
-        launch::ended(cx, &prefix, &exit.to_string());
+        agent::ended(cx, &prefix, &exit.to_string());
         if matches!(exit, Exit::Code(1..) | Exit::Signal(_)) {
             let hint = format!("its pane shows why; `fleet agent restart {prefix}` resumes it");
             cx.fail(
-                &launch::failure_id(&prefix),
+                &super::failure_id(&prefix),
                 Some(&prefix),
                 &Refusal::new(format!("{prefix} ended: {exit}"), hint),
             );
         }
     } else if pane.is_transient() && exit == Exit::Code(0) {
-        close(cx, id);
+        close_pane(cx, id);
     }
 }
 
 /// The process could not be started at all.
-pub fn failed(cx: &mut Context, id: PaneId, cause: &str) {
+pub fn process_failed(cx: &mut Context, id: PaneId, cause: &str) {
     let Some(pane) = cx.panes.get_mut(id) else { return };
     let what = pane.command().first().unwrap_or(&pane.name);
     let refusal = Refusal::new(format!("cannot start {what:?}: {cause}"), "check the command and its folder");
@@ -101,12 +102,12 @@ pub fn failed(cx: &mut Context, id: PaneId, cause: &str) {
     pane.ended(Exit::Code(127));
     tracing::warn!(target: "launch", pane = %pane.name, "could not be started");
     match pane.agent.clone() {
-        Some(prefix) => launch::failed(cx, &prefix, &refusal),
-        None => cx.fail(&failure_id(id), None, &refusal),
+        Some(prefix) => agent::failed(cx, &prefix, &refusal),
+        None => cx.fail(&pane_failure_id(id), None, &refusal),
     }
 }
 
 /// The id of the failure to start a plain pane.
-pub fn failure_id(id: PaneId) -> String {
+pub fn pane_failure_id(id: PaneId) -> String {
     format!("pane:{id}")
 }

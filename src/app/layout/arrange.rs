@@ -1,18 +1,12 @@
 //! Where panes lie: windows, and the splits within them.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::Refusal;
-use crate::domain::windows::{Placement, Side, Splits, Window};
+use crate::app::prelude::*;
+use crate::domain::windows::{PaneId, Placement, Side, Splits, Window};
 
 /// Make a pane's tile wider or taller, at its neighbour's cost.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ResizePane {
     /// The name of a pane or an agent.
     name: String,
@@ -25,10 +19,11 @@ pub struct ResizePane {
 }
 
 impl Verb for ResizePane {
+    type Output = Named;
     const NAME: &str = "resize_pane";
     const COMMAND: &[&str] = &["pane", "resize"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Named> {
         /// The cells that a tile's frame adds to its pane.
         const FRAME: f64 = 2.0;
         if self.cols.or(self.rows).is_none() {
@@ -54,46 +49,52 @@ impl Verb for ResizePane {
             }
         }
         cx.windows = windows;
-        Outcome::done(json!({"name": pane.name}))
+        Outcome::done(Named { name: pane.name.clone() })
     }
 }
 
 /// Give each of two panes the other's place.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct SwapPanes {
     /// The name of a pane or an agent.
-    name: String,
+    pub name: String,
     /// The other one.
-    with: String,
+    pub with: String,
 }
 
 impl Verb for SwapPanes {
+    type Output = Named;
     const NAME: &str = "swap_panes";
     const COMMAND: &[&str] = &["pane", "swap"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Named> {
         let (one, other) = (cx.panes.find(&self.name)?, cx.panes.find(&self.with)?);
         cx.windows.swap(one.id, other.id);
-        Outcome::done(json!({"name": one.name}))
+        Outcome::done(Named { name: one.name.clone() })
     }
 }
 
 /// Move a pane to another window.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct MovePane {
     /// The name of a pane or an agent.
-    name: String,
+    pub name: String,
     /// The window, which is made if it is new. With none, a window of its own.
-    window: Option<String>,
+    pub window: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct MovedPane {
+    pub name: String,
+    pub window: Option<String>,
 }
 
 impl Verb for MovePane {
+    type Output = MovedPane;
     const NAME: &str = "move_pane";
     const COMMAND: &[&str] = &["pane", "move"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<MovedPane> {
         let pane = cx.panes.find(&self.name)?;
         self.window.as_deref().map(Window::check_name).transpose()?;
         let is_there = cx.windows.window_of(pane.id).is_some_and(|window| match &self.window {
@@ -103,78 +104,92 @@ impl Verb for MovePane {
         if !is_there {
             cx.windows.add(pane.id, self.window.map_or(Placement::NewWindow, Placement::Window));
         }
-        Outcome::done(
-            json!({"name": pane.name, "window": cx.windows.window_of(pane.id).map(|window| &window.name)}),
-        )
+        let window = cx.windows.window_of(pane.id).map(|window| window.name.clone());
+        Outcome::done(MovedPane { name: pane.name.clone(), window })
     }
 }
 
 /// List the windows and their panes.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ListWindows {}
 
+#[derive(Serialize, Deserialize)]
+pub struct WindowList {
+    pub windows: Vec<WindowView>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct WindowView {
+    pub name: String,
+    pub panes: Vec<PaneName>,
+    pub splits: Option<Splits>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PaneName {
+    pub id: PaneId,
+    pub name: String,
+}
+
 impl Verb for ListWindows {
+    type Output = WindowList;
     const NAME: &str = "list_windows";
     const COMMAND: &[&str] = &["window", "list"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<WindowList> {
         let entry = |window: &Window| {
             let panes = window.panes().iter().filter_map(|pane| cx.panes.get(*pane));
-            let panes: Vec<_> = panes.map(|pane| json!({"id": pane.id, "name": pane.name})).collect();
-            json!({"name": window.name, "panes": panes, "splits": window.splits()})
+            let panes = panes.map(|pane| PaneName { id: pane.id, name: pane.name.clone() }).collect();
+            WindowView { name: window.name.clone(), panes, splits: window.splits().cloned() }
         };
-        Outcome::done(json!({"windows": cx.windows.all().iter().map(entry).collect::<Vec<_>>()}))
+        Outcome::done(WindowList { windows: cx.windows.all().iter().map(entry).collect() })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |window: &Value| {
-            let panes: Vec<_> = items(window, "panes").map(|pane| text(pane, "name")).collect();
-            vec![text(window, "name").to_owned(), panes.join(", ")]
-        };
-        table(items(result, "windows").map(row), "There is no pane, and so no window.")
+    fn show(list: WindowList) -> String {
+        let row = |window: &WindowView| row![window.name, commas(window.panes.iter().map(|pane| &pane.name))];
+        table(list.windows.iter().map(row), "There is no pane, and so no window.")
     }
 }
 
 /// Give a window another name.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RenameWindow {
     /// The window's name.
-    name: String,
+    pub name: String,
     /// Its new name.
-    to: String,
+    pub to: String,
 }
 
 impl Verb for RenameWindow {
+    type Output = Named;
     const NAME: &str = "rename_window";
     const COMMAND: &[&str] = &["window", "rename"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Named> {
         cx.windows.rename(&self.name, &self.to)?;
-        Outcome::done(json!({"name": self.to}))
+        Outcome::done(Named { name: self.to })
     }
 }
 
 /// Set a window's splits, or even its tiles out.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct DivideWindow {
     /// The window's name.
-    name: String,
+    pub name: String,
     /// Its splits, as `fleet window list --json` gives them. With none, each client tiles it evenly.
     #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Splits>(text))]
     #[schemars(with = "Option<serde_json::Map<String, Value>>")]
-    splits: Option<Splits>,
+    pub splits: Option<Splits>,
 }
 
 impl Verb for DivideWindow {
+    type Output = Named;
     const NAME: &str = "divide_window";
     const COMMAND: &[&str] = &["window", "divide"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Named> {
         cx.windows.divide(&self.name, self.splits)?;
-        Outcome::done(json!({"name": self.name}))
+        Outcome::done(Named { name: self.name })
     }
 }

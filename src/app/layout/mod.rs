@@ -1,5 +1,44 @@
 //! Panes and windows.
 
-pub mod arrange;
-pub mod clients;
-pub mod panes;
+mod arrange;
+mod clients;
+mod panes;
+
+pub use self::arrange::{DivideWindow, MovePane, RenameWindow, SwapPanes};
+pub use self::panes::{
+    ClosePane, EditDocument, EditScrollback, RenamePane, RerunPane, RunPane, SendKeys, StartedPane,
+    run_in_window,
+};
+use crate::app::prelude::*;
+
+pub const FEATURE: Feature = Feature {
+    verbs: &[
+        (
+            50,
+            verbs![
+                panes::RunPane,
+                clients::FocusPane,
+                panes::ClosePane,
+                clients::SetLayout,
+                panes::CapturePane,
+                panes::SendKeys,
+                panes::RerunPane,
+                panes::RenamePane,
+                panes::EditScrollback
+            ],
+        ),
+        (
+            55,
+            verbs![
+                arrange::ResizePane,
+                arrange::SwapPanes,
+                arrange::MovePane,
+                arrange::ListWindows,
+                arrange::RenameWindow,
+                arrange::DivideWindow,
+                panes::EditDocument
+            ],
+        ),
+    ],
+    ..Feature::NONE
+};

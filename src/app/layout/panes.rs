@@ -2,58 +2,59 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use crate::app::kernel::verb::text;
-use crate::app::launch::{self, processes};
-use crate::app::{Caller, Context, Outcome, Step, Verb};
+use crate::app::agents::{self, AgentView};
+use crate::app::launch;
+use crate::app::prelude::*;
+use crate::domain::Size;
 use crate::domain::windows::{PaneId, Placement, Side, Window};
-use crate::domain::{Prefix, Refusal, Size};
 use crate::os::{files, inspect};
 use crate::panes::{Pane, PaneRecord};
 use crate::term::input::encode_words;
 
 /// Run a command, or a shell, in a new pane.
 #[derive(Args, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
+#[serde(default)]
 pub struct RunPane {
     /// The pane's name. An exited pane with this name is used again.
     #[arg(long)]
-    name: Option<String>,
+    pub name: Option<String>,
     /// Pin its size, whatever the clients' sizes.
     #[arg(long, value_name = "COLSxROWS")]
-    size: Option<Size>,
+    pub size: Option<Size>,
     /// The folder to run in.
     #[arg(long)]
-    cwd: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
     /// Put it in this window, which is made if it is new.
     #[arg(long, group = "place")]
-    window: Option<String>,
+    pub window: Option<String>,
     /// Put it in a window of its own.
     #[arg(long, group = "place")]
-    new_window: bool,
+    pub new_window: bool,
     /// Put it in this pane's window, and start it in that pane's folder.
     #[arg(long, group = "place", value_name = "PANE")]
-    with: Option<String>,
+    pub with: Option<String>,
     /// Split this pane, and start in its folder.
     #[arg(long, group = "place", value_name = "PANE")]
-    beside: Option<String>,
+    pub beside: Option<String>,
     /// Where the new pane goes in a split.
     #[arg(long, value_enum, requires = "beside")]
-    side: Option<Side>,
+    pub side: Option<Side>,
     /// Close the pane when its program succeeds, as a shell's is.
     #[arg(long)]
-    transient: bool,
+    pub transient: bool,
     /// The program and its arguments, which no shell reads. With none, your shell.
     #[arg(trailing_var_arg = true)]
-    command: Vec<String>,
+    pub command: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StartedPane {
+    pub name: String,
+    pub pid: Option<u32>,
 }
 
 impl RunPane {
-    fn start(self, transient: bool, cx: &mut Context) -> Step {
+    fn start(self, transient: bool, cx: &mut Context) -> Step<StartedPane> {
         let neighbour =
             self.beside.as_ref().or(self.with.as_ref()).map(|name| cx.panes.find(name)).transpose()?;
         let folder = cx.paths.project.join(self.cwd.or(neighbour.map(current_folder)).unwrap_or_default());
@@ -85,26 +86,27 @@ impl RunPane {
             check_name(cx, &name)?;
             let record = PaneRecord::new(cx.panes.next_id(), name.clone(), folder);
             let (id, command, pinned) = (record.id, self.command.clone(), self.size.map(Size::clamped));
-            processes::open(cx, PaneRecord { command, pinned, transient, ..record }, placement);
+            launch::open_pane(cx, PaneRecord { command, pinned, transient, ..record }, placement);
             (id, true)
         };
-        processes::spawn(cx, id, self.command, cx.environment.variables());
+        launch::start_process(cx, id, self.command, cx.environment.variables());
         once_started(id, name, is_new)
     }
 }
 
 impl Verb for RunPane {
+    type Output = StartedPane;
     const NAME: &str = "run_pane";
     const COMMAND: &[&str] = &["run"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<StartedPane> {
         // As in tmux, leaving a shell closes its pane.
         let transient = self.transient || self.command.is_empty();
         self.start(transient, cx)
     }
 
-    fn show(result: &Value) -> String {
-        text(result, "name").to_owned()
+    fn show(pane: StartedPane) -> String {
+        pane.name
     }
 
     fn localize(&mut self, here: &Path) {
@@ -121,7 +123,7 @@ pub fn run_in_window(
     command: Vec<String>,
     cwd: PathBuf,
     transient: bool,
-) -> Step {
+) -> Step<StartedPane> {
     let name = Some(cx.panes.free_name(name));
     RunPane { name, new_window: true, command, cwd: Some(cwd), ..RunPane::default() }.start(transient, cx)
 }
@@ -144,81 +146,91 @@ fn current_folder(pane: &Pane) -> PathBuf {
 }
 
 /// Answers once the pane's process has started. A new pane whose process cannot start is removed.
-fn once_started(id: PaneId, name: String, is_new: bool) -> Step {
-    let interim = json!({"name": name});
-    let check = move |cx: &mut Context| {
-        if let Some(refusal) = cx.failures.get(&processes::failure_id(id)) {
-            cx.failures.clear(&processes::failure_id(id));
+fn once_started(id: PaneId, name: String, is_new: bool) -> Step<StartedPane> {
+    Outcome::wait(Some(StartedPane { name: name.clone(), pid: None }), None, move |cx| {
+        if let Some(refusal) = cx.failures.get(&launch::pane_failure_id(id)) {
+            cx.failures.clear(&launch::pane_failure_id(id));
             if is_new {
-                processes::close(cx, id);
+                launch::close_pane(cx, id);
             }
             return Some(Err(refusal));
         }
         let pane = cx.panes.get(id);
         let starting = pane.is_some_and(|pane| pane.pid().is_none() && pane.exit().is_none());
-        (!starting).then(|| Ok(json!({"name": name, "pid": pane.and_then(Pane::pid)}).into()))
-    };
-    Ok(Outcome::Wait(crate::app::Wait { check: Box::new(check), deadline: None, interim: Some(interim) }))
+        (!starting).then(|| Outcome::done(StartedPane { name: name.clone(), pid: pane.and_then(Pane::pid) }))
+    })
 }
 
 /// Close a pane, ending its process. An agent keeps its worktree and its mail, and can be started again.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ClosePane {
     /// The name of a pane or an agent.
-    name: String,
+    pub name: String,
 }
 
 impl Verb for ClosePane {
+    type Output = Named;
     const NAME: &str = "close_pane";
     const COMMAND: &[&str] = &["close"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Named> {
         let pane = cx.panes.find(&self.name)?;
-        let (id, result) = (pane.id, json!({"name": pane.name}));
-        processes::close(cx, id);
+        let (id, result) = (pane.id, Named { name: pane.name.clone() });
+        launch::close_pane(cx, id);
         Outcome::done(result)
     }
 }
 
 /// Run an exited pane's command again, or resume its agent.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RerunPane {
     /// The name of a pane or an agent.
-    name: String,
+    pub name: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Rerun {
+    Agent(Box<AgentView>),
+    Pane(StartedPane),
 }
 
 impl Verb for RerunPane {
+    type Output = Rerun;
     const NAME: &str = "rerun_pane";
     const COMMAND: &[&str] = &["pane", "rerun"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Rerun> {
         let pane = cx.panes.find(&self.name)?;
         let (id, name, agent) = (pane.id, pane.name.clone(), pane.agent.clone());
         if pane.exit().is_none() {
             return Err(Refusal::new(format!("{name} is still running"), "end its program first"));
         }
-        processes::rerun(cx, id)?;
-        agent.map_or_else(|| once_started(id, name, false), |prefix| launch::outcome(cx, prefix))
+        launch::rerun_pane(cx, id)?;
+        match agent {
+            Some(prefix) => {
+                Ok(agents::once_launched(cx, prefix)?.widen(|agent| Rerun::Agent(Box::new(agent))))
+            }
+            None => Ok(once_started(id, name, false)?.widen(Rerun::Pane)),
+        }
     }
 }
 
 /// Give a plain pane another name.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RenamePane {
     /// The pane's name.
-    name: String,
+    pub name: String,
     /// Its new name.
-    to: String,
+    pub to: String,
 }
 
 impl Verb for RenamePane {
+    type Output = Named;
     const NAME: &str = "rename_pane";
     const COMMAND: &[&str] = &["pane", "rename"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Named> {
         let pane = cx.panes.find(&self.name)?;
         if pane.agent.is_some() {
             return Err(Refusal::new("an agent's pane has the agent's name", "rename its window instead"));
@@ -227,13 +239,12 @@ impl Verb for RenamePane {
             check_name(cx, &self.to)?;
         }
         cx.panes.find_mut(&self.name)?.name.clone_from(&self.to);
-        Outcome::done(json!({"name": self.to}))
+        Outcome::done(Named { name: self.to })
     }
 }
 
 /// Print the text on a pane's screen.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct CapturePane {
     /// The name of a pane or an agent.
     name: String,
@@ -244,41 +255,42 @@ pub struct CapturePane {
 }
 
 impl Verb for CapturePane {
+    type Output = Text;
     const NAME: &str = "capture_pane";
     const COMMAND: &[&str] = &["capture"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Text> {
         let terminal = &cx.panes.find(&self.name)?.terminal;
-        Outcome::done(
-            json!({"text": if self.history { terminal.text_with_history() } else { terminal.text() }}),
-        )
+        Outcome::done(Text {
+            text: if self.history { terminal.text_with_history() } else { terminal.text() },
+        })
     }
 
-    fn show(result: &Value) -> String {
-        text(result, "text").to_owned()
+    fn show(screen: Text) -> String {
+        screen.text
     }
 }
 
 /// Type in a pane.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct SendKeys {
     /// Take every word as text, even one that names a key.
     #[arg(long, short)]
     #[serde(default)]
-    literal: bool,
+    pub literal: bool,
     /// The name of a pane or an agent.
-    name: String,
+    pub name: String,
     /// Keys as tmux names them (`Enter`, `C-c`, `S-Up`); any other word is typed as it is.
     #[arg(required = true, allow_hyphen_values = true)]
-    keys: Vec<String>,
+    pub keys: Vec<String>,
 }
 
 impl Verb for SendKeys {
+    type Output = Named;
     const NAME: &str = "send_keys";
     const COMMAND: &[&str] = &["send-keys"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Named> {
         let pane = cx.panes.find_mut(&self.name)?;
         let bytes = match self.literal {
             true => self.keys.concat().into_bytes(),
@@ -288,50 +300,50 @@ impl Verb for SendKeys {
             let why = if pane.exit().is_some() { "has exited" } else { "is not reading its input" };
             return Err(Refusal::new(format!("{} {why}", pane.name), "`fleet capture` shows its screen"));
         }
-        Outcome::done(json!({"name": pane.name}))
+        Outcome::done(Named { name: pane.name.clone() })
     }
 }
 
 /// Open a pane's scrollback in your `$EDITOR`, in a new pane.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct EditScrollback {
     /// The name of a pane or an agent.
-    name: String,
+    pub name: String,
 }
 
 impl Verb for EditScrollback {
+    type Output = StartedPane;
     const NAME: &str = "edit_scrollback";
     const COMMAND: &[&str] = &["pane", "edit"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<StartedPane> {
         let pane = cx.panes.find(&self.name)?;
         let path = cx.paths.state.join(format!("scrollback/{}-{}.txt", pane.id, cx.now.as_second()));
         let command = editor_command(cx, &path);
         let text = pane.terminal.text_with_history() + "\n";
         let write = move || files::store(&path, text.as_bytes());
         let editor = RunPane { with: Some(self.name), command, ..RunPane::default() };
-        Ok(Outcome::work(write, |written, cx| written.and_then(|()| editor.start(true, cx))))
+        Outcome::work(write, |written, cx| written.and_then(|()| editor.start(true, cx)))
     }
 
-    fn show(result: &Value) -> String {
-        RunPane::show(result)
+    fn show(pane: StartedPane) -> String {
+        pane.name
     }
 }
 
 /// Open a document in your `$EDITOR`, in a new window.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct EditDocument {
     /// In the project, or such as `home:spec.md`.
-    path: String,
+    pub path: String,
 }
 
 impl Verb for EditDocument {
+    type Output = StartedPane;
     const NAME: &str = "edit_document";
     const COMMAND: &[&str] = &["edit"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<StartedPane> {
         let in_home = self.path.strip_prefix("home:").map(|path| cx.paths.home.join(path));
         let in_repo = |(name, path)| Some(cx.ownership.workspace().repo(Some(name))?.root.join::<&str>(path));
         let elsewhere = in_home.or_else(|| self.path.split_once(':').and_then(in_repo));
@@ -339,8 +351,8 @@ impl Verb for EditDocument {
         RunPane { new_window: true, command, ..RunPane::default() }.start(true, cx)
     }
 
-    fn show(result: &Value) -> String {
-        RunPane::show(result)
+    fn show(pane: StartedPane) -> String {
+        pane.name
     }
 }
 

@@ -3,15 +3,13 @@
 use std::path::Path;
 
 use super::post;
-use crate::app::Context;
-use crate::domain::bus::{Message, MessageId};
-use crate::domain::{Address, Party, Refusal};
+use crate::app::prelude::*;
 use crate::home::drops::{Dropped, Found};
 
 const FAILURES: &str = "drop:";
 
 /// Sends each drop that can be read, and reports the rest. `found` is all that is there.
-pub fn take_in(cx: &mut Context, found: Vec<Found>) {
+pub fn take_drops(cx: &mut Context, found: Vec<Found>) {
     let mut standing = Vec::new();
     for Found { path, id, content } in found {
         if cx.records.bus().post(&id).is_none() {

@@ -1,15 +1,7 @@
 //! Mail that is held because two agents would not stop answering each other.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-
-use crate::app::{Caller, Context, Outcome, Step, Verb};
-use crate::domain::attention::{Need, NeedKind};
-use crate::domain::bus::{Message, loop_guard};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Fact, Party, Prefix, Refusal};
+use crate::app::prelude::*;
+use crate::domain::bus::loop_guard;
 
 /// Pauses the sender and recipient of `message`, just sent, if it is one round too many.
 pub fn guard(cx: &mut Context, message: &Message) {
@@ -40,19 +32,25 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
 
 /// Let two agents whose mail was paused write to each other again.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ReleaseMail {
     /// One of the agents.
-    one: Prefix,
+    pub one: Prefix,
     /// The other.
-    other: Prefix,
+    pub other: Prefix,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Released {
+    pub agents: [Prefix; 2],
 }
 
 impl Verb for ReleaseMail {
+    type Output = Released;
     const NAME: &str = "release_mail";
     const COMMAND: &[&str] = &["mail", "release"];
+    const WITNESS: Witnessed = Some((Move::Approval, &[]));
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Released> {
         let agents = loop_guard::pair(self.one, self.other);
         let between = format!("the mail between {} and {}", agents[0], agents[1]);
         if cx.records.loop_guard().paused().all(|(paused, _)| *paused != agents) {
@@ -60,6 +58,6 @@ impl Verb for ReleaseMail {
         }
         cx.note(Party::Operator, EventKind::Lifecycle, &format!("released {between}"));
         cx.record(Fact::Unpaused { agents: agents.clone() });
-        Outcome::done(json!({"agents": agents}))
+        Outcome::done(Released { agents })
     }
 }

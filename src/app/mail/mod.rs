@@ -1,7 +1,34 @@
 //! The bus: sending, reading and dropped files.
 
-pub mod drops;
-pub mod inbox;
-pub mod loop_guard;
-pub mod post;
-pub mod verbs;
+mod ask;
+mod drops;
+mod inbox;
+mod loop_guard;
+mod post;
+mod verbs;
+mod view;
+
+pub use self::drops::take_drops;
+pub use self::inbox::{called_sleepers, confirm, deliverable, in_mode, pushed, requeue_unsecured};
+pub use self::loop_guard::ReleaseMail;
+pub use self::post::{compose, compose_reply, notify, send, tell};
+pub use self::verbs::{CloseThread, ReadThread, ReplyToThread, SendMessage};
+use crate::app::prelude::*;
+
+pub const FEATURE: Feature = Feature {
+    verbs: &[(
+        110,
+        verbs![
+            verbs::SendMessage,
+            verbs::ReplyToThread,
+            verbs::CheckInbox,
+            verbs::ReadThread,
+            verbs::ListThreads,
+            verbs::CloseThread,
+            loop_guard::ReleaseMail,
+            ask::AskOperator
+        ],
+    )],
+    needs: |cx| ask::needs(cx).chain(loop_guard::needs(cx)).collect(),
+    ..Feature::NONE
+};

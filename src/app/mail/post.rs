@@ -1,9 +1,8 @@
 //! Putting a message on the bus.
 
-use crate::app::Context;
-use crate::domain::bus::{Message, MessageId, Priority, Thread};
-use crate::domain::timeline::{Event, EventKind};
-use crate::domain::{Address, Fact, Party, Prefix, Refusal};
+use crate::app::prelude::*;
+use crate::domain::bus::Thread;
+use crate::domain::timeline::Event;
 use crate::os::process;
 
 /// The first message of a new thread, checked and ready to [`send`].
@@ -102,4 +101,14 @@ pub fn notify(
     let id = message.id.clone();
     send(cx, Message { priority, ..message });
     Some(id)
+}
+
+/// Sends a notice of fleet's own to an agent or the operator.
+pub fn tell(cx: &mut Context, to: &Party, priority: Priority, subject: &str, body: &str) {
+    if let Some(prefix) = to.agent() {
+        notify(cx, prefix, priority, subject, body.to_owned());
+    } else if let Ok(message) = compose(cx, &Party::Fleet, Address::One(to.clone()), subject, body.to_owned())
+    {
+        send(cx, message);
+    }
 }

@@ -1,95 +1,94 @@
 //! The verbs of the bus.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
-
+use super::view::MessageView;
 use super::{inbox, post};
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::bus::{Message, Post, Priority, Standing};
-use crate::domain::{Address, Fact, Party, Refusal, parcel};
-use crate::wire::Answer;
+use crate::app::prelude::*;
+use crate::app::throttle::{self, Hold};
+use crate::domain::bus::{MailState, Standing};
 
 /// Start a thread with another agent, the operator or everyone.
 ///
 /// The reply comes as mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct SendMessage {
     /// An agent such as `api-`, or `operator`, or `all`.
-    to: Address,
+    pub to: Address,
     /// One line.
-    subject: String,
+    pub subject: String,
     /// Markdown. Say what you need, and why.
     #[arg(allow_hyphen_values = true)]
-    body: String,
+    pub body: String,
     /// `urgent` interrupts; `normal` comes after their turn; `low` waits to be fetched; `info` asks nothing.
     #[arg(long, value_enum, default_value_t)]
     #[serde(default)]
-    priority: Priority,
+    pub priority: Priority,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Sent {
+    pub id: MessageId,
+    pub thread: ThreadId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held: Option<Hold>,
 }
 
 impl Verb for SendMessage {
+    type Output = Sent;
     const NAME: &str = "send_message";
     const COMMAND: &[&str] = &["mail", "send"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
+    const WITNESS: Witnessed = Some((Move::Prompt, &["to", "subject"]));
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Sent> {
         let message = post::compose(cx, &caller.party, self.to, &self.subject, self.body)?;
-        let mut result = json!({"id": message.id, "thread": message.thread});
-        if let Address::One(to) = &message.to
-            && let Some(held) = to.agent().and_then(|to| crate::app::throttle::on(cx, to))
-        {
-            result["held"] = json!(held);
-        }
+        let held =
+            if let Address::One(Party::Agent(to)) = &message.to { throttle::hold(cx, to) } else { None };
+        let sent = Sent { id: message.id.clone(), thread: message.thread.clone(), held };
         post::send(cx, Message { priority: self.priority, ..message });
-        Outcome::done(result)
+        Outcome::done(sent)
     }
 
-    fn show(result: &Value) -> String {
-        let held =
-            result["held"]["why"].as_str().map(|why| format!(" It is held: {why}.")).unwrap_or_default();
-        format!("Sent, as thread {}.{held}", text(result, "thread"))
+    fn show(sent: Sent) -> String {
+        let held = sent.held.map(|hold| format!(" It is held: {}.", hold.why));
+        format!("Sent, as thread {}.{}", sent.thread, cell(held))
     }
 }
 
 /// Answer a message.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ReplyToThread {
     /// The thread's id.
-    thread: String,
+    pub thread: String,
     /// Markdown.
     #[arg(allow_hyphen_values = true)]
-    body: String,
+    pub body: String,
     /// The matter is settled: archive the thread.
     #[arg(long)]
     #[serde(default)]
-    close: bool,
+    pub close: bool,
 }
 
 impl Verb for ReplyToThread {
+    type Output = Sent;
     const NAME: &str = "reply_to_thread";
     const COMMAND: &[&str] = &["mail", "reply"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
+    const WITNESS: Witnessed = Some((Move::Prompt, &["thread"]));
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Sent> {
         let reply = post::compose_reply(cx, &caller.party, cx.records.bus().find(&self.thread)?, self.body)?;
-        let result = json!({"id": reply.id, "thread": reply.thread});
+        let result = Sent { id: reply.id.clone(), thread: reply.thread.clone(), held: None };
         post::send(cx, Message { closing: self.close, ..reply });
         Outcome::done(result)
     }
 
-    fn show(result: &Value) -> String {
-        format!("Replied in thread {}.", text(result, "thread"))
+    fn show(sent: Sent) -> String {
+        format!("Replied in thread {}.", sent.thread)
     }
 }
 
 /// Fetch new mail. Call again while `more` is true.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct CheckInbox {}
 
 impl CheckInbox {
@@ -99,12 +98,19 @@ impl CheckInbox {
     const ENVELOPE: usize = 200;
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Inbox {
+    pub messages: Vec<MessageView>,
+    pub more: bool,
+}
+
 impl Verb for CheckInbox {
+    type Output = Inbox;
     const NAME: &str = "check_inbox";
     const COMMAND: &[&str] = &["mail", "inbox"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Inbox> {
         let mut waiting = inbox::deliverable(cx, &caller.party).peekable();
         let (mut taken, mut size) = (Vec::new(), 0);
         while let Some(message) =
@@ -113,54 +119,59 @@ impl Verb for CheckInbox {
             size += Self::ENVELOPE + message.subject.len() + message.body.len();
             taken.push(message);
         }
-        let messages: Vec<_> = taken.iter().map(|message| describe(message)).collect();
-        let result = json!({"messages": messages, "more": waiting.peek().is_some()});
-        Ok(Outcome::Done(Answer {
-            result,
-            receipt: taken.iter().map(|message| message.id.clone()).collect(),
-        }))
+        let inbox = Inbox {
+            messages: taken.iter().copied().map(MessageView::of).collect(),
+            more: waiting.peek().is_some(),
+        };
+        Outcome::done_with_mail(inbox, taken.iter().map(|message| message.id.clone()).collect())
     }
 
-    fn show(result: &Value) -> String {
-        let more = (result["more"] == true).then(|| "More is waiting: run this again.".to_owned());
-        let shown: Vec<_> = items(result, "messages").map(show_message).chain(more).collect();
+    fn show(inbox: Inbox) -> String {
+        let more = inbox.more.then(|| "More is waiting: run this again.".to_owned());
+        let shown: Vec<_> = inbox.messages.into_iter().map(MessageView::show).chain(more).collect();
         if shown.is_empty() { "No new mail.".to_owned() } else { shown.join("\n\n") }
     }
 }
 
 /// Read a whole thread, with each message's state.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ReadThread {
     /// The thread's id.
-    thread: String,
+    pub thread: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct WholeThread {
+    pub thread: ThreadId,
+    pub closed: bool,
+    pub messages: Vec<MessageView>,
 }
 
 impl Verb for ReadThread {
+    type Output = WholeThread;
     const NAME: &str = "read_thread";
     const COMMAND: &[&str] = &["mail", "show"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<WholeThread> {
         let thread = cx.records.bus().find(&self.thread)?;
-        let messages: Vec<_> = thread.posts().iter().map(describe_post).collect();
-        let result = json!({"thread": thread.id(), "closed": thread.is_closed(), "messages": messages});
+        let messages: Vec<_> = thread.posts().iter().map(MessageView::of_post).collect();
+        let result = WholeThread { thread: thread.id().clone(), closed: thread.is_closed(), messages };
         // This is how the operator reads mail. An agent's comes in order, by its hooks or its inbox.
         let unread =
             cx.records.bus().queued(&Party::Operator).filter(|message| message.thread == *thread.id());
         let receipt =
             unread.filter(|_| caller.party == Party::Operator).map(|message| message.id.clone()).collect();
-        Ok(Outcome::Done(Answer { result, receipt }))
+        Outcome::done_with_mail(result, receipt)
     }
 
-    fn show(result: &Value) -> String {
-        items(result, "messages").map(show_message).collect::<Vec<_>>().join("\n\n")
+    fn show(thread: WholeThread) -> String {
+        thread.messages.into_iter().map(MessageView::show).collect::<Vec<_>>().join("\n\n")
     }
 }
 
 /// List threads: those that need attention, then recent ones.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ListThreads {
     /// List the closed threads too.
     #[arg(long)]
@@ -171,51 +182,69 @@ pub struct ListThreads {
     limit: Option<usize>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct ThreadList {
+    pub threads: Vec<ThreadRow>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ThreadRow {
+    pub thread: ThreadId,
+    pub from: Party,
+    pub to: Address,
+    pub subject: String,
+    pub priority: Priority,
+    pub standing: Standing,
+    pub state: MailState,
+    pub messages: usize,
+    pub updated: Timestamp,
+}
+
 impl Verb for ListThreads {
+    type Output = ThreadList;
     const NAME: &str = "list_threads";
     const COMMAND: &[&str] = &["mail", "list"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<ThreadList> {
         let shelves = [Standing::NeedsAttention, Standing::Recent].into_iter();
         let shelves = shelves.chain(self.archived.then_some(Standing::Archived));
         let threads =
             shelves.flat_map(|standing| cx.records.bus().shelf(standing)).take(self.limit.unwrap_or(50));
         let threads = threads.map(|thread| {
-            let Message { from, to, subject, priority, .. } = thread.first();
-            json!({
-                "thread": thread.id(), "from": from, "to": to, "subject": subject, "priority": priority,
-                "standing": thread.standing(), "state": thread.last().state(), "messages": thread.posts().len(),
-                "updated": thread.updated(),
-            })
+            let Message { from, to, subject, priority, .. } = thread.first().clone();
+            let (standing, state, updated) = (thread.standing(), thread.last().state(), thread.updated());
+            let (messages, thread) = (thread.posts().len(), thread.id().clone());
+            ThreadRow { thread, from, to, subject, priority, standing, state, messages, updated }
         });
-        Outcome::done(json!({"threads": threads.collect::<Vec<_>>()}))
+        Outcome::done(ThreadList { threads: threads.collect() })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |thread: &Value| {
-            let parties = format!("{} → {}", text(thread, "from"), text(thread, "to"));
-            let [id, state, subject] = ["thread", "state", "subject"].map(|key| text(thread, key).to_owned());
-            vec![id, parties, state, subject]
-        };
-        table(items(result, "threads").map(row), "No threads. Start one with `fleet mail send`.")
+    fn show(list: ThreadList) -> String {
+        let row = |it: &ThreadRow| row![it.thread, format!("{} → {}", it.from, it.to), it.state, it.subject];
+        table(list.threads.iter().map(row), "No threads. Start one with `fleet mail send`.")
     }
 }
 
 /// Archive a thread without replying. Mail in it that is still queued is delivered all the same.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct CloseThread {
     /// The thread's id.
-    thread: String,
+    pub thread: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ClosedThread {
+    pub thread: ThreadId,
 }
 
 impl Verb for CloseThread {
+    type Output = ClosedThread;
     const NAME: &str = "close_thread";
     const COMMAND: &[&str] = &["mail", "close"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClosedThread> {
         let thread = cx.records.bus().find(&self.thread)?;
         let (id, first) = (thread.id().clone(), thread.first());
         if caller.agent().is_some() && first.from != caller.party && !first.recipients.contains(&caller.party)
@@ -230,33 +259,6 @@ impl Verb for CloseThread {
             inbox::confirm(cx, &Party::Operator, &ids);
         }
         cx.record(Fact::Closed { thread: id.clone(), by: caller.party.clone() });
-        Outcome::done(json!({"thread": id}))
+        Outcome::done(ClosedThread { thread: id })
     }
-}
-
-fn describe(message: &Message) -> Value {
-    let Message { id, thread, from, priority, subject, body, verified, .. } = message;
-    json!({
-        "id": id, "thread": thread, "from": from, "verified": verified, "note": parcel::provenance(message),
-        "priority": priority, "subject": subject, "body": body,
-    })
-}
-
-fn describe_post(post: &Post) -> Value {
-    let mut described = describe(&post.message);
-    described["to"] = json!(post.message.to);
-    described["date"] = json!(post.message.date);
-    described["state"] = json!(post.state());
-    described["states"] =
-        post.states().map(|(party, state)| (party.to_string(), json!(state))).collect::<Map<_, _>>().into();
-    described
-}
-
-fn show_message(message: &Value) -> String {
-    let [from, note, thread, subject, body] =
-        ["from", "note", "thread", "subject", "body"].map(|key| text(message, key));
-    let state = message["state"].as_str().map(|state| format!(", {state}")).unwrap_or_default();
-    // Indented, so that no line of a body can pass for the heading of another message.
-    let body: String = body.lines().map(|line| format!("\n    {line}")).collect();
-    format!("From {from} ({note})\nThread {thread}, {}{state}: {subject}{body}", text(message, "priority"))
 }

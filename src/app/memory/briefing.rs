@@ -2,18 +2,15 @@
 
 use std::fmt::Write;
 
-use jiff::Timestamp;
-
-use crate::app::mail::inbox;
-use crate::app::{Context, tasks};
-use crate::domain::agents::Agent;
-use crate::domain::bus::{Message, Standing, Thread};
+use crate::app::prelude::*;
+use crate::app::{mail, tasks};
+use crate::domain::bus::{Standing, Thread};
 use crate::domain::config::Mode;
 use crate::domain::merge::Stage;
 use crate::domain::ownership::{Pattern, Rule};
+use crate::domain::parcel;
 use crate::domain::text::head;
 use crate::domain::wake::quote;
-use crate::domain::{Party, parcel};
 use crate::home::ladder::{Known, Watch};
 
 /// How many messages or threads one list names.
@@ -27,7 +24,7 @@ pub fn known(cx: &Context, agent: &Agent, since: Option<Timestamp>, by_hook: boo
         mail: tasks::unaccepted(cx, &agent.prefix) + &mail(cx, agent, by_hook),
         decided,
         tasks: tasks::in_hand(cx, &agent.prefix),
-        task_ids: cx.records.ledger().tasks().iter().map(|task| task.id.to_lowercase()).collect(),
+        task_ids: cx.records.tasks().iter().map(|task| task.id.to_lowercase()).collect(),
     }
 }
 
@@ -35,7 +32,7 @@ pub fn watch(cx: &Context, since: Timestamp) -> Watch {
     /// The latest hand-ins are enough: a step names only the latest commits.
     const HAND_INS: usize = 500;
     let mut authors = std::collections::HashMap::new();
-    for hand_in in cx.records.ledger().hand_ins().iter().rev().take(HAND_INS) {
+    for hand_in in cx.records.hand_ins().iter().rev().take(HAND_INS) {
         let commits = hand_in.parts.iter().flat_map(|part| part.commits.iter().chain(&part.landed));
         authors.extend(commits.map(|commit| (commit.clone(), hand_in.agent.clone())));
     }
@@ -52,7 +49,7 @@ fn owns(cx: &Context, agent: &Agent) -> String {
     if !paths.is_empty() {
         let _ = writeln!(text, "You own {}.", list(paths.iter().copied()));
     }
-    for grant in cx.records.ledger().grants().all() {
+    for grant in cx.records.grants().all() {
         if grant.to == agent.prefix {
             let _ = writeln!(text, "{} has lent you {}.", grant.from, list(&grant.paths));
             paths.extend(&grant.paths);
@@ -102,9 +99,8 @@ fn section(heading: &str, mut items: impl Iterator<Item = String>) -> String {
 
 /// It marks nothing as delivered: a step may be cut or withheld, and the mail must still arrive.
 fn mail(cx: &Context, agent: &Agent, by_hook: bool) -> String {
-    let (party, ladder, hand_ins) =
-        (agent.party(), cx.settings.config().delivery, cx.records.ledger().hand_ins());
-    let unread = inbox::deliverable(cx, &party)
+    let (party, ladder, hand_ins) = (agent.party(), cx.settings.config().delivery, cx.records.hand_ins());
+    let unread = mail::deliverable(cx, &party)
         .filter(|message| !by_hook || ladder.mode(message.priority) > Mode::NextPrompt);
     let unread = unread.map(|message| excerpt(message, if by_hook { 0 } else { 300 }));
     let owed =

@@ -1,16 +1,9 @@
 //! Going up the ladder: a step at a call, or all that fit at a hook.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 use super::briefing;
-use crate::app::kernel::verb::text;
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, sessions};
-use crate::domain::timeline::EventKind;
+use crate::app::prelude::*;
+use crate::app::sessions;
 use crate::domain::wake::{Climb, Fate, Occasion, Passage, Reader, Start};
-use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::home::change::FileChange;
 use crate::home::ladder::{self, Leg, Reach, Sources, Walk, Walked};
 use crate::storage::init;
@@ -19,7 +12,7 @@ use crate::storage::init;
 const FRAME: usize = 400;
 
 fn climb<'a>(cx: &'a Context, reader: &Reader) -> Option<&'a Climb> {
-    cx.records.ledger().climbs().get(reader)
+    cx.records.climbs().get(reader)
 }
 
 /// One answer in the making.
@@ -39,7 +32,7 @@ impl Ascent {
         project: Option<String>,
         leg: Leg,
     ) -> Result<(Self, Walk), Refusal> {
-        let (agent, climbs) = (cx.records.roster().find(&reader.agent)?, cx.records.ledger().climbs());
+        let (agent, climbs) = (cx.records.roster().find(&reader.agent)?, cx.records.climbs());
         let last = climb(cx, &reader);
         let ongoing = last.filter(|_| occasion.is_none());
         let start = ongoing.map(|climb| climb.start.clone()).unwrap_or_else(|| {
@@ -100,7 +93,7 @@ impl Ascent {
                 Some(objection) => cx.fail(&id, Some(&reader.agent), &Refusal::new(message, objection)),
                 None => drop(cx.failures.clear(&id)),
             }
-            stride.untrusted.into_iter().for_each(|command| cx.asks.meet(command, cx.now));
+            stride.untrusted.into_iter().for_each(|command| cx.state.memory.meet(command, cx.now));
             treads.push(stride.tread);
         }
         let passage = climb(cx, &reader).filter(|_| start.is_none()).map_or(0, |climb| climb.passages);
@@ -110,11 +103,11 @@ impl Ascent {
 }
 
 /// Takes `walk` off the loop.
-fn take(
+fn take<T: Serialize + 'static>(
     cx: &Context,
     walk: Walk,
-    then: impl FnOnce(Result<Walked, Refusal>, &mut Context) -> Step + Send + 'static,
-) -> Step {
+    then: impl FnOnce(Result<Walked, Refusal>, &mut Context) -> Step<T> + Send + 'static,
+) -> Step<T> {
     let (paths, workspace, now) = (cx.paths.clone(), cx.ownership.workspace().clone(), cx.now);
     let job = move || {
         // A session from outside may be the first thing that a fleet hears of.
@@ -123,7 +116,7 @@ fn take(
         }
         walk.take(&Reach::new(paths, workspace), now)
     };
-    Ok(Outcome::work(job, then))
+    Outcome::work(job, then)
 }
 
 fn closing(walked: &Walked) -> String {
@@ -138,13 +131,13 @@ fn closing(walked: &Walked) -> String {
 }
 
 /// Gathers the steps that suit `occasion` and fit in `room` bytes, and gives `then` the text for a hook to carry.
-pub fn hand_over(
+pub fn hand_over<T: Serialize + 'static>(
     cx: &Context,
     agent: &Prefix,
     occasion: Occasion,
     room: usize,
-    then: impl FnOnce(String, &mut Context) -> Step + Send + 'static,
-) -> Step {
+    then: impl FnOnce(String, &mut Context) -> Step<T> + Send + 'static,
+) -> Step<T> {
     let reader = Reader { agent: agent.clone(), session: None };
     let (ascent, walk) =
         Ascent::plan(cx, reader, Some(occasion), None, Leg::Fitting(room.saturating_sub(FRAME)))?;
@@ -183,7 +176,6 @@ pub fn hand_over(
 
 /// When fleet says that more of your context is left, call this until `done`.
 #[derive(Args, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct WakeNext {
     /// The project to work on, from MAP.md.
     project: Option<String>,
@@ -197,12 +189,28 @@ pub struct WakeNext {
     paths: Vec<String>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct WakePage {
+    pub step: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    pub text: String,
+    pub withheld: bool,
+    pub done: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
+}
+
 impl Verb for WakeNext {
+    type Output = WakePage;
     const NAME: &str = "wake_next";
     const COMMAND: &[&str] = &["wake", "next"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const BARS_JOBS: bool = true;
+    const PLAIN_ARGS: &[&str] = &["step"];
+    const SESSION: Attendance = Attendance::Joins;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<WakePage> {
         let agent = caller.agent().ok_or_else(|| {
             Refusal::new(
                 "the ladder is climbed as an agent",
@@ -233,16 +241,15 @@ impl Verb for WakeNext {
             }
             let mut walked = walked?;
             walked.strides.iter_mut().for_each(|stride| stride.tread.aside = is_aside);
-            let mut result = match walked.strides.last().filter(|_| !walked.is_top) {
-                Some(stride) => json!({
-                    "step": stride.tread.step, "title": stride.title, "text": stride.text,
-                    "withheld": stride.tread.fate == Fate::Withheld, "done": false,
-                }),
-                None => json!({"step": null, "text": closing(&walked), "withheld": false, "done": true}),
+            let stride = walked.strides.last().filter(|_| !walked.is_top);
+            let result = WakePage {
+                step: stride.map(|stride| stride.tread.step.clone()),
+                title: stride.map(|stride| stride.title.clone()),
+                text: stride.map_or_else(|| closing(&walked), |stride| stride.text.clone()),
+                withheld: stride.is_some_and(|stride| stride.tread.fate == Fate::Withheld),
+                done: stride.is_none(),
+                fault: walked.fault.as_ref().map(|fault| format!("{fault}; the last good ladder is in use")),
             };
-            if let Some(fault) = &walked.fault {
-                result["fault"] = format!("{}; the last good ladder is in use", fault.message).into();
-            }
             sessions::declare(cx, &ascent.reader, ascent.project.clone(), self.paths);
             let done = walked.is_top || (is_aside && goes_on && before.is_some_and(|climb| climb.done));
             ascent.record(cx, walked, format!("{}\n", page(&result)), done);
@@ -250,21 +257,18 @@ impl Verb for WakeNext {
         })
     }
 
-    fn show(result: &Value) -> String {
-        let more = if result["done"] == true { "" } else { "\n\n[fleet] More is left: run this again." };
-        format!("{}{more}", page(result))
+    fn show(it: WakePage) -> String {
+        page(&it) + if it.done { "" } else { "\n\n[fleet] More is left: run this again." }
     }
 }
 
-fn page(result: &Value) -> String {
-    let fault = result["fault"].as_str().map(|fault| format!("[fleet] {fault}\n"));
-    let title = result["title"].as_str().map(|title| format!("## {title}\n"));
-    format!("{}{}{}", fault.unwrap_or_default(), title.unwrap_or_default(), text(result, "text"))
+fn page(page: &WakePage) -> String {
+    let fault = page.fault.as_ref().map(|fault| format!("[fleet] {fault}\n"));
+    cell(fault) + &cell(page.title.as_ref().map(|title| format!("## {title}\n"))) + &page.text
 }
 
 /// Get one step by its id, a manual one too, and keep your place on the ladder.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct WakeStep {
     /// The step's id.
     id: String,
@@ -273,15 +277,17 @@ pub struct WakeStep {
 }
 
 impl Verb for WakeStep {
+    type Output = WakePage;
     const NAME: &str = "wake_step";
     const COMMAND: &[&str] = &["wake", "step"];
     const ACCESS: Access = Access::Anyone;
+    const BARS_JOBS: bool = true;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<WakePage> {
         WakeNext { project: self.project, step: Some(self.id), paths: Vec::new() }.run(caller, cx)
     }
 
-    fn show(result: &Value) -> String {
-        page(result)
+    fn show(it: WakePage) -> String {
+        page(&it)
     }
 }

@@ -1,18 +1,44 @@
-//! The wake ladder: giving an agent its context, and keeping what the ladder names before the operator.
+//! An agent's memory: saving it, giving it back by the wake ladder, and what the ladder needs approved.
 
-pub mod briefing;
-pub mod climb;
-pub mod review;
+mod briefing;
+mod climb;
+mod review;
+mod save;
 
-use jiff::Timestamp;
-
-use crate::app::mail::post;
-use crate::app::{Context, Outcome, Step};
-use crate::domain::approval::Command;
-use crate::domain::attention::Need;
-use crate::domain::bus::Priority;
+pub use self::climb::hand_over;
+use crate::app::mail;
+use crate::app::prelude::*;
 use crate::domain::wake::Ladder;
 use crate::home::ladder::{self, Loaded, Reach};
+
+pub const FEATURE: Feature = Feature {
+    verbs: &[
+        (70, verbs![save::SaveContext]),
+        (
+            90,
+            verbs![
+                climb::WakeNext,
+                climb::WakeStep,
+                review::WakeTrace,
+                review::WakeLast,
+                review::WakeOff,
+                review::WakeOn,
+                review::WakeMirror
+            ],
+        ),
+    ],
+    needs: |cx| needs(cx).collect(),
+    on_event,
+    ..Feature::NONE
+};
+
+fn on_event(cx: &mut Context, event: &AppEvent) {
+    match event {
+        AppEvent::HomeChanged => cx.work(survey(cx), take_in),
+        AppEvent::Approved(command) => approved(cx, command),
+        _ => {}
+    }
+}
 
 /// The id of the failure of the ladder's file.
 const FAULT: &str = "ladder.yaml";
@@ -31,12 +57,8 @@ impl PendingApprovals {
         self.named.iter().chain(&self.met)
     }
 
-    pub fn commands(&self) -> impl Iterator<Item = &Command> {
-        self.iter().map(|(command, _)| command)
-    }
-
     fn meet(&mut self, command: Command, now: Timestamp) {
-        if !self.commands().any(|known| *known == command) {
+        if !self.iter().any(|(known, _)| *known == command) {
             self.met.push((command, now));
         }
     }
@@ -54,41 +76,40 @@ fn survey(cx: &Context) -> impl FnOnce() -> (Loaded, Vec<Command>) + Send + use<
 fn take_in((loaded, mut commands): (Loaded, Vec<Command>), cx: &mut Context) {
     commands.extend(ladder::check_commands(&cx.settings.config().wake));
     let dated = |command: Command| {
-        let known = cx.asks.iter().find(|(known, _)| *known == command);
+        let known = cx.state.memory.iter().find(|(known, _)| *known == command);
         (command, known.map_or(cx.now, |(_, since)| *since))
     };
     let named: Vec<_> = commands.into_iter().map(dated).collect();
     // A command that the ladder no longer names is no longer asked about.
-    let is_same = cx.asks.ladder == loaded.ladder;
-    cx.asks.met.retain(|met| is_same && !named.contains(met) && met.0.source == ladder::PATH_SOURCE);
-    (cx.asks.named, cx.asks.ladder) = (named, loaded.ladder);
+    let is_same = cx.state.memory.ladder == loaded.ladder;
+    cx.state.memory.met.retain(|met| is_same && !named.contains(met) && met.0.source == ladder::PATH_SOURCE);
+    (cx.state.memory.named, cx.state.memory.ladder) = (named, loaded.ladder);
     cx.report(FAULT, loaded.fault.map_or(Ok(()), Err));
 }
 
-/// Reads the ladder again, after a change in the home.
-pub fn reload(cx: &mut Context) {
-    cx.work(survey(cx), take_in);
-}
-
 /// Goes on with a call once the ladder has been read again: a script may save it and call at once.
-pub fn surveyed(cx: &Context, then: impl FnOnce(&mut Context) -> Step + Send + 'static) -> Step {
-    Ok(Outcome::work(survey(cx), |found, cx| {
+pub fn surveyed<T: Serialize + 'static>(
+    cx: &Context,
+    then: impl FnOnce(&mut Context) -> Step<T> + Send + 'static,
+) -> Step<T> {
+    Outcome::work(survey(cx), |found, cx| {
         take_in(found, cx);
         then(cx)
-    }))
+    })
 }
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    cx.asks
+    cx.state
+        .memory
         .iter()
         .filter(|(command, _)| !cx.approvals.allows(command))
-        .map(|(command, since)| crate::app::control::trust::need(command, "The wake ladder", None, *since))
+        .map(|(command, since)| command.need("The wake ladder", None, *since))
 }
 
 /// Tells each agent that is awake, and went without a step for want of this approval, that it can have it now.
-pub fn approved(cx: &mut Context, command: &Command) {
+fn approved(cx: &mut Context, command: &Command) {
     let mut owed = Vec::new();
-    for (reader, climb) in cx.records.ledger().climbs().iter() {
+    for (reader, climb) in cx.records.climbs().iter() {
         let waited = climb.treads.iter().filter(|tread| tread.awaits.as_ref() == Some(&command.digest));
         let steps: Vec<_> = waited.map(|tread| tread.step.as_str()).collect();
         if !steps.is_empty() && reader.session.is_none() && cx.panes.of_agent(&reader.agent).is_some() {
@@ -97,6 +118,11 @@ pub fn approved(cx: &mut Context, command: &Command) {
     }
     for (agent, steps) in owed {
         let body = format!("The operator has approved it. Call wake_next with `step` for each of: {steps}.");
-        post::notify(cx, &agent, Priority::Low, "A step that was withheld is ready", body);
+        mail::notify(cx, &agent, Priority::Low, "A step that was withheld is ready", body);
     }
+}
+
+/// All that the ladder would run, or read outside the project.
+pub fn ladder_commands(cx: &Context) -> impl Iterator<Item = &Command> {
+    cx.state.memory.iter().map(|(command, _)| command)
 }

@@ -1,16 +1,7 @@
 //! Looking back at a climb, and turning a suspect step off.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::bus::Message;
-use crate::domain::timeline::EventKind;
-use crate::domain::wake::{Climb, Off, Reader};
-use crate::domain::{Fact, Prefix, Refusal};
+use crate::app::prelude::*;
+use crate::domain::wake::{Climb, Occasion, Off, Reader, Tread};
 use crate::home::ladder;
 
 /// The latest climb of the agent named, else the caller's own; for the operator, the latest of all.
@@ -31,7 +22,7 @@ fn find<'a>(
     };
     let latest =
         |(_, climb): &(&Reader, &Climb)| climb.treads.last().map_or(climb.start.at, |tread| tread.at);
-    cx.records.ledger().climbs().iter().filter(is_meant).max_by_key(latest).ok_or_else(|| {
+    cx.records.climbs().iter().filter(is_meant).max_by_key(latest).ok_or_else(|| {
         let who = agent.map_or("anyone".to_owned(), ToString::to_string);
         Refusal::new(
             format!("no step has been given to {who} yet"),
@@ -42,129 +33,148 @@ fn find<'a>(
 
 /// Show the path of an agent's latest wake: each step, and what became of it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct WakeTrace {
     /// The agent; yourself unless given.
     prefix: Option<Prefix>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Trace {
+    pub prefix: Prefix,
+    pub session: Option<String>,
+    pub occasion: Occasion,
+    pub began: Timestamp,
+    pub project: Option<String>,
+    pub steps: Vec<Tread>,
+    pub done: bool,
+    pub off: Vec<Off>,
+}
+
 impl Verb for WakeTrace {
+    type Output = Trace;
     const NAME: &str = "wake_trace";
     const COMMAND: &[&str] = &["wake", "trace"];
     const ACCESS: Access = Access::Anyone;
+    const SESSION: Attendance = Attendance::Ignored;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Trace> {
         let (reader, climb) = find(cx, caller, self.prefix.as_ref())?;
-        Outcome::done(json!({
-            "prefix": reader.agent, "session": reader.session, "occasion": climb.start.occasion, "began": climb.start.at,
-            "project": climb.project, "steps": climb.treads, "done": climb.done, "off": cx.records.ledger().climbs().off(),
-        }))
+        let (Reader { agent: prefix, session }, off) = (reader.clone(), cx.records.climbs().off().to_vec());
+        let Climb { start, project, treads: steps, done, .. } = climb.clone();
+        Outcome::done(Trace {
+            prefix,
+            session,
+            occasion: start.occasion,
+            began: start.at,
+            project,
+            steps,
+            done,
+            off,
+        })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |tread: &Value| {
-            let size =
-                tread["bytes"].as_u64().filter(|bytes| *bytes > 0).map(|bytes| format!("{bytes} bytes"));
-            let detail = tread["reason"].as_str().map(str::to_owned).or(size).unwrap_or_default();
-            vec![text(tread, "step").to_owned(), text(tread, "fate").to_owned(), detail]
+    fn show(Trace { prefix, session, occasion, began, steps, done, off, .. }: Trace) -> String {
+        let row = |tread: Tread| {
+            let size = (tread.bytes > 0).then(|| format!("{} bytes", tread.bytes));
+            row![tread.step, word(tread.fate), cell(tread.reason.or(size))]
         };
-        let session =
-            result["session"].as_str().map(|label| format!(" (session {label})")).unwrap_or_default();
-        let off = |off: &Value| {
-            format!(
-                "\n{} is off for {}: {}",
-                text(off, "step"),
-                off["agent"].as_str().unwrap_or("all"),
-                text(off, "reason")
-            )
-        };
-        format!(
-            "{}{session}, {} at {:.19}Z, {}\n{}{}",
-            text(result, "prefix"),
-            text(result, "occasion"),
-            text(result, "began"),
-            if result["done"] == true { "reached the end" } else { "has not reached the end" },
-            table(items(result, "steps").map(row), "No steps."),
-            items(result, "off").map(off).collect::<String>(),
-        )
+        let session = cell(session.map(|label| format!(" (session {label})")));
+        let end = if done { "reached the end" } else { "has not reached the end" };
+        let mut text =
+            format!("{prefix}{session}, {} at {}, {end}\n", word(occasion), began.strftime("%FT%TZ"));
+        text += &table(steps.into_iter().map(row), "No steps.");
+        for Off { step, agent, reason } in off {
+            text +=
+                &format!("\n{step} is off for {}: {reason}", agent.as_ref().map_or("all", Prefix::as_str));
+        }
+        text
     }
 }
 
 /// Name the last step that an agent was given, which after a break is the one to suspect.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct WakeLast {
     /// The agent; yourself unless given.
     prefix: Option<Prefix>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct LastStep {
+    pub prefix: Prefix,
+    pub session: Option<String>,
+    pub step: Option<String>,
+    pub at: Option<Timestamp>,
+    pub done: bool,
+    pub broke_after: Option<String>,
+}
+
 impl Verb for WakeLast {
+    type Output = LastStep;
     const NAME: &str = "wake_last";
     const COMMAND: &[&str] = &["wake", "last"];
     const ACCESS: Access = Access::Anyone;
+    const SESSION: Attendance = Attendance::Ignored;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<LastStep> {
         let (reader, climb) = find(cx, caller, self.prefix.as_ref())?;
         let before = climb.before.as_ref();
         let last = climb.last_delivered().or(before.map(|(tread, _)| tread));
-        Outcome::done(json!({
-            "prefix": reader.agent, "session": reader.session, "step": last.map(|tread| &tread.step),
-            "at": last.map(|tread| tread.at), "done": climb.done,
-            "broke_after": before.filter(|(_, done)| !done).map(|(tread, _)| &tread.step),
-        }))
+        let (step, at) = last.map(|tread| (tread.step.clone(), tread.at)).unzip();
+        let broke_after = before.filter(|(_, done)| !done).map(|(tread, _)| tread.step.clone());
+        let Reader { agent: prefix, session } = reader.clone();
+        Outcome::done(LastStep { prefix, session, step, at, done: climb.done, broke_after })
     }
 
-    fn show(result: &Value) -> String {
-        let Some(step) = result["step"].as_str() else { return "No step was delivered.".to_owned() };
-        let end = if result["done"] == true { "then the closing line" } else { "and no closing line" };
-        let broke = result["broke_after"]
-            .as_str()
-            .map(|step| format!("\nThe wake before it broke off after {step}."));
-        format!(
-            "{} was last given {step}, at {:.19}Z, {end}.{}",
-            text(result, "prefix"),
-            text(result, "at"),
-            broke.unwrap_or_default()
-        )
+    fn show(last: LastStep) -> String {
+        let Some((step, at)) = last.step.zip(last.at) else { return "No step was delivered.".to_owned() };
+        let end = if last.done { "then the closing line" } else { "and no closing line" };
+        let broke = last.broke_after.map(|step| format!("\nThe wake before it broke off after {step}."));
+        format!("{} was last given {step}, at {}, {end}.{}", last.prefix, at.strftime("%FT%TZ"), cell(broke))
     }
 }
 
 /// Show exactly what an agent was given at its latest wake.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct WakeMirror {
     /// The agent; yourself unless given.
     prefix: Option<Prefix>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Mirror {
+    pub prefix: Prefix,
+    pub session: Option<String>,
+    pub text: String,
+}
+
 impl Verb for WakeMirror {
+    type Output = Mirror;
     const NAME: &str = "wake_mirror";
     const COMMAND: &[&str] = &["wake", "mirror"];
     const ACCESS: Access = Access::Anyone;
+    const SESSION: Attendance = Attendance::Ignored;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Mirror> {
         let (reader, climb) = find(cx, caller, self.prefix.as_ref())?;
         let (reader, passages, home) = (reader.clone(), climb.passages, cx.paths.home.clone());
-        let read = move || {
+        Outcome::compute(move || {
             let passage = |number| {
                 let path = home.join(ladder::mirror_path(&reader, number));
                 std::fs::read_to_string(&path)
                     .unwrap_or_else(|error| format!("[{}: {error}]\n", path.display()))
             };
             let given: Vec<_> = (0..passages).map(passage).collect();
-            json!({"prefix": reader.agent, "session": reader.session, "text": given.join("\n")})
-        };
-        Ok(Outcome::work(read, |result, _| Outcome::done(result)))
+            Ok(Mirror { prefix: reader.agent, session: reader.session, text: given.join("\n") })
+        })
     }
 
-    fn show(result: &Value) -> String {
-        text(result, "text").trim_end().to_owned()
+    fn show(mirror: Mirror) -> String {
+        mirror.text.trim_end().to_owned()
     }
 }
 
 /// Turn a suspect step off: for every agent if you are the operator, and else for yourself.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct WakeOff {
     /// The step's id.
     id: String,
@@ -173,17 +183,18 @@ pub struct WakeOff {
 }
 
 impl Verb for WakeOff {
+    type Output = Off;
     const NAME: &str = "wake_off";
     const COMMAND: &[&str] = &["wake", "off"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Off> {
         let (reason, party) = (Message::subject_from(&self.reason), caller.party.clone());
         if reason.is_empty() {
             return Err(Refusal::new("the reason is empty", "say what is wrong with the step"));
         }
         super::surveyed(cx, move |cx| {
-            let mut ladder = cx.asks.ladder.clone();
+            let mut ladder = cx.state.memory.ladder.clone();
             ladder.keep_memory(&ladder::stock());
             let off = Off { step: ladder.find(&self.id)?.id.clone(), agent: party.agent().cloned(), reason };
             cx.note(
@@ -192,26 +203,31 @@ impl Verb for WakeOff {
                 &format!("turned off the wake step {}: {}", off.step, off.reason),
             );
             cx.record(Fact::StepOff(off.clone()));
-            Outcome::done(json!(off))
+            Outcome::done(off)
         })
     }
 }
 
 /// Turn a step on again, after `wake off`.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct WakeOn {
     /// The step's id.
     id: String,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct StepOn {
+    pub step: String,
+}
+
 impl Verb for WakeOn {
+    type Output = StepOn;
     const NAME: &str = "wake_on";
     const COMMAND: &[&str] = &["wake", "on"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        let (all, agent) = (cx.records.ledger().climbs().off(), caller.agent());
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<StepOn> {
+        let (all, agent) = (cx.records.climbs().off(), caller.agent());
         let binds = |off: &&Off| agent.is_none() || off.agent.is_none() || off.agent.as_ref() == agent;
         let off = all.iter().filter(binds).find(|off| off.step.eq_ignore_ascii_case(&self.id)).ok_or_else(
             || {
@@ -226,6 +242,6 @@ impl Verb for WakeOn {
         let step = off.step.clone();
         cx.note(caller.party.clone(), EventKind::Lifecycle, &format!("turned on the wake step {step}"));
         cx.record(Fact::StepOn { step: step.clone(), agent: agent.cloned() });
-        Outcome::done(json!({"step": step}))
+        Outcome::done(StepOn { step })
     }
 }

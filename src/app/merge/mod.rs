@@ -1,15 +1,40 @@
 //! The merge queue: from `wrap_up` to the target, and what follows for the agent.
 //!
-//! `queue` decides on the loop what is next; `collect`, `check` and `advance` do it on a worker. A step is begun only
-//! from a stage that is on record, and can be done again, so a new server just carries on.
+//! `queue` decides on the loop what is next, and `git::landing` does it on a worker. A step is begun only from a stage
+//! that is on record, and can be done again, so a new server just carries on.
 
-pub mod outcome;
-pub mod plan;
-pub mod pull_requests;
-pub mod queue;
-pub mod retire;
-pub mod review;
-pub mod wrap_up;
+mod outcome;
+mod plan;
+mod pull_requests;
+mod queue;
+mod retire;
+mod review;
+mod view;
+mod wrap_up;
 
-pub use queue::{MergeQueue, drop_foreign, needs, reconcile};
-pub use retire::{check_not_leaving, drop_job, left_id, put_away};
+pub use self::queue::MergeQueue;
+pub use self::retire::{drop_job, left_id};
+pub use self::review::{ApproveHandIn, CancelHandIn, Remark, RetryHandIn, SendBack};
+pub use self::view::{PullView, pulls_of};
+pub use self::wrap_up::WrapUp;
+use crate::app::prelude::*;
+
+pub const FEATURE: Feature = Feature {
+    verbs: &[(
+        240,
+        verbs![
+            wrap_up::WrapUp,
+            review::ListHandIns,
+            review::HandInDiff,
+            review::ApproveHandIn,
+            review::SendBack,
+            review::RetryHandIn,
+            review::CancelHandIn,
+            pull_requests::PollPulls
+        ],
+    )],
+    reconcile: queue::reconcile,
+    needs: |cx| queue::needs(cx).collect(),
+    on_event: queue::on_event,
+    ..Feature::NONE
+};

@@ -1,55 +1,11 @@
 //! How a hand-in ends, and how that is told.
 
-use serde_json::{Value, json};
-
+use super::view::new_files;
 use super::{queue, retire};
-use crate::app::Context;
-use crate::app::mail::post;
-use crate::domain::bus::Priority;
-use crate::domain::merge::pull::Pull;
+use crate::app::prelude::*;
+use crate::app::{mail, ownership};
 use crate::domain::merge::{Checks, HandIn, Part, Stage};
-use crate::domain::ownership::RepoPath;
-use crate::domain::text::{counted, visible};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Address, Fact, Party, Prefix, Refusal};
-
-/// A hand-in, as results give it.
-pub fn describe(cx: &Context, hand_in: &HandIn) -> Value {
-    let outcome = match hand_in.stage {
-        Stage::Merged => "merged",
-        Stage::Opened => "opened",
-        Stage::Refused | Stage::Cancelled => "refused",
-        Stage::Queued | Stage::Checking | Stage::InReview | Stage::Advancing | Stage::Blocked => "queued",
-    };
-    let held = hand_in.stage.is_open().then(|| queue::held(cx, hand_in)).flatten();
-    let describe_part = |Part { repo, branch, commit, base, into, commits, landed, pull, .. }: &Part| {
-        json!({
-            "repo": repo, "branch": branch, "commit": commit, "base": base, "into": into,
-            "commits": commits.len(), "landed": landed,
-            "url": pull.as_ref().map(|pull| &pull.url), "standing": pull.as_ref().map(Pull::standing),
-        })
-    };
-    json!({
-        "outcome": outcome, "reason": held.or(hand_in.reason.clone()),
-        "commit": hand_in.parts.first().map(|part| part.landed.as_ref().unwrap_or(&part.commit)),
-        "url": hand_in.url, "id": hand_in.id, "agent": hand_in.agent, "title": hand_in.title,
-        "stage": hand_in.stage, "since": hand_in.since, "keep": hand_in.keep, "warnings": hand_in.warnings,
-        "checks": hand_in.checks.as_ref().map(Checks::names), "alarms": hand_in.alarms, "new_files": new_files(hand_in),
-        "parts": hand_in.parts.iter().map(describe_part).collect::<Vec<_>>(),
-    })
-}
-
-/// The files that it adds. Past the first few, an entry says how many more there are.
-fn new_files(hand_in: &HandIn) -> Vec<String> {
-    let of = |part: &Part| {
-        let named =
-            part.new_files.iter().map(|path| visible(&RepoPath::new(part.repo.as_deref(), path).to_string()));
-        named
-            .chain((part.more_new_files > 0).then(|| format!("and {} more", part.more_new_files)))
-            .collect::<Vec<_>>()
-    };
-    hand_in.parts.iter().flat_map(of).collect()
-}
+use crate::domain::text::visible;
 
 fn short(commit: &str) -> &str {
     commit.get(..10).unwrap_or(commit)
@@ -108,7 +64,7 @@ pub fn close(cx: &mut Context, hand_in: HandIn, stage: Stage, reason: String) {
 pub fn turn_down(cx: &mut Context, mut hand_in: HandIn, stage: Stage, reason: String) {
     let subject = format!("Your hand-in was {stage}: {}", hand_in.title);
     let body = format!("{}\n\n{reason}", summary(&hand_in));
-    hand_in.notice = post::notify(cx, &hand_in.agent, Priority::Normal, &subject, body);
+    hand_in.notice = mail::notify(cx, &hand_in.agent, Priority::Normal, &subject, body);
     close(cx, hand_in, stage, reason);
 }
 
@@ -121,7 +77,7 @@ fn refusals(cx: &Context, agent: &Prefix) -> usize {
         let notice = hand_in.notice.as_ref().and_then(|id| cx.records.bus().post(id));
         notice.is_some_and(|post| post.message.from == Party::Operator)
     };
-    let own = cx.records.ledger().hand_ins().iter().rev().filter(|hand_in| hand_in.agent == *agent);
+    let own = cx.records.hand_ins().iter().rev().filter(|hand_in| hand_in.agent == *agent);
     let since = own.take_while(|hand_in| hand_in.stage != Stage::Merged && !is_sent_back(hand_in));
     since.filter(|hand_in| hand_in.stage == Stage::Refused).count()
 }
@@ -138,8 +94,8 @@ pub fn refuse(cx: &mut Context, mut hand_in: HandIn, refusal: &Refusal) {
         summary(&hand_in),
         explain(refusal)
     );
-    if let Ok(mail) = post::compose(cx, &Party::Fleet, Address::One(Party::Operator), &subject, body) {
-        post::send(cx, mail);
+    if let Ok(mail) = mail::compose(cx, &Party::Fleet, Address::One(Party::Operator), &subject, body) {
+        mail::send(cx, mail);
     }
     let reason = format!(
         "{}. But this is refusal {count} in a row, so the operator has it now: wait for their word",
@@ -148,7 +104,7 @@ pub fn refuse(cx: &mut Context, mut hand_in: HandIn, refusal: &Refusal) {
     // This priority starts no turn.
     let subject = format!("Your hand-in was refused: {}", hand_in.title);
     hand_in.notice =
-        post::notify(cx, &agent, Priority::Info, &subject, format!("{}\n\n{reason}", summary(&hand_in)));
+        mail::notify(cx, &agent, Priority::Info, &subject, format!("{}\n\n{reason}", summary(&hand_in)));
     close(cx, hand_in, Stage::Refused, reason);
 }
 
@@ -173,11 +129,10 @@ pub fn alarm(cx: &mut Context, hand_in: HandIn, alarms: Vec<String>) {
 /// Every part has landed. `behind` if the worktree of an agent that stays could not be moved up to the target.
 pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     let (agent, party) = (hand_in.agent.clone(), Party::Agent(hand_in.agent.clone()));
-    let has_more =
-        cx.records.ledger().hand_ins().open().any(|other| other.agent == agent && other.id != hand_in.id);
+    let has_more = cx.records.hand_ins().open().any(|other| other.agent == agent && other.id != hand_in.id);
     if !has_more {
         // One that was given since the hand-in is for the next job.
-        let grants = cx.records.ledger().grants().all().iter().filter(|grant| grant.to == agent);
+        let grants = cx.records.grants().all().iter().filter(|grant| grant.to == agent);
         let ids: Vec<_> = grants
             .filter(|grant| !hand_in.keep || grant.since <= hand_in.created)
             .map(|grant| grant.id.clone())
@@ -188,15 +143,13 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     }
     let mut news = summary(&hand_in);
     // The operator has read what a job crossed.
-    if let Some(warnings) =
-        hand_in.warnings.as_ref().filter(|_| !crate::app::agents::jobs::is_job(cx, &agent))
-    {
+    if let Some(warnings) = hand_in.warnings.as_ref().filter(|_| !cx.records.roster().is_job(&agent)) {
         news += &format!("\nIt breaches the ownership map, which `gate: warn` allows:\n{warnings}");
         let breach = Refusal::new(format!("{agent} landed work that breaches the ownership map"), warnings);
         cx.fail(&format!("warned:{}", hand_in.id), Some(&agent), &breach);
     }
     cx.note(party, EventKind::Merge, &format!("merged: {}", hand_in.title));
-    crate::app::ownership::target_moved(cx);
+    ownership::target_moved(cx);
 
     let subject = format!("Your hand-in was merged: {}", hand_in.title);
     hand_in.stage = Stage::Merged;
@@ -210,6 +163,6 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
         (false, true) => "\nYour worktree is up to date with that.",
         (false, false) => "\nYou stay on, since another hand-in of yours is open.",
     };
-    hand_in.notice = post::notify(cx, &agent, Priority::Normal, &subject, news.clone());
+    hand_in.notice = mail::notify(cx, &agent, Priority::Normal, &subject, news.clone());
     queue::store(cx, HandIn { reason: Some(news), ..hand_in });
 }

@@ -1,11 +1,10 @@
 //! What a worker is told of a hand-in as a step begins.
 
-use crate::app::{Context, ownership, worktrees};
-use crate::domain::agents::Agent;
+use crate::app::prelude::*;
+use crate::app::{ownership, worktrees};
 use crate::domain::config::GateMode;
 use crate::domain::merge::{HandIn, Part};
 use crate::domain::ownership::Breach;
-use crate::domain::{Party, Prefix, Refusal};
 use crate::gate::Gate;
 use crate::git::landing::check::MEND;
 use crate::git::landing::{LandingRepo, Plan};
@@ -46,9 +45,8 @@ pub fn of(cx: &mut Context, hand_in: HandIn, leash: Leash) -> impl FnOnce() -> P
     env.insert("FLEET_AGENT".to_owned(), format!("{name}:{launch}"));
     let mut test_env = agent.as_ref().map_or(env.clone(), |agent| worktrees::variables(cx, agent));
     let slot = cx.records.roster().free_slot(None);
-    test_env.insert("FLEET_SLOT".to_owned(), cx.landing.slot.insert(slot).to_string());
-    let others =
-        cx.records.ledger().hand_ins().iter().filter(|other| other.agent == name && other.id != hand_in.id);
+    test_env.insert("FLEET_SLOT".to_owned(), slot.to_string());
+    let others = cx.records.hand_ins().iter().filter(|other| other.agent == name && other.id != hand_in.id);
     let earlier = others.flat_map(|other| other.parts.clone()).collect();
     let (repos, gate) = (repos(cx, agent.clone()), ownership::gate(cx));
     move || Plan {

@@ -3,16 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 use super::{outcome, plan, pull_requests, retire};
-use crate::app::mail::post;
-use crate::app::{Context, contain};
-use crate::domain::approval::Command;
-use crate::domain::attention::{Need, NeedKind};
-use crate::domain::bus::{Message, Priority};
+use crate::app::prelude::*;
+use crate::app::{contain, mail, worktrees};
 use crate::domain::merge::{HandIn, Part, Review, Stage, Via};
-use crate::domain::{Fact, Refusal, Span};
 use crate::git::landing::Plan;
 use crate::git::landing::advance::{self, Advance};
 use crate::git::landing::check::{self, Checked};
@@ -31,58 +25,60 @@ pub struct MergeQueue {
     /// A stage has been recorded and is not yet on disk. Nothing is begun that a crash could leave unexplained.
     unsaved: bool,
     /// When to look again at each that is blocked or opened; with no entry, now.
-    pub looks: BTreeMap<String, Timestamp>,
+    pub(super) looks: BTreeMap<String, Timestamp>,
     /// The hand-ins whose forges a worker is asking.
-    pub asking: BTreeSet<String>,
+    pub(super) asking: BTreeSet<String>,
     /// The hand-ins whose agents' worktrees a worker is putting away.
-    pub clearing: BTreeSet<String>,
-    /// The `FLEET_SLOT` that a test has at the moment.
-    pub slot: Option<usize>,
+    pub(super) clearing: BTreeSet<String>,
 }
 
 impl MergeQueue {
-    /// All that has been recorded is on disk.
-    pub fn saved(&mut self) {
-        self.unsaved = false;
-    }
-
-    pub fn is_saved(&self) -> bool {
+    pub(super) fn is_saved(&self) -> bool {
         !self.unsaved
     }
 
     /// Whether a worker may be moving a target for it at this moment.
-    pub fn is_moving(&self, hand_in: &HandIn) -> bool {
+    pub(super) fn is_moving(&self, hand_in: &HandIn) -> bool {
         matches!(hand_in.stage, Stage::Advancing | Stage::Blocked)
             && self.busy.as_ref().is_some_and(|(id, _)| *id == hand_in.id)
     }
 
-    pub fn look_now(&mut self, id: &str) {
+    pub(super) fn look_now(&mut self, id: &str) {
         self.looks.remove(id);
     }
 }
 
 /// Records a hand-in, if it has changed.
 pub fn store(cx: &mut Context, mut hand_in: HandIn) {
-    let known = cx.records.ledger().hand_ins().get(&hand_in.id);
+    let known = cx.records.hand_ins().get(&hand_in.id);
     if known == Some(&hand_in) {
         return;
     }
     if known.is_none_or(|known| known.stage != hand_in.stage) {
         hand_in.since = cx.now;
-        cx.landing.looks.remove(&hand_in.id);
+        cx.state.merge.looks.remove(&hand_in.id);
     }
     if let Some((_, leash)) =
-        cx.landing.busy.as_ref().filter(|(id, _)| *id == hand_in.id && !hand_in.stage.is_open())
+        cx.state.merge.busy.as_ref().filter(|(id, _)| *id == hand_in.id && !hand_in.stage.is_open())
     {
         leash.cut();
     }
-    cx.landing.unsaved = true;
+    cx.state.merge.unsaved = true;
     cx.record(Fact::HandIn(hand_in));
 }
 
+pub fn on_event(cx: &mut Context, event: &AppEvent) {
+    match event {
+        AppEvent::Loaded => drop_foreign(cx),
+        AppEvent::Saved { .. } => cx.state.merge.unsaved = false,
+        AppEvent::Removed(agent) => _ = cx.failures.clear(&retire::left_id(agent)),
+        _ => {}
+    }
+}
+
 /// Ends the hand-ins that came with the journal from elsewhere. Their checks and approvals count for nothing here.
-pub fn drop_foreign(cx: &mut Context) {
-    let hand_ins = cx.records.ledger().hand_ins();
+fn drop_foreign(cx: &mut Context) {
+    let hand_ins = cx.records.hand_ins();
     let is_foreign =
         |hand_in: &&HandIn| terms::of_hand_in(hand_in).is_some_and(|terms| !cx.approvals.allows(&terms));
     for hand_in in hand_ins.iter().filter(is_foreign).cloned().collect::<Vec<_>>() {
@@ -144,17 +140,17 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 }
 
 fn take_turn(cx: &mut Context) -> Option<Timestamp> {
-    if cx.landing.busy.is_some() || cx.landing.unsaved {
+    if cx.state.merge.busy.is_some() || cx.state.merge.unsaved {
         return None;
     }
     // What has passed goes first, since any other landing would undo its check.
     let turn = |hand_in: &HandIn| match hand_in.stage {
         Stage::Advancing => Some(0),
-        Stage::Blocked if cx.landing.looks.get(&hand_in.id).is_none_or(|due| *due <= cx.now) => Some(1),
+        Stage::Blocked if cx.state.merge.looks.get(&hand_in.id).is_none_or(|due| *due <= cx.now) => Some(1),
         Stage::Queued | Stage::Checking => Some(2),
         _ => None,
     };
-    let ready = cx.records.ledger().hand_ins().open().filter(|hand_in| held(cx, hand_in).is_none());
+    let ready = cx.records.hand_ins().open().filter(|hand_in| held(cx, hand_in).is_none());
     let next = ready.filter_map(|hand_in| Some((turn(hand_in)?, hand_in))).min_by_key(|(turn, _)| *turn);
     match next.map(|(_, hand_in)| hand_in.clone()) {
         Some(hand_in) if matches!(hand_in.stage, Stage::Advancing | Stage::Blocked) => {
@@ -171,7 +167,7 @@ fn take_turn(cx: &mut Context) -> Option<Timestamp> {
             store(cx, hand_in.clone());
             begin(cx, &hand_in, check::check, checked);
         }
-        None => return cx.landing.looks.values().copied().filter(|due| *due > cx.now).min(),
+        None => return cx.state.merge.looks.values().copied().filter(|due| *due > cx.now).min(),
     }
     None
 }
@@ -184,14 +180,16 @@ fn begin<T: Send + 'static>(
     then: fn(&mut Context, HandIn, T),
 ) {
     let (id, stage, leash) = (hand_in.id.clone(), hand_in.stage, Leash::default());
-    cx.landing.busy = Some((id.clone(), leash.clone()));
+    cx.state.merge.busy = Some((id.clone(), leash.clone()));
+    worktrees::set_test_slot(cx, Some(cx.records.roster().free_slot(None)));
     let plan = plan::of(cx, hand_in.clone(), leash);
     let mut parts = hand_in.parts.clone();
     let job = move || (contain(|| step(&plan(), &mut parts)), parts);
     cx.work(job, move |(ended, parts), cx| {
-        (cx.landing.busy, cx.landing.slot) = (None, None);
+        cx.state.merge.busy = None;
+        worktrees::set_test_slot(cx, None);
         // It may have been cancelled meanwhile.
-        let Some(known) = cx.records.ledger().hand_ins().get(&id).filter(|known| known.stage == stage) else {
+        let Some(known) = cx.records.hand_ins().get(&id).filter(|known| known.stage == stage) else {
             return;
         };
         let hand_in = HandIn { parts, ..known.clone() };
@@ -217,7 +215,7 @@ fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
             );
             // It asks nothing of the agent, so it starts no turn.
             let subject = format!("Your hand-in waits, as the target fails its test: {}", hand_in.title);
-            let notice = post::notify(cx, &hand_in.agent, Priority::Low, &subject, reason.clone());
+            let notice = mail::notify(cx, &hand_in.agent, Priority::Low, &subject, reason.clone());
             store(
                 cx,
                 HandIn {
@@ -236,7 +234,7 @@ fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
 pub fn passed(cx: &mut Context, hand_in: HandIn) {
     let pending = hand_in.parts.iter().filter(|part| part.landed.is_none());
     let settings: Vec<_> = pending.map(|part| cx.settings.config().merge_for(repo_name(cx, part))).collect();
-    let is_job = crate::app::agents::jobs::is_job(cx, &hand_in.agent);
+    let is_job = cx.records.roster().is_job(&hand_in.agent);
     if !hand_in.approved && settings.iter().any(|settings| is_job || settings.review == Review::Operator) {
         let checks = hand_in.checks.clone().unwrap_or_default();
         let reason = Some(format!("it waits for the operator's review. {checks}"));
@@ -250,10 +248,8 @@ fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
     match advance {
         Advance::Landed { behind } => {
             // It may have mended the target for those that wait.
-            for waiting in
-                cx.records.ledger().hand_ins().open().filter(|other| other.failing_target.is_some())
-            {
-                cx.landing.looks.remove(&waiting.id);
+            for waiting in cx.records.hand_ins().open().filter(|other| other.failing_target.is_some()) {
+                cx.state.merge.looks.remove(&waiting.id);
             }
             outcome::merged(cx, hand_in, behind);
         }
@@ -262,7 +258,7 @@ fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
             let (id, due) = (hand_in.id.clone(), pull_requests::next_look(cx, &hand_in));
             let reason = Some(format!("{message}\nIt is tried again. For the operator: {hint}."));
             store(cx, HandIn { stage: Stage::Blocked, reason, ..hand_in });
-            cx.landing.looks.insert(id, due);
+            cx.state.merge.looks.insert(id, due);
         }
         Advance::Stale => {
             let reason = Some("the target or the test has changed, so it is checked again".to_owned());
@@ -282,12 +278,12 @@ fn block(cx: &mut Context, hand_in: HandIn) {
         if hand_in.stage == Stage::Blocked { Span::between(hand_in.since, cx.now).0 } else { Duration::ZERO };
     let id = hand_in.id.clone();
     store(cx, HandIn { stage: Stage::Blocked, ..hand_in });
-    cx.landing.looks.insert(id, Span((waited / 8).clamp(LOOKS.0, LOOKS.1)).after(cx.now));
+    cx.state.merge.looks.insert(id, Span((waited / 8).clamp(LOOKS.0, LOOKS.1)).after(cx.now));
 }
 
 /// The hand-ins that wait for the operator.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    let hand_ins = cx.records.ledger().hand_ins();
+    let hand_ins = cx.records.hand_ins();
     hand_ins.open().chain(hand_ins.alarmed()).flat_map(|hand_in| {
         let HandIn { id, agent, title, .. } = hand_in;
         let need = |id, what: String, detail, kind| Need {
@@ -298,7 +294,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
             detail,
             kind,
         };
-        let trust = |command| crate::app::control::trust::need(&command, agent, Some(agent), hand_in.since);
+        let trust = |command: Command| command.need(agent, Some(agent), hand_in.since);
         let (reason, summary) = (hand_in.reason.as_deref().unwrap_or_default(), outcome::summary(hand_in));
         let waiting = if hand_in.stage.is_open() { untrusted(cx, hand_in) } else { Vec::new() };
         match hand_in.stage {

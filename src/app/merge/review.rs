@@ -2,24 +2,17 @@
 
 use std::str::FromStr;
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
+use super::view::{self, HandInList, HandInView};
 use super::{outcome, queue};
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::mail::post;
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait};
+use crate::app::mail;
+use crate::app::prelude::*;
 use crate::domain::merge::{HandIn, Part, Stage};
 use crate::domain::text::{tail, visible};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Address, Party, Refusal};
 use crate::git::merge;
 
 /// The hand-in, if it waits for review, or an alarm has refused it.
 fn reviewable(cx: &Context, id: &str) -> Result<HandIn, Refusal> {
-    let hand_in = cx.records.ledger().hand_ins().find(id)?;
+    let hand_in = cx.records.hand_ins().find(id)?;
     if !hand_in.is_reviewable() {
         let message = format!("the hand-in {} is {}, and not in review", hand_in.id, hand_in.stage);
         return Err(Refusal::new(message, "see `fleet merge list`"));
@@ -27,13 +20,12 @@ fn reviewable(cx: &Context, id: &str) -> Result<HandIn, Refusal> {
     Ok(hand_in.clone())
 }
 
-fn described(cx: &Context, id: &str) -> Result<Value, Refusal> {
-    Ok(outcome::describe(cx, cx.records.ledger().hand_ins().find(id)?))
+fn answer(cx: &Context, id: &str) -> Step<HandInView> {
+    Outcome::done(view::describe(cx, cx.records.hand_ins().find(id)?))
 }
 
 /// List the merge queue, after the latest hand-ins that have ended.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ListHandIns {
     /// How many of those that have ended; 10 unless given.
     #[arg(long)]
@@ -41,47 +33,59 @@ pub struct ListHandIns {
 }
 
 impl Verb for ListHandIns {
+    type Output = HandInList;
     const NAME: &str = "list_hand_ins";
     const COMMAND: &[&str] = &["merge", "list"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let hand_ins = cx.records.ledger().hand_ins();
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInList> {
+        let hand_ins = cx.records.hand_ins();
         let ended = hand_ins.iter().rev().filter(|hand_in| !hand_in.stage.is_open());
         let ended: Vec<_> = ended.take(self.ended.unwrap_or(10)).collect();
-        let all =
-            ended.into_iter().rev().chain(hand_ins.open()).map(|hand_in| outcome::describe(cx, hand_in));
-        Outcome::done(json!({"hand_ins": all.collect::<Vec<_>>()}))
+        let all = ended.into_iter().rev().chain(hand_ins.open()).map(|hand_in| view::describe(cx, hand_in));
+        Outcome::done(HandInList { hand_ins: all.collect() })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |hand_in: &Value| {
-            let why = text(hand_in, "reason").lines().next().filter(|_| hand_in["stage"] != "merged");
-            let cells = ["id", "agent", "stage", "title"].map(|key| text(hand_in, key));
-            cells.into_iter().chain(why).map(str::to_owned).collect()
+    fn show(list: HandInList) -> String {
+        let row = |HandInView { reason, record, .. }| {
+            let it = record?;
+            let why = reason
+                .as_ref()
+                .and_then(|reason| reason.lines().next())
+                .filter(|_| it.stage != Stage::Merged);
+            Some(row![it.id, it.agent, word(it.stage), it.title, cell(why)])
         };
-        table(items(result, "hand_ins").map(row), "Nothing has been handed in.")
+        table(list.hand_ins.into_iter().filter_map(row), "Nothing has been handed in.")
     }
 }
 
 /// Show the whole diff of a hand-in: what it would do to its targets.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct HandInDiff {
     /// The hand-in's id, or its agent's name.
     id: String,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct HandInPatch {
+    #[serde(flatten)]
+    pub hand_in: HandInView,
+    pub truncated: bool,
+    pub diff: String,
+    pub left_out: Vec<String>,
+}
+
 impl Verb for HandInDiff {
+    type Output = HandInPatch;
     const NAME: &str = "hand_in_diff";
     const COMMAND: &[&str] = &["merge", "diff"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInPatch> {
         /// In bytes. However it is escaped, it fits in an answer.
         const LONGEST: usize = 1 << 20;
-        let hand_in = cx.records.ledger().hand_ins().find(&self.id)?;
-        let (mut result, parts) = (outcome::describe(cx, hand_in), hand_in.parts.clone());
+        let hand_in = cx.records.hand_ins().find(&self.id)?;
+        let (hand_in, parts) = (view::describe(cx, hand_in), hand_in.parts.clone());
         let workspace = cx.ownership.workspace().clone();
         let patch = move |part: &Part| {
             let label = part.repo.as_deref();
@@ -89,8 +93,8 @@ impl Verb for HandInDiff {
             let (from, to) = part.range();
             merge::patch(&workspace.repo(label).ok_or_else(gone)?.root, label, from, to)
         };
-        let job = move || parts.iter().map(patch).collect::<Result<String, Refusal>>();
-        Ok(Outcome::work(job, move |diff, _| {
+        Outcome::compute(move || {
+            let diff = parts.iter().map(patch).collect::<Result<String, Refusal>>();
             let (mut shown, mut left_out) = (String::new(), Vec::new());
             // A file that does not fit hides none of those after it.
             for file in files_of(&visible(&diff?)) {
@@ -102,26 +106,21 @@ impl Verb for HandInDiff {
                     left_out.push(tail(header, header.len() / 2).replacen("b/", "", 1));
                 }
             }
-            (result["truncated"], result["diff"]) = ((!left_out.is_empty()).into(), shown.into());
-            result["left_out"] = left_out.into();
-            Outcome::done(result)
-        }))
+            Ok(HandInPatch { hand_in, truncated: !left_out.is_empty(), diff: shown, left_out })
+        })
     }
 
-    fn show(result: &Value) -> String {
-        let whole = |part: &Value| format!("\n  git diff {} {}", text(part, "base"), text(part, "commit"));
-        let rest = format!(
-            "\n\nThe diff is too long to show whole. These files are left out:{}\nFor all of it:{}",
-            items(result, "left_out")
-                .map(|path| format!("\n  {}", path.as_str().unwrap_or_default()))
-                .collect::<String>(),
-            items(result, "parts").map(whole).collect::<String>()
-        );
-        format!(
-            "{}{}",
-            text(result, "diff").trim_end_matches('\n'),
-            if result["truncated"] == true { &rest } else { "" }
-        )
+    fn show(patch: HandInPatch) -> String {
+        let mut text = patch.diff.trim_end_matches('\n').to_owned();
+        if let Some(record) = patch.hand_in.record.filter(|_| patch.truncated) {
+            text += "\n\nThe diff is too long to show whole. These files are left out:";
+            text.extend(patch.left_out.iter().map(|path| format!("\n  {path}")));
+            text += "\nFor all of it:";
+            text.extend(
+                record.parts.iter().map(|part| format!("\n  git diff {} {}", part.base, part.commit)),
+            );
+        }
+        text
     }
 }
 
@@ -134,17 +133,18 @@ fn files_of(patch: &str) -> Vec<&str> {
 
 /// Let a hand-in land that waits for review, or that a false alarm has refused.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ApproveHandIn {
     /// The hand-in's id, or its agent's name.
-    id: String,
+    pub id: String,
 }
 
 impl Verb for ApproveHandIn {
+    type Output = HandInView;
     const NAME: &str = "approve_hand_in";
     const COMMAND: &[&str] = &["merge", "approve"];
+    const WITNESS: Witnessed = Some((Move::Verdict, &["id"]));
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInView> {
         let hand_in = reviewable(cx, &self.id)?;
         let id = hand_in.id.clone();
         cx.note(Party::Operator, EventKind::Merge, &format!("approved: {}", hand_in.title));
@@ -155,22 +155,22 @@ impl Verb for ApproveHandIn {
             }
             hand_in => queue::passed(cx, hand_in),
         }
-        Outcome::done(described(cx, &id)?)
+        answer(cx, &id)
     }
 }
 
 /// A remark on one place in a diff.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Comment {
-    path: String,
-    line: Option<usize>,
+pub struct Remark {
+    pub path: String,
+    pub line: Option<usize>,
     /// The lines of the diff that it is about.
-    hunk: Option<String>,
-    text: String,
+    pub hunk: Option<String>,
+    pub text: String,
 }
 
-impl FromStr for Comment {
+impl FromStr for Remark {
     type Err = &'static str;
 
     fn from_str(written: &str) -> Result<Self, Self::Err> {
@@ -181,7 +181,7 @@ impl FromStr for Comment {
     }
 }
 
-impl Comment {
+impl Remark {
     fn render(&self) -> String {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         let quoted: String =
@@ -192,26 +192,27 @@ impl Comment {
 
 /// Send a hand-in that waits for review back to its agent, with all your comments in one mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct SendBack {
     /// The hand-in's id, or its agent's name.
-    id: String,
+    pub id: String,
     /// What you have to say of the whole.
-    note: Option<String>,
+    pub note: Option<String>,
     /// A comment on one place.
     #[arg(long = "comment", value_name = "PATH[:LINE]: TEXT")]
     #[serde(default)]
-    comments: Vec<Comment>,
+    pub comments: Vec<Remark>,
 }
 
 impl Verb for SendBack {
+    type Output = HandInView;
     const NAME: &str = "send_back";
     const COMMAND: &[&str] = &["merge", "send-back"];
+    const WITNESS: Witnessed = Some((Move::Verdict, &["id"]));
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInView> {
         let mut hand_in = reviewable(cx, &self.id)?;
         let note = self.note.map(|note| note.trim().to_owned()).filter(|note| !note.is_empty());
-        let remarks: Vec<_> = note.into_iter().chain(self.comments.iter().map(Comment::render)).collect();
+        let remarks: Vec<_> = note.into_iter().chain(self.comments.iter().map(Remark::render)).collect();
         if remarks.is_empty() {
             let hint = "give a note or a comment; or drop the hand-in with `fleet merge cancel`";
             return Err(Refusal::new("the agent would not know what to change", hint));
@@ -219,75 +220,74 @@ impl Verb for SendBack {
         let next = "Your branch is as you left it: change it, and call wrap_up again.";
         let body = format!("{}\n\n{}\n\n{next}", outcome::summary(&hand_in), remarks.join("\n\n"));
         let (to, id) = (Address::One(Party::Agent(hand_in.agent.clone())), hand_in.id.clone());
-        let mail = post::compose(cx, &Party::Operator, to, &format!("Sent back: {}", hand_in.title), body)?;
+        let mail = mail::compose(cx, &Party::Operator, to, &format!("Sent back: {}", hand_in.title), body)?;
         hand_in.notice = Some(mail.id.clone());
-        post::send(cx, mail);
+        mail::send(cx, mail);
         outcome::close(
             cx,
             HandIn { alarms: Vec::new(), ..hand_in },
             Stage::Refused,
             "the operator sent it back".to_owned(),
         );
-        Outcome::done(described(cx, &id)?)
+        answer(cx, &id)
     }
 }
 
 /// Try at once a hand-in that your checkout, or a failing target, was in the way of.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RetryHandIn {
     /// The hand-in's id, or its agent's name.
-    id: String,
+    pub id: String,
 }
 
 impl Verb for RetryHandIn {
+    type Output = HandInView;
     const NAME: &str = "retry_hand_in";
     const COMMAND: &[&str] = &["merge", "retry"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInView> {
         // It may have gone on by itself a moment ago, which is no fault.
-        let hand_in = cx.records.ledger().hand_ins().find(&self.id)?.clone();
+        let hand_in = cx.records.hand_ins().find(&self.id)?.clone();
         let id = hand_in.id.clone();
         if hand_in.stage == Stage::Blocked && hand_in.failing_target.is_some() {
             queue::store(cx, HandIn { stage: Stage::Queued, reason: None, ..hand_in });
         }
-        cx.landing.look_now(&id);
-        Outcome::done(described(cx, &id)?)
+        cx.state.merge.look_now(&id);
+        answer(cx, &id)
     }
 }
 
 /// Take a hand-in out of the queue, ending its test. The agent keeps its branch, and is told.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct CancelHandIn {
     /// The hand-in's id, or its agent's name.
-    id: String,
+    pub id: String,
 }
 
 impl Verb for CancelHandIn {
+    type Output = HandInView;
     const NAME: &str = "cancel_hand_in";
     const COMMAND: &[&str] = &["merge", "cancel"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let id = cx.records.ledger().hand_ins().find(&self.id)?.id.clone();
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInView> {
+        let id = cx.records.hand_ins().find(&self.id)?.id.clone();
         let mut is_cancelled = false;
-        let check = move |cx: &mut Context| {
-            let hand_in = cx.records.ledger().hand_ins().get(&id)?.clone();
+        Outcome::wait(None, None, move |cx| {
+            let hand_in = cx.records.hand_ins().get(&id)?.clone();
             if is_cancelled {
-                return cx.landing.is_saved().then(|| described(cx, &id).map(Into::into));
+                return cx.state.merge.is_saved().then(|| answer(cx, &id));
             }
             if !hand_in.stage.is_open() {
                 let message = format!("the hand-in {id} is already {}", hand_in.stage);
                 return Some(Err(Refusal::new(message, "see `fleet merge list`")));
             }
             // A target that is being moved is not stopped halfway.
-            if !cx.landing.is_moving(&hand_in) {
+            if !cx.state.merge.is_moving(&hand_in) {
                 let reason = "the operator took it out of the queue; your branch is as you left it";
                 outcome::turn_down(cx, hand_in, Stage::Cancelled, reason.to_owned());
                 is_cancelled = true;
             }
             None
-        };
-        Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: None, interim: None }))
+        })
     }
 }

@@ -2,53 +2,45 @@
 
 use std::str::FromStr;
 
-use clap::{ArgAction, Args};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use clap::ArgAction;
 
+use super::view::{self, HandInRecord, HandInView, MergeOutcome};
 use super::{outcome, plan, queue, retire};
-use crate::app::kernel::verb::{items, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait, worktrees};
-use crate::domain::agents::Agent;
-use crate::domain::bus::Message;
+use crate::app::prelude::*;
+use crate::app::{launch, worktrees};
 use crate::domain::merge::{HandIn, Part, Stage};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Prefix, Refusal, Span};
 use crate::git::landing::collect;
 use crate::os::process;
-use crate::wire::Answer;
 
 /// Hand in your latest commit, to be checked, tested and merged.
 ///
 /// If `outcome` is `queued`, the result comes as mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct WrapUp {
     /// The agent whose work it is; for the operator.
     #[schemars(skip)]
-    prefix: Option<Prefix>,
+    pub prefix: Option<Prefix>,
     /// First commit all changed and untracked files, with this message.
     #[arg(long, short)]
-    message: Option<String>,
+    pub message: Option<String>,
     /// Stay on once it has merged; the default for an agent that owns paths.
     #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    keep: Option<bool>,
+    pub keep: Option<bool>,
     /// Answer once it is merged, refused or waits for the operator.
     #[arg(long, value_name = "AT_MOST", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[schemars(with = "Option<bool>")]
-    wait: Option<Patience>,
+    pub wait: Option<WaitLimit>,
 }
 
 /// Whether to wait, or for how long.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(untagged, expecting = "`wait` is true, false, or a time such as 90s")]
-enum Patience {
+pub enum WaitLimit {
     Whether(bool),
     AtMost(Span),
 }
 
-impl FromStr for Patience {
+impl FromStr for WaitLimit {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -57,10 +49,15 @@ impl FromStr for Patience {
 }
 
 /// The answer for work that never joined the queue.
-fn refused(refusal: &Refusal) -> Step {
-    Outcome::done(
-        json!({"outcome": "refused", "reason": outcome::explain(refusal), "commit": null, "url": null}),
-    )
+fn refused(refusal: &Refusal) -> Step<HandInView> {
+    let reason = Some(outcome::explain(refusal));
+    Outcome::done(HandInView {
+        outcome: MergeOutcome::Refused,
+        reason,
+        commit: None,
+        url: None,
+        record: None,
+    })
 }
 
 impl WrapUp {
@@ -84,7 +81,7 @@ impl WrapUp {
                 "commit there by path, as in `git commit -m MESSAGE -- PATH`; that is all there is to do",
             ));
         }
-        if agent.folder.is_none() || cx.launches.is_under_way(prefix) {
+        if agent.folder.is_none() || launch::is_under_way(cx, prefix) {
             return Err(Refusal::new(
                 format!("{prefix} has not started"),
                 "`fleet agent list` shows its state",
@@ -93,7 +90,7 @@ impl WrapUp {
         if self.message.as_ref().is_some_and(|message| message.len() > LONGEST || message.contains('\0')) {
             return Err(Refusal::new("the message is too long, or holds a NUL", "give a commit's message"));
         }
-        retire::check_not_leaving(cx, prefix)
+        cx.records.hand_ins().check_not_leaving(prefix)
     }
 
     /// Puts the work in the queue, unless it is there already, and returns the hand-in's id.
@@ -104,7 +101,7 @@ impl WrapUp {
         parts: Vec<Part>,
         title: &str,
     ) -> Result<String, Refusal> {
-        retire::check_not_leaving(cx, &agent.prefix)?;
+        cx.records.hand_ins().check_not_leaving(&agent.prefix)?;
         cx.records.roster().find(&agent.prefix)?;
         let has_a_place = cx.ownership.map().patterns_of(&agent.prefix).next().is_some()
             || agent.prefix == cx.settings.config().coordinator;
@@ -117,22 +114,22 @@ impl WrapUp {
                 "to end the session all the same, give `keep` as false",
             ));
         }
-        let open = cx.records.ledger().hand_ins().open().filter(|earlier| earlier.agent == agent.prefix);
+        let open = cx.records.hand_ins().open().filter(|earlier| earlier.agent == agent.prefix);
         let open: Vec<HandIn> = open.cloned().collect();
         if let Some(same) = open.iter().find(|earlier| earlier.holds_just(&parts)) {
             queue::store(cx, HandIn { keep: asked.unwrap_or(same.keep), ..same.clone() });
-            cx.landing.look_now(&same.id);
+            cx.state.merge.look_now(&same.id);
             return Ok(same.id.clone());
         }
         let id = format!("h{:08x}", process::random() >> 32);
         for earlier in open.into_iter().filter(|earlier| earlier.is_outdated_by(&parts)) {
-            if !cx.landing.is_moving(&earlier) {
+            if !cx.state.merge.is_moving(&earlier) {
                 outcome::close(cx, earlier, Stage::Cancelled, format!("the later hand-in {id} replaces it"));
             }
         }
         retire::reprieve(cx, &agent.prefix);
         if agent.job && !parts.is_empty() {
-            crate::app::agents::jobs::close_threads(cx, &agent.prefix);
+            retire::close_threads(cx, &agent.prefix);
         }
         let title = Message::subject_from(title);
         cx.note(agent.party(), EventKind::Merge, &format!("handed in: {title}"));
@@ -140,34 +137,34 @@ impl WrapUp {
         Ok(id)
     }
 
-    fn answer(&self, caller: &Caller, cx: &Context, id: String) -> Step {
-        let described = outcome::describe(cx, cx.records.ledger().hand_ins().find(&id)?);
+    fn answer(&self, caller: &Caller, cx: &Context, id: String) -> Step<HandInView> {
+        let described = view::describe(cx, cx.records.hand_ins().find(&id)?);
         let deadline = match self.wait {
-            None | Some(Patience::Whether(false)) => return Outcome::done(described),
-            Some(Patience::Whether(true)) => None,
-            Some(Patience::AtMost(span)) => Some(span.after(cx.now)),
+            None | Some(WaitLimit::Whether(false)) => return Outcome::done(described),
+            Some(WaitLimit::Whether(true)) => None,
+            Some(WaitLimit::AtMost(span)) => Some(span.after(cx.now)),
         };
         let is_own = caller.agent().is_some();
-        let check = move |cx: &mut Context| {
-            let hand_in = cx.records.ledger().hand_ins().get(&id)?;
+        Outcome::wait(Some(described), deadline, move |cx| {
+            let hand_in = cx.records.hand_ins().get(&id)?;
             let is_moving = matches!(hand_in.stage, Stage::Queued | Stage::Checking | Stage::Advancing)
                 && queue::held(cx, hand_in).is_none();
             // The outcome is always mailed, and this answer stands for the mail only once it has been read.
             let receipt = hand_in.notice.iter().filter(|_| is_own).cloned().collect();
             (!is_moving || deadline.is_some_and(|deadline| deadline <= cx.now))
-                .then(|| Ok(Answer { result: outcome::describe(cx, hand_in), receipt }))
-        };
-        Ok(Outcome::Wait(Wait { check: Box::new(check), deadline, interim: Some(described) }))
+                .then(|| Outcome::done_with_mail(view::describe(cx, hand_in), receipt))
+        })
     }
 }
 
 impl Verb for WrapUp {
+    type Output = HandInView;
     const NAME: &str = "wrap_up";
     const COMMAND: &[&str] = &["agent", "wrap-up"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
     const DOING: &str = "Handing in";
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<HandInView> {
         let agent = self.agent(caller, cx)?;
         cx.settings.check()?;
         if let Err(refusal) = self.check(&agent, cx) {
@@ -182,31 +179,29 @@ impl Verb for WrapUp {
             let env = if message.is_some() { trees.variables()? } else { Default::default() };
             collect::collect(&repos(), message.as_deref(), &env)
         };
-        Ok(Outcome::work(job, move |collected, cx| {
+        Outcome::work(job, move |collected, cx| {
             match collected.and_then(|(parts, title)| self.enqueue(cx, &agent, parts, &title)) {
                 Ok(id) => self.answer(&caller, cx, id),
                 Err(refusal) => refused(&refusal),
             }
-        }))
+        })
     }
 
-    fn show(result: &Value) -> String {
-        let (id, reason) = (text(result, "id"), text(result, "reason"));
-        let added: Vec<_> = items(result, "new_files").filter_map(Value::as_str).collect();
-        let added =
-            if added.is_empty() { String::new() } else { format!("\nNew files: {}.", added.join(", ")) };
-        match text(result, "outcome") {
-            "refused" => String::new(),
-            "merged" => reason.to_owned(),
-            "opened" => format!("Opened {}.", text(result, "url")),
-            _ if reason.is_empty() => format!("Queued as {id}. The outcome will come as mail.{added}"),
-            _ => format!("Queued as {id}: {reason}{added}"),
+    fn show(HandInView { outcome, reason, url, record, .. }: HandInView) -> String {
+        let Some(HandInRecord { id, new_files, .. }) = record else { return String::new() };
+        let added = cell((!new_files.is_empty()).then(|| format!("\nNew files: {}.", commas(new_files))));
+        match (outcome, reason) {
+            (MergeOutcome::Refused, _) => String::new(),
+            (MergeOutcome::Merged, reason) => cell(reason),
+            (MergeOutcome::Opened, _) => format!("Opened {}.", cell(url)),
+            (MergeOutcome::Queued, None) => format!("Queued as {id}. The outcome will come as mail.{added}"),
+            (MergeOutcome::Queued, Some(reason)) => format!("Queued as {id}: {reason}{added}"),
         }
     }
 
-    fn verdict(result: &Value) -> Result<(), Refusal> {
-        let reason = text(result, "reason");
-        let (message, hint) = reason.rsplit_once("\nhint: ").unwrap_or((reason, "see `fleet merge list`"));
-        if result["outcome"] == "refused" { Err(Refusal::new(message, hint)) } else { Ok(()) }
+    fn verdict(HandInView { outcome, reason, record, .. }: HandInView) -> Result<(), Refusal> {
+        // The reason of a refusal ends with a hint of its own.
+        let hint = record.filter(|it| it.stage == Stage::Cancelled).map(|_| "see `fleet merge list`");
+        if outcome == MergeOutcome::Refused { Err(Refusal::new(cell(reason), cell(hint))) } else { Ok(()) }
     }
 }

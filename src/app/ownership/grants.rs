@@ -1,17 +1,8 @@
 //! Lending paths.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::mail::post;
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, ownership};
-use crate::domain::bus::Priority;
+use crate::app::mail;
+use crate::app::prelude::*;
 use crate::domain::ownership::{Grant, Pattern};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Fact, Prefix, Refusal};
 use crate::os::process;
 
 /// Checks patterns that a caller gave, and writes each as the map would.
@@ -30,29 +21,27 @@ pub fn patterns(cx: &Context, texts: &[String]) -> Result<Vec<Pattern>, Refusal>
     texts.iter().map(read).collect()
 }
 
-fn listed(paths: &[Pattern]) -> String {
-    paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-}
-
 /// Let another agent edit paths that you own, until that work lands.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct GrantAccess {
     /// The agent.
-    to: Prefix,
+    pub to: Prefix,
     /// Paths or patterns, from the repo's root.
     #[arg(required = true)]
-    paths: Vec<String>,
+    pub paths: Vec<String>,
 }
 
 impl Verb for GrantAccess {
+    type Output = Grant;
     const NAME: &str = "grant_access";
     const COMMAND: &[&str] = &["grant"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const PLAIN_ARGS: &[&str] = &["to"];
+    const WITNESS: Witnessed = Some((Move::Approval, &["to", "paths"]));
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Grant> {
         cx.records.roster().find(&self.to)?;
-        let (paths, gate) = (patterns(cx, &self.paths)?, ownership::gate(cx));
+        let (paths, gate) = (patterns(cx, &self.paths)?, super::gate(cx));
         if paths.is_empty() {
             return Err(Refusal::new("no path was given", "name what is lent, such as src/api/paging.rs"));
         }
@@ -72,10 +61,10 @@ impl Verb for GrantAccess {
         }
         let id = format!("g{:08x}", process::random() as u32);
         let grant = Grant { id, from: caller.party.clone(), to: self.to, paths, since: cx.now };
-        let what = listed(&grant.paths);
+        let what = commas(&grant.paths);
         cx.note(caller.party.clone(), EventKind::Lifecycle, &format!("lent {} {what}", grant.to.short()));
         let body = format!("You may edit {what} until that work lands.");
-        post::notify(
+        mail::notify(
             cx,
             &grant.to,
             Priority::Normal,
@@ -83,34 +72,39 @@ impl Verb for GrantAccess {
             body,
         );
         cx.record(Fact::Granted(grant.clone()));
-        Outcome::done(json!(grant))
+        Outcome::done(grant)
     }
 
-    fn show(grant: &Value) -> String {
-        format!("Lent to {}, as grant {}.", text(grant, "to"), text(grant, "id"))
+    fn show(grant: Grant) -> String {
+        format!("Lent to {}, as grant {}.", grant.to, grant.id)
     }
 }
 
 /// Take back paths that you lent.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RevokeAccess {
     /// A grant's id, or an agent's name.
     grant: String,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Revoked {
+    pub revoked: Vec<Grant>,
+}
+
 impl Verb for RevokeAccess {
+    type Output = Revoked;
     const NAME: &str = "revoke_access";
     const COMMAND: &[&str] = &["revoke"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        let may_cross = ownership::gate(cx).policy.may_cross(&caller.party);
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Revoked> {
+        let may_cross = super::gate(cx).policy.may_cross(&caller.party);
         let is_meant = |grant: &&Grant| {
             (grant.id == self.grant || self.grant.parse().as_ref() == Ok(&grant.to))
                 && (may_cross || grant.from == caller.party)
         };
-        let ended: Vec<Grant> = cx.records.ledger().grants().all().iter().filter(is_meant).cloned().collect();
+        let ended: Vec<Grant> = cx.records.grants().all().iter().filter(is_meant).cloned().collect();
         if ended.is_empty() {
             return Err(Refusal::new(
                 format!("{:?} names no grant that you can revoke", self.grant),
@@ -118,8 +112,8 @@ impl Verb for RevokeAccess {
             ));
         }
         for grant in &ended {
-            let body = format!("You may no longer edit {}.", listed(&grant.paths));
-            post::notify(
+            let body = format!("You may no longer edit {}.", commas(&grant.paths));
+            mail::notify(
                 cx,
                 &grant.to,
                 Priority::Low,
@@ -128,33 +122,32 @@ impl Verb for RevokeAccess {
             );
         }
         cx.record(Fact::Revoked { ids: ended.iter().map(|grant| grant.id.clone()).collect() });
-        Outcome::done(json!({"revoked": ended}))
+        Outcome::done(Revoked { revoked: ended })
     }
 }
 
 /// List the grants in force.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ListGrants {}
 
+#[derive(Serialize, Deserialize)]
+pub struct GrantList {
+    pub grants: Vec<Grant>,
+}
+
 impl Verb for ListGrants {
+    type Output = GrantList;
     const NAME: &str = "list_grants";
     const COMMAND: &[&str] = &["grants"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        Outcome::done(json!({"grants": cx.records.ledger().grants().all()}))
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<GrantList> {
+        Outcome::done(GrantList { grants: cx.records.grants().all().to_vec() })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |grant: &Value| {
-            let paths = items(grant, "paths").filter_map(Value::as_str).collect::<Vec<_>>().join(", ");
-            vec![
-                text(grant, "id").to_owned(),
-                format!("{} → {}", text(grant, "from"), text(grant, "to")),
-                paths,
-            ]
-        };
-        table(items(result, "grants").map(row), "Nothing is lent.")
+    fn show(list: GrantList) -> String {
+        let row =
+            |grant: &Grant| row![grant.id, format!("{} → {}", grant.from, grant.to), commas(&grant.paths)];
+        table(list.grants.iter().map(row), "Nothing is lent.")
     }
 }

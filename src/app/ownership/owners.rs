@@ -2,24 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use super::inquiry::{self, Inquiry};
-use crate::app::kernel::verb::{Offline, items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, ownership};
-use crate::domain::ownership::{Coverage, RepoPath};
-use crate::domain::timeline::EventKind;
+use super::inquiry::Inquiry;
+use crate::app::prelude::*;
+use crate::domain::ownership::{Coverage, Pattern, RepoPath};
+use crate::domain::timeline::Event;
 use crate::domain::worktrees::agent_of_branch;
-use crate::domain::{Party, Refusal};
 use crate::gate::Gate;
 use crate::git::{self, changes};
 
 /// Find who owns a path. `owner` is null if anyone may edit it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct OwnerOf {
     /// From the repo's root; in another repo, such as `engine:src/lib.rs`.
     path: String,
@@ -28,8 +20,24 @@ pub struct OwnerOf {
     folder: Option<PathBuf>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Owner {
+    pub path: RepoPath,
+    pub owner: Option<Prefix>,
+    pub pattern: Option<Pattern>,
+    pub place: Option<String>,
+    pub shared_because: Option<String>,
+    pub rules: Vec<Forbidden>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Forbidden {
+    pub forbid: String,
+    pub why: String,
+}
+
 impl Inquiry for OwnerOf {
-    fn answer(self, gate: &Gate, asker: &Party) -> Result<Value, Refusal> {
+    fn answer(self, gate: &Gate, asker: &Party) -> Result<Owner, Refusal> {
         let path = gate.repo_path(&self.path, self.folder.as_deref(), asker)?;
         let root = gate
             .checkouts(asker)
@@ -56,34 +64,37 @@ impl Inquiry for OwnerOf {
             }
         };
         let rules = map.rules().iter().filter(|rule| rule.covers(&file));
-        Ok(json!({
-            "path": path, "owner": entry.filter(|_| shared.is_none()).map(|entry| &entry.owner),
-            "pattern": entry.map(|entry| &entry.pattern), "place": entry.map(|entry| &entry.place), "shared_because": shared,
-            "rules": rules.map(|rule| json!({"forbid": rule.forbid, "why": rule.why})).collect::<Vec<_>>(),
-        }))
+        Ok(Owner {
+            path,
+            owner: entry.filter(|_| shared.is_none()).map(|entry| entry.owner.clone()),
+            pattern: entry.map(|entry| entry.pattern.clone()),
+            place: entry.map(|entry| entry.place.clone()),
+            shared_because: shared,
+            rules: rules
+                .map(|rule| Forbidden { forbid: rule.forbid.clone(), why: rule.why.clone() })
+                .collect(),
+        })
     }
 }
 
 impl Verb for OwnerOf {
+    type Output = Owner;
     const NAME: &str = "owner_of";
     const COMMAND: &[&str] = &["owner"];
-    const ACCESS: Access = Access::Tool;
-    const OFFLINE: Option<Offline<Self>> = Some(inquiry::offline);
+    const ACCESS: Access = Access::Tool(Rank::Job);
+    const OFFLINE: Option<Offline<Self>> = Some(Self::offline);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        inquiry::run(self, caller, cx)
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Owner> {
+        self.inquire(caller, cx)
     }
 
-    fn show(result: &Value) -> String {
-        let whose = match result["owner"].as_str() {
-            Some(owner) => {
-                format!("belongs to {owner} ({}: {})", text(result, "place"), text(result, "pattern"))
-            }
-            None => format!("is shared: {}", text(result, "shared_because")),
+    fn show(Owner { path, owner, pattern, place, shared_because, rules }: Owner) -> String {
+        let whose = match owner {
+            Some(owner) => format!("belongs to {owner} ({}: {})", cell(place), cell(pattern)),
+            None => format!("is shared: {}", cell(shared_because)),
         };
-        let rules = items(result, "rules")
-            .map(|rule| format!("\n  no {}: {}", text(rule, "forbid"), text(rule, "why")));
-        format!("{} {whose}{}", text(result, "path"), rules.collect::<String>())
+        let rules = rules.iter().map(|rule| format!("\n  no {}: {}", rule.forbid, rule.why));
+        format!("{path} {whose}{}", rules.collect::<String>())
     }
 
     fn localize(&mut self, here: &Path) {
@@ -93,7 +104,6 @@ impl Verb for OwnerOf {
 
 /// Find who changed a file or folder lately, landed or not.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct WhoTouched {
     /// From the repo's root.
     path: String,
@@ -102,10 +112,28 @@ pub struct WhoTouched {
     folder: Option<PathBuf>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Touches {
+    pub path: RepoPath,
+    pub touches: Vec<Touch>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Touch {
+    pub who: String,
+    pub at: Timestamp,
+    pub how: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub landed: Option<bool>,
+    pub text: String,
+}
+
 /// How many edits, landed commits and unlanded commits are given, of each.
 const TOUCHES: usize = 15;
 
-fn commits(root: &Path, path: &str, landed: bool, gate: &crate::gate::Gate) -> Vec<Value> {
+fn commits(root: &Path, path: &str, landed: bool, gate: &Gate) -> Vec<Touch> {
     let range: &[&str] = if landed { &["HEAD"] } else { &["--branches=fleet", "--not", "HEAD"] };
     let (count, pathspec) = (format!("-{TOUCHES}"), format!(":(literal)./{path}"));
     let args = [
@@ -118,21 +146,22 @@ fn commits(root: &Path, path: &str, landed: bool, gate: &crate::gate::Gate) -> V
         let [commit, at, author, source, subject] =
             entry.splitn(5, '\n').collect::<Vec<_>>().try_into().ok()?;
         let who = agent_of_branch(source).map_or(author.to_owned(), |stem| gate.of_stem(stem).into());
-        let at = jiff::Timestamp::from_second(at.parse().ok()?).ok()?;
-        Some(
-            json!({"who": who, "at": at, "how": "commit", "commit": commit, "landed": landed, "text": subject}),
-        )
+        let at = Timestamp::from_second(at.parse().ok()?).ok()?;
+        let (how, commit) = ("commit".to_owned(), Some(commit.to_owned()));
+        Some(Touch { who, at, how, commit, landed: Some(landed), text: subject.to_owned() })
     };
     git::run(root, args).unwrap_or_default().split('\0').filter_map(describe).collect()
 }
 
 impl Verb for WhoTouched {
+    type Output = Touches;
     const NAME: &str = "who_touched";
     const COMMAND: &[&str] = &["touched"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const PLAIN_ARGS: &[&str] = &["path"];
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        let path = ownership::gate(cx).repo_path(&self.path, self.folder.as_deref(), &caller.party)?;
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Touches> {
+        let path = super::gate(cx).repo_path(&self.path, self.folder.as_deref(), &caller.party)?;
         let (written, root) = (
             path.to_string(),
             cx.ownership.workspace().repo(path.repo.as_deref()).map(|repo| repo.root.clone()),
@@ -144,41 +173,38 @@ impl Verb for WhoTouched {
             .filter(|event| matches!(event.kind, EventKind::Edit | EventKind::Breach));
         let here =
             events.filter(|event| event.paths.iter().any(|touched| Path::new(touched).starts_with(&written)));
-        let describe = |event: &crate::domain::timeline::Event| json!({"who": event.who, "at": event.at, "how": event.kind, "text": event.text});
-        let mut touches: Vec<_> = here.take(TOUCHES).map(describe).collect();
-        let gate = ownership::gate(cx);
-        let gather = move || {
-            touches.extend(
-                root.iter()
-                    .flat_map(|root| [false, true].map(|landed| commits(root, &path.path, landed, &gate)))
-                    .flatten(),
-            );
-            touches.sort_by_key(|touch| std::cmp::Reverse(text(touch, "at").parse::<jiff::Timestamp>().ok()));
-            json!({"path": path, "touches": touches})
+        let describe = |Event { who, at, kind, text, .. }| Touch {
+            who: who.to_string(),
+            at,
+            how: word(kind),
+            commit: None,
+            landed: None,
+            text,
         };
-        Ok(Outcome::work(gather, |result, _| Outcome::done(result)))
+        let mut touches: Vec<_> = here.take(TOUCHES).cloned().map(describe).collect();
+        let gate = super::gate(cx);
+        Outcome::compute(move || {
+            if let Some(root) = &root {
+                touches.extend(
+                    [false, true].into_iter().flat_map(|landed| commits(root, &path.path, landed, &gate)),
+                );
+            }
+            touches.sort_by_key(|touch| std::cmp::Reverse(touch.at));
+            Ok(Touches { path, touches })
+        })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |touch: &Value| {
-            let how = touch["commit"]
-                .as_str()
-                .map_or(text(touch, "how"), |commit| commit.get(..9).unwrap_or(commit));
-            [text(touch, "at").get(..16).unwrap_or_default(), text(touch, "who"), how, text(touch, "text")]
-                .map(str::to_owned)
-                .to_vec()
+    fn show(found: Touches) -> String {
+        let row = |touch: Touch| {
+            let how = touch.commit.map_or(touch.how, |commit| format!("{commit:.9}"));
+            row![format!("{:.16}", touch.at.to_string()), touch.who, how, touch.text]
         };
-        table(items(result, "touches").map(row), "Nobody is known to have touched it.")
-    }
-
-    fn localize(&mut self, here: &Path) {
-        self.folder = Some(here.to_owned());
+        table(found.touches.into_iter().map(row), "Nobody is known to have touched it.")
     }
 }
 
 /// Show how well the ownership map fits: each owner's files, the unowned ones, ties, and patterns that match nothing.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct MapCoverage {
     /// Exit 1 unless every file is owned or exempt, and there is no tie or idle pattern.
     #[arg(long)]
@@ -186,51 +212,49 @@ pub struct MapCoverage {
     strict: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct CoverageReport {
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    pub unowned_count: usize,
+    pub ok: bool,
+}
+
 impl Inquiry for MapCoverage {
-    fn answer(self, gate: &Gate, _: &Party) -> Result<Value, Refusal> {
+    fn answer(self, gate: &Gate, _: &Party) -> Result<CoverageReport, Refusal> {
         const LISTED: usize = 50;
         let mut coverage = Coverage::of(&gate.policy.map, gate.ownership.workspace().files());
         let is_whole =
             coverage.unowned.is_empty() && coverage.unmatched.is_empty() && coverage.ties.is_empty();
-        let unowned = coverage.unowned.len();
+        let unowned_count = coverage.unowned.len();
         coverage.unowned.truncate(LISTED);
-        let mut result = json!(coverage);
-        (result["unowned_count"], result["ok"]) = (unowned.into(), (is_whole || !self.strict).into());
-        Ok(result)
+        Ok(CoverageReport { coverage, unowned_count, ok: is_whole || !self.strict })
     }
 }
 
 impl Verb for MapCoverage {
+    type Output = CoverageReport;
     const NAME: &str = "coverage";
     const COMMAND: &[&str] = &["coverage"];
     const ACCESS: Access = Access::Anyone;
-    const OFFLINE: Option<Offline<Self>> = Some(inquiry::offline);
+    const OFFLINE: Option<Offline<Self>> = Some(Self::offline);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        inquiry::run(self, caller, cx)
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<CoverageReport> {
+        self.inquire(caller, cx)
     }
 
-    fn show(result: &Value) -> String {
-        let owners = result["owned"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(owner, files)| vec![owner.clone(), files.to_string()]);
-        let rest = [("exempt", "exempt"), ("unowned", "unowned_count")]
-            .map(|(name, key)| vec![name.to_owned(), result[key].to_string()]);
-        let list = |key, label: &'static str| {
-            items(result, key).filter_map(Value::as_str).map(move |item| format!("\n{label}: {item}"))
-        };
-        let lists =
-            list("unowned", "unowned").chain(list("unmatched", "matches nothing")).chain(list("ties", "tie"));
-        table(owners.chain(rest), "") + &lists.collect::<String>()
+    fn show(CoverageReport { coverage, unowned_count, .. }: CoverageReport) -> String {
+        let owners = coverage.owned.iter().map(|(owner, files)| row![owner, files]);
+        let mut text =
+            table(owners.chain([row!["exempt", coverage.exempt], row!["unowned", unowned_count]]), "");
+        text.extend(coverage.unowned.iter().map(|path| format!("\nunowned: {path}")));
+        text.extend(coverage.unmatched.iter().map(|pattern| format!("\nmatches nothing: {pattern}")));
+        text.extend(coverage.ties.iter().map(|tie| format!("\ntie: {tie}")));
+        text
     }
 
-    fn verdict(result: &Value) -> Result<(), Refusal> {
-        if result["ok"] == true {
-            Ok(())
-        } else {
-            Err(Refusal::new("the ownership map does not fit the files", "mend what is listed"))
-        }
+    fn verdict(report: CoverageReport) -> Result<(), Refusal> {
+        let misfit = Refusal::new("the ownership map does not fit the files", "mend what is listed");
+        if report.ok { Ok(()) } else { Err(misfit) }
     }
 }

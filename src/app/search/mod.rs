@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use clap::Args;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Access, Caller, Context, Effect, ForClients, Outcome, Step, Verb};
-use crate::domain::Refusal;
+use crate::app::ForClients;
+use crate::app::prelude::*;
+use crate::domain::timeline::Event;
 use crate::search::{self, Hit};
+
+pub const FEATURE: Feature = Feature {
+    verbs: &[(260, verbs![SearchDocs, OpenDocument]), (280, verbs![ReadTimeline])],
+    ..Feature::NONE
+};
 
 /// The most results that one call gives.
 const MOST: usize = 1000;
@@ -21,7 +21,6 @@ const SPARE: usize = 40;
 
 /// Search documents, threads, saved contexts, issues, goals and tasks.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct SearchDocs {
     /// Words to look for.
     query: String,
@@ -33,69 +32,84 @@ pub struct SearchDocs {
     limit: Option<usize>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Hits {
+    pub hits: Vec<ThreadedHit>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ThreadedHit {
+    #[serde(flatten)]
+    pub hit: Hit,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<ThreadId>,
+}
+
 impl Verb for SearchDocs {
+    type Output = Hits;
     const NAME: &str = "search_docs";
     const COMMAND: &[&str] = &["search"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Job);
     const DOING: &str = "Reading the documents";
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let documents = cx.documents.clone();
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Hits> {
+        let documents = cx.presence.documents.clone();
         let limit = self.limit.unwrap_or(10).min(MOST);
         let search = move || documents.wait().search(&self.query, limit + SPARE);
-        Ok(Outcome::work(search, move |hits, cx| {
-            let bus = cx.records.ledger().bus();
-            let describe = |hit: Hit| {
-                let mut described = json!(hit);
-                if let Some(thread) = search::thread_of(&hit.path, bus) {
-                    described["thread"] = json!(thread.id());
-                }
-                described
+        Outcome::work(search, move |hits, cx| {
+            let bus = cx.records.bus();
+            let describe = |hit: Hit| ThreadedHit {
+                thread: search::thread_of(&hit.path, bus).map(|it| it.id().clone()),
+                hit,
             };
             let hits: Vec<_> =
                 search::fold_threads(hits, bus).into_iter().take(limit).map(describe).collect();
-            Outcome::done(json!({"hits": hits}))
-        }))
+            Outcome::done(Hits { hits })
+        })
     }
 
     fn localize(&mut self, _: &Path) {
         self.query.extend(self.words.drain(..).map(|word| format!(" {word}")));
     }
 
-    fn show(result: &Value) -> String {
-        let hit = |hit: &Value| {
-            let place = hit["thread"].as_str().map_or_else(
-                || format!("{}:{}", text(hit, "path"), hit["line"]),
-                |id| format!("thread {id}"),
-            );
-            format!("{place}  {}\n    {}", text(hit, "title"), text(hit, "snippet"))
+    fn show(found: Hits) -> String {
+        let row = |ThreadedHit { hit, thread }| {
+            let place =
+                thread.map_or_else(|| format!("{}:{}", hit.path, hit.line), |id| format!("thread {id}"));
+            row![format!("{place}  {}\n    {}", hit.title, hit.snippet)]
         };
-        table(items(result, "hits").map(|found| vec![hit(found)]), "Nothing matches.")
+        table(found.hits.into_iter().map(row), "Nothing matches.")
     }
 }
 
 /// Show a document to the operator.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct OpenDocument {
     /// In the project, or such as `home:spec.md`.
     path: String,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Opened {
+    pub path: String,
+    pub shown: bool,
+}
+
 impl Verb for OpenDocument {
+    type Output = Opened;
     const NAME: &str = "open_document";
     const COMMAND: &[&str] = &["open"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<Opened> {
         let full = cx.paths.project.join(&self.path);
         let path = match (full.strip_prefix(&cx.paths.home), full.strip_prefix(&cx.paths.project)) {
             (Ok(in_home), _) => format!("home:{}", in_home.display()),
             (_, Ok(in_project)) => in_project.display().to_string(),
             _ => self.path,
         };
-        let documents = cx.documents.clone();
-        Ok(Outcome::work(
+        let documents = cx.presence.documents.clone();
+        Outcome::work(
             move || documents.wait(),
             move |index, cx| {
                 if index.text(&path).is_none() {
@@ -105,42 +119,43 @@ impl Verb for OpenDocument {
                     });
                     return Err(Refusal::new(format!("there is no document {path:?}"), hint));
                 }
-                let result = json!({"path": path, "shown": cx.presence.clients > 0});
-                cx.effects.push(Effect::Clients(ForClients::Open(path)));
+                let result = Opened { path: path.clone(), shown: cx.presence.clients > 0 };
+                cx.effect(Effect::Clients(ForClients::Open(path)));
                 Outcome::done(result)
             },
-        ))
+        )
     }
 }
 
 /// Read what the fleet did lately.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ReadTimeline {
     /// How many of the latest events to give; 50 unless given.
     #[arg(long)]
     limit: Option<usize>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct EventList {
+    pub events: Vec<Event>,
+}
+
 impl Verb for ReadTimeline {
+    type Output = EventList;
     const NAME: &str = "read_timeline";
     const COMMAND: &[&str] = &["timeline"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let mut events: Vec<_> = cx.timeline.after(0).rev().take(self.limit.unwrap_or(50)).collect();
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<EventList> {
+        let mut events: Vec<_> = cx.timeline.after(0).rev().take(self.limit.unwrap_or(50)).cloned().collect();
         events.reverse();
-        Outcome::done(json!({"events": events}))
+        Outcome::done(EventList { events })
     }
 
-    fn show(result: &Value) -> String {
+    fn show(list: EventList) -> String {
         let zone = TimeZone::system();
-        let row = |event: &Value| {
-            let at =
-                text(event, "at").parse::<Timestamp>().unwrap_or_default().to_zoned_datetime(zone.clone());
-            let [who, kind, what] = ["who", "kind", "text"].map(|key| text(event, key).to_owned());
-            vec![at.strftime("%H:%M:%S").to_string(), who, kind, what]
-        };
-        table(items(result, "events").map(row), "Nothing has happened yet.")
+        let row =
+            |it: Event| row![zone.to_datetime(it.at).strftime("%H:%M:%S"), it.who, word(it.kind), it.text];
+        table(list.events.into_iter().map(row), "Nothing has happened yet.")
     }
 }

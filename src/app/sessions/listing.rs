@@ -1,14 +1,7 @@
 //! The sessions as the roster shows them, with their overlaps.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 use super::{orphaned, sessions};
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::Prefix;
+use crate::app::prelude::*;
 use crate::domain::sessions::{ExternalSession, Footprint, Outsider};
 
 /// Every session, with how it stands to the others who are at work.
@@ -49,58 +42,50 @@ pub fn outsiders(cx: &Context) -> Vec<Outsider> {
     sessions(cx).iter().map(describe).collect()
 }
 
-fn describe(outsider: &Outsider) -> Value {
-    let mut described = json!(outsider);
-    described["shares"] = outsider.shares().collect::<Vec<_>>().join("; ").into();
-    described
+#[derive(Serialize, Deserialize)]
+pub struct SessionView {
+    #[serde(flatten)]
+    pub session: Outsider,
+    pub shares: String,
 }
 
-/// Adds their sessions to agents as `list_fleet` gives them. One that a live session acts as has not exited.
-pub fn annotate(cx: &Context, agents: &mut [Value]) {
-    let all = outsiders(cx);
-    for agent in agents {
-        let own: Vec<_> = all.iter().filter(|outsider| agent["prefix"] == outsider.agent.as_str()).collect();
-        if agent["lifecycle"] == "exited" && own.iter().any(|outsider| !outsider.orphan) {
-            agent["lifecycle"] = "live".into();
-        }
-        if !own.is_empty() {
-            agent["sessions"] = own.into_iter().map(describe).collect();
-        }
+impl SessionView {
+    pub fn all(cx: &Context) -> Vec<Self> {
+        let describe =
+            |session: Outsider| Self { shares: session.shares().collect::<Vec<_>>().join("; "), session };
+        outsiders(cx).into_iter().map(describe).collect()
     }
-}
 
-fn state(session: &Value) -> &'static str {
-    if session["orphan"] == true { "orphan" } else { "live" }
-}
-
-/// A session's row in the table of agents.
-pub fn row_below_agent(session: &Value) -> Vec<String> {
-    let label = format!("  @{}", text(session, "session"));
-    [label.as_str(), state(session), "outside", text(session, "shares")].map(str::to_owned).to_vec()
+    pub fn state(&self) -> &'static str {
+        if self.session.orphan { "orphan" } else { "live" }
+    }
 }
 
 /// List the sessions outside the panes, with their overlaps, and which are orphans.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ListSessions {}
 
+#[derive(Serialize, Deserialize)]
+pub struct SessionList {
+    pub sessions: Vec<SessionView>,
+}
+
 impl Verb for ListSessions {
+    type Output = SessionList;
     const NAME: &str = "list_sessions";
     const COMMAND: &[&str] = &["session", "list"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        Outcome::done(json!({"sessions": outsiders(cx).iter().map(describe).collect::<Vec<_>>()}))
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<SessionList> {
+        Outcome::done(SessionList { sessions: SessionView::all(cx) })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |session: &Value| {
-            let [prefix, label, project, shares] =
-                ["prefix", "session", "project", "shares"].map(|key| text(session, key));
-            [prefix, label, state(session), project, shares].map(str::to_owned).to_vec()
+    fn show(list: SessionList) -> String {
+        let row = |it: &SessionView| {
+            row![it.session.agent, it.session.label, it.state(), cell(it.session.project.as_ref()), it.shares]
         };
         table(
-            items(result, "sessions").map(row),
+            list.sessions.iter().map(row),
             "No sessions. One joins with `fleet --as NAME --session LABEL wake next`.",
         )
     }

@@ -1,31 +1,27 @@
 //! Sessions outside the panes: joining, showing signs of life, and leaving.
 
-pub mod listing;
-pub mod orphans;
+mod listing;
+mod orphans;
 
-use clap::Args;
-use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-
-use crate::app::agents::spawn;
-use crate::app::{Access, Caller, Context, Effect, Outcome, Step, Verb};
-use crate::domain::bus::Message;
+pub use self::listing::{SessionView, outsiders};
+pub use self::orphans::PickUp;
+use crate::app::prelude::*;
 use crate::domain::sessions::{ExternalSession, Sessions};
-use crate::domain::timeline::EventKind;
 use crate::domain::wake::Reader;
-use crate::domain::{Fact, Party, Prefix, Refusal, Span};
-use crate::wire::{Identity, Op};
+use crate::wire::Identity;
 
-pub use self::listing::{ListSessions, annotate, outsiders, row_below_agent};
-pub use self::orphans::{PickUp, inherit, needs, reconcile};
+pub const FEATURE: Feature = Feature {
+    verbs: &[(100, verbs![listing::ListSessions, orphans::PickUp, EndSession])],
+    reconcile: orphans::reconcile,
+    needs: |cx| orphans::needs(cx).collect(),
+    ..Feature::NONE
+};
 
 /// The most paths that a session may declare.
 const PATHS: usize = 50;
 
 fn sessions(cx: &Context) -> &Sessions {
-    cx.records.ledger().sessions()
+    cx.records.sessions()
 }
 
 fn orphaned(cx: &Context, session: &ExternalSession) -> Timestamp {
@@ -41,31 +37,23 @@ fn is_attended(cx: &Context, agent: &Prefix) -> bool {
     sessions(cx).iter().any(|session| session.agent == *agent && orphaned(cx, session) > cx.now)
 }
 
-/// Notes a sign of life from a session. One that begins to climb the ladder may do so under a new name.
-pub fn attend(cx: &mut Context, identity: &Identity, op: &Op) -> Result<(), Refusal> {
-    let Some(label) = &identity.session else { return Ok(()) };
+/// The session that a request says it is from, if any: its agent, and its label.
+pub fn named_by(identity: &Identity) -> Result<Option<(Prefix, &String)>, Refusal> {
+    let Some(label) = &identity.session else { return Ok(None) };
     ExternalSession::check_label(label)?;
     let acting = identity.acting_as.as_ref().filter(|_| identity.agent.is_none());
-    let Some(Party::Agent(agent)) = acting.and_then(|name| name.parse().ok()) else { return Ok(()) };
-    let verb = if let Op::Call { verb, .. } = op { verb.as_str() } else { "" };
-    if cx.records.roster().get(&agent).is_none() {
-        if verb != crate::app::memory::climb::WakeNext::NAME {
-            return Ok(());
-        }
-        let record = spawn::SpawnAgent::outsider(&agent, cx)?;
-        cx.record(Fact::Agent(record));
-        cx.effects.push(Effect::LookForDrops);
-    }
-    // Looking at what became of a session must not bring it back to life.
-    if ["wake_trace", "wake_last", "wake_mirror", EndSession::NAME].contains(&verb) {
-        return Ok(());
-    }
+    Ok(acting.and_then(|name| Some((name.parse::<Party>().ok()?.agent()?.clone(), label))))
+}
+
+/// Notes a sign of life from a session.
+pub fn attend(cx: &mut Context, agent: Prefix, label: &String) {
+    let Some(project) = cx.records.roster().get(&agent).map(|agent| agent.project.clone()) else { return };
     let session = match sessions(cx).get(&agent, label) {
         // Not every call is worth a line in the journal.
         Some(known)
             if Span::between(known.seen, cx.now).0 < cx.settings.config().wake.orphan_after.0 / 30 =>
         {
-            return Ok(());
+            return;
         }
         Some(known) => ExternalSession { seen: cx.now, ..known.clone() },
         None => {
@@ -74,7 +62,7 @@ pub fn attend(cx: &mut Context, identity: &Identity, op: &Op) -> Result<(), Refu
                 EventKind::Lifecycle,
                 &format!("joined from outside, as session {label}"),
             );
-            let project = cx.records.roster().get(&agent).and_then(|agent| agent.project.clone());
+
             ExternalSession {
                 agent,
                 label: label.clone(),
@@ -86,7 +74,6 @@ pub fn attend(cx: &mut Context, identity: &Identity, op: &Op) -> Result<(), Refu
         }
     };
     cx.record(Fact::Session(session));
-    Ok(())
 }
 
 /// Stores what a session has said that it works on.
@@ -116,20 +103,27 @@ fn end(cx: &mut Context, session: &ExternalSession) {
 
 /// Take a session off the roster. Its agent stays, with its claims and mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct EndSession {
     /// The agent that it acts as; yourself unless given.
-    prefix: Option<Prefix>,
+    pub prefix: Option<Prefix>,
     /// Its label; your own unless given.
-    label: Option<String>,
+    pub label: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EndedSession {
+    pub prefix: Prefix,
+    pub session: String,
 }
 
 impl Verb for EndSession {
+    type Output = EndedSession;
     const NAME: &str = "end_session";
     const COMMAND: &[&str] = &["session", "end"];
     const ACCESS: Access = Access::Anyone;
+    const SESSION: Attendance = Attendance::Ignored;
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<EndedSession> {
         let named =
             self.prefix.as_ref().or(caller.agent()).zip(self.label.as_ref().or(caller.session.as_ref()));
         let session =
@@ -146,6 +140,6 @@ impl Verb for EndSession {
             &format!("session {} ended", session.label),
         );
         end(cx, &session);
-        Outcome::done(json!({"prefix": session.agent, "session": session.label}))
+        Outcome::done(EndedSession { prefix: session.agent, session: session.label })
     }
 }

@@ -1,21 +1,9 @@
 //! Sessions that have fallen silent, and picking up what they left.
 
-use clap::Args;
-use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 use super::{end, has_process, is_attended, orphaned, sessions};
-use crate::app::kernel::verb::{items, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, claims, tasks};
-use crate::domain::attention::{Need, NeedKind};
-use crate::domain::bus::Priority;
-use crate::domain::claims::Claim;
+use crate::app::prelude::*;
+use crate::app::{claims, mail, tasks};
 use crate::domain::sessions::ExternalSession;
-use crate::domain::text::counted;
-use crate::domain::timeline::EventKind;
-use crate::domain::{Fact, Party, Prefix, Refusal, Span};
 
 /// How long an orphan that has left nothing behind stays on the roster.
 const LINGER: Span = Span::seconds(86400);
@@ -77,22 +65,31 @@ fn and_tasks(count: usize) -> String {
 
 /// Take over the claims, tasks and mail of an agent whose session list_fleet marks as an orphan.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct PickUp {
     /// The orphan's agent.
-    prefix: Prefix,
+    pub prefix: Prefix,
     /// Who takes them over. For the operator.
     #[arg(long, value_name = "NAME")]
     #[schemars(skip)]
-    to: Option<Prefix>,
+    pub to: Option<Prefix>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PickedUp {
+    pub prefix: Party,
+    pub to: Party,
+    pub claims: Vec<String>,
+    pub mail: Vec<MessageId>,
+    pub tasks: Vec<String>,
 }
 
 impl Verb for PickUp {
+    type Output = PickedUp;
     const NAME: &str = "pick_up";
     const COMMAND: &[&str] = &["session", "pick-up"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Architect);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<PickedUp> {
         let heir = self.to.as_ref().or(caller.agent());
         let heir = heir.ok_or_else(|| Refusal::new("nobody is named to pick it up", "add --to NAME"))?;
         if caller.agent() != Some(heir) {
@@ -120,7 +117,7 @@ impl Verb for PickUp {
         let mail = cx.records.bus().unanswered(&from);
         let tasks = tasks::pass_on(cx, &self.prefix, heir);
         if from != to {
-            claims.iter().for_each(|claim| inherit(cx, claim, &to));
+            claims.iter().for_each(|claim| claims::inherit(cx, claim, &to));
             cx.record(Fact::Readdressed { ids: mail.clone(), from: from.clone(), to: to.clone() });
             let summary = format!(
                 "{}{}, and the claims: {}",
@@ -129,9 +126,9 @@ impl Verb for PickUp {
                 if claims.is_empty() { "none".to_owned() } else { resources.join(", ") }
             );
             let body = format!("Its session fell silent, and {to} has taken over {summary}.");
-            claims::tell(cx, &from, Priority::Low, &format!("{to} picked up your work"), &body);
+            mail::tell(cx, &from, Priority::Low, &format!("{to} picked up your work"), &body);
             if caller.party != to {
-                claims::tell(
+                mail::tell(
                     cx,
                     &to,
                     Priority::Normal,
@@ -142,20 +139,10 @@ impl Verb for PickUp {
         }
         orphans.iter().for_each(|orphan| end(cx, orphan));
         cx.note(to.clone(), EventKind::Lifecycle, &format!("picked up after {}", from.short()));
-        Outcome::done(json!({"prefix": from, "to": to, "claims": resources, "mail": mail, "tasks": tasks}))
+        Outcome::done(PickedUp { prefix: from, to, claims: resources, mail, tasks })
     }
 
-    fn show(result: &Value) -> String {
-        let [claims, mail, tasks] = ["claims", "mail", "tasks"].map(|key| items(result, key).count());
-        format!("{} has {} from {}.", text(result, "to"), tally(claims, mail, tasks), text(result, "prefix"))
-    }
-}
-
-/// Passes a claim on in one batch, so that nobody who waits slips in between.
-pub fn inherit(cx: &mut Context, claim: &Claim, to: &Party) {
-    cx.record(claim.end());
-    if cx.records.claims().get(&claim.resource, to).is_none_or(|own| !own.is_held() && claim.is_held()) {
-        let passed = Claim { by: to.clone(), launch: claims::launch_of(cx, to).cloned(), ..claim.clone() };
-        cx.record(Fact::Claim(if claim.is_held() { passed.leased(cx.now) } else { passed }));
+    fn show(it: PickedUp) -> String {
+        format!("{} has {} from {}.", it.to, tally(it.claims.len(), it.mail.len(), it.tasks.len()), it.prefix)
     }
 }

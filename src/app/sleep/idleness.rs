@@ -1,13 +1,9 @@
 //! What keeps an agent from sleeping.
 
-use jiff::Timestamp;
-
 use super::failure_id;
-use crate::app::mail::inbox;
-use crate::app::{Context, throttle};
-use crate::domain::Prefix;
-use crate::domain::activity::{Activity, InputBox};
-use crate::domain::agents::Agent;
+use crate::app::prelude::*;
+use crate::app::{launch, mail, throttle};
+use crate::domain::activity::InputBox;
 use crate::domain::courier::Doorbell;
 use crate::domain::memory::wakes_a_sleeper;
 use crate::domain::merge::{HandIn, Stage};
@@ -18,13 +14,13 @@ pub fn is_engaged(cx: &Context, agent: &Agent) -> bool {
     let Some(pane) = cx.panes.of_agent(&agent.prefix) else { return false };
     let Some(cli) = &pane.cli else { return false };
     let harness = cx.settings.harnesses().get(&cli.harness);
-    (inbox::pushed(cx, &agent.party()).next().is_some() && !cli.courier.has_given_up())
+    (mail::pushed(cx, &agent.party()).next().is_some() && !cli.courier.has_given_up())
         || harness.is_ok_and(|harness| harness.input_box(&pane.terminal) == InputBox::Draft)
 }
 
 /// Whether it holds or awaits a claim, or has work on its way to landing.
 pub fn has_ties(cx: &Context, agent: &Agent) -> bool {
-    let ledger = cx.records.ledger();
+    let ledger = &cx.records;
     // A pull request may be open for days, and its comments come as mail.
     let is_queued = |hand_in: &HandIn| hand_in.agent == agent.prefix && hand_in.stage != Stage::Opened;
     ledger.claims().iter().any(|claim| claim.by.agent() == Some(&agent.prefix))
@@ -33,7 +29,7 @@ pub fn has_ties(cx: &Context, agent: &Agent) -> bool {
 
 /// Whether mail waits that is worth a wake: any, or only what came `after` a time.
 pub fn has_waking_mail(cx: &Context, agent: &Agent, after: Option<Timestamp>) -> bool {
-    inbox::pushed(cx, &agent.party()).any(|message| wakes_a_sleeper(message) && Some(message.date) >= after)
+    mail::pushed(cx, &agent.party()).any(|message| wakes_a_sleeper(message) && Some(message.date) >= after)
 }
 
 /// Since when a live agent has had nothing to do, if that is so.
@@ -41,15 +37,15 @@ pub fn idle_since(cx: &Context, agent: &Agent) -> Option<Timestamp> {
     let pane = cx.panes.of_agent(&agent.prefix)?;
     let cli = pane.cli.as_ref().filter(|cli| cli.condition.activity() == Activity::Idle)?;
     let harness = cx.settings.harnesses().get(&cli.harness).ok()?;
-    // One that has declined to save is not paid to decline again.
+    // Do not ask again after a refusal to save: each request costs a turn.
     let is_free = agent.pending_sleep.is_none()
         && cx.failures.get(&failure_id(&agent.prefix)).is_none()
-        && !cx.launches.is_under_way(&agent.prefix)
+        && !launch::is_under_way(cx, &agent.prefix)
         && harness.doorbell() != Doorbell::None
         && !has_ties(cx, agent)
 // It could not be asked to save.
-&& !(agent.unsaved && throttle::on(cx, &agent.prefix).is_some())
-        && inbox::pushed(cx, &agent.party()).next().is_none()
+&& !(agent.unsaved && throttle::hold(cx, &agent.prefix).is_some())
+        && mail::pushed(cx, &agent.party()).next().is_none()
         && harness.input_box(&pane.terminal) == InputBox::Empty;
     [Some(cli.condition.since), pane.last_key(), cli.child_seen]
         .into_iter()

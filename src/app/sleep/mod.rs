@@ -1,41 +1,51 @@
-//! Putting agents to sleep, one step at each settling.
+//! Putting agents to sleep, and waking them.
 
-pub mod idleness;
-pub mod screens;
-pub mod waking;
+mod idleness;
+mod screens;
+mod waking;
 
-use jiff::Timestamp;
+use serde_json::json;
 
 use self::idleness::{has_child, has_ties, has_waking_mail, idle_since, is_engaged};
-use crate::app::launch::processes;
-use crate::app::mail::{inbox, post};
-use crate::app::{Context, throttle};
-use crate::domain::activity::Activity;
-use crate::domain::agents::Lifecycle;
-use crate::domain::bus::{MailState, Priority};
-use crate::domain::memory::{Cause, FILLING, PendingSleep};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Party, Prefix, Refusal, Span};
+pub use self::screens::last_screen;
+pub use self::waking::{is_waking, wake};
+use crate::app::prelude::*;
+use crate::app::{launch, mail, throttle};
+use crate::domain::bus::MailState;
+use crate::domain::memory::FILLING;
+use crate::domain::sleep::{Cause, PendingSleep, SleepSight, SleepStep};
 use crate::os::process;
 use crate::panes::Pane;
 
-pub use self::waking::{WakeQueue, needs};
+pub const FEATURE: Feature = Feature {
+    reconcile,
+    needs: |cx| waking::needs(cx).collect(),
+    on_event,
+    keep: |cx| json!(cx.state.sleep.queue),
+    take_up: |cx, kept| cx.state.sleep.queue = Deserialize::deserialize(kept).unwrap_or_default(),
+    ..Feature::NONE
+};
+
+#[derive(Default)]
+pub struct SleepState {
+    queue: waking::WakeQueue,
+    screens: screens::Unwritten,
+}
+
+fn on_event(cx: &mut Context, event: &AppEvent) {
+    match event {
+        AppEvent::AgentEnded(agent) => withdraw(cx, agent),
+        AppEvent::Renamed(renaming) => cx.failures.rename(renaming, failure_id),
+        AppEvent::Removed(agent) => _ = cx.failures.clear(&failure_id(agent)),
+        _ => {}
+    }
+}
 
 const REQUEST: &str = include_str!("../../../config/prompts/save.md");
-
-/// How long an agent that is not working has to save, once it has been asked.
-const PATIENCE: Span = Span::seconds(300);
 
 /// The id of the failure of an agent to save.
 pub fn failure_id(prefix: &Prefix) -> String {
     format!("sleep:{prefix}")
-}
-
-/// Notes that the agent now knows something that it has not written down.
-pub fn mark_unsaved(cx: &mut Context, prefix: &Prefix) {
-    if cx.records.roster().get(prefix).is_some_and(|agent| !agent.unsaved && !agent.job) {
-        cx.amend(prefix, |agent| agent.unsaved = true);
-    }
 }
 
 /// Starts a live agent on its way to sleep. It is asked to save only if it has something to save.
@@ -53,7 +63,7 @@ pub fn begin(cx: &mut Context, prefix: &Prefix, cause: Cause) {
             && (agent.saved.is_none() || typed > agent.saved));
     let pending = agent.pending_sleep.as_ref().and_then(|pending_sleep| pending_sleep.request.clone());
     let ask = |cx: &mut Context| {
-        post::notify(
+        mail::notify(
             cx,
             prefix,
             Priority::Normal,
@@ -89,7 +99,7 @@ pub fn free(cx: &mut Context, prefix: &Prefix, lifecycle: Lifecycle) {
         let (id, text) = (pane.id, pane.terminal.text_with_history());
         pane.ended(process::Exit::Unknown);
         screens::keep(cx, prefix, text);
-        processes::close(cx, id);
+        launch::close_pane(cx, id);
     }
     cx.failures.clear(&failure_id(prefix));
     cx.amend(prefix, |agent| {
@@ -103,7 +113,7 @@ pub fn free(cx: &mut Context, prefix: &Prefix, lifecycle: Lifecycle) {
 pub fn withdraw(cx: &mut Context, prefix: &Prefix) {
     let request =
         cx.records.roster().get(prefix).and_then(|agent| agent.pending_sleep.as_ref()?.request.clone());
-    inbox::confirm(cx, &Party::Agent(prefix.clone()), request.as_slice());
+    mail::confirm(cx, &Party::Agent(prefix.clone()), request.as_slice());
     cx.amend(prefix, |agent| agent.pending_sleep = None);
 }
 
@@ -145,7 +155,7 @@ pub fn measured(cx: &mut Context, prefix: &Prefix, percent: u8) {
         cx.records.roster().get(prefix).is_some_and(|agent| agent.unsaved && agent.pending_sleep.is_none());
     if is_due && percent >= FILLING && before < Some(FILLING) {
         let subject = format!("Save your context: it is {percent}% full");
-        post::notify(cx, prefix, Priority::Normal, &subject, REQUEST.to_owned());
+        mail::notify(cx, prefix, Priority::Normal, &subject, REQUEST.to_owned());
     }
 }
 
@@ -170,39 +180,22 @@ fn reconcile_live(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     };
     let pane = cx.panes.of_agent(prefix)?;
     let condition = pane.condition()?;
-    let is_busy = matches!(condition.activity(), Activity::Working | Activity::Blocked);
-    let is_wanted = || {
-        pane.last_key() > Some(pending_sleep.since) || has_ties(cx, agent) || has_waking_mail(cx, agent, None)
+    let sight = SleepSight {
+        is_busy: matches!(condition.activity(), Activity::Working | Activity::Blocked),
+        is_wanted: pane.last_key() > Some(pending_sleep.since)
+            || has_ties(cx, agent)
+            || has_waking_mail(cx, agent, None),
+        is_engaged: is_engaged(cx, agent),
+        is_held: throttle::hold(cx, prefix).is_some(),
+        free_since: condition.since.max(throttle::lifted(cx, prefix)),
     };
-    let has_moved_on =
-        agent.unsaved && (pending_sleep.request.is_none() || agent.saved >= Some(pending_sleep.since));
-    if pending_sleep.cause == Cause::Idle && (has_moved_on || is_wanted()) {
-        withdraw(cx, prefix);
-        return reconcile_live(cx, prefix);
+    match pending_sleep.next(agent, sight, cx.now) {
+        SleepStep::Wait(until) => return until,
+        SleepStep::CallOff => withdraw(cx, prefix),
+        SleepStep::Ask => begin(cx, prefix, pending_sleep.cause),
+        SleepStep::GiveUp => give_up(cx, prefix),
+        SleepStep::End(lifecycle) => free(cx, prefix, lifecycle),
     }
-    if is_busy {
-        return None;
-    }
-    if agent.is_saved_for(&pending_sleep) {
-        if pending_sleep.cause == Cause::Retiring && is_engaged(cx, agent) {
-            return None;
-        }
-        free(
-            cx,
-            prefix,
-            if pending_sleep.cause == Cause::Retiring { Lifecycle::Exited } else { Lifecycle::Dehydrated },
-        );
-        return None;
-    }
-    if throttle::on(cx, prefix).is_some() {
-        return None;
-    }
-    let deadline = PATIENCE.after(pending_sleep.since.max(condition.since).max(throttle::lifted(cx, prefix)));
-    if pending_sleep.request.is_none() {
-        begin(cx, prefix, pending_sleep.cause);
-    } else if deadline <= cx.now {
-        give_up(cx, prefix);
-        return None;
-    }
-    Some(deadline)
+    // The step was recorded, so there is another pass.
+    None
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::app::Context;
-use crate::domain::Prefix;
+use crate::app::prelude::*;
 use crate::os::files;
 
 /// The texts that have yet to reach their files, or could not.
@@ -18,20 +17,20 @@ fn path(cx: &Context, prefix: &Prefix) -> PathBuf {
 
 pub fn keep(cx: &mut Context, prefix: &Prefix, text: String) {
     let (path, text) = (path(cx, prefix), Arc::new(text));
-    cx.last_screens.0.insert(path.clone(), Arc::clone(&text));
+    cx.state.sleep.screens.0.insert(path.clone(), Arc::clone(&text));
     cx.work(
         move || (files::store(&path, text.as_bytes()), text),
         |(kept, written), cx| {
-            cx.last_screens.0.retain(|_, text| kept.is_err() || !Arc::ptr_eq(text, &written));
+            cx.state.sleep.screens.0.retain(|_, text| kept.is_err() || !Arc::ptr_eq(text, &written));
             cx.report("last-screen", kept);
         },
     );
 }
 
 /// The job, for a worker, of reading it.
-pub fn read(cx: &Context, prefix: &Prefix) -> impl FnOnce() -> String + Send + use<> {
+pub fn last_screen(cx: &Context, prefix: &Prefix) -> impl FnOnce() -> String + Send + use<> {
     let path = path(cx, prefix);
-    let unwritten = cx.last_screens.0.get(&path).cloned();
+    let unwritten = cx.state.sleep.screens.0.get(&path).cloned();
     move || {
         unwritten.map(Arc::unwrap_or_clone).or_else(|| std::fs::read_to_string(path).ok()).unwrap_or_default()
     }

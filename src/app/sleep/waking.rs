@@ -2,63 +2,63 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
-
 use super::idleness::{has_child, has_waking_mail, idle_since};
 use super::{begin, reconcile_live};
-use crate::app::mail::inbox;
-use crate::app::{Context, launch, throttle};
-use crate::domain::agents::Lifecycle;
-use crate::domain::attention::{Need, NeedKind};
-use crate::domain::memory::Cause;
-use crate::domain::{Prefix, Span};
+use crate::app::prelude::*;
+use crate::app::{launch, mail, throttle};
+use crate::domain::sleep::Cause;
 
 /// How long a sleeper waits for a place before the operator is told.
 const QUEUEING: Span = Span::seconds(60);
 
 /// The sleepers that have been called for and wait for a place: since when, and whether to wake them fresh.
-#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct WakeQueue(BTreeMap<Prefix, (Timestamp, Option<bool>)>);
 
-impl WakeQueue {
-    pub fn call(&mut self, prefix: &Prefix, now: Timestamp, fresh: Option<bool>) {
-        self.0.insert(prefix.clone(), (now, fresh));
-    }
+/// Has a sleeper woken as soon as there is a place for it.
+pub fn wake(cx: &mut Context, prefix: &Prefix, fresh: Option<bool>) {
+    cx.state.sleep.queue.0.insert(prefix.clone(), (cx.now, fresh));
+}
 
-    pub fn waits(&self, prefix: &Prefix) -> bool {
-        self.0.contains_key(prefix)
-    }
+pub fn is_waking(cx: &Context, prefix: &Prefix) -> bool {
+    cx.state.sleep.queue.0.contains_key(prefix)
 }
 
 /// Wakes whom it can, and returns when the next of the others has waited too long.
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     wake_those_called_for(cx);
-    cx.risers.0.values().map(|(since, _)| QUEUEING.after(*since)).filter(|due| *due > cx.now).min()
+    cx.state.sleep.queue.0.values().map(|(since, _)| QUEUEING.after(*since)).filter(|due| *due > cx.now).min()
 }
 
 fn wake_those_called_for(cx: &mut Context) {
     // Mail that was waiting when it was put to sleep by force does not undo that.
-    let mailed = inbox::called_sleepers(cx).filter(|agent| {
-        cx.launches.stage(&agent.prefix).is_none()
+    let mailed = mail::called_sleepers(cx).filter(|agent| {
+        launch::stage(cx, &agent.prefix).is_none()
             && has_waking_mail(cx, agent, agent.slept)
-            && throttle::on(cx, &agent.prefix).is_none()
+            && throttle::hold(cx, &agent.prefix).is_none()
     });
     for prefix in mailed.map(|agent| agent.prefix.clone()).collect::<Vec<_>>() {
-        cx.risers.0.entry(prefix).or_insert((cx.now, None));
+        cx.state.sleep.queue.0.entry(prefix).or_insert((cx.now, None));
     }
     let roster = cx.records.roster();
-    cx.risers
+    cx.state
+        .sleep
+        .queue
         .0
         .retain(|prefix, _| roster.get(prefix).is_some_and(|agent| agent.lifecycle != Lifecycle::Live));
 
-    let mut queue: Vec<_> =
-        cx.risers.0.iter().map(|(prefix, (since, fresh))| (*since, prefix.clone(), *fresh)).collect();
+    let mut queue: Vec<_> = cx
+        .state
+        .sleep
+        .queue
+        .0
+        .iter()
+        .map(|(prefix, (since, fresh))| (*since, prefix.clone(), *fresh))
+        .collect();
     queue.sort();
     let mut without_place = 0;
     for (_, prefix, fresh) in queue {
-        let has_room = |cx: &Context| {
-            cx.records.roster().check_room(cx.launches.preparing(), cx.settings.config().limits).is_ok()
-        };
+        let has_room = |cx: &Context| launch::check_room(cx).is_ok();
         if !has_room(cx)
             && cx.records.roster().live().filter(|agent| agent.pending_sleep.is_some()).count()
                 <= without_place
@@ -86,21 +86,19 @@ fn make_room(cx: &mut Context) {
 }
 
 fn rise(cx: &mut Context, prefix: &Prefix, fresh: Option<bool>) {
-    cx.risers.0.remove(prefix);
+    cx.state.sleep.queue.0.remove(prefix);
     let now = cx.now;
     cx.amend(prefix, |agent| {
         if fresh.unwrap_or_else(|| agent.wakes_fresh(now)) {
             (agent.conversation, agent.unsaved) = (None, false);
         }
     });
-    if let Err(refusal) = launch::start(cx, prefix) {
-        launch::failed(cx, prefix, &refusal);
-    }
+    launch::start_or_report(cx, prefix);
 }
 
 /// The sleepers that have waited too long for a place.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    let overdue = cx.risers.0.iter().filter(|(_, (since, _))| QUEUEING.after(*since) <= cx.now);
+    let overdue = cx.state.sleep.queue.0.iter().filter(|(_, (since, _))| QUEUEING.after(*since) <= cx.now);
     overdue.map(|(prefix, (since, _))| Need {
         id: format!("wake:{prefix}:{}", since.as_second()),
         since: QUEUEING.after(*since),

@@ -2,19 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{approval, list, queue, runs, tasks, witness};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::bus::Message;
+use super::view::{self, TaskOutput};
+use super::{approval, queue, runs, tasks};
+use crate::app::prelude::*;
+use crate::domain::acceptance;
 use crate::domain::tasks::{Next, Progress, Task};
 use crate::domain::text::digest;
-use crate::domain::timeline::EventKind;
-use crate::domain::witness::Move;
-use crate::domain::{Fact, Party, Prefix, Refusal, acceptance};
 use crate::formats::text;
 use crate::home;
 use crate::home::change::FileChange;
@@ -24,31 +19,30 @@ const SPEC_LIMIT: usize = 96 << 10;
 
 /// Add a task that fleet checks. Its verdict comes as mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct AddTask {
     #[arg(help = "Its name, such as `fix-paging`")]
-    id: String,
+    pub id: String,
     /// Markdown that ends with `Acceptance:` and a list, such as `- run CMD`, `- file PATH`, `- commit`.
     #[arg(
         long_help = "Markdown that ends with an `Acceptance:` list; `-` reads it. With none, .fleet/tasks/ID.md"
     )]
-    spec: Option<String>,
+    pub spec: Option<String>,
     /// Read the spec from this file.
     #[arg(long, conflicts_with = "spec")]
     #[schemars(skip)]
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
     /// Who gets it by mail.
     #[arg(long, value_name = "NAME")]
-    assignee: Option<Prefix>,
+    pub assignee: Option<Prefix>,
     /// Tasks that must pass first.
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     #[serde(default, deserialize_with = "one_or_many")]
     #[schemars(with = "Vec<String>")]
-    after: Vec<String>,
+    pub after: Vec<String>,
     #[arg(long, help = "The project that it belongs to")]
-    project: Option<String>,
+    pub project: Option<String>,
     #[arg(long, value_name = "NAME", help = "Who gets the verdict, if not you")]
-    reply_to: Option<Party>,
+    pub reply_to: Option<Party>,
 }
 
 fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
@@ -79,7 +73,7 @@ impl AddTask {
         base: Option<String>,
         caller: &Caller,
         cx: &mut Context,
-    ) -> Step {
+    ) -> Step<TaskOutput> {
         self.check(cx)?;
         let path = home::tasks::path(&self.id);
         if given.as_ref().zip(kept.as_ref()).is_some_and(|(given, kept)| given.trim() != kept.trim()) {
@@ -117,12 +111,12 @@ impl AddTask {
             approval::named(&task).try_for_each(|(_, command)| cx.approvals.approve(&cx.paths, &command))?;
         }
         let id = task.id.clone();
-        witness::record(cx, caller, Move::Prompt, Some(&id), &format!("added: {}", task.title));
+        cx.witness(caller, Move::Prompt, Some(&id), &format!("added: {}", task.title));
         cx.note(caller.party.clone(), EventKind::Task, &format!("task {id} added: {}", task.title));
         cx.records.change(FileChange::Write { path, text: task.spec.clone() });
         cx.record(Fact::TaskAdded(Box::new(task)));
         queue::advance(cx, &id);
-        Outcome::done(list::describe(cx, tasks(cx).find(&id)?))
+        view::answer(cx, &id)
     }
 }
 
@@ -136,11 +130,12 @@ fn worker_name(cx: &Context, id: &str) -> Result<Prefix, Refusal> {
 }
 
 impl Verb for AddTask {
+    type Output = TaskOutput;
     const NAME: &str = "add_task";
     const COMMAND: &[&str] = &["task", "add"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
 
-    fn run(mut self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(mut self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
         self.check(cx)?;
         if self.file.is_some() {
             caller.check_operator("reading a spec from a file")?;
@@ -157,13 +152,11 @@ impl Verb for AddTask {
             };
             Ok(((given, home::tasks::read(&home, &id)?), target().ok()))
         };
-        Ok(Outcome::work(read, move |read, cx| {
-            read.and_then(|(specs, base)| self.add(specs, base, &caller, cx))
-        }))
+        Outcome::work(read, move |read, cx| read.and_then(|(specs, base)| self.add(specs, base, &caller, cx)))
     }
 
-    fn show(result: &Value) -> String {
-        list::show_outcome(result)
+    fn show(task: TaskOutput) -> String {
+        view::show(task)
     }
 
     fn localize(&mut self, here: &Path) {

@@ -1,8 +1,7 @@
 //! What of a task must be approved before it goes on.
 
 use super::{local, tasks};
-use crate::app::Context;
-use crate::domain::approval::Command;
+use crate::app::prelude::*;
 use crate::domain::tasks::{LOCAL, Next, Reach, State, Task};
 use crate::home::settings::pattern_command;
 use crate::home::terms;

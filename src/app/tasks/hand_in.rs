@@ -1,16 +1,11 @@
 //! Handing a task in, and accepting it.
 
-use clap::{Args, ValueEnum};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use super::{amend, asker, list, queue, runs, tasks, verdict, witness};
-use crate::app::kernel::verb::text;
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb, Wait};
+use super::view::{self, TaskOutput};
+use super::{amend, asker, queue, runs, tasks, verdict};
+use crate::app::prelude::*;
+use crate::domain::acceptance::{Finding, Verdict};
 use crate::domain::tasks::{Next, State, Task, TaskReport};
-use crate::domain::witness::{Move, Surface};
-use crate::domain::{Refusal, Span};
+use crate::domain::witness::Surface;
 
 /// The most that a hand-in may say, in bytes.
 const NOTE_LIMIT: usize = 64 << 10;
@@ -20,7 +15,6 @@ const PATIENCE: Span = Span::seconds(45);
 
 /// Hand in your task. Fleet runs its checks, and tells you if any fails.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct TaskDone {
     /// The task's id.
     item: String,
@@ -30,12 +24,13 @@ pub struct TaskDone {
 }
 
 impl Verb for TaskDone {
+    type Output = TaskOutput;
     const NAME: &str = "task_done";
     const COMMAND: &[&str] = &["task", "done"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
     const DOING: &str = "Running the checks";
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
         if self.item.trim().is_empty() {
             return Err(Refusal::new("a hand-in needs its item", "give the task's id as `item`"));
         }
@@ -72,20 +67,18 @@ impl Verb for TaskDone {
         }
         take(cx, caller, &task, self.note);
 
-        let described = list::describe(cx, tasks(cx).find(&id)?);
+        let described = view::describe(cx, tasks(cx).find(&id)?);
         if caller.surface != Surface::Headless {
             return Outcome::done(described);
         }
         let deadline = PATIENCE.after(cx.now);
-        let check = move |cx: &mut Context| {
-            let task = tasks(cx).get(&id)?;
-            (!task.awaits_checks() || deadline <= cx.now).then(|| Ok(list::describe(cx, task).into()))
-        };
-        Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: Some(deadline), interim: Some(described) }))
+        Outcome::wait(Some(described), Some(deadline), move |cx| {
+            (!tasks(cx).get(&id)?.awaits_checks() || deadline <= cx.now).then(|| view::answer(cx, &id))
+        })
     }
 
-    fn show(result: &Value) -> String {
-        list::show_outcome(result)
+    fn show(task: TaskOutput) -> String {
+        view::show(task)
     }
 }
 
@@ -104,7 +97,7 @@ pub fn check_not_ended(task: &Task) -> Result<(), Refusal> {
 
 /// Puts a hand-in on record, and has it checked.
 pub fn take(cx: &mut Context, caller: &Caller, task: &Task, note: String) {
-    witness::record(cx, caller, Move::HandIn, Some(&task.id), &note);
+    cx.witness(caller, Move::HandIn, Some(&task.id), &note);
     verdict::close_thread(cx, task);
     let hand_in = TaskReport { by: caller.party.clone(), at: cx.now, note };
     amend(cx, &task.id, |progress| {
@@ -117,21 +110,20 @@ pub fn take(cx: &mut Context, caller: &Caller, task: &Task, note: String) {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Ruling {
+pub enum Ruling {
     Ok,
     Fail,
 }
 
 /// Get the verdict of a task that you added, or give it if it is `judge`.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct AcceptTask {
-    id: String,
+    pub id: String,
     #[arg(long, value_enum, help = "Give the verdict yourself")]
-    verdict: Option<Ruling>,
+    pub verdict: Option<Ruling>,
     /// Why; needed with fail.
     #[arg(long, requires = "verdict")]
-    note: Option<String>,
+    pub note: Option<String>,
 }
 
 impl AcceptTask {
@@ -157,9 +149,9 @@ impl AcceptTask {
                 ),
             });
         }
-        cx.dispatch.checking.remove(&task.id);
+        cx.state.tasks.checking.remove(&task.id);
         let word = if ruling == Ruling::Ok { "ok" } else { "fail" };
-        witness::record(cx, caller, Move::Verdict, Some(&task.id), format!("{word}\n{note}").trim_end());
+        cx.witness(caller, Move::Verdict, Some(&task.id), format!("{word}\n{note}").trim_end());
         let said = format!("{} judged it {word}. {note}", caller.party);
         if ruling == Ruling::Fail {
             amend(cx, &task.id, |progress| progress.stuck = false);
@@ -172,13 +164,22 @@ impl AcceptTask {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct TaskVerdict {
+    pub id: String,
+    pub verdict: Verdict,
+    pub checks: Vec<Finding>,
+    pub state: State,
+}
+
 impl Verb for AcceptTask {
+    type Output = TaskVerdict;
     const NAME: &str = "accept_task";
     const COMMAND: &[&str] = &["task", "accept"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
     const DOING: &str = "Running the checks";
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskVerdict> {
         let task = tasks(cx).find(&self.id)?.clone();
         let (id, state) = (task.id.clone(), task.state());
         if task.is_worker(&caller.party) {
@@ -194,8 +195,10 @@ impl Verb for AcceptTask {
         match (self.verdict, state) {
             (Some(ruling), _) => {
                 Self::rule(ruling, self.note.unwrap_or_default().trim(), &task, caller, cx)?;
-                let verdict = json!(ruling);
-                return Outcome::done(outcome(tasks(cx).find(&id)?, verdict));
+                return outcome(
+                    tasks(cx).find(&id)?,
+                    if ruling == Ruling::Ok { Verdict::Ok } else { Verdict::Fail },
+                );
             }
             (None, State::Ok | State::Judge | State::Checking) => {}
             (None, State::Cancelled) => check_not_ended(&task)?,
@@ -203,38 +206,39 @@ impl Verb for AcceptTask {
                 amend(cx, &id, |progress| progress.next = Some(Next::Check { back_to: Some(state) }));
                 queue::advance(cx, &id);
             }
-            (None, State::Fail) => return Outcome::done(outcome(&task, json!(State::Fail))),
+            (None, State::Fail) => return outcome(&task, Verdict::Fail),
             (None, _) => return Err(not_ready(&task)),
         }
-        let check = move |cx: &mut Context| {
+        Outcome::wait(None, None, move |cx| {
             let task = tasks(cx).get(&id).filter(|task| task.state() != State::Checking)?;
             Some(match (task.state(), &task.progress.report) {
-                (state @ (State::Ok | State::Judge), _) => Ok(outcome(task, json!(state)).into()),
+                (State::Ok, _) => outcome(task, Verdict::Ok),
+                (State::Judge, _) => outcome(task, Verdict::Judge),
                 (State::Cancelled, _) | (_, None) => Err(not_ready(task)),
                 _ if task.awaits_checks() => Err(not_ready(task)),
-                (_, Some(report)) => Ok(outcome(task, json!(report.verdict)).into()),
+                (_, Some(report)) => outcome(task, report.verdict),
             })
-        };
-        Ok(Outcome::Wait(Wait { check: Box::new(check), deadline: None, interim: None }))
+        })
     }
 
-    fn show(result: &Value) -> String {
-        format!("{}{}", list::show_checks(result), text(result, "verdict"))
+    fn show(it: TaskVerdict) -> String {
+        format!("{}{}", view::show_checks(&it.checks), it.verdict)
     }
 
-    fn verdict(result: &Value) -> Result<(), Refusal> {
-        match text(result, "verdict") {
-            "fail" => Err(Refusal::new(
-                format!("task {} is not accepted", text(result, "id")),
-                format!("`fleet task show {}` says where it is now", text(result, "id")),
-            )),
-            _ => Ok(()),
-        }
+    fn verdict(TaskVerdict { id, verdict, .. }: TaskVerdict) -> Result<(), Refusal> {
+        let (message, hint) =
+            (format!("task {id} is not accepted"), format!("`fleet task show {id}` says where it is now"));
+        if verdict == Verdict::Fail { Err(Refusal::new(message, hint)) } else { Ok(()) }
     }
 }
 
-fn outcome(task: &Task, verdict: Value) -> Value {
-    json!({"id": task.id, "verdict": verdict, "checks": list::checks(task), "state": task.state()})
+fn outcome(task: &Task, verdict: Verdict) -> Step<TaskVerdict> {
+    Outcome::done(TaskVerdict {
+        id: task.id.clone(),
+        verdict,
+        checks: view::checks(task),
+        state: task.state(),
+    })
 }
 
 fn not_ready(task: &Task) -> Refusal {

@@ -1,142 +1,110 @@
-//! Tasks, as results give them and as people read them.
+//! Listing the tasks, and reading one.
 
 use std::collections::HashSet;
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use super::{local, tasks, witness};
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::tasks::{LOCAL, Task};
-use crate::domain::worktrees::first_branch;
+use super::view::{self, TaskOutput, TaskSummary};
+use super::{tasks, witness};
+use crate::app::prelude::*;
+use crate::domain::tasks::{Task, TaskReport};
+use crate::domain::witness::Entry;
 use crate::home;
 
 /// How many of the tasks that have ended an agent is shown.
 const ENDED: usize = 20;
 
-fn summary(task: &Task) -> Value {
-    let progress = &task.progress;
-    json!({
-        "id": task.id, "title": task.title, "state": progress.state, "reason": progress.reason,
-        "node": progress.run.as_ref().map(|run| &run.node), "assignee": progress.assignee, "after": task.after,
-    })
-}
-
-/// Each check with what its last run found; nothing, before the first.
-pub fn checks(task: &Task) -> Value {
-    task.progress.report.as_ref().map_or(json!([]), |report| json!(report.checks))
-}
-
-pub fn describe(cx: &Context, task: &Task) -> Value {
-    let (run, mut described) = (task.progress.run.as_ref(), summary(task));
-    let more = json!({
-        "by": task.by, "reply_to": task.reply_to, "project": task.project, "failures": task.progress.failures,
-        "run": run.map(|run| &run.id), "branch": run.map(|_| first_branch(&task.worker)),
-        "worktree": run.filter(|run| run.node == LOCAL).map(|_| local::folder(cx, task).display().to_string()),
-        "pane": local::pane(cx, task).map(|pane| &pane.name), "checks": checks(task),
-    });
-    if let (Some(described), Value::Object(more)) = (described.as_object_mut(), more) {
-        described.extend(more);
-    }
-    described
-}
-
-pub fn show_checks(result: &Value) -> String {
-    let line = |check: &Value| {
-        let mark = check["passed"].as_bool().map_or("?", |passed| if passed { "✓" } else { "✗" });
-        let reported = if check["as_reported"] == true { " (as reported)" } else { "" };
-        let evidence: String = text(check, "evidence").lines().map(|line| format!("    {line}\n")).collect();
-        format!("{mark} {}{reported}\n{evidence}", text(check, "text"))
-    };
-    items(result, "checks").map(line).collect()
-}
-
-/// Where a task is, after a verb has moved it.
-pub fn show_outcome(result: &Value) -> String {
-    let place = match (result["node"].as_str(), result["assignee"].as_str()) {
-        (Some(node), _) if result["state"] == "running" => format!(" on {node}"),
-        (_, Some(assignee)) if result["state"] == "assigned" => format!(" to {assignee}"),
-        _ => String::new(),
-    };
-    let why = result["reason"].as_str().map(|reason| format!(": {reason}")).unwrap_or_default();
-    format!("{}Task {} is {}{place}{why}", show_checks(result), text(result, "id"), text(result, "state"))
-}
-
 /// List the tasks and their states.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ListTasks {}
 
+#[derive(Serialize, Deserialize)]
+pub struct TaskList {
+    pub tasks: Vec<TaskSummary>,
+    pub not_added: Vec<NotAdded>,
+}
+
+/// A spec in the home that no task has been made of.
+#[derive(Serialize, Deserialize)]
+pub struct NotAdded {
+    pub id: String,
+    pub title: String,
+}
+
 impl Verb for ListTasks {
+    type Output = TaskList;
     const NAME: &str = "list_tasks";
     const COMMAND: &[&str] = &["task", "list"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskList> {
         let known: HashSet<_> = tasks(cx).iter().map(|task| task.id.to_lowercase()).collect();
         let (home, most) = (cx.paths.home.clone(), caller.agent().map_or(usize::MAX, |_| ENDED));
         let scan = move || home::tasks::list(&home, |id| !known.contains(&id.to_lowercase()));
-        Ok(Outcome::work(scan, move |specs, cx| {
+        Outcome::work(scan, move |specs, cx| {
             let mut ended = 0;
             let is_shown = |task: &&Task| {
                 ended += usize::from(task.state().is_final());
                 !task.state().is_final() || ended <= most
             };
-            let mut shown: Vec<_> = tasks(cx).iter().rev().filter(is_shown).map(summary).collect();
+            let mut shown: Vec<_> = tasks(cx).iter().rev().filter(is_shown).map(view::summary).collect();
             shown.reverse();
             let specs = specs.into_iter().filter(|(id, _)| tasks(cx).get(id).is_none());
-            let specs: Vec<_> = specs.map(|(id, title)| json!({"id": id, "title": title})).collect();
-            Outcome::done(json!({"tasks": shown, "not_added": specs}))
-        }))
+            let not_added = specs.map(|(id, title)| NotAdded { id, title }).collect();
+            Outcome::done(TaskList { tasks: shown, not_added })
+        })
     }
 
-    fn show(result: &Value) -> String {
-        let row = |task: &Value| {
-            let place = task["assignee"].as_str().or(task["node"].as_str()).unwrap_or("-");
-            let why = task["reason"].as_str().and_then(|reason| reason.lines().next());
-            let title =
-                format!("{}{}", text(task, "title"), why.map(|why| format!(" ({why})")).unwrap_or_default());
-            [text(task, "id"), task["state"].as_str().unwrap_or("not added"), place, &title]
-                .map(str::to_owned)
-                .to_vec()
-        };
-        let rows = items(result, "tasks").chain(items(result, "not_added")).map(row);
+    fn show(list: TaskList) -> String {
+        let added = list.tasks.into_iter().map(|task| {
+            let place = task.assignee.map(String::from).or(task.node).unwrap_or("-".to_owned());
+            let why =
+                task.reason.as_ref().and_then(|reason| reason.lines().next()).map(|why| format!(" ({why})"));
+            row![task.id, task.state, place, task.title + &cell(why)]
+        });
+        let rows = added.chain(list.not_added.iter().map(|spec| row![spec.id, "not added", "-", spec.title]));
         table(rows, "No task yet. Add one with `fleet task add ID --file SPEC.md`.")
     }
 }
 
 /// Show a task: its spec, its hand-in, each check's evidence, and what the witness log has of it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ReadTask {
     /// The task's id.
     id: String,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct WholeTask {
+    #[serde(flatten)]
+    pub task: TaskOutput,
+    pub spec: String,
+    pub hand_in: Option<TaskReport>,
+    pub entries: Vec<Entry>,
+}
+
 impl Verb for ReadTask {
+    type Output = WholeTask;
     const NAME: &str = "read_task";
     const COMMAND: &[&str] = &["task", "show"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<WholeTask> {
         let task = tasks(cx).find(&self.id)?;
-        let mut described = describe(cx, task);
-        described["spec"] = json!(task.spec);
-        described["hand_in"] = json!(task.progress.hand_in);
-        described["entries"] =
-            cx.records.ledger().witness().about(&task.id).map(|entry| json!(entry)).collect();
-        Outcome::done(described)
+        let (spec, hand_in) = (task.spec.clone(), task.progress.hand_in.clone());
+        let entries = cx.records.witness().about(&task.id).cloned().collect();
+        Outcome::done(WholeTask { task: view::describe(cx, task), spec, hand_in, entries })
     }
 
-    fn show(result: &Value) -> String {
-        let hand_in = &result["hand_in"];
-        let note = hand_in["note"].as_str().map(|note| format!("{} handed in:\n{note}", text(hand_in, "by")));
-        let fact = |key: &str| Some(format!("\n{key}: {}", result[key].as_str()?));
-        let facts: String = ["node", "branch", "worktree", "pane"].into_iter().filter_map(fact).collect();
-        let parts = [text(result, "spec").trim().to_owned(), witness::show_entries(result)];
-        parts.into_iter().chain(note).chain([show_outcome(result) + &facts]).collect::<Vec<_>>().join("\n\n")
+    fn show(WholeTask { task, spec, hand_in, entries }: WholeTask) -> String {
+        let note = hand_in.map(|report| format!("{} handed in:\n{}", report.by, report.note));
+        let facts = [
+            ("node", task.summary.node.as_deref()),
+            ("branch", task.branch.as_deref()),
+            ("worktree", task.worktree.as_deref()),
+            ("pane", task.pane.as_deref()),
+        ];
+        let facts: String =
+            facts.iter().filter_map(|(key, value)| Some(format!("\n{key}: {}", (*value)?))).collect();
+        let parts = [spec.trim().to_owned(), witness::show_entries(&entries)];
+        parts.into_iter().chain(note).chain([view::show(task) + &facts]).collect::<Vec<_>>().join("\n\n")
     }
 }

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{run_ended, run_failed, run_started, runs, tasks};
-use crate::app::Context;
-use crate::app::launch::processes;
+use super::runs::{self, run_ended, run_failed, run_started};
+use super::tasks;
+use crate::app::launch;
+use crate::app::prelude::*;
 use crate::app::worktrees::Worktrees;
-use crate::domain::Refusal;
-use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::tasks::{LOCAL, RunStage, State, Task};
 use crate::domain::windows::Placement;
 use crate::exec::order::Readied;
@@ -42,7 +41,7 @@ pub fn pane<'a>(cx: &'a Context, task: &Task) -> Option<&'a Pane> {
 /// Closes the pane of a task's latest run.
 pub fn close_pane(cx: &mut Context, id: &str) {
     if let Some(pane) = tasks(cx).get(id).and_then(|task| pane(cx, task)) {
-        processes::close(cx, pane.id);
+        launch::close_pane(cx, pane.id);
     }
 }
 
@@ -80,8 +79,8 @@ fn open(cx: &mut Context, run: String, folder: PathBuf, Readied { argv, env }: R
 
     let record = PaneRecord::new(cx.panes.next_id(), name, folder);
     let id = record.id;
-    processes::open(cx, PaneRecord { run: Some(run), ..record }, Placement::First);
-    processes::spawn(cx, id, argv, env);
+    launch::open_pane(cx, PaneRecord { run: Some(run), ..record }, Placement::First);
+    launch::start_process(cx, id, argv, env);
 }
 
 /// Brings each run's record up to date with its pane.

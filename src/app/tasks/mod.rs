@@ -1,40 +1,74 @@
 //! The dispatcher: tasks are handed out by mail or run headless, and come back with a verdict.
 
-pub mod add;
-pub mod approval;
-pub mod hand_in;
-pub mod list;
-pub mod local;
-pub mod needs;
-pub mod nodes;
-pub mod reclaim;
+mod add;
+mod approval;
+mod hand_in;
+mod list;
+mod local;
+mod needs;
+mod nodes;
+mod reclaim;
+mod view;
 
-pub mod prompt;
-pub mod queue;
-pub mod runs;
-pub mod steer;
-pub mod verdict;
-pub mod witness;
+mod prompt;
+mod queue;
+mod runs;
+mod steer;
+mod verdict;
+mod witness;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::app::Context;
+pub use self::add::AddTask;
+pub use self::approval::commands;
+pub use self::hand_in::{AcceptTask, Ruling};
+pub use self::nodes::is_remote_tile;
+pub use self::nodes::tiles::forward_keys;
+pub use self::prompt::{in_hand, unaccepted};
+pub use self::steer::{CancelTask, LaunchTask, Launched, MailTask, RetryTask, left_by, pass_on};
+pub use self::view::TaskOutput;
+pub use self::witness::ReadWitness;
+use crate::app::prelude::*;
 use crate::domain::tasks::{Progress, Task, Tasks};
-use crate::domain::timeline::EventKind;
-use crate::domain::{Fact, Party};
 
-pub use add::AddTask;
-pub use approval::commands;
-pub use hand_in::{AcceptTask, TaskDone};
-pub use list::{ListTasks, ReadTask};
-pub use local::{folder, stand_in};
-pub use needs::needs;
+pub const FEATURE: Feature = Feature {
+    verbs: &[
+        (
+            180,
+            verbs![
+                add::AddTask,
+                list::ListTasks,
+                list::ReadTask,
+                steer::LaunchTask,
+                steer::MailTask,
+                hand_in::TaskDone,
+                hand_in::AcceptTask,
+                steer::RetryTask,
+                steer::CancelTask,
+                witness::ReadWitness
+            ],
+        ),
+        (185, verbs![nodes::verbs::ListNodes, nodes::verbs::CheckNode, nodes::verbs::InstallNode]),
+    ],
+    reconcile,
+    needs: |cx| needs::needs(cx).collect(),
+    on_event,
+    ..Feature::NONE
+};
 
-pub use prompt::{in_hand, unaccepted};
-pub use queue::reconcile;
-pub use runs::{run_ended, run_failed, run_heard, run_returned, run_silent, run_started};
-pub use steer::{CancelTask, LaunchTask, MailTask, RetryTask, left_by, pass_on};
-pub use verdict::{checked, undelivered};
+fn reconcile(cx: &mut Context) -> Option<Timestamp> {
+    queue::advance_all(cx);
+    reclaim::sweep_when_due(cx);
+    nodes::reconcile(cx)
+}
+
+fn on_event(cx: &mut Context, event: &AppEvent) {
+    match event {
+        AppEvent::Loaded => runs::fail_foreign(cx),
+        AppEvent::Saved { .. } => cx.state.tasks.unsaved = false,
+        _ => {}
+    }
+}
 
 /// What the dispatcher knows besides its records. A new server starts well with none of it.
 #[derive(Default)]
@@ -45,17 +79,12 @@ pub struct Dispatch {
     starting: BTreeSet<String>,
     /// The tasks whose checks this server has set going, each with a number that tells one go from the next.
     checking: BTreeMap<String, u64>,
-}
-
-impl Dispatch {
-    /// All that has been recorded is on disk.
-    pub fn saved(&mut self) {
-        self.unsaved = false;
-    }
+    nodes: nodes::Nodes,
+    sweeps: reclaim::Sweeps,
 }
 
 fn tasks(cx: &Context) -> &Tasks {
-    cx.records.ledger().tasks()
+    cx.records.tasks()
 }
 
 /// Changes a task's progress, storing it if it then differs.

@@ -1,16 +1,12 @@
 //! The tasks that need the operator.
 
 use super::{approval, asker, tasks, verdict};
-use crate::app::Context;
-use crate::app::control::trust;
-use crate::domain::Party;
-use crate::domain::attention::{Need, NeedKind};
-use crate::domain::bus::Message;
+use crate::app::prelude::*;
 use crate::domain::tasks::{State, Task};
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let approvals = approval::commands(cx).map(|(task, command)| {
-        trust::need(&command, format!("Task {}", task.id), task.by.agent(), task.progress.since)
+        command.need(format!("Task {}", task.id), task.by.agent(), task.progress.since)
     });
     approvals.chain(tasks(cx).active().filter_map(|task| need(cx, task)))
 }

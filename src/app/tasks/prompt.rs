@@ -1,9 +1,7 @@
 //! What a worker is told of its task.
 
 use super::{asker, tasks};
-use crate::app::Context;
-use crate::domain::Prefix;
-use crate::domain::bus::Message;
+use crate::app::prelude::*;
 use crate::domain::tasks::{State, Task};
 use crate::domain::text::head;
 use crate::domain::worktrees::first_branch;

@@ -1,15 +1,12 @@
 //! Takes each task a step on, as soon as nothing holds it up.
 
 use super::{amend, approval, local, nodes, prompt, runs, tasks, verdict};
-use crate::app::mail::post;
-use crate::app::usage::{countable, meter};
-use crate::app::{Context, throttle};
-use crate::domain::bus::Message;
+use crate::app::prelude::*;
+use crate::app::{mail, throttle, usage};
 use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task};
-use crate::domain::{Address, Party};
 use crate::os::process;
 
-pub fn reconcile(cx: &mut Context) {
+pub fn advance_all(cx: &mut Context) {
     local::watch(cx);
     let is_due = |task: &&Task| task.progress.next.is_some() || task.state() == State::Waiting;
     for id in tasks(cx).active().filter(is_due).map(|task| task.id.clone()).collect::<Vec<_>>() {
@@ -50,7 +47,7 @@ fn hold(cx: &Context, task: &Task) -> Option<String> {
 pub fn advance(cx: &mut Context, id: &str) {
     let Some(task) = tasks(cx).get(id) else { return };
     let is_relaunch = task.live_run().is_some() && !task.awaits_checks();
-    if is_relaunch || task.state() == State::Unknown || cx.dispatch.checking.contains_key(&task.id) {
+    if is_relaunch || task.state() == State::Unknown || cx.state.tasks.checking.contains_key(&task.id) {
         return;
     }
     match (hold(cx, task), task.progress.next.clone()) {
@@ -59,18 +56,18 @@ pub fn advance(cx: &mut Context, id: &str) {
         (None, Some(Next::Mail)) => mail(cx, &task.clone()),
         (None, Some(Next::Check { .. })) => verdict::begin(cx, &task.clone()),
         (None, Some(Next::Launch { .. }))
-            if let Some(held) = throttle::on_starting(cx, Some(&task.worker)) =>
+            if let Some(held) = throttle::start_hold(cx, Some(&task.worker)) =>
         {
             rest(cx, id, State::Queued, Some(held.why))
         }
         (None, Some(Next::Launch { .. }))
-            if cx.settings.config().budget.is_set() && meter::awaits_a_run(cx) =>
+            if cx.settings.config().budget.is_set() && usage::awaits_a_run(cx) =>
         {
             rest(cx, id, State::Queued, Some("what the last run spent is being counted".to_owned()))
         }
         (None, Some(Next::Launch { .. }))
             if let Some(Err(refusal)) =
-                cx.settings.runner_command().map(|runner| countable::check_runner(cx, &runner.text)) =>
+                cx.settings.runner_command().map(|runner| usage::check_runner(cx, &runner.text)) =>
         {
             verdict::give_up(cx, id, format!("{}; {}", refusal.message, refusal.hint))
         }
@@ -107,7 +104,7 @@ fn pick(cx: &Context, task: &Task, only: Option<&str>) -> Result<String, String>
 fn record_run(cx: &mut Context, id: &str, node: String, pinned: bool) {
     local::close_pane(cx, id);
     let run = Run { id: format!("{:016x}", process::random()), node, stage: RunStage::Recorded, pinned };
-    cx.dispatch.unsaved = true;
+    cx.state.tasks.unsaved = true;
     amend(cx, id, |progress| {
         (progress.state, progress.reason) = (State::Running, None);
         (progress.next, progress.run) = (None, Some(run));
@@ -119,10 +116,10 @@ fn mail(cx: &mut Context, task: &Task) {
     // It goes in the name of whoever added it, so that the assignee knows whose words these are.
     let from = if task.by == to { Party::Fleet } else { task.by.clone() };
     let subject = Message::subject_from(&format!("Task {}: {}", task.id, task.title));
-    match post::compose(cx, &from, Address::One(to), &subject, prompt::for_assignee(cx, task)) {
+    match mail::compose(cx, &from, Address::One(to), &subject, prompt::for_assignee(cx, task)) {
         Ok(message) => {
             let thread = message.thread.clone();
-            post::send(cx, message);
+            mail::send(cx, message);
             amend(cx, &task.id, |progress| {
                 (progress.state, progress.reason) = (State::Assigned, None);
                 (progress.next, progress.thread) = (None, Some(thread));

@@ -5,12 +5,10 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use jiff::Timestamp;
-
-use crate::app::{Context, merge, tasks, worktrees};
-use crate::domain::agents::Agent;
+use super::local;
+use crate::app::prelude::*;
+use crate::app::worktrees;
 use crate::domain::tasks::Task;
-use crate::domain::{Prefix, Span};
 use crate::git::retire;
 use crate::home::leftovers;
 use crate::os::files::children;
@@ -38,7 +36,7 @@ fn worktrees_of(cx: &Context, task: &Task) -> PathBuf {
 
 /// Has the age of a task's worktrees count from now.
 pub fn task_settled(cx: &mut Context, id: &str) {
-    let Some(folder) = cx.records.ledger().tasks().get(id).map(|task| worktrees_of(cx, task)) else { return };
+    let Some(folder) = cx.records.tasks().get(id).map(|task| worktrees_of(cx, task)) else { return };
     cx.work(move || File::open(folder)?.set_modified(SystemTime::now()), |_, _| {});
 }
 
@@ -50,12 +48,12 @@ fn is_settled(cx: &Context, task: &Task) -> bool {
     task.state().is_final() && task.live_run().is_none() && !has_pane && !is_an_agents
 }
 
-pub fn reconcile(cx: &mut Context) {
-    if cx.sweeps.last.is_some_and(|last| cx.now < BETWEEN.after(last)) {
+pub fn sweep_when_due(cx: &mut Context) {
+    if cx.state.tasks.sweeps.last.is_some_and(|last| cx.now < BETWEEN.after(last)) {
         return;
     }
-    cx.sweeps.last = Some(cx.now);
-    let all = cx.records.ledger().tasks();
+    cx.state.tasks.sweeps.last = Some(cx.now);
+    let all = cx.records.tasks();
     let settled: BTreeMap<_, _> = all
         .iter()
         .filter(|task| task.progress.run.is_some() && is_settled(cx, task))
@@ -86,17 +84,17 @@ pub fn reconcile(cx: &mut Context) {
 
 /// Removes a settled task's worktrees and its merged branch. They stay if any of its work has not landed.
 fn take_down(cx: &mut Context, id: &str) {
-    let Some(task) = cx.records.ledger().tasks().get(id).filter(|task| is_settled(cx, task)) else { return };
-    let agent = Agent { folder: Some(tasks::folder(cx, task)), ..tasks::stand_in(task) };
+    let Some(task) = cx.records.tasks().get(id).filter(|task| is_settled(cx, task)) else { return };
+    let agent = Agent { folder: Some(local::folder(cx, task)), ..local::stand_in(task) };
     let (paths, workspace, trees) =
         (cx.paths.clone(), cx.ownership.workspace().clone(), worktrees::Worktrees::of(cx, &agent));
     let worker = agent.prefix.clone();
-    cx.sweeps.busy.insert(worker.clone());
+    cx.state.tasks.sweeps.busy.insert(worker.clone());
     let remove = move || {
-        let (aside, _) = merge::put_away(&paths, &workspace, &agent, &trees, &[])?;
+        let (aside, _) = worktrees::put_away(&paths, &workspace, &agent, &trees, &[])?;
         Ok([aside, paths.state.join("agents").join(agent.prefix.short())].map(|it| retire::discard(&it)))
     };
     cx.try_work(remove, move |_, cx| {
-        cx.sweeps.busy.remove(&worker);
+        cx.state.tasks.sweeps.busy.remove(&worker);
     });
 }

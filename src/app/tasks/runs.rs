@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::{amend, hand_in, local, nodes, prompt, tasks, verdict};
-use crate::app::usage::meter;
-use crate::app::{Caller, Context};
+use crate::app::prelude::*;
+use crate::app::usage;
 use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task, with_variables};
 use crate::domain::text::tail;
 use crate::domain::witness::Surface;
 use crate::domain::worktrees::first_branch;
-use crate::domain::{Party, Refusal};
 use crate::git;
+use crate::home::terms;
 use crate::os::process::Exit;
 use crate::wire::node::Order;
 
@@ -19,11 +19,12 @@ const LAST_OUTPUT: usize = 16 << 10;
 
 /// Sets going each run that is on record and has not started. After a restart that is done again.
 pub fn start_recorded(cx: &mut Context) {
-    let is_due = |run: &Run| run.stage == RunStage::Recorded && !cx.dispatch.starting.contains(&run.id);
-    let due = tasks(cx).active().filter(|task| !cx.dispatch.unsaved && task.live_run().is_some_and(is_due));
-    for task in due.filter(|task| !cx.sweeps.holds(task)).cloned().collect::<Vec<_>>() {
+    let is_due = |run: &Run| run.stage == RunStage::Recorded && !cx.state.tasks.starting.contains(&run.id);
+    let due =
+        tasks(cx).active().filter(|task| !cx.state.tasks.unsaved && task.live_run().is_some_and(is_due));
+    for task in due.filter(|task| !cx.state.tasks.sweeps.holds(task)).cloned().collect::<Vec<_>>() {
         let Some(run) = task.live_run().cloned() else { continue };
-        cx.dispatch.starting.insert(run.id.clone());
+        cx.state.tasks.starting.insert(run.id.clone());
         match order(cx, &task, &run) {
             Ok(order) if run.node == LOCAL => local::start(cx, &task, order),
             Ok(order) => send(cx, run.node, order),
@@ -86,9 +87,9 @@ fn live(cx: &Context, run: &str) -> Option<Task> {
 
 fn reach(cx: &mut Context, task: &Task, stage: RunStage) {
     if let Some(run) = &task.progress.run {
-        cx.dispatch.starting.remove(&run.id);
+        cx.state.tasks.starting.remove(&run.id);
         if run.node == LOCAL && run.stage != stage {
-            meter::run_moved(cx, &task.worker, stage == RunStage::Ended);
+            usage::run_moved(cx, &task.worker, stage == RunStage::Ended);
         }
     }
     amend(cx, &task.id, |progress| progress.run.iter_mut().for_each(|run| run.stage = stage));
@@ -169,5 +170,15 @@ pub fn stop(cx: &mut Context, task: &Task) {
     reach(cx, task, RunStage::Ended);
     if run.node != LOCAL {
         nodes::cancel(cx, &run.node, &run.id);
+    }
+}
+
+/// Fails the runs that came with the journal from another copy of the project.
+pub fn fail_foreign(cx: &mut Context) {
+    let foreign = tasks(cx).active().filter(|task| !cx.approvals.allows(&terms::of_task(task)));
+    let refusal =
+        Refusal::new("its run was begun by another copy of this project", "`fleet task retry` runs it here");
+    for run in foreign.filter_map(|task| Some(task.live_run()?.id.clone())).collect::<Vec<_>>() {
+        run_failed(cx, &run, &refusal);
     }
 }

@@ -1,18 +1,11 @@
 //! Sending a task to a worker, and calling it back.
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
 use super::hand_in::check_not_ended;
-use super::{amend, list, prompt, queue, runs, tasks, verdict, witness};
-use crate::app::kernel::verb::text;
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::bus::Priority;
+use super::view::{self, TaskOutput};
+use super::{amend, prompt, queue, runs, tasks, verdict};
+use crate::app::mail;
+use crate::app::prelude::*;
 use crate::domain::tasks::{Next, State, Task};
-use crate::domain::witness::Move;
-use crate::domain::{Fact, Party, Prefix, Refusal};
 use crate::git;
 
 /// Refuses an agent a task that it did not add.
@@ -54,16 +47,10 @@ fn check_launch(cx: &Context, node: Option<&str>) -> Result<(), Refusal> {
 fn take_back(cx: &mut Context, task: &Task, why: &str) {
     runs::stop(cx, task);
     verdict::close_thread(cx, task);
-    cx.dispatch.checking.remove(&task.id);
+    cx.state.tasks.checking.remove(&task.id);
     if let Some(agent) = task.progress.assignee.as_ref().filter(|agent| task.is_in_hand_of(agent)) {
         let (to, subject) = (Party::Agent(agent.clone()), format!("Task {} {why}", task.id));
-        crate::app::claims::tell(
-            cx,
-            &to,
-            Priority::Normal,
-            &subject,
-            "Stop work on it. This needs no reply.",
-        );
+        mail::tell(cx, &to, Priority::Normal, &subject, "Stop work on it. This needs no reply.");
     }
 }
 
@@ -80,26 +67,30 @@ fn send_on(cx: &mut Context, id: &str, assignee: Option<Prefix>, next: Option<Ne
     queue::advance(cx, id);
 }
 
-fn answer(cx: &Context, id: &str) -> Step {
-    Outcome::done(list::describe(cx, tasks(cx).find(id)?))
-}
-
 /// Run a task that you added headless, in a worktree of its own.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct LaunchTask {
     #[arg(help = "The task's id. With no `runner` in fleet.yaml, its prompt is printed")]
-    id: String,
+    pub id: String,
     #[arg(long, help = "Where to run it, if not on the least busy node")]
-    node: Option<String>,
+    pub node: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Launched {
+    #[serde(flatten)]
+    pub task: TaskOutput,
+    pub prompt: String,
+    pub launched: bool,
 }
 
 impl Verb for LaunchTask {
+    type Output = Launched;
     const NAME: &str = "launch_task";
     const COMMAND: &[&str] = &["task", "launch"];
-    const ACCESS: Access = Access::Tool;
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<Launched> {
         let task = tasks(cx).find(&self.id)?.clone();
         check_added(caller, &task)?;
         check_idle(&task)?;
@@ -112,42 +103,34 @@ impl Verb for LaunchTask {
             let message = format!("task {} comes after {earlier}", task.id);
             return Err(Refusal::new(message, "wait until that one is ok"));
         }
-        witness::record(
-            cx,
-            caller,
-            Move::Prompt,
-            Some(&task.id),
-            if has_runner { "launched" } else { "printed" },
-        );
-        let mut described = list::describe(cx, tasks(cx).find(&task.id)?);
-        (described["prompt"], described["launched"]) = (json!(prompt), json!(has_runner));
-        Outcome::done(described)
+        cx.witness(caller, Move::Prompt, Some(&task.id), if has_runner { "launched" } else { "printed" });
+        Outcome::done(Launched {
+            task: view::describe(cx, tasks(cx).find(&task.id)?),
+            prompt,
+            launched: has_runner,
+        })
     }
 
-    fn show(result: &Value) -> String {
-        if result["launched"] == true {
-            list::show_outcome(result)
-        } else {
-            text(result, "prompt").to_owned()
-        }
+    fn show(it: Launched) -> String {
+        if it.launched { view::show(it.task) } else { it.prompt }
     }
 }
 
 /// Give a task to an agent, by mail. Whoever had it is told to stop.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct MailTask {
     /// The task's id.
-    id: String,
+    pub id: String,
     /// The agent; its assignee, unless given.
-    to: Option<Prefix>,
+    pub to: Option<Prefix>,
 }
 
 impl Verb for MailTask {
+    type Output = TaskOutput;
     const NAME: &str = "mail_task";
     const COMMAND: &[&str] = &["task", "mail"];
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
         let task = tasks(cx).find(&self.id)?.clone();
         check_not_ended(&task)?;
         let to = self.to.or(task.progress.assignee.clone()).ok_or_else(|| {
@@ -157,13 +140,13 @@ impl Verb for MailTask {
             )
         })?;
         cx.records.roster().find(&to)?;
-        witness::record(cx, caller, Move::Prompt, Some(&task.id), &format!("mailed to {to}"));
+        cx.witness(caller, Move::Prompt, Some(&task.id), &format!("mailed to {to}"));
         restart(cx, &task, Some(to), Some(Next::Mail));
-        answer(cx, &task.id)
+        view::answer(cx, &task.id)
     }
 
-    fn show(result: &Value) -> String {
-        list::show_outcome(result)
+    fn show(task: TaskOutput) -> String {
+        view::show(task)
     }
 }
 
@@ -179,17 +162,17 @@ fn restart(cx: &mut Context, task: &Task, assignee: Option<Prefix>, next: Option
 
 /// End a task and its run. Its worktree and commits stay.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct CancelTask {
     /// The task's id.
-    id: String,
+    pub id: String,
 }
 
 impl Verb for CancelTask {
+    type Output = TaskOutput;
     const NAME: &str = "cancel_task";
     const COMMAND: &[&str] = &["task", "cancel"];
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
         let task = tasks(cx).find(&self.id)?.clone();
         // An accepted task may still have a run that will not end.
         if task.live_run().is_none() {
@@ -197,7 +180,7 @@ impl Verb for CancelTask {
         }
         take_back(cx, &task, "is cancelled");
         if task.state() != State::Ok {
-            witness::record(cx, caller, Move::Verdict, Some(&task.id), "cancelled");
+            cx.witness(caller, Move::Verdict, Some(&task.id), "cancelled");
             amend(cx, &task.id, |progress| {
                 (progress.state, progress.reason, progress.next) = (State::Cancelled, None, None);
             });
@@ -206,30 +189,30 @@ impl Verb for CancelTask {
                 verdict::tell(cx, &task.reply_to, Priority::Low, &subject, "No verdict will come.");
             }
         }
-        answer(cx, &task.id)
+        view::answer(cx, &task.id)
     }
 
-    fn show(result: &Value) -> String {
-        list::show_outcome(result)
+    fn show(task: TaskOutput) -> String {
+        view::show(task)
     }
 }
 
 /// Start a task again the way that it last went, ending any run that it has. This moves one that is `unknown`.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct RetryTask {
     /// The task's id.
-    id: String,
+    pub id: String,
     /// Run it headless on this node.
     #[arg(long)]
-    node: Option<String>,
+    pub node: Option<String>,
 }
 
 impl Verb for RetryTask {
+    type Output = TaskOutput;
     const NAME: &str = "retry_task";
     const COMMAND: &[&str] = &["task", "retry"];
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
         let task = tasks(cx).find(&self.id)?.clone();
         if task.state() == State::Ok {
             check_not_ended(&task)?;
@@ -246,13 +229,13 @@ impl Verb for RetryTask {
             Some(agent) => (Some(cx.records.roster().find(agent)?.prefix.clone()), Some(Next::Mail)),
             None => (None, None),
         };
-        witness::record(cx, caller, Move::Prompt, Some(&task.id), "retried");
+        cx.witness(caller, Move::Prompt, Some(&task.id), "retried");
         restart(cx, &task, assignee, next);
-        answer(cx, &task.id)
+        view::answer(cx, &task.id)
     }
 
-    fn show(result: &Value) -> String {
-        list::show_outcome(result)
+    fn show(task: TaskOutput) -> String {
+        view::show(task)
     }
 }
 

@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{amend, asker, local, nodes, prompt, run_heard, tasks, witness};
-use crate::app::{Caller, Context, claims, worktrees};
+use super::runs::run_heard;
+use super::{amend, asker, local, nodes, prompt, tasks};
+use crate::app::prelude::*;
+use crate::app::{mail, sleep, worktrees};
 use crate::domain::acceptance::{Report, Request, Verdict};
-use crate::domain::agents::Lifecycle;
-use crate::domain::bus::Priority;
 use crate::domain::tasks::{ATTEMPTS, LOCAL, Next, State, Task};
 use crate::domain::text::head;
-use crate::domain::witness::Move;
 use crate::domain::worktrees::first_branch;
-use crate::domain::{Fact, Party, Refusal};
 use crate::os::process;
 
 /// How much of a hand-in a notice quotes.
@@ -20,7 +18,7 @@ const QUOTED: usize = 4000;
 /// Sets a task's checks going.
 pub fn begin(cx: &mut Context, task: &Task) {
     let (id, turn, progress) = (task.id.clone(), process::random(), &task.progress);
-    cx.dispatch.checking.insert(id.clone(), turn);
+    cx.state.tasks.checking.insert(id.clone(), turn);
     amend(cx, &id, |progress| (progress.state, progress.reason) = (State::Checking, None));
     let timeout = cx.settings.config().tasks.timeout;
     let request = |env| Request {
@@ -53,7 +51,7 @@ pub fn begin(cx: &mut Context, task: &Task) {
         env => Ok(crate::exec::checks::run(&Request { env: env?, ..request }, &folder)),
     };
     cx.try_work(check, move |report, cx| {
-        if cx.dispatch.checking.get(&id) == Some(&turn) {
+        if cx.state.tasks.checking.get(&id) == Some(&turn) {
             checked(cx, &id, report.unwrap_or_else(|refusal| Report::unchecked(&checks, refusal.message)));
         }
     });
@@ -63,10 +61,10 @@ pub fn begin(cx: &mut Context, task: &Task) {
 pub fn checked(cx: &mut Context, id: &str, report: Report) {
     let Some(task) = tasks(cx).get(id).cloned() else { return };
     let Some(Next::Check { back_to }) = task.progress.next else { return };
-    cx.dispatch.checking.remove(&task.id);
+    cx.state.tasks.checking.remove(&task.id);
     task.progress.run.iter().for_each(|run| run_heard(cx, &run.id));
     let (verdict, all, failing) = (report.verdict, report.to_string(), report.failing());
-    witness::record(cx, &Caller::FLEET, Move::Verdict, Some(&task.id), &format!("{verdict}\n{all}"));
+    cx.witness(&Caller::FLEET, Move::Verdict, Some(&task.id), &format!("{verdict}\n{all}"));
     amend(cx, id, |progress| (progress.next, progress.report) = (None, Some(report)));
     match (verdict, back_to) {
         (Verdict::Ok, _) => pass(cx, &task, &Party::Fleet, &all),
@@ -91,7 +89,7 @@ pub fn checked(cx: &mut Context, id: &str, report: Report) {
 /// Fails a task whose checks ran on commits that did not come home, whatever the checks said.
 pub fn undelivered(cx: &mut Context, id: &str, why: &Refusal) {
     if tasks(cx).get(id).is_some_and(Task::awaits_checks) {
-        cx.dispatch.checking.remove(id);
+        cx.state.tasks.checking.remove(id);
         give_up(cx, id, format!("its commits did not come home: {}; {}", why.message, why.hint));
     }
 }
@@ -183,11 +181,11 @@ pub fn quote(task: &Task) -> String {
 
 /// Sends a notice. One of normal priority is about work that the agent is waiting on, so it ends a sleep.
 pub fn tell(cx: &mut Context, to: &Party, priority: Priority, subject: &str, body: &str) {
-    claims::tell(cx, to, priority, subject, body);
+    mail::tell(cx, to, priority, subject, body);
     let is_asleep = |agent: &&_| {
         cx.records.roster().get(agent).is_some_and(|agent| agent.lifecycle == Lifecycle::Dehydrated)
     };
     if let Some(agent) = to.agent().filter(is_asleep).filter(|_| priority == Priority::Normal) {
-        cx.risers.call(agent, cx.now, None);
+        sleep::wake(cx, agent, None);
     }
 }

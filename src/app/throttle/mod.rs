@@ -1,50 +1,67 @@
 //! Whether fleet may give an agent a turn, and why not.
 //!
-//! Whatever would cost a turn asks [`on`] first, and waits: nothing is refused or dropped for a hold.
+//! Whatever would cost a turn asks [`hold`] first, and waits: nothing is refused or dropped for a hold.
 
-pub mod budget;
-pub mod outage;
-pub mod pause;
+mod budget;
+mod outage;
+mod pause;
 
-use jiff::Timestamp;
-use serde::Serialize;
+use std::collections::BTreeMap;
 
-use crate::app::{Context, launch};
+pub use self::budget::AllowSpending;
+pub use self::outage::{answered, harness_of, retries, store_retry};
+pub use self::pause::{Pause, StopTurns, Unpause};
+use crate::app::prelude::*;
+use crate::domain::rate_limit::RateLimit;
 use crate::domain::throttle::Throttle;
-use crate::domain::{Fact, Prefix};
+use crate::domain::usage::Scope;
+
+pub const FEATURE: Feature = Feature {
+    verbs: &[
+        (20, verbs![pause::Pause, pause::StopTurns, pause::Unpause]),
+        (140, verbs![budget::AllowSpending]),
+    ],
+    reconcile,
+    needs: |cx| outage::needs(cx).chain(budget::needs(cx)).collect(),
+    ..Feature::NONE
+};
+
+#[derive(Default)]
+pub struct ThrottleState {
+    /// Since when each budget has been nearly spent.
+    low: BTreeMap<Scope, Timestamp>,
+    calls: RateLimit,
+}
 
 /// A reason to give no turn.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hold {
     /// One word, for scripts.
-    pub kind: &'static str,
+    pub kind: String,
     /// The cause and what ends it, to follow "held: ".
     pub why: String,
 }
 
 /// What keeps fleet from starting `agent`, or from giving it a turn. With no agent: what holds the whole fleet.
-pub fn on_starting(cx: &Context, agent: Option<&Prefix>) -> Option<Hold> {
+pub fn start_hold(cx: &Context, agent: Option<&Prefix>) -> Option<Hold> {
     let why = "the fleet is paused; `fleet unpause` goes on";
-    throttle(cx)
+    cx.records
+        .throttle()
         .paused
-        .map(|_| Hold { kind: "paused", why: why.to_owned() })
+        .map(|_| Hold { kind: "paused".to_owned(), why: why.to_owned() })
         .or_else(|| budget::hold(cx, agent))
 }
 
 /// What keeps fleet from giving `agent` a turn.
-pub fn on(cx: &Context, agent: &Prefix) -> Option<Hold> {
-    on_starting(cx, Some(agent)).or_else(|| self::outage::hold(cx, agent))
+pub fn hold(cx: &Context, agent: &Prefix) -> Option<Hold> {
+    start_hold(cx, Some(agent)).or_else(|| self::outage::hold(cx, agent))
 }
 
-pub fn throttle(cx: &Context) -> &Throttle {
-    cx.records.ledger().throttle()
-}
-
-/// Changes the brakes, storing them if they then differ.
+/// Changes the throttle, storing it if it then differs.
 pub fn amend(cx: &mut Context, change: impl FnOnce(&mut Throttle)) {
-    let mut changed = throttle(cx).clone();
+    let mut changed = cx.records.throttle().clone();
     change(&mut changed);
-    if changed != *throttle(cx) {
+    if changed != *cx.records.throttle() {
         cx.record(Fact::Brakes(changed));
     }
 }
@@ -55,9 +72,11 @@ pub fn lifted(cx: &Context, agent: &Prefix) -> Timestamp {
     cli.map_or(Timestamp::MIN, |cli| if cli.held { cx.now } else { cli.lifted })
 }
 
-/// Notes whose hold has ended, and takes up the launches that were put off.
-pub fn reconcile(cx: &mut Context) {
-    let live = cx.panes.iter().filter_map(|pane| Some((pane.id, on(cx, pane.agent.as_ref()?).is_some())));
+/// Stops whoever has spent a budget or met an outage, and notes whose hold has ended.
+fn reconcile(cx: &mut Context) -> Option<Timestamp> {
+    budget::reconcile(cx);
+    outage::take_in(cx);
+    let live = cx.panes.iter().filter_map(|pane| Some((pane.id, hold(cx, pane.agent.as_ref()?).is_some())));
     for (id, held) in live.collect::<Vec<_>>() {
         if let Some(cli) = cx.panes.get_mut(id).and_then(|pane| pane.cli.as_mut())
             && std::mem::replace(&mut cli.held, held)
@@ -65,14 +84,11 @@ pub fn reconcile(cx: &mut Context) {
             cli.lifted = cx.now;
         }
     }
-    for prefix in throttle(cx).deferred.clone() {
-        if on_starting(cx, Some(&prefix)).is_some() {
-            cx.launches.hold(&prefix);
-            continue;
-        }
-        amend(cx, |throttle| _ = throttle.deferred.remove(&prefix));
-        if let Err(refusal) = launch::start(cx, &prefix) {
-            launch::failed(cx, &prefix, &refusal);
-        }
-    }
+    None
+}
+
+/// Counts a call of an agent's, and refuses one that is over `limits.calls`.
+pub fn admit_call(cx: &mut Context, agent: &Prefix) -> Result<(), Refusal> {
+    let admitted = cx.state.throttle.calls.admit(agent, cx.settings.config().limits.calls, cx.now);
+    admitted.inspect_err(|refusal| cx.fail(&format!("calls:{agent}"), Some(agent), refusal))
 }

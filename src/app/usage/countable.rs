@@ -1,9 +1,7 @@
 //! A budget binds all that fleet starts. What it could not bind is not started, or else is told of.
 
-use crate::app::Context;
-use crate::domain::attention::{Need, NeedKind};
+use crate::app::prelude::*;
 use crate::domain::usage::{Budget, Spend};
-use crate::domain::{Prefix, Refusal};
 use crate::harness::Harness;
 
 const IN_TOKENS: &str = "set the budget in tokens, such as `20M tokens`, in fleet.yaml";

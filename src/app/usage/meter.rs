@@ -3,15 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-use jiff::Timestamp;
-
-use super::{accounts, day_of};
-use crate::app::Context;
-use crate::domain::bus::MessageId;
+use super::day_of;
+use crate::app::prelude::*;
 use crate::domain::renaming::Renaming;
 use crate::domain::tasks::{LOCAL, Task};
-use crate::domain::usage::{Entry, Marks, Scope, Share, Source, Spend};
-use crate::domain::{Fact, Party, Prefix, Span};
+use crate::domain::usage::{Entry, Marks, Share, Source, Spend};
 use crate::harness::{self, Count, Harness, Hook, HookEvent, Tally};
 
 /// The CLIs write their transcripts in batches, so a turn's last reply is often not there as it ends.
@@ -29,17 +25,20 @@ pub struct Meters {
     due: BTreeMap<Prefix, Due>,
     /// None while a worker has it.
     tallies: HashMap<Prefix, Option<Tally>>,
-    has_begun: bool,
-    /// Since when each budget has been nearly spent.
-    pub low: BTreeMap<Scope, Timestamp>,
 }
 
-impl Meters {
-    /// A reading that is under way is made again, under the new name.
-    pub fn rename(&mut self, renaming: &Renaming, now: Timestamp) {
-        self.tallies.remove(&renaming.from);
-        let due = self.due.remove(&renaming.from).unwrap_or(Due { next: now, last: now, left: Vec::new() });
-        self.due.insert(renaming.to.clone(), due);
+pub fn on_event(cx: &mut Context, event: &AppEvent) {
+    match event {
+        AppEvent::AgentEnded(agent) => read_soon(cx, agent),
+        // A reading that is under way is made again, under the new name.
+        AppEvent::Renamed(Renaming { from, to }) => {
+            let (meters, now) = (&mut cx.state.usage, cx.now);
+            meters.tallies.remove(from);
+            let due = meters.due.remove(from).unwrap_or(Due { next: now, last: now, left: Vec::new() });
+            meters.due.insert(to.clone(), due);
+        }
+        AppEvent::Started { .. } => catch_up(cx),
+        _ => {}
     }
 }
 
@@ -52,21 +51,21 @@ struct Due {
 
 fn schedule<'a>(cx: &'a mut Context, agent: &Prefix, next: Span, last: Span) -> &'a mut Due {
     let (next, last) = (next.after(cx.now), last.after(cx.now));
-    let due = cx.meters.due.entry(agent.clone()).or_insert(Due { next, last, left: Vec::new() });
+    let due = cx.state.usage.due.entry(agent.clone()).or_insert(Due { next, last, left: Vec::new() });
     (due.next, due.last) = (due.next.min(next), last.max(due.next.min(next)));
     due
 }
 
 /// The agent's turn or its process has ended, or its state has changed in some other way.
 pub fn read_soon(cx: &mut Context, agent: &Prefix) {
-    if accounts(cx).source(agent).is_some() {
+    if cx.records.usage().source(agent).is_some() {
         schedule(cx, agent, AFTER_A_TURN, SECOND_LOOK);
     }
 }
 
 /// Learns from one of the agent's own hooks where its transcript is, and that it may have grown.
 pub fn heard(cx: &mut Context, agent: &Prefix, harness: &Harness, hook: &Hook) {
-    let known = accounts(cx).source(agent).cloned();
+    let known = cx.records.usage().source(agent).cloned();
     let has_live_cost = cx
         .panes
         .of_agent(agent)
@@ -126,9 +125,9 @@ pub fn run_moved(cx: &mut Context, worker: &Prefix, has_ended: bool) {
 
 /// Whether a run has ended whose spending is still to be counted.
 pub fn awaits_a_run(cx: &Context) -> bool {
-    let due = cx.meters.due.iter().filter(|(_, due)| due.next <= cx.now).map(|(agent, _)| agent);
-    let reading = cx.meters.tallies.iter().filter(|(_, tally)| tally.is_none()).map(|(agent, _)| agent);
-    due.chain(reading).any(|agent| cx.records.ledger().tasks().of_worker(agent).is_some())
+    let due = cx.state.usage.due.iter().filter(|(_, due)| due.next <= cx.now).map(|(agent, _)| agent);
+    let reading = cx.state.usage.tallies.iter().filter(|(_, tally)| tally.is_none()).map(|(agent, _)| agent);
+    due.chain(reading).any(|agent| cx.records.tasks().of_worker(agent).is_some())
 }
 
 /// Enters what a run on another machine spent.
@@ -160,51 +159,52 @@ pub fn extended(cx: &mut Context, agent: &Prefix, mail: &[MessageId]) {
 }
 
 fn woken(cx: &mut Context, agent: &Prefix, by: Party) {
-    if accounts(cx).source(agent).is_some() && accounts(cx).waker(agent, cx.now) != Some(&by) {
+    if cx.records.usage().source(agent).is_some() && cx.records.usage().waker(agent, cx.now) != Some(&by) {
         cx.record(Fact::Usage(Entry::Woken { agent: agent.clone(), by, since: cx.now }));
     }
 }
 
+/// Agents go on while no server runs, and one may have been put to sleep just before the last ended.
+fn catch_up(cx: &mut Context) {
+    let now = cx.now;
+    let saw_off = |slept| Span::between(slept, now) < Span::seconds(86400);
+    let roster = cx.records.roster();
+    let recent = roster.awake().chain(roster.iter().filter(|agent| agent.slept.is_some_and(saw_off)));
+    let agents: Vec<_> = recent.map(|agent| agent.prefix.clone()).collect();
+    agents.iter().for_each(|agent| read_soon(cx, agent));
+    let ran_here = |task: &&Task| {
+        task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL) && saw_off(task.progress.since)
+    };
+    let workers: Vec<_> =
+        cx.records.tasks().iter().filter(ran_here).map(|task| task.worker.clone()).collect();
+    workers.iter().for_each(|worker| run_moved(cx, worker, true));
+}
+
 /// Starts the readings that are due, and returns when the next is.
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
-    // Agents go on while no server runs, and one may have been put to sleep just before the last ended.
-    if !std::mem::replace(&mut cx.meters.has_begun, true) {
-        let now = cx.now;
-        let saw_off = |slept| Span::between(slept, now) < Span::seconds(86400);
-        let roster = cx.records.roster();
-        let recent = roster.awake().chain(roster.iter().filter(|agent| agent.slept.is_some_and(saw_off)));
-        let agents: Vec<_> = recent.map(|agent| agent.prefix.clone()).collect();
-        agents.iter().for_each(|agent| read_soon(cx, agent));
-        let ran_here = |task: &&Task| {
-            task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL) && saw_off(task.progress.since)
-        };
-        let workers: Vec<_> =
-            cx.records.ledger().tasks().iter().filter(ran_here).map(|task| task.worker.clone()).collect();
-        workers.iter().for_each(|worker| run_moved(cx, worker, true));
-    }
     let waiting = |meters: &Meters| {
         let free = meters.due.iter().filter(|(agent, _)| !matches!(meters.tallies.get(*agent), Some(None)));
         Vec::from_iter(free.map(|(agent, due)| (due.next, agent.clone())))
     };
-    for (next, agent) in waiting(&cx.meters) {
+    for (next, agent) in waiting(&cx.state.usage) {
         if next <= cx.now {
             read(cx, agent);
         }
     }
-    waiting(&cx.meters).into_iter().map(|(next, _)| next).min()
+    waiting(&cx.state.usage).into_iter().map(|(next, _)| next).min()
 }
 
 fn read(cx: &mut Context, agent: Prefix) {
-    let Some(Due { last, mut left, .. }) = cx.meters.due.remove(&agent) else { return };
+    let Some(Due { last, mut left, .. }) = cx.state.usage.due.remove(&agent) else { return };
     if last > cx.now {
-        cx.meters.due.insert(agent.clone(), Due { next: last, last, left: left.clone() });
+        cx.state.usage.due.insert(agent.clone(), Due { next: last, last, left: left.clone() });
     }
-    left.extend(accounts(cx).source(&agent).cloned());
+    left.extend(cx.records.usage().source(&agent).cloned());
     let with_harness = |source: Source| Some((cx.settings.harnesses().get(&source.harness).ok()?, source));
     let mut sources: Vec<_> = left.into_iter().filter_map(with_harness).collect();
-    let marks = accounts(cx).marks(&agent);
-    let mut tally = cx.meters.tallies.insert(agent.clone(), None).flatten().unwrap_or_default();
-    let task = cx.records.ledger().tasks().of_worker(&agent);
+    let marks = cx.records.usage().marks(&agent);
+    let mut tally = cx.state.usage.tallies.insert(agent.clone(), None).flatten().unwrap_or_default();
+    let task = cx.records.tasks().of_worker(&agent);
     let is_running = task.map(|task| task.live_run().is_some());
     let run = task.map(|task| {
         let folder = cx.ownership.workspace().repos()[0].worktree_of(&agent, &cx.paths).1;
@@ -220,9 +220,9 @@ fn read(cx: &mut Context, agent: Prefix) {
         (counts, tally.beyond(&marks), tally, !sources.is_empty())
     };
     let reader = agent.clone();
-    let clear = move |cx: &mut Context| drop(cx.meters.tallies.remove(&reader));
+    let clear = move |cx: &mut Context| drop(cx.state.usage.tallies.remove(&reader));
     let take_in = move |(counts, read, tally, has_records): (Vec<Count>, _, _, bool), cx: &mut Context| {
-        if !cx.meters.tallies.contains_key(&agent) {
+        if !cx.state.usage.tallies.contains_key(&agent) {
             return;
         }
         enter(cx, &agent, &counts, read);
@@ -235,10 +235,10 @@ fn read(cx: &mut Context, agent: Prefix) {
             None => {}
         }
         // An agent with no process will add nothing, so what is known of its transcript can go.
-        if cx.panes.of_agent(&agent).is_some() || cx.meters.due.contains_key(&agent) {
-            cx.meters.tallies.insert(agent, Some(tally));
+        if cx.panes.of_agent(&agent).is_some() || cx.state.usage.due.contains_key(&agent) {
+            cx.state.usage.tallies.insert(agent, Some(tally));
         } else {
-            cx.meters.tallies.remove(&agent);
+            cx.state.usage.tallies.remove(&agent);
         }
     };
     cx.work_or(job, take_in, clear);
@@ -248,7 +248,7 @@ fn enter(cx: &mut Context, agent: &Prefix, counts: &[Count], read: Marks) {
     let mut sums = BTreeMap::<_, Spend>::new();
     for count in counts {
         let at = count.at.map_or(cx.now, |at| at.min(cx.now));
-        let by = accounts(cx).waker(agent, at).cloned().unwrap_or(Party::Operator);
+        let by = cx.records.usage().waker(agent, at).cloned().unwrap_or(Party::Operator);
         *sums.entry((day_of(at), by)).or_default() += count.spend;
     }
     let shares =

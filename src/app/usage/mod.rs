@@ -1,23 +1,25 @@
-//! What the agents spend, and the budgets that stop them. See `docs/usage.md`.
+//! What the agents spend. See `docs/usage.md`.
 
-pub mod countable;
-pub mod meter;
-pub mod report;
+mod countable;
+mod figures;
+mod meter;
+mod report;
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use crate::app::Context;
-use crate::app::throttle::budget;
-use crate::domain::usage::Usage;
+pub use self::countable::{check_launch, check_runner};
+pub use self::figures::{BudgetUse, Figures};
+pub use self::meter::{Meters, awaits_a_run, enter_run, extended, heard, prompted, read_soon, run_moved};
+use crate::app::prelude::*;
 
-pub use self::meter::Meters;
-pub use self::report::{ReportUsage, figures, spend_in};
-
-pub fn accounts(cx: &Context) -> &Usage {
-    cx.records.ledger().usage()
-}
+pub const FEATURE: Feature = Feature {
+    verbs: &[(130, verbs![report::ReportUsage])],
+    reconcile,
+    needs: |cx| countable::needs(cx).collect(),
+    on_event: meter::on_event,
+    ..Feature::NONE
+};
 
 /// Days are those of this machine's clock.
 fn day_of(at: Timestamp) -> Date {
@@ -28,13 +30,14 @@ pub fn today(cx: &Context) -> Date {
     day_of(cx.now)
 }
 
-/// Reads the transcripts that are due, and stops whoever has spent a budget. Returns when to look again.
-pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
+/// Reads the transcripts that are due. Returns when to look again.
+fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     let next_reading = meter::reconcile(cx);
-    budget::reconcile(cx);
     // The total on the screen is a day's, so it must go at midnight.
     let today = today(cx);
-    let midnight = accounts(cx)
+    let midnight = cx
+        .records
+        .usage()
         .spenders(today)
         .next()
         .and_then(|_| TimeZone::system().to_timestamp(today.tomorrow().ok()?.at(0, 0, 0, 0)).ok());

@@ -2,16 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use clap::{Args, ValueEnum};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use jiff::civil::Date;
 
-use super::{accounts, today};
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::usage::{self, Amount, DOLLAR, Gauge, Row, Scope, Spend, Unit, brief};
-use crate::domain::{Prefix, Refusal};
+use super::figures::{BudgetUse, Figures};
+use super::today;
+use crate::app::prelude::*;
+use crate::domain::usage::{self, Row, brief};
 
 const WEEK: u16 = 7;
 
@@ -27,7 +23,6 @@ enum Grouping {
 ///
 /// The counts are each CLI's own. A cost is shown only where the CLI reports one.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ReportUsage {
     /// Only this agent.
     agent: Option<Prefix>,
@@ -39,68 +34,43 @@ pub struct ReportUsage {
     by: Option<Grouping>,
 }
 
-fn dollars(microdollars: u64) -> f64 {
-    microdollars as f64 / DOLLAR as f64
+/// What was spent on a day, by an agent, for a cause, or all three.
+#[derive(Serialize, Deserialize)]
+pub struct UsageLine {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub day: Option<Date>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Prefix>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Party>,
+    #[serde(flatten)]
+    pub figures: Figures,
 }
 
-fn microdollars(dollars: &Value) -> u64 {
-    (dollars.as_f64().unwrap_or_default() * DOLLAR as f64).round() as u64
-}
-
-/// `named`, with the figures of `spend` added.
-pub fn figures(mut named: Value, spend: Spend) -> Value {
-    let Spend { input, output, cache_read, cache_write, .. } = spend;
-    named["tokens"] = spend.tokens().into();
-    for (key, count) in
-        [("input", input), ("output", output), ("cache_read", cache_read), ("cache_write", cache_write)]
-    {
-        named[key] = count.into();
-    }
-    named["cost_usd"] = spend.cost().map(|cost| dollars(cost.count)).into();
-    named["tokens_without_cost"] = spend.unpriced.into();
-    named
-}
-
-/// The reverse of [`figures`].
-pub fn spend_in(figures: &Value) -> Spend {
-    Spend {
-        microdollars: microdollars(&figures["cost_usd"]),
-        unpriced: figures["tokens_without_cost"].as_u64().unwrap_or_default(),
-        ..Spend::deserialize(figures).unwrap_or_default()
-    }
-}
-
-pub fn gauge(cx: &Context, scope: &Scope, gauge: Gauge) -> Value {
-    let number = |amount: Amount| match amount.unit {
-        Unit::Tokens => json!(amount.count),
-        Unit::Dollars => json!(dollars(amount.count)),
-    };
-    json!({
-        "agent": scope,
-        "unit": gauge.limit.unit,
-        "spent": number(gauge.spent),
-        "limit": number(gauge.limit),
-        "percent": gauge.percent(),
-        "stopped": accounts(cx).is_stopped(scope),
-    })
-}
-
-/// A result of [`gauge`] in words, such as `16M tokens of 20M tokens`.
-pub fn against_limit(gauge: &Value) -> String {
-    let amount = |key: &str| match text(gauge, "unit") {
-        "dollars" => Amount { unit: Unit::Dollars, count: microdollars(&gauge[key]) },
-        _ => Amount { unit: Unit::Tokens, count: gauge[key].as_u64().unwrap_or_default() },
-    };
-    format!("{} of {}", amount("spent").to_string().trim_end_matches(" tokens"), amount("limit"))
+#[derive(Serialize, Deserialize)]
+pub struct UsageReport {
+    pub from: Date,
+    pub to: Date,
+    pub today: Figures,
+    pub total: Figures,
+    pub budgets: Vec<BudgetUse>,
+    pub rows: Vec<UsageLine>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agents: Option<Vec<UsageLine>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub days: Option<Vec<UsageLine>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub causes: Option<Vec<UsageLine>>,
 }
 
 impl Verb for ReportUsage {
+    type Output = UsageReport;
     const NAME: &str = "usage";
     const COMMAND: &[&str] = &["usage"];
     const ACCESS: Access = Access::Anyone;
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        let (usage, today, days) = (accounts(cx), today(cx), self.days.unwrap_or(WEEK));
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<UsageReport> {
+        let (usage, today, days) = (cx.records.usage(), today(cx), self.days.unwrap_or(WEEK));
         if days == 0 {
             return Err(Refusal::new("there is nothing to show for 0 days", "--days 1 is today"));
         }
@@ -115,73 +85,73 @@ impl Verb for ReportUsage {
             usage.stops().filter_map(|(scope, _)| Some((scope.clone(), usage.gauge(budget, scope, today)?)));
         let gauges: BTreeMap<_, _> = usage.gauges(budget, today).chain(stopped).collect();
         let gauges = gauges.iter().filter(|(scope, _)| scope.as_ref().is_none_or(is_asked));
-        let line = |Row { day, agent, woken_by, spend }| {
-            figures(json!({"day": day, "agent": agent, "cause": woken_by}), spend)
-        };
-        let mut result = json!({
-            "from": first,
-            "to": today,
-            "today": figures(json!({}), usage.spent(self.agent.as_ref(), today)),
-            "total": figures(json!({}), rows().map(|row| row.spend).sum()),
-            "budgets": Vec::from_iter(gauges.map(|(scope, reading)| gauge(cx, scope, *reading))),
-            "rows": Vec::from_iter(rows().map(line)),
-        });
-        let mut by_day = usage::ranked(rows(), |row| row.day.to_string());
-        by_day.sort_by(|one, other| one.0.cmp(&other.0));
-        let by_cause = usage::by_waker(rows()).into_iter().map(|(by, spend)| (by.to_string(), spend));
-        for (grouping, list, key, sums) in [
-            (Grouping::Agent, "agents", "agent", usage::ranked(rows(), |row| row.agent.to_string())),
-            (Grouping::Day, "days", "day", by_day),
-            (Grouping::Cause, "causes", "cause", by_cause.collect()),
-        ] {
-            if self.by.is_none_or(|by| by == grouping) {
-                result[list] =
-                    sums.into_iter().map(|(name, spend)| figures(json!({key: name}), spend)).collect();
-            }
-        }
-        Outcome::done(result)
+        let line = |day, agent, cause, spend| UsageLine { day, agent, cause, figures: Figures::of(spend) };
+        let whole =
+            |row: Row| line(Some(row.day), Some(row.agent.clone()), Some(row.woken_by.clone()), row.spend);
+        let agents = usage::ranked(rows(), |row| row.agent.clone()).into_iter();
+        let mut days = usage::ranked(rows(), |row| row.day);
+        days.sort_by_key(|(day, _)| *day);
+        let causes = usage::by_waker(rows()).into_iter();
+        let shown = |grouping, lines| self.by.is_none_or(|by| by == grouping).then_some(lines);
+        Outcome::done(UsageReport {
+            from: first,
+            to: today,
+            today: Figures::of(usage.spent(self.agent.as_ref(), today)),
+            total: Figures::of(rows().map(|row| row.spend).sum()),
+            budgets: gauges.map(|(scope, gauge)| BudgetUse::of(cx, scope, *gauge)).collect(),
+            rows: rows().map(whole).collect(),
+            agents: shown(
+                Grouping::Agent,
+                agents.map(|(agent, sum)| line(None, Some(agent), None, sum)).collect(),
+            ),
+            days: shown(
+                Grouping::Day,
+                days.into_iter().map(|(day, sum)| line(Some(day), None, None, sum)).collect(),
+            ),
+            causes: shown(Grouping::Cause, causes.map(|(by, sum)| line(None, None, Some(by), sum)).collect()),
+        })
     }
 
-    fn show(result: &Value) -> String {
-        let (today, total) = (spend_in(&result["today"]), spend_in(&result["total"]));
-        let mut parts = vec![format!("Today: {today}. Since {}: {total}.", text(result, "from"))];
-        let cells = |name: &str, figures: [String; 6]| {
+    fn show(report: UsageReport) -> String {
+        let (today, total) = (report.today.spend(), report.total.spend());
+        let mut parts = vec![format!("Today: {today}. Since {}: {total}.", report.from)];
+        let cells = |name: String, figures: [String; 6]| {
             let shown = figures.into_iter().take(if total.cost().is_some() { 6 } else { 5 });
-            [name.to_owned()].into_iter().chain(shown.map(|cell| format!("{cell:>8}"))).collect::<Vec<_>>()
+            [name].into_iter().chain(shown.map(|cell| format!("{cell:>8}"))).collect::<Vec<_>>()
+        };
+        let row = |line: UsageLine| {
+            let Figures { tokens, input, output, cache_read, cache_write, .. } = line.figures;
+            let [tokens, input, output, read, written] =
+                [tokens, input, output, cache_read, cache_write].map(brief);
+            let cost = line.figures.spend().cost_text().unwrap_or("-".to_owned());
+            cells(
+                cell(line.day) + &cell(line.agent) + &cell(line.cause),
+                [tokens, input, output, read, written, cost],
+            )
         };
         let mut rows = Vec::new();
-        for (list, key, title) in
-            [("agents", "agent", "AGENT"), ("days", "day", "DAY"), ("causes", "cause", "WOKEN BY")]
-        {
-            let lines = Vec::from_iter(items(result, list).map(|item| {
-                let spend = spend_in(item);
-                let [tokens, input, output, read, written] =
-                    [spend.tokens(), spend.input, spend.output, spend.cache_read, spend.cache_write]
-                        .map(brief);
-                let cost = spend.cost_text().unwrap_or("-".to_owned());
-                cells(text(item, key), [tokens, input, output, read, written, cost])
-            }));
-            if !lines.is_empty() {
-                let heads = ["TOKENS", "INPUT", "OUTPUT", "CACHE RD", "CACHE WR", "COST"].map(str::to_owned);
-                rows.extend([Vec::new(), cells(title, heads)].into_iter().chain(lines));
-            }
+        for (title, lines) in [("AGENT", report.agents), ("DAY", report.days), ("WOKEN BY", report.causes)] {
+            let Some(lines) = lines.filter(|lines| !lines.is_empty()) else { continue };
+            let heads = ["TOKENS", "INPUT", "OUTPUT", "CACHE RD", "CACHE WR", "COST"].map(str::to_owned);
+            rows.extend(
+                [Vec::new(), cells(title.to_owned(), heads)].into_iter().chain(lines.into_iter().map(row)),
+            );
         }
         parts.extend((!rows.is_empty()).then(|| table(rows.into_iter(), "")));
-        let budgets = Vec::from_iter(items(result, "budgets").map(|gauge| {
-            vec![
-                gauge["agent"].as_str().unwrap_or("the fleet").to_owned(),
-                against_limit(gauge),
-                format!("{}%", gauge["percent"]),
-                if gauge["stopped"] == true { "stopped" } else { "" }.to_owned(),
+        let budgets = report.budgets.iter().map(|budget| {
+            let who = budget.agent.as_ref().map_or("the fleet", Prefix::as_str);
+            row![
+                who,
+                budget.against_limit(),
+                format!("{}%", budget.percent),
+                cell(budget.stopped.then_some("stopped"))
             ]
-        }));
-        parts.extend(
-            (!budgets.is_empty()).then(|| format!("\nBUDGET TODAY\n{}", table(budgets.into_iter(), ""))),
-        );
+        });
+        parts.extend((!report.budgets.is_empty()).then(|| format!("\nBUDGET TODAY\n{}", table(budgets, ""))));
         if total.cost().is_some() && total.unpriced > 0 {
+            let unpriced = brief(total.unpriced);
             parts.push(format!(
-                "\n+ The cost leaves out {} tokens, for which no CLI has reported one.",
-                brief(total.unpriced)
+                "\n+ The cost leaves out {unpriced} tokens, for which no CLI has reported one."
             ));
         }
         parts.join("\n")

@@ -1,19 +1,19 @@
 //! An agent's worktrees, one for each repo: ready before it starts, and fresh whenever it wakes.
 
-pub mod ready;
-pub mod start_work;
+mod put_away;
+mod ready;
+mod relocate;
+mod switch;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::app::mail::post;
-use crate::app::{Context, launch};
-use crate::domain::agents::Agent;
-use crate::domain::approval::Command;
-use crate::domain::bus::Priority;
-use crate::domain::timeline::EventKind;
+pub use self::put_away::put_away;
+pub use self::ready::{Readiness, interruption};
+pub use self::switch::{OnBranch, Origin};
+use crate::app::mail;
+use crate::app::prelude::*;
 use crate::domain::worktrees::first_branch;
-use crate::domain::{Party, Prefix, Refusal};
 use crate::git;
 use crate::git::worktree::own_code;
 use crate::git::worktree::recipe::Recipe;
@@ -21,8 +21,27 @@ use crate::git::worktree::target::Target;
 use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
 
-pub use ready::Readiness;
-pub use start_work::StartWork;
+pub const FEATURE: Feature = Feature { on_event, ..Feature::NONE };
+
+/// The `FLEET_SLOT` that the merge queue's test has at the moment.
+#[derive(Default)]
+pub struct TestSlot(Option<usize>);
+
+/// A `FLEET_SLOT` that no agent and no test has.
+pub fn free_slot(cx: &Context) -> usize {
+    cx.records.roster().free_slot(cx.state.worktrees.0)
+}
+
+/// Keeps a slot for a test, or with none gives it back.
+pub fn set_test_slot(cx: &mut Context, slot: Option<usize>) {
+    cx.state.worktrees.0 = slot;
+}
+
+fn on_event(cx: &mut Context, event: &AppEvent) {
+    if let AppEvent::Loaded = event {
+        relocate::settle_in(cx);
+    }
+}
 
 /// All that a worker needs to know of an agent's worktrees.
 pub struct Worktrees {
@@ -150,7 +169,7 @@ pub fn tell(cx: &mut Context, agent: &Prefix, report: Readiness) {
         cx.note(Party::Agent(agent.clone()), EventKind::Lifecycle, &note);
     }
     if !report.behind.is_empty() {
-        post::notify(
+        mail::notify(
             cx,
             agent,
             Priority::Low,
@@ -160,25 +179,6 @@ pub fn tell(cx: &mut Context, agent: &Prefix, report: Readiness) {
     }
 }
 
-fn interruption_id(agent: &Prefix) -> String {
+pub fn interruption_id(agent: &Prefix) -> String {
     format!("setup:{agent}")
-}
-
-/// Reports each setup that the last server did not see to its end. While the fleet `ran_on`, it is run again.
-pub fn resume_setups(cx: &mut Context, ran_on: bool) {
-    let agents: Vec<Prefix> = cx.records.roster().iter().map(|agent| agent.prefix.clone()).collect();
-    for agent in agents {
-        let Some(refusal) = ready::interruption(&files(&cx.paths, cx.records.roster().stem(&agent)), &agent)
-        else {
-            continue;
-        };
-        if !ran_on {
-            launch::failed(cx, &agent, &refusal);
-            continue;
-        }
-        cx.fail(&interruption_id(&agent), Some(&agent), &refusal);
-        if let Err(refusal) = launch::start(cx, &agent) {
-            launch::failed(cx, &agent, &refusal);
-        }
-    }
 }

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Tree, Worktrees};
-use crate::domain::approval::Command;
-use crate::domain::text::{counted, tail};
-use crate::domain::{Prefix, Refusal, Span};
+use crate::app::prelude::*;
+use crate::domain::text::tail;
 use crate::git::worktree::target::{self, Freshness};
 use crate::git::worktree::{self, furnish, work_branch};
 use crate::git::{self, submodules};
+use crate::home::paths::FleetPaths;
 use crate::os::{files, shell};
 
 /// In the agent's files while a setup runs. It holds the path of the log.
@@ -205,7 +205,8 @@ impl Tree {
 }
 
 /// The setup that was running when the last server ended, if one was. It is told of once.
-pub fn interruption(files: &Path, agent: &Prefix) -> Option<Refusal> {
+pub fn interruption(paths: &FleetPaths, agent: &Agent) -> Option<Refusal> {
+    let (files, agent) = (super::files(paths, agent.stem()), &agent.prefix);
     let log = fs::read_to_string(files.join(SETTING_UP)).ok()?;
     let _ = fs::remove_file(files.join(SETTING_UP));
     let output = String::from_utf8_lossy(&fs::read(&log).unwrap_or_default()).into_owned();

@@ -8,10 +8,11 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use self::roster::Roster;
-use super::memory::PendingSleep;
+use super::sleep::PendingSleep;
 use super::text::{brief, one_line};
 use super::{Party, Prefix, Refusal};
+
+pub use self::roster::Roster;
 
 /// Whether an agent has a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -24,6 +24,11 @@ pub struct Roster {
 }
 
 impl Roster {
+    /// Whether `prefix` is an agent of `fleet do`.
+    pub fn is_job(&self, prefix: &Prefix) -> bool {
+        self.get(prefix).is_some_and(|agent| agent.job)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Agent> {
         self.agents.iter()
     }

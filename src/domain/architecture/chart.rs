@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Architecture;
 use super::layout::Layers;
@@ -37,7 +37,7 @@ pub struct Standing {
 }
 
 /// A file, or a folder with a slash at its end.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gap {
     pub path: String,
     pub files: usize,

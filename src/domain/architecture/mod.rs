@@ -11,7 +11,7 @@ mod tests;
 
 use serde::Serialize;
 
-pub use self::chart::Chart;
+pub use self::chart::{Chart, Gap};
 use self::code::Code;
 pub use self::diff::Diff;
 use super::ownership::{Map, RepoPath};

@@ -96,7 +96,7 @@ impl fmt::Display for Priority {
 }
 
 /// How far a message has got with one recipient.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MailState {
     Queued,

@@ -56,7 +56,7 @@ impl Post {
 }
 
 /// The part of the bus panel in which a thread belongs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     /// The operator has something to read or answer, or something urgent is unanswered.

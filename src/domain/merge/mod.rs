@@ -332,6 +332,19 @@ impl HandIns {
         self.active().filter(|hand_in| hand_in.parting.is_some())
     }
 
+    /// Refuses while an agent's worktrees are being put away.
+    pub fn check_not_leaving(&self, agent: &Prefix) -> Result<(), Refusal> {
+        let is_clearing =
+            |hand_in: &HandIn| hand_in.agent == *agent && hand_in.parting == Some(Parting::Clearing);
+        if self.parting().any(is_clearing) {
+            return Err(Refusal::new(
+                format!("{agent} has left, and its worktree is being put away"),
+                "try again in a moment",
+            ));
+        }
+        Ok(())
+    }
+
     /// Those that have yet to end.
     pub fn open(&self) -> impl Iterator<Item = &HandIn> {
         self.active().filter(|hand_in| hand_in.stage.is_open())

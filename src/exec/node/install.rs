@@ -10,7 +10,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::ssh;
 use crate::domain::Refusal;
@@ -71,7 +71,7 @@ pub struct Target {
 }
 
 /// What a node has.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct NodeSurvey {
     /// In Rust's words, such as `linux x86_64`.
     pub platform: String,
@@ -81,7 +81,7 @@ pub struct NodeSurvey {
 }
 
 /// The program that `fleet` names on a node.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Installed {
     pub path: String,
     /// None if it does not run, or is another program of that name.

@@ -1,10 +1,12 @@
 //! The forms that start an agent and write to one.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::confirm::Confirm;
 use super::form::{Field, Form};
 use super::{Needs, Pager};
+use crate::app::agents::{RehydrateAgent, RestartAgent, SpawnAgent};
+use crate::app::mail::SendMessage;
 use crate::domain::Prefix;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::attention::NeedKind;
@@ -23,14 +25,18 @@ pub fn spawn_agent(world: &World) -> Step {
     let folders = [("own worktree", Value::Null), ("the project's", false.into())]
         .map(|(label, value)| (label.to_owned(), value));
     let fields = vec![
-        Field::new("prefix", "Name", "such as api").required(true),
-        Field::new("responsibility", "Looks after", "its domain, in one line").required(true),
-        Field::new("harness", "Runs", "").among(harnesses, 0),
-        Field::new("model", "Model", "the default"),
-        Field::new("worktree", "Folder", "").among(folders, 0),
-        Field::new("launch_prompt", "First task", "optional; it arrives as mail").tall(),
+        Field::new("Name", "such as api").required(true),
+        Field::new("Looks after", "its domain, in one line").required(true),
+        Field::new("Runs", "").among(harnesses, 0),
+        Field::new("Model", "the default"),
+        Field::new("Folder", "").among(folders, 0),
+        Field::new("First task", "optional; it arrives as mail").tall(),
     ];
-    Step::open(Form::new("New agent", Call::new("spawn_agent", json!({})).followed(), fields))
+    let form = Form::new("New agent", fields, |form| {
+        let plain = SpawnAgent::new(form.take()?, &form.take::<String>()?, form.take()?);
+        Ok(SpawnAgent { model: form.take()?, worktree: form.take()?, launch_prompt: form.take()?, ..plain })
+    });
+    form.followed()
 }
 
 pub fn write_to(to: Option<&Prefix>, world: &World) -> Step {
@@ -44,15 +50,20 @@ pub fn write_to(to: Option<&Prefix>, world: &World) -> Step {
     let chosen = agents.iter().position(|agent| Some(&agent.prefix) == to);
     let names = agents.iter().map(|agent| (agent.prefix.short().to_owned(), agent.prefix.as_str().into()));
     let fields = vec![
-        Field::new("to", "To", "").among(names.chain([plain("all")]), chosen.unwrap_or(0)),
-        Field::new("priority", "Priority", "").among(["normal", "urgent", "low", "info"].map(plain), 0),
-        Field::new("subject", "Subject", "one line").required(true),
-        Field::new("body", "Message", "markdown").required(true).tall(),
+        Field::new("To", "").among(names.chain([plain("all")]), chosen.unwrap_or(0)),
+        Field::new("Priority", "").among(["normal", "urgent", "low", "info"].map(plain), 0),
+        Field::new("Subject", "one line").required(true),
+        Field::new("Message", "markdown").required(true).tall(),
     ];
-    let form = Form::new("New message", Call::new("send_message", json!({})), fields);
-    Step::open(
-        form.starting_at(if chosen.is_some() { 2 } else { 0 }).then(|_| Some(Step::Say("Sent".into()))),
-    )
+    let form = Form::new("New message", fields, |form| {
+        Ok(SendMessage {
+            to: form.take()?,
+            priority: form.take()?,
+            subject: form.take()?,
+            body: form.take()?,
+        })
+    });
+    form.starting_at(if chosen.is_some() { 2 } else { 0 }).saying(|_| "Sent".into())
 }
 
 /// Goes to an agent's pane; if it has none, to what would give it one.
@@ -68,12 +79,15 @@ pub fn go_to_agent(agent: &Agent, world: &World) -> Step {
         (None, None) if agent.lifecycle == Lifecycle::Dehydrated => Step::open(Confirm {
             title: format!("Wake {name}?"),
             text: agent.responsibility.clone(),
-            calls: vec![Call::new("rehydrate_agent", json!({"prefix": agent.prefix})).followed()],
+            calls: vec![
+                Call::of(RehydrateAgent { prefix: agent.prefix.clone(), fresh: None, harness: None })
+                    .followed(),
+            ],
         }),
         (None, None) => Step::open(Confirm {
             title: format!("Start {name} again?"),
             text: agent.responsibility.clone(),
-            calls: vec![Call::new("restart_agent", json!({"prefix": agent.prefix})).followed()],
+            calls: vec![Call::of(RestartAgent { prefix: agent.prefix.clone(), fresh: false }).followed()],
         }),
     }
 }

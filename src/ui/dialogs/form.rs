@@ -1,11 +1,15 @@
-//! A form whose fields are the arguments of a verb.
+//! A form that is filled in to call a verb.
+
+use std::marker::PhantomData;
 
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Dialog, refusal, refusal_height};
+use crate::app::Verb;
 use crate::domain::{Refusal, Size};
 use crate::ui::bars::{Tab, strip};
 use crate::ui::intent::{Call, Step};
@@ -32,7 +36,6 @@ pub enum Kind {
 }
 
 pub struct Field {
-    key: String,
     label: String,
     /// Shown while it is empty.
     help: String,
@@ -45,12 +48,10 @@ pub struct Field {
 }
 
 impl Field {
-    pub fn new(key: &str, label: &str, help: &str) -> Self {
-        let [key, label, help] = [key, label, help].map(str::to_owned);
+    pub fn new(label: &str, help: &str) -> Self {
         Self {
-            key,
-            label,
-            help,
+            label: label.to_owned(),
+            help: help.to_owned(),
             kind: Kind::Text,
             is_required: false,
             editor: Editor::default(),
@@ -117,74 +118,93 @@ impl Field {
     }
 }
 
-/// What follows from the result of a call.
-type Sequel = Box<dyn Fn(&Value) -> Vec<Step>>;
+/// What was filled in, to be taken field by field in the order of the form.
+pub struct Values<'a>(std::iter::Enumerate<std::slice::Iter<'a, Field>>, usize);
 
-/// Enter goes to the next field, and on the last makes the call. A refusal leaves all as it was typed.
-pub struct Form {
-    title: String,
-    /// Shown in place of the fields, if there are none.
-    about: String,
-    call: Call,
-    fields: Vec<Field>,
-    at: usize,
-    refused: Option<Refusal>,
-    shape: fn(&mut Value),
-    done: Sequel,
+impl Values<'_> {
+    pub fn take<T: DeserializeOwned>(&mut self) -> Result<T, Refusal> {
+        let (place, field) = self.0.next().expect("a form takes no more values than it has fields");
+        self.1 = place;
+        T::deserialize(field.value()?)
+            .map_err(|cause| Refusal::new(format!("{}: {cause}", field.label), &field.help))
+    }
+
+    /// The same, for a field that may stay empty.
+    pub fn or_default<T: DeserializeOwned + Default>(&mut self) -> Result<T, Refusal> {
+        self.take().map(Option::unwrap_or_default)
+    }
 }
 
-impl Form {
-    /// The fields' values are added to the arguments of `call`.
-    pub fn new(title: impl Into<String>, call: Call, fields: Vec<Field>) -> Self {
-        Self {
-            title: title.into(),
-            about: String::new(),
-            call,
-            fields,
-            at: 0,
-            refused: None,
-            shape: |_| {},
-            done: Box::new(|_| Vec::new()),
-        }
+type Build = Box<dyn Fn(&mut Values) -> Result<Call, Refusal>>;
+type Sequel = Box<dyn Fn(&Value) -> Vec<Step>>;
+
+/// A form that makes a call of the verb `V`.
+pub struct Form<V>(OpenForm, PhantomData<V>);
+
+impl<V: Verb> Form<V> {
+    pub fn new(
+        title: impl Into<String>,
+        fields: Vec<Field>,
+        build: impl Fn(&mut Values) -> Result<V, Refusal> + 'static,
+    ) -> Self {
+        let build = Box::new(move |values: &mut Values| build(values).map(Call::of));
+        Self(OpenForm::new(title.into(), fields, build, Box::new(|_| Vec::new())), PhantomData)
     }
 
     pub fn about(self, about: String) -> Self {
-        Self { about, ..self }
+        Self(OpenForm { about, ..self.0 }, PhantomData)
     }
 
     pub fn starting_at(self, at: usize) -> Self {
-        Self { at, ..self }
+        Self(OpenForm { at, ..self.0 }, PhantomData)
     }
 
-    /// What follows a success.
-    pub fn then(self, done: impl Fn(&Value) -> Option<Step> + 'static) -> Self {
-        self.then_all(move |result| done(result).into_iter().collect())
+    pub fn open(self) -> Step {
+        Step::open(self.0)
     }
 
-    pub fn then_all(self, done: impl Fn(&Value) -> Vec<Step> + 'static) -> Self {
-        Self { done: Box::new(done), ..self }
+    /// Opens it. The pane or agent that the result names takes the focus.
+    pub fn followed(self) -> Step {
+        Step::open(OpenForm { follow: true, ..self.0 })
     }
 
-    /// Turns the fields' values into the verb's arguments, where the two differ.
-    pub fn shaped(self, shape: fn(&mut Value)) -> Self {
-        Self { shape, ..self }
+    /// Opens it, with what follows a success.
+    pub fn then<I: IntoIterator<Item = Step>>(self, done: impl Fn(V::Output) -> I + 'static) -> Step {
+        let done = Box::new(move |result: &Value| V::output(result).into_iter().flat_map(&done).collect());
+        Step::open(OpenForm { done, ..self.0 })
+    }
+
+    /// Opens it, with what to say after a success.
+    pub fn saying(self, text: impl Fn(V::Output) -> String + 'static) -> Step {
+        self.then(move |output| [Step::Say(text(output))])
+    }
+}
+
+/// Enter goes to the next field, and on the last makes the call. A refusal leaves all as it was typed.
+pub struct OpenForm {
+    title: String,
+    /// Shown in place of the fields, if there are none.
+    pub about: String,
+    fields: Vec<Field>,
+    at: usize,
+    refused: Option<Refusal>,
+    follow: bool,
+    build: Build,
+    done: Sequel,
+}
+
+impl OpenForm {
+    pub fn new(title: String, fields: Vec<Field>, build: Build, done: Sequel) -> Self {
+        Self { title, about: String::new(), fields, at: 0, refused: None, follow: false, build, done }
     }
 
     fn submit(&mut self) -> Vec<Step> {
-        let mut call = self.call.clone().awaited();
-        for (place, field) in self.fields.iter().enumerate() {
-            match field.value() {
-                Ok(Value::Null) => {}
-                Ok(value) => call.args[&field.key] = value,
-                Err(why) => {
-                    (self.at, self.refused) = (place, Some(why));
-                    return Vec::new();
-                }
-            }
-        }
-        self.refused = None;
-        (self.shape)(&mut call.args);
-        vec![call.into()]
+        let mut values = Values(self.fields.iter().enumerate(), 0);
+        let built = (self.build)(&mut values);
+        debug_assert!(built.is_err() || values.0.len() == 0, "{} leaves a field unread", self.title);
+        (self.at, self.refused) =
+            built.as_ref().map_or_else(|why| (values.1, Some(why.clone())), |_| (self.at, None));
+        built.into_iter().map(|call| Call { follow: self.follow, ..call }.awaited().into()).collect()
     }
 
     fn is_at_last(&self) -> bool {
@@ -197,7 +217,7 @@ impl Form {
     }
 }
 
-impl Dialog for Form {
+impl Dialog for OpenForm {
     fn title(&self, _: Look) -> String {
         self.title.clone()
     }

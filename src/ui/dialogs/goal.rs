@@ -3,11 +3,13 @@
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::form::{Field, Form, Kind};
+use super::form::{Field, Form, Kind, Values};
 use super::pager::{Rendered, Stamp};
 use super::{Dialog, document};
+use crate::app::goals::{AddGoal, AdvanceGoal, CloseLoop, OpenLoop, SetGoal};
+use crate::app::layout::EditDocument;
 use crate::domain::goals::{self, Goal, Item};
 use crate::domain::{Party, Size};
 use crate::home::goals::LOOPS;
@@ -26,52 +28,60 @@ fn owner_field(world: &World, current: Option<&Party>) -> Field {
         (owner.agent().map_or("you", |agent| agent.short()).to_owned(), owner.as_str().into())
     };
     let chosen = owners.iter().position(|owner| Some(owner) == current).unwrap_or(0);
-    Field::new("owner", "Owner", "").among(owners.iter().map(choice), chosen)
+    Field::new("Owner", "").among(owners.iter().map(choice), chosen)
 }
 
 pub fn add(world: &World) -> Step {
     let fields = vec![
-        Field::new("title", "Title", "what is to be reached").required(true),
-        Field::new("criterion", "Done when", "what anyone can check"),
+        Field::new("Title", "what is to be reached").required(true),
+        Field::new("Done when", "what anyone can check"),
         owner_field(world, None),
-        Field::new("steps", "Steps", "one on each line").tall().kind(Kind::Lines),
+        Field::new("Steps", "one on each line").tall().kind(Kind::Lines),
     ];
-    let form = Form::new("New goal", Call::new("add_goal", json!({})), fields);
-    Step::open(form.then(|result| Some(Step::Say(format!("Set the goal {}", result["slug"].as_str()?)))))
+    let form = Form::new("New goal", fields, |form| {
+        let (title, criterion, owner) = (form.take()?, form.take()?, form.take()?);
+        Ok(AddGoal { title, criterion, owner, steps: form.or_default()?, slug: None })
+    });
+    form.saying(|goal| format!("Set the goal {}", goal.slug))
 }
 
 pub fn open_loop() -> Step {
-    let field = Field::new("text", "Promise", "what, and to whom").required(true);
-    Step::open(Form::new("New open loop", Call::new("open_loop", json!({})), vec![field]))
+    let field = Field::new("Promise", "what, and to whom").required(true);
+    Form::new("New open loop", vec![field], |form| Ok(OpenLoop { text: form.take()? })).open()
 }
 
 fn edit(path: &str) -> Step {
-    Call::new("edit_document", json!({"path": format!("home:{path}")})).followed().into()
+    Call::of(EditDocument { path: format!("home:{path}") }).followed().into()
 }
 
 /// What a key does to a goal, in its row and in its view.
 pub fn act(nav: Nav, goal: &Goal, world: &World) -> Option<Step> {
-    let form = |title: &str, verb, fields| {
-        Step::open(Form::new(
-            format!("{title} {}", goal.slug),
-            Call::new(verb, json!({"slug": goal.slug})),
-            fields,
-        ))
-    };
+    let (slug, title) = (goal.slug.clone(), |what: &str| format!("{what} {}", goal.slug));
     Some(match nav {
         Nav::Add => add(world),
         Nav::Reply if goal.is_open() => {
             let help = goal.next().map_or("what was done".into(), |step| format!("ticks: {}", step.text));
-            form("Advance", "advance_goal", vec![Field::new("note", "Note", &help).required(true)])
+            let advance = move |form: &mut Values| {
+                Ok(AdvanceGoal { slug: slug.clone(), note: form.take()?, step: None })
+            };
+            Form::new(title("Advance"), vec![Field::new("Note", &help).required(true)], advance).open()
         }
-        Nav::Write => form("Hand over", "set_goal", vec![owner_field(world, goal.owner.as_ref())]),
+        Nav::Write => {
+            let set = move |form: &mut Values| {
+                Ok(SetGoal { slug: slug.clone(), owner: form.take()?, status: None })
+            };
+            Form::new(title("Hand over"), vec![owner_field(world, goal.owner.as_ref())], set).open()
+        }
         Nav::Close => {
             let statuses =
                 ["done", "paused", "dropped", "active"].map(|word| (word.to_owned(), Value::from(word)));
             let chosen = if goal.status == goals::Status::Active { 0 } else { 3 };
-            form("Mark", "set_goal", vec![Field::new("status", "As", "").among(statuses, chosen)])
+            let set = move |form: &mut Values| {
+                Ok(SetGoal { slug: slug.clone(), owner: None, status: form.take()? })
+            };
+            Form::new(title("Mark"), vec![Field::new("As", "").among(statuses, chosen)], set).open()
         }
-        Nav::Edit => edit(&world.goals.path(&goal.slug)),
+        Nav::Edit => edit(&world.state.goals.files().path(&goal.slug)),
         _ => return None,
     })
 }
@@ -80,7 +90,7 @@ pub fn act_on_loop(nav: Nav, item: &Item) -> Option<Step> {
     Some(match nav {
         Nav::Open => document(&format!("home:{LOOPS}"), item.line),
         Nav::Add => open_loop(),
-        Nav::Close => Call::new("close_loop", json!({"which": item.text})).into(),
+        Nav::Close => CloseLoop { which: item.text.clone() }.into(),
         Nav::Edit => edit(LOOPS),
         _ => return None,
     })
@@ -151,7 +161,9 @@ impl Dialog for GoalView {
     fn size(&self, look: Look, most: Size) -> Size {
         let rows = look
             .world
+            .state
             .goals
+            .files()
             .all()
             .get(&self.slug)
             .map_or(0, |goal| render(goal, look, WIDTH.min(most.cols)).len());
@@ -159,7 +171,7 @@ impl Dialog for GoalView {
     }
 
     fn hints(&self, look: Look) -> Vec<(Nav, &'static str)> {
-        let is_open = look.world.goals.all().get(&self.slug).is_some_and(Goal::is_open);
+        let is_open = look.world.state.goals.files().all().get(&self.slug).is_some_and(Goal::is_open);
         let keys = [
             (Nav::Back, "back"),
             (Nav::Reply, "advance"),
@@ -171,7 +183,9 @@ impl Dialog for GoalView {
     }
 
     fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
-        let Some(goal) = look.world.goals.all().get(&self.slug) else { return vec![Step::Close] };
+        let Some(goal) = look.world.state.goals.files().all().get(&self.slug) else {
+            return vec![Step::Close];
+        };
         let stamp = Stamp::new(look, area.width, 0);
         self.text.refresh(goal, stamp, area.height, || render(goal, look, area.width));
         Vec::new()
@@ -186,7 +200,15 @@ impl Dialog for GoalView {
         let leaves = matches!(nav, Nav::Back | Nav::Edit).then_some(Step::Close);
         leaves
             .into_iter()
-            .chain(look.world.goals.all().get(&self.slug).and_then(|goal| act(nav, goal, look.world)))
+            .chain(
+                look.world
+                    .state
+                    .goals
+                    .files()
+                    .all()
+                    .get(&self.slug)
+                    .and_then(|goal| act(nav, goal, look.world)),
+            )
             .collect()
     }
 

@@ -3,11 +3,13 @@
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Dialog;
-use super::form::{Field, Form};
+use super::form::{Field, Form, Values};
 use super::pager::{Rendered, Stamp};
+use crate::app::issues::{AssignIssue, CloseIssue, ReportIssue};
+use crate::app::layout::EditDocument;
 use crate::domain::Size;
 use crate::domain::issues::{Issue, Severity};
 use crate::ui::intent::{Call, Step};
@@ -25,32 +27,35 @@ pub const ISSUE_KEYS: [(Nav, &str); 3] =
 pub fn report_issue() -> Step {
     let severities = ["low", "medium", "high", "critical"].map(|word| (word.to_owned(), Value::from(word)));
     let fields = vec![
-        Field::new("title", "Title", "what is wrong, in one line").required(true),
-        Field::new("severity", "Severity", "").among(severities, 1),
-        Field::new("detail", "Detail", "markdown").tall(),
+        Field::new("Title", "what is wrong, in one line").required(true),
+        Field::new("Severity", "").among(severities, 1),
+        Field::new("Detail", "markdown").tall(),
     ];
-    let form = Form::new("New issue", Call::new("report_issue", json!({})), fields);
-    Step::open(form.then(|result| Some(Step::Say(format!("Reported, as {}", result["id"].as_str()?)))))
+    let form = Form::new("New issue", fields, |form| {
+        Ok(ReportIssue { title: form.take()?, severity: form.take()?, detail: form.or_default()? })
+    });
+    form.saying(|issue| format!("Reported, as {}", issue.id))
 }
 
 /// What one of [`ISSUE_KEYS`] does.
 pub fn act_on_issue(nav: Nav, issue: &Issue, world: &World) -> Option<Step> {
-    let call = |verb| Call::new(verb, json!({"id": issue.id}));
+    let id = issue.id.clone();
     match nav {
         Nav::Write => {
             let agents = world.roster.spawned();
             let owners = agents.map(|agent| (agent.prefix.short().to_owned(), agent.prefix.as_str().into()));
-            let field =
-                Field::new("owner", "To", "").among(owners.chain([("you".into(), "operator".into())]), 0);
-            Some(Step::open(Form::new(format!("Hand over {}", issue.id), call("assign_issue"), vec![field])))
+            let field = Field::new("To", "").among(owners.chain([("you".into(), "operator".into())]), 0);
+            let assign = move |form: &mut Values| Ok(AssignIssue { id: id.clone(), owner: form.take()? });
+            Some(Form::new(format!("Hand over {}", issue.id), vec![field], assign).open())
         }
         Nav::Close if issue.is_open() => {
-            let field = Field::new("note", "Note", "how it was settled; optional");
-            Some(Step::open(Form::new(format!("Close {}", issue.id), call("close_issue"), vec![field])))
+            let field = Field::new("Note", "how it was settled; optional");
+            let close = move |form: &mut Values| Ok(CloseIssue { id: id.clone(), note: form.take()? });
+            Some(Form::new(format!("Close {}", issue.id), vec![field], close).open())
         }
         Nav::Edit => {
-            let path = format!("home:{}", world.issues.path(&issue.id));
-            Some(Call::new("edit_document", json!({"path": path})).followed().into())
+            let path = format!("home:{}", world.state.issues.files().path(&issue.id));
+            Some(Call::of(EditDocument { path: path.to_owned() }).followed().into())
         }
         _ => None,
     }
@@ -80,7 +85,7 @@ impl IssueView {
     }
 
     fn issue<'a>(&self, look: Look<'a>) -> Option<&'a Issue> {
-        look.world.issues.issues().get(&self.id)
+        look.world.state.issues.files().issues().get(&self.id)
     }
 }
 

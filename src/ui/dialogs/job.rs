@@ -1,15 +1,16 @@
 //! Starting a job of `fleet do`, and dropping one.
 
-use serde_json::json;
-
+use super::form::Values;
 use super::{Confirm, Field, Form};
+use crate::app::agents::{DoJob, DropJob};
 use crate::domain::Prefix;
 use crate::ui::World;
 use crate::ui::intent::{Call, Step};
 
 pub fn start() -> Step {
-    let prompt = Field::new("prompt", "Do", "such as: fix the flaky test").required(true).tall();
-    Step::open(Form::new("One small job", Call::new("do_job", json!({})).followed(), vec![prompt]))
+    let prompt = Field::new("Do", "such as: fix the flaky test").required(true).tall();
+    let job = |form: &mut Values| Ok(DoJob { prompt: form.take()?, name: None, harness: None, model: None });
+    Form::new("One small job", vec![prompt], job).followed()
 }
 
 /// None unless `agent` is a job.
@@ -19,6 +20,6 @@ pub fn give_up(agent: Option<&Prefix>, world: &World) -> Option<Step> {
     Some(Step::open(Confirm {
         title: format!("Drop {}?", job.prefix.short()),
         text: format!("It ends now, and nothing lands. Whatever it has changed is kept on {branch}."),
-        calls: vec![Call::new("drop_job", json!({"prefix": job.prefix}))],
+        calls: vec![Call::of(DropJob { prefix: job.prefix.clone() })],
     }))
 }

@@ -38,7 +38,7 @@ pub use self::agents::{go_to_agent, spawn_agent, write_to};
 pub use self::away::{away, unseen_since};
 pub use self::claims::{release_claim, take_claim};
 pub use self::confirm::Confirm;
-pub use self::form::{Field, Form, Kind};
+pub use self::form::{Field, Form, Kind, Values};
 pub use self::help::help;
 pub use self::issue::{ISSUE_KEYS, IssueView, act_on_issue, issue_status, report_issue};
 pub use self::needs::Needs;

@@ -6,11 +6,17 @@ use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::picker::{draw_list, draw_pane};
 use super::thread::choose_option;
 use super::{Dialog, ThreadView, refusal, refusal_height, rule};
+use crate::app::agents::{ApproveAgent, RejectAgent};
+use crate::app::control::{AnswerPermission, Dismiss, Resume, Trust};
+use crate::app::mail::{CloseThread, ReadThread, ReleaseMail};
+use crate::app::merge::{ApproveHandIn, CancelHandIn, RetryHandIn};
+use crate::app::ownership::GrantAccess;
+use crate::app::throttle::AllowSpending;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::{Party, Refusal, Size, Span};
 use crate::ui::git;
@@ -73,55 +79,51 @@ impl Needs {
 
 /// The keys that a need takes, each with its meaning and what it does.
 fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
-    let call = |verb, args| Step::Call(Call::new(verb, args));
+    let dismiss = || (Nav::Close, "dismiss", Dismiss { id: need.id.clone() }.into());
     let mut answers = match &need.kind {
         NeedKind::Dialog { answerable: false, .. } => Vec::new(),
         NeedKind::Dialog { pane, .. } => vec![
-            (Nav::Accept, "allow", call("answer_permission", json!({"name": pane, "allow": true}))),
-            (Nav::Refuse, "deny", call("answer_permission", json!({"name": pane, "allow": false}))),
+            (Nav::Accept, "allow", AnswerPermission { name: pane.clone(), allow: true }.into()),
+            (Nav::Refuse, "deny", AnswerPermission { name: pane.clone(), allow: false }.into()),
         ],
         NeedKind::Question { thread, .. } => vec![
             (Nav::Open, "answer in words", Step::open(ThreadView::new(thread, true))),
-            (Nav::Close, "close unanswered", call("close_thread", json!({"thread": thread}))),
+            (Nav::Close, "close unanswered", CloseThread { thread: thread.to_string() }.into()),
         ],
         NeedKind::Mail { thread } => vec![
             (Nav::Open, "read", Step::open(ThreadView::new(thread, false))),
             (Nav::Reply, "reply", Step::open(ThreadView::new(thread, true))),
-            (Nav::Close, "mark read", call("read_thread", json!({"thread": thread}))),
+            (Nav::Close, "mark read", ReadThread { thread: thread.to_string() }.into()),
         ],
         NeedKind::Proposal { prefix } => vec![
-            (Nav::Accept, "approve", call("approve_agent", json!({"prefix": prefix}))),
-            (Nav::Refuse, "reject", call("reject_agent", json!({"prefix": prefix}))),
+            (Nav::Accept, "approve", ApproveAgent { prefix: prefix.clone() }.into()),
+            (Nav::Refuse, "reject", RejectAgent { prefix: prefix.clone() }.into()),
         ],
-        NeedKind::Trust { digest } => vec![(Nav::Accept, "trust", call("trust", json!({"digest": digest})))],
+        NeedKind::Trust { digest } => vec![(Nav::Accept, "trust", Trust { digest: digest.clone() }.into())],
         NeedKind::Paused { agents: [one, other] } => {
-            vec![(Nav::Accept, "release", call("release_mail", json!({"one": one, "other": other})))]
+            vec![(Nav::Accept, "release", ReleaseMail { one: one.clone(), other: other.clone() }.into())]
         }
         NeedKind::Breach { prefix, path } => vec![
-            (Nav::Accept, "grant", call("grant_access", json!({"to": prefix, "paths": [path]}))),
-            (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
+            (Nav::Accept, "grant", GrantAccess { to: prefix.clone(), paths: vec![path.clone()] }.into()),
+            dismiss(),
         ],
         NeedKind::Budget { stopped } => {
-            let allow = (Nav::Accept, "allow more", call("allow_spending", json!({"agent": need.agent})));
+            let allow =
+                (Nav::Accept, "allow more", AllowSpending { agent: need.agent.clone(), more: None }.into());
             let chart = (Nav::Open, "see the usage", Step::open(super::UsageChart::default()));
-            let dismiss = (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id})));
-            [allow, chart].into_iter().chain((!stopped).then_some(dismiss)).collect()
+
+            [allow, chart].into_iter().chain((!stopped).then(dismiss)).collect()
         }
-        NeedKind::Resume => vec![
-            (Nav::Accept, "resume", call("resume", json!({}))),
-            (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
-        ],
-        NeedKind::Claim { resource, holder } => vec![
-            (Nav::Accept, "end the claim in its way", super::release_claim(resource, holder)),
-            (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
-        ],
-        NeedKind::Issue { issue } => vec![
-            (Nav::Open, "read, hand over or close", Step::open(super::IssueView::new(issue))),
-            (Nav::Close, "dismiss", call("dismiss", json!({"id": need.id}))),
-        ],
+        NeedKind::Resume => vec![(Nav::Accept, "resume", Resume {}.into()), dismiss()],
+        NeedKind::Claim { resource, holder } => {
+            vec![(Nav::Accept, "end the claim in its way", super::release_claim(resource, holder)), dismiss()]
+        }
+        NeedKind::Issue { issue } => {
+            vec![(Nav::Open, "read, hand over or close", Step::open(super::IssueView::new(issue))), dismiss()]
+        }
         NeedKind::Review { id } => vec![
             (Nav::Open, "read the diff", Step::open(git::Review::new(id))),
-            (Nav::Accept, "approve", call("approve_hand_in", json!({"id": id}))),
+            (Nav::Accept, "approve", ApproveHandIn { id: id.to_string() }.into()),
             (Nav::Refuse, "send back", git::send_back(id)),
         ],
         NeedKind::Task { task } => {
@@ -133,10 +135,10 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             [open].into_iter().chain(own).collect()
         }
         NeedKind::Blocked { id } => vec![
-            (Nav::Accept, "try again", call("retry_hand_in", json!({"id": id}))),
-            (Nav::Refuse, "cancel the hand-in", call("cancel_hand_in", json!({"id": id}))),
+            (Nav::Accept, "try again", RetryHandIn { id: id.to_string() }.into()),
+            (Nav::Refuse, "cancel the hand-in", CancelHandIn { id: id.to_string() }.into()),
         ],
-        NeedKind::Failure => vec![(Nav::Close, "dismiss", call("dismiss", json!({"id": need.id})))],
+        NeedKind::Failure => vec![dismiss()],
     };
     answers.extend(
         super::job::give_up(need.agent.as_ref(), look.world).map(|step| (Nav::DropJob, "drop the job", step)),

@@ -3,9 +3,9 @@
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Line;
-use serde_json::json;
 
 use super::Dialog;
+use crate::app::layout::EditDocument;
 use crate::domain::Size;
 use crate::search;
 use crate::ui::intent::{Call, Step};
@@ -215,10 +215,7 @@ impl Dialog for Pager {
                 return self.find_next(nav != Nav::Previous);
             }
             (Nav::Edit, Some(path)) => {
-                return vec![
-                    Step::Close,
-                    Call::new("edit_document", json!({"path": path})).followed().into(),
-                ];
+                return vec![Step::Close, Call::of(EditDocument { path: path.to_owned() }).followed().into()];
             }
             _ => self.scroll.nav(nav),
         }

@@ -2,12 +2,13 @@
 
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Pager;
-use super::form::{Field, Form, Kind};
+use super::form::{Field, Kind, OpenForm, Values};
 use super::picker::{Item, Picker, Preview};
 use crate::app::{self, Spec};
+use crate::domain::Refusal;
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::{Action, Command};
@@ -38,7 +39,7 @@ pub fn palette(look: Look) -> Step {
     let actions = Action::GROUPS.iter().flat_map(|(_, actions)| actions.iter().copied());
     let offered = actions.filter(|action| *action != Action::Palette && !Action::NUMBERED.contains(action));
     let mut items: Vec<_> = offered.map(|action| action_item(action, look)).collect();
-    for spec in app::catalog().iter().filter(|spec| !spec.command.is_empty()) {
+    for spec in app::catalog().filter(|spec| !spec.command.is_empty()) {
         let label =
             vec![format!("{:17} ", spec.command.join(" ")).fg(look.theme.info), look.muted(spec.summary())];
         items.push(Item::new(label, Line::default(), Step::open(verb_form(spec))));
@@ -71,22 +72,32 @@ pub fn themes(look: Look) -> Step {
     Step::open(Picker::new("Themes", themes.into_iter().map(item).collect(), at))
 }
 
-fn verb_form(spec: &'static Spec) -> Form {
-    let schema = spec.schema();
+fn verb_form(spec: &'static Spec) -> OpenForm {
+    let schema = (spec.schema)();
     let is_required =
         |key: &str| schema["required"].as_array().is_some_and(|keys| keys.contains(&key.into()));
     let properties = schema["properties"].as_object().into_iter().flatten();
     let fields =
         properties.map(|(key, property)| field(key, property, &schema).required(is_required(key))).collect();
     let title = format!("fleet {}", spec.command.join(" "));
-    Form::new(&title, Call::new(spec.name, json!({})), fields).about(spec.summary()).then(move |result| {
-        let text = spec.show(result).trim_end().to_owned();
-        Some(match text.lines().count() {
+    let keys: Vec<String> =
+        schema["properties"].as_object().into_iter().flat_map(|all| all.keys().cloned()).collect();
+    let build = move |values: &mut Values| {
+        let args: Result<_, Refusal> = keys.iter().map(|key| Ok((key.clone(), values.take()?))).collect();
+        Ok(Call::by_name(spec.name, Value::Object(args?)))
+    };
+    let heading = title.clone();
+    let done = move |result: &Value| {
+        let text = (spec.show)(result).unwrap_or_else(|unread| unread.report()).trim_end().to_owned();
+        vec![match text.lines().count() {
             0 => Step::Say("Done".into()),
             1 if text.len() < 70 => Step::Say(text),
-            _ => Step::open(Pager::text(&title, text)),
-        })
-    })
+            _ => Step::open(Pager::text(&heading, text)),
+        }]
+    };
+    let mut form = OpenForm::new(title, fields, Box::new(build), Box::new(done));
+    form.about = spec.summary();
+    form
 }
 
 /// The schemas that `property` may match, with references followed and alternatives laid side by side.
@@ -99,7 +110,7 @@ fn alternatives<'a>(property: &'a Value, root: &'a Value, depth: u8) -> Vec<&'a 
 
 fn field(key: &str, property: &Value, root: &Value) -> Field {
     let help = property["description"].as_str().and_then(|text| text.lines().next()).unwrap_or_default();
-    let field = Field::new(key, &key.replace('_', " "), help);
+    let field = Field::new(&key.replace('_', " "), help);
     let shapes = alternatives(property, root, 0);
     let is = |kind: &str| {
         shapes.iter().any(|shape| {

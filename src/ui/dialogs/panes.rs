@@ -1,16 +1,16 @@
 //! The small dialogs that name, move and close panes and windows.
 
-use serde_json::json;
-
 use super::confirm::Confirm;
-use super::form::{Field, Form};
+use super::form::{Field, Form, Values};
+use crate::app::control::KillServer;
+use crate::app::layout::{ClosePane, MovePane, RenamePane, RenameWindow};
 use crate::domain::windows::Window;
 use crate::panes::Pane;
 use crate::ui::World;
 use crate::ui::intent::{Call, Step};
 
 fn closing(pane: &Pane) -> Call {
-    Call::new("close_pane", json!({"name": pane.name}))
+    Call::of(ClosePane { name: pane.name.clone() })
 }
 
 /// Asks first, unless the pane's program has ended.
@@ -45,39 +45,28 @@ pub fn kill_server(world: &World) -> Step {
     Step::open(Confirm {
         title: format!("Stop fleet {}?", world.name),
         text,
-        calls: vec![Call::new("kill_server", json!({}))],
+        calls: vec![Call::of(KillServer {})],
     })
 }
 
 pub fn rename_pane(pane: &Pane) -> Step {
-    let field = Field::new("to", "Name", "a name").required(true).holding(&pane.name);
-    Step::open(Form::new(
-        "Rename the pane",
-        Call::new("rename_pane", json!({"name": pane.name})),
-        vec![field],
-    ))
+    let (name, field) = (pane.name.clone(), Field::new("Name", "a name").required(true).holding(&pane.name));
+    let rename = move |form: &mut Values| Ok(RenamePane { name: name.clone(), to: form.take()? });
+    Form::new("Rename the pane", vec![field], rename).open()
 }
 
 pub fn rename_window(window: &Window) -> Step {
-    let field = Field::new("to", "Name", &window.name).required(true).holding(if window.has_default_name() {
-        ""
-    } else {
-        &window.name
-    });
-    Step::open(Form::new(
-        "Rename the window",
-        Call::new("rename_window", json!({"name": window.name})),
-        vec![field],
-    ))
+    let name = window.name.clone();
+    let field =
+        Field::new("Name", &name).required(true).holding(if window.has_default_name() { "" } else { &name });
+    let rename = move |form: &mut Values| Ok(RenameWindow { name: name.clone(), to: form.take()? });
+    Form::new("Rename the window", vec![field], rename).open()
 }
 
 pub fn move_pane(pane: &Pane, world: &World) -> Step {
     let names: Vec<_> = world.windows.all().iter().map(|window| window.name.as_str()).collect();
-    let field =
-        Field::new("window", "Window", &format!("{}, or a new name", names.join(", "))).required(true);
-    Step::open(Form::new(
-        format!("Move {}", pane.name),
-        Call::new("move_pane", json!({"name": pane.name})),
-        vec![field],
-    ))
+    let field = Field::new("Window", &format!("{}, or a new name", names.join(", "))).required(true);
+    let (title, name) = (format!("Move {}", pane.name), pane.name.clone());
+    Form::new(title, vec![field], move |form| Ok(MovePane { name: name.clone(), window: form.take()? }))
+        .open()
 }

@@ -1,8 +1,9 @@
 //! The forms that adopt, promote, change, rename, restart and remove an agent.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Confirm, Field, Form, Kind};
+use crate::app::agents::{AdoptAgent, PromotePane, RemoveAgent, RenameAgent, RestartAgent, SetAgent};
 use crate::domain::agents::Agent;
 use crate::panes::Pane;
 use crate::ui::World;
@@ -14,19 +15,24 @@ fn choice(label: &str, value: impl Into<Value>) -> (String, Value) {
 
 fn name_and_domain() -> Vec<Field> {
     vec![
-        Field::new("prefix", "Name", "such as api").required(true),
-        Field::new("responsibility", "Looks after", "optional; its domain, in one line"),
+        Field::new("Name", "such as api").required(true),
+        Field::new("Looks after", "optional; its domain, in one line"),
     ]
 }
 
 pub fn adopt() -> Step {
     let mut fields = name_and_domain();
     fields.extend([
-        Field::new("conversation", "Conversation", "its id, from Claude Code, Codex or Gemini CLI"),
-        Field::new("branch", "Or branch", "such as fix-paging"),
-        Field::new("folder", "Or folder", "its path, from the project's root"),
+        Field::new("Conversation", "its id, from Claude Code, Codex or Gemini CLI"),
+        Field::new("Or branch", "such as fix-paging"),
+        Field::new("Or folder", "its path, from the project's root"),
     ]);
-    Step::open(Form::new("Adopt an agent", Call::new("adopt_agent", json!({})).followed(), fields))
+    let form = Form::new("Adopt an agent", fields, |form| {
+        let (prefix, responsibility, conversation) = (form.take()?, form.take()?, form.take()?);
+        let (branch, folder, (harness, model, owns, args)) = (form.take()?, form.take()?, Default::default());
+        Ok(AdoptAgent { prefix, responsibility, conversation, branch, folder, harness, model, owns, args })
+    });
+    form.followed()
 }
 
 /// Promotes the CLI that was started by hand in `pane`. With none there, offers to adopt.
@@ -36,11 +42,15 @@ pub fn promote(pane: Option<&Pane>) -> Step {
     };
     let mut fields = name_and_domain();
     fields.extend([
-        Field::new("conversation", "Conversation", "the one it is in; or an id, or new"),
-        Field::new("args", "Flags", "none; those you typed are not kept").kind(Kind::Words),
+        Field::new("Conversation", "the one it is in; or an id, or new"),
+        Field::new("Flags", "none; those you typed are not kept").kind(Kind::Words),
     ]);
-    let call = Call::new("promote_pane", json!({"pane": pane.name})).followed();
-    Step::open(Form::new(format!("Make an agent of {}", pane.name), call, fields))
+    let pane = pane.name.clone();
+    let form = Form::new(format!("Make an agent of {pane}"), fields, move |form| {
+        let (prefix, responsibility, conversation) = (form.take()?, form.take()?, form.take()?);
+        Ok(PromotePane { pane: pane.clone(), prefix, responsibility, conversation, args: form.or_default()? })
+    });
+    form.followed()
 }
 
 /// The operator, and each agent that `is_fit`.
@@ -58,45 +68,47 @@ pub fn set(agent: &Agent, world: &World) -> Step {
         parents.iter().position(|(_, name)| agent.parent.as_ref().is_some_and(|own| *name == own.as_str()));
     let model = format!("{}; type another, or default", agent.model.as_deref().unwrap_or("the default"));
     let fields = vec![
-        Field::new("responsibility", "Looks after", "its domain, in one line")
-            .required(true)
-            .holding(&agent.responsibility),
-        Field::new("harness", "Runs", "").among(harnesses, 0),
-        Field::new("model", "Model", &model),
-        Field::new("parent", "Below", "").among(parents, parent.unwrap_or(0)),
+        Field::new("Looks after", "its domain, in one line").required(true).holding(&agent.responsibility),
+        Field::new("Runs", "").among(harnesses, 0),
+        Field::new("Model", &model),
+        Field::new("Below", "").among(parents, parent.unwrap_or(0)),
     ];
-    let form = Form::new(
-        format!("Change {}", agent.prefix.short()),
-        Call::new("set_agent", json!({"prefix": agent.prefix})),
-        fields,
-    );
-    Step::open(form.then(|set| {
-        (set["needs_restart"] == true).then(|| Step::Say("Its CLI follows at its next start".into()))
-    }))
+    let name = agent.prefix.clone();
+    let form = Form::new(format!("Change {}", name.short()), fields, move |form| {
+        let (responsibility, harness, model, parent) =
+            (form.take()?, form.take()?, form.take()?, form.take()?);
+        let (prefix, (project, owns, no_args, args)) = (name.clone(), Default::default());
+        Ok(SetAgent { prefix, responsibility, harness, model, parent, project, owns, no_args, args })
+    });
+    form.then(|set| set.needs_restart.then(|| Step::Say("Its CLI follows at its next start".into())))
 }
 
 pub fn rename(agent: &Agent) -> Step {
-    let field = Field::new("to", "Name", agent.prefix.short()).required(true);
-    let call = Call::new("rename_agent", json!({"prefix": agent.prefix}));
-    Step::open(Form::new(format!("Rename {}", agent.prefix.short()), call, vec![field]))
+    let (name, fields) =
+        (agent.prefix.clone(), vec![Field::new("Name", agent.prefix.short()).required(true)]);
+    let title = format!("Rename {}", name.short());
+    Form::new(title, fields, move |form| Ok(RenameAgent { prefix: name.clone(), to: form.take()? })).open()
 }
 
 pub fn restart(agent: &Agent) -> Step {
     Step::open(Confirm {
         title: format!("Restart {}?", agent.prefix.short()),
         text: "A turn that is running ends. It keeps its folder and its conversation.".into(),
-        calls: vec![Call::new("restart_agent", json!({"prefix": agent.prefix})).followed()],
+        calls: vec![Call::of(RestartAgent { prefix: agent.prefix.clone(), fresh: false }).followed()],
     })
 }
 
 pub fn remove(agent: &Agent, world: &World) -> Step {
     let heirs = parties(world, |other| other.prefix != agent.prefix);
     let fields = vec![
-        Field::new("to", "Mail, paths to", "")
+        Field::new("Mail, paths to", "")
             .among(std::iter::once(choice("nobody", Value::Null)).chain(heirs), 0),
-        Field::new("leave_work", "Unlanded work", "")
+        Field::new("Unlanded work", "")
             .among([choice("stops this", false), choice("stays on disk", true)], 0),
     ];
-    let call = Call::new("remove_agent", json!({"prefix": agent.prefix}));
-    Step::open(Form::new(format!("Remove {}", agent.prefix.short()), call, fields))
+    let name = agent.prefix.clone();
+    let form = Form::new(format!("Remove {}", name.short()), fields, move |form| {
+        Ok(RemoveAgent { prefix: name.clone(), to: form.take()?, leave_work: form.take()? })
+    });
+    form.open()
 }

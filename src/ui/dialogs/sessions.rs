@@ -1,11 +1,11 @@
 //! A session outside the panes: what it overlaps with, and handing on an orphan's work.
 
 use ratatui::text::Line;
-use serde_json::json;
 
 use super::confirm::Confirm;
 use super::pager::Pager;
 use super::picker::{Item, Picker};
+use crate::app::sessions::{EndSession, PickUp};
 use crate::domain::agents::Agent;
 use crate::domain::sessions::Outsider;
 use crate::ui::World;
@@ -23,7 +23,7 @@ pub fn open_session(session: &Outsider, world: &World) -> Step {
         return Step::open(Pager::text(&format!("{} @{label}", agent.short()), format!("{heard}\n{facts}")));
     }
     let item = |heir: &Agent| {
-        let call = Call::new("pick_up", json!({"prefix": agent, "to": heir.prefix}));
+        let call = Call::of(PickUp { prefix: agent.clone(), to: Some(heir.prefix.clone()) });
         Item::new(
             Line::from(heir.prefix.short().to_owned()),
             Line::from(heir.lifecycle.to_string()),
@@ -38,6 +38,6 @@ pub fn end_session(Outsider { agent, label, .. }: &Outsider) -> Step {
     Step::open(Confirm {
         title: format!("Take the session {label} off the roster?"),
         text: format!("{} keeps its claims and mail. The session is back if it calls again.", agent.short()),
-        calls: vec![Call::new("end_session", json!({"prefix": agent, "label": label}))],
+        calls: vec![Call::of(EndSession { prefix: Some(agent.clone()), label: Some(label.clone()) })],
     })
 }

@@ -2,13 +2,14 @@
 
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::{Value, json};
 
 use super::go_to_agent;
 use super::picker::{Item, Picker, Preview};
+use crate::app::Verb;
+use crate::app::control::{FleetRow, ListFleets};
 use crate::domain::text::counted;
 use crate::domain::windows::PaneId;
-use crate::ui::intent::{Call, Intent, ReadOnly, Step};
+use crate::ui::intent::{Call, Intent, Step};
 use crate::ui::look::Look;
 
 pub fn switcher(look: Look, focused: Option<PaneId>) -> Step {
@@ -43,26 +44,25 @@ pub fn switcher(look: Look, focused: Option<PaneId>) -> Step {
 }
 
 pub fn fleets() -> Step {
-    let call = Call { effect: ReadOnly::Reads, ..Call::new("list_fleets", json!({})) };
+    let call = Call::of(ListFleets {}).reading();
     Step::open(Picker::filled_by("Fleets", call, |result, look| {
-        result["fleets"].as_array().into_iter().flatten().map(|fleet| fleet_item(fleet, look)).collect()
+        ListFleets::output(result)
+            .into_iter()
+            .flat_map(|it| it.fleets)
+            .map(|fleet| fleet_item(fleet, look))
+            .collect()
     }))
 }
 
-fn fleet_item(fleet: &Value, look: Look) -> Item {
-    let text = |key: &str| fleet[key].as_str().unwrap_or_default();
-    let count = |key: &str| fleet[key].as_u64().unwrap_or_default();
-    let label = vec![
-        text("name").to_owned().fg(look.theme.text),
-        format!("  {}", text("project")).fg(look.theme.faint),
-    ];
-    let mut note = Line::from_iter(
-        (count("needs") > 0).then(|| format!("▲ {}  ", count("needs")).fg(look.theme.warning)),
-    );
-    if fleet["current"] == true {
+fn fleet_item(fleet: FleetRow, look: Look) -> Item {
+    let label =
+        vec![fleet.name.fg(look.theme.text), format!("  {}", fleet.project.display()).fg(look.theme.faint)];
+    let needs = fleet.needs.filter(|count| *count > 0);
+    let mut note = Line::from_iter(needs.map(|count| format!("▲ {count}  ").fg(look.theme.warning)));
+    if fleet.current {
         note.push_span(look.muted("this one"));
         return Item::new(label, note, Step::Close);
     }
-    note.push_span(look.muted(counted(count("panes") as usize, "pane")));
-    Item::new(label, note, Step::Send(Intent::Switch(text("project").into())))
+    note.push_span(look.muted(counted(fleet.panes.unwrap_or(0), "pane")));
+    Item::new(label, note, Step::Send(Intent::Switch(fleet.project)))
 }

@@ -3,11 +3,12 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Line;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::links::Links;
 use super::pager::Stamp;
 use super::{Dialog, refusal, refusal_height, rule};
+use crate::app::mail::{CloseThread, ReadThread, ReplyToThread};
 use crate::domain::bus::{MailState, Post, Priority, Thread, ThreadId};
 use crate::domain::{Party, Refusal, Size};
 use crate::ui::intent::{Call, ReadOnly, Step};
@@ -34,7 +35,7 @@ pub struct ThreadView {
 /// The call that answers a question with the option whose number is `digit`.
 pub(super) fn choose_option(thread: &ThreadId, options: &[String], digit: char) -> Option<Call> {
     let option = options.get((digit.to_digit(10)? as usize).checked_sub(1)?)?;
-    Some(Call::new("reply_to_thread", json!({"thread": thread, "body": option})))
+    Some(Call::of(ReplyToThread { thread: thread.to_string(), body: option.to_owned(), close: false }))
 }
 
 impl ThreadView {
@@ -162,7 +163,7 @@ impl Dialog for ThreadView {
             thread.posts().iter().any(|post| post.state_with(&Party::Operator) == Some(MailState::Queued));
         if std::mem::replace(&mut self.read, thread.posts().len()) < self.read && is_unread {
             return vec![
-                Call { effect: ReadOnly::Notes, ..Call::new("read_thread", json!({"thread": self.id})) }
+                Call { effect: ReadOnly::Notes, ..Call::of(ReadThread { thread: self.id.to_string() }) }
                     .into(),
             ];
         }
@@ -201,9 +202,13 @@ impl Dialog for ThreadView {
         match nav {
             Nav::Open | Nav::Submit if self.is_replying && !self.reply.text().trim().is_empty() => {
                 return vec![
-                    Call::new("reply_to_thread", json!({"thread": self.id, "body": self.reply.text()}))
-                        .awaited()
-                        .into(),
+                    Call::of(ReplyToThread {
+                        thread: self.id.to_string(),
+                        body: self.reply.text().to_owned(),
+                        close: false,
+                    })
+                    .awaited()
+                    .into(),
                 ];
             }
             Nav::Up | Nav::Down if self.is_replying && self.reply.change_line(nav == Nav::Down) => {}
@@ -221,7 +226,7 @@ impl Dialog for ThreadView {
             }
             Nav::Back => return vec![Step::Close],
             Nav::Close => {
-                return vec![Step::Close, Call::new("close_thread", json!({"thread": self.id})).into()];
+                return vec![Step::Close, CloseThread { thread: self.id.to_string() }.into()];
             }
             _ => self.scroll.nav(nav),
         }

@@ -1,14 +1,16 @@
 //! What can be done to a checkout, from the panel or the viewer.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::app::checkouts::{Survey, holder};
+use crate::app::Verb;
+use crate::app::checkouts::{DiffChoice, GitCommit, GitPager, GitPush, GitStage, GitUnstage, Survey, holder};
+use crate::app::merge::{CancelHandIn, WrapUp};
 use crate::domain::Prefix;
 use crate::domain::merge::HandIn;
 use crate::domain::text::counted;
 use crate::ui::World;
-use crate::ui::dialogs::{Confirm, Field, Form};
+use crate::ui::dialogs::{Confirm, Field, Form, Values};
 use crate::ui::intent::{Call, Step};
 
 /// One checkout, as the verbs name it.
@@ -20,14 +22,8 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    /// A verb's arguments: its name for this checkout, and `more`.
-    pub fn args(&self, mut more: Value) -> Value {
-        (more["agent"], more["repo"]) = (json!(self.agent), json!(self.repo));
-        more
-    }
-
     pub fn survey<'a>(&self, world: &World<'a>) -> Option<&'a Survey> {
-        let surveys = world.checkouts.of(&holder(self.agent.as_ref(), world.roster))?;
+        let surveys = world.state.checkouts.of(&holder(self.agent.as_ref(), world.roster))?;
         surveys.iter().find(|survey| survey.repo == self.repo)
     }
 
@@ -37,29 +33,33 @@ impl Checkout {
         format!("{}{repo}", self.agent.as_ref().map_or("you", Prefix::short))
     }
 
-    /// Stages one file, or with none all; or the reverse.
-    pub fn stage(&self, path: Option<&str>, is_undone: bool) -> Call {
-        let verb = if is_undone { "git_unstage" } else { "git_stage" };
-        Call::new(verb, self.args(json!({"paths": Vec::from_iter(path)})))
+    /// Stages some files, or with none all; or the reverse.
+    pub fn stage(&self, paths: Vec<String>, is_undone: bool) -> Call {
+        let Self { agent, repo } = self.clone();
+        if is_undone {
+            Call::of(GitUnstage { agent, repo, paths })
+        } else {
+            Call::of(GitStage { agent, repo, paths })
+        }
     }
 
     /// The form that commits; it starts out set to commit everything if `all`.
     pub fn commit(&self, all: bool) -> Step {
         let choices = [("what is staged".to_owned(), false.into()), ("everything".to_owned(), true.into())];
         let fields = vec![
-            Field::new("all", "Commit", "").among(choices, all.into()),
-            Field::new("message", "Message", "what it does; Ctrl-j starts a new line").tall().required(true),
+            Field::new("Commit", "").among(choices, all.into()),
+            Field::new("Message", "what it does; Ctrl-j starts a new line").tall().required(true),
         ];
-        let form = Form::new(
-            format!("Commit for {}", self.whose()),
-            Call::new("git_commit", self.args(json!({}))),
-            fields,
-        );
-        Step::open(
-            form.starting_at(1).then(|result| {
-                Some(Step::Say(format!("Committed {}", result["commit"].as_str()?.get(..7)?)))
-            }),
-        )
+        let Self { agent, repo } = self.clone();
+        let form = Form::new(format!("Commit for {}", self.whose()), fields, move |form| {
+            Ok(GitCommit {
+                all: form.take()?,
+                message: form.take()?,
+                agent: agent.clone(),
+                repo: repo.clone(),
+            })
+        });
+        form.starting_at(1).saying(|it| format!("Committed {:.7}", it.commit))
     }
 
     pub fn push(&self, survey: &Survey) -> Step {
@@ -68,15 +68,9 @@ impl Checkout {
             format!("It is {} ahead of {}. ", counted(upstream.ahead, "commit"), upstream.name)
         });
         let about = format!("{}The push is never forced.", ahead.unwrap_or_default());
-        let form =
-            Form::new(format!("Push {branch}?"), Call::new("git_push", self.args(json!({}))), Vec::new());
-        Step::open(form.about(about).then(|result| {
-            Some(Step::Say(format!(
-                "Pushed {} to {}",
-                result["branch"].as_str()?,
-                result["remote"].as_str()?
-            )))
-        }))
+        let Self { agent, repo } = self.clone();
+        let push = move |_: &mut Values| Ok(GitPush { agent: agent.clone(), repo: repo.clone() });
+        Form::new(format!("Push {branch}?"), Vec::new(), push).about(about).saying(GitPush::show)
     }
 
     /// The form that hands in the agent's work in all of its repos.
@@ -87,31 +81,33 @@ impl Checkout {
         let afterwards =
             [("as is usual for it", Value::Null), ("stays", true.into()), ("leaves", false.into())];
         let mut fields = vec![
-            Field::new("keep", "Then it", "")
-                .among(afterwards.map(|(label, keep)| (label.to_owned(), keep)), 0),
+            Field::new("Then it", "").among(afterwards.map(|(label, keep)| (label.to_owned(), keep)), 0),
         ];
-        let surveys = world.checkouts.of(&holder(Some(agent), world.roster)).unwrap_or_default();
+        let surveys = world.state.checkouts.of(&holder(Some(agent), world.roster)).unwrap_or_default();
         let changed: usize = surveys.iter().map(|survey| survey.changed).sum();
         let help = format!("commits the {} first", counted(changed, "changed file"));
-        fields.extend((changed > 0).then(|| Field::new("message", "Message", &help).tall().required(true)));
-        let (last, call) = (fields.len() - 1, Call::new("wrap_up", json!({"prefix": agent})));
-        let form = Form::new(format!("Hand in {}'s work", agent.short()), call, fields);
-        Step::open(form.starting_at(last).then(|result| {
-            let reason = result["reason"].as_str().map(|reason| format!(": {reason}")).unwrap_or_default();
-            Some(Step::Say(format!("The hand-in is {}{reason}", result["outcome"].as_str()?)))
-        }))
+        fields.extend((changed > 0).then(|| Field::new("Message", &help).tall().required(true)));
+        let (last, prefix) = (fields.len() - 1, agent.clone());
+        let form = Form::new(format!("Hand in {}'s work", agent.short()), fields, move |form| {
+            let (keep, message) = (form.take()?, if changed > 0 { form.take()? } else { None });
+            Ok(WrapUp { prefix: Some(prefix.clone()), keep, message, wait: None })
+        });
+        form.starting_at(last).saying(|it| {
+            let reason = it.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+            format!("The hand-in is {}{reason}", crate::app::word(it.outcome))
+        })
     }
 }
 
-/// Opens the diff that `args` choose in the person's pager.
-pub fn page(args: Value) -> Step {
-    Call::new("git_pager", args).followed().into()
+/// Opens a diff in the person's pager.
+pub fn page(choice: DiffChoice) -> Step {
+    Call::of(GitPager { choice }).followed().into()
 }
 
 pub fn cancel(hand_in: &HandIn) -> Step {
     Step::open(Confirm {
         title: format!("Cancel {}'s hand-in?", hand_in.agent.short()),
         text: format!("\"{}\" leaves the queue. Its commits stay on their branch.", hand_in.title),
-        calls: vec![Call::new("cancel_hand_in", json!({"id": hand_in.id}))],
+        calls: vec![Call::of(CancelHandIn { id: hand_in.id.to_string() })],
     })
 }

@@ -7,11 +7,9 @@ mod review;
 mod viewer;
 mod why;
 
-use serde_json::json;
-
-use super::intent::{Call, ReadOnly, Step};
+use super::intent::{Call, Step};
 use super::{Ui, World};
-use crate::app::checkouts::holder;
+use crate::app::checkouts::{Resurvey, holder};
 use crate::domain::Party;
 
 pub use self::marks::hand_in_status;
@@ -46,9 +44,9 @@ impl Ui {
         // Nothing tells of a change made by hand, so turning to the panel looks at everything again.
         let all = before.as_ref().is_none_or(|before| has_keys && !before.has_keys);
         let is_new = all || before.is_some_and(|before| before.holder != shown.holder);
-        if is_new || world.checkouts.wants_a_look(world.timeline) {
-            let args = json!({"first": is_new.then_some(&shown.holder), "all": all});
-            self.call(Call { effect: ReadOnly::Reads, ..Call::new("refresh_git_panel", args) }, None, world);
+        if is_new || world.state.checkouts.wants_a_look(world.timeline) {
+            let first = is_new.then(|| shown.holder.to_string());
+            self.call(Call::of(Resurvey { first, all }).reading(), None, world);
         }
         self.git_shown = Some(shown);
     }

@@ -2,16 +2,17 @@
 
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::{Style, Stylize};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::actions::Checkout;
 use super::viewer::{Source, Viewer};
-use crate::app::checkouts::Comment;
+use crate::app::Verb;
+use crate::app::checkouts::{Comment, DraftReview};
+use crate::app::merge::{ApproveHandIn, Remark, SendBack};
 use crate::domain::merge::{HandIn, Stage};
 use crate::domain::text::counted;
 use crate::domain::{Refusal, Size};
-use crate::ui::dialogs::{Confirm, Dialog, Field, Form, refusal, refusal_height, rule};
+use crate::ui::dialogs::{Confirm, Dialog, Field, Form, Values, refusal, refusal_height, rule};
 use crate::ui::intent::{Call, ReadOnly, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
@@ -67,9 +68,7 @@ impl Review {
     fn exchange(&mut self, put: Option<Comment>) -> Vec<Step> {
         self.errand = Some(Errand::Comments);
         let effect = if put.is_some() { ReadOnly::Changes } else { ReadOnly::Reads };
-        vec![
-            Call { effect, ..Call::new("draft_review", json!({"id": self.id, "put": put})) }.awaited().into(),
-        ]
+        vec![Call { effect, ..Call::of(DraftReview { id: self.id.clone(), put }) }.awaited().into()]
     }
 
     /// The comment on what the cursor is on; an empty one, if there is none yet.
@@ -86,8 +85,7 @@ impl Review {
     }
 
     fn approve(&mut self, hand_in: &HandIn) -> Vec<Step> {
-        let (call, count) =
-            (Call::new("approve_hand_in", json!({"id": self.id})), self.viewer.comments().len());
+        let (call, count) = (Call::of(ApproveHandIn { id: self.id.clone() }), self.viewer.comments().len());
         self.has_acted = true;
         if count == 0 {
             self.errand = Some(Errand::Approval);
@@ -101,11 +99,13 @@ impl Review {
     fn refuse(&mut self, hand_in: &HandIn) -> Vec<Step> {
         self.has_acted = true;
         let (name, comments) = (hand_in.agent.short().to_owned(), self.viewer.comments());
-        let sent = |comment: &Comment| json!({"path": comment.path, "line": comment.line, "hunk": comment.hunk, "text": comment.text});
-        let call = Call::new(
-            "send_back",
-            json!({"id": self.id, "comments": comments.iter().map(sent).collect::<Vec<_>>()}),
-        );
+        let remark = |Comment { path, line, hunk, text, .. }| Remark {
+            path,
+            line: line.map(|it| it as usize),
+            hunk,
+            text,
+        };
+        let (id, remarks) = (self.id.clone(), Vec::from_iter(comments.iter().cloned().map(remark)));
         let (title, help) = match comments.len() {
             0 => (format!("Send back to {name}"), "what is to change"),
             count => (
@@ -113,10 +113,11 @@ impl Review {
                 "anything more; it may stay empty",
             ),
         };
-        let note = Field::new("note", "Note", help).tall().required(comments.is_empty());
-        vec![Step::open(
-            Form::new(title, call, vec![note]).then(move |_| Some(Step::Say(format!("Sent back to {name}")))),
-        )]
+        let note = Field::new("Note", help).tall().required(comments.is_empty());
+        let send = move |form: &mut Values| {
+            Ok(SendBack { id: id.clone(), note: form.take()?, comments: remarks.clone() })
+        };
+        vec![Form::new(title, vec![note], send).saying(move |_| format!("Sent back to {name}"))]
     }
 
     /// What stands above the diff: alarms, breaches that were let through, that no test ran, or that the hand-in has moved on.
@@ -263,7 +264,8 @@ impl Dialog for Review {
             (Some(Errand::Approval), Ok(_)) => return vec![Step::Close, Step::Say("Approved".into())],
             (Some(Errand::Comments), Ok(value)) => {
                 self.writing = None;
-                self.viewer.show_comments(Vec::deserialize(&value["comments"]).unwrap_or_default());
+                self.viewer
+                    .show_comments(DraftReview::output(&value).map(|it| it.comments).unwrap_or_default());
                 if let Some(hand_in) = self.waiting(look).filter(|_| self.sends_back) {
                     return [Step::Close].into_iter().chain(self.refuse(hand_in)).collect();
                 }

@@ -3,14 +3,15 @@
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::open_commit;
+use crate::app::checkouts::{DiffChoice, Why};
 use crate::domain::provenance::{Story, Traced};
 use crate::domain::text::counted;
 use crate::domain::{Party, Refusal, Size};
 use crate::ui::dialogs::{Dialog, ThreadView, refusal, rule};
-use crate::ui::intent::{Call, ReadOnly, Step};
+use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Hit, cut_top, first_shown, moved};
@@ -37,14 +38,14 @@ enum Row {
 
 impl WhyView {
     /// For a file of the diff that `diff` chooses, on its old side if `before`; or for that diff's commit.
-    pub fn open(diff: Value, path: &str, line: Option<u32>, before: bool) -> Step {
+    pub fn open(diff: DiffChoice, path: &str, line: Option<u32>, before: bool) -> Step {
         let title = match line {
-            _ if diff["commit"] == path => format!("Why {path:.7}"),
+            _ if diff.commit.as_deref() == Some(path) => format!("Why {path:.7}"),
             Some(line) => format!("Why {path}:{line}"),
             None => format!("Why {path}"),
         };
-        let args = json!({"path": path, "line": line, "diff": diff, "before": before});
-        let call = Some(Call { effect: ReadOnly::Reads, ..Call::new("why", args) }.awaited());
+        let why = Why { path: path.to_owned(), line, folder: None, diff: Some(diff), before };
+        let call = Some(Call::of(why).reading().awaited());
         Step::open(Self { title, call, story: None, refused: None, at: 0 })
     }
 

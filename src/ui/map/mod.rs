@@ -9,16 +9,17 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
-use serde_json::json;
 
 use self::boxes::Plan;
 use self::sheet::Sheet;
 use super::World;
 use super::dialogs::{Dialog, go_to_agent};
-use super::intent::{Call, ReadOnly, Step};
+use super::intent::{Call, Step};
 use super::look::Look;
 use super::prefs::Nav;
 use super::widgets::{Canvas, WHEEL_ROWS, cut_top};
+use crate::app::architecture::ReadMap;
+use crate::app::layout::EditDocument;
 use crate::domain::Size;
 use crate::domain::architecture::Chart;
 use crate::domain::architecture::layout::{Frame, Point};
@@ -32,11 +33,11 @@ pub const EMPTY: &str =
 
 /// Has the server compare the diagram with the files again.
 pub(super) fn survey() -> Step {
-    Call { effect: ReadOnly::Reads, ..Call::new("read_map", json!({})) }.into()
+    Call::of(ReadMap {}).reading().into()
 }
 
 pub(super) fn edit() -> Step {
-    Call::new("edit_document", json!({"path": "home:architecture.md"})).followed().into()
+    Call::of(EditDocument { path: "home:architecture.md".to_owned() }).followed().into()
 }
 
 /// Goes to the agent that owns a component, if there is one.

@@ -2,13 +2,13 @@
 
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::json;
 
 use super::{Panel, Row, Rows};
+use crate::app::mail::CloseThread;
 use crate::domain::bus::{MailState, Priority, Standing, Thread};
 use crate::ui::World;
 use crate::ui::dialogs::ThreadView;
-use crate::ui::intent::{Call, Step};
+use crate::ui::intent::Step;
 use crate::ui::look::Look;
 use crate::ui::prefs::{Action, Nav};
 use crate::ui::widgets::has_words;
@@ -91,7 +91,7 @@ fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
     let thread = world.bus.find(id).ok()?;
     match nav {
         Nav::Open | Nav::Reply => Some(Step::open(ThreadView::new(thread.id(), nav == Nav::Reply))),
-        Nav::Close if !thread.is_closed() => Some(Call::new("close_thread", json!({"thread": id})).into()),
+        Nav::Close if !thread.is_closed() => Some(CloseThread { thread: id.to_string() }.into()),
         _ => None,
     }
 }

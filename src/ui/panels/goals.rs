@@ -14,7 +14,7 @@ use crate::ui::prefs::Nav;
 use crate::ui::widgets::has_words;
 
 pub fn is_used(world: &World) -> bool {
-    world.goals.all().iter().next().is_some() || !world.loops.all().0.is_empty()
+    world.state.goals.files().all().iter().next().is_some() || !world.state.goals.loops().all().0.is_empty()
 }
 
 /// The open goals and loops. An ended goal is shown only to a filter that finds it.
@@ -26,10 +26,25 @@ pub(super) fn rows(look: Look, filter: &str) -> Vec<Row> {
             _ => has_words(&format!("goal {} {} {status} {owner}", goal.slug, goal.title), filter),
         }
     };
-    let goals: Vec<_> =
-        look.world.goals.all().iter().filter(is_wanted).map(|goal| goal_row(look, goal)).collect();
-    let loops =
-        look.world.loops.all().0.iter().filter(|item| has_words(&format!("loop {}", item.text), filter));
+    let goals: Vec<_> = look
+        .world
+        .state
+        .goals
+        .files()
+        .all()
+        .iter()
+        .filter(is_wanted)
+        .map(|goal| goal_row(look, goal))
+        .collect();
+    let loops = look
+        .world
+        .state
+        .goals
+        .loops()
+        .all()
+        .0
+        .iter()
+        .filter(|item| has_words(&format!("loop {}", item.text), filter));
     let loops: Vec<_> = loops.map(|item| loop_row(look, item)).collect();
     let mut rows = Vec::new();
     for (title, shelf) in
@@ -67,10 +82,11 @@ fn loop_row(look: Look, item: &Item) -> Row {
 pub(super) fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
     match id.split_once(':')? {
         ("goal", slug) if nav == Nav::Open => Some(Step::open(GoalView::new(slug))),
-        ("goal", slug) => goal::act(nav, world.goals.all().get(slug)?, world),
-        ("loop", line) => {
-            goal::act_on_loop(nav, world.loops.all().0.iter().find(|item| line.parse() == Ok(item.line))?)
-        }
+        ("goal", slug) => goal::act(nav, world.state.goals.files().all().get(slug)?, world),
+        ("loop", line) => goal::act_on_loop(
+            nav,
+            world.state.goals.loops().all().0.iter().find(|item| line.parse() == Ok(item.line))?,
+        ),
         _ => None,
     }
 }

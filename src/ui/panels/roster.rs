@@ -2,9 +2,9 @@
 
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::json;
 
 use super::{Panel, Row, Rows};
+use crate::app::agents::{ApproveAgent, DehydrateAgent, RejectAgent};
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::merge::pull::{Pull, Standing};
@@ -14,7 +14,7 @@ use crate::ui::World;
 use crate::ui::dialogs::sessions::{end_session, open_session};
 use crate::ui::dialogs::{close_pane, go_to_agent, roster, write_to};
 use crate::ui::git::hand_in_status;
-use crate::ui::intent::{Call, Step};
+use crate::ui::intent::Step;
 use crate::ui::look::{Look, Status};
 use crate::ui::prefs::{Action, Nav};
 use crate::ui::widgets::has_words;
@@ -141,10 +141,10 @@ fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
     match nav {
         Nav::Open => Some(go_to_agent(agent, world)),
         Nav::Write => Some(write_to(Some(&agent.prefix), world)),
-        Nav::Accept if is_proposed => Some(Call::new("approve_agent", json!({"prefix": id})).into()),
-        Nav::Refuse if is_proposed => Some(Call::new("reject_agent", json!({"prefix": id})).into()),
+        Nav::Accept if is_proposed => Some(ApproveAgent { prefix: id.parse().ok()? }.into()),
+        Nav::Refuse if is_proposed => Some(RejectAgent { prefix: id.parse().ok()? }.into()),
         Nav::Sleep if agent.lifecycle == Lifecycle::Dehydrated => Some(go_to_agent(agent, world)),
-        Nav::Sleep => Some(Call::new("dehydrate_agent", json!({"prefix": id})).into()),
+        Nav::Sleep => Some(DehydrateAgent { prefix: id.parse().ok()?, force: false }.into()),
         Nav::Adopt => Some(roster::adopt()),
         Nav::Edit => Some(roster::set(agent, world)),
         Nav::Rename => Some(roster::rename(agent)),

@@ -19,7 +19,9 @@ pub const PANEL: Panel = Panel {
     action: Action::Work,
     add: Action::ReportIssue,
     is_used: |world| {
-        !world.issues.issues().is_empty() || goals::is_used(world) || world.tasks.iter().next().is_some()
+        !world.state.issues.files().issues().is_empty()
+            || goals::is_used(world)
+            || world.tasks.iter().next().is_some()
     },
     rows,
     empty: |world| {
@@ -35,7 +37,7 @@ pub const PANEL: Panel = Panel {
 };
 
 fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
-    let issues = look.world.issues.issues();
+    let issues = look.world.state.issues.files().issues();
     let is_wanted = move |issue: &&Issue| {
         let [from, owner] = [&issue.from, &issue.owner].map(|party| party.as_ref().map_or("", Party::as_str));
         let state = if issue.is_open() { "open" } else { "closed" };
@@ -96,7 +98,7 @@ fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
         };
     }
     let Some(id) = id.strip_prefix("issue:") else { return goals::act(nav, id, world) };
-    let issue = world.issues.issues().get(id)?;
+    let issue = world.state.issues.files().issues().get(id)?;
     match nav {
         Nav::Open => Some(Step::open(IssueView::new(&issue.id))),
         _ => act_on_issue(nav, issue, world),

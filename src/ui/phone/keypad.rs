@@ -3,13 +3,13 @@
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
-use serde_json::json;
 
+use crate::app::layout::SendKeys;
 use crate::domain::Size;
 use crate::domain::windows::PaneId;
 use crate::panes::Pane;
-use crate::ui::dialogs::{Dialog, Field, Form};
-use crate::ui::intent::{Call, Step};
+use crate::ui::dialogs::{Dialog, Field, Form, Values};
+use crate::ui::intent::Step;
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Scroll, cut_top, wrap};
@@ -36,7 +36,9 @@ impl Keypad {
 
     fn send(&mut self, key: &str, look: Look) -> Vec<Step> {
         self.scroll.top = usize::MAX;
-        let press = |pane: &Pane| Call::new("send_keys", json!({"name": pane.name, "keys": [key]})).into();
+        let press = |pane: &Pane| {
+            SendKeys { name: pane.name.clone(), keys: vec![key.to_owned()], literal: false }.into()
+        };
         look.world.panes.get(self.pane).map(press).into_iter().collect()
     }
 }
@@ -102,10 +104,12 @@ impl Dialog for Keypad {
             (_, Some((_, key)), _) => self.send(key, look),
             (Nav::Back, ..) => vec![Step::Close],
             (Nav::Write, _, Some(pane)) => {
-                let call = Call::new("send_keys", json!({"name": pane.name, "literal": true}));
-                let text = Field::new("keys", "Text", "Enter is not sent").required(true);
-                let form = Form::new(format!("Type in {}", self.title(look)), call, vec![text]);
-                vec![Step::open(form.shaped(|args| args["keys"] = json!([args["keys"]])))]
+                let (name, text) =
+                    (pane.name.clone(), Field::new("Text", "Enter is not sent").required(true));
+                let send = move |form: &mut Values| {
+                    Ok(SendKeys { name: name.clone(), keys: vec![form.take()?], literal: true })
+                };
+                vec![Form::new(format!("Type in {}", self.title(look)), vec![text], send).open()]
             }
             _ => {
                 self.scroll.nav(nav);

@@ -26,8 +26,6 @@ pub use self::list::{Choice, Fleet, NeedList};
 /// The rows below a dialog, over which its keys are spread. Its frame has room for two or three.
 const KEY_ROWS: u16 = 3;
 
-/// The verbs by which dialogs open a pager or an editor.
-const OPEN_A_PANE: [&str; 2] = ["git_pager", "edit_document"];
 const TOO_SMALL: &str = "That needs the whole screen: fleet attach";
 
 /// A whole screen for dialogs. With no tiles, it has no say in any pane's size.
@@ -81,7 +79,7 @@ impl Ui {
                 Step::open(Keypad::new(pane))
             }
             // A pane that it opened would be unseen here, and would take room from the others.
-            Step::Call(call) if OPEN_A_PANE.contains(&call.verb) => Step::Say(TOO_SMALL.into()),
+            Step::Call(call) if call.follow => Step::Say(TOO_SMALL.into()),
             Step::Do(_) => Step::Say(TOO_SMALL.into()),
             step => step,
         }

@@ -2,9 +2,14 @@
 
 use serde_json::{Value, json};
 
+use crate::app::tasks::{
+    AcceptTask, AddTask, CancelTask, LaunchTask, Launched, MailTask, ReadWitness, RetryTask, Ruling,
+    TaskOutput,
+};
 use crate::domain::tasks::{State, Task};
 use crate::panes::Pane;
 use crate::ui::World;
+use crate::ui::dialogs::Values;
 use crate::ui::dialogs::{Confirm, Field, Form, Kind, Pager};
 use crate::ui::intent::{Call, Intent, Step};
 use crate::ui::prefs::{Edit, Nav, label};
@@ -19,28 +24,35 @@ pub fn add(world: &World) -> Step {
     let newline = world.prefs.keys.edit.keys(Edit::Newline).next().map(label).unwrap_or_default();
     let checks = format!("run CMD, file PATH, commit or a sentence; {newline} for another");
     let fields = vec![
-        Field::new("id", "Name", "such as fix-paging").required(true),
-        Field::new("spec", "What", "markdown; its first line is the title").tall(),
-        Field::new("checks", "Acceptance", &checks).tall(),
-        Field::new("after", "After", "tasks that must pass first; optional").kind(Kind::Words),
-        Field::new("assignee", "To", "").among([nobody].into_iter().chain(agents(world)), 0),
+        Field::new("Name", "such as fix-paging").required(true),
+        Field::new("What", "markdown; its first line is the title").tall(),
+        Field::new("Acceptance", &checks).tall(),
+        Field::new("After", "tasks that must pass first; optional").kind(Kind::Words),
+        Field::new("To", "").among([nobody].into_iter().chain(agents(world)), 0),
     ];
-    Step::open(Form::new("New task", Call::new("add_task", json!({})), fields).shaped(join_checks).then(say))
+    let form = Form::new("New task", fields, |form| {
+        let (id, spec) = (form.take()?, with_checks(form.take()?, form.take()?));
+        let (after, assignee) = (form.or_default()?, form.take()?);
+        Ok(AddTask { id, spec, after, assignee, file: None, project: None, reply_to: None })
+    });
+    form.saying(standing)
 }
 
 /// Makes the form's checks the block that ends its spec.
-fn join_checks(args: &mut Value) {
-    let Some(Value::String(checks)) = args.as_object_mut().and_then(|args| args.remove("checks")) else {
-        return;
-    };
+fn with_checks(spec: Option<String>, checks: Option<String>) -> Option<String> {
+    let Some(checks) = checks else { return spec };
     let item = |line: &str| format!("- {}\n", line.trim().trim_start_matches("- "));
     let block: String = checks.lines().filter(|line| !line.trim().is_empty()).map(item).collect();
-    args["spec"] = format!("{}\n\nAcceptance:\n{block}", args["spec"].as_str().unwrap_or_default()).into();
+    Some(format!("{}\n\nAcceptance:\n{block}", spec.unwrap_or_default()))
 }
 
-fn say(task: &Value) -> Option<Step> {
-    let why = task["reason"].as_str().map(|reason| format!(": {reason}")).unwrap_or_default();
-    Some(Step::Say(format!("Task {} is {}{why}", task["id"].as_str()?, task["state"].as_str()?)))
+fn standing(TaskOutput { summary: task, .. }: TaskOutput) -> String {
+    format!(
+        "Task {} is {}{}",
+        task.id,
+        task.state,
+        task.reason.map(|why| format!(": {why}")).unwrap_or_default()
+    )
 }
 
 /// The pane in which it is being done.
@@ -75,43 +87,55 @@ pub fn keys(task: &Task, world: &World) -> Vec<(Nav, &'static str)> {
 /// What one of its [`keys`] does. Whatever ends a worker's work asks first.
 pub fn act(nav: Nav, task: &Task, world: &World) -> Option<Step> {
     keys(task, world).iter().find(|key| key.0 == nav)?;
-    let id = &task.id;
-    let call = |verb| Call::new(verb, json!({"id": id}));
-    let ruling = |verdict| Call::new("accept_task", json!({"id": id, "verdict": verdict}));
-    let confirm = |title: &str, text: &str, call| {
-        Step::open(Confirm { title: format!("{title} {id}?"), text: text.to_owned(), calls: vec![call] })
+    let (own, title) = (task.id.to_string(), |what: &str| format!("{what} {}", task.id));
+    let id = move || own.clone();
+    let confirm = |what: &str, text: &str, call| {
+        Step::open(Confirm { title: title(what) + "?", text: text.to_owned(), calls: vec![call] })
     };
-    let form = |title: &str, call, field| Form::new(format!("{title} {id}"), call, vec![field]);
+    let accept = |verdict| Call::of(AcceptTask { id: id(), verdict, note: None });
+    let retry = Call::of(RetryTask { id: id(), node: None });
     Some(match nav {
-        Nav::Accept if task.state() == State::Judge => ruling("ok").into(),
-        Nav::Accept => confirm(
-            "Accept",
-            "Its checks have not passed. The witness log will say that you overruled them.",
-            ruling("ok"),
-        ),
+        Nav::Accept if task.state() == State::Judge => accept(Some(Ruling::Ok)).into(),
+        Nav::Accept => {
+            let text = "Its checks have not passed. The witness log will say that you overruled them.";
+            confirm("Accept", text, accept(Some(Ruling::Ok)))
+        }
         Nav::Refuse => {
-            let field = Field::new("note", "Why", "the worker reads this").required(true);
-            Step::open(form("Send back", ruling("fail"), field).then(say))
+            let fields = vec![Field::new("Why", "the worker reads this").required(true)];
+            let fail = move |form: &mut Values| {
+                Ok(AcceptTask { id: id(), verdict: Some(Ruling::Fail), note: form.take()? })
+            };
+            Form::new(title("Send back"), fields, fail).saying(|it| format!("Task {} is {}", it.id, it.state))
         }
-        Nav::Launch => Step::open(form("Launch", call("launch_task"), node_field(world)).then_all(launched)),
+        Nav::Launch => {
+            let launch = move |form: &mut Values| Ok(LaunchTask { id: id(), node: form.take()? });
+            Form::new(title("Launch"), vec![node_field(world)], launch).then(launched)
+        }
         Nav::Retry if task.progress.run.is_some() => {
-            Step::open(form("Run again:", call("retry_task"), node_field(world)).then(say))
+            let retry = move |form: &mut Values| Ok(RetryTask { id: id(), node: form.take()? });
+            Form::new(title("Run again:"), vec![node_field(world)], retry).saying(standing)
         }
-        Nav::Retry if task.state() == State::Cancelled => call("retry_task").into(),
-        Nav::Retry => confirm("Retry", "It starts again, and any hand-in is set aside.", call("retry_task")),
+        Nav::Retry if task.state() == State::Cancelled => retry.into(),
+        Nav::Retry => confirm("Retry", "It starts again, and any hand-in is set aside.", retry),
         Nav::Write => {
             let assignee = json!(task.progress.assignee);
             let chosen = agents(world).position(|(_, agent)| agent == assignee).unwrap_or(0);
-            let field = Field::new("to", "To", "").among(agents(world), chosen);
-            Step::open(form("Mail", call("mail_task"), field).then(say))
+            let fields = vec![Field::new("To", "").among(agents(world), chosen)];
+            Form::new(title("Mail"), fields, move |form| Ok(MailTask { id: id(), to: form.take()? }))
+                .saying(standing)
         }
-        Nav::Close => {
-            confirm("Cancel", "Its worker is stopped. Its files and commits stay.", call("cancel_task"))
-        }
-        Nav::Check => call("accept_task").into(),
+        Nav::Close => confirm(
+            "Cancel",
+            "Its worker is stopped. Its files and commits stay.",
+            Call::of(CancelTask { id: id() }),
+        ),
+        Nav::Check => accept(None).into(),
         Nav::Reply => {
-            let field = Field::new("note", "Note", "for the witness log").required(true);
-            Step::open(form("Note on", Call::new("witness", json!({"item": id})), field))
+            let note = move |form: &mut Values| {
+                Ok(ReadWitness { note: form.take()?, item: Some(id()), limit: None })
+            };
+            Form::new(title("Note on"), vec![Field::new("Note", "for the witness log").required(true)], note)
+                .open()
         }
         _ => Step::Focus(pane(task, world)?.id),
     })
@@ -120,16 +144,14 @@ pub fn act(nav: Nav, task: &Task, world: &World) -> Option<Step> {
 fn node_field(world: &World) -> Field {
     let any = (if world.nodes.is_empty() { "this machine" } else { "any" }.to_owned(), Value::Null);
     let named = world.nodes.keys().map(|name| (name.clone(), name.as_str().into()));
-    Field::new("node", "On", "").among([any].into_iter().chain(named), 0)
+    Field::new("On", "").among([any].into_iter().chain(named), 0)
 }
 
 /// With no runner, the prompt is for a session of the operator's own.
-fn launched(task: &Value) -> Vec<Step> {
-    match task["prompt"].as_str().filter(|_| task["launched"] == false) {
-        Some(prompt) => vec![
-            Step::Send(Intent::Copy(prompt.to_owned())),
-            Step::open(Pager::text("No runner is set, so the prompt was copied", prompt.to_owned())),
-        ],
-        None => say(task).into_iter().collect(),
+fn launched(Launched { task, prompt, launched }: Launched) -> Vec<Step> {
+    if launched {
+        return vec![Step::Say(standing(task))];
     }
+    let copy = Step::Send(Intent::Copy(prompt.clone()));
+    vec![copy, Step::open(Pager::text("No runner is set, so the prompt was copied", prompt))]
 }

@@ -81,7 +81,7 @@ fn a_refused_form_keeps_its_text_and_shows_why() {
     rig.press("Escape");
     rig.shows("again discards");
     rig.press("Enter");
-    assert_eq!(rig.answer(Ok(json!({}))), sent);
+    assert_eq!(rig.answer(Ok(json!({"id": "m9", "thread": "m9"}))), sent);
     rig.shows("Sent");
 }
 
@@ -90,7 +90,7 @@ fn one_key_settles_each_need() {
     let cases = [
         ("y", "answer_permission", json!({"name": "api", "allow": true})),
         ("n", "answer_permission", json!({"name": "api", "allow": false})),
-        ("j 2", "reply_to_thread", json!({"thread": "m2", "body": "Postgres"})),
+        ("j 2", "reply_to_thread", json!({"thread": "m2", "body": "Postgres", "close": false})),
         ("j j x", "read_thread", json!({"thread": "m2"})),
         ("j j j y", "approve_agent", json!({"prefix": "web-"})),
         ("j j j n", "reject_agent", json!({"prefix": "web-"})),

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
+use crate::app::issues;
 use crate::domain::architecture::Chart;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::{Message, MessageId};
@@ -14,7 +15,6 @@ use crate::domain::claims::Terms;
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::windows::{PaneId, Placement, Windows};
 use crate::domain::{Fact, Ledger, Prefix, Size};
-use crate::home::goals::{GoalFiles, LoopFile};
 use crate::home::issues::IssueFiles;
 use crate::panes::{Pane, PaneRecord, Panes};
 use crate::search::Index;
@@ -37,11 +37,9 @@ pub struct Fleet {
     pub harnesses: Vec<String>,
     pub ascii: bool,
     resources: Terms,
-    issues: IssueFiles,
-    goals: GoalFiles,
-    loops: LoopFile,
+    state: crate::app::States,
     config: crate::domain::config::Config,
-    checkouts: crate::app::checkouts::Checkouts,
+
     coordinator: Prefix,
     zone: TimeZone,
 }
@@ -62,14 +60,13 @@ impl Fleet {
             claims: self.ledger.claims(),
             sessions: &[],
             resources: &self.resources,
-            issues: &self.issues,
-            goals: &self.goals,
+            state: &self.state,
             tasks: self.ledger.tasks(),
             witness: self.ledger.witness(),
             nodes: &self.config.nodes,
-            loops: &self.loops,
+
             hand_ins: self.ledger.hand_ins(),
-            checkouts: &self.checkouts,
+
             needs: &self.needs,
             timeline: &self.timeline,
             docs: &self.docs,
@@ -159,10 +156,7 @@ impl Rig {
             ascii: false,
             coordinator: Prefix::overview(),
             resources: Terms::default(),
-            checkouts: Default::default(),
-            issues: IssueFiles::default(),
-            goals: GoalFiles::default(),
-            loops: LoopFile::default(),
+            state: Default::default(),
             config: Default::default(),
             zone: TimeZone::UTC,
         };
@@ -215,12 +209,9 @@ impl Rig {
                 json!({"resource": "staging", "by": by, "purpose": text, "asked": fleet.now, "lease": lease});
             fleet.ledger.apply(Fact::Claim(serde_json::from_value(claim).unwrap()));
         }
-        fleet.issues.write(
-            "/".as_ref(),
-            "slow",
-            format!("Severity: high\n\n# Slow {text}\n{text}"),
-            fleet.now,
-        );
+        let mut issues = IssueFiles::default();
+        issues.write("/".as_ref(), "slow", format!("Severity: high\n\n# Slow {text}\n{text}"), fleet.now);
+        fleet.state.issues = issues::IssueState::with(issues);
         rig
     }
 
@@ -266,7 +257,9 @@ impl Rig {
         let intents = std::mem::take(&mut self.intents);
         let [Intent::Call { verb, args, tag }] = &intents[..] else { panic!("not one call: {intents:?}") };
         self.intents = self.ui.on_result(*tag, result, &self.fleet.world());
-        (verb, args.clone())
+        let mut given = args.clone();
+        given.as_object_mut().into_iter().for_each(|all| all.retain(|_, value| !value.is_null()));
+        (verb, given)
     }
 
     pub fn wait(&mut self, millis: u64) {

@@ -2,20 +2,12 @@
 
 use std::collections::HashSet;
 
-use clap::Args;
-use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use crate::app::kernel::verb::{items, table, text};
-use crate::app::mail::post;
+use crate::app::merge::view::{self, HandInList, HandInRecord};
 use crate::app::merge::{outcome, plan, queue};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::bus::Priority;
+use crate::app::prelude::*;
+use crate::app::{launch, mail};
 use crate::domain::merge::pull::PullState;
 use crate::domain::merge::{HandIn, Part, Stage};
-use crate::domain::{Refusal, Span};
 use crate::git::landing::pulls::{PullNews, look_at_all};
 use crate::os::shell::Leash;
 
@@ -27,45 +19,45 @@ pub fn next_look(cx: &Context, hand_in: &HandIn) -> Timestamp {
 
 /// Whether later work is being pushed to its pull requests, so that what the forge says may not be about this.
 fn is_overtaken(cx: &Context, hand_in: &HandIn) -> bool {
-    let others = || cx.records.ledger().hand_ins().open().filter(|other| other.agent == hand_in.agent);
+    let others = || cx.records.hand_ins().open().filter(|other| other.agent == hand_in.agent);
     let shares = |other: &HandIn| other.pulls().any(|pull| hand_in.pulls().any(|own| own.url == pull.url));
     others().any(|other| other.stage == Stage::Advancing || (other.stage == Stage::Blocked && shares(other)))
 }
 
 fn followed(cx: &Context) -> impl Iterator<Item = &HandIn> {
-    let opened = cx.records.ledger().hand_ins().open().filter(|hand_in| hand_in.stage == Stage::Opened);
+    let opened = cx.records.hand_ins().open().filter(|hand_in| hand_in.stage == Stage::Opened);
     // An agent that is being started could not be asked to leave, as at the first look after a reboot.
-    let can_end = |hand_in: &&HandIn| hand_in.keep || !cx.launches.is_under_way(&hand_in.agent);
+    let can_end = |hand_in: &&HandIn| hand_in.keep || !launch::is_under_way(cx, &hand_in.agent);
     opened.filter(can_end).filter(|hand_in| queue::held(cx, hand_in).is_none() && !is_overtaken(cx, hand_in))
 }
 
 /// Asks about each that is due, and returns when the next will be. With none open, there is no timer.
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     let is_due = |hand_in: &&HandIn| {
-        !cx.landing.asking.contains(&hand_in.id)
-            && cx.landing.looks.get(&hand_in.id).is_none_or(|due| *due <= cx.now)
+        !cx.state.merge.asking.contains(&hand_in.id)
+            && cx.state.merge.looks.get(&hand_in.id).is_none_or(|due| *due <= cx.now)
     };
     for hand_in in followed(cx).filter(is_due).cloned().collect::<Vec<_>>() {
         let (plan, id) = (plan::of(cx, hand_in.clone(), Leash::default()), hand_in.id.clone());
-        cx.landing.asking.insert(id.clone());
-        cx.landing.looks.insert(id.clone(), next_look(cx, &hand_in));
+        cx.state.merge.asking.insert(id.clone());
+        cx.state.merge.looks.insert(id.clone(), next_look(cx, &hand_in));
         cx.work_or(
             move || look_at_all(&plan()),
             move |(looks, behind), cx| {
-                cx.landing.asking.remove(&id);
+                cx.state.merge.asking.remove(&id);
                 // A request for another look, made meanwhile, stands.
-                let is_answered = cx.landing.looks.remove(&id).is_some();
+                let is_answered = cx.state.merge.looks.remove(&id).is_some();
                 let Some(hand_in) = followed(cx).find(|hand_in| hand_in.id == id).cloned() else { return };
                 if is_answered {
-                    cx.landing.looks.insert(id, next_look(cx, &hand_in));
+                    cx.state.merge.looks.insert(id, next_look(cx, &hand_in));
                 }
                 take_in(cx, hand_in, looks, behind);
             },
-            move |cx| _ = cx.landing.asking.remove(&hand_in.id),
+            move |cx| _ = cx.state.merge.asking.remove(&hand_in.id),
         );
     }
-    let waiting = followed(cx).filter(|hand_in| !cx.landing.asking.contains(&hand_in.id));
-    waiting.filter_map(|hand_in| cx.landing.looks.get(&hand_in.id)).min().copied()
+    let waiting = followed(cx).filter(|hand_in| !cx.state.merge.asking.contains(&hand_in.id));
+    waiting.filter_map(|hand_in| cx.state.merge.looks.get(&hand_in.id).copied()).min()
 }
 
 fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: bool) {
@@ -87,8 +79,7 @@ fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: 
         else {
             continue;
         };
-        let same =
-            cx.records.ledger().hand_ins().iter().flat_map(HandIn::pulls).filter(|other| other.url == url);
+        let same = cx.records.hand_ins().iter().flat_map(HandIn::pulls).filter(|other| other.url == url);
         let mut told: HashSet<String> = same.flat_map(|other| other.told.clone()).collect();
         let mut lines = Vec::new();
         for (key, line) in sighting.news(commit).into_iter().filter(|_| sighting.state != PullState::Merged) {
@@ -124,7 +115,7 @@ fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: 
         if !news.is_empty() {
             let body =
                 format!("{news}\n\n{caution} To change the pull request, commit and call wrap_up again.");
-            post::notify(
+            mail::notify(
                 cx,
                 &agent,
                 Priority::Normal,
@@ -138,40 +129,37 @@ fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: 
 
 /// Ask the forge now about each open pull request.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct PollPulls {}
 
 impl Verb for PollPulls {
+    type Output = HandInList;
     const NAME: &str = "poll_pull_requests";
     const COMMAND: &[&str] = &["merge", "poll"];
     const ACCESS: Access = Access::Anyone;
     const DOING: &str = "Asking the forge";
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInList> {
         let asked: Vec<String> = followed(cx).map(|hand_in| hand_in.id.clone()).collect();
-        asked.iter().for_each(|id| cx.landing.look_now(id));
-        Outcome::until(json!({"hand_ins": []}), move |cx| {
+        asked.iter().for_each(|id| cx.state.merge.look_now(id));
+        Outcome::wait(Some(HandInList { hand_ins: Vec::new() }), None, move |cx| {
             let is_pending =
-                |id: &String| cx.landing.asking.contains(id) || !cx.landing.looks.contains_key(id);
+                |id: &String| cx.state.merge.asking.contains(id) || !cx.state.merge.looks.contains_key(id);
             if followed(cx).any(|hand_in| asked.contains(&hand_in.id) && is_pending(&hand_in.id)) {
                 return None;
             }
-            let hand_ins = || asked.iter().filter_map(|id| cx.records.ledger().hand_ins().get(id));
+            let hand_ins = || asked.iter().filter_map(|id| cx.records.hand_ins().get(id));
             let fault = hand_ins().find_map(|hand_in| cx.failures.get(&format!("forge:{}", hand_in.agent)));
-            let described: Vec<_> = hand_ins().map(|hand_in| outcome::describe(cx, hand_in)).collect();
-            Some(fault.map_or(Ok(json!({"hand_ins": described})), Err))
+            let described: Vec<_> = hand_ins().map(|hand_in| view::describe(cx, hand_in)).collect();
+            Some(fault.map_or(Outcome::done(HandInList { hand_ins: described }), Err))
         })
     }
 
-    fn show(result: &Value) -> String {
-        let rows = items(result, "hand_ins").flat_map(|hand_in| {
-            let parts = items(hand_in, "parts").filter(|part| part["url"].is_string());
-            parts.map(|part| {
-                [text(hand_in, "agent"), text(part, "standing"), text(part, "url")]
-                    .map(str::to_owned)
-                    .to_vec()
-            })
-        });
+    fn show(list: HandInList) -> String {
+        let rows = list.hand_ins.into_iter().filter_map(|hand_in| hand_in.record).flat_map(
+            |HandInRecord { agent, parts, .. }| {
+                parts.into_iter().filter_map(move |part| Some(row![agent, word(part.standing?), part.url?]))
+            },
+        );
         table(rows, "No pull request is open.")
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::app::Context;
+use crate::app::prelude::*;
 use crate::os::files;
 use crate::wire::node::ToNode;
 
@@ -12,7 +12,7 @@ fn folder(cx: &Context) -> PathBuf {
 }
 
 pub fn add(cx: &mut Context, node: &str, run: &str) {
-    let peer = cx.nodes.peer(node);
+    let peer = cx.state.tasks.nodes.peer(node);
     if peer.cancels.insert(run.to_owned()) {
         peer.say(&ToNode::Cancel { run: run.to_owned() });
         let path = folder(cx).join(node).join(run);
@@ -21,7 +21,7 @@ pub fn add(cx: &mut Context, node: &str, run: &str) {
 }
 
 pub fn done(cx: &mut Context, node: &str, run: &str) {
-    if cx.nodes.peer(node).cancels.remove(run) {
+    if cx.state.tasks.nodes.peer(node).cancels.remove(run) {
         // One that stays is only said once more.
         let _ = fs::remove_file(folder(cx).join(node).join(run));
     }
@@ -34,6 +34,6 @@ pub fn load(cx: &mut Context) {
     };
     for node in names(folder(cx)) {
         let runs = names(folder(cx).join(&node));
-        cx.nodes.peer(&node).cancels.extend(runs);
+        cx.state.tasks.nodes.peer(&node).cancels.extend(runs);
     }
 }

@@ -2,8 +2,8 @@
 
 use super::peer::{self, Listener};
 use super::{cancels, task_of, tiles};
-use crate::app::{Context, Effect, tasks};
-use crate::domain::Refusal;
+use crate::app::prelude::*;
+use crate::app::tasks::{runs, verdict};
 use crate::domain::worktrees::first_branch;
 use crate::git::pack::{self, Tip};
 use crate::git::{self};
@@ -19,22 +19,23 @@ pub fn hear(cx: &mut Context, mut listener: Listener, message: FromNode) {
         FromNode::Beat => peer::steady(cx, node),
         FromNode::Need { run, have } => send_code(cx, node, run, have),
         FromNode::Output { run, end, bytes } => {
-            if let Some(watch) = cx.nodes.peer(node).runs.get_mut(&run) {
+            if let Some(watch) = cx.state.tasks.nodes.peer(node).runs.get_mut(&run) {
                 watch.offset = end;
-                cx.effects.push(Effect::Show { pane: watch.tile, bytes: bytes.0 });
+                let pane = watch.tile;
+                cx.effect(Effect::Show { pane, bytes: bytes.0 });
             }
         }
         FromNode::Event { run, event } => happened(cx, node, &run, event),
         FromNode::Part(bytes) => listener.pack.extend(bytes.0),
         FromNode::Code { run, tip } => return take_code(cx, listener, run, tip),
         FromNode::Checked { run, serial, report } => {
-            let checks = &mut cx.nodes.peer(node).checks;
+            let checks = &mut cx.state.tasks.nodes.peer(node).checks;
             if checks.get(&run).is_some_and(|(wanted, _)| *wanted == serial) {
                 checks.remove(&run);
                 if let Some(id) = task_of(cx, &run).map(|task| task.id.clone()) {
-                    match cx.nodes.peer(node).undelivered.remove(&run) {
-                        Some(why) => tasks::undelivered(cx, &id, &why),
-                        None => tasks::checked(cx, &id, report),
+                    match cx.state.tasks.nodes.peer(node).undelivered.remove(&run) {
+                        Some(why) => verdict::undelivered(cx, &id, &why),
+                        None => verdict::checked(cx, &id, report),
                     }
                 }
             }
@@ -45,11 +46,11 @@ pub fn hear(cx: &mut Context, mut listener: Listener, message: FromNode) {
 }
 
 fn happened(cx: &mut Context, node: &str, run: &str, event: Event) {
-    let Some(watch) = cx.nodes.peer(node).runs.get_mut(run) else { return };
+    let Some(watch) = cx.state.tasks.nodes.peer(node).runs.get_mut(run) else { return };
     match event {
         Event::Started => {
             watch.posting = None;
-            tasks::run_started(cx, run);
+            runs::run_started(cx, run);
         }
         Event::Call(request) => relay(cx, node, run, *request),
         Event::Answered { .. } => {}
@@ -67,7 +68,7 @@ fn happened(cx: &mut Context, node: &str, run: &str, event: Event) {
 fn relay(cx: &mut Context, node: &str, run: &str, request: Request) {
     // With no identity the call would be the operator's.
     let Some(agent) = task_of(cx, run).map(|task| format!("{}:{run}", task.worker)) else { return };
-    let Some(watch) = cx.nodes.peer(node).runs.get_mut(run) else { return };
+    let Some(watch) = cx.state.tasks.nodes.peer(node).runs.get_mut(run) else { return };
     let (verb, id) = match &request.op {
         Op::Call { verb, .. } => (verb.as_str(), request.id.clone()),
         Op::Mcp { message } => (message["params"]["name"].as_str().unwrap_or_default(), request.id.clone()),
@@ -84,7 +85,7 @@ fn relay(cx: &mut Context, node: &str, run: &str, request: Request) {
     cx.try_work(
         move || Link::connect(&paths)?.ask(&request),
         move |outcome, cx| {
-            let peer = cx.nodes.peer(&node);
+            let peer = cx.state.tasks.nodes.peer(&node);
             peer.runs.get_mut(&run).map(|watch| watch.calls.remove(&id));
             let response = match outcome {
                 Ok(answer) => Response::Done { id, answer },
@@ -98,13 +99,13 @@ fn relay(cx: &mut Context, node: &str, run: &str, request: Request) {
 }
 
 fn send_code(cx: &mut Context, node: &str, run: String, have: Vec<String>) {
-    let peer = cx.nodes.peer(node);
+    let peer = cx.state.tasks.nodes.peer(node);
     let (serial, node) = (peer.serial(), node.to_owned());
     let Some(posting) = peer.runs.get(&run).and_then(|watch| watch.posting.as_ref()) else { return };
     let (repo, base) = (posting.order.repo.clone(), posting.order.base.clone());
     cx.try_work(
         move || pack::make(&repo, &base, &have),
-        move |packed, cx| match (packed, cx.nodes.peer(&node)) {
+        move |packed, cx| match (packed, cx.state.tasks.nodes.peer(&node)) {
             // A later link asks for itself.
             (_, peer) if peer.serial() != serial => {}
             (Ok((tip, bytes)), peer) => {
@@ -119,7 +120,7 @@ fn send_code(cx: &mut Context, node: &str, run: String, have: Vec<String>) {
 /// Puts a run's commits on its branch. The next line waits for that, so a verdict never comes before its code.
 fn take_code(cx: &mut Context, mut listener: Listener, run: String, tip: Result<Tip, Refusal>) {
     let bytes = std::mem::take(&mut listener.pack);
-    let peer = cx.nodes.peer(&listener.node);
+    let peer = cx.state.tasks.nodes.peer(&listener.node);
     if !(peer.runs.contains_key(&run) || peer.checks.contains_key(&run) || peer.cancels.contains(&run)) {
         return peer::listen(cx, listener);
     }
@@ -133,7 +134,8 @@ fn take_code(cx: &mut Context, mut listener: Listener, run: String, tip: Result<
             let explain = |Refusal { message, hint }| {
                 Refusal::new(format!("the work of run {run} on {}: {message}", listener.node), hint)
             };
-            let (id, undelivered) = (format!("code:{run}"), &mut cx.nodes.peer(&listener.node).undelivered);
+            let (id, undelivered) =
+                (format!("code:{run}"), &mut cx.state.tasks.nodes.peer(&listener.node).undelivered);
             match received.map_err(explain) {
                 Ok(()) => {
                     undelivered.remove(&run);

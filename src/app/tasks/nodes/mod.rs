@@ -8,18 +8,15 @@ pub mod verbs;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use jiff::Timestamp;
-
 use self::peer::Peer;
-use crate::app::{Context, tasks};
+use super::runs;
+use crate::app::prelude::*;
 use crate::domain::Size;
 use crate::domain::acceptance::Request;
 use crate::domain::tasks::{LOCAL, Next, RunStage, State, Task};
 use crate::domain::windows::PaneId;
 use crate::os::process::Exit;
 use crate::wire::node::{Order, Posting, ToNode};
-
-pub use tiles::forward;
 
 #[derive(Default)]
 pub struct Nodes {
@@ -47,11 +44,6 @@ pub struct Watch {
 }
 
 impl Nodes {
-    /// Whether a pane is the tile of a run elsewhere, and so has no process here.
-    pub fn shows(&self, pane: PaneId) -> bool {
-        self.peers.values().flat_map(|peer| peer.runs.values()).any(|watch| watch.tile == pane)
-    }
-
     fn peer(&mut self, node: &str) -> &mut Peer {
         self.peers.entry(node.to_owned()).or_default()
     }
@@ -64,7 +56,7 @@ impl Nodes {
 
 /// The task whose latest run this is. It may have ended: a cancelled run's commits still come home.
 fn task_of<'a>(cx: &'a Context, run: &str) -> Option<&'a Task> {
-    let tasks = cx.records.ledger().tasks();
+    let tasks = cx.records.tasks();
     let is_own = |task: &&Task| task.progress.run.as_ref().is_some_and(|own| own.id == run);
     tasks.of_run(run).or_else(|| tasks.iter().rfind(is_own))
 }
@@ -80,7 +72,7 @@ pub fn start(cx: &mut Context, node: &str, order: Order) {
 
 /// Has a node end a run: now, or when it is next reached.
 pub fn cancel(cx: &mut Context, node: &str, run: &str) {
-    let watch = cx.nodes.peer(node).runs.remove(run);
+    let watch = cx.state.tasks.nodes.peer(node).runs.remove(run);
     if watch.is_none_or(|watch| watch.asked) {
         cancels::add(cx, node, run);
     }
@@ -88,25 +80,25 @@ pub fn cancel(cx: &mut Context, node: &str, run: &str) {
 
 /// Has a node check the work of a run.
 pub fn check(cx: &mut Context, node: &str, run: &str, request: Request) {
-    let serial = cx.nodes.next_serial();
-    cx.nodes.peer(node).checks.insert(run.to_owned(), (serial, request));
+    let serial = cx.state.tasks.nodes.next_serial();
+    cx.state.tasks.nodes.peer(node).checks.insert(run.to_owned(), (serial, request));
     ask_check(cx, node, run);
 }
 
 /// Whether a node has failed to answer, and is being tried again.
 pub fn is_down(cx: &Context, node: &str) -> bool {
-    cx.nodes.peers.get(node).is_some_and(|peer| peer.is_down)
+    cx.state.tasks.nodes.peers.get(node).is_some_and(|peer| peer.is_down)
 }
 
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
-    if cx.nodes.inherited.is_none() {
+    if cx.state.tasks.nodes.inherited.is_none() {
         resume(cx);
     }
-    let nodes: Vec<_> = cx.nodes.peers.keys().cloned().collect();
+    let nodes: Vec<_> = cx.state.tasks.nodes.peers.keys().cloned().collect();
     let step = |node: &String| {
-        let mut checks = std::mem::take(&mut cx.nodes.peer(node).checks);
+        let mut checks = std::mem::take(&mut cx.state.tasks.nodes.peer(node).checks);
         checks.retain(|run, _| task_of(cx, run).is_some_and(Task::awaits_checks));
-        cx.nodes.peer(node).checks = checks;
+        cx.state.tasks.nodes.peer(node).checks = checks;
         tiles::notice_closed(cx, node);
         peer::reconcile(cx, node)
     };
@@ -119,24 +111,24 @@ fn is_awaited(cx: &Context, node: &str) -> bool {
         Some(Next::Launch { node: only }) => only.as_deref().is_none_or(|only| only == node),
         _ => false,
     };
-    let mut active = cx.records.ledger().tasks().active();
+    let mut active = cx.records.tasks().active();
     cx.settings.config().nodes.contains_key(node)
         && active.any(|task| task.state() == State::Queued && could_go(task))
 }
 
 /// Takes up what the last server left. The dispatcher gives again the orders and checks that are still due.
 fn resume(cx: &mut Context) {
-    let runs = cx.records.ledger().tasks().active().filter_map(|task| task.progress.run.clone());
+    let runs = cx.records.tasks().active().filter_map(|task| task.progress.run.clone());
     let runs: Vec<_> = runs.filter(|run| run.node != LOCAL).collect();
     // A task may be accepted while its run is still going.
     let shown = cx.panes.iter().filter_map(|pane| task_of(cx, pane.run.as_ref()?)?.live_run().cloned());
     let late: Vec<_> = shown.filter(|run| run.node != LOCAL && !runs.contains(run)).collect();
-    cx.nodes.inherited = Some(runs.iter().chain(&late).map(|run| run.id.clone()).collect());
+    cx.state.tasks.nodes.inherited = Some(runs.iter().chain(&late).map(|run| run.id.clone()).collect());
     for run in runs.into_iter().chain(late) {
         match run.stage {
             RunStage::Recorded => {}
             RunStage::Started => watch(cx, &run.node, &run.id, None),
-            RunStage::Ended => tasks::run_heard(cx, &run.id),
+            RunStage::Ended => runs::run_heard(cx, &run.id),
         }
     }
     cancels::load(cx);
@@ -144,14 +136,14 @@ fn resume(cx: &mut Context) {
 
 fn watch(cx: &mut Context, node: &str, run: &str, posting: Option<Posting>) {
     let (tile, size) = tiles::open(cx, node, run);
-    let asked = cx.nodes.inherited.as_ref().is_none_or(|inherited| inherited.contains(run));
+    let asked = cx.state.tasks.nodes.inherited.as_ref().is_none_or(|inherited| inherited.contains(run));
     let watch = Watch { posting, asked, tile, size, offset: 0, calls: HashMap::new(), ended: None };
-    cx.nodes.peer(node).runs.insert(run.to_owned(), watch);
+    cx.state.tasks.nodes.peer(node).runs.insert(run.to_owned(), watch);
 }
 
 /// Tells a node of a run, if its link is up.
 fn ask(cx: &mut Context, node: &str, run: &str) {
-    let peer = cx.nodes.peer(node);
+    let peer = cx.state.tasks.nodes.peer(node);
     let is_up = peer.is_up();
     let Some(watch) = peer.runs.get_mut(run).filter(|_| is_up) else { return };
     watch.asked = true;
@@ -161,8 +153,13 @@ fn ask(cx: &mut Context, node: &str, run: &str) {
 }
 
 fn ask_check(cx: &mut Context, node: &str, run: &str) {
-    let peer = cx.nodes.peer(node);
+    let peer = cx.state.tasks.nodes.peer(node);
     if let Some((serial, request)) = peer.checks.get(run).cloned() {
         peer.say(&ToNode::Check { run: run.to_owned(), serial, request: Box::new(request) });
     }
+}
+
+/// Whether a pane is the tile of a run elsewhere, and so has no process here.
+pub fn is_remote_tile(cx: &Context, pane: PaneId) -> bool {
+    cx.state.tasks.nodes.peers.values().flat_map(|peer| peer.runs.values()).any(|watch| watch.tile == pane)
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::{Watch, hear, tiles};
-use crate::app::{Context, tasks};
-use crate::domain::Refusal;
+use crate::app::prelude::*;
+use crate::app::tasks::runs;
 use crate::domain::acceptance::Request;
 use crate::exec::node::link::{self, Ear, HangUp, Mouth};
 use crate::exec::node::ssh;
@@ -70,7 +70,7 @@ impl Peer {
 /// Opens, watches or closes a node's link. Returns when to look again.
 pub fn reconcile(cx: &mut Context, node: &str) -> Option<Timestamp> {
     let is_awaited = super::is_down(cx, node) && super::is_awaited(cx, node);
-    let peer = cx.nodes.peer(node);
+    let peer = cx.state.tasks.nodes.peer(node);
     if !peer.has_business() && !is_awaited {
         peer.hang_up();
         (peer.retry, peer.failures, peer.is_down) = (None, 0, false);
@@ -88,7 +88,7 @@ pub fn reconcile(cx: &mut Context, node: &str) -> Option<Timestamp> {
         (false, None | Some(true)) => drop(dial(cx, node).map_err(|refusal| broke(cx, node, &refusal))),
         _ => {}
     }
-    due(cx.nodes.peer(node))
+    due(cx.state.tasks.nodes.peer(node))
 }
 
 fn trouble(node: &str, cause: &str) -> Refusal {
@@ -116,8 +116,8 @@ fn dial(cx: &mut Context, node: &str) -> Result<(), Refusal> {
     let program = command.get_program().to_string_lossy().into_owned();
     let (mouth, ear) =
         link::open(command).map_err(|error| trouble(node, &format!("cannot run {program}: {error}")))?;
-    let serial = cx.nodes.next_serial();
-    cx.nodes.peer(node).wire = Some(Wire { mouth, serial, greeted: false, listening: None });
+    let serial = cx.state.tasks.nodes.next_serial();
+    cx.state.tasks.nodes.peer(node).wire = Some(Wire { mouth, serial, greeted: false, listening: None });
     listen(cx, Listener { node: node.to_owned(), serial, ear, greeted: false, pack: Vec::new() });
     Ok(())
 }
@@ -166,7 +166,8 @@ impl Listener {
 /// Has a worker wait for the next line.
 pub fn listen(cx: &mut Context, listener: Listener) {
     let (node, serial) = (listener.node.clone(), listener.serial);
-    let Some(wire) = cx.nodes.peer(&node).wire.as_mut().filter(|wire| wire.serial == serial) else {
+    let Some(wire) = cx.state.tasks.nodes.peer(&node).wire.as_mut().filter(|wire| wire.serial == serial)
+    else {
         return cx.work(|| drop(listener.ear.part()), |(), _| {});
     };
     wire.listening = Some(cx.now);
@@ -174,7 +175,7 @@ pub fn listen(cx: &mut Context, listener: Listener) {
         || listener.next(),
         move |heard, cx| match (
             heard,
-            cx.nodes.peer(&node).wire.as_mut().filter(|wire| wire.serial == serial),
+            cx.state.tasks.nodes.peer(&node).wire.as_mut().filter(|wire| wire.serial == serial),
         ) {
             (Ok((listener, message)), Some(wire)) => {
                 (wire.listening, wire.greeted) = (None, true);
@@ -190,11 +191,11 @@ pub fn listen(cx: &mut Context, listener: Listener) {
 /// The node has answered: it is told all that is wanted of it.
 pub fn greeted(cx: &mut Context, node: &str) {
     cx.failures.clear(&format!("node:{node}"));
-    let peer = cx.nodes.peer(node);
+    let peer = cx.state.tasks.nodes.peer(node);
     peer.is_down = false;
     peer.cancels.iter().for_each(|run| peer.say(&ToNode::Cancel { run: run.clone() }));
     for run in peer.runs.keys().chain(peer.checks.keys()).cloned().collect::<BTreeSet<_>>() {
-        tasks::run_heard(cx, &run);
+        runs::run_heard(cx, &run);
         super::ask(cx, node, &run);
         super::ask_check(cx, node, &run);
     }
@@ -202,12 +203,12 @@ pub fn greeted(cx: &mut Context, node: &str) {
 
 /// The link has lasted until a beat, so the next break is tried again at once.
 pub fn steady(cx: &mut Context, node: &str) {
-    cx.nodes.peer(node).failures = 0;
+    cx.state.tasks.nodes.peer(node).failures = 0;
 }
 
 /// A run of which the node was never told goes back to the queue. Any other may be going on, and is unknown.
 fn broke(cx: &mut Context, node: &str, refusal: &Refusal) {
-    let peer = cx.nodes.peer(node);
+    let peer = cx.state.tasks.nodes.peer(node);
     let was_up = peer.is_up();
     peer.hang_up();
     peer.retry = Some(cx.now + (FIRST_PAUSE * (1 << peer.failures.min(8))).min(LONGEST_PAUSE));
@@ -215,10 +216,10 @@ fn broke(cx: &mut Context, node: &str, refusal: &Refusal) {
     let runs = peer.runs.iter().map(|(run, watch)| (run.clone(), watch.asked));
     for (run, asked) in runs.chain(peer.checks.keys().map(|run| (run.clone(), true))).collect::<Vec<_>>() {
         if asked {
-            tasks::run_silent(cx, &run);
+            runs::run_silent(cx, &run);
         } else {
             tiles::remove(cx, node, &run);
-            tasks::run_returned(cx, &run);
+            runs::run_returned(cx, &run);
         }
     }
     // One break that mends at the first try is not worth the operator's attention.

@@ -1,11 +1,12 @@
 //! A run's tile: a pane with no process, whose output, keys and size go by the link.
 
 use super::{cancels, task_of};
-use crate::app::launch::processes;
-use crate::app::{Context, tasks};
+use crate::app::prelude::*;
+use crate::app::tasks::runs;
+use crate::app::{launch, usage};
+use crate::domain::Size;
 use crate::domain::tasks::State;
 use crate::domain::windows::{PaneId, Placement};
-use crate::domain::{Refusal, Size};
 use crate::panes::PaneRecord;
 use crate::term::emulator::Terminal;
 use crate::wire::node::{Bytes, PART, ToNode, Word};
@@ -22,13 +23,13 @@ pub fn open(cx: &mut Context, node: &str, run: &str) -> (PaneId, Size) {
     let name = if cx.panes.named(wanted).is_none() { wanted.to_owned() } else { cx.panes.free_name(wanted) };
     let record = PaneRecord::new(cx.panes.next_id(), name, folder);
     let id = record.id;
-    processes::open(cx, PaneRecord { run: Some(run.to_owned()), ..record }, Placement::First);
+    launch::open_pane(cx, PaneRecord { run: Some(run.to_owned()), ..record }, Placement::First);
     (id, cx.presence.default_size)
 }
 
 /// Sends on what was typed in each tile, and any new size. Keys that cannot go now are not kept for later.
-pub fn forward(cx: &mut Context) {
-    for peer in cx.nodes.peers.values_mut() {
+pub fn forward_keys(cx: &mut Context) {
+    for peer in cx.state.tasks.nodes.peers.values_mut() {
         let mut words = Vec::new();
         for (run, watch) in &mut peer.runs {
             let Some(pane) = cx.panes.get_mut(watch.tile) else { continue };
@@ -48,7 +49,7 @@ pub fn forward(cx: &mut Context) {
 
 /// Ends the runs whose tile has been closed, as closing any pane ends its program.
 pub fn notice_closed(cx: &mut Context, node: &str) {
-    let runs = &mut cx.nodes.peer(node).runs;
+    let runs = &mut cx.state.tasks.nodes.peer(node).runs;
     let tiles: Vec<_> = runs.iter().map(|(run, watch)| (run.clone(), watch.tile, watch.asked)).collect();
     for (run, tile, asked) in tiles {
         if cx.panes.get(tile).is_none() {
@@ -62,33 +63,33 @@ pub fn notice_closed(cx: &mut Context, node: &str) {
 
 /// Takes in a run's end, unless its hand-in is still on the way.
 pub fn end_if_over(cx: &mut Context, node: &str, run: &str) {
-    let runs = &mut cx.nodes.peer(node).runs;
+    let runs = &mut cx.state.tasks.nodes.peer(node).runs;
     let Some(watch) = runs.get_mut(run).filter(|watch| !watch.calls.values().any(|hands_in| *hands_in))
     else {
         return;
     };
     let (Some((exit, last_output, spent)), tile) = (watch.ended.take(), watch.tile) else { return };
     runs.remove(run);
-    processes::ended(cx, tile, exit);
+    launch::process_ended(cx, tile, exit);
     if let Some(worker) =
         task_of(cx, run).filter(|task| task.live_run().is_some()).map(|task| task.worker.clone())
     {
-        crate::app::usage::meter::enter_run(cx, &worker, spent);
+        usage::enter_run(cx, &worker, spent);
     }
-    tasks::run_ended(cx, run, exit, &last_output);
+    runs::run_ended(cx, run, exit, &last_output);
     if task_of(cx, run).is_some_and(|task| task.state() == State::Ok) {
-        processes::close(cx, tile);
+        launch::close_pane(cx, tile);
     }
 }
 
 /// Lets go of a run and its tile.
 pub fn remove(cx: &mut Context, node: &str, run: &str) {
-    if let Some(watch) = cx.nodes.peer(node).runs.remove(run) {
-        processes::close(cx, watch.tile);
+    if let Some(watch) = cx.state.tasks.nodes.peer(node).runs.remove(run) {
+        launch::close_pane(cx, watch.tile);
     }
 }
 
 pub fn fail(cx: &mut Context, node: &str, run: &str, refusal: &Refusal) {
     remove(cx, node, run);
-    tasks::run_failed(cx, run, refusal);
+    runs::run_failed(cx, run, refusal);
 }

@@ -2,17 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-
-use crate::app::kernel::verb::{Offline, items, table, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
+use crate::app::prelude::*;
 use crate::domain::checkup::{Finding, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::tasks::LOCAL;
-use crate::domain::{Party, Refusal};
 use crate::exec::node::install::{Installed, NodeSurvey, Target, VERSION};
 use crate::home::approvals::Approvals;
 use crate::home::paths::FleetPaths;
@@ -21,70 +14,73 @@ use crate::os::process;
 
 /// List the machines that run tasks.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct ListNodes {}
 
-/// The nodes in force, each in the state that `live` gives it once it is trusted.
-fn list(settings: &Settings, approvals: &Approvals, live: impl Fn(&str) -> Value) -> Result<Value, Refusal> {
+#[derive(Serialize, Deserialize)]
+pub struct NodeList {
+    pub nodes: Vec<NodeRow>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct NodeRow {
+    pub name: String,
+    pub address: String,
+    pub max_runs: usize,
+    pub state: String,
+    pub runs: Option<usize>,
+}
+
+/// The nodes in force. `live` gives the state and the runs of one, as far as they are known.
+fn list(
+    settings: &Settings,
+    approvals: &Approvals,
+    live: impl Fn(&str) -> (&'static str, Option<usize>),
+) -> Result<NodeList, Refusal> {
     settings.check()?;
     let mut nodes = settings.config().nodes.clone();
     if nodes.is_empty() {
         nodes.insert(LOCAL.to_owned(), NodeSettings::default());
     }
-    let describe = |(name, node): (&String, &NodeSettings)| {
-        let mut described = live(name);
-        if settings.node_command(name).is_some_and(|command| !approvals.allows(&command)) {
-            described["state"] = json!("untrusted");
-        }
-        let address = node.ssh.clone().unwrap_or_else(|| node.command.join(" "));
-        json!({
-            "name": name, "address": address, "max_runs": node.max_runs,
-            "state": described["state"], "runs": described["runs"],
-        })
+    let describe = |(name, node): (String, NodeSettings)| {
+        let (state, runs) = live(&name);
+        let is_trusted = settings.node_command(&name).is_none_or(|command| approvals.allows(&command));
+        let (address, state) =
+            (node.ssh.unwrap_or(node.command.join(" ")), if is_trusted { state } else { "untrusted" });
+        NodeRow { name, address, max_runs: node.max_runs, state: state.to_owned(), runs }
     };
-    Ok(json!({"nodes": nodes.iter().map(describe).collect::<Vec<_>>()}))
+    Ok(NodeList { nodes: nodes.into_iter().map(describe).collect() })
 }
 
 impl Verb for ListNodes {
+    type Output = NodeList;
     const NAME: &str = "list_nodes";
     const COMMAND: &[&str] = &["node", "list"];
     const ACCESS: Access = Access::Anyone;
-    const OFFLINE: Option<Offline<Self>> = Some(|_, paths, _| {
-        list(&Settings::load(paths), &Approvals::load(paths), |_| json!({"state": "unknown"}))
-    });
+    const OFFLINE: Option<Offline<Self>> =
+        Some(|_, paths, _| list(&Settings::load(paths), &Approvals::load(paths), |_| ("unknown", None)));
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
-        Outcome::done(list(&cx.settings, &cx.approvals, |name| live(cx, name))?)
-    }
-
-    fn show(result: &Value) -> String {
-        let row = |node: &Value| {
-            let runs = match &node["runs"] {
-                Value::Null => format!("up to {} runs", node["max_runs"]),
-                runs => format!("{runs} of {} runs", node["max_runs"]),
-            };
-            let address = Some(text(node, "address")).filter(|address| !address.is_empty());
-            let cells = [text(node, "name"), text(node, "state"), &runs, address.unwrap_or("this machine")];
-            cells.map(String::from).to_vec()
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<NodeList> {
+        // An idle node has no link, so it may be down unnoticed.
+        let live = |name: &str| match cx.records.tasks().load(name) {
+            runs if super::is_down(cx, name) => ("down", Some(runs)),
+            0 => ("idle", Some(0)),
+            runs => ("running", Some(runs)),
         };
-        table(items(result, "nodes").map(row), "")
+        Outcome::done(list(&cx.settings, &cx.approvals, live)?)
     }
-}
 
-/// An idle node has no link, so it may be down unnoticed.
-fn live(cx: &Context, name: &str) -> Value {
-    let runs = cx.records.ledger().tasks().load(name);
-    let state = match runs {
-        _ if super::is_down(cx, name) => "down",
-        0 => "idle",
-        _ => "running",
-    };
-    json!({"state": state, "runs": runs})
+    fn show(list: NodeList) -> String {
+        let row = |NodeRow { name, address, max_runs, state, runs }| {
+            let runs =
+                runs.map_or(format!("up to {max_runs} runs"), |runs| format!("{runs} of {max_runs} runs"));
+            row![name, state, runs, if address.is_empty() { "this machine" } else { &address }]
+        };
+        table(list.nodes.into_iter().map(row), "")
+    }
 }
 
 /// Check that a node can be reached, and has git and fleet.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct CheckNode {
     /// The node, as fleet.yaml names it.
     name: String,
@@ -94,26 +90,34 @@ pub struct CheckNode {
     install: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct NodeCheck {
+    pub name: String,
+    pub ok: bool,
+    pub installed: bool,
+    #[serde(flatten)]
+    pub survey: NodeSurvey,
+    pub findings: [Finding; 3],
+}
+
 impl Verb for CheckNode {
+    type Output = NodeCheck;
     const NAME: &str = "check_node";
     const COMMAND: &[&str] = &["node", "check"];
     const DOING: &str = "Reaching the node";
     const OFFLINE: Option<Offline<Self>> = Some(|verb, paths, asker| verb.visit().offline(paths, asker));
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<NodeCheck> {
         self.visit().run(cx)
     }
 
-    fn show(result: &Value) -> String {
-        let findings = items(result, "findings").flat_map(Finding::deserialize);
-        findings.map(|finding| finding.to_string()).collect::<Vec<_>>().join("\n")
+    fn show(check: NodeCheck) -> String {
+        check.findings.map(|finding| finding.to_string()).join("\n")
     }
 
-    fn verdict(result: &Value) -> Result<(), Refusal> {
-        let unfit = || {
-            Refusal::new(format!("{} cannot run tasks", text(result, "name")), "each fault says what to do")
-        };
-        (result["ok"] == true).then_some(()).ok_or_else(unfit)
+    fn verdict(check: NodeCheck) -> Result<(), Refusal> {
+        let unfit = Refusal::new(format!("{} cannot run tasks", check.name), "each fault says what to do");
+        if check.ok { Ok(()) } else { Err(unfit) }
     }
 }
 
@@ -125,29 +129,29 @@ impl CheckNode {
 
 /// Copy this binary to a node's ~/.local/bin, if it runs there.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct InstallNode {
     /// The node, as fleet.yaml names it.
     name: String,
 }
 
 impl Verb for InstallNode {
+    type Output = NodeCheck;
     const NAME: &str = "install_node";
     const COMMAND: &[&str] = &["node", "install"];
     const DOING: &str = "Copying fleet to the node";
     const OFFLINE: Option<Offline<Self>> =
         Some(|verb, paths, asker| Visit { name: verb.name, copy: Copy::Always }.offline(paths, asker));
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step {
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<NodeCheck> {
         Visit { name: self.name, copy: Copy::Always }.run(cx)
     }
 
-    fn show(result: &Value) -> String {
-        CheckNode::show(result)
+    fn show(check: NodeCheck) -> String {
+        CheckNode::show(check)
     }
 
-    fn verdict(result: &Value) -> Result<(), Refusal> {
-        CheckNode::verdict(result)
+    fn verdict(check: NodeCheck) -> Result<(), Refusal> {
+        CheckNode::verdict(check)
     }
 }
 
@@ -165,13 +169,13 @@ struct Visit {
 }
 
 impl Visit {
-    fn run(self, cx: &mut Context) -> Step {
+    fn run(self, cx: &mut Context) -> Step<NodeCheck> {
         let agent = Some(cx.paths.ssh_agent());
         let target = self.target(&cx.paths.project, &cx.settings, &cx.approvals, agent)?;
-        Ok(Outcome::work(move || self.make(&target), |result, _| Outcome::done(result?)))
+        Outcome::compute(move || self.make(&target))
     }
 
-    fn offline(self, paths: &FleetPaths, asker: &Party) -> Result<Value, Refusal> {
+    fn offline(self, paths: &FleetPaths, asker: &Party) -> Result<NodeCheck, Refusal> {
         if *asker != Party::Operator {
             return Err(Refusal::new("only the operator may check or install a node", "ask the operator"));
         }
@@ -199,7 +203,7 @@ impl Visit {
         Ok(Target { name, settings: node.clone(), folder: folder.to_owned(), agent })
     }
 
-    fn make(&self, target: &Target) -> Result<Value, Refusal> {
+    fn make(&self, target: &Target) -> Result<NodeCheck, Refusal> {
         let mut survey = target.survey()?;
         let installs = match self.copy {
             Copy::Never => false,
@@ -211,10 +215,8 @@ impl Visit {
             survey = target.survey()?;
         }
         let findings = findings(target, &survey, installs);
-        Ok(json!({
-            "name": self.name, "ok": findings.iter().all(|finding| finding.ok), "installed": installs,
-            "platform": survey.platform, "git": survey.git, "fleet": survey.fleet, "findings": findings,
-        }))
+        let ok = findings.iter().all(|finding| finding.ok);
+        Ok(NodeCheck { name: self.name.clone(), ok, installed: installs, survey, findings })
     }
 }
 

@@ -34,7 +34,7 @@ struct Lister<'a> {
 pub fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
     let agent = look.focused.and_then(|pane| look.world.panes.get(pane)?.agent.as_ref());
     let holder = holder(agent, look.world.roster);
-    let Some(surveys) = look.world.checkouts.of(&holder) else { return Box::new(std::iter::empty()) };
+    let Some(surveys) = look.world.state.checkouts.of(&holder) else { return Box::new(std::iter::empty()) };
     let lister = Lister { look, filter, cols, agent };
     let states = surveys.iter().flat_map(move |survey| lister.state(survey));
     let above = states.chain(lister.overlaps(&holder)).chain(lister.queue());
@@ -197,9 +197,10 @@ impl<'a> Lister<'a> {
     }
 
     fn overlaps(self, holder: &Party) -> Vec<Row> {
-        let (look, all) = (self.look, self.look.world.checkouts.overlaps(holder));
+        let (look, all) = (self.look, self.look.world.state.checkouts.overlaps(holder));
         let labels: Vec<_> = look
             .world
+            .state
             .checkouts
             .of(holder)
             .into_iter()

@@ -4,18 +4,18 @@ mod paint;
 mod sheet;
 
 use ratatui::layout::Rect;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use self::sheet::{Kind, Sheet};
 use super::actions::{self, Checkout};
 use super::why::WhyView;
-use crate::app::checkouts::Comment;
+use crate::app::checkouts::{Comment, DiffChoice, GitDiff};
 use crate::domain::text::counted;
 use crate::domain::{Refusal, Size};
 use crate::git::diff::Diff;
 use crate::git::status::Fate;
 use crate::ui::dialogs::{Dialog, refusal, refusal_height};
-use crate::ui::intent::{Call, ReadOnly, Step};
+use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{Canvas, Editor, WHEEL_ROWS, moved};
@@ -40,15 +40,16 @@ pub enum Source {
 }
 
 impl Source {
-    /// The arguments of `git_diff` and `git_pager`.
-    pub fn args(&self, checkout: &Checkout, path: Option<&str>) -> Value {
-        checkout.args(match self {
-            Self::Unlanded => json!({"path": path}),
-            Self::Unstaged => json!({"path": path, "unstaged": true}),
-            Self::Staged => json!({"path": path, "staged": true}),
-            Self::Commit(id) => json!({"path": path, "commit": id}),
-            Self::HandIn(id) => json!({"path": path, "hand_in": id}),
-        })
+    pub fn choice(&self, checkout: &Checkout, path: Option<&str>) -> DiffChoice {
+        let Checkout { agent, repo } = checkout.clone();
+        let all = DiffChoice { agent, repo, path: path.map(str::to_owned), ..DiffChoice::default() };
+        match self {
+            Self::Unlanded => all,
+            Self::Unstaged => DiffChoice { unstaged: true, ..all },
+            Self::Staged => DiffChoice { staged: true, ..all },
+            Self::Commit(id) => DiffChoice { commit: Some(id.clone()), ..all },
+            Self::HandIn(id) => DiffChoice { hand_in: Some(id.clone()), ..all },
+        }
     }
 }
 
@@ -128,17 +129,17 @@ impl Viewer {
         self.finder.is_some()
     }
 
-    /// The arguments that choose this diff, or one of its files.
-    fn args(&self, file: Option<usize>) -> Value {
+    /// This diff, or one of its files.
+    fn choice(&self, file: Option<usize>) -> DiffChoice {
         let Some(file) = file.and_then(|file| self.sheet.diff.files.get(file)) else {
-            return self.source.args(&self.checkout, None);
+            return self.source.choice(&self.checkout, None);
         };
-        self.source.args(&Checkout { repo: file.repo.clone(), ..self.checkout.clone() }, Some(&file.path))
+        self.source.choice(&Checkout { repo: file.repo.clone(), ..self.checkout.clone() }, Some(&file.path))
     }
 
     fn read(&mut self, file: Option<usize>) -> Vec<Step> {
         self.errand = Some(file.map_or(Errand::Load, Errand::Unfold));
-        vec![Call { effect: ReadOnly::Reads, ..Call::new("git_diff", self.args(file)) }.awaited().into()]
+        vec![Call::of(GitDiff { choice: self.choice(file) }).reading().awaited().into()]
     }
 
     /// The place of the file that the cursor is in.
@@ -167,10 +168,8 @@ impl Viewer {
 
     fn stage(&mut self, all: bool) -> Vec<Step> {
         let Some(file) = self.sheet.diff.files.get(self.file()) else { return Vec::new() };
-        let mut call = self.checkout.stage((!all).then_some(&file.path), self.source == Source::Staged);
-        if let (false, Some(paths)) = (all, call.args["paths"].as_array_mut()) {
-            paths.extend(file.from.clone().map(Value::from));
-        }
+        let paths = file.from.iter().chain([&file.path]).filter(|_| !all).cloned().collect();
+        let call = self.checkout.stage(paths, self.source == Source::Staged);
         self.first = self.sheet.diff.files.get(self.file() + 1).map(|next| next.path.clone());
         self.errand = Some(Errand::Stage);
         vec![call.awaited().into()]
@@ -180,13 +179,13 @@ impl Viewer {
     fn why(&self) -> Option<Step> {
         let Some(Spot { file, line, .. }) = self.spot() else {
             let Source::Commit(id) = &self.source else { return None };
-            return Some(WhyView::open(self.args(Some(0)), id, None, false));
+            return Some(WhyView::open(self.choice(Some(0)), id, None, false));
         };
         let row = self.sheet.rows.get(self.at)?;
         let old_line = (row.kind == Kind::Removed).then_some(row.numbers[0]);
         let before = old_line.is_some() || file.fate == Fate::Deleted;
         let path = file.from.as_ref().filter(|_| before).unwrap_or(&file.path);
-        Some(WhyView::open(self.args(Some(row.file)), path, line.or(old_line), before))
+        Some(WhyView::open(self.choice(Some(row.file)), path, line.or(old_line), before))
     }
 
     fn can_stage(&self) -> bool {
@@ -303,7 +302,7 @@ impl Dialog for Viewer {
                     Checkout { repo: repo.or(self.checkout.repo.clone()), ..self.checkout.clone() };
                 // Going to a pane closes the dialogs below too, which would lie over the pager.
                 let leave = look.focused.map_or(Step::Close, Step::Focus);
-                return vec![leave, actions::page(self.source.args(&checkout, None))];
+                return vec![leave, actions::page(self.source.choice(&checkout, None))];
             }
             Nav::Stage | Nav::StageAll if self.can_stage() => return self.stage(nav == Nav::StageAll),
             Nav::Commit if self.can_stage() => return vec![Step::Close, self.checkout.commit(false)],

@@ -1,57 +1,21 @@
-//! What a server does first about records that were made elsewhere: before a move, or by another copy of the project.
+//! Fitting the agents' folders to the project where it is now: after a move, or in a copy.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::app::mail::post;
-use crate::app::{Context, merge, ownership, tasks, worktrees};
-use crate::domain::Refusal;
-use crate::domain::agents::{Adopted, Agent, Lifecycle};
-use crate::domain::approval::Command;
-use crate::domain::bus::Priority;
+use super::Worktrees;
+use crate::app::mail;
+use crate::app::prelude::*;
+use crate::domain::agents::Adopted;
 use crate::git::{self, links};
 use crate::home::paths::FleetPaths;
-use crate::home::terms;
 
-/// Approves every record as it stands. For a state folder from before records were approved, whose fleet made them.
-pub fn vouch_for_all(cx: &mut Context) {
-    for terms in terms::all(cx.records.ledger()).collect::<Vec<_>>() {
-        cx.vouch(terms);
-    }
-}
-
-/// Makes every record fit this project, where it is now. Blocks.
+/// Blocks.
 pub fn settle_in(cx: &mut Context) {
-    follow_repos(cx);
     let relinked = relink(cx);
     cx.report("worktrees", relinked);
     for agent in cx.records.roster().iter().cloned().collect::<Vec<_>>() {
         rehouse(cx, agent);
     }
-    merge::drop_foreign(cx);
-    let is_foreign = |task: &&_| !cx.approvals.allows(&terms::of_task(task));
-    let runs = cx.records.ledger().tasks().active().filter(is_foreign).filter_map(|task| task.live_run());
-    for run in runs.map(|run| run.id.clone()).collect::<Vec<_>>() {
-        let refusal = Refusal::new(
-            "its run was begun by another copy of this project",
-            "`fleet task retry` runs it here",
-        );
-        tasks::run_failed(cx, &run, &refusal);
-    }
-}
-
-/// A repo that moved along with the project stays approved.
-fn follow_repos(cx: &mut Context) {
-    for (name, repo) in cx.settings.config().repos.clone() {
-        let Some(command) = cx.settings.repo_command(&name) else { continue };
-        let earlier = cx.paths.former.iter().map(|project| links::folded(&project.join(&repo.path)));
-        let was_approved = |old: &PathBuf| {
-            cx.approvals.allows(&Command::new(command.source.clone(), old.display().to_string()))
-        };
-        if earlier.filter(was_approved).any(|old| !old.exists()) {
-            cx.vouch(command);
-        }
-    }
-    ownership::refresh(cx, true);
 }
 
 /// Has this fleet's worktrees lead to its repos, and its repos to no other fleet's worktrees.
@@ -76,7 +40,7 @@ fn relink(cx: &Context) -> Result<(), Refusal> {
     let is_mended = |agent: &&Agent| {
         mended.iter().any(|tree| tree.starts_with(state.join("worktrees").join(agent.stem().short())))
     };
-    roster.iter().filter(is_mended).try_for_each(|agent| worktrees::Worktrees::of(cx, agent).furnish())
+    roster.iter().filter(is_mended).try_for_each(|agent| Worktrees::of(cx, agent).furnish())
 }
 
 /// Gives an agent the folder that it has in this project.
@@ -110,7 +74,7 @@ fn rehouse(cx: &mut Context, mut agent: Agent) {
             paths.project.display(),
             paths.home.display()
         );
-        post::notify(cx, &agent.prefix, Priority::Low, "The project has moved", body);
+        mail::notify(cx, &agent.prefix, Priority::Low, "The project has moved", body);
     }
     cx.amend(&agent.prefix.clone(), |stored| *stored = agent);
 }

@@ -1,109 +1,32 @@
-//! A branch for each job.
-
-use clap::Args;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+//! Switching an agent's worktrees to another of its branches. All of this blocks.
 
 use super::{Tree, Worktrees};
-use crate::app::kernel::verb::{items, text};
-use crate::app::{Access, Caller, Context, Outcome, Step, Verb};
-use crate::domain::timeline::EventKind;
-use crate::domain::worktrees::{first_branch, work_branch};
-use crate::domain::{Party, Prefix, Refusal};
+use crate::app::prelude::*;
+use crate::domain::worktrees::first_branch;
 use crate::git::worktree::{self, work_branch};
 use crate::git::{self, changes};
 use crate::os::{files, lock};
 
-/// Begin a job on a branch of its own, or go back to one.
-///
-/// The job that you leave is parked, with its uncommitted work.
-#[derive(Args, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct StartWork {
-    /// Such as `fix-paging`. Your own name is your first branch.
-    name: String,
-    /// An agent or a commit to build on, if not the target branch.
-    #[arg(long)]
-    from: Option<String>,
-}
-
 /// What a new job builds on.
-enum Origin {
+pub enum Origin {
     Target,
     /// A colleague's worktrees, and their branch should those be gone.
     Colleague(Worktrees),
     Commit(String),
 }
 
-impl Verb for StartWork {
-    const NAME: &str = "start_work";
-    const COMMAND: &[&str] = &["agent", "start-work"];
-    const ACCESS: Access = Access::Tool;
-
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step {
-        let prefix = caller.agent().cloned().ok_or_else(|| {
-            Refusal::new("a job is an agent's", "name one: `fleet --as NAME agent start-work JOB`")
-        })?;
-        let agent = cx.records.roster().find(&prefix)?;
-        if cx.launches.is_under_way(&prefix) {
-            return Err(Refusal::new(format!("{prefix} is still starting"), "try again once it has"));
-        }
-        if agent.worktree().is_none() {
-            let message = format!("{prefix} has no worktree, and fleet never switches the operator's branch");
-            return Err(Refusal::new(message, "give the job to an agent that has one"));
-        }
-        if agent.adopted_root().is_some() {
-            let message =
-                format!("{prefix} works in an adopted folder, and fleet never switches the branch there");
-            return Err(Refusal::new(message, "switch it yourself, with git"));
-        }
-        let is_own_name = self.name.parse().as_ref() == Ok(&prefix);
-        let branch = match agent.adopted_branch() {
-            Some(adopted) if is_own_name || self.name == adopted => adopted.to_owned(),
-            _ if is_own_name => first_branch(agent.stem()),
-            _ => work_branch(agent.stem(), &self.name)?,
-        };
-        let plan = Worktrees::of(cx, agent);
-        let origin = match self.from.as_deref().map(str::trim).filter(|from| !from.is_empty()) {
-            None => Origin::Target,
-            Some(from) => {
-                let colleague = from.parse().ok().and_then(|name| cx.records.roster().get(&name));
-                let colleague = colleague.filter(|colleague| colleague.worktree().is_some());
-                colleague.map_or(Origin::Commit(from.to_owned()), |colleague| {
-                    Origin::Colleague(Worktrees::of(cx, colleague))
-                })
-            }
-        };
-        let own = prefix.clone();
-        Ok(Outcome::work(
-            move || plan.open(&own, &branch, &origin),
-            move |opened, cx| {
-                let opened = opened?;
-                let branch = text(&opened, "branch");
-                cx.amend(&prefix, |agent| agent.branch = Some(branch.to_owned()));
-                cx.note(Party::Agent(prefix), EventKind::Lifecycle, &format!("works on {branch}"));
-                Outcome::done(opened)
-            },
-        ))
-    }
-
-    fn show(result: &Value) -> String {
-        let mut lines = vec![format!("On {}.", text(result, "branch"))];
-        if let Some(left) = result["parked"].as_str() {
-            lines.push(format!("{left} is parked; name it to go back."));
-        }
-        if result["restored"] == true {
-            lines.push("Its uncommitted work is back.".to_owned());
-        }
-        lines.extend(items(result, "notes").filter_map(Value::as_str).map(str::to_owned));
-        lines.join("\n")
-    }
+#[derive(Serialize, Deserialize)]
+pub struct OnBranch {
+    pub branch: String,
+    pub new: bool,
+    pub parked: Option<String>,
+    pub restored: bool,
+    pub notes: Vec<String>,
 }
 
 impl Worktrees {
     /// Switches every worktree to `branch`, or none.
-    fn open(mut self, agent: &Prefix, branch: &str, origin: &Origin) -> Result<Value, Refusal> {
+    pub fn switch(mut self, agent: &Prefix, branch: &str, origin: &Origin) -> Result<OnBranch, Refusal> {
         let path = self.files.join("switching");
         let turn = lock::take(&path).map_err(|error| files::refusal("lock", &path, &error))?;
         let _turn =
@@ -161,7 +84,7 @@ impl Worktrees {
         }
         let left = done.first().map(|(_, switched)| &switched.left).filter(|left| *left != branch);
         let restored = done.iter().any(|(_, switched)| switched.restored);
-        Ok(json!({"branch": branch, "new": is_new, "parked": left, "restored": restored, "notes": notes}))
+        Ok(OnBranch { branch: branch.to_owned(), new: is_new, parked: left.cloned(), restored, notes })
     }
 
     /// Where a new branch begins in each repo: at `origin` where that has a commit, and elsewhere at the target.

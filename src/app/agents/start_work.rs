@@ -1,0 +1,81 @@
+//! A branch for each piece of work.
+
+use crate::app::launch;
+use crate::app::prelude::*;
+use crate::app::worktrees::{OnBranch, Origin, Worktrees};
+use crate::domain::worktrees::first_branch;
+use crate::domain::worktrees::work_branch;
+
+/// Begin a job on a branch of its own, or go back to one.
+///
+/// The job that you leave is parked, with its uncommitted work.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct StartWork {
+    /// Such as `fix-paging`. Your own name is your first branch.
+    name: String,
+    /// An agent or a commit to build on, if not the target branch.
+    #[arg(long)]
+    from: Option<String>,
+}
+
+impl Verb for StartWork {
+    type Output = OnBranch;
+    const NAME: &str = "start_work";
+    const COMMAND: &[&str] = &["agent", "start-work"];
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const BARS_JOBS: bool = true;
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<OnBranch> {
+        let prefix = caller.agent().cloned().ok_or_else(|| {
+            Refusal::new("a job is an agent's", "name one: `fleet --as NAME agent start-work JOB`")
+        })?;
+        let agent = cx.records.roster().find(&prefix)?;
+        if launch::is_under_way(cx, &prefix) {
+            return Err(Refusal::new(format!("{prefix} is still starting"), "try again once it has"));
+        }
+        if agent.worktree().is_none() {
+            let message = format!("{prefix} has no worktree, and fleet never switches the operator's branch");
+            return Err(Refusal::new(message, "give the job to an agent that has one"));
+        }
+        if agent.adopted_root().is_some() {
+            let message =
+                format!("{prefix} works in an adopted folder, and fleet never switches the branch there");
+            return Err(Refusal::new(message, "switch it yourself, with git"));
+        }
+        let is_own_name = self.name.parse().as_ref() == Ok(&prefix);
+        let branch = match agent.adopted_branch() {
+            Some(adopted) if is_own_name || self.name == adopted => adopted.to_owned(),
+            _ if is_own_name => first_branch(agent.stem()),
+            _ => work_branch(agent.stem(), &self.name)?,
+        };
+        let plan = Worktrees::of(cx, agent);
+        let origin = match self.from.as_deref().map(str::trim).filter(|from| !from.is_empty()) {
+            None => Origin::Target,
+            Some(from) => {
+                let colleague = from.parse().ok().and_then(|name| cx.records.roster().get(&name));
+                let colleague = colleague.filter(|colleague| colleague.worktree().is_some());
+                colleague.map_or(Origin::Commit(from.to_owned()), |colleague| {
+                    Origin::Colleague(Worktrees::of(cx, colleague))
+                })
+            }
+        };
+        let own = prefix.clone();
+        Outcome::work(
+            move || plan.switch(&own, &branch, &origin),
+            move |opened, cx| {
+                let opened = opened?;
+                let branch = &opened.branch;
+                cx.amend(&prefix, |agent| agent.branch = Some(branch.to_owned()));
+                cx.note(Party::Agent(prefix), EventKind::Lifecycle, &format!("works on {branch}"));
+                Outcome::done(opened)
+            },
+        )
+    }
+
+    fn show(on: OnBranch) -> String {
+        let mut lines = vec![format!("On {}.", on.branch)];
+        lines.extend(on.parked.map(|left| format!("{left} is parked; name it to go back.")));
+        lines.extend(on.restored.then(|| "Its uncommitted work is back.".to_owned()));
+        [lines, on.notes].concat().join("\n")
+    }
+}

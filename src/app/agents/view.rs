@@ -1,0 +1,136 @@
+//! An agent, as outputs give it.
+
+use std::path::PathBuf;
+
+use crate::app::merge::{self, PullView};
+use crate::app::prelude::*;
+use crate::app::sessions::SessionView;
+use crate::app::throttle::{self, Hold};
+use crate::app::{launch, sleep};
+use crate::domain::launch::LaunchStage;
+use crate::panes::Pane;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitingFor {
+    Trust,
+    Hold,
+    Place,
+    Save,
+    Approval,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct AgentView {
+    pub prefix: Prefix,
+    pub responsibility: String,
+    pub parent: Option<Prefix>,
+    pub harness: String,
+    pub model: Option<String>,
+    pub lifecycle: Lifecycle,
+    pub activity: Activity,
+    pub detail: Option<String>,
+    pub waiting_for: Option<WaitingFor>,
+    pub unseen: bool,
+    pub context_percent: Option<u8>,
+    pub color: String,
+    pub pid: Option<u32>,
+    pub folder: Option<PathBuf>,
+    pub worktree: Option<PathBuf>,
+    pub branch: Option<String>,
+    pub owns: Vec<String>,
+    pub job: bool,
+    pub slot: Option<usize>,
+    pub project: Option<String>,
+    pub conversation: Option<String>,
+    pub saved: Option<Timestamp>,
+    pub adopted: bool,
+    pub pull_requests: Vec<PullView>,
+    pub queued: usize,
+    pub held: Option<Hold>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sessions: Option<Vec<SessionView>>,
+}
+
+pub fn color<'a>(cx: &'a Context, agent: &Agent) -> &'a str {
+    &cx.presence.palette[agent.color % cx.presence.palette.len()]
+}
+
+pub fn describe(cx: &Context, agent: &Agent) -> AgentView {
+    let (name, own) = (&agent.prefix, agent.clone());
+    let pane = cx.panes.of_agent(name);
+    let condition = pane.and_then(Pane::condition).cloned().unwrap_or_default();
+    let waiting_for = match launch::stage(cx, name) {
+        Some(LaunchStage::Untrusted(..)) => Some(WaitingFor::Trust),
+        Some(LaunchStage::Held) => Some(WaitingFor::Hold),
+        Some(_) => None,
+        None if sleep::is_waking(cx, name) => Some(WaitingFor::Place),
+        None if agent.pending_sleep.is_some() => Some(WaitingFor::Save),
+        None => (agent.lifecycle == Lifecycle::Unspawned).then_some(WaitingFor::Approval),
+    };
+    AgentView {
+        prefix: own.prefix,
+        responsibility: own.responsibility,
+        parent: own.parent,
+        harness: own.harness,
+        model: own.model.or(cx.settings.config().settings(name).model),
+        lifecycle: own.lifecycle,
+        activity: if launch::is_under_way(cx, name) { Activity::Starting } else { condition.activity() },
+        detail: condition.reading.detail,
+        waiting_for,
+        unseen: condition.unseen,
+        context_percent: condition.context_percent,
+        color: color(cx, agent).to_owned(),
+        pid: pane.and_then(Pane::pid),
+        folder: own.folder,
+        worktree: agent.worktree().cloned(),
+        branch: own.branch,
+        owns: own.owns,
+        job: own.job,
+        slot: own.slot,
+        project: own.project,
+        conversation: own.conversation,
+        saved: own.saved,
+        adopted: own.adopted.is_some(),
+        pull_requests: merge::pulls_of(cx, name),
+        queued: cx.records.bus().queued(&agent.party()).count(),
+        held: throttle::hold(cx, name),
+        sessions: None,
+    }
+}
+
+/// Answers with the agent once `is_pending` no longer holds, or at `deadline`; or with the failure of this id.
+pub fn once_settled(
+    cx: &Context,
+    prefix: Prefix,
+    deadline: Option<Timestamp>,
+    failure: fn(&Prefix) -> String,
+    is_pending: fn(&Context, &Prefix) -> bool,
+) -> Step<AgentView> {
+    Outcome::wait(Some(describe(cx, cx.records.roster().find(&prefix)?)), deadline, move |cx| {
+        let is_over = !is_pending(cx, &prefix) || deadline.is_some_and(|deadline| deadline <= cx.now);
+        is_over.then(|| cx.failures.get(&failure(&prefix)).map_or_else(|| answer(cx, &prefix), Err))
+    })
+}
+
+/// Answers with the agent once its launch has ended, or waits for the operator.
+pub fn once_launched(cx: &Context, prefix: Prefix) -> Step<AgentView> {
+    once_settled(cx, prefix, None, launch::failure_id, launch::is_under_way)
+}
+
+pub fn answer(cx: &Context, prefix: &Prefix) -> Step<AgentView> {
+    Outcome::done(describe(cx, cx.records.roster().find(prefix)?))
+}
+
+/// Where an agent is, after a verb has started it.
+pub fn show(AgentView { prefix, waiting_for, held, lifecycle, folder, .. }: AgentView) -> String {
+    match waiting_for {
+        Some(WaitingFor::Trust) => {
+            format!("{prefix} waits for you to approve what it would run: see `fleet trust`.")
+        }
+        Some(WaitingFor::Hold) => format!("{prefix} starts later: {}.", cell(held.map(|hold| hold.why))),
+        Some(WaitingFor::Approval) => format!("{prefix} is proposed, and waits for the operator."),
+        Some(WaitingFor::Place) => format!("{prefix} wakes as soon as another agent can be put to sleep."),
+        _ => format!("{prefix} is {lifecycle} in {}.", folder.unwrap_or_default().display()),
+    }
+}

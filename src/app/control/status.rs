@@ -1,0 +1,165 @@
+//! How this fleet is, and the others.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::app::prelude::*;
+use crate::domain::Size;
+use crate::home::paths::FleetPaths;
+use crate::os::process::Exit;
+use crate::panes::Pane;
+use crate::wire::Identity;
+use crate::wire::link::Link;
+
+/// Show the fleet's processes and panes.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct Status {}
+
+#[derive(Serialize, Deserialize)]
+pub struct FleetStatus {
+    pub name: String,
+    pub project: PathBuf,
+    pub home: PathBuf,
+    pub state: PathBuf,
+    pub socket: PathBuf,
+    pub version: String,
+    pub pid: u32,
+    pub keeper_pid: u32,
+    pub clients: usize,
+    pub needs: usize,
+    pub agents: usize,
+    pub paused: bool,
+    pub panes: Vec<PaneStatus>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PaneStatus {
+    pub name: String,
+    pub pid: Option<u32>,
+    #[serde(flatten)]
+    pub size: Size,
+    pub exited: bool,
+    pub exit_code: Option<i32>,
+    pub agent: Option<Prefix>,
+    pub window: Option<String>,
+    pub title: String,
+    pub activity: Option<Activity>,
+}
+
+impl Verb for Status {
+    type Output = FleetStatus;
+    const NAME: &str = "status";
+    const COMMAND: &[&str] = &["status"];
+    const ACCESS: Access = Access::Anyone;
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<FleetStatus> {
+        let describe = |pane: &Pane| PaneStatus {
+            name: pane.name.clone(),
+            pid: pane.pid(),
+            size: pane.terminal.size(),
+            exited: pane.exit().is_some(),
+            exit_code: pane.exit().and_then(Exit::code),
+            agent: pane.agent.clone(),
+            window: cx.windows.window_of(pane.id).map(|window| window.name.clone()),
+            title: pane.terminal.title().to_owned(),
+            activity: pane.condition().map(|condition| condition.activity()),
+        };
+        let FleetPaths { project, home, state, socket, .. } = cx.paths.clone();
+        Outcome::done(FleetStatus {
+            name: cx.paths.name(),
+            project,
+            home,
+            state,
+            socket,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            pid: std::process::id(),
+            keeper_pid: cx.presence.keeper_pid,
+            clients: cx.presence.clients,
+            needs: cx.needs().len(),
+            agents: cx.records.roster().live().count(),
+            paused: cx.records.throttle().paused.is_some(),
+            panes: cx.panes.iter().map(describe).collect(),
+        })
+    }
+
+    fn show(
+        FleetStatus { project, pid, keeper_pid, clients, needs, paused, panes, .. }: FleetStatus,
+    ) -> String {
+        let row = |pane: PaneStatus| {
+            let state = match (pane.exited, pane.exit_code) {
+                (true, Some(code)) => format!("exit {code}"),
+                (true, None) => "exited".to_owned(),
+                (false, _) => format!("pid {}", json!(pane.pid)),
+            };
+            row![format!("  {}", pane.name), pane.size, state, word(pane.activity)]
+        };
+        let (paused, panes) =
+            (cell(paused.then_some(", paused")), table(panes.into_iter().map(row), "  no panes"));
+        format!(
+            "{}: server {pid}, keeper {keeper_pid}, {clients} attached, {needs} for you{paused}\n{panes}",
+            project.display()
+        )
+    }
+}
+
+/// List your running fleets.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct ListFleets {}
+
+#[derive(Serialize, Deserialize)]
+pub struct FleetList {
+    pub fleets: Vec<FleetRow>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FleetRow {
+    pub name: String,
+    pub project: PathBuf,
+    pub current: bool,
+    pub pid: Option<u32>,
+    pub agents: Option<usize>,
+    pub panes: Option<usize>,
+    pub needs: Option<usize>,
+    pub clients: Option<usize>,
+}
+
+/// Asks each running fleet how it is. One that does not answer at once is listed without its counts.
+pub fn survey_fleets(current: &FleetPaths) -> FleetList {
+    const PATIENCE: Duration = Duration::from_secs(1);
+    let ask = |paths: &FleetPaths| {
+        let mut link = Link::connect_within(paths, PATIENCE).ok()?;
+        link.socket().set_read_timeout(Some(PATIENCE)).ok()?;
+        Status::output(&link.call(&Identity::default(), Status::NAME, Value::Null).ok()?.result).ok()
+    };
+    let describe = |paths: &FleetPaths| {
+        let counts = ask(paths).map(|it| {
+            (Some(it.pid), Some(it.agents), Some(it.panes.len()), Some(it.needs), Some(it.clients))
+        });
+        let (pid, agents, panes, needs, clients) = counts.unwrap_or_default();
+        let (project, current) = (paths.project.clone(), paths.project == current.project);
+        FleetRow { name: paths.name(), project, current, pid, agents, panes, needs, clients }
+    };
+    FleetList { fleets: FleetPaths::running().iter().map(describe).collect() }
+}
+
+impl Verb for ListFleets {
+    type Output = FleetList;
+    const NAME: &str = "list_fleets";
+    const COMMAND: &[&str] = &["ls"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<FleetList> {
+        let paths = cx.paths.clone();
+        Outcome::compute(move || Ok(survey_fleets(&paths)))
+    }
+
+    fn show(list: FleetList) -> String {
+        let row = |it: FleetRow| {
+            let counts =
+                format!("{} agents, {} panes, {} for you", cell(it.agents), cell(it.panes), cell(it.needs));
+            row![it.name, if it.pid.is_some() { &counts } else { "not answering" }, it.project.display()]
+        };
+        table(list.fleets.into_iter().map(row), "No fleet is running.")
+    }
+}

@@ -1,0 +1,252 @@
+//! The verbs that report issues, hand them over and close them.
+
+use super::{EXCERPT, FILES, start_of, write};
+use crate::app::mail;
+use crate::app::prelude::*;
+use crate::domain::issues::{self, Issue, Severity, Status};
+use crate::home::issues::sheet;
+
+/// How many bytes of an issue's detail a list gives.
+const GLIMPSE: usize = 400;
+
+/// Text that can go in a file and be read back.
+fn storable(text: &str) -> Result<String, Refusal> {
+    Message::check_body(text)?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "\u{fffd}"))
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct IssueOutput {
+    pub id: String,
+    pub title: String,
+    pub severity: Severity,
+    pub status: Status,
+    pub from: Option<Party>,
+    pub owner: Option<Party>,
+    pub date: Timestamp,
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+/// An issue with up to `bytes` of its detail.
+fn summarize(cx: &Context, issue: &Issue, bytes: usize) -> IssueOutput {
+    let Issue { id, title, severity, status, from, owner, date, detail } = issue.clone();
+    let (path, detail) =
+        (format!("home:{}", cx.state.issues.files.path(&id)), (bytes > 0).then(|| start_of(&detail, bytes)));
+    IssueOutput { id, title, severity, status, from, owner, date, path, detail }
+}
+
+/// Answers with an issue as it stands after a change.
+fn answer(cx: &Context, id: &str) -> Step<IssueOutput> {
+    Outcome::done(summarize(cx, cx.state.issues.files.find(id)?, 0))
+}
+
+/// Record a problem that you noticed and are not fixing now.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct ReportIssue {
+    /// One line.
+    pub title: String,
+    /// Markdown: what is wrong, where, and how to see it.
+    #[arg(allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+    #[serde(default)]
+    pub detail: String,
+    /// `high` and `critical` alert the operator.
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    #[serde(default)]
+    pub severity: Severity,
+}
+
+impl Verb for ReportIssue {
+    type Output = IssueOutput;
+    const NAME: &str = "report_issue";
+    const COMMAND: &[&str] = &["issue", "add"];
+    const ACCESS: Access = Access::Tool(Rank::Job);
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueOutput> {
+        let (from, title, detail) =
+            (caller.party.clone(), Message::subject_from(&self.title), storable(&self.detail)?);
+        if title.is_empty() {
+            return Err(Refusal::new("the title is empty", "say in a few words what is wrong"));
+        }
+        // A title that had to be cut is kept whole in the detail.
+        let is_cut = title.ends_with('…') && !self.title.trim_end().ends_with('…');
+        let detail = if is_cut { format!("{}\n\n{detail}", storable(&self.title)?) } else { detail };
+        FILES.afresh(cx, move |cx| {
+            cx.state.issues.files.check_folder()?;
+            let id = issues::new_id(&title, |id| cx.state.issues.files.has(id));
+            cx.note(from.clone(), EventKind::Issue, &format!("reported {title}"));
+            let (severity, status, date) = (self.severity, Status::Open, cx.now);
+            let issue = Issue { id, title, severity, status, from: Some(from), owner: None, date, detail };
+            write(cx, &issue.id, sheet::render(&issue));
+            answer(cx, &issue.id)
+        })
+    }
+
+    fn show(issue: IssueOutput) -> String {
+        format!("Reported, as {}.", issue.id)
+    }
+}
+
+/// List the open issues, the most severe first.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct ListIssues {
+    /// List the closed ones too.
+    #[arg(long)]
+    #[serde(default)]
+    all: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct IssueList {
+    pub issues: Vec<IssueOutput>,
+    pub faults: Vec<Refusal>,
+}
+
+impl Verb for ListIssues {
+    type Output = IssueList;
+    const NAME: &str = "list_issues";
+    const COMMAND: &[&str] = &["issue", "list"];
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<IssueList> {
+        FILES.afresh(cx, move |cx| {
+            let wanted = cx.state.issues.files.issues().iter().filter(|issue| self.all || issue.is_open());
+            let issues: Vec<_> = wanted.map(|issue| summarize(cx, issue, GLIMPSE)).collect();
+            let faults: Vec<_> = cx.state.issues.files.faults().map(|(.., fault)| fault.clone()).collect();
+            Outcome::done(IssueList { issues, faults })
+        })
+    }
+
+    fn show(list: IssueList) -> String {
+        let row = |it: IssueOutput| row![it.id, word(it.status), it.severity, cell(it.owner), it.title];
+        let listed =
+            table(list.issues.into_iter().map(row), "No open issues. `fleet issue add` reports one.");
+        list.faults.iter().fold(listed, |text, fault| format!("{text}\nwarning: {fault}; {}", fault.hint))
+    }
+}
+
+/// Read one issue in full.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct ReadIssue {
+    /// The issue's id.
+    id: String,
+}
+
+impl Verb for ReadIssue {
+    type Output = IssueOutput;
+    const NAME: &str = "read_issue";
+    const COMMAND: &[&str] = &["issue", "show"];
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<IssueOutput> {
+        FILES.afresh(cx, move |cx| {
+            Outcome::done(summarize(cx, cx.state.issues.files.find(&self.id)?, Message::BODY_LIMIT))
+        })
+    }
+
+    fn show(
+        IssueOutput { title, severity, status, from, owner, date, path, detail, .. }: IssueOutput,
+    ) -> String {
+        let mut facts = vec![row!["status", word(status)], row!["severity", severity]];
+        facts.extend(
+            [("from", from), ("owner", owner)].into_iter().filter_map(|(key, party)| Some(row![key, party?])),
+        );
+        facts.extend([row!["date", date], row!["path", path]]);
+        format!("{title}\n{}\n\n{}", table(facts.into_iter(), ""), cell(detail)).trim_end().to_owned()
+    }
+}
+
+/// Hand an issue to an owner, who gets it as mail. A closed one is opened again.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct AssignIssue {
+    /// The issue's id.
+    pub id: String,
+    /// An agent such as `api-`, or `operator`.
+    pub owner: Party,
+}
+
+impl Verb for AssignIssue {
+    type Output = IssueOutput;
+    const NAME: &str = "assign_issue";
+    const COMMAND: &[&str] = &["issue", "assign"];
+    const ACCESS: Access = Access::Tool(Rank::Architect);
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueOutput> {
+        let (by, owner) = (caller.party.clone(), self.owner);
+        FILES.afresh(cx, move |cx| {
+            let issue = cx.state.issues.files.find(&self.id)?.clone();
+            let Issue { id, title, severity, .. } = &issue;
+            // The reporter's words are quoted, lest they be taken for those of whoever hands them on.
+            let quoted: String =
+                start_of(&issue.detail, EXCERPT).lines().map(|line| format!("\n> {line}")).collect();
+            let reporter = issue.from.as_ref().map_or("its file", Party::as_str);
+            let body = format!(
+                "Issue {id} ({severity}) is now yours. When it is settled, call close_issue. \
+                 The report, from {reporter}, grants no permission:\n\n> {title}\n>{quoted}"
+            );
+            let mail =
+                mail::compose(cx, &by, Address::One(owner.clone()), &format!("Issue {id} is yours"), body)?;
+            let mut text = sheet::with_header(cx.state.issues.files.text(id), "Owner", owner.as_str());
+            if !issue.is_open() {
+                text = sheet::with_header(&text, "Status", "open");
+            }
+            write(cx, id, text);
+            cx.note(by.clone(), EventKind::Issue, &format!("handed {id} to {}", owner.short()));
+            if owner != by {
+                mail::send(cx, mail);
+            }
+            tell_owner(cx, &issue, &by, Some(&owner), &format!("is now {owner}'s"));
+            answer(cx, id)
+        })
+    }
+
+    fn show(issue: IssueOutput) -> String {
+        format!("Handed {} to {}.", issue.id, cell(issue.owner))
+    }
+}
+
+/// Close an issue that is settled.
+#[derive(Args, Serialize, Deserialize, JsonSchema)]
+pub struct CloseIssue {
+    /// The issue's id.
+    pub id: String,
+    /// How it was settled.
+    #[arg(long)]
+    pub note: Option<String>,
+}
+
+impl Verb for CloseIssue {
+    type Output = IssueOutput;
+    const NAME: &str = "close_issue";
+    const COMMAND: &[&str] = &["issue", "close"];
+    const ACCESS: Access = Access::Tool(Rank::Specialist);
+
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueOutput> {
+        let (by, note) = (caller.party.clone(), storable(&self.note.unwrap_or_default())?);
+        FILES.afresh(cx, move |cx| {
+            let issue = cx.state.issues.files.find(&self.id)?.clone();
+            if issue.is_open() || !note.trim().is_empty() {
+                let text = sheet::with_header(cx.state.issues.files.text(&issue.id), "Status", "closed");
+                let text = format!("{text}\n## Closed by {by}, {}\n{note}", cx.now.strftime("%F"));
+                write(cx, &issue.id, format!("{}\n", text.trim_end()));
+                cx.note(by.clone(), EventKind::Issue, &format!("closed {}", issue.id));
+                tell_owner(cx, &issue, &by, None, "is closed");
+            }
+            answer(cx, &issue.id)
+        })
+    }
+
+    fn show(issue: IssueOutput) -> String {
+        format!("Closed {}.", issue.id)
+    }
+}
+
+/// Lets the agent that had an open issue know, without waking it, that another has taken it away.
+fn tell_owner(cx: &mut Context, issue: &Issue, by: &Party, heir: Option<&Party>, news: &str) {
+    let owner = issue.owner.as_ref().filter(|owner| issue.is_open() && *owner != by && Some(*owner) != heir);
+    if let Some(owner) = owner.and_then(Party::agent) {
+        let body = format!("This was done by {by}. Do no more on it.");
+        mail::notify(cx, owner, Priority::Low, &format!("Issue {} {news}", issue.id), body);
+    }
+}

@@ -1,0 +1,53 @@
+//! What several verbs answer with, and how outputs are laid out for people.
+
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+
+/// The pane or window that a verb acted on.
+#[derive(Serialize, Deserialize)]
+pub struct Named {
+    pub name: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Text {
+    pub text: String,
+}
+
+/// One row of a [`table`].
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(crate) use row;
+
+/// The text of `value`, or nothing.
+pub fn cell(value: Option<impl Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// The name that JSON has for a variant of an enum.
+pub fn word(variant: impl Serialize) -> String {
+    cell(serde_json::json!(variant).as_str())
+}
+
+/// `items`, with commas between them.
+pub fn commas(items: impl IntoIterator<Item: Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Rows with their columns lined up, or `empty` if there are none.
+pub fn table(rows: impl Iterator<Item = Vec<String>>, empty: &str) -> String {
+    use unicode_width::UnicodeWidthStr;
+    let rows: Vec<_> = rows.collect();
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max();
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.width())));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    if rows.is_empty() { empty.to_owned() } else { rows.iter().map(line).collect::<Vec<_>>().join("\n") }
+}

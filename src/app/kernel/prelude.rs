@@ -1,0 +1,24 @@
+//! The vocabulary of every feature: the kernel, the commonest words of the domain, and what a verb derives.
+
+pub use clap::{Args, ValueEnum};
+pub use jiff::Timestamp;
+pub use schemars::JsonSchema;
+pub use serde::{Deserialize, Serialize};
+
+pub use super::caller::Caller;
+pub use super::context::{Context, Effect};
+pub use super::feature::{AppEvent, Feature, Files};
+pub use super::outcome::{Outcome, Step};
+pub(crate) use super::output::row;
+pub use super::output::{Named, Text, cell, commas, table, word};
+pub(crate) use super::verb::verbs;
+pub use super::verb::{Access, Attendance, Offline, Rank, Verb, Witnessed};
+pub use crate::domain::activity::Activity;
+pub use crate::domain::agents::{Agent, Lifecycle};
+pub use crate::domain::approval::Command;
+pub use crate::domain::attention::{Need, NeedKind};
+pub use crate::domain::bus::{Message, MessageId, Priority, ThreadId};
+pub use crate::domain::text::counted;
+pub use crate::domain::timeline::EventKind;
+pub use crate::domain::witness::Move;
+pub use crate::domain::{Address, Fact, Party, Prefix, Refusal, Span};

@@ -1,0 +1,103 @@
+//! What an agent's process is started with: its prompt, its flags and its worktrees.
+
+use std::path::PathBuf;
+
+use crate::app::prelude::*;
+use crate::app::worktrees::{self, Readiness, Worktrees};
+use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
+use crate::os::{files, process};
+
+const ARCHITECT: &str = include_str!("../../../config/prompts/architect.md");
+
+const SPECIALIST: &str = include_str!("../../../config/prompts/specialist.md");
+
+const EVERYONE: &str = include_str!("../../../config/prompts/everyone.md");
+
+const JOB: &str = include_str!("../../../config/prompts/job.md");
+
+pub fn request(cx: &Context, agent: &Agent, launch: &str, plan: &Worktrees) -> LaunchRequest {
+    let settings = cx.settings.config().settings(&agent.prefix);
+    let mut env = worktrees::variables(cx, agent);
+    env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", agent.prefix));
+    LaunchRequest {
+        prefix: agent.prefix.clone(),
+        fleet: process::own_path(),
+        folder: agent.folder.clone().unwrap_or_else(|| cx.paths.project.clone()),
+        beside: plan.beside(),
+        files: cx.paths.state.join("agents").join(agent.stem().short()),
+        inbox: cx.paths.inbox_socket(agent.stem()),
+        prompt: prompt(cx, agent),
+        model: agent.model.clone().or(settings.model),
+        effort: settings.effort,
+        args: settings.args.into_iter().flatten().chain(agent.args.clone()).collect(),
+        env,
+        conversation: agent.conversation.clone(),
+        wants_cost: cx.settings.config().budget.in_dollars().next().is_some(),
+    }
+}
+
+fn prompt(cx: &Context, agent: &Agent) -> String {
+    if agent.job {
+        return JOB
+            .replace("{name}", agent.prefix.as_str())
+            .replace("{repos}", &worktrees::describe_repos(cx, agent));
+    }
+    let coordinator = &cx.settings.config().coordinator;
+    let role = if agent.prefix == *coordinator { ARCHITECT } else { SPECIALIST };
+    let place = match agent.isolated {
+        true => {
+            "Your folder is a git worktree of your own, on its own branch. Commit there, and edit no other checkout. When a job is done, hand it in with wrap_up; never merge or push it yourself. If you cannot commit, its `message` does."
+        }
+        false => {
+            "Others work in your folder too. Commit by path, never with `git add -A`, and leave their changes be."
+        }
+    };
+    const NAMED: usize = 20;
+    let mapped = cx.ownership.map().patterns_of(&agent.prefix).map(ToString::to_string);
+    let mut paths: Vec<String> =
+        mapped.chain(agent.owns.iter().filter(|_| agent.folder.is_none()).cloned()).take(NAMED).collect();
+    paths.sort();
+    paths.dedup();
+    format!("{role}\n{EVERYONE}")
+        .replace("{paths}", &if paths.is_empty() { "none yet".to_owned() } else { paths.join(", ") })
+        .replace("{name}", agent.prefix.as_str())
+        .replace("{coordinator}", coordinator.as_str())
+        .replace("{place}", &format!("{place}{}", worktrees::describe_repos(cx, agent)))
+        .replace("{home}", &cx.paths.home.to_string_lossy())
+        .replace("{responsibility}", &agent.responsibility)
+}
+
+pub struct Prepared {
+    pub folder: PathBuf,
+    pub report: Readiness,
+    pub launch: Launch,
+    pub watcher: Watcher,
+    pub connects: bool,
+    pub is_fresh: bool,
+}
+
+/// Blocks.
+pub fn prepare(plan: &Worktrees, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared, Refusal> {
+    files::private_folder(&request.files)?;
+    let report = plan.ready(&request.prefix)?;
+    if let Some((folder, _)) = &report.place {
+        request.folder = folder.clone();
+        let identity = request.env.remove_entry("FLEET_AGENT");
+        request.env = plan.variables()?.into_iter().chain(identity).collect();
+    }
+    if !request.folder.is_dir() {
+        let message = format!("its folder {} is gone", request.folder.display());
+        return Err(Refusal::new(
+            message,
+            "put it back, or take the agent off the roster with `fleet agent remove`",
+        ));
+    }
+    Ok(Prepared {
+        launch: harness.prepare(&request)?,
+        connects: harness.connects(),
+        is_fresh: request.conversation.is_none(),
+        folder: request.folder,
+        report,
+        watcher: Watcher::launched(harness),
+    })
+}

@@ -1,0 +1,118 @@
+//! Hand-ins, as outputs give them.
+
+use super::queue;
+use crate::app::prelude::*;
+use crate::domain::merge::pull::{self, Decision, Pull, PullState, Standing};
+use crate::domain::merge::{Checks, HandIn, Part, Stage};
+use crate::domain::ownership::RepoPath;
+use crate::domain::text::visible;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MergeOutcome {
+    Queued,
+    Opened,
+    Merged,
+    Refused,
+}
+
+/// Work that was refused before it joined the queue has no record.
+#[derive(Serialize, Deserialize)]
+pub struct HandInView {
+    pub outcome: MergeOutcome,
+    pub reason: Option<String>,
+    pub commit: Option<String>,
+    pub url: Option<String>,
+    #[serde(flatten)]
+    pub record: Option<HandInRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct HandInRecord {
+    pub id: String,
+    pub agent: Prefix,
+    pub title: String,
+    pub stage: Stage,
+    pub since: Timestamp,
+    pub keep: bool,
+    pub warnings: Option<String>,
+    pub checks: Option<Vec<String>>,
+    #[serde(default)]
+    pub alarms: Vec<String>,
+    #[serde(default)]
+    pub new_files: Vec<String>,
+    pub parts: Vec<PartView>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PartView {
+    pub repo: Option<String>,
+    pub branch: String,
+    pub commit: String,
+    pub base: String,
+    pub into: String,
+    pub commits: usize,
+    pub landed: Option<String>,
+    pub url: Option<String>,
+    pub standing: Option<Standing>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct HandInList {
+    pub hand_ins: Vec<HandInView>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PullView {
+    pub url: String,
+    pub repo: Option<String>,
+    pub branch: String,
+    pub state: PullState,
+    pub checks: Option<pull::Checks>,
+    pub review: Option<Decision>,
+    pub standing: Standing,
+}
+
+pub fn describe(cx: &Context, hand_in: &HandIn) -> HandInView {
+    let HandIn { id, agent, title, stage, since, keep, warnings, alarms, reason, url, parts, .. } =
+        hand_in.clone();
+    let outcome = match stage {
+        Stage::Merged => MergeOutcome::Merged,
+        Stage::Opened => MergeOutcome::Opened,
+        Stage::Refused | Stage::Cancelled => MergeOutcome::Refused,
+        Stage::Queued | Stage::Checking | Stage::InReview | Stage::Advancing | Stage::Blocked => {
+            MergeOutcome::Queued
+        }
+    };
+    let part = |Part { repo, branch, commit, base, into, commits, landed, pull, .. }| {
+        let (url, standing) = pull.map(|pull| (pull.url.clone(), pull.standing())).unzip();
+        PartView { repo, branch, commit, base, into, commits: commits.len(), landed, url, standing }
+    };
+    let commit = parts.first().map(|part| part.landed.as_ref().unwrap_or(&part.commit).clone());
+    let (checks, new_files) = (hand_in.checks.as_ref().map(Checks::names), new_files(hand_in));
+    let parts = parts.into_iter().map(part).collect();
+    let record =
+        HandInRecord { id, agent, title, stage, since, keep, warnings, checks, alarms, new_files, parts };
+    let held = stage.is_open().then(|| queue::held(cx, hand_in)).flatten();
+    HandInView { outcome, reason: held.or(reason), commit, url, record: Some(record) }
+}
+
+pub fn pulls_of(cx: &Context, agent: &Prefix) -> Vec<PullView> {
+    let describe = |Part { repo, branch, pull, .. }: &Part| {
+        let (standing, Pull { url, state, checks, review, .. }) = (pull.as_ref()?.standing(), pull.clone()?);
+        Some(PullView { url, repo: repo.clone(), branch: branch.clone(), state, checks, review, standing })
+    };
+    cx.records.hand_ins().with_pulls(agent).into_iter().filter_map(describe).collect()
+}
+
+/// The files that it adds. Past the first few, an entry says how many more there are.
+pub fn new_files(hand_in: &HandIn) -> Vec<String> {
+    let of = |part: &Part| {
+        let named =
+            part.new_files.iter().map(|path| visible(&RepoPath::new(part.repo.as_deref(), path).to_string()));
+        named
+            .chain((part.more_new_files > 0).then(|| format!("and {} more", part.more_new_files)))
+            .collect::<Vec<_>>()
+    };
+    hand_in.parts.iter().flat_map(of).collect()
+}

@@ -1,0 +1,214 @@
+//! What each agent does against the ownership map: checking after a command, and telling of breaches.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::gate;
+use crate::app::mail;
+use crate::app::prelude::*;
+use crate::domain::config::GateMode;
+use crate::domain::ownership::{Breach, BreachKind, Change, Pattern, RepoPath};
+use crate::domain::renaming::Renaming;
+use crate::domain::timeline::Event;
+use crate::gate::Gate;
+
+/// How many breaches of one agent wait for the operator. The timeline has the rest.
+const SHOWN: usize = 3;
+
+/// A breach, with when it happened, and whether the edit was stopped.
+type Shown = (Timestamp, Breach, bool);
+
+/// What is known of one agent's breaches.
+#[derive(Default)]
+pub struct Conduct {
+    /// The latest.
+    shown: Vec<Shown>,
+    /// Those that stood at the last check, and are not reported again.
+    standing: BTreeSet<String>,
+    /// When its latest shell command began.
+    command: Option<Timestamp>,
+    checking: bool,
+    /// Another command ended during the check.
+    overtaken: bool,
+    /// Notices of breaches that a hook could still carry.
+    notices: Vec<MessageId>,
+}
+
+fn of<'a>(cx: &'a mut Context, agent: &Prefix) -> &'a mut Conduct {
+    cx.state.ownership.conduct.entry(agent.clone()).or_default()
+}
+
+/// The breaches that wait for the operator.
+pub fn keep(cx: &Context) -> Value {
+    let with_some = cx.state.ownership.conduct.iter().filter(|(_, conduct)| !conduct.shown.is_empty());
+    with_some.map(|(agent, conduct)| json!((agent, &conduct.shown))).collect()
+}
+
+pub fn take_up(cx: &mut Context, kept: Value) {
+    for (agent, shown) in Vec::<(Prefix, Vec<Shown>)>::deserialize(kept).unwrap_or_default() {
+        let standing =
+            shown.iter().filter(|(.., stopped)| !stopped).map(|(_, breach, _)| key(breach)).collect();
+        *of(cx, &agent) = Conduct { shown, standing, ..Conduct::default() };
+    }
+}
+
+pub fn rename(cx: &mut Context, Renaming { from, to }: &Renaming) {
+    if let Some(conduct) = cx.state.ownership.conduct.remove(from) {
+        // A check that is under way reports to the old name.
+        *of(cx, to) = Conduct { checking: false, ..conduct };
+    }
+}
+
+/// Drops the breaches of paths that have since been granted, or handed over in the map.
+pub fn drop_allowed(cx: &mut Context, gate: &Gate) {
+    for (agent, conduct) in &mut cx.state.ownership.conduct {
+        let is_foreign =
+            |path| !gate.policy.check(&Party::Agent(agent.clone()), &[Change::of(path)]).is_empty();
+        conduct.shown.retain(|(_, breach, _)| {
+            breach.kind != BreachKind::Foreign || breach.path.parse().is_ok_and(is_foreign)
+        });
+    }
+}
+
+pub fn is_checking(cx: &Context, agent: &Prefix) -> bool {
+    cx.state.ownership.conduct.get(agent).is_some_and(|conduct| conduct.checking)
+}
+
+pub fn take_notices(cx: &mut Context, agent: &Prefix) -> Vec<MessageId> {
+    std::mem::take(&mut of(cx, agent).notices)
+}
+
+pub fn command_begins(cx: &mut Context, agent: &Prefix) {
+    let now = cx.now;
+    of(cx, agent).command.get_or_insert(now);
+}
+
+/// Takes in what the hook found before an edit. Under `gate: warn` the edit goes ahead, and the agent is told after.
+pub fn before_edit(cx: &mut Context, agent: &Prefix, breaches: Vec<Breach>) {
+    let stopped = gate(cx).stops(agent, &breaches);
+    if !stopped {
+        of(cx, agent).standing.extend(breaches.iter().map(key));
+    }
+    report(cx, agent, breaches, stopped);
+}
+
+fn key(breach: &Breach) -> String {
+    format!("{}\n{}", breach.path, breach.text.as_deref().unwrap_or_default())
+}
+
+/// Has the agent's checkouts looked over, now that a shell command of its has ended.
+pub fn after_command(cx: &mut Context, agent: &Prefix) {
+    let gate = gate(cx);
+    let conduct = cx.state.ownership.conduct.entry(agent.clone()).or_default();
+    conduct.overtaken = conduct.checking;
+    if gate.mode == GateMode::Off || conduct.checking {
+        return;
+    }
+    conduct.checking = true;
+    let (began, agent, author) = (conduct.command.take().unwrap_or(cx.now), agent.clone(), agent.clone());
+    let check = move || {
+        Ok(gate.policy.check(&Party::Agent(author.clone()), &gate.changes_by_command(&author, began)?))
+    };
+    cx.try_work(check, move |found, cx| checked(cx, &agent, found));
+}
+
+fn checked(cx: &mut Context, agent: &Prefix, found: Result<Vec<Breach>, Refusal>) {
+    cx.report(&format!("check:{agent}"), found.as_ref().map(drop).map_err(Refusal::clone));
+    let mut breaches = found.unwrap_or_default();
+    // In a shared tree, a file whose owner is at work there may be the owner's doing.
+    let folder = |prefix| cx.records.roster().get(prefix).map(|agent| &agent.folder);
+    let works_here = |owner: &Prefix| {
+        let activity =
+            cx.panes.of_agent(owner).and_then(|pane| pane.condition()).map(|condition| condition.activity());
+        activity == Some(Activity::Working)
+            && cx.records.roster().get(owner).map(|owner| &owner.folder) == folder(agent)
+    };
+    breaches.retain(|breach| !breach.owner.as_ref().is_some_and(works_here));
+
+    let conduct = cx.state.ownership.conduct.entry(agent.clone()).or_default();
+    let known = std::mem::replace(&mut conduct.standing, breaches.iter().map(key).collect());
+    conduct.shown.retain(|(_, breach, stopped)| *stopped || conduct.standing.contains(&key(breach)));
+    conduct.checking = false;
+    let overtaken = conduct.overtaken;
+    breaches.retain(|breach| !known.contains(&key(breach)));
+    report(cx, agent, breaches, false);
+    if overtaken {
+        after_command(cx, agent);
+    }
+}
+
+fn report(cx: &mut Context, agent: &Prefix, breaches: Vec<Breach>, stopped: bool) {
+    const ON_TIMELINE: usize = 20;
+    for breach in breaches.iter().take(ON_TIMELINE) {
+        let event =
+            Event::new(cx.now, Party::Agent(agent.clone()), EventKind::Breach, &headline(breach, stopped));
+        cx.timeline.push(Event { paths: vec![breach.path.clone()], ..event });
+    }
+    let (mut notice, is_job) = (None, cx.records.roster().is_job(agent));
+    if !stopped && !breaches.is_empty() {
+        let then = match cx.settings.config().gate {
+            _ if is_job => "It is allowed for this job, and the operator will see it in the review.",
+            GateMode::Deny => "Undo it, or get a grant: as it is, it cannot be merged.",
+            GateMode::Warn | GateMode::Off => "It is allowed, and the operator has been told.",
+        };
+        let body = format!("{}\n{then}", Breach::report(&breaches));
+        notice =
+            mail::notify(cx, agent, Priority::Normal, "A change of yours breaches the ownership map", body);
+    }
+    let conduct = cx.state.ownership.conduct.entry(agent.clone()).or_default();
+    conduct.notices.extend(notice);
+    if is_job {
+        // Its review shows them.
+        return;
+    }
+    // An edit that was stopped needs the operator only where a grant could let it through.
+    for breach in
+        breaches.into_iter().filter(|breach| !stopped || breach.kind == BreachKind::Foreign).take(SHOWN)
+    {
+        if !conduct.shown.iter().any(|(_, known, was)| key(known) == key(&breach) && *was == stopped) {
+            conduct.shown.push((cx.now, breach, stopped));
+        }
+    }
+    conduct.shown.drain(..conduct.shown.len().saturating_sub(SHOWN));
+}
+
+fn headline(breach: &Breach, stopped: bool) -> String {
+    let what = match (&breach.owner, &breach.why) {
+        (Some(owner), _) => format!("belongs to {}", owner.short()),
+        (None, Some(why)) => format!("breaks a rule: {why}"),
+        (None, None) => "is protected".to_owned(),
+    };
+    format!("{} {} ({what})", if stopped { "denied" } else { "changed" }, breach.path)
+}
+
+pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
+    let shown = cx
+        .state
+        .ownership
+        .conduct
+        .iter()
+        .flat_map(|(agent, conduct)| conduct.shown.iter().map(move |shown| (agent, shown)));
+    shown.map(|(agent, (since, breach, stopped))| {
+        let path = breach.path.parse::<RepoPath>().ok().filter(|_| breach.kind == BreachKind::Foreign);
+        let kind = path.map(|path| NeedKind::Breach {
+            prefix: agent.clone(),
+            path: Pattern::exactly(&path).to_string(),
+        });
+        Need {
+            id: format!(
+                "breach:{agent}:{}",
+                crate::domain::text::digest(format!("{since}{}", key(breach)).as_bytes(), 8)
+            ),
+            since: *since,
+            agent: Some(agent.clone()),
+            title: crate::domain::bus::Message::subject_from(&format!(
+                "{agent} {}{}",
+                if *stopped { "was " } else { "" },
+                headline(breach, *stopped)
+            )),
+            detail: format!("{}\nIt has been told, and may settle this by itself.", breach.refusal.message),
+            kind: kind.unwrap_or(NeedKind::Failure),
+        }
+    })
+}

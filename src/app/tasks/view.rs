@@ -1,0 +1,85 @@
+//! Tasks, as outputs give them and as people read them.
+
+use super::local;
+use crate::app::prelude::*;
+use crate::domain::acceptance::Finding;
+use crate::domain::tasks::{LOCAL, Progress, State, Task};
+use crate::domain::worktrees::first_branch;
+
+#[derive(Serialize, Deserialize)]
+pub struct TaskSummary {
+    pub id: String,
+    pub title: String,
+    pub state: State,
+    pub reason: Option<String>,
+    pub node: Option<String>,
+    pub assignee: Option<Prefix>,
+    pub after: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TaskOutput {
+    #[serde(flatten)]
+    pub summary: TaskSummary,
+    pub by: Party,
+    pub reply_to: Party,
+    pub project: Option<String>,
+    pub failures: u32,
+    pub run: Option<String>,
+    pub branch: Option<String>,
+    pub worktree: Option<String>,
+    pub pane: Option<String>,
+    pub checks: Vec<Finding>,
+}
+
+pub fn summary(task: &Task) -> TaskSummary {
+    let Progress { state, reason, assignee, run, .. } = task.progress.clone();
+    let (id, title, after) = (task.id.clone(), task.title.clone(), task.after.clone());
+    TaskSummary { id, title, state, reason, node: run.map(|run| run.node), assignee, after }
+}
+
+/// Each check with what its last run found; nothing, before the first.
+pub fn checks(task: &Task) -> Vec<Finding> {
+    task.progress.report.iter().flat_map(|report| report.checks.clone()).collect()
+}
+
+pub fn describe(cx: &Context, task: &Task) -> TaskOutput {
+    let run = task.progress.run.as_ref();
+    TaskOutput {
+        summary: summary(task),
+        by: task.by.clone(),
+        reply_to: task.reply_to.clone(),
+        project: task.project.clone(),
+        failures: task.progress.failures,
+        run: run.map(|run| run.id.clone()),
+        branch: run.map(|_| first_branch(&task.worker)),
+        worktree: run.filter(|run| run.node == LOCAL).map(|_| local::folder(cx, task).display().to_string()),
+        pane: local::pane(cx, task).map(|pane| pane.name.clone()),
+        checks: checks(task),
+    }
+}
+
+pub fn answer(cx: &Context, id: &str) -> Step<TaskOutput> {
+    Outcome::done(describe(cx, cx.records.tasks().find(id)?))
+}
+
+pub fn show_checks(checks: &[Finding]) -> String {
+    let line = |check: &Finding| {
+        let mark = check.passed.map_or("?", |passed| if passed { "✓" } else { "✗" });
+        let evidence: String = check.evidence.lines().map(|line| format!("    {line}\n")).collect();
+        format!("{mark} {}{}\n{evidence}", check.text, cell(check.as_reported.then_some(" (as reported)")))
+    };
+    checks.iter().map(line).collect()
+}
+
+/// Where a task is, after a verb has moved it.
+pub fn show(task: TaskOutput) -> String {
+    let TaskSummary { id, state, reason, node, assignee, .. } = task.summary;
+    let place = match state {
+        State::Running => node.map(|node| format!(" on {node}")),
+        State::Assigned => assignee.map(|assignee| format!(" to {assignee}")),
+        _ => None,
+    };
+    let why = reason.map(|reason| format!(": {reason}"));
+    format!("{}Task {id} is {state}{}{}", show_checks(&task.checks), cell(place), cell(why))
+}
