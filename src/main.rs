@@ -32,5 +32,5 @@ fn main() -> color_eyre::Result<std::process::ExitCode> {
     color_eyre::install()?;
     // Asked for now, while the file is still the one that is running.
     os::process::own_path();
-    Ok(cli::main())
+    cli::main()
 }

@@ -24,6 +24,8 @@ pub mod sessions;
 mod simulation;
 pub mod sleep;
 pub mod tasks;
+#[cfg(test)]
+mod tests;
 pub mod throttle;
 pub mod usage;
 pub mod worktrees;

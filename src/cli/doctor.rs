@@ -160,7 +160,7 @@ fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     let judge = |(name, node): (&String, &NodeSettings)| {
         let program = match ssh::on_node(node, &[]) {
             Ok(command) => command.get_program().display().to_string(),
-            Err(Refusal { message, hint }) => {
+            Err(Refusal { message, hint, .. }) => {
                 return fault(Refusal::new(format!("nodes.{name}: {message}"), hint));
             }
         };

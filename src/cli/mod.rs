@@ -18,12 +18,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
+use color_eyre::Section;
 
 use self::grammar::{Command, Globals};
-use crate::domain::{Party, Refusal};
+use crate::domain::{Party, Refusal, RefusalKind};
 use crate::exec::node::log::RunFolder;
 use crate::exec::node::serve;
 use crate::home::paths::FleetPaths;
+use crate::os::files::unexpected;
 use crate::wire::Identity;
 use crate::{keeper, server};
 
@@ -90,7 +92,8 @@ fn exit_code(outcome: Result<(), Refusal>) -> ExitCode {
     outcome.map_or_else(|refusal| output::refuse(&refusal), |()| ExitCode::SUCCESS)
 }
 
-pub fn main() -> ExitCode {
+/// A refusal is printed. What is unexpected is returned, for a report with its causes.
+pub fn main() -> color_eyre::Result<ExitCode> {
     let matches = grammar::parse();
     let invocation =
         Invocation::new(Globals::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()));
@@ -99,7 +102,10 @@ pub fn main() -> ExitCode {
         (_, Some((verb, arguments))) => verb::run(&invocation, verb, arguments),
         _ => run(&invocation, Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())),
     };
-    exit_code(outcome)
+    match outcome {
+        Err(why) if why.kind == RefusalKind::Unexpected => Err(why.clone()).suggestion(why.hint),
+        outcome => Ok(exit_code(outcome)),
+    }
 }
 
 fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
@@ -120,9 +126,9 @@ fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
         Command::Man { into } => manual::pages(into.as_deref()),
         Command::Keeper { state, adopt } => {
             let paths = FleetPaths::read(&state)?;
-            keeper::run(paths.clone(), adopt).map(|()| crate::demo::clear_away(&paths)).map_err(|error| {
-                Refusal::new(format!("the keeper failed: {error}"), "check the limit on open files")
-            })
+            keeper::run(paths.clone(), adopt)
+                .map(|()| crate::demo::clear_away(&paths))
+                .map_err(|error| unexpected("the keeper failed", error))
         }
         Command::Server { state, check: false } => server::run(&FleetPaths::read(&state)?),
         Command::Server { state, check: true } => {

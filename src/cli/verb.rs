@@ -9,7 +9,7 @@ use super::{Invocation, lifecycle, output, progress};
 use crate::app::agents::DoJob;
 use crate::app::control::{self, KillServer, ListFleets, Restart};
 use crate::app::{self, Spec, Verb};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, RefusalKind};
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::wire::link::Link;
 use crate::wire::{Op, Request, Response};
@@ -71,14 +71,8 @@ fn print(invocation: &Invocation, verb: &Spec, result: &Value) -> Result<(), Ref
 
 /// A subcommand's arguments come from the verb's own type, so only another version can fail to know them.
 fn blame_version(refusal: Refusal) -> Refusal {
-    let cause = refusal.message.split_once(": ").map_or("", |(_, cause)| cause);
-    if ["unknown field", "missing field", "unknown variant"].iter().any(|start| cause.starts_with(start)) {
-        return Refusal::new(
-            refusal.message,
-            "the running server is of another version; run `fleet restart`",
-        );
-    }
-    refusal
+    let hint = "the running server is of another version; run `fleet restart`";
+    if refusal.kind == RefusalKind::Arguments { Refusal::new(refusal.message, hint) } else { refusal }
 }
 
 /// `fleet call`.

@@ -41,7 +41,7 @@ impl FromStr for Address {
         let parts = if is_bracketed { text.split_once("]:") } else { text.split_once(':') };
         let (host, folder) = parts.ok_or("write HOST:DIR, such as me@box:code/shop")?;
         let host = host.replacen('[', "", 1);
-        ssh::check_host(&host).map_err(|Refusal { message, hint }| format!("{message}; {hint}"))?;
+        ssh::check_host(&host).map_err(|Refusal { message, hint, .. }| format!("{message}; {hint}"))?;
         let folder = match folder.strip_prefix("~/").unwrap_or(folder) {
             "" | "~" => ".",
             folder => folder,

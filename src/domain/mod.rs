@@ -47,6 +47,6 @@ pub mod worktrees;
 
 pub use ledger::{Fact, Ledger};
 pub use prefix::{Address, Party, Prefix};
-pub use refusal::{Refusal, nearest};
+pub use refusal::{Refusal, RefusalKind, nearest};
 pub use size::Size;
 pub use span::Span;

@@ -87,3 +87,87 @@ impl Ledger {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::launch::LaunchStage;
+
+    /// Each row is a state, and all the others that it leads to.
+    #[track_caller]
+    fn check<M: Machine>(table: &[(M, &[M])]) {
+        for (from, allowed) in table {
+            for (to, _) in table {
+                assert_eq!(
+                    from.check_move(to, "it").is_ok(),
+                    from == to || allowed.contains(to),
+                    "{from:?} to {to:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_hand_in_lands_only_by_way_of_its_checks() {
+        use Stage::*;
+        check(&[
+            (Queued, &[Checking, Cancelled]),
+            (Checking, &[InReview, Advancing, Blocked, Refused, Cancelled]),
+            (InReview, &[Advancing, Refused, Cancelled]),
+            (Advancing, &[Queued, Blocked, Opened, Merged, Refused, Cancelled]),
+            (Blocked, &[Queued, Opened, Merged, Refused, Cancelled]),
+            (Opened, &[Merged, Refused, Cancelled]),
+            (Merged, &[]),
+            (Refused, &[Queued]),
+            (Cancelled, &[]),
+        ]);
+    }
+
+    #[test]
+    fn an_accepted_task_stays_so_and_a_cancelled_one_can_only_be_opened() {
+        use State::*;
+        check(&[
+            (Open, &[Waiting, Queued, Assigned, Running, Checking, Ok, Fail, Cancelled]),
+            (Waiting, &[Open, Queued, Assigned, Running, Checking, Ok, Fail, Cancelled]),
+            (Queued, &[Open, Waiting, Assigned, Running, Checking, Ok, Fail, Cancelled]),
+            (Assigned, &[Open, Waiting, Checking, Ok, Fail, Cancelled]),
+            (Running, &[Open, Queued, Unknown, Checking, Ok, Fail, Cancelled]),
+            (Unknown, &[Open, Queued, Running, Checking, Ok, Fail, Cancelled]),
+            (Checking, &[Open, Waiting, Assigned, Unknown, Judge, Ok, Fail, Cancelled]),
+            (Judge, &[Open, Checking, Ok, Fail, Cancelled]),
+            (Fail, &[Open, Waiting, Queued, Assigned, Running, Checking, Ok, Cancelled]),
+            (Ok, &[]),
+            (Cancelled, &[Open]),
+        ]);
+    }
+
+    #[test]
+    fn a_run_never_goes_back() {
+        use RunStage::*;
+        check(&[(Recorded, &[Started, Ended]), (Started, &[Ended]), (Ended, &[])]);
+    }
+
+    #[test]
+    fn an_agent_that_has_started_is_never_a_proposal_again() {
+        use Lifecycle::*;
+        check(&[
+            (Unspawned, &[Live, Exited]),
+            (Live, &[Dehydrated, Exited]),
+            (Dehydrated, &[Live, Exited]),
+            (Exited, &[Live, Dehydrated]),
+        ]);
+    }
+
+    #[test]
+    fn a_launch_that_is_under_way_can_only_go_on() {
+        use LaunchStage::*;
+        let untrusted = || Untrusted(jiff::Timestamp::UNIX_EPOCH, Vec::new());
+        check(&[
+            (untrusted(), &[Held, Preparing, Barred]),
+            (Held, &[untrusted(), Preparing, Barred]),
+            (Preparing, &[Spawning]),
+            (Spawning, &[]),
+            (Barred, &[]),
+        ]);
+    }
+}

@@ -12,11 +12,66 @@ use super::config::FORMAT;
 pub struct Refusal {
     pub message: String,
     pub hint: String,
+    #[serde(default, skip_serializing_if = "RefusalKind::is_ordinary")]
+    pub kind: RefusalKind,
+    /// The error of another program or library, which `message` ends with.
+    #[serde(skip)]
+    source: Option<Cause>,
 }
+
+/// What a caller may act on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RefusalKind {
+    /// A call's arguments do not fit its verb.
+    Arguments,
+    /// The system failed in a way that no input explains.
+    Unexpected,
+    #[default]
+    #[serde(other)]
+    Ordinary,
+}
+
+impl RefusalKind {
+    fn is_ordinary(&self) -> bool {
+        *self == Self::Ordinary
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+struct Cause(Box<str>);
 
 impl Refusal {
     pub fn new(message: impl fmt::Display, hint: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), hint: hint.to_string() }
+        Self {
+            message: message.to_string(),
+            hint: hint.to_string(),
+            kind: RefusalKind::Ordinary,
+            source: None,
+        }
+    }
+
+    /// `what` happened because of `source`.
+    pub fn caused(what: impl fmt::Display, source: impl fmt::Display, hint: impl fmt::Display) -> Self {
+        Self {
+            source: Some(Cause(source.to_string().into())),
+            ..Self::new(format!("{what}: {source}"), hint)
+        }
+    }
+
+    /// Its source, or with none its message.
+    pub fn cause(&self) -> &str {
+        self.source.as_ref().map_or(&self.message, |source| &source.0)
+    }
+
+    pub fn of_kind(self, kind: RefusalKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Puts where or in what it happened before its message.
+    pub fn within(&self, context: impl fmt::Display) -> Self {
+        Self { message: format!("{context}: {self}"), ..self.clone() }
     }
 
     /// Refuses `name`, which is no known `kind`, and suggests the nearest of `known`, or else `hint`.

@@ -77,3 +77,51 @@ impl PendingSleep {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_ends_only_once_nothing_would_be_lost() {
+        use {Cause::*, SleepStep::*};
+        let at = |second| Timestamp::from_second(second).unwrap();
+        let cases = [
+            (Asked, "", End(Lifecycle::Dehydrated)),
+            (Asked, "wanted", End(Lifecycle::Dehydrated)),
+            (Asked, "busy", Wait(None)),
+            (Asked, "unsaved", Ask),
+            (Asked, "unsaved held", Wait(None)),
+            (Asked, "unsaved asked", Wait(Some(at(400)))),
+            (Asked, "unsaved asked late", GiveUp),
+            (Asked, "unsaved asked late held", Wait(None)),
+            (Asked, "unsaved asked wrote", End(Lifecycle::Dehydrated)),
+            (Idle, "", End(Lifecycle::Dehydrated)),
+            (Idle, "wanted", CallOff),
+            (Idle, "unsaved", CallOff),
+            (Idle, "unsaved asked wrote", CallOff),
+            (Retiring, "", End(Lifecycle::Exited)),
+            (Retiring, "engaged", Wait(None)),
+            (Retiring, "unsaved", Ask),
+        ];
+        for (cause, facts, expected) in cases {
+            let is = |fact| facts.contains(fact);
+            let mut agent = Agent::new("api".parse().unwrap(), String::new(), String::new(), at(0));
+            (agent.unsaved, agent.saved) = (is("unsaved"), is("wrote").then(|| at(101)));
+            let sight = SleepSight {
+                is_busy: is("busy"),
+                is_wanted: is("wanted"),
+                is_engaged: is("engaged"),
+                is_held: is("held"),
+                free_since: at(0),
+            };
+            let pending =
+                PendingSleep { since: at(100), cause, request: is("asked").then(|| MessageId::from_bits(1)) };
+            assert_eq!(
+                pending.next(&agent, sight, at(if is("late") { 400 } else { 200 })),
+                expected,
+                "{cause:?}: {facts}"
+            );
+        }
+    }
+}

@@ -21,6 +21,7 @@ use crate::home::ownership::Ownership;
 use crate::home::paths::FleetPaths;
 use crate::home::settings::{Settings, Stamp, stamp};
 use crate::home::workspace::Workspace;
+use crate::os::blocking::{self, Allowed};
 use crate::os::files;
 use crate::storage::journal;
 
@@ -138,6 +139,7 @@ impl Gate {
     }
 
     pub fn write(&self) -> Result<(), Refusal> {
+        let _io = blocking::allow(Allowed::Permissions);
         let path = path(&self.paths);
         let written =
             serde_json::to_vec(self).map_err(Into::into).and_then(|json| files::replace(&path, &json));

@@ -90,8 +90,9 @@ fn refusal(folder: &Path, said: &str) -> Refusal {
         true => "delete the file that `git rev-parse --git-path index` names there, run `git reset`",
         false => "mend what git names",
     };
-    Refusal::new(
-        format!("git failed in {}: {said}", folder.display()),
+    Refusal::caused(
+        format!("git failed in {}", folder.display()),
+        said,
         format!("{mend}, and try again; nothing was removed"),
     )
 }

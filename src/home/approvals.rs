@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::paths::FleetPaths;
 use crate::domain::Refusal;
 use crate::domain::approval::Command;
+use crate::os::blocking::{self, Allowed};
 use crate::os::{channel, files};
 
 pub struct Approvals {
@@ -42,6 +43,7 @@ impl Approvals {
 
     /// Adds to the file, and returns its path.
     pub fn store(paths: &FleetPaths, commands: &[Command]) -> Result<PathBuf, Refusal> {
+        let _io = blocking::allow(Allowed::Permissions);
         let lines = commands.iter().map(channel::line).collect::<std::io::Result<Vec<_>>>();
         let written = lines.and_then(|lines| files::append_lines(&path(paths), &lines.concat()));
         written.map(|_| path(paths)).map_err(|error| files::refusal("write", &path(paths), &error))

@@ -131,8 +131,14 @@ impl FleetPaths {
         let found = ProjectId::at(&project);
         let paths = Self::recorded(&project, &found).unwrap_or_else(|| {
             let mut free = (0..).map(|number| state_folder(&project, number));
-            let state = free.find(|state| !state.join(Self::RECORD).exists()).unwrap_or_default();
-            Self { project, state, identity: found.untagged(), ..Self::default() }
+            // Another command may be putting this very project on record.
+            let is_here = |state: &Path| {
+                Self::read(state).is_ok_and(|it| it.project == project && it.identity.admits(&found))
+            };
+            let state =
+                free.find(|state| !state.join(Self::RECORD).exists() || is_here(state)).unwrap_or_default();
+            let recorded = Self::read(&state).ok().filter(|_| is_here(&state));
+            recorded.unwrap_or(Self { project, state, identity: found.untagged(), ..Self::default() })
         });
         let name = name_of(&paths.state);
         let hash = name.rsplit('-').next().unwrap_or_default();

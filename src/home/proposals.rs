@@ -38,7 +38,7 @@ pub fn load(paths: &FleetPaths) -> Result<Vec<Proposal>, Refusal> {
 }
 
 pub fn fault(line: usize, refusal: Refusal) -> Refusal {
-    Refusal::new(format!("{FILE} line {line}: {}", refusal.message), refusal.hint)
+    refusal.within(format!("{FILE} line {line}"))
 }
 
 fn parse(text: &str) -> Result<Vec<Proposal>, Refusal> {

@@ -17,6 +17,7 @@ use crate::domain::{Prefix, Refusal};
 use crate::formats::{text, yaml};
 use crate::git::worktree::recipe::Recipe;
 use crate::harness::Harnesses;
+use crate::os::blocking::{self, Allowed};
 
 /// Enough of a file's metadata to tell that it has changed.
 pub type Stamp = Option<(u64, u64, i64, i64)>;
@@ -90,6 +91,7 @@ impl Settings {
     }
 
     fn read(&self) -> Result<Version<Contents>, Refusal> {
+        let _io = blocking::allow(Allowed::Settings);
         let file = self.path.display();
         let text = text::read(&self.path)?.unwrap_or_default();
         let config: Config = yaml::parse(&text, &self.path)?;
@@ -118,12 +120,9 @@ impl Settings {
             return Err(Refusal::new(message, "use letters, digits and dashes, and not `home`"));
         }
         for (name, node) in &config.nodes {
-            node.check(name).map_err(|refusal| {
-                Refusal::new(format!("{file}, under nodes: {}", refusal.message), refusal.hint)
-            })?;
+            node.check(name).map_err(|refusal| refusal.within(format!("{file}, under nodes")))?;
         }
-        let harnesses = Harnesses::new(&config.harnesses)
-            .map_err(|refusal| Refusal::new(format!("{file}: {}", refusal.message), refusal.hint))?;
+        let harnesses = Harnesses::new(&config.harnesses).map_err(|refusal| refusal.within(&file))?;
         Ok(Version { value: Contents { config, harnesses }, is_blank: text.trim().is_empty() })
     }
 

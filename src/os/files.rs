@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use crate::domain::Refusal;
+use crate::domain::{Refusal, RefusalKind};
 
 /// The refusal for a failed attempt to `action` (a verb) `path`.
 pub fn refusal(action: &str, path: &Path, error: &io::Error) -> Refusal {
@@ -17,7 +17,12 @@ pub fn refusal(action: &str, path: &Path, error: &io::Error) -> Refusal {
         _ if is_out_of_descriptors(error) => "close some panes, or raise the limit on open files",
         _ => "check the path, and try again",
     };
-    Refusal::new(format!("cannot {action} {}: {error}", path.display()), hint)
+    Refusal::caused(format!("cannot {action} {}", path.display()), error, hint)
+}
+
+/// The refusal for a failure of the system that no input explains.
+pub fn unexpected(what: &str, error: io::Error) -> Refusal {
+    Refusal::caused(what, error, "check the limit on open files").of_kind(RefusalKind::Unexpected)
 }
 
 pub fn is_out_of_descriptors(error: &io::Error) -> bool {

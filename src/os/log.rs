@@ -8,6 +8,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::blocking::{self, Allowed};
+
 /// At this many bytes the log replaces the one before it, which has `.1` added to its name.
 const LARGEST: u64 = 2 << 20;
 
@@ -17,6 +19,7 @@ struct LogFile(PathBuf);
 
 impl LogFile {
     fn open(&self) -> io::Result<File> {
+        let _io = blocking::allow(Allowed::Log);
         if fs::metadata(&self.0).is_ok_and(|found| found.len() >= LARGEST) {
             fs::rename(&self.0, self.0.with_added_extension("1"))?;
         }

@@ -1,5 +1,6 @@
 //! The operating system: processes, terminals, locks and descriptors. The only home of `unsafe`.
 
+pub mod blocking;
 pub mod channel;
 pub mod files;
 pub mod inspect;

@@ -13,64 +13,83 @@ use crate::domain::wake::Occasion;
 use crate::harness::{Channel, Hook, HookEvent, Watcher};
 
 /// One run of an agent CLI.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct AgentProcess {
     pub harness: String,
     pub watcher: Watcher,
     pub condition: Condition,
-    pub courier: Courier,
-    /// What it is asking leave to do.
+    /// What it is asking permission for.
     pub permission: Option<Permission>,
+    /// It has asked permission for a tool before.
+    pub has_asked: bool,
+    #[serde(flatten)]
+    pub mail: MailDelivery,
+    #[serde(flatten)]
+    pub children: ChildProcesses,
+    #[serde(flatten)]
+    pub throttle: Throttling,
+    #[serde(flatten)]
+    pub contact: Contact,
+    /// Set where its status line tells its cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub live_cost: Option<LiveCost>,
+    /// Its conversation was compacted, and it has yet to be given its memory again.
+    compacted: bool,
+    /// The conversation and process from which its hooks come.
+    source: Option<(Option<String>, u32)>,
+}
+
+/// Mail on its way to the model.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MailDelivery {
+    pub courier: Courier,
+    /// It is rung by typing, whatever its harness says.
+    pub is_inbox_shut: bool,
     /// How many times in a row its turn has been extended.
     pub extensions: u32,
     /// What it said in its pane just before it was reminded to reply.
     pub unsent_words: Option<String>,
     /// The mail that its hooks carried, and that would leave its conversation if this turn were broken off.
-    #[serde(default)]
     pub unsecured: Vec<MessageId>,
-    /// The processes that it had when it ran its first command, such as MCP servers. Any other is a job.
-    pub helpers: Option<BTreeSet<u32>>,
-    /// When a job of its was last seen running.
-    #[serde(rename = "job_seen")]
-    pub child_seen: Option<Timestamp>,
-    /// Its conversation was compacted, and it has yet to be given its memory again.
-    #[serde(default)]
-    pub compacted: bool,
     /// What the operator typed to begin a turn that the model has yet to answer.
-    #[serde(default)]
     pub unsecured_prompt: Option<String>,
-    /// Since when its turns are to be stopped.
-    #[serde(default)]
-    pub stopping: Option<Timestamp>,
-    /// It has asked permission for a tool.
-    #[serde(default)]
-    pub has_asked: bool,
-    /// Fleet may give it no turn.
-    #[serde(default)]
-    pub held: bool,
-    /// When that was last so.
-    #[serde(default)]
-    pub lifted: Timestamp,
-    /// It is rung by typing, whatever its harness says.
-    #[serde(default)]
-    pub is_inbox_shut: bool,
-    /// It should have connected to fleet's tools, and has not.
-    #[serde(default)]
-    pub awaits_tools: bool,
-    /// When it was first seen ready, and when first at work.
-    #[serde(default)]
-    pub firsts: (Option<Timestamp>, Option<Timestamp>),
-    /// The settings, at its launch, that keep it from reaching fleet.
-    #[serde(default)]
-    pub faults: Vec<(Channel, Refusal)>,
-    /// Set where its status line tells its cost.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub live_cost: Option<LiveCost>,
     /// When its CLI stops listening for the answers to its latest calls.
     #[serde(skip)]
     pub listens_until: Option<Timestamp>,
-    /// The conversation and process from which its hooks come.
-    source: Option<(Option<String>, u32)>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ChildProcesses {
+    /// Those that it had before its first command, such as MCP servers. Any other is a command.
+    pub helpers: Option<BTreeSet<u32>>,
+    /// When a command of its was last seen running.
+    #[serde(rename = "job_seen")]
+    pub seen: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Throttling {
+    /// Since when its turns are to be stopped.
+    pub stopping: Option<Timestamp>,
+    /// Fleet may give it no turn.
+    pub held: bool,
+    /// When that was last so.
+    pub lifted: Timestamp,
+}
+
+/// Whether its hooks and tools reach fleet.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Contact {
+    /// It should have connected to fleet's tools, and has not.
+    pub awaits_tools: bool,
+    /// When it was first seen ready, and when first at work.
+    pub firsts: (Option<Timestamp>, Option<Timestamp>),
+    /// The settings, at its launch, that keep it from reaching fleet.
+    pub faults: Vec<(Channel, Refusal)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -97,31 +116,9 @@ pub struct Permission {
 impl AgentProcess {
     pub fn new(harness: &str, watcher: Watcher, now: Timestamp) -> Self {
         let reading = Reading { activity: Activity::Starting, detail: None };
-        Self {
-            harness: harness.to_owned(),
-            watcher,
-            condition: Condition { reading, since: now, ..Condition::default() },
-            courier: Courier::default(),
-            permission: None,
-            extensions: 0,
-            unsent_words: None,
-            unsecured: Vec::new(),
-            helpers: None,
-            child_seen: None,
-            compacted: false,
-            unsecured_prompt: None,
-            stopping: None,
-            has_asked: false,
-            held: false,
-            lifted: now,
-            is_inbox_shut: false,
-            awaits_tools: false,
-            firsts: (None, None),
-            faults: Vec::new(),
-            live_cost: None,
-            listens_until: None,
-            source: None,
-        }
+        let condition = Condition { reading, since: now, ..Condition::default() };
+        let throttle = Throttling { lifted: now, ..Throttling::default() };
+        Self { harness: harness.to_owned(), watcher, condition, throttle, ..Self::default() }
     }
 
     /// Why the agent must be given its context at this hook, if it must.

@@ -73,6 +73,15 @@ impl Panes {
         self.get_mut(self.of_agent(prefix)?.id)
     }
 
+    /// The CLI that an agent is running in.
+    pub fn cli(&self, prefix: &Prefix) -> Option<&AgentProcess> {
+        self.of_agent(prefix)?.cli.as_ref()
+    }
+
+    pub fn cli_mut(&mut self, prefix: &Prefix) -> Option<&mut AgentProcess> {
+        self.of_agent_mut(prefix)?.cli.as_mut()
+    }
+
     /// The pane with this name, or that of the agent with it.
     pub fn named(&self, name: &str) -> Option<&Pane> {
         self.iter().find(|pane| pane.name == name).or_else(|| self.of_agent(&name.parse().ok()?))

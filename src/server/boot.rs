@@ -26,6 +26,7 @@ use crate::domain::timeline::Timeline;
 use crate::domain::{Refusal, Size};
 use crate::home::paths::FleetPaths;
 use crate::home::{settings, ssh_agent};
+use crate::os::files::unexpected;
 use crate::panes::Panes;
 use crate::storage::journal;
 use crate::storage::state_writer::StateWriter;
@@ -43,8 +44,7 @@ pub fn check(paths: &FleetPaths) -> Result<(), Refusal> {
 
 pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     let (events, inbox) = Events::new();
-    let system =
-        |error| Refusal::new(format!("the server cannot start: {error}"), "check the limit on open files");
+    let system = |error| unexpected("the server cannot start", error);
     for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
         let (mut signals, events) = (signal(kind).map_err(system)?, events.clone());
         tokio::spawn(async move { signals.recv().await.inspect(|()| events.send(Event::Terminate)) });
@@ -72,6 +72,8 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     cx.presence.absence = session.absence;
     cx.presence.absence.leave(cx.now);
     cx.load_pending();
+    cx.presence.installed =
+        cx.settings.harnesses().installed(cx.environment.get("PATH").unwrap_or_default().as_ref());
     if session.is_unvouched {
         cx.vouch_for_all();
         // Before the session says that this has been done.

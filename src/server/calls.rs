@@ -179,12 +179,13 @@ impl Calls {
         while let Some((_, asker, answer)) =
             self.unsaved.pop_front_if(|(batch, ..)| *batch <= self.stored.tried)
         {
-            let outcome = self.stored.logged.clone().map(|()| answer).map_err(|Refusal { message, hint }| {
-                Refusal::new(
-                    message,
-                    format!("{hint}; this was done, and is kept in memory until it can be written"),
-                )
-            });
+            let outcome =
+                self.stored.logged.clone().map(|()| answer).map_err(|Refusal { message, hint, .. }| {
+                    Refusal::new(
+                        message,
+                        format!("{hint}; this was done, and is kept in memory until it can be written"),
+                    )
+                });
             self.ready.push((asker, outcome));
         }
         std::mem::take(&mut self.ready)

@@ -9,6 +9,7 @@ use std::{io, thread};
 
 use super::event::{Event, Events};
 use crate::home::paths::FleetPaths;
+use crate::os::blocking::{self, Allowed};
 use crate::os::channel::{self, Incoming};
 use crate::os::{files, process};
 use crate::wire::keeper::{FromKeeper, Held, ToKeeper};
@@ -63,6 +64,7 @@ impl KeeperLink {
 
     /// Starts a keeper in place of one that has died, and returns its process id. It holds no pane yet.
     pub fn replace(&mut self, paths: &FleetPaths, events: &Events) -> io::Result<u32> {
+        let _io = blocking::allow(Allowed::Helper);
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(process::own_path());
         let keeper =

@@ -53,8 +53,9 @@ use crate::domain::timeline::EventKind;
 use crate::domain::windows::PaneId;
 use crate::domain::{Party, Refusal, Span};
 use crate::home::paths::FleetPaths;
+use crate::os::files::unexpected;
 use crate::os::stream::SHORT_READ;
-use crate::os::{process, threads};
+use crate::os::{blocking, process, threads};
 use crate::term::input::Input;
 use crate::wire::keeper::{Halt, ToKeeper};
 
@@ -62,8 +63,7 @@ pub use boot::check;
 
 /// Runs a server until it is restarted or stopped. Standard input is its socket to the keeper.
 pub fn run(paths: &FleetPaths) -> Result<(), Refusal> {
-    let system =
-        |error| Refusal::new(format!("the server cannot start: {error}"), "check the limit on open files");
+    let system = |error| unexpected("the server cannot start", error);
     let keeper = process::become_daemon().map_err(system)?;
     crate::os::log::start(&paths.log());
     process::raise_descriptor_limit();
@@ -139,10 +139,12 @@ impl Server {
         while !self.is_over() {
             let wake = poll_fn(|task| self.poll(task, armed.then_some(timer.as_mut()), &mut buffer)).await;
             self.read_clock();
+            let turn = blocking::forbid();
             let streaming = matches!(wake, Wake::Output(_, SHORT_READ..) | Wake::Event(_));
             self.output_first = matches!(wake, Wake::Event(_) | Wake::Keys(..));
             self.route(wake, &buffer);
             let deadline = self.catch_up();
+            drop(turn);
             armed = deadline.is_some();
             if let Some(deadline) = deadline.map(Into::into).filter(|deadline| *deadline != timer.deadline())
             {

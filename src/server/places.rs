@@ -8,6 +8,7 @@ use super::{Ending, Server};
 use crate::domain::Refusal;
 use crate::git::merge::name_some;
 use crate::home::paths::FleetPaths;
+use crate::os::blocking::{self, Allowed};
 use crate::os::{files, lock};
 
 pub struct Places {
@@ -24,6 +25,7 @@ impl Places {
 impl Server {
     /// Whether the project and the state folder are where they were. If not, this server takes no more calls.
     pub(super) fn check_places(&mut self) -> bool {
+        let _io = blocking::allow(Allowed::Repair);
         if self.is_leaving {
             return false;
         }

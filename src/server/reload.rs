@@ -2,6 +2,7 @@
 
 use super::Server;
 use super::event::Event;
+use super::scene::Scene;
 use super::watch::Watched;
 use crate::app::{AppEvent, Files, ownership};
 
@@ -19,6 +20,9 @@ impl Server {
                 self.cx.report("fleet.yaml", self.cx.settings.fault().cloned().map_or(Ok(()), Err));
                 self.cx.announce(&AppEvent::HomeChanged);
                 self.scene.refresh(&mut self.cx);
+                if watched == Watched::Home {
+                    Scene::find_harnesses(&mut self.cx);
+                }
                 // The writer looks first, and its report nudges the committer.
                 self.disk.store.nudge();
             }

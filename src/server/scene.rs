@@ -6,14 +6,15 @@ use jiff::tz::TimeZone;
 
 use super::event::{Event, Events};
 use super::watch::Watched;
-use crate::app::Context;
+use crate::app::{Context, contain};
 use crate::domain::attention::Need;
 use crate::home::fallback::Fallback;
 use crate::home::paths::{self, FleetPaths};
 use crate::home::workspace::{HOME, Repo};
+use crate::os::blocking::{self, Allowed};
 use crate::search::{Index, Library, Root};
 use crate::term::HostColors;
-use crate::ui::{Prefs, World};
+use crate::ui::{Prefs, Workers, World};
 
 /// How many agents' colours are worked out. A theme's palette repeats long before.
 const PALETTE: usize = 360;
@@ -31,7 +32,7 @@ pub struct Scene {
     index: Arc<Index>,
     name: String,
     zone: TimeZone,
-    harnesses: Vec<String>,
+    workers: Box<Workers>,
     has_home: bool,
 }
 
@@ -51,13 +52,14 @@ impl Scene {
             roots,
             name: paths.name(),
             zone: TimeZone::system(),
-            harnesses: Vec::new(),
+            workers: workers(events.clone()),
             has_home: paths.has_home(),
         }
     }
 
     /// Reads the user's config again. A bad file leaves the last good one in force.
     pub fn load_prefs(&mut self, cx: &mut Context) {
+        let _io = blocking::allow(Allowed::Settings);
         cx.report("prefs", self.fallback.take_in(&mut self.prefs, Prefs::load(&paths::config_folder())));
         cx.presence.palette = (0..PALETTE).map(|slot| self.prefs.theme.agent_hex(slot)).collect();
         cx.presence.history = self.prefs.history;
@@ -80,8 +82,13 @@ impl Scene {
             cx.work(move || drop(old), |(), _| ());
         }
         self.has_home = cx.paths.has_home();
-        self.harnesses =
-            cx.settings.harnesses().installed(cx.environment.get("PATH").unwrap_or_default().as_ref());
+    }
+
+    /// Has a worker look for the agent CLIs that are installed.
+    pub fn find_harnesses(cx: &mut Context) {
+        let (all, path) =
+            (cx.settings.harnesses().clone(), cx.environment.get("PATH").unwrap_or_default().to_owned());
+        cx.work(move || all.installed(path.as_ref()), |found, cx| cx.presence.installed = found);
     }
 
     pub fn world<'a>(&'a self, cx: &'a Context, host_colors: HostColors, ascii: bool) -> World<'a> {
@@ -112,7 +119,8 @@ impl Scene {
             map: cx.state.architecture.chart(),
             map_fault: cx.state.architecture.fault(),
             prefs: &self.prefs,
-            harnesses: &self.harnesses,
+            harnesses: &cx.presence.installed,
+            workers: &*self.workers,
             coordinator: &cx.settings.config().coordinator,
             has_home: self.has_home,
             paused: cx.records.throttle().paused.is_some(),
@@ -132,4 +140,18 @@ fn roots(paths: &FleetPaths, repos: &[Repo]) -> Vec<Root> {
 fn library(roots: Vec<Root>, events: &Events) -> Library {
     let events = events.clone();
     Library::start(roots, move || events.send(Event::Changed(Watched::Documents)))
+}
+
+fn workers(events: Events) -> Box<Workers> {
+    Box::new(move |job| {
+        events.work(|| {
+            Event::Duty(
+                "screen",
+                contain(|| {
+                    job();
+                    Ok(())
+                }),
+            )
+        })
+    })
 }

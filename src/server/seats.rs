@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::Server;
 use super::calls::{AnswerForm, Asker};
+use super::scene::Scene;
 use super::socket::ConnectionId;
 use crate::app::{Caller, call};
 use crate::domain::{Refusal, Span};
@@ -36,6 +37,7 @@ impl Server {
             hello.focus.as_ref().map(|name| self.cx.panes.find(name)).transpose()?.map(|pane| pane.id);
         let again = hello.again;
         self.scene.refresh(&mut self.cx);
+        Scene::find_harnesses(&mut self.cx);
         let client = self.clients.attach(connection, hello, fd, self.cx.now)?;
         client.repaint(self.scene.prefs.colors);
         focus.into_iter().for_each(|pane| client.ui.focus(pane));

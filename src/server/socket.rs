@@ -17,6 +17,7 @@ use tokio::task::JoinHandle;
 use super::event::{Event, Events};
 use crate::domain::Refusal;
 use crate::home::paths::FleetPaths;
+use crate::os::blocking::{self, Allowed};
 use crate::os::channel::{self, Incoming};
 use crate::os::files;
 use crate::wire::{Request, Response};
@@ -55,6 +56,7 @@ impl Listener {
 
     /// Makes the socket again if a temp cleaner has taken it.
     pub fn mend(&mut self, paths: &FleetPaths, events: &Events) -> Result<(), Refusal> {
+        let _io = blocking::allow(Allowed::Repair);
         if !fs::metadata(&paths.socket).is_ok_and(|found| found.ino() == self.inode) {
             *self = Self::bind(paths, events)?;
         }

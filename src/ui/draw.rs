@@ -181,7 +181,10 @@ impl Ui {
         let mut edge = shown.draw_frame(canvas, focused, focused && !is_alone);
         if let Some(copy) = shown.copy.filter(|_| !self.pointer.is_busy_in(shown.pane.id)) {
             let (below, most) = copy.position(&shown.pane.terminal);
-            canvas.push_right(&mut edge, look.badge(&format!("{below}/{most}"), look.theme.warning));
+            canvas.push_right(
+                &mut edge,
+                look.badge(&format!("{}{below}/{most}", copy.doing()), look.theme.warning),
+            );
         }
         match self.view.window(look.world.windows).filter(|_| is_alone) {
             Some(window) => strip(canvas, edge, &pane_tabs(look, window, self.view.focused())),
@@ -240,7 +243,7 @@ impl Ui {
             }
             if is_bare {
                 let (below, most) = copy.position(&pane.terminal);
-                canvas.push_right(&mut area, look.muted(format!("{below}/{most} ")));
+                canvas.push_right(&mut area, look.muted(format!("{}{below}/{most} ", copy.doing())));
             }
             let offered = [
                 (CopyKey::Cancel, "leave"),

@@ -299,6 +299,24 @@ impl Ui {
         self.view.window(world.windows).filter(|window| window.name == *name)
     }
 
+    /// Takes in the searches and copies that workers have finished.
+    pub(super) fn catch_up_copying(&mut self, world: &World) {
+        for pane in world.panes.iter() {
+            while let Some((outcome, typed)) =
+                self.copying.get_mut(&pane.id).and_then(|copy| copy.catch_up(&pane.terminal, world))
+            {
+                self.conclude(pane.id, outcome, world);
+                for key in typed {
+                    let outcome = self
+                        .copying
+                        .get_mut(&pane.id)
+                        .map(|copy| copy.key(key, &world.prefs.keys, &pane.terminal));
+                    outcome.into_iter().for_each(|outcome| self.conclude(pane.id, outcome, world));
+                }
+            }
+        }
+    }
+
     /// Acts on what copy mode made of a key.
     pub(super) fn conclude(&mut self, pane: PaneId, outcome: KeyOutcome, world: &World) {
         self.touch();

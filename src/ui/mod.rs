@@ -11,6 +11,7 @@ mod git;
 mod hints;
 mod intent;
 mod keys;
+mod later;
 mod layout;
 mod look;
 pub mod map;
@@ -52,6 +53,7 @@ use crate::domain::{Refusal, Size, Span};
 use crate::term::input::{Input, encode_focus};
 
 pub use self::intent::{Intent, Tag};
+pub use self::later::Workers;
 pub use self::prefs::Prefs;
 pub use self::view::View;
 pub use self::widgets::{width, wrap};
@@ -189,6 +191,7 @@ impl Ui {
         if let Some(path) = self.offered.take_if(|_| PAUSE.after(self.last_key) <= world.now) {
             self.take(dialogs::document(&path, 0), None, world);
         }
+        self.catch_up_copying(world);
         self.settle(world);
         self.keep_git_fresh(world);
         (self.fresh, self.dirty) = (false, false);

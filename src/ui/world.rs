@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::Workers;
 use super::prefs::Prefs;
 use crate::app::States;
 use crate::domain::agents::Roster;
@@ -65,6 +66,7 @@ pub struct World<'a> {
     pub host_colors: HostColors,
     /// The client's locale is not UTF-8.
     pub ascii: bool,
+    pub workers: &'a Workers,
 }
 
 impl<'a> World<'a> {

@@ -80,3 +80,15 @@ fn a_read_only_client_scrolls_and_switches_but_changes_nothing() {
     writer.send("echo fin''ished\r");
     assert!(!rig.wait_pane("one", "finished").contains("intruder"));
 }
+
+#[test]
+fn keys_typed_during_a_long_search_act_on_what_it_finds() {
+    let (_rig, client) = shells(&["one"], 80, 24);
+    client.send("seq -f 'line %g end' 10000\r");
+    client.wait_for("line 10000 end\n$");
+    client.keys("C-b [ ? nowhere Enter");
+    client.wait_for("Not found: nowhere");
+    client.keys("? line Space 7 Space end Enter 0 v G y");
+    let all: String = (7..=10000).map(|number| format!("line {number} end\n")).collect();
+    wait_clipboard(&client, &format!("{all}$"));
+}

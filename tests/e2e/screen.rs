@@ -210,3 +210,16 @@ fn a_permission_request_is_read_and_allowed_in_the_queue_or_gone_to() {
     client.keys("C-b Tab");
     client.wait_for("┏ 2 api ◇ idle");
 }
+
+#[test]
+fn a_large_message_opens_at_its_start_and_counts_as_read() {
+    let (rig, client) = team(120, 35);
+    let body: String = (1..=5000).map(|number| format!("- finding {number}.\n")).collect();
+    rig.call_as("api", "send_message", json!({"to": "operator", "subject": "Audit", "body": body}));
+    client.wait_for("1 needs you");
+    client.keys("C-b a Enter");
+    until("it to be read", || (rig.json(&["needs"])["needs"] == json!([])).then_some(()));
+    client.wait_for("finding 1.");
+    client.keys("G");
+    client.wait_for("finding 5000.");
+}

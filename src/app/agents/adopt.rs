@@ -149,15 +149,18 @@ impl AdoptAgent {
             ..self.draft(cx, pane)?
         };
         check_unclaimed(cx, &agent)?;
-        super::assign(cx, &self.prefix, &self.owns)?;
-        cx.record(Fact::Agent(agent));
-        cx.effect(Effect::LookForDrops);
-        cx.note(Party::Operator, EventKind::Lifecycle, &format!("adopted {}", self.prefix.short()));
-        if let Some(pane) = pane {
-            launch::promote(cx, &self.prefix, pane);
-        }
-        launch::start(cx, &self.prefix)?;
-        view::once_launched(cx, self.prefix)
+        super::assign(cx, self.prefix.clone(), self.owns.clone(), move |cx| {
+            // Another may have taken its name or its work meanwhile.
+            self.draft(cx, pane).and_then(|_| check_unclaimed(cx, &agent))?;
+            cx.record(Fact::Agent(agent));
+            cx.effect(Effect::LookForDrops);
+            cx.note(Party::Operator, EventKind::Lifecycle, &format!("adopted {}", self.prefix.short()));
+            if let Some(pane) = pane {
+                launch::promote(cx, &self.prefix, pane);
+            }
+            launch::start(cx, &self.prefix)?;
+            view::once_launched(cx, self.prefix)
+        })
     }
 }
 

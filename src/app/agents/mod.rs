@@ -71,8 +71,10 @@ pub const FEATURE: Feature = Feature {
 };
 
 fn on_event(cx: &mut Context, event: &AppEvent) {
-    if let AppEvent::HomeChanged = event {
-        proposals::reload(cx);
+    match event {
+        AppEvent::HomeChanged => catch_up_proposals(cx),
+        AppEvent::Started { .. } | AppEvent::SettingsChanged => proposals::reload(cx),
+        _ => {}
     }
 }
 
@@ -107,10 +109,23 @@ fn check_no_pane(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
     cx.panes.check_name(name.as_str()).and(cx.panes.check_name(name.short()))
 }
 
-/// Gives an agent these patterns in the map.
-fn assign(cx: &mut Context, prefix: &Prefix, patterns: &[String]) -> Result<(), Refusal> {
-    let patterns: Vec<_> = ownership::patterns(cx, patterns)?.iter().map(ToString::to_string).collect();
-    let assigned = cx.ownership.assign(prefix, &patterns);
-    ownership::refresh(cx, false);
-    assigned
+/// Gives an agent these patterns in the map, and goes on with `then`.
+fn assign<T: Serialize + 'static>(
+    cx: &mut Context,
+    prefix: Prefix,
+    patterns: Vec<String>,
+    then: impl FnOnce(&mut Context) -> Step<T> + Send + 'static,
+) -> Step<T> {
+    if patterns.is_empty() {
+        return then(cx);
+    }
+    let patterns: Vec<_> = ownership::patterns(cx, &patterns)?.iter().map(ToString::to_string).collect();
+    let map = cx.ownership.clone();
+    Outcome::work(
+        move || map.assign(&prefix, &patterns),
+        |assigned, cx| {
+            ownership::refresh(cx, false);
+            assigned.and_then(|()| then(cx))
+        },
+    )
 }

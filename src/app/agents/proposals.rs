@@ -6,6 +6,7 @@ use crate::app::{architecture, launch, mail};
 use crate::domain::proposals::Listing;
 use crate::home::proposals::{self, FILE, Proposal};
 use crate::home::settings::{Stamp, stamp};
+use crate::os::blocking::{self, Allowed};
 
 /// How long an empty file may be one that is being saved.
 const SAVING: Span = Span::seconds(1);
@@ -14,19 +15,25 @@ const SAVING: Span = Span::seconds(1);
 #[derive(Default)]
 pub struct ProposalsFile {
     stamp: Stamp,
+    /// The architect's harness, which proposals inherit.
+    architect: Option<String>,
     /// It was empty, and is to be believed at this time.
     doubted_until: Option<Timestamp>,
 }
 
-/// For a script that saves the file and calls at once.
+/// Reads the file if it has changed, or the architect has. A script may save it and call at once.
 pub fn catch_up_proposals(cx: &mut Context) {
-    if stamp(&cx.paths.home.join(FILE)) != cx.state.agents.stamp {
+    let architect =
+        cx.records.roster().get(&cx.settings.config().coordinator).map(|agent| agent.harness.clone());
+    let has_new_architect = std::mem::replace(&mut cx.state.agents.architect, architect.clone()) != architect;
+    if has_new_architect || stamp(&cx.paths.home.join(FILE)) != cx.state.agents.stamp {
         reload(cx);
     }
 }
 
 /// Reads the file again. If it is broken, what it proposed before stands.
 pub fn reload(cx: &mut Context) {
+    let _io = blocking::allow(Allowed::Settings);
     settle_decided(cx);
     let (path, last) = (cx.paths.home.join(FILE), &mut cx.state.agents);
     // A save may empty the file between the first look and the read.

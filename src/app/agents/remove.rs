@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::app::prelude::*;
-use crate::app::{claims, launch, mail, tasks, worktrees};
+use crate::app::{claims, launch, mail, ownership, tasks, worktrees};
 use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
 use crate::home::paths::FleetPaths;
@@ -138,11 +138,17 @@ impl RemoveAgent {
         let (paths, workspace) = (cx.paths.clone(), cx.ownership.workspace().clone());
         let (trees, clears) =
             (worktrees::Worktrees::of(cx, &agent), agent.worktree().is_some() && !self.leave_work);
+        let (map, heir) = (cx.ownership.clone(), self.to.as_ref().and_then(Party::agent).cloned());
+        let owned = owned_paths(cx, &agent);
         let put_away = move || {
-            clears.then(|| worktrees::put_away(&paths, &workspace, &agent, &trees, &handed_in)).transpose()
+            let aside = clears
+                .then(|| worktrees::put_away(&paths, &workspace, &agent, &trees, &handed_in))
+                .transpose()?;
+            heir.map_or(Ok(()), |heir| map.assign(&heir, &owned)).map(|()| aside)
         };
         Files::all_afresh(cx, put_away, move |put_away, cx| {
             launch::cancel(cx, &self.prefix);
+            ownership::refresh(cx, false);
             let aside = put_away?.map(|(aside, _)| aside).filter(|aside| aside.exists());
             let agent = cx.records.roster().find(&self.prefix)?.clone();
             // Mail may have come meanwhile, and the heir may have gone.
@@ -150,7 +156,7 @@ impl RemoveAgent {
                 |heir: &Party| heir.agent().is_none_or(|heir| cx.records.roster().get(heir).is_some());
             let heir = self.to.filter(is_there).unwrap_or(Party::Operator);
             let owned = owned_paths(cx, &agent);
-            bequeath(cx, &agent, &heir, &passed)?;
+            bequeath(cx, &agent, &heir, &passed);
             cx.record(Fact::AgentRemoved { prefix: self.prefix.clone() });
             cx.note(Party::Operator, EventKind::Lifecycle, &format!("removed {}", self.prefix.short()));
             let kept = agent
@@ -171,11 +177,9 @@ impl RemoveAgent {
 }
 
 /// Passes all else that `agent` has to `heir`, and its children to its parent.
-fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) -> Result<(), Refusal> {
+fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) {
     let (prefix, party) = (&agent.prefix, agent.party());
     if let Some(name) = heir.agent() {
-        let owned = owned_paths(cx, agent);
-        super::assign(cx, name, &owned)?;
         tasks::pass_on(cx, prefix, name);
         if !estate.is_empty() {
             let body = format!("{prefix} has left the fleet. You now have its {}.", estate.join(", "));
@@ -192,7 +196,6 @@ fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) ->
     for child in children.map(|child| child.prefix.clone()).collect::<Vec<_>>() {
         cx.amend(&child, |child| child.parent.clone_from(&agent.parent));
     }
-    Ok(())
 }
 
 #[derive(Serialize, Deserialize)]

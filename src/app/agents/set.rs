@@ -45,16 +45,13 @@ pub struct ChangedAgent {
     pub changed: bool,
 }
 
-impl Verb for SetAgent {
-    type Output = ChangedAgent;
-    const NAME: &str = "set_agent";
-    const COMMAND: &[&str] = &["agent", "set"];
-
-    fn run(self, _: &Caller, cx: &mut Context) -> Step<ChangedAgent> {
+impl SetAgent {
+    /// The record as it is, and as it would be.
+    fn versions(&self, cx: &Context) -> Result<(Agent, Agent), Refusal> {
         let (prefix, roster) = (&self.prefix, cx.records.roster());
         let old = super::settled(cx, prefix)?.clone();
         let mut new = old.clone();
-        if let Some(name) = self.harness.filter(|name| *name != old.harness) {
+        if let Some(name) = self.harness.clone().filter(|name| *name != old.harness) {
             new.harness = cx.settings.harnesses().get(&name)?.name().to_owned();
             if old.lifecycle == Lifecycle::Live {
                 return Err(Refusal::new(
@@ -83,22 +80,38 @@ impl Verb for SetAgent {
                 ));
             }
         }
-        if let Some(project) = self.project {
+        if let Some(project) = &self.project {
             new.project = Some(project.trim().to_owned()).filter(|name| !name.is_empty());
         }
         if self.no_args || !self.args.is_empty() {
-            new.args = self.args;
+            new.args.clone_from(&self.args);
         }
-        super::assign(cx, prefix, &self.owns)?;
-        let is_behind = old.lifecycle == Lifecycle::Live
-            && (&old.responsibility, &old.model, &old.args) != (&new.responsibility, &new.model, &new.args);
-        let changed = new != old || !self.owns.is_empty();
-        let described = ChangedAgent { agent: view::describe(cx, &new), needs_restart: is_behind, changed };
-        if new != old {
-            cx.note(Party::Operator, EventKind::Lifecycle, &format!("changed {}", prefix.short()));
-        }
-        cx.amend(prefix, |agent| *agent = new);
-        Outcome::done(described)
+        Ok((old, new))
+    }
+}
+
+impl Verb for SetAgent {
+    type Output = ChangedAgent;
+    const NAME: &str = "set_agent";
+    const COMMAND: &[&str] = &["agent", "set"];
+
+    fn run(self, _: &Caller, cx: &mut Context) -> Step<ChangedAgent> {
+        self.versions(cx)?;
+        super::assign(cx, self.prefix.clone(), self.owns.clone(), move |cx| {
+            let ((old, new), prefix) = (self.versions(cx)?, &self.prefix);
+
+            let is_behind = old.lifecycle == Lifecycle::Live
+                && (&old.responsibility, &old.model, &old.args)
+                    != (&new.responsibility, &new.model, &new.args);
+            let changed = new != old || !self.owns.is_empty();
+            let described =
+                ChangedAgent { agent: view::describe(cx, &new), needs_restart: is_behind, changed };
+            if new != old {
+                cx.note(Party::Operator, EventKind::Lifecycle, &format!("changed {}", prefix.short()));
+            }
+            cx.amend(prefix, |agent| *agent = new);
+            Outcome::done(described)
+        })
     }
 
     fn show(

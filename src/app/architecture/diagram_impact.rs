@@ -33,8 +33,7 @@ pub fn compare(
             return architecture::load(&gate.paths)
                 .or_else(|fault| before.or(after).map_or(Ok(Architecture::default()), |_| Err(fault)));
         };
-        let parsed = Architecture::parse(text)
-            .map_err(|fault| Refusal::new(format!("{name}: {}", fault.message), fault.hint))?;
+        let parsed = Architecture::parse(text).map_err(|fault| fault.within(&name))?;
         if parsed.components.is_empty() && !text.contains("C4") {
             return Err(Refusal::new(
                 format!("{name} holds no C4 diagram"),

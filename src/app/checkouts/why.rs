@@ -124,8 +124,7 @@ impl Subject {
         };
         let path = place.as_ref().map_or_else(|| format!("home:{name}"), |place| place.written(name));
         let mut counts = blame::lines(folder, name, line, version).map_err(|failure| {
-            let said =
-                failure.message.split_once("fatal: ").map_or(failure.message.as_str(), |(_, said)| said);
+            let said = failure.cause().rsplit("fatal: ").next().unwrap_or_default();
             let hint = "give a file that has been committed, and a line that it has";
             Refusal::new(format!("cannot trace {}: {}", one_line(&path), one_line(said)), hint)
         })?;

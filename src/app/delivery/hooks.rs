@@ -17,7 +17,7 @@ use crate::domain::wake::Occasion;
 use crate::harness::{self, Harness, Hook, HookEvent, HookReply, ToolCall};
 use crate::home::workspace;
 use crate::os::{inspect, process};
-use crate::panes::{AgentProcess, Permission};
+use crate::panes::{Pane, Permission};
 
 /// Claude Code overrides the ninth extension of a turn in a row, and that mail would be lost.
 const EXTENSIONS: u32 = 6;
@@ -27,10 +27,6 @@ const NOTICES: usize = 200;
 
 /// How long the hook after a shell command waits for the check of what it changed.
 const CHECK_PATIENCE: Span = Span::seconds(1);
-
-fn cli<'a>(cx: &'a mut Context, prefix: &Prefix) -> Option<&'a mut AgentProcess> {
-    cx.panes.of_agent_mut(prefix)?.cli.as_mut()
-}
 
 /// Takes in one hook, which the process `parent` ran, and what the gate made of it.
 ///
@@ -55,14 +51,14 @@ pub fn handle_hook(
     if matches!(&hook.event, HookEvent::AfterTool(call) if call.is_command || call.edits) {
         checkouts::mark_stale(cx, Some(prefix));
     }
-    let own = cli(cx, prefix).filter(|cli| cli.harness == harness.name());
+    let own = cx.panes.cli_mut(prefix).filter(|cli| cli.harness == harness.name());
     let Some(cli) = own.and_then(|cli| cli.owns(&hook, parent).then_some(cli)) else {
         return Outcome::done(None);
     };
     cli.watcher.on_hook(&hook);
     if hook.secures_context {
-        cli.unsecured.clear();
-        cli.unsecured_prompt = None;
+        cli.mail.unsecured.clear();
+        cli.mail.unsecured_prompt = None;
     }
     let occasion = cli.occasion(&hook).filter(|_| !cx.records.roster().is_job(prefix));
     if hook.secures_context || (matches!(hook.event, HookEvent::BeforeTool(_)) && !hook.subagent) {
@@ -80,8 +76,8 @@ pub fn handle_hook(
         }
         _ => None,
     };
-    if let (Some(answer), Some(cli)) = (&answer, self::cli(cx, prefix)) {
-        cli.unsecured.extend(answer.ids.iter().cloned());
+    if let (Some(answer), Some(cli)) = (&answer, cx.panes.cli_mut(prefix)) {
+        cli.mail.unsecured.extend(answer.ids.iter().cloned());
     }
     if let Some(pane) = cx.panes.of_agent(prefix).map(|pane| pane.id) {
         launch::read_state(cx, pane);
@@ -89,6 +85,7 @@ pub fn handle_hook(
     match hook.event.clone() {
         _ if let Some(occasion) = occasion => wakes(cx, prefix.clone(), harness, hook, occasion),
         HookEvent::Permission(call) => asks_permission(cx, prefix.clone(), harness, hook, call),
+        HookEvent::BeforeTool(call) if call.is_command => note_helpers(cx, prefix.clone()),
         HookEvent::AfterTool(_) => tool_ends(cx, prefix.clone(), harness, hook),
         _ => reply(answer),
     }
@@ -119,8 +116,8 @@ fn wakes(
             true => turn_starts(cx, &prefix, &harness, &hook, &text),
             false => carry(&harness, &hook, Parcel { text, ids: Vec::new() }),
         };
-        if let (Some(answer), Some(cli)) = (&answer, cli(cx, &prefix)) {
-            cli.unsecured.extend(answer.ids.iter().cloned());
+        if let (Some(answer), Some(cli)) = (&answer, cx.panes.cli_mut(&prefix)) {
+            cli.mail.unsecured.extend(answer.ids.iter().cloned());
         }
         reply(answer)
     })
@@ -133,7 +130,7 @@ fn turn_starts(
     hook: &Hook,
     preface: &str,
 ) -> Option<Parcel> {
-    cli(cx, prefix)?.extensions = 0;
+    cx.panes.cli_mut(prefix)?.mail.extensions = 0;
     let preface = &format!("{preface}{}", take_prompt(cx, prefix, hook).unwrap_or_default());
     cx.mark_unsaved(prefix);
     // Only now is there a conversation that the CLI could resume.
@@ -146,7 +143,7 @@ fn turn_starts(
     if let HookEvent::Prompt { text } = &hook.event {
         usage::prompted(cx, prefix, text, &parcel.ids);
     }
-    let unsecured = std::mem::take(&mut cli(cx, prefix)?.unsecured);
+    let unsecured = std::mem::take(&mut cx.panes.cli_mut(prefix)?.mail.unsecured);
     let repeat = parcels::repeat(cx, &party, &unsecured, room.saturating_sub(parcel.text.len()));
     parcel.text.insert_str(0, &format!("{preface}{}", repeat.text));
     parcel.ids.extend(repeat.ids);
@@ -160,15 +157,15 @@ fn take_prompt(cx: &mut Context, prefix: &Prefix, hook: &Hook) -> Option<String>
     let HookEvent::Prompt { text } = &hook.event else { return None };
     let is_retry = cx.records.throttle().retries.contains_key(prefix);
     let typed = cx.panes.of_agent(prefix)?.last_key();
-    let cli = cli(cx, prefix)?;
+    let cli = cx.panes.cli_mut(prefix)?;
     if parcel::is_ring(text) {
         // One that the operator broke off is not to come back with a later outage.
-        cli.unsecured_prompt.take_if(|_| !is_retry);
-        let prompt = cli.unsecured_prompt.as_ref()?;
+        cli.mail.unsecured_prompt.take_if(|_| !is_retry);
+        let prompt = cli.mail.unsecured_prompt.as_ref()?;
         return Some(format!("[fleet] The turn that was cut off began with this prompt:\n{prompt}\n\n"));
     }
-    cli.stopping.take_if(|since| typed > Some(*since));
-    cli.unsecured_prompt = Some(head(text, KEPT).to_owned());
+    cli.throttle.stopping.take_if(|since| typed > Some(*since));
+    cli.mail.unsecured_prompt = Some(head(text, KEPT).to_owned());
     None
 }
 
@@ -178,7 +175,7 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
         move || harness::context_percent(&reader, &ended),
         move |percent, cx| percent.into_iter().for_each(|percent| sleep::measured(cx, &agent, percent)),
     );
-    if cli(cx, prefix)?.extensions >= EXTENSIONS || throttle::hold(cx, prefix).is_some() {
+    if cx.panes.cli_mut(prefix)?.mail.extensions >= EXTENSIONS || throttle::hold(cx, prefix).is_some() {
         return None;
     }
     let mut parcel =
@@ -193,7 +190,7 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
         sleep::turn_ended(cx, prefix);
     }
     let answer = carry(harness, hook, parcel)?;
-    cli(cx, prefix)?.extensions += 1;
+    cx.panes.cli_mut(prefix)?.mail.extensions += 1;
     usage::extended(cx, prefix, &answer.ids);
     Some(answer)
 }
@@ -201,17 +198,27 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
 fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec<Breach>) {
     if call.is_command {
         ownership::command_begins(cx, prefix);
-        if let Some(pane) = cx.panes.of_agent_mut(prefix)
-            && let (Some(pid), Some(cli)) = (pane.pid(), &mut pane.cli)
-        {
-            cli.helpers.get_or_insert_with(|| inspect::descendants(pid));
-        }
     }
     cx.mark_unsaved(prefix);
     if !ownership::gate(cx).stops(prefix, &breaches) {
         note_tool(cx, prefix, call);
     }
     ownership::before_edit(cx, prefix, breaches);
+}
+
+/// Holds back a CLI's first command until the processes that it already has are known.
+fn note_helpers(cx: &Context, prefix: Prefix) -> Step<Option<String>> {
+    let is_unknown = cx.panes.cli(&prefix).is_some_and(|cli| cli.children.helpers.is_none());
+    let Some(pid) = cx.panes.of_agent(&prefix).and_then(Pane::pid).filter(|_| is_unknown) else {
+        return reply(None);
+    };
+    Outcome::work(
+        move || inspect::descendants(pid),
+        move |found, cx| {
+            cx.panes.cli_mut(&prefix).map(|cli| cli.children.helpers.get_or_insert(found));
+            reply(None)
+        },
+    )
 }
 
 /// Tells the model at once of a breach by the tool that has just run, where this hook can. Else it comes as mail.
@@ -260,7 +267,7 @@ fn asks_permission(
 ) -> Step<Option<String>> {
     const DETAIL_LIMIT: usize = 64 << 10;
     let (serial, answerable) = (process::random(), harness.answer(&hook, HookReply::Allow).is_some());
-    if let Some(cli) = cli(cx, &prefix) {
+    if let Some(cli) = cx.panes.cli_mut(&prefix) {
         let ToolCall { summary, mut detail, .. } = call;
         if detail.len() > DETAIL_LIMIT {
             detail.truncate(detail.floor_char_boundary(DETAIL_LIMIT));
@@ -273,7 +280,7 @@ fn asks_permission(
         return Outcome::done(None);
     }
     Outcome::wait(None, None, move |cx| {
-        let slot = cli(cx, &prefix).map(|cli| &mut cli.permission);
+        let slot = cx.panes.cli_mut(&prefix).map(|cli| &mut cli.permission);
         let Some(slot) = slot.filter(|slot| slot.as_ref().is_some_and(|asked| asked.serial == serial)) else {
             // It was answered in the pane.
             return Some(Outcome::done(None));

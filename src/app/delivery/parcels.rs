@@ -39,12 +39,12 @@ pub fn poll_notice(cx: &Context, party: &Party) -> Option<String> {
 /// Marks as delivered the mail that a call gave the caller.
 pub fn confirm_call(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
     mail::confirm(cx, party, receipt);
-    let cli = party.agent().and_then(|prefix| cx.panes.of_agent_mut(prefix)?.cli.as_mut());
+    let cli = party.agent().and_then(|prefix| cx.panes.cli_mut(prefix));
     let drops =
         |name: &str| cx.settings.harnesses().get(name).is_ok_and(|harness| harness.drops_interrupted_turns());
     if let Some(cli) = cli.filter(|cli| drops(&cli.harness) && cli.condition.activity() == Activity::Working)
     {
-        let new: Vec<_> = receipt.iter().filter(|id| !cli.unsecured.contains(id)).cloned().collect();
-        cli.unsecured.extend(new);
+        let new: Vec<_> = receipt.iter().filter(|id| !cli.mail.unsecured.contains(id)).cloned().collect();
+        cli.mail.unsecured.extend(new);
     }
 }

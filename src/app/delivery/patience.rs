@@ -26,9 +26,9 @@ pub struct Patience {
 impl Patience {
     pub fn of(cx: &Context, caller: &Caller, verb: &'static str) -> Option<Self> {
         let agent = caller.agent().filter(|_| caller.session.is_none())?;
-        let cli = cx.panes.of_agent(agent)?.cli.as_ref()?;
+        let cli = cx.panes.cli(agent)?;
         let limit = cx.settings.harnesses().get(&cli.harness).ok()?.wait_limit()?;
-        let earlier = cli.listens_until.filter(|until| cx.now < SAME_SCRIPT.after(*until));
+        let earlier = cli.mail.listens_until.filter(|until| cx.now < SAME_SCRIPT.after(*until));
         let until = earlier.unwrap_or(limit.after(cx.now));
         Some(Self { agent: agent.clone(), verb, until, is_from_shell: caller.surface != Surface::Mcp })
     }
@@ -39,8 +39,8 @@ impl Patience {
             CallState::Done(_) => state,
             CallState::Work(job) => CallState::Work(work(job, move |sequel, cx| self.go_on(sequel(cx), cx))),
             CallState::Wait(Wait { mut check, deadline, interim }) => {
-                if let Some(cli) = cx.panes.of_agent_mut(&self.agent).and_then(|pane| pane.cli.as_mut()) {
-                    cli.listens_until = Some(self.until);
+                if let Some(cli) = cx.panes.cli_mut(&self.agent) {
+                    cli.mail.listens_until = Some(self.until);
                 }
                 // With nothing to say meanwhile, it goes on waiting.
                 let (meanwhile, until) = (interim.clone(), interim.as_ref().map(|_| self.until));

@@ -24,7 +24,7 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix, last_words: Option<&str>) -
     let (reminded, mut fresh): (Vec<_>, Vec<_>) =
         owed.map(|message| message.id.clone()).partition(|id| cx.records.bus().was_reminded(id));
 
-    let said = &mut cx.panes.of_agent_mut(prefix)?.cli.as_mut()?.unsent_words;
+    let said = &mut cx.panes.cli_mut(prefix)?.mail.unsent_words;
     let now = last_words.map(str::trim).filter(|words| !words.is_empty()).map(str::to_owned);
     // The answer is mostly in what it said before the reminder.
     let mut words: Vec<String> = said.take().into_iter().chain(now.clone()).collect();

@@ -52,7 +52,7 @@ fn begin_try(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
         pane.report(&encode_words(&[key], pane.terminal.modes()));
     }
     // The CLI may have been started again since, and so have forgotten them.
-    let unsecured = &mut pane.cli.as_mut()?.unsecured;
+    let unsecured = &mut pane.cli.as_mut()?.mail.unsecured;
     unsecured.retain(|id| Some(id) != last_notice.as_ref() && !retry.mail.contains(id));
     unsecured.extend(retry.mail.iter().cloned());
     retry.trying = Some(cx.now);

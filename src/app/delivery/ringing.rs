@@ -26,19 +26,19 @@ fn reconcile_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     let is_to_stop = pane
         .cli
         .as_ref()
-        .is_some_and(|cli| cli.stopping.is_some() && cli.condition.activity() == Activity::Working);
+        .is_some_and(|cli| cli.throttle.stopping.is_some() && cli.condition.activity() == Activity::Working);
     let waiting = if is_to_stop { Some(Mode::Interrupt) } else { waiting };
-    let cli = pane.cli.as_mut().filter(|cli| waiting.is_some() || !cli.courier.is_quiet())?;
+    let cli = pane.cli.as_mut().filter(|cli| waiting.is_some() || !cli.mail.courier.is_quiet())?;
     let harness = cx.settings.harnesses().get(&cli.harness).ok()?;
-    let doorbell = if cli.is_inbox_shut { harness.typed_doorbell() } else { harness.doorbell() };
+    let doorbell = if cli.mail.is_inbox_shut { harness.typed_doorbell() } else { harness.doorbell() };
     let activity = cli.condition.activity();
-    let input_box = match cli.courier.may_type(waiting, doorbell, activity) {
+    let input_box = match cli.mail.courier.may_type(waiting, doorbell, activity) {
         true => harness.input_box(&pane.terminal),
         false => InputBox::Unknown,
     };
     let sight = Sight { now: cx.now, waiting, doorbell, activity, input_box, last_key };
     let ring = || parcel::ring(&format!("{:04x}", process::random() & 0xffff));
-    let next = cli.courier.step(&sight);
+    let next = cli.mail.courier.step(&sight);
     if !matches!(next, CourierStep::Wait(_)) {
         tracing::info!(target: "mail", agent = %prefix, "{next:?}");
     }

@@ -11,8 +11,8 @@ const STARTING: Span = Span::seconds(20);
 const FIRST_WORD: Span = Span::seconds(10);
 
 pub fn tools_heard(cx: &mut Context, caller: &Caller) {
-    if let Some(cli) = caller.agent().and_then(|agent| cx.panes.of_agent_mut(agent)?.cli.as_mut()) {
-        cli.awaits_tools = false;
+    if let Some(cli) = caller.agent().and_then(|agent| cx.panes.cli_mut(agent)) {
+        cli.contact.awaits_tools = false;
     }
 }
 
@@ -26,15 +26,15 @@ fn awaited(cx: &Context, cli: &AgentProcess) -> Vec<(Timestamp, Option<Channel>)
             .into_iter()
             .collect();
     }
-    let (ready, worked) = cli.firsts;
+    let (ready, worked) = cli.contact.firsts;
     let due = |(channel, is_awaited): (Channel, bool)| {
-        let has_cause = cli.faults.iter().any(|(silenced, _)| *silenced == channel);
+        let has_cause = cli.contact.faults.iter().any(|(silenced, _)| *silenced == channel);
         let from = if has_cause || harness.hooks_at_start() { ready } else { worked };
         // A CLI may connect to the tools, and yet hide them from its model.
         let is_silent = is_awaited || (has_cause && channel == Channel::Tools);
         Some((FIRST_WORD.after(from.filter(|_| is_silent)?), Some(channel)))
     };
-    [(Channel::Hooks, cli.watcher.awaits_hook()), (Channel::Tools, cli.awaits_tools)]
+    [(Channel::Hooks, cli.watcher.awaits_hook()), (Channel::Tools, cli.contact.awaits_tools)]
         .into_iter()
         .filter_map(due)
         .collect()
@@ -50,7 +50,7 @@ fn live(cx: &Context) -> impl Iterator<Item = (&Pane, &Prefix, &AgentProcess)> {
 /// Notes who has become ready, and returns when the next silence has lasted too long.
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     for cli in cx.panes.iter_mut().filter_map(|pane| pane.cli.as_mut()) {
-        let (activity, (ready, worked)) = (cli.condition.activity(), &mut cli.firsts);
+        let (activity, (ready, worked)) = (cli.condition.activity(), &mut cli.contact.firsts);
         *ready = ready.or(matches!(activity, Activity::Idle | Activity::Working).then_some(cx.now));
         *worked = worked.or((activity == Activity::Working).then_some(cx.now));
     }
@@ -74,8 +74,11 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
                     "A setting of its CLI may allow only some MCP servers; `fleet doctor` looks for one.",
                 ),
             };
-            let cause =
-                cli.faults.iter().find(|(silenced, _)| channel.is_none_or(|channel| channel == *silenced));
+            let cause = cli
+                .contact
+                .faults
+                .iter()
+                .find(|(silenced, _)| channel.is_none_or(|channel| channel == *silenced));
             Need {
                 id: format!(
                     "silent:{agent}:{}{}",

@@ -49,7 +49,9 @@ fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
         Activity::Blocked if interrupts() => (oldest, "urgent mail cannot interrupt a dialog; answer it"),
         Activity::Blocked => (due, "it is at a dialog; answer it"),
         Activity::Working if !interrupts() => return None,
-        _ if cli.courier.has_given_up() => (due, "it was rung, and did not take its mail; are its hooks on?"),
+        _ if cli.mail.courier.has_given_up() => {
+            (due, "it was rung, and did not take its mail; are its hooks on?")
+        }
         _ if due <= cx.now && harness.input_box(&pane.terminal) == InputBox::Draft => {
             (due, "there is a draft in its input box")
         }

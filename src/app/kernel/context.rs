@@ -63,6 +63,8 @@ pub struct Presence {
     pub history: usize,
     /// The theme's colours for agents, as `#rrggbb`. Never empty.
     pub palette: Vec<String>,
+    /// The agent CLIs that are installed, then `shell`.
+    pub installed: Vec<String>,
     pub documents: search::Handle,
     pub absence: Absence,
 }
@@ -70,8 +72,9 @@ pub struct Presence {
 impl Presence {
     /// As it is before the user's config has been read.
     pub fn new(started: Timestamp, keeper_pid: u32, default_size: Size, documents: search::Handle) -> Self {
-        let (palette, absence) = (vec!["#808080".to_owned()], Absence::default());
-        Self { started, keeper_pid, clients: 0, default_size, history: 0, palette, documents, absence }
+        let (palette, (clients, history, installed, absence)) =
+            (vec!["#808080".to_owned()], Default::default());
+        Self { started, keeper_pid, clients, default_size, history, palette, installed, documents, absence }
     }
 }
 

@@ -59,10 +59,15 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
     let agent = cx.records.roster().find(prefix)?;
     let plan = Worktrees::of(cx, agent);
     let (request, prefix) = (request(cx, agent, &launch, &plan), prefix.clone());
+    let (map, owner) = (cx.ownership.clone(), prefix.clone());
+    let owns = if agent.folder.is_none() { agent.owns.clone() } else { Vec::new() };
     cx.try_work(
-        move || prepare(&plan, &harness, request),
+        move || Ok((prepare(&plan, &harness, request)?, map.assign(&owner, &owns))),
         move |prepared, cx| {
-            if let Err(refusal) = prepared.and_then(|prepared| spawn(cx, &prefix, launch, prepared)) {
+            if let Ok((_, Err(refusal))) = &prepared {
+                cx.fail(&format!("owns:{prefix}"), Some(&prefix), refusal);
+            }
+            if let Err(refusal) = prepared.and_then(|(prepared, _)| spawn(cx, &prefix, launch, prepared)) {
                 failed(cx, &prefix, &refusal);
             }
         },
@@ -73,12 +78,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
 fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) -> Result<(), Refusal> {
     let harness = cx.records.roster().find(prefix)?.harness.clone();
     cx.state.launch.stages.advance(prefix, LaunchStage::Spawning)?;
-    if let Some(agent) = cx.records.roster().get(prefix).filter(|agent| agent.folder.is_none()) {
-        if let Err(refusal) = cx.ownership.assign(prefix, &agent.owns) {
-            cx.fail(&format!("owns:{prefix}"), Some(prefix), &refusal);
-        }
-        ownership::refresh(cx, false);
-    }
+    ownership::refresh(cx, false);
     let branch = prepared.report.place.clone().map(|(_, branch)| branch);
     cx.amend(prefix, |agent| {
         (agent.lifecycle, agent.launch) = (Lifecycle::Live, Some(launch));
@@ -101,7 +101,8 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) 
     let Some(pane) = cx.panes.of_agent_mut(prefix) else { return Ok(()) };
     let Launch { argv, env, is_inbox_shut, has_live_cost, faults } = prepared.launch;
     let cli = pane.cli.insert(AgentProcess::new(&harness, prepared.watcher, cx.now));
-    (cli.is_inbox_shut, cli.faults, cli.awaits_tools) = (is_inbox_shut, faults, prepared.connects);
+    (cli.mail.is_inbox_shut, cli.contact.faults, cli.contact.awaits_tools) =
+        (is_inbox_shut, faults, prepared.connects);
     cli.live_cost = has_live_cost.then(|| LiveCost { microdollars: prepared.is_fresh.then_some(0) });
     let id = pane.id;
 
@@ -141,7 +142,7 @@ pub fn failed(cx: &mut Context, prefix: &Prefix, refusal: &Refusal) {
     if cx.panes.of_agent(prefix).is_none_or(|pane| pane.exit().is_some()) {
         cx.amend(prefix, |agent| agent.lifecycle = Lifecycle::Exited);
     }
-    let refusal = Refusal::new(format!("{prefix} did not start: {}", refusal.message), &refusal.hint);
+    let refusal = refusal.within(format!("{prefix} did not start"));
     cx.fail(&failure_id(prefix), Some(prefix), &refusal);
 }
 

@@ -50,7 +50,7 @@ pub fn awaits_mail(cx: &Context, pane: &Pane) -> bool {
     let has_mail = |prefix: &Prefix| cx.records.bus().queued(&Party::Agent(prefix.clone())).next().is_some();
     pane.agent.as_ref().is_some_and(has_mail)
         || pane.cli.as_ref().is_some_and(|cli| {
-            !cli.courier.is_quiet()
-                || (cli.stopping.is_some() && cli.condition.activity() == Activity::Working)
+            !cli.mail.courier.is_quiet()
+                || (cli.throttle.stopping.is_some() && cli.condition.activity() == Activity::Working)
         })
 }

@@ -57,7 +57,12 @@ impl RunPane {
     fn start(self, transient: bool, cx: &mut Context) -> Step<StartedPane> {
         let neighbour =
             self.beside.as_ref().or(self.with.as_ref()).map(|name| cx.panes.find(name)).transpose()?;
-        let folder = cx.paths.project.join(self.cwd.or(neighbour.map(current_folder)).unwrap_or_default());
+        if let Some(pane) = neighbour.filter(|_| self.cwd.is_none()) {
+            return Outcome::work(current_folder(pane), move |cwd, cx| {
+                Self { cwd: Some(cwd), ..self }.start(transient, cx)
+            });
+        }
+        let folder = cx.paths.project.join(self.cwd.unwrap_or_default());
         let folder: PathBuf = folder.components().collect();
         let placement = match (neighbour.map(|pane| pane.id), self.window) {
             _ if self.new_window => Placement::NewWindow,
@@ -138,11 +143,13 @@ fn check_name(cx: &Context, name: &str) -> Result<(), Refusal> {
     }
 }
 
-/// Where a pane's program is now. An agent's is its worktree, wherever its tools have wandered.
-fn current_folder(pane: &Pane) -> PathBuf {
-    let reported = || pane.terminal.cwd().filter(|folder| folder.is_dir()).map(Path::to_owned);
-    let current = pane.pid().and_then(inspect::folder_of).or_else(reported);
-    current.filter(|_| pane.agent.is_none()).unwrap_or_else(|| pane.folder().to_owned())
+/// Finds, on a worker, where a pane's program is now. An agent's is its worktree, wherever its tools have gone.
+fn current_folder(pane: &Pane) -> impl FnOnce() -> PathBuf + Send + use<> {
+    let (pid, reported, start) =
+        (pane.pid(), pane.terminal.cwd().map(Path::to_owned), pane.folder().to_owned());
+    let is_plain = pane.agent.is_none();
+    let current = move || pid.and_then(inspect::folder_of).or(reported.filter(|folder| folder.is_dir()));
+    move || is_plain.then(current).flatten().unwrap_or(start)
 }
 
 /// Answers once the pane's process has started. A new pane whose process cannot start is removed.
@@ -261,9 +268,12 @@ impl Verb for CapturePane {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Text> {
         let terminal = &cx.panes.find(&self.name)?.terminal;
-        Outcome::done(Text {
-            text: if self.history { terminal.text_with_history() } else { terminal.text() },
-        })
+        if self.history {
+            return Outcome::compute(
+                terminal.later(|terminal| Ok(Text { text: terminal.text_with_history() })),
+            );
+        }
+        Outcome::done(Text { text: terminal.text() })
     }
 
     fn show(screen: Text) -> String {
@@ -320,8 +330,8 @@ impl Verb for EditScrollback {
         let pane = cx.panes.find(&self.name)?;
         let path = cx.paths.state.join(format!("scrollback/{}-{}.txt", pane.id, cx.now.as_second()));
         let command = editor_command(cx, &path);
-        let text = pane.terminal.text_with_history() + "\n";
-        let write = move || files::store(&path, text.as_bytes());
+        let write =
+            pane.terminal.later(move |it| files::store(&path, (it.text_with_history() + "\n").as_bytes()));
         let editor = RunPane { with: Some(self.name), command, ..RunPane::default() };
         Outcome::work(write, |written, cx| written.and_then(|()| editor.start(true, cx)))
     }

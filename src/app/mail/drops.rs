@@ -13,8 +13,7 @@ pub fn take_drops(cx: &mut Context, found: Vec<Found>) {
     let mut standing = Vec::new();
     for Found { path, id, content } in found {
         if cx.records.bus().post(&id).is_none() {
-            let named =
-                |Refusal { message, hint }| Refusal::new(format!("{}: {message}", path.display()), hint);
+            let named = |refusal: Refusal| refusal.within(path.display());
             match content.and_then(|dropped| compose(cx, &path, &id, dropped).map_err(named)) {
                 Ok(message) => post::send(cx, message),
                 Err(refusal) => {

@@ -59,16 +59,16 @@ pub fn confirm(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
     cx.record(Fact::Delivered { to: party.clone(), ids });
     let pane = party.agent().and_then(|prefix| cx.panes.of_agent_mut(prefix));
     if let Some(cli) = pane.and_then(|pane| pane.cli.as_mut()) {
-        cli.courier.delivered();
+        cli.mail.courier.delivered();
     }
 }
 
 /// Queues again the mail of a turn that its CLI will not keep, now that its process ends.
 pub fn requeue_unsecured(cx: &mut Context, prefix: &Prefix) {
-    let Some(cli) = cx.panes.of_agent_mut(prefix).and_then(|pane| pane.cli.as_mut()) else {
+    let Some(cli) = cx.panes.cli_mut(prefix) else {
         return;
     };
-    let (mut ids, to) = (std::mem::take(&mut cli.unsecured), Party::Agent(prefix.clone()));
+    let (mut ids, to) = (std::mem::take(&mut cli.mail.unsecured), Party::Agent(prefix.clone()));
     ids.retain(|id| {
         cx.records.bus().post(id).is_some_and(|post| post.state_with(&to) == Some(MailState::Delivered))
     });

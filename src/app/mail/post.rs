@@ -77,8 +77,8 @@ fn draft(
 
 pub fn send(cx: &mut Context, message: Message) {
     for recipient in message.recipients.iter().filter_map(Party::agent) {
-        if let Some(cli) = cx.panes.of_agent_mut(recipient).and_then(|pane| pane.cli.as_mut()) {
-            cli.courier.more_came();
+        if let Some(cli) = cx.panes.cli_mut(recipient) {
+            cli.mail.courier.more_came();
         }
     }
     let to = message.to.to_string();

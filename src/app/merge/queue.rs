@@ -209,7 +209,7 @@ fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
             );
         }
         Checked::Alarmed(alarms) => outcome::alarm(cx, hand_in, alarms),
-        Checked::TargetFails(state, Refusal { message, hint }) => {
+        Checked::TargetFails(state, Refusal { message, hint, .. }) => {
             let reason = format!(
                 "{message}\nIt waits, and goes on by itself once the target has moved. For the operator: {hint}."
             );
@@ -254,7 +254,7 @@ fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
             outcome::merged(cx, hand_in, behind);
         }
         Advance::Opened => pull_requests::opened(cx, hand_in),
-        Advance::Unreachable(Refusal { message, hint }) => {
+        Advance::Unreachable(Refusal { message, hint, .. }) => {
             let (id, due) = (hand_in.id.clone(), pull_requests::next_look(cx, &hand_in));
             let reason = Some(format!("{message}\nIt is tried again. For the operator: {hint}."));
             store(cx, HandIn { stage: Stage::Blocked, reason, ..hand_in });
@@ -264,7 +264,7 @@ fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
             let reason = Some("the target or the test has changed, so it is checked again".to_owned());
             store(cx, HandIn { stage: Stage::Queued, reason, ..hand_in });
         }
-        Advance::Blocked(Refusal { message, hint }) => {
+        Advance::Blocked(Refusal { message, hint, .. }) => {
             let reason = Some(format!("{message}\nIt goes on by itself. For the operator: {hint}."));
             block(cx, HandIn { reason, ..hand_in });
         }

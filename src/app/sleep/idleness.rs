@@ -7,14 +7,16 @@ use crate::domain::activity::InputBox;
 use crate::domain::courier::Doorbell;
 use crate::domain::memory::wakes_a_sleeper;
 use crate::domain::merge::{HandIn, Stage};
+use crate::domain::sleep::Cause;
 use crate::os::inspect;
+use crate::panes::Pane;
 
 /// Whether ending it for good would leave mail unread, or lose what the operator is typing.
 pub fn is_engaged(cx: &Context, agent: &Agent) -> bool {
     let Some(pane) = cx.panes.of_agent(&agent.prefix) else { return false };
     let Some(cli) = &pane.cli else { return false };
     let harness = cx.settings.harnesses().get(&cli.harness);
-    (mail::pushed(cx, &agent.party()).next().is_some() && !cli.courier.has_given_up())
+    (mail::pushed(cx, &agent.party()).next().is_some() && !cli.mail.courier.has_given_up())
         || harness.is_ok_and(|harness| harness.input_box(&pane.terminal) == InputBox::Draft)
 }
 
@@ -47,22 +49,36 @@ pub fn idle_since(cx: &Context, agent: &Agent) -> Option<Timestamp> {
 && !(agent.unsaved && throttle::hold(cx, &agent.prefix).is_some())
         && mail::pushed(cx, &agent.party()).next().is_none()
         && harness.input_box(&pane.terminal) == InputBox::Empty;
-    [Some(cli.condition.since), pane.last_key(), cli.child_seen]
+    [Some(cli.condition.since), pane.last_key(), cli.children.seen]
         .into_iter()
         .flatten()
         .max()
         .filter(|_| is_free)
 }
 
-/// Whether a command of the agent's still runs. If so, its idleness counts from now.
-pub fn has_child(cx: &mut Context, prefix: &Prefix) -> bool {
-    let Some(pane) = cx.panes.of_agent_mut(prefix) else { return false };
-    let (pid, Some(cli)) = (pane.pid(), &mut pane.cli) else { return false };
-    let found = pid
-        .zip(cli.helpers.as_ref())
-        .is_some_and(|(pid, helpers)| !inspect::descendants(pid).is_subset(helpers));
-    if found {
-        cli.child_seen = Some(cx.now);
+/// Starts an idle agent on its way to sleep, unless a command of its still runs. Then its idleness counts from now.
+pub fn sleep_unless_busy(cx: &mut Context, prefix: &Prefix) {
+    let helpers = cx.panes.cli(prefix).and_then(|cli| cli.children.helpers.clone());
+    let Some((pid, helpers)) = cx.panes.of_agent(prefix).and_then(Pane::pid).zip(helpers) else {
+        return super::begin(cx, prefix, Cause::Idle);
+    };
+    if !cx.state.sleep.inspecting.insert(prefix.clone()) {
+        return;
     }
-    found
+    let idle = |cx: &Context, prefix: &Prefix| idle_since(cx, cx.records.roster().get(prefix)?);
+    let (before, prefix) = (idle(cx, prefix), prefix.clone());
+    cx.try_work(
+        move || Ok(inspect::descendants(pid).is_subset(&helpers)),
+        move |is_alone, cx| {
+            cx.state.sleep.inspecting.remove(&prefix);
+            match cx.panes.cli_mut(&prefix) {
+                Some(cli) if is_alone != Ok(true) => cli.children.seen = Some(cx.now),
+                _ => {
+                    if idle(cx, &prefix) == before {
+                        super::begin(cx, &prefix, Cause::Idle)
+                    }
+                }
+            }
+        },
+    );
 }

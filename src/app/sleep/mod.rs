@@ -4,9 +4,11 @@ mod idleness;
 mod screens;
 mod waking;
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
-use self::idleness::{has_child, has_ties, has_waking_mail, idle_since, is_engaged};
+use self::idleness::{has_ties, has_waking_mail, idle_since, is_engaged};
 pub use self::screens::last_screen;
 pub use self::waking::{is_waking, wake};
 use crate::app::prelude::*;
@@ -16,6 +18,7 @@ use crate::domain::memory::FILLING;
 use crate::domain::sleep::{Cause, PendingSleep, SleepSight, SleepStep};
 use crate::os::process;
 use crate::panes::Pane;
+use crate::term::emulator::Terminal;
 
 pub const FEATURE: Feature = Feature {
     reconcile,
@@ -30,6 +33,8 @@ pub const FEATURE: Feature = Feature {
 pub struct SleepState {
     queue: waking::WakeQueue,
     screens: screens::Unwritten,
+    /// The idle agents whose processes a worker is looking at.
+    inspecting: BTreeSet<Prefix>,
 }
 
 fn on_event(cx: &mut Context, event: &AppEvent) {
@@ -83,7 +88,7 @@ pub fn begin(cx: &mut Context, prefix: &Prefix, cause: Cause) {
 }
 
 fn is_idle_by_evidence(cx: &Context, prefix: &Prefix) -> bool {
-    let cli = cx.panes.of_agent(prefix).and_then(|pane| pane.cli.as_ref());
+    let cli = cx.panes.cli(prefix);
     cli.is_some_and(|cli| {
         cli.condition.activity() == Activity::Idle
             && cx.settings.harnesses().get(&cli.harness).is_ok_and(|harness| harness.has_hooks())
@@ -96,7 +101,7 @@ pub fn free(cx: &mut Context, prefix: &Prefix, lifecycle: Lifecycle) {
     let (mut context_percent, now) = (None, cx.now);
     if let Some(pane) = cx.panes.of_agent_mut(prefix) {
         context_percent = pane.condition().and_then(|condition| condition.context_percent);
-        let (id, text) = (pane.id, pane.terminal.text_with_history());
+        let (id, text) = (pane.id, pane.terminal.later(Terminal::text_with_history));
         pane.ended(process::Exit::Unknown);
         screens::keep(cx, prefix, text);
         launch::close_pane(cx, id);
@@ -147,7 +152,7 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix) {
 
 /// Takes in how full an agent's context is, and has it save once as that fills.
 pub fn measured(cx: &mut Context, prefix: &Prefix, percent: u8) {
-    let Some(cli) = cx.panes.of_agent_mut(prefix).and_then(|pane| pane.cli.as_mut()) else {
+    let Some(cli) = cx.panes.cli_mut(prefix) else {
         return;
     };
     let before = cli.condition.context_percent.replace(percent);
@@ -173,10 +178,8 @@ fn reconcile_live(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
         if cx.now < due {
             return Some(due);
         }
-        if !has_child(cx, prefix) {
-            begin(cx, prefix, Cause::Idle);
-        }
-        return reconcile_live(cx, prefix);
+        idleness::sleep_unless_busy(cx, prefix);
+        return None;
     };
     let pane = cx.panes.of_agent(prefix)?;
     let condition = pane.condition()?;

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::idleness::{has_child, has_waking_mail, idle_since};
-use super::{begin, reconcile_live};
+use super::idleness::{has_waking_mail, idle_since, sleep_unless_busy};
+use super::reconcile_live;
 use crate::app::prelude::*;
 use crate::app::{launch, mail, throttle};
-use crate::domain::sleep::Cause;
 
 /// How long a sleeper waits for a place before the operator is told.
 const QUEUEING: Span = Span::seconds(60);
+
+/// How long an agent that was found running a command is left alone.
+const LOOK_AGAIN: Span = Span::seconds(2);
 
 /// The sleepers that have been called for and wait for a place: since when, and whether to wake them fresh.
 #[derive(Default, Serialize, Deserialize)]
@@ -59,10 +61,8 @@ fn wake_those_called_for(cx: &mut Context) {
     let mut without_place = 0;
     for (_, prefix, fresh) in queue {
         let has_room = |cx: &Context| launch::check_room(cx).is_ok();
-        if !has_room(cx)
-            && cx.records.roster().live().filter(|agent| agent.pending_sleep.is_some()).count()
-                <= without_place
-        {
+        let leaving = cx.records.roster().live().filter(|agent| agent.pending_sleep.is_some()).count();
+        if !has_room(cx) && leaving + cx.state.sleep.inspecting.len() <= without_place {
             make_room(cx);
         }
         if has_room(cx) {
@@ -75,12 +75,16 @@ fn wake_those_called_for(cx: &mut Context) {
 
 /// Puts the agent that has been idle longest to sleep.
 fn make_room(cx: &mut Context) {
-    let live = cx.records.roster().live();
-    let mut idle: Vec<_> =
-        live.filter_map(|agent| Some((idle_since(cx, agent)?, agent.prefix.clone()))).collect();
-    idle.sort();
-    if let Some((_, prefix)) = idle.into_iter().find(|(_, prefix)| !has_child(cx, prefix)) {
-        begin(cx, &prefix, Cause::Idle);
+    let may_ask = |agent: &&Agent| {
+        let seen = cx.panes.cli(&agent.prefix).and_then(|cli| cli.children.seen);
+        !cx.state.sleep.inspecting.contains(&agent.prefix)
+            && seen.is_none_or(|seen| LOOK_AGAIN.after(seen) <= cx.now)
+    };
+    let live = cx.records.roster().live().filter(may_ask);
+    if let Some((_, prefix)) =
+        live.filter_map(|agent| Some((idle_since(cx, agent)?, agent.prefix.clone()))).min()
+    {
+        sleep_unless_busy(cx, &prefix);
         reconcile_live(cx, &prefix);
     }
 }

@@ -92,7 +92,7 @@ pub fn watch(cx: &mut Context) {
     for (id, run, stage, pane) in here.collect::<Vec<_>>() {
         match pane.and_then(|pane| cx.panes.get(pane)).map(|pane| (pane, pane.exit())) {
             Some((pane, Some(exit))) => {
-                let output = pane.terminal.text_with_history();
+                let output = pane.terminal.last_text(runs::LAST_OUTPUT);
                 run_ended(cx, &run, exit, &output);
                 if tasks(cx).get(&id).is_some_and(|task| task.state() == State::Ok) {
                     close_pane(cx, &id);

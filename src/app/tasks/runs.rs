@@ -15,7 +15,7 @@ use crate::os::process::Exit;
 use crate::wire::node::Order;
 
 /// How much of a run's last output is taken as its hand-in.
-const LAST_OUTPUT: usize = 16 << 10;
+pub const LAST_OUTPUT: usize = 16 << 10;
 
 /// Sets going each run that is on record and has not started. After a restart that is done again.
 pub fn start_recorded(cx: &mut Context) {

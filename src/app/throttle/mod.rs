@@ -68,8 +68,8 @@ pub fn amend(cx: &mut Context, change: impl FnOnce(&mut Throttle)) {
 
 /// When an agent's last hold ended. The time before that does not count against it.
 pub fn lifted(cx: &Context, agent: &Prefix) -> Timestamp {
-    let cli = cx.panes.of_agent(agent).and_then(|pane| pane.cli.as_ref());
-    cli.map_or(Timestamp::MIN, |cli| if cli.held { cx.now } else { cli.lifted })
+    let cli = cx.panes.cli(agent);
+    cli.map_or(Timestamp::MIN, |cli| if cli.throttle.held { cx.now } else { cli.throttle.lifted })
 }
 
 /// Stops whoever has spent a budget or met an outage, and notes whose hold has ended.
@@ -79,9 +79,9 @@ fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     let live = cx.panes.iter().filter_map(|pane| Some((pane.id, hold(cx, pane.agent.as_ref()?).is_some())));
     for (id, held) in live.collect::<Vec<_>>() {
         if let Some(cli) = cx.panes.get_mut(id).and_then(|pane| pane.cli.as_mut())
-            && std::mem::replace(&mut cli.held, held)
+            && std::mem::replace(&mut cli.throttle.held, held)
         {
-            cli.lifted = cx.now;
+            cli.throttle.lifted = cx.now;
         }
     }
     None

@@ -93,7 +93,7 @@ pub fn take_in(cx: &mut Context) {
     let cut_off = cx.panes.iter_mut().filter_map(|pane| {
         let (prefix, cli) = (pane.agent.as_ref()?, pane.cli.as_mut()?);
         let (outage, said) = cli.watcher.take_outage()?;
-        Some((prefix.clone(), outage, said, cli.unsecured.clone()))
+        Some((prefix.clone(), outage, said, cli.mail.unsecured.clone()))
     });
     for (prefix, outage, said, mut mail) in cut_off.collect::<Vec<_>>() {
         let same_spell = |(other, retry): &(&Prefix, &OutageRetry)| {

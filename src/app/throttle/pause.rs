@@ -71,7 +71,7 @@ impl Verb for StopTurns {
                 left.push(NotStopped { name: name.clone(), why });
             }
             let (Some(prefix), Some(cli)) = (pane.agent.clone(), &mut pane.cli) else { continue };
-            cli.stopping = Some(cx.now);
+            cli.throttle.stopping = Some(cx.now);
             let activity = cli.condition.activity();
             let Ok(harness) = cx.settings.harnesses().get(&cli.harness) else { continue };
             let why = match (activity, harness.input_box(&pane.terminal)) {
@@ -110,7 +110,7 @@ impl Verb for Unpause {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Paused> {
         set_paused(cx, false);
-        cx.panes.iter_mut().filter_map(|pane| pane.cli.as_mut()).for_each(|cli| cli.stopping = None);
+        cx.panes.iter_mut().filter_map(|pane| pane.cli.as_mut()).for_each(|cli| cli.throttle.stopping = None);
         outage::hurry(cx);
         Outcome::done(Paused { paused: false })
     }

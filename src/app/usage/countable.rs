@@ -64,7 +64,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         let why = check_launch(cx, &harness).err().or_else(|| is_late.then(late))?;
         Some(Need {
             id: format!("unbound:{agent}:{}", pane.pid()?),
-            since: cli.firsts.0.unwrap_or(cx.presence.started),
+            since: cli.contact.firsts.0.unwrap_or(cx.presence.started),
             agent: Some(agent.clone()),
             title: format!("The budget does not bind {agent}: {}", why.message),
             detail: why.hint,

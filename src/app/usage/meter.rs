@@ -66,11 +66,7 @@ pub fn read_soon(cx: &mut Context, agent: &Prefix) {
 /// Learns from one of the agent's own hooks where its transcript is, and that it may have grown.
 pub fn heard(cx: &mut Context, agent: &Prefix, harness: &Harness, hook: &Hook) {
     let known = cx.records.usage().source(agent).cloned();
-    let has_live_cost = cx
-        .panes
-        .of_agent(agent)
-        .and_then(|pane| pane.cli.as_ref())
-        .is_some_and(|cli| cli.live_cost.is_some());
+    let has_live_cost = cx.panes.cli(agent).is_some_and(|cli| cli.live_cost.is_some());
     if let (Some(transcript), Some(conversation), false) =
         (&hook.transcript, &hook.conversation, hook.subagent)
         && known

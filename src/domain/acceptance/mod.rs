@@ -75,7 +75,7 @@ pub struct Request {
 pub fn parse(spec: &str) -> Result<Checks, Refusal> {
     let mut items = Vec::new();
     for block::Entry { line, text } in block::entries(spec)? {
-        let check = item::parse(&text).map_err(|Refusal { message, hint }| {
+        let check = item::parse(&text).map_err(|Refusal { message, hint, .. }| {
             Refusal::new(format!("line {line} of the spec, `{}`: {message}", excerpt(&text)), hint)
         })?;
         items.push(Item { text, check });

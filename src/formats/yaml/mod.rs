@@ -63,7 +63,7 @@ fn refusal(error: &serde_yaml::Error, file: &Path, hint: String) -> Refusal {
     }
     // The cause quotes the file, whose keys may be of any length and hold anything.
     let cause: String = cause.chars().take(400).map(|c| if c.is_control() { '?' } else { c }).collect();
-    Refusal::new(format!("{place}: {cause}"), hint)
+    Refusal::caused(place, cause, hint)
 }
 
 /// serde names what it wanted by its Rust type.

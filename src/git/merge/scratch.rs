@@ -61,6 +61,12 @@ impl<'a> Scratch<'a> {
         if work::top_of(&self.top, root)? != self.top {
             return Err(Refusal::new("the scratch worktree is gone", "it is made again"));
         }
+        // No git runs here during this turn, so any lock is that of one which was killed.
+        for file in files::children(&worktree::own_folder(&self.top)?) {
+            if file.extension().is_some_and(|end| end == "lock") {
+                let _ = fs::remove_file(file);
+            }
+        }
         worktree::narrow(&self.top, &[])?;
         // Detached, so that a branch which a test checked out here is not moved. This ends a merge too.
         self.turn.git(&self.top, ["checkout", "--quiet", "--force", "--detach", commit, "--"])?;

@@ -55,7 +55,7 @@ pub fn load(paths: &FleetPaths) -> Loaded {
             }
             Loaded { ladder, fault: None }
         }
-        Err(Refusal { message, hint }) => Loaded {
+        Err(Refusal { message, hint, .. }) => Loaded {
             ladder: last_good.and_then(|text| parse(&text, &copy).ok()).unwrap_or_else(stock),
             fault: Some(Refusal::new(message, format!("{hint}; until then the last good ladder holds"))),
         },
@@ -85,7 +85,7 @@ pub fn parse(text: &str, path: &Path) -> Result<Ladder, Refusal> {
     };
     Ladder::new(rungs).map_err(|(place, flaw)| {
         let line = line_of_step(text, place).map(|line| format!(" line {line}")).unwrap_or_default();
-        Refusal::new(format!("{}{line}: {flaw}", path.display()), "correct that step and save the file")
+        Refusal::caused(format!("{}{line}", path.display()), flaw, "correct that step and save the file")
     })
 }
 

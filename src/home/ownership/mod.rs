@@ -16,6 +16,7 @@ use super::workspace::{HOME, Repo, Workspace};
 use crate::domain::ownership::{FILE, Map, Pattern};
 use crate::domain::{Prefix, Refusal};
 use crate::formats::text;
+use crate::os::blocking::{self, Allowed};
 use crate::os::files;
 
 /// The workspace, and the last map of it that could be read.
@@ -95,6 +96,7 @@ impl Ownership {
 
     /// Most repos have no file, so a version is blank only if one has become so since the stamps were `before`.
     fn read(&mut self, before: &[Stamp]) -> Result<Version<Arc<Map>>, Refusal> {
+        let _io = blocking::allow(Allowed::Settings);
         let (mut all, mut is_blank) = (file::Parts::default(), false);
         let sources = self.workspace.repos().iter().map(|repo| Ok((repo, source::read(&self.home, repo)?)));
         let sources: Vec<_> = sources.collect::<Result<_, Refusal>>()?;
@@ -144,6 +146,8 @@ impl Ownership {
 
     /// Gives `owner` these patterns, each in the file that decides for its repo. Blocks.
     pub fn assign(&self, owner: &Prefix, patterns: &[String]) -> Result<(), Refusal> {
+        static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let _turn = TURN.lock();
         for pattern in patterns.iter().cloned().map(Pattern::from) {
             let (path, written) = match self.self_governing(pattern.repo.as_deref()) {
                 Some(repo) if let Some(Some(branch)) = self.governed.get(&repo.root) => {

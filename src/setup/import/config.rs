@@ -47,8 +47,7 @@ impl Import<'_> {
             return self.report.leave(from, format!("{name} holds {kind}, and {FILE} is committed"));
         }
         if let Err(fault) = yaml::parse::<Config>(&alone, Path::new(FILE)) {
-            let cause = fault.message.split_once(": ").map_or(&*fault.message, |(_, cause)| cause);
-            return self.report.leave(from, cause);
+            return self.report.leave(from, fault.cause());
         }
         *keys.iter().fold(&mut self.config.tree, |tree, key| &mut tree[*key]) = value.clone();
         self.config.origins.push((from.to_owned(), format!("{FILE}: {name}")));

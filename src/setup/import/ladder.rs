@@ -30,9 +30,7 @@ pub fn import(import: &mut Import) -> Result<(), Refusal> {
         let (line, place) = (format!("  - {kept}\n"), format!("{FROM} step {number}"));
         match (secrets::find(&line), ladder::parse(&format!("steps:\n{lines}{line}"), Path::new(FROM))) {
             (Some((_, kind)), _) => import.report.leave(place, format!("it holds {kind}")),
-            (_, Err(fault)) => import
-                .report
-                .leave(place, fault.message.split_once(": ").map_or(&*fault.message, |(_, cause)| cause)),
+            (_, Err(fault)) => import.report.leave(place, fault.cause()),
             (None, Ok(_)) => {
                 import.leave_other_keys(&place, step, &keys);
                 lines += &line;

@@ -226,6 +226,25 @@ impl Terminal {
         join(self.lines().map(|number| self.line(number)))
     }
 
+    /// The end of that: all of it, or more than `bytes`.
+    pub fn last_text(&self, bytes: usize) -> String {
+        let (lines, mut size) = (self.lines(), 0);
+        let is_enough = |number: &u64| {
+            size += self.line(*number).text().trim_end().len() + 1;
+            size > 2 * bytes
+        };
+        join(
+            (lines.clone().rev().find(is_enough).unwrap_or(lines.start)..lines.end)
+                .map(|number| self.line(number)),
+        )
+    }
+
+    /// Has `read` done later, on any thread, to the terminal as it is now.
+    pub fn later<T, F: FnOnce(&Self) -> T + Send>(&self, read: F) -> impl FnOnce() -> T + Send + use<T, F> {
+        let snapshot = self.snapshot();
+        move || read(&Self::restore(snapshot, usize::MAX))
+    }
+
     /// Runs `change`, and raises the events and the damage that follow from comparing before and after.
     fn noting_changes(&mut self, change: impl FnOnce(&mut Self)) {
         let (modes, title, status) = (self.modes(), self.title().to_owned(), self.status().cloned());

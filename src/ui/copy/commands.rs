@@ -1,6 +1,7 @@
 //! What each key of copy mode does.
 
 use super::motion::{Jump, Words};
+use super::slow::{Found, QUICK_ROWS};
 use super::{CopyMode, KeyOutcome, Reader, Shape, Spot};
 use crate::term::emulator::Terminal;
 use crate::term::input::Key;
@@ -14,6 +15,9 @@ impl CopyMode {
         let reader = &mut Reader::new(terminal);
         if self.prompt.is_some() {
             return self.prompt_key(key, keys, reader);
+        }
+        if self.hold(key, keys) {
+            return KeyOutcome::Stay;
         }
         if let Some(jump) = self.jumping.take() {
             let Some(target) = typed(key) else { return KeyOutcome::Stay };
@@ -78,9 +82,13 @@ impl CopyMode {
                 return self.run(Copy, terminal);
             }
             Copy => {
-                return self
-                    .selection(reader)
-                    .map_or(KeyOutcome::Leave, |selection| KeyOutcome::Copy(selection.text(reader)));
+                return match self.selection(reader) {
+                    Some(long) if long.rows() > QUICK_ROWS => {
+                        self.defer(move |reader, _| Found::Text(long.text(reader)))
+                    }
+                    Some(selection) => KeyOutcome::Copy(selection.text(reader)),
+                    None => KeyOutcome::Leave,
+                };
             }
             Clear if self.anchor.is_some() => self.select(None),
             Clear | Cancel => return KeyOutcome::Leave,

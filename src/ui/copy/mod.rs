@@ -5,6 +5,7 @@ mod motion;
 mod reader;
 mod search;
 mod selection;
+mod slow;
 #[cfg(test)]
 mod tests;
 
@@ -49,6 +50,7 @@ pub struct CopyMode {
     /// A jump that waits for its character.
     jumping: Option<Jump>,
     last_jump: Option<(Jump, char)>,
+    slow: Option<slow::Slow>,
 }
 
 impl CopyMode {
@@ -71,6 +73,7 @@ impl CopyMode {
             count: 0,
             jumping: None,
             last_jump: None,
+            slow: None,
         };
         mode.fit(terminal, height);
         mode
@@ -83,7 +86,7 @@ impl CopyMode {
             // The lines were broken anew and numbered anew.
             let row = self.cursor.line.saturating_sub(self.top);
             self.top = lines.end.saturating_sub(self.seen.1);
-            (self.cursor.line, self.anchor) = (self.top + row, None);
+            (self.cursor.line, self.anchor, self.slow) = (self.top + row, None, None);
         }
         self.height = height.min(terminal.size().rows).max(1);
         self.scroll(0, terminal);

@@ -106,11 +106,17 @@ impl<'a> Reader<'a> {
         spans.filter(|(start, end)| (start.line..=end.line).contains(&line)).collect()
     }
 
-    /// The start of the next match after `from`, or before it, going round at the ends.
-    pub fn search(&mut self, pattern: &Regex, from: Spot, forward: bool) -> Option<Spot> {
+    /// The start of the next match after `from`, or before it, going round at the ends for as long as it `goes_on`.
+    pub fn search(
+        &mut self,
+        pattern: &Regex,
+        from: Spot,
+        forward: bool,
+        goes_on: impl Fn(&u64) -> bool,
+    ) -> Option<Spot> {
         let lines = self.lines();
         let count = (lines.end - lines.start).max(1);
-        (0..=count).find_map(|distance| {
+        (0..=count).take_while(goes_on).find_map(|distance| {
             let offset =
                 from.line.saturating_sub(lines.start) + if forward { distance } else { count - distance };
             let line = lines.start + offset % count;

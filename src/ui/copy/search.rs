@@ -3,6 +3,7 @@
 use regex::{Regex, RegexBuilder};
 
 use super::motion::Words;
+use super::slow::{Found, QUICK_ROWS};
 use super::{CopyMode, KeyOutcome, Reader, Selection, Shape, Spot};
 use crate::term::emulator::Terminal;
 use crate::term::input::Key;
@@ -74,7 +75,7 @@ impl CopyMode {
         let Some(prompt) = self.prompt.take_if(|_| matches!(nav, Some(Nav::Open | Nav::Back))) else {
             return KeyOutcome::Stay;
         };
-        (self.top, self.cursor) = prompt.origin;
+        ((self.top, self.cursor), self.slow) = (prompt.origin, None);
         if nav == Some(Nav::Back) {
             self.search = prompt.earlier;
             return KeyOutcome::Stay;
@@ -87,14 +88,26 @@ impl CopyMode {
     fn preview(&mut self, reader: &mut Reader) {
         let Some(prompt) = &self.prompt else { return };
         (self.top, self.cursor) = prompt.origin;
-        self.search = Search::new(prompt.editor.text(), prompt.forward);
+        (self.search, self.slow) = (Search::new(prompt.editor.text(), prompt.forward), None);
         self.find(true, reader);
     }
 
     pub(super) fn find(&mut self, same_way: bool, reader: &mut Reader) -> KeyOutcome {
         let Some(search) = &self.search else { return KeyOutcome::Stay };
-        let Some(spot) = reader.search(&search.pattern, self.cursor, search.forward == same_way) else {
-            return KeyOutcome::Missed(search.text.clone());
+        let (pattern, from, forward) = (search.pattern.clone(), self.cursor, search.forward == same_way);
+        let near = reader.search(&pattern, from, forward, |rows| *rows <= QUICK_ROWS);
+        if near.is_some() || reader.lines().end - reader.lines().start <= QUICK_ROWS {
+            return self.found(near, reader);
+        }
+        self.defer(move |reader, is_wanted| {
+            Found::Match(reader.search(&pattern, from, forward, |_| is_wanted()))
+        })
+    }
+
+    pub(super) fn found(&mut self, spot: Option<Spot>, reader: &mut Reader) -> KeyOutcome {
+        let Some(spot) = spot else {
+            let missed = self.search.as_ref().filter(|_| self.prompt.is_none());
+            return missed.map_or(KeyOutcome::Stay, |search| KeyOutcome::Missed(search.text.clone()));
         };
         if !(self.top..self.top + u64::from(self.height)).contains(&spot.line) {
             let lines = reader.lines();

@@ -43,6 +43,10 @@ impl Selection {
         Self { start, end, is_rectangle: shape == Shape::Rectangle }
     }
 
+    pub fn rows(&self) -> u64 {
+        self.end.line - self.start.line + 1
+    }
+
     /// The selected columns of a row.
     pub fn cols(&self, line: u64) -> Range<u16> {
         if !(self.start.line..=self.end.line).contains(&line) {

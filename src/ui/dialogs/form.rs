@@ -118,15 +118,14 @@ impl Field {
     }
 }
 
-/// What was filled in, to be taken field by field in the order of the form.
+/// What was filled in, to be taken field by field in the order of the form; and the field to go back to.
 pub struct Values<'a>(std::iter::Enumerate<std::slice::Iter<'a, Field>>, usize);
 
 impl Values<'_> {
     pub fn take<T: DeserializeOwned>(&mut self) -> Result<T, Refusal> {
         let (place, field) = self.0.next().expect("a form takes no more values than it has fields");
-        self.1 = place;
-        T::deserialize(field.value()?)
-            .map_err(|cause| Refusal::new(format!("{}: {cause}", field.label), &field.help))
+        T::deserialize(field.value().inspect_err(|_| self.1 = place)?)
+            .map_err(|cause| Refusal::new(cause, format!("change {}", field.label)))
     }
 
     /// The same, for a field that may stay empty.
@@ -199,11 +198,10 @@ impl OpenForm {
     }
 
     fn submit(&mut self) -> Vec<Step> {
-        let mut values = Values(self.fields.iter().enumerate(), 0);
+        let mut values = Values(self.fields.iter().enumerate(), self.at);
         let built = (self.build)(&mut values);
         debug_assert!(built.is_err() || values.0.len() == 0, "{} leaves a field unread", self.title);
-        (self.at, self.refused) =
-            built.as_ref().map_or_else(|why| (values.1, Some(why.clone())), |_| (self.at, None));
+        (self.at, self.refused) = (values.1, built.as_ref().err().cloned());
         built.into_iter().map(|call| Call { follow: self.follow, ..call }.awaited().into()).collect()
     }
 

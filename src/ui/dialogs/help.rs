@@ -5,6 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::Pager;
 use crate::ui::intent::Step;
+use crate::ui::later::Later;
 use crate::ui::look::Look;
 use crate::ui::prefs::{Command, Table, label};
 use crate::ui::widgets::line_width;
@@ -14,7 +15,7 @@ const COLUMN: u16 = 50;
 type Section = Vec<Line<'static>>;
 
 pub fn help() -> Step {
-    Step::open(Pager::new("Keys", 3 * COLUMN, Box::new(|look, cols| (lines(look, cols), 0))))
+    Step::open(Pager::new("Keys", 3 * COLUMN, Box::new(|look, cols| Later::ready((lines(look, cols), 0)))))
 }
 
 fn entry(look: Look, keys: &str, about: &str, narrow: bool) -> Line<'static> {

@@ -10,10 +10,18 @@ use crate::ui::intent::Step;
 use crate::ui::look::Look;
 use crate::ui::widgets::{Canvas, Hit, Scroll, row_of, width};
 
-struct Link {
+pub struct Link {
     row: usize,
     col: u16,
     id: String,
+}
+
+impl Link {
+    /// What looks like a commit in one row.
+    pub fn all_in(row: usize, line: &Line) -> Vec<Self> {
+        let text = line.to_string();
+        commit_ids(&text).map(|(at, id)| Self { row, col: width(&text[..at]), id: id.to_owned() }).collect()
+    }
 }
 
 #[derive(Default)]
@@ -23,25 +31,19 @@ pub struct Links {
 }
 
 impl Links {
-    /// Forgets where they were, before the text is rendered again.
-    pub fn clear(&mut self) {
-        self.all.clear();
-    }
-
     pub fn is_empty(&self) -> bool {
         self.all.is_empty()
     }
 
-    /// Notes those of one row. All digits are a number, and all letters a word, unless that commit was handed in.
-    pub fn read(&mut self, row: usize, line: &Line, look: Look) {
+    /// An id of only digits or only letters is no link, unless that commit was handed in.
+    pub fn set(&mut self, mut all: Vec<Link>, look: Look) {
         let is_handed_in = |id: &str| {
             let parts = look.world.hand_ins.iter().rev().take(100).flat_map(|hand_in| &hand_in.parts);
             parts.flat_map(|part| part.commits.iter().chain(&part.landed)).any(|known| known.starts_with(id))
         };
         let is_mixed = |id: &str| id.contains(char::is_numeric) && id.contains(char::is_alphabetic);
-        let text = line.to_string();
-        let ids = commit_ids(&text).filter(|(_, id)| is_mixed(id) || is_handed_in(id));
-        self.all.extend(ids.map(|(at, id)| Link { row, col: width(&text[..at]), id: id.to_owned() }));
+        all.retain(|link| is_mixed(&link.id) || is_handed_in(&link.id));
+        self.all = all;
     }
 
     /// The one that was chosen, or else the first that is not above the view, or else the last.

@@ -9,6 +9,7 @@ use crate::app::layout::EditDocument;
 use crate::domain::Size;
 use crate::search;
 use crate::ui::intent::{Call, Step};
+use crate::ui::later::{Later, QUICK_TEXT};
 use crate::ui::look::Look;
 use crate::ui::markdown;
 use crate::ui::prefs::Nav;
@@ -18,8 +19,11 @@ use crate::ui::widgets::{Canvas, Editor, Scroll, cut_top, has_words, row_of, wid
 /// Lines longer than this are hard to read.
 const READABLE: u16 = 100;
 
-/// The lines at a width, and the one to start at.
-type Render = Box<dyn Fn(Look, u16) -> (Vec<Line<'static>>, usize)>;
+/// Lines, and the one to start at.
+pub type Page = (Vec<Line<'static>>, usize);
+
+/// The page at a width.
+type Render = Box<dyn Fn(Look, u16) -> Later<Page>>;
 
 /// All on which rendered text depends. While it stays the same, the text need not be rendered again.
 #[derive(PartialEq)]
@@ -63,6 +67,7 @@ impl<T: Clone + PartialEq> Rendered<T> {
 pub struct Pager {
     title: String,
     render: Render,
+    coming: Later<Page>,
     cols: u16,
     is_fitted: bool,
     /// The document that it shows, which can be edited.
@@ -77,29 +82,23 @@ pub struct Pager {
 
 impl Pager {
     pub fn new(title: &str, cols: u16, render: Render) -> Self {
-        Self {
-            title: title.to_owned(),
-            render,
-            cols,
-            is_fitted: false,
-            path: None,
-            stamp: None,
-            scroll: Scroll::default(),
-            find: Editor::default(),
-            is_finding: false,
-            found: None,
-        }
+        let (title, (coming, is_fitted, path, stamp, scroll, find, is_finding, found)) =
+            (title.to_owned(), Default::default());
+        Self { title, render, coming, cols, is_fitted, path, stamp, scroll, find, is_finding, found }
     }
 
     /// One that is only as high as its text.
-    pub fn fitted(title: &str, cols: u16, render: Render) -> Self {
-        Self { is_fitted: true, ..Self::new(title, cols, render) }
+    pub fn fitted(title: &str, cols: u16, render: impl Fn(Look, u16) -> Page + 'static) -> Self {
+        Self {
+            is_fitted: true,
+            ..Self::new(title, cols, Box::new(move |look, cols| Later::ready(render(look, cols))))
+        }
     }
 
     pub fn text(title: &str, text: String) -> Self {
         let cols = text.lines().map(width).max().unwrap_or(0).clamp(44, 160);
         let render = move |_: Look, cols| (wrap(&text, cols).into_iter().map(Line::from).collect(), 0);
-        Self::fitted(title, cols, Box::new(render))
+        Self::fitted(title, cols, render)
     }
 
     fn matches(&self, row: usize) -> bool {
@@ -123,17 +122,22 @@ impl Pager {
 }
 
 /// A document as markdown at this width, and the row of one of its lines.
-pub(super) fn render_document(look: Look, path: &str, line: usize, cols: u16) -> (Vec<Line<'static>>, usize) {
+pub(super) fn render_document(look: Look, path: &str, line: usize, cols: u16) -> Later<Page> {
     let Some(text) = look.world.docs.text(path) else {
-        return (vec![look.muted("This document is gone, or is not one that fleet reads.").into()], 0);
+        return Later::ready((
+            vec![look.muted("This document is gone, or is not one that fleet reads.").into()],
+            0,
+        ));
     };
     // Markdown would run a message's headers together. Two spaces end a line.
     let headers = search::thread_of(path, look.world.bus)
         .map_or(0, |_| text.lines().take_while(|line| !line.is_empty()).count());
-    let text = text.replacen('\n', "  \n", headers);
-    let rendered = markdown::render(&text, cols, look.theme, look.glyphs());
-    let row = rendered.row_of(line);
-    (rendered.lines, row)
+    let (text, theme, glyphs) = (text.replacen('\n', "  \n", headers), look.theme.clone(), look.glyphs());
+    Later::new(look.world, text.len() > QUICK_TEXT, move |_| {
+        let rendered = markdown::render(&text, cols, &theme, glyphs);
+        let row = rendered.row_of(line);
+        (rendered.lines, row)
+    })
 }
 
 /// Opens a document at a line. It follows the file as that changes.
@@ -152,7 +156,7 @@ impl Dialog for Pager {
         let rows = match &self.stamp {
             _ if !self.is_fitted => usize::MAX,
             Some(_) => self.scroll.lines.len(),
-            None => (self.render)(look, self.cols.min(most.cols)).0.len(),
+            None => (self.render)(look, self.cols.min(most.cols)).take().map_or(0, |page| page.0.len()),
         };
         Size { cols: self.cols, rows: u16::try_from(rows.max(3)).unwrap_or(u16::MAX) }
     }
@@ -172,11 +176,12 @@ impl Dialog for Pager {
         let stamp =
             Stamp::new(look, area.width, self.path.as_ref().map_or(0, |_| look.world.docs.generation()));
         if self.stamp.as_ref() != Some(&stamp) {
-            let start;
-            (self.scroll.lines, start) = (self.render)(look, area.width);
-            if self.stamp.replace(stamp).is_none() {
-                self.scroll.top = start;
-            }
+            (self.coming, self.stamp) = ((self.render)(look, area.width), Some(stamp));
+        }
+        if let Some((lines, start)) = self.coming.take()
+            && std::mem::replace(&mut self.scroll.lines, lines).is_empty()
+        {
+            self.scroll.top = start;
         }
         Vec::new()
     }

@@ -9,6 +9,7 @@ use super::form::{Field, Kind, OpenForm, Values};
 use super::picker::{Item, Picker, Preview};
 use crate::app::{self, Spec};
 use crate::domain::Refusal;
+use crate::os::blocking::{self, Allowed};
 use crate::ui::intent::{Call, Step};
 use crate::ui::look::Look;
 use crate::ui::prefs::{Action, Command};
@@ -56,6 +57,7 @@ pub fn pane_menu(name: &str, look: Look) -> Step {
 }
 
 pub fn themes(look: Look) -> Step {
+    let _io = blocking::allow(Allowed::Settings);
     let dir = &look.world.prefs.themes_dir;
     let themes: Vec<_> = Theme::names(dir).iter().filter_map(|name| Theme::load(name, dir).ok()).collect();
     let at = themes.iter().position(|theme| theme.name == look.theme.name).unwrap_or(0);

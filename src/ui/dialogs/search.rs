@@ -4,12 +4,13 @@ use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Line;
 
-use super::pager::{Stamp, document, render_document};
+use super::pager::{Page, Stamp, document, render_document};
 use super::picker::{cut_preview, draw_list, draw_query};
 use super::{Dialog, ThreadView, rule};
 use crate::domain::Size;
 use crate::search::{self, Hit, Match};
 use crate::ui::intent::Step;
+use crate::ui::later::Later;
 use crate::ui::look::Look;
 use crate::ui::prefs::Nav;
 use crate::ui::widgets::{self, Canvas, Editor, Scroll, cut_top, highlighted, moved};
@@ -40,6 +41,7 @@ pub struct DocSearch {
     found: Vec<Match>,
     at: usize,
     preview: Scroll,
+    coming: Later<Page>,
     previewed: Option<(String, usize, Stamp)>,
 }
 
@@ -147,8 +149,11 @@ impl Dialog for DocSearch {
             .map(|found| (found.path.to_string(), found.line, Stamp::new(look, cols, docs.generation())));
         if wanted != self.previewed {
             let rendered = wanted.as_ref().map(|(path, line, _)| render_document(look, path, *line, cols));
-            (self.preview.lines, self.preview.top) = rendered.unwrap_or_default();
+            self.coming = rendered.unwrap_or_else(|| Later::ready(Page::default()));
             self.previewed = wanted;
+        }
+        if let Some(page) = self.coming.take() {
+            (self.preview.lines, self.preview.top) = page;
         }
         self.preview.height = rows;
         Vec::new()

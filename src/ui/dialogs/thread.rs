@@ -5,13 +5,14 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Line;
 use serde_json::Value;
 
-use super::links::Links;
-use super::pager::Stamp;
+use super::links::{Link, Links};
+use super::pager::{Page, Stamp};
 use super::{Dialog, refusal, refusal_height, rule};
 use crate::app::mail::{CloseThread, ReadThread, ReplyToThread};
 use crate::domain::bus::{MailState, Post, Priority, Thread, ThreadId};
 use crate::domain::{Party, Refusal, Size};
 use crate::ui::intent::{Call, ReadOnly, Step};
+use crate::ui::later::{Later, QUICK_TEXT};
 use crate::ui::look::Look;
 use crate::ui::markdown;
 use crate::ui::prefs::Nav;
@@ -25,6 +26,7 @@ pub struct ThreadView {
     scroll: Scroll,
     links: Links,
     stamp: Option<Stamp>,
+    coming: Later<(Page, Vec<Link>)>,
     /// How many messages it had when it was last marked read.
     read: usize,
     reply: Editor,
@@ -40,53 +42,46 @@ pub(super) fn choose_option(thread: &ThreadId, options: &[String], digit: char) 
 
 impl ThreadView {
     pub fn new(id: &ThreadId, is_replying: bool) -> Self {
-        Self {
-            id: id.clone(),
-            scroll: Scroll::default(),
-            links: Links::default(),
-            stamp: None,
-            read: 0,
-            reply: Editor::multiline(),
-            is_replying,
-            refused: None,
-        }
+        let ((scroll, links, stamp, coming, read, refused), reply) =
+            (Default::default(), Editor::multiline());
+        Self { id: id.clone(), scroll, links, stamp, coming, read, reply, is_replying, refused }
     }
 
     fn foot_height(&self, cols: u16) -> u16 {
         refusal_height(self.refused.as_ref(), cols) + if self.is_replying { REPLY_ROWS + 1 } else { 0 }
     }
+}
 
-    fn render(&mut self, thread: &Thread, look: Look, cols: u16) {
-        let (mut lines, mut first_unread) = (Vec::new(), None);
-        self.links.clear();
-        for post in thread.posts() {
-            if post.state_with(&Party::Operator) == Some(MailState::Queued) {
-                first_unread.get_or_insert(lines.len());
-            }
-            lines.push(heading(post, look));
-            // The bar sets a body apart, so that no sender can write what looks like another's heading.
-            let bar = "│ ".fg(look.party(&post.message.from).style.fg.unwrap_or(look.theme.border));
-            for mut line in
-                markdown::render(&post.message.body, cols.saturating_sub(2), look.theme, look.glyphs()).lines
-            {
+/// Lays a thread out, to start at its first unread message, and finds what may be commits in it.
+fn render(thread: &Thread, look: Look, cols: u16) -> Later<(Page, Vec<Link>)> {
+    let part = |post: &Post| {
+        // The bar sets a body apart, so that no sender can write what looks like another's heading.
+        let bar = "│ ".fg(look.party(&post.message.from).style.fg.unwrap_or(look.theme.border));
+        let is_unread = post.state_with(&Party::Operator) == Some(MailState::Queued);
+        (heading(post, look), bar, post.message.body.clone(), is_unread)
+    };
+    let (parts, theme, glyphs) =
+        (Vec::from_iter(thread.posts().iter().map(part)), look.theme.clone(), look.glyphs());
+    let options =
+        (1..).zip(thread.open_question().and_then(|message| message.options.clone()).unwrap_or_default());
+    let options: Vec<_> =
+        options.map(|(number, text)| Line::from(vec![look.key(format!("{number} ")), text.into()])).collect();
+    let size: usize = parts.iter().map(|(_, _, body, _)| body.len()).sum();
+    Later::new(look.world, size > QUICK_TEXT, move |_| {
+        let (mut lines, mut links, mut start) = (Vec::new(), Vec::new(), usize::MAX);
+        for (heading, bar, body, is_unread) in parts {
+            start = if is_unread { start.min(lines.len()) } else { start };
+            lines.push(heading);
+            for mut line in markdown::render(&body, cols.saturating_sub(2), &theme, glyphs).lines {
                 line.spans.insert(0, bar.clone());
-                self.links.read(lines.len(), &line, look);
+                links.extend(Link::all_in(lines.len(), &line));
                 lines.push(line);
             }
             lines.push(Line::default());
         }
-        for (number, option) in (1..)
-            .zip(thread.open_question().and_then(|message| message.options.as_ref()).into_iter().flatten())
-        {
-            lines.push(Line::from(vec![look.key(format!("{number} ")), option.clone().into()]));
-        }
-        if self.stamp.is_none() {
-            self.scroll.top = first_unread.unwrap_or(usize::MAX);
-        } else if self.scroll.is_at_end() {
-            self.scroll.top = usize::MAX;
-        }
-        self.scroll.lines = lines;
-    }
+        lines.extend(options);
+        ((lines, start), links)
+    })
 }
 
 fn heading(post: &Post, look: Look) -> Line<'static> {
@@ -155,10 +150,19 @@ impl Dialog for ThreadView {
             2 * (progress + thread.posts().len() as u64) + u64::from(thread.is_closed()),
         );
         if self.stamp.as_ref() != Some(&stamp) {
-            self.render(thread, look, area.width);
-            self.stamp = Some(stamp);
+            (self.coming, self.stamp) = (render(thread, look, area.width), Some(stamp));
+        }
+        if let Some(((lines, start), links)) = self.coming.take() {
+            if self.scroll.is_at_end() {
+                self.scroll.top = if self.scroll.lines.is_empty() { start } else { usize::MAX };
+            }
+            self.scroll.lines = lines;
+            self.links.set(links, look);
         }
         self.scroll.height = area.height.saturating_sub(self.foot_height(area.width));
+        if self.scroll.lines.is_empty() {
+            return Vec::new();
+        }
         let is_unread =
             thread.posts().iter().any(|post| post.state_with(&Party::Operator) == Some(MailState::Queued));
         if std::mem::replace(&mut self.read, thread.posts().len()) < self.read && is_unread {

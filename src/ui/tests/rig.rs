@@ -80,6 +80,7 @@ impl Fleet {
             clipboard: "copied",
             host_colors: HostColors::default(),
             ascii: self.ascii,
+            workers: &|job| job(),
         }
     }
 

@@ -325,7 +325,10 @@ impl Rig {
 
 impl Drop for Rig {
     fn drop(&mut self) {
+        let mut blocked = Vec::new();
         for (state, project) in self.sites() {
+            let log = std::fs::read_to_string(state.join("server.log")).unwrap_or_default();
+            blocked.extend(log.lines().filter(|line| line.contains("I/O on the loop")).map(str::to_owned));
             if thread::panicking() {
                 eprintln!("--- the log of {}\n{}", project.display(), self.read(state.join("server.log")));
                 let timeline = self.read(state.join("timeline.jsonl"));
@@ -345,5 +348,6 @@ impl Drop for Rig {
             }
         }
         self.kill_everything();
+        assert!(blocked.is_empty() || thread::panicking(), "see src/os/blocking.rs:\n{}", blocked.join("\n"));
     }
 }

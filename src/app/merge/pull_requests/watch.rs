@@ -66,7 +66,7 @@ fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: 
     let (agent, failure) = (hand_in.agent.clone(), format!("forge:{}", hand_in.agent));
     match looks.iter().find_map(|look| Some((&look.url, look.fault.as_ref()?))) {
         Some((url, fault)) => {
-            let refusal = Refusal::new(format!("cannot follow {url}: {}", fault.message), &fault.hint);
+            let refusal = fault.within(format!("cannot follow {url}"));
             cx.fail(&failure, Some(&agent), &refusal);
         }
         None => drop(cx.failures.clear(&failure)),

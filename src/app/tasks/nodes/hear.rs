@@ -58,9 +58,7 @@ fn happened(cx: &mut Context, node: &str, run: &str, event: Event) {
             watch.ended = Some((exit, last_output, spent));
             tiles::end_if_over(cx, node, run);
         }
-        Event::Failed(Refusal { message, hint }) => {
-            tiles::fail(cx, node, run, &Refusal::new(format!("on the node {node}: {message}"), hint));
-        }
+        Event::Failed(why) => tiles::fail(cx, node, run, &why.within(format!("on the node {node}"))),
     }
 }
 
@@ -131,9 +129,7 @@ fn take_code(cx: &mut Context, mut listener: Listener, run: String, tip: Result<
     cx.try_work(
         move || pack::receive(&repo, &tip?, &bytes, &mark, branch.as_deref(), &worktrees),
         move |received, cx| {
-            let explain = |Refusal { message, hint }| {
-                Refusal::new(format!("the work of run {run} on {}: {message}", listener.node), hint)
-            };
+            let explain = |why: Refusal| why.within(format!("the work of run {run} on {}", listener.node));
             let (id, undelivered) =
                 (format!("code:{run}"), &mut cx.state.tasks.nodes.peer(&listener.node).undelivered);
             match received.map_err(explain) {

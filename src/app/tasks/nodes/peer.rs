@@ -10,6 +10,7 @@ use crate::app::tasks::runs;
 use crate::domain::acceptance::Request;
 use crate::exec::node::link::{self, Ear, HangUp, Mouth};
 use crate::exec::node::ssh;
+use crate::os::blocking::{self, Allowed};
 use crate::wire::node::{FromNode, ToNode, VERSION};
 
 /// How long a link may say nothing. A node beats every five seconds.
@@ -96,6 +97,7 @@ fn trouble(node: &str, cause: &str) -> Refusal {
 }
 
 fn dial(cx: &mut Context, node: &str) -> Result<(), Refusal> {
+    let _io = blocking::allow(Allowed::Helper);
     let settings = cx.settings.config().nodes.get(node).ok_or_else(|| {
         Refusal::new(
             format!("fleet.yaml no longer names the node {node}"),
