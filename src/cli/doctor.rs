@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::{Invocation, output, progress};
 use crate::app::Verb;
 use crate::app::control::Status;
-use crate::domain::Refusal;
 use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::ownership::Coverage;
 use crate::domain::text::counted;
+use crate::domain::{NodeName, Refusal};
 use crate::exec::node::ssh;
 use crate::home::approvals::Approvals;
 use crate::home::ownership::Ownership;
@@ -157,7 +157,7 @@ fn ownership(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
 /// What can be told of each node without connecting to it.
 fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let judge = |(name, node): (&String, &NodeSettings)| {
+    let judge = |(name, node): (&NodeName, &NodeSettings)| {
         let program = match ssh::on_node(node, &[]) {
             Ok(command) => command.get_program().display().to_string(),
             Err(Refusal { message, hint, .. }) => {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::bus::ThreadId;
 use super::claims::Resource;
 use super::renaming::Renaming;
-use super::{Party, Prefix, Refusal};
+use super::{HandInId, Party, Prefix, Refusal, TaskId};
 
 /// One thing that waits for the operator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,15 +54,15 @@ pub enum NeedKind {
     /// A hand-in that has passed its checks, settled by `approve_hand_in` or `send_back`.
     Review {
         #[serde(rename = "hand_in")]
-        id: String,
+        id: HandInId,
     },
     /// A hand-in that the operator's checkout is in the way of. It goes on by itself, or by `retry_hand_in`.
     Blocked {
         #[serde(rename = "hand_in")]
-        id: String,
+        id: HandInId,
     },
     /// A task to judge, or one that is stuck. Settled by `accept_task`, `retry_task`, `mail_task` or `cancel_task`.
-    Task { task: String },
+    Task { task: TaskId },
     /// Settled by mending it, or by `dismiss`.
     Failure,
 }

@@ -13,7 +13,7 @@ use super::tasks::TaskSettings;
 use super::usage::Budget;
 use super::wake::WakeSettings;
 use super::worktrees::WorktreeSettings;
-use super::{Prefix, Refusal, Span};
+use super::{NodeName, Prefix, Refusal, Span};
 
 /// The version of the home's formats that this program reads and writes.
 pub const FORMAT: u32 = 1;
@@ -42,7 +42,7 @@ pub struct Config {
     pub runner: Option<String>,
     pub tasks: TaskSettings,
     /// The machines that run tasks. This one is `local`.
-    pub nodes: BTreeMap<String, NodeSettings>,
+    pub nodes: BTreeMap<NodeName, NodeSettings>,
 }
 
 impl Default for Config {

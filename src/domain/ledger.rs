@@ -17,7 +17,7 @@ use super::throttle::Throttle;
 use super::usage::{self, Usage};
 use super::wake::{Climbs, Off, Passage};
 use super::witness::{Entry, Witness};
-use super::{Party, Prefix};
+use super::{Party, Prefix, TaskId};
 
 /// Something that happened and must outlast the server: one line of the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,12 +93,12 @@ pub enum Fact {
     TaskAdded(Box<Task>),
     /// All of a task that changes; the last one stands.
     TaskMoved {
-        id: String,
+        id: TaskId,
         progress: Box<Progress>,
     },
     /// A task's verdict is now for another to hear.
     TaskRedirected {
-        id: String,
+        id: TaskId,
         to: Party,
     },
     Witnessed(Entry),

@@ -13,6 +13,7 @@ pub mod claims;
 pub mod config;
 pub mod courier;
 pub mod goals;
+mod ids;
 pub mod issues;
 pub mod jobs;
 pub mod launch;
@@ -45,6 +46,7 @@ pub mod windows;
 pub mod witness;
 pub mod worktrees;
 
+pub use ids::{CommitId, HandInId, LaunchId, NodeName, RunId, TaskId};
 pub use ledger::{Fact, Ledger};
 pub use prefix::{Address, Party, Prefix};
 pub use refusal::{Refusal, RefusalKind, nearest};

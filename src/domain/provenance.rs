@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::bus::mentions::commit_ids;
 use super::bus::{Bus, MessageId, Standing, Thread, ThreadId};
 use super::merge::{HandIns, Stage};
-use super::{Party, Prefix};
+use super::{CommitId, HandInId, Party, Prefix};
 
 /// The most threads for each piece of work that are given on circumstance alone.
 const CIRCUMSTANTIAL: usize = 5;
@@ -16,7 +16,7 @@ const CIRCUMSTANTIAL: usize = 5;
 #[serde(default)]
 pub struct Prints {
     /// Each commit's id and [`Commit::stamp`].
-    pub stamps: Vec<(String, String)>,
+    pub stamps: Vec<(CommitId, String)>,
     /// The patch id of all of them together.
     pub patch: Option<String>,
 }
@@ -26,16 +26,16 @@ pub struct Prints {
 pub struct Work {
     pub agent: Prefix,
     /// Its id, and when it was made.
-    pub hand_in: Option<(String, Timestamp)>,
+    pub hand_in: Option<(HandInId, Timestamp)>,
     pub url: Option<String>,
-    pub commits: Vec<String>,
-    pub landed: Option<String>,
+    pub commits: Vec<CommitId>,
+    pub landed: Option<CommitId>,
     pub prints: Prints,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Commit {
-    pub id: String,
+    pub id: CommitId,
     pub author: String,
     pub authored: Timestamp,
     pub committed: Timestamp,
@@ -96,17 +96,17 @@ pub struct Story {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Traced {
-    pub commit: String,
+    pub commit: CommitId,
     pub subject: String,
     pub author: String,
     pub at: Timestamp,
     pub lines: usize,
     pub agent: Option<Prefix>,
-    pub hand_in: Option<String>,
+    pub hand_in: Option<HandInId>,
     pub url: Option<String>,
     pub how: Option<Descent>,
     /// The agent's own commits, if this is a rewriting of them.
-    pub from: Vec<String>,
+    pub from: Vec<CommitId>,
 }
 
 impl Traced {
@@ -127,7 +127,7 @@ pub struct Reason {
     pub subject: String,
     pub link: Link,
     /// The commit that led to it.
-    pub commit: String,
+    pub commit: CommitId,
 }
 
 /// All that was handed in, the oldest first, each with the label of its repo.
@@ -152,7 +152,7 @@ pub fn handed_in(hand_ins: &HandIns) -> Vec<(Option<String>, Work)> {
 pub struct Origin {
     work: Work,
     how: Descent,
-    from: Vec<String>,
+    from: Vec<CommitId>,
 }
 
 impl Origin {
@@ -167,7 +167,7 @@ impl Origin {
         if let Some(work) = find(&|work| work.commits.contains(&commit.id)) {
             return Some(origin(work, Descent::Itself, Vec::new()));
         }
-        let twins = |work: &Work| -> Vec<String> {
+        let twins = |work: &Work| -> Vec<CommitId> {
             let same = work.prints.stamps.iter().filter(|(_, stamp)| *stamp == commit.stamp);
             same.map(|(id, _)| id.clone()).collect()
         };
@@ -183,8 +183,7 @@ impl Origin {
         let listed: Vec<_> = commit.message.lines().filter_map(|line| line.strip_prefix("commit ")).collect();
         let is_landing = |work: &Work| work.landed.as_ref() == Some(&commit.id);
         let work = works.iter().rfind(|work| is_landing(work)).or_else(|| find(&is_whole));
-        let work =
-            work.or_else(|| find(&|work| work.commits.iter().any(|id| listed.contains(&id.as_str()))))?;
+        let work = work.or_else(|| find(&|work| work.commits.iter().any(|id| listed.contains(&&**id))))?;
         Some(match is_landing(work) && work.url.is_none() {
             true => origin(work, Descent::Merged, Vec::new()),
             false => origin(work, Descent::Squashed, work.commits.clone()),
@@ -201,7 +200,7 @@ impl Story {
         bus: &Bus,
         hand_ins: &HandIns,
     ) {
-        let mut found: Vec<(Link, &Thread, String)> = Vec::new();
+        let mut found: Vec<(Link, &Thread, CommitId)> = Vec::new();
         for (commit, origin) in commits {
             let mut add = |link, thread| found.push((link, thread, commit.id.clone()));
             let words = commit.message.split(|c: char| !c.is_ascii_alphanumeric());

@@ -40,7 +40,7 @@ impl Order {
             text(home),
             write("mcp.json", &json!({"mcpServers": {"fleet": server}}).to_string())?,
         ];
-        let own = [("FLEET_AGENT", self.agent.clone()), ("FLEET_TASK", self.task.clone())];
+        let own = [("FLEET_AGENT", self.agent.clone()), ("FLEET_TASK", self.task.to_string())];
         let env = PLACEHOLDERS.iter().map(|(_, name)| *name).zip(values).chain(own);
         let argv = ["sh", "-c", ONCE, "fleet-run", &text(&folder.join(BEGUN)), &self.runner];
         Ok(Readied {

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::domain::config::GateMode;
 use crate::domain::ownership::{Breach, BreachKind, Change, Policy};
-use crate::domain::{Ledger, Party, Prefix, Refusal};
+use crate::domain::{LaunchId, Ledger, Party, Prefix, Refusal};
 use crate::git::changes;
 use crate::harness::Edit;
 use crate::home::approvals::Approvals;
@@ -32,7 +32,7 @@ const FORMAT: u32 = 1;
 /// What the gate knows of one agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Seat {
-    launch: Option<String>,
+    launch: Option<LaunchId>,
     #[serde(default)]
     stem: Option<Prefix>,
     /// Where it has each repo, in the workspace's order.
@@ -139,7 +139,7 @@ impl Gate {
     }
 
     pub fn write(&self) -> Result<(), Refusal> {
-        let _io = blocking::allow(Allowed::Permissions);
+        let _io = blocking::allow(Allowed::Prerequisite);
         let path = path(&self.paths);
         let written =
             serde_json::to_vec(self).map_err(Into::into).and_then(|json| files::replace(&path, &json));

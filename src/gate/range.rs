@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Gate;
 use crate::domain::ownership::Change;
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{CommitId, Prefix, Refusal};
 use crate::git::{self, changes};
 
 /// One checkout: the label of its repo, and its folder.
@@ -53,7 +53,7 @@ impl Gate {
 
     /// The commits that work is measured against: the target's, and the one which that follows. In the
     /// operator's checkout, or where there is no target, what the operator has checked out counts too.
-    fn upstreams(&self, (repo, folder): Checkout) -> Result<Vec<String>, Refusal> {
+    fn upstreams(&self, (repo, folder): Checkout) -> Result<Vec<CommitId>, Refusal> {
         let repo = self.ownership.workspace().repo(repo);
         let root = repo.map_or(folder, |repo| &repo.root);
         let target = repo.and_then(|repo| repo.target(&self.paths).ok());
@@ -61,7 +61,7 @@ impl Gate {
         let names = target
             .into_iter()
             .flat_map(|name| [format!("refs/heads/{name}"), format!("{name}@{{upstream}}")]);
-        let mut found: Vec<String> = names.filter_map(|name| changes::commit(root, &name).ok()).collect();
+        let mut found: Vec<CommitId> = names.filter_map(|name| changes::commit(root, &name).ok()).collect();
         found.extend(fetched);
         if found.is_empty() || folder == root {
             found.push(changes::commit(root, "HEAD")?);

@@ -6,9 +6,9 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::{run, run_with_input};
-use crate::domain::Refusal;
 use crate::domain::provenance::{Commit, Prints};
 use crate::domain::text::digest;
+use crate::domain::{CommitId, Refusal};
 
 /// A patch without its context, so that its id is the same wherever it is applied.
 const PATCH: [&str; 7] =
@@ -19,7 +19,7 @@ pub enum Version {
     Working,
     Staged,
     /// That of the commit with this id.
-    At(String),
+    At(CommitId),
 }
 
 /// How many lines each commit wrote of a file, or of one line of it. Lines that are not committed have no id.
@@ -28,7 +28,7 @@ pub fn lines(
     path: &str,
     line: Option<u32>,
     version: &Version,
-) -> Result<HashMap<Option<String>, usize>, Refusal> {
+) -> Result<HashMap<Option<CommitId>, usize>, Refusal> {
     let mut args = vec!["blame".to_owned(), "--incremental".to_owned(), "--no-textconv".to_owned()];
     args.extend(line.map(|line| format!("-L{line},{line}")));
     let mut input = Vec::new();
@@ -40,7 +40,7 @@ pub fn lines(
             input = run_with_input(folder, ["cat-file", "blob", &format!(":./{path}")], b"")?;
             args.extend(["--contents".to_owned(), "-".to_owned()]);
         }
-        Version::At(id) => args.push(id.clone()),
+        Version::At(id) => args.push(id.to_string()),
     }
     args.extend(["--".to_owned(), path.to_owned()]);
     let mut counts = HashMap::new();
@@ -49,7 +49,7 @@ pub fn lines(
             && id.len() >= 40
             && id.bytes().all(|c| c.is_ascii_hexdigit())
         {
-            let id = id.bytes().any(|c| c != b'0').then(|| id.to_owned());
+            let id = id.bytes().any(|c| c != b'0').then(|| CommitId::new(id));
             *counts.entry(id).or_default() += count.parse().unwrap_or(0);
         }
     }
@@ -57,7 +57,7 @@ pub fn lines(
 }
 
 /// The commits with these ids, the latest first.
-pub fn commits(folder: &Path, ids: &[String]) -> Result<Vec<Commit>, Refusal> {
+pub fn commits(folder: &Path, ids: &[CommitId]) -> Result<Vec<Commit>, Refusal> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }
@@ -71,7 +71,7 @@ pub fn commits(folder: &Path, ids: &[String]) -> Result<Vec<Commit>, Refusal> {
         let date = |text: &str| text.parse().ok().and_then(|at| Timestamp::from_second(at).ok());
         let subject = message.lines().next().unwrap_or_default();
         Some(Commit {
-            id: id.to_owned(),
+            id: CommitId::new(id),
             author: author.to_owned(),
             authored: date(authored).unwrap_or_default(),
             committed: date(committed).unwrap_or_default(),
@@ -91,7 +91,7 @@ pub fn patch_id(folder: &Path, from: &str, to: &str) -> Option<String> {
 }
 
 /// The prints of `ids`, which lead from `base` to `tip`.
-pub fn prints(folder: &Path, ids: &[String], base: &str, tip: &str) -> Prints {
+pub fn prints(folder: &Path, ids: &[CommitId], base: &str, tip: &str) -> Prints {
     let read = commits(folder, ids).unwrap_or_default();
     Prints {
         stamps: read.into_iter().map(|commit| (commit.id, commit.stamp)).collect(),
@@ -100,12 +100,12 @@ pub fn prints(folder: &Path, ids: &[String], base: &str, tip: &str) -> Prints {
 }
 
 /// The name and the commit of each of fleet's branches that has something which `target` lacks.
-pub fn unmerged_branches(folder: &Path, target: &str) -> Vec<(String, String)> {
+pub fn unmerged_branches(folder: &Path, target: &str) -> Vec<(String, CommitId)> {
     let (format, unmerged) = ("--format=%(refname) %(objectname)", format!("--no-merged={target}"));
     let listed = run(folder, ["for-each-ref", format, &unmerged, "refs/heads/fleet/"]).unwrap_or_default();
     listed
         .lines()
         .filter_map(|line| line.split_once(' '))
-        .map(|(name, id)| (name.into(), id.into()))
+        .map(|(name, id)| (name.into(), CommitId::new(id)))
         .collect()
 }

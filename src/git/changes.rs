@@ -9,8 +9,8 @@ use std::io::Read;
 use std::path::Path;
 
 use super::{run, run_with_input};
-use crate::domain::Refusal;
 use crate::domain::ownership::{Change, RepoPath};
+use crate::domain::{CommitId, Refusal};
 
 /// How much of a file in a working tree is read for its lines.
 const READ_LIMIT: u64 = 16 << 20;
@@ -32,8 +32,9 @@ pub fn is_ignored(folder: &Path, path: &str) -> bool {
 }
 
 /// The id of the commit that `name` stands for.
-pub fn commit(folder: &Path, name: &str) -> Result<String, Refusal> {
+pub fn commit(folder: &Path, name: &str) -> Result<CommitId, Refusal> {
     run(folder, ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
+        .map(CommitId::new)
         .map_err(|_| {
             Refusal::new(
                 format!("{name:?} names no commit in {}", folder.display()),
@@ -42,17 +43,19 @@ pub fn commit(folder: &Path, name: &str) -> Result<String, Refusal> {
         })
 }
 
-/// The tree with nothing in it, against which every line is new.
-pub fn empty_tree(folder: &Path) -> Result<String, Refusal> {
-    run(folder, ["hash-object", "-t", "tree", "--stdin"])
+/// The tree with nothing in it. Git compares with it as with a commit, and finds every line new.
+pub fn empty_tree(folder: &Path) -> Result<CommitId, Refusal> {
+    run(folder, ["hash-object", "-t", "tree", "--stdin"]).map(CommitId::new)
 }
 
 /// The latest commit that `tip` shares with any of `others`, all given by their ids.
-pub fn merge_base(folder: &Path, tip: &str, others: &[String]) -> Result<String, Refusal> {
-    run(folder, ["merge-base", tip].into_iter().chain(others.iter().map(String::as_str))).map_err(|_| {
-        let message = format!("the commits have no common ancestor in {}", folder.display());
-        Refusal::new(message, "in a shallow clone, run `git fetch --unshallow` first")
-    })
+pub fn merge_base(folder: &Path, tip: &str, others: &[CommitId]) -> Result<CommitId, Refusal> {
+    run(folder, ["merge-base", tip].into_iter().chain(others.iter().map(AsRef::as_ref)))
+        .map(CommitId::new)
+        .map_err(|_| {
+            let message = format!("the commits have no common ancestor in {}", folder.display());
+            Refusal::new(message, "in a shallow clone, run `git fetch --unshallow` first")
+        })
 }
 
 /// The text of a file in a working tree; nothing for a link, or for what is gone.

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::run;
-use crate::domain::Refusal;
+use crate::domain::{CommitId, Refusal};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Commit {
@@ -25,14 +25,14 @@ pub struct Commit {
 }
 
 /// Up to `limit` commits that lead to `tips`, which are ids; children come before their parents.
-pub fn read(top: &Path, tips: &[String], limit: usize) -> Result<Vec<Commit>, Refusal> {
+pub fn read(top: &Path, tips: &[CommitId], limit: usize) -> Result<Vec<Commit>, Refusal> {
     if tips.is_empty() {
         return Ok(Vec::new());
     }
     let count = format!("--max-count={limit}");
     let format = "--format=%H%n%P%n%at%n%an%n%D%n%<(300,trunc)%s";
     let flags = ["log", "-z", "--no-show-signature", "--no-color", "--decorate=short", format, &count];
-    let listed = run(top, flags.into_iter().chain(tips.iter().map(String::as_str)).chain(["--"]))?;
+    let listed = run(top, flags.into_iter().chain(tips.iter().map(AsRef::as_ref)).chain(["--"]))?;
     let mut commits = children_first(listed.split('\0').filter_map(parse).collect());
     let mut lanes = Vec::new();
     commits.iter_mut().for_each(|commit| commit.graph = row(&mut lanes, &commit.id, &commit.parents));

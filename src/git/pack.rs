@@ -5,15 +5,15 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{run, run_with_input};
-use crate::domain::Refusal;
+use crate::domain::{CommitId, Refusal};
 use crate::os::{files, lock};
 
 /// The commit that a pack leads to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tip {
-    pub commit: String,
+    pub commit: CommitId,
     /// Where the sender's history is cut off, if it is a shallow clone.
-    pub shallow: Vec<String>,
+    pub shallow: Vec<CommitId>,
 }
 
 /// Refuses anything but a full object id, which no git command takes for an option.
@@ -25,9 +25,12 @@ pub fn check_id(id: &str) -> Result<(), Refusal> {
 }
 
 /// All that `rev` needs, less what is reachable from those of `have` that this repo knows.
-pub fn make(repo: &Path, rev: &str, have: &[String]) -> Result<(Tip, Vec<u8>), Refusal> {
+pub fn make(repo: &Path, rev: &str, have: &[CommitId]) -> Result<(Tip, Vec<u8>), Refusal> {
     have.iter().try_for_each(|id| check_id(id))?;
-    let commit = run(repo, ["rev-parse", "--verify", "--end-of-options", &format!("{rev}^{{commit}}")])?;
+    let commit = CommitId::new(run(
+        repo,
+        ["rev-parse", "--verify", "--end-of-options", &format!("{rev}^{{commit}}")],
+    )?);
     let asked: String = have.iter().map(|id| format!("{id}\n")).collect();
     let known = run_with_input(repo, ["cat-file", "--batch-check=%(objectname)"], asked.as_bytes())?;
     let known = String::from_utf8_lossy(&known);
@@ -36,7 +39,7 @@ pub fn make(repo: &Path, rev: &str, have: &[String]) -> Result<(Tip, Vec<u8>), R
     let args = ["pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout"];
     let pack = run_with_input(repo, args, format!("{commit}\n{left_out}").as_bytes())?;
     let shallow = std::fs::read_to_string(repo.join(run(repo, ["rev-parse", "--git-path", "shallow"])?));
-    Ok((Tip { commit, shallow: shallow.unwrap_or_default().lines().map(str::to_owned).collect() }, pack))
+    Ok((Tip { commit, shallow: shallow.unwrap_or_default().lines().map(CommitId::new).collect() }, pack))
 }
 
 fn unpack(repo: &Path, pack: &[u8]) -> Result<(), Refusal> {
@@ -44,11 +47,11 @@ fn unpack(repo: &Path, pack: &[u8]) -> Result<(), Refusal> {
 }
 
 /// The commits that a store was given whole, the latest first.
-pub fn stored(store: &Path) -> Vec<String> {
+pub fn stored(store: &Path) -> Vec<CommitId> {
     let listed = store.is_dir().then(|| {
         run(store, ["for-each-ref", "--sort=-committerdate", "--format=%(objectname)", "refs/bases"])
     });
-    listed.and_then(Result::ok).unwrap_or_default().lines().map(str::to_owned).collect()
+    listed.and_then(Result::ok).unwrap_or_default().lines().map(CommitId::new).collect()
 }
 
 /// Adds a pack to a store: a bare repo of fleet's own, which is made if need be.
@@ -79,7 +82,7 @@ pub fn receive(
 ) -> Result<(), Refusal> {
     check_id(&tip.commit)?;
     let at = |name: &str| run(repo, ["rev-parse", "--verify", "--quiet", name]).ok();
-    let (last, commit) = (at(mark), tip.commit.as_str());
+    let (last, commit) = (at(mark), &*tip.commit);
     if last.as_deref() != Some(commit) {
         unpack(repo, pack)?;
         run(repo, ["rev-list", "--quiet", "--objects", commit, "--not", "--all"])?;

@@ -7,15 +7,15 @@ use std::{fs, io};
 
 use super::merge::{checked_out, contains, name_some, step, work};
 use super::{changes, operation_under_way, run};
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{CommitId, Prefix, Refusal};
 use crate::os::{files, process};
 
 /// What has landed in one repo.
 pub struct Landed<'a> {
     /// The target's commit.
-    pub target: String,
+    pub target: CommitId,
     /// Commits that were handed in and merged. After a squash, the target does not hold them.
-    pub handed_in: &'a [String],
+    pub handed_in: &'a [CommitId],
 }
 
 impl Landed<'_> {
@@ -57,7 +57,7 @@ pub fn park(
     folder: &Path,
     message: &str,
     landed: &Landed,
-) -> Result<Option<(String, String)>, Refusal> {
+) -> Result<Option<(String, CommitId)>, Refusal> {
     let top = work::top_of(folder, root)?;
     let Some(branch) = checked_out(top).filter(|_| operation_under_way(top).is_none()) else {
         return Ok(None);

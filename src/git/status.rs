@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{changes, run, run_with_input};
-use crate::domain::Refusal;
+use crate::domain::{CommitId, Refusal};
 
 /// What happened to a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ pub struct Status {
     /// None while HEAD is detached.
     pub branch: Option<String>,
     /// None before the first commit.
-    pub head: Option<String>,
+    pub head: Option<CommitId>,
     pub upstream: Option<Distance>,
     pub files: Vec<Entry>,
 }
@@ -94,7 +94,7 @@ pub fn read(top: &Path) -> Result<Status, Refusal> {
 impl Status {
     fn take_header(&mut self, header: &str) {
         match header.split_once(' ') {
-            Some(("oid", id)) if id != "(initial)" => self.head = Some(id.to_owned()),
+            Some(("oid", id)) if id != "(initial)" => self.head = Some(CommitId::new(id)),
             Some(("head", name)) if name != "(detached)" => self.branch = Some(name.to_owned()),
             Some(("upstream", name)) => self.upstream = Some(Distance::parse(name, "")),
             Some(("ab", counts)) => {
@@ -146,7 +146,7 @@ fn entry(record: &[u8]) -> Option<Entry> {
 
 /// The files that HEAD's commits have changed since they parted from the commit `tip`.
 pub fn committed_since(top: &Path, tip: &str) -> Result<BTreeSet<String>, Refusal> {
-    let base = changes::merge_base(top, "HEAD", &[tip.to_owned()])?;
+    let base = changes::merge_base(top, "HEAD", &[CommitId::new(tip)])?;
     let listed = run(top, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", &base, "HEAD", "--"])?;
     Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }

@@ -70,7 +70,7 @@ pub fn update(terms: &Terms, tree: &Path, operators: &Path, owner: Owner) -> Res
             continue;
         }
         let head = changes::commit(&inner, "HEAD").unwrap_or_default();
-        if owner == Owner::Queue || is_new || (head != commit && was_recorded(tree, &path, &head)) {
+        if owner == Owner::Queue || is_new || (head != *commit && was_recorded(tree, &path, &head)) {
             let from_local = [
                 "-c",
                 "protocol.file.allow=always",

@@ -43,7 +43,7 @@ impl Approvals {
 
     /// Adds to the file, and returns its path.
     pub fn store(paths: &FleetPaths, commands: &[Command]) -> Result<PathBuf, Refusal> {
-        let _io = blocking::allow(Allowed::Permissions);
+        let _io = blocking::allow(Allowed::Prerequisite);
         let lines = commands.iter().map(channel::line).collect::<std::io::Result<Vec<_>>>();
         let written = lines.and_then(|lines| files::append_lines(&path(paths), &lines.concat()));
         written.map(|_| path(paths)).map_err(|error| files::refusal("write", &path(paths), &error))

@@ -5,9 +5,11 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use super::paths::FleetPaths;
+use crate::os::blocking::{self, Allowed};
 
 /// Points the link at the first of `sockets` that exists. With none, it stays as it is.
 pub fn follow<'a>(paths: &FleetPaths, sockets: impl Iterator<Item = &'a str>) {
+    let _io = blocking::allow(Allowed::Prerequisite);
     let link = paths.ssh_agent();
     let Some(socket) = sockets.map(Path::new).find(|socket| *socket != link && socket.exists()) else {
         return;

@@ -10,13 +10,13 @@ use crate::domain::agents::{Adopted, Agent};
 use crate::domain::approval::Command;
 use crate::domain::merge::HandIn;
 use crate::domain::tasks::{Next, Task};
-use crate::domain::{Fact, Ledger, Prefix};
+use crate::domain::{Fact, HandInId, Ledger, Prefix, TaskId};
 
 /// A record on which fleet acts by itself.
 pub enum Subject {
     Agent(Prefix),
-    Task(String),
-    HandIn(String),
+    Task(TaskId),
+    HandIn(HandInId),
 }
 
 impl Subject {

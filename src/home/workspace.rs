@@ -11,7 +11,7 @@ use super::settings::Settings;
 use crate::domain::agents::Agent;
 use crate::domain::merge::Via;
 use crate::domain::ownership::RepoPath;
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{CommitId, Prefix, Refusal};
 use crate::git;
 use crate::git::worktree::target::Target;
 
@@ -60,7 +60,7 @@ impl Repo {
     }
 
     /// The commit of its target `branch` that work would land on: by pull request, the remote's. Blocks.
-    pub fn tip(&self, branch: &str) -> Result<String, Refusal> {
+    pub fn tip(&self, branch: &str) -> Result<CommitId, Refusal> {
         if self.by_pull_request {
             self.line(Some(branch)).commit()
         } else {

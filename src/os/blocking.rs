@@ -10,10 +10,10 @@ thread_local!(static IS_ON_LOOP: Cell<bool> = const { Cell::new(false) });
 pub enum Allowed {
     /// A few lines are added to a local file.
     Log,
-    /// A small file of settings has changed, and the next call must already go by it.
+    /// A small file of settings has changed, or has patterns to match, and the next call must already go by it.
     Settings,
-    /// The gate's file and an approval must be on disk before anything acts on them.
-    Permissions,
+    /// The gate's file, an approval, a run's cancel or the ssh agent's link must be in place before the next step.
+    Prerequisite,
     /// A keeper or a node's link is started, and is not waited for.
     Helper,
     /// The project, the state folder or the socket has gone, and nothing else can go on.
@@ -53,7 +53,9 @@ mod watched {
     fn tell(call: &str, path: &CStr) {
         let path = path.to_string_lossy();
         // The time zone is read again every few minutes.
-        if super::IS_ON_LOOP.get() && !path.contains("zoneinfo") && path != "/etc/localtime" {
+        let is_zone = path.contains("zoneinfo") || path == "/etc/localtime";
+        let is_metadata = call == "readlink" && !path.starts_with("/proc/");
+        if super::IS_ON_LOOP.get() && !is_zone && !is_metadata {
             let _log = super::allow(super::Allowed::Log);
             tracing::error!("I/O on the loop: {call} {path}");
         }

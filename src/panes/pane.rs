@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::AgentProcess;
 use crate::domain::activity::Condition;
 use crate::domain::windows::PaneId;
-use crate::domain::{Prefix, Size};
+use crate::domain::{Prefix, RunId, Size};
 use crate::os::process::Exit;
 use crate::term::emulator::Terminal;
 
@@ -27,7 +27,7 @@ pub struct PaneRecord {
     pub agent: Option<Prefix>,
     /// The id of the headless run that it holds.
     #[serde(default)]
-    pub run: Option<String>,
+    pub run: Option<RunId>,
     /// Empty for a shell, and for an agent, whose record says how it is launched.
     pub command: Vec<String>,
     pub folder: PathBuf,
@@ -67,7 +67,7 @@ pub struct Pane {
     pub id: PaneId,
     pub name: String,
     pub agent: Option<Prefix>,
-    pub run: Option<String>,
+    pub run: Option<RunId>,
     pub terminal: Terminal,
     pub pinned: Option<Size>,
     /// The agent CLI that runs here, whether fleet or a person started it.

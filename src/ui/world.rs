@@ -21,7 +21,7 @@ use crate::domain::timeline::Timeline;
 use crate::domain::usage::{Budget, Usage};
 use crate::domain::windows::{PaneId, Windows};
 use crate::domain::witness::Witness;
-use crate::domain::{Prefix, Refusal, Span};
+use crate::domain::{NodeName, Prefix, Refusal, Span};
 use crate::panes::{Pane, Panes};
 use crate::search::Index;
 use crate::term::HostColors;
@@ -42,7 +42,7 @@ pub struct World<'a> {
 
     pub tasks: &'a Tasks,
     pub witness: &'a Witness,
-    pub nodes: &'a BTreeMap<String, NodeSettings>,
+    pub nodes: &'a BTreeMap<NodeName, NodeSettings>,
     pub hand_ins: &'a HandIns,
     pub usage: &'a Usage,
     pub budget: Budget,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Request, Response};
 use crate::domain::acceptance::{self, Report};
-use crate::domain::{Refusal, Size};
+use crate::domain::{CommitId, Refusal, RunId, Size, TaskId};
 use crate::git::pack::Tip;
 use crate::os::process::Exit;
 
@@ -25,7 +25,7 @@ pub const PART: usize = 48 << 10;
 pub enum ToNode {
     /// Report on a run, with its output from `offset` on. With a posting, start it unless it ever was started.
     Follow {
-        run: String,
+        run: RunId,
         posting: Option<Box<Posting>>,
         offset: u64,
         size: Size,
@@ -33,28 +33,28 @@ pub enum ToNode {
     /// A piece of the pack that the next `Code` ends.
     Part(Bytes),
     Code {
-        run: String,
+        run: RunId,
         tip: Tip,
     },
     Tell {
-        run: String,
+        run: RunId,
         word: Word,
     },
     Check {
-        run: String,
+        run: RunId,
         serial: u64,
         request: Box<acceptance::Request>,
     },
     Cancel {
-        run: String,
+        run: RunId,
     },
 }
 
 /// All that a machine needs to start a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Order {
-    pub run: String,
-    pub task: String,
+    pub run: RunId,
+    pub task: TaskId,
     pub label: String,
     /// The shell line, with variables in place of its placeholders.
     pub runner: String,
@@ -69,7 +69,7 @@ pub struct Order {
     /// The same for every run of a task.
     pub branch: String,
     /// The commit at which a new worktree begins.
-    pub base: String,
+    pub base: CommitId,
 }
 
 /// What a node needs to start a run.
@@ -99,32 +99,32 @@ pub enum FromNode {
     Beat,
     /// The node lacks a run's base, and has these commits.
     Need {
-        run: String,
-        have: Vec<String>,
+        run: RunId,
+        have: Vec<CommitId>,
     },
     /// `end` is the offset at which to resume after these bytes.
     Output {
-        run: String,
+        run: RunId,
         end: u64,
         bytes: Bytes,
     },
     Event {
-        run: String,
+        run: RunId,
         event: Event,
     },
     Part(Bytes),
     /// Where a run's commits have got to.
     Code {
-        run: String,
+        run: RunId,
         tip: Result<Tip, Refusal>,
     },
     Checked {
-        run: String,
+        run: RunId,
         serial: u64,
         report: Report,
     },
     Cancelled {
-        run: String,
+        run: RunId,
     },
 }
 

@@ -44,7 +44,7 @@ fn estate(cx: &Context, agent: &Agent) -> Vec<String> {
     let kinds = [
         ("unanswered mail", unanswered_mail(cx, agent).iter().map(ToString::to_string).collect()),
         ("claims", claims.map(|claim| claim.resource.to_string()).collect()),
-        ("tasks", tasks::left_by(cx, &agent.prefix).map(|task| task.id.clone()).collect()),
+        ("tasks", tasks::left_by(cx, &agent.prefix).map(|task| task.id.to_string()).collect()),
     ];
     let items = Files::all().map(|(name, files)| (name, (files.owned)(cx, &party)));
     kinds
@@ -61,7 +61,7 @@ fn check_landed(
     paths: &FleetPaths,
     workspace: &Workspace,
     agent: &Agent,
-    handed_in: &[String],
+    handed_in: &[CommitId],
 ) -> Result<(), Refusal> {
     for repo in workspace.repos() {
         let landed = Landed { target: repo.line(Some(&repo.target(paths)?)).commit()?, handed_in };
@@ -119,7 +119,7 @@ impl RemoveAgent {
     }
 
     /// Ends its process, and has its worktrees put aside. Should that fail, it stays on the roster.
-    fn clear(self, handed_in: Vec<String>, cx: &mut Context) -> Step<Removed> {
+    fn clear(self, handed_in: Vec<CommitId>, cx: &mut Context) -> Step<Removed> {
         let agent = self.check(cx)?;
         let passed = estate(cx, &agent);
         // Now, since they would end with its process. Those left to the operator do.

@@ -278,7 +278,7 @@ pub fn add_outsider(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
         // It has no process of fleet's, and takes no place under the limit.
         lifecycle: Lifecycle::Exited,
         folder: Some(cx.paths.project.clone()),
-        launch: Some(format!("{:016x}", crate::os::process::random())),
+        launch: Some(LaunchId::new(format!("{:016x}", crate::os::process::random()))),
         ..spawn.record(&Caller::OPERATOR, false, cx)?
     }));
     cx.effect(Effect::LookForDrops);

@@ -77,7 +77,7 @@ impl DiffChoice {
 }
 
 /// Where a checkout's work begins: where it parted from the target, or else at its last commit.
-fn fork(top: &Path, place: &Checkout) -> Result<String, Refusal> {
+fn fork(top: &Path, place: &Checkout) -> Result<CommitId, Refusal> {
     let parted = place.target().and_then(|(_, tip)| changes::merge_base(top, "HEAD", &[tip]).ok());
     parted.map_or_else(|| changes::commit(top, "HEAD").or_else(|_| changes::empty_tree(top)), Ok)
 }

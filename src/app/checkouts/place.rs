@@ -72,7 +72,7 @@ impl Checkout {
     }
 
     /// The target's name and its commit. Blocks.
-    pub fn target(&self) -> Option<(String, String)> {
+    pub fn target(&self) -> Option<(String, CommitId)> {
         let name = self.repo.target(&self.paths).ok()?;
         let tip = changes::commit(&self.repo.root, &format!("refs/heads/{name}")).ok()?;
         Some((name, tip))

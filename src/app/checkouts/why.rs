@@ -72,7 +72,7 @@ impl Why {
         let version = match (sides, self.before) {
             (Sides::Unstaged | Sides::Since(_), false) => Version::Working,
             (Sides::Unstaged, true) | (Sides::Staged, false) => Version::Staged,
-            (Sides::Staged, true) => Version::At("HEAD".to_owned()),
+            (Sides::Staged, true) => Version::At(changes::commit(&folder, "HEAD")?),
             (Sides::Since(id) | Sides::Between(id, _), true) | (Sides::Between(_, id), false) => {
                 Version::At(id)
             }
@@ -120,7 +120,7 @@ impl Subject {
         let Some(version) = version else {
             let id = changes::commit(folder, name)?;
             let commits = blame::commits(folder, std::slice::from_ref(&id))?;
-            return Ok((Story { path: id, repo, ..Story::default() }, commits));
+            return Ok((Story { path: id.to_string(), repo, ..Story::default() }, commits));
         };
         let path = place.as_ref().map_or_else(|| format!("home:{name}"), |place| place.written(name));
         let mut counts = blame::lines(folder, name, line, version).map_err(|failure| {
@@ -156,7 +156,7 @@ impl Subject {
     /// What the agents' branches have that the target lacks, the shortest first: one may be built on another.
     fn branches(&self) -> Vec<Work> {
         let Some((_, target)) = self.place.as_ref().and_then(Checkout::target) else { return Vec::new() };
-        let work = |(name, tip): (String, String)| {
+        let work = |(name, tip): (String, CommitId)| {
             let commits = commits_beyond(&self.folder, &target, &tip).ok()?;
             let base = changes::merge_base(&self.folder, &tip, std::slice::from_ref(&target)).ok()?;
             let prints = blame::prints(&self.folder, &commits, &base, &tip);

@@ -19,7 +19,7 @@ pub fn terms(cx: &Context) -> &Terms {
 }
 
 /// The launch that `party` is running as, if it is a live agent.
-pub fn launch_of<'a>(cx: &'a Context, party: &Party) -> Option<&'a String> {
+pub fn launch_of<'a>(cx: &'a Context, party: &Party) -> Option<&'a LaunchId> {
     let agent = cx.records.roster().get(party.agent()?)?;
     agent.launch.as_ref().filter(|_| agent.lifecycle == Lifecycle::Live)
 }

@@ -3,7 +3,7 @@
 use crate::domain::agents::{Agent, Roster};
 use crate::domain::tasks::State;
 use crate::domain::witness::Surface;
-use crate::domain::{Ledger, Party, Prefix, Refusal};
+use crate::domain::{Ledger, Party, Prefix, Refusal, RunId};
 use crate::wire::Identity;
 
 /// A caller that the server has checked.
@@ -86,6 +86,6 @@ fn launched_as(value: &str, roster: &Roster) -> Result<Prefix, Refusal> {
 /// The worker of the task whose latest run has this `FLEET_AGENT`. It holds for the checks of that run too.
 fn running_as(value: &str, ledger: &Ledger) -> Option<Prefix> {
     let (name, run) = value.split_once(':')?;
-    let task = ledger.tasks().of_run(run).filter(|task| task.state() != State::Cancelled)?;
+    let task = ledger.tasks().of_run(&RunId::new(run)).filter(|task| task.state() != State::Cancelled)?;
     (task.worker.as_str() == name).then(|| task.worker.clone())
 }

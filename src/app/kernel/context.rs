@@ -195,8 +195,8 @@ impl Context {
     /// Adds an entry to the witness log.
     pub fn witness(&mut self, caller: &Caller, kind: Move, item: Option<&str>, text: &str) {
         let launch = caller.agent().and_then(|agent| match self.records.tasks().of_worker(agent) {
-            Some(task) => task.progress.run.as_ref().map(|run| run.id.clone()),
-            None => self.records.roster().get(agent)?.launch.clone(),
+            Some(task) => task.progress.run.as_ref().map(|run| run.id.to_string()),
+            None => self.records.roster().get(agent)?.launch.as_deref().map(str::to_owned),
         });
         self.record(Fact::Witnessed(Entry {
             when: self.now,

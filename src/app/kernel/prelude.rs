@@ -21,4 +21,6 @@ pub use crate::domain::bus::{Message, MessageId, Priority, ThreadId};
 pub use crate::domain::text::counted;
 pub use crate::domain::timeline::EventKind;
 pub use crate::domain::witness::Move;
-pub use crate::domain::{Address, Fact, Party, Prefix, Refusal, Span};
+pub use crate::domain::{
+    Address, CommitId, Fact, HandInId, LaunchId, NodeName, Party, Prefix, Refusal, RunId, Span, TaskId,
+};

@@ -49,7 +49,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
     }
 
     cx.state.launch.stages.advance(prefix, LaunchStage::Preparing)?;
-    let launch = format!("{:016x}", process::random());
+    let launch = LaunchId::new(format!("{:016x}", process::random()));
     // A setup runs as the agent. It shares the id of an earlier launch, whose process runs on should it fail.
     let slot = worktrees::free_slot(cx);
     cx.amend(prefix, |agent| {
@@ -75,7 +75,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn spawn(cx: &mut Context, prefix: &Prefix, launch: String, prepared: Prepared) -> Result<(), Refusal> {
+fn spawn(cx: &mut Context, prefix: &Prefix, launch: LaunchId, prepared: Prepared) -> Result<(), Refusal> {
     let harness = cx.records.roster().find(prefix)?.harness.clone();
     cx.state.launch.stages.advance(prefix, LaunchStage::Spawning)?;
     ownership::refresh(cx, false);

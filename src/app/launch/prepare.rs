@@ -15,7 +15,7 @@ const EVERYONE: &str = include_str!("../../../config/prompts/everyone.md");
 
 const JOB: &str = include_str!("../../../config/prompts/job.md");
 
-pub fn request(cx: &Context, agent: &Agent, launch: &str, plan: &Worktrees) -> LaunchRequest {
+pub fn request(cx: &Context, agent: &Agent, launch: &LaunchId, plan: &Worktrees) -> LaunchRequest {
     let settings = cx.settings.config().settings(&agent.prefix);
     let mut env = worktrees::variables(cx, agent);
     env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", agent.prefix));

@@ -21,15 +21,15 @@ const LOOKS: (Duration, Duration) = (Duration::from_millis(500), Duration::from_
 #[derive(Default)]
 pub struct MergeQueue {
     /// The hand-in that a worker has.
-    busy: Option<(String, Leash)>,
+    busy: Option<(HandInId, Leash)>,
     /// A stage has been recorded and is not yet on disk. Nothing is begun that a crash could leave unexplained.
     unsaved: bool,
     /// When to look again at each that is blocked or opened; with no entry, now.
-    pub(super) looks: BTreeMap<String, Timestamp>,
+    pub(super) looks: BTreeMap<HandInId, Timestamp>,
     /// The hand-ins whose forges a worker is asking.
-    pub(super) asking: BTreeSet<String>,
+    pub(super) asking: BTreeSet<HandInId>,
     /// The hand-ins whose agents' worktrees a worker is putting away.
-    pub(super) clearing: BTreeSet<String>,
+    pub(super) clearing: BTreeSet<HandInId>,
 }
 
 impl MergeQueue {
@@ -43,7 +43,7 @@ impl MergeQueue {
             && self.busy.as_ref().is_some_and(|(id, _)| *id == hand_in.id)
     }
 
-    pub(super) fn look_now(&mut self, id: &str) {
+    pub(super) fn look_now(&mut self, id: &HandInId) {
         self.looks.remove(id);
     }
 }

@@ -20,7 +20,7 @@ pub fn left_id(agent: &Prefix) -> String {
 }
 
 /// Ends a job now, and takes its work out of the queue. Returns the id of the record that sees it out.
-pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<String, Refusal> {
+pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<HandInId, Refusal> {
     cx.records.hand_ins().check_not_leaving(agent)?;
     let open = cx.records.hand_ins().open().filter(|hand_in| hand_in.agent == *agent);
     let open: Vec<HandIn> = open.cloned().collect();
@@ -32,7 +32,7 @@ pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<String, Refusal> {
     open.into_iter().for_each(|hand_in| outcome::close(cx, hand_in, Stage::Cancelled, reason.to_owned()));
     reprieve(cx, agent);
     cx.failures.clear(&left_id(agent));
-    let id = format!("h{:08x}", process::random() >> 32);
+    let id = HandInId::new(format!("h{:08x}", process::random() >> 32));
     let last = HandIn::new(id.clone(), agent.clone(), "Dropped".to_owned(), Vec::new(), false, cx.now);
     let last = HandIn { parting: Some(Parting::Clearing), ..last };
     outcome::close(cx, last, Stage::Cancelled, reason.to_owned());
@@ -133,7 +133,7 @@ fn close_pane(cx: &mut Context, agent: &Agent) {
     }
 }
 
-fn clear(cx: &mut Context, id: String, agent: Agent) {
+fn clear(cx: &mut Context, id: HandInId, agent: Agent) {
     cx.state.merge.clearing.insert(id.clone());
     let handed_in = cx.records.hand_ins().landed_by(&agent.prefix);
     let (paths, workspace, prefix) =

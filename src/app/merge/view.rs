@@ -21,7 +21,7 @@ pub enum MergeOutcome {
 pub struct HandInView {
     pub outcome: MergeOutcome,
     pub reason: Option<String>,
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub url: Option<String>,
     #[serde(flatten)]
     pub record: Option<HandInRecord>,
@@ -29,7 +29,7 @@ pub struct HandInView {
 
 #[derive(Serialize, Deserialize)]
 pub struct HandInRecord {
-    pub id: String,
+    pub id: HandInId,
     pub agent: Prefix,
     pub title: String,
     pub stage: Stage,
@@ -48,11 +48,11 @@ pub struct HandInRecord {
 pub struct PartView {
     pub repo: Option<String>,
     pub branch: String,
-    pub commit: String,
-    pub base: String,
+    pub commit: CommitId,
+    pub base: CommitId,
     pub into: String,
     pub commits: usize,
-    pub landed: Option<String>,
+    pub landed: Option<CommitId>,
     pub url: Option<String>,
     pub standing: Option<Standing>,
 }

@@ -100,7 +100,7 @@ impl WrapUp {
         agent: &Agent,
         parts: Vec<Part>,
         title: &str,
-    ) -> Result<String, Refusal> {
+    ) -> Result<HandInId, Refusal> {
         cx.records.hand_ins().check_not_leaving(&agent.prefix)?;
         cx.records.roster().find(&agent.prefix)?;
         let has_a_place = cx.ownership.map().patterns_of(&agent.prefix).next().is_some()
@@ -121,7 +121,7 @@ impl WrapUp {
             cx.state.merge.look_now(&same.id);
             return Ok(same.id.clone());
         }
-        let id = format!("h{:08x}", process::random() >> 32);
+        let id = HandInId::new(format!("h{:08x}", process::random() >> 32));
         for earlier in open.into_iter().filter(|earlier| earlier.is_outdated_by(&parts)) {
             if !cx.state.merge.is_moving(&earlier) {
                 outcome::close(cx, earlier, Stage::Cancelled, format!("the later hand-in {id} replaces it"));
@@ -137,7 +137,7 @@ impl WrapUp {
         Ok(id)
     }
 
-    fn answer(&self, caller: &Caller, cx: &Context, id: String) -> Step<HandInView> {
+    fn answer(&self, caller: &Caller, cx: &Context, id: HandInId) -> Step<HandInView> {
         let described = view::describe(cx, cx.records.hand_ins().find(&id)?);
         let deadline = match self.wait {
             None | Some(WaitLimit::Whether(false)) => return Outcome::done(described),

@@ -80,7 +80,7 @@ pub struct PickedUp {
     pub to: Party,
     pub claims: Vec<String>,
     pub mail: Vec<MessageId>,
-    pub tasks: Vec<String>,
+    pub tasks: Vec<TaskId>,
 }
 
 impl Verb for PickUp {

@@ -70,7 +70,7 @@ impl AddTask {
     fn add(
         self,
         (given, kept): (Option<String>, Option<String>),
-        base: Option<String>,
+        base: Option<CommitId>,
         caller: &Caller,
         cx: &mut Context,
     ) -> Step<TaskOutput> {
@@ -99,11 +99,11 @@ impl AddTask {
             added: cx.now,
             by: caller.party.clone(),
             reply_to: self.reply_to.unwrap_or_else(|| caller.party.clone()),
-            after: self.after,
+            after: self.after.into_iter().map(TaskId::new).collect(),
             project: self.project.as_deref().map(Message::subject_from),
             confined: !is_operators,
             progress: Progress { since: cx.now, assignee: self.assignee, next, ..Progress::default() },
-            id: self.id,
+            id: TaskId::new(self.id),
             spec,
             base,
         };

@@ -22,8 +22,8 @@ fn is_allowed(cx: &Context, reach: Reach, command: &Command) -> bool {
 }
 
 /// What a run on `node` would use, and is not approved.
-pub fn for_node(cx: &Context, task: &Task, node: &str) -> Vec<Command> {
-    match node {
+pub fn for_node(cx: &Context, task: &Task, node: &NodeName) -> Vec<Command> {
+    match &**node {
         LOCAL => local::plan(cx, task).unapproved(cx),
         _ => cx
             .settings
@@ -42,7 +42,7 @@ pub fn lacking(cx: &Context, task: &Task) -> Vec<Command> {
     lacking.extend(terms.filter(|terms| !cx.approvals.allows(terms)));
     if let Some(Next::Launch { node }) = &task.progress.next {
         lacking.extend(cx.settings.runner_command().filter(|command| !cx.approvals.allows(command)));
-        let nodes = super::queue::nodes(cx, node.as_deref());
+        let nodes = super::queue::nodes(cx, node.as_ref());
         let each: Vec<_> = nodes.iter().map(|(name, _)| for_node(cx, task, name)).collect();
         // One node that may be used is enough.
         if !each.iter().any(Vec::is_empty) {

@@ -166,7 +166,7 @@ impl AcceptTask {
 
 #[derive(Serialize, Deserialize)]
 pub struct TaskVerdict {
-    pub id: String,
+    pub id: TaskId,
     pub verdict: Verdict,
     pub checks: Vec<Finding>,
     pub state: State,

@@ -55,7 +55,11 @@ impl Verb for ListTasks {
 
     fn show(list: TaskList) -> String {
         let added = list.tasks.into_iter().map(|task| {
-            let place = task.assignee.map(String::from).or(task.node).unwrap_or("-".to_owned());
+            let place = task
+                .assignee
+                .map(String::from)
+                .or(task.node.map(|node| node.to_string()))
+                .unwrap_or("-".to_owned());
             let why =
                 task.reason.as_ref().and_then(|reason| reason.lines().next()).map(|why| format!(" ({why})"));
             row![task.id, task.state, place, task.title + &cell(why)]

@@ -18,7 +18,7 @@ use crate::wire::node::Order;
 pub fn stand_in(task: &Task) -> Agent {
     Agent {
         lifecycle: Lifecycle::Live,
-        launch: task.progress.run.as_ref().map(|run| run.id.clone()),
+        launch: task.progress.run.as_ref().map(|run| LaunchId::new(&*run.id)),
         project: task.project.clone(),
         ..Agent::new(task.worker.clone(), task.title.clone(), String::new(), task.added)
     }
@@ -39,7 +39,7 @@ pub fn pane<'a>(cx: &'a Context, task: &Task) -> Option<&'a Pane> {
 }
 
 /// Closes the pane of a task's latest run.
-pub fn close_pane(cx: &mut Context, id: &str) {
+pub fn close_pane(cx: &mut Context, id: &TaskId) {
     if let Some(pane) = tasks(cx).get(id).and_then(|task| pane(cx, task)) {
         launch::close_pane(cx, pane.id);
     }
@@ -72,7 +72,7 @@ pub fn start(cx: &mut Context, task: &Task, order: Order) {
     });
 }
 
-fn open(cx: &mut Context, run: String, folder: PathBuf, Readied { argv, env }: Readied) {
+fn open(cx: &mut Context, run: RunId, folder: PathBuf, Readied { argv, env }: Readied) {
     let Some(task) = tasks(cx).of_run(&run) else { return };
     let wanted = task.worker.short();
     let name = if cx.panes.named(wanted).is_none() { wanted.to_owned() } else { cx.panes.free_name(wanted) };

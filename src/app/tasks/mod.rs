@@ -64,7 +64,10 @@ fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 
 fn on_event(cx: &mut Context, event: &AppEvent) {
     match event {
-        AppEvent::Loaded => runs::fail_foreign(cx),
+        AppEvent::Loaded => {
+            nodes::cancels::load(cx);
+            runs::fail_foreign(cx);
+        }
         AppEvent::Saved { .. } => cx.state.tasks.unsaved = false,
         _ => {}
     }
@@ -76,9 +79,9 @@ pub struct Dispatch {
     /// A run has been recorded and is not yet on disk. Nothing starts that a crash could leave unexplained.
     unsaved: bool,
     /// The runs that this server has set going, and that have yet to start.
-    starting: BTreeSet<String>,
+    starting: BTreeSet<RunId>,
     /// The tasks whose checks this server has set going, each with a number that tells one go from the next.
-    checking: BTreeMap<String, u64>,
+    checking: BTreeMap<TaskId, u64>,
     nodes: nodes::Nodes,
     sweeps: reclaim::Sweeps,
 }
@@ -88,7 +91,7 @@ fn tasks(cx: &Context) -> &Tasks {
 }
 
 /// Changes a task's progress, storing it if it then differs.
-fn amend(cx: &mut Context, id: &str, change: impl FnOnce(&mut Progress)) {
+fn amend(cx: &mut Context, id: &TaskId, change: impl FnOnce(&mut Progress)) {
     let Some(task) = tasks(cx).get(id) else { return };
     let mut progress = task.progress.clone();
     change(&mut progress);

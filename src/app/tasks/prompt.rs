@@ -27,7 +27,7 @@ fn brief(cx: &Context, task: &Task) -> String {
     text
 }
 
-pub fn how_to_hand_in(id: &str) -> String {
+pub fn how_to_hand_in(id: &TaskId) -> String {
     format!("hand it in with task_done (item `{id}`), or with `fleet task done {id} NOTE`")
 }
 

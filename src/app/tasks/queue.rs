@@ -16,11 +16,11 @@ pub fn advance_all(cx: &mut Context) {
 }
 
 /// The nodes that a run may go to, each with its `max_runs`.
-pub fn nodes(cx: &Context, only: Option<&str>) -> Vec<(String, usize)> {
+pub fn nodes(cx: &Context, only: Option<&NodeName>) -> Vec<(NodeName, usize)> {
     let set = &cx.settings.config().nodes;
     let mut all: Vec<_> = set.iter().map(|(name, node)| (name.clone(), node.max_runs)).collect();
-    if set.is_empty() || (only == Some(LOCAL) && !set.contains_key(LOCAL)) {
-        all.push((LOCAL.to_owned(), 1));
+    if set.is_empty() || (only.is_some_and(|only| only == LOCAL) && !set.contains_key(LOCAL)) {
+        all.push((NodeName::new(LOCAL), 1));
     }
     all.retain(|(name, _)| only.is_none_or(|only| only == name));
     all
@@ -28,10 +28,10 @@ pub fn nodes(cx: &Context, only: Option<&str>) -> Vec<(String, usize)> {
 
 /// What a task waits for, other than a slot.
 fn hold(cx: &Context, task: &Task) -> Option<String> {
-    let name = |(id, state): (&str, Option<State>)| match state {
+    let name = |(id, state): (&TaskId, Option<State>)| match state {
         None => format!("{id} (no such task yet)"),
         Some(State::Cancelled) => format!("{id} (cancelled)"),
-        Some(_) => id.to_owned(),
+        Some(_) => id.to_string(),
     };
     let earlier: Vec<_> = tasks(cx).unmet(task).filter(|_| !task.awaits_checks()).map(name).collect();
     if !earlier.is_empty() {
@@ -44,7 +44,7 @@ fn hold(cx: &Context, task: &Task) -> Option<String> {
     Some(format!("the operator has yet to approve {} (`fleet trust`)", first.source))
 }
 
-pub fn advance(cx: &mut Context, id: &str) {
+pub fn advance(cx: &mut Context, id: &TaskId) {
     let Some(task) = tasks(cx).get(id) else { return };
     let is_relaunch = task.live_run().is_some() && !task.awaits_checks();
     if is_relaunch || task.state() == State::Unknown || cx.state.tasks.checking.contains_key(&task.id) {
@@ -71,19 +71,19 @@ pub fn advance(cx: &mut Context, id: &str) {
         {
             verdict::give_up(cx, id, format!("{}; {}", refusal.message, refusal.hint))
         }
-        (None, Some(Next::Launch { node })) => match pick(cx, task, node.as_deref()) {
+        (None, Some(Next::Launch { node })) => match pick(cx, task, node.as_ref()) {
             Ok(picked) => record_run(cx, id, picked, node.is_some()),
             Err(reason) => rest(cx, id, State::Queued, Some(reason)),
         },
     }
 }
 
-fn rest(cx: &mut Context, id: &str, state: State, reason: Option<String>) {
+fn rest(cx: &mut Context, id: &TaskId, state: State, reason: Option<String>) {
     amend(cx, id, |progress| (progress.state, progress.reason) = (state, reason));
 }
 
 /// The node with the fewest runs among those with a free slot, or why there is none.
-fn pick(cx: &Context, task: &Task, only: Option<&str>) -> Result<String, String> {
+fn pick(cx: &Context, task: &Task, only: Option<&NodeName>) -> Result<NodeName, String> {
     let (mut free, mut why) = (Vec::new(), Vec::new());
     for (name, most) in nodes(cx, only) {
         let load = tasks(cx).load(&name);
@@ -101,9 +101,14 @@ fn pick(cx: &Context, task: &Task, only: Option<&str>) -> Result<String, String>
     free.into_iter().min().map(|(_, name)| name).ok_or_else(none)
 }
 
-fn record_run(cx: &mut Context, id: &str, node: String, pinned: bool) {
+fn record_run(cx: &mut Context, id: &TaskId, node: NodeName, pinned: bool) {
     local::close_pane(cx, id);
-    let run = Run { id: format!("{:016x}", process::random()), node, stage: RunStage::Recorded, pinned };
+    let run = Run {
+        id: RunId::new(format!("{:016x}", process::random())),
+        node,
+        stage: RunStage::Recorded,
+        pinned,
+    };
     cx.state.tasks.unsaved = true;
     amend(cx, id, |progress| {
         (progress.state, progress.reason) = (State::Running, None);

@@ -35,7 +35,7 @@ fn worktrees_of(cx: &Context, task: &Task) -> PathBuf {
 }
 
 /// Has the age of a task's worktrees count from now.
-pub fn task_settled(cx: &mut Context, id: &str) {
+pub fn task_settled(cx: &mut Context, id: &TaskId) {
     let Some(folder) = cx.records.tasks().get(id).map(|task| worktrees_of(cx, task)) else { return };
     cx.work(move || File::open(folder)?.set_modified(SystemTime::now()), |_, _| {});
 }
@@ -83,7 +83,7 @@ pub fn sweep_when_due(cx: &mut Context) {
 }
 
 /// Removes a settled task's worktrees and its merged branch. They stay if any of its work has not landed.
-fn take_down(cx: &mut Context, id: &str) {
+fn take_down(cx: &mut Context, id: &TaskId) {
     let Some(task) = cx.records.tasks().get(id).filter(|task| is_settled(cx, task)) else { return };
     let agent = Agent { folder: Some(local::folder(cx, task)), ..local::stand_in(task) };
     let (paths, workspace, trees) =

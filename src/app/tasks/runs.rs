@@ -42,7 +42,7 @@ fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order, Refusal> {
     Ok(Order {
         run: run.id.clone(),
         task: task.id.clone(),
-        label: task.id.clone(),
+        label: task.id.to_string(),
         runner: with_variables(&runner.text),
         prompt: prompt::for_run(cx, task),
         spec: task.spec.clone(),
@@ -50,12 +50,12 @@ fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order, Refusal> {
         repo: repo.to_owned(),
         inside: cx.paths.project.strip_prefix(repo).unwrap_or(Path::new("")).to_owned(),
         branch: first_branch(&task.worker),
-        base: String::new(),
+        base: CommitId::default(),
     })
 }
 
 /// Hands an order to another machine. What an earlier run of the task brought home is where it begins.
-fn send(cx: &mut Context, node: String, order: Order) {
+fn send(cx: &mut Context, node: NodeName, order: Order) {
     let (target, root, branch) = (target(cx), order.repo.clone(), order.branch.clone());
     cx.try_work(
         move || git::worktree::tip(&root, &branch).map_or_else(target, Ok),
@@ -68,20 +68,20 @@ fn send(cx: &mut Context, node: String, order: Order) {
 }
 
 /// Finds, on a worker, the commit from which new work begins.
-pub fn target(cx: &Context) -> impl FnOnce() -> Result<String, Refusal> + Send + use<> {
+pub fn target(cx: &Context) -> impl FnOnce() -> Result<CommitId, Refusal> + Send + use<> {
     let (paths, repo) = (cx.paths.clone(), cx.ownership.workspace().repos()[0].clone());
     move || repo.line(repo.target(&paths).ok().as_deref()).commit()
 }
 
 /// Notes where a run begins, and says whether it is still wanted.
-pub fn begins_at(cx: &mut Context, run: &str, base: &str) -> bool {
+pub fn begins_at(cx: &mut Context, run: &RunId, base: &CommitId) -> bool {
     let Some(task) = live(cx, run) else { return false };
     amend(cx, &task.id, |progress| progress.base = progress.base.take().or(Some(base.to_owned())));
     true
 }
 
 /// The task of a run that has not ended.
-fn live(cx: &Context, run: &str) -> Option<Task> {
+fn live(cx: &Context, run: &RunId) -> Option<Task> {
     tasks(cx).of_run(run).filter(|task| task.live_run().is_some()).cloned()
 }
 
@@ -96,7 +96,7 @@ fn reach(cx: &mut Context, task: &Task, stage: RunStage) {
 }
 
 /// A run's process is running.
-pub fn run_started(cx: &mut Context, run: &str) {
+pub fn run_started(cx: &mut Context, run: &RunId) {
     run_heard(cx, run);
     if let Some(task) = live(cx, run) {
         reach(cx, &task, RunStage::Started);
@@ -104,7 +104,7 @@ pub fn run_started(cx: &mut Context, run: &str) {
 }
 
 /// A run's process has ended. If it succeeded and handed nothing in, `last_output` is taken as its hand-in.
-pub fn run_ended(cx: &mut Context, run: &str, exit: Exit, last_output: &str) {
+pub fn run_ended(cx: &mut Context, run: &RunId, exit: Exit, last_output: &str) {
     run_heard(cx, run);
     let Some(task) = live(cx, run) else { return };
     reach(cx, &task, RunStage::Ended);
@@ -115,7 +115,7 @@ pub fn run_ended(cx: &mut Context, run: &str, exit: Exit, last_output: &str) {
     let output = tail(output, LAST_OUTPUT);
     if exit == Exit::Code(0) {
         let party = Party::Agent(task.worker.clone());
-        let worker = Caller { party, session: Some(run.to_owned()), surface: Surface::Headless };
+        let worker = Caller { party, session: Some(run.to_string()), surface: Surface::Headless };
         return hand_in::take(cx, &worker, &task, output.to_owned());
     }
     let last = output.lines().last().map(|line| format!(": {}", line.chars().take(300).collect::<String>()));
@@ -127,7 +127,7 @@ pub fn run_ended(cx: &mut Context, run: &str, exit: Exit, last_output: &str) {
 }
 
 /// A run could not be started, or has been lost.
-pub fn run_failed(cx: &mut Context, run: &str, refusal: &Refusal) {
+pub fn run_failed(cx: &mut Context, run: &RunId, refusal: &Refusal) {
     run_heard(cx, run);
     let Some(task) = live(cx, run) else { return };
     reach(cx, &task, RunStage::Ended);
@@ -137,7 +137,7 @@ pub fn run_failed(cx: &mut Context, run: &str, refusal: &Refusal) {
 }
 
 /// A run's node could not be told of it, so its task goes back to the queue.
-pub fn run_returned(cx: &mut Context, run: &str) {
+pub fn run_returned(cx: &mut Context, run: &RunId) {
     let Some(task) = live(cx, run) else { return };
     reach(cx, &task, RunStage::Ended);
     amend(cx, &task.id, |progress| {
@@ -147,7 +147,7 @@ pub fn run_returned(cx: &mut Context, run: &str) {
 }
 
 /// Nothing is heard from a run's node. The task is not run elsewhere unless the operator says so.
-pub fn run_silent(cx: &mut Context, run: &str) {
+pub fn run_silent(cx: &mut Context, run: &RunId) {
     let is_awaited = |task: &&Task| matches!(task.state(), State::Running | State::Checking);
     let Some(id) = tasks(cx).of_run(run).filter(is_awaited).map(|task| task.id.clone()) else { return };
     amend(cx, &id, |progress| {
@@ -157,7 +157,7 @@ pub fn run_silent(cx: &mut Context, run: &str) {
 }
 
 /// A run's node is heard from again.
-pub fn run_heard(cx: &mut Context, run: &str) {
+pub fn run_heard(cx: &mut Context, run: &RunId) {
     let Some(task) = tasks(cx).of_run(run).filter(|task| task.state() == State::Unknown) else { return };
     let (id, state) = (task.id.clone(), if task.awaits_checks() { State::Checking } else { State::Running });
     amend(cx, &id, |progress| (progress.state, progress.reason) = (state, None));

@@ -28,7 +28,7 @@ fn check_idle(task: &Task) -> Result<(), Refusal> {
 }
 
 /// Refuses a run that could never start.
-fn check_launch(cx: &Context, node: Option<&str>) -> Result<(), Refusal> {
+fn check_launch(cx: &Context, node: Option<&NodeName>) -> Result<(), Refusal> {
     cx.settings.check()?;
     if let Some(node) = node.filter(|_| queue::nodes(cx, node).is_empty()) {
         let known = queue::nodes(cx, None).into_iter().map(|(name, _)| name);
@@ -55,7 +55,7 @@ fn take_back(cx: &mut Context, task: &Task, why: &str) {
 }
 
 /// Gives a task its next step, and takes that step if nothing holds it up.
-fn send_on(cx: &mut Context, id: &str, assignee: Option<Prefix>, next: Option<Next>) {
+fn send_on(cx: &mut Context, id: &TaskId, assignee: Option<Prefix>, next: Option<Next>) {
     amend(cx, id, |progress| {
         progress.run.take_if(|_| !matches!(next, Some(Next::Launch { .. })));
         progress.base.take_if(|_| assignee.is_some());
@@ -73,7 +73,8 @@ pub struct LaunchTask {
     #[arg(help = "The task's id. With no `runner` in fleet.yaml, its prompt is printed")]
     pub id: String,
     #[arg(long, help = "Where to run it, if not on the least busy node")]
-    pub node: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub node: Option<NodeName>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,7 +95,7 @@ impl Verb for LaunchTask {
         let task = tasks(cx).find(&self.id)?.clone();
         check_added(caller, &task)?;
         check_idle(&task)?;
-        check_launch(cx, self.node.as_deref())?;
+        check_launch(cx, self.node.as_ref())?;
         let has_runner = cx.settings.runner_command().is_some();
         let prompt = if has_runner { prompt::for_run(cx, &task) } else { prompt::for_anyone(cx, &task) };
         if has_runner {
@@ -204,7 +205,8 @@ pub struct RetryTask {
     pub id: String,
     /// Run it headless on this node.
     #[arg(long)]
-    pub node: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub node: Option<NodeName>,
 }
 
 impl Verb for RetryTask {
@@ -223,7 +225,7 @@ impl Verb for RetryTask {
             || matches!(progress.next, Some(Next::Launch { .. }));
         let (assignee, next) = match &progress.assignee {
             _ if is_headless => {
-                check_launch(cx, self.node.as_deref())?;
+                check_launch(cx, self.node.as_ref())?;
                 (None, Some(Next::Launch { node: self.node }))
             }
             Some(agent) => (Some(cx.records.roster().find(agent)?.prefix.clone()), Some(Next::Mail)),
@@ -247,7 +249,7 @@ pub fn left_by<'a>(cx: &'a Context, agent: &'a Prefix) -> impl Iterator<Item = &
 }
 
 /// Passes an orphan's tasks to its heir, and returns their ids. Mail that it has yet to answer is passed on apart.
-pub fn pass_on(cx: &mut Context, from: &Prefix, to: &Prefix) -> Vec<String> {
+pub fn pass_on(cx: &mut Context, from: &Prefix, to: &Prefix) -> Vec<TaskId> {
     let left: Vec<Task> = left_by(cx, from).cloned().collect();
     let unanswered = cx.records.bus().unanswered(&Party::Agent(from.clone()));
     for task in left.iter().filter(|_| from != to) {

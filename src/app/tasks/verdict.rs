@@ -58,7 +58,7 @@ pub fn begin(cx: &mut Context, task: &Task) {
 }
 
 /// Takes in the report of a task's checks. One that is no longer awaited changes nothing.
-pub fn checked(cx: &mut Context, id: &str, report: Report) {
+pub fn checked(cx: &mut Context, id: &TaskId, report: Report) {
     let Some(task) = tasks(cx).get(id).cloned() else { return };
     let Some(Next::Check { back_to }) = task.progress.next else { return };
     cx.state.tasks.checking.remove(&task.id);
@@ -87,7 +87,7 @@ pub fn checked(cx: &mut Context, id: &str, report: Report) {
 }
 
 /// Fails a task whose checks ran on commits that did not come home, whatever the checks said.
-pub fn undelivered(cx: &mut Context, id: &str, why: &Refusal) {
+pub fn undelivered(cx: &mut Context, id: &TaskId, why: &Refusal) {
     if tasks(cx).get(id).is_some_and(Task::awaits_checks) {
         cx.state.tasks.checking.remove(id);
         give_up(cx, id, format!("its commits did not come home: {}; {}", why.message, why.hint));
@@ -148,7 +148,7 @@ pub fn fail(cx: &mut Context, task: &Task, wrong: String) {
 }
 
 /// Fails a task, and leaves it for the operator to move.
-pub fn give_up(cx: &mut Context, id: &str, reason: String) {
+pub fn give_up(cx: &mut Context, id: &TaskId, reason: String) {
     amend(cx, id, |progress| {
         (progress.state, progress.reason) = (State::Fail, Some(reason.clone()));
         (progress.next, progress.stuck) = (None, true);

@@ -8,13 +8,13 @@ use crate::domain::worktrees::first_branch;
 
 #[derive(Serialize, Deserialize)]
 pub struct TaskSummary {
-    pub id: String,
+    pub id: TaskId,
     pub title: String,
     pub state: State,
     pub reason: Option<String>,
-    pub node: Option<String>,
+    pub node: Option<NodeName>,
     pub assignee: Option<Prefix>,
-    pub after: Vec<String>,
+    pub after: Vec<TaskId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -25,7 +25,7 @@ pub struct TaskOutput {
     pub reply_to: Party,
     pub project: Option<String>,
     pub failures: u32,
-    pub run: Option<String>,
+    pub run: Option<RunId>,
     pub branch: Option<String>,
     pub worktree: Option<String>,
     pub pane: Option<String>,
@@ -59,7 +59,7 @@ pub fn describe(cx: &Context, task: &Task) -> TaskOutput {
     }
 }
 
-pub fn answer(cx: &Context, id: &str) -> Step<TaskOutput> {
+pub fn answer(cx: &Context, id: &TaskId) -> Step<TaskOutput> {
     Outcome::done(describe(cx, cx.records.tasks().find(id)?))
 }
 

@@ -17,7 +17,7 @@ pub fn put_away(
     workspace: &Workspace,
     agent: &Agent,
     trees: &Worktrees,
-    handed_in: &[String],
+    handed_in: &[CommitId],
 ) -> Result<(PathBuf, Vec<String>), Refusal> {
     let name = agent.stem().short();
     let shelf = paths.state.join(if agent.job { "retired-jobs" } else { "retired" });

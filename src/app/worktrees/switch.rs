@@ -88,7 +88,7 @@ impl Worktrees {
     }
 
     /// Where a new branch begins in each repo: at `origin` where that has a commit, and elsewhere at the target.
-    fn starts(&self, origin: &Origin) -> Result<Vec<String>, Refusal> {
+    fn starts(&self, origin: &Origin) -> Result<Vec<CommitId>, Refusal> {
         let find = |tree: &Tree| match origin {
             Origin::Target => None,
             Origin::Commit(name) => changes::commit(&tree.top, name).ok(),

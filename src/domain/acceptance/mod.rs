@@ -14,11 +14,11 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::{CommitId, Refusal, Span};
+
 pub use address::Address;
 pub use number::{Bound, Reading};
 pub use report::{Finding, Report, Verdict};
-
-use super::{Refusal, Span};
 
 /// Shown with each refusal of a block as a whole.
 const EXAMPLE: &str = "end the spec with a block such as:\n\n\
@@ -60,7 +60,7 @@ pub struct Request {
     pub checks: Checks,
     pub hand_in: String,
     /// The commit that the work began from. Neither it nor its ancestors were made for the task.
-    pub base: Option<String>,
+    pub base: Option<CommitId>,
     /// When the task was added.
     pub added: Timestamp,
     /// Whether a `file` must be inside the folder.

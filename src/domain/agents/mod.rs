@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sleep::PendingSleep;
 use super::text::{brief, one_line};
-use super::{Party, Prefix, Refusal};
+use super::{LaunchId, Party, Prefix, Refusal};
 
 pub use self::roster::Roster;
 
@@ -67,7 +67,7 @@ pub struct Agent {
     /// The CLI's own id for the conversation, once there is one to resume.
     pub conversation: Option<String>,
     /// The id of its latest launch, which its processes must show.
-    pub launch: Option<String>,
+    pub launch: Option<LaunchId>,
     #[serde(default)]
     pub owns: Vec<String>,
     pub project: Option<String>,

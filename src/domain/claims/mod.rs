@@ -10,10 +10,11 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::renaming::Renaming;
+use super::{Fact, LaunchId, Party, Span};
+
 pub use self::resource::Resource;
 pub use self::terms::{Terms, lease_length};
-use super::renaming::Renaming;
-use super::{Fact, Party, Span};
 
 /// One party's hold on a resource, or its place in the queue.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +22,7 @@ pub struct Claim {
     pub resource: Resource,
     pub by: Party,
     /// The launch with whose process it ends; none for one made from outside any pane.
-    pub launch: Option<String>,
+    pub launch: Option<LaunchId>,
     /// One line.
     pub purpose: String,
     /// The length of lease that was asked for, which beats `fleet.yaml`.

@@ -14,7 +14,7 @@ use super::bus::MessageId;
 use super::provenance::Prints;
 use super::renaming::Renaming;
 use super::text::brief;
-use super::{Prefix, Refusal};
+use super::{CommitId, HandInId, Prefix, Refusal};
 
 pub use settings::{MergeKeys, MergeSettings, Review, Via};
 
@@ -77,9 +77,9 @@ pub enum Parting {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     /// The target's commit at the time.
-    pub onto: String,
+    pub onto: CommitId,
     /// What the target is to become.
-    pub result: String,
+    pub result: CommitId,
     /// The test that it passed, if one was set.
     pub test: Option<String>,
 }
@@ -90,10 +90,10 @@ pub struct Part {
     /// The repo's label: none for the project's own.
     pub repo: Option<String>,
     pub branch: String,
-    pub commit: String,
+    pub commit: CommitId,
     /// What the agent handed in, if `commit` is its own commits replayed without others that the target has dropped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub replaces: Option<String>,
+    pub replaces: Option<CommitId>,
     /// `commit` is on no branch: fleet made it of loose files that raised an alarm.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_loose: bool,
@@ -104,26 +104,26 @@ pub struct Part {
     #[serde(default)]
     pub more_new_files: usize,
     /// Where `commit` parted from the target.
-    pub base: String,
+    pub base: CommitId,
     /// The target branch.
     pub into: String,
     /// All that the target lacked, the oldest first.
     #[serde(default)]
-    pub commits: Vec<String>,
+    pub commits: Vec<CommitId>,
     #[serde(default)]
     pub prints: Prints,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trial: Option<Trial>,
     /// The commit with which the target took it in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub landed: Option<String>,
+    pub landed: Option<CommitId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pull: Option<Pull>,
 }
 
 impl Part {
     /// The commit that the agent handed in.
-    pub fn handed_in(&self) -> &String {
+    pub fn handed_in(&self) -> &CommitId {
         self.replaces.as_ref().unwrap_or(&self.commit)
     }
 
@@ -162,7 +162,7 @@ pub struct Checks {
     pub secrets: bool,
     pub tests: Vec<Test>,
     /// The commits of the repos that it leaves alone, beside which it was tested.
-    pub beside: Vec<String>,
+    pub beside: Vec<CommitId>,
 }
 
 impl Checks {
@@ -199,7 +199,7 @@ impl fmt::Display for Checks {
 /// One call of `wrap_up`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HandIn {
-    pub id: String,
+    pub id: HandInId,
     pub agent: Prefix,
     /// One line, from its latest commit.
     pub title: String,
@@ -243,7 +243,7 @@ pub struct HandIn {
 
 impl HandIn {
     pub fn new(
-        id: String,
+        id: HandInId,
         agent: Prefix,
         title: String,
         parts: Vec<Part>,
@@ -356,7 +356,7 @@ impl HandIns {
     }
 
     /// The commits of an agent's that have landed, as it handed them in.
-    pub fn landed_by(&self, agent: &Prefix) -> Vec<String> {
+    pub fn landed_by(&self, agent: &Prefix) -> Vec<CommitId> {
         let merged = self.iter().filter(|hand_in| hand_in.agent == *agent && hand_in.stage == Stage::Merged);
         merged.flat_map(|hand_in| &hand_in.parts).map(|part| part.handed_in().clone()).collect()
     }

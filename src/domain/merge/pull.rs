@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::CommitId;
+
 /// The command for each thing that fleet asks of a forge.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -75,9 +77,9 @@ pub struct Pull {
     pub checks: Option<Checks>,
     pub review: Option<Decision>,
     /// Its last commit, as the forge last gave it.
-    pub head: Option<String>,
+    pub head: Option<CommitId>,
     /// Someone else's commit on the remote branch, which no later push may drop.
-    pub theirs: Option<String>,
+    pub theirs: Option<CommitId>,
     /// The keys of the news that the agent has been sent.
     pub told: Vec<String>,
 }
@@ -149,8 +151,8 @@ pub struct Remark {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sighting {
     pub state: PullState,
-    pub head: Option<String>,
-    pub merge_commit: Option<String>,
+    pub head: Option<CommitId>,
+    pub merge_commit: Option<CommitId>,
     pub review: Option<Decision>,
     pub checks: Vec<Check>,
     pub remarks: Vec<Remark>,

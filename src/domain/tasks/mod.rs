@@ -7,14 +7,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 
 use jiff::Timestamp;
-pub use runner::{PLACEHOLDERS, with_variables};
 use serde::{Deserialize, Serialize};
-pub use settings::{Reach, TaskSettings};
 
 use super::acceptance::{Checks, Report};
 use super::bus::{Message, ThreadId};
 use super::renaming::Renaming;
-use super::{Party, Prefix, Refusal};
+use super::{CommitId, NodeName, Party, Prefix, Refusal, RunId, TaskId};
+
+pub use runner::{PLACEHOLDERS, with_variables};
+pub use settings::{Reach, TaskSettings};
 
 /// The name of this machine among the nodes.
 pub const LOCAL: &str = "local";
@@ -60,7 +61,7 @@ impl fmt::Display for State {
 pub enum Next {
     Mail,
     Launch {
-        node: Option<String>,
+        node: Option<NodeName>,
     },
     /// It stands until the report is in. If the checks were only asked for, a failure leads `back_to` a state.
     Check {
@@ -71,8 +72,8 @@ pub enum Next {
 /// One start of the `runner`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Run {
-    pub id: String,
-    pub node: String,
+    pub id: RunId,
+    pub node: NodeName,
     pub stage: RunStage,
     /// It was meant for this node and no other.
     #[serde(default)]
@@ -111,7 +112,7 @@ pub struct Progress {
     /// The latest.
     pub run: Option<Run>,
     /// The commit from which its first run began.
-    pub base: Option<String>,
+    pub base: Option<CommitId>,
     pub hand_in: Option<TaskReport>,
     pub report: Option<Report>,
     /// What was wrong with the last hand-in, for the worker to read.
@@ -124,7 +125,7 @@ pub struct Progress {
 /// A task. All but its `progress` is fixed when it is added.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Task {
-    pub id: String,
+    pub id: TaskId,
     pub title: String,
     pub spec: String,
     pub checks: Checks,
@@ -132,10 +133,10 @@ pub struct Task {
     pub by: Party,
     /// Who hears of its verdict, and judges what no machine can.
     pub reply_to: Party,
-    pub after: Vec<String>,
+    pub after: Vec<TaskId>,
     pub project: Option<String>,
     /// The project's commit when it was added.
-    pub base: Option<String>,
+    pub base: Option<CommitId>,
     /// The operator did not write it, so its `file` checks stay inside the worktree.
     pub confined: bool,
     /// The name under which its headless runs act.
@@ -243,8 +244,8 @@ impl Tasks {
     }
 
     /// The active task whose latest run this is.
-    pub fn of_run(&self, run: &str) -> Option<&Task> {
-        self.active().find(|task| task.progress.run.as_ref().is_some_and(|own| own.id == run))
+    pub fn of_run(&self, run: &RunId) -> Option<&Task> {
+        self.active().find(|task| task.progress.run.as_ref().is_some_and(|own| own.id == *run))
     }
 
     /// The task whose runs act under this name.
@@ -258,14 +259,15 @@ impl Tasks {
     }
 
     /// The ids in a task's `after` that have yet to pass, each with its state if there is such a task.
-    pub fn unmet<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a str, Option<State>)> {
-        let states = task.after.iter().map(|id| (id.as_str(), self.get(id).map(Task::state)));
+    pub fn unmet<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a TaskId, Option<State>)> {
+        let states = task.after.iter().map(|id| (id, self.get(id).map(Task::state)));
         states.filter(|(_, state)| *state != Some(State::Ok))
     }
 
     /// Refuses a new task that would, by way of `after`, wait for itself.
     pub fn check_order(&self, id: &str, after: &[String]) -> Result<(), Refusal> {
-        let mut pending: Vec<_> = after.iter().map(|first| (first, format!("{id} after {first}"))).collect();
+        let mut pending: Vec<_> =
+            after.iter().map(|first| (first.as_str(), format!("{id} after {first}"))).collect();
         let mut seen = HashSet::new();
         while let Some((last, chain)) = pending.pop() {
             if last.to_lowercase() == id.to_lowercase() {
@@ -276,7 +278,7 @@ impl Tasks {
             }
             let earlier =
                 self.get(last).filter(|task| seen.insert(&task.id)).into_iter().flat_map(|task| &task.after);
-            pending.extend(earlier.map(|next| (next, format!("{chain} after {next}"))));
+            pending.extend(earlier.map(|next| (&**next, format!("{chain} after {next}"))));
         }
         Ok(())
     }

@@ -6,8 +6,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::Prefix;
 use crate::domain::renaming::Renaming;
+use crate::domain::{LaunchId, Prefix};
 
 /// Whoever has a place of their own on the ladder: an agent in its pane, or one session of it outside.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ pub struct Start {
     /// The reader knows nothing of what happened after this.
     pub since: Option<Timestamp>,
     /// The agent's launch at the time.
-    pub launch: Option<String>,
+    pub launch: Option<LaunchId>,
 }
 
 /// What became of a step.

@@ -113,7 +113,7 @@ fn only_a_commit_made_for_the_task_counts() {
         git::run(folder, ["rev-parse", "HEAD"]).unwrap()
     });
     git::run(folder, ["branch", "abcdef12"]).unwrap();
-    let based = |hand_in: &str| Request { base: Some(base.clone()), ..request("commit", hand_in) };
+    let based = |hand_in: &str| Request { base: Some(base.clone().into()), ..request("commit", hand_in) };
     expect(&request("commit", &old), folder, false, "\"old\" predates the task");
     expect(&based(&base), folder, false, "\"base\" predates the task");
     expect(&based("Done."), folder, false, "names no commit");

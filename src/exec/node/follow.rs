@@ -12,7 +12,7 @@ use super::call_proxy::locked;
 use super::log::RunFolder;
 use super::serve::{say, send_code};
 use super::supervisor;
-use crate::domain::{Refusal, Size};
+use crate::domain::{Refusal, RunId, Size};
 use crate::home::paths::FleetPaths;
 use crate::os::process::{self, Exit};
 use crate::os::{channel, files};
@@ -39,13 +39,13 @@ impl Line {
     }
 }
 
-pub fn pane_name(run: &str) -> String {
+pub fn pane_name(run: &RunId) -> String {
     let skipped = run.chars().count().saturating_sub(50);
     format!("run.{}", run.chars().skip(skipped).collect::<String>())
 }
 
 pub struct Follower {
-    pub run: String,
+    pub run: RunId,
     pub folder: RunFolder,
     pub line: Arc<Mutex<Line>>,
     /// How much of the output the home has.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::domain::Refusal;
+use crate::domain::{Refusal, RunId};
 use crate::os::{channel, files};
 
 /// Output is kept in files of this size, and only the last two of them.
@@ -28,7 +28,7 @@ pub struct RunFolder(pub PathBuf);
 
 impl RunFolder {
     /// The run with this id, in a node's folder.
-    pub fn of(node: &Path, run: &str) -> Result<Self, Refusal> {
+    pub fn of(node: &Path, run: &RunId) -> Result<Self, Refusal> {
         check_name(run).map(|()| Self(node.join("runs").join(run)))
     }
 
@@ -141,14 +141,14 @@ mod tests {
     #[test]
     fn a_run_is_claimed_once_and_a_torn_event_costs_only_itself() {
         let node = tempfile::tempdir().unwrap();
-        let run = RunFolder::of(node.path(), "a1").unwrap();
+        let run = RunFolder::of(node.path(), &RunId::new("a1")).unwrap();
         assert_eq!([run.claim().unwrap(), run.claim().unwrap()], [true, false]);
         fs::write(run.events(), "\"one\"\n\"tw").unwrap();
         let mut offset = 0;
         assert_eq!(run.read::<String>(&mut offset), ["one"]);
         run.append(&"three").unwrap();
         assert_eq!(run.read::<String>(&mut offset), ["three"]);
-        assert!(RunFolder::of(node.path(), "../a1").is_err());
+        assert!(RunFolder::of(node.path(), &RunId::new("../a1")).is_err());
     }
 
     #[test]

@@ -17,7 +17,7 @@ use super::link::read_line;
 use super::log::{self, RunFolder};
 use super::supervisor;
 use crate::domain::acceptance::Report;
-use crate::domain::{Refusal, Size};
+use crate::domain::{Refusal, RunId, Size};
 use crate::exec::checks;
 use crate::git::pack;
 use crate::home::paths::{self, FleetPaths};
@@ -38,7 +38,7 @@ pub(super) fn say(messages: impl IntoIterator<Item = FromNode>) -> io::Result<()
 }
 
 /// Sends home the commits that a run has made, if it has made any.
-pub(super) fn send_code(run: &str, folder: &RunFolder) -> io::Result<()> {
+pub(super) fn send_code(run: &RunId, folder: &RunFolder) -> io::Result<()> {
     let Ok(Posting { order: Order { base, .. }, worktree }) = folder.read_order() else { return Ok(()) };
     let Some(worktree) = folder.worktree(&worktree).ok().filter(|worktree| worktree.join(".git").exists())
     else {
@@ -62,9 +62,9 @@ fn workplace(folder: &RunFolder) -> Result<PathBuf, Refusal> {
 struct Outpost {
     /// The project of the node's fleet for this home.
     folder: PathBuf,
-    lines: HashMap<String, Arc<Mutex<Line>>>,
+    lines: HashMap<RunId, Arc<Mutex<Line>>>,
     /// The runs that wait for their code.
-    needy: HashMap<String, (Box<Posting>, Size)>,
+    needy: HashMap<RunId, (Box<Posting>, Size)>,
     pack: Vec<u8>,
 }
 
@@ -149,7 +149,7 @@ impl Outpost {
 
     fn follow(
         &self,
-        run: String,
+        run: RunId,
         posting: Option<Box<Posting>>,
         offset: u64,
         size: Size,
@@ -162,7 +162,7 @@ impl Outpost {
     }
 
     /// Ends a run, or sees to it that it never starts.
-    fn cancel(&self, run: &str) -> Result<(), Refusal> {
+    fn cancel(&self, run: &RunId) -> Result<(), Refusal> {
         let folder = RunFolder::of(&self.folder, run)?;
         if folder.claim().map_err(|error| files::refusal("write in", &folder.0, &error))? {
             return folder

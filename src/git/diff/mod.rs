@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::status::{self, Fate};
 use super::{changes, command, run};
-use crate::domain::Refusal;
 use crate::domain::text::head;
+use crate::domain::{CommitId, Refusal};
 
 /// What is compared.
 #[derive(Clone, Debug)]
@@ -23,9 +23,9 @@ pub enum Sides {
     /// The last commit and the index.
     Staged,
     /// The commit or tree with this id, and the working tree.
-    Since(String),
+    Since(CommitId),
     /// Two ids.
-    Between(String, String),
+    Between(CommitId, CommitId),
 }
 
 /// One file's part of a diff.
@@ -92,8 +92,8 @@ impl Sides {
             // A conflict is then an ordinary diff, in which the markers are added lines.
             Self::Unstaged => vec!["--ours"],
             Self::Staged => vec!["--cached"],
-            Self::Since(base) => vec![base.as_str()],
-            Self::Between(base, tip) => vec![base.as_str(), tip],
+            Self::Since(base) => vec![&**base],
+            Self::Between(base, tip) => vec![&**base, tip],
         };
         let mut args: Vec<OsString> = sides.into_iter().chain(["--"]).map(OsString::from).collect();
         args.extend(path.map(|path| pathspec(top, path)));

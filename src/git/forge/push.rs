@@ -5,8 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::TIMEOUT;
-use crate::domain::Refusal;
 use crate::domain::text::tail;
+use crate::domain::{CommitId, Refusal};
 use crate::git::worktree::target::{fetch, run_remote};
 
 /// One branch of one remote. Every request blocks.
@@ -20,7 +20,7 @@ pub struct RemoteBranch<'a> {
 
 impl RemoteBranch<'_> {
     /// The commit that it is at, fetched; none if the remote has no such branch.
-    pub fn tip(&self) -> Result<Option<String>, Refusal> {
+    pub fn tip(&self) -> Result<Option<CommitId>, Refusal> {
         /// What `git ls-remote --exit-code` ends with when the remote answered, and has no such ref.
         const ABSENT: i32 = 2;
         let name = format!("refs/heads/{}", self.branch);

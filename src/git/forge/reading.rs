@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::domain::CommitId;
 use crate::domain::merge::pull::{Check, Checks, Decision, PullState, Remark, Sighting};
 use crate::domain::text::digest;
 
@@ -53,6 +54,7 @@ pub fn sighting(printed: &str) -> Result<Sighting, String> {
     let commit = |pointers| {
         text(&said, pointers)
             .filter(|id| (7..=64).contains(&id.len()) && id.chars().all(|c| c.is_ascii_hexdigit()))
+            .map(CommitId::new)
     };
     let is_sent = |review: &&Value| word(review, &["/state"]) != "pending";
     Ok(Sighting {

@@ -4,9 +4,9 @@
 
 use super::testing::{self, Failure};
 use super::{LandingRepo, Plan, stray};
-use crate::domain::Refusal;
 use crate::domain::merge::{Checks, Part, Trial, Via};
 use crate::domain::text::{counted, digest};
+use crate::domain::{CommitId, Refusal};
 use crate::git::merge::step::Turn;
 use crate::git::merge::{Scratch, dropped, name_some, scan, work};
 use crate::git::worktree::target::remote_of;
@@ -49,7 +49,7 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked, Refusal> {
             .trial
             .as_ref()
     };
-    let run = |commit: fn(&Trial) -> &String, name: &str| {
+    let run = |commit: fn(&Trial) -> &CommitId, name: &str| {
         let at = |repo: &LandingRepo| trial(repo).map(commit).cloned().or_else(|| repo.target_tip());
         testing::run(plan, &turn, &checks.tests, &at, name)
     };
@@ -136,7 +136,7 @@ fn leave_out_dropped(
     part: &mut Part,
     dropped::Sorted { own, dropped }: dropped::Sorted,
     scratch: &Scratch,
-    (target, onto): (&str, &str),
+    (target, onto): (&str, &CommitId),
 ) -> Result<Option<String>, Refusal> {
     let (root, handed_in) = (&plan.repo_of(part)?.root, part.handed_in().clone());
 

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::LandingRepo;
-use crate::domain::Refusal;
 use crate::domain::merge::Part;
+use crate::domain::{CommitId, Refusal};
 use crate::git::merge::step::Terms;
 use crate::git::merge::{self, name_some, scan, work};
 use crate::git::{self, changes, submodules};
@@ -56,7 +56,7 @@ pub fn collect(
 }
 
 /// Commits what is loose. If that would raise an alarm, the branch is left alone, and the commit is returned.
-fn commit(top: &Path, message: &str, limit: Duration, env: &Env) -> Result<Option<String>, Refusal> {
+fn commit(top: &Path, message: &str, limit: Duration, env: &Env) -> Result<Option<CommitId>, Refusal> {
     let draft = work::draft(top, message)?;
     if !scan::alarms(top, std::slice::from_ref(&draft))?.is_empty() {
         return Ok(Some(draft));

@@ -16,10 +16,10 @@ use super::merge::step::Turn;
 use super::merge::{contains, work};
 use super::worktree::recipe::Recipe;
 use super::worktree::target::Target;
-use crate::domain::Refusal;
 use crate::domain::agents::Agent;
 use crate::domain::merge::{HandIn, MergeSettings, Part, Test, Via};
 use crate::domain::text::digest;
+use crate::domain::{CommitId, Refusal};
 use crate::os::shell::Leash;
 
 /// One repo of the workspace, as a step finds it.
@@ -54,7 +54,7 @@ impl LandingRepo {
     }
 
     /// The commit of `branch` that work would land on: by pull request, the remote's.
-    fn tip(&self, branch: &str) -> Result<String, Refusal> {
+    fn tip(&self, branch: &str) -> Result<CommitId, Refusal> {
         if self.settings.via == Via::Pr {
             self.line(branch).commit()
         } else {
@@ -63,7 +63,7 @@ impl LandingRepo {
     }
 
     /// The commit of its target. A repo that has none is left out of the tests.
-    fn target_tip(&self) -> Option<String> {
+    fn target_tip(&self) -> Option<CommitId> {
         self.tip(self.target.as_ref().ok()?).ok()
     }
 }
@@ -124,7 +124,7 @@ impl Plan {
     }
 
     /// The commits of the repos that these parts leave alone, if a test could reach into them.
-    fn beside(&self, parts: &[Part]) -> Vec<String> {
+    fn beside(&self, parts: &[Part]) -> Vec<CommitId> {
         let others =
             self.repos.iter().filter(|repo| parts.iter().all(|part| part.repo.as_deref() != repo.label()));
         others.filter(|_| !self.tests(parts).is_empty()).filter_map(|repo| repo.target_tip()).collect()
@@ -152,7 +152,7 @@ impl Plan {
     }
 
     /// The target's commit, unless the target already holds the part, which is then marked as landed.
-    fn target_lacking(&self, part: &mut Part) -> Result<Option<String>, Refusal> {
+    fn target_lacking(&self, part: &mut Part) -> Result<Option<CommitId>, Refusal> {
         if part.landed.is_some() {
             return Ok(None);
         }

@@ -4,11 +4,11 @@ use Obstacle::{Refused, Unreachable};
 
 use super::Plan;
 use super::pulls::forge;
-use crate::domain::Refusal;
 use crate::domain::merge::pull::{Pull, PullState};
 use crate::domain::merge::{Part, Via};
 use crate::domain::text::head;
 use crate::domain::worktrees::agent_of_branch;
+use crate::domain::{CommitId, Refusal};
 use crate::git;
 use crate::git::forge::push::RemoteBranch;
 use crate::git::merge::contains;
@@ -49,8 +49,8 @@ pub fn publish(plan: &Plan, parts: &mut [Part]) -> Result<Option<Refusal>, Refus
 struct Way {
     remote: String,
     /// The commit that the branch is at.
-    seen: Option<String>,
-    theirs: Option<String>,
+    seen: Option<CommitId>,
+    theirs: Option<CommitId>,
 }
 
 /// The parts that the agent has handed in before on this branch, the latest first.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{LandingRepo, Plan};
-use crate::domain::Refusal;
 use crate::domain::merge::Part;
 use crate::domain::merge::pull::{Pull, PullState, Sighting};
+use crate::domain::{CommitId, Refusal};
 use crate::git::changes;
 use crate::git::forge::{self, Forge};
 use crate::git::merge::{contains, dropped, work};
@@ -18,19 +18,19 @@ pub struct PullNews {
     pub sighting: Option<Sighting>,
     pub fault: Option<Refusal>,
     /// The target's commit with which it merged. None if it merged before the part's commit had joined it.
-    pub landed: Option<String>,
+    pub landed: Option<CommitId>,
 }
 
 pub(super) fn forge(repo: &LandingRepo, part: &Part, env: &BTreeMap<String, String>) -> Forge {
     let remote = remote_of(&repo.root, &part.into).unwrap_or_default();
     let variables = [
-        ("FLEET_BRANCH", &part.branch),
+        ("FLEET_BRANCH", part.branch.as_str()),
         ("FLEET_TARGET", &part.into),
         ("FLEET_COMMIT", &part.commit),
         ("FLEET_REMOTE", &remote),
     ];
     let mut env = env.clone();
-    env.extend(variables.map(|(name, value)| (name.to_owned(), value.clone())));
+    env.extend(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
     Forge { own: repo.settings.forge.clone(), root: repo.root.clone(), env }
 }
 
@@ -61,7 +61,7 @@ fn look_at(
     }
     // A head that is no commit of the agent's was made on the forge, from what was pushed there.
     let head = sighting.head.as_ref().and_then(|head| changes::commit(root, head).ok());
-    let is_outdated = |head: &String| {
+    let is_outdated = |head: &CommitId| {
         *head != part.commit
             && (contains(root, &part.commit, head) || plan.earlier.iter().any(|old| old.commit == *head))
     };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{LandingRepo, Plan, stray};
 use crate::domain::merge::Test;
 use crate::domain::text::tail;
-use crate::domain::{Refusal, Span};
+use crate::domain::{CommitId, Refusal, Span};
 use crate::git::merge::Scratch;
 use crate::git::merge::step::Turn;
 use crate::git::submodules::{self, Owner};
@@ -72,7 +72,7 @@ pub fn run(
     plan: &Plan,
     turn: &Turn,
     tests: &[Test],
-    at: &dyn Fn(&LandingRepo) -> Option<String>,
+    at: &dyn Fn(&LandingRepo) -> Option<CommitId>,
     name: &str,
 ) -> Result<Option<Failure>, Refusal> {
     let (mut trees, mut tops) = (Vec::new(), Vec::new());
@@ -142,7 +142,7 @@ impl Runner<'_> {
         let words: Vec<_> =
             [Some(self.name), label, (!is_test).then_some(step)].into_iter().flatten().collect();
         let (log, mut env) = (fresh_log(plan, &words.join("-")), self.env.clone());
-        env.insert(stray::MARK.to_owned(), plan.hand_in.id.clone());
+        env.insert(stray::MARK.to_owned(), plan.hand_in.id.to_string());
         env.insert("FLEET_CHECKOUT".to_owned(), tree.repo.root.to_string_lossy().into_owned());
         let (timeout, key) = if is_test {
             (tree.repo.settings.timeout.0, "merge")

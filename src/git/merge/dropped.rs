@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::domain::Refusal;
+use crate::domain::{CommitId, Refusal};
 use crate::git::{self, run, run_with_input};
 use crate::os::files;
 
@@ -26,17 +26,17 @@ pub fn note(root: &Path, name: &str, commit: &str) {
     }
 }
 
-fn former_tips(root: &Path, name: &str) -> Vec<String> {
+fn former_tips(root: &Path, name: &str) -> Vec<CommitId> {
     let logged = run(root, ["rev-list", "--walk-reflogs", &format!("--max-count={REMEMBERED}"), name, "--"])
         .unwrap_or_default();
     let noted = notes(root).and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
     let noted =
         noted.lines().rev().take(REMEMBERED).filter_map(|line| line.strip_suffix(name)?.strip_suffix(' '));
-    logged.lines().chain(noted).map(str::to_owned).collect()
+    logged.lines().chain(noted).map(CommitId::new).collect()
 }
 
 /// The commits of `tip` that none of `others` has, the oldest first. Those of `others` that are gone are passed over.
-pub fn beyond(root: &Path, tip: &str, others: &[String]) -> Result<Vec<String>, Refusal> {
+pub fn beyond(root: &Path, tip: &str, others: &[CommitId]) -> Result<Vec<CommitId>, Refusal> {
     let input: String =
         others.iter().map(|other| format!("^{other}\n")).chain([format!("{tip}\n")]).collect();
     let listed = run_with_input(
@@ -44,22 +44,22 @@ pub fn beyond(root: &Path, tip: &str, others: &[String]) -> Result<Vec<String>, 
         ["rev-list", "--reverse", "--topo-order", "--ignore-missing", "--stdin"],
         input.as_bytes(),
     )?;
-    Ok(String::from_utf8_lossy(&listed).lines().map(str::to_owned).collect())
+    Ok(String::from_utf8_lossy(&listed).lines().map(CommitId::new).collect())
 }
 
 /// What `tip` has that the target lacks, each the oldest first.
 pub struct Sorted {
-    pub own: Vec<String>,
-    pub dropped: Vec<String>,
+    pub own: Vec<CommitId>,
+    pub dropped: Vec<CommitId>,
 }
 
 /// Sorts the commits of `tip` that are not in `onto`, the commit of the target `branch`.
-pub fn sort(root: &Path, branch: &str, onto: &str, tip: &str) -> Result<Sorted, Refusal> {
-    let lacking = |others: Vec<String>| -> Result<HashSet<String>, Refusal> {
-        Ok(beyond(root, tip, &[others, vec![onto.to_owned()]].concat())?.into_iter().collect())
+pub fn sort(root: &Path, branch: &str, onto: &CommitId, tip: &str) -> Result<Sorted, Refusal> {
+    let lacking = |others: Vec<CommitId>| -> Result<HashSet<CommitId>, Refusal> {
+        Ok(beyond(root, tip, &[others, vec![onto.clone()]].concat())?.into_iter().collect())
     };
     let never_here = lacking(former_tips(root, &format!("refs/heads/{branch}")))?;
-    let (all, mut off_remote) = (beyond(root, tip, &[onto.to_owned()])?, HashSet::new());
+    let (all, mut off_remote) = (beyond(root, tip, &[onto.clone()])?, HashSet::new());
     if let Some(remote) = git::worktree::target::remote_of(root, branch) {
         // What the remote still has is nobody's doing, though the local branch may lack it.
         let name = format!("refs/remotes/{remote}/{branch}");
@@ -72,7 +72,7 @@ pub fn sort(root: &Path, branch: &str, onto: &str, tip: &str) -> Result<Sorted, 
 }
 
 /// Those of `commits` that are no merges; nothing, if a merge has changes of its own that a replay would lose.
-pub fn replayable(root: &Path, commits: &[String]) -> Result<Option<Vec<String>>, Refusal> {
+pub fn replayable(root: &Path, commits: &[CommitId]) -> Result<Option<Vec<CommitId>>, Refusal> {
     let mut plain = Vec::new();
     for commit in commits {
         if git::changes::commit(root, &format!("{commit}^2")).is_err() {

@@ -8,13 +8,13 @@ pub mod work;
 
 use std::path::Path;
 
+use super::{changes, run};
+use crate::domain::{CommitId, Refusal};
+
 pub use scratch::Scratch;
 
-use super::{changes, run};
-use crate::domain::Refusal;
-
 /// The commit at the tip of a local branch.
-pub fn tip(folder: &Path, branch: &str) -> Result<String, Refusal> {
+pub fn tip(folder: &Path, branch: &str) -> Result<CommitId, Refusal> {
     changes::commit(folder, &format!("refs/heads/{branch}")).map_err(|_| {
         Refusal::new(
             format!("there is no branch {branch:?} in {}", folder.display()),

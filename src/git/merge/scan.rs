@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use crate::domain::{Refusal, secrets};
+use crate::domain::{CommitId, Refusal, secrets};
 use crate::git::{changes, run_with_input};
 
 /// In bytes. GitHub warns at this size and refuses twice as much, and every clone carries such a file for ever.
@@ -35,7 +35,7 @@ fn ask(root: &Path, args: &[&str], lines: impl Iterator<Item = impl AsRef<str>>)
 }
 
 /// The files that `commits` write, the oldest first; and the versions from before them that they replace or delete.
-fn versions(root: &Path, commits: &[String]) -> Result<(Vec<Version>, HashSet<String>), Refusal> {
+fn versions(root: &Path, commits: &[CommitId]) -> Result<(Vec<Version>, HashSet<String>), Refusal> {
     let flags = ["diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--raw", "--no-abbrev", "--no-renames"];
     let listed = ask(root, &flags, commits.iter())?;
     let (mut versions, mut fields) = (Vec::<Version>::new(), listed.split_terminator('\0'));
@@ -63,7 +63,7 @@ fn versions(root: &Path, commits: &[String]) -> Result<(Vec<Version>, HashSet<St
 }
 
 /// What is wrong with `commits`, which are the oldest first: a line for each file.
-pub fn alarms(root: &Path, commits: &[String]) -> Result<Vec<String>, Refusal> {
+pub fn alarms(root: &Path, commits: &[CommitId]) -> Result<Vec<String>, Refusal> {
     let (mut versions, inherited) = versions(root, commits)?;
     // What was there before may move about.
     versions.retain(|version| !inherited.contains(&version.blob));
@@ -128,7 +128,7 @@ fn lines_of<'a>(root: &Path, blobs: impl Iterator<Item = &'a String>) -> Result<
         .collect())
 }
 
-fn in_messages(root: &Path, commits: &[String]) -> Result<Vec<String>, Refusal> {
+fn in_messages(root: &Path, commits: &[CommitId]) -> Result<Vec<String>, Refusal> {
     if commits.is_empty() {
         return Ok(Vec::new());
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::step::Turn;
 use super::{contains, work};
-use crate::domain::Refusal;
+use crate::domain::{CommitId, Refusal};
 use crate::git::{self, changes, worktree};
 use crate::os::files;
 
@@ -42,7 +42,7 @@ pub struct Scratch<'a> {
 }
 
 /// How a merge ended.
-type Merged = Result<String, Vec<String>>;
+type Merged = Result<CommitId, Vec<String>>;
 
 impl<'a> Scratch<'a> {
     /// The scratch worktree at `top` for the repo at `root`, holding `commit` and nothing else that git would see.
@@ -99,12 +99,12 @@ impl<'a> Scratch<'a> {
     }
 
     /// Makes `commits` again on what is checked out. Gives the last, or the paths that conflict.
-    pub fn replay(&self, commits: &[String]) -> Result<Merged, Refusal> {
+    pub fn replay(&self, commits: &[CommitId]) -> Result<Merged, Refusal> {
         // One that was cut short would be in the way.
         let _ = self.turn.git(&self.top, ["cherry-pick", "--quit"]);
         let flags = ["cherry-pick", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits"];
         match self
-            .conflicts(&flags.into_iter().chain(commits.iter().map(String::as_str)).collect::<Vec<_>>())?
+            .conflicts(&flags.into_iter().chain(commits.iter().map(AsRef::as_ref)).collect::<Vec<_>>())?
         {
             Some(paths) => Ok(Err(paths)),
             None => changes::commit(&self.top, "HEAD").map(Ok),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::step::{self, Terms};
 use super::{checked_out, contains, name_some, scan};
-use crate::domain::Refusal;
+use crate::domain::{CommitId, Refusal};
 use crate::git::{self, changes, run};
 use crate::os::files;
 
@@ -57,7 +57,7 @@ fn check_loose(top: &Path) -> Result<(), Refusal> {
 }
 
 /// The commit that [`commit_all`] would make, on no branch and with no hook run.
-pub fn draft(top: &Path, message: &str) -> Result<String, Refusal> {
+pub fn draft(top: &Path, message: &str) -> Result<CommitId, Refusal> {
     check_loose(top)?;
     let own = git::worktree::own_folder(top)?;
     let folder = tempfile::tempdir_in(&own).map_err(|error| files::refusal("write in", &own, &error))?;
@@ -69,7 +69,7 @@ pub fn draft(top: &Path, message: &str) -> Result<String, Refusal> {
     terms.git(top, ["add", "--all"])?;
     let tree = terms.git(top, ["write-tree"])?;
     let commit = ["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", message, tree.trim()];
-    Ok(terms.git(top, step::identity(top).into_iter().chain(commit))?.trim().to_owned())
+    Ok(CommitId::new(terms.git(top, step::identity(top).into_iter().chain(commit))?.trim()))
 }
 
 /// Puts a [`draft`] on the branch that it was made for, if that has not moved. No file changes.
@@ -105,9 +105,9 @@ pub fn new_files(folder: &Path, base: &str, tip: &str) -> Result<Vec<String>, Re
 }
 
 /// The commits of `tip` that `target` lacks, the oldest first.
-pub fn commits_beyond(folder: &Path, target: &str, tip: &str) -> Result<Vec<String>, Refusal> {
+pub fn commits_beyond(folder: &Path, target: &str, tip: &str) -> Result<Vec<CommitId>, Refusal> {
     let listed = run(folder, ["rev-list", "--reverse", "--topo-order", tip, &format!("^{target}"), "--"])?;
-    Ok(listed.lines().map(str::to_owned).collect())
+    Ok(listed.lines().map(CommitId::new).collect())
 }
 
 /// The first line of the message of the latest commit that is no merge.

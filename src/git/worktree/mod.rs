@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use super::merge::step;
 use super::{checkout_of, run};
-use crate::domain::Refusal;
+use crate::domain::{CommitId, Refusal};
 use crate::os::{files, process};
 
 /// The checkout in which `root` lies, if a worktree can be made from it.
@@ -32,11 +32,11 @@ pub fn check(root: &Path) -> Result<&Path, Refusal> {
 }
 
 /// The commit that a branch is at, if there is such a branch.
-pub fn tip(folder: &Path, branch: &str) -> Option<String> {
+pub fn tip(folder: &Path, branch: &str) -> Option<CommitId> {
     resolve(folder, &format!("refs/heads/{branch}"))
 }
 
-fn resolve(folder: &Path, name: &str) -> Option<String> {
+fn resolve(folder: &Path, name: &str) -> Option<CommitId> {
     super::changes::commit(folder, name).ok()
 }
 

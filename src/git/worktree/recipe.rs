@@ -8,6 +8,7 @@ use crate::domain::Span;
 use crate::domain::approval::Command;
 use crate::domain::config::Config;
 use crate::domain::worktrees::WorktreeSettings;
+use crate::os::blocking::{self, Allowed};
 
 /// A repo's own `worktree` settings, key by key over those for all repos.
 #[derive(Clone, Debug)]
@@ -26,6 +27,7 @@ pub struct Recipe {
 impl Recipe {
     /// For the repo at `root`, which has `name` under `repos`.
     pub fn of(config: &Config, project: &Path, name: Option<&str>, root: &Path) -> Self {
+        let _io = blocking::allow(Allowed::Settings);
         let own = name.and_then(|name| Some((format!("repos.{name}."), &config.repos.get(name)?.worktree)));
         let layers = Layers(own.into_iter().chain([(String::new(), &config.worktree)]).collect());
         let command = |key, get: fn(&WorktreeSettings) -> &Option<String>| {

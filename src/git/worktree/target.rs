@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{is_clean, resolve, tip};
-use crate::domain::Refusal;
+use crate::domain::{CommitId, Refusal};
 use crate::git::merge::{contains, dropped};
 use crate::git::{self, run};
 use crate::os::shell::{self, Ran};
@@ -54,7 +54,7 @@ pub fn fetch(
     branch: &str,
     env: &BTreeMap<String, String>,
     timeout: Duration,
-) -> Result<String, Refusal> {
+) -> Result<CommitId, Refusal> {
     let tracking = format!("refs/remotes/{remote}/{branch}");
     let flags = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
     let spec = format!("+refs/heads/{branch}:{tracking}");
@@ -90,7 +90,7 @@ impl Target {
     }
 
     /// The remote's commit, as it was last fetched.
-    pub fn fetched(&self) -> Option<String> {
+    pub fn fetched(&self) -> Option<CommitId> {
         let (remote, branch) = self.remote()?;
         resolve(&self.root, &format!("refs/remotes/{remote}/{branch}"))
     }
@@ -109,10 +109,10 @@ impl Target {
     }
 
     /// Its latest commit: the remote's where work lands there, or where the local branch only lags behind it.
-    pub fn commit(&self) -> Result<String, Refusal> {
+    pub fn commit(&self) -> Result<CommitId, Refusal> {
         let root = &self.root;
         let local = self.branch.as_ref().map_or_else(|| resolve(root, "HEAD"), |branch| tip(root, branch));
-        let leads = |fetched: &String| {
+        let leads = |fetched: &CommitId| {
             self.is_remote || local.as_ref().is_none_or(|local| contains(root, fetched, local))
         };
         let fetched = self.fetched().filter(leads);

@@ -7,7 +7,7 @@
 use std::path::Path;
 
 use super::{is_clean, resolve, tip};
-use crate::domain::Refusal;
+use crate::domain::{CommitId, Refusal};
 use crate::git::{self, run};
 
 const PARKED: &str = "refs/fleet/parked";
@@ -16,9 +16,9 @@ const PARKED: &str = "refs/fleet/parked";
 struct Parked {
     name: String,
     branch: String,
-    commit: String,
+    commit: CommitId,
     /// The commit on which the work was done.
-    base: String,
+    base: CommitId,
 }
 
 /// What a switch did with uncommitted work.
@@ -40,7 +40,7 @@ fn parked(folder: &Path) -> Result<Vec<Parked>, Refusal> {
         let mut words = line.split(' ').map(str::to_owned);
         let (name, commit, base) = (words.next()?, words.next()?, words.next()?);
         let branch = name.strip_prefix(PARKED)?.get(1..)?.rsplit_once('/')?.0.to_owned();
-        Some(Parked { name, branch, commit, base })
+        Some(Parked { name, branch, commit: commit.into(), base: base.into() })
     };
     Ok(listed.lines().filter_map(read).collect())
 }
@@ -68,7 +68,8 @@ pub fn check(folder: &Path) -> Result<String, Refusal> {
 pub fn switch(folder: &Path, branch: &str, start: &str) -> Result<Switched, Refusal> {
     let (left, known) = (check(folder)?, tip(folder, branch));
     let mut waiting: Vec<Parked> = parked(folder)?.into_iter().filter(|work| work.branch == branch).collect();
-    let base = known.clone().or(waiting.first().map(|work| work.base.clone())).unwrap_or(start.to_owned());
+    let base =
+        known.clone().or(waiting.first().map(|work| work.base.clone())).unwrap_or(CommitId::new(start));
     let (is_clean, stays) = (is_clean(folder)?, left == branch);
     let fitting = waiting.iter().position(|work| work.base == base).filter(|_| is_clean || !stays);
     let restored = fitting.map(|place| waiting.remove(place));

@@ -11,7 +11,7 @@ use crate::domain::agents::Agent;
 use crate::domain::ownership::{Map, RepoPath};
 use crate::domain::text::counted;
 use crate::domain::wake::{self, quote};
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{CommitId, Prefix, Refusal};
 use crate::git;
 use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
@@ -28,7 +28,7 @@ pub struct Watch {
     pub since: Timestamp,
     pub map: Arc<Map>,
     /// Who handed in each commit that has gone through the merge queue.
-    pub authors: HashMap<String, Prefix>,
+    pub authors: HashMap<CommitId, Prefix>,
 }
 
 #[derive(Default)]
@@ -62,7 +62,7 @@ impl Watch {
         let target = target.as_str();
         let Ok(tip) = git::changes::commit(root, target) else { return Ok(Landed::default()) };
         let base = self.base(root, target);
-        let range = base.as_ref().map_or(tip.clone(), |base| format!("{base}..{tip}"));
+        let range = base.as_ref().map_or(tip.to_string(), |base| format!("{base}..{tip}"));
         let flags =
             ["log", "-z", "--no-show-signature", "--no-merges", "--no-renames", "--name-only", "--relative"];
         let log =
@@ -122,13 +122,13 @@ impl Watch {
     }
 
     /// Where the branch stood. The reflog knows when an old commit landed, which its own date does not tell.
-    fn base(&self, root: &Path, target: &str) -> Option<String> {
+    fn base(&self, root: &Path, target: &str) -> Option<CommitId> {
         // Git counts whole seconds, and to repeat a commit is better than to miss one.
         let then = self.since.as_second() - 1;
         let logged = git::run(root, ["rev-parse", "--verify", "--quiet", &format!("{target}@{{{then}}}")]);
         let dated = || {
             git::run(root, ["rev-list", "-1", "--first-parent", &format!("--before=@{then}"), target, "--"])
         };
-        logged.or_else(|_| dated()).ok().filter(|commit| !commit.is_empty())
+        logged.or_else(|_| dated()).ok().filter(|commit| !commit.is_empty()).map(CommitId::new)
     }
 }

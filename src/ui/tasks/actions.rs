@@ -143,7 +143,7 @@ pub fn act(nav: Nav, task: &Task, world: &World) -> Option<Step> {
 
 fn node_field(world: &World) -> Field {
     let any = (if world.nodes.is_empty() { "this machine" } else { "any" }.to_owned(), Value::Null);
-    let named = world.nodes.keys().map(|name| (name.clone(), name.as_str().into()));
+    let named = world.nodes.keys().map(|name| (name.to_string(), name.to_string().into()));
     Field::new("On", "").among([any].into_iter().chain(named), 0)
 }
 

@@ -36,7 +36,7 @@ fn place(task: &Task, look: Look) -> Line<'static> {
     let joint = if matches!(task.state(), State::Assigned | State::Waiting) { " → " } else { " · " };
     match (&task.progress.assignee, &task.progress.run) {
         (Some(agent), _) => vec![joint.fg(look.theme.faint), look.party(&Party::Agent(agent.clone()))].into(),
-        (None, Some(run)) => vec![" on ".fg(look.theme.faint), look.muted(&run.node)].into(),
+        (None, Some(run)) => vec![" on ".fg(look.theme.faint), look.muted(&*run.node)].into(),
         (None, None) => Line::default(),
     }
 }

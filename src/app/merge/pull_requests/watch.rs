@@ -139,11 +139,11 @@ impl Verb for PollPulls {
     const DOING: &str = "Asking the forge";
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInList> {
-        let asked: Vec<String> = followed(cx).map(|hand_in| hand_in.id.clone()).collect();
+        let asked: Vec<_> = followed(cx).map(|hand_in| hand_in.id.clone()).collect();
         asked.iter().for_each(|id| cx.state.merge.look_now(id));
         Outcome::wait(Some(HandInList { hand_ins: Vec::new() }), None, move |cx| {
             let is_pending =
-                |id: &String| cx.state.merge.asking.contains(id) || !cx.state.merge.looks.contains_key(id);
+                |id: &HandInId| cx.state.merge.asking.contains(id) || !cx.state.merge.looks.contains_key(id);
             if followed(cx).any(|hand_in| asked.contains(&hand_in.id) && is_pending(&hand_in.id)) {
                 return None;
             }

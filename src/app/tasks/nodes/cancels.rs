@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::app::prelude::*;
+use crate::os::blocking::{self, Allowed};
 use crate::os::files;
 use crate::wire::node::ToNode;
 
@@ -11,16 +12,18 @@ fn folder(cx: &Context) -> PathBuf {
     cx.paths.state.join("cancels")
 }
 
-pub fn add(cx: &mut Context, node: &str, run: &str) {
+pub fn add(cx: &mut Context, node: &NodeName, run: &RunId) {
+    let _io = blocking::allow(Allowed::Prerequisite);
     let peer = cx.state.tasks.nodes.peer(node);
-    if peer.cancels.insert(run.to_owned()) {
-        peer.say(&ToNode::Cancel { run: run.to_owned() });
+    if peer.cancels.insert(run.clone()) {
+        peer.say(&ToNode::Cancel { run: run.clone() });
         let path = folder(cx).join(node).join(run);
         cx.report("cancels", files::store(&path, b""));
     }
 }
 
-pub fn done(cx: &mut Context, node: &str, run: &str) {
+pub fn done(cx: &mut Context, node: &NodeName, run: &RunId) {
+    let _io = blocking::allow(Allowed::Prerequisite);
     if cx.state.tasks.nodes.peer(node).cancels.remove(run) {
         // One that stays is only said once more.
         let _ = fs::remove_file(folder(cx).join(node).join(run));
@@ -32,8 +35,8 @@ pub fn load(cx: &mut Context) {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| !name.starts_with('.'))
     };
-    for node in names(folder(cx)) {
-        let runs = names(folder(cx).join(&node));
+    for node in names(folder(cx)).map(NodeName::new) {
+        let runs = names(folder(cx).join(&node)).map(RunId::new);
         cx.state.tasks.nodes.peer(&node).cancels.extend(runs);
     }
 }

@@ -45,7 +45,7 @@ pub fn hear(cx: &mut Context, mut listener: Listener, message: FromNode) {
     peer::listen(cx, listener);
 }
 
-fn happened(cx: &mut Context, node: &str, run: &str, event: Event) {
+fn happened(cx: &mut Context, node: &NodeName, run: &RunId, event: Event) {
     let Some(watch) = cx.state.tasks.nodes.peer(node).runs.get_mut(run) else { return };
     match event {
         Event::Started => {
@@ -63,7 +63,7 @@ fn happened(cx: &mut Context, node: &str, run: &str, event: Event) {
 }
 
 /// Makes a run's call on the home's own socket, under its own id and as that run, whoever it claims to be.
-fn relay(cx: &mut Context, node: &str, run: &str, request: Request) {
+fn relay(cx: &mut Context, node: &NodeName, run: &RunId, request: Request) {
     // With no identity the call would be the operator's.
     let Some(agent) = task_of(cx, run).map(|task| format!("{}:{run}", task.worker)) else { return };
     let Some(watch) = cx.state.tasks.nodes.peer(node).runs.get_mut(run) else { return };
@@ -79,7 +79,7 @@ fn relay(cx: &mut Context, node: &str, run: &str, request: Request) {
 
     let request =
         Request { identity: Identity { agent: Some(agent), acting_as: None, ..request.identity }, ..request };
-    let (paths, node, run) = (cx.paths.clone(), node.to_owned(), run.to_owned());
+    let (paths, node, run) = (cx.paths.clone(), node.clone(), run.clone());
     cx.try_work(
         move || Link::connect(&paths)?.ask(&request),
         move |outcome, cx| {
@@ -96,9 +96,9 @@ fn relay(cx: &mut Context, node: &str, run: &str, request: Request) {
     );
 }
 
-fn send_code(cx: &mut Context, node: &str, run: String, have: Vec<String>) {
+fn send_code(cx: &mut Context, node: &NodeName, run: RunId, have: Vec<CommitId>) {
     let peer = cx.state.tasks.nodes.peer(node);
-    let (serial, node) = (peer.serial(), node.to_owned());
+    let (serial, node) = (peer.serial(), node.clone());
     let Some(posting) = peer.runs.get(&run).and_then(|watch| watch.posting.as_ref()) else { return };
     let (repo, base) = (posting.order.repo.clone(), posting.order.base.clone());
     cx.try_work(
@@ -116,7 +116,7 @@ fn send_code(cx: &mut Context, node: &str, run: String, have: Vec<String>) {
 }
 
 /// Puts a run's commits on its branch. The next line waits for that, so a verdict never comes before its code.
-fn take_code(cx: &mut Context, mut listener: Listener, run: String, tip: Result<Tip, Refusal>) {
+fn take_code(cx: &mut Context, mut listener: Listener, run: RunId, tip: Result<Tip, Refusal>) {
     let bytes = std::mem::take(&mut listener.pack);
     let peer = cx.state.tasks.nodes.peer(&listener.node);
     if !(peer.runs.contains_key(&run) || peer.checks.contains_key(&run) || peer.cancels.contains(&run)) {

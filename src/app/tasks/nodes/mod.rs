@@ -20,9 +20,9 @@ use crate::wire::node::{Order, Posting, ToNode};
 
 #[derive(Default)]
 pub struct Nodes {
-    peers: BTreeMap<String, Peer>,
+    peers: BTreeMap<NodeName, Peer>,
     /// The runs of which an earlier server may have told their node. None until the ledger has been read for them.
-    inherited: Option<BTreeSet<String>>,
+    inherited: Option<BTreeSet<RunId>>,
     serial: u64,
 }
 
@@ -44,8 +44,8 @@ pub struct Watch {
 }
 
 impl Nodes {
-    fn peer(&mut self, node: &str) -> &mut Peer {
-        self.peers.entry(node.to_owned()).or_default()
+    fn peer(&mut self, node: &NodeName) -> &mut Peer {
+        self.peers.entry(node.clone()).or_default()
     }
 
     fn next_serial(&mut self) -> u64 {
@@ -55,14 +55,14 @@ impl Nodes {
 }
 
 /// The task whose latest run this is. It may have ended: a cancelled run's commits still come home.
-fn task_of<'a>(cx: &'a Context, run: &str) -> Option<&'a Task> {
+fn task_of<'a>(cx: &'a Context, run: &RunId) -> Option<&'a Task> {
     let tasks = cx.records.tasks();
-    let is_own = |task: &&Task| task.progress.run.as_ref().is_some_and(|own| own.id == run);
+    let is_own = |task: &&Task| task.progress.run.as_ref().is_some_and(|own| own.id == *run);
     tasks.of_run(run).or_else(|| tasks.iter().rfind(is_own))
 }
 
 /// Has a node start a run, unless it ever has.
-pub fn start(cx: &mut Context, node: &str, order: Order) {
+pub fn start(cx: &mut Context, node: &NodeName, order: Order) {
     let Some(task) = task_of(cx, &order.run) else { return };
     // With the time, a task of the same name from an earlier home finds none of its files.
     let (run, worktree) = (order.run.clone(), format!("{}.{}", task.id, task.added.as_second()));
@@ -71,7 +71,7 @@ pub fn start(cx: &mut Context, node: &str, order: Order) {
 }
 
 /// Has a node end a run: now, or when it is next reached.
-pub fn cancel(cx: &mut Context, node: &str, run: &str) {
+pub fn cancel(cx: &mut Context, node: &NodeName, run: &RunId) {
     let watch = cx.state.tasks.nodes.peer(node).runs.remove(run);
     if watch.is_none_or(|watch| watch.asked) {
         cancels::add(cx, node, run);
@@ -79,9 +79,9 @@ pub fn cancel(cx: &mut Context, node: &str, run: &str) {
 }
 
 /// Has a node check the work of a run.
-pub fn check(cx: &mut Context, node: &str, run: &str, request: Request) {
+pub fn check(cx: &mut Context, node: &NodeName, run: &RunId, request: Request) {
     let serial = cx.state.tasks.nodes.next_serial();
-    cx.state.tasks.nodes.peer(node).checks.insert(run.to_owned(), (serial, request));
+    cx.state.tasks.nodes.peer(node).checks.insert(run.clone(), (serial, request));
     ask_check(cx, node, run);
 }
 
@@ -95,7 +95,7 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
         resume(cx);
     }
     let nodes: Vec<_> = cx.state.tasks.nodes.peers.keys().cloned().collect();
-    let step = |node: &String| {
+    let step = |node: &NodeName| {
         let mut checks = std::mem::take(&mut cx.state.tasks.nodes.peer(node).checks);
         checks.retain(|run, _| task_of(cx, run).is_some_and(Task::awaits_checks));
         cx.state.tasks.nodes.peer(node).checks = checks;
@@ -106,9 +106,9 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 }
 
 /// Whether a queued task could go to this node.
-fn is_awaited(cx: &Context, node: &str) -> bool {
+fn is_awaited(cx: &Context, node: &NodeName) -> bool {
     let could_go = |task: &Task| match &task.progress.next {
-        Some(Next::Launch { node: only }) => only.as_deref().is_none_or(|only| only == node),
+        Some(Next::Launch { node: only }) => only.as_ref().is_none_or(|only| only == node),
         _ => false,
     };
     let mut active = cx.records.tasks().active();
@@ -131,31 +131,30 @@ fn resume(cx: &mut Context) {
             RunStage::Ended => runs::run_heard(cx, &run.id),
         }
     }
-    cancels::load(cx);
 }
 
-fn watch(cx: &mut Context, node: &str, run: &str, posting: Option<Posting>) {
+fn watch(cx: &mut Context, node: &NodeName, run: &RunId, posting: Option<Posting>) {
     let (tile, size) = tiles::open(cx, node, run);
     let asked = cx.state.tasks.nodes.inherited.as_ref().is_none_or(|inherited| inherited.contains(run));
     let watch = Watch { posting, asked, tile, size, offset: 0, calls: HashMap::new(), ended: None };
-    cx.state.tasks.nodes.peer(node).runs.insert(run.to_owned(), watch);
+    cx.state.tasks.nodes.peer(node).runs.insert(run.clone(), watch);
 }
 
 /// Tells a node of a run, if its link is up.
-fn ask(cx: &mut Context, node: &str, run: &str) {
+fn ask(cx: &mut Context, node: &NodeName, run: &RunId) {
     let peer = cx.state.tasks.nodes.peer(node);
     let is_up = peer.is_up();
     let Some(watch) = peer.runs.get_mut(run).filter(|_| is_up) else { return };
     watch.asked = true;
     let posting = watch.posting.clone().map(Box::new);
-    let follow = ToNode::Follow { run: run.to_owned(), posting, offset: watch.offset, size: watch.size };
+    let follow = ToNode::Follow { run: run.clone(), posting, offset: watch.offset, size: watch.size };
     peer.say(&follow);
 }
 
-fn ask_check(cx: &mut Context, node: &str, run: &str) {
+fn ask_check(cx: &mut Context, node: &NodeName, run: &RunId) {
     let peer = cx.state.tasks.nodes.peer(node);
     if let Some((serial, request)) = peer.checks.get(run).cloned() {
-        peer.say(&ToNode::Check { run: run.to_owned(), serial, request: Box::new(request) });
+        peer.say(&ToNode::Check { run: run.clone(), serial, request: Box::new(request) });
     }
 }
 

@@ -23,12 +23,12 @@ const LONGEST_PAUSE: SignedDuration = SignedDuration::from_secs(15);
 /// What the home wants of one node, and its link.
 #[derive(Default)]
 pub struct Peer {
-    pub runs: BTreeMap<String, Watch>,
+    pub runs: BTreeMap<RunId, Watch>,
     /// By run, with the number that the report will carry.
-    pub checks: BTreeMap<String, (u64, Request)>,
-    pub cancels: BTreeSet<String>,
+    pub checks: BTreeMap<RunId, (u64, Request)>,
+    pub cancels: BTreeSet<RunId>,
     /// The runs whose latest commits could not be taken in, and why.
-    pub undelivered: BTreeMap<String, Refusal>,
+    pub undelivered: BTreeMap<RunId, Refusal>,
     /// Its link has failed, and it has not answered since.
     pub is_down: bool,
     wire: Option<Wire>,
@@ -69,7 +69,7 @@ impl Peer {
 }
 
 /// Opens, watches or closes a node's link. Returns when to look again.
-pub fn reconcile(cx: &mut Context, node: &str) -> Option<Timestamp> {
+pub fn reconcile(cx: &mut Context, node: &NodeName) -> Option<Timestamp> {
     let is_awaited = super::is_down(cx, node) && super::is_awaited(cx, node);
     let peer = cx.state.tasks.nodes.peer(node);
     if !peer.has_business() && !is_awaited {
@@ -92,11 +92,11 @@ pub fn reconcile(cx: &mut Context, node: &str) -> Option<Timestamp> {
     due(cx.state.tasks.nodes.peer(node))
 }
 
-fn trouble(node: &str, cause: &str) -> Refusal {
+fn trouble(node: &NodeName, cause: &str) -> Refusal {
     Refusal::new(format!("cannot reach the node {node}: {cause}"), format!("see `fleet node check {node}`"))
 }
 
-fn dial(cx: &mut Context, node: &str) -> Result<(), Refusal> {
+fn dial(cx: &mut Context, node: &NodeName) -> Result<(), Refusal> {
     let _io = blocking::allow(Allowed::Helper);
     let settings = cx.settings.config().nodes.get(node).ok_or_else(|| {
         Refusal::new(
@@ -120,13 +120,13 @@ fn dial(cx: &mut Context, node: &str) -> Result<(), Refusal> {
         link::open(command).map_err(|error| trouble(node, &format!("cannot run {program}: {error}")))?;
     let serial = cx.state.tasks.nodes.next_serial();
     cx.state.tasks.nodes.peer(node).wire = Some(Wire { mouth, serial, greeted: false, listening: None });
-    listen(cx, Listener { node: node.to_owned(), serial, ear, greeted: false, pack: Vec::new() });
+    listen(cx, Listener { node: node.clone(), serial, ear, greeted: false, pack: Vec::new() });
     Ok(())
 }
 
 /// The reading half of a link. It takes one line at a turn, so a node cannot flood the loop.
 pub struct Listener {
-    pub node: String,
+    pub node: NodeName,
     serial: u64,
     ear: Ear,
     greeted: bool,
@@ -191,7 +191,7 @@ pub fn listen(cx: &mut Context, listener: Listener) {
 }
 
 /// The node has answered: it is told all that is wanted of it.
-pub fn greeted(cx: &mut Context, node: &str) {
+pub fn greeted(cx: &mut Context, node: &NodeName) {
     cx.failures.clear(&format!("node:{node}"));
     let peer = cx.state.tasks.nodes.peer(node);
     peer.is_down = false;
@@ -204,12 +204,12 @@ pub fn greeted(cx: &mut Context, node: &str) {
 }
 
 /// The link has lasted until a beat, so the next break is tried again at once.
-pub fn steady(cx: &mut Context, node: &str) {
+pub fn steady(cx: &mut Context, node: &NodeName) {
     cx.state.tasks.nodes.peer(node).failures = 0;
 }
 
 /// A run of which the node was never told goes back to the queue. Any other may be going on, and is unknown.
-fn broke(cx: &mut Context, node: &str, refusal: &Refusal) {
+fn broke(cx: &mut Context, node: &NodeName, refusal: &Refusal) {
     let peer = cx.state.tasks.nodes.peer(node);
     let was_up = peer.is_up();
     peer.hang_up();

@@ -12,18 +12,18 @@ use crate::term::emulator::Terminal;
 use crate::wire::node::{Bytes, PART, ToNode, Word};
 
 /// Gives a run an empty tile: the one that an earlier server left, or a new one.
-pub fn open(cx: &mut Context, node: &str, run: &str) -> (PaneId, Size) {
+pub fn open(cx: &mut Context, node: &NodeName, run: &RunId) -> (PaneId, Size) {
     let (history, folder) = (cx.presence.history, cx.paths.project.clone());
-    if let Some(pane) = cx.panes.iter_mut().find(|pane| pane.run.as_deref() == Some(run)) {
+    if let Some(pane) = cx.panes.iter_mut().find(|pane| pane.run.as_ref() == Some(run)) {
         pane.restart(Vec::new(), folder);
         pane.terminal = Terminal::new(pane.terminal.size(), history);
         return (pane.id, pane.terminal.size());
     }
-    let wanted = task_of(cx, run).map_or(node, |task| task.worker.short());
+    let wanted = task_of(cx, run).map_or(&**node, |task| task.worker.short());
     let name = if cx.panes.named(wanted).is_none() { wanted.to_owned() } else { cx.panes.free_name(wanted) };
     let record = PaneRecord::new(cx.panes.next_id(), name, folder);
     let id = record.id;
-    launch::open_pane(cx, PaneRecord { run: Some(run.to_owned()), ..record }, Placement::First);
+    launch::open_pane(cx, PaneRecord { run: Some(run.clone()), ..record }, Placement::First);
     (id, cx.presence.default_size)
 }
 
@@ -48,7 +48,7 @@ pub fn forward_keys(cx: &mut Context) {
 }
 
 /// Ends the runs whose tile has been closed, as closing any pane ends its program.
-pub fn notice_closed(cx: &mut Context, node: &str) {
+pub fn notice_closed(cx: &mut Context, node: &NodeName) {
     let runs = &mut cx.state.tasks.nodes.peer(node).runs;
     let tiles: Vec<_> = runs.iter().map(|(run, watch)| (run.clone(), watch.tile, watch.asked)).collect();
     for (run, tile, asked) in tiles {
@@ -62,7 +62,7 @@ pub fn notice_closed(cx: &mut Context, node: &str) {
 }
 
 /// Takes in a run's end, unless its hand-in is still on the way.
-pub fn end_if_over(cx: &mut Context, node: &str, run: &str) {
+pub fn end_if_over(cx: &mut Context, node: &NodeName, run: &RunId) {
     let runs = &mut cx.state.tasks.nodes.peer(node).runs;
     let Some(watch) = runs.get_mut(run).filter(|watch| !watch.calls.values().any(|hands_in| *hands_in))
     else {
@@ -83,13 +83,13 @@ pub fn end_if_over(cx: &mut Context, node: &str, run: &str) {
 }
 
 /// Lets go of a run and its tile.
-pub fn remove(cx: &mut Context, node: &str, run: &str) {
+pub fn remove(cx: &mut Context, node: &NodeName, run: &RunId) {
     if let Some(watch) = cx.state.tasks.nodes.peer(node).runs.remove(run) {
         launch::close_pane(cx, watch.tile);
     }
 }
 
-pub fn fail(cx: &mut Context, node: &str, run: &str, refusal: &Refusal) {
+pub fn fail(cx: &mut Context, node: &NodeName, run: &RunId, refusal: &Refusal) {
     remove(cx, node, run);
     runs::run_failed(cx, run, refusal);
 }

@@ -23,7 +23,7 @@ pub struct NodeList {
 
 #[derive(Serialize, Deserialize)]
 pub struct NodeRow {
-    pub name: String,
+    pub name: NodeName,
     pub address: String,
     pub max_runs: usize,
     pub state: String,
@@ -39,9 +39,9 @@ fn list(
     settings.check()?;
     let mut nodes = settings.config().nodes.clone();
     if nodes.is_empty() {
-        nodes.insert(LOCAL.to_owned(), NodeSettings::default());
+        nodes.insert(NodeName::new(LOCAL), NodeSettings::default());
     }
-    let describe = |(name, node): (String, NodeSettings)| {
+    let describe = |(name, node): (NodeName, NodeSettings)| {
         let (state, runs) = live(&name);
         let is_trusted = settings.node_command(&name).is_none_or(|command| approvals.allows(&command));
         let (address, state) =
@@ -194,7 +194,7 @@ impl Visit {
         if name == LOCAL {
             return Err(Refusal::new("`local` is this machine", "run `fleet doctor`"));
         }
-        let (node, command) = nodes.get(&name).zip(settings.node_command(&name)).ok_or_else(|| {
+        let (node, command) = nodes.get(&*name).zip(settings.node_command(&name)).ok_or_else(|| {
             Refusal::unknown("node", &name, nodes.keys(), "add it under `nodes` in .fleet/fleet.yaml")
         })?;
         if !approvals.allows(&command) {

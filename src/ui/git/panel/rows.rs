@@ -229,8 +229,12 @@ impl<'a> Lister<'a> {
                 look.party(&Party::Agent(hand_in.agent.clone())),
                 format!(" {}", hand_in.title).fg(look.theme.text),
             ];
-            let mut row =
-                self.row(None, Item::HandIn(hand_in.id.clone()), left, hand_in_status(hand_in, look).span());
+            let mut row = self.row(
+                None,
+                Item::HandIn(hand_in.id.to_string()),
+                left,
+                hand_in_status(hand_in, look).span(),
+            );
             let notes = hand_in.reason.iter().filter(|_| hand_in.stage != Stage::Merged).chain(&hand_in.url);
             let lines = notes
                 .flat_map(|note| wrap(note.lines().next().unwrap_or_default(), self.cols.saturating_sub(2)));
@@ -262,7 +266,7 @@ impl<'a> Lister<'a> {
         let (look, theme) = (self.look, self.look.theme);
         // Among the few that a filter leaves, lanes would lead nowhere.
         let graph = if self.filter.is_empty() { commit.graph.as_str() } else { "●" };
-        let is_head = survey.status.head.as_ref() == Some(&commit.id);
+        let is_head = survey.status.head.as_deref() == Some(&commit.id);
         let cell = |(at, mark): (usize, char)| match mark {
             '●' if is_head => "◆".fg(theme.agent(at / 2)),
             // A line across has the colour of the lane that it leads to.
