@@ -1,12 +1,9 @@
 //! The path of every call: who makes it, whether they may, and what is noted of it.
 
-use serde_json::Value;
-
 use crate::app::delivery::Patience;
 use crate::app::kernel::outcome::work;
 use crate::app::prelude::*;
 use crate::app::{CallState, RawStep, Spec, agents, sessions, throttle};
-use crate::domain::timeline::Event;
 use crate::wire::{Identity, Op};
 
 /// Checks who sent a request, and notes it as a sign of life from their session.
@@ -56,9 +53,9 @@ pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> RawSte
 fn check_access(cx: &Context, caller: &Caller, verb: &Spec) -> Result<(), Refusal> {
     match caller.agent() {
         _ if verb.access == Access::Operator => caller.check_operator(verb.name),
-        Some(job) if verb.bars_jobs && cx.records.roster().is_job(job) => Err(Refusal::new(
+        Some(job) if verb.bars_jobs && cx.records.roster().is_job(job) => Err(refusal!(
             format!("{job} is here for one job, and has no use for {}", verb.name),
-            "do the job, and hand it in with wrap_up",
+            "do the job, and hand it in with wrap_up"
         )),
         _ => Ok(()),
     }

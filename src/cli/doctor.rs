@@ -11,7 +11,7 @@ use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::ownership::Coverage;
 use crate::domain::text::counted;
-use crate::domain::{NodeName, Refusal};
+use crate::domain::{NodeName, Refusal, refusal};
 use crate::exec::node::ssh;
 use crate::home::approvals::Approvals;
 use crate::home::ownership::Ownership;
@@ -47,7 +47,7 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     if faults == 0 {
         Ok(())
     } else {
-        Err(Refusal::new(format!("{} found", counted(faults, "fault")), "each says what to do"))
+        Err(refusal!(format!("{} found", counted(faults, "fault")), "each says what to do"))
     }
 }
 
@@ -130,9 +130,8 @@ fn files(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
 
 fn ownership(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     let lost = settings.config().repos.iter().filter(|(_, repo)| !paths.project.join(&repo.path).is_dir());
-    let refuse = |name| {
-        Refusal::new(format!("the folder of the repo {name} does not exist"), "mend its path in fleet.yaml")
-    };
+    let refuse =
+        |name| refusal!("the folder of the repo {name} does not exist", "mend its path in fleet.yaml");
     let mut findings: Vec<_> = lost.map(|(name, _)| fault(refuse(name))).collect();
     let workspace = Workspace::resolve(paths, settings, &Approvals::load(paths));
     let ownership = Ownership::load(paths.home.clone(), workspace, Default::default());
@@ -161,7 +160,7 @@ fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
         let program = match ssh::on_node(node, &[]) {
             Ok(command) => command.get_program().display().to_string(),
             Err(Refusal { message, hint, .. }) => {
-                return fault(Refusal::new(format!("nodes.{name}: {message}"), hint));
+                return fault(refusal!("nodes.{name}: {message}", hint));
             }
         };
         let is_installed = if program.contains('/') {
@@ -171,7 +170,7 @@ fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
         };
         if !is_installed {
             let message = format!("the node {name} is reached with `{program}`, which is not installed");
-            fault(Refusal::new(message, "install it, or mend the node in fleet.yaml"))
+            fault(refusal!(message, "install it, or mend the node in fleet.yaml"))
         } else if node.max_runs == 0 {
             remark(format!("the node {name} has `max_runs: 0`"), "it takes no tasks until you raise that")
         } else {

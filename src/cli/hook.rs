@@ -10,9 +10,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Invocation, output};
-use crate::domain::Refusal;
 use crate::domain::config::GateMode;
 use crate::domain::ownership::Breach;
+use crate::domain::{Refusal, refusal};
 use crate::gate::Gate;
 use crate::harness::{Dialect, HookEvent, HookReply};
 use crate::home::paths::FleetPaths;
@@ -48,7 +48,7 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
     }
     let Ok(payload) = channel::parse::<Value>(&bytes) else {
         if BEFORE_TOOL.iter().any(|name| String::from_utf8_lossy(&bytes).contains(&format!("\"{name}\""))) {
-            block(&Refusal::new("fleet cannot read this tool call", "if it is very large, make it in parts"));
+            block(&refusal!("fleet cannot read this tool call", "if it is very large, make it in parts"));
         }
         return Ok(());
     };
@@ -57,7 +57,7 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
     let mut ruling = Ruling::default();
     if BEFORE_TOOL.iter().any(|name| payload["hook_event_name"] == *name) {
         ruling = catch_unwind(|| rule(paths.clone(), identity, &harness, &payload)).unwrap_or_else(|_| {
-            block(&Refusal::new("fleet's gate hit a bug", "tell the operator with ask_operator"))
+            block(&refusal!("fleet's gate hit a bug", "tell the operator with ask_operator"))
         });
     }
     if let Some(denial) = &ruling.denial {
@@ -85,10 +85,8 @@ fn rule(paths: Result<FleetPaths, Refusal>, identity: &str, harness: &str, paylo
     };
     let deny = |reason: String| dialect.answer(&hook, HookReply::Deny(reason));
     let undecided = |cause: &str| {
-        let refusal = Refusal::new(
-            format!("fleet cannot tell whether you may edit this: {cause}"),
-            "tell the operator, and stop",
-        );
+        let refusal =
+            refusal!("fleet cannot tell whether you may edit this: {cause}", "tell the operator, and stop");
         Ruling { denial: deny(refusal.report()), ..Ruling::default() }
     };
     match gate.as_ref().map(|gate| (gate, gate.identify(identity))) {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Invocation, output, progress};
 use crate::app::control::{KillServer, Restart, Resume, Status};
 use crate::app::{Verb, agents};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::paths::FleetPaths;
 use crate::keeper;
 use crate::os::{files, lock, process};
@@ -85,5 +85,5 @@ pub fn kill_server(invocation: &Invocation, paths: &FleetPaths) -> Result<Value,
     }
     let has_stopped = || (!paths.is_running()).then(|| json!({"stopped": true}));
     let stopped = progress::during(&format!("Stopping {}", paths.name()), || retry(PATIENCE, has_stopped));
-    stopped.ok_or_else(|| Refusal::new("the fleet has not ended", format!("see {}", paths.log().display())))
+    stopped.ok_or_else(|| refusal!("the fleet has not ended", format!("see {}", paths.log().display())))
 }

@@ -21,7 +21,7 @@ use clap::FromArgMatches;
 use color_eyre::Section;
 
 use self::grammar::{Command, Globals};
-use crate::domain::{Party, Refusal, RefusalKind};
+use crate::domain::{Party, Refusal, RefusalKind, refusal};
 use crate::exec::node::log::RunFolder;
 use crate::exec::node::serve;
 use crate::home::paths::FleetPaths;
@@ -60,7 +60,7 @@ impl Invocation {
     fn claimed(&self) -> Result<Party, Refusal> {
         let launched = self.identity.agent.as_deref().and_then(|value| value.split(':').next());
         let named = launched.or(self.identity.acting_as.as_deref()).map_or(Ok(Party::Operator), str::parse);
-        named.map_err(|cause| Refusal::new(cause, "--as takes an agent's name"))
+        named.map_err(|cause| refusal!(cause, "--as takes an agent's name"))
     }
 
     /// Refuses an agent a command that the server does not get to check.
@@ -70,9 +70,9 @@ impl Invocation {
         if self.identity.agent.is_none() && !acts_as_agent {
             return Ok(());
         }
-        Err(Refusal::new(
-            format!("`{what}` is the operator's, and no agent may use it"),
-            "ask the operator with ask_operator",
+        Err(refusal!(
+            "`{what}` is the operator's, and no agent may use it",
+            "ask the operator with ask_operator"
         ))
     }
 }

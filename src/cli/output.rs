@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use serde_json::Value;
 
 use super::Invocation;
-use crate::domain::Refusal;
 use crate::domain::text::{reorders, visible};
+use crate::domain::{Refusal, refusal};
 
 pub fn harmless(text: &str) -> String {
     visible(text)
@@ -21,9 +21,9 @@ pub fn raw(bytes: &[u8]) -> Result<(), Refusal> {
     match out.write_all(bytes).and_then(|()| out.flush()) {
         // The reader has had enough, as `head` does. Mail that was not written is not confirmed.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => std::process::exit(0),
-        written => written.map_err(|error| {
-            Refusal::new(format!("cannot write the output: {error}"), "check where it goes")
-        }),
+        written => {
+            written.map_err(|error| refusal!("cannot write the output: {error}", "check where it goes"))
+        }
     }
 }
 

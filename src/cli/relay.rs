@@ -8,7 +8,7 @@ use std::thread;
 use serde_json::Value;
 
 use super::{Invocation, output};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::paths::FleetPaths;
 use crate::mcp::{self, Routed};
 use crate::os::channel::{self, LINE_LIMIT};
@@ -115,7 +115,7 @@ impl Relay {
                 let socket = link
                     .socket()
                     .try_clone()
-                    .map_err(|error| Refusal::new(error, "check the limit on open files"))?;
+                    .map_err(|error| refusal!(error, "check the limit on open files"))?;
                 thread::spawn(move || {
                     while let Ok(Some(response)) = link.receive() {
                         let _ = news.send(News::Response(response));

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::{Invocation, lifecycle, output, progress};
 use crate::app::Verb;
 use crate::app::control::{CommandList, ListCommands, Trust};
-use crate::domain::Refusal;
 use crate::domain::text::counted;
+use crate::domain::{Refusal, refuse};
 use crate::home::approvals::Approvals;
 use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
@@ -26,11 +26,11 @@ pub fn init(invocation: &Invocation, restore: bool, fresh: bool, from: Option<&P
     let origin = from.map(|from| Origin::find(from, &paths)).transpose()?;
     if restore && !history::can_restore(&paths) {
         let why = if existed { "it is still there" } else { "this machine has no copy of it" };
-        return Err(Refusal::new(format!("the home cannot be restored: {why}"), "run `fleet init` alone"));
+        refuse!("the home cannot be restored: {why}", "run `fleet init` alone");
     }
     if fresh && (existed || paths.is_running()) {
         let hint = format!("run `fleet kill-server`, and move {} away first", paths.home.display());
-        return Err(Refusal::new("the project still has its home", hint));
+        refuse!("the project still has its home", hint);
     }
     if fresh {
         backup::set_aside(&paths)?;
@@ -112,7 +112,7 @@ pub fn trust(invocation: &Invocation, only_list: bool) -> Result<(), Refusal> {
     } else if !digests.is_empty() && io::stdin().is_terminal() {
         let question = "These run with your rights, outside any sandbox. Approve them?";
         if !output::confirm(&format!("{}\n{question}", ListCommands::show(listed))) {
-            return Err(Refusal::new("nothing was approved", "what needs these commands waits"));
+            refuse!("nothing was approved", "what needs these commands waits");
         }
     }
     let listed = commands(invocation, &paths, &digests)?;

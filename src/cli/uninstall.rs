@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal};
 use serde_json::json;
 
 use super::{Invocation, lifecycle, output, progress};
-use crate::domain::Refusal;
 use crate::domain::text::counted;
+use crate::domain::{Refusal, refuse};
 use crate::harness::Harnesses;
 use crate::home::paths::{self, FleetPaths};
 use crate::os::process;
@@ -16,7 +16,7 @@ pub fn run(invocation: &Invocation, dry_run: bool) -> Result<(), Refusal> {
     invocation.check_operator("fleet uninstall")?;
     let (sites, running) = (FleetPaths::known(), FleetPaths::running());
     if !dry_run && std::env::var_os("FLEET_PANE").is_some() {
-        return Err(Refusal::new("this pane would end halfway through", "detach, and run it outside fleet"));
+        refuse!("this pane would end halfway through", "detach, and run it outside fleet");
     }
     let question = format!(
         "This stops {}, and removes what fleet set up for {}. Go on?",
@@ -24,7 +24,7 @@ pub fn run(invocation: &Invocation, dry_run: bool) -> Result<(), Refusal> {
         counted(sites.len(), "project")
     );
     if !dry_run && io::stdin().is_terminal() && !output::confirm(&question) {
-        return Err(Refusal::new("nothing was removed", "`fleet uninstall --dry-run` lists what would be"));
+        refuse!("nothing was removed", "`fleet uninstall --dry-run` lists what would be");
     }
     let mut outcome = Outcome::new(dry_run);
     for paths in &sites {

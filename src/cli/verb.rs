@@ -9,7 +9,7 @@ use super::{Invocation, lifecycle, output, progress};
 use crate::app::agents::DoJob;
 use crate::app::control::{self, KillServer, ListFleets, Restart};
 use crate::app::{self, Spec, Verb};
-use crate::domain::{Refusal, RefusalKind};
+use crate::domain::{Refusal, RefusalKind, refusal, refuse};
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::wire::link::Link;
 use crate::wire::{Op, Request, Response};
@@ -22,10 +22,10 @@ fn read_input() -> Result<String, Refusal> {
     let read = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes).map_err(|error| error.to_string());
     if bytes.len() == LINE_LIMIT {
         let message = format!("standard input holds more than {} MB", LINE_LIMIT >> 20);
-        return Err(Refusal::new(message, "put the text in a file, and give its path"));
+        refuse!(message, "put the text in a file, and give its path");
     }
     read.and_then(|_| crate::formats::text::verbatim(&bytes))
-        .map_err(|cause| Refusal::new(format!("cannot read standard input: {cause}"), "give it UTF-8 text"))
+        .map_err(|cause| refusal!("cannot read standard input: {cause}", "give it UTF-8 text"))
 }
 
 /// Runs a verb's own subcommand.
@@ -72,7 +72,7 @@ fn print(invocation: &Invocation, verb: &Spec, result: &Value) -> Result<(), Ref
 /// A subcommand's arguments come from the verb's own type, so only another version can fail to know them.
 fn blame_version(refusal: Refusal) -> Refusal {
     let hint = "the running server is of another version; run `fleet restart`";
-    if refusal.kind == RefusalKind::Arguments { Refusal::new(refusal.message, hint) } else { refusal }
+    if refusal.kind == RefusalKind::Arguments { refusal!(refusal.message, hint) } else { refusal }
 }
 
 /// `fleet call`.
@@ -83,10 +83,7 @@ pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result
         Some(json) => channel::parse(json.as_bytes()),
     };
     let args = args.map_err(|error| {
-        Refusal::new(
-            format!("cannot read the arguments as JSON: {error}"),
-            r#"give an object, such as '{"limit": 5}'"#,
-        )
+        refusal!("cannot read the arguments as JSON: {error}", r#"give an object, such as '{{"limit": 5}}'"#)
     })?;
     let paths = invocation.paths()?;
     invocation.lend_ssh_agent(&paths);

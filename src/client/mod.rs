@@ -16,7 +16,7 @@ use signal_hook::consts::{
 };
 use signal_hook::iterator::Signals;
 
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::paths::FleetPaths;
 use crate::os::channel;
 use crate::os::tty::{self, RawTerminal};
@@ -79,10 +79,7 @@ pub fn check_terminal() -> Result<(), Refusal> {
     if io::stdin().is_terminal() && io::stdout().is_terminal() {
         return Ok(());
     }
-    Err(Refusal::new(
-        "there is no terminal to attach",
-        "over ssh use `ssh -t`; from a script use `fleet start`",
-    ))
+    Err(refusal!("there is no terminal to attach", "over ssh use `ssh -t`; from a script use `fleet start`"))
 }
 
 /// Shows the fleet on this terminal until it leaves, and says why it did.
@@ -92,9 +89,7 @@ pub fn attach(
     identity: &Identity,
     options: Options,
 ) -> Result<Leave, Refusal> {
-    let failed = |error: io::Error| {
-        Refusal::new(format!("cannot use this terminal: {error}"), "run fleet on a terminal")
-    };
+    let failed = |error: io::Error| refusal!("cannot use this terminal: {error}", "run fleet on a terminal");
     let (sender, news) = mpsc::channel();
     let mut signals = Signals::new(ENDINGS.iter().chain(&[SIGWINCH, SIGCONT, SIGTSTP])).map_err(failed)?;
     let (listening, signalled) = (signals.handle(), sender.clone());
@@ -160,10 +155,8 @@ pub fn attach(
 /// Listens to one server after another, until one lets the client go or none is left.
 fn follow(paths: &FleetPaths, mut link: Link, news: &Sender<News>) -> Result<News, Refusal> {
     loop {
-        let socket = link
-            .socket()
-            .try_clone()
-            .map_err(|error| Refusal::new(error, "check the limit on open files"))?;
+        let socket =
+            link.socket().try_clone().map_err(|error| refusal!(error, "check the limit on open files"))?;
         let _ = news.send(News::Connected(socket));
         while let Some(response) = link.receive()? {
             match response {

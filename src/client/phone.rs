@@ -17,7 +17,7 @@ use signal_hook::low_level::pipe;
 use super::{ENDINGS, Options};
 use crate::app::Verb;
 use crate::app::control::ListNeeds;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::paths::{self, FleetPaths};
 use crate::os::tty::{self, RawTerminal};
 use crate::term::HostColors;
@@ -71,7 +71,7 @@ struct Phone {
 
 /// Shows the list, and each need that is picked from it, until the person leaves.
 pub fn run(identity: &Identity) -> Result<(), Refusal> {
-    let failed = |error: io::Error| Refusal::new(format!("cannot use this terminal: {error}"), "try --json");
+    let failed = |error: io::Error| refusal!("cannot use this terminal: {error}", "try --json");
     let mut phone = Phone::new().map_err(failed)?;
     while let Choice::Open(project, need) = phone.choose().map_err(failed)? {
         let paths =

@@ -13,7 +13,7 @@ use std::{env, thread};
 use signal_hook::iterator::Signals;
 
 use super::{ENDINGS, Options};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::exec::node::ssh::{self, SshProcess};
 use crate::os::tty::{self, Modes};
 use crate::term::outer;
@@ -68,8 +68,7 @@ struct Ending {
 /// Shows a remote fleet until it is left.
 pub fn attach(address: &Address, mut options: Options) -> Result<(), Refusal> {
     super::check_terminal()?;
-    let failed =
-        |error| Refusal::new(format!("cannot use this terminal: {error}"), "run fleet on a terminal");
+    let failed = |error| refusal!("cannot use this terminal: {error}", "run fleet on a terminal");
     let modes = Modes::save().map_err(failed)?;
     let (sender, news) = mpsc::channel();
     let (mut signals, signalled) = (Signals::new(ENDINGS).map_err(failed)?, sender.clone());
@@ -108,14 +107,11 @@ pub fn attach(address: &Address, mut options: Options) -> Result<(), Refusal> {
 
 fn refusal(host: &str, code: i32, complaint: &str) -> Refusal {
     match code {
-        ssh::FAILED => Refusal::new(
-            format!("cannot reach {host}: {complaint}"),
-            format!("check that `ssh {host}` works"),
-        ),
+        ssh::FAILED => refusal!("cannot reach {host}: {complaint}", "check that `ssh {host}` works"),
         ssh::NOT_FOUND => {
-            Refusal::new(format!("{host} has no `fleet`"), "install it there, on the PATH or in ~/.local/bin")
+            refusal!("{host} has no `fleet`", "install it there, on the PATH or in ~/.local/bin")
         }
-        _ => Refusal::new(format!("fleet on {host} could not attach"), "it says why above"),
+        _ => refusal!("fleet on {host} could not attach", "it says why above"),
     }
 }
 
@@ -138,7 +134,7 @@ fn connect(
     sender: &Sender<News>,
     news: &Receiver<News>,
 ) -> Result<Ending, Refusal> {
-    let failed = |error| Refusal::new(format!("cannot run ssh: {error}"), "install OpenSSH's client");
+    let failed = |error| refusal!("cannot run ssh: {error}", "install OpenSSH's client");
     let mut errors = tempfile::tempfile().map_err(failed)?;
     let mut command = ssh::command(&address.host, SshProcess::Terminal, &program(address, options))?;
     command.stdout(Stdio::piped()).stderr(errors.try_clone().map_err(failed)?);

@@ -13,7 +13,7 @@ use super::tasks::TaskSettings;
 use super::usage::Budget;
 use super::wake::WakeSettings;
 use super::worktrees::WorktreeSettings;
-use super::{NodeName, Prefix, Refusal, Span};
+use super::{NodeName, Prefix, Refusal, Span, refusal, refuse};
 
 /// The version of the home's formats that this program reads and writes.
 pub const FORMAT: u32 = 1;
@@ -123,10 +123,7 @@ impl NodeSettings {
     pub fn check(&self, name: &str) -> Result<(), Refusal> {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
-            return Err(Refusal::new(
-                format!("{name:?} cannot name a node"),
-                "use letters, digits and dashes",
-            ));
+            refuse!("{name:?} cannot name a node", "use letters, digits and dashes");
         }
         let (cause, hint) = match (name == "local", self.ssh.is_some(), !self.command.is_empty()) {
             (true, false, false) | (false, true, false) | (false, false, true) => return Ok(()),
@@ -136,7 +133,7 @@ impl NodeSettings {
                 ("has no address", "add `ssh: USER@HOST`, or a `command` such as [docker, exec, -i, NAME]")
             }
         };
-        Err(Refusal::new(format!("{name} {cause}"), hint))
+        Err(refusal!("{name} {cause}", hint))
     }
 }
 

@@ -1,21 +1,31 @@
 //! Goals, which take steps to reach, and open loops, which are promises of a line each.
 
-use std::fmt;
-
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::text::counted;
-use super::{Party, Refusal, Span};
+use super::{Party, Refusal, Span, refusal, refuse};
 
 /// How long a goal may lie unchanged unless its file says otherwise. A weekend does not stall one.
 const PATIENCE: Span = Span::seconds(3 * 86400);
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+    strum::Display,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Status {
     Active,
     Paused,
@@ -25,18 +35,6 @@ pub enum Status {
     #[value(skip)]
     #[serde(skip)]
     Sample,
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Active => "active",
-            Self::Paused => "paused",
-            Self::Done => "done",
-            Self::Dropped => "dropped",
-            Self::Sample => "sample",
-        })
-    }
 }
 
 /// A step of a goal, or an open loop.
@@ -92,19 +90,18 @@ impl Goal {
         let slug = &self.slug;
         if !self.is_open() {
             let hint = format!("`fleet goal set {slug} --status active` opens it again");
-            return Err(Refusal::new(format!("goal {slug} is {}", self.status), hint));
+            refuse!(format!("goal {slug} is {}", self.status), hint);
         }
         let Some(number) = number else { return Ok(self.next()) };
         match number.checked_sub(1).map(|place| self.steps.get(place)) {
             None => Ok(None),
             Some(Some(step)) if !step.done => Ok(Some(step)),
-            Some(Some(_)) => Err(Refusal::new(
-                format!("step {number} of {slug} is already done"),
-                "step 0 only adds the note",
-            )),
-            Some(None) => Err(Refusal::new(
+            Some(Some(_)) => {
+                Err(refusal!("step {number} of {slug} is already done", "step 0 only adds the note"))
+            }
+            Some(None) => Err(refusal!(
                 format!("goal {slug} has {}, and no step {number}", counted(self.steps.len(), "step")),
-                "leave out step to tick the next one",
+                "leave out step to tick the next one"
             )),
         }
     }
@@ -184,9 +181,9 @@ impl Loops {
             self.0.iter().filter(|item| is_text && item.text.to_lowercase().contains(&words)).collect();
         match found[..] {
             [item] => Ok(item),
-            _ => Err(Refusal::new(
+            _ => Err(refusal!(
                 format!("{} open loops match {which:?}", found.len()),
-                "give its number from `fleet loop list`",
+                "give its number from `fleet loop list`"
             )),
         }
     }

@@ -1,7 +1,6 @@
 //! Problems that somebody noticed and did not fix.
 
 use std::cmp::Reverse;
-use std::fmt;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -25,8 +24,10 @@ const LONGEST_ID: usize = 40;
     Deserialize,
     JsonSchema,
     clap::ValueEnum,
+    strum::Display,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     #[serde(alias = "minor")]
     #[value(alias = "minor")]
@@ -41,17 +42,6 @@ pub enum Severity {
     #[serde(alias = "blocker", alias = "urgent")]
     #[value(alias = "blocker", alias = "urgent")]
     Critical,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-            Self::Critical => "critical",
-        })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use super::agents::Lifecycle;
 use super::merge::Stage;
 use super::tasks::{RunStage, State};
-use super::{Fact, Ledger, Refusal};
+use super::{Fact, Ledger, Refusal, refusal};
 
 pub trait Machine: Debug + PartialEq {
     /// Whether it can go from here to another state.
@@ -16,7 +16,7 @@ pub trait Machine: Debug + PartialEq {
             return Ok(());
         }
         let message = format!("fleet hit a bug: {subject} cannot go from {self:?} to {next:?}");
-        Err(Refusal::new(message, "it stays as it was; please report this, with server.log"))
+        Err(refusal!(message, "it stays as it was; please report this, with server.log"))
     }
 }
 

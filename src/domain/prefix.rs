@@ -26,6 +26,10 @@ impl Prefix {
         &self.0
     }
 
+    pub fn party(&self) -> Party {
+        Party::Agent(self.clone())
+    }
+
     /// The name without its dash.
     pub fn short(&self) -> &str {
         self.0.trim_end_matches('-')

@@ -254,7 +254,7 @@ fn around<'a>(
     let earlier =
         hand_ins.iter().filter(|hand_in| hand_in.agent == work.agent && hand_in.stage == Stage::Merged);
     let start = earlier.map(|hand_in| hand_in.created).filter(|created| *created < end).max();
-    let agent = Party::Agent(work.agent.clone());
+    let agent = work.agent.party();
     let link = |thread: &Thread| {
         let messages = thread.posts().iter().map(|post| &post.message);
         let own = messages.filter(|message| message.date <= end && message.from != Party::Fleet);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::{Prefix, Refusal, Span};
+use super::{Prefix, Refusal, Span, refusal};
 
 const MINUTE: Span = Span::seconds(60);
 
@@ -23,9 +23,9 @@ impl RateLimit {
         if limit == 0 || *calls <= limit {
             return Ok(());
         }
-        Err(Refusal::new(
-            format!("{agent} has made more than {limit} calls in a minute (limits.calls)"),
-            format!("end any loop that calls fleet; calls are taken again in {}", Span::between(now, *end)),
+        Err(refusal!(
+            "{agent} has made more than {limit} calls in a minute (limits.calls)",
+            format!("end any loop that calls fleet; calls are taken again in {}", Span::between(now, *end))
         ))
     }
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::renaming::Renaming;
-use super::{Prefix, Refusal, Span};
+use super::{Prefix, Refusal, Span, refusal};
 
 /// A session's stored record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ impl ExternalSession {
         if !label.trim().is_empty() && label.chars().count() <= 64 && !label.contains(char::is_control) {
             return Ok(());
         }
-        Err(Refusal::new("a session's label has 1 to 64 characters, on one line", "use one such as `laptop`"))
+        Err(refusal!("a session's label has 1 to 64 characters, on one line", "use one such as `laptop`"))
     }
 
     /// When it is an orphan, unless it calls before.

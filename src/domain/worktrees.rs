@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{Prefix, Refusal, Span};
+use super::{Prefix, Refusal, Span, refuse_if};
 
 /// `worktree` in `fleet.yaml`, for all repos or for one.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -54,12 +54,11 @@ pub fn work_branch(agent: &Prefix, name: &str) -> Result<String, Refusal> {
         && job.chars().count() <= LONGEST
         && job.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))
         && !(job.contains("..") || job.ends_with('.') || job.ends_with(".lock"));
-    if !well_formed {
-        return Err(Refusal::new(
-            format!("{:?} cannot name a job", name.chars().take(80).collect::<String>()),
-            format!("use up to {LONGEST} letters, digits and dashes, such as fix-paging"),
-        ));
-    }
+    refuse_if!(
+        !well_formed,
+        format!("{:?} cannot name a job", name.chars().take(80).collect::<String>()),
+        "use up to {LONGEST} letters, digits and dashes, such as fix-paging"
+    );
     Ok(format!("{first}+{job}"))
 }
 

@@ -191,7 +191,7 @@ impl Gate {
 
     /// What `agent` may not do among the edits that a tool is about to make.
     pub fn check_edits(&self, agent: &Prefix, edits: &[Edit]) -> Vec<Breach> {
-        let (author, mut breaches, mut touched) = (Party::Agent(agent.clone()), Vec::new(), Vec::new());
+        let (author, mut breaches, mut touched) = (agent.party(), Vec::new(), Vec::new());
         for edit in edits {
             for file in place::readings(&edit.path) {
                 let place = self.place(&file, Some(agent));

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Gate;
 use crate::domain::ownership::{Breach, RepoPath};
-use crate::domain::{Party, Prefix, Refusal};
+use crate::domain::{Party, Prefix, Refusal, refusal};
 use crate::git;
 use crate::home::workspace::HOME;
 
@@ -114,7 +114,7 @@ impl Gate {
             Place::Repo { .. } if is_architect => return None,
             Place::Repo { path, .. } => {
                 let own = self
-                    .checkouts(&Party::Agent(agent.clone()))
+                    .checkouts(&agent.party())
                     .into_iter()
                     .find(|(label, _)| *label == path.repo.as_deref());
                 let hint = format!("edit your own copy, {}", own?.1.join(&path.path).display());
@@ -137,7 +137,7 @@ impl Gate {
                 (format!("{HOME}:{}", inside.display()), message, hint)
             }
         };
-        Some(Breach::protected(path.clone(), Refusal::new(format!("{path} {message}"), hint)))
+        Some(Breach::protected(path.clone(), refusal!("{path} {message}", hint)))
     }
 
     /// A path as someone typed it, in `folder` or else at the root of their checkout.
@@ -154,9 +154,9 @@ impl Gate {
         match self.place(&real(&start.join(text)), asker.agent()) {
             Place::Repo { path, .. } => Ok(path),
             Place::Home(inside) => Ok(RepoPath::new(Some(HOME), &inside.to_string_lossy())),
-            Place::State | Place::Outside => Err(Refusal::new(
-                format!("{text:?} is in none of the fleet's repos"),
-                "give a path from the repo's root; in another repo, write it as engine:src/lib.rs",
+            Place::State | Place::Outside => Err(refusal!(
+                "{text:?} is in none of the fleet's repos",
+                "give a path from the repo's root; in another repo, write it as engine:src/lib.rs"
             )),
         }
     }

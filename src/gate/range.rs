@@ -73,7 +73,7 @@ impl Gate {
     /// What an agent's command, begun at `began`, may have changed. In a tree of its own, that is all its work.
     pub fn changes_by_command(&self, agent: &Prefix, began: Timestamp) -> Result<Vec<Change>, Refusal> {
         let mut all = Vec::new();
-        let mine = self.checkouts(&crate::domain::Party::Agent(agent.clone()));
+        let mine = self.checkouts(&agent.party());
         for (checkout @ (_, folder), repo) in mine.into_iter().zip(self.ownership.workspace().repos()) {
             // In the middle of a merge or a rebase, the tree holds other people's work.
             if git::checkout_of(folder).is_none() || git::operation_under_way(folder).is_some() {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::merge::step::{self, Turn};
 use super::merge::{checked_out, name_some, tip};
 use super::{checkout_of, common_folder, operation_under_way, run};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal, refuse, refuse_if};
 
 /// The arguments that move a checked-out branch. Plain `--ff-only` would overwrite an ignored file, and a user's
 /// settings could have it stash their changes or squash.
@@ -20,9 +20,7 @@ pub fn fast_forward(branch: &str, commit: &str) -> Vec<String> {
 /// Moves `branch` from `from` to `to`, which descends from it. If git refuses, it has changed nothing.
 pub fn advance(turn: &Turn, root: &Path, branch: &str, from: &str, to: &str) -> Result<(), Refusal> {
     let checkout = checkout_with(root, branch)?;
-    if tip(root, branch)? != from {
-        return Err(Refusal::new(format!("{branch} has just moved"), "the merge is made again"));
-    }
+    refuse_if!(tip(root, branch)? != from, "{branch} has just moved", "the merge is made again");
     match checkout {
         // Were only the ref moved, the next commit made there would undo the merge.
         Some(checkout) => turn.git(&checkout, fast_forward(branch, to)),
@@ -37,25 +35,22 @@ pub fn advance(turn: &Turn, root: &Path, branch: &str, from: &str, to: &str) -> 
 pub fn check_way(root: &Path, branch: &str, from: &str, to: &str) -> Result<(), Refusal> {
     const FINISH: &str = "finish or abort it";
     if let Some(operation) = detached_operation(root, branch) {
-        return Err(Refusal::new(
-            format!("a {operation} of {branch} is under way in {}", root.display()),
-            FINISH,
-        ));
+        refuse!(format!("a {operation} of {branch} is under way in {}", root.display()), FINISH);
     }
     let Some(top) = checkout_with(root, branch)? else { return Ok(()) };
     if let Some(operation) = operation_under_way(&top) {
-        return Err(Refusal::new(format!("a {operation} is under way in {}", top.display()), FINISH));
+        refuse!(format!("a {operation} is under way in {}", top.display()), FINISH);
     }
     let lock = top.join(run(&top, ["rev-parse", "--git-path", "index.lock"])?);
     if lock.exists() {
         let hint = format!("if no git is running there, remove {}", lock.display());
-        return Err(Refusal::new(format!("git is at work in {}", top.display()), hint));
+        refuse!(format!("git is at work in {}", top.display()), hint);
     }
     match files_in_the_way(&top, from, to)?.as_slice() {
         [] => Ok(()),
-        paths => Err(Refusal::new(
+        paths => Err(refusal!(
             format!("files of the operator's are in the way in {}: {}", top.display(), name_some(paths)),
-            "commit, stash or move them",
+            "commit, stash or move them"
         )),
     }
 }

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use super::{run, run_with_input};
 use crate::domain::ownership::{Change, RepoPath};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 
 /// How much of a file in a working tree is read for its lines.
 const READ_LIMIT: u64 = 16 << 20;
@@ -36,9 +36,9 @@ pub fn commit(folder: &Path, name: &str) -> Result<CommitId, Refusal> {
     run(folder, ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
         .map(CommitId::new)
         .map_err(|_| {
-            Refusal::new(
+            refusal!(
                 format!("{name:?} names no commit in {}", folder.display()),
-                "give a commit, a branch or a range such as main..HEAD",
+                "give a commit, a branch or a range such as main..HEAD"
             )
         })
 }
@@ -54,7 +54,7 @@ pub fn merge_base(folder: &Path, tip: &str, others: &[CommitId]) -> Result<Commi
         .map(CommitId::new)
         .map_err(|_| {
             let message = format!("the commits have no common ancestor in {}", folder.display());
-            Refusal::new(message, "in a shallow clone, run `git fetch --unshallow` first")
+            refusal!(message, "in a shallow clone, run `git fetch --unshallow` first")
         })
 }
 
@@ -137,9 +137,9 @@ pub fn read_blobs<'a>(
         let head = String::from_utf8_lossy(&rest[..end]);
         let size = head.rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
         let contents = size.and_then(|size| rest.get(end + 1..end + 1 + size)).ok_or_else(|| {
-            Refusal::new(
+            refusal!(
                 format!("git cannot read an object in {}: {head}", folder.display()),
-                "run `git fsck` there",
+                "run `git fsck` there"
             )
         })?;
         blobs.insert(

@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 
 /// Variables that would point git at another repo than the one in its folder.
 pub const REPO_VARIABLES: [&str; 8] = [
@@ -76,7 +76,7 @@ pub fn run_with_input<T: AsRef<OsStr>>(
             child.wait_with_output()
         })
     });
-    let output = output.map_err(|error| Refusal::new(format!("cannot run git: {error}"), "install git"))?;
+    let output = output.map_err(|error| refusal!("cannot run git: {error}", "install git"))?;
     if !output.status.success() {
         return Err(refusal(folder, String::from_utf8_lossy(&output.stderr).trim()));
     }

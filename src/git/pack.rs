@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{run, run_with_input};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 use crate::os::{files, lock};
 
 /// The commit that a pack leads to.
@@ -21,7 +21,7 @@ pub fn check_id(id: &str) -> Result<(), Refusal> {
     if matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Ok(());
     }
-    Err(Refusal::new("a commit's id is malformed", "run the same version of fleet on both machines"))
+    Err(refusal!("a commit's id is malformed", "run the same version of fleet on both machines"))
 }
 
 /// All that `rev` needs, less what is reachable from those of `have` that this repo knows.
@@ -103,9 +103,6 @@ pub fn receive(
         _ => run(repo, ["branch", "--force", "--", branch, commit]).map_err(|refusal| refusal.message),
     };
     moved.map(drop).map_err(|cause| {
-        Refusal::new(
-            format!("the branch {branch} was left as it is: {cause}"),
-            format!("the commits are at {mark}"),
-        )
+        refusal!("the branch {branch} was left as it is: {cause}", "the commits are at {mark}")
     })
 }

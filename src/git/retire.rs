@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use super::merge::{checked_out, contains, name_some, step, work};
 use super::{changes, operation_under_way, run};
-use crate::domain::{CommitId, Prefix, Refusal};
+use crate::domain::{CommitId, Prefix, Refusal, refusal, refuse};
 use crate::os::{files, process};
 
 /// What has landed in one repo.
@@ -27,8 +27,7 @@ impl Landed<'_> {
 /// Refuses a worktree that holds anything that has not landed, or that cannot be read.
 pub fn check_spent(root: &Path, folder: &Path, landed: &Landed) -> Result<(), Refusal> {
     let top = work::top_of(folder, root)?;
-    let keep =
-        |why: String| Err(Refusal::new(why, "hand it in with `fleet agent wrap-up`, or resume the agent"));
+    let keep = |why: String| Err(refusal!(why, "hand it in with `fleet agent wrap-up`, or resume the agent"));
     let loose = work::uncommitted(top)?;
     if !loose.is_empty() {
         return keep(format!("{} has files that are not committed: {}", top.display(), name_some(&loose)));
@@ -42,10 +41,7 @@ pub fn check_spent(root: &Path, folder: &Path, landed: &Landed) -> Result<(), Re
     // Their commits are stored with the worktree's record, and would go with it.
     if super::submodules::hold_work(top) {
         let hint = "once their commits are pushed, `git worktree remove --force --force` removes it";
-        return Err(Refusal::new(
-            format!("{} has submodules with commits of their own", top.display()),
-            hint,
-        ));
+        refuse!(format!("{} has submodules with commits of their own", top.display()), hint);
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::status::{self, Entry, Fate};
 use super::{REPO_VARIABLES, run, run_with_input};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal, refuse};
 use crate::os::shell;
 
 /// Keys come faster than git works, and a second git would find the index locked.
@@ -63,12 +63,12 @@ impl Tree<'_> {
         if idle.is_some() || entries.is_empty() {
             let place = idle.map(|path| format!(" in {path}")).unwrap_or_default();
             let hint = "`fleet git status` lists the changes, by their paths from the repo's root";
-            return Err(Refusal::new(format!("there is nothing {aim}{place}"), hint));
+            refuse!("there is nothing {aim}{place}", hint);
         }
         match entries.iter().find(|entry| entry.staged.is_some() && entry.unstaged == Some(Fate::Deleted)) {
-            Some(Entry { path, .. }) => Err(Refusal::new(
-                format!("{path} is gone from the folder, so what is staged is its only copy"),
-                "commit that first; or use git itself, if it is to be dropped",
+            Some(Entry { path, .. }) => Err(refusal!(
+                "{path} is gone from the folder, so what is staged is its only copy",
+                "commit that first; or use git itself, if it is to be dropped"
             )),
             None => Ok(entries),
         }
@@ -97,29 +97,27 @@ impl Tree<'_> {
         if run(self.top, ["diff", "--cached", "--quiet"]).is_ok()
             && super::operation_under_way(self.top).is_none()
         {
-            return Err(Refusal::new("nothing is staged", "stage something first, or commit with --all"));
+            refuse!("nothing is staged", "stage something first, or commit with --all");
         }
         self.unattended(
             r#"commit --quiet --cleanup=whitespace -m "$FLEET_MESSAGE""#,
             &[("FLEET_MESSAGE", message)],
         )
-        .map_err(|said| {
-            Refusal::new(format!("git did not commit: {said}"), "mend what it names; all is still staged")
-        })?;
+        .map_err(|said| refusal!("git did not commit: {said}", "mend what it names; all is still staged"))?;
         run(self.top, ["rev-parse", "HEAD"])
     }
 
     /// Pushes the branch under its own name. Returns the remote and the branch.
     pub fn push(&self) -> Result<(String, String), Refusal> {
         let branch = super::branch(self.top)
-            .ok_or_else(|| Refusal::new("no branch is checked out", "make one with `git switch -c NAME`"))?;
+            .ok_or_else(|| refusal!("no branch is checked out", "make one with `git switch -c NAME`"))?;
         let setting = |key: &str| run(self.top, ["config", "--get", key]).ok().filter(|remote| remote != ".");
         let followed = format!("branch.{branch}.remote");
         let remotes = run(self.top, ["remote"])?;
         let usual = remotes.lines().find(|name| *name == "origin" || *name == remotes).map(str::to_owned);
         let keys = [&format!("branch.{branch}.pushRemote"), "remote.pushDefault", &followed];
         let remote = keys.into_iter().find_map(setting).or(usual).ok_or_else(|| {
-            Refusal::new("there is no remote to push to", "add one with `git remote add origin URL`")
+            refusal!("there is no remote to push to", "add one with `git remote add origin URL`")
         })?;
         let follow =
             if run(self.top, ["config", "--get", &followed]).is_err() { "--set-upstream" } else { "" };
@@ -132,7 +130,7 @@ impl Tree<'_> {
             |said| {
                 let hint =
                     "fleet never forces a push or asks for a password; pull first, or push from a shell";
-                Refusal::new(format!("git did not push: {said}"), hint)
+                refusal!("git did not push: {said}", hint)
             },
         )?;
         Ok((remote, branch))

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use super::merge::contains;
 use super::merge::step::Terms;
 use super::{changes, links, run};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal, refuse};
 
 /// The mode of a submodule's entry in a tree.
 const GITLINK: &str = "160000";
@@ -201,9 +201,9 @@ pub fn check_moves(
             .ok()
         };
         let url = url_at(to).ok_or_else(|| {
-            Refusal::new(
-                format!("{path} is a git repo of its own, and .gitmodules does not say where to fetch it"),
-                "take it out of your branch, or add it with `git submodule add`; then call wrap_up again",
+            refusal!(
+                "{path} is a git repo of its own, and .gitmodules does not say where to fetch it",
+                "take it out of your branch, or add it with `git submodule add`; then call wrap_up again"
             )
         })?;
         let (local, is_known) = (operators.join(path), url_at(from).as_ref() == Some(&url));
@@ -222,13 +222,13 @@ pub fn check_moves(
             if fetched.is_err() || !has(cache, &[]) {
                 let cause =
                     fetched.err().map(|refusal| format!(" ({})", refusal.message)).unwrap_or_default();
-                return Err(Refusal::new(
+                refuse!(
                     format!(
                         "the submodule {path} is at {}, which nobody could fetch from {url}{cause}",
                         &new[..10]
                     ),
-                    "have that commit pushed there, and call wrap_up again",
-                ));
+                    "have that commit pushed there, and call wrap_up again"
+                );
             }
             cache.to_owned()
         };

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::definition::Definition;
 use super::{Harness, launch};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::formats::yaml;
 use crate::term::emulator::Terminal;
 
@@ -62,10 +62,7 @@ impl Harnesses {
         let mut own = BTreeMap::new();
         for (name, entry) in user {
             let definition = define(name, entry.clone()).map_err(|cause| {
-                Refusal::new(
-                    format!("fleet.yaml, harnesses.{name}: {cause}"),
-                    "the least that a harness needs is {command: [PROGRAM]}; docs/harnesses.md lists the keys",
-                )
+                refusal!("fleet.yaml, harnesses.{name}: {cause}", "the least that a harness needs is {{command: [PROGRAM]}}; docs/harnesses.md lists the keys")
             })?;
             own.insert(name.clone(), Arc::new(Harness { name: name.clone(), definition }));
         }

@@ -9,12 +9,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Channel;
 use super::definition::Dialect;
-use super::settings::{claude, codex, gemini};
+use super::settings::{self, claude, codex, gemini};
 use super::template::Placeholders;
-use super::{Doorbell, Harness, settings, subscription};
-use crate::domain::{Prefix, Refusal};
+use super::{Channel, Doorbell, Harness, subscription};
+use crate::domain::{Prefix, Refusal, refusal, refuse, refuse_if};
 
 pub type Env = BTreeMap<String, String>;
 
@@ -118,17 +117,16 @@ pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Ref
         let path = request.files.join(values.fill(path));
         write(&path, &content).map_err(|error| {
             let message = format!("cannot write {} for {}: {error}", path.display(), harness.title());
-            Refusal::new(message, "check that the folder can be written to, and that the disk has room")
+            refusal!(message, "check that the folder can be written to, and that the disk has room")
         })?;
     }
     argv.extend(own_args);
 
-    if argv.iter().any(|arg| arg.len() > LONGEST_ARGUMENT || arg.contains('\0')) {
-        return Err(Refusal::new(
-            format!("an argument for {} is over 128 KB, or holds a NUL byte", harness.title()),
-            "shorten the agent's responsibility, or mend its `args`",
-        ));
-    }
+    refuse_if!(
+        argv.iter().any(|arg| arg.len() > LONGEST_ARGUMENT || arg.contains('\0')),
+        format!("an argument for {} is over 128 KB, or holds a NUL byte", harness.title()),
+        "shorten the agent's responsibility, or mend its `args`"
+    );
     if harness.doorbell() == Doorbell::Inbox {
         // A CLI that was killed leaves its socket, and the next one cannot bind there.
         let _ = fs::remove_file(&request.inbox);
@@ -165,14 +163,14 @@ fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholde
     if let Some(id) = &request.conversation {
         // The id came from a hook's payload, and must not become a flag.
         if !id.starts_with(|c: char| c.is_ascii_alphanumeric()) {
-            return Err(Refusal::new(format!("{id:?} is no conversation's id"), "start the agent afresh"));
+            refuse!("{id:?} is no conversation's id", "start the agent afresh");
         }
         values.set("conversation", id.as_str());
     }
     if !definition.config.is_empty() {
         let config = settings::folder(definition, &request.env).ok_or_else(|| {
             let message = format!("cannot tell where {} keeps its settings", harness.title());
-            Refusal::new(message, "set HOME, then start fleet again")
+            refusal!(message, "set HOME, then start fleet again")
         })?;
         let config = request.folder.join(config);
         values.set("config", text(&config)?);
@@ -202,7 +200,7 @@ pub fn locate(harness: &Harness, program: &str, env: &Env, folder: &Path) -> Res
             Some(install) => format!("install it with `{install}`"),
             None => format!("install it, or set harnesses.{}.command in fleet.yaml", harness.name),
         };
-        Refusal::new(format!("{} is not installed: `{program}` {cause}", harness.title()), hint)
+        refusal!(format!("{} is not installed: `{program}` {cause}", harness.title()), hint)
     })
 }
 
@@ -237,6 +235,6 @@ fn write(path: &Path, content: &Value) -> io::Result<()> {
 
 fn text(path: &Path) -> Result<&str, Refusal> {
     path.to_str().ok_or_else(|| {
-        Refusal::new(format!("the path {} is not UTF-8, which agent CLIs need", path.display()), "rename it")
+        refusal!(format!("the path {} is not UTF-8, which agent CLIs need", path.display()), "rename it")
     })
 }

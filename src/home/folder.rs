@@ -8,7 +8,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::change::FileChange;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::formats::text;
 use crate::os::files;
 
@@ -91,8 +91,7 @@ impl<T: Entry> Scan<T> {
             }
             let Some(mut text) = text::read(&path).transpose() else { continue };
             if name.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER) {
-                text =
-                    Err(Refusal::new(format!("the name of {path:?} is not plain text"), "rename the file"));
+                text = Err(refusal!("the name of {path:?} is not plain text", "rename the file"));
             }
             let modified = fs::metadata(&path).and_then(|metadata| metadata.modified());
             let modified = modified.ok().and_then(|time| time.try_into().ok()).unwrap_or_default();

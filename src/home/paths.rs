@@ -9,7 +9,7 @@ use super::backup;
 use super::identity::ProjectId;
 use super::workspace::Workspace;
 use crate::domain::text::digest;
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{Prefix, Refusal, refusal};
 use crate::git;
 use crate::os::{files, lock, process};
 
@@ -66,11 +66,11 @@ impl FleetPaths {
     pub fn locate(folder: Option<&Path>) -> Result<Self, Refusal> {
         let resolve = |path: &Path| match path.canonicalize() {
             Ok(real) if real.to_str().is_none() => {
-                Err(Refusal::new(format!("the path {} is not UTF-8", real.display()), "rename the folder"))
+                Err(refusal!(format!("the path {} is not UTF-8", real.display()), "rename the folder"))
             }
             Ok(real) if real.is_dir() => Ok(real),
             Ok(_) => {
-                Err(Refusal::new(format!("{} is not a folder", path.display()), "name the project's folder"))
+                Err(refusal!(format!("{} is not a folder", path.display()), "name the project's folder"))
             }
             Err(error) => Err(files::refusal("open", path, &error)),
         };
@@ -190,9 +190,9 @@ impl FleetPaths {
         if self.is_in_place() {
             return Ok(());
         }
-        Err(Refusal::new(
+        Err(refusal!(
             format!("the project is no longer in {}", self.project.display()),
-            "if it was moved, run `fleet restart` in its new folder; nothing is lost meanwhile",
+            "if it was moved, run `fleet restart` in its new folder; nothing is lost meanwhile"
         ))
     }
 

@@ -8,7 +8,7 @@ use serde::de::{Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::paths::FleetPaths;
 use crate::domain::ownership::Pattern;
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{Prefix, Refusal, refusal};
 use crate::formats::{text, yaml};
 
 pub const FILE: &str = "proposed-agents.yaml";
@@ -52,13 +52,10 @@ fn parse(text: &str) -> Result<Vec<Proposal>, Refusal> {
         let line = entry.name.as_ref().and_then(|name| line_of(name, text, after)).unwrap_or(after.max(1));
         let proposal = entry.check(line).map_err(|refusal| fault(line, refusal))?;
         if proposals.iter().any(|known| known.name == proposal.name) {
-            return Err(fault(line, Refusal::new(format!("{} is listed twice", proposal.name), "keep one")));
+            return Err(fault(line, refusal!(format!("{} is listed twice", proposal.name), "keep one")));
         }
         if proposals.len() == MOST {
-            return Err(fault(
-                line,
-                Refusal::new(format!("more than {MOST} agents"), "propose a few with wide domains"),
-            ));
+            return Err(fault(line, refusal!("more than {MOST} agents", "propose a few with wide domains")));
         }
         proposals.push(proposal);
     }
@@ -98,9 +95,8 @@ struct Entry {
 
 impl Entry {
     fn check(self, line: usize) -> Result<Proposal, Refusal> {
-        let name = self
-            .name
-            .ok_or_else(|| Refusal::new("an agent after this line has no name", "add `name: api`"))?;
+        let name =
+            self.name.ok_or_else(|| refusal!("an agent after this line has no name", "add `name: api`"))?;
         let given =
             |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         Ok(Proposal {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::change::FileChange;
 use crate::domain::renaming::Renaming;
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{Prefix, Refusal, refusal, refuse_if};
 use crate::formats::{text, yaml};
 
 fn is_name(text: &str, name: &Prefix) -> bool {
@@ -21,13 +21,13 @@ fn reword(text: &str, path: &Path, renaming: &Renaming, wanted: &Value) -> Resul
     });
     attempts.find(|edited| yaml::parse::<Value>(edited, path).is_ok_and(|now| now == *wanted)).ok_or_else(
         || {
-            Refusal::new(
+            refusal!(
                 format!(
                     "{} is laid out in a way that fleet cannot rename {} in",
                     path.display(),
                     renaming.from
                 ),
-                format!("change it to {} there by hand, and try again", renaming.to),
+                format!("change it to {} there by hand, and try again", renaming.to)
             )
         },
     )
@@ -43,12 +43,11 @@ pub fn entry(text: &str, path: &Path, section: &str, renaming: &Renaming) -> Res
     let Some(entries) = entries else { return Ok(text.to_owned()) };
     let own: Vec<String> = entries.keys().filter(|key| is_name(key, &renaming.from)).cloned().collect();
     let Some(value) = own.first().and_then(|key| entries.remove(key)) else { return Ok(text.to_owned()) };
-    if own.len() > 1 || entries.keys().any(|key| is_name(key, &renaming.to)) {
-        return Err(Refusal::new(
-            format!("{} would have two entries for {} under {section}", path.display(), renaming.to),
-            "make one of them by hand, or choose another name",
-        ));
-    }
+    refuse_if!(
+        own.len() > 1 || entries.keys().any(|key| is_name(key, &renaming.to)),
+        format!("{} would have two entries for {} under {section}", path.display(), renaming.to),
+        "make one of them by hand, or choose another name"
+    );
     entries.insert(renaming.to.to_string(), value);
     reword(text, path, renaming, &wanted)
 }

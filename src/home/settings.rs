@@ -13,7 +13,7 @@ use super::workspace::HOME;
 use crate::domain::approval::{Command, MERGE_TEST};
 use crate::domain::config::{Config, FORMAT};
 use crate::domain::ownership::RepoPath;
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{Prefix, Refusal, refusal, refuse};
 use crate::formats::{text, yaml};
 use crate::git::worktree::recipe::Recipe;
 use crate::harness::Harnesses;
@@ -100,7 +100,7 @@ impl Settings {
         }
         for key in config.agents.keys().filter(|key| !key.eq_ignore_ascii_case("default")) {
             key.parse::<Prefix>().map_err(|cause| {
-                Refusal::new(format!("{file}, under agents: {cause}"), "use an agent's name, or `default`")
+                refusal!("{file}, under agents: {cause}", "use an agent's name, or `default`")
             })?;
         }
         for (key, settings) in &config.agents {
@@ -108,7 +108,7 @@ impl Settings {
             for (field, value) in [("model", &settings.model), ("effort", &settings.effort)] {
                 if let Some(value) = value.as_ref().filter(|value| value.trim_start().starts_with('-')) {
                     let message = format!("{file}, under agents.{key}: {value:?} cannot be its {field}");
-                    return Err(Refusal::new(message, "flags go under `args`"));
+                    refuse!(message, "flags go under `args`");
                 }
             }
         }
@@ -117,7 +117,7 @@ impl Settings {
         };
         if let Some(name) = config.repos.keys().find(|name| !is_name(name) || name.starts_with('-')) {
             let message = format!("{file}, under repos: {name:?} cannot name a repo");
-            return Err(Refusal::new(message, "use letters, digits and dashes, and not `home`"));
+            refuse!(message, "use letters, digits and dashes, and not `home`");
         }
         for (name, node) in &config.nodes {
             node.check(name).map_err(|refusal| refusal.within(format!("{file}, under nodes")))?;

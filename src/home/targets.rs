@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::paths::FleetPaths;
 use super::workspace::Repo;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::formats::text;
 use crate::git::{self, changes};
 use crate::os::files;
@@ -22,7 +22,7 @@ fn read(home: &Path) -> Result<BTreeMap<String, String>, Refusal> {
     let path = home.join(FILE);
     let Some(text) = text::read(&path)? else { return Ok(BTreeMap::new()) };
     serde_json::from_str(&text)
-        .map_err(|error| Refusal::new(format!("cannot read {}: {error}", path.display()), HINT))
+        .map_err(|error| refusal!(format!("cannot read {}: {error}", path.display()), HINT))
 }
 
 /// The branch on record for a repo, if there is one.
@@ -43,7 +43,7 @@ pub(super) fn first_branch(paths: &FleetPaths, repo: &Repo) -> Result<String, Re
     let head = git::run(&repo.root, ["symbolic-ref", "--quiet", "HEAD"]).unwrap_or_default();
     let branch = head
         .strip_prefix("refs/heads/")
-        .ok_or_else(|| Refusal::new(format!("no branch is checked out in {}", repo.root.display()), hint))?;
+        .ok_or_else(|| refusal!(format!("no branch is checked out in {}", repo.root.display()), hint))?;
     // A branch with no commit is often renamed before it gets one.
     if paths.has_home() && changes::commit(&repo.root, "HEAD").is_ok() {
         known.insert(key.to_owned(), branch.to_owned());

@@ -17,7 +17,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
 use self::children::Children;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, Incoming};
 use crate::os::process::{self, Exit, Signal};
@@ -195,9 +195,9 @@ impl Keeper {
         } else if let Some(reason) = refused {
             self.halt(reason);
         } else if self.crashes >= CRASHES {
-            self.halt(Refusal::new(
-                format!("the server failed {CRASHES} times in a row ({exit}); the panes are still running"),
-                format!("see {}, then run `fleet restart`", self.paths.log().display()),
+            self.halt(refusal!(
+                "the server failed {CRASHES} times in a row ({exit}); the panes are still running",
+                format!("see {}, then run `fleet restart`", self.paths.log().display())
             ));
         } else {
             self.start_server();
@@ -249,9 +249,9 @@ impl Keeper {
                 self.tell(&FromKeeper::Ready { pid: std::process::id(), first: !self.served }, None);
                 self.served = true;
             }
-            Err(error) => self.halt(Refusal::new(
+            Err(error) => self.halt(refusal!(
                 format!("cannot start the server from {}: {error}", self.binary.display()),
-                "install fleet again, then run `fleet restart`",
+                "install fleet again, then run `fleet restart`"
             )),
         }
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use crate::domain::{Refusal, RefusalKind};
+use crate::domain::{Refusal, RefusalKind, refusal};
 
 /// The refusal for a failed attempt to `action` (a verb) `path`.
 pub fn refusal(action: &str, path: &Path, error: &io::Error) -> Refusal {
@@ -98,9 +98,9 @@ pub fn check_owner(path: &Path) -> Result<(), Refusal> {
     if owners.iter().flatten().all(|found| found.uid() == super::process::user_id()) {
         return Ok(());
     }
-    Err(Refusal::new(
+    Err(refusal!(
         format!("{} belongs to another user", path.display()),
-        "remove it, or point FLEET_RUNTIME_DIR and FLEET_STATE_DIR at folders of your own",
+        "remove it, or point FLEET_RUNTIME_DIR and FLEET_STATE_DIR at folders of your own"
     ))
 }
 

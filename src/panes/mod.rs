@@ -7,7 +7,7 @@ mod pane;
 use std::collections::BTreeMap;
 
 use crate::domain::windows::PaneId;
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{Prefix, Refusal, refusal, refuse_if};
 
 pub use agent_process::{AgentProcess, LiveCost, Permission};
 pub use environment::Environment;
@@ -101,7 +101,7 @@ impl Panes {
 
     pub fn find_mut(&mut self, name: &str) -> Result<&mut Pane, Refusal> {
         let id = self.find(name)?.id;
-        self.get_mut(id).ok_or_else(|| Refusal::new("the pane has closed", "`fleet status` lists the panes"))
+        self.get_mut(id).ok_or_else(|| refusal!("the pane has closed", "`fleet status` lists the panes"))
     }
 
     /// Refuses a name that is malformed or taken.
@@ -110,16 +110,15 @@ impl Panes {
             && name.trim() == name
             && !name.starts_with('-')
             && !name.contains(char::is_control);
-        if !well_formed {
-            return Err(Refusal::new(
-                format!("{:?} cannot name a pane", name.chars().take(80).collect::<String>()),
-                format!("use up to {} printable characters, with no dash first", Self::LONGEST_NAME),
-            ));
-        }
+        refuse_if!(
+            !well_formed,
+            format!("{:?} cannot name a pane", name.chars().take(80).collect::<String>()),
+            format!("use up to {} printable characters, with no dash first", Self::LONGEST_NAME)
+        );
         match self.named(name) {
-            Some(pane) => Err(Refusal::new(
+            Some(pane) => Err(refusal!(
                 format!("there is already a pane named {}", pane.name),
-                "choose another name, or close that pane first",
+                "choose another name, or close that pane first"
             )),
             None => Ok(()),
         }

@@ -6,8 +6,8 @@ use super::clients::Clients;
 use super::event::{Event, Events};
 use super::scene::Scene;
 use crate::app::Context;
-use crate::domain::Refusal;
 use crate::domain::attention::Need;
+use crate::domain::refusal;
 use crate::term::outer;
 
 /// Announces those of `needs` that the scene does not yet show. A burst is announced once.
@@ -45,8 +45,7 @@ pub fn announce(needs: &[Need], scene: &Scene, cx: &Context, clients: &mut Clien
             Ok(status) => (!status.success()).then(|| status.to_string()),
             Err(error) => Some(error.to_string()),
         };
-        let refusal =
-            |cause| Refusal::new(format!("notify.command failed: {cause}"), "mend it in config.yaml");
+        let refusal = |cause| refusal!("notify.command failed: {cause}", "mend it in config.yaml");
         Event::Duty("notify", failure.map(refusal).map_or(Ok(()), Err))
     });
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::event::{Event, Events};
 use super::socket::ConnectionId;
 use crate::app::{CallState, Context, RawStep, Sequel, Wait, Work, contain};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::storage::store::{CALLS_KEPT, Store, Stored};
 use crate::ui::Tag;
 use crate::wire::Answer;
@@ -181,10 +181,7 @@ impl Calls {
         {
             let outcome =
                 self.stored.logged.clone().map(|()| answer).map_err(|Refusal { message, hint, .. }| {
-                    Refusal::new(
-                        message,
-                        format!("{hint}; this was done, and is kept in memory until it can be written"),
-                    )
+                    refusal!(message, "{hint}; this was done, and is kept in memory until it can be written")
                 });
             self.ready.push((asker, outcome));
         }

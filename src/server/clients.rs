@@ -11,7 +11,7 @@ use super::client::Client;
 use super::socket::ConnectionId;
 use crate::app::ForClients;
 use crate::domain::windows::PaneId;
-use crate::domain::{Refusal, Size};
+use crate::domain::{Refusal, Size, refusal};
 use crate::panes::Pane;
 use crate::term::HostColors;
 use crate::ui::View;
@@ -78,9 +78,8 @@ impl Clients {
             stale.leave(Leave::Detached);
         }
         let (view, since) = seat.unwrap_or_else(|| (self.memory().view, now));
-        let client = Client::new(connection, hello, fd, view, since).map_err(|error| {
-            Refusal::new(format!("cannot use this terminal: {error}"), "run fleet on a terminal")
-        })?;
+        let client = Client::new(connection, hello, fd, view, since)
+            .map_err(|error| refusal!("cannot use this terminal: {error}", "run fleet on a terminal"))?;
         let place = self.clients.partition_point(|other| other.since <= since);
         Ok(self.clients.insert_mut(place, client))
     }

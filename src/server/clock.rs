@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use crate::domain::{Refusal, Span};
+use crate::domain::{Refusal, Span, refusal};
 
 /// While it is ahead, it loses one part in this many.
 const SLOWING: u32 = 10;
@@ -50,9 +50,9 @@ impl Clock {
         if lead.0 < NOTABLE {
             return Ok(());
         }
-        Err(Refusal::new(
-            format!("the machine's clock was set back, and fleet's dates are {lead} ahead of it"),
-            "all runs on as it was; `fleet restart` takes up the new time",
+        Err(refusal!(
+            "the machine's clock was set back, and fleet's dates are {lead} ahead of it",
+            "all runs on as it was; `fleet restart` takes up the new time"
         ))
     }
 }

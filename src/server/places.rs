@@ -5,7 +5,7 @@
 use std::fs::File;
 
 use super::{Ending, Server};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::git::merge::name_some;
 use crate::home::paths::FleetPaths;
 use crate::os::blocking::{self, Allowed};
@@ -65,10 +65,7 @@ impl Server {
         let taken =
             lock::take(&paths.lock()).map_err(|error| files::refusal("lock", &paths.lock(), &error))?;
         let held = || {
-            Refusal::new(
-                format!("another process holds {}", paths.lock().display()),
-                "run `fleet kill-server`",
-            )
+            refusal!(format!("another process holds {}", paths.lock().display()), "run `fleet kill-server`")
         };
         self.terminals.keeper.replace_lock(taken.ok_or_else(held)?);
         self.cx.approvals.store_again(&paths)?;
@@ -93,7 +90,7 @@ impl Server {
             "the state folder {} was deleted, and is made again. Lost: {lost}",
             paths.state.display()
         );
-        self.cx.fail("state-folder", None, &Refusal::new(message, hint));
+        self.cx.fail("state-folder", None, &refusal!(message, hint));
         Ok(true)
     }
 }

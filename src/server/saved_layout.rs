@@ -10,7 +10,7 @@ use crate::app::Context;
 use crate::domain::away::Absence;
 use crate::domain::timeline::{Event, Timeline};
 use crate::domain::windows::{PaneId, Windows};
-use crate::domain::{Refusal, Size};
+use crate::domain::{Refusal, Size, refusal};
 use crate::os::{channel, files};
 use crate::panes::{Pane, PaneRecord};
 use crate::storage::state_writer::StateWriter;
@@ -72,7 +72,7 @@ pub fn load(state: &Path) -> Result<SavedLayout, Refusal> {
         let aside = path.with_extension("damaged");
         let _ = fs::rename(&path, &aside);
         let message = format!("the layout in {} cannot be read: {error}", aside.display());
-        Refusal::new(message, "running panes were kept, and put in one window")
+        refusal!(message, "running panes were kept, and put in one window")
     })
 }
 

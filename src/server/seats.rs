@@ -8,7 +8,7 @@ use super::calls::{AnswerForm, Asker};
 use super::scene::Scene;
 use super::socket::ConnectionId;
 use crate::app::{Caller, call};
-use crate::domain::{Refusal, Span};
+use crate::domain::{Refusal, Span, refusal};
 use crate::home::ssh_agent;
 use crate::term::input::Input;
 use crate::term::outer;
@@ -31,7 +31,7 @@ impl Server {
             return Err(crate::wire::inside_itself());
         }
         let fd = fd.ok_or_else(|| {
-            Refusal::new("the terminal did not reach the server", "check the limit on open files")
+            refusal!("the terminal did not reach the server", "check the limit on open files")
         })?;
         let focus =
             hello.focus.as_ref().map(|name| self.cx.panes.find(name)).transpose()?.map(|pane| pane.id);

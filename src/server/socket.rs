@@ -15,7 +15,7 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinHandle;
 
 use super::event::{Event, Events};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::paths::FleetPaths;
 use crate::os::blocking::{self, Allowed};
 use crate::os::channel::{self, Incoming};
@@ -95,7 +95,7 @@ async fn accept(listener: UnixListener, events: Events) {
 async fn turn_away(listener: &UnixListener, error: &io::Error) {
     let Ok(Ok((mut stream, _))) = tokio::time::timeout(ACCEPT_PAUSE, listener.accept()).await else { return };
     let hint = "its panes run on; close some, or raise the hard limit of `ulimit -n` and run `fleet restart`";
-    let refusal = Refusal::new(format!("the server has no file descriptor left: {error}"), hint);
+    let refusal = refusal!("the server has no file descriptor left: {error}", hint);
     if let Ok(line) = channel::line(&Response::Refused { id: String::new(), refusal }) {
         let _ = stream.write_all(&line).await;
     }
@@ -109,7 +109,7 @@ async fn serve(id: ConnectionId, stream: UnixStream, events: Events) {
     if let Err(error) = read(id, &reader, &events).await
         && error.kind() == ErrorKind::InvalidData
     {
-        events.send(Event::Request(id, Box::new(Err(Refusal::new(error, "send less"))), None, None));
+        events.send(Event::Request(id, Box::new(Err(refusal!(error, "send less"))), None, None));
     }
     events.send(Event::Disconnected(id));
 }

@@ -11,8 +11,8 @@ use super::ptys::Ptys;
 use super::saved_layout::Saver;
 use super::scene::Scene;
 use crate::app::{Context, launch, tasks};
-use crate::domain::Refusal;
 use crate::domain::courier::Doorbell;
+use crate::domain::refusal;
 use crate::domain::windows::PaneId;
 use crate::os::process::Exit;
 use crate::os::pty::Program;
@@ -122,11 +122,7 @@ impl Terminals {
             Ok(pid) => cx.presence.keeper_pid = pid,
             Err(error) => {
                 let message = format!("the keeper died, and another cannot be started: {error}");
-                cx.fail(
-                    "keeper",
-                    None,
-                    &Refusal::new(message, "panes run on, but will end with this server"),
-                );
+                cx.fail("keeper", None, &refusal!(message, "panes run on, but will end with this server"));
             }
         }
         for (id, pid, fd) in self.ptys.orphan_all() {

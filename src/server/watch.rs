@@ -9,7 +9,7 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::event::{Event, Events};
 use crate::app::Files;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::paths::{self, FleetPaths};
 use crate::home::{drops, letter};
 use crate::storage::history;
@@ -96,7 +96,7 @@ impl Watch {
         });
         let watcher = watcher.map_err(|error| {
             let message = format!("changes to files will not be noticed: {error}");
-            Refusal::new(message, "raise fs.inotify.max_user_instances, then run `fleet restart`")
+            refusal!(message, "raise fs.inotify.max_user_instances, then run `fleet restart`")
         })?;
         let folders = folders
             .into_iter()

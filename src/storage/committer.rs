@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::history::{self, Committed};
 use super::store::{Handle, Store};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::paths::FleetPaths;
 use crate::os::threads;
 
@@ -87,9 +87,9 @@ fn commit(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusal>, Refusal
         }
         store.mend();
     }
-    Err(Refusal::new(
+    Err(refusal!(
         format!("commits of the home wait: {} lacks some of what fleet wrote there", paths.home.display()),
-        "fleet has it, and puts it back once the home can be written",
+        "fleet has it, and puts it back once the home can be written"
     ))
 }
 

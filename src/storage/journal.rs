@@ -11,7 +11,7 @@ use super::store::Batch;
 use super::vault::{self, Vault};
 use crate::domain::config::FORMAT;
 use crate::domain::text::counted;
-use crate::domain::{Fact, Ledger, Refusal};
+use crate::domain::{Fact, Ledger, Refusal, refusal};
 use crate::home::change::FileChange;
 use crate::home::letter::Letters;
 use crate::home::paths::FleetPaths;
@@ -130,9 +130,9 @@ impl Raw<'_> {
                 if is_whole { Read::Fact(fact) } else { Read::Hollow }
             }
             Err(error) if error.is_eof() => Read::Torn,
-            Err(error) => Read::Garbled(Refusal::new(
+            Err(error) => Read::Garbled(refusal!(
                 format!("{} was skipped: {error}", self.place()),
-                "mend or delete the line, and run `fleet restart`",
+                "mend or delete the line, and run `fleet restart`"
             )),
         }
     }
@@ -227,13 +227,13 @@ pub fn load(paths: &FleetPaths, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refu
         }
     });
     if missing > 0 {
-        faults.push(Refusal::new(
+        faults.push(refusal!(
             format!(
                 "the files of {} are gone from {}",
                 counted(missing, "message"),
                 home.join("channel").display()
             ),
-            "if that was not meant, check them out of the home's git history and run `fleet restart`",
+            "if that was not meant, check them out of the home's git history and run `fleet restart`"
         ));
     }
     Ok((ledger, faults))

@@ -2,20 +2,13 @@
 
 use std::cell::LazyCell;
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
-
 use super::dialogs::gauge_color;
 use super::layout::Geometry;
-use super::look::Look;
-use super::prefs::Action;
-use super::widgets::{Canvas, Hit, line_width};
+use super::prelude::*;
 use super::{View, tile};
 use crate::domain::activity::Activity;
 use crate::domain::usage::brief;
-use crate::domain::windows::{PaneId, Window};
-use crate::panes::Pane;
+use crate::domain::windows::Window;
 
 /// From this width the top bar spells things out.
 const WORDY: u16 = 100;

@@ -1,20 +1,16 @@
 //! Puts the screen together. Nothing here changes state.
 
-use ratatui::layout::Rect;
-use ratatui::style::{Modifier, Style, Stylize};
-use ratatui::text::Line;
+use ratatui::style::Modifier;
 
 use super::bars::{self, pane_tabs, strip};
 use super::copy::CopyMode;
 use super::keys::Chord;
 use super::layout::Tile;
 use super::panels::{self, LEFT, PANELS};
-use super::prefs::{Action, CopyKey, Nav, label};
+use super::prefs::{CopyKey, label};
+use super::prelude::*;
 use super::tile::{self, Shown};
-use super::widgets::{Canvas, Hit, cut_left, line_width, row_of, wrap};
-use super::{Ui, World, hints, welcome};
-use crate::domain::windows::PaneId;
-use crate::panes::Pane;
+use super::{Ui, hints, welcome};
 use crate::term::MouseTracking;
 use crate::term::emulator::Damage;
 use crate::term::outer::Frame;

@@ -1,11 +1,7 @@
 //! What may follow the prefix: the line in the bottom bar, and the sheet that opens on a pause.
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-
-use super::look::Look;
-use super::prefs::{Action, label};
-use super::widgets::{Canvas, Hit, cut_left, cut_top, width};
+use super::prefs::label;
+use super::prelude::*;
 
 /// The sheet's entries, the most useful first, since a small screen shows only some.
 const SHEET: &[(&[Action], &str)] = {

@@ -2,13 +2,8 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
-
-use super::dialogs::Dialog;
-use super::prefs::Action;
-use super::theme::Theme;
+use super::prelude::*;
 use crate::app::Verb;
-use crate::domain::windows::PaneId;
 
 /// Something for the server to do on behalf of one client.
 #[derive(Clone, Debug, PartialEq)]

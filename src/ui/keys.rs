@@ -2,20 +2,14 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-
 use super::copy::KeyOutcome;
-use super::intent::{Call, Step};
-use super::look::Look;
 use super::panels::{Browser, LEFT, PANELS};
-use super::prefs::{Action, Nav, label, typed};
-use super::widgets::moved;
-use super::{Intent, Ui, World, welcome};
+use super::prefs::{label, typed};
+use super::prelude::*;
+use super::{Intent, Ui, welcome};
 use crate::app::layout::RunPane;
-use crate::domain::text::counted;
-use crate::domain::windows::{PaneId, Window};
-use crate::domain::{Refusal, Span};
-use crate::panes::Pane;
+use crate::domain::windows::Window;
+use crate::domain::{Span, refusal};
 use crate::term::InputModes;
 use crate::term::input::{Input, Key, encode_key, encode_paste};
 
@@ -25,8 +19,9 @@ const SHEET_DELAY: Span = Span(Duration::from_millis(400));
 const LONGEST_PASTE: usize = crate::domain::bus::Message::BODY_LIMIT;
 
 /// How far into a chord the person is.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Chord {
+    #[default]
     Idle,
     /// The prefix was pressed, and the sheet opens at this time.
     Begun(Timestamp),
@@ -46,7 +41,7 @@ impl Chord {
 }
 
 pub fn read_only() -> Refusal {
-    Refusal::new("this client is read-only", "attach without --read-only to type or change anything")
+    refusal!("this client is read-only", "attach without --read-only to type or change anything")
 }
 
 impl Ui {

@@ -1,19 +1,15 @@
 //! How things are named, marked and coloured, the same everywhere.
 
-use ratatui::style::{Color, Style, Stylize};
-use ratatui::text::{Line, Span};
-
-use super::prefs::{Nav, label, typed};
-use super::theme::{Glyphs, Theme};
-use super::{View, World};
+use super::View;
+use super::prefs::{label, typed};
+use super::prelude::*;
+use super::theme::Glyphs;
+use crate::domain::Address;
 use crate::domain::activity::Activity;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::bus::Message;
-use crate::domain::windows::PaneId;
-use crate::domain::{Address, Party};
 use crate::os::process::Exit;
-use crate::panes::Pane;
 
 /// The world, and the theme in which one client sees it.
 #[derive(Clone, Copy)]
@@ -103,7 +99,7 @@ impl<'a> Look<'a> {
 
     pub fn pane_name(&self, pane: &Pane) -> Span<'static> {
         match &pane.agent {
-            Some(prefix) => self.party(&Party::Agent(prefix.clone())),
+            Some(prefix) => self.party(&prefix.party()),
             None => pane.name.clone().fg(self.theme.text),
         }
     }

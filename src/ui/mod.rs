@@ -21,6 +21,7 @@ mod panels;
 mod perform;
 pub mod phone;
 mod prefs;
+mod prelude;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -34,22 +35,17 @@ mod world;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use serde_json::Value;
-
 use self::copy::CopyMode;
 use self::dialogs::{Needs, Open};
-use self::intent::{Call, ReadOnly, Step};
+use self::intent::ReadOnly;
 use self::keys::Chord;
 use self::layout::Geometry;
-use self::look::Look;
 use self::mouse::Pointer;
 use self::panels::Browser;
-use self::prefs::Action;
-use self::theme::Theme;
+use self::prelude::*;
+use crate::domain::Span;
 use crate::domain::attention::NeedKind;
-use crate::domain::windows::{Layout, PaneId};
-use crate::domain::{Refusal, Size, Span};
+use crate::domain::windows::Layout;
 use crate::term::input::{Input, encode_focus};
 
 pub use self::intent::{Intent, Tag};
@@ -76,6 +72,7 @@ struct Toast {
 }
 
 /// One client's screen.
+#[derive(Default)]
 pub struct Ui {
     view: View,
     hud: bool,
@@ -129,40 +126,8 @@ pub struct Ui {
 
 impl Ui {
     pub fn new(view: View, hud: bool, read_only: bool) -> Self {
-        Self {
-            view,
-            hud,
-            read_only,
-            is_phone: false,
-            peeked: None,
-            calls_out: 0,
-            size: Size { cols: 80, rows: 24 },
-            geometry: Geometry::default(),
-            neighbours: Vec::new(),
-            dirty: true,
-            stale: true,
-            fresh: true,
-            intents: Vec::new(),
-            chord: Chord::Idle,
-            pointer: Pointer::default(),
-            dialogs: Vec::new(),
-            dialogs_opened: 0,
-            browser: None,
-            git_shown: None,
-            copying: HashMap::new(),
-            welcome: 0,
-            toast: None,
-            synchronized: None,
-            rung: Vec::new(),
-            worn: None,
-            held: None,
-            expected: None,
-            offered: None,
-            last_key: Timestamp::UNIX_EPOCH,
-            is_watched: true,
-            told_focus: None,
-            left_at: None,
-        }
+        let (size, dirty, stale, fresh, is_watched) = (Size { cols: 80, rows: 24 }, true, true, true, true);
+        Self { view, hud, read_only, size, dirty, stale, fresh, is_watched, ..Self::default() }
     }
 
     pub fn view(&self) -> View {

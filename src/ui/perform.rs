@@ -2,17 +2,16 @@
 
 use super::copy::CopyMode;
 use super::dialogs::{self, DocSearch, Needs};
-use super::intent::{Call, Step};
 use super::layout::Divider;
 use super::map::{self, MapView};
 use super::panels::PANELS;
-use super::prefs::{Action, CopyKey};
-use super::{Intent, Ui, World, tile};
+use super::prefs::CopyKey;
+use super::prelude::*;
+use super::{Intent, Ui, tile};
 use crate::app::layout::{self, RunPane};
 use crate::app::throttle;
 use crate::domain::activity::Activity;
-use crate::domain::windows::{Layout, PaneId, Side, Splits};
-use crate::panes::Pane;
+use crate::domain::windows::{Layout, Side, Splits};
 
 /// The entry after `current`, or before it, going round.
 fn beside<T: Copy + PartialEq>(all: &[T], current: T, forward: bool) -> Option<T> {

@@ -2,16 +2,11 @@
 
 use std::ops::Range;
 
-use ratatui::layout::Rect;
-use ratatui::style::{Color, Modifier, Style, Stylize};
-use ratatui::text::{Line, Span};
+use ratatui::style::Modifier;
 
 use super::copy::{CopyMode, Reader, Selection};
 use super::layout::Tile;
-use super::look::Look;
-use super::prefs::Action;
-use super::widgets::{Canvas, Hit, cut_left, row_of};
-use crate::panes::Pane;
+use super::prelude::*;
 use crate::term::emulator::{self, Terminal};
 use crate::term::{Cursor, Link};
 

@@ -2,14 +2,9 @@
 
 use std::cmp::Reverse;
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
-use super::World;
-use super::intent::{Call, Intent, Step};
-use super::prefs::{Action, Nav};
-use super::widgets::{Canvas, Hit, cut_top, first_shown, wrap};
+use super::intent::Intent;
+use super::prelude::*;
+use super::widgets::first_shown;
 use crate::app::agents::{RehydrateAgent, RestartAgent, StartArchitect};
 use crate::domain::agents::Lifecycle;
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::Workers;
 use super::prefs::Prefs;
+use super::prelude::*;
 use crate::app::States;
 use crate::domain::agents::Roster;
 use crate::domain::architecture::Chart;
@@ -19,10 +19,10 @@ use crate::domain::merge::HandIns;
 use crate::domain::tasks::Tasks;
 use crate::domain::timeline::Timeline;
 use crate::domain::usage::{Budget, Usage};
-use crate::domain::windows::{PaneId, Windows};
+use crate::domain::windows::Windows;
 use crate::domain::witness::Witness;
-use crate::domain::{NodeName, Prefix, Refusal, Span};
-use crate::panes::{Pane, Panes};
+use crate::domain::{NodeName, Prefix, Span};
+use crate::panes::Panes;
 use crate::search::Index;
 use crate::term::HostColors;
 

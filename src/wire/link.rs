@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::keeper::Halt;
 use super::{Answer, Identity, Op, Request, Response};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, Incoming};
 use crate::os::{files, lock, process};
@@ -73,9 +73,9 @@ impl Link {
                 (false, Some(halt)) if started => Err(halt.reason),
                 (false, None) if started => Err(see_log(paths, "the fleet did not start")),
                 (false, _) if may_start => start_keeper(paths).map(|ours| started = ours).map(|()| None),
-                (false, _) => Err(Refusal::new(
+                (false, _) => Err(refusal!(
                     format!("no fleet is running in {}", paths.project.display()),
-                    "start it with `fleet` or `fleet start`; `fleet ls` lists those that run",
+                    "start it with `fleet` or `fleet start`; `fleet ls` lists those that run"
                 )),
             }
         };
@@ -96,9 +96,9 @@ impl Link {
     /// The server's next line; none once the connection has ended.
     pub fn receive(&mut self) -> Result<Option<Response>, Refusal> {
         match self.incoming.receive(&self.socket) {
-            Err(error) if error.kind() == ErrorKind::InvalidData => Err(Refusal::new(
-                format!("the server's answer cannot be read: {error}"),
-                "it is of another version; run `fleet restart`",
+            Err(error) if error.kind() == ErrorKind::InvalidData => Err(refusal!(
+                "the server's answer cannot be read: {error}",
+                "it is of another version; run `fleet restart`"
             )),
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
                 Err(see_log(&self.paths, "the server did not answer in time"))
@@ -135,7 +135,7 @@ impl Link {
 }
 
 fn see_log(paths: &FleetPaths, what: &str) -> Refusal {
-    Refusal::new(what, format!("its log is {}", paths.log().display()))
+    refusal!(what, format!("its log is {}", paths.log().display()))
 }
 
 /// Refuses a socket that waiting would not open.
@@ -153,7 +153,7 @@ fn check_reachable(paths: &FleetPaths, error: &io::Error) -> Result<(), Refusal>
         ErrorKind::InvalidInput => "set FLEET_RUNTIME_DIR to a shorter path",
         _ => "check FLEET_RUNTIME_DIR, and the limit on open files",
     };
-    Err(Refusal::new(format!("cannot reach the fleet at {}: {error}", paths.socket.display()), hint))
+    Err(refusal!(format!("cannot reach the fleet at {}: {error}", paths.socket.display()), hint))
 }
 
 /// Starts a keeper, which starts the server. False if someone else holds the lock.

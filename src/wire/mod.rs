@@ -10,10 +10,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::domain::Refusal;
 use crate::domain::bus::MessageId;
 use crate::domain::ownership::Breach;
 use crate::domain::timeline::Event;
+use crate::domain::{Refusal, refusal};
 
 /// Who says that they are calling. The server decides whether to believe it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ impl Request {
     pub fn parse(line: &[u8]) -> Result<Self, Refusal> {
         crate::os::channel::parse(line).map_err(|cause| {
             let hint = "if it is large, send less; if fleet was upgraded, run `fleet restart`";
-            Refusal::new(format!("the server cannot read this request: {cause}"), hint)
+            refusal!("the server cannot read this request: {cause}", hint)
         })
     }
 }
@@ -155,8 +155,8 @@ pub enum Leave {
 
 /// The refusal to show a fleet in one of its own panes.
 pub fn inside_itself() -> Refusal {
-    Refusal::new(
+    refusal!(
         "this terminal is a pane of that fleet, which cannot be shown inside itself",
-        "use `fleet focus NAME`; or, if this is no longer one of its panes, unset FLEET_PANE",
+        "use `fleet focus NAME`; or, if this is no longer one of its panes, unset FLEET_PANE"
     )
 }

@@ -1,19 +1,13 @@
 //! Making an agent of a folder, a branch or a conversation that is already there.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
 use super::spawn::SpawnAgent;
 use super::view::{self, AgentView};
 use crate::app::prelude::*;
 use crate::app::{launch, ownership, worktrees};
 use crate::domain::agents::Adopted;
-use crate::domain::windows::PaneId;
 use crate::domain::worktrees::agent_of_branch;
 use crate::git::{self, worktree};
 use crate::harness::{Archive, Harness};
-use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
 use crate::storage::init;
 
@@ -121,7 +115,7 @@ impl AdoptAgent {
         let folder = match (folder, &self.branch) {
             (Some(folder), Some(branch)) if git::branch(&folder).as_ref() != Some(branch) => {
                 let message = format!("{} is not on the branch {branch}", folder.display());
-                return Err(Refusal::new(message, "switch it there yourself, or leave out --branch"));
+                refuse!(message, "switch it there yourself, or leave out --branch");
             }
             (None, Some(branch)) => search.checkout_with(branch)?,
             (folder, _) => folder,
@@ -177,11 +171,9 @@ fn check_unclaimed(cx: &Context, new: &Agent) -> Result<(), Refusal> {
         }
     };
     match cx.records.roster().iter().find_map(|other| Some((&other.prefix, shared(other)?))) {
-        Some((other, what)) => Err(Refusal::new(
-            format!("{other} already has that {what}"),
-            format!(
-                "`fleet agent restart {other}` resumes it, and `fleet agent rename` gives it another name"
-            ),
+        Some((other, what)) => Err(refusal!(
+            "{other} already has that {what}",
+            "`fleet agent restart {other}` resumes it, and `fleet agent rename` gives it another name"
         )),
         None => Ok(()),
     }
@@ -190,10 +182,7 @@ fn check_unclaimed(cx: &Context, new: &Agent) -> Result<(), Refusal> {
 fn real(folder: &Path) -> Result<PathBuf, Refusal> {
     let real = folder.canonicalize().ok().filter(|real| real.is_dir() && real.to_str().is_some());
     real.ok_or_else(|| {
-        Refusal::new(
-            format!("there is no folder {}", folder.display()),
-            "check the path, which must be UTF-8",
-        )
+        refusal!(format!("there is no folder {}", folder.display()), "check the path, which must be UTF-8")
     })
 }
 
@@ -206,9 +195,7 @@ impl Search {
             && id.len() <= 200
             && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         let hint = "Claude Code and Codex show the id in /status, and Gemini CLI in /stats";
-        if !is_id {
-            return Err(Refusal::new("that is no conversation's id", hint));
-        }
+        refuse_if!(!is_id, "that is no conversation's id", hint);
         let archives: Vec<_> = self
             .harnesses
             .iter()
@@ -227,26 +214,23 @@ impl Search {
                 Some(id.to_owned()),
                 given.or(Some(self.paths.project.clone())),
             )),
-            [] => Err(Refusal::new(format!("no conversation {id} is on record on this machine"), hint)),
+            [] => Err(refusal!("no conversation {id} is on record on this machine", hint)),
             [(harness, conversation)] => {
                 let folder = real(&conversation.folder).map_err(|gone| {
-                    Refusal::new(
-                        format!("{}, where that conversation was begun", gone.message),
-                        "make it again",
-                    )
+                    refusal!(format!("{}, where that conversation was begun", gone.message), "make it again")
                 })?;
                 if given.is_some_and(|given| given != folder) {
                     let message = format!(
                         "that conversation was begun in {}, and resumes only there",
                         folder.display()
                     );
-                    return Err(Refusal::new(message, "leave out --folder"));
+                    refuse!(message, "leave out --folder");
                 }
                 Ok((Arc::clone(harness), Some(conversation.id.clone()), Some(folder)))
             }
-            several => Err(Refusal::new(
+            several => Err(refusal!(
                 format!("the ids of {} conversations begin with {id}", several.len()),
-                "give more of it",
+                "give more of it"
             )),
         }
     }
@@ -259,18 +243,17 @@ impl Search {
         {
             let hint =
                 "`git branch` lists them; for one of a remote's, run `git branch NAME origin/NAME` first";
-            return Err(Refusal::new(format!("there is no branch {branch:?}"), hint));
+            refuse!("there is no branch {branch:?}", hint);
         }
         let top = git::run(checkout, ["for-each-ref", "--format=%(worktreepath)", name.as_str()])?;
         if !top.is_empty() {
             return real(&Path::new(&top).join(self.inside())).map(Some);
         }
-        if self.repo.target(&self.paths).is_ok_and(|target| target == branch) {
-            return Err(Refusal::new(
-                format!("{branch} is the branch that work lands on"),
-                "`fleet agent spawn` starts an agent from it",
-            ));
-        }
+        refuse_if!(
+            self.repo.target(&self.paths).is_ok_and(|target| target == branch),
+            "{branch} is the branch that work lands on",
+            "`fleet agent spawn` starts an agent from it"
+        );
         Ok(None)
     }
 
@@ -286,7 +269,7 @@ impl Search {
         let is_in = |own: &Path| own.canonicalize().is_ok_and(|own| folder.starts_with(own));
         if is_in(&self.paths.state) || is_in(&self.paths.home) {
             let hint = "for the work of an agent that has left, adopt its branch";
-            return Err(Refusal::new(format!("{} is a folder of fleet's own", folder.display()), hint));
+            refuse!(format!("{} is a folder of fleet's own", folder.display()), hint);
         }
         let top = git::merge::work::top_of(folder, &self.repo.root).ok();
         let root = top.map_or(self.repo.root.clone(), |top| top.join(self.inside()).components().collect());
@@ -301,10 +284,7 @@ impl Verb for AdoptAgent {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<AgentView> {
         if self.folder.is_none() && self.branch.is_none() && self.conversation.is_none() {
-            return Err(Refusal::new(
-                "there is nothing to adopt",
-                "give a folder, a branch or a conversation",
-            ));
+            refuse!("there is nothing to adopt", "give a folder, a branch or a conversation");
         }
         let search = self.search(cx, None)?;
         Outcome::work(move || (self.find(&search), self), |(found, adopt), cx| adopt.admit(found?, None, cx))

@@ -10,10 +10,7 @@ fn proposal<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent, Refusal> 
     if agent.lifecycle == Lifecycle::Unspawned && !launch::is_under_way(cx, prefix) {
         return Ok(agent);
     }
-    Err(Refusal::new(
-        format!("{prefix} is no proposal: it has been started"),
-        "`fleet needs` lists what waits for you",
-    ))
+    Err(refusal!("{prefix} is no proposal: it has been started", "`fleet needs` lists what waits for you"))
 }
 
 /// Start an agent that another has proposed.
@@ -47,10 +44,7 @@ pub struct RejectAgent {
     pub prefix: Prefix,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Rejected {
-    pub prefix: Prefix,
-}
+output! { Rejected { prefix: Prefix } }
 
 impl Verb for RejectAgent {
     type Output = Rejected;

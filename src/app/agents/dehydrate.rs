@@ -34,10 +34,7 @@ impl Verb for DehydrateAgent {
             caller.check_operator("force")?;
         }
         if agent.lifecycle == Lifecycle::Unspawned || launch::is_under_way(cx, &prefix) {
-            return Err(Refusal::new(
-                format!("{prefix} is not running yet"),
-                "list_fleet shows when it is live",
-            ));
+            refuse!("{prefix} is not running yet", "list_fleet shows when it is live");
         }
         let has_pane = cx.panes.of_agent(&prefix).is_some();
         match agent.lifecycle {
@@ -94,10 +91,10 @@ impl Verb for RehydrateAgent {
         caller.check_above(&prefix, cx.records.roster())?;
         match agent.lifecycle {
             Lifecycle::Unspawned => {
-                return Err(Refusal::new(format!("{prefix} is only proposed"), "the operator approves it"));
+                refuse!("{prefix} is only proposed", "the operator approves it");
             }
             Lifecycle::Live if self.harness.is_some() => {
-                return Err(Refusal::new(format!("{prefix} is live"), "dehydrate it first"));
+                refuse!("{prefix} is live", "dehydrate it first");
             }
             Lifecycle::Live => {
                 sleep::withdraw(cx, &prefix);

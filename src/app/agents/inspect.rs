@@ -11,10 +11,7 @@ use crate::domain::activity::{InputBox, Reading};
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListFleet {}
 
-#[derive(Serialize, Deserialize)]
-pub struct AgentList {
-    pub agents: Vec<AgentView>,
-}
+output! { AgentList { agents: Vec<AgentView> } }
 
 impl Verb for ListFleet {
     type Output = AgentList;
@@ -83,9 +80,9 @@ impl Verb for ReadAgent {
             });
         }
         let pane = cx.panes.of_agent(&self.prefix).ok_or_else(|| {
-            Refusal::new(
+            refusal!(
                 format!("{} is {lifecycle}, and has no screen", self.prefix),
-                "list_fleet shows who is live",
+                "list_fleet shows who is live"
             )
         })?;
         Outcome::done(Text { text: pane.terminal.text() })
@@ -103,10 +100,7 @@ pub struct AgentColor {
     prefix: Prefix,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct HexColor {
-    pub color: String,
-}
+output! { HexColor { color: String } }
 
 impl Verb for AgentColor {
     type Output = HexColor;
@@ -141,13 +135,7 @@ pub struct Explanation {
     pub held: Option<Option<Hold>>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct CliState {
-    pub detail: Option<String>,
-    pub harness: String,
-    pub since: Timestamp,
-    pub input_box: InputBox,
-}
+output! { CliState { detail: Option<String>, harness: String, since: Timestamp, input_box: InputBox } }
 
 impl Verb for ExplainAgent {
     type Output = Explanation;
@@ -207,10 +195,7 @@ impl Verb for RestartAgent {
         let conversation = cx.records.roster().find(&self.prefix)?.conversation.clone();
         if self.fresh {
             if launch::is_under_way(cx, &self.prefix) {
-                return Err(Refusal::new(
-                    format!("{} is already starting", self.prefix),
-                    "try again once it has",
-                ));
+                refuse!(format!("{} is already starting", self.prefix), "try again once it has");
             }
             cx.amend(&self.prefix, |agent| agent.conversation = None);
         }

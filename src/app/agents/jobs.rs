@@ -1,8 +1,6 @@
 //! `fleet do`: an agent for one small job. `merge/retire.rs` sees it out.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use super::spawn::SpawnAgent;
 use super::view::{self, AgentView};
@@ -60,10 +58,7 @@ impl DoJob {
     /// Refuses a prompt that no agent could be given.
     pub fn check_prompt(prompt: &str) -> Result<(), Refusal> {
         if prompt.trim().is_empty() {
-            return Err(Refusal::new(
-                "the prompt is empty",
-                "say what to do: fleet do \"fix the flaky test\"",
-            ));
+            refuse!("the prompt is empty", "say what to do: fleet do \"fix the flaky test\"");
         }
         Message::check_body(prompt)
     }
@@ -75,9 +70,9 @@ impl DoJob {
     fn choose_name(&self, cx: &Context, on_disk: &BTreeSet<String>) -> Result<Prefix, Refusal> {
         match &self.name {
             Some(name) if is_unused(cx, name, on_disk) => Ok(name.clone()),
-            Some(name) => Err(Refusal::new(
-                format!("the name {name} is in use, or has been"),
-                "choose another, or leave it to fleet",
+            Some(name) => Err(refusal!(
+                "the name {name} is in use, or has been",
+                "choose another, or leave it to fleet"
             )),
             None => Ok(jobs::name(&self.prompt, |name| is_unused(cx, name, on_disk))),
         }
@@ -121,11 +116,7 @@ pub struct DropJob {
     pub prefix: Prefix,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct DroppedJob {
-    pub prefix: Prefix,
-    pub kept: Option<Vec<String>>,
-}
+output! { DroppedJob { prefix: Prefix, kept: Option<Vec<String>> } }
 
 impl Verb for DropJob {
     type Output = DroppedJob;
@@ -136,7 +127,7 @@ impl Verb for DropJob {
         let prefix = self.prefix;
         if !cx.records.roster().find(&prefix)?.job {
             let hint = format!("`fleet agent remove {prefix}` takes a long-lived agent off the roster");
-            return Err(Refusal::new(format!("{prefix} is no job of `fleet do`"), hint));
+            refuse!("{prefix} is no job of `fleet do`", hint);
         }
         let id = merge::drop_job(cx, &prefix)?;
         Outcome::wait(Some(DroppedJob { prefix: prefix.clone(), kept: None }), None, move |cx| {

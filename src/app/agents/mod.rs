@@ -33,37 +33,14 @@ use crate::app::{launch, ownership, sleep};
 use crate::domain::agents::{model, responsibility};
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[
-        (30, verbs![jobs::DoJob, jobs::DropJob]),
-        (
-            60,
-            verbs![
-                spawn::SpawnAgent,
-                spawn::StartArchitect,
-                decide::ApproveAgent,
-                decide::RejectAgent,
-                inspect::ListFleet,
-                inspect::ReadAgent,
-                inspect::AgentColor,
-                inspect::ExplainAgent,
-                inspect::RestartAgent,
-                adopt::AdoptAgent,
-                promote::PromotePane,
-                set::SetAgent,
-                rename::RenameAgent,
-                remove::RemoveAgent
-            ],
-        ),
-        (
-            80,
-            verbs![
-                dehydrate::DehydrateAgent,
-                dehydrate::RehydrateAgent,
-                wait::WaitFor,
-                start_work::StartWork
-            ],
-        ),
-    ],
+    verbs: verbs! {
+        30: jobs::DoJob, jobs::DropJob;
+        60: spawn::SpawnAgent, spawn::StartArchitect, decide::ApproveAgent, decide::RejectAgent,
+            inspect::ListFleet, inspect::ReadAgent, inspect::AgentColor, inspect::ExplainAgent,
+            inspect::RestartAgent, adopt::AdoptAgent, promote::PromotePane, set::SetAgent,
+            rename::RenameAgent, remove::RemoveAgent;
+        80: dehydrate::DehydrateAgent, dehydrate::RehydrateAgent, wait::WaitFor, start_work::StartWork
+    },
     reconcile: proposals::reconcile,
     needs: |cx| proposals::needs(cx).collect(),
     on_event,
@@ -83,13 +60,13 @@ fn settled<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent, Refusal> {
     let agent = cx.records.roster().find(prefix)?;
     cx.records.hand_ins().check_not_leaving(prefix)?;
     if launch::is_under_way(cx, prefix) || sleep::is_waking(cx, prefix) {
-        return Err(Refusal::new(format!("{prefix} is starting"), "try again once it has"));
+        refuse!("{prefix} is starting", "try again once it has");
     }
     if agent.lifecycle == Lifecycle::Unspawned {
         let hint = format!(
             "`fleet agent approve {prefix}` starts it, and `fleet agent reject {prefix}` turns it down"
         );
-        return Err(Refusal::new(format!("{prefix} has yet to be started"), hint));
+        refuse!("{prefix} has yet to be started", hint);
     }
     Ok(agent)
 }
@@ -101,7 +78,7 @@ fn check_free(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
         (None, Some(task)) => format!("the runs of task {}", task.id),
         (None, None) => return Ok(()),
     };
-    Err(Refusal::new(format!("{name} already names {holder}"), "choose another name"))
+    Err(refusal!("{name} already names {holder}", "choose another name"))
 }
 
 /// Refuses a name that a pane has.

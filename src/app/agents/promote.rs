@@ -6,7 +6,6 @@ use crate::app::prelude::*;
 use crate::domain::activity::InputBox;
 use crate::harness::Archive;
 use crate::os::inspect::Foreground;
-use crate::panes::Pane;
 
 /// Make an agent of the CLI that you started by hand in a pane.
 ///
@@ -32,21 +31,16 @@ pub struct PromotePane {
 fn idle_harness(cx: &Context, pane: &Pane) -> Result<String, Refusal> {
     let name = &pane.name;
     if pane.agent.is_some() || pane.run.is_some() {
-        return Err(Refusal::new(format!("{name} is fleet's already"), "promote a plain pane"));
+        refuse!("{name} is fleet's already", "promote a plain pane");
     }
     let Some(cli) = pane.cli.as_ref().filter(|_| pane.exit().is_none()) else {
         let hint = "start one there, or name its conversation to `fleet agent adopt`";
-        return Err(Refusal::new(format!("no agent CLI is known to run in {name}"), hint));
+        refuse!("no agent CLI is known to run in {name}", hint);
     };
     let activity = cli.condition.activity();
-    if activity != Activity::Idle {
-        return Err(Refusal::new(format!("the CLI in {name} is {activity}"), "try again when it is idle"));
-    }
+    refuse_if!(activity != Activity::Idle, "the CLI in {name} is {activity}", "try again when it is idle");
     if cx.settings.harnesses().get(&cli.harness)?.input_box(&pane.terminal) == InputBox::Draft {
-        return Err(Refusal::new(
-            format!("there is a draft in {name}, which would be lost"),
-            "send it or clear it",
-        ));
+        refuse!("there is a draft in {name}, which would be lost", "send it or clear it");
     }
     Ok(cli.harness.clone())
 }
@@ -69,12 +63,10 @@ fn conversation(archive: &Archive, job: &Foreground, taken: &[String]) -> Result
     let ids: Vec<_> = found.into_iter().map(|conversation| conversation.id).collect();
     match ids.as_slice() {
         [only] => Ok(only.clone()),
-        [] => {
-            Err(Refusal::new("its CLI has no conversation on record yet", "give `new` as the conversation"))
-        }
-        _ => Err(Refusal::new(
+        [] => Err(refusal!("its CLI has no conversation on record yet", "give `new` as the conversation")),
+        _ => Err(refusal!(
             format!("it may be in any of these conversations, the latest first: {}", ids.join(", ")),
-            "give one as the conversation",
+            "give one as the conversation"
         )),
     }
 }
@@ -109,10 +101,10 @@ impl Verb for PromotePane {
                 (Some(id), _) => Some(id).filter(|id| id != "new"),
                 (None, Some((archive, job))) => Some(conversation(archive, job, &taken)?),
                 (None, None) => {
-                    return Err(Refusal::new(
+                    refuse!(
                         "fleet cannot tell which conversation it is in",
-                        "give its id as the conversation, or `new`",
-                    ));
+                        "give its id as the conversation, or `new`"
+                    );
                 }
             };
             if adopt.conversation.is_none() || archive.is_none() {
@@ -122,10 +114,8 @@ impl Verb for PromotePane {
         };
         Outcome::work(look, move |looked, cx| {
             let (found, adopt) = looked?;
-            let pane = cx
-                .panes
-                .get(id)
-                .ok_or_else(|| Refusal::new("the pane has closed", "use `fleet agent adopt`"))?;
+            let pane =
+                cx.panes.get(id).ok_or_else(|| refusal!("the pane has closed", "use `fleet agent adopt`"))?;
             idle_harness(cx, pane)?;
             adopt.admit(found, Some(id), cx)
         })

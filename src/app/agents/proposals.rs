@@ -115,9 +115,7 @@ fn follow(cx: &mut Context, listed: Vec<Proposal>) -> Result<(), Refusal> {
 /// The record that the architect's own `spawn_agent` would have made.
 fn draft(cx: &Context, proposal: &Proposal) -> Result<Agent, Refusal> {
     let architect = &cx.settings.config().coordinator;
-    if proposal.name == *architect {
-        return Err(Refusal::new(format!("{architect} is the architect"), "list only specialists"));
-    }
+    refuse_if!(proposal.name == *architect, "{architect} is the architect", "list only specialists");
     let agent = spawn::SpawnAgent::proposed(proposal, cx)?;
     Ok(Agent { parent: cx.records.roster().get(architect).map(|_| architect.clone()), ..agent })
 }
@@ -142,13 +140,7 @@ fn settle_decided(cx: &mut Context) {
         }
         list(cx, &prefix, Some(Listing::Settled));
         if let (Some(from), Some(body)) = (cx.records.roster().get(&prefix).map(proposer), launch_prompt) {
-            match mail::compose(
-                cx,
-                &from,
-                Address::One(Party::Agent(prefix.clone())),
-                "Your first task",
-                body,
-            ) {
+            match mail::compose(cx, &from, Address::One(prefix.party()), "Your first task", body) {
                 Ok(first) => mail::send(cx, first),
                 Err(refusal) => cx.fail(&format!("first-mail:{prefix}"), Some(&prefix), &refusal),
             }

@@ -1,12 +1,9 @@
 //! Taking an agent off the roster, with nothing of its lost.
 
-use std::path::PathBuf;
-
 use crate::app::prelude::*;
 use crate::app::{claims, launch, mail, ownership, tasks, worktrees};
 use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
-use crate::home::paths::FleetPaths;
 use crate::home::workspace::Workspace;
 
 /// Take an agent off the roster. Refused while it has work that has not landed.
@@ -70,9 +67,7 @@ fn check_landed(
         }
         let adopted = agent.adopted_branch().filter(|_| repo.is_project);
         let left = retire::unlanded(&repo.root, agent.stem(), adopted, &landed)?;
-        if !left.is_empty() {
-            return Err(Refusal::new(format!("work on {} has not landed", name_some(&left)), ""));
-        }
+        refuse_if!(!left.is_empty(), format!("work on {} has not landed", name_some(&left)), "");
     }
     Ok(())
 }
@@ -82,14 +77,11 @@ impl RemoveAgent {
         let (prefix, agent) = (&self.prefix, super::settled(cx, &self.prefix)?);
         let pane = cx.panes.of_agent(prefix).filter(|pane| pane.exit().is_none());
         if pane.and_then(|pane| pane.condition()).is_some_and(|now| now.activity() == Activity::Working) {
-            return Err(Refusal::new(
-                format!("{prefix} is working"),
-                format!("let its turn end, or run `fleet close {prefix}`"),
-            ));
+            refuse!("{prefix} is working", "let its turn end, or run `fleet close {prefix}`");
         }
         if let Some(hand_in) = cx.records.hand_ins().open().find(|hand_in| hand_in.agent == *prefix) {
             let hint = format!("let it land, or run `fleet merge cancel {}`", hand_in.id);
-            return Err(Refusal::new(format!("{prefix} has a hand-in that is {}", hand_in.stage), hint));
+            refuse!(format!("{prefix} has a hand-in that is {}", hand_in.stage), hint);
         }
         match &self.to {
             Some(Party::Agent(heir)) if heir != prefix => drop(cx.records.roster().find(heir)?),
@@ -98,20 +90,17 @@ impl RemoveAgent {
                     |task: &&crate::domain::tasks::Task| task.progress.assignee.as_ref() == Some(prefix);
                 if let Some(task) = tasks::left_by(cx, prefix).find(is_its) {
                     let hint = format!("hand over to an agent, or run `fleet task cancel {}`", task.id);
-                    return Err(Refusal::new(format!("task {} is with {prefix}", task.id), hint));
+                    refuse!(format!("task {} is with {prefix}", task.id), hint);
                 }
             }
             Some(other) => {
-                return Err(Refusal::new(
-                    format!("{other} cannot take over"),
-                    "name another agent, or operator",
-                ));
+                refuse!("{other} cannot take over", "name another agent, or operator");
             }
             None => {
                 let estate = estate(cx, agent);
                 if !estate.is_empty() {
                     let hint = "say who takes over: --to NAME, or --to operator";
-                    return Err(Refusal::new(format!("{prefix} still has {}", estate.join(", ")), hint));
+                    refuse!(format!("{prefix} still has {}", estate.join(", ")), hint);
                 }
             }
         }
@@ -231,7 +220,7 @@ impl Verb for RemoveAgent {
                 let hint = format!(
                     "hand it in with `fleet agent wrap-up {prefix}`; or --leave-work leaves it where it is"
                 );
-                Refusal::new(format!("{prefix} stays: {}", why.message), hint)
+                refusal!(format!("{prefix} stays: {}", why.message), hint)
             })?;
             self.clear(handed_in, cx)
         })

@@ -1,13 +1,10 @@
 //! Giving an agent another name. The fact and the edits of its files go to disk in one batch.
 
-use std::path::PathBuf;
-
 use super::view::{self, AgentView};
 use crate::app::prelude::*;
 use crate::app::{mail, ownership};
 use crate::domain::memory;
 use crate::domain::merge::Stage;
-use crate::domain::renaming::Renaming;
 use crate::domain::wake::CARDS;
 use crate::home::change::FileChange;
 use crate::home::rename;
@@ -30,19 +27,13 @@ fn check(cx: &Context, Renaming { from, to }: &Renaming) -> Result<(), Refusal> 
     super::check_free(cx, to).and(super::check_no_pane(cx, to))?;
     cx.settings.fault().or(cx.ownership.fault()).cloned().map_or(Ok(()), Err)?;
     if *to == cx.settings.config().coordinator {
-        return Err(Refusal::new(
-            format!("{to} is the architect's name"),
-            "choose another, or set `coordinator` in fleet.yaml",
-        ));
+        refuse!("{to} is the architect's name", "choose another, or set `coordinator` in fleet.yaml");
     }
     let hand_ins = cx.records.hand_ins();
     let moving =
         hand_ins.open().filter(|hand_in| matches!(hand_in.stage, Stage::Checking | Stage::Advancing));
     if moving.chain(hand_ins.parting()).any(|hand_in| hand_in.agent == *from) {
-        return Err(Refusal::new(
-            format!("the work of {from} is being landed"),
-            "try again once it has been",
-        ));
+        refuse!("the work of {from} is being landed", "try again once it has been");
     }
     Ok(())
 }
@@ -67,7 +58,7 @@ fn edits(
     for (from, to) in documents(&renaming.from).into_iter().zip(documents(&renaming.to)) {
         if home.join(&to).exists() {
             let message = format!("{} is already there", home.join(&to).display());
-            return Err(Refusal::new(message, "move it away, or choose another name"));
+            refuse!(message, "move it away, or choose another name");
         }
         // These cards are everyone's.
         if !["identity", "norms"]
@@ -101,7 +92,7 @@ fn apply(cx: &mut Context, renaming: &Renaming, changes: Vec<FileChange>) {
     cx.record(Fact::AgentRenamed { from: from.clone(), to: to.clone() });
 
     cx.effect(Effect::LookForDrops);
-    cx.note(Party::Agent(to.clone()), EventKind::Lifecycle, &format!("was {}", from.short()));
+    cx.note(to.party(), EventKind::Lifecycle, &format!("was {}", from.short()));
     let body =
         format!("The operator has renamed you from {from}. All else is as it was. This needs no reply.");
     mail::notify(cx, to, Priority::Low, &format!("Your name is now {to}"), body);

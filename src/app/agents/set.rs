@@ -37,13 +37,7 @@ pub struct SetAgent {
     pub args: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct ChangedAgent {
-    #[serde(flatten)]
-    pub agent: AgentView,
-    pub needs_restart: bool,
-    pub changed: bool,
-}
+output! { ChangedAgent { #[serde(flatten)] agent: AgentView, needs_restart: bool, changed: bool } }
 
 impl SetAgent {
     /// The record as it is, and as it would be.
@@ -53,12 +47,11 @@ impl SetAgent {
         let mut new = old.clone();
         if let Some(name) = self.harness.clone().filter(|name| *name != old.harness) {
             new.harness = cx.settings.harnesses().get(&name)?.name().to_owned();
-            if old.lifecycle == Lifecycle::Live {
-                return Err(Refusal::new(
-                    format!("{prefix} is live, and its conversation cannot move to another CLI"),
-                    format!("`fleet agent dehydrate {prefix}` has it save what it knows; then try again"),
-                ));
-            }
+            refuse_if!(
+                old.lifecycle == Lifecycle::Live,
+                "{prefix} is live, and its conversation cannot move to another CLI",
+                "`fleet agent dehydrate {prefix}` has it save what it knows; then try again"
+            );
             // Each of these means something only to the CLI that it had.
             (new.conversation, new.model, new.args, new.context_percent) = (None, None, Vec::new(), None);
         }
@@ -74,10 +67,7 @@ impl SetAgent {
             if new.parent != old.parent
                 && new.parent.as_ref().is_some_and(|above| roster.is_within(above, prefix))
             {
-                return Err(Refusal::new(
-                    format!("{prefix} cannot be below itself"),
-                    format!("first give {parent} another parent"),
-                ));
+                refuse!("{prefix} cannot be below itself", "first give {parent} another parent");
             }
         }
         if let Some(project) = &self.project {

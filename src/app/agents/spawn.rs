@@ -78,7 +78,7 @@ impl SpawnAgent {
             }
             if *parent != config.coordinator && (self.harness.is_some() || !self.owns.is_empty()) {
                 let message = format!("only {} and the operator may set harness or owns", config.coordinator);
-                return Err(Refusal::new(message, "leave them out"));
+                refuse!(message, "leave them out");
             }
         }
         // A record whose first launch failed holds nothing worth keeping.
@@ -92,7 +92,7 @@ impl SpawnAgent {
                 }
                 _ => format!("choose another name, or resume it with `fleet agent restart {prefix}`"),
             };
-            return Err(Refusal::new(format!("{prefix} already exists, and is {}", known.lifecycle), hint));
+            refuse!(format!("{prefix} already exists, and is {}", known.lifecycle), hint);
         }
         self.check_terms(cx)?;
         launch::check_room(cx)
@@ -124,17 +124,13 @@ impl SpawnAgent {
     }
 
     pub fn record(&self, caller: &Caller, isolated: bool, cx: &Context) -> Result<Agent, Refusal> {
-        if caller.surface == crate::domain::witness::Surface::Headless {
-            return Err(Refusal::new(
-                "a headless run may not spawn",
-                "do the work yourself, or say in your hand-in what is left",
-            ));
-        }
+        refuse_if!(
+            caller.surface == crate::domain::witness::Surface::Headless,
+            "a headless run may not spawn",
+            "do the work yourself, or say in your hand-in what is left"
+        );
         if let Some(task) = cx.records.tasks().of_worker(&self.prefix) {
-            return Err(Refusal::new(
-                format!("{} names the runs of task {}", self.prefix, task.id),
-                "choose another name",
-            ));
+            refuse!(format!("{} names the runs of task {}", self.prefix, task.id), "choose another name");
         }
         let (responsibility, harness) =
             (agents::responsibility(&self.responsibility)?, self.harness(caller, cx)?);

@@ -27,20 +27,18 @@ impl Verb for StartWork {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<OnBranch> {
         let prefix = caller.agent().cloned().ok_or_else(|| {
-            Refusal::new("a job is an agent's", "name one: `fleet --as NAME agent start-work JOB`")
+            refusal!("a job is an agent's", "name one: `fleet --as NAME agent start-work JOB`")
         })?;
         let agent = cx.records.roster().find(&prefix)?;
-        if launch::is_under_way(cx, &prefix) {
-            return Err(Refusal::new(format!("{prefix} is still starting"), "try again once it has"));
-        }
+        refuse_if!(launch::is_under_way(cx, &prefix), "{prefix} is still starting", "try again once it has");
         if agent.worktree().is_none() {
             let message = format!("{prefix} has no worktree, and fleet never switches the operator's branch");
-            return Err(Refusal::new(message, "give the job to an agent that has one"));
+            refuse!(message, "give the job to an agent that has one");
         }
         if agent.adopted_root().is_some() {
             let message =
                 format!("{prefix} works in an adopted folder, and fleet never switches the branch there");
-            return Err(Refusal::new(message, "switch it yourself, with git"));
+            refuse!(message, "switch it yourself, with git");
         }
         let is_own_name = self.name.parse().as_ref() == Ok(&prefix);
         let branch = match agent.adopted_branch() {

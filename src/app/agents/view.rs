@@ -1,14 +1,11 @@
 //! An agent, as outputs give it.
 
-use std::path::PathBuf;
-
 use crate::app::merge::{self, PullView};
 use crate::app::prelude::*;
 use crate::app::sessions::SessionView;
 use crate::app::throttle::{self, Hold};
 use crate::app::{launch, sleep};
 use crate::domain::launch::LaunchStage;
-use crate::panes::Pane;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

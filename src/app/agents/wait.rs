@@ -2,7 +2,6 @@
 
 use crate::app::prelude::*;
 use crate::app::{launch, sleep};
-use crate::panes::Pane;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -45,12 +44,7 @@ impl WaitFor {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Reached {
-    pub name: String,
-    pub state: Until,
-    pub exit_code: Option<i32>,
-}
+output! { Reached { name: String, state: Until, exit_code: Option<i32> } }
 
 impl Verb for WaitFor {
     type Output = Reached;
@@ -77,14 +71,11 @@ impl Verb for WaitFor {
                 let code = exit.and_then(crate::os::process::Exit::code);
                 Some(Outcome::done(Reached { name: name.clone(), state: self.until, exit_code: code }))
             } else if exited {
-                Some(Err(Refusal::new(
-                    format!("{name} has exited"),
-                    format!("`fleet capture {name}` shows its last screen"),
-                )))
+                Some(Err(refusal!("{name} has exited", "`fleet capture {name}` shows its last screen")))
             } else {
                 let hint = format!("`fleet agent explain {name}` says why");
                 let late = deadline.is_some_and(|deadline| deadline <= cx.now);
-                late.then(|| Err(Refusal::new(format!("timed out: {name} is still {activity}"), hint)))
+                late.then(|| Err(refusal!("timed out: {name} is still {activity}", hint)))
             }
         })
     }

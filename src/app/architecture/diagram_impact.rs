@@ -1,7 +1,5 @@
 //! The part of an impact that comes from the architecture's diagram.
 
-use std::collections::BTreeSet;
-
 use crate::app::prelude::*;
 use crate::domain::architecture::{Architecture, Component};
 use crate::domain::ownership::RepoPath;
@@ -34,12 +32,11 @@ pub fn compare(
                 .or_else(|fault| before.or(after).map_or(Ok(Architecture::default()), |_| Err(fault)));
         };
         let parsed = Architecture::parse(text).map_err(|fault| fault.within(&name))?;
-        if parsed.components.is_empty() && !text.contains("C4") {
-            return Err(Refusal::new(
-                format!("{name} holds no C4 diagram"),
-                "give the diagram's text; at the command line, a file will do",
-            ));
-        }
+        refuse_if!(
+            parsed.components.is_empty() && !text.contains("C4"),
+            "{name} holds no C4 diagram",
+            "give the diagram's text; at the command line, a file will do"
+        );
         Ok(parsed)
     };
     let versions = [version("before", before)?, version("after", after)?];

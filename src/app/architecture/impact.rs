@@ -1,7 +1,5 @@
 //! What a change means for the architecture, and whether it is allowed.
 
-use std::path::{Path, PathBuf};
-
 use super::diagram_impact::{self, DiagramImpact};
 use crate::app::ownership::Inquiry;
 use crate::app::prelude::*;
@@ -157,9 +155,9 @@ impl Verb for Impact {
 
     fn verdict(report: ImpactReport) -> Result<(), Refusal> {
         let Some(first) = report.violations.first().filter(|_| !report.allowed) else { return Ok(()) };
-        Err(Refusal::new(
+        Err(refusal!(
             format!("{} of the ownership map", counted(report.violation_count, "breach")),
-            &first.refusal.hint,
+            &first.refusal.hint
         ))
     }
 

@@ -4,8 +4,6 @@ mod diagram_impact;
 mod impact;
 mod read_map;
 
-use std::sync::Arc;
-
 pub use self::read_map::ReadMap;
 use crate::app::mail;
 use crate::app::prelude::*;
@@ -16,7 +14,7 @@ use crate::home::fallback::{Fallback, Version};
 use crate::home::settings::{Stamp, stamp};
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[(210, verbs![impact::Impact]), (270, verbs![read_map::ReadMap])],
+    verbs: verbs! { 210: impact::Impact; 270: read_map::ReadMap },
     reconcile,
     on_event,
     ..Feature::NONE

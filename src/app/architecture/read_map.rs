@@ -1,8 +1,5 @@
 //! `fleet map`.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use super::{begin, take_in};
 use crate::app::prelude::*;
 use crate::domain::agents::Roster;
@@ -11,7 +8,6 @@ use crate::formats::yaml;
 use crate::home::approvals::Approvals;
 use crate::home::architecture;
 use crate::home::ownership::Ownership;
-use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
 use crate::home::workspace::Workspace;
 use crate::storage::journal;
@@ -36,14 +32,7 @@ pub struct DiagramView {
     pub mermaid: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct BoxView {
-    pub id: String,
-    pub label: String,
-    pub owner: Option<Prefix>,
-    pub paths: Vec<String>,
-    pub files: usize,
-}
+output! { BoxView { id: String, label: String, owner: Option<Prefix>, paths: Vec<String>, files: usize } }
 
 /// The paths of a box that hold no code.
 #[derive(Serialize, Deserialize)]
@@ -52,13 +41,7 @@ pub struct Gone {
     pub paths: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Arrow {
-    pub from: String,
-    pub to: String,
-    pub label: String,
-    pub mutual: bool,
-}
+output! { Arrow { from: String, to: String, label: String, mutual: bool } }
 
 impl Verb for ReadMap {
     type Output = DiagramView;

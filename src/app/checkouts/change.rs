@@ -36,10 +36,7 @@ pub struct GitStage {
     pub paths: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct FileCount {
-    pub files: usize,
-}
+output! { FileCount { files: usize } }
 
 impl Verb for GitStage {
     type Output = FileCount;
@@ -93,10 +90,7 @@ pub struct GitCommit {
     pub all: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct NewCommit {
-    pub commit: String,
-}
+output! { NewCommit { commit: String } }
 
 impl Verb for GitCommit {
     type Output = NewCommit;
@@ -104,9 +98,7 @@ impl Verb for GitCommit {
     const COMMAND: &[&str] = &["git", "commit"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<NewCommit> {
-        if self.message.trim().is_empty() {
-            return Err(Refusal::new("the message is empty", "say what the commit does"));
-        }
+        refuse_if!(self.message.trim().is_empty(), "the message is empty", "say what the commit does");
         change(self.agent, self.repo, cx, move |tree| {
             let is_loose =
                 |entry: &status::Entry| entry.unstaged.is_some_and(|fate| fate != Fate::Conflicted);
@@ -133,11 +125,7 @@ pub struct GitPush {
     pub repo: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Pushed {
-    pub remote: String,
-    pub branch: String,
-}
+output! { Pushed { remote: String, branch: String } }
 
 impl Verb for GitPush {
     type Output = Pushed;

@@ -1,7 +1,5 @@
 //! Diffs: as a result, or in the operator's own pager.
 
-use std::path::{Path, PathBuf};
-
 use super::inspect::one_line;
 use super::place::{Checkout, named};
 use crate::app::layout::{self, StartedPane};
@@ -158,8 +156,8 @@ impl Verb for GitPager {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<StartedPane> {
         let (first, choice) = (self.choice.places(caller, cx)?.into_iter().next(), self.choice);
-        let (place, known) = first
-            .ok_or_else(|| Refusal::new("it changes nothing in that repo", "name another with --repo"))?;
+        let (place, known) =
+            first.ok_or_else(|| refusal!("it changes nothing in that repo", "name another with --repo"))?;
         let copy = cx.paths.state.join("pager-index");
         // Told to leave at once if all fits, as it is by default, less would take its pane with it.
         let less = format!("LESS={} -+F", cx.environment.get("LESS").unwrap_or("-R"));

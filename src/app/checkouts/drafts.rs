@@ -1,10 +1,7 @@
 //! The comments of a review that have yet to be sent. They are kept in the state folder, so no restart loses them.
 
 use std::fs;
-use std::path::Path;
 use std::sync::Mutex;
-
-use serde_json::json;
 
 use crate::app::prelude::*;
 use crate::formats::text;
@@ -37,10 +34,7 @@ pub struct DraftReview {
     pub put: Option<Comment>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Comments {
-    pub comments: Vec<Comment>,
-}
+output! { Comments { comments: Vec<Comment> } }
 
 impl Verb for DraftReview {
     type Output = Comments;
@@ -59,7 +53,7 @@ fn exchange(file: &Path, put: Option<Comment>) -> Result<Vec<Comment>, Refusal> 
     let _turn = TURN.lock();
     let stored = text::read(file)?.map(|json| serde_json::from_str(&json)).transpose();
     let unreadable =
-        |error| Refusal::new(format!("cannot read {}: {error}", file.display()), "mend it, or move it away");
+        |error| refusal!(format!("cannot read {}: {error}", file.display()), "mend it, or move it away");
     let mut comments: Vec<Comment> = stored.map_err(unreadable)?.unwrap_or_default();
     let Some(put) = put else { return Ok(comments) };
     comments.retain(|known| !known.is_at(&put));

@@ -20,10 +20,7 @@ pub struct GitStatus {
     agent: Option<Prefix>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Surveys {
-    pub repos: Vec<Survey>,
-}
+output! { Surveys { repos: Vec<Survey> } }
 
 impl Verb for GitStatus {
     type Output = Surveys;
@@ -74,10 +71,7 @@ pub struct GitLog {
     limit: Option<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct CommitList {
-    pub commits: Vec<Commit>,
-}
+output! { CommitList { commits: Vec<Commit> } }
 
 impl Verb for GitLog {
     type Output = CommitList;
@@ -112,10 +106,7 @@ pub struct GitOverlaps {
     agent: Option<Prefix>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct OverlapList {
-    pub overlaps: Vec<survey::Overlap>,
-}
+output! { OverlapList { overlaps: Vec<survey::Overlap> } }
 
 impl Verb for GitOverlaps {
     type Output = OverlapList;

@@ -19,25 +19,12 @@ pub use self::why::Why;
 use crate::app::prelude::*;
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[
-        (
-            230,
-            verbs![
-                inspect::GitStatus,
-                inspect::GitLog,
-                diff::GitDiff,
-                diff::GitPager,
-                inspect::GitOverlaps,
-                change::GitStage,
-                change::GitUnstage,
-                change::GitCommit,
-                change::GitPush,
-                watch::Resurvey,
-                drafts::DraftReview
-            ],
-        ),
-        (250, verbs![why::Why]),
-    ],
+    verbs: verbs! {
+        230: inspect::GitStatus, inspect::GitLog, diff::GitDiff, diff::GitPager, inspect::GitOverlaps,
+            change::GitStage, change::GitUnstage, change::GitCommit, change::GitPush, watch::Resurvey,
+            drafts::DraftReview;
+        250: why::Why
+    },
     on_event,
     ..Feature::NONE
 };

@@ -1,11 +1,8 @@
 //! Which checkout a call is about.
 
-use std::path::PathBuf;
-
 use crate::app::prelude::*;
 use crate::domain::agents::Roster;
 use crate::git::{self, changes};
-use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
 
 /// One party's checkout of one repo.
@@ -53,22 +50,20 @@ impl Checkout {
             let known = workspace.repos().iter().filter_map(|repo| repo.name.as_deref());
             Refusal::unknown("repo", name.unwrap_or_default(), known, "`repos` in fleet.yaml names them")
         })?;
-        Self::all(holder, cx).into_iter().find(|place| place.repo == *repo).ok_or_else(|| {
-            Refusal::new(format!("{holder} has no checkout yet"), "it gets one when it is started")
-        })
+        Self::all(holder, cx)
+            .into_iter()
+            .find(|place| place.repo == *repo)
+            .ok_or_else(|| refusal!("{holder} has no checkout yet", "it gets one when it is started"))
     }
 
     /// The checkout's root, above the project's folder if that is part of a larger repo. Blocks.
     pub fn top(&self) -> Result<PathBuf, Refusal> {
         let folder = self.folder.display();
         if !self.folder.is_dir() {
-            return Err(Refusal::new(
-                format!("there is no checkout at {folder}"),
-                "an agent gets one when it is started",
-            ));
+            refuse!("there is no checkout at {folder}", "an agent gets one when it is started");
         }
         let top = git::checkout_of(&self.folder).map(PathBuf::from);
-        top.ok_or_else(|| Refusal::new(format!("{folder} is not in a git repo"), "run `git init` there"))
+        top.ok_or_else(|| refusal!("{folder} is not in a git repo", "run `git init` there"))
     }
 
     /// The target's name and its commit. Blocks.

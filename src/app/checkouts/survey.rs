@@ -1,7 +1,5 @@
 //! Looking a checkout over, and finding the files that more than one has changed. All of this blocks.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::place::Checkout;
 use crate::app::prelude::*;
 use crate::git::log::{self, Commit};

@@ -3,13 +3,12 @@
 //! A change only marks a checkout as stale. It is a panel in view that asks for each look, one holder at a time, so
 //! a burst of edits costs few, and a hidden panel none.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
+use std::collections::VecDeque;
 
 use super::place::{Checkout, holder, holders};
 use super::survey::{self, Footprint, Overlap, Survey};
 use crate::app::prelude::*;
-use crate::domain::timeline::{Event, Timeline};
+use crate::domain::timeline::Timeline;
 
 /// How many commits the panel has of one repo, and of each of several.
 const COMMITS: usize = 100;

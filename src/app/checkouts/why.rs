@@ -1,7 +1,5 @@
 //! From a line of code to its commits, their agent, and the threads in which it was decided.
 
-use std::path::{Path, PathBuf};
-
 use super::diff::DiffChoice;
 use super::inspect::one_line;
 use super::place::{Checkout, named};
@@ -61,7 +59,7 @@ impl Why {
             (self.path, self.line) = (path.to_owned(), Some(line));
         }
         match self.line {
-            Some(0) => Err(Refusal::new("there is no line 0", "lines are counted from 1")),
+            Some(0) => Err(refusal!("there is no line 0", "lines are counted from 1")),
             _ => Ok(()),
         }
     }
@@ -106,7 +104,7 @@ impl Why {
             place.as_ref().map(|place| &place.repo.root).filter(|root| root.join(&file.path).exists());
         let folder = landed.filter(|_| !folder.join(&file.path).exists()).cloned().unwrap_or(folder);
         if folder.join(&file.path).is_dir() {
-            return Err(Refusal::new(format!("{:?} is a folder", self.path), "name one file in it"));
+            refuse!(format!("{:?} is a folder", self.path), "name one file in it");
         }
         Ok(Subject { place, folder, name: file.path, version: Some(Version::Working) })
     }
@@ -126,7 +124,7 @@ impl Subject {
         let mut counts = blame::lines(folder, name, line, version).map_err(|failure| {
             let said = failure.cause().rsplit("fatal: ").next().unwrap_or_default();
             let hint = "give a file that has been committed, and a line that it has";
-            Refusal::new(format!("cannot trace {}: {}", one_line(&path), one_line(said)), hint)
+            refusal!(format!("cannot trace {}: {}", one_line(&path), one_line(said)), hint)
         })?;
         let uncommitted = counts.remove(&None).unwrap_or(0);
         let ids: Vec<_> = counts.keys().flatten().cloned().collect();

@@ -8,7 +8,7 @@ use crate::app::prelude::*;
 use crate::domain::claims::{Claim, Claimant, Terms, Turn};
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[(150, verbs![verbs::TakeClaim, verbs::Heartbeat, verbs::Release, verbs::RouterStatus])],
+    verbs: verbs! { 150: verbs::TakeClaim, verbs::Heartbeat, verbs::Release, verbs::RouterStatus },
     reconcile,
     needs: |cx| needs(cx).collect(),
     ..Feature::NONE

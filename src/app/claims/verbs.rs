@@ -38,7 +38,7 @@ impl Verb for TakeClaim {
         let known = claims.get(&resource, by);
         if known.is_none() && claims.iter().filter(|claim| claim.by == *by).count() >= MOST {
             let hint = "release some, or claim one zone that covers several";
-            return Err(Refusal::new(format!("{by} already has {MOST} claims"), hint));
+            refuse!("{by} already has {MOST} claims", hint);
         }
         let purpose = self.purpose.map(|purpose| Message::subject_from(&purpose));
         let mut claim = Claim {
@@ -170,10 +170,7 @@ impl Verb for Release {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct RouterStatus {}
 
-#[derive(Serialize, Deserialize)]
-pub struct ResourceList {
-    pub resources: Vec<ResourceView>,
-}
+output! { ResourceList { resources: Vec<ResourceView> } }
 
 #[derive(Serialize, Deserialize)]
 pub struct ResourceView {
@@ -241,7 +238,7 @@ fn localize(cx: &Context, resource: Resource) -> Resource {
 fn find(cx: &Context, resource: Resource, by: &Party, hint: &str) -> Result<Claim, Refusal> {
     let resource = localize(cx, resource);
     let claim = cx.records.claims().get(&resource, by).cloned();
-    claim.ok_or_else(|| Refusal::new(format!("{by} has no claim on {resource}"), hint))
+    claim.ok_or_else(|| refusal!("{by} has no claim on {resource}", hint))
 }
 
 /// Where a claim stands. Of one that has just been released there is less to say.
@@ -260,12 +257,7 @@ pub struct ClaimView {
     pub behind: Option<Vec<Obstacle>>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Obstacle {
-    pub by: Party,
-    pub resource: Resource,
-    pub purpose: String,
-}
+output! { Obstacle { by: Party, resource: Resource, purpose: String } }
 
 impl ClaimView {
     fn of(cx: &Context, claim: &Claim) -> Self {

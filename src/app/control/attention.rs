@@ -3,7 +3,6 @@
 use crate::app::launch;
 use crate::app::prelude::*;
 use crate::os::process::Exit;
-use crate::panes::Pane;
 
 pub fn needs(cx: &Context) -> Vec<Need> {
     dialogs(cx).chain(resume(cx)).collect()

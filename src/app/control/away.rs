@@ -14,13 +14,7 @@ pub struct Summarize {
     since: Option<Span>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Recap {
-    #[serde(flatten)]
-    pub summary: Summary,
-    pub needs: Vec<Need>,
-    pub today: Figures,
-}
+output! { Recap { #[serde(flatten)] summary: Summary, needs: Vec<Need>, today: Figures } }
 
 impl Verb for Summarize {
     type Output = Recap;

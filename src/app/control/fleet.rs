@@ -1,14 +1,11 @@
 //! Restarting, stopping and resuming the fleet.
 
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::attention;
 use crate::app::launch;
 use crate::app::prelude::*;
-use crate::home::paths::FleetPaths;
 use crate::os::process::{self, Exit};
-use crate::panes::Pane;
 
 /// Swap in the installed binary. Every pane keeps running, and clients come back by themselves.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
@@ -19,10 +16,7 @@ pub struct Restart {
     pub binary: Option<PathBuf>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Restarting {
-    pub pid: u32,
-}
+output! { Restarting { pid: u32 } }
 
 impl Verb for Restart {
     type Output = Restarting;
@@ -57,9 +51,9 @@ fn check_binary(binary: &Path, paths: &FleetPaths) -> Result<(), Refusal> {
         }
         Err(error) => error.to_string(),
     };
-    Err(Refusal::new(
+    Err(refusal!(
         format!("{} cannot take over: {cause}", binary.display()),
-        "the running server is untouched; mend that, and run `fleet restart` again",
+        "the running server is untouched; mend that, and run `fleet restart` again"
     ))
 }
 
@@ -67,10 +61,7 @@ fn check_binary(binary: &Path, paths: &FleetPaths) -> Result<(), Refusal> {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct KillServer {}
 
-#[derive(Serialize, Deserialize)]
-pub struct Stopped {
-    pub stopped: bool,
-}
+output! { Stopped { stopped: bool } }
 
 impl Verb for KillServer {
     type Output = Stopped;

@@ -16,22 +16,13 @@ pub use self::trust::{CommandList, ListCommands, Trust};
 use crate::app::prelude::*;
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[
-        (
-            10,
-            verbs![
-                status::Status,
-                status::ListFleets,
-                outlook::Detach,
-                fleet::Restart,
-                fleet::KillServer,
-                fleet::Resume
-            ],
-        ),
-        (40, verbs![outlook::Outlook]),
-        (120, verbs![needs::ListNeeds, needs::AnswerPermission, needs::Dismiss, away::Summarize]),
-        (190, verbs![trust::ListCommands, trust::Trust]),
-    ],
+    verbs: verbs! {
+        10: status::Status, status::ListFleets, outlook::Detach, fleet::Restart, fleet::KillServer,
+            fleet::Resume;
+        40: outlook::Outlook;
+        120: needs::ListNeeds, needs::AnswerPermission, needs::Dismiss, away::Summarize;
+        190: trust::ListCommands, trust::Trust
+    },
     needs: attention::needs,
     on_event,
     ..Feature::NONE

@@ -6,10 +6,7 @@ use crate::app::prelude::*;
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListNeeds {}
 
-#[derive(Serialize, Deserialize)]
-pub struct NeedList {
-    pub needs: Vec<Need>,
-}
+output! { NeedList { needs: Vec<Need> } }
 
 impl Verb for ListNeeds {
     type Output = NeedList;
@@ -70,10 +67,7 @@ pub struct Dismiss {
     pub id: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Dismissed {
-    pub id: String,
-}
+output! { Dismissed { id: String } }
 
 impl Verb for Dismiss {
     type Output = Dismissed;
@@ -96,10 +90,7 @@ impl Verb for Dismiss {
                 cx.failures.dismiss(&self.id, cx.now);
             }
             Some(_) => {
-                return Err(Refusal::new(
-                    "someone is waiting on that",
-                    "`fleet needs` says how to answer it",
-                ));
+                refuse!("someone is waiting on that", "`fleet needs` says how to answer it");
             }
             None => {
                 return Err(Refusal::unknown(
@@ -132,12 +123,7 @@ fn verdict(word: &str) -> Result<bool, &'static str> {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Permitted {
-    pub name: String,
-    pub allowed: bool,
-    pub request: String,
-}
+output! { Permitted { name: String, allowed: bool, request: String } }
 
 impl Verb for AnswerPermission {
     type Output = Permitted;
@@ -150,7 +136,7 @@ impl Verb for AnswerPermission {
         let asked = pane.cli.as_mut().and_then(|cli| cli.permission.as_mut());
         let Some(asked) = asked.filter(|asked| asked.answerable) else {
             let message = format!("{} has no request that can be answered from outside its pane", pane.name);
-            return Err(Refusal::new(message, format!("look at it with `fleet attach {}`", pane.name)));
+            refuse!(message, format!("look at it with `fleet attach {}`", pane.name));
         };
         asked.allowed = Some(self.allow);
         Outcome::done(Permitted {

@@ -1,12 +1,9 @@
 //! What will stand still once the operator has gone.
 
-use serde_json::json;
-
 use crate::app::prelude::*;
 use crate::app::{ForClients, throttle};
 use crate::domain::activity::InputBox;
 use crate::domain::courier::Doorbell;
-use crate::panes::Pane;
 
 /// Say what is blocked, or about to be, if you leave now. Detaching prints the same.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
@@ -19,12 +16,7 @@ pub struct Blocking {
     pub blocking: Vec<Blocker>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Blocker {
-    pub kind: String,
-    pub agent: Option<Prefix>,
-    pub text: String,
-}
+output! { Blocker { kind: String, agent: Option<Prefix>, text: String } }
 
 /// What is likely to stop the agent in a pane.
 fn risk(cx: &Context, pane: &Pane) -> Option<Blocker> {

@@ -1,15 +1,10 @@
 //! How this fleet is, and the others.
 
-use std::path::PathBuf;
 use std::time::Duration;
-
-use serde_json::{Value, json};
 
 use crate::app::prelude::*;
 use crate::domain::Size;
-use crate::home::paths::FleetPaths;
 use crate::os::process::Exit;
-use crate::panes::Pane;
 use crate::wire::Identity;
 use crate::wire::link::Link;
 
@@ -108,10 +103,7 @@ impl Verb for Status {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListFleets {}
 
-#[derive(Serialize, Deserialize)]
-pub struct FleetList {
-    pub fleets: Vec<FleetRow>,
-}
+output! { FleetList { fleets: Vec<FleetRow> } }
 
 #[derive(Serialize, Deserialize)]
 pub struct FleetRow {

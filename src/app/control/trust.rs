@@ -30,12 +30,7 @@ pub struct CommandList {
     pub commands: Vec<ListedCommand>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct ListedCommand {
-    #[serde(flatten)]
-    pub command: Command,
-    pub approved: bool,
-}
+output! { ListedCommand { #[serde(flatten)] command: Command, approved: bool } }
 
 impl CommandList {
     pub fn of(commands: Vec<Command>, approvals: &Approvals) -> Self {
@@ -83,7 +78,7 @@ impl Verb for Trust {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<CommandList> {
         let command =
             commands(cx).into_iter().find(|command| command.digest == self.digest).ok_or_else(|| {
-                Refusal::new("that command has changed since it was shown", "look again with `fleet trust`")
+                refusal!("that command has changed since it was shown", "look again with `fleet trust`")
             })?;
         cx.approvals.approve(&cx.paths, &command)?;
         // Its text may hold a secret, and the log is committed.

@@ -1,10 +1,5 @@
 //! What a harness's hook tells fleet, and what fleet answers.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use serde_json::Value;
-
 use super::{parcels, reminders};
 use crate::app::memory::hand_over;
 use crate::app::prelude::*;
@@ -12,12 +7,11 @@ use crate::app::{checkouts, launch, mail, ownership, sleep, throttle, usage};
 use crate::domain::ownership::{Breach, RepoPath};
 use crate::domain::parcel::{self, Parcel};
 use crate::domain::text::head;
-use crate::domain::timeline::Event;
 use crate::domain::wake::Occasion;
 use crate::harness::{self, Harness, Hook, HookEvent, HookReply, ToolCall};
 use crate::home::workspace;
 use crate::os::{inspect, process};
-use crate::panes::{Pane, Permission};
+use crate::panes::Permission;
 
 /// Claude Code overrides the ninth extension of a turn in a row, and that mail would be lost.
 const EXTENSIONS: u32 = 6;
@@ -137,7 +131,7 @@ fn turn_starts(
     if hook.conversation.is_some() {
         cx.amend(prefix, |agent| agent.conversation.clone_from(&hook.conversation));
     }
-    let party = Party::Agent(prefix.clone());
+    let party = prefix.party();
     let room = harness.mail_limit().saturating_sub(NOTICES + preface.len());
     let mut parcel = parcels::parcel(cx, &party, room);
     if let HookEvent::Prompt { text } = &hook.event {
@@ -178,8 +172,7 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
     if cx.panes.cli_mut(prefix)?.mail.extensions >= EXTENSIONS || throttle::hold(cx, prefix).is_some() {
         return None;
     }
-    let mut parcel =
-        parcels::parcel(cx, &Party::Agent(prefix.clone()), harness.mail_limit().saturating_sub(NOTICES));
+    let mut parcel = parcels::parcel(cx, &prefix.party(), harness.mail_limit().saturating_sub(NOTICES));
     if parcel.ids.is_empty()
         && !hook.leaves_subagents
         && let HookEvent::Stop { last_words } = &hook.event
@@ -229,7 +222,7 @@ fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) ->
         if can_carry && ownership::is_checking(cx, &prefix) && cx.now < deadline {
             return None;
         }
-        let (notices, party) = (ownership::take_notices(cx, &prefix), Party::Agent(prefix.clone()));
+        let (notices, party) = (ownership::take_notices(cx, &prefix), prefix.party());
         let queued: Vec<_> =
             mail::deliverable(cx, &party).filter(|message| notices.contains(&message.id)).collect();
         Some(reply(carry(&harness, &hook, parcel::pack(&queued, harness.mail_limit()))))
@@ -238,7 +231,7 @@ fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) ->
 
 fn note_tool(cx: &mut Context, prefix: &Prefix, call: &ToolCall) {
     let gate = ownership::gate(cx);
-    let mut roots = gate.checkouts(&Party::Agent(prefix.clone()));
+    let mut roots = gate.checkouts(&prefix.party());
     roots.insert(0, (Some(workspace::HOME), &gate.paths.home));
     let written = |path: &PathBuf| {
         let inside = |(label, root): &(Option<&str>, &Path)| {
@@ -253,7 +246,7 @@ fn note_tool(cx: &mut Context, prefix: &Prefix, call: &ToolCall) {
         false if about.starts_with(&call.name) => (EventKind::Tool, about),
         false => (EventKind::Tool, format!("{} {about}", call.name)),
     };
-    let event = Event::new(cx.now, Party::Agent(prefix.clone()), kind, &text);
+    let event = Event::new(cx.now, prefix.party(), kind, &text);
     cx.timeline.push(Event { tool: Some(call.name.clone()), paths, ..event });
 }
 

@@ -13,7 +13,7 @@ const NAMED: usize = 10;
 
 /// Acts on the end of a turn, and returns the reminder if one is due.
 pub fn turn_ended(cx: &mut Context, prefix: &Prefix, last_words: Option<&str>) -> Option<String> {
-    let party = Party::Agent(prefix.clone());
+    let party = prefix.party();
     let asks = |message: &&Message| cx.settings.config().delivery.mode(message.priority) <= Mode::NextPrompt;
     let owed = cx
         .records

@@ -17,7 +17,7 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 }
 
 fn reconcile_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
-    let has_mail = |mode: &Mode| mail::in_mode(cx, &Party::Agent(prefix.clone()), *mode).next().is_some();
+    let has_mail = |mode: &Mode| mail::in_mode(cx, &prefix.party(), *mode).next().is_some();
     let waiting = [Mode::Interrupt, Mode::NextPrompt].into_iter().find(has_mail);
     let waiting = waiting.filter(|_| throttle::hold(cx, prefix).is_none());
     let pane = cx.panes.of_agent_mut(prefix)?;

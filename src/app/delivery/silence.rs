@@ -2,7 +2,7 @@
 
 use crate::app::prelude::*;
 use crate::harness::Channel;
-use crate::panes::{AgentProcess, Pane};
+use crate::panes::AgentProcess;
 
 /// How long a CLI may take to show that it is ready.
 const STARTING: Span = Span::seconds(20);

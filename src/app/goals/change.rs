@@ -23,7 +23,7 @@ fn check_owner(cx: &Context, owner: &Party) -> Result<(), Refusal> {
     match owner {
         Party::Agent(prefix) => cx.records.roster().find(prefix).map(drop),
         Party::Operator => Ok(()),
-        Party::Fleet => Err(Refusal::new("fleet can own no goal", "name an agent, or operator")),
+        Party::Fleet => Err(refusal!("fleet can own no goal", "name an agent, or operator")),
     }
 }
 
@@ -68,9 +68,7 @@ impl Verb for AddGoal {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<GoalOutput> {
         let (by, title) = (caller.party.clone(), Message::subject_from(&self.title));
-        if title.is_empty() {
-            return Err(Refusal::new("the title is empty", "say in a few words what is to be reached"));
-        }
+        refuse_if!(title.is_empty(), "the title is empty", "say in a few words what is to be reached");
         let is_slug = |slug: &str| {
             (1..=100).contains(&slug.len())
                 && !slug.eq_ignore_ascii_case("readme")
@@ -79,7 +77,7 @@ impl Verb for AddGoal {
         };
         if let Some(slug) = self.slug.as_ref().filter(|slug| !is_slug(slug)) {
             let message = format!("{:?} cannot name a goal", Message::subject_from(slug));
-            return Err(Refusal::new(message, "use letters, digits and dashes"));
+            refuse!(message, "use letters, digits and dashes");
         }
         let owner = self.owner.unwrap_or(by.clone());
         check_owner(cx, &owner)?;
@@ -93,10 +91,7 @@ impl Verb for AddGoal {
             let is_taken = |slug: &str| cx.state.goals.files.has(slug) || !is_slug(slug);
             let slug = match self.slug {
                 Some(slug) if is_taken(&slug) => {
-                    return Err(Refusal::new(
-                        format!("there is already a goal {slug}"),
-                        "choose another slug",
-                    ));
+                    refuse!("there is already a goal {slug}", "choose another slug");
                 }
                 Some(slug) => slug,
                 None => issues::new_slug(&title, "goal", is_taken),
@@ -133,9 +128,7 @@ impl Verb for AdvanceGoal {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<GoalOutput> {
         Message::check_body(&self.note)?;
-        if self.note.trim().is_empty() {
-            return Err(Refusal::new("the note is empty", "say what was done"));
-        }
+        refuse_if!(self.note.trim().is_empty(), "the note is empty", "say what was done");
         let by = caller.party.clone();
         FILES.afresh(cx, move |cx| {
             let goal = find(cx, &self.slug)?;
@@ -182,7 +175,7 @@ impl Verb for SetGoal {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<GoalOutput> {
         if self.owner.is_none() && self.status.is_none() {
-            return Err(Refusal::new("nothing is to be set", "give --owner or --status"));
+            refuse!("nothing is to be set", "give --owner or --status");
         }
         let by = caller.party.clone();
         FILES.afresh(cx, move |cx| {

@@ -13,16 +13,9 @@ fn write(cx: &mut Context, text: String) {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListLoops {}
 
-#[derive(Serialize, Deserialize)]
-pub struct LoopList {
-    pub loops: Vec<NumberedLoop>,
-}
+output! { LoopList { loops: Vec<NumberedLoop> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct NumberedLoop {
-    pub number: usize,
-    pub text: String,
-}
+output! { NumberedLoop { number: usize, text: String } }
 
 impl Verb for ListLoops {
     type Output = LoopList;
@@ -64,9 +57,7 @@ impl Verb for OpenLoop {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Text> {
         Message::check_body(&self.text)?;
         let (by, line) = (caller.party.clone(), Message::subject_from(&self.text));
-        if line.is_empty() {
-            return Err(Refusal::new("the text is empty", "say what was promised"));
-        }
+        refuse_if!(line.is_empty(), "the text is empty", "say what was promised");
         FILES.afresh(cx, move |cx| {
             cx.state.goals.loops.check(LOOPS_ID)?;
             let entry = format!("{} ({by}, {})", self.text.trim(), cx.now.strftime("%F"));

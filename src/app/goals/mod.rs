@@ -8,26 +8,14 @@ pub use self::change::{AddGoal, AdvanceGoal, SetGoal};
 pub use self::loops::{CloseLoop, OpenLoop};
 use crate::app::prelude::*;
 use crate::domain::goals::{Goal, Item, Status};
-use crate::domain::renaming::Renaming;
 use crate::home::goals::{FOLDER, GoalFiles, LOOPS, LoopFile, sheet};
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[(
-        170,
-        verbs![
-            review::ListGoals,
-            change::AddGoal,
-            change::AdvanceGoal,
-            change::SetGoal,
-            review::NextSteps,
-            review::LintGoals,
-            review::CountGoals,
-            review::TickGoals,
-            loops::ListLoops,
-            loops::OpenLoop,
+    verbs: verbs! {
+        170: review::ListGoals, change::AddGoal, change::AdvanceGoal, change::SetGoal, review::NextSteps,
+            review::LintGoals, review::CountGoals, review::TickGoals, loops::ListLoops, loops::OpenLoop,
             loops::CloseLoop
-        ],
-    )],
+    },
     on_event,
     files: Some(FILES),
     ..Feature::NONE
@@ -72,9 +60,7 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
         {
             FILES.rescan(cx)
         }
-        AppEvent::Renamed(Renaming { from, to }) => {
-            hand_over(cx, &Party::Agent(from.clone()), &Party::Agent(to.clone()), true)
-        }
+        AppEvent::Renamed(Renaming { from, to }) => hand_over(cx, &from.party(), &to.party(), true),
         AppEvent::Leaving { agent, heir } => hand_over(cx, agent, heir, false),
         _ => {}
     }

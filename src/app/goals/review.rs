@@ -1,7 +1,5 @@
 //! Looking over the goals.
 
-use serde_json::json;
-
 use super::{FILES, GoalOutput, describe};
 use crate::app::mail;
 use crate::app::prelude::*;
@@ -119,11 +117,7 @@ impl Verb for NextSteps {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct LintGoals {}
 
-#[derive(Serialize, Deserialize)]
-pub struct Lint {
-    pub goals: usize,
-    pub faults: Vec<Refusal>,
-}
+output! { Lint { goals: usize, faults: Vec<Refusal> } }
 
 impl Verb for LintGoals {
     type Output = Lint;
@@ -138,7 +132,7 @@ impl Verb for LintGoals {
                 |owner: &Party| owner.agent().is_none_or(|agent| cx.records.roster().get(agent).is_some());
             for goal in cx.state.goals.files.all().iter() {
                 let place = cx.paths.home.join(cx.state.goals.files.path(&goal.slug));
-                let named = |(flaw, hint)| Refusal::new(format!("{} {flaw}", place.display()), hint);
+                let named = |(flaw, hint)| refusal!(format!("{} {flaw}", place.display()), hint);
                 faults.extend(goal.flaws(is_known).into_iter().map(named));
             }
             Outcome::done(Lint { goals: cx.state.goals.files.all().iter().count(), faults })
@@ -152,7 +146,7 @@ impl Verb for LintGoals {
 
     fn verdict(lint: Lint) -> Result<(), Refusal> {
         let message = format!("the goals have {}", counted(lint.faults.len(), "fault"));
-        if lint.faults.is_empty() { Ok(()) } else { Err(Refusal::new(message, "mend the files named above")) }
+        if lint.faults.is_empty() { Ok(()) } else { Err(refusal!(message, "mend the files named above")) }
     }
 }
 
@@ -212,18 +206,9 @@ pub struct TickGoals {
     after: Option<Span>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct StalledGoals {
-    pub stalled: Vec<Stalled>,
-}
+output! { StalledGoals { stalled: Vec<Stalled> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct Stalled {
-    pub slug: String,
-    pub idle: String,
-    pub to: Party,
-    pub told: bool,
-}
+output! { Stalled { slug: String, idle: String, to: Party, told: bool } }
 
 impl Verb for TickGoals {
     type Output = StalledGoals;

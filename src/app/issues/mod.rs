@@ -5,21 +5,13 @@ mod verbs;
 pub use self::verbs::{AssignIssue, CloseIssue, ReportIssue};
 use crate::app::prelude::*;
 use crate::domain::issues::{Issue, Severity};
-use crate::domain::renaming::Renaming;
 use crate::domain::text::head;
 use crate::home::issues::{FOLDER, IssueFiles, sheet};
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[(
-        160,
-        verbs![
-            verbs::ReportIssue,
-            verbs::ListIssues,
-            verbs::ReadIssue,
-            verbs::AssignIssue,
-            verbs::CloseIssue
-        ],
-    )],
+    verbs: verbs! {
+        160: verbs::ReportIssue, verbs::ListIssues, verbs::ReadIssue, verbs::AssignIssue, verbs::CloseIssue
+    },
     needs: |cx| needs(cx).collect(),
     on_event,
     files: Some(FILES),
@@ -58,7 +50,7 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
     match event {
         AppEvent::Saved { in_home: true } if cx.state.issues.files.landed() => FILES.rescan(cx),
         AppEvent::Renamed(Renaming { from, to }) => {
-            let old = Some(Party::Agent(from.clone()));
+            let old = Some(from.party());
             set_header(cx, ids(cx, |issue| issue.owner == old), "Owner", to.as_str());
             set_header(cx, ids(cx, |issue| issue.from == old), "From", to.as_str());
         }

@@ -66,9 +66,7 @@ impl Verb for ReportIssue {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueOutput> {
         let (from, title, detail) =
             (caller.party.clone(), Message::subject_from(&self.title), storable(&self.detail)?);
-        if title.is_empty() {
-            return Err(Refusal::new("the title is empty", "say in a few words what is wrong"));
-        }
+        refuse_if!(title.is_empty(), "the title is empty", "say in a few words what is wrong");
         // A title that had to be cut is kept whole in the detail.
         let is_cut = title.ends_with('…') && !self.title.trim_end().ends_with('…');
         let detail = if is_cut { format!("{}\n\n{detail}", storable(&self.title)?) } else { detail };
@@ -97,11 +95,7 @@ pub struct ListIssues {
     all: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct IssueList {
-    pub issues: Vec<IssueOutput>,
-    pub faults: Vec<Refusal>,
-}
+output! { IssueList { issues: Vec<IssueOutput>, faults: Vec<Refusal> } }
 
 impl Verb for ListIssues {
     type Output = IssueList;

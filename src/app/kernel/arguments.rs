@@ -6,7 +6,7 @@ use serde::de::{Deserializer, Error as _, Visitor};
 use serde_json::{Value, json};
 
 use super::verb::Verb;
-use crate::domain::{Refusal, RefusalKind};
+use crate::domain::{Refusal, RefusalKind, refusal};
 
 /// Reads a verb from its arguments. One that it does not know is refused.
 pub fn read<V: Verb>(mut args: Value) -> Result<V, Refusal> {
@@ -32,7 +32,7 @@ fn refusal(verb: &str, schema: &Value, cause: &Error) -> Refusal {
     let names =
         super::output::commas(schema["properties"].as_object().into_iter().flat_map(|all| all.keys()));
     let takes = if names.is_empty() { "no arguments" } else { &names };
-    Refusal::new(format!("{verb}: {:.300}", cause.to_string()), format!("it takes {takes}"))
+    refusal!(format!("{verb}: {:.300}", cause.to_string()), "it takes {takes}")
         .of_kind(RefusalKind::Arguments)
 }
 

@@ -3,7 +3,7 @@
 use crate::domain::agents::{Agent, Roster};
 use crate::domain::tasks::State;
 use crate::domain::witness::Surface;
-use crate::domain::{Ledger, Party, Prefix, Refusal, RunId};
+use crate::domain::{Ledger, Party, Prefix, Refusal, RunId, refusal, refuse};
 use crate::wire::Identity;
 
 /// A caller that the server has checked.
@@ -25,18 +25,17 @@ impl Caller {
         let surface = if run.is_some() { Surface::Headless } else { Surface::Cli };
         let launched = value.map(|value| run.map_or_else(|| launched_as(value, roster), Ok)).transpose()?;
         let acting = identity.acting_as.as_deref().map(str::parse::<Party>).transpose();
-        let party =
-            match (launched, acting.map_err(|cause| Refusal::new(cause, "--as takes an agent's name"))?) {
-                (Some(own), Some(other)) if other.agent() != Some(&own) => {
-                    return Err(Refusal::new(format!("{own} may not act as {other}"), "leave out --as"));
-                }
-                (Some(own), _) => Party::Agent(own),
-                (None, Some(Party::Agent(name))) => roster.find(&name)?.party(),
-                (None, Some(Party::Fleet)) => {
-                    return Err(Refusal::new("nobody may act as fleet", "name an agent"));
-                }
-                (None, Some(Party::Operator) | None) => Party::Operator,
-            };
+        let party = match (launched, acting.map_err(|cause| refusal!(cause, "--as takes an agent's name"))?) {
+            (Some(own), Some(other)) if other.agent() != Some(&own) => {
+                refuse!("{own} may not act as {other}", "leave out --as");
+            }
+            (Some(own), _) => Party::Agent(own),
+            (None, Some(Party::Agent(name))) => roster.find(&name)?.party(),
+            (None, Some(Party::Fleet)) => {
+                refuse!("nobody may act as fleet", "name an agent");
+            }
+            (None, Some(Party::Operator) | None) => Party::Operator,
+        };
         Ok(Self { party, session: identity.session.clone(), surface })
     }
 
@@ -47,9 +46,9 @@ impl Caller {
     /// Refuses an agent what is the operator's.
     pub fn check_operator(&self, what: &str) -> Result<(), Refusal> {
         match self.agent() {
-            Some(agent) => Err(Refusal::new(
-                format!("{what} is the operator's, and {agent} may not use it"),
-                "ask the operator with ask_operator",
+            Some(agent) => Err(refusal!(
+                "{what} is the operator's, and {agent} may not use it",
+                "ask the operator with ask_operator"
             )),
             None => Ok(()),
         }
@@ -58,9 +57,9 @@ impl Caller {
     /// Refuses an agent that is neither `target` nor above it.
     pub fn check_above(&self, target: &Prefix, roster: &Roster) -> Result<(), Refusal> {
         match self.agent().filter(|own| !roster.is_within(target, own)) {
-            Some(own) => Err(Refusal::new(
-                format!("{own} may do that only to itself and the agents below it, which {target} is not"),
-                format!("ask {target} with send_message"),
+            Some(own) => Err(refusal!(
+                "{own} may do that only to itself and the agents below it, which {target} is not",
+                "ask {target} with send_message"
             )),
             None => Ok(()),
         }
@@ -76,9 +75,9 @@ fn launched_as(value: &str, roster: &Roster) -> Result<Prefix, Refusal> {
         roster.get(&name.parse().ok()?).filter(is_its).or_else(renamed)
     });
     current.map(|agent| agent.prefix.clone()).ok_or_else(|| {
-        Refusal::new(
+        refusal!(
             format!("FLEET_AGENT={:?} is unknown or outdated", value.chars().take(80).collect::<String>()),
-            "this process is not of a current launch in this fleet; the operator can use `fleet --as NAME`",
+            "this process is not of a current launch in this fleet; the operator can use `fleet --as NAME`"
         )
     })
 }

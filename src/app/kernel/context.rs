@@ -19,7 +19,7 @@ use crate::domain::renaming::Renaming;
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::windows::{Layout, PaneId, Windows};
 use crate::domain::witness::{Entry, Move};
-use crate::domain::{Fact, Ledger, Party, Prefix, Refusal, Size};
+use crate::domain::{Fact, Ledger, Party, Prefix, Refusal, Size, refusal};
 use crate::gate::Gate;
 use crate::home::approvals::Approvals;
 use crate::home::ownership::Ownership;
@@ -305,9 +305,9 @@ impl Context {
 pub fn contain<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         tracing::error!(target: "failure", "a panic was contained");
-        Err(Refusal::new(
+        Err(refusal!(
             "fleet hit a bug in handling this",
-            "all else runs on; please report it, with server.log",
+            "all else runs on; please report it, with server.log"
         ))
     })
 }

@@ -4,16 +4,23 @@ use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
+/// Declares a verb's output: a struct with public fields, which is JSON on the socket.
+macro_rules! output {
+    ($(#[$doc:meta])* $name:ident { $($(#[$how:meta])* $field:ident: $kind:ty),* $(,)? }) => {
+        $(#[$doc])*
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub struct $name { $($(#[$how])* pub $field: $kind),* }
+    };
+}
+pub(crate) use output;
+
 /// The pane or window that a verb acted on.
 #[derive(Serialize, Deserialize)]
 pub struct Named {
     pub name: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Text {
-    pub text: String,
-}
+output! { Text { text: String } }
 
 /// One row of a [`table`].
 macro_rules! row {
@@ -27,7 +34,7 @@ pub fn cell(value: Option<impl Display>) -> String {
 }
 
 /// The name that JSON has for a variant of an enum.
-pub fn word(variant: impl Serialize) -> String {
+pub fn word(variant: impl serde::Serialize) -> String {
     cell(serde_json::json!(variant).as_str())
 }
 

@@ -1,15 +1,28 @@
-//! The vocabulary of every feature: the kernel, the commonest words of the domain, and what a verb derives.
+//! The vocabulary of every feature: the kernel, the commonest types, and what a verb derives.
+
+pub use std::collections::{BTreeMap, BTreeSet};
+pub use std::path::{Path, PathBuf};
+pub use std::sync::Arc;
 
 pub use clap::{Args, ValueEnum};
 pub use jiff::Timestamp;
 pub use schemars::JsonSchema;
 pub use serde::{Deserialize, Serialize};
+pub use serde_json::{Value, json};
 
 pub use super::caller::Caller;
 pub use super::context::{Context, Effect};
 pub use super::feature::{AppEvent, Feature, Files};
 pub use super::outcome::{Outcome, Step};
-pub(crate) use super::output::row;
+pub(crate) use super::output::{output, row};
+pub use crate::domain::merge::HandIn;
+pub use crate::domain::renaming::Renaming;
+pub use crate::domain::tasks::Task;
+pub use crate::domain::windows::PaneId;
+pub(crate) use crate::domain::{refusal, refuse, refuse_if};
+pub use crate::home::paths::FleetPaths;
+pub use crate::panes::Pane;
+
 pub use super::output::{Named, Text, cell, commas, table, word};
 pub(crate) use super::verb::verbs;
 pub use super::verb::{Access, Attendance, Offline, Rank, Verb, Witnessed};
@@ -19,7 +32,7 @@ pub use crate::domain::approval::Command;
 pub use crate::domain::attention::{Need, NeedKind};
 pub use crate::domain::bus::{Message, MessageId, Priority, ThreadId};
 pub use crate::domain::text::counted;
-pub use crate::domain::timeline::EventKind;
+pub use crate::domain::timeline::{Event, EventKind};
 pub use crate::domain::witness::Move;
 pub use crate::domain::{
     Address, CommitId, Fact, HandInId, LaunchId, NodeName, Party, Prefix, Refusal, RunId, Span, TaskId,

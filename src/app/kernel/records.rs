@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::domain::approval::Command;
 use crate::domain::bus::{Message, MessageId, ThreadId};
-use crate::domain::{Address, Fact, Ledger, Party, Prefix};
+use crate::domain::{Address, Fact, Ledger, Prefix};
 use crate::home::change::FileChange;
 use crate::home::letter;
 use crate::storage::journal;
@@ -88,7 +88,7 @@ impl Records {
 
     /// A message's file is named for its recipient. Its text stays as it was written.
     fn refile(&mut self, from: &Prefix, to: &Prefix) {
-        let address = |name: &Prefix| Address::One(Party::Agent(name.clone()));
+        let address = |name: &Prefix| Address::One(name.party());
         let (from, to, bus) = (address(from), address(to), self.ledger.bus());
         for old in bus.messages().filter(|message| message.to == from) {
             let is_closed = bus.thread(&old.thread).is_some_and(|thread| thread.is_closed());

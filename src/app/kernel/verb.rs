@@ -13,7 +13,7 @@ use super::caller::Caller;
 use super::context::Context;
 use super::outcome::{RawStep, Step, erase};
 use crate::domain::witness::Move;
-use crate::domain::{Party, Refusal};
+use crate::domain::{Party, Refusal, refusal};
 use crate::home::paths::FleetPaths;
 
 /// Who may call a verb. A verb may narrow this further, by what it is called on.
@@ -92,7 +92,7 @@ pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
     fn output(result: &Value) -> Result<Self::Output, Refusal> {
         Self::Output::deserialize(result).map_err(|error| {
             let hint = "the running server is of another version; run `fleet restart`";
-            Refusal::new(format!("the call was made, but its result cannot be read: {error}"), hint)
+            refusal!("the call was made, but its result cannot be read: {error}", hint)
         })
     }
 }
@@ -120,9 +120,9 @@ pub struct Spec {
     pub offline: Option<Offline<Value, Value>>,
 }
 
-/// The [`Spec`]s of these verbs.
+/// The [`Spec`]s of a feature's verbs, as in `verbs! { 20: Pause, Unpause; 140: AllowSpending }`.
 macro_rules! verbs {
-    ($($verb:ty),* $(,)?) => { &[$($crate::app::Spec::of::<$verb>()),*] };
+    ($($place:literal: $($verb:ty),+);*) => { &[$(($place, &[$($crate::app::Spec::of::<$verb>()),+])),*] };
 }
 pub(crate) use verbs;
 
@@ -145,7 +145,7 @@ impl Spec {
             run: |args, caller, cx| erase(arguments::read::<V>(args)?.run(caller, cx)),
             describe: V::augment_args,
             parse: |matches, here| {
-                let wrong = |error: &dyn std::fmt::Display| Refusal::new(error, "see --help");
+                let wrong = |error: &dyn std::fmt::Display| refusal!(error, "see --help");
                 let mut verb = V::from_arg_matches(matches).map_err(|error| wrong(&error))?;
                 verb.localize(here);
                 serde_json::to_value(verb).map_err(|error| wrong(&error))

@@ -115,11 +115,7 @@ pub fn running(cx: &mut Context, prefix: &Prefix) {
     if matches!(stage(cx, prefix), Some(LaunchStage::Spawning)) {
         cancel(cx, prefix);
         let resumed = cx.records.roster().get(prefix).is_some_and(|agent| agent.conversation.is_some());
-        cx.note(
-            Party::Agent(prefix.clone()),
-            EventKind::Lifecycle,
-            if resumed { "resumed" } else { "started" },
-        );
+        cx.note(prefix.party(), EventKind::Lifecycle, if resumed { "resumed" } else { "started" });
     }
 }
 
@@ -133,7 +129,7 @@ pub fn ended(cx: &mut Context, prefix: &Prefix, how: &str) {
     cx.amend(prefix, |agent| {
         (agent.lifecycle, agent.slept, agent.context_percent) = (Lifecycle::Exited, Some(now), None)
     });
-    cx.note(Party::Agent(prefix.clone()), EventKind::Lifecycle, &format!("ended: {how}"));
+    cx.note(prefix.party(), EventKind::Lifecycle, &format!("ended: {how}"));
 }
 
 /// The launch came to nothing. A process from an earlier launch, if there is one, runs on.

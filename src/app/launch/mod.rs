@@ -6,10 +6,6 @@ mod prepare;
 mod processes;
 mod take_up;
 
-use std::collections::BTreeMap;
-
-use serde_json::json;
-
 pub use self::agent::{ended, start, start_or_report};
 pub use self::observe::{awaits_mail, read_state, recognise};
 pub use self::processes::{
@@ -18,8 +14,6 @@ pub use self::processes::{
 };
 use crate::app::prelude::*;
 use crate::domain::launch::{LaunchStage, Launches};
-use crate::domain::renaming::Renaming;
-use crate::domain::windows::PaneId;
 
 pub const FEATURE: Feature = Feature {
     reconcile: take_up::reconcile,

@@ -3,9 +3,8 @@
 use crate::app::prelude::*;
 use crate::app::usage;
 use crate::domain::activity::Reading;
-use crate::domain::windows::PaneId;
 use crate::harness::Watcher;
-use crate::panes::{AgentProcess, Pane};
+use crate::panes::AgentProcess;
 
 /// Notices that a person has started or left an agent CLI in a plain pane. Says whether that changed anything.
 pub fn recognise(cx: &mut Context, id: PaneId) -> bool {
@@ -47,7 +46,7 @@ pub fn read_state(cx: &mut Context, id: PaneId) -> bool {
 
 /// Whether a change to this pane's screen could move its agent's mail on.
 pub fn awaits_mail(cx: &Context, pane: &Pane) -> bool {
-    let has_mail = |prefix: &Prefix| cx.records.bus().queued(&Party::Agent(prefix.clone())).next().is_some();
+    let has_mail = |prefix: &Prefix| cx.records.bus().queued(&prefix.party()).next().is_some();
     pane.agent.as_ref().is_some_and(has_mail)
         || pane.cli.as_ref().is_some_and(|cli| {
             !cli.mail.courier.is_quiet()

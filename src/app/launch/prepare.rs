@@ -1,7 +1,5 @@
 //! What an agent's process is started with: its prompt, its flags and its worktrees.
 
-use std::path::PathBuf;
-
 use crate::app::prelude::*;
 use crate::app::worktrees::{self, Readiness, Worktrees};
 use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
@@ -87,10 +85,7 @@ pub fn prepare(plan: &Worktrees, harness: &Harness, mut request: LaunchRequest) 
     }
     if !request.folder.is_dir() {
         let message = format!("its folder {} is gone", request.folder.display());
-        return Err(Refusal::new(
-            message,
-            "put it back, or take the agent off the roster with `fleet agent remove`",
-        ));
+        refuse!(message, "put it back, or take the agent off the roster with `fleet agent remove`");
     }
     Ok(Prepared {
         launch: harness.prepare(&request)?,

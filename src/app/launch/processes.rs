@@ -1,14 +1,12 @@
 //! The life of a pane's process: starting it, and what follows from its start and its end.
 
-use std::collections::BTreeMap;
-
 use super::agent;
 use crate::app::mail;
 use crate::app::prelude::*;
-use crate::domain::windows::{PaneId, Placement};
+use crate::domain::windows::Placement;
 use crate::os::process::Exit;
 use crate::os::pty::Program;
-use crate::panes::{Pane, PaneRecord};
+use crate::panes::PaneRecord;
 use crate::term::emulator::Terminal;
 
 /// Makes a pane, as yet with no process.
@@ -34,12 +32,11 @@ pub fn rerun_pane(cx: &mut Context, id: PaneId) -> Result<(), Refusal> {
     if let Some(prefix) = pane.agent.clone() {
         return agent::start(cx, &prefix);
     }
-    if pane.run.is_some() {
-        return Err(Refusal::new(
-            format!("{} held a run, which starts only once", pane.name),
-            "`fleet task retry ID` runs its task again",
-        ));
-    }
+    refuse_if!(
+        pane.run.is_some(),
+        format!("{} held a run, which starts only once", pane.name),
+        "`fleet task retry ID` runs its task again"
+    );
     let command = pane.command().to_vec();
     pane.restart(command.clone(), pane.folder().to_owned());
     start_process(cx, id, command, cx.environment.variables());
@@ -82,11 +79,7 @@ pub fn process_ended(cx: &mut Context, id: PaneId, exit: Exit) {
         agent::ended(cx, &prefix, &exit.to_string());
         if matches!(exit, Exit::Code(1..) | Exit::Signal(_)) {
             let hint = format!("its pane shows why; `fleet agent restart {prefix}` resumes it");
-            cx.fail(
-                &super::failure_id(&prefix),
-                Some(&prefix),
-                &Refusal::new(format!("{prefix} ended: {exit}"), hint),
-            );
+            cx.fail(&super::failure_id(&prefix), Some(&prefix), &refusal!("{prefix} ended: {exit}", hint));
         }
     } else if pane.is_transient() && exit == Exit::Code(0) {
         close_pane(cx, id);
@@ -97,7 +90,7 @@ pub fn process_ended(cx: &mut Context, id: PaneId, exit: Exit) {
 pub fn process_failed(cx: &mut Context, id: PaneId, cause: &str) {
     let Some(pane) = cx.panes.get_mut(id) else { return };
     let what = pane.command().first().unwrap_or(&pane.name);
-    let refusal = Refusal::new(format!("cannot start {what:?}: {cause}"), "check the command and its folder");
+    let refusal = refusal!("cannot start {what:?}: {cause}", "check the command and its folder");
     // The code with which a shell reports a command that it cannot find.
     pane.ended(Exit::Code(127));
     tracing::warn!(target: "launch", pane = %pane.name, "could not be started");

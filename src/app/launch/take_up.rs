@@ -52,7 +52,7 @@ pub fn resume_launches(cx: &mut Context, ran_on: bool) {
         } else if cx.panes.of_agent(&prefix).is_none() {
             // One that has a pane is among those that the operator is offered to resume.
             let hint = format!("run `fleet agent restart {prefix}`");
-            agent::failed(cx, &prefix, &Refusal::new("the fleet stopped first", hint));
+            agent::failed(cx, &prefix, &refusal!("the fleet stopped first", hint));
         }
     }
 }

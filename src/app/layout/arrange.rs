@@ -1,9 +1,7 @@
 //! Where panes lie: windows, and the splits within them.
 
-use serde_json::Value;
-
 use crate::app::prelude::*;
-use crate::domain::windows::{PaneId, Placement, Side, Splits, Window};
+use crate::domain::windows::{Placement, Side, Splits, Window};
 
 /// Make a pane's tile wider or taller, at its neighbour's cost.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
@@ -27,10 +25,7 @@ impl Verb for ResizePane {
         /// The cells that a tile's frame adds to its pane.
         const FRAME: f64 = 2.0;
         if self.cols.or(self.rows).is_none() {
-            return Err(Refusal::new(
-                "no change of size was given",
-                "give --cols, --rows or both, such as --cols -10",
-            ));
+            refuse!("no change of size was given", "give --cols, --rows or both, such as --cols -10");
         }
         let pane = cx.panes.find(&self.name)?;
         let (size, mut windows) = (pane.terminal.size(), cx.windows.clone());
@@ -42,10 +37,7 @@ impl Verb for ResizePane {
             let Some(more) = more else { continue };
             if !windows.resize(pane.id, side, 1.0 + f64::from(more) / (f64::from(now) + FRAME)) {
                 let hint = "split it first, or pin a size with `fleet run --size`";
-                return Err(Refusal::new(
-                    format!("{} has no pane {way} it to trade room with", pane.name),
-                    hint,
-                ));
+                refuse!(format!("{} has no pane {way} it to trade room with", pane.name), hint);
             }
         }
         cx.windows = windows;
@@ -83,11 +75,7 @@ pub struct MovePane {
     pub window: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct MovedPane {
-    pub name: String,
-    pub window: Option<String>,
-}
+output! { MovedPane { name: String, window: Option<String> } }
 
 impl Verb for MovePane {
     type Output = MovedPane;
@@ -113,23 +101,11 @@ impl Verb for MovePane {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListWindows {}
 
-#[derive(Serialize, Deserialize)]
-pub struct WindowList {
-    pub windows: Vec<WindowView>,
-}
+output! { WindowList { windows: Vec<WindowView> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct WindowView {
-    pub name: String,
-    pub panes: Vec<PaneName>,
-    pub splits: Option<Splits>,
-}
+output! { WindowView { name: String, panes: Vec<PaneName>, splits: Option<Splits> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct PaneName {
-    pub id: PaneId,
-    pub name: String,
-}
+output! { PaneName { id: PaneId, name: String } }
 
 impl Verb for ListWindows {
     type Output = WindowList;

@@ -32,10 +32,7 @@ pub struct SetLayout {
     layout: Layout,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct LayoutSet {
-    pub layout: Layout,
-}
+output! { LayoutSet { layout: Layout } }
 
 impl Verb for SetLayout {
     type Output = LayoutSet;

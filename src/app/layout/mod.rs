@@ -12,33 +12,11 @@ pub use self::panes::{
 use crate::app::prelude::*;
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[
-        (
-            50,
-            verbs![
-                panes::RunPane,
-                clients::FocusPane,
-                panes::ClosePane,
-                clients::SetLayout,
-                panes::CapturePane,
-                panes::SendKeys,
-                panes::RerunPane,
-                panes::RenamePane,
-                panes::EditScrollback
-            ],
-        ),
-        (
-            55,
-            verbs![
-                arrange::ResizePane,
-                arrange::SwapPanes,
-                arrange::MovePane,
-                arrange::ListWindows,
-                arrange::RenameWindow,
-                arrange::DivideWindow,
-                panes::EditDocument
-            ],
-        ),
-    ],
+    verbs: verbs! {
+        50: panes::RunPane, clients::FocusPane, panes::ClosePane, clients::SetLayout, panes::CapturePane,
+            panes::SendKeys, panes::RerunPane, panes::RenamePane, panes::EditScrollback;
+        55: arrange::ResizePane, arrange::SwapPanes, arrange::MovePane, arrange::ListWindows,
+            arrange::RenameWindow, arrange::DivideWindow, panes::EditDocument
+    },
     ..Feature::NONE
 };

@@ -1,14 +1,12 @@
 //! Plain panes, and what any pane's terminal can be asked.
 
-use std::path::{Path, PathBuf};
-
 use crate::app::agents::{self, AgentView};
 use crate::app::launch;
 use crate::app::prelude::*;
 use crate::domain::Size;
-use crate::domain::windows::{PaneId, Placement, Side, Window};
+use crate::domain::windows::{Placement, Side, Window};
 use crate::os::{files, inspect};
-use crate::panes::{Pane, PaneRecord};
+use crate::panes::PaneRecord;
 use crate::term::input::encode_words;
 
 /// Run a command, or a shell, in a new pane.
@@ -47,11 +45,7 @@ pub struct RunPane {
     pub command: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct StartedPane {
-    pub name: String,
-    pub pid: Option<u32>,
-}
+output! { StartedPane { name: String, pid: Option<u32> } }
 
 impl RunPane {
     fn start(self, transient: bool, cx: &mut Context) -> Step<StartedPane> {
@@ -136,9 +130,7 @@ pub fn run_in_window(
 /// Refuses a name that a pane or an agent has.
 fn check_name(cx: &Context, name: &str) -> Result<(), Refusal> {
     match name.parse::<Prefix>().ok().and_then(|prefix| cx.records.roster().get(&prefix)) {
-        Some(agent) => {
-            Err(Refusal::new(format!("{} is an agent's name", agent.prefix), "choose another name"))
-        }
+        Some(agent) => Err(refusal!(format!("{} is an agent's name", agent.prefix), "choose another name")),
         None => cx.panes.check_name(name),
     }
 }
@@ -210,9 +202,7 @@ impl Verb for RerunPane {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Rerun> {
         let pane = cx.panes.find(&self.name)?;
         let (id, name, agent) = (pane.id, pane.name.clone(), pane.agent.clone());
-        if pane.exit().is_none() {
-            return Err(Refusal::new(format!("{name} is still running"), "end its program first"));
-        }
+        refuse_if!(pane.exit().is_none(), "{name} is still running", "end its program first");
         launch::rerun_pane(cx, id)?;
         match agent {
             Some(prefix) => {
@@ -239,9 +229,7 @@ impl Verb for RenamePane {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Named> {
         let pane = cx.panes.find(&self.name)?;
-        if pane.agent.is_some() {
-            return Err(Refusal::new("an agent's pane has the agent's name", "rename its window instead"));
-        }
+        refuse_if!(pane.agent.is_some(), "an agent's pane has the agent's name", "rename its window instead");
         if pane.name != self.to {
             check_name(cx, &self.to)?;
         }
@@ -308,7 +296,7 @@ impl Verb for SendKeys {
         };
         if !pane.type_in(&bytes, cx.now) {
             let why = if pane.exit().is_some() { "has exited" } else { "is not reading its input" };
-            return Err(Refusal::new(format!("{} {why}", pane.name), "`fleet capture` shows its screen"));
+            refuse!(format!("{} {why}", pane.name), "`fleet capture` shows its screen");
         }
         Outcome::done(Named { name: pane.name.clone() })
     }

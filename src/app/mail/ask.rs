@@ -1,7 +1,5 @@
 //! Questions for the operator, and the mail that waits for them.
 
-use serde_json::Value;
-
 use super::post;
 use crate::app::prelude::*;
 use crate::domain::bus::Standing;
@@ -32,11 +30,7 @@ fn patience<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Asked {
-    pub thread: ThreadId,
-    pub answer: Option<String>,
-}
+output! { Asked { thread: ThreadId, answer: Option<String> } }
 
 impl Verb for AskOperator {
     type Output = Asked;
@@ -48,10 +42,7 @@ impl Verb for AskOperator {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Asked> {
         const MOST_OPTIONS: usize = 9;
         if self.options.len() > MOST_OPTIONS {
-            return Err(Refusal::new(
-                format!("a question has at most {MOST_OPTIONS} options"),
-                "offer fewer",
-            ));
+            refuse!("a question has at most {MOST_OPTIONS} options", "offer fewer");
         }
         let subject =
             self.question.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().to_owned();

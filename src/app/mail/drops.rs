@@ -1,7 +1,5 @@
 //! Taking dropped files onto the bus.
 
-use std::path::Path;
-
 use super::post;
 use crate::app::prelude::*;
 use crate::home::drops::{Dropped, Found};
@@ -36,7 +34,7 @@ fn compose(cx: &Context, path: &Path, id: &MessageId, dropped: Dropped) -> Resul
         Some(thread) => post::compose_reply(cx, &from, cx.records.bus().find(&thread)?, body)?,
         None => {
             let to = to.or_else(|| addressee(cx, path)).ok_or_else(|| {
-                Refusal::new("it names no recipient", "it is kept; add a line such as `To: api-`")
+                refusal!("it names no recipient", "it is kept; add a line such as `To: api-`")
             })?;
             Message { thread: id.clone(), priority, ..post::compose(cx, &from, to, &subject, body)? }
         }

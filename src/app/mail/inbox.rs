@@ -68,7 +68,7 @@ pub fn requeue_unsecured(cx: &mut Context, prefix: &Prefix) {
     let Some(cli) = cx.panes.cli_mut(prefix) else {
         return;
     };
-    let (mut ids, to) = (std::mem::take(&mut cli.mail.unsecured), Party::Agent(prefix.clone()));
+    let (mut ids, to) = (std::mem::take(&mut cli.mail.unsecured), prefix.party());
     ids.retain(|id| {
         cx.records.bus().post(id).is_some_and(|post| post.state_with(&to) == Some(MailState::Delivered))
     });

@@ -39,10 +39,7 @@ pub struct ReleaseMail {
     pub other: Prefix,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Released {
-    pub agents: [Prefix; 2],
-}
+output! { Released { agents: [Prefix; 2] } }
 
 impl Verb for ReleaseMail {
     type Output = Released;
@@ -54,7 +51,7 @@ impl Verb for ReleaseMail {
         let agents = loop_guard::pair(self.one, self.other);
         let between = format!("the mail between {} and {}", agents[0], agents[1]);
         if cx.records.loop_guard().paused().all(|(paused, _)| *paused != agents) {
-            return Err(Refusal::new(format!("{between} is not paused"), "`fleet needs` lists what is"));
+            refuse!("{between} is not paused", "`fleet needs` lists what is");
         }
         cx.note(Party::Operator, EventKind::Lifecycle, &format!("released {between}"));
         cx.record(Fact::Unpaused { agents: agents.clone() });

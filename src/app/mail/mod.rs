@@ -16,19 +16,10 @@ pub use self::verbs::{CloseThread, ReadThread, ReplyToThread, SendMessage};
 use crate::app::prelude::*;
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[(
-        110,
-        verbs![
-            verbs::SendMessage,
-            verbs::ReplyToThread,
-            verbs::CheckInbox,
-            verbs::ReadThread,
-            verbs::ListThreads,
-            verbs::CloseThread,
-            loop_guard::ReleaseMail,
-            ask::AskOperator
-        ],
-    )],
+    verbs: verbs! {
+        110: verbs::SendMessage, verbs::ReplyToThread, verbs::CheckInbox, verbs::ReadThread,
+            verbs::ListThreads, verbs::CloseThread, loop_guard::ReleaseMail, ask::AskOperator
+    },
     needs: |cx| ask::needs(cx).chain(loop_guard::needs(cx)).collect(),
     ..Feature::NONE
 };

@@ -2,7 +2,6 @@
 
 use crate::app::prelude::*;
 use crate::domain::bus::Thread;
-use crate::domain::timeline::Event;
 use crate::os::process;
 
 /// The first message of a new thread, checked and ready to [`send`].
@@ -22,16 +21,12 @@ pub fn compose(
             let hint = "list_fleet (fleet agent list) names the agents; `operator` and `all` work too";
             return Err(Refusal::unknown("agent", prefix.as_str(), known, hint));
         }
-        Address::One(Party::Fleet) => return Err(Refusal::new("fleet reads no mail", "write to `operator`")),
+        Address::One(Party::Fleet) => refuse!("fleet reads no mail", "write to `operator`"),
         Address::One(party) => vec![party.clone()],
     };
-    if recipients.is_empty() {
-        return Err(Refusal::new("there is no other agent to write to", "spawn one first"));
-    }
+    refuse_if!(recipients.is_empty(), "there is no other agent to write to", "spawn one first");
     let subject = Message::subject_from(subject);
-    if subject.is_empty() {
-        return Err(Refusal::new("the subject is empty", "say in a few words what the message is about"));
-    }
+    refuse_if!(subject.is_empty(), "the subject is empty", "say in a few words what the message is about");
     Ok(draft(cx, from, to, recipients, subject, body))
 }
 
@@ -97,7 +92,7 @@ pub fn notify(
     subject: &str,
     body: String,
 ) -> Option<MessageId> {
-    let message = compose(cx, &Party::Fleet, Address::One(Party::Agent(to.clone())), subject, body).ok()?;
+    let message = compose(cx, &Party::Fleet, Address::One(to.party()), subject, body).ok()?;
     let id = message.id.clone();
     send(cx, Message { priority, ..message });
     Some(id)

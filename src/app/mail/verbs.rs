@@ -98,11 +98,7 @@ impl CheckInbox {
     const ENVELOPE: usize = 200;
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Inbox {
-    pub messages: Vec<MessageView>,
-    pub more: bool,
-}
+output! { Inbox { messages: Vec<MessageView>, more: bool } }
 
 impl Verb for CheckInbox {
     type Output = Inbox;
@@ -140,12 +136,7 @@ pub struct ReadThread {
     pub thread: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct WholeThread {
-    pub thread: ThreadId,
-    pub closed: bool,
-    pub messages: Vec<MessageView>,
-}
+output! { WholeThread { thread: ThreadId, closed: bool, messages: Vec<MessageView> } }
 
 impl Verb for ReadThread {
     type Output = WholeThread;
@@ -182,10 +173,7 @@ pub struct ListThreads {
     limit: Option<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct ThreadList {
-    pub threads: Vec<ThreadRow>,
-}
+output! { ThreadList { threads: Vec<ThreadRow> } }
 
 #[derive(Serialize, Deserialize)]
 pub struct ThreadRow {
@@ -233,10 +221,7 @@ pub struct CloseThread {
     pub thread: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct ClosedThread {
-    pub thread: ThreadId,
-}
+output! { ClosedThread { thread: ThreadId } }
 
 impl Verb for CloseThread {
     type Output = ClosedThread;
@@ -249,10 +234,7 @@ impl Verb for CloseThread {
         let (id, first) = (thread.id().clone(), thread.first());
         if caller.agent().is_some() && first.from != caller.party && !first.recipients.contains(&caller.party)
         {
-            return Err(Refusal::new(
-                format!("{} has no part in thread {id}", caller.party),
-                "leave it to those who do",
-            ));
+            refuse!(format!("{} has no part in thread {id}", caller.party), "leave it to those who do");
         }
         if caller.party == Party::Operator {
             let ids: Vec<_> = thread.posts().iter().map(|post| post.message.id.clone()).collect();

@@ -1,6 +1,6 @@
 //! Messages, as outputs give them.
 
-use serde_json::{Map, Value, json};
+use serde_json::Map;
 
 use crate::app::prelude::*;
 use crate::domain::bus::{MailState, Post};

@@ -90,7 +90,7 @@ impl Ascent {
                 format!("the step {step} was withheld from {reader}: {why}"),
             );
             match stride.objection {
-                Some(objection) => cx.fail(&id, Some(&reader.agent), &Refusal::new(message, objection)),
+                Some(objection) => cx.fail(&id, Some(&reader.agent), &refusal!(message, objection)),
                 None => drop(cx.failures.clear(&id)),
             }
             stride.untrusted.into_iter().for_each(|command| cx.state.memory.meet(command, cx.now));
@@ -162,11 +162,7 @@ pub fn hand_over<T: Serialize + 'static>(
         };
         let given = format!("[fleet] {opening}\n{sections}\n{ending}\n");
         if occasion == Occasion::Compacted {
-            cx.note(
-                Party::Agent(agent.clone()),
-                EventKind::Lifecycle,
-                "was given its memory again after a compaction",
-            );
+            cx.note(agent.party(), EventKind::Lifecycle, "was given its memory again after a compaction");
         }
         let done = walked.is_top;
         ascent.record(cx, walked, given.clone(), done);
@@ -212,10 +208,7 @@ impl Verb for WakeNext {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<WakePage> {
         let agent = caller.agent().ok_or_else(|| {
-            Refusal::new(
-                "the ladder is climbed as an agent",
-                "run `fleet --as NAME --session LABEL wake next`",
-            )
+            refusal!("the ladder is climbed as an agent", "run `fleet --as NAME --session LABEL wake next`")
         })?;
         let reader = Reader { agent: agent.clone(), session: caller.session.clone() };
         let (before, launch) = (climb(cx, &reader).cloned(), &cx.records.roster().find(agent)?.launch);

@@ -12,21 +12,11 @@ use crate::domain::wake::Ladder;
 use crate::home::ladder::{self, Loaded, Reach};
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[
-        (70, verbs![save::SaveContext]),
-        (
-            90,
-            verbs![
-                climb::WakeNext,
-                climb::WakeStep,
-                review::WakeTrace,
-                review::WakeLast,
-                review::WakeOff,
-                review::WakeOn,
-                review::WakeMirror
-            ],
-        ),
-    ],
+    verbs: verbs! {
+        70: save::SaveContext;
+        90: climb::WakeNext, climb::WakeStep, review::WakeTrace, review::WakeLast, review::WakeOff,
+            review::WakeOn, review::WakeMirror
+    },
     needs: |cx| needs(cx).collect(),
     on_event,
     ..Feature::NONE

@@ -24,10 +24,7 @@ fn find<'a>(
         |(_, climb): &(&Reader, &Climb)| climb.treads.last().map_or(climb.start.at, |tread| tread.at);
     cx.records.climbs().iter().filter(is_meant).max_by_key(latest).ok_or_else(|| {
         let who = agent.map_or("anyone".to_owned(), ToString::to_string);
-        Refusal::new(
-            format!("no step has been given to {who} yet"),
-            "a climb begins at a start, or with `wake next`",
-        )
+        refusal!("no step has been given to {who} yet", "a climb begins at a start, or with `wake next`")
     })
 }
 
@@ -140,12 +137,7 @@ pub struct WakeMirror {
     prefix: Option<Prefix>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Mirror {
-    pub prefix: Prefix,
-    pub session: Option<String>,
-    pub text: String,
-}
+output! { Mirror { prefix: Prefix, session: Option<String>, text: String } }
 
 impl Verb for WakeMirror {
     type Output = Mirror;
@@ -190,9 +182,7 @@ impl Verb for WakeOff {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Off> {
         let (reason, party) = (Message::subject_from(&self.reason), caller.party.clone());
-        if reason.is_empty() {
-            return Err(Refusal::new("the reason is empty", "say what is wrong with the step"));
-        }
+        refuse_if!(reason.is_empty(), "the reason is empty", "say what is wrong with the step");
         super::surveyed(cx, move |cx| {
             let mut ladder = cx.state.memory.ladder.clone();
             ladder.keep_memory(&ladder::stock());
@@ -215,10 +205,7 @@ pub struct WakeOn {
     id: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct StepOn {
-    pub step: String,
-}
+output! { StepOn { step: String } }
 
 impl Verb for WakeOn {
     type Output = StepOn;
@@ -233,7 +220,7 @@ impl Verb for WakeOn {
             || {
                 let hint =
                     "`fleet wake trace` lists those that are; `on: false` is changed in wake/ladder.yaml";
-                Refusal::new(format!("the step {:?} has not been turned off", self.id), hint)
+                refusal!(format!("the step {:?} has not been turned off", self.id), hint)
             },
         )?;
         if off.agent.is_none() {

@@ -1,7 +1,5 @@
 //! An agent writing down what it knows.
 
-use std::path::PathBuf;
-
 use crate::app::prelude::*;
 use crate::app::sleep;
 use crate::domain::{memory, secrets};
@@ -22,10 +20,7 @@ impl SaveContext {
     const LIMIT: usize = 256 << 10;
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct SavedAt {
-    pub path: PathBuf,
-}
+output! { SavedAt { path: PathBuf } }
 
 impl Verb for SaveContext {
     type Output = SavedAt;
@@ -36,7 +31,7 @@ impl Verb for SaveContext {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<SavedAt> {
         let prefix = caller.agent().ok_or_else(|| {
-            Refusal::new("only an agent has a context to save", "use `fleet --as NAME agent save`")
+            refusal!("only an agent has a context to save", "use `fleet --as NAME agent save`")
         })?;
         if self.text.trim().is_empty() || self.text.len() > Self::LIMIT {
             let message = format!(
@@ -44,14 +39,11 @@ impl Verb for SaveContext {
                 Self::LIMIT,
                 self.text.trim().len()
             );
-            return Err(Refusal::new(
-                message,
-                "the last one is kept; write what you would need in order to carry on",
-            ));
+            refuse!(message, "the last one is kept; write what you would need in order to carry on");
         }
         if let Some((line, kind)) = secrets::find(&self.text) {
             let hint = "it would go into git; say where the secret is kept (the operator's are in the home's private/), and save again";
-            return Err(Refusal::new(format!("line {line} holds {kind}, so nothing was saved"), hint));
+            refuse!("line {line} holds {kind}, so nothing was saved", hint);
         }
         let (path, now) = (memory::document(prefix), cx.now);
         let result = SavedAt { path: cx.paths.home.join(&path) };

@@ -20,19 +20,10 @@ pub use self::wrap_up::WrapUp;
 use crate::app::prelude::*;
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[(
-        240,
-        verbs![
-            wrap_up::WrapUp,
-            review::ListHandIns,
-            review::HandInDiff,
-            review::ApproveHandIn,
-            review::SendBack,
-            review::RetryHandIn,
-            review::CancelHandIn,
-            pull_requests::PollPulls
-        ],
-    )],
+    verbs: verbs! {
+        240: wrap_up::WrapUp, review::ListHandIns, review::HandInDiff, review::ApproveHandIn,
+            review::SendBack, review::RetryHandIn, review::CancelHandIn, pull_requests::PollPulls
+    },
     reconcile: queue::reconcile,
     needs: |cx| queue::needs(cx).collect(),
     on_event: queue::on_event,

@@ -4,7 +4,7 @@ use super::view::new_files;
 use super::{queue, retire};
 use crate::app::prelude::*;
 use crate::app::{mail, ownership};
-use crate::domain::merge::{Checks, HandIn, Part, Stage};
+use crate::domain::merge::{Checks, Part, Stage};
 use crate::domain::text::visible;
 
 fn short(commit: &str) -> &str {
@@ -48,13 +48,11 @@ pub fn explain(refusal: &Refusal) -> String {
 
 /// Ends a hand-in short of its targets, and puts that on the timeline.
 pub fn close(cx: &mut Context, hand_in: HandIn, stage: Stage, reason: String) {
-    let party = Party::Agent(hand_in.agent.clone());
+    let party = hand_in.agent.party();
     cx.note(party, EventKind::Merge, &format!("{stage}: {}", reason.lines().next().unwrap_or_default()));
     if hand_in.parts.iter().any(|part| part.landed.is_some()) {
-        let split = Refusal::new(
-            format!("{}: only a part of its hand-in has landed", hand_in.agent),
-            summary(&hand_in),
-        );
+        let split =
+            refusal!(format!("{}: only a part of its hand-in has landed", hand_in.agent), summary(&hand_in));
         cx.fail(&format!("split:{}", hand_in.id), Some(&hand_in.agent), &split);
     }
     queue::store(cx, HandIn { stage, reason: Some(reason), ..hand_in });
@@ -123,12 +121,12 @@ pub fn alarm(cx: &mut Context, hand_in: HandIn, alarms: Vec<String>) {
     );
     let more = (alarms.len() > NAMED).then(|| format!("and {} more", alarms.len() - NAMED));
     let named: Vec<_> = alarms.iter().take(NAMED).map(|alarm| visible(alarm)).chain(more).collect();
-    refuse(cx, HandIn { alarms, approved: false, ..hand_in }, &Refusal::new(named.join("\n"), hint));
+    refuse(cx, HandIn { alarms, approved: false, ..hand_in }, &refusal!(named.join("\n"), hint));
 }
 
 /// Every part has landed. `behind` if the worktree of an agent that stays could not be moved up to the target.
 pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
-    let (agent, party) = (hand_in.agent.clone(), Party::Agent(hand_in.agent.clone()));
+    let (agent, party) = (hand_in.agent.clone(), hand_in.agent.party());
     let has_more = cx.records.hand_ins().open().any(|other| other.agent == agent && other.id != hand_in.id);
     if !has_more {
         // One that was given since the hand-in is for the next job.
@@ -145,7 +143,7 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     // The operator has read what a job crossed.
     if let Some(warnings) = hand_in.warnings.as_ref().filter(|_| !cx.records.roster().is_job(&agent)) {
         news += &format!("\nIt breaches the ownership map, which `gate: warn` allows:\n{warnings}");
-        let breach = Refusal::new(format!("{agent} landed work that breaches the ownership map"), warnings);
+        let breach = refusal!("{agent} landed work that breaches the ownership map", warnings);
         cx.fail(&format!("warned:{}", hand_in.id), Some(&agent), &breach);
     }
     cx.note(party, EventKind::Merge, &format!("merged: {}", hand_in.title));

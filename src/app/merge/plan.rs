@@ -3,7 +3,7 @@
 use crate::app::prelude::*;
 use crate::app::{ownership, worktrees};
 use crate::domain::config::GateMode;
-use crate::domain::merge::{HandIn, Part};
+use crate::domain::merge::Part;
 use crate::domain::ownership::Breach;
 use crate::gate::Gate;
 use crate::git::landing::check::MEND;
@@ -78,25 +78,20 @@ fn check_ownership(gate: &Gate, agent: &Prefix, parts: &[Part]) -> Result<Option
             found.iter().find(|change| repo.root.join(&change.path.path).starts_with(&gate.paths.home))
         {
             let message = format!("{} would be written into the fleet's home", change.path);
-            return Err(Refusal::new(
-                message,
-                "take it out of your branch with `git rm`, and call wrap_up again",
-            ));
+            refuse!(message, "take it out of your branch with `git rm`, and call wrap_up again");
         }
         changes.extend(found);
     }
-    let breaches = gate.policy.check(&Party::Agent(agent.clone()), &changes);
+    let breaches = gate.policy.check(&agent.party(), &changes);
     let report = Breach::report(&breaches);
     match (gate.mode_for(agent), breaches.first()) {
         (GateMode::Off, _) | (_, None) => Ok(None),
         (GateMode::Warn, _) => Ok(Some(report)),
-        (GateMode::Deny, Some(first)) if breaches.len() == 1 => Err(Refusal::new(
-            &first.refusal.message,
-            format!("{}. Then call wrap_up again", first.refusal.hint),
-        )),
-        (GateMode::Deny, _) => Err(Refusal::new(
-            format!("it breaches the ownership map {} times\n{report}", breaches.len()),
-            MEND,
-        )),
+        (GateMode::Deny, Some(first)) if breaches.len() == 1 => {
+            Err(refusal!(&first.refusal.message, format!("{}. Then call wrap_up again", first.refusal.hint)))
+        }
+        (GateMode::Deny, _) => {
+            Err(refusal!(format!("it breaches the ownership map {} times\n{report}", breaches.len()), MEND))
+        }
     }
 }

@@ -1,12 +1,11 @@
 //! Which hand-in is next, and what each step's end means for it.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::{outcome, plan, pull_requests, retire};
 use crate::app::prelude::*;
 use crate::app::{contain, mail, worktrees};
-use crate::domain::merge::{HandIn, Part, Review, Stage, Via};
+use crate::domain::merge::{Part, Review, Stage, Via};
 use crate::git::landing::Plan;
 use crate::git::landing::advance::{self, Advance};
 use crate::git::landing::check::{self, Checked};

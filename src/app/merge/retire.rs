@@ -2,14 +2,12 @@
 //!
 //! A job of `fleet do` has nothing to save, and leaves the roster too.
 
-use std::collections::BTreeSet;
-
 use super::{outcome, queue};
 use crate::app::prelude::*;
 use crate::app::{launch, mail, sleep, worktrees};
 use crate::domain::bus::{Standing, Thread};
 use crate::domain::courier::Doorbell;
-use crate::domain::merge::{HandIn, Parting, Stage};
+use crate::domain::merge::{Parting, Stage};
 use crate::domain::sleep::Cause;
 use crate::git::merge::name_some;
 use crate::os::process;
@@ -26,7 +24,7 @@ pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<HandInId, Refusal> {
     let open: Vec<HandIn> = open.cloned().collect();
     if launch::is_under_way(cx, agent) || open.iter().any(|hand_in| cx.state.merge.is_moving(hand_in)) {
         let message = format!("{agent} is starting, or its work is landing");
-        return Err(Refusal::new(message, "try again in a moment"));
+        refuse!(message, "try again in a moment");
     }
     let reason = "the operator dropped the job";
     open.into_iter().for_each(|hand_in| outcome::close(cx, hand_in, Stage::Cancelled, reason.to_owned()));
@@ -149,13 +147,13 @@ fn clear(cx: &mut Context, id: HandInId, agent: Agent) {
                 cx.amend(&prefix, |agent| agent.branch = None);
                 let adopted = cx.records.roster().get(&prefix).and_then(Agent::adopted_root);
                 let text = format!("left; its files are in {}", adopted.unwrap_or(&aside).display());
-                cx.note(Party::Agent(prefix.clone()), EventKind::Merge, &text);
+                cx.note(prefix.party(), EventKind::Merge, &text);
                 if is_job {
                     dismiss(cx, &prefix);
                 }
                 if is_dropped && !parked.is_empty() {
                     cx.note(
-                        Party::Agent(prefix.clone()),
+                        prefix.party(),
                         EventKind::Merge,
                         &format!("its work is kept on {}", name_some(&parked)),
                     );
@@ -163,11 +161,9 @@ fn clear(cx: &mut Context, id: HandInId, agent: Agent) {
                 let message =
                     format!("{prefix} has left, and these branches are kept: {}", name_some(&parked));
                 (!parked.is_empty() && !is_dropped)
-                    .then(|| Refusal::new(message, "they hold work that has not landed, or are checked out"))
+                    .then(|| refusal!(message, "they hold work that has not landed, or are checked out"))
             }
-            Err(why) => {
-                Some(Refusal::new(format!("{prefix} has left, and its worktree is kept: {why}"), why.hint))
-            }
+            Err(why) => Some(refusal!("{prefix} has left, and its worktree is kept: {why}", why.hint)),
         };
         if let Some(left) = &left {
             cx.fail(&left_id(&prefix), Some(&prefix), left);
@@ -181,7 +177,7 @@ fn clear(cx: &mut Context, id: HandInId, agent: Agent) {
 
 /// Closes the threads that a job has yet to answer: its hand-in is the answer.
 pub fn close_threads(cx: &mut Context, prefix: &Prefix) {
-    let party = Party::Agent(prefix.clone());
+    let party = prefix.party();
     let bus = cx.records.bus();
     let unread = bus.queued(&party).filter(|message| message.is_direct() && !message.is_reply());
     let asked = bus.owed(&party).chain(unread).filter(|message| message.from == Party::Operator);
@@ -192,7 +188,7 @@ pub fn close_threads(cx: &mut Context, prefix: &Prefix) {
 
 /// Closes the questions of a job that is leaving, whose answers nobody would read.
 fn withdraw_questions(cx: &mut Context, prefix: &Prefix) {
-    let party = Party::Agent(prefix.clone());
+    let party = prefix.party();
     let asked = cx.records.bus().shelf(Standing::NeedsAttention).filter_map(Thread::open_question);
     let own: Vec<_> = asked
         .filter(|asked| asked.from == party)

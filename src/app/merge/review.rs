@@ -6,7 +6,7 @@ use super::view::{self, HandInList, HandInView};
 use super::{outcome, queue};
 use crate::app::mail;
 use crate::app::prelude::*;
-use crate::domain::merge::{HandIn, Part, Stage};
+use crate::domain::merge::{Part, Stage};
 use crate::domain::text::{tail, visible};
 use crate::git::merge;
 
@@ -15,7 +15,7 @@ fn reviewable(cx: &Context, id: &str) -> Result<HandIn, Refusal> {
     let hand_in = cx.records.hand_ins().find(id)?;
     if !hand_in.is_reviewable() {
         let message = format!("the hand-in {} is {}, and not in review", hand_in.id, hand_in.stage);
-        return Err(Refusal::new(message, "see `fleet merge list`"));
+        refuse!(message, "see `fleet merge list`");
     }
     Ok(hand_in.clone())
 }
@@ -89,7 +89,7 @@ impl Verb for HandInDiff {
         let workspace = cx.ownership.workspace().clone();
         let patch = move |part: &Part| {
             let label = part.repo.as_deref();
-            let gone = || Refusal::new("one of its repos has left the workspace", "see repos in fleet.yaml");
+            let gone = || refusal!("one of its repos has left the workspace", "see repos in fleet.yaml");
             let (from, to) = part.range();
             merge::patch(&workspace.repo(label).ok_or_else(gone)?.root, label, from, to)
         };
@@ -215,11 +215,11 @@ impl Verb for SendBack {
         let remarks: Vec<_> = note.into_iter().chain(self.comments.iter().map(Remark::render)).collect();
         if remarks.is_empty() {
             let hint = "give a note or a comment; or drop the hand-in with `fleet merge cancel`";
-            return Err(Refusal::new("the agent would not know what to change", hint));
+            refuse!("the agent would not know what to change", hint);
         }
         let next = "Your branch is as you left it: change it, and call wrap_up again.";
         let body = format!("{}\n\n{}\n\n{next}", outcome::summary(&hand_in), remarks.join("\n\n"));
-        let (to, id) = (Address::One(Party::Agent(hand_in.agent.clone())), hand_in.id.clone());
+        let (to, id) = (Address::One(hand_in.agent.party()), hand_in.id.clone());
         let mail = mail::compose(cx, &Party::Operator, to, &format!("Sent back: {}", hand_in.title), body)?;
         hand_in.notice = Some(mail.id.clone());
         mail::send(cx, mail);
@@ -279,7 +279,7 @@ impl Verb for CancelHandIn {
             }
             if !hand_in.stage.is_open() {
                 let message = format!("the hand-in {id} is already {}", hand_in.stage);
-                return Some(Err(Refusal::new(message, "see `fleet merge list`")));
+                return Some(Err(refusal!(message, "see `fleet merge list`")));
             }
             // A target that is being moved is not stopped halfway.
             if !cx.state.merge.is_moving(&hand_in) {

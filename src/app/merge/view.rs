@@ -3,7 +3,7 @@
 use super::queue;
 use crate::app::prelude::*;
 use crate::domain::merge::pull::{self, Decision, Pull, PullState, Standing};
-use crate::domain::merge::{Checks, HandIn, Part, Stage};
+use crate::domain::merge::{Checks, Part, Stage};
 use crate::domain::ownership::RepoPath;
 use crate::domain::text::visible;
 
@@ -57,10 +57,7 @@ pub struct PartView {
     pub standing: Option<Standing>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct HandInList {
-    pub hand_ins: Vec<HandInView>,
-}
+output! { HandInList { hand_ins: Vec<HandInView> } }
 
 #[derive(Serialize, Deserialize)]
 pub struct PullView {

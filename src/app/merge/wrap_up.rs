@@ -8,7 +8,7 @@ use super::view::{self, HandInRecord, HandInView, MergeOutcome};
 use super::{outcome, plan, queue, retire};
 use crate::app::prelude::*;
 use crate::app::{launch, worktrees};
-use crate::domain::merge::{HandIn, Part, Stage};
+use crate::domain::merge::{Part, Stage};
 use crate::git::landing::collect;
 use crate::os::process;
 
@@ -63,7 +63,7 @@ fn refused(refusal: &Refusal) -> Step<HandInView> {
 impl WrapUp {
     fn agent(&self, caller: &Caller, cx: &Context) -> Result<Agent, Refusal> {
         let prefix = self.prefix.as_ref().or(caller.agent()).ok_or_else(|| {
-            Refusal::new("whose work is to be handed in?", "name the agent, as in `fleet agent wrap-up api`")
+            refusal!("whose work is to be handed in?", "name the agent, as in `fleet agent wrap-up api`")
         })?;
         if caller.agent() != Some(prefix) {
             caller.check_operator("handing in another agent's work")?;
@@ -75,20 +75,16 @@ impl WrapUp {
         /// It is passed to git as an argument.
         const LONGEST: usize = 100_000;
         let prefix = &agent.prefix;
-        if !agent.isolated {
-            return Err(Refusal::new(
-                format!("{prefix} works in the operator's checkout, and has no worktree or branch to merge"),
-                "commit there by path, as in `git commit -m MESSAGE -- PATH`; that is all there is to do",
-            ));
-        }
+        refuse_if!(
+            !agent.isolated,
+            "{prefix} works in the operator's checkout, and has no worktree or branch to merge",
+            "commit there by path, as in `git commit -m MESSAGE -- PATH`; that is all there is to do"
+        );
         if agent.folder.is_none() || launch::is_under_way(cx, prefix) {
-            return Err(Refusal::new(
-                format!("{prefix} has not started"),
-                "`fleet agent list` shows its state",
-            ));
+            refuse!("{prefix} has not started", "`fleet agent list` shows its state");
         }
         if self.message.as_ref().is_some_and(|message| message.len() > LONGEST || message.contains('\0')) {
-            return Err(Refusal::new("the message is too long, or holds a NUL", "give a commit's message"));
+            refuse!("the message is too long, or holds a NUL", "give a commit's message");
         }
         cx.records.hand_ins().check_not_leaving(prefix)
     }
@@ -108,12 +104,11 @@ impl WrapUp {
         // A job always leaves with its work, or with none.
         let asked = if agent.job { Some(false) } else { self.keep };
         let keep = asked.unwrap_or(has_a_place);
-        if parts.is_empty() && asked != Some(false) {
-            return Err(Refusal::new(
-                format!("{} has nothing to merge: the target holds all of its commits", agent.prefix),
-                "to end the session all the same, give `keep` as false",
-            ));
-        }
+        refuse_if!(
+            parts.is_empty() && asked != Some(false),
+            format!("{} has nothing to merge: the target holds all of its commits", agent.prefix),
+            "to end the session all the same, give `keep` as false"
+        );
         let open = cx.records.hand_ins().open().filter(|earlier| earlier.agent == agent.prefix);
         let open: Vec<HandIn> = open.cloned().collect();
         if let Some(same) = open.iter().find(|earlier| earlier.holds_just(&parts)) {
@@ -202,6 +197,6 @@ impl Verb for WrapUp {
     fn verdict(HandInView { outcome, reason, record, .. }: HandInView) -> Result<(), Refusal> {
         // The reason of a refusal ends with a hint of its own.
         let hint = record.filter(|it| it.stage == Stage::Cancelled).map(|_| "see `fleet merge list`");
-        if outcome == MergeOutcome::Refused { Err(Refusal::new(cell(reason), cell(hint))) } else { Ok(()) }
+        if outcome == MergeOutcome::Refused { Err(refusal!(cell(reason), cell(hint))) } else { Ok(()) }
     }
 }

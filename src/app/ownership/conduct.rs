@@ -1,16 +1,10 @@
 //! What each agent does against the ownership map: checking after a command, and telling of breaches.
 
-use std::collections::BTreeSet;
-
-use serde_json::{Value, json};
-
 use super::gate;
 use crate::app::mail;
 use crate::app::prelude::*;
 use crate::domain::config::GateMode;
 use crate::domain::ownership::{Breach, BreachKind, Change, Pattern, RepoPath};
-use crate::domain::renaming::Renaming;
-use crate::domain::timeline::Event;
 use crate::gate::Gate;
 
 /// How many breaches of one agent wait for the operator. The timeline has the rest.
@@ -63,8 +57,7 @@ pub fn rename(cx: &mut Context, Renaming { from, to }: &Renaming) {
 /// Drops the breaches of paths that have since been granted, or handed over in the map.
 pub fn drop_allowed(cx: &mut Context, gate: &Gate) {
     for (agent, conduct) in &mut cx.state.ownership.conduct {
-        let is_foreign =
-            |path| !gate.policy.check(&Party::Agent(agent.clone()), &[Change::of(path)]).is_empty();
+        let is_foreign = |path| !gate.policy.check(&agent.party(), &[Change::of(path)]).is_empty();
         conduct.shown.retain(|(_, breach, _)| {
             breach.kind != BreachKind::Foreign || breach.path.parse().is_ok_and(is_foreign)
         });
@@ -107,9 +100,7 @@ pub fn after_command(cx: &mut Context, agent: &Prefix) {
     }
     conduct.checking = true;
     let (began, agent, author) = (conduct.command.take().unwrap_or(cx.now), agent.clone(), agent.clone());
-    let check = move || {
-        Ok(gate.policy.check(&Party::Agent(author.clone()), &gate.changes_by_command(&author, began)?))
-    };
+    let check = move || Ok(gate.policy.check(&author.party(), &gate.changes_by_command(&author, began)?));
     cx.try_work(check, move |found, cx| checked(cx, &agent, found));
 }
 
@@ -141,8 +132,7 @@ fn checked(cx: &mut Context, agent: &Prefix, found: Result<Vec<Breach>, Refusal>
 fn report(cx: &mut Context, agent: &Prefix, breaches: Vec<Breach>, stopped: bool) {
     const ON_TIMELINE: usize = 20;
     for breach in breaches.iter().take(ON_TIMELINE) {
-        let event =
-            Event::new(cx.now, Party::Agent(agent.clone()), EventKind::Breach, &headline(breach, stopped));
+        let event = Event::new(cx.now, agent.party(), EventKind::Breach, &headline(breach, stopped));
         cx.timeline.push(Event { paths: vec![breach.path.clone()], ..event });
     }
     let (mut notice, is_job) = (None, cx.records.roster().is_job(agent));

@@ -8,13 +8,10 @@ use crate::os::process;
 /// Checks patterns that a caller gave, and writes each as the map would.
 pub fn patterns(cx: &Context, texts: &[String]) -> Result<Vec<Pattern>, Refusal> {
     const MOST: usize = 200;
-    if texts.len() > MOST {
-        return Err(Refusal::new(format!("at most {MOST} patterns may be given at once"), "use wider ones"));
-    }
+    refuse_if!(texts.len() > MOST, "at most {MOST} patterns may be given at once", "use wider ones");
     let read = |text: &String| {
-        let mut pattern: Pattern = text
-            .parse()
-            .map_err(|cause| Refusal::new(cause, "write it as in .gitignore, such as src/api/**"))?;
+        let mut pattern: Pattern =
+            text.parse().map_err(|cause| refusal!(cause, "write it as in .gitignore, such as src/api/**"))?;
         pattern.repo = cx.ownership.workspace().label(pattern.repo.take());
         Ok(pattern)
     };
@@ -42,9 +39,7 @@ impl Verb for GrantAccess {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Grant> {
         cx.records.roster().find(&self.to)?;
         let (paths, gate) = (patterns(cx, &self.paths)?, super::gate(cx));
-        if paths.is_empty() {
-            return Err(Refusal::new("no path was given", "name what is lent, such as src/api/paging.rs"));
-        }
+        refuse_if!(paths.is_empty(), "no path was given", "name what is lent, such as src/api/paging.rs");
         for pattern in paths.iter().filter(|_| !gate.policy.may_cross(&caller.party)) {
             // It may name a file or a folder.
             let (file, mut inside) = (pattern.example(), pattern.example());
@@ -56,7 +51,7 @@ impl Verb for GrantAccess {
                     .flatten()
                     .next()
                     .map_or("it is shared, and needs no grant".to_owned(), |owner| format!("ask {owner}"));
-                return Err(Refusal::new(format!("{pattern} is not {}'s to lend", caller.party), hint));
+                refuse!(format!("{pattern} is not {}'s to lend", caller.party), hint);
             }
         }
         let id = format!("g{:08x}", process::random() as u32);
@@ -87,10 +82,7 @@ pub struct RevokeAccess {
     grant: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Revoked {
-    pub revoked: Vec<Grant>,
-}
+output! { Revoked { revoked: Vec<Grant> } }
 
 impl Verb for RevokeAccess {
     type Output = Revoked;
@@ -105,12 +97,11 @@ impl Verb for RevokeAccess {
                 && (may_cross || grant.from == caller.party)
         };
         let ended: Vec<Grant> = cx.records.grants().all().iter().filter(is_meant).cloned().collect();
-        if ended.is_empty() {
-            return Err(Refusal::new(
-                format!("{:?} names no grant that you can revoke", self.grant),
-                "`fleet grants` lists them",
-            ));
-        }
+        refuse_if!(
+            ended.is_empty(),
+            format!("{:?} names no grant that you can revoke", self.grant),
+            "`fleet grants` lists them"
+        );
         for grant in &ended {
             let body = format!("You may no longer edit {}.", commas(&grant.paths));
             mail::notify(
@@ -130,10 +121,7 @@ impl Verb for RevokeAccess {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListGrants {}
 
-#[derive(Serialize, Deserialize)]
-pub struct GrantList {
-    pub grants: Vec<Grant>,
-}
+output! { GrantList { grants: Vec<Grant> } }
 
 impl Verb for ListGrants {
     type Output = GrantList;

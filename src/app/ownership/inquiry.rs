@@ -2,7 +2,6 @@
 
 use crate::app::prelude::*;
 use crate::gate::Gate;
-use crate::home::paths::FleetPaths;
 
 pub trait Inquiry: Verb + Send + 'static {
     /// Blocks.

@@ -5,10 +5,6 @@ mod grants;
 mod inquiry;
 mod owners;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Arc;
-
 pub use self::conduct::{after_command, before_edit, command_begins, is_checking, take_notices};
 pub use self::grants::{GrantAccess, patterns};
 pub use self::inquiry::Inquiry;
@@ -18,10 +14,10 @@ use crate::git::links;
 use crate::home::workspace::Workspace;
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[
-        (200, verbs![owners::OwnerOf, owners::WhoTouched, owners::MapCoverage]),
-        (220, verbs![grants::GrantAccess, grants::RevokeAccess, grants::ListGrants]),
-    ],
+    verbs: verbs! {
+        200: owners::OwnerOf, owners::WhoTouched, owners::MapCoverage;
+        220: grants::GrantAccess, grants::RevokeAccess, grants::ListGrants
+    },
     needs: |cx| conduct::needs(cx).collect(),
     on_event,
     keep: conduct::keep,

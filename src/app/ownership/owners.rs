@@ -1,11 +1,8 @@
 //! Asking the ownership map.
 
-use std::path::{Path, PathBuf};
-
 use super::inquiry::Inquiry;
 use crate::app::prelude::*;
 use crate::domain::ownership::{Coverage, Pattern, RepoPath};
-use crate::domain::timeline::Event;
 use crate::domain::worktrees::agent_of_branch;
 use crate::gate::Gate;
 use crate::git::{self, changes};
@@ -30,11 +27,7 @@ pub struct Owner {
     pub rules: Vec<Forbidden>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Forbidden {
-    pub forbid: String,
-    pub why: String,
-}
+output! { Forbidden { forbid: String, why: String } }
 
 impl Inquiry for OwnerOf {
     fn answer(self, gate: &Gate, asker: &Party) -> Result<Owner, Refusal> {
@@ -112,11 +105,7 @@ pub struct WhoTouched {
     folder: Option<PathBuf>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Touches {
-    pub path: RepoPath,
-    pub touches: Vec<Touch>,
-}
+output! { Touches { path: RepoPath, touches: Vec<Touch> } }
 
 #[derive(Serialize, Deserialize)]
 pub struct Touch {
@@ -212,13 +201,7 @@ pub struct MapCoverage {
     strict: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct CoverageReport {
-    #[serde(flatten)]
-    pub coverage: Coverage,
-    pub unowned_count: usize,
-    pub ok: bool,
-}
+output! { CoverageReport { #[serde(flatten)] coverage: Coverage, unowned_count: usize, ok: bool } }
 
 impl Inquiry for MapCoverage {
     fn answer(self, gate: &Gate, _: &Party) -> Result<CoverageReport, Refusal> {
@@ -254,7 +237,7 @@ impl Verb for MapCoverage {
     }
 
     fn verdict(report: CoverageReport) -> Result<(), Refusal> {
-        let misfit = Refusal::new("the ownership map does not fit the files", "mend what is listed");
+        let misfit = refusal!("the ownership map does not fit the files", "mend what is listed");
         if report.ok { Ok(()) } else { Err(misfit) }
     }
 }

@@ -1,18 +1,13 @@
 //! Reading what the fleet has written down: documents, and the timeline.
 
-use std::path::Path;
-
 use jiff::tz::TimeZone;
 
 use crate::app::ForClients;
 use crate::app::prelude::*;
-use crate::domain::timeline::Event;
 use crate::search::{self, Hit};
 
-pub const FEATURE: Feature = Feature {
-    verbs: &[(260, verbs![SearchDocs, OpenDocument]), (280, verbs![ReadTimeline])],
-    ..Feature::NONE
-};
+pub const FEATURE: Feature =
+    Feature { verbs: verbs! { 260: SearchDocs, OpenDocument; 280: ReadTimeline }, ..Feature::NONE };
 
 /// The most results that one call gives.
 const MOST: usize = 1000;
@@ -32,10 +27,7 @@ pub struct SearchDocs {
     limit: Option<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Hits {
-    pub hits: Vec<ThreadedHit>,
-}
+output! { Hits { hits: Vec<ThreadedHit> } }
 
 #[derive(Serialize, Deserialize)]
 pub struct ThreadedHit {
@@ -89,11 +81,7 @@ pub struct OpenDocument {
     path: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Opened {
-    pub path: String,
-    pub shown: bool,
-}
+output! { Opened { path: String, shown: bool } }
 
 impl Verb for OpenDocument {
     type Output = Opened;
@@ -117,7 +105,7 @@ impl Verb for OpenDocument {
                     let hint = near.unwrap_or_else(|| {
                         "give the path of a markdown file, as search_docs does".to_owned()
                     });
-                    return Err(Refusal::new(format!("there is no document {path:?}"), hint));
+                    refuse!("there is no document {path:?}", hint);
                 }
                 let result = Opened { path: path.clone(), shown: cx.presence.clients > 0 };
                 cx.effect(Effect::Clients(ForClients::Open(path)));
@@ -135,10 +123,7 @@ pub struct ReadTimeline {
     limit: Option<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct EventList {
-    pub events: Vec<Event>,
-}
+output! { EventList { events: Vec<Event> } }
 
 impl Verb for ReadTimeline {
     type Output = EventList;

@@ -42,12 +42,7 @@ pub fn outsiders(cx: &Context) -> Vec<Outsider> {
     sessions(cx).iter().map(describe).collect()
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct SessionView {
-    #[serde(flatten)]
-    pub session: Outsider,
-    pub shares: String,
-}
+output! { SessionView { #[serde(flatten)] session: Outsider, shares: String } }
 
 impl SessionView {
     pub fn all(cx: &Context) -> Vec<Self> {
@@ -65,10 +60,7 @@ impl SessionView {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListSessions {}
 
-#[derive(Serialize, Deserialize)]
-pub struct SessionList {
-    pub sessions: Vec<SessionView>,
-}
+output! { SessionList { sessions: Vec<SessionView> } }
 
 impl Verb for ListSessions {
     type Output = SessionList;

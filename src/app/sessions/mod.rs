@@ -11,7 +11,7 @@ use crate::domain::wake::Reader;
 use crate::wire::Identity;
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[(100, verbs![listing::ListSessions, orphans::PickUp, EndSession])],
+    verbs: verbs! { 100: listing::ListSessions, orphans::PickUp, EndSession },
     reconcile: orphans::reconcile,
     needs: |cx| orphans::needs(cx).collect(),
     ..Feature::NONE
@@ -57,11 +57,7 @@ pub fn attend(cx: &mut Context, agent: Prefix, label: &String) {
         }
         Some(known) => ExternalSession { seen: cx.now, ..known.clone() },
         None => {
-            cx.note(
-                Party::Agent(agent.clone()),
-                EventKind::Lifecycle,
-                &format!("joined from outside, as session {label}"),
-            );
+            cx.note(agent.party(), EventKind::Lifecycle, &format!("joined from outside, as session {label}"));
 
             ExternalSession {
                 agent,
@@ -110,11 +106,7 @@ pub struct EndSession {
     pub label: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct EndedSession {
-    pub prefix: Prefix,
-    pub session: String,
-}
+output! { EndedSession { prefix: Prefix, session: String } }
 
 impl Verb for EndSession {
     type Output = EndedSession;
@@ -128,17 +120,10 @@ impl Verb for EndSession {
             self.prefix.as_ref().or(caller.agent()).zip(self.label.as_ref().or(caller.session.as_ref()));
         let session =
             named.and_then(|(agent, label)| sessions(cx).get(agent, label)).cloned().ok_or_else(|| {
-                Refusal::new(
-                    "there is no such session",
-                    "give an agent and a label from `fleet session list`",
-                )
+                refusal!("there is no such session", "give an agent and a label from `fleet session list`")
             })?;
         caller.check_above(&session.agent, cx.records.roster())?;
-        cx.note(
-            Party::Agent(session.agent.clone()),
-            EventKind::Lifecycle,
-            &format!("session {} ended", session.label),
-        );
+        cx.note(session.agent.party(), EventKind::Lifecycle, &format!("session {} ended", session.label));
         end(cx, &session);
         Outcome::done(EndedSession { prefix: session.agent, session: session.label })
     }

@@ -13,7 +13,7 @@ fn left_behind(cx: &Context, agent: &Prefix) -> (usize, usize, usize) {
     if is_attended(cx, agent) || has_process(cx, agent) {
         return (0, 0, 0);
     }
-    let party = Party::Agent(agent.clone());
+    let party = agent.party();
     (
         cx.records.claims().iter().filter(|claim| claim.by == party).count(),
         cx.records.bus().unanswered(&party).len(),
@@ -74,13 +74,8 @@ pub struct PickUp {
     pub to: Option<Prefix>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct PickedUp {
-    pub prefix: Party,
-    pub to: Party,
-    pub claims: Vec<String>,
-    pub mail: Vec<MessageId>,
-    pub tasks: Vec<TaskId>,
+output! {
+    PickedUp { prefix: Party, to: Party, claims: Vec<String>, mail: Vec<MessageId>, tasks: Vec<TaskId> }
 }
 
 impl Verb for PickUp {
@@ -91,7 +86,7 @@ impl Verb for PickUp {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<PickedUp> {
         let heir = self.to.as_ref().or(caller.agent());
-        let heir = heir.ok_or_else(|| Refusal::new("nobody is named to pick it up", "add --to NAME"))?;
+        let heir = heir.ok_or_else(|| refusal!("nobody is named to pick it up", "add --to NAME"))?;
         if caller.agent() != Some(heir) {
             caller.check_operator("picking up for another")?;
         }
@@ -107,10 +102,7 @@ impl Verb for PickUp {
             } else {
                 "has no orphaned session"
             };
-            return Err(Refusal::new(
-                format!("{from} {why}"),
-                "list_fleet marks the orphans; write to any other with send_message",
-            ));
+            refuse!("{from} {why}", "list_fleet marks the orphans; write to any other with send_message");
         }
         let claims: Vec<_> = cx.records.claims().iter().filter(|claim| claim.by == from).cloned().collect();
         let resources: Vec<_> = claims.iter().map(|claim| claim.resource.to_string()).collect();

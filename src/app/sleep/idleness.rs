@@ -6,10 +6,9 @@ use crate::app::{launch, mail, throttle};
 use crate::domain::activity::InputBox;
 use crate::domain::courier::Doorbell;
 use crate::domain::memory::wakes_a_sleeper;
-use crate::domain::merge::{HandIn, Stage};
+use crate::domain::merge::Stage;
 use crate::domain::sleep::Cause;
 use crate::os::inspect;
-use crate::panes::Pane;
 
 /// Whether ending it for good would leave mail unread, or lose what the operator is typing.
 pub fn is_engaged(cx: &Context, agent: &Agent) -> bool {

@@ -4,10 +4,6 @@ mod idleness;
 mod screens;
 mod waking;
 
-use std::collections::BTreeSet;
-
-use serde_json::json;
-
 use self::idleness::{has_ties, has_waking_mail, idle_since, is_engaged};
 pub use self::screens::last_screen;
 pub use self::waking::{is_waking, wake};
@@ -17,7 +13,6 @@ use crate::domain::bus::MailState;
 use crate::domain::memory::FILLING;
 use crate::domain::sleep::{Cause, PendingSleep, SleepSight, SleepStep};
 use crate::os::process;
-use crate::panes::Pane;
 use crate::term::emulator::Terminal;
 
 pub const FEATURE: Feature = Feature {
@@ -111,14 +106,14 @@ pub fn free(cx: &mut Context, prefix: &Prefix, lifecycle: Lifecycle) {
         (agent.lifecycle, agent.slept, agent.context_percent) = (lifecycle, Some(now), context_percent)
     });
     let how = if lifecycle == Lifecycle::Dehydrated { "went to sleep" } else { "ended: its work is done" };
-    cx.note(Party::Agent(prefix.clone()), EventKind::Lifecycle, how);
+    cx.note(prefix.party(), EventKind::Lifecycle, how);
 }
 
 /// Calls off an agent's going to sleep. A request that it has not been given yet would only mislead it.
 pub fn withdraw(cx: &mut Context, prefix: &Prefix) {
     let request =
         cx.records.roster().get(prefix).and_then(|agent| agent.pending_sleep.as_ref()?.request.clone());
-    mail::confirm(cx, &Party::Agent(prefix.clone()), request.as_slice());
+    mail::confirm(cx, &prefix.party(), request.as_slice());
     cx.amend(prefix, |agent| agent.pending_sleep = None);
 }
 
@@ -130,7 +125,7 @@ fn give_up(cx: &mut Context, prefix: &Prefix) {
     cx.fail(
         &failure_id(prefix),
         Some(prefix),
-        &Refusal::new(format!("{prefix} did not save its context, and stays live"), hint),
+        &refusal!("{prefix} did not save its context, and stays live", hint),
     );
 }
 

@@ -1,8 +1,6 @@
 //! The text of an agent's pane, kept while it sleeps.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use crate::app::prelude::*;
 use crate::os::files;

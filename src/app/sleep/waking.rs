@@ -1,7 +1,5 @@
 //! Waking the sleepers that are called for, as places come free.
 
-use std::collections::BTreeMap;
-
 use super::idleness::{has_waking_mail, idle_since, sleep_unless_busy};
 use super::reconcile_live;
 use crate::app::prelude::*;

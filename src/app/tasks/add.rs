@@ -1,14 +1,10 @@
 //! Adding a task.
 
-use std::path::{Path, PathBuf};
-
-use serde_json::Value;
-
 use super::view::{self, TaskOutput};
 use super::{approval, queue, runs, tasks};
 use crate::app::prelude::*;
 use crate::domain::acceptance;
-use crate::domain::tasks::{Next, Progress, Task};
+use crate::domain::tasks::{Next, Progress};
 use crate::domain::text::digest;
 use crate::formats::text;
 use crate::home;
@@ -57,7 +53,7 @@ impl AddTask {
         self.after.iter().chain([&self.id]).try_for_each(|id| Task::check_id(id))?;
         if let Some(known) = tasks(cx).get(&self.id) {
             let message = format!("there is already a task named {}, which is {}", known.id, known.state());
-            return Err(Refusal::new(message, "a task's checks are fixed; choose another id"));
+            refuse!(message, "a task's checks are fixed; choose another id");
         }
         let named = self.assignee.iter().chain(self.reply_to.as_ref().and_then(Party::agent));
         for agent in named {
@@ -78,18 +74,18 @@ impl AddTask {
         let path = home::tasks::path(&self.id);
         if given.as_ref().zip(kept.as_ref()).is_some_and(|(given, kept)| given.trim() != kept.trim()) {
             let message = format!("the home already has another spec named {}", self.id);
-            return Err(Refusal::new(message, "leave out the spec to add that one, or choose another id"));
+            refuse!(message, "leave out the spec to add that one, or choose another id");
         }
         // Others than the operator write in the home, so a spec from there is trusted no more than theirs.
         let is_operators = caller.agent().is_none() && given.is_some();
         let spec = given.or(kept).ok_or_else(|| {
             let message =
                 format!("no spec is given, and there is no {}", cx.paths.home.join(&path).display());
-            Refusal::new(message, "give its text, `-` for standard input, or --file")
+            refusal!(message, "give its text, `-` for standard input, or --file")
         })?;
         if spec.len() > SPEC_LIMIT {
             let message = format!("the spec is {} bytes, and the limit is {SPEC_LIMIT}", spec.len());
-            return Err(Refusal::new(message, "put the long part in the repo, and name it in the spec"));
+            refuse!(message, "put the long part in the repo, and name it in the spec");
         }
         let next = self.assignee.as_ref().map(|_| Next::Mail);
         let task = Task {
@@ -126,7 +122,7 @@ fn worker_name(cx: &Context, id: &str) -> Result<Prefix, Refusal> {
         |name: &Prefix| cx.records.roster().get(name).is_none() && tasks(cx).of_worker(name).is_none();
     let mut names = [id, &digest(id.as_bytes(), 10)].map(|stem| format!("task-{stem}")).into_iter();
     let free = names.find_map(|name| name.parse().ok().filter(is_free));
-    free.ok_or_else(|| Refusal::new(format!("the name task-{id} is taken"), "choose another id"))
+    free.ok_or_else(|| refusal!("the name task-{id} is taken", "choose another id"))
 }
 
 impl Verb for AddTask {
@@ -146,7 +142,7 @@ impl Verb for AddTask {
         let read = move || -> Result<_, Refusal> {
             let given = match file {
                 Some(file) => Some(text::read(&file)?.ok_or_else(|| {
-                    Refusal::new(format!("there is no file {}", file.display()), "check the path")
+                    refusal!(format!("there is no file {}", file.display()), "check the path")
                 })?),
                 None => spec,
             };

@@ -2,7 +2,7 @@
 
 use super::{local, tasks};
 use crate::app::prelude::*;
-use crate::domain::tasks::{LOCAL, Next, Reach, State, Task};
+use crate::domain::tasks::{LOCAL, Next, Reach, State};
 use crate::home::settings::pattern_command;
 use crate::home::terms;
 

@@ -4,7 +4,7 @@ use super::view::{self, TaskOutput};
 use super::{amend, asker, queue, runs, tasks, verdict};
 use crate::app::prelude::*;
 use crate::domain::acceptance::{Finding, Verdict};
-use crate::domain::tasks::{Next, State, Task, TaskReport};
+use crate::domain::tasks::{Next, State, TaskReport};
 use crate::domain::witness::Surface;
 
 /// The most that a hand-in may say, in bytes.
@@ -31,9 +31,7 @@ impl Verb for TaskDone {
     const DOING: &str = "Running the checks";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
-        if self.item.trim().is_empty() {
-            return Err(Refusal::new("a hand-in needs its item", "give the task's id as `item`"));
-        }
+        refuse_if!(self.item.trim().is_empty(), "a hand-in needs its item", "give the task's id as `item`");
         let task = tasks(cx).find(self.item.trim())?.clone();
         let (id, progress) = (task.id.clone(), &task.progress);
         let is_own = caller.agent().is_none_or(|agent| match (&progress.run, &progress.assignee) {
@@ -43,27 +41,19 @@ impl Verb for TaskDone {
         });
         if !is_own {
             let message = format!("task {id} is not {}'s to hand in", caller.party);
-            return Err(Refusal::new(message, format!("ask {} to assign it to you", asker(cx, &task))));
+            refuse!(message, format!("ask {} to assign it to you", asker(cx, &task)));
         }
         check_not_ended(&task)?;
-        if task.awaits_checks() {
-            return Err(Refusal::new(format!("task {id} has been handed in"), "wait for its verdict"));
-        }
+        refuse_if!(task.awaits_checks(), "task {id} has been handed in", "wait for its verdict");
         if let Some((earlier, _)) = tasks(cx).unmet(&task).next() {
-            return Err(Refusal::new(
-                format!("task {id} comes after {earlier}"),
-                "wait until that one is ok",
-            ));
+            refuse!("task {id} comes after {earlier}", "wait until that one is ok");
         }
         if progress.stuck && caller.agent().is_some() {
-            return Err(Refusal::new(
-                format!("task {id} has failed, and is with the operator"),
-                "leave it to them",
-            ));
+            refuse!("task {id} has failed, and is with the operator", "leave it to them");
         }
         if self.note.len() > NOTE_LIMIT {
             let message = format!("the note is {} bytes, and the limit is {NOTE_LIMIT}", self.note.len());
-            return Err(Refusal::new(message, "put the long part in a file, and name the file"));
+            refuse!(message, "put the long part in a file, and name the file");
         }
         take(cx, caller, &task, self.note);
 
@@ -85,11 +75,11 @@ impl Verb for TaskDone {
 pub fn check_not_ended(task: &Task) -> Result<(), Refusal> {
     match task.state() {
         State::Ok => {
-            Err(Refusal::new(format!("task {} has been accepted", task.id), "add a new task for more work"))
+            Err(refusal!(format!("task {} has been accepted", task.id), "add a new task for more work"))
         }
-        State::Cancelled => Err(Refusal::new(
+        State::Cancelled => Err(refusal!(
             format!("task {} was cancelled", task.id),
-            format!("`fleet task retry {}` opens it again", task.id),
+            format!("`fleet task retry {}` opens it again", task.id)
         )),
         _ => Ok(()),
     }
@@ -141,12 +131,11 @@ impl AcceptTask {
         if ruling == Ruling::Fail && (note.is_empty() || task.progress.hand_in.is_none()) {
             return Err(match task.progress.hand_in {
                 Some(_) => {
-                    Refusal::new("the worker needs to know what is wrong", "say so in `note` (--note)")
+                    refusal!("the worker needs to know what is wrong", "say so in `note` (--note)")
                 }
-                None => Refusal::new(
-                    "nothing has been handed in",
-                    format!("`fleet task cancel {}` ends it", task.id),
-                ),
+                None => {
+                    refusal!("nothing has been handed in", format!("`fleet task cancel {}` ends it", task.id))
+                }
             });
         }
         cx.state.tasks.checking.remove(&task.id);
@@ -164,13 +153,7 @@ impl AcceptTask {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct TaskVerdict {
-    pub id: TaskId,
-    pub verdict: Verdict,
-    pub checks: Vec<Finding>,
-    pub state: State,
-}
+output! { TaskVerdict { id: TaskId, verdict: Verdict, checks: Vec<Finding>, state: State } }
 
 impl Verb for AcceptTask {
     type Output = TaskVerdict;
@@ -184,10 +167,7 @@ impl Verb for AcceptTask {
         let (id, state) = (task.id.clone(), task.state());
         if task.is_worker(&caller.party) {
             let hint = format!("hand it in with task_done; {} gets the verdict", asker(cx, &task));
-            return Err(Refusal::new(
-                format!("{} works on task {id}, and may not accept it", caller.party),
-                hint,
-            ));
+            refuse!(format!("{} works on task {id}, and may not accept it", caller.party), hint);
         }
         if caller.party != task.reply_to {
             super::steer::check_added(caller, &task)?;
@@ -228,7 +208,7 @@ impl Verb for AcceptTask {
     fn verdict(TaskVerdict { id, verdict, .. }: TaskVerdict) -> Result<(), Refusal> {
         let (message, hint) =
             (format!("task {id} is not accepted"), format!("`fleet task show {id}` says where it is now"));
-        if verdict == Verdict::Fail { Err(Refusal::new(message, hint)) } else { Ok(()) }
+        if verdict == Verdict::Fail { Err(refusal!(message, hint)) } else { Ok(()) }
     }
 }
 
@@ -243,8 +223,8 @@ fn outcome(task: &Task, verdict: Verdict) -> Step<TaskVerdict> {
 
 fn not_ready(task: &Task) -> Refusal {
     let why = task.progress.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    Refusal::new(
+    refusal!(
         format!("task {} has no verdict, as it is {}{why}", task.id, task.state()),
-        "its checks run by themselves once it is handed in and nothing holds it up",
+        "its checks run by themselves once it is handed in and nothing holds it up"
     )
 }

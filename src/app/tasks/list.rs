@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::view::{self, TaskOutput, TaskSummary};
 use super::{tasks, witness};
 use crate::app::prelude::*;
-use crate::domain::tasks::{Task, TaskReport};
+use crate::domain::tasks::TaskReport;
 use crate::domain::witness::Entry;
 use crate::home;
 
@@ -16,11 +16,7 @@ const ENDED: usize = 20;
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListTasks {}
 
-#[derive(Serialize, Deserialize)]
-pub struct TaskList {
-    pub tasks: Vec<TaskSummary>,
-    pub not_added: Vec<NotAdded>,
-}
+output! { TaskList { tasks: Vec<TaskSummary>, not_added: Vec<NotAdded> } }
 
 /// A spec in the home that no task has been made of.
 #[derive(Serialize, Deserialize)]

@@ -1,17 +1,15 @@
 //! Runs on this machine: each in a pane, and in its task's worktree.
 
-use std::path::PathBuf;
-
 use super::runs::{self, run_ended, run_failed, run_started};
 use super::tasks;
 use crate::app::launch;
 use crate::app::prelude::*;
 use crate::app::worktrees::Worktrees;
-use crate::domain::tasks::{LOCAL, RunStage, State, Task};
+use crate::domain::tasks::{LOCAL, RunStage, State};
 use crate::domain::windows::Placement;
 use crate::exec::order::Readied;
 use crate::git;
-use crate::panes::{Pane, PaneRecord};
+use crate::panes::PaneRecord;
 use crate::wire::node::Order;
 
 /// A task's worker as if it were an agent, so that its worktrees are made and set up as any agent's are.
@@ -55,12 +53,10 @@ pub fn start(cx: &mut Context, task: &Task, order: Order) {
     let (logs, run) = (cx.paths.state.join("agents").join(worker.short()), order.run.clone());
     let place = folder.clone();
     let prepare = move || {
-        if Order::has_begun(&files) {
-            return Err(Refusal::new("its run was cut short", "what it did is in its worktree"));
-        }
+        refuse_if!(Order::has_begun(&files), "its run was cut short", "what it did is in its worktree");
         crate::os::files::private_folder(&logs)?;
         let hint = format!("mend that first; any log is in {}", logs.display());
-        plan.ready(&worker).map_err(|refusal| Refusal::new(refusal.message, hint))?;
+        plan.ready(&worker).map_err(|refusal| refusal!(refusal.message, hint))?;
         let Readied { argv, env } = order.ready(&files, &home)?;
         let env = plan.variables()?.into_iter().chain(env).collect();
         Ok((git::changes::commit(&place, "HEAD")?, Readied { argv, env }))
@@ -100,7 +96,7 @@ pub fn watch(cx: &mut Context) {
             }
             Some((_, None)) if stage == RunStage::Recorded => run_started(cx, &run),
             None if stage == RunStage::Started => {
-                run_failed(cx, &run, &Refusal::new("its pane was closed", "what it did is in its worktree"));
+                run_failed(cx, &run, &refusal!("its pane was closed", "what it did is in its worktree"));
             }
             _ => {}
         }

@@ -17,8 +17,6 @@ mod steer;
 mod verdict;
 mod witness;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 pub use self::add::AddTask;
 pub use self::approval::commands;
 pub use self::hand_in::{AcceptTask, Ruling};
@@ -29,27 +27,14 @@ pub use self::steer::{CancelTask, LaunchTask, Launched, MailTask, RetryTask, lef
 pub use self::view::TaskOutput;
 pub use self::witness::ReadWitness;
 use crate::app::prelude::*;
-use crate::domain::tasks::{Progress, Task, Tasks};
+use crate::domain::tasks::{Progress, Tasks};
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[
-        (
-            180,
-            verbs![
-                add::AddTask,
-                list::ListTasks,
-                list::ReadTask,
-                steer::LaunchTask,
-                steer::MailTask,
-                hand_in::TaskDone,
-                hand_in::AcceptTask,
-                steer::RetryTask,
-                steer::CancelTask,
-                witness::ReadWitness
-            ],
-        ),
-        (185, verbs![nodes::verbs::ListNodes, nodes::verbs::CheckNode, nodes::verbs::InstallNode]),
-    ],
+    verbs: verbs! {
+        180: add::AddTask, list::ListTasks, list::ReadTask, steer::LaunchTask, steer::MailTask,
+            hand_in::TaskDone, hand_in::AcceptTask, steer::RetryTask, steer::CancelTask, witness::ReadWitness;
+        185: nodes::verbs::ListNodes, nodes::verbs::CheckNode, nodes::verbs::InstallNode
+    },
     reconcile,
     needs: |cx| needs::needs(cx).collect(),
     on_event,

@@ -2,7 +2,7 @@
 
 use super::{approval, asker, tasks, verdict};
 use crate::app::prelude::*;
-use crate::domain::tasks::{State, Task};
+use crate::domain::tasks::State;
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let approvals = approval::commands(cx).map(|(task, command)| {

@@ -2,7 +2,7 @@
 
 use super::{asker, tasks};
 use crate::app::prelude::*;
-use crate::domain::tasks::{State, Task};
+use crate::domain::tasks::State;
 use crate::domain::text::head;
 use crate::domain::worktrees::first_branch;
 

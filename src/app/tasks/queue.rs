@@ -3,7 +3,7 @@
 use super::{amend, approval, local, nodes, prompt, runs, tasks, verdict};
 use crate::app::prelude::*;
 use crate::app::{mail, throttle, usage};
-use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task};
+use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State};
 use crate::os::process;
 
 pub fn advance_all(cx: &mut Context) {

@@ -1,14 +1,11 @@
 //! Freeing the disk that settled tasks and departed agents took. What holds unmerged work stays.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::local;
 use crate::app::prelude::*;
 use crate::app::worktrees;
-use crate::domain::tasks::Task;
 use crate::git::retire;
 use crate::home::leftovers;
 use crate::os::files::children;

@@ -1,11 +1,9 @@
 //! The life of a headless run, on this machine or another. All that is told of a run may be told twice.
 
-use std::path::Path;
-
 use super::{amend, hand_in, local, nodes, prompt, tasks, verdict};
 use crate::app::prelude::*;
 use crate::app::usage;
-use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, Task, with_variables};
+use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, with_variables};
 use crate::domain::text::tail;
 use crate::domain::witness::Surface;
 use crate::domain::worktrees::first_branch;
@@ -36,8 +34,7 @@ pub fn start_recorded(cx: &mut Context) {
 /// A run's order, as yet with no `base`.
 fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order, Refusal> {
     let runner = cx.settings.runner_command().filter(|command| cx.approvals.allows(command));
-    let runner =
-        runner.ok_or_else(|| Refusal::new("the runner has changed", "approve it with `fleet trust`"))?;
+    let runner = runner.ok_or_else(|| refusal!("the runner has changed", "approve it with `fleet trust`"))?;
     let repo = git::checkout_of(&cx.paths.project).unwrap_or(&cx.paths.project);
     Ok(Order {
         run: run.id.clone(),
@@ -114,7 +111,7 @@ pub fn run_ended(cx: &mut Context, run: &RunId, exit: Exit, last_output: &str) {
     let output = last_output.trim();
     let output = tail(output, LAST_OUTPUT);
     if exit == Exit::Code(0) {
-        let party = Party::Agent(task.worker.clone());
+        let party = task.worker.party();
         let worker = Caller { party, session: Some(run.to_string()), surface: Surface::Headless };
         return hand_in::take(cx, &worker, &task, output.to_owned());
     }
@@ -177,7 +174,7 @@ pub fn stop(cx: &mut Context, task: &Task) {
 pub fn fail_foreign(cx: &mut Context) {
     let foreign = tasks(cx).active().filter(|task| !cx.approvals.allows(&terms::of_task(task)));
     let refusal =
-        Refusal::new("its run was begun by another copy of this project", "`fleet task retry` runs it here");
+        refusal!("its run was begun by another copy of this project", "`fleet task retry` runs it here");
     for run in foreign.filter_map(|task| Some(task.live_run()?.id.clone())).collect::<Vec<_>>() {
         run_failed(cx, &run, &refusal);
     }

@@ -5,7 +5,7 @@ use super::view::{self, TaskOutput};
 use super::{amend, prompt, queue, runs, tasks, verdict};
 use crate::app::mail;
 use crate::app::prelude::*;
-use crate::domain::tasks::{Next, State, Task};
+use crate::domain::tasks::{Next, State};
 use crate::git;
 
 /// Refuses an agent a task that it did not add.
@@ -14,7 +14,7 @@ pub fn check_added(caller: &Caller, task: &Task) -> Result<(), Refusal> {
         return Ok(());
     }
     let message = format!("task {} was added by {}, so is not {}'s to steer", task.id, task.by, caller.party);
-    Err(Refusal::new(message, format!("ask {} with send_message", task.by)))
+    Err(refusal!(message, format!("ask {} with send_message", task.by)))
 }
 
 /// Refuses a task that a worker has, or has had.
@@ -24,7 +24,7 @@ fn check_idle(task: &Task) -> Result<(), Refusal> {
         return Ok(());
     }
     let hint = format!("`fleet task retry {}` takes it back and starts it again", task.id);
-    Err(Refusal::new(format!("task {} is already {}", task.id, task.state()), hint))
+    Err(refusal!(format!("task {} is already {}", task.id, task.state()), hint))
 }
 
 /// Refuses a run that could never start.
@@ -34,12 +34,11 @@ fn check_launch(cx: &Context, node: Option<&NodeName>) -> Result<(), Refusal> {
         let known = queue::nodes(cx, None).into_iter().map(|(name, _)| name);
         return Err(Refusal::unknown("node", node, known, "name one that is under nodes in fleet.yaml"));
     }
-    if cx.settings.runner_command().is_some() && git::checkout_of(&cx.paths.project).is_none() {
-        return Err(Refusal::new(
-            format!("a run needs a worktree, and {} is not in a git repo", cx.paths.project.display()),
-            "run `git init && git add -A && git commit -m 'First commit'` there",
-        ));
-    }
+    refuse_if!(
+        cx.settings.runner_command().is_some() && git::checkout_of(&cx.paths.project).is_none(),
+        format!("a run needs a worktree, and {} is not in a git repo", cx.paths.project.display()),
+        "run `git init && git add -A && git commit -m 'First commit'` there"
+    );
     Ok(())
 }
 
@@ -49,7 +48,7 @@ fn take_back(cx: &mut Context, task: &Task, why: &str) {
     verdict::close_thread(cx, task);
     cx.state.tasks.checking.remove(&task.id);
     if let Some(agent) = task.progress.assignee.as_ref().filter(|agent| task.is_in_hand_of(agent)) {
-        let (to, subject) = (Party::Agent(agent.clone()), format!("Task {} {why}", task.id));
+        let (to, subject) = (agent.party(), format!("Task {} {why}", task.id));
         mail::tell(cx, &to, Priority::Normal, &subject, "Stop work on it. This needs no reply.");
     }
 }
@@ -77,13 +76,7 @@ pub struct LaunchTask {
     pub node: Option<NodeName>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Launched {
-    #[serde(flatten)]
-    pub task: TaskOutput,
-    pub prompt: String,
-    pub launched: bool,
-}
+output! { Launched { #[serde(flatten)] task: TaskOutput, prompt: String, launched: bool } }
 
 impl Verb for LaunchTask {
     type Output = Launched;
@@ -102,7 +95,7 @@ impl Verb for LaunchTask {
             send_on(cx, &task.id, None, Some(Next::Launch { node: self.node }));
         } else if let Some((earlier, _)) = tasks(cx).unmet(&task).next() {
             let message = format!("task {} comes after {earlier}", task.id);
-            return Err(Refusal::new(message, "wait until that one is ok"));
+            refuse!(message, "wait until that one is ok");
         }
         cx.witness(caller, Move::Prompt, Some(&task.id), if has_runner { "launched" } else { "printed" });
         Outcome::done(Launched {
@@ -135,9 +128,9 @@ impl Verb for MailTask {
         let task = tasks(cx).find(&self.id)?.clone();
         check_not_ended(&task)?;
         let to = self.to.or(task.progress.assignee.clone()).ok_or_else(|| {
-            Refusal::new(
+            refusal!(
                 format!("task {} has no assignee", task.id),
-                format!("name one: `fleet task mail {} NAME`", task.id),
+                format!("name one: `fleet task mail {} NAME`", task.id)
             )
         })?;
         cx.records.roster().find(&to)?;
@@ -251,10 +244,10 @@ pub fn left_by<'a>(cx: &'a Context, agent: &'a Prefix) -> impl Iterator<Item = &
 /// Passes an orphan's tasks to its heir, and returns their ids. Mail that it has yet to answer is passed on apart.
 pub fn pass_on(cx: &mut Context, from: &Prefix, to: &Prefix) -> Vec<TaskId> {
     let left: Vec<Task> = left_by(cx, from).cloned().collect();
-    let unanswered = cx.records.bus().unanswered(&Party::Agent(from.clone()));
+    let unanswered = cx.records.bus().unanswered(&from.party());
     for task in left.iter().filter(|_| from != to) {
         if task.reply_to.agent() == Some(from) {
-            cx.record(Fact::TaskRedirected { id: task.id.clone(), to: Party::Agent(to.clone()) });
+            cx.record(Fact::TaskRedirected { id: task.id.clone(), to: to.party() });
         }
         // Mail is not passed to the one who wrote it.
         let has_mail = task.by.agent() != Some(to)

@@ -1,13 +1,11 @@
 //! Checking a hand-in where the work was done, and what follows from the verdict.
 
-use std::collections::BTreeMap;
-
 use super::runs::run_heard;
 use super::{amend, asker, local, nodes, prompt, tasks};
 use crate::app::prelude::*;
 use crate::app::{mail, sleep, worktrees};
 use crate::domain::acceptance::{Report, Request, Verdict};
-use crate::domain::tasks::{ATTEMPTS, LOCAL, Next, State, Task};
+use crate::domain::tasks::{ATTEMPTS, LOCAL, Next, State};
 use crate::domain::text::head;
 use crate::domain::worktrees::first_branch;
 use crate::os::process;
@@ -133,13 +131,7 @@ pub fn fail(cx: &mut Context, task: &Task, wrong: String) {
         (None, Some(worker)) => {
             let body =
                 format!("{}\n\nMend that, and {} again.", wrong.trim_end(), prompt::how_to_hand_in(id));
-            tell(
-                cx,
-                &Party::Agent(worker.clone()),
-                Priority::Normal,
-                &format!("Task {id} was not accepted"),
-                &body,
-            );
+            tell(cx, &worker.party(), Priority::Normal, &format!("Task {id} was not accepted"), &body);
             None
         }
         (None, None) => return give_up(cx, id, "it has no worker to go back to".to_owned()),

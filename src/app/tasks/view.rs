@@ -3,7 +3,7 @@
 use super::local;
 use crate::app::prelude::*;
 use crate::domain::acceptance::Finding;
-use crate::domain::tasks::{LOCAL, Progress, State, Task};
+use crate::domain::tasks::{LOCAL, Progress, State};
 use crate::domain::worktrees::first_branch;
 
 #[derive(Serialize, Deserialize)]

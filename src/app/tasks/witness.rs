@@ -28,10 +28,7 @@ pub struct ReadWitness {
     pub limit: Option<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct WitnessLog {
-    pub entries: Vec<Entry>,
-}
+output! { WitnessLog { entries: Vec<Entry> } }
 
 impl Verb for ReadWitness {
     type Output = WitnessLog;
@@ -44,9 +41,7 @@ impl Verb for ReadWitness {
         if let Some(note) = &self.note {
             caller.check_operator("adding a note to the witness log")?;
             Message::check_body(note)?;
-            if note.trim().is_empty() {
-                return Err(Refusal::new("the note is empty", "leave it out to read the log"));
-            }
+            refuse_if!(note.trim().is_empty(), "the note is empty", "leave it out to read the log");
             cx.witness(caller, Move::Note, item.as_deref(), note.trim());
         }
         let (log, limit) = (cx.records.witness(), self.note.map_or(self.limit.unwrap_or(50), |_| 1));

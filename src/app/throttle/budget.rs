@@ -83,12 +83,7 @@ pub struct AllowSpending {
     pub more: Option<Amount>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Allowed {
-    #[serde(flatten)]
-    pub budget: Option<BudgetUse>,
-    pub still_stopped: Vec<Scope>,
-}
+output! { Allowed { #[serde(flatten)] budget: Option<BudgetUse>, still_stopped: Vec<Scope> } }
 
 impl Verb for AllowSpending {
     type Output = Allowed;

@@ -6,8 +6,6 @@ mod budget;
 mod outage;
 mod pause;
 
-use std::collections::BTreeMap;
-
 pub use self::budget::AllowSpending;
 pub use self::outage::{answered, harness_of, retries, store_retry};
 pub use self::pause::{Pause, StopTurns, Unpause};
@@ -17,10 +15,7 @@ use crate::domain::throttle::Throttle;
 use crate::domain::usage::Scope;
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[
-        (20, verbs![pause::Pause, pause::StopTurns, pause::Unpause]),
-        (140, verbs![budget::AllowSpending]),
-    ],
+    verbs: verbs! { 20: pause::Pause, pause::StopTurns, pause::Unpause; 140: budget::AllowSpending },
     reconcile,
     needs: |cx| outage::needs(cx).chain(budget::needs(cx)).collect(),
     ..Feature::NONE

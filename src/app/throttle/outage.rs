@@ -1,7 +1,5 @@
 //! Holding the agents whose turns a usage limit or a lost login cut off.
 
-use std::collections::BTreeMap;
-
 use jiff::tz::TimeZone;
 
 use super::Hold;
@@ -76,7 +74,7 @@ pub(super) fn hold(cx: &Context, agent: &Prefix) -> Option<Hold> {
 pub fn answered(cx: &mut Context, prefix: &Prefix) {
     if cx.records.throttle().retries.contains_key(prefix) {
         super::amend(cx, |throttle| drop(throttle.retries.remove(prefix)));
-        cx.note(Party::Agent(prefix.clone()), EventKind::Lifecycle, "carries on: its model answers again");
+        cx.note(prefix.party(), EventKind::Lifecycle, "carries on: its model answers again");
         let next = GAP.after(cx.now);
         amend_account(cx, prefix, |retry| retry.due = next);
     }

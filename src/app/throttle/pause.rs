@@ -5,10 +5,7 @@ use crate::app::prelude::*;
 use crate::domain::activity::InputBox;
 use crate::domain::courier::Doorbell;
 
-#[derive(Serialize, Deserialize)]
-pub struct Paused {
-    pub paused: bool,
-}
+output! { Paused { paused: bool } }
 
 fn set_paused(cx: &mut Context, paused: bool) {
     if cx.records.throttle().paused.is_some() != paused {
@@ -42,18 +39,9 @@ impl Verb for Pause {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct StopTurns {}
 
-#[derive(Serialize, Deserialize)]
-pub struct Stopping {
-    pub paused: bool,
-    pub stopping: Vec<Prefix>,
-    pub left: Vec<NotStopped>,
-}
+output! { Stopping { paused: bool, stopping: Vec<Prefix>, left: Vec<NotStopped> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct NotStopped {
-    pub name: String,
-    pub why: String,
-}
+output! { NotStopped { name: String, why: String } }
 
 impl Verb for StopTurns {
     type Output = Stopping;

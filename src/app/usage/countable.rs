@@ -16,12 +16,12 @@ pub fn check_launch(cx: &Context, harness: &Harness) -> Result<(), Refusal> {
     match budget(cx).in_dollars().next() {
         // A shell asks no model anything.
         _ if harness.name() == "shell" || !budget(cx).is_set() => Ok(()),
-        _ if !harness.has_hooks() => Err(Refusal::new(
-            format!("a budget is set, and fleet cannot count what {title} spends"),
-            "use a harness with hooks, or take the budget out of fleet.yaml",
+        _ if !harness.has_hooks() => Err(refusal!(
+            "a budget is set, and fleet cannot count what {title} spends",
+            "use a harness with hooks, or take the budget out of fleet.yaml"
         )),
         Some(key) if !harness.reports_cost() => {
-            Err(Refusal::new(format!("{key} is in dollars, and {title} reports no cost"), IN_TOKENS))
+            Err(refusal!("{key} is in dollars, and {title} reports no cost", IN_TOKENS))
         }
         _ => Ok(()),
     }
@@ -43,7 +43,7 @@ pub fn check_run(cx: &mut Context, spent: Option<Spend>) {
     });
     let message = "the budget does not bind headless runs: the runner left no record of what it spent";
     let hint = "have it run Claude Code, Codex or Gemini CLI in its own folder, under a budget in tokens; dismiss this if it uses no model";
-    let fault = Refusal::new(message, hint);
+    let fault = refusal!(message, hint);
     cx.report("uncounted-runs", if is_counted || !budget(cx).is_set() { Ok(()) } else { Err(fault) });
 }
 
@@ -56,10 +56,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         let is_late =
             harness.connects() && cli.live_cost.is_none() && budget(cx).in_dollars().next().is_some();
         let late = || {
-            Refusal::new(
-                "it was started before the budget was in dollars",
-                format!("run `fleet agent restart {agent}`"),
-            )
+            refusal!("it was started before the budget was in dollars", "run `fleet agent restart {agent}`")
         };
         let why = check_launch(cx, &harness).err().or_else(|| is_late.then(late))?;
         Some(Need {

@@ -37,15 +37,7 @@ impl Figures {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct BudgetUse {
-    pub agent: Scope,
-    pub unit: Unit,
-    pub spent: Number,
-    pub limit: Number,
-    pub percent: u64,
-    pub stopped: bool,
-}
+output! { BudgetUse { agent: Scope, unit: Unit, spent: Number, limit: Number, percent: u64, stopped: bool } }
 
 impl BudgetUse {
     pub fn of(cx: &Context, scope: &Scope, gauge: Gauge) -> Self {

@@ -1,12 +1,11 @@
 //! When each agent's transcript is read, and whose doing its turns are.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::day_of;
 use crate::app::prelude::*;
-use crate::domain::renaming::Renaming;
-use crate::domain::tasks::{LOCAL, Task};
+use crate::domain::tasks::LOCAL;
 use crate::domain::usage::{Entry, Marks, Share, Source, Spend};
 use crate::harness::{self, Count, Harness, Hook, HookEvent, Tally};
 

@@ -14,7 +14,7 @@ pub use self::meter::{Meters, awaits_a_run, enter_run, extended, heard, prompted
 use crate::app::prelude::*;
 
 pub const FEATURE: Feature = Feature {
-    verbs: &[(130, verbs![report::ReportUsage])],
+    verbs: verbs! { 130: report::ReportUsage },
     reconcile,
     needs: |cx| countable::needs(cx).collect(),
     on_event: meter::on_event,

@@ -1,7 +1,5 @@
 //! `fleet usage`.
 
-use std::collections::BTreeMap;
-
 use jiff::civil::Date;
 
 use super::figures::{BudgetUse, Figures};
@@ -71,9 +69,7 @@ impl Verb for ReportUsage {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<UsageReport> {
         let (usage, today, days) = (cx.records.usage(), today(cx), self.days.unwrap_or(WEEK));
-        if days == 0 {
-            return Err(Refusal::new("there is nothing to show for 0 days", "--days 1 is today"));
-        }
+        refuse_if!(days == 0, "there is nothing to show for 0 days", "--days 1 is today");
         let first = usage::first_of(days, today);
         let is_asked = |agent: &Prefix| self.agent.as_ref().is_none_or(|asked| asked == agent);
         let rows = || usage.rows(first).filter(|row| is_asked(row.agent));

@@ -5,9 +5,6 @@ mod ready;
 mod relocate;
 mod switch;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
 pub use self::put_away::put_away;
 pub use self::ready::{Readiness, interruption};
 pub use self::switch::{OnBranch, Origin};
@@ -18,7 +15,6 @@ use crate::git;
 use crate::git::worktree::own_code;
 use crate::git::worktree::recipe::Recipe;
 use crate::git::worktree::target::Target;
-use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
 
 pub const FEATURE: Feature = Feature { on_event, ..Feature::NONE };
@@ -166,7 +162,7 @@ pub fn describe_repos(cx: &Context, agent: &Agent) -> String {
 pub fn tell(cx: &mut Context, agent: &Prefix, report: Readiness) {
     cx.failures.clear(&interruption_id(agent));
     for note in report.notes {
-        cx.note(Party::Agent(agent.clone()), EventKind::Lifecycle, &note);
+        cx.note(agent.party(), EventKind::Lifecycle, &note);
     }
     if !report.behind.is_empty() {
         mail::notify(

@@ -1,11 +1,8 @@
 //! Putting away the worktrees of an agent that has left. All of this blocks.
 
-use std::path::{Path, PathBuf};
-
 use super::Worktrees;
 use crate::app::prelude::*;
 use crate::git::retire::{self, Landed};
-use crate::home::paths::FleetPaths;
 use crate::home::workspace::{Repo, Workspace};
 
 /// How many folders of jobs that have left are kept, for the ignored files in them.
@@ -68,9 +65,9 @@ fn check_all_known<'a>(own: &Path, known: impl Iterator<Item = &'a Path> + Clone
     let entries = crate::os::files::children(own).into_iter();
     let mut checkouts = entries.filter(|path| !path.is_symlink() && path.join(".git").exists());
     checkouts.find(|top| !known.clone().any(|folder| folder.starts_with(top))).map_or(Ok(()), |top| {
-        Err(Refusal::new(
+        Err(refusal!(
             format!("{} is of no repo in the workspace", top.display()),
-            "look whether it holds work",
+            "look whether it holds work"
         ))
     })
 }

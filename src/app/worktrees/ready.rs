@@ -1,7 +1,6 @@
 //! Making an agent's worktrees ready, and taking down what that set up. All of this blocks.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use super::{Tree, Worktrees};
 use crate::app::prelude::*;
@@ -9,7 +8,6 @@ use crate::domain::text::tail;
 use crate::git::worktree::target::{self, Freshness};
 use crate::git::worktree::{self, furnish, work_branch};
 use crate::git::{self, submodules};
-use crate::home::paths::FleetPaths;
 use crate::os::{files, shell};
 
 /// In the agent's files while a setup runs. It holds the path of the log.
@@ -91,10 +89,10 @@ impl Worktrees {
         for Tree { repo, .. } in &self.trees {
             let common = git::common_folder(worktree::check(&repo.root)?);
             if let Some((other, _)) = seen.iter().find(|(_, known)| *known == common) {
-                return Err(Refusal::new(
+                refuse!(
                     format!("{} and {other} are in one git repo", repo.root.display()),
-                    "name each repo once under repos in fleet.yaml",
-                ));
+                    "name each repo once under repos in fleet.yaml"
+                );
             }
             seen.push((repo.root.display(), common));
         }
@@ -131,10 +129,7 @@ impl Worktrees {
         let take_down = |tree: &Tree| {
             let Some(teardown) = &tree.recipe.teardown else { return Ok(()) };
             if tree.unapproved.contains(teardown) {
-                return Err(Refusal::new(
-                    format!("{} is not approved", teardown.source),
-                    "see `fleet trust`",
-                ));
+                refuse!(format!("{} is not approved", teardown.source), "see `fleet trust`");
             }
             // Should the worktree be kept after all, it is set up again.
             let _ = fs::remove_file(worktree::own_folder(&tree.top)?.join(SET_UP));
@@ -160,7 +155,7 @@ impl Worktrees {
             None => "failed".to_owned(),
         };
         let message = format!("{} {how} in {}{}", command.source, tree.folder.display(), end_of(&ran.output));
-        Err(Refusal::new(message, format!("{hint}. Its log is {}", log.display())))
+        Err(refusal!(message, format!("{hint}. Its log is {}", log.display())))
     }
 }
 
@@ -210,9 +205,9 @@ pub fn interruption(paths: &FleetPaths, agent: &Agent) -> Option<Refusal> {
     let log = fs::read_to_string(files.join(SETTING_UP)).ok()?;
     let _ = fs::remove_file(files.join(SETTING_UP));
     let output = String::from_utf8_lossy(&fs::read(&log).unwrap_or_default()).into_owned();
-    Some(Refusal::new(
+    Some(refusal!(
         format!("the setup of {agent} was interrupted{}", end_of(&output)),
-        format!("it runs again when {agent} starts (`fleet agent restart {agent}`). Its log is {log}"),
+        "it runs again when {agent} starts (`fleet agent restart {agent}`). Its log is {log}"
     ))
 }
 

@@ -1,13 +1,10 @@
 //! Fitting the agents' folders to the project where it is now: after a move, or in a copy.
 
-use std::path::Path;
-
 use super::Worktrees;
 use crate::app::mail;
 use crate::app::prelude::*;
 use crate::domain::agents::Adopted;
 use crate::git::{self, links};
-use crate::home::paths::FleetPaths;
 
 /// Blocks.
 pub fn settle_in(cx: &mut Context) {

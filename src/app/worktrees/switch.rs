@@ -15,27 +15,19 @@ pub enum Origin {
     Commit(String),
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct OnBranch {
-    pub branch: String,
-    pub new: bool,
-    pub parked: Option<String>,
-    pub restored: bool,
-    pub notes: Vec<String>,
-}
+output! { OnBranch { branch: String, new: bool, parked: Option<String>, restored: bool, notes: Vec<String> } }
 
 impl Worktrees {
     /// Switches every worktree to `branch`, or none.
     pub fn switch(mut self, agent: &Prefix, branch: &str, origin: &Origin) -> Result<OnBranch, Refusal> {
         let path = self.files.join("switching");
         let turn = lock::take(&path).map_err(|error| files::refusal("lock", &path, &error))?;
-        let _turn =
-            turn.ok_or_else(|| Refusal::new("another start_work is under way", "wait for its result"))?;
+        let _turn = turn.ok_or_else(|| refusal!("another start_work is under way", "wait for its result"))?;
         // A repo that was added since the launch gets its worktree at the next.
         self.trees.retain(|tree| tree.top.join(".git").exists());
         if self.trees.is_empty() {
             let hint = format!("`fleet agent restart {agent}` makes it again");
-            return Err(Refusal::new(format!("the worktree of {agent} is gone"), hint));
+            refuse!("the worktree of {agent} is gone", hint);
         }
         let mut is_new = true;
         for tree in &self.trees {
@@ -44,7 +36,7 @@ impl Worktrees {
         }
         if !is_new && !matches!(origin, Origin::Target) {
             let hint = "leave out `from` to go back to it, or choose another name";
-            return Err(Refusal::new(format!("{branch} has already been begun"), hint));
+            refuse!("{branch} has already been begun", hint);
         }
         let mut notes = if is_new { self.fetch() } else { Vec::new() };
         let starts = self.starts(origin)?;
@@ -102,13 +94,13 @@ impl Worktrees {
         if let Origin::Commit(name) = origin
             && found.iter().all(Option::is_none)
         {
-            return Err(Refusal::new(
+            refuse!(
                 format!(
                     "{:?} names no commit, and no colleague with a worktree",
                     name.chars().take(80).collect::<String>()
                 ),
-                "list_fleet gives each agent's branch; only what they have committed can be built on",
-            ));
+                "list_fleet gives each agent's branch; only what they have committed can be built on"
+            );
         }
         self.trees
             .iter()

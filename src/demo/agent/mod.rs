@@ -24,7 +24,7 @@ use self::mail::Mail;
 use self::mcp::Mcp;
 use self::page::Voice;
 use super::script::{self, Script, Step};
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{Prefix, Refusal, refusal};
 use crate::home::paths::FleetPaths;
 use crate::os::files;
 
@@ -66,8 +66,7 @@ struct Agent {
 }
 
 pub fn run(args: Vec<String>) -> Result<(), Refusal> {
-    let misused =
-        |what: &str| Refusal::new(what, "fleet starts it: spawn an agent with the harness `scripted`");
+    let misused = |what: &str| refusal!(what, "fleet starts it: spawn an agent with the harness `scripted`");
     let flags = Flags::try_parse_from(args).map_err(|_| misused("the scripted agent lacks its flags"))?;
     let identity = env::var("FLEET_AGENT").map_err(|_| misused("FLEET_AGENT is not set"))?;
     let name = identity.split(':').next().unwrap_or_default().parse::<Prefix>();

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Check, EXAMPLE, excerpt, item};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal, refuse};
 
 /// The block's title, and what follows its colon.
 static TITLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -73,10 +73,10 @@ pub fn entries(spec: &str) -> Result<Vec<Entry>, Refusal> {
                 last.text = format!("{} {text}", last.text.trim_end_matches('\\').trim_end());
             }
             _ if text.starts_with(char::is_lowercase) && item::parse(&text) != Ok(Check::Judge) => {
-                return Err(Refusal::new(
+                refuse!(
                     format!("line {} of the spec, `{}`, is outside the list", line.number, excerpt(&text)),
-                    "begin it with `- `, or move it above the acceptance block",
-                ));
+                    "begin it with `- `, or move it above the acceptance block"
+                );
             }
             _ => {}
         }
@@ -91,12 +91,12 @@ fn check_none_is_left(rest: &[Line]) -> Result<(), Refusal> {
         !line.is_fenced && !matches!(check, None | Some(Check::Judge | Check::Run { .. }))
     };
     rest.iter().find(is_check).map_or(Ok(()), |line| {
-        Err(Refusal::new(
+        Err(refusal!(
             format!(
                 "line {} of the spec is a check, but the heading on line {} ends the block",
                 line.number, rest[0].number
             ),
-            "move it up into the acceptance block",
+            "move it up into the acceptance block"
         ))
     })
 }
@@ -127,13 +127,13 @@ fn title<'a>(lines: &[Line<'a>]) -> Result<(usize, &'a str), Refusal> {
     let titles: Vec<_> = lines.iter().enumerate().filter_map(|(at, line)| Some((at, rest(line)?))).collect();
     let rank = |(at, rest): &(usize, &str)| (!lines[*at].is_fenced, rest.is_empty());
     let Some(best) = titles.iter().copied().max_by_key(rank) else {
-        return Err(Refusal::new("the spec has no acceptance block", EXAMPLE));
+        refuse!("the spec has no acceptance block", EXAMPLE);
     };
     let has_items = |from: usize| lines[from..best.0].iter().any(|line| BULLET.is_match(line.text));
     match titles.iter().find(|other| rank(other) == (true, true) && other.0 < best.0 && has_items(other.0)) {
-        Some((first, _)) => Err(Refusal::new(
+        Some((first, _)) => Err(refusal!(
             format!("the spec has two acceptance blocks, at lines {} and {}", first + 1, best.0 + 1),
-            "make them one, or put the one that is only an example in a code fence",
+            "make them one, or put the one that is only an example in a code fence"
         )),
         None => Ok(best),
     }

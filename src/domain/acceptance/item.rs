@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Address, Bound, Check, near_miss};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 
 /// What an item's first word asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +82,7 @@ pub fn parse(text: &str) -> Result<Check, Refusal> {
     match KEYWORDS.iter().find(|(keyword, _)| *keyword == word) {
         Some(&(_, kind)) => match kind.read(rest) {
             Err(_) if near_miss::is_prose(kind, rest) => Ok(Check::Judge),
-            read => read.map_err(|cause| Refusal::new(cause, kind.usage())),
+            read => read.map_err(|cause| refusal!(cause, kind.usage())),
         },
         None => near_miss::find(text, &word, rest).map_or(Ok(Check::Judge), Err),
     }

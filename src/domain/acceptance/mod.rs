@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Refusal, Span};
+use super::{CommitId, Refusal, Span, refusal, refuse};
 
 pub use address::Address;
 pub use number::{Bound, Reading};
@@ -76,12 +76,12 @@ pub fn parse(spec: &str) -> Result<Checks, Refusal> {
     let mut items = Vec::new();
     for block::Entry { line, text } in block::entries(spec)? {
         let check = item::parse(&text).map_err(|Refusal { message, hint, .. }| {
-            Refusal::new(format!("line {line} of the spec, `{}`: {message}", excerpt(&text)), hint)
+            refusal!(format!("line {line} of the spec, `{}`: {message}", excerpt(&text)), hint)
         })?;
         items.push(Item { text, check });
     }
     if items.iter().all(|item| item.check == Check::Judge) {
-        return Err(Refusal::new("the acceptance block has nothing that a machine can check", EXAMPLE));
+        refuse!("the acceptance block has nothing that a machine can check", EXAMPLE);
     }
     Ok(Checks { items })
 }

@@ -2,7 +2,7 @@
 
 use super::Bound;
 use super::item::{KEYWORDS, Kind};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 
 /// Programs whose name begins a command, and seldom a sentence.
 const PROGRAMS: [&str; 12] =
@@ -31,7 +31,7 @@ pub fn find(text: &str, word: &str, rest: &str) -> Option<Refusal> {
         word.len() < 32 && strsim::damerau_levenshtein(word, keyword) == 1 && has_the_shape_of(*kind, rest)
     });
     if let Some((keyword, kind)) = misspelt {
-        return Some(Refusal::new(format!("`{word}` is no check; did you mean `{keyword}`?"), kind.usage()));
+        return Some(refusal!("`{word}` is no check; did you mean `{keyword}`?", kind.usage()));
     }
     let words: Vec<&str> = text.split_whitespace().collect();
     let (kind, keyword) = match words[..] {
@@ -54,7 +54,7 @@ pub fn find(text: &str, word: &str, rest: &str) -> Option<Refusal> {
         }
         _ => return None,
     };
-    Some(Refusal::new(format!("this looks like a check, but does not begin with `{keyword}`"), kind.usage()))
+    Some(refusal!("this looks like a check, but does not begin with `{keyword}`", kind.usage()))
 }
 
 pub fn says_it_passes(words: &str) -> bool {

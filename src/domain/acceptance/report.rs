@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Check, Checks};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     Ok,
     Fail,
@@ -57,16 +58,6 @@ impl Report {
     /// The checks that failed, as a markdown list.
     pub fn failing(&self) -> String {
         self.checks.iter().filter(|finding| finding.passed == Some(false)).map(Finding::to_string).collect()
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Ok => "ok",
-            Self::Fail => "fail",
-            Self::Judge => "judge",
-        })
     }
 }
 

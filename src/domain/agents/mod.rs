@@ -2,7 +2,6 @@
 
 mod roster;
 
-use std::fmt;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -10,30 +9,20 @@ use serde::{Deserialize, Serialize};
 
 use super::sleep::PendingSleep;
 use super::text::{brief, one_line};
-use super::{LaunchId, Party, Prefix, Refusal};
+use super::{LaunchId, Party, Prefix, Refusal, refusal, refuse};
 
 pub use self::roster::Roster;
 
 /// Whether an agent has a process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Lifecycle {
     /// Proposed, and waiting for the operator.
     Unspawned,
     Live,
     Dehydrated,
     Exited,
-}
-
-impl fmt::Display for Lifecycle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Unspawned => "unspawned",
-            Self::Live => "live",
-            Self::Dehydrated => "dehydrated",
-            Self::Exited => "exited",
-        })
-    }
 }
 
 /// An agent's stored record: all that starting it or resuming it needs.
@@ -112,7 +101,7 @@ pub fn responsibility(text: &str) -> Result<String, Refusal> {
     Some(one_line(text)).filter(|line| (1..=RESPONSIBILITY_LIMIT).contains(&line.chars().count())).ok_or_else(
         || {
             let message = format!("a responsibility has 1 to {RESPONSIBILITY_LIMIT} characters");
-            Refusal::new(message, "say in a sentence what it looks after, and send the rest as mail")
+            refusal!(message, "say in a sentence what it looks after, and send the rest as mail")
         },
     )
 }
@@ -121,10 +110,7 @@ pub fn responsibility(text: &str) -> Result<String, Refusal> {
 pub fn model(name: &str) -> Result<Option<String>, Refusal> {
     let is_odd = |c: char| c.is_whitespace() || c.is_control();
     if name.starts_with('-') || name.contains(is_odd) || name.len() > NAME_LIMIT {
-        return Err(Refusal::new(
-            format!("{:?} cannot name a model", brief(name, 60)),
-            "use a name such as sonnet",
-        ));
+        refuse!(format!("{:?} cannot name a model", brief(name, 60)), "use a name such as sonnet");
     }
     Ok((!name.is_empty() && name != "default").then(|| name.to_owned()))
 }
@@ -190,6 +176,6 @@ impl Agent {
     }
 
     pub fn party(&self) -> Party {
-        Party::Agent(self.prefix.clone())
+        self.prefix.party()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::{Agent, Lifecycle};
 use crate::domain::config::Limits;
 use crate::domain::renaming::Renaming;
-use crate::domain::{Prefix, Refusal, worktrees};
+use crate::domain::{Prefix, Refusal, refusal, worktrees};
 
 /// A roster longer than this may not fit on the screen, so those at work go to its top.
 const CROWD: usize = 12;
@@ -131,12 +131,12 @@ impl Roster {
         if self.lineage(parent).count() < limits.depth {
             return Ok(());
         }
-        Err(Refusal::new(
+        Err(refusal!(
             format!(
                 "{parent} may not spawn: the limit is {} levels (limits.depth in fleet.yaml)",
                 limits.depth
             ),
-            "do the work yourself, or ask the agent above you with send_message",
+            "do the work yourself, or ask the agent above you with send_message"
         ))
     }
 
@@ -145,12 +145,12 @@ impl Roster {
         if starting + self.live().count() < limits.agents {
             return Ok(());
         }
-        Err(Refusal::new(
+        Err(refusal!(
             format!(
                 "the fleet is at its limit of {} live agents (limits.agents in fleet.yaml)",
                 limits.agents
             ),
-            "give the work to a live agent, put one to sleep with dehydrate_agent, or have the operator raise the limit",
+            "give the work to a live agent, put one to sleep with dehydrate_agent, or have the operator raise the limit"
         ))
     }
 

@@ -1,6 +1,6 @@
 //! Finding C4 diagrams in markdown, and cutting one into its statements.
 
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 
 const HEADERS: [&str; 5] = ["C4Context", "C4Container", "C4Component", "C4Dynamic", "C4Deployment"];
 
@@ -34,7 +34,7 @@ impl Call {
 }
 
 pub(super) fn fault(line: usize, cause: impl std::fmt::Display, hint: impl std::fmt::Display) -> Refusal {
-    Refusal::new(format!("line {line}: {cause}"), hint)
+    refusal!("line {line}: {cause}", hint)
 }
 
 /// A few harmless characters of `text`, to quote in an error.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::text::brief;
-use crate::domain::{Address, Party, Refusal};
+use crate::domain::{Address, Party, Refusal, refusal};
 
 const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
@@ -70,8 +70,10 @@ impl fmt::Display for MessageId {
     Deserialize,
     JsonSchema,
     clap::ValueEnum,
+    strum::Display,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Priority {
     Urgent,
     #[default]
@@ -84,34 +86,16 @@ impl Priority {
     pub const ALL: [Self; 4] = [Self::Urgent, Self::Normal, Self::Low, Self::Info];
 }
 
-impl fmt::Display for Priority {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Urgent => "urgent",
-            Self::Normal => "normal",
-            Self::Low => "low",
-            Self::Info => "info",
-        })
-    }
-}
-
 /// How far a message has got with one recipient.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize, strum::Display,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum MailState {
     Queued,
     Delivered,
     Answered,
-}
-
-impl fmt::Display for MailState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Queued => "queued",
-            Self::Delivered => "delivered",
-            Self::Answered => "answered",
-        })
-    }
 }
 
 /// A message. The journal keeps its envelope, and its file keeps the subject and body.
@@ -155,9 +139,9 @@ impl Message {
         if body.len() <= Self::BODY_LIMIT {
             return Ok(());
         }
-        Err(Refusal::new(
+        Err(refusal!(
             format!("the body is {} bytes, and the limit is {}", body.len(), Self::BODY_LIMIT),
-            "put the text in a file, and send its path",
+            "put the text in a file, and send its path"
         ))
     }
 

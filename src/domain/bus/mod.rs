@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use self::queue::{Place, Queue};
 use super::memory::wakes_a_sleeper;
 use super::renaming::Renaming;
-use super::{Party, Refusal};
+use super::{Party, Refusal, refusal};
 
 pub use message::{MailState, Message, MessageId, Priority, ThreadId};
 pub use thread::{Post, Standing, Thread};
@@ -44,9 +44,9 @@ impl Bus {
             |id: MessageId| self.thread(&id).or_else(|| self.thread(&self.post(&id)?.message.thread));
         MessageId::parse(id).and_then(thread_of).ok_or_else(|| {
             let shown: String = id.chars().take(70).collect();
-            Refusal::new(
-                format!("there is no thread {shown:?}"),
-                "use the thread id that came with the message; fleet mail list shows them all",
+            refusal!(
+                "there is no thread {shown:?}",
+                "use the thread id that came with the message; fleet mail list shows them all"
             )
         })
     }
@@ -236,7 +236,7 @@ impl Bus {
     }
 
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
-        self.forget(&Party::Agent(renaming.to.clone()));
+        self.forget(&renaming.to.party());
         self.threads.iter_mut().for_each(|thread| thread.rename(renaming));
         Renaming::rekey(&mut self.queues, |(party, _)| renaming.party(party));
         Renaming::rekey(&mut self.debts, |(party, _)| renaming.party(party));

@@ -14,17 +14,19 @@ use super::bus::MessageId;
 use super::provenance::Prints;
 use super::renaming::Renaming;
 use super::text::brief;
-use super::{CommitId, HandInId, Prefix, Refusal};
+use super::{CommitId, HandInId, Prefix, Refusal, refuse};
 
 pub use settings::{MergeKeys, MergeSettings, Review, Via};
 
 /// How far a hand-in has got. The work of every stage can be done again after a crash.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Stage {
     Queued,
     /// Being merged in the scratch worktree, judged and tested.
     Checking,
+    #[strum(to_string = "in review")]
     InReview,
     /// It has passed, and the targets are being moved.
     Advancing,
@@ -42,22 +44,6 @@ pub enum Stage {
 impl Stage {
     pub fn is_open(self) -> bool {
         !matches!(self, Self::Merged | Self::Refused | Self::Cancelled)
-    }
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Queued => "queued",
-            Self::Checking => "checking",
-            Self::InReview => "in review",
-            Self::Advancing => "advancing",
-            Self::Blocked => "blocked",
-            Self::Opened => "opened",
-            Self::Merged => "merged",
-            Self::Refused => "refused",
-            Self::Cancelled => "cancelled",
-        })
     }
 }
 
@@ -337,10 +323,7 @@ impl HandIns {
         let is_clearing =
             |hand_in: &HandIn| hand_in.agent == *agent && hand_in.parting == Some(Parting::Clearing);
         if self.parting().any(is_clearing) {
-            return Err(Refusal::new(
-                format!("{agent} has left, and its worktree is being put away"),
-                "try again in a moment",
-            ));
+            refuse!("{agent} has left, and its worktree is being put away", "try again in a moment");
         }
         Ok(())
     }

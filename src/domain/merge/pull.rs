@@ -1,7 +1,5 @@
 //! A pull request: what is on record of it, what its forge says, and what of that is news.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::domain::CommitId;
@@ -104,8 +102,9 @@ impl Pull {
 }
 
 /// What matters most about a pull request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Standing {
     Open,
     Checking,
@@ -115,20 +114,6 @@ pub enum Standing {
     Approved,
     Merged,
     Closed,
-}
-
-impl fmt::Display for Standing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Open => "open",
-            Self::Checking => "checking",
-            Self::Failing => "failing",
-            Self::Changes => "changes",
-            Self::Approved => "approved",
-            Self::Merged => "merged",
-            Self::Closed => "closed",
-        })
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

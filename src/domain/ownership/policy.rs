@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, Entry, FILE, Grant, Map, RepoPath, Rule};
 use crate::domain::bus::Message;
-use crate::domain::{Party, Prefix, Refusal};
+use crate::domain::{Party, Prefix, Refusal, refusal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -93,7 +93,7 @@ impl Policy {
                 self.coordinator
             );
             let hint = format!("propose the change to {} with send_message", self.coordinator);
-            return Some(Breach::protected(path.to_string(), Refusal::new(message, hint)));
+            return Some(Breach::protected(path.to_string(), refusal!(message, hint)));
         }
         let Entry { owner, pattern, place } = self.holder(path).filter(|entry| entry.owner != *agent)?;
         // An owner lends only what is still its own, however wide the pattern.
@@ -103,9 +103,9 @@ impl Policy {
         if self.grants.iter().filter(lends).flat_map(|grant| &grant.paths).any(|lent| lent.matches(path)) {
             return None;
         }
-        let refusal = Refusal::new(
-            format!("{path} belongs to {owner} ({place}: {pattern})"),
-            format!("ask {owner} with send_message; it can make the change or grant you access"),
+        let refusal = refusal!(
+            "{path} belongs to {owner} ({place}: {pattern})",
+            "ask {owner} with send_message; it can make the change or grant you access"
         );
         Some(Breach {
             kind: BreachKind::Foreign,
@@ -131,12 +131,12 @@ fn broken(rule: &Rule, changes: &[Change]) -> Vec<Breach> {
                 continue;
             }
             let text = Message::subject_from(line);
-            let refusal = Refusal::new(
+            let refusal = refusal!(
                 format!(
                     "{path} may not gain the line `{text}` ({} forbids {}): {}",
                     rule.place, rule.forbid, rule.why
                 ),
-                "do it the way that the rule asks; if the rule is wrong, say so to the architect",
+                "do it the way that the rule asks; if the rule is wrong, say so to the architect"
             );
             let breach = Breach::protected(path.to_string(), refusal);
             breaches.push(Breach {

@@ -4,7 +4,6 @@ mod runner;
 mod settings;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -12,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::acceptance::{Checks, Report};
 use super::bus::{Message, ThreadId};
 use super::renaming::Renaming;
-use super::{CommitId, NodeName, Party, Prefix, Refusal, RunId, TaskId};
+use super::{CommitId, NodeName, Party, Prefix, Refusal, RunId, TaskId, refusal, refuse};
 
 pub use runner::{PLACEHOLDERS, with_variables};
 pub use settings::{Reach, TaskSettings};
@@ -23,8 +22,9 @@ pub const LOCAL: &str = "local";
 /// The failure at which a task goes to the operator, and no longer back to its worker.
 pub const ATTEMPTS: u32 = 3;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum State {
     #[default]
     Open,
@@ -46,12 +46,6 @@ pub enum State {
 impl State {
     pub fn is_final(self) -> bool {
         matches!(self, Self::Ok | Self::Cancelled)
-    }
-}
-
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -155,9 +149,9 @@ impl Task {
         if well_formed {
             return Ok(());
         }
-        Err(Refusal::new(
+        Err(refusal!(
             format!("{:?} cannot name a task", id.chars().take(80).collect::<String>()),
-            format!("use up to {LONGEST} letters, digits and dashes, such as fix-paging"),
+            "use up to {LONGEST} letters, digits and dashes, such as fix-paging"
         ))
     }
 
@@ -271,10 +265,7 @@ impl Tasks {
         let mut seen = HashSet::new();
         while let Some((last, chain)) = pending.pop() {
             if last.to_lowercase() == id.to_lowercase() {
-                return Err(Refusal::new(
-                    format!("that would make a cycle: {chain}"),
-                    "take one of them out of `after`",
-                ));
+                refuse!("that would make a cycle: {chain}", "take one of them out of `after`");
             }
             let earlier =
                 self.get(last).filter(|task| seen.insert(&task.id)).into_iter().flat_map(|task| &task.after);

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::{Amount, Entry, Unit, Usage};
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{Prefix, Refusal, refuse};
 
 /// The operator is warned when one part in this many is left.
 const LAST_PART: u64 = 5;
@@ -130,10 +130,10 @@ impl Usage {
     ) -> Result<Vec<Entry>, Refusal> {
         let key = if scope.is_some() { "budget.agent" } else { "budget.day" };
         let (Some(set), Some(gauge)) = (budget.of(scope), self.gauge(budget, scope, today)) else {
-            return Err(Refusal::new(format!("fleet.yaml sets no {key}"), "`fleet usage` shows the budgets"));
+            refuse!("fleet.yaml sets no {key}", "`fleet usage` shows the budgets");
         };
         if more.is_some_and(|more| more.unit != set.unit) {
-            return Err(Refusal::new(format!("{key} is {set}"), "give the amount in the same unit"));
+            refuse!("{key} is {set}", "give the amount in the same unit");
         }
         let is_fresh_day = self.is_stopped(scope) && !gauge.is_spent();
         let allowed = more.or((!is_fresh_day).then_some(set)).map(|more| Entry::Allowed {

@@ -9,7 +9,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Refusal;
+use super::{Refusal, refusal, refuse, refuse_if};
 
 pub use splits::{Part, Side, Splits};
 
@@ -25,8 +25,21 @@ impl fmt::Display for PaneId {
 }
 
 /// How a client shows the panes of a window.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+    strum::Display,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Layout {
     /// All side by side.
     #[default]
@@ -35,16 +48,6 @@ pub enum Layout {
     Tabs,
     /// One large, and the rest stacked beside it.
     Main,
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Tile => "tile",
-            Self::Tabs => "tabs",
-            Self::Main => "main",
-        })
-    }
 }
 
 /// Where a pane goes. One that names a pane which is gone means the first window.
@@ -98,9 +101,9 @@ impl Window {
             return Ok(());
         }
         let shown: String = name.chars().take(60).collect();
-        Err(Refusal::new(
-            format!("{shown:?} cannot name a window"),
-            format!("use 1 to {} characters on one line", Self::LONGEST_NAME),
+        Err(refusal!(
+            "{shown:?} cannot name a window",
+            format!("use 1 to {} characters on one line", Self::LONGEST_NAME)
         ))
     }
 
@@ -211,12 +214,11 @@ impl Windows {
             let (mut given, mut held) = (splits.panes(), window.panes.clone());
             given.sort_unstable();
             held.sort_unstable();
-            if given != held || !splits.is_sound() {
-                return Err(Refusal::new(
-                    format!("those splits do not fit the panes of window {name:?}"),
-                    "name each of its panes once, in splits of two or more parts with weights above 0",
-                ));
-            }
+            refuse_if!(
+                given != held || !splits.is_sound(),
+                "those splits do not fit the panes of window {name:?}",
+                "name each of its panes once, in splits of two or more parts with weights above 0"
+            );
             window.panes = splits.panes();
         }
         window.splits = splits;
@@ -226,10 +228,7 @@ impl Windows {
     pub fn rename(&mut self, name: &str, to: &str) -> Result<(), Refusal> {
         Window::check_name(to)?;
         if to != name && self.place_named(to).is_some() {
-            return Err(Refusal::new(
-                format!("there is already a window named {to:?}"),
-                "choose another name",
-            ));
+            refuse!("there is already a window named {to:?}", "choose another name");
         }
         to.clone_into(&mut self.find_mut(name)?.name);
         Ok(())

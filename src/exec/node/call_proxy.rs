@@ -11,7 +11,7 @@ use rustix::net::SendFlags;
 use serde::{Deserialize, Serialize};
 
 use super::log::RunFolder;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::os::channel::{self, Incoming};
 use crate::os::pty;
 use crate::wire::node::{Event, Word};
@@ -93,7 +93,7 @@ impl CallProxy {
         locked(&self.callers).insert(id.clone(), socket.clone());
         let logged = match request.op {
             Op::Call { .. } | Op::Mcp { .. } | Op::Confirm { .. } => self.log(&Event::Call(request)),
-            _ => Err(Refusal::new("only verbs go home from a node", "do this on the home's machine")),
+            _ => Err(refusal!("only verbs go home from a node", "do this on the home's machine")),
         };
         if let Err(refusal) = logged {
             let _ = channel::send(socket, &Response::Refused { id, refusal }, None);

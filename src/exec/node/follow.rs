@@ -12,7 +12,7 @@ use super::call_proxy::locked;
 use super::log::RunFolder;
 use super::serve::{say, send_code};
 use super::supervisor;
-use crate::domain::{Refusal, RunId, Size};
+use crate::domain::{Refusal, RunId, Size, refusal};
 use crate::home::paths::FleetPaths;
 use crate::os::process::{self, Exit};
 use crate::os::{channel, files};
@@ -84,9 +84,9 @@ impl Follower {
             return Ok(());
         }
         let posting = posting.ok_or_else(|| {
-            Refusal::new(
+            refusal!(
                 "the node has no record of this run",
-                "its files there are gone; `fleet task retry` runs it anew",
+                "its files there are gone; `fleet task retry` runs it anew"
             )
         })?;
         let path = self.folder.order();
@@ -100,7 +100,7 @@ impl Follower {
         let patience = if opened.is_ok() { PATIENCE } else { PATIENCE / 20 };
         retry(patience, || self.folder.is_claimed().then_some(())).ok_or_else(|| {
             let hint = format!("on the node, see `fleet -C {} attach`", paths.project.display());
-            opened.err().unwrap_or_else(|| Refusal::new("the run's pane did not start it", hint))
+            opened.err().unwrap_or_else(|| refusal!("the run's pane did not start it", hint))
         })
     }
 

@@ -13,8 +13,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::ssh;
-use crate::domain::Refusal;
 use crate::domain::config::NodeSettings;
+use crate::domain::{Refusal, refusal, refuse};
 use crate::os::files;
 use crate::os::process::{self, Signal};
 
@@ -145,7 +145,7 @@ impl Target {
         let name = &self.name;
         if !survey.is_alike() {
             let message = format!("{name} is {}, and this binary is for {OS} {ARCH}", survey.platform);
-            return Err(Refusal::new(message, self.how_to_build()));
+            refuse!(message, self.how_to_build());
         }
         let unread = |error| files::refusal("read", binary, &error);
         let file = File::open(binary).map_err(unread)?;
@@ -153,14 +153,14 @@ impl Target {
         let Ended { code, complaint, .. } = self.run(RECEIVE, &args, file.into(), COPY_PATIENCE)?;
         match code {
             Some(0) => Ok(()),
-            Some(DOES_NOT_RUN) => Err(Refusal::new(
-                format!("this binary does not run on {name}, so nothing was replaced: {complaint}"),
-                self.how_to_build(),
+            Some(DOES_NOT_RUN) => Err(refusal!(
+                "this binary does not run on {name}, so nothing was replaced: {complaint}",
+                self.how_to_build()
             )),
             Some(ssh::FAILED) => Err(self.unreachable(&complaint)),
-            _ => Err(Refusal::new(
-                format!("cannot install fleet on {name}: {complaint}"),
-                "nothing was replaced; see that ~/.local/bin there can be written and has room, and try again",
+            _ => Err(refusal!(
+                "cannot install fleet on {name}: {complaint}",
+                "nothing was replaced; see that ~/.local/bin there can be written and has room, and try again"
             )),
         }
     }
@@ -185,7 +185,7 @@ impl Target {
             Some(host) => format!("check that `ssh {host} true` works, and asks nothing"),
             None => format!("check that `{} sh -c true` works", self.settings.command.join(" ")),
         };
-        Refusal::new(format!("cannot reach {}: {cause}", self.name), hint)
+        refusal!(format!("cannot reach {}: {cause}", self.name), hint)
     }
 
     fn run(&self, script: &str, args: &[String], input: Stdio, patience: Duration) -> Result<Ended, Refusal> {

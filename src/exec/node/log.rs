@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::domain::{Refusal, RunId};
+use crate::domain::{Refusal, RunId, refusal};
 use crate::os::{channel, files};
 
 /// Output is kept in files of this size, and only the last two of them.
@@ -20,7 +20,7 @@ pub fn check_name(name: &str) -> Result<(), Refusal> {
     if !name.is_empty() && !name.starts_with('.') && name.chars().all(is_plain) {
         return Ok(());
     }
-    Err(Refusal::new(format!("{name:?} cannot name a folder on a node"), "use letters, digits and dashes"))
+    Err(refusal!("{name:?} cannot name a folder on a node", "use letters, digits and dashes"))
 }
 
 #[derive(Clone)]

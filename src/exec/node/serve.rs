@@ -17,7 +17,7 @@ use super::link::read_line;
 use super::log::{self, RunFolder};
 use super::supervisor;
 use crate::domain::acceptance::Report;
-use crate::domain::{Refusal, RunId, Size};
+use crate::domain::{Refusal, RunId, Size, refusal};
 use crate::exec::checks;
 use crate::git::pack;
 use crate::home::paths::{self, FleetPaths};
@@ -87,7 +87,7 @@ pub fn serve(name: &str) -> Result<(), Refusal> {
     let mut outpost = Outpost { folder, lines: HashMap::new(), needy: HashMap::new(), pack: Vec::new() };
     while let Some(line) = read_line(&mut io::stdin().lock()) {
         outpost.obey(serde_json::from_slice(&line).map_err(|error| {
-            Refusal::new(format!("the home's message cannot be read: {error}"), "run `fleet node install`")
+            refusal!("the home's message cannot be read: {error}", "run `fleet node install`")
         })?)?;
     }
     Ok(())
@@ -166,7 +166,7 @@ impl Outpost {
         let folder = RunFolder::of(&self.folder, run)?;
         if folder.claim().map_err(|error| files::refusal("write in", &folder.0, &error))? {
             return folder
-                .append(&Event::Failed(Refusal::new("it was cancelled", "`fleet task retry` runs it anew")));
+                .append(&Event::Failed(refusal!("it was cancelled", "`fleet task retry` runs it anew")));
         }
         if supervisor::paths(&folder).is_running() {
             let mut link = Link::start(&FleetPaths::of(self.folder.clone()))?;

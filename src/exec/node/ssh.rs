@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use crate::domain::Refusal;
 use crate::domain::config::NodeSettings;
+use crate::domain::{Refusal, refusal};
 
 /// The code with which ssh reports its own failure, and not the program's.
 pub const FAILED: i32 = 255;
@@ -42,9 +42,7 @@ pub fn on_node(node: &NodeSettings, program: &[String]) -> Result<Command, Refus
             command.args(rest).args(launch(program));
             Ok(command)
         }
-        (None, None) => {
-            Err(Refusal::new("that node has no address", "give it `ssh` or `command` in fleet.yaml"))
-        }
+        (None, None) => Err(refusal!("that node has no address", "give it `ssh` or `command` in fleet.yaml")),
     }
 }
 
@@ -58,7 +56,7 @@ pub fn command(host: &str, session: SshProcess, program: &[String]) -> Result<Co
     check_host(host)?;
     let words = launch(program);
     let line = shlex::try_join(words.iter().map(String::as_str))
-        .map_err(|error| Refusal::new(error, "leave that character out"))?;
+        .map_err(|error| refusal!(error, "leave that character out"))?;
     let mut ssh = Command::new("ssh");
     // With an escape character, a pasted line that begins with `~.` would end the connection.
     ssh.args(["-e", "none"]).args(OPTIONS.iter().flat_map(|option| ["-o", option]));
@@ -79,9 +77,9 @@ pub fn check_host(host: &str) -> Result<(), Refusal> {
     if host.chars().all(is_plain) && host.split('@').all(|part| !part.is_empty() && !part.starts_with('-')) {
         return Ok(());
     }
-    Err(Refusal::new(
-        format!("{host:?} is not a host"),
-        "write HOST or USER@HOST; ports, keys and jump hosts go in ~/.ssh/config",
+    Err(refusal!(
+        "{host:?} is not a host",
+        "write HOST or USER@HOST; ports, keys and jump hosts go in ~/.ssh/config"
     ))
 }
 

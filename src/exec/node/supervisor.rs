@@ -14,7 +14,7 @@ use signal_hook::iterator::Signals;
 
 use super::call_proxy::CallProxy;
 use super::log::RunFolder;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::git;
 use crate::harness::{self, Harnesses, Tally};
 use crate::home::paths::FleetPaths;
@@ -86,7 +86,7 @@ fn check_out(store: &Path, worktree: &Path, Order { run, base, .. }: &Order) -> 
 
 /// Runs the runner to its end, and gives the log's last event.
 fn mind(folder: &RunFolder, paths: &FleetPaths) -> Result<Event, Refusal> {
-    let system = |error: io::Error| Refusal::new(error, "check the node's limit on open files");
+    let system = |error: io::Error| refusal!(error, "check the node's limit on open files");
     let (program, began) = (prepare(folder, paths)?, Timestamp::now());
     files::private_folder(paths.socket_folder())?;
     let _ = fs::remove_file(&paths.socket);
@@ -95,7 +95,7 @@ fn mind(folder: &RunFolder, paths: &FleetPaths) -> Result<Event, Refusal> {
     let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGTERM]).map_err(system)?;
     let _ = crossterm::terminal::enable_raw_mode();
     let (pid, terminal) = pty::spawn(&program)
-        .map_err(|cause| Refusal::new(format!("cannot start the runner: {cause}"), "check `runner`"))?;
+        .map_err(|cause| refusal!("cannot start the runner: {cause}", "check `runner`"))?;
     let copy = || terminal.try_clone().map_err(system);
     let (input, output) = (File::from(copy()?), File::from(copy()?));
     folder.append(&Event::Started)?;

@@ -17,7 +17,7 @@ use serde_yaml::Deserializer;
 
 use self::lenient::Lenient;
 use super::text;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refuse};
 
 /// For `#[serde(with)]`: reads each variant of an enum as a map of one key, such as `say: Hello`.
 pub use serde_yaml::with::singleton_map_recursive as steps;
@@ -34,7 +34,7 @@ type Hint = Cell<Option<String>>;
 pub fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T, Refusal> {
     if text.len() > MAX_BYTES {
         let message = format!("{}: the file is larger than {} MB", file.display(), MAX_BYTES >> 20);
-        return Err(Refusal::new(message, "shorten it"));
+        refuse!(message, "shorten it");
     }
 
     let hint = Hint::default();

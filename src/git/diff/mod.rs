@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::status::{self, Fate};
 use super::{changes, command, run};
 use crate::domain::text::head;
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 
 /// What is compared.
 #[derive(Clone, Debug)]
@@ -139,10 +139,7 @@ fn pathspec(top: &Path, path: &str) -> OsString {
 /// No attribute or driver can hide a change. A large file is cut short, unless it is the one asked for.
 pub fn read(top: &Path, sides: &Sides, path: Option<&str>) -> Result<Diff, Refusal> {
     let fault = |error: std::io::Error| {
-        Refusal::new(
-            format!("cannot run git diff: {error}"),
-            "check that git is installed and TMPDIR has room",
-        )
+        refusal!("cannot run git diff: {error}", "check that git is installed and TMPDIR has room")
     };
     let (scratch, mut errors) = (tempfile::tempdir().map_err(fault)?, tempfile::tempfile().map_err(fault)?);
     let index = sides.index_with_untracked(top, path, &scratch.path().join("index"));

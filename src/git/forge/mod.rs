@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use crate::domain::Refusal;
 use crate::domain::merge::pull::{ForgeKeys, Pull, PullState, Sighting};
 use crate::domain::text::tail;
+use crate::domain::{Refusal, refusal};
 use crate::os::{files, shell};
 
 /// For one request. A forge that takes longer is asked again later.
@@ -63,7 +63,7 @@ impl Forge {
             false => "install gh and run `gh auth login`; for another forge, set merge.forge in fleet.yaml"
                 .to_owned(),
         };
-        Refusal::new(format!("the forge's `{key}` command {what}"), hint)
+        refusal!("the forge's `{key}` command {what}", hint)
     }
 
     /// The address of the branch's open pull request. `known` is that of the last one, if there was one.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::TIMEOUT;
 use crate::domain::text::tail;
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 use crate::git::worktree::target::{fetch, run_remote};
 
 /// One branch of one remote. Every request blocks.
@@ -53,13 +53,13 @@ impl RemoteBranch<'_> {
             Some(0) => Ok(Ok(())),
             // Git dies with 128 where it cannot reach the remote, and ends with 1 where that, or a hook, says no.
             Some(1) if !end.contains("(stale info)") => Ok(Err(end.to_owned())),
-            _ => Err(Refusal::new(
+            _ => Err(refusal!(
                 format!(
                     "cannot push to {}: {}",
                     self.remote,
                     if ran.timed_out { "it timed out" } else { end }
                 ),
-                format!("see that you may push to {} with no prompt", self.remote),
+                format!("see that you may push to {} with no prompt", self.remote)
             )),
         }
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{Plan, publish};
-use crate::domain::Refusal;
 use crate::domain::merge::{Part, Trial, Via};
+use crate::domain::{Refusal, refusal};
 use crate::git::merge::{dropped, work};
 use crate::git::worktree::target;
 use crate::git::{advance, changes, submodules};
@@ -86,8 +86,7 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
             None => {}
             Some(target) if target != trial.onto => return Ok(Advance::Stale),
             Some(_) => {
-                let unmoved =
-                    || Refusal::new(format!("git did not move {}", part.into), "look at its settings");
+                let unmoved = || refusal!(format!("git did not move {}", part.into), "look at its settings");
                 return Ok(Advance::Blocked(moved.err().unwrap_or_else(unmoved)));
             }
         }

@@ -6,7 +6,7 @@ use super::testing::{self, Failure};
 use super::{LandingRepo, Plan, stray};
 use crate::domain::merge::{Checks, Part, Trial, Via};
 use crate::domain::text::{counted, digest};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 use crate::git::merge::step::Turn;
 use crate::git::merge::{Scratch, dropped, name_some, scan, work};
 use crate::git::worktree::target::remote_of;
@@ -61,9 +61,9 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked, Refusal> {
     };
     match run(|trial| &trial.onto, &format!("{}-target", plan.hand_in.id))? {
         Some(same) => Ok(Checked::TargetFails(state.unwrap_or_default(), target_fails(&same, &failure))),
-        _ => Err(Refusal::new(
+        _ => Err(refusal!(
             format!("{} {} on the merged result\n{}", failure.step, failure.how, failure.evidence(1)),
-            format!("{MEND}. If it passes there, first merge the target, which may have moved"),
+            "{MEND}. If it passes there, first merge the target, which may have moved"
         )),
     }
 }
@@ -72,13 +72,13 @@ fn target_fails(target: &Failure, merged: &Failure) -> Refusal {
     let told = |failure: &Failure, place: &str| {
         format!("{} {} {place}\n{}", failure.step, failure.how, failure.evidence(2))
     };
-    Refusal::new(
+    refusal!(
         format!(
             "{}\nAnd {}",
             told(target, "on the target itself, without this work"),
             told(merged, "with it")
         ),
-        "mend the target, or have an agent do so; if the cause lay elsewhere, run `fleet merge retry`",
+        "mend the target, or have an agent do so; if the cause lay elsewhere, run `fleet merge retry`"
     )
 }
 
@@ -112,9 +112,9 @@ fn merge(plan: &Plan, turn: &Turn, part: &mut Part, alarms: &mut Vec<String>) ->
     let scratch = testing::scratch(plan, turn, repo, &onto)?;
     alarms.extend(leave_out_dropped(plan, part, sorted, &scratch, (&target, &onto))?.map(placed));
     let result = scratch.merge(&part.commit, &merge_message(plan, part))?.map_err(|paths| {
-        Refusal::new(
+        refusal!(
             format!("{} conflicts with {} in {}", part.branch, part.into, name_some(&paths)),
-            format!("run `git merge {target}` in your worktree, resolve the conflicts, commit, and call wrap_up again"),
+            "run `git merge {target}` in your worktree, resolve the conflicts, commit, and call wrap_up again"
         )
     })?;
     let checkout = git::checkout_of(&repo.root).unwrap_or(&repo.root);
@@ -153,12 +153,12 @@ fn leave_out_dropped(
         return Ok(Some(format!("{} brings back {what}, up to {}", part.branch, &last[..10])));
     }
     let by_hand = |cause: String| {
-        Refusal::new(
+        refusal!(
             format!("{} holds {what}, and without those your own {cause}", part.branch),
             format!(
                 "run `git rebase --onto {target} {}` in your worktree, and call wrap_up again",
                 &last[..10]
-            ),
+            )
         )
     };
     let plain = plain.ok_or_else(|| by_hand("merges cannot be made again".to_owned()))?;

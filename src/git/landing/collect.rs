@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::LandingRepo;
 use crate::domain::merge::Part;
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal, refuse};
 use crate::git::merge::step::Terms;
 use crate::git::merge::{self, name_some, scan, work};
 use crate::git::{self, changes, submodules};
@@ -75,18 +75,18 @@ fn commit(top: &Path, message: &str, limit: Duration, env: &Env) -> Result<Optio
 fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Result<Tree<'a>, Refusal> {
     if !folder.exists() {
         let hint = "its commits are safe on its branch; `fleet agent restart` makes the worktree again";
-        return Err(Refusal::new(format!("the worktree {} is gone", folder.display()), hint));
+        refuse!(format!("the worktree {} is gone", folder.display()), hint);
     }
     let (top, into) = (work::top_of(folder, &repo.root)?, repo.target.clone()?);
     repo.tip(&into)?;
     if let Some(operation) = git::operation_under_way(top) {
         let message = format!("a {operation} is under way in {}", top.display());
-        return Err(Refusal::new(message, "finish or abort it, and call wrap_up again"));
+        refuse!(message, "finish or abort it, and call wrap_up again");
     }
     let branch = merge::checked_out(top).filter(|branch| *branch != into).ok_or_else(|| {
-        Refusal::new(
+        refusal!(
             format!("{} is not on a branch of its own", top.display()),
-            "put the work on one with `git switch -c NAME`, and call wrap_up again",
+            "put the work on one with `git switch -c NAME`, and call wrap_up again"
         )
     })?;
     // One that is out of date would be committed as a step back. If it cannot be updated, the queue says so.
@@ -101,13 +101,13 @@ fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Res
 fn check_clean(top: &Path, hint: &str) -> Result<(), Refusal> {
     match work::uncommitted(top)?.as_slice() {
         [] => Ok(()),
-        paths => Err(Refusal::new(
+        paths => Err(refusal!(
             format!(
                 "changed or untracked files are not committed: {} (in {})",
                 name_some(paths),
                 top.display()
             ),
-            hint,
+            hint
         )),
     }
 }

@@ -19,7 +19,7 @@ use super::worktree::target::Target;
 use crate::domain::agents::Agent;
 use crate::domain::merge::{HandIn, MergeSettings, Part, Test, Via};
 use crate::domain::text::digest;
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 use crate::os::shell::Leash;
 
 /// One repo of the workspace, as a step finds it.
@@ -104,12 +104,12 @@ impl Plan {
 
     fn repo_of(&self, part: &Part) -> Result<&LandingRepo, Refusal> {
         self.repos.iter().find(|repo| repo.label() == part.repo.as_deref()).ok_or_else(|| {
-            Refusal::new(
+            refusal!(
                 format!(
                     "the repo {} is no longer in the workspace",
                     part.repo.as_deref().unwrap_or_default()
                 ),
-                "the operator can name it under repos in fleet.yaml, and approve it with `fleet trust`",
+                "the operator can name it under repos in fleet.yaml, and approve it with `fleet trust`"
             )
         })
     }

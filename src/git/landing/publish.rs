@@ -8,7 +8,7 @@ use crate::domain::merge::pull::{Pull, PullState};
 use crate::domain::merge::{Part, Via};
 use crate::domain::text::head;
 use crate::domain::worktrees::agent_of_branch;
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 use crate::git;
 use crate::git::forge::push::RemoteBranch;
 use crate::git::merge::contains;
@@ -62,7 +62,7 @@ fn look(plan: &Plan, part: &Part) -> Result<Way, Obstacle> {
     let root = &plan.repo_of(part).map_err(Refused)?.root;
     let remote = remote_of(root, &part.into).ok_or_else(|| {
         let message = format!("{} has no remote to push to", root.display());
-        Unreachable(Refusal::new(message, "add one named origin, or set merge.via to local in fleet.yaml"))
+        Unreachable(refusal!(message, "add one named origin, or set merge.via to local in fleet.yaml"))
     })?;
     let branch = RemoteBranch { folder: root, remote: &remote, branch: &part.branch, env: &plan.env };
     let Some(seen) = branch.tip().map_err(Unreachable)? else {
@@ -77,7 +77,7 @@ fn look(plan: &Plan, part: &Part) -> Result<Way, Obstacle> {
             != Some(plan.agent.as_ref().map_or(&plan.hand_in.agent, |agent| agent.stem()))
     {
         let message = format!("{remote} already has a branch {}, which is not yours to push to", part.branch);
-        return Err(Refused(Refusal::new(message, rename(plan))));
+        return Err(Refused(refusal!(message, rename(plan))));
     }
     let has_merged = pulls().any(|pull| pull.state == PullState::Merged && pull.head.as_ref() == Some(&seen))
         || contains(root, part.range().0, &seen);
@@ -89,13 +89,13 @@ fn look(plan: &Plan, part: &Part) -> Result<Way, Obstacle> {
         (false, false) => Some(seen.clone()),
     };
     if theirs.as_ref().is_some_and(|theirs| !contains(root, &part.commit, theirs)) {
-        return Err(Refused(Refusal::new(
+        return Err(Refused(refusal!(
             format!("{remote}/{} has someone else's commits, which a push would drop", part.branch),
             format!(
                 "run `git merge {remote}/{}`, and call wrap_up again. If they are other work, {}",
                 part.branch,
                 rename(plan)
-            ),
+            )
         )));
     }
     Ok(Way { remote, seen: Some(seen), theirs })
@@ -114,9 +114,9 @@ fn open(plan: &Plan, part: &Part, Way { remote, seen, theirs }: Way) -> Result<P
         branch.push(&part.commit, seen.as_deref(), repo.settings.timeout.0).map_err(Unreachable)?.map_err(
             |said| {
                 let message = format!("the push of {} to {remote} was refused\n{said}", part.branch);
-                Refused(Refusal::new(
+                Refused(refusal!(
                     message,
-                    "your branch is as you left it: mend this there, and call wrap_up again",
+                    "your branch is as you left it: mend this there, and call wrap_up again"
                 ))
             },
         )?;

@@ -9,16 +9,16 @@ pub mod work;
 use std::path::Path;
 
 use super::{changes, run};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 
 pub use scratch::Scratch;
 
 /// The commit at the tip of a local branch.
 pub fn tip(folder: &Path, branch: &str) -> Result<CommitId, Refusal> {
     changes::commit(folder, &format!("refs/heads/{branch}")).map_err(|_| {
-        Refusal::new(
+        refusal!(
             format!("there is no branch {branch:?} in {}", folder.display()),
-            "the operator can make it, or name the branch that work lands on as merge.into in fleet.yaml",
+            "the operator can make it, or name the branch that work lands on as merge.into in fleet.yaml"
         )
     })
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::step::Turn;
 use super::{contains, work};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refuse};
 use crate::git::{self, changes, worktree};
 use crate::os::files;
 
@@ -59,7 +59,7 @@ impl<'a> Scratch<'a> {
 
     fn reset(&self, root: &Path, commit: &str) -> Result<(), Refusal> {
         if work::top_of(&self.top, root)? != self.top {
-            return Err(Refusal::new("the scratch worktree is gone", "it is made again"));
+            refuse!("the scratch worktree is gone", "it is made again");
         }
         // No git runs here during this turn, so any lock is that of one which was killed.
         for file in files::children(&worktree::own_folder(&self.top)?) {
@@ -93,7 +93,7 @@ impl<'a> Scratch<'a> {
         let result = changes::commit(&self.top, "HEAD")?;
         if !contains(&self.top, &result, commit) {
             let message = format!("git's merge in {} left out {commit}", self.top.display());
-            return Err(Refusal::new(message, "look for an option of `git merge` in git's settings"));
+            refuse!(message, "look for an option of `git merge` in git's settings");
         }
         Ok(Ok(result))
     }

@@ -13,7 +13,7 @@ use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use crate::domain::{Refusal, Span};
+use crate::domain::{Refusal, Span, refusal};
 use crate::git;
 use crate::os::files;
 use crate::os::process::{Signal, signal_group};
@@ -92,7 +92,7 @@ impl Turn {
         let words =
             ["exec", "git"].into_iter().chain(settings).chain(identity(folder)).chain(args.iter().copied());
         let command = shlex::try_join(words)
-            .map_err(|error| Refusal::new(error, "take the NUL out of the commit's title"))?;
+            .map_err(|error| refusal!(error, "take the NUL out of the commit's title"))?;
         let mut env: BTreeMap<_, _> = std::env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
             .collect();
@@ -169,9 +169,9 @@ impl Terms<'_> {
                 Err(crate::git::refusal(folder, &said))
             }
             Ok((None, ..)) => Err(timed_out(folder, limit)),
-            Err(error) => Err(Refusal::new(
+            Err(error) => Err(refusal!(
                 format!("cannot run git in {}: {error}", folder.display()),
-                "check that git is installed, and that the folder for temporary files has room",
+                "check that git is installed, and that the folder for temporary files has room"
             )),
         }
     }
@@ -198,9 +198,9 @@ impl Terms<'_> {
 }
 
 fn timed_out(folder: &Path, limit: Duration) -> Refusal {
-    Refusal::new(
+    refusal!(
         format!("git timed out after {} in {}", Span(limit), folder.display()),
-        "a signer, a hook or a filter may be waiting for a person: tell the operator, and then try again",
+        "a signer, a hook or a filter may be waiting for a person: tell the operator, and then try again"
     )
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::step::{self, Terms};
 use super::{checked_out, contains, name_some, scan};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal, refuse_if};
 use crate::git::{self, changes, run};
 use crate::os::files;
 
@@ -16,9 +16,9 @@ pub fn top_of<'a>(folder: &'a Path, root: &Path) -> Result<&'a Path, Refusal> {
     let common = |folder| git::common_folder(folder)?.canonicalize().ok();
     let top = git::checkout_of(folder).filter(|top| top.join(".git").is_file() && !root.starts_with(top));
     top.filter(|_| common(folder).is_some_and(|own| Some(own) == common(root))).ok_or_else(|| {
-        Refusal::new(
+        refusal!(
             format!("{} is not a worktree of {}", folder.display(), root.display()),
-            "nothing was removed; `git worktree repair` in the repo mends one that has been moved",
+            "nothing was removed; `git worktree repair` in the repo mends one that has been moved"
         )
     })
 }
@@ -35,12 +35,11 @@ pub fn uncommitted(top: &Path) -> Result<Vec<String>, Refusal> {
 fn check_loose(top: &Path) -> Result<(), Refusal> {
     let (nested, loose): (Vec<_>, Vec<_>) =
         uncommitted(top)?.into_iter().partition(|path| path.ends_with('/'));
-    if !nested.is_empty() {
-        return Err(Refusal::new(
-            format!("{} holds a git repo of its own, whose files git would leave out", name_some(&nested)),
-            "remove its .git folder, add it as a submodule, or ignore it",
-        ));
-    }
+    refuse_if!(
+        !nested.is_empty(),
+        format!("{} holds a git repo of its own, whose files git would leave out", name_some(&nested)),
+        "remove its .git folder, add it as a submodule, or ignore it"
+    );
     let huge = |path: &String| {
         let bytes = top.join(path).symlink_metadata().ok()?.len();
         let is_in_lfs =
@@ -49,9 +48,9 @@ fn check_loose(top: &Path) -> Result<(), Refusal> {
     };
     match loose.iter().filter_map(huge).collect::<Vec<_>>().as_slice() {
         [] => Ok(()),
-        huge => Err(Refusal::new(
+        huge => Err(refusal!(
             format!("nothing was committed: {}", name_some(huge)),
-            "remove it, or have git ignore it. If it belongs in the repo, commit it yourself, and the operator can let it land",
+            "remove it, or have git ignore it. If it belongs in the repo, commit it yourself, and the operator can let it land"
         )),
     }
 }

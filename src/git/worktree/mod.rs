@@ -12,15 +12,15 @@ use std::path::{Path, PathBuf};
 
 use super::merge::step;
 use super::{checkout_of, run};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 use crate::os::{files, process};
 
 /// The checkout in which `root` lies, if a worktree can be made from it.
 pub fn check(root: &Path) -> Result<&Path, Refusal> {
     let refuse = |lack: &str, mend: &str| {
-        Refusal::new(
+        refusal!(
             format!("a worktree cannot be made, because {} {lack}", root.display()),
-            format!("run `{mend}` there; or spawn with worktree false (--worktree=false)"),
+            "run `{mend}` there; or spawn with worktree false (--worktree=false)"
         )
     };
     let commit = "git add -A && git commit -m 'First commit'";

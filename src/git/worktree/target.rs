@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{is_clean, resolve, tip};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal};
 use crate::git::merge::{contains, dropped};
 use crate::git::{self, run};
 use crate::os::shell::{self, Ran};
@@ -66,9 +66,9 @@ pub fn fetch(
     }
     resolve(root, &tracking).filter(|_| ran.ok).ok_or_else(|| {
         let cause = if ran.timed_out { "it timed out" } else { ran.output.trim() };
-        Refusal::new(
-            format!("cannot fetch {branch} from {remote}: {cause}"),
-            format!("see that `git fetch {remote}` works in {} with no prompt", root.display()),
+        refusal!(
+            "cannot fetch {branch} from {remote}: {cause}",
+            format!("see that `git fetch {remote}` works in {} with no prompt", root.display())
         )
     })
 }
@@ -124,9 +124,9 @@ impl Target {
             _ => {}
         }
         fetched.or(local).ok_or_else(|| {
-            Refusal::new(
+            refusal!(
                 format!("the target branch {} is not in {}", self.name(), root.display()),
-                "make it, or set merge.into in fleet.yaml",
+                "make it, or set merge.into in fleet.yaml"
             )
         })
     }

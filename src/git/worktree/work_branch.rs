@@ -7,7 +7,7 @@
 use std::path::Path;
 
 use super::{is_clean, resolve, tip};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::{CommitId, Refusal, refusal, refuse};
 use crate::git::{self, run};
 
 const PARKED: &str = "refs/fleet/parked";
@@ -53,7 +53,7 @@ pub fn exists(folder: &Path, branch: &str) -> Result<bool, Refusal> {
 /// The branch that is checked out, unless the worktree is in no state to leave it.
 pub fn check(folder: &Path) -> Result<String, Refusal> {
     recover(folder)?;
-    let refuse = |state: &str, hint: &str| Refusal::new(format!("{} {state}", folder.display()), hint);
+    let refuse = |state: &str, hint: &str| refusal!(format!("{} {state}", folder.display()), hint);
     if let Some(operation) = git::operation_under_way(folder) {
         return Err(refuse(&format!("is in the middle of a {operation}"), "finish it or abort it first"));
     }
@@ -84,7 +84,7 @@ pub fn switch(folder: &Path, branch: &str, start: &str) -> Result<Switched, Refu
     }
     if !stays && is_checked_out(folder, branch)? {
         let message = format!("{branch} is checked out in another worktree");
-        return Err(Refusal::new(message, "leave it there first, or start a new job from it"));
+        refuse!(message, "leave it there first, or start a new job from it");
     }
     if known.is_none() {
         run(folder, ["branch", "--no-track", branch, &base])?;

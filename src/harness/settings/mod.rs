@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::definition::{Channel, Definition, Fault};
 use super::launch::Env;
 use super::template::Placeholders;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 
 /// The folder in which the CLI keeps its settings.
 pub fn folder(definition: &Definition, env: &Env) -> Option<PathBuf> {
@@ -49,7 +49,7 @@ pub fn faults(definition: &Definition, env: &Env, folder: &Path) -> Vec<(Channel
         let text = fs::read_to_string(&file).ok()?;
         let is_met = fault.pattern.matches(&text)
             && !fault.unless.as_ref().is_some_and(|unless| unless.matches(&text));
-        is_met.then(|| (fault.silences, Refusal::new(format!("in {file}, {}", fault.text), &fault.hint)))
+        is_met.then(|| (fault.silences, refusal!(format!("in {file}, {}", fault.text), &fault.hint)))
     };
     definition
         .faults
@@ -70,7 +70,7 @@ pub fn absorb(flag: &str, args: &mut Vec<String>, folder: &Path, ours: &mut Valu
     let joined = format!("{flag}=");
     while let Some(at) = args.iter().position(|arg| arg == flag || arg.starts_with(&joined)) {
         let refuse = |cause: String| {
-            Refusal::new(format!("cannot use the agent's {flag}: {cause}"), "mend its `args` in fleet.yaml")
+            refusal!("cannot use the agent's {flag}: {cause}", "mend its `args` in fleet.yaml")
         };
         let given = match args.remove(at).strip_prefix(&joined) {
             Some(given) => given.to_owned(),

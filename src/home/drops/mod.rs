@@ -11,8 +11,8 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::letter;
-use crate::domain::Refusal;
 use crate::domain::bus::MessageId;
+use crate::domain::{Refusal, refusal};
 use crate::formats::text;
 use crate::os::{inspect, threads};
 
@@ -87,7 +87,7 @@ fn scan(home: &Path) -> (Vec<Found>, Option<Duration>) {
 }
 
 fn read(path: &Path, found: &Metadata) -> Result<Dropped, Refusal> {
-    let refuse = |cause: &str, hint| Refusal::new(format!("{}: {cause}", path.display()), hint);
+    let refuse = |cause: &str, hint| refusal!(format!("{}: {cause}", path.display()), hint);
     if found.is_symlink() {
         return Err(refuse("a link is not followed", "copy the file there instead"));
     }

@@ -7,7 +7,7 @@ use crate::domain::bus::Message;
 use crate::domain::config::FORMAT;
 use crate::domain::goals::{Goal, Item, Status};
 use crate::domain::text::one_line;
-use crate::domain::{Party, Refusal};
+use crate::domain::{Party, Refusal, refusal};
 use crate::home::headers::{Header, Headers};
 use crate::home::issues::sheet::field;
 
@@ -163,9 +163,9 @@ impl<'a> Sheet<'a> {
         ];
         let fault = faults.into_iter().find(|fault| fault.1).and_then(|(name, _, kind, hint)| {
             let Header { line, value, .. } = self.headers.get(name)?;
-            Some(Refusal::new(
+            Some(refusal!(
                 format!("{place} line {}: {:?} is no {kind}", line + 1, Message::subject_from(value)),
-                hint,
+                hint
             ))
         });
         let is_finished = !self.steps.is_empty() && self.steps.iter().all(|step| step.done);

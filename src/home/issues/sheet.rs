@@ -3,10 +3,10 @@
 use clap::ValueEnum;
 use jiff::Timestamp;
 
-use crate::domain::Refusal;
 use crate::domain::bus::Message;
 use crate::domain::config::FORMAT;
 use crate::domain::issues::{Issue, Severity, Status};
+use crate::domain::{Refusal, refusal, refuse_if};
 use crate::home::headers::{Header, Headers, time};
 
 /// The headers that fleet reads, each with the other names that it goes by.
@@ -106,18 +106,13 @@ pub fn parse(
         return Err(Refusal::too_new(place, format));
     }
     let title = Message::subject_from(sheet.title.unwrap_or_default());
-    if title.is_empty() {
-        return Err(Refusal::new(
-            format!("{place} has no title"),
-            "give it a line such as `# What is wrong`",
-        ));
-    }
+    refuse_if!(title.is_empty(), "{place} has no title", "give it a line such as `# What is wrong`");
     let severity = sheet.headers.value("severity").map(|word| Severity::from_str(word, true).ok());
     let owner = sheet.headers.value("owner").map(|name| name.trim_start_matches('@').parse().ok());
     let fault = |name: &str, hint: &str| {
         let Header { line, value, .. } = sheet.headers.get(name)?;
         let value: String = value.chars().take(60).collect();
-        Some(Refusal::new(format!("{place} line {}: {value:?} is no {name}", line + 1), hint))
+        Some(refusal!(format!("{place} line {}: {value:?} is no {name}", line + 1), hint))
     };
     let fault = match (&severity, &owner) {
         (Some(None), _) => fault("severity", "write low, medium, high or critical"),

@@ -14,10 +14,10 @@ use super::approvals::Approvals;
 use super::paths::FleetPaths;
 use super::settings::Settings;
 use super::workspace::Workspace;
-use crate::domain::Refusal;
 use crate::domain::approval::Command;
 use crate::domain::text::digest;
 use crate::domain::wake::{Ladder, Reader, Rung, WakeSettings};
+use crate::domain::{Refusal, refusal};
 use crate::formats::{text, yaml};
 use crate::os::files;
 
@@ -57,7 +57,7 @@ pub fn load(paths: &FleetPaths) -> Loaded {
         }
         Err(Refusal { message, hint, .. }) => Loaded {
             ladder: last_good.and_then(|text| parse(&text, &copy).ok()).unwrap_or_else(stock),
-            fault: Some(Refusal::new(message, format!("{hint}; until then the last good ladder holds"))),
+            fault: Some(refusal!(message, "{hint}; until then the last good ladder holds")),
         },
     }
 }

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use super::reach::{Hitch, Reach};
 use super::steps::{Sources, Writer};
-use crate::domain::Refusal;
 use crate::domain::approval::Command;
 use crate::domain::wake::{self, Fate, Occasion, Off, Rung, Tread, projects};
+use crate::domain::{Refusal, refuse};
 
 /// How long a hook spends on commands. The CLIs give it 20 s, and ending a command may take 4.
 const HOOK_PATIENCE: Duration = Duration::from_secs(8);
@@ -83,7 +83,7 @@ impl Walk {
         if let Leg::Only(id) = &self.leg {
             let rung = ladder.find(id)?;
             if let Some(why) = self.bar(rung) {
-                return Err(Refusal::new(format!("the step {} is {why}", rung.id), "go on without it"));
+                refuse!(format!("the step {} is {why}", rung.id), "go on without it");
             }
             walked.strides.extend(stride(&writer, rung, now));
             return Ok(walked);

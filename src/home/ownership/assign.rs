@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::file;
 use crate::domain::ownership::Pattern;
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{Prefix, Refusal, refusal};
 use crate::formats::yaml;
 
 fn is_content(line: &str) -> bool {
@@ -118,9 +118,9 @@ pub fn assign(text: &str, path: &Path, owner: &Prefix, patterns: &[String]) -> R
     let edited = lines.join("\n") + "\n";
     match holdings(&edited) {
         Ok(now) if expected.iter().all(|holding| now.contains(holding)) => Ok(edited),
-        _ => Err(Refusal::new(
+        _ => Err(refusal!(
             format!("{} is laid out in a way that fleet cannot add to", path.display()),
-            format!("add `{owner}: [{}]` under owners by hand", quoted(patterns)),
+            format!("add `{owner}: [{}]` under owners by hand", quoted(patterns))
         )),
     }
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::domain::Refusal;
 use crate::domain::ownership::{Entry, Pattern, Rule};
+use crate::domain::{Refusal, refusal};
 use crate::formats::yaml;
 
 const FORMAT: u32 = 1;
@@ -62,9 +62,9 @@ impl Finder<'_> {
     }
 
     fn refuse(&self, line: usize, cause: &str) -> Refusal {
-        Refusal::new(
+        refusal!(
             format!("{} line {line}: {cause}", self.path.display()),
-            "mend it; until then the last good map holds",
+            "mend it; until then the last good map holds"
         )
     }
 

@@ -14,7 +14,7 @@ use super::fallback::{Fallback, Version};
 use super::settings::{Stamp, stamp};
 use super::workspace::{HOME, Repo, Workspace};
 use crate::domain::ownership::{FILE, Map, Pattern};
-use crate::domain::{Prefix, Refusal};
+use crate::domain::{Prefix, Refusal, refuse};
 use crate::formats::text;
 use crate::os::blocking::{self, Allowed};
 use crate::os::files;
@@ -139,7 +139,7 @@ impl Ownership {
                 "put it back; or, to guard nothing, leave an empty {}",
                 self.home.join(FILE).display()
             );
-            return Err(Refusal::new(format!("{FILE} is gone, so the last map stays in force"), hint));
+            refuse!("{FILE} is gone, so the last map stays in force", hint);
         }
         Ok(Version { value: Arc::new(map), is_blank })
     }
@@ -151,12 +151,10 @@ impl Ownership {
         for pattern in patterns.iter().cloned().map(Pattern::from) {
             let (path, written) = match self.self_governing(pattern.repo.as_deref()) {
                 Some(repo) if let Some(Some(branch)) = self.governed.get(&repo.root) => {
-                    return Err(Refusal::new(
-                        format!(
-                            "{owner} was not given {pattern}: the map in force is the one on {branch}, and your checkout has another"
-                        ),
-                        format!("check out {branch}, and add it to {FILE} there"),
-                    ));
+                    refuse!(
+                        "{owner} was not given {pattern}: the map in force is the one on {branch}, and your checkout has another",
+                        "check out {branch}, and add it to {FILE} there"
+                    );
                 }
                 Some(repo) => (repo.root.join(FILE), pattern.glob().to_owned()),
                 None => (self.home.join(FILE), pattern.to_string()),

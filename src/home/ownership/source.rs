@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::domain::Refusal;
 use crate::domain::ownership::FILE;
+use crate::domain::{Refusal, refusal};
 use crate::formats::text;
 use crate::git::{self, merge};
 use crate::home::workspace::Repo;
@@ -46,6 +46,6 @@ pub fn read(home: &Path, repo: &Repo) -> Result<Source, Refusal> {
         return from_disk(on_disk);
     }
     let text = text::decode(&git::run_with_input(root, ["cat-file", "blob", &id], b"")?)
-        .map_err(|cause| Refusal::new(format!("{FILE} on {branch}: {cause}"), "save it as UTF-8 text"))?;
+        .map_err(|cause| refusal!("{FILE} on {branch}: {cause}", "save it as UTF-8 text"))?;
     Ok(Source { text: Some(text), committed_on: Some(branch) })
 }

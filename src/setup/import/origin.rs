@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::source::get;
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal, refuse};
 use crate::formats::yaml;
 use crate::home::paths::FleetPaths;
 use crate::os::files;
@@ -36,17 +36,14 @@ impl Origin {
     pub fn find(named: &Path, paths: &FleetPaths) -> Result<Self, Refusal> {
         let path = named.canonicalize().map_err(|error| files::refusal("open", named, &error))?;
         let origin = Self::at(&path)?.ok_or_else(|| {
-            Refusal::new(
-                format!("there is nothing to import in {}", path.display()),
-                "name a .styloagent folder, the folder that holds one, a workspace.yaml, or a folder with kit.json",
-            )
+            refusal!(format!("there is nothing to import in {}", path.display()), "name a .styloagent folder, the folder that holds one, a workspace.yaml, or a folder with kit.json")
         })?;
         let is_fleets = origin.root.join("channel").is_dir() && origin.root.join("wake/cards").is_dir();
         if paths.home.canonicalize().is_ok_and(|home| origin.root.starts_with(home))
             || (is_fleets && matches!(origin.kind, Kind::Styloagent))
         {
             let message = format!("{} is a home of fleet's own, or lies in one", origin.root.display());
-            return Err(Refusal::new(message, "name the other tool's folder"));
+            refuse!(message, "name the other tool's folder");
         }
         Ok(origin)
     }
@@ -93,7 +90,7 @@ impl Origin {
             .find(|root| root.is_dir())
             .ok_or_else(|| {
                 let message = format!("no repo in {} has a {STYLO} folder", file.display());
-                Refusal::new(message, format!("correct its `repos`, or name the {STYLO} folder itself"))
+                refusal!(message, "correct its `repos`, or name the {STYLO} folder itself")
             })?;
         Ok(Self { kind: Kind::Styloagent, root, repos })
     }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use git2::build::TreeUpdateBuilder;
 use git2::{Commit, Delta, FileMode, Index, IndexAddOption, Repository, Signature, Tree};
 
-use super::{check_quiet, copy, open, pack, recovery, refusal, spare, turn};
-use crate::domain::{Refusal, secrets};
+use super::{check_quiet, copy, failure, open, pack, recovery, spare, turn};
+use crate::domain::{Refusal, refusal, secrets};
 use crate::formats::text;
 use crate::git::merge::name_some;
 use crate::home::change::FileChange;
@@ -40,7 +40,7 @@ pub fn commit(paths: &FleetPaths, written: &[Batch]) -> Result<Committed, Refusa
     if !paths.home.join(".git").exists() {
         return Ok(Committed::Lacking);
     }
-    let (repo, failed) = (open(paths)?, |error| refusal(paths, &error));
+    let (repo, failed) = (open(paths)?, |error| failure(paths, &error));
     let rebuilt = mend_index(&repo).map_err(failed)?;
     check_quiet(paths)?;
     let mut staged = Staging::of(paths, &repo, written);
@@ -65,7 +65,7 @@ pub fn commit(paths: &FleetPaths, written: &[Batch]) -> Result<Committed, Refusa
     let held: Vec<_> = staged.held.into_values().collect();
     let hint =
         "move a secret, or a file that is not text, to the home's private/ folder; all else is committed";
-    let left_out = || Refusal::new(format!("not committed: {}", name_some(&held)), hint);
+    let left_out = || refusal!(format!("not committed: {}", name_some(&held)), hint);
     Ok(Committed::Done((!held.is_empty()).then(left_out).or(rebuilt)))
 }
 
@@ -100,7 +100,7 @@ fn mend_index(repo: &Repository) -> Result<Option<Refusal>, git2::Error> {
     }
     index.write()?;
     let message = format!("{} was damaged, and was made anew: {}", path.display(), error.message());
-    Ok(Some(Refusal::new(message, "nothing was lost")))
+    Ok(Some(refusal!(message, "nothing was lost")))
 }
 
 /// Why these bytes may not be committed at `path`. Of a journal, only what it adds to `before` is looked at.

@@ -7,7 +7,7 @@ use git2::Repository;
 use git2::build::CheckoutBuilder;
 
 use super::{spare, turn};
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::backup;
 use crate::home::paths::FleetPaths;
 use crate::os::files;
@@ -90,9 +90,9 @@ pub fn restore(paths: &FleetPaths) -> Result<(), Refusal> {
     spare::put_back(paths)?;
     let partial = paths.home.join("var/restoring");
     let failed = |cause: &dyn std::fmt::Display| {
-        Refusal::new(
+        refusal!(
             format!("cannot restore {}: {cause}", paths.home.display()),
-            format!("its history is the git repo {}; clone that by hand", backup::copy_path(paths).display()),
+            format!("its history is the git repo {}; clone that by hand", backup::copy_path(paths).display())
         )
     };
     let _ = fs::remove_dir_all(&partial);

@@ -10,7 +10,7 @@ use std::fs;
 
 use git2::{Repository, RepositoryInitOptions, RepositoryState};
 
-use crate::domain::Refusal;
+use crate::domain::{Refusal, refusal};
 use crate::home::backup;
 use crate::home::paths::FleetPaths;
 use crate::os::{files, lock};
@@ -30,12 +30,12 @@ pub const GIT_MARKS: [&str; 8] = [
     "rebase-apply",
 ];
 
-fn refusal(paths: &FleetPaths, error: &git2::Error) -> Refusal {
+fn failure(paths: &FleetPaths, error: &git2::Error) -> Refusal {
     let hint = match error.code() {
         git2::ErrorCode::Locked => "if no git is running there, remove the .lock file in its .git folder",
         _ => "the files themselves are safe; run `git status` there to see what is wrong",
     };
-    Refusal::new(format!("cannot commit the home {}: {}", paths.home.display(), error.message()), hint)
+    refusal!(format!("cannot commit the home {}: {}", paths.home.display(), error.message()), hint)
 }
 
 /// Held while the repo is made, restored, mended or committed, so that none of those meets another half done.
@@ -58,7 +58,7 @@ fn open(paths: &FleetPaths) -> Result<Repository, Refusal> {
             RepositoryInitOptions::new().initial_head("main").external_template(false),
         )
     };
-    opened.map_err(|error| refusal(paths, &error))
+    opened.map_err(|error| failure(paths, &error))
 }
 
 /// Refuses while the operator is halfway through something with git in the home.
@@ -79,9 +79,9 @@ pub fn check_quiet(paths: &FleetPaths) -> Result<(), Refusal> {
         RepositoryState::Clean => return Ok(()),
         _ => ("git is halfway through an operation", "`git status` there says how to end it"),
     };
-    Err(Refusal::new(
+    Err(refusal!(
         format!("commits of the home wait: {what} in {}", paths.home.display()),
-        format!("{hint}. Fleet keeps mail and saves meanwhile, and writes them afterwards"),
+        "{hint}. Fleet keeps mail and saves meanwhile, and writes them afterwards"
     ))
 }
 

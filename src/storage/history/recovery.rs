@@ -10,7 +10,7 @@ use git2::{Oid, Repository, Tree, TreeWalkMode, TreeWalkResult};
 
 use super::{copy, spare};
 use crate::domain::text::counted;
-use crate::domain::{Refusal, secrets};
+use crate::domain::{Refusal, refusal, secrets};
 use crate::git::merge::name_some;
 use crate::home::change::FileChange;
 use crate::home::letter::{self, Letters};
@@ -44,13 +44,13 @@ impl Recovery {
 
     /// What to tell the operator once it has been carried out, under the id of each failure.
     pub fn alerts(&self, paths: &FleetPaths) -> Vec<(&'static str, Refusal)> {
-        let put_back = Refusal::new(
+        let put_back = refusal!(
             format!("the home had lost {}, which fleet has put back", name_some(&self.lost)),
-            "git or a deletion by hand took them; nothing is lost, and your other changes there stand",
+            "git or a deletion by hand took them; nothing is lost, and your other changes there stand"
         );
-        let leaked = Refusal::new(
+        let leaked = refusal!(
             format!("the history of {} holds a secret in its journal", paths.home.display()),
-            "no later commit holds it; replace the secret if that history has ever been shared",
+            "no later commit holds it; replace the secret if that history has ever been shared"
         );
         let all = [(!self.lost.is_empty(), "put-back", put_back), (self.has_leaked, "leaked", leaked)];
         all.into_iter().filter(|(applies, ..)| *applies).map(|(_, id, alert)| (id, alert)).collect()

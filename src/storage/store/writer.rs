@@ -9,8 +9,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Batch, CALLS_KEPT, Inheritance, Order, Stored, Uncommitted, log, pending_path};
-use crate::domain::Refusal;
 use crate::domain::approval::Command;
+use crate::domain::{Refusal, refusal};
 use crate::home::approvals::Approvals;
 use crate::home::change::FileChange;
 use crate::home::paths::FleetPaths;
@@ -292,12 +292,12 @@ fn check_inside(home: &Path, path: &Path) -> Result<(), Refusal> {
     };
     match path.ancestors().take_while(|part| *part != home).find(|part| part.is_symlink() && !stays(part)) {
         None => Ok(()),
-        Some(link) => Err(Refusal::new(
+        Some(link) => Err(refusal!(
             format!(
                 "{} is a link that leads out of the home, and fleet does not write through it",
                 link.display()
             ),
-            "put a real file or folder in its place; changes wait until then",
+            "put a real file or folder in its place; changes wait until then"
         )),
     }
 }

@@ -1,7 +1,5 @@
 //! The forms that start an agent and write to one.
 
-use serde_json::Value;
-
 use super::confirm::Confirm;
 use super::form::{Field, Form};
 use super::{Needs, Pager};
@@ -10,9 +8,7 @@ use crate::app::mail::SendMessage;
 use crate::domain::Prefix;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::attention::NeedKind;
-use crate::ui::World;
-use crate::ui::intent::{Call, Step};
-use crate::ui::prefs::Action;
+use crate::ui::prelude::*;
 
 fn plain(word: &str) -> (String, Value) {
     (word.to_owned(), word.into())

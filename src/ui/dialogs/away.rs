@@ -1,19 +1,9 @@
 //! What happened while the operator was away.
 
-use jiff::Timestamp;
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
-use super::Dialog;
+use crate::domain::Span;
 use crate::domain::away::Summary;
 use crate::domain::timeline::EventKind;
-use crate::domain::{Size, Span};
-use crate::ui::World;
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
-use crate::ui::prefs::{Action, Nav};
-use crate::ui::widgets::{Canvas, Scroll};
+use crate::ui::prelude::*;
 
 /// The shortest lapse of attention after which a summary is offered.
 const LAPSE: Span = Span::seconds(300);

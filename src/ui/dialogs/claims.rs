@@ -3,9 +3,8 @@
 use super::confirm::Confirm;
 use super::form::{Field, Form};
 use crate::app::claims::{Release, TakeClaim};
-use crate::domain::Party;
 use crate::domain::claims::Resource;
-use crate::ui::intent::{Call, Step};
+use crate::ui::prelude::*;
 
 /// The form that claims a resource, which starts as `resource`.
 pub fn take_claim(resource: &str) -> Step {

@@ -1,13 +1,6 @@
 //! A question before something that cannot be undone.
 
-use ratatui::layout::Rect;
-
-use super::Dialog;
-use crate::domain::Size;
-use crate::ui::intent::{Call, Step};
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, cut_top, wrap};
+use crate::ui::prelude::*;
 
 const WIDTH: u16 = 48;
 

@@ -2,20 +2,13 @@
 
 use std::marker::PhantomData;
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
-use super::{Dialog, refusal, refusal_height};
+use super::{refusal, refusal_height};
 use crate::app::Verb;
-use crate::domain::{Refusal, Size};
+use crate::domain::refusal;
 use crate::ui::bars::{Tab, strip};
-use crate::ui::intent::{Call, Step};
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Editor, Hit, cut_left, cut_top, width};
+use crate::ui::prelude::*;
 
 const WIDTH: u16 = 72;
 /// The rows of a field that takes several lines.
@@ -82,7 +75,7 @@ impl Field {
 
     fn value(&self) -> Result<Value, Refusal> {
         let text = self.editor.text().trim_end();
-        let wrong = |fault: &str| Refusal::new(format!("{} {fault}", self.label), &self.help);
+        let wrong = |fault: &str| refusal!(format!("{} {fault}", self.label), &self.help);
         match (self.choices.get(self.chosen), self.kind) {
             (Some((_, value)), _) => Ok(value.clone()),
             _ if text.is_empty() && self.is_required => Err(wrong("is needed")),
@@ -125,7 +118,7 @@ impl Values<'_> {
     pub fn take<T: DeserializeOwned>(&mut self) -> Result<T, Refusal> {
         let (place, field) = self.0.next().expect("a form takes no more values than it has fields");
         T::deserialize(field.value().inspect_err(|_| self.1 = place)?)
-            .map_err(|cause| Refusal::new(cause, format!("change {}", field.label)))
+            .map_err(|cause| refusal!(cause, format!("change {}", field.label)))
     }
 
     /// The same, for a field that may stay empty.

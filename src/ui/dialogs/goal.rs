@@ -1,23 +1,14 @@
 //! Reading a goal, and the forms that set one, move it on and note a loop.
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-use serde_json::Value;
-
+use super::document;
 use super::form::{Field, Form, Kind, Values};
 use super::pager::{Rendered, Stamp};
-use super::{Dialog, document};
 use crate::app::goals::{AddGoal, AdvanceGoal, CloseLoop, OpenLoop, SetGoal};
 use crate::app::layout::EditDocument;
 use crate::domain::goals::{self, Goal, Item};
-use crate::domain::{Party, Size};
 use crate::home::goals::LOOPS;
-use crate::ui::World;
-use crate::ui::intent::{Call, Step};
-use crate::ui::look::{Look, Status};
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, wrap};
+use crate::ui::look::Status;
+use crate::ui::prelude::*;
 
 const WIDTH: u16 = 84;
 

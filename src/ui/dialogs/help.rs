@@ -1,14 +1,9 @@
 //! Every key, as it is bound now.
 
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
-
 use super::Pager;
-use crate::ui::intent::Step;
 use crate::ui::later::Later;
-use crate::ui::look::Look;
 use crate::ui::prefs::{Command, Table, label};
-use crate::ui::widgets::line_width;
+use crate::ui::prelude::*;
 
 const COLUMN: u16 = 50;
 

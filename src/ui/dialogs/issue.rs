@@ -1,22 +1,13 @@
 //! Reading an issue, and the forms that write, hand over and close one.
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-use serde_json::Value;
-
-use super::Dialog;
 use super::form::{Field, Form, Values};
 use super::pager::{Rendered, Stamp};
 use crate::app::issues::{AssignIssue, CloseIssue, ReportIssue};
 use crate::app::layout::EditDocument;
-use crate::domain::Size;
 use crate::domain::issues::{Issue, Severity};
-use crate::ui::intent::{Call, Step};
-use crate::ui::look::{Look, Status};
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, wrap};
-use crate::ui::{World, markdown};
+use crate::ui::look::Status;
+use crate::ui::markdown;
+use crate::ui::prelude::*;
 
 const WIDTH: u16 = 84;
 

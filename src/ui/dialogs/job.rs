@@ -4,8 +4,7 @@ use super::form::Values;
 use super::{Confirm, Field, Form};
 use crate::app::agents::{DoJob, DropJob};
 use crate::domain::Prefix;
-use crate::ui::World;
-use crate::ui::intent::{Call, Step};
+use crate::ui::prelude::*;
 
 pub fn start() -> Step {
     let prompt = Field::new("Do", "such as: fix the flaky test").required(true).tall();

@@ -1,14 +1,8 @@
 //! The commit ids in a thread's text, as links.
 
-use ratatui::layout::Rect;
-use ratatui::style::Style;
-use ratatui::text::Line;
-
 use crate::domain::bus::mentions::commit_ids;
 use crate::ui::git::open_commit;
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
-use crate::ui::widgets::{Canvas, Hit, Scroll, row_of, width};
+use crate::ui::prelude::*;
 
 pub struct Link {
     row: usize,

@@ -23,16 +23,9 @@ mod switch;
 mod thread;
 mod usage;
 
-use jiff::Timestamp;
-use ratatui::layout::{Margin, Rect};
-use ratatui::style::Stylize;
-use serde_json::Value;
+use ratatui::layout::Margin;
 
-use super::intent::Step;
-use super::look::Look;
-use super::prefs::Nav;
-use super::widgets::{Canvas, Editor, cut_top};
-use crate::domain::{Refusal, Size};
+use super::prelude::*;
 
 pub use self::agents::{go_to_agent, spawn_agent, write_to};
 pub use self::away::{away, unseen_since};

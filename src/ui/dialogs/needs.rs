@@ -2,29 +2,20 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-use serde_json::Value;
-
 use super::picker::{draw_list, draw_pane};
 use super::thread::choose_option;
-use super::{Dialog, ThreadView, refusal, refusal_height, rule};
+use super::{ThreadView, refusal, refusal_height, rule};
 use crate::app::agents::{ApproveAgent, RejectAgent};
 use crate::app::control::{AnswerPermission, Dismiss, Resume, Trust};
 use crate::app::mail::{CloseThread, ReadThread, ReleaseMail};
 use crate::app::merge::{ApproveHandIn, CancelHandIn, RetryHandIn};
 use crate::app::ownership::GrantAccess;
 use crate::app::throttle::AllowSpending;
+use crate::domain::Span;
 use crate::domain::attention::{Need, NeedKind};
-use crate::domain::{Party, Refusal, Size, Span};
 use crate::ui::git;
-use crate::ui::intent::{Call, Step};
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
+use crate::ui::prelude::*;
 use crate::ui::tasks::{self, TaskView};
-use crate::ui::widgets::{Canvas, Hit, Scroll, cut_top, moved, row_of, width, wrap};
 
 const WIDTH: u16 = 96;
 const MOST_ROWS: u16 = 7;

@@ -1,20 +1,10 @@
 //! Long text to scroll through and search: a document, a result, the keys.
 
-use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize};
-use ratatui::text::Line;
-
-use super::Dialog;
 use crate::app::layout::EditDocument;
-use crate::domain::Size;
 use crate::search;
-use crate::ui::intent::{Call, Step};
 use crate::ui::later::{Later, QUICK_TEXT};
-use crate::ui::look::Look;
 use crate::ui::markdown;
-use crate::ui::prefs::Nav;
-use crate::ui::theme::Theme;
-use crate::ui::widgets::{Canvas, Editor, Scroll, cut_top, has_words, row_of, width, wrap};
+use crate::ui::prelude::*;
 
 /// Lines longer than this are hard to read.
 const READABLE: u16 = 100;

@@ -1,19 +1,12 @@
 //! The palette: the screen's own actions, and every verb with a form made from its schema.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-use serde_json::Value;
-
 use super::Pager;
 use super::form::{Field, Kind, OpenForm, Values};
 use super::picker::{Item, Picker, Preview};
 use crate::app::{self, Spec};
-use crate::domain::Refusal;
 use crate::os::blocking::{self, Allowed};
-use crate::ui::intent::{Call, Step};
-use crate::ui::look::Look;
-use crate::ui::prefs::{Action, Command};
-use crate::ui::theme::Theme;
+use crate::ui::prefs::Command;
+use crate::ui::prelude::*;
 
 /// The arguments that usually run to several lines.
 const LONG: [&str; 5] = ["body", "launch_prompt", "detail", "text", "spec"];

@@ -5,9 +5,7 @@ use super::form::{Field, Form, Values};
 use crate::app::control::KillServer;
 use crate::app::layout::{ClosePane, MovePane, RenamePane, RenameWindow};
 use crate::domain::windows::Window;
-use crate::panes::Pane;
-use crate::ui::World;
-use crate::ui::intent::{Call, Step};
+use crate::ui::prelude::*;
 
 fn closing(pane: &Pane) -> Call {
     Call::of(ClosePane { name: pane.name.clone() })

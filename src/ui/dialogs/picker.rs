@@ -1,22 +1,10 @@
 //! A list to choose from by fuzzy typing.
 
-use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize};
-use ratatui::text::Line;
-use serde_json::Value;
-
-use super::{Dialog, rule};
-use crate::domain::windows::PaneId;
-use crate::domain::{Refusal, Size};
+use super::rule;
 use crate::search::rank;
-use crate::ui::intent::{Call, Step};
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::theme::Theme;
+use crate::ui::prelude::*;
 use crate::ui::tile;
-use crate::ui::widgets::{
-    Canvas, Editor, Hit, cut_left, cut_top, first_shown, highlighted, line_width, moved, row_of,
-};
+use crate::ui::widgets::{first_shown, highlighted};
 
 const WIDTH: u16 = 76;
 const MOST_ROWS: usize = 16;

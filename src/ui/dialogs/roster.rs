@@ -1,13 +1,9 @@
 //! The forms that adopt, promote, change, rename, restart and remove an agent.
 
-use serde_json::Value;
-
 use super::{Confirm, Field, Form, Kind};
 use crate::app::agents::{AdoptAgent, PromotePane, RemoveAgent, RenameAgent, RestartAgent, SetAgent};
 use crate::domain::agents::Agent;
-use crate::panes::Pane;
-use crate::ui::World;
-use crate::ui::intent::{Call, Step};
+use crate::ui::prelude::*;
 
 fn choice(label: &str, value: impl Into<Value>) -> (String, Value) {
     (label.to_owned(), value.into())

@@ -1,19 +1,12 @@
 //! Search over the documents, by a fuzzy match on paths and headings or by their text, with a preview.
 
-use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize};
-use ratatui::text::Line;
-
 use super::pager::{Page, Stamp, document, render_document};
 use super::picker::{cut_preview, draw_list, draw_query};
-use super::{Dialog, ThreadView, rule};
-use crate::domain::Size;
+use super::{ThreadView, rule};
 use crate::search::{self, Hit, Match};
-use crate::ui::intent::Step;
 use crate::ui::later::Later;
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{self, Canvas, Editor, Scroll, cut_top, highlighted, moved};
+use crate::ui::prelude::*;
+use crate::ui::widgets::{self, highlighted};
 
 const LIMIT: usize = 200;
 /// Each hit in the text is read for its snippet, at every key.

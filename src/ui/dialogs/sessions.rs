@@ -1,15 +1,12 @@
 //! A session outside the panes: what it overlaps with, and handing on an orphan's work.
 
-use ratatui::text::Line;
-
 use super::confirm::Confirm;
 use super::pager::Pager;
 use super::picker::{Item, Picker};
 use crate::app::sessions::{EndSession, PickUp};
 use crate::domain::agents::Agent;
 use crate::domain::sessions::Outsider;
-use crate::ui::World;
-use crate::ui::intent::{Call, Step};
+use crate::ui::prelude::*;
 
 pub fn open_session(session: &Outsider, world: &World) -> Step {
     let Outsider { agent, label, .. } = session;

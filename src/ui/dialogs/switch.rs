@@ -1,16 +1,11 @@
 //! Going to a pane, an agent or another fleet by name.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use super::go_to_agent;
 use super::picker::{Item, Picker, Preview};
 use crate::app::Verb;
 use crate::app::control::{FleetRow, ListFleets};
-use crate::domain::text::counted;
-use crate::domain::windows::PaneId;
-use crate::ui::intent::{Call, Intent, Step};
-use crate::ui::look::Look;
+use crate::ui::intent::Intent;
+use crate::ui::prelude::*;
 
 pub fn switcher(look: Look, focused: Option<PaneId>) -> Step {
     let world = look.world;

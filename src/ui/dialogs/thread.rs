@@ -1,22 +1,16 @@
 //! One thread of mail, and the operator's reply to it.
 
-use ratatui::layout::{Margin, Rect};
-use ratatui::style::{Style, Stylize};
-use ratatui::text::Line;
-use serde_json::Value;
+use ratatui::layout::Margin;
 
 use super::links::{Link, Links};
 use super::pager::{Page, Stamp};
-use super::{Dialog, refusal, refusal_height, rule};
+use super::{refusal, refusal_height, rule};
 use crate::app::mail::{CloseThread, ReadThread, ReplyToThread};
 use crate::domain::bus::{MailState, Post, Priority, Thread, ThreadId};
-use crate::domain::{Party, Refusal, Size};
-use crate::ui::intent::{Call, ReadOnly, Step};
+use crate::ui::intent::ReadOnly;
 use crate::ui::later::{Later, QUICK_TEXT};
-use crate::ui::look::Look;
 use crate::ui::markdown;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Editor, Scroll, cut_top};
+use crate::ui::prelude::*;
 
 const WIDTH: u16 = 92;
 const REPLY_ROWS: u16 = 4;

@@ -1,18 +1,11 @@
 //! What the agents have spent: a column for each day, and for one of them who spent it and who woke them.
 
 use jiff::civil::Date;
-use ratatui::layout::Rect;
-use ratatui::style::{Color, Stylize};
-use ratatui::text::{Line, Span};
 
-use super::{Dialog, Needs};
+use super::Needs;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::usage::{self, Gauge, Scope, Spend, brief};
-use crate::domain::{Party, Size};
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Scroll, width};
+use crate::ui::prelude::*;
 
 const WIDTH: u16 = 72;
 /// The cells of one day's column, with the gap after it.
@@ -88,7 +81,7 @@ impl UsageChart {
         let day = self.day(look);
         let rows = || world.usage.rows(day).take_while(|row| row.day == day);
         let total = world.usage.spent(None, day);
-        let agents = usage::ranked(rows(), |row| Party::Agent(row.agent.clone()));
+        let agents = usage::ranked(rows(), |row| row.agent.party());
         let wakers = usage::by_waker(rows());
         let names =
             agents.iter().chain(&wakers).map(|(who, _)| usize::from(width(who.short()))).fold(6, usize::max)

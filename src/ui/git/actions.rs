@@ -1,17 +1,14 @@
 //! What can be done to a checkout, from the panel or the viewer.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::app::Verb;
 use crate::app::checkouts::{DiffChoice, GitCommit, GitPager, GitPush, GitStage, GitUnstage, Survey, holder};
 use crate::app::merge::{CancelHandIn, WrapUp};
 use crate::domain::Prefix;
 use crate::domain::merge::HandIn;
-use crate::domain::text::counted;
-use crate::ui::World;
 use crate::ui::dialogs::{Confirm, Field, Form, Values};
-use crate::ui::intent::{Call, Step};
+use crate::ui::prelude::*;
 
 /// One checkout, as the verbs name it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

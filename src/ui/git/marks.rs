@@ -1,13 +1,10 @@
 //! How files, counts and hand-ins are written, the same in the panel and the viewer.
 
-use ratatui::style::Stylize;
-use ratatui::text::Span;
-
 use crate::domain::merge::{HandIn, Stage};
 use crate::domain::text::visible;
 use crate::git::status::Fate;
-use crate::ui::look::{Look, Status};
-use crate::ui::widgets::width;
+use crate::ui::look::Status;
+use crate::ui::prelude::*;
 
 pub fn fate(fate: Fate, look: Look) -> Span<'static> {
     fate.letter().fg(match fate {

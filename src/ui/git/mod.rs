@@ -7,10 +7,9 @@ mod review;
 mod viewer;
 mod why;
 
-use super::intent::{Call, Step};
-use super::{Ui, World};
+use super::Ui;
+use super::prelude::*;
 use crate::app::checkouts::{Resurvey, holder};
-use crate::domain::Party;
 
 pub use self::marks::hand_in_status;
 pub use self::panel::PANEL;

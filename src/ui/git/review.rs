@@ -1,8 +1,6 @@
 //! The operator's review of a hand-in: its whole diff, comments on it, and the verdict.
 
-use ratatui::layout::{Margin, Rect};
-use ratatui::style::{Style, Stylize};
-use serde_json::Value;
+use ratatui::layout::Margin;
 
 use super::actions::Checkout;
 use super::viewer::{Source, Viewer};
@@ -10,13 +8,9 @@ use crate::app::Verb;
 use crate::app::checkouts::{Comment, DraftReview};
 use crate::app::merge::{ApproveHandIn, Remark, SendBack};
 use crate::domain::merge::{HandIn, Stage};
-use crate::domain::text::counted;
-use crate::domain::{Refusal, Size};
-use crate::ui::dialogs::{Confirm, Dialog, Field, Form, Values, refusal, refusal_height, rule};
-use crate::ui::intent::{Call, ReadOnly, Step};
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Editor, cut_top};
+use crate::ui::dialogs::{Confirm, Field, Form, Values, refusal, refusal_height, rule};
+use crate::ui::intent::ReadOnly;
+use crate::ui::prelude::*;
 
 const COMMENT_ROWS: u16 = 3;
 

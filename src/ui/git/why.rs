@@ -1,20 +1,11 @@
 //! The commits and threads behind a file, a line or a commit. Each row opens.
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-use serde_json::Value;
-
 use super::open_commit;
 use crate::app::checkouts::{DiffChoice, Why};
 use crate::domain::provenance::{Story, Traced};
-use crate::domain::text::counted;
-use crate::domain::{Party, Refusal, Size};
-use crate::ui::dialogs::{Dialog, ThreadView, refusal, rule};
-use crate::ui::intent::{Call, Step};
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Hit, cut_top, first_shown, moved};
+use crate::ui::dialogs::{ThreadView, refusal, rule};
+use crate::ui::prelude::*;
+use crate::ui::widgets::first_shown;
 
 const WIDTH: u16 = 92;
 

@@ -5,12 +5,12 @@ mod tiling;
 
 use std::collections::BTreeMap;
 
-use ratatui::layout::{Margin, Position, Rect};
+use ratatui::layout::{Margin, Position};
 
 use self::tiling::{Tiling, best_grid};
-use super::{View, World};
-use crate::domain::Size;
-use crate::domain::windows::{Layout, PaneId, Part, Side, Splits, Window};
+use super::View;
+use super::prelude::*;
+use crate::domain::windows::{Layout, Part, Side, Splits, Window};
 
 pub use self::tiling::Divider;
 

@@ -1,9 +1,9 @@
 //! Turns a tree of proportions into cells, and a dragged border back into proportions.
 
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Position;
 
-use crate::domain::Size;
-use crate::domain::windows::{PaneId, Part, Side, Splits};
+use crate::domain::windows::{Part, Side, Splits};
+use crate::ui::prelude::*;
 
 /// The screen that most programs are made for, against which a tile's shape is judged.
 const IDEAL: Size = Size { cols: 80, rows: 24 };

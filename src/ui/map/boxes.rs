@@ -1,13 +1,9 @@
 //! The boxes of the map: how much they say, and how they look.
 
-use ratatui::style::{Color, Style, Stylize};
-use ratatui::text::{Line, Span};
-
 use super::sheet::Sheet;
 use crate::domain::architecture::layout::{Drawing, Flow, Frame, Point};
 use crate::domain::architecture::{Chart, Component, Shape};
-use crate::ui::look::Look;
-use crate::ui::widgets::{Hit, width, wrap};
+use crate::ui::prelude::*;
 
 /// What a box says.
 #[derive(Clone, Copy, Debug, Default)]

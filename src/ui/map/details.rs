@@ -1,15 +1,8 @@
 //! The words round the map: what is wrong with it, and all about the chosen box.
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
-
 use super::Badge;
 use crate::domain::architecture::{Chart, Relation};
-use crate::domain::text::counted;
-use crate::ui::World;
-use crate::ui::look::Look;
-use crate::ui::widgets::{Canvas, Hit, cut_left, cut_top, line_width};
+use crate::ui::prelude::*;
 
 /// The most names in a line of flags; the panel lists the rest.
 const NAMED: usize = 12;

@@ -7,20 +7,13 @@ mod wires;
 
 use std::sync::Arc;
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-
 use self::boxes::Plan;
 use self::sheet::Sheet;
-use super::World;
-use super::dialogs::{Dialog, go_to_agent};
-use super::intent::{Call, Step};
-use super::look::Look;
-use super::prefs::Nav;
-use super::widgets::{Canvas, WHEEL_ROWS, cut_top};
+use super::dialogs::go_to_agent;
+use super::prelude::*;
+use super::widgets::WHEEL_ROWS;
 use crate::app::architecture::ReadMap;
 use crate::app::layout::EditDocument;
-use crate::domain::Size;
 use crate::domain::architecture::Chart;
 use crate::domain::architecture::layout::{Frame, Point};
 

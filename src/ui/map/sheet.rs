@@ -1,13 +1,9 @@
 //! Drawing on a sheet that may be larger than the screen.
 
-use ratatui::layout::Rect;
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::domain::architecture::layout::{Frame, Point};
-use crate::ui::look::Look;
-use crate::ui::widgets::{Canvas, Hit, line_width, width};
+use crate::ui::prelude::*;
 
 pub struct Sheet<'a, 'b> {
     canvas: &'a mut Canvas<'b>,

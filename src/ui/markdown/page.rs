@@ -1,10 +1,8 @@
 //! The rows laid out so far, and the margins that lists and quotes put before each.
 
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
-
 use super::Rendered;
 use super::wrap::Row;
+use crate::ui::prelude::*;
 
 /// Margins give way before they leave the text fewer cells than this.
 const MIN_TEXT: usize = 12;

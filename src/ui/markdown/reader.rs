@@ -3,14 +3,13 @@
 use std::mem;
 
 use pulldown_cmark::{BlockQuoteKind, CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
-use ratatui::style::{Color, Style};
-use ratatui::text::Span;
 
 use super::Rendered;
 use super::page::Page;
 use super::table::Table;
 use super::wrap::{Breaks, Prose, Row};
-use crate::ui::theme::{Glyphs, Theme};
+use crate::ui::prelude::*;
+use crate::ui::theme::Glyphs;
 
 const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_TASKLISTS)

@@ -5,20 +5,16 @@ mod select;
 use std::time::Duration;
 
 use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind as Kind};
-use jiff::Timestamp;
 use ratatui::layout::Position;
 
 use super::copy::{Reader, Shape, Spot};
-use super::intent::Step;
 use super::keys::Chord;
 use super::layout::{Divider, Tile};
-use super::look::Look;
-use super::prefs::{Action, Nav};
-use super::widgets::{Canvas, Hit, WHEEL_ROWS};
-use super::{Intent, Ui, World, dialogs};
+use super::prelude::*;
+use super::widgets::WHEEL_ROWS;
+use super::{Intent, Ui, dialogs};
 use crate::domain::Span;
-use crate::domain::windows::{PaneId, Side};
-use crate::panes::Pane;
+use crate::domain::windows::Side;
 use crate::term::MouseTracking;
 use crate::term::input::encode_mouse;
 use crate::term::outer::Frame;

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use super::Drag;
 use crate::domain::Span;
-use crate::domain::windows::PaneId;
-use crate::panes::Pane;
+use crate::ui::Ui;
 use crate::ui::copy::{Reader, Shape, Spot};
-use crate::ui::{Ui, World};
+use crate::ui::prelude::*;
 
 /// How long a copied selection stays lit. The view is held meanwhile, so it is brief.
 const FLASH: Span = Span(Duration::from_millis(450));

@@ -1,17 +1,10 @@
 //! The threads of mail: those that need attention, the recent, and the archived.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use super::{Panel, Row, Rows};
 use crate::app::mail::CloseThread;
 use crate::domain::bus::{MailState, Priority, Standing, Thread};
-use crate::ui::World;
 use crate::ui::dialogs::ThreadView;
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
-use crate::ui::prefs::{Action, Nav};
-use crate::ui::widgets::has_words;
+use crate::ui::prelude::*;
 
 pub const PANEL: Panel = Panel {
     title: "Bus",

@@ -1,16 +1,9 @@
 //! The shared resources, each with its holders and its queue.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use super::{Panel, Row, Rows};
 use crate::domain::claims::{Claim, Resource};
-use crate::ui::World;
 use crate::ui::dialogs::{Pager, release_claim, take_claim, write_to};
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
-use crate::ui::prefs::{Action, Nav};
-use crate::ui::widgets::has_words;
+use crate::ui::prelude::*;
 
 pub const PANEL: Panel = Panel {
     title: "Claims",

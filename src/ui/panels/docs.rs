@@ -1,12 +1,8 @@
 //! The project's documents.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use super::{Panel, Row, Rows};
 use crate::ui::dialogs::document;
-use crate::ui::look::Look;
-use crate::ui::prefs::{Action, Nav};
+use crate::ui::prelude::*;
 
 pub const PANEL: Panel = Panel {
     title: "Docs",

@@ -1,17 +1,9 @@
 //! The goals and open loops of the Work panel.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use super::Row;
-use crate::domain::Party;
 use crate::domain::goals::{Goal, Item};
-use crate::ui::World;
 use crate::ui::dialogs::goal::{self, GoalView};
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::has_words;
+use crate::ui::prelude::*;
 
 pub fn is_used(world: &World) -> bool {
     world.state.goals.files().all().iter().next().is_some() || !world.state.goals.loops().all().0.is_empty()

@@ -1,16 +1,8 @@
 //! The architecture as a list, for a panel too narrow for its diagram.
 
-use ratatui::style::{Color, Stylize};
-use ratatui::text::Line;
-
 use super::{Panel, Row, Rows};
-use crate::domain::text::counted;
-use crate::ui::World;
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
 use crate::ui::map::{self, Badge, MapView};
-use crate::ui::prefs::{Action, Nav};
-use crate::ui::widgets::{has_words, wrap};
+use crate::ui::prelude::*;
 
 pub const PANEL: Panel = Panel {
     title: "Map",

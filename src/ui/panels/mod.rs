@@ -10,17 +10,8 @@ mod roster;
 mod timeline;
 mod work;
 
-use jiff::Timestamp;
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
-use super::World;
 use super::bars::{Tab, strip};
-use super::intent::Step;
-use super::look::Look;
-use super::prefs::{Action, Nav};
-use super::widgets::{Canvas, Editor, Hit, cut_left, cut_top, line_width, moved, row_of};
+use super::prelude::*;
 use crate::term::input::Key;
 
 /// The two on the left, then the tabs on the right.

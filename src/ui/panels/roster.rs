@@ -1,8 +1,5 @@
 //! The agents, as a tree of who spawned whom.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use super::{Panel, Row, Rows};
 use crate::app::agents::{ApproveAgent, DehydrateAgent, RejectAgent};
 use crate::domain::activity::Activity;
@@ -10,14 +7,11 @@ use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::merge::pull::{Pull, Standing};
 use crate::domain::merge::{HandIn, Stage};
 use crate::domain::sessions::Outsider;
-use crate::ui::World;
 use crate::ui::dialogs::sessions::{end_session, open_session};
 use crate::ui::dialogs::{close_pane, go_to_agent, roster, write_to};
 use crate::ui::git::hand_in_status;
-use crate::ui::intent::Step;
-use crate::ui::look::{Look, Status};
-use crate::ui::prefs::{Action, Nav};
-use crate::ui::widgets::has_words;
+use crate::ui::look::Status;
+use crate::ui::prelude::*;
 
 pub const PANEL: Panel = Panel {
     title: "Agents",

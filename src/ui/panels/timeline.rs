@@ -1,16 +1,9 @@
 //! What the agents did, the latest first.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use super::{Panel, Row, Rows};
 use crate::domain::timeline::{Event, EventKind};
-use crate::ui::World;
 use crate::ui::dialogs::{Pager, ThreadView};
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
-use crate::ui::prefs::{Action, Nav};
-use crate::ui::widgets::{has_words, line_width, wrap};
+use crate::ui::prelude::*;
 
 pub const PANEL: Panel = Panel {
     title: "Timeline",

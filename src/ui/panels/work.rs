@@ -1,18 +1,10 @@
 //! The work that is waiting to be done. A row's id starts with its kind, so that other kinds can join issues.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use super::{Panel, Row, Rows, goals};
-use crate::domain::Party;
 use crate::domain::issues::{Issue, Status};
-use crate::ui::World;
 use crate::ui::dialogs::{ISSUE_KEYS, IssueView, act_on_issue, issue_status};
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
-use crate::ui::prefs::{Action, Nav};
+use crate::ui::prelude::*;
 use crate::ui::tasks::{self, TaskView};
-use crate::ui::widgets::has_words;
 
 pub const PANEL: Panel = Panel {
     title: "Work",

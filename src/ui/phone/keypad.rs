@@ -1,18 +1,8 @@
 //! A pane's screen, folded to a phone's width, and the few keys that answer a CLI's own dialog.
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use crate::app::layout::SendKeys;
-use crate::domain::Size;
-use crate::domain::windows::PaneId;
-use crate::panes::Pane;
-use crate::ui::dialogs::{Dialog, Field, Form, Values};
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Scroll, cut_top, wrap};
+use crate::ui::dialogs::{Field, Form, Values};
+use crate::ui::prelude::*;
 
 /// The orders that stand for a key, which a phone may lack.
 const KEYS: [(Nav, &str); 6] = [

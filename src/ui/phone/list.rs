@@ -1,21 +1,18 @@
 //! The needs of every fleet as one list. It belongs to no server, so the client draws it.
 
 use crossterm::event::{MouseButton, MouseEventKind};
-use jiff::Timestamp;
-use ratatui::layout::Rect;
-use ratatui::style::{Color, Style, Stylize};
-use ratatui::text::{Line, Span as Text};
+use ratatui::text::Span as Text;
 use serde::Deserialize;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::domain::{Size, Span};
+use crate::domain::Span;
 use crate::term::MouseTracking;
 use crate::term::input::Input;
 use crate::term::outer::Frame;
 use crate::ui::Prefs;
-use crate::ui::prefs::{Nav, typed};
-use crate::ui::theme::Theme;
-use crate::ui::widgets::{first_shown, line_width, moved, shown, wrap};
+use crate::ui::prefs::typed;
+use crate::ui::prelude::*;
+use crate::ui::widgets::{first_shown, shown};
 
 /// The columns left of a title, for the cursor and the number, and right of it, for its age.
 const MARGINS: (u16, u16) = (3, 5);

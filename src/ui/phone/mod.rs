@@ -6,19 +6,13 @@ mod keypad;
 mod list;
 
 use crossterm::event::KeyCode;
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
 
 use self::keypad::Keypad;
 use super::dialogs::{Needs, Open};
-use super::intent::Step;
 use super::layout::Geometry;
-use super::look::Look;
-use super::prefs::{Nav, label, typed};
-use super::widgets::{Canvas, Hit, cut_top, row_of, width};
-use super::{Intent, Ui, World};
-use crate::domain::Size;
-use crate::domain::windows::PaneId;
+use super::prefs::{label, typed};
+use super::prelude::*;
+use super::{Intent, Ui};
 use crate::term::input::Key;
 
 pub use self::list::{Choice, Fleet, NeedList};

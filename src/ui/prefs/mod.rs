@@ -11,7 +11,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use super::theme::Theme;
-use crate::domain::{Refusal, Span};
+use crate::domain::{Refusal, Span, refusal};
 use crate::formats::text;
 use crate::formats::yaml::{self, Written};
 use crate::home::fallback::Version;
@@ -160,8 +160,7 @@ impl Prefs {
         if let Some(name) = own.theme.filter(|name| !name.eq_ignore_ascii_case("auto")) {
             let line =
                 text.lines().position(|line| line.to_lowercase().starts_with("theme")).unwrap_or(0) + 1;
-            let placed =
-                |why: Refusal| Refusal::new(format!("{} line {line}: {why}", path.display()), why.hint);
+            let placed = |why: Refusal| refusal!(format!("{} line {line}: {why}", path.display()), why.hint);
             let theme = Theme::read(&name, &prefs.themes_dir).map_err(placed)?;
             (prefs.theme, prefs.light, is_blank) = (theme.value, None, theme.is_blank);
         }

@@ -1,18 +1,16 @@
 //! What each key does to a task, wherever the task is shown; and the form that writes one.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::app::tasks::{
     AcceptTask, AddTask, CancelTask, LaunchTask, Launched, MailTask, ReadWitness, RetryTask, Ruling,
     TaskOutput,
 };
 use crate::domain::tasks::{State, Task};
-use crate::panes::Pane;
-use crate::ui::World;
-use crate::ui::dialogs::Values;
-use crate::ui::dialogs::{Confirm, Field, Form, Kind, Pager};
-use crate::ui::intent::{Call, Intent, Step};
-use crate::ui::prefs::{Edit, Nav, label};
+use crate::ui::dialogs::{Confirm, Field, Form, Kind, Pager, Values};
+use crate::ui::intent::Intent;
+use crate::ui::prefs::{Edit, label};
+use crate::ui::prelude::*;
 
 fn agents<'a>(world: &'a World) -> impl Iterator<Item = (String, Value)> + 'a {
     let agents = world.roster.spawned();

@@ -4,15 +4,13 @@ mod actions;
 mod rows;
 mod view;
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
+use super::look::Status;
+use super::prelude::*;
+use crate::domain::tasks::{State, Task};
 
 pub use self::actions::{act, add, keys};
 pub use self::rows::rows;
 pub use self::view::TaskView;
-use super::look::{Look, Status};
-use crate::domain::Party;
-use crate::domain::tasks::{State, Task};
 
 fn status(task: &Task, look: Look) -> Status {
     let theme = look.theme;
@@ -35,7 +33,7 @@ fn place(task: &Task, look: Look) -> Line<'static> {
     // After a verdict, an arrow would seem to name the judge.
     let joint = if matches!(task.state(), State::Assigned | State::Waiting) { " → " } else { " · " };
     match (&task.progress.assignee, &task.progress.run) {
-        (Some(agent), _) => vec![joint.fg(look.theme.faint), look.party(&Party::Agent(agent.clone()))].into(),
+        (Some(agent), _) => vec![joint.fg(look.theme.faint), look.party(&agent.party())].into(),
         (None, Some(run)) => vec![" on ".fg(look.theme.faint), look.muted(&*run.node)].into(),
         (None, None) => Line::default(),
     }

@@ -1,14 +1,9 @@
 //! The tasks of the Work panel.
 
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-
 use super::{keys, place, status};
 use crate::domain::tasks::Task;
-use crate::ui::look::Look;
 use crate::ui::panels::Row;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::has_words;
+use crate::ui::prelude::*;
 
 /// Of the newest so many tasks, those that have ended are shown too. A filter finds the rest.
 const RECENT: usize = 8;

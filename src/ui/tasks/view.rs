@@ -1,20 +1,12 @@
 //! One task: its checks with their evidence, its hand-in, its spec and what the witness log has of it.
 
-use ratatui::layout::Rect;
-use ratatui::style::{Color, Stylize};
-use ratatui::text::{Line, Span};
-
 use super::{act, keys, place, status};
-use crate::domain::Size;
 use crate::domain::acceptance::Finding;
 use crate::domain::tasks::{Progress, State, Task};
 use crate::domain::witness::{Entry, Move, Surface};
-use crate::ui::dialogs::{Dialog, Rendered, Stamp};
-use crate::ui::intent::Step;
-use crate::ui::look::Look;
+use crate::ui::dialogs::{Rendered, Stamp};
 use crate::ui::markdown;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, width, wrap};
+use crate::ui::prelude::*;
 
 const WIDTH: u16 = 92;
 

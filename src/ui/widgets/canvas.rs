@@ -1,17 +1,14 @@
 //! The one way by which the screen's own text reaches a cell.
 
 use ratatui::buffer::{Buffer, Cell};
-use ratatui::layout::{Margin, Position, Rect};
-use ratatui::style::{Color, Modifier, Style, Stylize};
-use ratatui::text::{Line, Span};
+use ratatui::layout::{Margin, Position};
+use ratatui::style::Modifier;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::text::{line_width, shown, width, wrap};
-use crate::domain::windows::PaneId;
 use crate::term::Cursor;
 use crate::term::outer::Frame;
-use crate::ui::look::Look;
-use crate::ui::prefs::{Action, Nav};
+use crate::ui::prelude::*;
 
 /// What a click on something means.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Canvas, row_of, width};
 use crate::term::input::Key;
 use crate::ui::prefs::{Edit, Keymap, typed};
+use crate::ui::prelude::*;
 
 /// Text being typed, on one line or several.
 #[derive(Clone, Debug, Default)]

@@ -1,10 +1,6 @@
 //! Moving through lists and long text.
 
-use ratatui::layout::Rect;
-use ratatui::text::Line;
-
-use super::{Canvas, row_of};
-use crate::ui::prefs::Nav;
+use crate::ui::prelude::*;
 
 /// The rows that one notch of the wheel scrolls.
 pub const WHEEL_ROWS: i64 = 3;

@@ -1,11 +1,10 @@
 //! Measuring, wrapping and disarming text. All of it may come from an agent or a file.
 
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use crate::term::outer::is_harmful;
+use crate::ui::prelude::*;
 
 /// The marks of fleet's own, each above its stand-in for a terminal that shows only ASCII.
 const MARKS: [&str; 2] =

@@ -5,7 +5,7 @@ pub mod watch;
 use super::{outcome, queue};
 use crate::app::mail;
 use crate::app::prelude::*;
-use crate::domain::merge::{HandIn, Part, Stage};
+use crate::domain::merge::{Part, Stage};
 
 pub use watch::PollPulls;
 pub use watch::{next_look, reconcile};
@@ -40,7 +40,7 @@ pub fn opened(cx: &mut Context, mut hand_in: HandIn) {
     news += "\nFailed checks, comments and the merge will come as mail. To change it, commit and call wrap_up again.";
     let subject = format!("Your pull request was {verb}: {}", hand_in.title);
     let url = hand_in.url.as_deref().unwrap_or_default();
-    cx.note(Party::Agent(agent.clone()), EventKind::Merge, &format!("{verb} {url}"));
+    cx.note(agent.party(), EventKind::Merge, &format!("{verb} {url}"));
     hand_in.notice = mail::notify(cx, &agent, Priority::Normal, &subject, news);
     queue::store(cx, HandIn { stage: Stage::Opened, reason: None, ..hand_in });
     cx.state.merge.looks.insert(id, due);

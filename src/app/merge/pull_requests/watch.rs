@@ -7,7 +7,7 @@ use crate::app::merge::{outcome, plan, queue};
 use crate::app::prelude::*;
 use crate::app::{launch, mail};
 use crate::domain::merge::pull::PullState;
-use crate::domain::merge::{HandIn, Part, Stage};
+use crate::domain::merge::{Part, Stage};
 use crate::git::landing::pulls::{PullNews, look_at_all};
 use crate::os::shell::Leash;
 
@@ -110,7 +110,7 @@ fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: 
         };
         let hint = "your branch and worktree are kept, and wrap_up opens a new one";
         let news = if news.is_empty() { news } else { format!("\n\n{news}\n\n{caution}") };
-        outcome::refuse(cx, hand_in, &Refusal::new(format!("{why}{news}"), hint));
+        outcome::refuse(cx, hand_in, &refusal!("{why}{news}", hint));
     } else {
         if !news.is_empty() {
             let body =

@@ -1,7 +1,6 @@
 //! The runs that a node has yet to hear are cancelled. Each is an empty file, so that a restart does not forget it.
 
 use std::fs;
-use std::path::PathBuf;
 
 use crate::app::prelude::*;
 use crate::os::blocking::{self, Allowed};

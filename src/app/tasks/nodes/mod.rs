@@ -6,15 +6,14 @@ pub mod peer;
 pub mod tiles;
 pub mod verbs;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use self::peer::Peer;
 use super::runs;
 use crate::app::prelude::*;
 use crate::domain::Size;
 use crate::domain::acceptance::Request;
-use crate::domain::tasks::{LOCAL, Next, RunStage, State, Task};
-use crate::domain::windows::PaneId;
+use crate::domain::tasks::{LOCAL, Next, RunStage, State};
 use crate::os::process::Exit;
 use crate::wire::node::{Order, Posting, ToNode};
 

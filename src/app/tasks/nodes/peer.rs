@@ -1,7 +1,5 @@
 //! The link to one node: opened while there is something to say or hear, and opened again after a break.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use jiff::SignedDuration;
 
 use super::{Watch, hear, tiles};
@@ -93,19 +91,16 @@ pub fn reconcile(cx: &mut Context, node: &NodeName) -> Option<Timestamp> {
 }
 
 fn trouble(node: &NodeName, cause: &str) -> Refusal {
-    Refusal::new(format!("cannot reach the node {node}: {cause}"), format!("see `fleet node check {node}`"))
+    refusal!("cannot reach the node {node}: {cause}", "see `fleet node check {node}`")
 }
 
 fn dial(cx: &mut Context, node: &NodeName) -> Result<(), Refusal> {
     let _io = blocking::allow(Allowed::Helper);
     let settings = cx.settings.config().nodes.get(node).ok_or_else(|| {
-        Refusal::new(
-            format!("fleet.yaml no longer names the node {node}"),
-            "name it again, to hear of its runs",
-        )
+        refusal!("fleet.yaml no longer names the node {node}", "name it again, to hear of its runs")
     })?;
     if cx.settings.node_command(node).is_some_and(|command| !cx.approvals.allows(&command)) {
-        return Err(Refusal::new(format!("the way to the node {node} is not approved"), "run `fleet trust`"));
+        refuse!("the way to the node {node} is not approved", "run `fleet trust`");
     }
     let home = cx.paths.state.file_name().unwrap_or_default().to_string_lossy();
     let words = ["fleet", "node-link", "--", &format!("{home}-{node}")].map(String::from);
@@ -138,7 +133,7 @@ impl Listener {
     /// The next message. What a login script prints before the greeting is passed over.
     fn next(mut self) -> Result<(Self, FromNode), Refusal> {
         let node = self.node.clone();
-        let mismatch = |cause: String| Refusal::new(cause, format!("run `fleet node install {node}`"));
+        let mismatch = |cause: String| refusal!(cause, "run `fleet node install {node}`");
         while let Some(line) = self.ear.hear() {
             let refusal = match serde_json::from_slice(&line) {
                 Ok(FromNode::Hello { protocol, fleet }) if protocol != VERSION => mismatch(format!(

@@ -6,7 +6,7 @@ use crate::app::tasks::runs;
 use crate::app::{launch, usage};
 use crate::domain::Size;
 use crate::domain::tasks::State;
-use crate::domain::windows::{PaneId, Placement};
+use crate::domain::windows::Placement;
 use crate::panes::PaneRecord;
 use crate::term::emulator::Terminal;
 use crate::wire::node::{Bytes, PART, ToNode, Word};
@@ -53,7 +53,7 @@ pub fn notice_closed(cx: &mut Context, node: &NodeName) {
     let tiles: Vec<_> = runs.iter().map(|(run, watch)| (run.clone(), watch.tile, watch.asked)).collect();
     for (run, tile, asked) in tiles {
         if cx.panes.get(tile).is_none() {
-            fail(cx, node, &run, &Refusal::new("its pane was closed", format!("what it did is on {node}")));
+            fail(cx, node, &run, &refusal!("its pane was closed", "what it did is on {node}"));
             if asked {
                 cancels::add(cx, node, &run);
             }

@@ -1,14 +1,11 @@
 //! Listing the nodes, checking one, and installing fleet on it.
 
-use std::path::{Path, PathBuf};
-
 use crate::app::prelude::*;
 use crate::domain::checkup::{Finding, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::tasks::LOCAL;
 use crate::exec::node::install::{Installed, NodeSurvey, Target, VERSION};
 use crate::home::approvals::Approvals;
-use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
 use crate::os::process;
 
@@ -16,19 +13,9 @@ use crate::os::process;
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListNodes {}
 
-#[derive(Serialize, Deserialize)]
-pub struct NodeList {
-    pub nodes: Vec<NodeRow>,
-}
+output! { NodeList { nodes: Vec<NodeRow> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct NodeRow {
-    pub name: NodeName,
-    pub address: String,
-    pub max_runs: usize,
-    pub state: String,
-    pub runs: Option<usize>,
-}
+output! { NodeRow { name: NodeName, address: String, max_runs: usize, state: String, runs: Option<usize> } }
 
 /// The nodes in force. `live` gives the state and the runs of one, as far as they are known.
 fn list(
@@ -116,7 +103,7 @@ impl Verb for CheckNode {
     }
 
     fn verdict(check: NodeCheck) -> Result<(), Refusal> {
-        let unfit = Refusal::new(format!("{} cannot run tasks", check.name), "each fault says what to do");
+        let unfit = refusal!(format!("{} cannot run tasks", check.name), "each fault says what to do");
         if check.ok { Ok(()) } else { Err(unfit) }
     }
 }
@@ -177,7 +164,7 @@ impl Visit {
 
     fn offline(self, paths: &FleetPaths, asker: &Party) -> Result<NodeCheck, Refusal> {
         if *asker != Party::Operator {
-            return Err(Refusal::new("only the operator may check or install a node", "ask the operator"));
+            refuse!("only the operator may check or install a node", "ask the operator");
         }
         self.make(&self.target(&paths.project, &Settings::load(paths), &Approvals::load(paths), None)?)
     }
@@ -191,14 +178,12 @@ impl Visit {
     ) -> Result<Target, Refusal> {
         settings.fault().cloned().map_or(Ok(()), Err)?;
         let (name, nodes) = (self.name.clone(), &settings.config().nodes);
-        if name == LOCAL {
-            return Err(Refusal::new("`local` is this machine", "run `fleet doctor`"));
-        }
+        refuse_if!(name == LOCAL, "`local` is this machine", "run `fleet doctor`");
         let (node, command) = nodes.get(&*name).zip(settings.node_command(&name)).ok_or_else(|| {
             Refusal::unknown("node", &name, nodes.keys(), "add it under `nodes` in .fleet/fleet.yaml")
         })?;
         if !approvals.allows(&command) {
-            return Err(Refusal::new(format!("{} is not approved", command.source), "run `fleet trust`"));
+            refuse!(format!("{} is not approved", command.source), "run `fleet trust`");
         }
         Ok(Target { name, settings: node.clone(), folder: folder.to_owned(), agent })
     }

@@ -9,13 +9,10 @@ use super::actions::{self, Checkout};
 use super::review::{self, Review};
 use super::viewer::{Source, Viewer};
 use super::why::WhyView;
-
 use crate::git::status::Fate;
-use crate::ui::World;
 use crate::ui::dialogs::write_to;
-use crate::ui::intent::Step;
 use crate::ui::panels::Panel;
-use crate::ui::prefs::{Action, Nav};
+use crate::ui::prelude::*;
 
 pub const PANEL: Panel = Panel {
     title: "Git",

@@ -1,21 +1,16 @@
 //! The Git panel's rows: each repo's state, then overlaps, the queue and the logs.
 
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
-
 use super::{Button, Item};
 use crate::app::checkouts::{Survey, holder};
+use crate::domain::Prefix;
 use crate::domain::merge::{HandIn, Stage};
-use crate::domain::text::counted;
 use crate::domain::worktrees::agent_of_branch;
-use crate::domain::{Party, Prefix};
 use crate::git::log::Commit;
 use crate::git::status::{Distance, Entry, Fate};
 use crate::ui::git::actions::Checkout;
 use crate::ui::git::marks::{self, hand_in_status};
-use crate::ui::look::Look;
 use crate::ui::panels::{Row, Rows};
-use crate::ui::widgets::{has_words, line_width, width, wrap};
+use crate::ui::prelude::*;
 
 /// How many files and overlaps are listed, so that what lies below stays in reach. A filter finds the rest.
 const FILES: usize = 20;
@@ -225,10 +220,8 @@ impl<'a> Lister<'a> {
         let ended =
             self.agent.and_then(|agent| hand_ins.latest_of(agent)).filter(|hand_in| !hand_in.stage.is_open());
         let row = |hand_in: &HandIn| {
-            let left = vec![
-                look.party(&Party::Agent(hand_in.agent.clone())),
-                format!(" {}", hand_in.title).fg(look.theme.text),
-            ];
+            let left =
+                vec![look.party(&hand_in.agent.party()), format!(" {}", hand_in.title).fg(look.theme.text)];
             let mut row = self.row(
                 None,
                 Item::HandIn(hand_in.id.to_string()),

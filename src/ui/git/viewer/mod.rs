@@ -3,22 +3,15 @@
 mod paint;
 mod sheet;
 
-use ratatui::layout::Rect;
-use serde_json::Value;
-
 use self::sheet::{Kind, Sheet};
 use super::actions::{self, Checkout};
 use super::why::WhyView;
 use crate::app::checkouts::{Comment, DiffChoice, GitDiff};
-use crate::domain::text::counted;
-use crate::domain::{Refusal, Size};
 use crate::git::diff::Diff;
 use crate::git::status::Fate;
-use crate::ui::dialogs::{Dialog, refusal, refusal_height};
-use crate::ui::intent::{Call, Step};
-use crate::ui::look::Look;
-use crate::ui::prefs::Nav;
-use crate::ui::widgets::{Canvas, Editor, WHEEL_ROWS, moved};
+use crate::ui::dialogs::{refusal, refusal_height};
+use crate::ui::prelude::*;
+use crate::ui::widgets::WHEEL_ROWS;
 
 pub use self::sheet::Spot;
 

@@ -1,18 +1,13 @@
 //! Draws the viewer: a list of files where there is room, and the rows in view.
 
-use ratatui::layout::Rect;
-use ratatui::style::{Color, Style, Stylize};
-use ratatui::text::{Line, Span};
-
 use super::sheet::{Kind, Row, Sheet};
 use super::{FILE_CLICKS, Viewer};
-use crate::domain::text::counted;
 use crate::domain::text::visible;
 use crate::git::diff::FileDiff;
 use crate::term::outer::rgb_of;
-use crate::ui::git::marks::{self};
-use crate::ui::look::Look;
-use crate::ui::widgets::{Canvas, Hit, cut_left, cut_top, first_shown, line_width, row_of};
+use crate::ui::git::marks;
+use crate::ui::prelude::*;
+use crate::ui::widgets::first_shown;
 
 /// The width from which the files are listed beside the diff, and from which a line has both its numbers.
 const ROOM_FOR_FILES: u16 = 116;

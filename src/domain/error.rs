@@ -105,6 +105,25 @@ impl Refusal {
     }
 }
 
+/// A [`Refusal`] of a message and a hint. Either may be a format string that names its values.
+macro_rules! refusal {
+    (@ $text:literal) => { format!($text) };
+    (@ $text:expr) => { $text };
+    ($message:expr, $hint:expr $(,)?) => {
+        $crate::domain::Refusal::new($crate::domain::refusal!(@ $message), $crate::domain::refusal!(@ $hint))
+    };
+}
+
+/// Returns a [`refusal!`].
+macro_rules! refuse {
+    ($($words:tt)*) => { return Err($crate::domain::refusal!($($words)*)) };
+}
+
+macro_rules! refuse_if {
+    ($is_wrong:expr, $($words:tt)*) => { if $is_wrong { $crate::domain::refuse!($($words)*) } };
+}
+pub(crate) use {refusal, refuse, refuse_if};
+
 /// The known word most like `word`, if any is close enough to be what was meant.
 pub fn nearest<T: AsRef<str>>(word: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
     let word: String = word.to_lowercase().chars().take(64).collect();
