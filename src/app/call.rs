@@ -7,11 +7,11 @@ use crate::app::{CallState, RawStep, Spec, agents, sessions, throttle};
 use crate::wire::{Identity, Op};
 
 /// Checks who sent a request, and notes it as a sign of life from their session.
-pub fn identify(cx: &mut Context, identity: &Identity, op: &Op) -> Result<Caller, Refusal> {
+pub fn identify(cx: &mut Context, identity: &Identity, op: &Op) -> Result<Caller> {
     if let Some((agent, label)) = sessions::named_by(identity)? {
         let verb = if let Op::Call { verb, .. } = op { super::find(verb).ok() } else { None };
         let attendance = verb.map_or(Attendance::Counts, |verb| verb.session);
-        if attendance == Attendance::Joins && cx.records.roster().get(&agent).is_none() {
+        if attendance == Attendance::Joins && cx.records.roster.get(&agent).is_none() {
             agents::add_outsider(cx, &agent)?;
         }
         if attendance != Attendance::Ignored {
@@ -50,10 +50,10 @@ pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> RawSte
     }
 }
 
-fn check_access(cx: &Context, caller: &Caller, verb: &Spec) -> Result<(), Refusal> {
+fn check_access(cx: &Context, caller: &Caller, verb: &Spec) -> Result<()> {
     match caller.agent() {
         _ if verb.access == Access::Operator => caller.check_operator(verb.name),
-        Some(job) if verb.bars_jobs && cx.records.roster().is_job(job) => Err(refusal!(
+        Some(job) if verb.bars_jobs && cx.records.roster.is_job(job) => Err(refusal!(
             format!("{job} is here for one job, and has no use for {}", verb.name),
             "do the job, and hand it in with wrap_up"
         )),

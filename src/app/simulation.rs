@@ -130,7 +130,7 @@ impl Server {
             false => self.call(agent, "check_inbox", json!({})).receipt,
         };
         for id in ids.iter().filter(|_| fate != Fate::LostBeforeTheModel) {
-            let message = &self.cx.records.bus().post(id).unwrap().message;
+            let message = &self.cx.records.bus.post(id).unwrap().message;
             assert_eq!(message.body, "Text");
             let lane = seen
                 .entry((message.from.to_string(), agent.into(), message.priority.to_string()))

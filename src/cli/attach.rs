@@ -4,13 +4,13 @@ use super::{Invocation, lifecycle, output, progress};
 use crate::app::Verb;
 use crate::app::control::{Detach, Outlook};
 use crate::client::{self, Options};
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::wire::Leave;
 use crate::wire::link::Link;
 
 /// `fleet`, with no command.
-pub fn default(invocation: &Invocation) -> Result<(), Refusal> {
+pub fn default(invocation: &Invocation) -> Result<()> {
     invocation.check_operator("fleet")?;
     let paths = invocation.paths()?;
     client::check(&paths)?;
@@ -18,7 +18,7 @@ pub fn default(invocation: &Invocation) -> Result<(), Refusal> {
     show(invocation, paths, link, Options::default())
 }
 
-pub fn existing(invocation: &Invocation, options: Options) -> Result<(), Refusal> {
+pub fn existing(invocation: &Invocation, options: Options) -> Result<()> {
     if let Some(address) = options.ssh.clone() {
         invocation.check_operator("fleet attach --ssh")?;
         return client::remote::attach(&address, options);
@@ -29,7 +29,7 @@ pub fn existing(invocation: &Invocation, options: Options) -> Result<(), Refusal
     show(invocation, paths, link, options)
 }
 
-pub fn demo(invocation: &Invocation) -> Result<(), Refusal> {
+pub fn demo(invocation: &Invocation) -> Result<()> {
     invocation.check_operator("fleet demo")?;
     client::check_terminal()?;
     let paths = crate::demo::prepare()?;
@@ -48,12 +48,7 @@ fn outlook(invocation: &Invocation, paths: FleetPaths) -> Option<String> {
 }
 
 /// Attaches, and follows the person from fleet to fleet.
-fn show(
-    invocation: &Invocation,
-    mut paths: FleetPaths,
-    mut link: Link,
-    mut options: Options,
-) -> Result<(), Refusal> {
+fn show(invocation: &Invocation, mut paths: FleetPaths, mut link: Link, mut options: Options) -> Result<()> {
     loop {
         paths = match client::attach(&paths, link, &invocation.identity, options.clone())? {
             Leave::Switch(project) => {

@@ -1,17 +1,14 @@
 //! `fleet doctor`.
 
-use std::path::Path;
-
-use serde_json::{Value, json};
-
 use super::{Invocation, output, progress};
 use crate::app::Verb;
 use crate::app::control::Status;
+use crate::domain::NodeName;
 use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::config::NodeSettings;
 use crate::domain::ownership::Coverage;
+use crate::domain::prelude::*;
 use crate::domain::text::counted;
-use crate::domain::{NodeName, Refusal, refusal};
 use crate::exec::node::ssh;
 use crate::home::approvals::Approvals;
 use crate::home::ownership::Ownership;
@@ -26,7 +23,7 @@ use crate::ui::Prefs;
 use crate::wire::link::Link;
 use crate::{git, os};
 
-pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
+pub fn run(invocation: &Invocation) -> Result<()> {
     invocation.check_operator("fleet doctor")?;
     let paths = invocation.paths()?;
     let settings = Settings::load(&paths);

@@ -2,17 +2,13 @@
 //!
 //! Only the hook before an edit fails closed. Any other, whatever goes wrong, prints nothing and succeeds.
 
-use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::panic::catch_unwind;
-use std::time::Duration;
-
-use serde_json::Value;
 
 use super::{Invocation, output};
 use crate::domain::config::GateMode;
 use crate::domain::ownership::Breach;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::gate::Gate;
 use crate::harness::{Dialect, HookEvent, HookReply};
 use crate::home::paths::FleetPaths;
@@ -36,7 +32,7 @@ struct Ruling {
     is_cleared: bool,
 }
 
-pub fn run(invocation: &Invocation, harness: String) -> Result<(), Refusal> {
+pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     // Read even when it is not wanted, since the CLI takes a closed pipe for a failure.
     let mut bytes = Vec::new();
     let _ = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes);
@@ -75,7 +71,7 @@ fn block(refusal: &Refusal) -> ! {
     std::process::exit(2)
 }
 
-fn rule(paths: Result<FleetPaths, Refusal>, identity: &str, harness: &str, payload: &Value) -> Ruling {
+fn rule(paths: Result<FleetPaths>, identity: &str, harness: &str, payload: &Value) -> Ruling {
     let gate = paths.and_then(|paths| Gate::read(&paths));
     let dialect = Dialect::of(harness, gate.as_ref().map_or(&BTreeMap::new(), |gate| &gate.harnesses));
     let hook = dialect.read(payload);
@@ -102,7 +98,7 @@ fn rule(paths: Result<FleetPaths, Refusal>, identity: &str, harness: &str, paylo
     }
 }
 
-fn relay(invocation: &Invocation, paths: &FleetPaths, hook: Op, is_cleared: bool) -> Result<(), Refusal> {
+fn relay(invocation: &Invocation, paths: &FleetPaths, hook: Op, is_cleared: bool) -> Result<()> {
     let mut link = Link::connect_within(paths, PATIENCE)?;
     if matches!(&hook, Op::Hook { breaches, .. } if !breaches.is_empty()) {
         // A hook that runs into the CLI's timeout is ignored, denial and all, so a stuck server must not hold it.

@@ -1,13 +1,9 @@
 //! Starting, restarting and stopping a fleet. Each returns only once it is so.
 
-use std::time::Duration;
-
-use serde_json::{Value, json};
-
 use super::{Invocation, output, progress};
 use crate::app::control::{KillServer, Restart, Resume, Status};
 use crate::app::{Verb, agents};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::keeper;
 use crate::os::{files, lock, process};
@@ -20,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// A start replays the whole journal.
 pub const STARTING: &str = "Starting the fleet";
 
-pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
+pub fn start(invocation: &Invocation, bare: bool) -> Result<()> {
     invocation.check_operator("fleet start")?;
     let paths = invocation.paths()?;
     let was_running = paths.is_running();
@@ -47,7 +43,7 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<(), Refusal> {
 }
 
 /// Starts a fleet that launches nothing, unless the job would be refused anyway.
-pub fn start_for_job(invocation: &Invocation, paths: &FleetPaths, prompt: &str) -> Result<(), Refusal> {
+pub fn start_for_job(invocation: &Invocation, paths: &FleetPaths, prompt: &str) -> Result<()> {
     invocation.check_operator("fleet do")?;
     agents::DoJob::check_prompt(prompt)?;
     crate::git::worktree::check(&paths.project)?;
@@ -57,13 +53,13 @@ pub fn start_for_job(invocation: &Invocation, paths: &FleetPaths, prompt: &str) 
     Link::start(paths).map(drop)
 }
 
-fn wake_keeper(invocation: &Invocation, paths: &FleetPaths, restart: bool) -> Result<bool, Refusal> {
+fn wake_keeper(invocation: &Invocation, paths: &FleetPaths, restart: bool) -> Result<bool> {
     invocation.check_operator(if restart { "fleet restart" } else { "fleet kill-server" })?;
     keeper::wake(paths, restart.then(process::own_path))
         .map_err(|error| files::refusal("write in", &paths.state, &error))
 }
 
-pub fn restart(invocation: &Invocation, paths: &FleetPaths, args: Value) -> Result<Value, Refusal> {
+pub fn restart(invocation: &Invocation, paths: &FleetPaths, args: Value) -> Result<Value> {
     progress::during("Restarting the server", || {
         if !wake_keeper(invocation, paths, true)? {
             let mut link = Link::connect(paths)?;
@@ -75,7 +71,7 @@ pub fn restart(invocation: &Invocation, paths: &FleetPaths, args: Value) -> Resu
     })
 }
 
-pub fn kill_server(invocation: &Invocation, paths: &FleetPaths) -> Result<Value, Refusal> {
+pub fn kill_server(invocation: &Invocation, paths: &FleetPaths) -> Result<Value> {
     if !wake_keeper(invocation, paths, false)? {
         let asked = Link::connect(paths)?.call(&invocation.identity, KillServer::NAME, Value::Null);
         // A server that ended before it could answer has done what was asked.

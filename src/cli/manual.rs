@@ -1,19 +1,18 @@
 //! What is made from the grammar: completions, man pages, and the reference in the docs.
 
 use std::fs;
-use std::path::Path;
 
 use super::{grammar, output};
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::os::files;
 
-pub fn completions(shell: clap_complete::Shell) -> Result<(), Refusal> {
+pub fn completions(shell: clap_complete::Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut grammar::command(), "fleet", &mut script);
     output::raw(&script)
 }
 
-pub fn pages(folder: Option<&Path>) -> Result<(), Refusal> {
+pub fn pages(folder: Option<&Path>) -> Result<()> {
     let command = grammar::command().disable_help_subcommand(true);
     let Some(folder) = folder else {
         let mut page = Vec::new();

@@ -14,14 +14,14 @@ mod setup;
 mod uninstall;
 mod verb;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
 use color_eyre::Section;
 
 use self::grammar::{Command, Globals};
-use crate::domain::{Party, Refusal, RefusalKind, refusal};
+use crate::domain::RefusalKind;
+use crate::domain::prelude::*;
 use crate::exec::node::log::RunFolder;
 use crate::exec::node::serve;
 use crate::home::paths::FleetPaths;
@@ -44,7 +44,7 @@ impl Invocation {
         Self { folder: globals.folder, identity, json: globals.json }
     }
 
-    fn paths(&self) -> Result<FleetPaths, Refusal> {
+    fn paths(&self) -> Result<FleetPaths> {
         FleetPaths::locate(self.folder.as_deref())
     }
 
@@ -57,14 +57,14 @@ impl Invocation {
     }
 
     /// Who the caller says that they are, where there is no server to check it.
-    fn claimed(&self) -> Result<Party, Refusal> {
+    fn claimed(&self) -> Result<Party> {
         let launched = self.identity.agent.as_deref().and_then(|value| value.split(':').next());
         let named = launched.or(self.identity.acting_as.as_deref()).map_or(Ok(Party::Operator), str::parse);
         named.map_err(|cause| refusal!(cause, "--as takes an agent's name"))
     }
 
     /// Refuses an agent a command that the server does not get to check.
-    fn check_operator(&self, what: &str) -> Result<(), Refusal> {
+    fn check_operator(&self, what: &str) -> Result<()> {
         let acts_as_agent =
             self.identity.acting_as.as_ref().is_some_and(|name| !name.eq_ignore_ascii_case("operator"));
         if self.identity.agent.is_none() && !acts_as_agent {
@@ -88,7 +88,7 @@ pub fn shortcut() -> Option<ExitCode> {
     Some(exit_code(hook::run(&Invocation::new(Globals::default()), harness)))
 }
 
-fn exit_code(outcome: Result<(), Refusal>) -> ExitCode {
+fn exit_code(outcome: Result<()>) -> ExitCode {
     outcome.map_or_else(|refusal| output::refuse(&refusal), |()| ExitCode::SUCCESS)
 }
 
@@ -108,7 +108,7 @@ pub fn main() -> color_eyre::Result<ExitCode> {
     }
 }
 
-fn run(invocation: &Invocation, command: Command) -> Result<(), Refusal> {
+fn run(invocation: &Invocation, command: Command) -> Result<()> {
     match command {
         Command::Demo => attach::demo(invocation),
         Command::Init { restore, fresh, from } => setup::init(invocation, restore, fresh, from.as_deref()),

@@ -3,11 +3,9 @@
 use std::io::{self, BufRead, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
-use serde_json::Value;
-
 use super::Invocation;
+use crate::domain::prelude::*;
 use crate::domain::text::{reorders, visible};
-use crate::domain::{Refusal, refusal};
 
 pub fn harmless(text: &str) -> String {
     visible(text)
@@ -16,7 +14,7 @@ pub fn harmless(text: &str) -> String {
         .collect()
 }
 
-pub fn raw(bytes: &[u8]) -> Result<(), Refusal> {
+pub fn raw(bytes: &[u8]) -> Result<()> {
     let mut out = io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {
         // The reader has had enough, as `head` does. Mail that was not written is not confirmed.
@@ -28,7 +26,7 @@ pub fn raw(bytes: &[u8]) -> Result<(), Refusal> {
 }
 
 /// Prints text as whole lines; nothing, if there is none.
-pub fn text(text: &str) -> Result<(), Refusal> {
+pub fn text(text: &str) -> Result<()> {
     if text.is_empty() {
         Ok(())
     } else {
@@ -37,7 +35,7 @@ pub fn text(text: &str) -> Result<(), Refusal> {
 }
 
 /// Prints JSON on one line, or for a person at a terminal on many.
-pub fn json(value: &Value) -> Result<(), Refusal> {
+pub fn json(value: &Value) -> Result<()> {
     let json = if io::stdout().is_terminal() { format!("{value:#}\n") } else { format!("{value}\n") };
     // JSON leaves DEL, the C1 controls and the direction controls as they are, and some terminals obey those.
     let is_obeyed = |c: char| (c >= '\x7f' && c.is_control()) || reorders(c);
@@ -51,11 +49,7 @@ pub fn json(value: &Value) -> Result<(), Refusal> {
 }
 
 /// Prints a result in the form that was asked for.
-pub fn result(
-    invocation: &Invocation,
-    value: &Value,
-    show: impl FnOnce(&Value) -> String,
-) -> Result<(), Refusal> {
+pub fn result(invocation: &Invocation, value: &Value, show: impl FnOnce(&Value) -> String) -> Result<()> {
     if invocation.json { json(value) } else { text(&show(value)) }
 }
 

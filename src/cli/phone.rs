@@ -1,14 +1,12 @@
 //! `fleet phone`, on a terminal and off it.
 
-use serde_json::Value;
-
 use super::{Invocation, output};
 use crate::app::Verb;
 use crate::app::control::ListNeeds;
 use crate::client::{self, phone};
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 
-pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
+pub fn run(invocation: &Invocation) -> Result<()> {
     invocation.check_operator("fleet phone")?;
     if !invocation.json && client::check_terminal().is_ok() {
         return phone::run(&invocation.identity);

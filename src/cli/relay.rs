@@ -5,10 +5,8 @@ use std::os::unix::net::UnixStream;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use serde_json::Value;
-
 use super::{Invocation, output};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::mcp::{self, Routed};
 use crate::os::channel::{self, LINE_LIMIT};
@@ -30,7 +28,7 @@ struct Relay {
     unanswered: Vec<Request>,
 }
 
-pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
+pub fn run(invocation: &Invocation) -> Result<()> {
     let (sender, news) = mpsc::channel();
     let lines = sender.clone();
     thread::spawn(move || {
@@ -65,7 +63,7 @@ pub fn run(invocation: &Invocation) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn write(message: &Value) -> Result<(), Refusal> {
+fn write(message: &Value) -> Result<()> {
     if message.is_null() { Ok(()) } else { output::raw(format!("{message}\n").as_bytes()) }
 }
 
@@ -78,7 +76,7 @@ fn message_of(request: &Request) -> &Value {
 }
 
 impl Relay {
-    fn read(&mut self, line: &[u8]) -> Result<(), Refusal> {
+    fn read(&mut self, line: &[u8]) -> Result<()> {
         let message: Value = match channel::parse(line) {
             Ok(message) => message,
             Err(_) if line.trim_ascii().is_empty() => return Ok(()),
@@ -97,7 +95,7 @@ impl Relay {
         self.forward(Request::new(&self.identity, Op::Mcp { message }))
     }
 
-    fn forward(&mut self, request: Request) -> Result<(), Refusal> {
+    fn forward(&mut self, request: Request) -> Result<()> {
         match self.connect() {
             // If this fails the server has gone, and the request is sent again to the next.
             Ok(socket) => drop(channel::send(socket, &request, None)),
@@ -107,7 +105,7 @@ impl Relay {
         Ok(())
     }
 
-    fn connect(&mut self) -> Result<&UnixStream, Refusal> {
+    fn connect(&mut self) -> Result<&UnixStream> {
         let socket = match self.socket.take() {
             Some(socket) => socket,
             None => {
@@ -128,7 +126,7 @@ impl Relay {
         Ok(self.socket.insert(socket))
     }
 
-    fn answer(&mut self, response: Response) -> Result<(), Refusal> {
+    fn answer(&mut self, response: Response) -> Result<()> {
         let (id, outcome) = match response {
             Response::Done { id, answer } => (id, Ok(answer)),
             Response::Refused { id, refusal } => (id, Err(refusal)),

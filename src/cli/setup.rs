@@ -1,15 +1,12 @@
 //! `fleet init` and `fleet trust`, which work whether or not the fleet is running.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
-
-use serde_json::{Value, json};
 
 use super::{Invocation, lifecycle, output, progress};
 use crate::app::Verb;
 use crate::app::control::{CommandList, ListCommands, Trust};
+use crate::domain::prelude::*;
 use crate::domain::text::counted;
-use crate::domain::{Refusal, refuse};
 use crate::home::approvals::Approvals;
 use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;
@@ -19,7 +16,7 @@ use crate::setup::test_command;
 use crate::storage::{committer, history, init, journal};
 use crate::wire::link::Link;
 
-pub fn init(invocation: &Invocation, restore: bool, fresh: bool, from: Option<&Path>) -> Result<(), Refusal> {
+pub fn init(invocation: &Invocation, restore: bool, fresh: bool, from: Option<&Path>) -> Result<()> {
     invocation.check_operator("fleet init")?;
     let paths = invocation.paths()?;
     let existed = paths.has_home();
@@ -80,7 +77,7 @@ fn finish_import(
     paths: &FleetPaths,
     created: &[&str],
     report: &Report,
-) -> Result<(), Refusal> {
+) -> Result<()> {
     // A server reads the journal only as it starts. Its panes run on.
     if report.has_facts && paths.is_running() {
         lifecycle::restart(invocation, paths, json!({"binary": crate::os::process::own_path()}))?;
@@ -101,7 +98,7 @@ fn finish_import(
     })
 }
 
-pub fn trust(invocation: &Invocation, only_list: bool) -> Result<(), Refusal> {
+pub fn trust(invocation: &Invocation, only_list: bool) -> Result<()> {
     invocation.check_operator("fleet trust")?;
     let paths = invocation.paths()?;
     let listed = commands(invocation, &paths, &[])?;
@@ -120,7 +117,7 @@ pub fn trust(invocation: &Invocation, only_list: bool) -> Result<(), Refusal> {
 }
 
 /// Approves the commands with these digests, and lists them all.
-fn commands(invocation: &Invocation, paths: &FleetPaths, approve: &[String]) -> Result<CommandList, Refusal> {
+fn commands(invocation: &Invocation, paths: &FleetPaths, approve: &[String]) -> Result<CommandList> {
     if paths.is_running() {
         let mut link = Link::connect(paths)?;
         for digest in approve {

@@ -2,17 +2,15 @@
 
 use std::io::{self, IsTerminal};
 
-use serde_json::json;
-
 use super::{Invocation, lifecycle, output, progress};
+use crate::domain::prelude::*;
 use crate::domain::text::counted;
-use crate::domain::{Refusal, refuse};
 use crate::harness::Harnesses;
 use crate::home::paths::{self, FleetPaths};
 use crate::os::process;
 use crate::setup::uninstall::Outcome;
 
-pub fn run(invocation: &Invocation, dry_run: bool) -> Result<(), Refusal> {
+pub fn run(invocation: &Invocation, dry_run: bool) -> Result<()> {
     invocation.check_operator("fleet uninstall")?;
     let (sites, running) = (FleetPaths::known(), FleetPaths::running());
     if !dry_run && std::env::var_os("FLEET_PANE").is_some() {

@@ -3,13 +3,13 @@
 use std::io::{self, Read};
 
 use clap::ArgMatches;
-use serde_json::Value;
 
 use super::{Invocation, lifecycle, output, progress};
 use crate::app::agents::DoJob;
 use crate::app::control::{self, KillServer, ListFleets, Restart};
 use crate::app::{self, Spec, Verb};
-use crate::domain::{Refusal, RefusalKind, refusal, refuse};
+use crate::domain::RefusalKind;
+use crate::domain::prelude::*;
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::wire::link::Link;
 use crate::wire::{Op, Request, Response};
@@ -17,7 +17,7 @@ use crate::wire::{Op, Request, Response};
 /// The arguments that hold long text, for which `-` means standard input.
 const LONG_TEXT: &[&str] = &["body", "launch_prompt", "question", "detail", "text", "spec", "note", "prompt"];
 
-fn read_input() -> Result<String, Refusal> {
+fn read_input() -> Result<String> {
     let mut bytes = Vec::new();
     let read = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes).map_err(|error| error.to_string());
     if bytes.len() == LINE_LIMIT {
@@ -29,7 +29,7 @@ fn read_input() -> Result<String, Refusal> {
 }
 
 /// Runs a verb's own subcommand.
-pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Result<(), Refusal> {
+pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Result<()> {
     let paths = invocation.paths()?;
     invocation.lend_ssh_agent(&paths);
     let here = std::path::absolute(invocation.folder.as_deref().unwrap_or(".".as_ref()));
@@ -65,7 +65,7 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
     (verb.verdict)(&result)
 }
 
-fn print(invocation: &Invocation, verb: &Spec, result: &Value) -> Result<(), Refusal> {
+fn print(invocation: &Invocation, verb: &Spec, result: &Value) -> Result<()> {
     if invocation.json { output::json(result) } else { output::text(&(verb.show)(result)?) }
 }
 
@@ -76,7 +76,7 @@ fn blame_version(refusal: Refusal) -> Refusal {
 }
 
 /// `fleet call`.
-pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result<(), Refusal> {
+pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result<()> {
     let args = match args.as_deref() {
         None => Ok(Value::Null),
         Some("-") => channel::parse(read_input()?.as_bytes()),
@@ -98,7 +98,7 @@ pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result
 }
 
 /// `fleet events`: goes on through restarts, and ends with the fleet.
-pub fn events(invocation: &Invocation, mut after: Option<u64>) -> Result<(), Refusal> {
+pub fn events(invocation: &Invocation, mut after: Option<u64>) -> Result<()> {
     let paths = invocation.paths()?;
     let mut next = Some(Link::connect(&paths)?);
     while let Some(mut link) = next {

@@ -3,12 +3,10 @@
 pub mod phone;
 pub mod remote;
 
-use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc::{self, Sender};
-use std::time::Duration;
 use std::{env, thread};
 
 use signal_hook::consts::{
@@ -16,7 +14,7 @@ use signal_hook::consts::{
 };
 use signal_hook::iterator::Signals;
 
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::os::channel;
 use crate::os::tty::{self, RawTerminal};
@@ -63,11 +61,11 @@ enum News {
     /// The server has taken the terminal over.
     Accepted,
     Refused(Refusal),
-    Ended(Result<Leave, Refusal>),
+    Ended(Result<Leave>),
 }
 
 /// Refuses to attach where that cannot work.
-pub fn check(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn check(paths: &FleetPaths) -> Result<()> {
     let is_in_a_pane = ["FLEET_PANE", "FLEET_PROJECT"].iter().all(|name| env::var_os(name).is_some());
     if is_in_a_pane && FleetPaths::locate(None).is_ok_and(|own| own.state == paths.state) {
         return Err(wire::inside_itself());
@@ -75,7 +73,7 @@ pub fn check(paths: &FleetPaths) -> Result<(), Refusal> {
     check_terminal()
 }
 
-pub fn check_terminal() -> Result<(), Refusal> {
+pub fn check_terminal() -> Result<()> {
     if io::stdin().is_terminal() && io::stdout().is_terminal() {
         return Ok(());
     }
@@ -83,12 +81,7 @@ pub fn check_terminal() -> Result<(), Refusal> {
 }
 
 /// Shows the fleet on this terminal until it leaves, and says why it did.
-pub fn attach(
-    paths: &FleetPaths,
-    link: Link,
-    identity: &Identity,
-    options: Options,
-) -> Result<Leave, Refusal> {
+pub fn attach(paths: &FleetPaths, link: Link, identity: &Identity, options: Options) -> Result<Leave> {
     let failed = |error: io::Error| refusal!("cannot use this terminal: {error}", "run fleet on a terminal");
     let (sender, news) = mpsc::channel();
     let mut signals = Signals::new(ENDINGS.iter().chain(&[SIGWINCH, SIGCONT, SIGTSTP])).map_err(failed)?;
@@ -153,7 +146,7 @@ pub fn attach(
 }
 
 /// Listens to one server after another, until one lets the client go or none is left.
-fn follow(paths: &FleetPaths, mut link: Link, news: &Sender<News>) -> Result<News, Refusal> {
+fn follow(paths: &FleetPaths, mut link: Link, news: &Sender<News>) -> Result<News> {
     loop {
         let socket =
             link.socket().try_clone().map_err(|error| refusal!(error, "check the limit on open files"))?;

@@ -4,20 +4,16 @@
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::sync::mpsc;
 use std::{env, thread};
 
-use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::{Value, json};
 use signal_hook::consts::{SIGCONT, SIGWINCH};
 use signal_hook::low_level::pipe;
 
 use super::{ENDINGS, Options};
 use crate::app::Verb;
 use crate::app::control::ListNeeds;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::{self, FleetPaths};
 use crate::os::tty::{self, RawTerminal};
 use crate::term::HostColors;
@@ -70,7 +66,7 @@ struct Phone {
 }
 
 /// Shows the list, and each need that is picked from it, until the person leaves.
-pub fn run(identity: &Identity) -> Result<(), Refusal> {
+pub fn run(identity: &Identity) -> Result<()> {
     let failed = |error: io::Error| refusal!("cannot use this terminal: {error}", "try --json");
     let mut phone = Phone::new().map_err(failed)?;
     while let Choice::Open(project, need) = phone.choose().map_err(failed)? {

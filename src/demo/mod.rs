@@ -3,13 +3,7 @@
 pub mod agent;
 mod script;
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::time::Duration;
-
-use serde_json::Value;
-
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::formats::yaml;
 use crate::git;
 use crate::home::paths::FleetPaths;
@@ -43,7 +37,7 @@ const GIT_SETTINGS: [(&str, &str); 4] = [
 ];
 
 /// The demo's fleet: the one that is running, or else a new one.
-pub fn prepare() -> Result<FleetPaths, Refusal> {
+pub fn prepare() -> Result<FleetPaths> {
     let demos = FleetPaths::known().into_iter().filter(|paths| scratch_folder(paths).is_some());
     let (running, ended): (Vec<_>, Vec<_>) = demos.partition(FleetPaths::is_running);
     // Those that a crash or a reboot ended.
@@ -87,7 +81,7 @@ fn remove(paths: &FleetPaths) {
     }
 }
 
-fn make_project() -> Result<FleetPaths, Refusal> {
+fn make_project() -> Result<FleetPaths> {
     let made =
         tempfile::Builder::new().prefix(FOLDER).tempdir().and_then(|folder| folder.keep().canonicalize());
     let project =
@@ -104,7 +98,7 @@ fn make_project() -> Result<FleetPaths, Refusal> {
     Ok(FleetPaths { home: project.join(".fleet"), ..FleetPaths::of(project) })
 }
 
-fn write(path: &Path, text: &str) -> Result<(), Refusal> {
+fn write(path: &Path, text: &str) -> Result<()> {
     let folder = std::fs::create_dir_all(path.parent().unwrap_or(path));
     folder.and_then(|()| std::fs::write(path, text)).map_err(|error| files::refusal("write", path, &error))
 }

@@ -1,12 +1,8 @@
 //! What a scripted agent does in place of thinking: the rules of a scene, or directives in its input.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use crate::domain::{Prefix, Refusal};
+use crate::domain::prelude::*;
 use crate::formats::yaml;
 use crate::home::paths::FleetPaths;
 use crate::os::files;
@@ -82,7 +78,7 @@ pub struct Script(Vec<Rule>);
 
 impl Script {
     /// Reads the scenes in the order of their names.
-    pub fn load(folder: &Path, agent: &Prefix) -> Result<Self, Refusal> {
+    pub fn load(folder: &Path, agent: &Prefix) -> Result<Self> {
         let paths = files::children(folder);
         let mut rules = Vec::new();
         for path in paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == "yaml"))

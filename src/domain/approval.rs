@@ -2,12 +2,9 @@
 
 use std::fmt::Display;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
-use super::Prefix;
 use super::attention::{Need, NeedKind};
 use super::bus::Message;
+use super::prelude::*;
 use super::text::digest;
 
 /// Something that a file would have fleet run or install.

@@ -1,14 +1,10 @@
 //! All that needs the operator.
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
 use super::bus::ThreadId;
 use super::claims::Resource;
+use super::prelude::*;
 use super::renaming::Renaming;
-use super::{HandInId, Party, Prefix, Refusal, TaskId};
+use super::{HandInId, TaskId};
 
 /// One thing that waits for the operator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,13 +1,9 @@
 //! The operator's absences, and what the timeline says happened during one.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
+use super::Span;
+use super::prelude::*;
 use super::text::counted;
 use super::timeline::{EventKind, Timeline};
-use super::{Party, Span};
 
 /// When the operator was last away. It outlasts the server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,19 +1,14 @@
 //! `.fleet/fleet.yaml`.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use super::bus::Priority;
 use super::claims::Terms;
 use super::merge::{MergeKeys, MergeSettings};
+use super::prelude::*;
 use super::tasks::TaskSettings;
 use super::usage::Budget;
 use super::wake::WakeSettings;
 use super::worktrees::WorktreeSettings;
-use super::{NodeName, Prefix, Refusal, Span, refusal, refuse};
+use super::{NodeName, Span};
 
 /// The version of the home's formats that this program reads and writes.
 pub const FORMAT: u32 = 1;
@@ -120,7 +115,7 @@ pub struct NodeSettings {
 
 impl NodeSettings {
     /// Refuses a node that cannot be reached in exactly one way, or whose name is unfit for paths and panes.
-    pub fn check(&self, name: &str) -> Result<(), Refusal> {
+    pub fn check(&self, name: &str) -> Result<()> {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
             refuse!("{name:?} cannot name a node", "use letters, digits and dashes");

@@ -1,11 +1,10 @@
 //! Goals, which take steps to reach, and open loops, which are promises of a line each.
 
-use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
+use super::Span;
+use super::prelude::*;
 use super::text::counted;
-use super::{Party, Refusal, Span, refusal, refuse};
 
 /// How long a goal may lie unchanged unless its file says otherwise. A weekend does not stall one.
 const PATIENCE: Span = Span::seconds(3 * 86400);
@@ -86,7 +85,7 @@ impl Goal {
     }
 
     /// The step that an advance ticks: the one with this number, none for 0, and otherwise the next.
-    pub fn step_to_tick(&self, number: Option<usize>) -> Result<Option<&Item>, Refusal> {
+    pub fn step_to_tick(&self, number: Option<usize>) -> Result<Option<&Item>> {
         let slug = &self.slug;
         if !self.is_open() {
             let hint = format!("`fleet goal set {slug} --status active` opens it again");
@@ -146,7 +145,7 @@ impl Goals {
     }
 
     /// The goal with this slug, in any case; or a refusal that names the nearest.
-    pub fn find(&self, slug: &str) -> Result<&Goal, Refusal> {
+    pub fn find(&self, slug: &str) -> Result<&Goal> {
         let loose = slug.trim().trim_end_matches(".md").to_lowercase();
         self.get(slug).or_else(|| self.iter().find(|goal| goal.slug.to_lowercase() == loose)).ok_or_else(
             || {
@@ -169,7 +168,7 @@ impl FromIterator<Loops> for Loops {
 
 impl Loops {
     /// The loop with this text, or this number, or the only one that holds these words.
-    pub fn find(&self, which: &str) -> Result<&Item, Refusal> {
+    pub fn find(&self, which: &str) -> Result<&Item> {
         let exact = self.0.iter().find(|item| item.text == which);
         let numbered = || self.0.get(which.parse::<usize>().ok()?.checked_sub(1)?);
         if let Some(item) = exact.or_else(numbered) {

@@ -2,11 +2,9 @@
 
 use std::cmp::Reverse;
 
-use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use super::{Party, Refusal};
+use super::prelude::*;
 
 /// The most bytes in an id that is made from a title.
 const LONGEST_ID: usize = 40;
@@ -108,7 +106,7 @@ impl Issues {
     }
 
     /// The issue with this id, in any case; or a refusal that names the nearest.
-    pub fn find(&self, id: &str) -> Result<&Issue, Refusal> {
+    pub fn find(&self, id: &str) -> Result<&Issue> {
         let loose = id.trim().trim_end_matches(".md");
         self.get(id).or_else(|| self.iter().find(|issue| issue.id.eq_ignore_ascii_case(loose))).ok_or_else(
             || {

@@ -1,13 +1,9 @@
 //! How far each launch of an agent has got.
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
-
 use super::approval::Command;
 use super::moves::Machine;
+use super::prelude::*;
 use super::renaming::Renaming;
-use super::{Prefix, Refusal};
 
 /// How far a launch has got.
 #[derive(Debug, PartialEq)]
@@ -65,7 +61,7 @@ impl Launches {
     }
 
     /// Takes a launch to `next`. One that has not begun moves as one that is held does.
-    pub fn advance(&mut self, prefix: &Prefix, next: LaunchStage) -> Result<(), Refusal> {
+    pub fn advance(&mut self, prefix: &Prefix, next: LaunchStage) -> Result<()> {
         self.stage(prefix).unwrap_or(&LaunchStage::Held).check_move(&next, prefix.as_str())?;
         self.0.insert(prefix.clone(), next);
         Ok(())

@@ -1,14 +1,13 @@
 //! What the fleet has on record, and the facts from which it is rebuilt.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
+use super::TaskId;
 use super::agents::{Agent, Roster};
 use super::bus::loop_guard::{LoopGuard, Pair};
 use super::bus::{Bus, Message, MessageId, ThreadId};
 use super::claims::{Claim, Claims, Resource};
 use super::merge::{HandIn, HandIns};
 use super::ownership::{Grant, Grants};
+use super::prelude::*;
 use super::proposals::{Listing, Listings};
 use super::renaming::Renaming;
 use super::sessions::{ExternalSession, Sessions};
@@ -17,7 +16,6 @@ use super::throttle::Throttle;
 use super::usage::{self, Usage};
 use super::wake::{Climbs, Off, Passage};
 use super::witness::{Entry, Witness};
-use super::{Party, Prefix, TaskId};
 
 /// Something that happened and must outlast the server: one line of the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,7 +100,7 @@ pub enum Fact {
         to: Party,
     },
     Witnessed(Entry),
-    /// All of the brakes; the last one stands.
+    /// The whole throttle; the last one stands.
     Brakes(Throttle),
     Usage(usage::Entry),
     /// Mail between these two is held.
@@ -115,82 +113,31 @@ pub enum Fact {
     },
 }
 
-/// The parts that change only by a [`Fact`], so that replaying the journal gives the same state.
+/// The parts that change only by a [`Fact`], so that replaying the journal gives the same state. Features get it
+/// only to read.
 #[derive(Debug, Default)]
 pub struct Ledger {
-    roster: Roster,
-    listings: Listings,
-    bus: Bus,
-    claims: Claims,
-    climbs: Climbs,
-    sessions: Sessions,
-    loop_guard: LoopGuard,
-    throttle: Throttle,
-    grants: Grants,
-    hand_ins: HandIns,
-    tasks: Tasks,
-    witness: Witness,
-    usage: Usage,
+    pub roster: Roster,
+    pub listings: Listings,
+    pub bus: Bus,
+    pub claims: Claims,
+    pub climbs: Climbs,
+    pub sessions: Sessions,
+    pub loop_guard: LoopGuard,
+    pub throttle: Throttle,
+    pub grants: Grants,
+    pub hand_ins: HandIns,
+    pub tasks: Tasks,
+    pub witness: Witness,
+    pub usage: Usage,
     /// For each name that an agent has given up, the one that it has now.
     successors: std::collections::HashMap<Prefix, Prefix>,
 }
 
 impl Ledger {
-    pub fn roster(&self) -> &Roster {
-        &self.roster
-    }
-
     /// The name that the agent now has which was once called `old`.
     pub fn successor(&self, old: &Prefix) -> Option<&Prefix> {
         self.successors.get(old)
-    }
-
-    pub fn listings(&self) -> &Listings {
-        &self.listings
-    }
-
-    pub fn bus(&self) -> &Bus {
-        &self.bus
-    }
-
-    pub fn loop_guard(&self) -> &LoopGuard {
-        &self.loop_guard
-    }
-
-    pub fn throttle(&self) -> &Throttle {
-        &self.throttle
-    }
-
-    pub fn climbs(&self) -> &Climbs {
-        &self.climbs
-    }
-
-    pub fn sessions(&self) -> &Sessions {
-        &self.sessions
-    }
-
-    pub fn claims(&self) -> &Claims {
-        &self.claims
-    }
-
-    pub fn hand_ins(&self) -> &HandIns {
-        &self.hand_ins
-    }
-
-    pub fn tasks(&self) -> &Tasks {
-        &self.tasks
-    }
-
-    pub fn witness(&self) -> &Witness {
-        &self.witness
-    }
-
-    pub fn usage(&self) -> &Usage {
-        &self.usage
-    }
-
-    pub fn grants(&self) -> &Grants {
-        &self.grants
     }
 
     fn rename(&mut self, renaming: &Renaming) {

@@ -1,12 +1,9 @@
 //! What an agent has written down, and how it comes back from a sleep.
 
-use std::path::PathBuf;
-
-use jiff::Timestamp;
-
 use super::agents::Agent;
 use super::bus::Message;
-use super::{Address, Party, Prefix, Span};
+use super::prelude::*;
+use super::{Address, Span};
 
 /// A conversation this small, in percent of the model's context, costs less to resume than a wake does.
 const SMALL: u8 = 10;

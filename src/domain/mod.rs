@@ -26,6 +26,7 @@ pub mod outage;
 pub mod ownership;
 pub mod parcel;
 mod prefix;
+pub mod prelude;
 pub mod proposals;
 pub mod provenance;
 pub mod rate_limit;

@@ -71,13 +71,13 @@ impl Ledger {
     /// Refuses a fact that would make an impossible move. Facts that are read from a journal are not checked.
     pub fn check(&self, fact: &Fact) -> Result<(), Refusal> {
         match fact {
-            Fact::Agent(new) if let Some(old) = self.roster().get(&new.prefix) => {
+            Fact::Agent(new) if let Some(old) = self.roster.get(&new.prefix) => {
                 old.lifecycle.check_move(&new.lifecycle, new.prefix.as_str())
             }
-            Fact::HandIn(new) if let Some(old) = self.hand_ins().get(&new.id) => {
+            Fact::HandIn(new) if let Some(old) = self.hand_ins.get(&new.id) => {
                 old.stage.check_move(&new.stage, &new.id)
             }
-            Fact::TaskMoved { id, progress } if let Some(old) = self.tasks().get(id) => {
+            Fact::TaskMoved { id, progress } if let Some(old) = self.tasks.get(id) => {
                 let runs = old.progress.run.as_ref().zip(progress.run.as_ref());
                 runs.filter(|(old, new)| old.id == new.id)
                     .map_or(Ok(()), |(old, new)| old.stage.check_move(&new.stage, id))?;

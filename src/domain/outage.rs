@@ -1,10 +1,8 @@
 //! Turns that a usage limit or a lost login cut off, and when to try them again.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
 use super::Span;
 use super::bus::MessageId;
+use super::prelude::*;
 
 /// The wait after a first failure, in seconds. Each further one is twice as long.
 const FIRST_WAIT: u64 = 15;

@@ -8,6 +8,9 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
+use super::claims::Resource;
+use super::ownership::RepoPath;
+
 /// An agent's name, such as `api-`. It is safe as a file name, a branch name and an argument.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -183,7 +186,7 @@ macro_rules! written_as_text {
     )+};
 }
 
-written_as_text!(Prefix, Party, Address);
+written_as_text!(Prefix, Party, Address, Resource, RepoPath);
 
 #[cfg(test)]
 mod tests {

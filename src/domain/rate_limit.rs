@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
-
-use super::{Prefix, Refusal, Span, refusal};
+use super::Span;
+use super::prelude::*;
 
 const MINUTE: Span = Span::seconds(60);
 
@@ -14,7 +13,7 @@ pub struct RateLimit(HashMap<Prefix, (Timestamp, usize)>);
 
 impl RateLimit {
     /// Counts a call, and refuses one that is over `limit` in the agent's minute. A limit of 0 is none.
-    pub fn admit(&mut self, agent: &Prefix, limit: usize, now: Timestamp) -> Result<(), Refusal> {
+    pub fn admit(&mut self, agent: &Prefix, limit: usize, now: Timestamp) -> Result<()> {
         if self.0.get(agent).is_none_or(|(end, _)| *end <= now) {
             self.0.retain(|_, (end, _)| now < *end);
         }

@@ -1,10 +1,8 @@
 //! Sessions that act as an agent from outside fleet's panes.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
+use super::Span;
+use super::prelude::*;
 use super::renaming::Renaming;
-use super::{Prefix, Refusal, Span, refusal};
 
 /// A session's stored record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,7 +20,7 @@ pub struct ExternalSession {
 }
 
 impl ExternalSession {
-    pub fn check_label(label: &str) -> Result<(), Refusal> {
+    pub fn check_label(label: &str) -> Result<()> {
         if !label.trim().is_empty() && label.chars().count() <= 64 && !label.contains(char::is_control) {
             return Ok(());
         }

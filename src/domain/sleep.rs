@@ -1,11 +1,9 @@
 //! How an agent goes to sleep.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
 use super::Span;
 use super::agents::{Agent, Lifecycle};
 use super::bus::MessageId;
+use super::prelude::*;
 
 /// How long an agent that is not working has to save, once it has been asked.
 const PATIENCE: Span = Span::seconds(300);

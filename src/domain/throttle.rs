@@ -1,12 +1,7 @@
 //! The operator's pause, the launches that are put off, and the agents that wait for their model.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
-use super::Prefix;
 use super::outage::OutageRetry;
+use super::prelude::*;
 
 /// What holds the fleet back, and must outlast the server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,11 +2,8 @@
 
 use std::collections::VecDeque;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
-use super::Party;
 use super::bus::ThreadId;
+use super::prelude::*;
 
 /// What sort of thing happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,10 +2,7 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
-use super::Party;
+use super::prelude::*;
 
 /// By what way a move was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,10 +1,7 @@
 //! What an agent's worktree is given, and how its branches are named.
 
-use std::path::PathBuf;
-
-use serde::Deserialize;
-
-use super::{Prefix, Refusal, Span, refuse_if};
+use super::Span;
+use super::prelude::*;
 
 /// `worktree` in `fleet.yaml`, for all repos or for one.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -41,7 +38,7 @@ pub fn agent_of_branch(branch: &str) -> Option<Prefix> {
 }
 
 /// The branch of a job. The agent's own name stands for its first branch, and a branch's whole name for itself.
-pub fn work_branch(agent: &Prefix, name: &str) -> Result<String, Refusal> {
+pub fn work_branch(agent: &Prefix, name: &str) -> Result<String> {
     const LONGEST: usize = 60;
     let (first, name) = (first_branch(agent), name.trim().to_lowercase());
     if name == first || name.parse().as_ref() == Ok(agent) {

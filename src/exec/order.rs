@@ -1,11 +1,6 @@
 //! Making a run ready to start, on whichever machine.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-
-use serde_json::json;
-
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::domain::tasks::PLACEHOLDERS;
 use crate::os::{files, process};
 use crate::wire::node::Order;
@@ -25,7 +20,7 @@ pub struct Readied {
 
 impl Order {
     /// Writes the run's files in `folder`, which is this run's alone. `home` is what `{home}` stands for. Blocks.
-    pub fn ready(&self, folder: &Path, home: &Path) -> Result<Readied, Refusal> {
+    pub fn ready(&self, folder: &Path, home: &Path) -> Result<Readied> {
         files::private_folder(folder)?;
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let write = |name: &str, content: &str| {

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
-use std::path::Path;
 
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 
 /// The largest file that is read; far above anything written by hand.
 pub const MAX_BYTES: u64 = 8 << 20;
@@ -34,7 +33,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
 }
 
 /// The decoded text of the file at `path`, or `None` if there is no such file.
-pub fn read(path: &Path) -> Result<Option<String>, Refusal> {
+pub fn read(path: &Path) -> Result<Option<String>> {
     let refuse = |cause: &str, hint: &str| refusal!(format!("{}: {cause}", path.display()), hint);
     let failed = |error: io::Error| match error.kind() {
         ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),

@@ -5,15 +5,10 @@
 pub mod place;
 pub mod range;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use crate::domain::config::GateMode;
 use crate::domain::ownership::{Breach, BreachKind, Change, Policy};
-use crate::domain::{LaunchId, Ledger, Party, Prefix, Refusal};
+use crate::domain::prelude::*;
+use crate::domain::{LaunchId, Ledger};
 use crate::git::changes;
 use crate::harness::Edit;
 use crate::home::approvals::Approvals;
@@ -66,7 +61,7 @@ fn path(paths: &FleetPaths) -> PathBuf {
 
 impl Gate {
     pub fn assemble(paths: &FleetPaths, settings: &Settings, ownership: &Ownership, ledger: &Ledger) -> Self {
-        let (config, roster) = (settings.config(), ledger.roster());
+        let (config, roster) = (settings.config(), &ledger.roster);
         let launched = roster.iter().filter(|agent| agent.folder.is_some());
         let seat = |agent| {
             let checkouts =
@@ -86,7 +81,7 @@ impl Gate {
             map: ownership.map().clone(),
             coordinator: config.coordinator.clone(),
             spawned: (!seats.is_empty()).then(|| seats.keys().cloned().collect()),
-            grants: ledger.grants().all().to_vec(),
+            grants: ledger.grants.all().to_vec(),
         };
         let (paths, ownership, harnesses) = (paths.clone(), ownership.clone(), config.harnesses.clone());
         Self {
@@ -102,7 +97,7 @@ impl Gate {
     }
 
     /// The gate as the server last wrote it, with whatever has since been saved in the map or in `fleet.yaml`.
-    pub fn read(paths: &FleetPaths) -> Result<Self, Refusal> {
+    pub fn read(paths: &FleetPaths) -> Result<Self> {
         let path = path(paths);
         let read = std::fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<Self>(&bytes)?));
         let mut gate = read.map_err(|error| files::refusal("read", &path, &error))?;
@@ -119,7 +114,7 @@ impl Gate {
     }
 
     /// The gate from the files alone, for a fleet that is not running or has never run. A broken map is refused.
-    pub fn from_files(paths: &FleetPaths) -> Result<Self, Refusal> {
+    pub fn from_files(paths: &FleetPaths) -> Result<Self> {
         let settings = Settings::load(paths);
         settings.check()?;
         let workspace = Workspace::resolve(paths, &settings, &Approvals::load(paths));
@@ -138,7 +133,7 @@ impl Gate {
         gate
     }
 
-    pub fn write(&self) -> Result<(), Refusal> {
+    pub fn write(&self) -> Result<()> {
         let _io = blocking::allow(Allowed::Prerequisite);
         let path = path(&self.paths);
         let written =

@@ -1,13 +1,11 @@
 //! The changes in a range of commits, or in a working tree, for the gate to judge.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
-
-use jiff::Timestamp;
 
 use super::Gate;
+use crate::domain::CommitId;
 use crate::domain::ownership::Change;
-use crate::domain::{CommitId, Prefix, Refusal};
+use crate::domain::prelude::*;
 use crate::git::{self, changes};
 
 /// One checkout: the label of its repo, and its folder.
@@ -15,19 +13,14 @@ pub type Checkout<'a> = (Option<&'a str>, &'a Path);
 
 impl Gate {
     /// What changed between two ids; with no tip, up to the working tree.
-    pub fn changes(
-        &self,
-        (repo, folder): Checkout,
-        base: &str,
-        tip: Option<&str>,
-    ) -> Result<Vec<Change>, Refusal> {
+    pub fn changes(&self, (repo, folder): Checkout, base: &str, tip: Option<&str>) -> Result<Vec<Change>> {
         changes::between(folder, repo, base, tip, |path| self.policy.map.has_rules_for(path))
     }
 
     /// What a range adds, judged from where its two ends parted, so that what came from upstream is nobody's doing.
     ///
     /// A single commit stands for all of it that the operator's checkout lacks; or, once merged, for itself.
-    pub fn changes_in_range(&self, checkout: Checkout, range: &str) -> Result<Vec<Change>, Refusal> {
+    pub fn changes_in_range(&self, checkout: Checkout, range: &str) -> Result<Vec<Change>> {
         let folder = checkout.1;
         let commit = |name: &str| changes::commit(folder, if name.is_empty() { "HEAD" } else { name });
         let (base, tip) = match range.split_once("...").or(range.split_once("..")) {
@@ -43,7 +36,7 @@ impl Gate {
     }
 
     /// What a checkout holds that has not landed: its own commits, and what is not committed.
-    pub fn changes_unlanded(&self, checkout: Checkout) -> Result<Vec<Change>, Refusal> {
+    pub fn changes_unlanded(&self, checkout: Checkout) -> Result<Vec<Change>> {
         let base = match changes::commit(checkout.1, "HEAD") {
             Ok(head) => changes::merge_base(checkout.1, &head, &self.upstreams(checkout)?)?,
             Err(_) => changes::empty_tree(checkout.1)?,
@@ -53,7 +46,7 @@ impl Gate {
 
     /// The commits that work is measured against: the target's, and the one which that follows. In the
     /// operator's checkout, or where there is no target, what the operator has checked out counts too.
-    fn upstreams(&self, (repo, folder): Checkout) -> Result<Vec<CommitId>, Refusal> {
+    fn upstreams(&self, (repo, folder): Checkout) -> Result<Vec<CommitId>> {
         let repo = self.ownership.workspace().repo(repo);
         let root = repo.map_or(folder, |repo| &repo.root);
         let target = repo.and_then(|repo| repo.target(&self.paths).ok());
@@ -71,7 +64,7 @@ impl Gate {
     }
 
     /// What an agent's command, begun at `began`, may have changed. In a tree of its own, that is all its work.
-    pub fn changes_by_command(&self, agent: &Prefix, began: Timestamp) -> Result<Vec<Change>, Refusal> {
+    pub fn changes_by_command(&self, agent: &Prefix, began: Timestamp) -> Result<Vec<Change>> {
         let mut all = Vec::new();
         let mine = self.checkouts(&agent.party());
         for (checkout @ (_, folder), repo) in mine.into_iter().zip(self.ownership.workspace().repos()) {

@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use super::merge::step::{self, Turn};
 use super::merge::{checked_out, name_some, tip};
 use super::{checkout_of, common_folder, operation_under_way, run};
-use crate::domain::{Refusal, refusal, refuse, refuse_if};
+use crate::domain::prelude::*;
 
 /// The arguments that move a checked-out branch. Plain `--ff-only` would overwrite an ignored file, and a user's
 /// settings could have it stash their changes or squash.
@@ -18,7 +17,7 @@ pub fn fast_forward(branch: &str, commit: &str) -> Vec<String> {
 }
 
 /// Moves `branch` from `from` to `to`, which descends from it. If git refuses, it has changed nothing.
-pub fn advance(turn: &Turn, root: &Path, branch: &str, from: &str, to: &str) -> Result<(), Refusal> {
+pub fn advance(turn: &Turn, root: &Path, branch: &str, from: &str, to: &str) -> Result<()> {
     let checkout = checkout_with(root, branch)?;
     refuse_if!(tip(root, branch)? != from, "{branch} has just moved", "the merge is made again");
     match checkout {
@@ -32,7 +31,7 @@ pub fn advance(turn: &Turn, root: &Path, branch: &str, from: &str, to: &str) -> 
 /// Refuses if [`advance`] would meet something in its way. Changes nothing, and takes no lock.
 ///
 /// Git makes its own check as it moves the branch. This one lets several repos be looked at before any is moved.
-pub fn check_way(root: &Path, branch: &str, from: &str, to: &str) -> Result<(), Refusal> {
+pub fn check_way(root: &Path, branch: &str, from: &str, to: &str) -> Result<()> {
     const FINISH: &str = "finish or abort it";
     if let Some(operation) = detached_operation(root, branch) {
         refuse!(format!("a {operation} of {branch} is under way in {}", root.display()), FINISH);
@@ -56,7 +55,7 @@ pub fn check_way(root: &Path, branch: &str, from: &str, to: &str) -> Result<(), 
 }
 
 /// The top of the worktree that has `branch` checked out, if one has.
-fn checkout_with(root: &Path, branch: &str) -> Result<Option<PathBuf>, Refusal> {
+fn checkout_with(root: &Path, branch: &str) -> Result<Option<PathBuf>> {
     // Asked first, since git's list gives a submodule's checkout the wrong path.
     if checked_out(root).as_deref() == Some(branch) {
         return Ok(checkout_of(root).map(Path::to_owned));
@@ -86,7 +85,7 @@ fn detached_operation(root: &Path, branch: &str) -> Option<&'static str> {
 }
 
 /// What is not committed in a checkout and would be overwritten, ignored files included; and what is in conflict.
-fn files_in_the_way(top: &Path, from: &str, to: &str) -> Result<Vec<String>, Refusal> {
+fn files_in_the_way(top: &Path, from: &str, to: &str) -> Result<Vec<String>> {
     let listed = run(top, ["diff-tree", "-r", "-z", "--no-renames", "--name-status", from, to])?;
     let fields: Vec<&str> = listed.split_terminator('\0').collect();
     let incoming: &[[&str; 2]] = fields.as_chunks().0;

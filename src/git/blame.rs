@@ -1,14 +1,12 @@
 //! Which commits wrote some lines, and what tells a commit after it has been rewritten.
 
 use std::collections::HashMap;
-use std::path::Path;
-
-use jiff::Timestamp;
 
 use super::{run, run_with_input};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::domain::provenance::{Commit, Prints};
 use crate::domain::text::digest;
-use crate::domain::{CommitId, Refusal};
 
 /// A patch without its context, so that its id is the same wherever it is applied.
 const PATCH: [&str; 7] =
@@ -28,7 +26,7 @@ pub fn lines(
     path: &str,
     line: Option<u32>,
     version: &Version,
-) -> Result<HashMap<Option<CommitId>, usize>, Refusal> {
+) -> Result<HashMap<Option<CommitId>, usize>> {
     let mut args = vec!["blame".to_owned(), "--incremental".to_owned(), "--no-textconv".to_owned()];
     args.extend(line.map(|line| format!("-L{line},{line}")));
     let mut input = Vec::new();
@@ -57,7 +55,7 @@ pub fn lines(
 }
 
 /// The commits with these ids, the latest first.
-pub fn commits(folder: &Path, ids: &[CommitId]) -> Result<Vec<Commit>, Refusal> {
+pub fn commits(folder: &Path, ids: &[CommitId]) -> Result<Vec<Commit>> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }

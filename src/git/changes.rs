@@ -6,11 +6,11 @@
 use std::collections::HashMap;
 use std::fs;
 use std::io::Read;
-use std::path::Path;
 
 use super::{run, run_with_input};
+use crate::domain::CommitId;
 use crate::domain::ownership::{Change, RepoPath};
-use crate::domain::{CommitId, Refusal, refusal};
+use crate::domain::prelude::*;
 
 /// How much of a file in a working tree is read for its lines.
 const READ_LIMIT: u64 = 16 << 20;
@@ -20,7 +20,7 @@ fn fields(listed: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The files below `folder` that git tracks or would add.
-pub fn files(folder: &Path) -> Result<Vec<String>, Refusal> {
+pub fn files(folder: &Path) -> Result<Vec<String>> {
     let listed =
         run(folder, ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"])?;
     Ok(fields(&listed).map(str::to_owned).collect())
@@ -32,7 +32,7 @@ pub fn is_ignored(folder: &Path, path: &str) -> bool {
 }
 
 /// The id of the commit that `name` stands for.
-pub fn commit(folder: &Path, name: &str) -> Result<CommitId, Refusal> {
+pub fn commit(folder: &Path, name: &str) -> Result<CommitId> {
     run(folder, ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
         .map(CommitId::new)
         .map_err(|_| {
@@ -44,12 +44,12 @@ pub fn commit(folder: &Path, name: &str) -> Result<CommitId, Refusal> {
 }
 
 /// The tree with nothing in it. Git compares with it as with a commit, and finds every line new.
-pub fn empty_tree(folder: &Path) -> Result<CommitId, Refusal> {
+pub fn empty_tree(folder: &Path) -> Result<CommitId> {
     run(folder, ["hash-object", "-t", "tree", "--stdin"]).map(CommitId::new)
 }
 
 /// The latest commit that `tip` shares with any of `others`, all given by their ids.
-pub fn merge_base(folder: &Path, tip: &str, others: &[CommitId]) -> Result<CommitId, Refusal> {
+pub fn merge_base(folder: &Path, tip: &str, others: &[CommitId]) -> Result<CommitId> {
     run(folder, ["merge-base", tip].into_iter().chain(others.iter().map(AsRef::as_ref)))
         .map(CommitId::new)
         .map_err(|_| {
@@ -76,7 +76,7 @@ pub fn between(
     base: &str,
     tip: Option<&str>,
     wants_lines: impl Fn(&RepoPath) -> bool,
-) -> Result<Vec<Change>, Refusal> {
+) -> Result<Vec<Change>> {
     let flags = [
         "diff",
         "--raw",
@@ -122,10 +122,7 @@ pub fn between(
 }
 
 /// The text of each blob, by its id.
-pub fn read_blobs<'a>(
-    folder: &Path,
-    ids: impl Iterator<Item = &'a str>,
-) -> Result<HashMap<String, String>, Refusal> {
+pub fn read_blobs<'a>(folder: &Path, ids: impl Iterator<Item = &'a str>) -> Result<HashMap<String, String>> {
     let (asked, mut blobs) = (ids.flat_map(|id| [id, "\n"]).collect::<String>(), HashMap::new());
     if asked.is_empty() {
         return Ok(blobs);

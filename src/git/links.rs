@@ -3,9 +3,9 @@
 //! `git worktree repair` would not do: in a copy it takes over the original's worktrees, and it skips submodules.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::Component;
 
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::os::{files, process};
 
 /// `path` with each `..` folded, without asking the disk.
@@ -32,14 +32,14 @@ fn record_of(tree: &Path) -> Option<PathBuf> {
     Some(folded(&tree.join(link.strip_prefix("gitdir: ")?.trim_end())))
 }
 
-fn link(tree: &Path, record: &Path) -> Result<(), Refusal> {
+fn link(tree: &Path, record: &Path) -> Result<()> {
     files::store(&tree.join(".git"), format!("gitdir: {}\n", record.display()).as_bytes())
 }
 
 /// Points worktrees back at the repo whose git folder is now `common`, and returns them.
 ///
 /// `is_ours` is asked about each, with where it takes its record to be.
-pub fn mend(common: &Path, is_ours: impl Fn(&Path, &Path) -> bool) -> Result<Vec<PathBuf>, Refusal> {
+pub fn mend(common: &Path, is_ours: impl Fn(&Path, &Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut mended = Vec::new();
     for record in files::children(&common.join("worktrees")) {
         let Some(tree) = tree_of(&record) else { continue };
@@ -57,7 +57,7 @@ pub fn mend(common: &Path, is_ours: impl Fn(&Path, &Path) -> bool) -> Result<Vec
     Ok(mended)
 }
 
-fn mend_submodules(tree: &Path, old: &Path, new: &Path) -> Result<(), Refusal> {
+fn mend_submodules(tree: &Path, old: &Path, new: &Path) -> Result<()> {
     for (_, path) in super::submodules::declared(tree) {
         let inner = tree.join(path);
         if let Some(record) = record_of(&inner).and_then(|was| Some(new.join(was.strip_prefix(old).ok()?))) {
@@ -73,7 +73,7 @@ fn mend_submodules(tree: &Path, old: &Path, new: &Path) -> Result<(), Refusal> {
 
 /// Sets aside the records that came with a copy of a repo: those of worktrees which are `another_fleets`, and which
 /// do not lead back here. Git would otherwise keep their branches for them.
-pub fn disown(common: &Path, another_fleets: impl Fn(&Path) -> bool) -> Result<(), Refusal> {
+pub fn disown(common: &Path, another_fleets: impl Fn(&Path) -> bool) -> Result<()> {
     for record in files::children(&common.join("worktrees")) {
         let leads_here = |tree: &Path| {
             record_of(tree).and_then(|back| back.canonicalize().ok()) == record.canonicalize().ok()

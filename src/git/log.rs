@@ -3,13 +3,10 @@
 //! `git log --graph` would walk the whole history before it printed a line, so the lanes are laid out here.
 
 use std::collections::HashMap;
-use std::path::Path;
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::run;
-use crate::domain::{CommitId, Refusal};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Commit {
@@ -25,7 +22,7 @@ pub struct Commit {
 }
 
 /// Up to `limit` commits that lead to `tips`, which are ids; children come before their parents.
-pub fn read(top: &Path, tips: &[CommitId], limit: usize) -> Result<Vec<Commit>, Refusal> {
+pub fn read(top: &Path, tips: &[CommitId], limit: usize) -> Result<Vec<Commit>> {
     if tips.is_empty() {
         return Ok(Vec::new());
     }

@@ -18,11 +18,10 @@ pub mod worktree;
 
 use std::ffi::OsStr;
 use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 
 /// Variables that would point git at another repo than the one in its folder.
 pub const REPO_VARIABLES: [&str; 8] = [
@@ -55,7 +54,7 @@ pub fn use_ssh_agent(socket: PathBuf) {
 }
 
 /// Runs git in `folder`, and returns what it printed, less the last newline.
-pub fn run<T: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String, Refusal> {
+pub fn run<T: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String> {
     let output = run_with_input(folder, args, b"")?;
     let text = String::from_utf8_lossy(&output);
     Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
@@ -66,7 +65,7 @@ pub fn run_with_input<T: AsRef<OsStr>>(
     folder: &Path,
     args: impl IntoIterator<Item = T>,
     input: &[u8],
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<Vec<u8>> {
     let mut command = command(folder);
     command.args(args).stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
     let output = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().and_then(|mut child| {

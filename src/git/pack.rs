@@ -1,11 +1,8 @@
 //! Carrying commits from one repo to another as bytes, where neither can reach the other.
 
-use std::path::Path;
-
-use serde::{Deserialize, Serialize};
-
 use super::{run, run_with_input};
-use crate::domain::{CommitId, Refusal, refusal};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::os::{files, lock};
 
 /// The commit that a pack leads to.
@@ -17,7 +14,7 @@ pub struct Tip {
 }
 
 /// Refuses anything but a full object id, which no git command takes for an option.
-pub fn check_id(id: &str) -> Result<(), Refusal> {
+pub fn check_id(id: &str) -> Result<()> {
     if matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return Ok(());
     }
@@ -25,7 +22,7 @@ pub fn check_id(id: &str) -> Result<(), Refusal> {
 }
 
 /// All that `rev` needs, less what is reachable from those of `have` that this repo knows.
-pub fn make(repo: &Path, rev: &str, have: &[CommitId]) -> Result<(Tip, Vec<u8>), Refusal> {
+pub fn make(repo: &Path, rev: &str, have: &[CommitId]) -> Result<(Tip, Vec<u8>)> {
     have.iter().try_for_each(|id| check_id(id))?;
     let commit = CommitId::new(run(
         repo,
@@ -42,7 +39,7 @@ pub fn make(repo: &Path, rev: &str, have: &[CommitId]) -> Result<(Tip, Vec<u8>),
     Ok((Tip { commit, shallow: shallow.unwrap_or_default().lines().map(CommitId::new).collect() }, pack))
 }
 
-fn unpack(repo: &Path, pack: &[u8]) -> Result<(), Refusal> {
+fn unpack(repo: &Path, pack: &[u8]) -> Result<()> {
     run_with_input(repo, ["index-pack", "--stdin", "--fix-thin"], pack).map(drop)
 }
 
@@ -55,7 +52,7 @@ pub fn stored(store: &Path) -> Vec<CommitId> {
 }
 
 /// Adds a pack to a store: a bare repo of fleet's own, which is made if need be.
-pub fn store(store: &Path, tip: &Tip, pack: &[u8]) -> Result<(), Refusal> {
+pub fn store(store: &Path, tip: &Tip, pack: &[u8]) -> Result<()> {
     tip.shallow.iter().chain([&tip.commit]).try_for_each(|id| check_id(id))?;
     files::private_folder(store)?;
     let _turn = lock::turn(store);
@@ -79,7 +76,7 @@ pub fn receive(
     mark: &str,
     branch: Option<&str>,
     own: &Path,
-) -> Result<(), Refusal> {
+) -> Result<()> {
     check_id(&tip.commit)?;
     let at = |name: &str| run(repo, ["rev-parse", "--verify", "--quiet", name]).ok();
     let (last, commit) = (at(mark), &*tip.commit);

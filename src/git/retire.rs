@@ -2,12 +2,12 @@
 
 use std::ffi::OsStr;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::{fs, io};
 
 use super::merge::{checked_out, contains, name_some, step, work};
 use super::{changes, operation_under_way, run};
-use crate::domain::{CommitId, Prefix, Refusal, refusal, refuse};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::os::{files, process};
 
 /// What has landed in one repo.
@@ -25,7 +25,7 @@ impl Landed<'_> {
 }
 
 /// Refuses a worktree that holds anything that has not landed, or that cannot be read.
-pub fn check_spent(root: &Path, folder: &Path, landed: &Landed) -> Result<(), Refusal> {
+pub fn check_spent(root: &Path, folder: &Path, landed: &Landed) -> Result<()> {
     let top = work::top_of(folder, root)?;
     let keep = |why: String| Err(refusal!(why, "hand it in with `fleet agent wrap-up`, or resume the agent"));
     let loose = work::uncommitted(top)?;
@@ -53,7 +53,7 @@ pub fn park(
     folder: &Path,
     message: &str,
     landed: &Landed,
-) -> Result<Option<(String, CommitId)>, Refusal> {
+) -> Result<Option<(String, CommitId)>> {
     let top = work::top_of(folder, root)?;
     let Some(branch) = checked_out(top).filter(|_| operation_under_way(top).is_none()) else {
         return Ok(None);
@@ -81,7 +81,7 @@ pub fn keep_latest(shelf: &Path, count: usize) {
 
 /// Moves `folder` to `aside`, in place of what was put there before. `git worktree remove` would delete the ignored
 /// files in it, such as an edited `.env`.
-pub fn move_aside(folder: &Path, aside: &Path) -> Result<(), Refusal> {
+pub fn move_aside(folder: &Path, aside: &Path) -> Result<()> {
     let moved = || {
         fs::create_dir_all(aside.parent().unwrap_or(aside))?;
         if aside.exists() {
@@ -101,7 +101,7 @@ pub fn discard(folder: &Path) -> io::Result<()> {
 }
 
 /// Has git forget the worktrees that were in `folder`, which has been moved to `aside`.
-pub fn forget(root: &Path, folder: &Path, aside: &Path) -> Result<(), Refusal> {
+pub fn forget(root: &Path, folder: &Path, aside: &Path) -> Result<()> {
     // Git has their real paths.
     let real = folder.parent().and_then(|above| above.canonicalize().ok()).zip(folder.file_name());
     let folder = real.map_or(folder.to_owned(), |(above, name)| above.join(name));
@@ -118,12 +118,7 @@ pub fn forget(root: &Path, folder: &Path, aside: &Path) -> Result<(), Refusal> {
 }
 
 /// The branches made for `agent`, and its `adopted` one, that have commits or parked files which have not landed.
-pub fn unlanded(
-    root: &Path,
-    agent: &Prefix,
-    adopted: Option<&str>,
-    landed: &Landed,
-) -> Result<Vec<String>, Refusal> {
+pub fn unlanded(root: &Path, agent: &Prefix, adopted: Option<&str>, landed: &Landed) -> Result<Vec<String>> {
     let own = format!("fleet/{}", agent.short());
     let is_its =
         |branch: &str| branch == own || branch.starts_with(&format!("{own}+")) || adopted == Some(branch);
@@ -145,7 +140,7 @@ pub fn unlanded(
 }
 
 /// Deletes the branches that fleet made for `agent` and whose work has landed. Returns the others.
-pub fn delete_branches(root: &Path, agent: &Prefix, landed: &Landed) -> Result<Vec<String>, Refusal> {
+pub fn delete_branches(root: &Path, agent: &Prefix, landed: &Landed) -> Result<Vec<String>> {
     let own = format!("refs/heads/fleet/{}", agent.short());
     let listed =
         run(root, ["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", &own, &format!("{own}+*")])?;

@@ -1,13 +1,10 @@
 //! Staging, committing and pushing by hand. None of these writes to the working tree, and none forces anything.
 
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Mutex;
-use std::time::Duration;
 
 use super::status::{self, Entry, Fate};
 use super::{REPO_VARIABLES, run, run_with_input};
-use crate::domain::{Refusal, refusal, refuse};
+use crate::domain::prelude::*;
 use crate::os::shell;
 
 /// Keys come faster than git works, and a second git would find the index locked.
@@ -29,7 +26,7 @@ pub struct Tree<'a> {
 
 impl Tree<'_> {
     /// Stages the changed files at or below `paths`, or with none all. Returns how many.
-    pub fn stage(&self, paths: &[String]) -> Result<usize, Refusal> {
+    pub fn stage(&self, paths: &[String]) -> Result<usize> {
         // To stage a conflict declares it resolved, so it must be named.
         let is_wanted = |entry: &Entry| {
             entry.unstaged.is_some_and(|fate| fate != Fate::Conflicted || paths.contains(&entry.path))
@@ -40,18 +37,13 @@ impl Tree<'_> {
     }
 
     /// The reverse of [`Self::stage`]. The files stay as they are.
-    pub fn unstage(&self, paths: &[String]) -> Result<usize, Refusal> {
+    pub fn unstage(&self, paths: &[String]) -> Result<usize> {
         let _turn = TURN.lock();
         let entries = self.chosen(paths, "to unstage", |entry| entry.staged.is_some())?;
         self.update_index(&["--index-info"], &entries, |entry| format!("{}\t", entry.committed))
     }
 
-    fn chosen(
-        &self,
-        paths: &[String],
-        aim: &str,
-        is_wanted: impl Fn(&Entry) -> bool,
-    ) -> Result<Vec<Entry>, Refusal> {
+    fn chosen(&self, paths: &[String], aim: &str, is_wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
         let covers = |path: &str, entry: &Entry| {
             path == "." || Path::new(&entry.path).starts_with(path.trim_start_matches("./"))
         };
@@ -80,20 +72,20 @@ impl Tree<'_> {
         flags: &[&str],
         entries: &[Entry],
         lead: impl Fn(&Entry) -> String,
-    ) -> Result<usize, Refusal> {
+    ) -> Result<usize> {
         let record = |entry: &Entry| [lead(entry).as_bytes(), entry.name.as_encoded_bytes(), b"\0"].concat();
         let input: Vec<u8> = entries.iter().flat_map(record).collect();
         run_with_input(self.top, [&["-c", &self.hooks()?, "update-index", "-z"], flags].concat(), &input)?;
         Ok(entries.len())
     }
 
-    fn hooks(&self) -> Result<String, Refusal> {
+    fn hooks(&self) -> Result<String> {
         let folder = run(self.trusted, ["rev-parse", "--path-format=absolute", "--git-path", "hooks"])?;
         Ok(format!("core.hooksPath={folder}"))
     }
 
     /// Commits what is staged, and returns the commit's id.
-    pub fn commit(&self, message: &str) -> Result<String, Refusal> {
+    pub fn commit(&self, message: &str) -> Result<String> {
         if run(self.top, ["diff", "--cached", "--quiet"]).is_ok()
             && super::operation_under_way(self.top).is_none()
         {
@@ -108,7 +100,7 @@ impl Tree<'_> {
     }
 
     /// Pushes the branch under its own name. Returns the remote and the branch.
-    pub fn push(&self) -> Result<(String, String), Refusal> {
+    pub fn push(&self) -> Result<(String, String)> {
         let branch = super::branch(self.top)
             .ok_or_else(|| refusal!("no branch is checked out", "make one with `git switch -c NAME`"))?;
         let setting = |key: &str| run(self.top, ["config", "--get", key]).ok().filter(|remote| remote != ".");

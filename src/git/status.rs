@@ -1,14 +1,11 @@
 //! Where a checkout stands: its branch, and what is not committed.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::Path;
-
-use serde::{Deserialize, Serialize};
 
 use super::{changes, run, run_with_input};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 
 /// What happened to a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,7 +76,7 @@ pub struct Status {
 }
 
 /// The status of the checkout whose root is `top`. It takes no lock, so it is never in an agent's way.
-pub fn read(top: &Path) -> Result<Status, Refusal> {
+pub fn read(top: &Path) -> Result<Status> {
     let args = ["status", "--porcelain=v2", "-z", "--branch", "--no-renames", "--untracked-files=all"];
     let mut status = Status::default();
     for record in run_with_input(top, args, b"")?.split(|byte| *byte == 0) {
@@ -145,7 +142,7 @@ fn entry(record: &[u8]) -> Option<Entry> {
 }
 
 /// The files that HEAD's commits have changed since they parted from the commit `tip`.
-pub fn committed_since(top: &Path, tip: &str) -> Result<BTreeSet<String>, Refusal> {
+pub fn committed_since(top: &Path, tip: &str) -> Result<BTreeSet<String>> {
     let base = changes::merge_base(top, "HEAD", &[CommitId::new(tip)])?;
     let listed = run(top, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", &base, "HEAD", "--"])?;
     Ok(listed.split_terminator('\0').map(str::to_owned).collect())

@@ -1,12 +1,11 @@
 //! Submodules, in agents' worktrees and in the queue's.
 
-use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::Component;
 
 use super::merge::contains;
 use super::merge::step::Terms;
 use super::{changes, links, run};
-use crate::domain::{Refusal, refusal, refuse};
+use crate::domain::prelude::*;
 
 /// The mode of a submodule's entry in a tree.
 const GITLINK: &str = "160000";
@@ -58,7 +57,7 @@ pub enum Owner {
 
 /// Checks out each submodule of `tree` at the commit on record. `operators` is the operator's checkout of the repo,
 /// from which they are taken where it has them, since that needs no network and no login.
-pub fn update(terms: &Terms, tree: &Path, operators: &Path, owner: Owner) -> Result<(), Refusal> {
+pub fn update(terms: &Terms, tree: &Path, operators: &Path, owner: Owner) -> Result<()> {
     for (name, path) in declared(tree) {
         let (inner, local, path) = (tree.join(&path), operators.join(&path), path.to_string_lossy());
         let Some(commit) = recorded(tree, &path) else { continue };
@@ -100,12 +99,12 @@ pub fn update(terms: &Terms, tree: &Path, operators: &Path, owner: Owner) -> Res
 }
 
 /// The same for an agent's worktree of the repo at `root`.
-pub fn catch_up(top: &Path, root: &Path) -> Result<(), Refusal> {
+pub fn catch_up(top: &Path, root: &Path) -> Result<()> {
     update(&Terms::default(), top, super::checkout_of(root).unwrap_or(root), Owner::Agent)
 }
 
 /// Writes nothing to the repo's config, which the operator shares. One that only its remote has may be out of reach.
-fn clone(terms: &Terms, tree: &Path, name: &str, path: &str, local: &Path) -> Result<(), Refusal> {
+fn clone(terms: &Terms, tree: &Path, name: &str, path: &str, local: &Path) -> Result<()> {
     let mut settings = vec![format!("submodule.{name}.active=true")];
     if is_checked_out(local) {
         settings.extend([
@@ -162,7 +161,7 @@ pub fn check_moves(
     operators: &Path,
     cache: &Path,
     (from, to): (&str, &str),
-) -> Result<Vec<String>, Refusal> {
+) -> Result<Vec<String>> {
     let listed = run(
         tree,
         [
@@ -258,7 +257,7 @@ fn absolute(repo: &Path, url: &str) -> String {
 }
 
 /// Gives the bare repo `cache` just the branches and tags of `url`.
-fn mirror(terms: &Terms, cache: &Path, url: &str, is_known: bool) -> Result<(), Refusal> {
+fn mirror(terms: &Terms, cache: &Path, url: &str, is_known: bool) -> Result<()> {
     // A URL that the hand-in brings gets only the protocols that git allows a submodule.
     let env = BTreeMap::from([("GIT_PROTOCOL_FROM_USER".to_owned(), u8::from(is_known).to_string())]);
     terms.git(Path::new("/"), [Path::new("init"), "--quiet".as_ref(), "--bare".as_ref(), cache])?;

@@ -1,9 +1,8 @@
 //! What a hook prints, in each CLI's JSON.
 
-use serde_json::{Value, json};
-
 use super::definition::Dialect;
 use super::hook::{Hook, HookEvent};
+use crate::domain::prelude::*;
 
 /// What fleet has to say to a hook.
 #[derive(Clone, Debug, PartialEq, Eq)]

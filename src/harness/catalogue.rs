@@ -1,15 +1,11 @@
 //! The harnesses that a project can use: the built-in ones, and the operator's.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
-
-use serde_json::Value;
+use std::sync::OnceLock;
 
 use super::definition::Definition;
 use super::{Harness, launch};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::formats::yaml;
 use crate::term::emulator::Terminal;
 
@@ -58,7 +54,7 @@ pub struct Harnesses {
 impl Harnesses {
     /// Adds the `harnesses` of `fleet.yaml`. An entry with a built-in's name, or that is `like` one,
     /// changes only the keys that it gives.
-    pub fn new(user: &BTreeMap<String, Value>) -> Result<Self, Refusal> {
+    pub fn new(user: &BTreeMap<String, Value>) -> Result<Self> {
         let mut own = BTreeMap::new();
         for (name, entry) in user {
             let definition = define(name, entry.clone()).map_err(|cause| {
@@ -69,7 +65,7 @@ impl Harnesses {
         Ok(Self { own })
     }
 
-    pub fn get(&self, name: &str) -> Result<Arc<Harness>, Refusal> {
+    pub fn get(&self, name: &str) -> Result<Arc<Harness>> {
         let found = self.own.get(name).cloned().or_else(|| BuiltIn::named(name).map(BuiltIn::harness));
         found.ok_or_else(|| {
             let offered: Vec<&str> = CLIS.into_iter().chain(self.added()).chain(["shell"]).collect();

@@ -2,17 +2,16 @@
 
 use std::io::Read;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
 
 use super::definition::Bell;
 use super::launch::{self, Env};
 use super::template::Placeholders;
 use super::{Harness, settings};
 use crate::domain::checkup::{Finding, fine, remark};
+use crate::domain::prelude::*;
 use crate::os::process::{Signal, signal_group};
 
 /// Gemini CLI takes seconds to print its version on a busy machine.

@@ -2,14 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
-
-use serde_json::Value;
 
 use super::definition::Dialect;
 use super::launch::Env;
 use super::{Harness, settings};
+use crate::domain::prelude::*;
 
 /// A record names its conversation and folder in its first lines, which may hold a long prompt.
 const HEAD: u64 = 8 << 20;

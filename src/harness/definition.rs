@@ -1,12 +1,8 @@
 //! The shape of a harness's YAML. `docs/harnesses.md` describes each key.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use super::pattern::Pattern;
 use crate::domain::activity::{Activity, Reading};
+use crate::domain::prelude::*;
 
 /// All that fleet knows of one CLI. Only `command` is required.
 #[derive(Debug, Deserialize)]

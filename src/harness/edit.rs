@@ -1,8 +1,6 @@
 //! What an edit tool is about to do to files, read from its arguments.
 
-use std::path::{Path, PathBuf};
-
-use serde_json::Value;
+use crate::domain::prelude::*;
 
 /// One file that a tool is about to change.
 #[derive(Clone, Debug, PartialEq, Eq)]

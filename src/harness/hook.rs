@@ -1,11 +1,8 @@
 //! What a CLI tells its hooks, in one shape for all of them.
 
-use std::path::{Path, PathBuf};
-
-use serde_json::Value;
-
 use super::definition::Dialect;
 use super::tool_call::ToolCall;
+use crate::domain::prelude::*;
 use crate::domain::usage::DOLLAR;
 
 /// What Gemini CLI gives as the reply of a turn that had none.

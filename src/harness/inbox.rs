@@ -1,11 +1,8 @@
 //! Claude Code's inbox socket, which starts a turn and leaves a draft or a dialog alone.
 
 use std::io;
-use std::path::Path;
-use std::time::Duration;
 
-use serde_json::json;
-
+use crate::domain::prelude::*;
 use crate::os::channel;
 
 /// A CLI that is stopped or hung must not hold a worker.

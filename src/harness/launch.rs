@@ -1,19 +1,15 @@
 //! Turns a definition into a command line, an environment and the files that they name.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::{Path, PathBuf};
-
-use serde_json::Value;
 
 use super::definition::Dialect;
 use super::settings::{self, claude, codex, gemini};
 use super::template::Placeholders;
 use super::{Channel, Doorbell, Harness, subscription};
-use crate::domain::{Prefix, Refusal, refusal, refuse, refuse_if};
+use crate::domain::prelude::*;
 
 pub type Env = BTreeMap<String, String>;
 
@@ -62,7 +58,7 @@ pub struct Launch {
     pub faults: Vec<(Channel, Refusal)>,
 }
 
-pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Refusal> {
+pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch> {
     let definition = &harness.definition;
     let mut values = placeholders(harness, request)?;
     let config = settings::folder(definition, &request.env).map(|config| request.folder.join(config));
@@ -141,7 +137,7 @@ pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch, Ref
     })
 }
 
-fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholders, Refusal> {
+fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholders> {
     let definition = &harness.definition;
     let mut values = Placeholders::default();
     values.set("fleet", text(&request.fleet)?);
@@ -193,7 +189,7 @@ pub fn shell(env: &Env) -> &str {
 }
 
 /// The harness's program, or how to get it.
-pub fn locate(harness: &Harness, program: &str, env: &Env, folder: &Path) -> Result<PathBuf, Refusal> {
+pub fn locate(harness: &Harness, program: &str, env: &Env, folder: &Path) -> Result<PathBuf> {
     find(program, env.get("PATH").map_or("", String::as_str).as_ref(), folder).ok_or_else(|| {
         let cause = if program.contains('/') { "cannot be run" } else { "is not on PATH" };
         let hint = match &harness.definition.install {
@@ -233,7 +229,7 @@ fn write(path: &Path, content: &Value) -> io::Result<()> {
     Ok(())
 }
 
-fn text(path: &Path) -> Result<&str, Refusal> {
+fn text(path: &Path) -> Result<&str> {
     path.to_str().ok_or_else(|| {
         refusal!(format!("the path {} is not UTF-8, which agent CLIs need", path.display()), "rename it")
     })

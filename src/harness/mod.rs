@@ -26,14 +26,16 @@ mod tool_call;
 mod transcript;
 mod watcher;
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::time::Duration;
+use self::definition::{Bell, Definition};
+use crate::domain::Span;
+use crate::domain::activity::InputBox;
+use crate::domain::courier::Doorbell;
+use crate::domain::prelude::*;
+use crate::term::emulator::Terminal;
 
 pub use answer::HookReply;
 pub use catalogue::Harnesses;
 pub use conversations::Archive;
-use definition::{Bell, Definition};
 pub use definition::{Channel, Dialect};
 pub use edit::Edit;
 pub use hook::{Hook, HookEvent};
@@ -41,16 +43,10 @@ pub use inbox::ring_inbox;
 pub use launch::{Launch, LaunchRequest};
 pub use markers::is_marker;
 pub use outage::reset_time;
-use serde_json::Value;
 pub use tally::{Count, Tally, sources_in};
 pub use tool_call::ToolCall;
 pub use transcript::context_percent;
 pub use watcher::Watcher;
-
-use crate::domain::activity::InputBox;
-use crate::domain::courier::Doorbell;
-use crate::domain::{Refusal, Span};
-use crate::term::emulator::Terminal;
 
 /// One kind of agent CLI.
 #[derive(Debug)]
@@ -65,12 +61,12 @@ impl Harness {
     }
 
     /// Writes the files that a launch needs, and returns what to run. Blocks.
-    pub fn prepare(&self, request: &LaunchRequest) -> Result<Launch, Refusal> {
+    pub fn prepare(&self, request: &LaunchRequest) -> Result<Launch> {
         launch::prepare(self, request)
     }
 
     /// Refuses a CLI that is not installed, saying how to get it.
-    pub fn check_installed(&self, env: &launch::Env, folder: &Path) -> Result<(), Refusal> {
+    pub fn check_installed(&self, env: &launch::Env, folder: &Path) -> Result<()> {
         match self.definition.command.first() {
             // A placeholder has no value until the launch.
             Some(program) if !program.contains('{') => launch::locate(self, program, env, folder).map(drop),

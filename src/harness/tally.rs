@@ -4,19 +4,14 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
-use jiff::Timestamp;
-use serde_json::Value;
-
-use super::Harness;
-use super::Harnesses;
 use super::conversations::{Archive, Conversation};
 use super::definition::Dialect;
 use super::launch::Env;
 use super::transcript::{Charge, charge};
+use super::{Harness, Harnesses};
+use crate::domain::prelude::*;
 use crate::domain::usage::{Marks, Source, Spend};
 use crate::os::files::children;
 

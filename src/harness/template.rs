@@ -1,8 +1,6 @@
 //! Fills in the `{placeholders}` of a definition.
 
-use std::collections::BTreeMap;
-
-use serde_json::Value;
+use crate::domain::prelude::*;
 
 /// Values by name. `{name}` gives one as it is, `{name:sh}` as a shell word, and `{name:toml}` as TOML.
 ///

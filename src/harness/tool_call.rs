@@ -1,11 +1,10 @@
 //! A tool call, as the timeline and a permission request show it.
 
-use std::path::{Component, Path, PathBuf};
-
-use serde_json::Value;
+use std::path::Component;
 
 use super::definition::Dialect;
 use super::edit::{self, Edit};
+use crate::domain::prelude::*;
 
 /// In characters.
 const LONGEST_SUMMARY: usize = 200;

@@ -2,14 +2,11 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
 use std::thread;
-use std::time::Duration;
-
-use serde_json::Value;
 
 use super::definition::Dialect;
 use super::{Harness, Hook};
+use crate::domain::prelude::*;
 use crate::domain::usage::{DOLLAR, Spend};
 
 /// Transcripts grow to many megabytes, and the last count is near the end.

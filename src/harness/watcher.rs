@@ -4,12 +4,11 @@
 //! the title, the rest of the screen, and the hooks. Hooks come last because no CLI fires one for every
 //! change (Esc fires none in two of them), but they supply most details.
 
-use serde::{Deserialize, Serialize};
-
 use super::definition::{Definition, Rule};
 use super::{Harness, Hook, HookEvent, screen};
 use crate::domain::activity::{Activity, Reading};
 use crate::domain::outage::Outage;
+use crate::domain::prelude::*;
 use crate::term::emulator::{ProgramStatus, Terminal};
 
 /// What is remembered of one running CLI.

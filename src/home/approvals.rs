@@ -1,11 +1,10 @@
 //! What the operator has allowed fleet to run. Kept in the state folder, where no clone or pull can add to it.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use super::paths::FleetPaths;
-use crate::domain::Refusal;
 use crate::domain::approval::Command;
+use crate::domain::prelude::*;
 use crate::os::blocking::{self, Allowed};
 use crate::os::{channel, files};
 
@@ -28,7 +27,7 @@ impl Approvals {
         self.digests.contains(&command.digest)
     }
 
-    pub fn approve(&mut self, paths: &FleetPaths, command: &Command) -> Result<(), Refusal> {
+    pub fn approve(&mut self, paths: &FleetPaths, command: &Command) -> Result<()> {
         if !self.allows(command) {
             Self::store(paths, std::slice::from_ref(command))?;
             self.digests.insert(command.digest.clone());
@@ -42,7 +41,7 @@ impl Approvals {
     }
 
     /// Adds to the file, and returns its path.
-    pub fn store(paths: &FleetPaths, commands: &[Command]) -> Result<PathBuf, Refusal> {
+    pub fn store(paths: &FleetPaths, commands: &[Command]) -> Result<PathBuf> {
         let _io = blocking::allow(Allowed::Prerequisite);
         let lines = commands.iter().map(channel::line).collect::<std::io::Result<Vec<_>>>();
         let written = lines.and_then(|lines| files::append_lines(&path(paths), &lines.concat()));
@@ -50,7 +49,7 @@ impl Approvals {
     }
 
     /// Writes them all again, after the file has been deleted.
-    pub fn store_again(&self, paths: &FleetPaths) -> Result<(), Refusal> {
+    pub fn store_again(&self, paths: &FleetPaths) -> Result<()> {
         let bare =
             |digest: &String| Command { source: String::new(), text: String::new(), digest: digest.clone() };
         Self::store(paths, &self.digests.iter().map(bare).collect::<Vec<_>>()).map(drop)

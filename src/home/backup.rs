@@ -1,10 +1,9 @@
 //! Where, in the state folder, fleet keeps what it would restore a home from.
 
 use std::fs;
-use std::path::PathBuf;
 
 use super::paths::FleetPaths;
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::os::files;
 
 pub fn copy_path(paths: &FleetPaths) -> PathBuf {
@@ -25,7 +24,7 @@ pub fn earlier_homes(paths: &FleetPaths) -> PathBuf {
 }
 
 /// Puts aside all from which the last home would be restored, so that the next starts afresh.
-pub fn set_aside(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn set_aside(paths: &FleetPaths) -> Result<()> {
     let aside = earlier_homes(paths).join(jiff::Timestamp::now().as_millisecond().to_string());
     for path in [log_path(paths), spare_folder(paths), copy_path(paths)].iter().filter(|path| path.exists()) {
         let moved = fs::create_dir_all(&aside)

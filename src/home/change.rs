@@ -1,10 +1,7 @@
 //! What fleet does to the files of the home.
 
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
-
 use crate::domain::bus::MessageId;
+use crate::domain::prelude::*;
 
 /// A change to one file, by its path in the home. Making it twice does no harm.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,9 +3,7 @@
 //! That is the version in force, with one exception. An editor empties or removes a file for a moment while it
 //! saves, so a blank version is in force only while the file stays blank: a broken one brings back the one before.
 
-use serde::{Deserialize, Serialize};
-
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 
 /// What a file that could be read means.
 pub struct Version<T> {
@@ -26,7 +24,7 @@ impl<T> Default for Fallback<T> {
 
 impl<T> Fallback<T> {
     /// Puts what was read in force, or else the last good version, and passes the fault on.
-    pub fn take_in(&mut self, in_force: &mut T, read: Result<Version<T>, Refusal>) -> Result<(), Refusal> {
+    pub fn take_in(&mut self, in_force: &mut T, read: Result<Version<T>>) -> Result<()> {
         if let Some(before) = self.0.take_if(|_| read.is_err()) {
             *in_force = before;
         }

@@ -1,14 +1,10 @@
 //! A folder of the home with a markdown file for each thing. The files are the truth, and this is what they last held.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
-
-use jiff::Timestamp;
 
 use super::change::FileChange;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::formats::text;
 use crate::os::files;
 
@@ -25,12 +21,7 @@ pub trait Entry: Clone + Send + 'static {
     }
 
     /// Reads the file at `place`. A fault that leaves the rest readable comes back beside the entry.
-    fn parse(
-        id: &str,
-        text: &str,
-        modified: Timestamp,
-        place: &str,
-    ) -> Result<(Self, Option<Refusal>), Refusal>;
+    fn parse(id: &str, text: &str, modified: Timestamp, place: &str) -> Result<(Self, Option<Refusal>)>;
 }
 
 /// The id under which a fault of the folder is kept. No file has it.
@@ -47,7 +38,7 @@ struct File<T> {
 }
 
 impl<T: Entry> File<T> {
-    fn new(home: &Path, id: &str, name: String, text: Result<String, Refusal>, modified: Timestamp) -> Self {
+    fn new(home: &Path, id: &str, name: String, text: Result<String>, modified: Timestamp) -> Self {
         let place = home.join(T::FOLDER).join(&name).display().to_string();
         let read = text.as_ref().map_err(Clone::clone).and_then(|text| T::parse(id, text, modified, &place));
         let (entry, fault) =
@@ -132,7 +123,7 @@ impl<T: Entry> Folder<T> {
     }
 
     /// Refuses an id whose file cannot be read.
-    pub fn check(&self, id: &str) -> Result<(), Refusal> {
+    pub fn check(&self, id: &str) -> Result<()> {
         self.check_folder()?;
         match self.files.get(id) {
             Some(File { entry: None, fault: Some(fault), .. }) => Err(fault.clone()),
@@ -141,7 +132,7 @@ impl<T: Entry> Folder<T> {
     }
 
     /// Refuses a folder that cannot be listed: a new file could replace one that is there.
-    pub fn check_folder(&self) -> Result<(), Refusal> {
+    pub fn check_folder(&self) -> Result<()> {
         self.files.get(ITSELF).and_then(|folder| folder.fault.clone()).map_or(Ok(()), Err)
     }
 

@@ -5,12 +5,10 @@
 
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use serde::{Deserialize, Serialize};
-
 use super::paths::FleetPaths;
+use crate::domain::prelude::*;
 use crate::domain::text::digest;
 use crate::git;
 use crate::os::{files, process};

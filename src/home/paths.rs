@@ -1,15 +1,12 @@
 //! Which fleet is meant, and where its files are.
 
-use std::path::{Path, PathBuf};
 use std::{env, fs};
-
-use serde::{Deserialize, Serialize};
 
 use super::backup;
 use super::identity::ProjectId;
 use super::workspace::Workspace;
+use crate::domain::prelude::*;
 use crate::domain::text::digest;
-use crate::domain::{Prefix, Refusal, refusal};
 use crate::git;
 use crate::os::{files, lock, process};
 
@@ -63,7 +60,7 @@ impl FleetPaths {
     pub const RECORD: &str = "site.json";
 
     /// The site of `folder` if one was given; else the pane's own; else that of the current folder.
-    pub fn locate(folder: Option<&Path>) -> Result<Self, Refusal> {
+    pub fn locate(folder: Option<&Path>) -> Result<Self> {
         let resolve = |path: &Path| match path.canonicalize() {
             Ok(real) if real.to_str().is_none() => {
                 Err(refusal!(format!("the path {} is not UTF-8", real.display()), "rename the folder"))
@@ -186,7 +183,7 @@ impl FleetPaths {
     }
 
     /// Refuses a project that is not. Nothing may be written at its old path.
-    pub fn check_in_place(&self) -> Result<(), Refusal> {
+    pub fn check_in_place(&self) -> Result<()> {
         if self.is_in_place() {
             return Ok(());
         }
@@ -197,7 +194,7 @@ impl FleetPaths {
     }
 
     /// The site whose state folder this is.
-    pub fn read(state: &Path) -> Result<Self, Refusal> {
+    pub fn read(state: &Path) -> Result<Self> {
         let path = state.join(Self::RECORD);
         let paths = fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
         paths.map_err(|error| files::refusal("read", &path, &error))
@@ -222,7 +219,7 @@ impl FleetPaths {
     }
 
     /// Records the site in its state folder, for its keeper, its server and `fleet ls`. Returns it as recorded.
-    pub fn record(&self) -> Result<Self, Refusal> {
+    pub fn record(&self) -> Result<Self> {
         files::private_folder(&self.state)?;
         if Self::read(&self.state)
             .is_ok_and(|last| last.project == self.project && last.home != self.home && last.has_home())

@@ -1,14 +1,12 @@
 //! Reading `proposed-agents.yaml`: a list, or a mapping by name, with or without `agents:` above it.
 
 use std::fmt;
-use std::path::Path;
 
-use serde::Deserialize;
 use serde::de::{Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::paths::FleetPaths;
 use crate::domain::ownership::Pattern;
-use crate::domain::{Prefix, Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::formats::{text, yaml};
 
 pub const FILE: &str = "proposed-agents.yaml";
@@ -33,7 +31,7 @@ pub struct Proposal {
 }
 
 /// What the file proposes; nothing if there is no file.
-pub fn load(paths: &FleetPaths) -> Result<Vec<Proposal>, Refusal> {
+pub fn load(paths: &FleetPaths) -> Result<Vec<Proposal>> {
     parse(&text::read(&paths.home.join(FILE))?.unwrap_or_default())
 }
 
@@ -41,7 +39,7 @@ pub fn fault(line: usize, refusal: Refusal) -> Refusal {
     refusal.within(format!("{FILE} line {line}"))
 }
 
-fn parse(text: &str) -> Result<Vec<Proposal>, Refusal> {
+fn parse(text: &str) -> Result<Vec<Proposal>> {
     // A model may leave its code fence round the file.
     let unfenced: String =
         text.lines().flat_map(|line| [if line.starts_with("```") { "" } else { line }, "\n"]).collect();
@@ -94,7 +92,7 @@ struct Entry {
 }
 
 impl Entry {
-    fn check(self, line: usize) -> Result<Proposal, Refusal> {
+    fn check(self, line: usize) -> Result<Proposal> {
         let name =
             self.name.ok_or_else(|| refusal!("an agent after this line has no name", "add `name: api`"))?;
         let given =

@@ -1,12 +1,8 @@
 //! Changing an agent's name in a YAML file by editing it as text, so that its comments and layout stay.
 
-use std::path::Path;
-
-use serde_json::Value;
-
 use super::change::FileChange;
+use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
-use crate::domain::{Prefix, Refusal, refusal, refuse_if};
 use crate::formats::{text, yaml};
 
 fn is_name(text: &str, name: &Prefix) -> bool {
@@ -14,7 +10,7 @@ fn is_name(text: &str, name: &Prefix) -> bool {
 }
 
 /// `text` with the one word changed that makes it mean `wanted`.
-fn reword(text: &str, path: &Path, renaming: &Renaming, wanted: &Value) -> Result<String, Refusal> {
+fn reword(text: &str, path: &Path, renaming: &Renaming, wanted: &Value) -> Result<String> {
     let (lower, from) = (text.to_ascii_lowercase(), renaming.from.short());
     let mut attempts = lower.match_indices(from).map(|(at, _)| {
         format!("{}{}{}", &text[..at], renaming.to, text[at + from.len()..].trim_start_matches('-'))
@@ -34,7 +30,7 @@ fn reword(text: &str, path: &Path, renaming: &Renaming, wanted: &Value) -> Resul
 }
 
 /// `text` in which the agent's entry under the top-level key `section` has its new name.
-pub fn entry(text: &str, path: &Path, section: &str, renaming: &Renaming) -> Result<String, Refusal> {
+pub fn entry(text: &str, path: &Path, section: &str, renaming: &Renaming) -> Result<String> {
     let mut wanted: Value = yaml::parse(text, path)?;
     let mut sections = wanted.as_object_mut().into_iter().flatten();
     let entries = sections
@@ -53,7 +49,7 @@ pub fn entry(text: &str, path: &Path, section: &str, renaming: &Renaming) -> Res
 }
 
 /// The text of a `fleet.yaml` in which the architect has its new name.
-pub fn coordinator(text: &str, path: &Path, renaming: &Renaming) -> Result<String, Refusal> {
+pub fn coordinator(text: &str, path: &Path, renaming: &Renaming) -> Result<String> {
     let mut wanted: Value = yaml::parse(text, path)?;
     let named = wanted
         .as_object_mut()
@@ -71,8 +67,8 @@ pub fn coordinator(text: &str, path: &Path, renaming: &Renaming) -> Result<Strin
 pub fn rewrite(
     home: &Path,
     path: &Path,
-    edit: impl FnOnce(&str) -> Result<String, Refusal>,
-) -> Result<Option<FileChange>, Refusal> {
+    edit: impl FnOnce(&str) -> Result<String>,
+) -> Result<Option<FileChange>> {
     let before = text::read(path)?.unwrap_or_default();
     let mut text = edit(&before)?;
     if text == before {

@@ -2,10 +2,6 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
-
-use serde::Deserialize;
-use serde_json::json;
 
 use super::fallback::{Fallback, Version};
 use super::paths::FleetPaths;
@@ -13,7 +9,7 @@ use super::workspace::HOME;
 use crate::domain::approval::{Command, MERGE_TEST};
 use crate::domain::config::{Config, FORMAT};
 use crate::domain::ownership::RepoPath;
-use crate::domain::{Prefix, Refusal, refusal, refuse};
+use crate::domain::prelude::*;
 use crate::formats::{text, yaml};
 use crate::git::worktree::recipe::Recipe;
 use crate::harness::Harnesses;
@@ -27,7 +23,7 @@ pub fn stamp(path: &Path) -> Stamp {
 }
 
 /// Refuses a home that a later version wrote. Its other keys may mean nothing to this one.
-pub fn check_format(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn check_format(paths: &FleetPaths) -> Result<()> {
     #[derive(Deserialize)]
     struct Versioned {
         format: u32,
@@ -90,7 +86,7 @@ impl Settings {
         true
     }
 
-    fn read(&self) -> Result<Version<Contents>, Refusal> {
+    fn read(&self) -> Result<Version<Contents>> {
         let _io = blocking::allow(Allowed::Settings);
         let file = self.path.display();
         let text = text::read(&self.path)?.unwrap_or_default();
@@ -145,7 +141,7 @@ impl Settings {
     }
 
     /// Refuses when there is no good version of the file to go by.
-    pub fn check(&self) -> Result<(), Refusal> {
+    pub fn check(&self) -> Result<()> {
         self.fault.clone().filter(|_| !self.known).map_or(Ok(()), Err)
     }
 

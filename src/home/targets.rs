@@ -1,12 +1,10 @@
 //! `state/targets.json`: the branch that each repo had checked out when the fleet first met it.
 
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Mutex;
 
 use super::paths::FleetPaths;
 use super::workspace::Repo;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::formats::text;
 use crate::git::{self, changes};
 use crate::os::files;
@@ -18,7 +16,7 @@ const FILE: &str = "state/targets.json";
 
 const HINT: &str = "name the branch that work lands on as merge.into in fleet.yaml";
 
-fn read(home: &Path) -> Result<BTreeMap<String, String>, Refusal> {
+fn read(home: &Path) -> Result<BTreeMap<String, String>> {
     let path = home.join(FILE);
     let Some(text) = text::read(&path)? else { return Ok(BTreeMap::new()) };
     serde_json::from_str(&text)
@@ -31,7 +29,7 @@ pub(super) fn recorded(home: &Path, repo: &Repo) -> Option<String> {
 }
 
 /// The branch on record for a repo. If there is none, the one that is checked out goes on record. Blocks.
-pub(super) fn first_branch(paths: &FleetPaths, repo: &Repo) -> Result<String, Refusal> {
+pub(super) fn first_branch(paths: &FleetPaths, repo: &Repo) -> Result<String> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
     let (path, key, hint) = (paths.home.join(FILE), repo.label().unwrap_or(PROJECT), HINT);

@@ -1,8 +1,6 @@
 //! The specs in `tasks/`.
 
-use std::path::{Path, PathBuf};
-
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::domain::tasks::Task;
 use crate::formats::text;
 
@@ -15,7 +13,7 @@ pub fn path(id: &str) -> PathBuf {
 }
 
 /// The spec that the home has under this id, if it has one. Blocks.
-pub fn read(home: &Path, id: &str) -> Result<Option<String>, Refusal> {
+pub fn read(home: &Path, id: &str) -> Result<Option<String>> {
     let read = |folder: &&str| text::read(&home.join(folder).join(format!("{id}.md"))).transpose();
     FOLDERS.iter().find_map(read).transpose()
 }

@@ -3,14 +3,13 @@
 //! A journal may come with a clone, a copy or a pull. The terms of a record that is made here are approved as it is
 //! made, so those that are not approved came from elsewhere.
 
-use serde_json::json;
-
 use super::approvals::Approvals;
 use crate::domain::agents::{Adopted, Agent};
 use crate::domain::approval::Command;
 use crate::domain::merge::HandIn;
+use crate::domain::prelude::*;
 use crate::domain::tasks::{Next, Task};
-use crate::domain::{Fact, HandInId, Ledger, Prefix, TaskId};
+use crate::domain::{Fact, HandInId, Ledger, TaskId};
 
 /// A record on which fleet acts by itself.
 pub enum Subject {
@@ -32,9 +31,9 @@ impl Subject {
 
     pub fn terms(&self, ledger: &Ledger) -> Option<Command> {
         match self {
-            Self::Agent(prefix) => ledger.roster().get(prefix).map(of_agent),
-            Self::Task(id) => ledger.tasks().get(id).map(of_task),
-            Self::HandIn(id) => ledger.hand_ins().get(id).and_then(of_hand_in),
+            Self::Agent(prefix) => ledger.roster.get(prefix).map(of_agent),
+            Self::Task(id) => ledger.tasks.get(id).map(of_task),
+            Self::HandIn(id) => ledger.hand_ins.get(id).and_then(of_hand_in),
         }
     }
 }
@@ -73,12 +72,12 @@ pub fn of_hand_in(hand_in: &HandIn) -> Option<Command> {
 }
 
 pub fn all(ledger: &Ledger) -> impl Iterator<Item = Command> {
-    let (agents, tasks) = (ledger.roster().iter().map(of_agent), ledger.tasks().active().map(of_task));
-    agents.chain(tasks).chain(ledger.hand_ins().iter().filter_map(of_hand_in))
+    let (agents, tasks) = (ledger.roster.iter().map(of_agent), ledger.tasks.active().map(of_task));
+    agents.chain(tasks).chain(ledger.hand_ins.iter().filter_map(of_hand_in))
 }
 
 /// The terms of each agent, and of each task with a step to take, that came from elsewhere.
 pub fn unapproved(ledger: &Ledger, approvals: &Approvals) -> Vec<Command> {
-    let tasks = ledger.tasks().active().filter(|task| task.progress.next.is_some()).map(of_task);
-    ledger.roster().iter().map(of_agent).chain(tasks).filter(|terms| !approvals.allows(terms)).collect()
+    let tasks = ledger.tasks.active().filter(|task| task.progress.next.is_some()).map(of_task);
+    ledger.roster.iter().map(of_agent).chain(tasks).filter(|terms| !approvals.allows(terms)).collect()
 }

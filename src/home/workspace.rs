@@ -1,17 +1,15 @@
 //! The repos that one fleet works in.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
 
 use super::approvals::Approvals;
 use super::paths::FleetPaths;
 use super::settings::Settings;
+use crate::domain::CommitId;
 use crate::domain::agents::Agent;
 use crate::domain::merge::Via;
 use crate::domain::ownership::RepoPath;
-use crate::domain::{CommitId, Prefix, Refusal};
+use crate::domain::prelude::*;
 use crate::git;
 use crate::git::worktree::target::Target;
 
@@ -41,7 +39,7 @@ impl Repo {
 
     /// The branch that work lands on: `merge.into`, or else the one that was checked out when the home was made.
     /// It may no longer exist. Blocks.
-    pub fn target(&self, paths: &FleetPaths) -> Result<String, Refusal> {
+    pub fn target(&self, paths: &FleetPaths) -> Result<String> {
         self.into.clone().map_or_else(|| super::targets::first_branch(paths, self), Ok)
     }
 
@@ -60,7 +58,7 @@ impl Repo {
     }
 
     /// The commit of its target `branch` that work would land on: by pull request, the remote's. Blocks.
-    pub fn tip(&self, branch: &str) -> Result<CommitId, Refusal> {
+    pub fn tip(&self, branch: &str) -> Result<CommitId> {
         if self.by_pull_request {
             self.line(Some(branch)).commit()
         } else {

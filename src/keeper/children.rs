@@ -1,11 +1,9 @@
 //! The processes in the keeper's care.
 
-use std::collections::BTreeMap;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use serde_json::Value;
-
+use crate::domain::prelude::*;
 use crate::domain::windows::PaneId;
 use crate::os::process::{self, Exit, Signal};
 use crate::os::pty::{self, Program};

@@ -7,17 +7,15 @@ pub mod children;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
 use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
 use self::children::Children;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, Incoming};
 use crate::os::process::{self, Exit, Signal};

@@ -4,10 +4,8 @@
 
 mod tools;
 
-use serde_json::{Value, json};
-
 use crate::app::{self, Rank};
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 
 /// The versions of the protocol that it speaks, the latest first. For tools alone they do not differ.
 const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];

@@ -1,8 +1,7 @@
 //! The tools that each kind of session is offered. Every byte of them is paid for at every turn.
 
-use serde_json::{Value, json};
-
 use crate::app::{self, Access, Rank, Spec};
+use crate::domain::prelude::*;
 
 /// Arguments whose name tells a model enough, in any tool.
 const PLAIN: &str = "all assignee body detail id item launch_prompt limit line model note options owner prefix \

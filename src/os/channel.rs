@@ -5,14 +5,13 @@ use std::io::{self, IoSlice, IoSliceMut, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::path::Path;
-use std::time::Duration;
 
 use rustix::net::{
     self, RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage,
 };
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::domain::prelude::*;
 
 /// The longest line that is read: room for the largest file that an agent's hook may carry.
 pub const LINE_LIMIT: usize = 64 << 20;

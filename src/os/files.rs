@@ -3,9 +3,9 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
 
-use crate::domain::{Refusal, RefusalKind, refusal};
+use crate::domain::RefusalKind;
+use crate::domain::prelude::*;
 
 /// The refusal for a failed attempt to `action` (a verb) `path`.
 pub fn refusal(action: &str, path: &Path, error: &io::Error) -> Refusal {
@@ -47,7 +47,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// The same, for a caller that can only pass a failure on.
-pub fn store(path: &Path, bytes: &[u8]) -> Result<(), Refusal> {
+pub fn store(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes).map_err(|error| refusal("write", path, &error))
 }
 
@@ -78,7 +78,7 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Makes a folder that only this user can enter. One that belongs to someone else is refused.
-pub fn private_folder(path: &Path) -> Result<(), Refusal> {
+pub fn private_folder(path: &Path) -> Result<()> {
     let failed = |error| refusal("make", path, &error);
     DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(failed)?;
     check_owner(path)?;
@@ -93,7 +93,7 @@ pub fn keep_private(folder: &Path) {
 }
 
 /// Refuses a path that exists and belongs to another user.
-pub fn check_owner(path: &Path) -> Result<(), Refusal> {
+pub fn check_owner(path: &Path) -> Result<()> {
     let owners = [fs::symlink_metadata(path), fs::metadata(path)];
     if owners.iter().flatten().all(|found| found.uid() == super::process::user_id()) {
         return Ok(());

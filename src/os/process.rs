@@ -1,17 +1,15 @@
 //! Processes: our own and others'.
 
-use std::fmt;
-use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::PathBuf;
 use std::sync::{OnceLock, mpsc};
-use std::thread;
-use std::time::Duration;
+use std::{fmt, io, thread};
 
 use rustix::io::retry_on_intr;
-pub use rustix::process::Signal;
 use rustix::process::{self, Pid, Resource, WaitId, WaitIdOptions};
-use serde::{Deserialize, Serialize};
+
+use crate::domain::prelude::*;
+
+pub use rustix::process::Signal;
 
 /// How a pane's process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,15 +1,13 @@
 //! Starting a program on a terminal of its own.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::path::PathBuf;
 
 use portable_pty::{CommandBuilder, PtySize};
 use rustix::termios::{self, InputModes, OptionalActions, Winsize};
-use serde::{Deserialize, Serialize};
 
 use crate::domain::Size;
+use crate::domain::prelude::*;
 
 /// The width in pixels, otherwise unused, that marks a narrowed PTY. The mark outlasts a crash.
 const NARROWED: u16 = 1;

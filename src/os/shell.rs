@@ -1,19 +1,18 @@
 //! An approved shell command, run to its end under a timeout. It outlives neither the call nor this process.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, PipeWriter, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
+use std::time::Instant;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Signal;
 
 use super::process::signal_group;
+use crate::domain::prelude::*;
 
 /// How much of the end of the output is returned.
 const OUTPUT_KEPT: usize = 16 << 10;

@@ -2,14 +2,13 @@
 
 use std::io::{self, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::PathBuf;
-use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags};
 use rustix::termios::{InputModes, LocalModes, OptionalActions, OutputModes, QueueSelector, Termios};
 
 use crate::domain::Size;
+use crate::domain::prelude::*;
 
 /// The terminal in raw mode. Dropping this gives it back as it was found, after a panic too.
 pub struct RawTerminal {

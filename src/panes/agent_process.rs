@@ -1,14 +1,9 @@
 //! What is known of the agent CLI in a pane.
 
-use std::collections::BTreeSet;
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
-use crate::domain::Refusal;
 use crate::domain::activity::{Activity, Condition, Reading};
 use crate::domain::bus::MessageId;
 use crate::domain::courier::Courier;
+use crate::domain::prelude::*;
 use crate::domain::wake::Occasion;
 use crate::harness::{Channel, Hook, HookEvent, Watcher};
 

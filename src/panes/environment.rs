@@ -1,8 +1,6 @@
 //! The variables that a new pane gets.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::os::process;
 use crate::{git, harness};

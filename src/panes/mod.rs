@@ -4,10 +4,8 @@ mod agent_process;
 mod environment;
 mod pane;
 
-use std::collections::BTreeMap;
-
+use crate::domain::prelude::*;
 use crate::domain::windows::PaneId;
-use crate::domain::{Prefix, Refusal, refusal, refuse_if};
 
 pub use agent_process::{AgentProcess, LiveCost, Permission};
 pub use environment::Environment;
@@ -88,7 +86,7 @@ impl Panes {
     }
 
     /// The same, or a refusal that names the nearest.
-    pub fn find(&self, name: &str) -> Result<&Pane, Refusal> {
+    pub fn find(&self, name: &str) -> Result<&Pane> {
         self.named(name).ok_or_else(|| {
             Refusal::unknown(
                 "pane",
@@ -99,13 +97,13 @@ impl Panes {
         })
     }
 
-    pub fn find_mut(&mut self, name: &str) -> Result<&mut Pane, Refusal> {
+    pub fn find_mut(&mut self, name: &str) -> Result<&mut Pane> {
         let id = self.find(name)?.id;
         self.get_mut(id).ok_or_else(|| refusal!("the pane has closed", "`fleet status` lists the panes"))
     }
 
     /// Refuses a name that is malformed or taken.
-    pub fn check_name(&self, name: &str) -> Result<(), Refusal> {
+    pub fn check_name(&self, name: &str) -> Result<()> {
         let well_formed = (1..=Self::LONGEST_NAME).contains(&name.chars().count())
             && name.trim() == name
             && !name.starts_with('-')

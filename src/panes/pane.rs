@@ -1,15 +1,12 @@
 //! One pane.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::AgentProcess;
 use crate::domain::activity::Condition;
+use crate::domain::prelude::*;
 use crate::domain::windows::PaneId;
-use crate::domain::{Prefix, RunId, Size};
+use crate::domain::{RunId, Size};
 use crate::os::process::Exit;
 use crate::term::emulator::Terminal;
 

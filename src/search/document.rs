@@ -1,12 +1,11 @@
 //! One document, with what is worked out once so that searches are quick.
 
 use std::collections::HashMap;
-use std::path::Path;
-use std::sync::Arc;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::words::each_word;
+use crate::domain::prelude::*;
 use crate::domain::text::one_line;
 use crate::home::letter;
 

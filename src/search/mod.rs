@@ -16,16 +16,16 @@ mod tests;
 mod words;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+
+use crate::domain::bus::{Bus, Thread};
+use crate::domain::prelude::*;
+use crate::home::letter;
 
 pub use self::fuzzy::rank;
 pub use self::index::Index;
 pub use self::library::{Handle, Library};
-use crate::domain::bus::{Bus, Thread};
-use crate::home::letter;
 
 /// A folder of documents, which need not exist yet.
 #[derive(Clone, Debug, PartialEq, Eq)]

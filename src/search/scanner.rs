@@ -1,17 +1,16 @@
 //! Reads the documents under the roots, and watches just the folders that it reads.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs;
-use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
+use std::{fs, path};
 
 use ignore::{DirEntry, Walk, WalkBuilder};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::Root;
 use super::document::{Document, is_document};
+use crate::domain::prelude::*;
 use crate::formats::text;
 
 /// A larger file is data or a log, not a document.

@@ -2,13 +2,10 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use jiff::Timestamp;
-use serde_json::Value;
-
 use super::event::{Event, Events};
 use super::socket::ConnectionId;
 use crate::app::{CallState, Context, RawStep, Sequel, Wait, Work, contain};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::storage::store::{CALLS_KEPT, Store, Stored};
 use crate::ui::Tag;
 use crate::wire::Answer;
@@ -52,7 +49,7 @@ pub struct Calls {
     /// Finished, and waiting for the batch with this number.
     unsaved: VecDeque<(u64, Asker, Answer)>,
     stored: Stored,
-    ready: Vec<(Asker, Result<Answer, Refusal>)>,
+    ready: Vec<(Asker, Result<Answer>)>,
     /// The results of the latest calls that changed something, by id.
     results: VecDeque<(String, Value)>,
     /// Those of the last server, whose callers may be slow to come back.
@@ -134,7 +131,7 @@ impl Calls {
         self.results.drain(..self.results.len().saturating_sub(CALLS_KEPT));
     }
 
-    fn finish(&mut self, call: Call, outcome: Result<Answer, Refusal>) {
+    fn finish(&mut self, call: Call, outcome: Result<Answer>) {
         match outcome {
             Ok(answer) if call.wrote => self.unsubmitted.push((call.asker, answer)),
             outcome => self.ready.push((call.asker, outcome)),
@@ -175,7 +172,7 @@ impl Calls {
     }
 
     /// The answers that may be given now.
-    pub fn take_ready(&mut self) -> Vec<(Asker, Result<Answer, Refusal>)> {
+    pub fn take_ready(&mut self) -> Vec<(Asker, Result<Answer>)> {
         while let Some((_, asker, answer)) =
             self.unsaved.pop_front_if(|(batch, ..)| *batch <= self.stored.tried)
         {

@@ -1,18 +1,17 @@
 //! One attached terminal: its keys in, and its frames out.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::task::{self, Poll};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use jiff::Timestamp;
 use ratatui::layout::Rect;
 
 use super::scene::Scene;
 use super::socket::ConnectionId;
 use crate::app::{Context, contain};
 use crate::domain::Size;
+use crate::domain::prelude::*;
 use crate::domain::windows::PaneId;
 use crate::os::stream::Stream;
 use crate::os::tty;

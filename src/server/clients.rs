@@ -1,17 +1,15 @@
 //! All attached clients, and what is remembered of them: their views, and who sizes which pane.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::os::fd::OwnedFd;
-use std::time::{Duration, Instant};
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use std::time::Instant;
 
 use super::client::Client;
 use super::socket::ConnectionId;
 use crate::app::ForClients;
+use crate::domain::Size;
+use crate::domain::prelude::*;
 use crate::domain::windows::PaneId;
-use crate::domain::{Refusal, Size, refusal};
 use crate::panes::Pane;
 use crate::term::HostColors;
 use crate::ui::View;
@@ -69,7 +67,7 @@ impl Clients {
         hello: Attach,
         fd: OwnedFd,
         now: Timestamp,
-    ) -> Result<&mut Client, Refusal> {
+    ) -> Result<&mut Client> {
         let vacated = self.vacated.iter().find(|(client, _)| *client == hello.client);
         let mut seat = self.memory.seats.remove(&hello.client).or(vacated.map(|(_, seat)| seat.clone()));
         // A link can die unnoticed at this end, and the client at it would go on sizing the panes.

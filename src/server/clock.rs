@@ -3,11 +3,10 @@
 //! Every lease, pause and retry is a moment on the wall clock, so setting that back by a day would stall each for a
 //! day. Instead the server's time runs a little slow until the wall clock has caught up.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use jiff::Timestamp;
-
-use crate::domain::{Refusal, Span, refusal};
+use crate::domain::Span;
+use crate::domain::prelude::*;
 
 /// While it is ahead, it loses one part in this many.
 const SLOWING: u32 = 10;
@@ -45,7 +44,7 @@ impl Clock {
     }
 
     /// What to tell the operator, for as long as the server's dates are visibly wrong.
-    pub fn check(&self) -> Result<(), Refusal> {
+    pub fn check(&self) -> Result<()> {
         let lead = Span::between(self.read.0, self.now);
         if lead.0 < NOTABLE {
             return Ok(());

@@ -7,7 +7,7 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use super::socket::ConnectionId;
 use super::watch::Watched;
 use crate::app::Sequel;
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::home::drops::Found;
 use crate::storage::store::Stored;
 use crate::wire::Request;
@@ -17,7 +17,7 @@ pub enum Event {
     /// A new connection, and the way to write to it.
     Connected(ConnectionId, mpsc::Sender<Vec<u8>>),
     /// With the descriptor that it brought, and its place among those that its connection may have waiting.
-    Request(ConnectionId, Box<Result<Request, Refusal>>, Option<OwnedFd>, Option<OwnedSemaphorePermit>),
+    Request(ConnectionId, Box<Result<Request>>, Option<OwnedFd>, Option<OwnedSemaphorePermit>),
     Disconnected(ConnectionId),
     Keeper(FromKeeper, Option<OwnedFd>),
     KeeperGone,
@@ -27,7 +27,7 @@ pub enum Event {
     /// All the dropped files that are ready.
     Dropped(Vec<Found>),
     /// How a background duty went, under the id of its failure.
-    Duty(&'static str, Result<(), Refusal>),
+    Duty(&'static str, Result<()>),
     Changed(Watched),
     Branch(Option<String>),
     /// The server was told to end.
@@ -50,7 +50,7 @@ impl Events {
     }
 
     /// A callback that reports on a duty.
-    pub fn duty(&self, id: &'static str) -> impl Fn(Result<(), Refusal>) + Send + use<> {
+    pub fn duty(&self, id: &'static str) -> impl Fn(Result<()>) + Send + use<> {
         let events = self.clone();
         move |outcome| events.send(Event::Duty(id, outcome))
     }

@@ -29,13 +29,11 @@ mod terminals;
 mod untaken;
 mod watch;
 
-use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::task::{self, Poll};
 use std::time::Instant;
 
-use jiff::Timestamp;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::Sleep;
 
@@ -49,9 +47,10 @@ use self::socket::{ConnectionId, Connections, Listener};
 use self::terminals::{CHUNK, Terminals};
 use self::watch::{Watch, Watched};
 use crate::app::{Context, tasks};
+use crate::domain::Span;
+use crate::domain::prelude::*;
 use crate::domain::timeline::EventKind;
 use crate::domain::windows::PaneId;
-use crate::domain::{Party, Refusal, Span};
 use crate::home::paths::FleetPaths;
 use crate::os::files::unexpected;
 use crate::os::stream::SHORT_READ;
@@ -62,7 +61,7 @@ use crate::wire::keeper::{Halt, ToKeeper};
 pub use boot::check;
 
 /// Runs a server until it is restarted or stopped. Standard input is its socket to the keeper.
-pub fn run(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn run(paths: &FleetPaths) -> Result<()> {
     let system = |error| unexpected("the server cannot start", error);
     let keeper = process::become_daemon().map_err(system)?;
     crate::os::log::start(&paths.log());

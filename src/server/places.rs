@@ -72,12 +72,8 @@ impl Server {
         self.disk.saver.save_timeline(&self.cx.timeline);
         self.disk.committer.nudge();
 
-        let agents = self
-            .cx
-            .records
-            .roster()
-            .iter()
-            .filter(|agent| agent.worktree().is_some_and(|tree| !tree.exists()));
+        let agents =
+            self.cx.records.roster.iter().filter(|agent| agent.worktree().is_some_and(|tree| !tree.exists()));
         let agents: Vec<_> = agents.map(|agent| agent.prefix.as_str()).collect();
         let (lost, hint) = match agents.as_slice() {
             [] => ("its logs".to_owned(), "mail, memory and approvals are whole"),

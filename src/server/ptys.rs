@@ -1,15 +1,14 @@
 //! The server's copy of each pane's PTY.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::ops::Bound;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::path::Path;
 use std::task::{Context, Poll};
 use std::time::Instant;
 
 use super::rounds::Rounds;
 use crate::domain::Size;
+use crate::domain::prelude::*;
 use crate::domain::windows::PaneId;
 use crate::os::pty;
 use crate::os::stream::Stream;

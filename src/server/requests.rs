@@ -1,17 +1,15 @@
 //! From a request to a call, and from an answer back to whoever asked.
 
-use serde_json::Value;
-
 use super::calls::{AnswerForm, Asker, Calls};
 use super::socket::{ConnectionId, Connections};
 use crate::app::{CallState, Caller, Context, Rank, RawStep, call, delivery, erase};
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::domain::witness::Surface;
 use crate::mcp::{self, Routed};
 use crate::wire::{Answer, Op, Response};
 
 /// Begins the call that a request stands for. Requests about clients and events are not calls.
-pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Result<Caller, Refusal>, op: Op) {
+pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Result<Caller>, op: Op) {
     let connection = asker.connection;
     if let (Op::Mcp { .. }, Ok(caller)) = (&op, &caller) {
         delivery::tools_heard(cx, caller);
@@ -53,9 +51,9 @@ fn done(result: Value) -> RawStep {
     Ok(CallState::Done(result.into()))
 }
 
-fn rank(cx: &Context, caller: &Result<Caller, Refusal>) -> Rank {
+fn rank(cx: &Context, caller: &Result<Caller>) -> Rank {
     match caller.as_ref().ok().and_then(Caller::agent) {
-        Some(prefix) if cx.records.roster().is_job(prefix) => Rank::Job,
+        Some(prefix) if cx.records.roster.is_job(prefix) => Rank::Job,
         Some(prefix) if *prefix != cx.settings.config().coordinator => Rank::Specialist,
         _ => Rank::Architect,
     }
@@ -67,7 +65,7 @@ pub fn answer(
     to: ConnectionId,
     id: String,
     rpc: Option<&Value>,
-    outcome: Result<Answer, Refusal>,
+    outcome: Result<Answer>,
 ) {
     let response = match (rpc, outcome) {
         (Some(rpc), Ok(answer)) => Response::Done {

@@ -58,7 +58,7 @@ pub fn panes(
     }
 
     let runs = |prefix: &Prefix| cx.panes.of_agent(prefix).is_some_and(|pane| pane.exit().is_none());
-    let live = cx.records.roster().live();
+    let live = cx.records.roster.live();
     let lost: Vec<Prefix> = live.map(|agent| agent.prefix.clone()).filter(|prefix| !runs(prefix)).collect();
     for prefix in lost {
         launch::ended(cx, &prefix, &Exit::Shutdown.to_string());
@@ -74,7 +74,7 @@ fn restore(
     first: bool,
 ) -> Pane {
     // The session may have been saved before a rename.
-    if let Some(old) = record.agent.clone().filter(|old| cx.records.roster().get(old).is_none()) {
+    if let Some(old) = record.agent.clone().filter(|old| cx.records.roster.get(old).is_none()) {
         let new = cx.records.successor(&old);
         if let Some(new) = new {
             (record.agent, record.name) = (Some(new.clone()), new.to_string());
@@ -82,7 +82,7 @@ fn restore(
     }
     record.folder = cx.paths.follow(&record.folder).unwrap_or(record.folder);
     // An agent whose home is gone leaves a plain pane.
-    record.agent.take_if(|prefix| cx.records.roster().get(prefix).is_none());
+    record.agent.take_if(|prefix| cx.records.roster.get(prefix).is_none());
     let history = cx.presence.history;
     let terminal = match saved_layout::load_screen(&cx.paths.state, record.id) {
         Some(snapshot) => Terminal::restore(snapshot, history),

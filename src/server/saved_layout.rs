@@ -1,16 +1,14 @@
 //! What the server keeps in the state folder for its successor: panes, windows, screens and the timeline.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
 
 use super::clients::Memory;
 use crate::app::Context;
+use crate::domain::Size;
 use crate::domain::away::Absence;
+use crate::domain::prelude::*;
 use crate::domain::timeline::{Event, Timeline};
 use crate::domain::windows::{PaneId, Windows};
-use crate::domain::{Refusal, Size, refusal};
 use crate::os::{channel, files};
 use crate::panes::{Pane, PaneRecord};
 use crate::storage::state_writer::StateWriter;
@@ -54,7 +52,7 @@ fn timeline_path(state: &Path) -> PathBuf {
 }
 
 /// Refuses a session that a later version wrote.
-pub fn check_format(state: &Path) -> Result<(), Refusal> {
+pub fn check_format(state: &Path) -> Result<()> {
     let path = session_path(state);
     let stored: serde_json::Value =
         serde_json::from_slice(&fs::read(&path).unwrap_or_default()).unwrap_or_default();
@@ -65,7 +63,7 @@ pub fn check_format(state: &Path) -> Result<(), Refusal> {
 }
 
 /// The stored session. One that cannot be read is set aside, and said so.
-pub fn load(state: &Path) -> Result<SavedLayout, Refusal> {
+pub fn load(state: &Path) -> Result<SavedLayout> {
     let path = session_path(state);
     let Ok(bytes) = fs::read(&path) else { return Ok(SavedLayout::default()) };
     serde_json::from_slice(&bytes).map_err(|error| {

@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
@@ -15,7 +13,7 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinHandle;
 
 use super::event::{Event, Events};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::os::blocking::{self, Allowed};
 use crate::os::channel::{self, Incoming};
@@ -42,7 +40,7 @@ pub struct Listener {
 
 impl Listener {
     /// Takes the fleet's socket. Whatever is there is stale, since this process holds the lock.
-    pub fn bind(paths: &FleetPaths, events: &Events) -> Result<Self, Refusal> {
+    pub fn bind(paths: &FleetPaths, events: &Events) -> Result<Self> {
         files::private_folder(paths.socket_folder())?;
         let _ = fs::remove_file(&paths.socket);
         let bind = || {
@@ -55,7 +53,7 @@ impl Listener {
     }
 
     /// Makes the socket again if a temp cleaner has taken it.
-    pub fn mend(&mut self, paths: &FleetPaths, events: &Events) -> Result<(), Refusal> {
+    pub fn mend(&mut self, paths: &FleetPaths, events: &Events) -> Result<()> {
         let _io = blocking::allow(Allowed::Repair);
         if !fs::metadata(&paths.socket).is_ok_and(|found| found.ino() == self.inode) {
             *self = Self::bind(paths, events)?;

@@ -1,7 +1,6 @@
 //! Noticing changes to the few files that the server acts on. Documents have a watcher of their own.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use notify::event::{AccessKind, AccessMode};
@@ -9,7 +8,7 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::event::{Event, Events};
 use crate::app::Files;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::{self, FleetPaths};
 use crate::home::{drops, letter};
 use crate::storage::history;
@@ -36,7 +35,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn start(paths: &FleetPaths, events: &Events) -> Result<Self, Refusal> {
+    pub fn start(paths: &FleetPaths, events: &Events) -> Result<Self> {
         let config = paths::config_folder();
         let [inbox, outbox] = [letter::INBOX, letter::OUTBOX].map(|folder| paths.home.join(folder));
         let git = crate::git::checkout_of(&paths.project).map(|checkout| checkout.join(".git"));

@@ -1,10 +1,7 @@
 //! A project's test command, where its files make that plain.
 
-use std::path::Path;
-
-use serde_json::Value;
-
 use crate::domain::merge::Via;
+use crate::domain::prelude::*;
 use crate::formats::text;
 use crate::home::paths::FleetPaths;
 use crate::home::settings::Settings;

@@ -1,11 +1,8 @@
 //! Taking down what fleet set up for one project. Nothing goes that holds work, memory or a conversation's folder.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
-use crate::domain::{Prefix, Refusal};
+use crate::domain::prelude::*;
 use crate::git;
 use crate::home::approvals::Approvals;
 use crate::home::backup;
@@ -68,7 +65,7 @@ impl Outcome {
         });
     }
 
-    fn attempt(&mut self, what: String, remove: impl FnOnce() -> Result<(), Refusal>) {
+    fn attempt(&mut self, what: String, remove: impl FnOnce() -> Result<()>) {
         match if self.dry_run { Ok(()) } else { remove() } {
             Ok(()) => self.removed.push(what),
             Err(refusal) => self.kept.push(Kept { what, why: refusal.message }),
@@ -76,10 +73,10 @@ impl Outcome {
     }
 
     /// Takes down a fleet that is not running.
-    pub fn take_down(&mut self, paths: &FleetPaths) -> Result<(), Refusal> {
+    pub fn take_down(&mut self, paths: &FleetPaths) -> Result<()> {
         let settings = Settings::load(paths);
         let workspace = Workspace::resolve(paths, &settings, &Approvals::load(paths));
-        for agent in journal::load(paths, &[])?.0.roster().iter() {
+        for agent in journal::load(paths, &[])?.0.roster.iter() {
             let (Some(id), Some(folder)) = (&agent.conversation, &agent.folder) else { continue };
             let harness = settings.harnesses().get(&agent.harness).ok();
             if let Some(command) = harness.and_then(|harness| harness.resume_by_hand(id)) {

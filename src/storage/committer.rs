@@ -3,11 +3,11 @@
 use std::fs;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::history::{self, Committed};
 use super::store::{Handle, Store};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::os::threads;
 
@@ -28,11 +28,7 @@ pub struct Committer {
 }
 
 impl Committer {
-    pub fn start(
-        paths: FleetPaths,
-        store: Handle,
-        report: impl Fn(Result<(), Refusal>) + Send + 'static,
-    ) -> Self {
+    pub fn start(paths: FleetPaths, store: Handle, report: impl Fn(Result<()>) + Send + 'static) -> Self {
         let (nudges, nudged) = mpsc::channel();
         Self { nudges, thread: threads::background(move || run(&paths, &store, &nudged, report)) }
     }
@@ -49,7 +45,7 @@ impl Committer {
     }
 }
 
-fn run(paths: &FleetPaths, store: &Handle, nudged: &Receiver<()>, report: impl Fn(Result<(), Refusal>)) {
+fn run(paths: &FleetPaths, store: &Handle, nudged: &Receiver<()>, report: impl Fn(Result<()>)) {
     let under_way = paths.state.join(UNDER_WAY);
     if under_way.exists() {
         history::unlock(paths);
@@ -77,7 +73,7 @@ fn run(paths: &FleetPaths, store: &Handle, nudged: &Receiver<()>, report: impl F
 }
 
 /// Commits the home once it has all that fleet acknowledged. Returns what the operator should know.
-fn commit(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusal>, Refusal> {
+fn commit(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusal>> {
     const TRIES: usize = 3;
     for _ in 0..TRIES {
         let written = store.uncommitted();
@@ -94,7 +90,7 @@ fn commit(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusal>, Refusal
 }
 
 /// Mends and commits the home of a fleet that is not running.
-pub fn commit_now(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn commit_now(paths: &FleetPaths) -> Result<()> {
     let (store, _) = Store::open(paths, drop);
     let committed = commit(paths, &store.handle());
     store.finish();

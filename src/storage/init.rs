@@ -4,7 +4,8 @@ use std::fs;
 use std::io::Write;
 
 use super::history;
-use crate::domain::{Refusal, ownership};
+use crate::domain::ownership;
+use crate::domain::prelude::*;
 use crate::git;
 use crate::home::approvals::Approvals;
 use crate::home::first_map;
@@ -35,14 +36,14 @@ const FOLDERS: [&str; 6] =
     ["goals", "wake/cards", "channel/inbox", "channel/outbox", "channel/archive", "state"];
 
 /// Makes the home if there is none.
-pub fn ensure_first(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn ensure_first(paths: &FleetPaths) -> Result<()> {
     if paths.has_home() && !history::can_restore(paths) { Ok(()) } else { ensure(paths).map(drop) }
 }
 
 /// Makes whatever the home lacks, overwriting nothing, and returns the names of the files that it wrote.
 ///
 /// A home that can be restored is restored, and never replaced by a blank one.
-pub fn ensure(paths: &FleetPaths) -> Result<Vec<&'static str>, Refusal> {
+pub fn ensure(paths: &FleetPaths) -> Result<Vec<&'static str>> {
     // The writer and a spawn may both find that there is no home.
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
@@ -80,7 +81,7 @@ pub fn ensure(paths: &FleetPaths) -> Result<Vec<&'static str>, Refusal> {
 }
 
 /// Writes a first ownership map, unless the home or the repo has one, and returns its name.
-pub fn propose_map(paths: &FleetPaths) -> Result<Option<&'static str>, Refusal> {
+pub fn propose_map(paths: &FleetPaths) -> Result<Option<&'static str>> {
     if [&paths.project, &paths.home].iter().any(|folder| folder.join(ownership::FILE).exists()) {
         return Ok(None);
     }
@@ -102,7 +103,7 @@ pub fn is_untouched(paths: &FleetPaths, name: &str) -> bool {
 }
 
 /// Writes a file in the home unless it is there, and returns its name if it was not.
-fn create(paths: &FleetPaths, name: &'static str, text: &str) -> Result<Option<&'static str>, Refusal> {
+fn create(paths: &FleetPaths, name: &'static str, text: &str) -> Result<Option<&'static str>> {
     let path = paths.home.join(name);
     match fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
         Ok(()) => Ok(Some(name)),
@@ -112,7 +113,7 @@ fn create(paths: &FleetPaths, name: &'static str, text: &str) -> Result<Option<&
 }
 
 /// Keeps the home out of the project's repo, without touching a file that the project commits.
-fn hide(paths: &FleetPaths) -> Result<(), Refusal> {
+fn hide(paths: &FleetPaths) -> Result<()> {
     let inside = git::checkout_of(&paths.project).and_then(|checkout| paths.home.strip_prefix(checkout).ok());
     let (Some(inside), Some(common)) = (inside, git::common_folder(&paths.project)) else { return Ok(()) };
     let path = common.join("info/exclude");

@@ -2,16 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::store::Batch;
 use super::vault::{self, Vault};
 use crate::domain::config::FORMAT;
+use crate::domain::prelude::*;
 use crate::domain::text::counted;
-use crate::domain::{Fact, Ledger, Refusal, refusal};
+use crate::domain::{Fact, Ledger};
 use crate::home::change::FileChange;
 use crate::home::letter::Letters;
 use crate::home::paths::FleetPaths;
@@ -143,7 +140,7 @@ struct Journals(Vec<(PathBuf, Vec<u8>)>);
 
 impl Journals {
     /// Refuses journals that hold a line of a later format. One that is still to be written stands for its file.
-    fn open(home: &Path, unwritten: &[Batch]) -> Result<Self, Refusal> {
+    fn open(home: &Path, unwritten: &[Batch]) -> Result<Self> {
         let read = |path: PathBuf| match fs::read(&path) {
             Ok(bytes) => Ok((path, bytes)),
             Err(error) => Err(files::refusal("read", &path, &error)),
@@ -193,14 +190,14 @@ impl Journals {
 }
 
 /// Refuses journals that this version could not replay.
-pub fn check_format(home: &Path) -> Result<(), Refusal> {
+pub fn check_format(home: &Path) -> Result<()> {
     Journals::open(home, &[]).map(drop)
 }
 
 /// Replays every journal, and then the batches that have yet to reach one.
 ///
 /// Also returns what had to be skipped, other than lines that a crash tore.
-pub fn load(paths: &FleetPaths, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refusal>), Refusal> {
+pub fn load(paths: &FleetPaths, unwritten: &[Batch]) -> Result<(Ledger, Vec<Refusal>)> {
     let (home, private) = (&paths.home, Vault::open(paths).texts());
     let (journals, own) = (Journals::open(home, unwritten)?, path(home));
     let mut lines = journals.merged();

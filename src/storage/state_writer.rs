@@ -1,11 +1,10 @@
 //! The writer of the state folder: screens, the session and the timeline. Nothing waits for it but a restart.
 
 use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::os::{files, threads};
 
 type Write = Box<dyn Fn(&Path) -> io::Result<()> + Send>;
@@ -24,7 +23,7 @@ pub struct StateWriter {
 
 impl StateWriter {
     /// `report` hears when writing starts to fail, and when it works again.
-    pub fn start(report: impl Fn(Result<(), Refusal>) + Send + 'static) -> Self {
+    pub fn start(report: impl Fn(Result<()>) + Send + 'static) -> Self {
         let (jobs, queue) = mpsc::channel::<Job>();
         let thread = threads::background(move || {
             let (mut due, mut failing) = (Vec::<Job>::new(), false);

@@ -4,12 +4,10 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
 use std::sync::Mutex;
 
-use serde_json::Value;
-
-use crate::domain::{Refusal, secrets};
+use crate::domain::prelude::*;
+use crate::domain::secrets;
 use crate::home::backup;
 use crate::home::paths::FleetPaths;
 use crate::os::{channel, files, process};
@@ -69,7 +67,7 @@ impl Vault {
     }
 
     /// `line` with a marker for each text that holds a secret. The same text always gets the same marker.
-    pub fn seal(&self, line: &str) -> Result<String, Refusal> {
+    pub fn seal(&self, line: &str) -> Result<String> {
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let mut fact = parse(line);
         let found = secret_texts(&mut fact);
@@ -86,7 +84,7 @@ impl Vault {
     }
 
     /// The marker is random, since a hash of a weak password would give it away.
-    fn add(&self, text: &str) -> Result<String, Refusal> {
+    fn add(&self, text: &str) -> Result<String> {
         let marker = format!("{MARKER}{:016x}]", process::random());
         for file in &self.files {
             file.parent().map_or(Ok(()), files::private_folder)?;

@@ -1,7 +1,5 @@
 //! What the screen asks of the server, and what its parts ask of the screen.
 
-use std::path::PathBuf;
-
 use super::prelude::*;
 use crate::app::Verb;
 

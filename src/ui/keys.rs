@@ -1,15 +1,13 @@
 //! Where a key or a paste goes: to the prefix, a dialog, a panel, copy mode, or the pane.
 
-use std::time::Duration;
-
 use super::copy::KeyOutcome;
 use super::panels::{Browser, LEFT, PANELS};
 use super::prefs::{label, typed};
 use super::prelude::*;
 use super::{Intent, Ui, welcome};
 use crate::app::layout::RunPane;
+use crate::domain::Span;
 use crate::domain::windows::Window;
-use crate::domain::{Span, refusal};
 use crate::term::InputModes;
 use crate::term::input::{Input, Key, encode_key, encode_paste};
 

@@ -33,7 +33,6 @@ mod widgets;
 mod world;
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use self::copy::CopyMode;
 use self::dialogs::{Needs, Open};
@@ -218,7 +217,7 @@ impl Ui {
         std::mem::take(&mut self.dirty)
     }
 
-    pub fn on_result(&mut self, tag: Tag, result: Result<Value, Refusal>, world: &World) -> Vec<Intent> {
+    pub fn on_result(&mut self, tag: Tag, result: Result<Value>, world: &World) -> Vec<Intent> {
         self.calls_out = self.calls_out.saturating_sub(1);
         self.deliver(tag, result, world);
         std::mem::take(&mut self.intents)
@@ -362,7 +361,7 @@ impl Ui {
         self.intents.push(Intent::Call { verb: call.verb, args: call.args, tag });
     }
 
-    fn deliver(&mut self, tag: Tag, result: Result<Value, Refusal>, world: &World) {
+    fn deliver(&mut self, tag: Tag, result: Result<Value>, world: &World) {
         self.touch();
         if let (true, Ok(value)) = (tag.follow, &result) {
             self.expected =

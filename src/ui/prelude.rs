@@ -1,10 +1,8 @@
 //! The vocabulary of the screen.
 
-pub use jiff::Timestamp;
 pub use ratatui::layout::Rect;
 pub use ratatui::style::{Color, Style, Stylize};
 pub use ratatui::text::{Line, Span};
-pub use serde_json::Value;
 
 pub(super) use super::World;
 pub(super) use super::dialogs::Dialog;
@@ -15,7 +13,8 @@ pub(super) use super::theme::Theme;
 pub(super) use super::widgets::{
     Canvas, Editor, Hit, Scroll, cut_left, cut_top, has_words, line_width, moved, row_of, width, wrap,
 };
+pub use crate::domain::Size;
+pub(crate) use crate::domain::prelude::*;
 pub use crate::domain::text::counted;
 pub use crate::domain::windows::PaneId;
-pub use crate::domain::{Party, Refusal, Size};
 pub use crate::panes::Pane;

@@ -1,7 +1,6 @@
 //! What one client has chosen to look at.
 
-use serde::{Deserialize, Serialize};
-
+use crate::domain::prelude::*;
 use crate::domain::windows::{Layout, PaneId, Window, Windows};
 
 /// A client's focus and layout. It is stored, so that a reattach or a restart looks the same.

@@ -1,8 +1,5 @@
 //! What the screen may read.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use jiff::tz::TimeZone;
 
 use super::Workers;
@@ -21,7 +18,7 @@ use crate::domain::timeline::Timeline;
 use crate::domain::usage::{Budget, Usage};
 use crate::domain::windows::Windows;
 use crate::domain::witness::Witness;
-use crate::domain::{NodeName, Prefix, Span};
+use crate::domain::{NodeName, Span};
 use crate::panes::Panes;
 use crate::search::Index;
 use crate::term::HostColors;

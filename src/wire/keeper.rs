@@ -2,12 +2,7 @@
 //!
 //! A keeper outlives upgrades, so every later server must read these messages as they are: only add to them.
 
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::domain::windows::PaneId;
 use crate::home::paths::FleetPaths;
 use crate::os::files;

@@ -5,13 +5,11 @@ use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
 use std::thread;
-use std::time::{Duration, Instant};
-
-use serde_json::Value;
+use std::time::Instant;
 
 use super::keeper::Halt;
 use super::{Answer, Identity, Op, Request, Response};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, Incoming};
 use crate::os::{files, lock, process};
@@ -44,21 +42,21 @@ pub struct Link {
 
 impl Link {
     /// Reaches the fleet, which must be running.
-    pub fn connect(paths: &FleetPaths) -> Result<Self, Refusal> {
+    pub fn connect(paths: &FleetPaths) -> Result<Self> {
         Self::reach(paths, false, PATIENCE)
     }
 
     /// The same, but gives up sooner on a server that is starting.
-    pub fn connect_within(paths: &FleetPaths, patience: Duration) -> Result<Self, Refusal> {
+    pub fn connect_within(paths: &FleetPaths, patience: Duration) -> Result<Self> {
         Self::reach(paths, false, patience)
     }
 
     /// Reaches the fleet, starting it if need be.
-    pub fn start(paths: &FleetPaths) -> Result<Self, Refusal> {
+    pub fn start(paths: &FleetPaths) -> Result<Self> {
         Self::reach(paths, true, PATIENCE)
     }
 
-    fn reach(paths: &FleetPaths, may_start: bool, patience: Duration) -> Result<Self, Refusal> {
+    fn reach(paths: &FleetPaths, may_start: bool, patience: Duration) -> Result<Self> {
         files::check_owner(paths.socket_folder())?;
         let mut started = false;
         let mut attempt = || {
@@ -94,7 +92,7 @@ impl Link {
     }
 
     /// The server's next line; none once the connection has ended.
-    pub fn receive(&mut self) -> Result<Option<Response>, Refusal> {
+    pub fn receive(&mut self) -> Result<Option<Response>> {
         match self.incoming.receive(&self.socket) {
             Err(error) if error.kind() == ErrorKind::InvalidData => Err(refusal!(
                 "the server's answer cannot be read: {error}",
@@ -108,7 +106,7 @@ impl Link {
     }
 
     /// Sends a request and waits for its answer, through any restart of the server.
-    pub fn ask(&mut self, request: &Request) -> Result<Answer, Refusal> {
+    pub fn ask(&mut self, request: &Request) -> Result<Answer> {
         for _ in 0..ATTEMPTS {
             // A refusal may be waiting even though the request could not be sent whole.
             let _ = self.send(request, None);
@@ -121,12 +119,12 @@ impl Link {
         Err(see_log(&self.paths, "the server kept ending before it answered"))
     }
 
-    pub fn call(&mut self, identity: &Identity, verb: &str, args: Value) -> Result<Answer, Refusal> {
+    pub fn call(&mut self, identity: &Identity, verb: &str, args: Value) -> Result<Answer> {
         self.ask(&Request::new(identity, Op::Call { verb: verb.to_owned(), args }))
     }
 
     /// Says that the mail in `answer` has been written out.
-    pub fn confirm(&mut self, identity: &Identity, answer: Answer) -> Result<(), Refusal> {
+    pub fn confirm(&mut self, identity: &Identity, answer: Answer) -> Result<()> {
         if !answer.receipt.is_empty() {
             self.ask(&Request::new(identity, Op::Confirm { receipt: answer.receipt }))?;
         }
@@ -139,7 +137,7 @@ fn see_log(paths: &FleetPaths, what: &str) -> Refusal {
 }
 
 /// Refuses a socket that waiting would not open.
-fn check_reachable(paths: &FleetPaths, error: &io::Error) -> Result<(), Refusal> {
+fn check_reachable(paths: &FleetPaths, error: &io::Error) -> Result<()> {
     let hint = match error.kind() {
         ErrorKind::NotFound
         | ErrorKind::ConnectionRefused
@@ -157,7 +155,7 @@ fn check_reachable(paths: &FleetPaths, error: &io::Error) -> Result<(), Refusal>
 }
 
 /// Starts a keeper, which starts the server. False if someone else holds the lock.
-fn start_keeper(paths: &FleetPaths) -> Result<bool, Refusal> {
+fn start_keeper(paths: &FleetPaths) -> Result<bool> {
     paths.check_in_place()?;
     files::private_folder(&paths.state)?;
     let taken = lock::take(&paths.lock()).map_err(|error| files::refusal("lock", &paths.lock(), &error))?;

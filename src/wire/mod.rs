@@ -4,16 +4,10 @@ pub mod keeper;
 pub mod link;
 pub mod node;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use crate::domain::bus::MessageId;
 use crate::domain::ownership::Breach;
+use crate::domain::prelude::*;
 use crate::domain::timeline::Event;
-use crate::domain::{Refusal, refusal};
 
 /// Who says that they are calling. The server decides whether to believe it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,7 +34,7 @@ impl Request {
         Self { id: uuid::Uuid::new_v4().simple().to_string(), identity: identity.clone(), op }
     }
 
-    pub fn parse(line: &[u8]) -> Result<Self, Refusal> {
+    pub fn parse(line: &[u8]) -> Result<Self> {
         crate::os::channel::parse(line).map_err(|cause| {
             let hint = "if it is large, send less; if fleet was upgraded, run `fleet restart`";
             refusal!("the server cannot read this request: {cause}", hint)

@@ -2,15 +2,14 @@
 //!
 //! Every line is safe to repeat, so after a break the home simply says again what it still wants.
 
-use std::path::PathBuf;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserializer, Serializer};
 
 use super::{Request, Response};
 use crate::domain::acceptance::{self, Report};
-use crate::domain::{CommitId, Refusal, RunId, Size, TaskId};
+use crate::domain::prelude::*;
+use crate::domain::{CommitId, RunId, Size, TaskId};
 use crate::git::pack::Tip;
 use crate::os::process::Exit;
 
@@ -116,7 +115,7 @@ pub enum FromNode {
     /// Where a run's commits have got to.
     Code {
         run: RunId,
-        tip: Result<Tip, Refusal>,
+        tip: Result<Tip>,
     },
     Checked {
         run: RunId,

@@ -66,7 +66,7 @@ pub struct Found {
 
 impl AdoptAgent {
     /// The record of the agent, but for what it adopts.
-    fn draft(&self, cx: &Context, pane: Option<PaneId>) -> Result<Agent, Refusal> {
+    fn draft(&self, cx: &Context, pane: Option<PaneId>) -> Result<Agent> {
         cx.settings.check()?;
         super::check_free(cx, &self.prefix)?;
         let named =
@@ -80,7 +80,7 @@ impl AdoptAgent {
             self.responsibility.as_deref().unwrap_or("The work that was under way when it joined the fleet");
         let spawn = SpawnAgent::new(self.prefix.clone(), words, self.harness.clone());
         Ok(Agent {
-            // Should its launch have to wait, it is no proposal.
+            // Not `Unspawned`, or it would show as a proposal while its launch waits.
             lifecycle: Lifecycle::Exited,
             model: super::model(self.model.as_deref().unwrap_or_default())?,
             args: self.args.clone(),
@@ -88,7 +88,7 @@ impl AdoptAgent {
         })
     }
 
-    pub fn search(&self, cx: &Context, pane: Option<PaneId>) -> Result<Search, Refusal> {
+    pub fn search(&self, cx: &Context, pane: Option<PaneId>) -> Result<Search> {
         let draft = self.draft(cx, pane)?;
         let others = ["claude", "codex", "gemini"]
             .into_iter()
@@ -105,7 +105,7 @@ impl AdoptAgent {
     }
 
     /// Blocks.
-    pub fn find(&self, search: &Search) -> Result<Found, Refusal> {
+    pub fn find(&self, search: &Search) -> Result<Found> {
         let project = &search.paths.project;
         let given = self.folder.as_ref().map(|folder| real(&project.join(folder))).transpose()?;
         let (harness, conversation, folder) = match &self.conversation {
@@ -159,7 +159,7 @@ impl AdoptAgent {
 }
 
 /// Refuses a conversation, a worktree or a branch that is another agent's.
-fn check_unclaimed(cx: &Context, new: &Agent) -> Result<(), Refusal> {
+fn check_unclaimed(cx: &Context, new: &Agent) -> Result<()> {
     let stem = new.adopted_branch().and_then(agent_of_branch);
     let shared = |other: &Agent| {
         if new.conversation.is_some() && other.conversation == new.conversation {
@@ -170,7 +170,7 @@ fn check_unclaimed(cx: &Context, new: &Agent) -> Result<(), Refusal> {
             (stem.as_ref() == Some(other.stem())).then_some("branch")
         }
     };
-    match cx.records.roster().iter().find_map(|other| Some((&other.prefix, shared(other)?))) {
+    match cx.records.roster.iter().find_map(|other| Some((&other.prefix, shared(other)?))) {
         Some((other, what)) => Err(refusal!(
             "{other} already has that {what}",
             "`fleet agent restart {other}` resumes it, and `fleet agent rename` gives it another name"
@@ -179,7 +179,7 @@ fn check_unclaimed(cx: &Context, new: &Agent) -> Result<(), Refusal> {
     }
 }
 
-fn real(folder: &Path) -> Result<PathBuf, Refusal> {
+fn real(folder: &Path) -> Result<PathBuf> {
     let real = folder.canonicalize().ok().filter(|real| real.is_dir() && real.to_str().is_some());
     real.ok_or_else(|| {
         refusal!(format!("there is no folder {}", folder.display()), "check the path, which must be UTF-8")
@@ -190,7 +190,7 @@ type Thread = (Arc<Harness>, Option<String>, Option<PathBuf>);
 
 impl Search {
     /// The harness, whole id and folder of a conversation.
-    fn conversation(&self, id: &str, given: Option<PathBuf>, is_named: bool) -> Result<Thread, Refusal> {
+    fn conversation(&self, id: &str, given: Option<PathBuf>, is_named: bool) -> Result<Thread> {
         let is_id = id.starts_with(|c: char| c.is_ascii_alphanumeric())
             && id.len() <= 200
             && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
@@ -236,7 +236,7 @@ impl Search {
     }
 
     /// The project's folder in the checkout that is on `branch`, if one is.
-    fn checkout_with(&self, branch: &str) -> Result<Option<PathBuf>, Refusal> {
+    fn checkout_with(&self, branch: &str) -> Result<Option<PathBuf>> {
         let (checkout, name) = (worktree::check(&self.repo.root)?, format!("refs/heads/{branch}"));
         if branch.starts_with('-')
             || git::run(checkout, ["show-ref", "--verify", "--quiet", name.as_str()]).is_err()
@@ -265,7 +265,7 @@ impl Search {
     }
 
     /// What adopting `folder` comes to, and whether it is a worktree, from which work can be handed in.
-    fn place(&self, folder: &Path) -> Result<(Adopted, bool), Refusal> {
+    fn place(&self, folder: &Path) -> Result<(Adopted, bool)> {
         let is_in = |own: &Path| own.canonicalize().is_ok_and(|own| folder.starts_with(own));
         if is_in(&self.paths.state) || is_in(&self.paths.home) {
             let hint = "for the work of an agent that has left, adopt its branch";

@@ -5,8 +5,8 @@ use crate::app::prelude::*;
 use crate::app::{launch, mail};
 
 /// The agent, if it is only proposed.
-fn proposal<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent, Refusal> {
-    let agent = cx.records.roster().find(prefix)?;
+fn proposal<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent> {
+    let agent = cx.records.roster.find(prefix)?;
     if agent.lifecycle == Lifecycle::Unspawned && !launch::is_under_way(cx, prefix) {
         return Ok(agent);
     }

@@ -28,8 +28,8 @@ impl Verb for DehydrateAgent {
     const ARCHITECT_ARGS: &[&str] = &["force"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {
-        let (prefix, agent) = (self.prefix.clone(), cx.records.roster().find(&self.prefix)?);
-        caller.check_above(&prefix, cx.records.roster())?;
+        let (prefix, agent) = (self.prefix.clone(), cx.records.roster.find(&self.prefix)?);
+        caller.check_above(&prefix, &cx.records.roster)?;
         if self.force {
             caller.check_operator("force")?;
         }
@@ -42,15 +42,12 @@ impl Verb for DehydrateAgent {
             Lifecycle::Live if has_pane && !self.force => sleep::begin(cx, &prefix, Cause::Asked),
             _ => sleep::free(cx, &prefix, Lifecycle::Dehydrated),
         }
-        // One that must fetch the request itself, or that is the caller, cannot save while this call waits.
-        let harness = cx
-            .records
-            .roster()
-            .get(&prefix)
-            .and_then(|agent| cx.settings.harnesses().get(&agent.harness).ok());
+        // Do not wait if the agent is the caller, or has no hooks: it could not save meanwhile.
+        let harness =
+            cx.records.roster.get(&prefix).and_then(|agent| cx.settings.harnesses().get(&agent.harness).ok());
         let can_wait = caller.agent() != Some(&prefix) && harness.is_some_and(|harness| harness.has_hooks());
         let is_pending = |cx: &Context, prefix: &Prefix| {
-            cx.records.roster().get(prefix).is_some_and(|agent| agent.pending_sleep.is_some())
+            cx.records.roster.get(prefix).is_some_and(|agent| agent.pending_sleep.is_some())
         };
         let deadline = if can_wait { PATIENCE.after(cx.now) } else { cx.now };
         view::once_settled(cx, prefix, Some(deadline), sleep::failure_id, is_pending)
@@ -87,8 +84,8 @@ impl Verb for RehydrateAgent {
     const ACCESS: Access = Access::Tool(Rank::Specialist);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {
-        let (prefix, agent) = (self.prefix.clone(), cx.records.roster().find(&self.prefix)?);
-        caller.check_above(&prefix, cx.records.roster())?;
+        let (prefix, agent) = (self.prefix.clone(), cx.records.roster.find(&self.prefix)?);
+        caller.check_above(&prefix, &cx.records.roster)?;
         match agent.lifecycle {
             Lifecycle::Unspawned => {
                 refuse!("{prefix} is only proposed", "the operator approves it");

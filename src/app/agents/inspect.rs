@@ -28,7 +28,7 @@ impl Verb for ListFleet {
             let lifecycle = if is_attended { Lifecycle::Live } else { agent.lifecycle };
             AgentView { lifecycle, sessions: (!own.is_empty()).then_some(own), ..view::describe(cx, agent) }
         };
-        Outcome::done(AgentList { agents: cx.records.roster().tree().map(describe).collect() })
+        Outcome::done(AgentList { agents: cx.records.roster.tree().map(describe).collect() })
     }
 
     fn show(list: AgentList) -> String {
@@ -71,8 +71,8 @@ impl Verb for ReadAgent {
     const ACCESS: Access = Access::Tool(Rank::Specialist);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Text> {
-        let lifecycle = cx.records.roster().find(&self.prefix)?.lifecycle;
-        caller.check_above(&self.prefix, cx.records.roster())?;
+        let lifecycle = cx.records.roster.find(&self.prefix)?.lifecycle;
+        caller.check_above(&self.prefix, &cx.records.roster)?;
         if lifecycle == Lifecycle::Dehydrated {
             return Outcome::work(sleep::last_screen(cx, &self.prefix), |text, _| {
                 let start = text.rmatch_indices('\n').nth(Self::LAST_LINES).map_or(0, |(end, _)| end + 1);
@@ -109,7 +109,7 @@ impl Verb for AgentColor {
     const ACCESS: Access = Access::Tool(Rank::Specialist);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<HexColor> {
-        Outcome::done(HexColor { color: view::color(cx, cx.records.roster().find(&self.prefix)?).to_owned() })
+        Outcome::done(HexColor { color: view::color(cx, cx.records.roster.find(&self.prefix)?).to_owned() })
     }
 
     fn show(it: HexColor) -> String {
@@ -124,16 +124,10 @@ pub struct ExplainAgent {
     name: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Explanation {
-    pub name: String,
-    pub activity: Activity,
-    #[serde(flatten)]
-    pub cli: Option<CliState>,
-    pub evidence: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub held: Option<Option<Hold>>,
-}
+output! { Explanation {
+    name: String, activity: Activity, #[serde(flatten)] cli: Option<CliState>, evidence: Vec<String>,
+    held?: Option<Option<Hold>>,
+} }
 
 output! { CliState { detail: Option<String>, harness: String, since: Timestamp, input_box: InputBox } }
 
@@ -192,7 +186,7 @@ impl Verb for RestartAgent {
     const COMMAND: &[&str] = &["agent", "restart"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<AgentView> {
-        let conversation = cx.records.roster().find(&self.prefix)?.conversation.clone();
+        let conversation = cx.records.roster.find(&self.prefix)?.conversation.clone();
         if self.fresh {
             if launch::is_under_way(cx, &self.prefix) {
                 refuse!(format!("{} is already starting", self.prefix), "try again once it has");

@@ -1,4 +1,4 @@
-//! `fleet do`: an agent for one small job. `merge/retire.rs` sees it out.
+//! `fleet do`: an agent for one small job. `merge/retire.rs` removes it afterwards.
 
 use std::fs;
 
@@ -40,23 +40,23 @@ fn names_on_disk(roots: &[PathBuf], worktrees: &Path) -> BTreeSet<String> {
     branches.map(str::to_lowercase).chain(folders).collect()
 }
 
-/// Whether a job of this name would inherit nothing: no paths, settings, mail, commits or files.
+/// Whether a job with this name would start clean, with no paths, settings, mail, commits or files.
 fn is_unused(cx: &Context, name: &Prefix, on_disk: &BTreeSet<String>) -> bool {
     let (config, ledger) = (cx.settings.config(), &cx.records);
-    ledger.roster().get(name).is_none()
+    ledger.roster.get(name).is_none()
         && *name != config.coordinator
         && !on_disk.contains(name.short())
         && !config.agents.keys().any(|key| key.parse().as_ref() == Ok(name))
-        && !cx.records.listings().contains_key(name)
+        && !cx.records.listings.contains_key(name)
         && cx.ownership.map().patterns_of(name).next().is_none()
-        && ledger.hand_ins().latest_of(name).is_none()
-        && ledger.tasks().of_worker(name).is_none()
+        && ledger.hand_ins.latest_of(name).is_none()
+        && ledger.tasks.of_worker(name).is_none()
         && [name.as_str(), name.short()].iter().all(|name| cx.panes.named(name).is_none())
 }
 
 impl DoJob {
     /// Refuses a prompt that no agent could be given.
-    pub fn check_prompt(prompt: &str) -> Result<(), Refusal> {
+    pub fn check_prompt(prompt: &str) -> Result<()> {
         if prompt.trim().is_empty() {
             refuse!("the prompt is empty", "say what to do: fleet do \"fix the flaky test\"");
         }
@@ -67,7 +67,7 @@ impl DoJob {
         SpawnAgent::for_job(name, &self.prompt, self.harness.clone(), self.model.clone())
     }
 
-    fn choose_name(&self, cx: &Context, on_disk: &BTreeSet<String>) -> Result<Prefix, Refusal> {
+    fn choose_name(&self, cx: &Context, on_disk: &BTreeSet<String>) -> Result<Prefix> {
         match &self.name {
             Some(name) if is_unused(cx, name, on_disk) => Ok(name.clone()),
             Some(name) => Err(refusal!(
@@ -125,15 +125,15 @@ impl Verb for DropJob {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<DroppedJob> {
         let prefix = self.prefix;
-        if !cx.records.roster().find(&prefix)?.job {
+        if !cx.records.roster.find(&prefix)?.job {
             let hint = format!("`fleet agent remove {prefix}` takes a long-lived agent off the roster");
             refuse!("{prefix} is no job of `fleet do`", hint);
         }
         let id = merge::drop_job(cx, &prefix)?;
         Outcome::wait(Some(DroppedJob { prefix: prefix.clone(), kept: None }), None, move |cx| {
-            let ended = cx.records.hand_ins().get(&id).filter(|hand_in| hand_in.parting.is_none())?;
+            let ended = cx.records.hand_ins.get(&id).filter(|hand_in| hand_in.parting.is_none())?;
             let stays =
-                cx.failures.get(&merge::left_id(&prefix)).filter(|_| cx.records.roster().is_job(&prefix));
+                cx.failures.get(&merge::left_id(&prefix)).filter(|_| cx.records.roster.is_job(&prefix));
             Some(stays.map_or(
                 Outcome::done(DroppedJob { prefix: prefix.clone(), kept: Some(ended.kept.clone()) }),
                 Err,

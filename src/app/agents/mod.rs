@@ -56,9 +56,9 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
 }
 
 /// The agent, unless it is only proposed, or is coming or going.
-fn settled<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent, Refusal> {
-    let agent = cx.records.roster().find(prefix)?;
-    cx.records.hand_ins().check_not_leaving(prefix)?;
+fn settled<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent> {
+    let agent = cx.records.roster.find(prefix)?;
+    cx.records.hand_ins.check_not_leaving(prefix)?;
     if launch::is_under_way(cx, prefix) || sleep::is_waking(cx, prefix) {
         refuse!("{prefix} is starting", "try again once it has");
     }
@@ -72,8 +72,8 @@ fn settled<'a>(cx: &'a Context, prefix: &Prefix) -> Result<&'a Agent, Refusal> {
 }
 
 /// Refuses a name that an agent or a task's runs have.
-fn check_free(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
-    let holder = match (cx.records.roster().get(name), cx.records.tasks().of_worker(name)) {
+fn check_free(cx: &Context, name: &Prefix) -> Result<()> {
+    let holder = match (cx.records.roster.get(name), cx.records.tasks.of_worker(name)) {
         (Some(_), _) => "an agent".to_owned(),
         (None, Some(task)) => format!("the runs of task {}", task.id),
         (None, None) => return Ok(()),
@@ -82,7 +82,7 @@ fn check_free(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
 }
 
 /// Refuses a name that a pane has.
-fn check_no_pane(cx: &Context, name: &Prefix) -> Result<(), Refusal> {
+fn check_no_pane(cx: &Context, name: &Prefix) -> Result<()> {
     cx.panes.check_name(name.as_str()).and(cx.panes.check_name(name.short()))
 }
 

@@ -28,7 +28,7 @@ pub struct PromotePane {
 }
 
 /// The harness of the CLI in a pane, if that can be ended with nothing lost.
-fn idle_harness(cx: &Context, pane: &Pane) -> Result<String, Refusal> {
+fn idle_harness(cx: &Context, pane: &Pane) -> Result<String> {
     let name = &pane.name;
     if pane.agent.is_some() || pane.run.is_some() {
         refuse!("{name} is fleet's already", "promote a plain pane");
@@ -45,8 +45,8 @@ fn idle_harness(cx: &Context, pane: &Pane) -> Result<String, Refusal> {
     Ok(cli.harness.clone())
 }
 
-/// The conversation that a job is in, by the best evidence there is. `taken` are those of agents. Blocks.
-fn conversation(archive: &Archive, job: &Foreground, taken: &[String]) -> Result<String, Refusal> {
+/// The conversation that a CLI is in, by the best evidence there is. `taken` are those of agents. Blocks.
+fn conversation(archive: &Archive, job: &Foreground, taken: &[String]) -> Result<String> {
     let told = job.pids.iter().find_map(|pid| archive.of_process(*pid));
     let mut found =
         told.as_ref().map_or_else(|| archive.in_folder(&job.folder, job.began), |id| archive.by_id(id));
@@ -55,7 +55,7 @@ fn conversation(archive: &Archive, job: &Foreground, taken: &[String]) -> Result
     if found.iter().any(|conversation| open.contains(&conversation.file)) {
         found.retain(|conversation| open.contains(&conversation.file));
     }
-    // One that was resumed may not have been written to since.
+    // A resumed conversation may have no new entry yet, so look for its id on the command line.
     if found.is_empty() && told.is_none() {
         let ids = job.arguments.iter().filter_map(|argument| argument.rsplit('=').next());
         found.extend(ids.filter(|id| uuid::Uuid::parse_str(id).is_ok()).flat_map(|id| archive.by_id(id)));
@@ -91,8 +91,7 @@ impl Verb for PromotePane {
             owns: Vec::new(),
         };
         let search = adopt.search(cx, Some(id))?;
-        let taken: Vec<_> =
-            cx.records.roster().iter().filter_map(|agent| agent.conversation.clone()).collect();
+        let taken: Vec<_> = cx.records.roster.iter().filter_map(|agent| agent.conversation.clone()).collect();
         let given = self.conversation;
         let look = move || {
             let (job, archive) =

@@ -24,7 +24,7 @@ pub struct ProposalsFile {
 /// Reads the file if it has changed, or the architect has. A script may save it and call at once.
 pub fn catch_up_proposals(cx: &mut Context) {
     let architect =
-        cx.records.roster().get(&cx.settings.config().coordinator).map(|agent| agent.harness.clone());
+        cx.records.roster.get(&cx.settings.config().coordinator).map(|agent| agent.harness.clone());
     let has_new_architect = std::mem::replace(&mut cx.state.agents.architect, architect.clone()) != architect;
     if has_new_architect || stamp(&cx.paths.home.join(FILE)) != cx.state.agents.stamp {
         reload(cx);
@@ -61,12 +61,12 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 /// Whether the operator has yet to decide on an agent.
 fn is_undecided(cx: &Context, prefix: &Prefix) -> bool {
     let is_unspawned =
-        cx.records.roster().get(prefix).is_some_and(|agent| agent.lifecycle == Lifecycle::Unspawned);
+        cx.records.roster.get(prefix).is_some_and(|agent| agent.lifecycle == Lifecycle::Unspawned);
     is_unspawned && launch::stage(cx, prefix).is_none()
 }
 
 fn open(cx: &Context) -> Vec<(Prefix, Option<String>)> {
-    let listings = cx.records.listings().iter();
+    let listings = cx.records.listings.iter();
     let open = listings.filter_map(|(prefix, listing)| match listing {
         Listing::Open { launch_prompt } => Some((prefix.clone(), launch_prompt.clone())),
         Listing::Settled => None,
@@ -75,17 +75,17 @@ fn open(cx: &Context) -> Vec<(Prefix, Option<String>)> {
 }
 
 fn list(cx: &mut Context, prefix: &Prefix, listing: Option<Listing>) {
-    if cx.records.listings().get(prefix) != listing.as_ref() {
+    if cx.records.listings.get(prefix) != listing.as_ref() {
         cx.record(Fact::Listed { prefix: prefix.clone(), listing });
     }
 }
 
-fn follow(cx: &mut Context, listed: Vec<Proposal>) -> Result<(), Refusal> {
+fn follow(cx: &mut Context, listed: Vec<Proposal>) -> Result<()> {
     let (mut offered, mut known) = (Vec::new(), Vec::new());
     for proposal in &listed {
-        match cx.records.listings().get(&proposal.name) {
+        match cx.records.listings.get(&proposal.name) {
             Some(Listing::Settled) => {}
-            None if cx.records.roster().get(&proposal.name).is_some() => known.push(&proposal.name),
+            None if cx.records.roster.get(&proposal.name).is_some() => known.push(&proposal.name),
             _ => offered.push((
                 draft(cx, proposal).map_err(|fault| proposals::fault(proposal.line, fault))?,
                 proposal,
@@ -101,11 +101,11 @@ fn follow(cx: &mut Context, listed: Vec<Proposal>) -> Result<(), Refusal> {
     }
     for (agent, Proposal { name, launch_prompt, .. }) in offered {
         list(cx, name, Some(Listing::Open { launch_prompt: launch_prompt.clone() }));
-        if cx.records.roster().get(name).is_some() {
+        if cx.records.roster.get(name).is_some() {
             cx.amend(name, |old| *old = Agent { color: old.color, created: old.created, ..agent });
         } else {
             cx.note(proposer(&agent), EventKind::Lifecycle, &format!("proposed {}", name.short()));
-            cx.record(Fact::Agent(Agent { color: cx.records.roster().free_color(), ..agent }));
+            cx.record(Fact::Agent(Agent { color: cx.records.roster.free_color(), ..agent }));
             cx.effect(Effect::LookForDrops);
         }
     }
@@ -113,11 +113,11 @@ fn follow(cx: &mut Context, listed: Vec<Proposal>) -> Result<(), Refusal> {
 }
 
 /// The record that the architect's own `spawn_agent` would have made.
-fn draft(cx: &Context, proposal: &Proposal) -> Result<Agent, Refusal> {
+fn draft(cx: &Context, proposal: &Proposal) -> Result<Agent> {
     let architect = &cx.settings.config().coordinator;
     refuse_if!(proposal.name == *architect, "{architect} is the architect", "list only specialists");
     let agent = spawn::SpawnAgent::proposed(proposal, cx)?;
-    Ok(Agent { parent: cx.records.roster().get(architect).map(|_| architect.clone()), ..agent })
+    Ok(Agent { parent: cx.records.roster.get(architect).map(|_| architect.clone()), ..agent })
 }
 
 fn proposer(agent: &Agent) -> Party {
@@ -126,7 +126,7 @@ fn proposer(agent: &Agent) -> Party {
 
 /// The first mail of an agent that the file proposes.
 pub fn launch_prompt<'a>(cx: &'a Context, prefix: &Prefix) -> Option<&'a str> {
-    match cx.records.listings().get(prefix)? {
+    match cx.records.listings.get(prefix)? {
         Listing::Open { launch_prompt } => launch_prompt.as_deref(),
         Listing::Settled => None,
     }
@@ -139,7 +139,7 @@ fn settle_decided(cx: &mut Context) {
             continue;
         }
         list(cx, &prefix, Some(Listing::Settled));
-        if let (Some(from), Some(body)) = (cx.records.roster().get(&prefix).map(proposer), launch_prompt) {
+        if let (Some(from), Some(body)) = (cx.records.roster.get(&prefix).map(proposer), launch_prompt) {
             match mail::compose(cx, &from, Address::One(prefix.party()), "Your first task", body) {
                 Ok(first) => mail::send(cx, first),
                 Err(refusal) => cx.fail(&format!("first-mail:{prefix}"), Some(&prefix), &refusal),
@@ -149,13 +149,13 @@ fn settle_decided(cx: &mut Context) {
 }
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    let unspawned = cx.records.roster().awake().filter(|agent| agent.lifecycle == Lifecycle::Unspawned);
+    let unspawned = cx.records.roster.awake().filter(|agent| agent.lifecycle == Lifecycle::Unspawned);
     unspawned.filter(|agent| launch::stage(cx, &agent.prefix).is_none()).map(|agent| {
-        let unsigned = if cx.records.listings().contains_key(&agent.prefix) { FILE } else { "operator" };
+        let unsigned = if cx.records.listings.contains_key(&agent.prefix) { FILE } else { "operator" };
         let proposer = agent.parent.as_ref().map_or(unsigned, |parent| parent.as_str());
         let model = agent.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
         let place = if agent.isolated { "a worktree of its own" } else { "your checkout" };
-        let queued = cx.records.bus().queued(&agent.party()).next().map(|mail| mail.body.as_str());
+        let queued = cx.records.bus.queued(&agent.party()).next().map(|mail| mail.body.as_str());
         let first = launch_prompt(cx, &agent.prefix).or(queued);
         let first = first.map(|body| format!("\n\nFirst mail:\n{body}"));
         let paths =

@@ -24,8 +24,8 @@ pub struct RemoveAgent {
 
 /// The agent's mail that someone must read in its place. Fleet's own notices mean nothing to another.
 fn unanswered_mail(cx: &Context, agent: &Agent) -> Vec<crate::domain::bus::MessageId> {
-    let mut ids = cx.records.bus().unanswered(&agent.party());
-    ids.retain(|id| cx.records.bus().post(id).is_some_and(|post| post.message.from != Party::Fleet));
+    let mut ids = cx.records.bus.unanswered(&agent.party());
+    ids.retain(|id| cx.records.bus.post(id).is_some_and(|post| post.message.from != Party::Fleet));
     ids
 }
 
@@ -37,7 +37,7 @@ fn owned_paths(cx: &Context, agent: &Agent) -> Vec<String> {
 fn estate(cx: &Context, agent: &Agent) -> Vec<String> {
     let party = agent.party();
 
-    let claims = cx.records.claims().iter().filter(|claim| claim.by == party);
+    let claims = cx.records.claims.iter().filter(|claim| claim.by == party);
     let kinds = [
         ("unanswered mail", unanswered_mail(cx, agent).iter().map(ToString::to_string).collect()),
         ("claims", claims.map(|claim| claim.resource.to_string()).collect()),
@@ -59,7 +59,7 @@ fn check_landed(
     workspace: &Workspace,
     agent: &Agent,
     handed_in: &[CommitId],
-) -> Result<(), Refusal> {
+) -> Result<()> {
     for repo in workspace.repos() {
         let landed = Landed { target: repo.line(Some(&repo.target(paths)?)).commit()?, handed_in };
         if let Some(folder) = repo.checkout_of(agent, paths).filter(|folder| folder.exists()) {
@@ -73,18 +73,18 @@ fn check_landed(
 }
 
 impl RemoveAgent {
-    fn check(&self, cx: &Context) -> Result<Agent, Refusal> {
+    fn check(&self, cx: &Context) -> Result<Agent> {
         let (prefix, agent) = (&self.prefix, super::settled(cx, &self.prefix)?);
         let pane = cx.panes.of_agent(prefix).filter(|pane| pane.exit().is_none());
         if pane.and_then(|pane| pane.condition()).is_some_and(|now| now.activity() == Activity::Working) {
             refuse!("{prefix} is working", "let its turn end, or run `fleet close {prefix}`");
         }
-        if let Some(hand_in) = cx.records.hand_ins().open().find(|hand_in| hand_in.agent == *prefix) {
+        if let Some(hand_in) = cx.records.hand_ins.open().find(|hand_in| hand_in.agent == *prefix) {
             let hint = format!("let it land, or run `fleet merge cancel {}`", hand_in.id);
             refuse!(format!("{prefix} has a hand-in that is {}", hand_in.stage), hint);
         }
         match &self.to {
-            Some(Party::Agent(heir)) if heir != prefix => drop(cx.records.roster().find(heir)?),
+            Some(Party::Agent(heir)) if heir != prefix => drop(cx.records.roster.find(heir)?),
             Some(Party::Operator) => {
                 let is_its =
                     |task: &&crate::domain::tasks::Task| task.progress.assignee.as_ref() == Some(prefix);
@@ -111,8 +111,8 @@ impl RemoveAgent {
     fn clear(self, handed_in: Vec<CommitId>, cx: &mut Context) -> Step<Removed> {
         let agent = self.check(cx)?;
         let passed = estate(cx, &agent);
-        // Now, since they would end with its process. Those left to the operator do.
-        let claims = cx.records.claims().iter().filter(|claim| claim.by == agent.party());
+        // Claims end with the process, so pass them on first. Those left to the operator just end.
+        let claims = cx.records.claims.iter().filter(|claim| claim.by == agent.party());
         for claim in claims.cloned().collect::<Vec<_>>() {
             match &self.to {
                 Some(heir @ Party::Agent(_)) => claims::inherit(cx, &claim, heir),
@@ -139,10 +139,10 @@ impl RemoveAgent {
             launch::cancel(cx, &self.prefix);
             ownership::refresh(cx, false);
             let aside = put_away?.map(|(aside, _)| aside).filter(|aside| aside.exists());
-            let agent = cx.records.roster().find(&self.prefix)?.clone();
+            let agent = cx.records.roster.find(&self.prefix)?.clone();
             // Mail may have come meanwhile, and the heir may have gone.
             let is_there =
-                |heir: &Party| heir.agent().is_none_or(|heir| cx.records.roster().get(heir).is_some());
+                |heir: &Party| heir.agent().is_none_or(|heir| cx.records.roster.get(heir).is_some());
             let heir = self.to.filter(is_there).unwrap_or(Party::Operator);
             let owned = owned_paths(cx, &agent);
             bequeath(cx, &agent, &heir, &passed);
@@ -181,21 +181,16 @@ fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) {
         cx.record(Fact::Readdressed { ids, from: party.clone(), to: heir.clone() });
     }
     cx.announce(&AppEvent::Leaving { agent: party, heir: heir.clone() });
-    let children = cx.records.roster().iter().filter(|child| child.parent.as_ref() == Some(prefix));
+    let children = cx.records.roster.iter().filter(|child| child.parent.as_ref() == Some(prefix));
     for child in children.map(|child| child.prefix.clone()).collect::<Vec<_>>() {
         cx.amend(&child, |child| child.parent.clone_from(&agent.parent));
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Removed {
-    pub prefix: Prefix,
-    pub to: Party,
-    pub passed: Vec<String>,
-    pub aside: Option<PathBuf>,
-    pub kept: Option<PathBuf>,
-    pub still_mapped: bool,
-}
+output! { Removed {
+    prefix: Prefix, to: Party, passed: Vec<String>, aside: Option<PathBuf>, kept: Option<PathBuf>,
+    still_mapped: bool,
+} }
 
 impl Verb for RemoveAgent {
     type Output = Removed;
@@ -204,11 +199,11 @@ impl Verb for RemoveAgent {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Removed> {
         let agent = super::settled(cx, &self.prefix)?.clone();
-        let hand_ins = || cx.records.hand_ins().iter().filter(|hand_in| hand_in.agent == agent.prefix);
+        let hand_ins = || cx.records.hand_ins.iter().filter(|hand_in| hand_in.agent == agent.prefix);
         if hand_ins().any(|hand_in| hand_in.stage.is_open()) {
             self.check(cx)?;
         }
-        let handed_in = cx.records.hand_ins().landed_by(&agent.prefix);
+        let handed_in = cx.records.hand_ins.landed_by(&agent.prefix);
         let (paths, workspace) = (cx.paths.clone(), cx.ownership.workspace().clone());
         let looks = agent.worktree().is_some() && !self.leave_work;
         let look = move || {

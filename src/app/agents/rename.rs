@@ -22,14 +22,14 @@ pub struct RenameAgent {
     pub to: Prefix,
 }
 
-fn check(cx: &Context, Renaming { from, to }: &Renaming) -> Result<(), Refusal> {
+fn check(cx: &Context, Renaming { from, to }: &Renaming) -> Result<()> {
     super::settled(cx, from)?;
     super::check_free(cx, to).and(super::check_no_pane(cx, to))?;
     cx.settings.fault().or(cx.ownership.fault()).cloned().map_or(Ok(()), Err)?;
     if *to == cx.settings.config().coordinator {
         refuse!("{to} is the architect's name", "choose another, or set `coordinator` in fleet.yaml");
     }
-    let hand_ins = cx.records.hand_ins();
+    let hand_ins = &cx.records.hand_ins;
     let moving =
         hand_ins.open().filter(|hand_in| matches!(hand_in.stage, Stage::Checking | Stage::Advancing));
     if moving.chain(hand_ins.parting()).any(|hand_in| hand_in.agent == *from) {
@@ -44,7 +44,7 @@ fn edits(
     roots: Vec<PathBuf>,
     is_architect: bool,
     renaming: &Renaming,
-) -> Result<Vec<FileChange>, Refusal> {
+) -> Result<Vec<FileChange>> {
     let mut changes = Vec::new();
     for path in roots.iter().chain([&home]).map(|root| root.join(crate::domain::ownership::FILE)) {
         changes.extend(rename::rewrite(&home, &path, |text| rename::entry(text, &path, "owners", renaming))?);
@@ -72,7 +72,7 @@ fn edits(
 }
 
 /// What was approved under the agent's old key in `fleet.yaml` is approved under its new one.
-fn carry_approvals(cx: &mut Context, renaming: &Renaming) -> Result<(), Refusal> {
+fn carry_approvals(cx: &mut Context, renaming: &Renaming) -> Result<()> {
     for command in cx.settings.commands() {
         let place = command.source.strip_prefix("agents.").and_then(|rest| rest.split_once('.'));
         let own = place.filter(|(key, _)| key.parse::<Prefix>().as_ref() == Ok(&renaming.from));
@@ -121,7 +121,7 @@ impl Verb for RenameAgent {
             apply(cx, &renaming, changes);
 
             let (described, deadline) =
-                (view::describe(cx, cx.records.roster().find(&renaming.to)?), RELOAD.after(cx.now));
+                (view::describe(cx, cx.records.roster.find(&renaming.to)?), RELOAD.after(cx.now));
             Outcome::wait(Some(described), Some(deadline), move |cx| {
                 let is_written = written.iter().all(|(before, path)| stamp(path) != *before);
                 (is_written || deadline <= cx.now).then(|| {

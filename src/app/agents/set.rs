@@ -41,8 +41,8 @@ output! { ChangedAgent { #[serde(flatten)] agent: AgentView, needs_restart: bool
 
 impl SetAgent {
     /// The record as it is, and as it would be.
-    fn versions(&self, cx: &Context) -> Result<(Agent, Agent), Refusal> {
-        let (prefix, roster) = (&self.prefix, cx.records.roster());
+    fn versions(&self, cx: &Context) -> Result<(Agent, Agent)> {
+        let (prefix, roster) = (&self.prefix, &cx.records.roster);
         let old = super::settled(cx, prefix)?.clone();
         let mut new = old.clone();
         if let Some(name) = self.harness.clone().filter(|name| *name != old.harness) {

@@ -65,8 +65,8 @@ impl SpawnAgent {
         }
     }
 
-    fn check(&self, caller: &Caller, cx: &Context) -> Result<(), Refusal> {
-        let (config, roster, prefix) = (cx.settings.config(), cx.records.roster(), &self.prefix);
+    fn check(&self, caller: &Caller, cx: &Context) -> Result<()> {
+        let (config, roster, prefix) = (cx.settings.config(), &cx.records.roster, &self.prefix);
         cx.settings.check()?;
         if !self.args.is_empty() {
             caller.check_operator("giving an agent flags")?;
@@ -99,7 +99,7 @@ impl SpawnAgent {
     }
 
     /// Checks what is asked for, whoever asks and whenever it would start.
-    fn check_terms(&self, cx: &Context) -> Result<(), Refusal> {
+    fn check_terms(&self, cx: &Context) -> Result<()> {
         let prefix = &self.prefix;
         if cx.panes.of_agent(prefix).is_none() {
             cx.panes.check_name(prefix.as_str()).and(cx.panes.check_name(prefix.short()))?;
@@ -111,9 +111,9 @@ impl SpawnAgent {
     }
 
     /// The harness asked for, or configured; else that of the parent or the architect; else the first installed.
-    fn harness(&self, caller: &Caller, cx: &Context) -> Result<String, Refusal> {
+    fn harness(&self, caller: &Caller, cx: &Context) -> Result<String> {
         let config = cx.settings.config();
-        let kin = cx.records.roster().get(caller.agent().unwrap_or(&config.coordinator));
+        let kin = cx.records.roster.get(caller.agent().unwrap_or(&config.coordinator));
         let chosen = self.harness.clone().or(config.settings(&self.prefix).harness);
         let name = chosen.or_else(|| kin.map(|agent| agent.harness.clone())).unwrap_or_else(|| {
             let installed =
@@ -123,13 +123,13 @@ impl SpawnAgent {
         Ok(cx.settings.harnesses().get(&name)?.name().to_owned())
     }
 
-    pub fn record(&self, caller: &Caller, isolated: bool, cx: &Context) -> Result<Agent, Refusal> {
+    pub fn record(&self, caller: &Caller, isolated: bool, cx: &Context) -> Result<Agent> {
         refuse_if!(
             caller.surface == crate::domain::witness::Surface::Headless,
             "a headless run may not spawn",
             "do the work yourself, or say in your hand-in what is left"
         );
-        if let Some(task) = cx.records.tasks().of_worker(&self.prefix) {
+        if let Some(task) = cx.records.tasks.of_worker(&self.prefix) {
             refuse!(format!("{} names the runs of task {}", self.prefix, task.id), "choose another name");
         }
         let (responsibility, harness) =
@@ -141,14 +141,14 @@ impl SpawnAgent {
             isolated,
             owns: ownership::patterns(cx, &self.owns)?.iter().map(ToString::to_string).collect(),
             project: self.project.as_deref().map(agents::project),
-            color: cx.records.roster().free_color(),
+            color: cx.records.roster.free_color(),
             job: self.job,
             ..Agent::new(self.prefix.clone(), responsibility, harness, cx.now)
         })
     }
 
     /// The record of an agent that `proposed-agents.yaml` lists.
-    pub fn proposed(proposal: &Proposal, cx: &Context) -> Result<Agent, Refusal> {
+    pub fn proposed(proposal: &Proposal, cx: &Context) -> Result<Agent> {
         let harness = proposal.harness.as_ref().map(|name| match cx.settings.harnesses().get(name) {
             Ok(_) => name.clone(),
             Err(_) => name.to_lowercase(),
@@ -176,7 +176,7 @@ impl SpawnAgent {
         caller: &Caller,
         isolated: bool,
         cx: &Context,
-    ) -> Result<impl FnOnce() -> Result<(), Refusal> + Send + use<>, Refusal> {
+    ) -> Result<impl FnOnce() -> Result<()> + Send + use<>> {
         self.check(caller, cx)?;
         let harness = cx.settings.harnesses().get(&self.harness(caller, cx)?)?;
         usage::check_launch(cx, &harness)?;
@@ -198,7 +198,7 @@ impl SpawnAgent {
         self.check(caller, cx)?;
         let agent = self.record(caller, isolated, cx)?;
         let to = Address::One(agent.party());
-        if cx.records.roster().get(&self.prefix).is_some() {
+        if cx.records.roster.get(&self.prefix).is_some() {
             cx.record(Fact::AgentRemoved { prefix: self.prefix.clone() });
         }
         cx.record(Fact::Agent(agent));
@@ -263,7 +263,7 @@ impl Verb for StartArchitect {
 }
 
 /// Adds an agent that is first heard of as a session outside the panes.
-pub fn add_outsider(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
+pub fn add_outsider(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     let spawn = SpawnAgent::new(
         prefix.clone(),
         "What the operator gives it, in a session outside fleet's panes",

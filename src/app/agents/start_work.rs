@@ -3,8 +3,7 @@
 use crate::app::launch;
 use crate::app::prelude::*;
 use crate::app::worktrees::{OnBranch, Origin, Worktrees};
-use crate::domain::worktrees::first_branch;
-use crate::domain::worktrees::work_branch;
+use crate::domain::worktrees::{first_branch, work_branch};
 
 /// Begin a job on a branch of its own, or go back to one.
 ///
@@ -29,7 +28,7 @@ impl Verb for StartWork {
         let prefix = caller.agent().cloned().ok_or_else(|| {
             refusal!("a job is an agent's", "name one: `fleet --as NAME agent start-work JOB`")
         })?;
-        let agent = cx.records.roster().find(&prefix)?;
+        let agent = cx.records.roster.find(&prefix)?;
         refuse_if!(launch::is_under_way(cx, &prefix), "{prefix} is still starting", "try again once it has");
         if agent.worktree().is_none() {
             let message = format!("{prefix} has no worktree, and fleet never switches the operator's branch");
@@ -50,7 +49,7 @@ impl Verb for StartWork {
         let origin = match self.from.as_deref().map(str::trim).filter(|from| !from.is_empty()) {
             None => Origin::Target,
             Some(from) => {
-                let colleague = from.parse().ok().and_then(|name| cx.records.roster().get(&name));
+                let colleague = from.parse().ok().and_then(|name| cx.records.roster.get(&name));
                 let colleague = colleague.filter(|colleague| colleague.worktree().is_some());
                 colleague.map_or(Origin::Commit(from.to_owned()), |colleague| {
                     Origin::Colleague(Worktrees::of(cx, colleague))

@@ -17,37 +17,14 @@ pub enum WaitingFor {
     Approval,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct AgentView {
-    pub prefix: Prefix,
-    pub responsibility: String,
-    pub parent: Option<Prefix>,
-    pub harness: String,
-    pub model: Option<String>,
-    pub lifecycle: Lifecycle,
-    pub activity: Activity,
-    pub detail: Option<String>,
-    pub waiting_for: Option<WaitingFor>,
-    pub unseen: bool,
-    pub context_percent: Option<u8>,
-    pub color: String,
-    pub pid: Option<u32>,
-    pub folder: Option<PathBuf>,
-    pub worktree: Option<PathBuf>,
-    pub branch: Option<String>,
-    pub owns: Vec<String>,
-    pub job: bool,
-    pub slot: Option<usize>,
-    pub project: Option<String>,
-    pub conversation: Option<String>,
-    pub saved: Option<Timestamp>,
-    pub adopted: bool,
-    pub pull_requests: Vec<PullView>,
-    pub queued: usize,
-    pub held: Option<Hold>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sessions: Option<Vec<SessionView>>,
-}
+output! { AgentView {
+    prefix: Prefix, responsibility: String, parent: Option<Prefix>, harness: String, model: Option<String>,
+    lifecycle: Lifecycle, activity: Activity, detail: Option<String>, waiting_for: Option<WaitingFor>,
+    unseen: bool, context_percent: Option<u8>, color: String, pid: Option<u32>, folder: Option<PathBuf>,
+    worktree: Option<PathBuf>, branch: Option<String>, owns: Vec<String>, job: bool, slot: Option<usize>,
+    project: Option<String>, conversation: Option<String>, saved: Option<Timestamp>, adopted: bool,
+    pull_requests: Vec<PullView>, queued: usize, held: Option<Hold>, sessions?: Option<Vec<SessionView>>,
+} }
 
 pub fn color<'a>(cx: &'a Context, agent: &Agent) -> &'a str {
     &cx.presence.palette[agent.color % cx.presence.palette.len()]
@@ -90,7 +67,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> AgentView {
         saved: own.saved,
         adopted: own.adopted.is_some(),
         pull_requests: merge::pulls_of(cx, name),
-        queued: cx.records.bus().queued(&agent.party()).count(),
+        queued: cx.records.bus.queued(&agent.party()).count(),
         held: throttle::hold(cx, name),
         sessions: None,
     }
@@ -104,7 +81,7 @@ pub fn once_settled(
     failure: fn(&Prefix) -> String,
     is_pending: fn(&Context, &Prefix) -> bool,
 ) -> Step<AgentView> {
-    Outcome::wait(Some(describe(cx, cx.records.roster().find(&prefix)?)), deadline, move |cx| {
+    Outcome::wait(Some(describe(cx, cx.records.roster.find(&prefix)?)), deadline, move |cx| {
         let is_over = !is_pending(cx, &prefix) || deadline.is_some_and(|deadline| deadline <= cx.now);
         is_over.then(|| cx.failures.get(&failure(&prefix)).map_or_else(|| answer(cx, &prefix), Err))
     })
@@ -116,7 +93,7 @@ pub fn once_launched(cx: &Context, prefix: Prefix) -> Step<AgentView> {
 }
 
 pub fn answer(cx: &Context, prefix: &Prefix) -> Step<AgentView> {
-    Outcome::done(describe(cx, cx.records.roster().find(prefix)?))
+    Outcome::done(describe(cx, cx.records.roster.find(prefix)?))
 }
 
 /// Where an agent is, after a verb has started it.

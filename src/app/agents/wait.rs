@@ -27,8 +27,8 @@ pub struct WaitFor {
 
 impl WaitFor {
     /// Whether it has exited, and what it is doing.
-    fn look(&self, cx: &Context) -> Result<(bool, Activity), Refusal> {
-        let agent = self.name.parse().ok().and_then(|prefix| cx.records.roster().get(&prefix));
+    fn look(&self, cx: &Context) -> Result<(bool, Activity)> {
+        let agent = self.name.parse().ok().and_then(|prefix| cx.records.roster.get(&prefix));
         match (cx.panes.find(&self.name), agent) {
             (_, Some(agent)) if launch::is_under_way(cx, &agent.prefix) => Ok((false, Activity::Starting)),
             (Ok(pane), _) => {

@@ -6,15 +6,11 @@ use crate::domain::ownership::RepoPath;
 use crate::gate::Gate;
 use crate::home::architecture;
 
-/// Components by their ids, and their owners.
-#[derive(Serialize, Deserialize)]
-pub struct DiagramImpact {
-    pub components: BTreeSet<String>,
-    pub owners: BTreeSet<Prefix>,
-    pub neighbours: BTreeSet<String>,
-    pub added: Vec<String>,
-    pub removed: Vec<String>,
-}
+// Components by their ids, and their owners.
+output! { DiagramImpact {
+    components: BTreeSet<String>, owners: BTreeSet<Prefix>, neighbours: BTreeSet<String>, added: Vec<String>,
+    removed: Vec<String>,
+} }
 
 /// The components that hold `paths`, and those that differ between two versions of the diagram.
 ///
@@ -24,7 +20,7 @@ pub fn compare(
     paths: &[RepoPath],
     before: Option<&str>,
     after: Option<&str>,
-) -> Result<DiagramImpact, Refusal> {
+) -> Result<DiagramImpact> {
     let version = |name: &str, given: Option<&str>| {
         let Some(text) = given else {
             // A broken diagram is reported by itself, and must not stop the check of a range.

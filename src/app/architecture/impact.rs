@@ -39,7 +39,7 @@ pub struct Impact {
 
 impl Impact {
     /// The changes that are meant, and the branch that holds them.
-    fn changes(&self, gate: &Gate, asker: &Party) -> Result<(Vec<Change>, Option<String>), Refusal> {
+    fn changes(&self, gate: &Gate, asker: &Party) -> Result<(Vec<Change>, Option<String>)> {
         let here = self
             .folder
             .as_ref()
@@ -81,19 +81,13 @@ impl Impact {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct ImpactReport {
-    pub author: Party,
-    pub files: usize,
-    #[serde(flatten)]
-    pub diagram: DiagramImpact,
-    pub violations: Vec<Breach>,
-    pub violation_count: usize,
-    pub allowed: bool,
-}
+output! { ImpactReport {
+    author: Party, files: usize, #[serde(flatten)] diagram: DiagramImpact, violations: Vec<Breach>,
+    violation_count: usize, allowed: bool,
+} }
 
 impl Inquiry for Impact {
-    fn answer(self, gate: &Gate, asker: &Party) -> Result<ImpactReport, Refusal> {
+    fn answer(self, gate: &Gate, asker: &Party) -> Result<ImpactReport> {
         const LISTED: usize = 200;
         let (changes, branch) = self.changes(gate, asker)?;
         // The operator, or CI, looking at an agent's branch judges it as that agent's.
@@ -153,7 +147,7 @@ impl Verb for Impact {
         )
     }
 
-    fn verdict(report: ImpactReport) -> Result<(), Refusal> {
+    fn verdict(report: ImpactReport) -> Result<()> {
         let Some(first) = report.violations.first().filter(|_| !report.allowed) else { return Ok(()) };
         Err(refusal!(
             format!("{} of the ownership map", counted(report.violation_count, "breach")),

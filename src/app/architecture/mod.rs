@@ -112,9 +112,9 @@ fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     None
 }
 
-/// Raises or clears the fault of a file that the architect keeps. If it is at work it hears of a new one, which is
-/// then most likely its own.
-pub fn report_file(cx: &mut Context, file: &str, outcome: Result<(), Refusal>) {
+/// Raises or clears the fault of a file that the architect keeps. An architect that is working is told of a new
+/// fault, since it most likely caused it.
+pub fn report_file(cx: &mut Context, file: &str, outcome: Result<()>) {
     let architect = cx.settings.config().coordinator.clone();
     let condition = cx.panes.of_agent(&architect).and_then(|pane| pane.condition());
     if let Err(fault) = &outcome

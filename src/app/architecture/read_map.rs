@@ -19,27 +19,15 @@ const MOST_GAPS: usize = 50;
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ReadMap {}
 
-#[derive(Serialize, Deserialize)]
-pub struct DiagramView {
-    pub fault: Option<Refusal>,
-    pub components: Vec<BoxView>,
-    pub gone: Vec<Gone>,
-    pub uncovered: Vec<Gap>,
-    pub more_uncovered: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub relations: Option<Vec<Arrow>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub mermaid: Option<String>,
-}
+output! { DiagramView {
+    fault: Option<Refusal>, components: Vec<BoxView>, gone: Vec<Gone>, uncovered: Vec<Gap>,
+    more_uncovered: usize, relations?: Option<Vec<Arrow>>, mermaid?: Option<String>,
+} }
 
 output! { BoxView { id: String, label: String, owner: Option<Prefix>, paths: Vec<String>, files: usize } }
 
-/// The paths of a box that hold no code.
-#[derive(Serialize, Deserialize)]
-pub struct Gone {
-    pub id: String,
-    pub paths: Vec<String>,
-}
+// The paths of a box that hold no code.
+output! { Gone { id: String, paths: Vec<String> } }
 
 output! { Arrow { from: String, to: String, label: String, mutual: bool } }
 
@@ -60,7 +48,7 @@ impl Verb for ReadMap {
             ) {
                 (Some(fault), true) => Err(fault),
                 (fault, _) => {
-                    let colors = is_drawn.then_some((cx.records.roster(), cx.presence.palette.as_slice()));
+                    let colors = is_drawn.then_some((&cx.records.roster, cx.presence.palette.as_slice()));
                     Outcome::done(describe(&cx.state.architecture.chart, fault, colors))
                 }
             }
@@ -88,7 +76,7 @@ impl Verb for ReadMap {
 }
 
 /// With no server there is no theme in force, so the colours are the default one's.
-fn offline(paths: &FleetPaths, asker: &Party) -> Result<DiagramView, Refusal> {
+fn offline(paths: &FleetPaths, asker: &Party) -> Result<DiagramView> {
     #[derive(Deserialize)]
     struct Theme {
         agents: Vec<String>,
@@ -99,7 +87,7 @@ fn offline(paths: &FleetPaths, asker: &Party) -> Result<DiagramView, Refusal> {
     ownership.fault().cloned().map_or(Ok(()), Err)?;
     let chart = Chart::survey(architecture::load(paths)?, ownership.map(), &ownership.workspace().files());
     let (ledger, _) = journal::load(paths, &[])?;
-    Ok(describe(&chart, None, asker.agent().is_none().then_some((ledger.roster(), &theme.agents))))
+    Ok(describe(&chart, None, asker.agent().is_none().then_some((&ledger.roster, &theme.agents))))
 }
 
 /// An agent is given no `colors`, and so no Mermaid: it can read the diagram in its file.

@@ -11,7 +11,7 @@ fn change<T: Serialize + Send + 'static>(
     agent: Option<Prefix>,
     repo: Option<String>,
     cx: &Context,
-    job: impl FnOnce(&Tree) -> Result<T, Refusal> + Send + 'static,
+    job: impl FnOnce(&Tree) -> Result<T> + Send + 'static,
 ) -> Step<T> {
     let place = Checkout::find(&named(agent.as_ref(), &Caller::OPERATOR, cx)?, repo.as_deref(), cx)?;
     let env = cx.environment.variables();

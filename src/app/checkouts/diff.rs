@@ -38,7 +38,7 @@ pub struct DiffChoice {
 
 impl DiffChoice {
     /// The checkouts to read, each with its sides if they are known without asking git.
-    pub fn places(&self, caller: &Caller, cx: &Context) -> Result<Vec<(Checkout, Option<Sides>)>, Refusal> {
+    pub fn places(&self, caller: &Caller, cx: &Context) -> Result<Vec<(Checkout, Option<Sides>)>> {
         let Some(id) = &self.hand_in else {
             return Ok(vec![(
                 Checkout::find(&named(self.agent.as_ref(), caller, cx)?, self.repo.as_deref(), cx)?,
@@ -52,16 +52,12 @@ impl DiffChoice {
         };
         let (is_narrowed, repo) =
             (self.repo.is_some() || self.path.is_some(), cx.ownership.workspace().label(self.repo.clone()));
-        let parts = cx.records.hand_ins().find(id)?.parts.iter();
+        let parts = cx.records.hand_ins.find(id)?.parts.iter();
         parts.filter(|part| !is_narrowed || part.repo == repo).map(place).collect()
     }
 
     /// The checkout's root, what to compare there, and what a commit says of itself. Blocks.
-    pub fn resolve(
-        &self,
-        place: &Checkout,
-        known: Option<Sides>,
-    ) -> Result<(PathBuf, Sides, String), Refusal> {
+    pub fn resolve(&self, place: &Checkout, known: Option<Sides>) -> Result<(PathBuf, Sides, String)> {
         let top = place.top()?;
         let (sides, about) = match &self.commit {
             _ if let Some(sides) = known => (sides, String::new()),
@@ -75,7 +71,7 @@ impl DiffChoice {
 }
 
 /// Where a checkout's work begins: where it parted from the target, or else at its last commit.
-fn fork(top: &Path, place: &Checkout) -> Result<CommitId, Refusal> {
+fn fork(top: &Path, place: &Checkout) -> Result<CommitId> {
     let parted = place.target().and_then(|(_, tip)| changes::merge_base(top, "HEAD", &[tip]).ok());
     parted.map_or_else(|| changes::commit(top, "HEAD").or_else(|_| changes::empty_tree(top)), Ok)
 }
@@ -179,7 +175,7 @@ impl Verb for GitPager {
             Ok((top, command, waits))
         };
         // The pane of any other pager stays when it ends, since it may have printed all and left.
-        Outcome::work(prepare, |prepared: Result<_, Refusal>, cx| {
+        Outcome::work(prepare, |prepared: Result<_>, cx| {
             let (top, command, waits) = prepared?;
             layout::run_in_window(cx, "diff", command, top, waits)
         })

@@ -42,13 +42,13 @@ impl Verb for DraftReview {
     const COMMAND: &[&str] = &[];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Comments> {
-        let hand_in = cx.records.hand_ins().find(&self.id)?;
+        let hand_in = cx.records.hand_ins.find(&self.id)?;
         let file = cx.paths.state.join(format!("reviews/{}.json", hand_in.id));
         Outcome::compute(move || Ok(Comments { comments: exchange(&file, self.put)? }))
     }
 }
 
-fn exchange(file: &Path, put: Option<Comment>) -> Result<Vec<Comment>, Refusal> {
+fn exchange(file: &Path, put: Option<Comment>) -> Result<Vec<Comment>> {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock();
     let stored = text::read(file)?.map(|json| serde_json::from_str(&json)).transpose();

@@ -20,22 +20,22 @@ pub fn holder(agent: Option<&Prefix>, roster: &Roster) -> Party {
 }
 
 /// The holder of the checkouts of the agent that was named, or else of the caller's.
-pub fn named(agent: Option<&Prefix>, caller: &Caller, cx: &Context) -> Result<Party, Refusal> {
-    let roster = cx.records.roster();
+pub fn named(agent: Option<&Prefix>, caller: &Caller, cx: &Context) -> Result<Party> {
+    let roster = &cx.records.roster;
     agent.map(|agent| roster.find(agent)).transpose()?;
     Ok(holder(agent.or(caller.agent()), roster))
 }
 
 /// The operator, and each agent with checkouts of its own.
 pub fn holders(cx: &Context) -> Vec<Party> {
-    let agents = cx.records.roster().iter().filter(|agent| agent.worktree().is_some());
+    let agents = cx.records.roster.iter().filter(|agent| agent.worktree().is_some());
     [Party::Operator].into_iter().chain(agents.map(|agent| agent.party())).collect()
 }
 
 impl Checkout {
     /// A holder's checkout of each repo, the project's first.
     pub fn all(holder: &Party, cx: &Context) -> Vec<Self> {
-        let agent = holder.agent().and_then(|agent| cx.records.roster().get(agent));
+        let agent = holder.agent().and_then(|agent| cx.records.roster.get(agent));
         let place = |repo: &Repo| {
             let folder = agent.map_or(Some(repo.root.clone()), |agent| repo.checkout_of(agent, &cx.paths))?;
             Some(Self { repo: repo.clone(), folder, paths: cx.paths.clone() })
@@ -44,7 +44,7 @@ impl Checkout {
     }
 
     /// Its checkout of the repo of this name, or with none of the project's own.
-    pub fn find(holder: &Party, name: Option<&str>, cx: &Context) -> Result<Self, Refusal> {
+    pub fn find(holder: &Party, name: Option<&str>, cx: &Context) -> Result<Self> {
         let workspace = cx.ownership.workspace();
         let repo = workspace.repo(name).ok_or_else(|| {
             let known = workspace.repos().iter().filter_map(|repo| repo.name.as_deref());
@@ -57,7 +57,7 @@ impl Checkout {
     }
 
     /// The checkout's root, above the project's folder if that is part of a larger repo. Blocks.
-    pub fn top(&self) -> Result<PathBuf, Refusal> {
+    pub fn top(&self) -> Result<PathBuf> {
         let folder = self.folder.display();
         if !self.folder.is_dir() {
             refuse!("there is no checkout at {folder}", "an agent gets one when it is started");

@@ -50,7 +50,7 @@ pub fn survey(places: &[Checkout], commits: usize) -> (Vec<Survey>, Footprint) {
     (places.iter().map(look).collect(), footprint)
 }
 
-fn one(place: &Checkout, commits: usize, footprint: &mut Footprint) -> Result<Survey, Refusal> {
+fn one(place: &Checkout, commits: usize, footprint: &mut Footprint) -> Result<Survey> {
     let (top, target) = (place.top()?, place.target());
     let mut status = status::read(&top)?;
     let committed = target.iter().flat_map(|(_, tip)| status::committed_since(&top, tip).unwrap_or_default());

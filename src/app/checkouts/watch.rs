@@ -62,7 +62,7 @@ fn may_move_files(event: &Event) -> bool {
 
 /// Notes that an agent's checkouts, or with none the operator's, may have changed.
 pub fn mark_stale(cx: &mut Context, agent: Option<&Prefix>) {
-    cx.state.checkouts.mark(holder(agent, cx.records.roster()));
+    cx.state.checkouts.mark(holder(agent, &cx.records.roster));
 }
 
 /// Bring the Git panel a step up to date.
@@ -87,11 +87,11 @@ impl Verb for Resurvey {
         let seen = std::mem::replace(&mut known.seen, cx.timeline.seq());
         for event in cx.timeline.after(seen).filter(|event| may_move_files(event)) {
             has_moved |= event.kind != EventKind::State;
-            known.mark(holder(event.who.agent(), cx.records.roster()));
+            known.mark(holder(event.who.agent(), &cx.records.roster));
         }
         for holder in &everyone {
             // Nothing changes in a sleeper's worktree, and there may be hundreds.
-            let agent = holder.agent().and_then(|agent| cx.records.roster().get(agent));
+            let agent = holder.agent().and_then(|agent| cx.records.roster.get(agent));
             let is_still = agent.is_some_and(|agent| agent.lifecycle == Lifecycle::Dehydrated)
                 && known.surveys.contains_key(holder);
             if self.all || (has_moved && !is_still) {

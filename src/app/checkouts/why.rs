@@ -50,7 +50,7 @@ struct Subject {
 
 impl Why {
     /// Takes a line's number off the end of the path.
-    fn split_line(&mut self) -> Result<(), Refusal> {
+    fn split_line(&mut self) -> Result<()> {
         if self.line.is_none()
             && self.diff.is_none()
             && let Some((path, number)) = self.path.rsplit_once(':')
@@ -65,7 +65,7 @@ impl Why {
     }
 
     /// Blocks.
-    fn in_diff(&self, diff: &DiffChoice, place: Checkout, known: Option<Sides>) -> Result<Subject, Refusal> {
+    fn in_diff(&self, diff: &DiffChoice, place: Checkout, known: Option<Sides>) -> Result<Subject> {
         let (folder, sides, _) = diff.resolve(&place, known)?;
         let version = match (sides, self.before) {
             (Sides::Unstaged | Sides::Since(_), false) => Version::Working,
@@ -80,13 +80,7 @@ impl Why {
     }
 
     /// Blocks.
-    fn typed(
-        &self,
-        gate: &Gate,
-        asker: &Party,
-        places: Vec<Checkout>,
-        home: PathBuf,
-    ) -> Result<Subject, Refusal> {
+    fn typed(&self, gate: &Gate, asker: &Party, places: Vec<Checkout>, home: PathBuf) -> Result<Subject> {
         let has_it = |place: &&Checkout| changes::commit(&place.folder, &self.path).is_ok();
         if let Some(place) = places.iter().filter(|_| provenance::is_commit_id(&self.path)).find(has_it) {
             let (folder, name) = (place.folder.clone(), self.path.clone());
@@ -112,7 +106,7 @@ impl Why {
 
 impl Subject {
     /// The story so far, and its commits. Blocks.
-    fn blame(&self, line: Option<u32>) -> Result<(Story, Vec<Commit>), Refusal> {
+    fn blame(&self, line: Option<u32>) -> Result<(Story, Vec<Commit>)> {
         let Self { place, folder, name, version } = self;
         let repo = place.as_ref().and_then(|place| place.repo.label()).map(str::to_owned);
         let Some(version) = version else {
@@ -185,8 +179,8 @@ impl Verb for Why {
         let shown = self.diff.as_ref().map(|diff| diff.places(caller, cx)).transpose()?;
         let (places, home) = (Checkout::all(&named(None, caller, cx)?, cx), cx.paths.home.clone());
         let (gate, asker) = (ownership::gate(cx), caller.party.clone());
-        let handed_in = provenance::handed_in(cx.records.hand_ins());
-        let read = move || -> Result<_, Refusal> {
+        let handed_in = provenance::handed_in(&cx.records.hand_ins);
+        let read = move || -> Result<_> {
             let subject = match (&self.diff, shown.into_iter().flatten().next()) {
                 (Some(diff), Some((place, known))) => self.in_diff(diff, place, known)?,
                 _ => self.typed(&gate, &asker, places, home)?,
@@ -199,7 +193,7 @@ impl Verb for Why {
         };
         Outcome::work(read, |read, cx| {
             let ((mut story, commits, file), ledger) = (read?, &cx.records);
-            story.tell(commits, file.as_deref(), ledger.bus(), ledger.hand_ins());
+            story.tell(commits, file.as_deref(), &ledger.bus, &ledger.hand_ins);
             Outcome::done(story)
         })
     }

@@ -20,7 +20,7 @@ pub fn terms(cx: &Context) -> &Terms {
 
 /// The launch that `party` is running as, if it is a live agent.
 pub fn launch_of<'a>(cx: &'a Context, party: &Party) -> Option<&'a LaunchId> {
-    let agent = cx.records.roster().get(party.agent()?)?;
+    let agent = cx.records.roster.get(party.agent()?)?;
     agent.launch.as_ref().filter(|_| agent.lifecycle == Lifecycle::Live)
 }
 
@@ -29,7 +29,7 @@ pub fn claimant(cx: &Context, claim: &Claim) -> Claimant {
     let started = cx.presence.started;
     let Some(prefix) = claim.by.agent() else { return Claimant::FreeSince(started) };
     let has_ended = claim.launch.is_some() && claim.launch.as_ref() != launch_of(cx, &claim.by);
-    if has_ended || cx.records.roster().get(prefix).is_none() {
+    if has_ended || cx.records.roster.get(prefix).is_none() {
         return Claimant::Gone;
     }
     match cx.panes.of_agent(prefix).and_then(|pane| pane.condition()) {
@@ -42,11 +42,11 @@ pub fn claimant(cx: &Context, claim: &Claim) -> Claimant {
 
 /// Takes every turn that is due, and returns when to look again even if nothing changes.
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
-    while let Some(turn) = cx.records.claims().next_turn(cx.now, terms(cx), |claim| claimant(cx, claim)) {
+    while let Some(turn) = cx.records.claims.next_turn(cx.now, terms(cx), |claim| claimant(cx, claim)) {
         cx.record(turn.fact());
         announce(cx, &turn);
     }
-    cx.records.claims().deadline(cx.now, terms(cx), |claim| claimant(cx, claim))
+    cx.records.claims.deadline(cx.now, terms(cx), |claim| claimant(cx, claim))
 }
 
 fn announce(cx: &mut Context, turn: &Turn) {
@@ -78,7 +78,7 @@ fn announce(cx: &mut Context, turn: &Turn) {
 
 /// The waits that have gone on too long.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    let claims = cx.records.claims();
+    let claims = &cx.records.claims;
     claims.waits(terms(cx)).filter(|(_, long)| *long <= cx.now).filter_map(|(claim, since)| {
         let obstacles: Vec<_> = claims.obstacles(claim, terms(cx)).collect();
         let first = obstacles.first()?;
@@ -101,7 +101,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
 /// Passes a claim on in one batch, so that nobody who waits slips in between.
 pub fn inherit(cx: &mut Context, claim: &Claim, to: &Party) {
     cx.record(claim.end());
-    if cx.records.claims().get(&claim.resource, to).is_none_or(|own| !own.is_held() && claim.is_held()) {
+    if cx.records.claims.get(&claim.resource, to).is_none_or(|own| !own.is_held() && claim.is_held()) {
         let passed = Claim { by: to.clone(), launch: launch_of(cx, to).cloned(), ..claim.clone() };
         cx.record(Fact::Claim(if claim.is_held() { passed.leased(cx.now) } else { passed }));
     }

@@ -14,7 +14,6 @@ const MOST: usize = 50;
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct TakeClaim {
     /// Such as `staging/db`, or `zone:PATH` for a file or folder.
-    #[schemars(with = "String")]
     pub resource: Resource,
     /// Why; shown to those who wait.
     #[arg(long)]
@@ -32,9 +31,9 @@ impl Verb for TakeClaim {
     const ACCESS: Access = Access::Tool(Rank::Job);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClaimView> {
-        // Those who already wait must have had their turn before this one is weighed.
+        // Serve the queue first, so that this claim cannot jump it.
         super::reconcile(cx);
-        let (resource, by, claims) = (localize(cx, self.resource), &caller.party, cx.records.claims());
+        let (resource, by, claims) = (localize(cx, self.resource), &caller.party, &cx.records.claims);
         let known = claims.get(&resource, by);
         if known.is_none() && claims.iter().filter(|claim| claim.by == *by).count() >= MOST {
             let hint = "release some, or claim one zone that covers several";
@@ -70,7 +69,6 @@ impl Verb for TakeClaim {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct Heartbeat {
     /// What you claimed.
-    #[schemars(with = "String")]
     resource: Resource,
 }
 
@@ -101,7 +99,6 @@ impl Verb for Heartbeat {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct Release {
     /// What you claimed.
-    #[schemars(with = "String")]
     pub resource: Resource,
     /// End this agent's claim instead, and tell it so. Only the operator may.
     #[arg(long, value_name = "NAME")]
@@ -136,7 +133,7 @@ impl Verb for Release {
                 EventKind::Claim,
                 &format!("ended {}'s claim on {resource}", by.short()),
             );
-            // One that waits would otherwise wait for ever. An idle holder can hear on its next turn.
+            // Wake an agent that is queued or at work. An idle holder can be told on its next turn.
             let is_pressing = !claim.is_held() || claimant(cx, &claim) == Claimant::Busy;
             let priority = if is_pressing { Priority::Normal } else { Priority::Low };
             let subject = format!("The operator ended your claim on {resource}");
@@ -172,14 +169,9 @@ pub struct RouterStatus {}
 
 output! { ResourceList { resources: Vec<ResourceView> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct ResourceView {
-    pub resource: Resource,
-    pub capacity: usize,
-    pub holders: Vec<Party>,
-    pub queue: Vec<Party>,
-    pub claims: Vec<ClaimView>,
-}
+output! { ResourceView {
+    resource: Resource, capacity: usize, holders: Vec<Party>, queue: Vec<Party>, claims: Vec<ClaimView>,
+} }
 
 impl Verb for RouterStatus {
     type Output = ResourceList;
@@ -188,7 +180,7 @@ impl Verb for RouterStatus {
     const ACCESS: Access = Access::Tool(Rank::Specialist);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<ResourceList> {
-        let claims = cx.records.claims();
+        let claims = &cx.records.claims;
         let describe = |resource: &Resource| ResourceView {
             resource: resource.clone(),
             capacity: terms(cx).capacity(resource),
@@ -231,37 +223,27 @@ impl Verb for RouterStatus {
 
 /// A path means the same zone in whichever checkout it is written.
 fn localize(cx: &Context, resource: Resource) -> Resource {
-    let worktrees = cx.records.roster().iter().filter_map(|agent| agent.worktree());
+    let worktrees = cx.records.roster.iter().filter_map(|agent| agent.worktree());
     resource.within(worktrees.chain([&cx.paths.project]).map(AsRef::as_ref))
 }
 
-fn find(cx: &Context, resource: Resource, by: &Party, hint: &str) -> Result<Claim, Refusal> {
+fn find(cx: &Context, resource: Resource, by: &Party, hint: &str) -> Result<Claim> {
     let resource = localize(cx, resource);
-    let claim = cx.records.claims().get(&resource, by).cloned();
+    let claim = cx.records.claims.get(&resource, by).cloned();
     claim.ok_or_else(|| refusal!("{by} has no claim on {resource}", hint))
 }
 
-/// Where a claim stands. Of one that has just been released there is less to say.
-#[derive(Serialize, Deserialize)]
-pub struct ClaimView {
-    pub resource: Resource,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub by: Option<Party>,
-    pub granted: bool,
-    pub position: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub purpose: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub expires: Option<Option<Timestamp>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub behind: Option<Vec<Obstacle>>,
-}
+// Where a claim stands. Of one that has just been released there is less to say.
+output! { ClaimView {
+    resource: Resource, by?: Option<Party>, granted: bool, position: usize, purpose?: Option<String>,
+    expires?: Option<Option<Timestamp>>, behind?: Option<Vec<Obstacle>>,
+} }
 
 output! { Obstacle { by: Party, resource: Resource, purpose: String } }
 
 impl ClaimView {
     fn of(cx: &Context, claim: &Claim) -> Self {
-        let (claims, granted) = (cx.records.claims(), claim.is_held());
+        let (claims, granted) = (&cx.records.claims, claim.is_held());
         let obstacle = |Claim { by, resource, purpose, .. }| Obstacle { by, resource, purpose };
         Self {
             resource: claim.resource.clone(),

@@ -13,7 +13,7 @@ fn dialogs(cx: &Context) -> impl Iterator<Item = Need> {
         let cli = pane.cli.as_ref().filter(|cli| cli.condition.activity() == Activity::Blocked)?;
         let (asked, since) = (cli.permission.as_ref(), cli.condition.since);
         let what = match (asked, cli.condition.reading.detail.as_deref()) {
-            // Its outage is told of, once for all who share it.
+            // The outage has one need of its own, for all agents.
             (_, Some("limit")) if pane.agent.is_some() => return None,
             (_, Some("question")) => "has a question".to_owned(),
             (Some(asked), _) => format!("asks permission: {}", asked.summary),

@@ -24,7 +24,7 @@ impl Verb for Summarize {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Recap> {
         let asked = self.since.map(|span| cx.now.checked_sub(span.0).unwrap_or(Timestamp::UNIX_EPOCH));
         let since = asked.or(cx.presence.absence.began()).unwrap_or(cx.presence.started);
-        let today = Figures::of(cx.records.usage().spent(None, usage::today(cx)));
+        let today = Figures::of(cx.records.usage.spent(None, usage::today(cx)));
         Outcome::done(Recap { summary: Summary::of(&cx.timeline, since), needs: cx.needs(), today })
     }
 

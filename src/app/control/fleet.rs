@@ -38,7 +38,7 @@ impl Verb for Restart {
 }
 
 /// Refuses a binary that does not run, or that could not open this fleet's files.
-fn check_binary(binary: &Path, paths: &FleetPaths) -> Result<(), Refusal> {
+fn check_binary(binary: &Path, paths: &FleetPaths) -> Result<()> {
     let tried =
         Command::new(binary).args(["server", "--check"]).arg(&paths.state).stdin(Stdio::null()).output();
     let cause = match tried {

@@ -86,7 +86,7 @@ impl Verb for Dismiss {
                 | NeedKind::Issue { .. },
             ) => cx.failures.dismiss(&self.id, cx.now),
             // It has been refused already, so nobody waits.
-            Some(NeedKind::Review { id }) if cx.records.hand_ins().alarmed().any(|own| own.id == *id) => {
+            Some(NeedKind::Review { id }) if cx.records.hand_ins.alarmed().any(|own| own.id == *id) => {
                 cx.failures.dismiss(&self.id, cx.now);
             }
             Some(_) => {

@@ -9,12 +9,7 @@ use crate::domain::courier::Doorbell;
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct Outlook {}
 
-#[derive(Serialize, Deserialize)]
-pub struct Blocking {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub detached: Option<usize>,
-    pub blocking: Vec<Blocker>,
-}
+output! { Blocking { detached?: Option<usize>, blocking: Vec<Blocker> } }
 
 output! { Blocker { kind: String, agent: Option<Prefix>, text: String } }
 
@@ -34,7 +29,7 @@ fn risk(cx: &Context, pane: &Pane) -> Option<Blocker> {
 }
 
 fn gather(cx: &Context) -> Vec<Blocker> {
-    let held = cx.records.throttle().paused.and_then(|_| throttle::start_hold(cx, None));
+    let held = cx.records.throttle.paused.and_then(|_| throttle::start_hold(cx, None));
     let held = held.map(|hold| Blocker { kind: hold.kind, agent: None, text: hold.why });
     // Nobody waits for the operator to read their mail.
     let needs = cx.needs().into_iter().filter(|need| !matches!(need.kind, NeedKind::Mail { .. }));

@@ -1,7 +1,5 @@
 //! How this fleet is, and the others.
 
-use std::time::Duration;
-
 use crate::app::prelude::*;
 use crate::domain::Size;
 use crate::os::process::Exit;
@@ -12,36 +10,16 @@ use crate::wire::link::Link;
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct Status {}
 
-#[derive(Serialize, Deserialize)]
-pub struct FleetStatus {
-    pub name: String,
-    pub project: PathBuf,
-    pub home: PathBuf,
-    pub state: PathBuf,
-    pub socket: PathBuf,
-    pub version: String,
-    pub pid: u32,
-    pub keeper_pid: u32,
-    pub clients: usize,
-    pub needs: usize,
-    pub agents: usize,
-    pub paused: bool,
-    pub panes: Vec<PaneStatus>,
-}
+output! { FleetStatus {
+    name: String, project: PathBuf, home: PathBuf, state: PathBuf, socket: PathBuf, version: String,
+    pid: u32, keeper_pid: u32, clients: usize, needs: usize, agents: usize, paused: bool,
+    panes: Vec<PaneStatus>,
+} }
 
-#[derive(Serialize, Deserialize)]
-pub struct PaneStatus {
-    pub name: String,
-    pub pid: Option<u32>,
-    #[serde(flatten)]
-    pub size: Size,
-    pub exited: bool,
-    pub exit_code: Option<i32>,
-    pub agent: Option<Prefix>,
-    pub window: Option<String>,
-    pub title: String,
-    pub activity: Option<Activity>,
-}
+output! { PaneStatus {
+    name: String, pid: Option<u32>, #[serde(flatten)] size: Size, exited: bool, exit_code: Option<i32>,
+    agent: Option<Prefix>, window: Option<String>, title: String, activity: Option<Activity>,
+} }
 
 impl Verb for Status {
     type Output = FleetStatus;
@@ -73,8 +51,8 @@ impl Verb for Status {
             keeper_pid: cx.presence.keeper_pid,
             clients: cx.presence.clients,
             needs: cx.needs().len(),
-            agents: cx.records.roster().live().count(),
-            paused: cx.records.throttle().paused.is_some(),
+            agents: cx.records.roster.live().count(),
+            paused: cx.records.throttle.paused.is_some(),
             panes: cx.panes.iter().map(describe).collect(),
         })
     }
@@ -105,17 +83,10 @@ pub struct ListFleets {}
 
 output! { FleetList { fleets: Vec<FleetRow> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct FleetRow {
-    pub name: String,
-    pub project: PathBuf,
-    pub current: bool,
-    pub pid: Option<u32>,
-    pub agents: Option<usize>,
-    pub panes: Option<usize>,
-    pub needs: Option<usize>,
-    pub clients: Option<usize>,
-}
+output! { FleetRow {
+    name: String, project: PathBuf, current: bool, pid: Option<u32>, agents: Option<usize>,
+    panes: Option<usize>, needs: Option<usize>, clients: Option<usize>,
+} }
 
 /// Asks each running fleet how it is. One that does not answer at once is listed without its counts.
 pub fn survey_fleets(current: &FleetPaths) -> FleetList {

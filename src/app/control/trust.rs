@@ -24,11 +24,8 @@ fn commands(cx: &Context) -> Vec<Command> {
     commands
 }
 
-/// Commands, as results give them.
-#[derive(Serialize, Deserialize)]
-pub struct CommandList {
-    pub commands: Vec<ListedCommand>,
-}
+// Commands, as results give them.
+output! { CommandList { commands: Vec<ListedCommand> } }
 
 output! { ListedCommand { #[serde(flatten)] command: Command, approved: bool } }
 

@@ -36,7 +36,7 @@ pub fn handle_hook(
     let harness = cx.settings.harnesses().get(harness)?;
     let hook = harness.read_hook(payload);
     let Some(prefix) = caller.agent() else { return Outcome::done(None) };
-    // What a tool does is the agent's doing, whichever CLI of its ran it.
+    // A tool call counts as the agent's, even if a CLI that the agent started made it.
     match &hook.event {
         HookEvent::BeforeTool(call) if !call.fleets => tool_begins(cx, prefix, call, breaches),
         HookEvent::AfterTool(call) if call.is_command => ownership::after_command(cx, prefix),
@@ -54,7 +54,7 @@ pub fn handle_hook(
         cli.mail.unsecured.clear();
         cli.mail.unsecured_prompt = None;
     }
-    let occasion = cli.occasion(&hook).filter(|_| !cx.records.roster().is_job(prefix));
+    let occasion = cli.occasion(&hook).filter(|_| !cx.records.roster.is_job(prefix));
     if hook.secures_context || (matches!(hook.event, HookEvent::BeforeTool(_)) && !hook.subagent) {
         throttle::answered(cx, prefix);
     }
@@ -145,15 +145,15 @@ fn turn_starts(
     carry(harness, hook, parcel)
 }
 
-/// Notes a prompt of the operator's. At a ring, gives back one that an outage cut off, which a CLI may have dropped.
+/// Remembers the operator's prompt. After an outage, returns it for repeating, since the CLI may have dropped it.
 fn take_prompt(cx: &mut Context, prefix: &Prefix, hook: &Hook) -> Option<String> {
     const KEPT: usize = 2000;
     let HookEvent::Prompt { text } = &hook.event else { return None };
-    let is_retry = cx.records.throttle().retries.contains_key(prefix);
+    let is_retry = cx.records.throttle.retries.contains_key(prefix);
     let typed = cx.panes.of_agent(prefix)?.last_key();
     let cli = cx.panes.cli_mut(prefix)?;
     if parcel::is_ring(text) {
-        // One that the operator broke off is not to come back with a later outage.
+        // Outside a retry, forget it: the operator interrupted that turn on purpose.
         cli.mail.unsecured_prompt.take_if(|_| !is_retry);
         let prompt = cli.mail.unsecured_prompt.as_ref()?;
         return Some(format!("[fleet] The turn that was cut off began with this prompt:\n{prompt}\n\n"));

@@ -20,7 +20,7 @@ pub fn parcel(cx: &Context, party: &Party, limit: usize) -> Parcel {
 
 /// Of the mail that a broken turn carried, what is delivered and still unanswered, to be given again.
 pub fn repeat(cx: &Context, party: &Party, carried: &[MessageId], limit: usize) -> Parcel {
-    let posts = carried.iter().filter_map(|id| cx.records.bus().post(id));
+    let posts = carried.iter().filter_map(|id| cx.records.bus.post(id));
     let open = posts.filter(|post| post.state_with(party) == Some(MailState::Delivered));
     parcel::pack_again(&open.map(|post| &post.message).collect::<Vec<_>>(), limit)
 }

@@ -64,10 +64,10 @@ impl Patience {
         }
     }
 
-    fn hand_over(&self, outcome: Result<Answer, Refusal>, cx: &mut Context) -> Result<Answer, Refusal> {
+    fn hand_over(&self, outcome: Result<Answer>, cx: &mut Context) -> Result<Answer> {
         let is_late = SAME_SCRIPT.after(self.until) < cx.now;
         let text = match &outcome {
-            // The mail that it stands for stays queued.
+            // Drop the receipt, so that the mail stays queued.
             Ok(answer) if !answer.receipt.is_empty() && (is_late || self.is_from_shell) => {
                 return Ok(answer.result.clone().into());
             }

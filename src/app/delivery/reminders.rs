@@ -15,14 +15,10 @@ const NAMED: usize = 10;
 pub fn turn_ended(cx: &mut Context, prefix: &Prefix, last_words: Option<&str>) -> Option<String> {
     let party = prefix.party();
     let asks = |message: &&Message| cx.settings.config().delivery.mode(message.priority) <= Mode::NextPrompt;
-    let owed = cx
-        .records
-        .bus()
-        .owed(&party)
-        .filter(asks)
-        .filter(|message| !is_waiting_on_others(cx, &party, message));
+    let owed =
+        cx.records.bus.owed(&party).filter(asks).filter(|message| !is_waiting_on_others(cx, &party, message));
     let (reminded, mut fresh): (Vec<_>, Vec<_>) =
-        owed.map(|message| message.id.clone()).partition(|id| cx.records.bus().was_reminded(id));
+        owed.map(|message| message.id.clone()).partition(|id| cx.records.bus.was_reminded(id));
 
     let said = &mut cx.panes.cli_mut(prefix)?.mail.unsent_words;
     let now = last_words.map(str::trim).filter(|words| !words.is_empty()).map(str::to_owned);
@@ -39,7 +35,7 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix, last_words: Option<&str>) -
     for id in reminded {
         let body =
             format!("({prefix} ended its turn without replying. Fleet passes on its last words.)\n\n{words}");
-        let reply = cx.records.bus().thread(&id).map(|thread| mail::compose_reply(cx, &party, thread, body));
+        let reply = cx.records.bus.thread(&id).map(|thread| mail::compose_reply(cx, &party, thread, body));
         reply.into_iter().flatten().for_each(|reply| mail::send(cx, reply));
     }
 
@@ -63,7 +59,6 @@ fn is_waiting_on_others(cx: &Context, party: &Party, asked: &Message) -> bool {
             && wants_answer
             && first.state() != MailState::Answered
     };
-    let since =
-        |standing| cx.records.bus().shelf(standing).take_while(|thread| thread.updated() >= asked.date);
+    let since = |standing| cx.records.bus.shelf(standing).take_while(|thread| thread.updated() >= asked.date);
     since(Standing::NeedsAttention).chain(since(Standing::Recent)).any(is_open_ask)
 }

@@ -8,7 +8,7 @@ use crate::term::input::encode_words;
 /// How long a try may stand still before it counts as failed.
 const PATIENCE: Span = Span::seconds(30);
 
-/// How long one agent's try keeps the others waiting, should its model be slow to answer.
+/// The longest that the other agents wait for one agent's try.
 const RIGHT_OF_WAY: Span = Span::seconds(300);
 
 /// How long after the operator's last key in a pane its menu is left to them.
@@ -22,13 +22,13 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     let mut waiting: Vec<_> =
         throttle::retries(cx).map(|(prefix, retry)| (retry.failures, prefix.clone())).collect();
     waiting.sort();
-    // A try that has ended makes way before the next is weighed.
+    // First end the tries that have failed, so that they hold up no other.
     let watched: Vec<_> = waiting.iter().filter_map(|(_, prefix)| watch_try(cx, prefix)).collect();
     waiting.iter().filter_map(|(_, prefix)| begin_try(cx, prefix)).chain(watched).min()
 }
 
 fn begin_try(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
-    let mut retry = cx.records.throttle().retries.get(prefix).filter(|retry| retry.trying.is_none())?.clone();
+    let mut retry = cx.records.throttle.retries.get(prefix).filter(|retry| retry.trying.is_none())?.clone();
     if throttle::start_hold(cx, Some(prefix)).is_some() {
         return None;
     }
@@ -42,7 +42,7 @@ fn begin_try(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
     if cx.now < due {
         return Some(due);
     }
-    let is_queued = |id| cx.records.bus().post(id).is_some_and(|post| post.state() == MailState::Queued);
+    let is_queued = |id| cx.records.bus.post(id).is_some_and(|post| post.state() == MailState::Queued);
     let last_notice = retry.notice.clone();
     if !last_notice.as_ref().is_some_and(is_queued) {
         retry.notice = mail::notify(cx, prefix, Priority::Normal, "Carry on", CARRY_ON.to_owned());
@@ -62,7 +62,7 @@ fn begin_try(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
 
 /// Ends a try that came neither to an answer nor to the same outage.
 fn watch_try(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
-    let mut retry = cx.records.throttle().retries.get(prefix)?.clone();
+    let mut retry = cx.records.throttle.retries.get(prefix)?.clone();
     let (began, condition) = (retry.trying?, cx.panes.of_agent(prefix)?.condition()?);
     if condition.activity() == Activity::Working {
         return None;

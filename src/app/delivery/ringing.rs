@@ -48,7 +48,7 @@ fn reconcile_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
         CourierStep::PressEnter => pane.report(&encode_words(&["Enter".to_owned()], modes)),
         CourierStep::PressEscape => pane.report(&encode_words(&["Escape".to_owned()], modes)),
         CourierStep::RingInbox => {
-            let (socket, line) = (cx.paths.inbox_socket(cx.records.roster().stem(prefix)), ring());
+            let (socket, line) = (cx.paths.inbox_socket(cx.records.roster.stem(prefix)), ring());
             // A ring that fails is like one that is dropped: the courier rings again.
             cx.work(move || harness::ring_inbox(&socket, &line), |_, _| ());
         }

@@ -16,7 +16,7 @@ pub fn tools_heard(cx: &mut Context, caller: &Caller) {
     }
 }
 
-/// What an agent has yet to be heard from by, each with the time from which that is wrong. With none, it is not ready.
+/// The channels on which an agent is still silent, each with its deadline. No channel means that it is not ready.
 fn awaited(cx: &Context, cli: &AgentProcess) -> Vec<(Timestamp, Option<Channel>)> {
     let Ok(harness) = cx.settings.harnesses().get(&cli.harness) else { return Vec::new() };
     if cli.condition.activity() == Activity::Starting {

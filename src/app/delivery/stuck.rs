@@ -12,20 +12,20 @@ const PATIENCE: Span = Span::seconds(60);
 
 /// The agents whose mail could be stuck. A sleeper may come more than once.
 fn recipients(cx: &Context) -> impl Iterator<Item = &Agent> {
-    cx.records.roster().awake().chain(mail::called_sleepers(cx))
+    cx.records.roster.awake().chain(mail::called_sleepers(cx))
 }
 
 /// When an agent's mail counts as stuck, and why it is.
 fn stuck(cx: &Context, agent: &Agent) -> Option<(Timestamp, &'static str)> {
     let party = agent.party();
     let oldest = mail::pushed(cx, &party).next()?.date;
-    // A hold is told of once, and not for each agent.
+    // A hold has one need of its own, for all agents.
     if throttle::hold(cx, &agent.prefix).is_some() {
         return None;
     }
     let pane = cx.panes.of_agent(&agent.prefix);
     // A session outside fetches its own mail, and an orphan has a need of its own.
-    if pane.is_none() && cx.records.sessions().iter().any(|session| session.agent == agent.prefix) {
+    if pane.is_none() && cx.records.sessions.iter().any(|session| session.agent == agent.prefix) {
         return None;
     }
     let Some((pane, cli)) = pane.and_then(|pane| Some((pane, pane.cli.as_ref()?))) else {

@@ -7,7 +7,7 @@ use crate::domain::goals::{Goal, Status};
 use crate::domain::issues;
 use crate::home::goals::sheet;
 
-fn find(cx: &Context, slug: &str) -> Result<Goal, Refusal> {
+fn find(cx: &Context, slug: &str) -> Result<Goal> {
     cx.state.goals.files.check(slug)?;
     cx.state.goals.files.all().find(slug).cloned()
 }
@@ -19,9 +19,9 @@ fn write(cx: &mut Context, slug: &str, text: String) -> Step<GoalOutput> {
     Outcome::done(describe(cx, &find(cx, slug)?))
 }
 
-fn check_owner(cx: &Context, owner: &Party) -> Result<(), Refusal> {
+fn check_owner(cx: &Context, owner: &Party) -> Result<()> {
     match owner {
-        Party::Agent(prefix) => cx.records.roster().find(prefix).map(drop),
+        Party::Agent(prefix) => cx.records.roster.find(prefix).map(drop),
         Party::Operator => Ok(()),
         Party::Fleet => Err(refusal!("fleet can own no goal", "name an agent, or operator")),
     }

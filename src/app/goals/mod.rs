@@ -78,20 +78,11 @@ fn hand_over(cx: &mut Context, from: &Party, to: &Party, ended_too: bool) {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct GoalOutput {
-    pub slug: String,
-    pub title: String,
-    pub status: Status,
-    pub owner: Option<Party>,
-    pub criterion: Option<String>,
-    pub steps: Vec<Item>,
-    pub next: Option<String>,
-    pub latest: Option<String>,
-    pub updated: Timestamp,
-    pub stalled: bool,
-    pub path: String,
-}
+output! { GoalOutput {
+    slug: String, title: String, status: Status, owner: Option<Party>, criterion: Option<String>,
+    steps: Vec<Item>, next: Option<String>, latest: Option<String>, updated: Timestamp, stalled: bool,
+    path: String,
+} }
 
 fn describe(cx: &Context, goal: &Goal) -> GoalOutput {
     let Goal { slug, title, status, owner, criterion, steps, latest, updated, .. } = goal.clone();

@@ -28,12 +28,7 @@ pub struct ListGoals {
     all: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct GoalList {
-    pub goals: Vec<GoalOutput>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub faults: Option<Vec<Refusal>>,
-}
+output! { GoalList { goals: Vec<GoalOutput>, faults?: Option<Vec<Refusal>> } }
 
 impl Verb for ListGoals {
     type Output = GoalList;
@@ -129,7 +124,7 @@ impl Verb for LintGoals {
         FILES.afresh(cx, |cx| {
             let mut faults = faults(cx);
             let is_known =
-                |owner: &Party| owner.agent().is_none_or(|agent| cx.records.roster().get(agent).is_some());
+                |owner: &Party| owner.agent().is_none_or(|agent| cx.records.roster.get(agent).is_some());
             for goal in cx.state.goals.files.all().iter() {
                 let place = cx.paths.home.join(cx.state.goals.files.path(&goal.slug));
                 let named = |(flaw, hint)| refusal!(format!("{} {flaw}", place.display()), hint);
@@ -144,7 +139,7 @@ impl Verb for LintGoals {
         table(lint.faults.iter().map(|fault| row![show_fault(fault)]), &sound)
     }
 
-    fn verdict(lint: Lint) -> Result<(), Refusal> {
+    fn verdict(lint: Lint) -> Result<()> {
         let message = format!("the goals have {}", counted(lint.faults.len(), "fault"));
         if lint.faults.is_empty() { Ok(()) } else { Err(refusal!(message, "mend the files named above")) }
     }
@@ -154,16 +149,10 @@ impl Verb for LintGoals {
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct CountGoals {}
 
-#[derive(Serialize, Deserialize)]
-pub struct GoalCounts {
-    pub active: usize,
-    pub stalled: usize,
-    pub paused: usize,
-    pub done: usize,
-    pub dropped: usize,
-    pub open_steps: usize,
-    pub open_loops: usize,
-}
+output! { GoalCounts {
+    active: usize, stalled: usize, paused: usize, done: usize, dropped: usize, open_steps: usize,
+    open_loops: usize,
+} }
 
 impl Verb for CountGoals {
     type Output = GoalCounts;
@@ -242,9 +231,9 @@ impl Verb for TickGoals {
 }
 
 /// Tells the owner of a stalled goal, or with none in the fleet the operator.
-fn remind(cx: &mut Context, goal: &Goal) -> Result<Stalled, Refusal> {
+fn remind(cx: &mut Context, goal: &Goal) -> Result<Stalled> {
     let Goal { slug, title, .. } = goal;
-    let agent = goal.owner.as_ref().and_then(|owner| cx.records.roster().get(owner.agent()?));
+    let agent = goal.owner.as_ref().and_then(|owner| cx.records.roster.get(owner.agent()?));
     let agent = agent.filter(|agent| agent.lifecycle != Lifecycle::Unspawned);
     let to = agent.map_or(Party::Operator, |agent| agent.party());
     let priority = if agent.is_none_or(|agent| agent.lifecycle == Lifecycle::Live) {
@@ -254,7 +243,7 @@ fn remind(cx: &mut Context, goal: &Goal) -> Result<Stalled, Refusal> {
     };
     // The id follows from the file's text, so the bus itself remembers who was told of which version.
     let id = MessageId::of(&["stalled", slug, to.as_str(), cx.state.goals.files.text(slug)]);
-    let (idle, is_news) = (Span::between(goal.updated, cx.now), cx.records.bus().post(&id).is_none());
+    let (idle, is_news) = (Span::between(goal.updated, cx.now), cx.records.bus.post(&id).is_none());
     if is_news {
         let next = goal.next().map_or("It has no open step.".into(), |step| format!("Next: {}", step.text));
         let body = format!(

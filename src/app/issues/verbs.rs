@@ -10,24 +10,15 @@ use crate::home::issues::sheet;
 const GLIMPSE: usize = 400;
 
 /// Text that can go in a file and be read back.
-fn storable(text: &str) -> Result<String, Refusal> {
+fn storable(text: &str) -> Result<String> {
     Message::check_body(text)?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "\u{fffd}"))
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct IssueOutput {
-    pub id: String,
-    pub title: String,
-    pub severity: Severity,
-    pub status: Status,
-    pub from: Option<Party>,
-    pub owner: Option<Party>,
-    pub date: Timestamp,
-    pub path: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub detail: Option<String>,
-}
+output! { IssueOutput {
+    id: String, title: String, severity: Severity, status: Status, from: Option<Party>, owner: Option<Party>,
+    date: Timestamp, path: String, detail?: Option<String>,
+} }
 
 /// An issue with up to `bytes` of its detail.
 fn summarize(cx: &Context, issue: &Issue, bytes: usize) -> IssueOutput {

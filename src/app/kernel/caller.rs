@@ -1,9 +1,10 @@
 //! Who is calling.
 
 use crate::domain::agents::{Agent, Roster};
+use crate::domain::prelude::*;
 use crate::domain::tasks::State;
 use crate::domain::witness::Surface;
-use crate::domain::{Ledger, Party, Prefix, Refusal, RunId, refusal, refuse};
+use crate::domain::{Ledger, RunId};
 use crate::wire::Identity;
 
 /// A caller that the server has checked.
@@ -19,8 +20,8 @@ impl Caller {
     pub const OPERATOR: Self = Self { party: Party::Operator, session: None, surface: Surface::Tui };
     pub const FLEET: Self = Self { party: Party::Fleet, session: None, surface: Surface::Fleet };
 
-    pub fn identify(identity: &Identity, ledger: &Ledger) -> Result<Self, Refusal> {
-        let (roster, value) = (ledger.roster(), identity.agent.as_deref());
+    pub fn identify(identity: &Identity, ledger: &Ledger) -> Result<Self> {
+        let (roster, value) = (&ledger.roster, identity.agent.as_deref());
         let run = value.and_then(|value| running_as(value, ledger));
         let surface = if run.is_some() { Surface::Headless } else { Surface::Cli };
         let launched = value.map(|value| run.map_or_else(|| launched_as(value, roster), Ok)).transpose()?;
@@ -44,7 +45,7 @@ impl Caller {
     }
 
     /// Refuses an agent what is the operator's.
-    pub fn check_operator(&self, what: &str) -> Result<(), Refusal> {
+    pub fn check_operator(&self, what: &str) -> Result<()> {
         match self.agent() {
             Some(agent) => Err(refusal!(
                 "{what} is the operator's, and {agent} may not use it",
@@ -55,7 +56,7 @@ impl Caller {
     }
 
     /// Refuses an agent that is neither `target` nor above it.
-    pub fn check_above(&self, target: &Prefix, roster: &Roster) -> Result<(), Refusal> {
+    pub fn check_above(&self, target: &Prefix, roster: &Roster) -> Result<()> {
         match self.agent().filter(|own| !roster.is_within(target, own)) {
             Some(own) => Err(refusal!(
                 "{own} may do that only to itself and the agents below it, which {target} is not",
@@ -67,7 +68,7 @@ impl Caller {
 }
 
 /// The agent whose current launch has this `FLEET_AGENT`.
-fn launched_as(value: &str, roster: &Roster) -> Result<Prefix, Refusal> {
+fn launched_as(value: &str, roster: &Roster) -> Result<Prefix> {
     let current = value.split_once(':').and_then(|(name, launch)| {
         let is_its = |agent: &&Agent| agent.launch.as_deref() == Some(launch);
         // A process keeps the name under which it was started.
@@ -85,6 +86,6 @@ fn launched_as(value: &str, roster: &Roster) -> Result<Prefix, Refusal> {
 /// The worker of the task whose latest run has this `FLEET_AGENT`. It holds for the checks of that run too.
 fn running_as(value: &str, ledger: &Ledger) -> Option<Prefix> {
     let (name, run) = value.split_once(':')?;
-    let task = ledger.tasks().of_run(&RunId::new(run)).filter(|task| task.state() != State::Cancelled)?;
+    let task = ledger.tasks.of_run(&RunId::new(run)).filter(|task| task.state() != State::Cancelled)?;
     (task.worker.as_str() == name).then(|| task.worker.clone())
 }

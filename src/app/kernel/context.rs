@@ -1,9 +1,6 @@
 //! What a feature may touch, and what it may ask of the server.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
-
-use jiff::Timestamp;
 
 use super::caller::Caller;
 use super::feature::AppEvent;
@@ -15,11 +12,12 @@ use crate::domain::agents::Agent;
 use crate::domain::approval::Command;
 use crate::domain::attention::Failures;
 use crate::domain::away::Absence;
+use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::windows::{Layout, PaneId, Windows};
 use crate::domain::witness::{Entry, Move};
-use crate::domain::{Fact, Ledger, Party, Prefix, Refusal, Size, refusal};
+use crate::domain::{Fact, Ledger, Size};
 use crate::gate::Gate;
 use crate::home::approvals::Approvals;
 use crate::home::ownership::Ownership;
@@ -194,9 +192,9 @@ impl Context {
 
     /// Adds an entry to the witness log.
     pub fn witness(&mut self, caller: &Caller, kind: Move, item: Option<&str>, text: &str) {
-        let launch = caller.agent().and_then(|agent| match self.records.tasks().of_worker(agent) {
+        let launch = caller.agent().and_then(|agent| match self.records.tasks.of_worker(agent) {
             Some(task) => task.progress.run.as_ref().map(|run| run.id.to_string()),
-            None => self.records.roster().get(agent)?.launch.as_deref().map(str::to_owned),
+            None => self.records.roster.get(agent)?.launch.as_deref().map(str::to_owned),
         });
         self.record(Fact::Witnessed(Entry {
             when: self.now,
@@ -211,14 +209,14 @@ impl Context {
 
     /// Notes that the agent now knows something that it has not written down.
     pub fn mark_unsaved(&mut self, prefix: &Prefix) {
-        if self.records.roster().get(prefix).is_some_and(|agent| !agent.unsaved && !agent.job) {
+        if self.records.roster.get(prefix).is_some_and(|agent| !agent.unsaved && !agent.job) {
             self.amend(prefix, |agent| agent.unsaved = true);
         }
     }
 
     /// Changes an agent's record, storing it if it then differs.
     pub fn amend(&mut self, prefix: &Prefix, change: impl FnOnce(&mut Agent)) {
-        let Some(stored) = self.records.roster().get(prefix) else { return };
+        let Some(stored) = self.records.roster.get(prefix) else { return };
         let mut agent = stored.clone();
         change(&mut agent);
         if agent != *stored {
@@ -244,7 +242,7 @@ impl Context {
     }
 
     /// Says whether a fault stands that every server finds for itself, such as a broken file.
-    pub fn report(&mut self, id: &str, outcome: Result<(), Refusal>) {
+    pub fn report(&mut self, id: &str, outcome: Result<()>) {
         match outcome {
             Ok(()) => drop(self.failures.clear(id)),
             Err(refusal) if self.failures.observe(id, &refusal, self.now) => {
@@ -270,8 +268,8 @@ impl Context {
     /// The same, for a job that can fail. A panic in it is one more refusal.
     pub fn try_work<T: Send + 'static>(
         &mut self,
-        job: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-        then: impl FnOnce(Result<T, Refusal>, &mut Self) + Send + 'static,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+        then: impl FnOnce(Result<T>, &mut Self) + Send + 'static,
     ) {
         let name = std::any::type_name_of_val(&job);
         let job = move || {
@@ -302,7 +300,7 @@ impl Context {
 }
 
 /// Runs `work`, and turns a panic in it into a refusal, so that it costs one request or one step and no more.
-pub fn contain<T>(work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         tracing::error!(target: "failure", "a panic was contained");
         Err(refusal!(

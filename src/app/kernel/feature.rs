@@ -1,17 +1,13 @@
 //! What a feature is, and how the server drives them all.
 
-use jiff::Timestamp;
-use serde::Serialize;
-use serde_json::Value;
-
 use super::context::{Context, contain};
 use super::outcome::{Outcome, Step};
 use super::verb::Spec;
 use crate::app::FEATURES;
 use crate::domain::approval::Command;
 use crate::domain::attention::{Need, NeedKind};
+use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
-use crate::domain::{Party, Prefix, Refusal};
 use crate::os::tripwire;
 
 pub struct Feature {

@@ -2,20 +2,16 @@
 
 use std::marker::PhantomData;
 
-use jiff::Timestamp;
-use serde::Serialize;
-use serde_json::{Value, json};
-
 use super::context::Context;
-use crate::domain::Refusal;
 use crate::domain::bus::MessageId;
+use crate::domain::prelude::*;
 use crate::wire::Answer;
 
 /// One step of a call whose result is a `T`.
-pub type Step<T> = Result<Outcome<T>, Refusal>;
+pub type Step<T> = Result<Outcome<T>>;
 
 /// The same as the server sees it, with the result as JSON.
-pub type RawStep = Result<CallState, Refusal>;
+pub type RawStep = Result<CallState>;
 
 /// The rest of a call, to run on the loop once its slow part is done.
 pub type Sequel = Box<dyn FnOnce(&mut Context) -> RawStep + Send>;
@@ -75,7 +71,7 @@ impl<T: Serialize + 'static> Outcome<T> {
     }
 
     /// Has the whole output worked out off the loop.
-    pub fn compute(job: impl FnOnce() -> Result<T, Refusal> + Send + 'static) -> Step<T> {
+    pub fn compute(job: impl FnOnce() -> Result<T> + Send + 'static) -> Step<T> {
         Self::work(
             || job().map(|output| json!(output)),
             |result, _| Ok(Self(CallState::Done(result?.into()), PhantomData)),

@@ -2,23 +2,20 @@
 
 use std::fmt::Display;
 
-use serde::{Deserialize, Serialize};
-
-/// Declares a verb's output: a struct with public fields, which is JSON on the socket.
+/// Declares a verb's output: a struct with public fields, which is JSON on the socket. A field that is written
+/// `name?: Option<T>` is left out when it is none.
 macro_rules! output {
-    ($(#[$doc:meta])* $name:ident { $($(#[$how:meta])* $field:ident: $kind:ty),* $(,)? }) => {
-        $(#[$doc])*
+    ($name:ident { $($(#[$how:meta])* $field:ident $(? $([$mark:tt])?)?: $kind:ty),* $(,)? }) => {
         #[derive(serde::Serialize, serde::Deserialize)]
-        pub struct $name { $($(#[$how])* pub $field: $kind),* }
+        pub struct $name {
+            $($(#[$how])* $($($mark)? #[serde(skip_serializing_if = "Option::is_none")])? pub $field: $kind),*
+        }
     };
 }
 pub(crate) use output;
 
-/// The pane or window that a verb acted on.
-#[derive(Serialize, Deserialize)]
-pub struct Named {
-    pub name: String,
-}
+// The pane or window that a verb acted on.
+output! { Named { name: String } }
 
 output! { Text { text: String } }
 

@@ -1,14 +1,7 @@
 //! The vocabulary of every feature: the kernel, the commonest types, and what a verb derives.
 
-pub use std::collections::{BTreeMap, BTreeSet};
-pub use std::path::{Path, PathBuf};
-pub use std::sync::Arc;
-
 pub use clap::{Args, ValueEnum};
-pub use jiff::Timestamp;
 pub use schemars::JsonSchema;
-pub use serde::{Deserialize, Serialize};
-pub use serde_json::{Value, json};
 
 pub use super::caller::Caller;
 pub use super::context::{Context, Effect};
@@ -19,7 +12,6 @@ pub use crate::domain::merge::HandIn;
 pub use crate::domain::renaming::Renaming;
 pub use crate::domain::tasks::Task;
 pub use crate::domain::windows::PaneId;
-pub(crate) use crate::domain::{refusal, refuse, refuse_if};
 pub use crate::home::paths::FleetPaths;
 pub use crate::panes::Pane;
 
@@ -31,9 +23,8 @@ pub use crate::domain::agents::{Agent, Lifecycle};
 pub use crate::domain::approval::Command;
 pub use crate::domain::attention::{Need, NeedKind};
 pub use crate::domain::bus::{Message, MessageId, Priority, ThreadId};
+pub(crate) use crate::domain::prelude::*;
 pub use crate::domain::text::counted;
 pub use crate::domain::timeline::{Event, EventKind};
 pub use crate::domain::witness::Move;
-pub use crate::domain::{
-    Address, CommitId, Fact, HandInId, LaunchId, NodeName, Party, Prefix, Refusal, RunId, Span, TaskId,
-};
+pub use crate::domain::{Address, CommitId, Fact, HandInId, LaunchId, NodeName, RunId, Span, TaskId};

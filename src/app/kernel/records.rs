@@ -1,13 +1,9 @@
 //! The ledger, and what of it has yet to go to disk.
 
-use std::path::PathBuf;
-
-use jiff::Timestamp;
-use serde_json::Value;
-
 use crate::domain::approval::Command;
 use crate::domain::bus::{Message, MessageId, ThreadId};
-use crate::domain::{Address, Fact, Ledger, Prefix};
+use crate::domain::prelude::*;
+use crate::domain::{Address, Fact, Ledger};
 use crate::home::change::FileChange;
 use crate::home::letter;
 use crate::storage::journal;
@@ -54,7 +50,7 @@ impl Records {
         self.batch.lines.extend(journal::line(&fact, now));
         let moves_gate = match &fact {
             Fact::Agent(new) => self
-                .roster()
+                .roster
                 .get(&new.prefix)
                 .is_none_or(|old| (&old.launch, &old.folder) != (&new.launch, &new.folder)),
             other => matches!(
@@ -89,7 +85,7 @@ impl Records {
     /// A message's file is named for its recipient. Its text stays as it was written.
     fn refile(&mut self, from: &Prefix, to: &Prefix) {
         let address = |name: &Prefix| Address::One(name.party());
-        let (from, to, bus) = (address(from), address(to), self.ledger.bus());
+        let (from, to, bus) = (address(from), address(to), &self.ledger.bus);
         for old in bus.messages().filter(|message| message.to == from) {
             let is_closed = bus.thread(&old.thread).is_some_and(|thread| thread.is_closed());
             let (path, new) = (
@@ -105,7 +101,7 @@ impl Records {
             from: letter::path(message),
             to: letter::archive_path(message),
         };
-        let posts = self.ledger.bus().thread(thread).into_iter().flat_map(|thread| thread.posts());
+        let posts = self.ledger.bus.thread(thread).into_iter().flat_map(|thread| thread.posts());
         self.batch.changes.extend(posts.map(|post| tidy(&post.message)));
     }
 

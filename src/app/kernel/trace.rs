@@ -12,7 +12,7 @@ fn list(items: &[impl ToString]) -> String {
 pub fn tell(fact: &Fact, before: &Ledger) {
     match fact {
         Fact::Agent(agent) => {
-            let was = before.roster().get(&agent.prefix).map(|was| was.lifecycle);
+            let was = before.roster.get(&agent.prefix).map(|was| was.lifecycle);
             if was != Some(agent.lifecycle) {
                 info!(target: "launch", agent = %agent.prefix, harness = %agent.harness, "{:?}", agent.lifecycle);
             }
@@ -24,14 +24,14 @@ pub fn tell(fact: &Fact, before: &Ledger) {
         Fact::Delivered { to, ids } => info!(target: "mail", ids = %list(ids), %to, "delivered"),
         Fact::Requeued { to, ids } => info!(target: "mail", ids = %list(ids), %to, "queued again"),
         Fact::HandIn(hand_in)
-            if before.hand_ins().get(&hand_in.id).map(|was| was.stage) != Some(hand_in.stage) =>
+            if before.hand_ins.get(&hand_in.id).map(|was| was.stage) != Some(hand_in.stage) =>
         {
             let commits: Vec<_> = hand_in.parts.iter().map(|part| &part.commit).collect();
             let (id, agent) = (&hand_in.id, &hand_in.agent);
             info!(target: "merge", %id, %agent, commits = %list(&commits), "{:?}", hand_in.stage);
         }
         Fact::TaskMoved { id, progress } => {
-            let was = before.tasks().get(id).map(|task| &task.progress);
+            let was = before.tasks.get(id).map(|task| &task.progress);
             if was.map(|was| was.state) != Some(progress.state) {
                 info!(target: "task", %id, "{:?}", progress.state);
             }

@@ -1,19 +1,15 @@
 //! What a verb is: one operation, defined once for the command line, MCP and the screen.
 
-use std::path::Path;
-
 use clap::{ArgMatches, Args, Command};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::arguments;
 use super::caller::Caller;
 use super::context::Context;
 use super::outcome::{RawStep, Step, erase};
+use crate::domain::prelude::*;
 use crate::domain::witness::Move;
-use crate::domain::{Party, Refusal, refusal};
 use crate::home::paths::FleetPaths;
 
 /// Who may call a verb. A verb may narrow this further, by what it is called on.
@@ -50,7 +46,7 @@ pub enum Attendance {
 pub type Witnessed = Option<(Move, &'static [&'static str])>;
 
 /// How a verb is answered from the files alone, for a caller taken at their word.
-pub type Offline<V, T = <V as Verb>::Output> = fn(V, &FleetPaths, &Party) -> Result<T, Refusal>;
+pub type Offline<V, T = <V as Verb>::Output> = fn(V, &FleetPaths, &Party) -> Result<T>;
 
 pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
     type Output: Serialize + DeserializeOwned + 'static;
@@ -81,7 +77,7 @@ pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
     }
 
     /// Whether its subcommand, having printed the output, succeeds.
-    fn verdict(_: Self::Output) -> Result<(), Refusal> {
+    fn verdict(_: Self::Output) -> Result<()> {
         Ok(())
     }
 
@@ -89,7 +85,7 @@ pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
     fn localize(&mut self, _here: &Path) {}
 
     /// Reads its output from a server's answer.
-    fn output(result: &Value) -> Result<Self::Output, Refusal> {
+    fn output(result: &Value) -> Result<Self::Output> {
         Self::Output::deserialize(result).map_err(|error| {
             let hint = "the running server is of another version; run `fleet restart`";
             refusal!("the call was made, but its result cannot be read: {error}", hint)
@@ -112,11 +108,11 @@ pub struct Spec {
     /// Adds its help and arguments to a subcommand.
     pub describe: fn(Command) -> Command,
     /// Its arguments, from a command line.
-    pub parse: fn(&ArgMatches, &Path) -> Result<Value, Refusal>,
+    pub parse: fn(&ArgMatches, &Path) -> Result<Value>,
     /// The JSON schema of its arguments, with its doc comment as the `description`.
     pub schema: fn() -> Value,
-    pub show: fn(&Value) -> Result<String, Refusal>,
-    pub verdict: fn(&Value) -> Result<(), Refusal>,
+    pub show: fn(&Value) -> Result<String>,
+    pub verdict: fn(&Value) -> Result<()>,
     pub offline: Option<Offline<Value, Value>>,
 }
 

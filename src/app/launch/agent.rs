@@ -18,13 +18,13 @@ pub fn setup_command(harness: &Harness) -> Option<Command> {
 }
 
 /// Starts or resumes an agent, in place of any process that it has.
-pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
+pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     if is_under_way(cx, prefix) {
         return Ok(());
     }
     cx.settings.check()?;
-    cx.records.hand_ins().check_not_leaving(prefix)?;
-    let agent = cx.records.roster().find(prefix)?.clone();
+    cx.records.hand_ins.check_not_leaving(prefix)?;
+    let agent = cx.records.roster.find(prefix)?.clone();
     if agent.lifecycle != Lifecycle::Live {
         check_room(cx)?;
     }
@@ -50,13 +50,13 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
 
     cx.state.launch.stages.advance(prefix, LaunchStage::Preparing)?;
     let launch = LaunchId::new(format!("{:016x}", process::random()));
-    // A setup runs as the agent. It shares the id of an earlier launch, whose process runs on should it fail.
+    // Setup runs as the agent. It uses the current launch's id, since that process runs on if the setup fails.
     let slot = worktrees::free_slot(cx);
     cx.amend(prefix, |agent| {
         agent.slot.get_or_insert(slot);
         agent.launch.get_or_insert(launch.clone());
     });
-    let agent = cx.records.roster().find(prefix)?;
+    let agent = cx.records.roster.find(prefix)?;
     let plan = Worktrees::of(cx, agent);
     let (request, prefix) = (request(cx, agent, &launch, &plan), prefix.clone());
     let (map, owner) = (cx.ownership.clone(), prefix.clone());
@@ -75,8 +75,8 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn spawn(cx: &mut Context, prefix: &Prefix, launch: LaunchId, prepared: Prepared) -> Result<(), Refusal> {
-    let harness = cx.records.roster().find(prefix)?.harness.clone();
+fn spawn(cx: &mut Context, prefix: &Prefix, launch: LaunchId, prepared: Prepared) -> Result<()> {
+    let harness = cx.records.roster.find(prefix)?.harness.clone();
     cx.state.launch.stages.advance(prefix, LaunchStage::Spawning)?;
     ownership::refresh(cx, false);
     let branch = prepared.report.place.clone().map(|(_, branch)| branch);
@@ -114,7 +114,7 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: LaunchId, prepared: Prepared
 pub fn running(cx: &mut Context, prefix: &Prefix) {
     if matches!(stage(cx, prefix), Some(LaunchStage::Spawning)) {
         cancel(cx, prefix);
-        let resumed = cx.records.roster().get(prefix).is_some_and(|agent| agent.conversation.is_some());
+        let resumed = cx.records.roster.get(prefix).is_some_and(|agent| agent.conversation.is_some());
         cx.note(prefix.party(), EventKind::Lifecycle, if resumed { "resumed" } else { "started" });
     }
 }

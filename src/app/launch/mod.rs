@@ -80,12 +80,12 @@ fn needs(cx: &Context) -> Vec<Need> {
 }
 
 /// Refuses one more live agent than `limits.agents` allows.
-pub fn check_room(cx: &Context) -> Result<(), Refusal> {
-    cx.records.roster().check_room(cx.state.launch.stages.preparing(), cx.settings.config().limits)
+pub fn check_room(cx: &Context) -> Result<()> {
+    cx.records.roster.check_room(cx.state.launch.stages.preparing(), cx.settings.config().limits)
 }
 
 /// Keeps an agent from being started, until [`cancel`].
-pub fn bar(cx: &mut Context, prefix: &Prefix) -> Result<(), Refusal> {
+pub fn bar(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     cx.state.launch.stages.advance(prefix, LaunchStage::Barred)
 }
 

@@ -46,7 +46,7 @@ pub fn read_state(cx: &mut Context, id: PaneId) -> bool {
 
 /// Whether a change to this pane's screen could move its agent's mail on.
 pub fn awaits_mail(cx: &Context, pane: &Pane) -> bool {
-    let has_mail = |prefix: &Prefix| cx.records.bus().queued(&prefix.party()).next().is_some();
+    let has_mail = |prefix: &Prefix| cx.records.bus.queued(&prefix.party()).next().is_some();
     pane.agent.as_ref().is_some_and(has_mail)
         || pane.cli.as_ref().is_some_and(|cli| {
             !cli.mail.courier.is_quiet()

@@ -75,7 +75,7 @@ pub struct Prepared {
 }
 
 /// Blocks.
-pub fn prepare(plan: &Worktrees, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared, Refusal> {
+pub fn prepare(plan: &Worktrees, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared> {
     files::private_folder(&request.files)?;
     let report = plan.ready(&request.prefix)?;
     if let Some((folder, _)) = &report.place {

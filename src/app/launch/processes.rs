@@ -27,7 +27,7 @@ pub fn start_process(cx: &mut Context, id: PaneId, argv: Vec<String>, mut env: B
 }
 
 /// Runs again what an exited pane ran.
-pub fn rerun_pane(cx: &mut Context, id: PaneId) -> Result<(), Refusal> {
+pub fn rerun_pane(cx: &mut Context, id: PaneId) -> Result<()> {
     let Some(pane) = cx.panes.get_mut(id) else { return Ok(()) };
     if let Some(prefix) = pane.agent.clone() {
         return agent::start(cx, &prefix);

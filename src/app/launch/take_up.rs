@@ -7,7 +7,7 @@ use crate::domain::launch::LaunchStage;
 
 /// Starts the agents whose hold has ended.
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
-    for prefix in cx.records.throttle().deferred.clone() {
+    for prefix in cx.records.throttle.deferred.clone() {
         if throttle::start_hold(cx, Some(&prefix)).is_none() {
             throttle::amend(cx, |throttle| _ = throttle.deferred.remove(&prefix));
             agent::start_or_report(cx, &prefix);
@@ -28,7 +28,7 @@ pub fn retry_untrusted(cx: &mut Context) {
 pub fn resume_setups(cx: &mut Context, ran_on: bool) {
     let interrupted =
         |agent: &Agent| Some((agent.prefix.clone(), worktrees::interruption(&cx.paths, agent)?));
-    for (agent, refusal) in cx.records.roster().iter().filter_map(interrupted).collect::<Vec<_>>() {
+    for (agent, refusal) in cx.records.roster.iter().filter_map(interrupted).collect::<Vec<_>>() {
         if ran_on {
             cx.fail(&worktrees::interruption_id(&agent), Some(&agent), &refusal);
             agent::start_or_report(cx, &agent);
@@ -41,7 +41,7 @@ pub fn resume_setups(cx: &mut Context, ran_on: bool) {
 /// Goes on with the launches that the last server began, if the fleet `ran_on`. After a shutdown nothing starts unasked.
 pub fn resume_launches(cx: &mut Context, ran_on: bool) {
     for (prefix, was_spawned) in std::mem::take(&mut cx.state.launch.inherited) {
-        let Some(agent) = cx.records.roster().get(&prefix) else { continue };
+        let Some(agent) = cx.records.roster.get(&prefix) else { continue };
         if cx.failures.get(&super::failure_id(&prefix)).is_some()
             || (was_spawned && agent.lifecycle == Lifecycle::Live)
         {
@@ -50,7 +50,7 @@ pub fn resume_launches(cx: &mut Context, ran_on: bool) {
         if ran_on {
             agent::start_or_report(cx, &prefix);
         } else if cx.panes.of_agent(&prefix).is_none() {
-            // One that has a pane is among those that the operator is offered to resume.
+            // An agent with a pane needs no failure: the operator is offered to resume it.
             let hint = format!("run `fleet agent restart {prefix}`");
             agent::failed(cx, &prefix, &refusal!("the fleet stopped first", hint));
         }

@@ -128,8 +128,8 @@ pub fn run_in_window(
 }
 
 /// Refuses a name that a pane or an agent has.
-fn check_name(cx: &Context, name: &str) -> Result<(), Refusal> {
-    match name.parse::<Prefix>().ok().and_then(|prefix| cx.records.roster().get(&prefix)) {
+fn check_name(cx: &Context, name: &str) -> Result<()> {
+    match name.parse::<Prefix>().ok().and_then(|prefix| cx.records.roster.get(&prefix)) {
         Some(agent) => Err(refusal!(format!("{} is an agent's name", agent.prefix), "choose another name")),
         None => cx.panes.check_name(name),
     }

@@ -54,7 +54,7 @@ impl Verb for AskOperator {
 
         let deadline = self.wait.map_or(cx.now, |wait| wait.after(cx.now));
         Outcome::wait(Some(Asked { thread: thread.clone(), answer: None }), Some(deadline), move |cx| {
-            let open = cx.records.bus().thread(&thread)?;
+            let open = cx.records.bus.thread(&thread)?;
             let reply =
                 open.posts().iter().skip(1).map(|post| &post.message).find(|reply| reply.is_operators());
             (reply.is_some() || open.is_closed() || deadline <= cx.now).then(|| {
@@ -72,7 +72,7 @@ impl Verb for AskOperator {
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     /// A need shows the start of a message; its thread has the rest.
     const SHOWN: usize = 4000;
-    cx.records.bus().shelf(Standing::NeedsAttention).filter_map(|open| {
+    cx.records.bus.shelf(Standing::NeedsAttention).filter_map(|open| {
         let thread = open.id().clone();
         let (message, kind) = match open.open_question() {
             Some(asked) => {

@@ -10,7 +10,7 @@ const FAILURES: &str = "drop:";
 pub fn take_drops(cx: &mut Context, found: Vec<Found>) {
     let mut standing = Vec::new();
     for Found { path, id, content } in found {
-        if cx.records.bus().post(&id).is_none() {
+        if cx.records.bus.post(&id).is_none() {
             let named = |refusal: Refusal| refusal.within(path.display());
             match content.and_then(|dropped| compose(cx, &path, &id, dropped).map_err(named)) {
                 Ok(message) => post::send(cx, message),
@@ -27,11 +27,11 @@ pub fn take_drops(cx: &mut Context, found: Vec<Found>) {
     cx.failures.retain(|id| !id.starts_with(FAILURES) || standing.iter().any(|failure| failure == id));
 }
 
-fn compose(cx: &Context, path: &Path, id: &MessageId, dropped: Dropped) -> Result<Message, Refusal> {
+fn compose(cx: &Context, path: &Path, id: &MessageId, dropped: Dropped) -> Result<Message> {
     let Dropped { from, to, priority, thread, subject, body } = dropped;
     let from = from.unwrap_or_else(Party::nobody);
     let message = match thread {
-        Some(thread) => post::compose_reply(cx, &from, cx.records.bus().find(&thread)?, body)?,
+        Some(thread) => post::compose_reply(cx, &from, cx.records.bus.find(&thread)?, body)?,
         None => {
             let to = to.or_else(|| addressee(cx, path)).ok_or_else(|| {
                 refusal!("it names no recipient", "it is kept; add a line such as `To: api-`")
@@ -45,6 +45,6 @@ fn compose(cx: &Context, path: &Path, id: &MessageId, dropped: Dropped) -> Resul
 /// The longest name with which the file's own begins.
 fn addressee(cx: &Context, path: &Path) -> Option<Address> {
     let stem = format!("{}-", path.file_stem()?.to_string_lossy().to_lowercase().replace([' ', '.'], "-"));
-    let names = cx.records.roster().iter().map(|agent| agent.prefix.as_str()).chain(["all-", "operator-"]);
+    let names = cx.records.roster.iter().map(|agent| agent.prefix.as_str()).chain(["all-", "operator-"]);
     names.filter(|name| stem.starts_with(name)).max_by_key(|name| name.len())?.parse().ok()
 }

@@ -14,8 +14,8 @@ fn deliverable_among<'a, F: Fn(Priority) -> bool>(
     party: &Party,
     wanted: F,
 ) -> impl DoubleEndedIterator<Item = &'a Message> + use<'a, F> {
-    let (queued, recipient) = (cx.records.bus().queued_among(party, wanted), party.clone());
-    queued.filter(move |message| !cx.records.loop_guard().holds(message, &recipient))
+    let (queued, recipient) = (cx.records.bus.queued_among(party, wanted), party.clone());
+    queued.filter(move |message| !cx.records.loop_guard.holds(message, &recipient))
 }
 
 /// What of that is delivered in one mode.
@@ -34,25 +34,25 @@ pub fn pushed<'a>(cx: &'a Context, party: &Party) -> impl DoubleEndedIterator<It
     deliverable_among(cx, party, move |priority| ladder.mode(priority) <= Mode::NextPrompt)
 }
 
-/// The sleepers for whom mail is queued that may be worth a wake. The others cost nothing.
+/// The sleeping agents that have mail which may wake them. Other sleepers are not even looked at.
 pub fn called_sleepers(cx: &Context) -> impl Iterator<Item = &Agent> {
     let is_pushed = |priority: &Priority| cx.settings.config().delivery.mode(*priority) <= Mode::NextPrompt;
     let called =
-        Priority::ALL.into_iter().filter(is_pushed).flat_map(|priority| cx.records.bus().called(priority));
-    let agents = called.filter_map(|party| cx.records.roster().get(party.agent()?));
+        Priority::ALL.into_iter().filter(is_pushed).flat_map(|priority| cx.records.bus.called(priority));
+    let agents = called.filter_map(|party| cx.records.roster.get(party.agent()?));
     agents.filter(|agent| agent.lifecycle == Lifecycle::Dehydrated)
 }
 
 /// Marks mail as delivered, now that its text has been written where `party` reads.
 pub fn confirm(cx: &mut Context, party: &Party, receipt: &[MessageId]) {
     let is_queued = |id: &&MessageId| {
-        cx.records.bus().post(id).is_some_and(|post| post.state_with(party) == Some(MailState::Queued))
+        cx.records.bus.post(id).is_some_and(|post| post.state_with(party) == Some(MailState::Queued))
     };
     let ids: Vec<_> = receipt.iter().filter(is_queued).cloned().collect();
     if ids.is_empty() {
         return;
     }
-    let is_news = |id| cx.records.bus().post(id).is_some_and(|post| post.message.from != Party::Fleet);
+    let is_news = |id| cx.records.bus.post(id).is_some_and(|post| post.message.from != Party::Fleet);
     if let Some(prefix) = party.agent().filter(|_| ids.iter().any(is_news)) {
         cx.mark_unsaved(prefix);
     }
@@ -70,7 +70,7 @@ pub fn requeue_unsecured(cx: &mut Context, prefix: &Prefix) {
     };
     let (mut ids, to) = (std::mem::take(&mut cli.mail.unsecured), prefix.party());
     ids.retain(|id| {
-        cx.records.bus().post(id).is_some_and(|post| post.state_with(&to) == Some(MailState::Delivered))
+        cx.records.bus.post(id).is_some_and(|post| post.state_with(&to) == Some(MailState::Delivered))
     });
     if !ids.is_empty() {
         cx.record(Fact::Requeued { to, ids });

@@ -5,7 +5,7 @@ use crate::domain::bus::loop_guard;
 
 /// Pauses the sender and recipient of `message`, just sent, if it is one round too many.
 pub fn guard(cx: &mut Context, message: &Message) {
-    if let Some(agents) = cx.records.loop_guard().overheated(message, cx.settings.config().limits) {
+    if let Some(agents) = cx.records.loop_guard.overheated(message, cx.settings.config().limits) {
         cx.note(
             Party::Fleet,
             EventKind::Failure,
@@ -17,7 +17,7 @@ pub fn guard(cx: &mut Context, message: &Message) {
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let limits = cx.settings.config().limits;
-    cx.records.loop_guard().paused().map(move |(agents @ [one, other], since)| Need {
+    cx.records.loop_guard.paused().map(move |(agents @ [one, other], since)| Need {
         id: format!("paused:{one}:{other}"),
         since,
         agent: None,
@@ -50,7 +50,7 @@ impl Verb for ReleaseMail {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Released> {
         let agents = loop_guard::pair(self.one, self.other);
         let between = format!("the mail between {} and {}", agents[0], agents[1]);
-        if cx.records.loop_guard().paused().all(|(paused, _)| *paused != agents) {
+        if cx.records.loop_guard.paused().all(|(paused, _)| *paused != agents) {
             refuse!("{between} is not paused", "`fleet needs` lists what is");
         }
         cx.note(Party::Operator, EventKind::Lifecycle, &format!("released {between}"));

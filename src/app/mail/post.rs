@@ -5,15 +5,9 @@ use crate::domain::bus::Thread;
 use crate::os::process;
 
 /// The first message of a new thread, checked and ready to [`send`].
-pub fn compose(
-    cx: &Context,
-    from: &Party,
-    to: Address,
-    subject: &str,
-    body: String,
-) -> Result<Message, Refusal> {
+pub fn compose(cx: &Context, from: &Party, to: Address, subject: &str, body: String) -> Result<Message> {
     Message::check_body(&body)?;
-    let roster = cx.records.roster();
+    let roster = &cx.records.roster;
     let recipients: Vec<Party> = match &to {
         Address::All => roster.iter().map(|agent| agent.party()).filter(|party| party != from).collect(),
         Address::One(Party::Agent(prefix)) if roster.get(prefix).is_none() => {
@@ -31,7 +25,7 @@ pub fn compose(
 }
 
 /// A reply, checked and ready to [`send`]. It has the priority with which its thread began, but never interrupts.
-pub fn compose_reply(cx: &Context, from: &Party, thread: &Thread, body: String) -> Result<Message, Refusal> {
+pub fn compose_reply(cx: &Context, from: &Party, thread: &Thread, body: String) -> Result<Message> {
     Message::check_body(&body)?;
     let first = thread.first();
     let recipients = thread.reply_recipients(from);

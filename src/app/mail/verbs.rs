@@ -24,13 +24,7 @@ pub struct SendMessage {
     pub priority: Priority,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Sent {
-    pub id: MessageId,
-    pub thread: ThreadId,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub held: Option<Hold>,
-}
+output! { Sent { id: MessageId, thread: ThreadId, held?: Option<Hold> } }
 
 impl Verb for SendMessage {
     type Output = Sent;
@@ -76,7 +70,7 @@ impl Verb for ReplyToThread {
     const WITNESS: Witnessed = Some((Move::Prompt, &["thread"]));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Sent> {
-        let reply = post::compose_reply(cx, &caller.party, cx.records.bus().find(&self.thread)?, self.body)?;
+        let reply = post::compose_reply(cx, &caller.party, cx.records.bus.find(&self.thread)?, self.body)?;
         let result = Sent { id: reply.id.clone(), thread: reply.thread.clone(), held: None };
         post::send(cx, Message { closing: self.close, ..reply });
         Outcome::done(result)
@@ -145,12 +139,11 @@ impl Verb for ReadThread {
     const ACCESS: Access = Access::Tool(Rank::Job);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<WholeThread> {
-        let thread = cx.records.bus().find(&self.thread)?;
+        let thread = cx.records.bus.find(&self.thread)?;
         let messages: Vec<_> = thread.posts().iter().map(MessageView::of_post).collect();
         let result = WholeThread { thread: thread.id().clone(), closed: thread.is_closed(), messages };
         // This is how the operator reads mail. An agent's comes in order, by its hooks or its inbox.
-        let unread =
-            cx.records.bus().queued(&Party::Operator).filter(|message| message.thread == *thread.id());
+        let unread = cx.records.bus.queued(&Party::Operator).filter(|message| message.thread == *thread.id());
         let receipt =
             unread.filter(|_| caller.party == Party::Operator).map(|message| message.id.clone()).collect();
         Outcome::done_with_mail(result, receipt)
@@ -175,18 +168,10 @@ pub struct ListThreads {
 
 output! { ThreadList { threads: Vec<ThreadRow> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct ThreadRow {
-    pub thread: ThreadId,
-    pub from: Party,
-    pub to: Address,
-    pub subject: String,
-    pub priority: Priority,
-    pub standing: Standing,
-    pub state: MailState,
-    pub messages: usize,
-    pub updated: Timestamp,
-}
+output! { ThreadRow {
+    thread: ThreadId, from: Party, to: Address, subject: String, priority: Priority, standing: Standing,
+    state: MailState, messages: usize, updated: Timestamp,
+} }
 
 impl Verb for ListThreads {
     type Output = ThreadList;
@@ -198,7 +183,7 @@ impl Verb for ListThreads {
         let shelves = [Standing::NeedsAttention, Standing::Recent].into_iter();
         let shelves = shelves.chain(self.archived.then_some(Standing::Archived));
         let threads =
-            shelves.flat_map(|standing| cx.records.bus().shelf(standing)).take(self.limit.unwrap_or(50));
+            shelves.flat_map(|standing| cx.records.bus.shelf(standing)).take(self.limit.unwrap_or(50));
         let threads = threads.map(|thread| {
             let Message { from, to, subject, priority, .. } = thread.first().clone();
             let (standing, state, updated) = (thread.standing(), thread.last().state(), thread.updated());
@@ -230,7 +215,7 @@ impl Verb for CloseThread {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClosedThread> {
-        let thread = cx.records.bus().find(&self.thread)?;
+        let thread = cx.records.bus.find(&self.thread)?;
         let (id, first) = (thread.id().clone(), thread.first());
         if caller.agent().is_some() && first.from != caller.party && !first.recipients.contains(&caller.party)
         {

@@ -6,28 +6,13 @@ use crate::app::prelude::*;
 use crate::domain::bus::{MailState, Post};
 use crate::domain::parcel;
 
-#[derive(Serialize, Deserialize)]
-pub struct MessageView {
-    pub id: MessageId,
-    pub thread: ThreadId,
-    pub from: Party,
-    pub verified: bool,
-    pub note: String,
-    pub priority: Priority,
-    pub subject: String,
-    pub body: String,
-    #[serde(flatten)]
-    pub post: Option<PostView>,
-}
+output! { MessageView {
+    id: MessageId, thread: ThreadId, from: Party, verified: bool, note: String, priority: Priority,
+    subject: String, body: String, #[serde(flatten)] post: Option<PostView>,
+} }
 
-/// What only a whole thread tells of a message.
-#[derive(Serialize, Deserialize)]
-pub struct PostView {
-    pub to: Address,
-    pub date: Timestamp,
-    pub state: MailState,
-    pub states: Map<String, Value>,
-}
+// What only a whole thread tells of a message.
+output! { PostView { to: Address, date: Timestamp, state: MailState, states: Map<String, Value> } }
 
 impl MessageView {
     pub fn of(message: &Message) -> Self {

@@ -24,7 +24,7 @@ pub fn known(cx: &Context, agent: &Agent, since: Option<Timestamp>, by_hook: boo
         mail: tasks::unaccepted(cx, &agent.prefix) + &mail(cx, agent, by_hook),
         decided,
         tasks: tasks::in_hand(cx, &agent.prefix),
-        task_ids: cx.records.tasks().iter().map(|task| task.id.to_lowercase()).collect(),
+        task_ids: cx.records.tasks.iter().map(|task| task.id.to_lowercase()).collect(),
     }
 }
 
@@ -32,7 +32,7 @@ pub fn watch(cx: &Context, since: Timestamp) -> Watch {
     /// The latest hand-ins are enough: a step names only the latest commits.
     const HAND_INS: usize = 500;
     let mut authors = std::collections::HashMap::new();
-    for hand_in in cx.records.hand_ins().iter().rev().take(HAND_INS) {
+    for hand_in in cx.records.hand_ins.iter().rev().take(HAND_INS) {
         let commits = hand_in.parts.iter().flat_map(|part| part.commits.iter().chain(&part.landed));
         authors.extend(commits.map(|commit| (commit.clone(), hand_in.agent.clone())));
     }
@@ -49,7 +49,7 @@ fn owns(cx: &Context, agent: &Agent) -> String {
     if !paths.is_empty() {
         let _ = writeln!(text, "You own {}.", list(paths.iter().copied()));
     }
-    for grant in cx.records.grants().all() {
+    for grant in cx.records.grants.all() {
         if grant.to == agent.prefix {
             let _ = writeln!(text, "{} has lent you {}.", grant.from, list(&grant.paths));
             paths.extend(&grant.paths);
@@ -75,7 +75,7 @@ fn owns(cx: &Context, agent: &Agent) -> String {
             rule.why.trim()
         );
     }
-    for claim in cx.records.claims().iter().filter(|claim| claim.by == party) {
+    for claim in cx.records.claims.iter().filter(|claim| claim.by == party) {
         let _ =
             writeln!(text, "You {} {}.", if claim.is_held() { "hold" } else { "wait for" }, claim.resource);
     }
@@ -99,12 +99,12 @@ fn section(heading: &str, mut items: impl Iterator<Item = String>) -> String {
 
 /// It marks nothing as delivered: a step may be cut or withheld, and the mail must still arrive.
 fn mail(cx: &Context, agent: &Agent, by_hook: bool) -> String {
-    let (party, ladder, hand_ins) = (agent.party(), cx.settings.config().delivery, cx.records.hand_ins());
+    let (party, ladder, hand_ins) = (agent.party(), cx.settings.config().delivery, &cx.records.hand_ins);
     let unread = mail::deliverable(cx, &party)
         .filter(|message| !by_hook || ladder.mode(message.priority) > Mode::NextPrompt);
     let unread = unread.map(|message| excerpt(message, if by_hook { 0 } else { 300 }));
     let owed =
-        cx.records.bus().owed(&party).filter(|message| ladder.mode(message.priority) < Mode::Informational);
+        cx.records.bus.owed(&party).filter(|message| ladder.mode(message.priority) < Mode::Informational);
     let refused = hand_ins.latest_of(&agent.prefix).filter(|latest| latest.stage == Stage::Refused);
     let hand_ins = hand_ins.open().filter(|open| open.agent == agent.prefix).chain(refused).map(|hand_in| {
         let why = hand_in.reason.as_ref().map(|reason| format!(": {}", Message::subject_from(reason)));
@@ -147,7 +147,7 @@ fn decided(cx: &Context, agent: &Agent, since: Timestamp) -> String {
         is_news && (thread.is_closed() || (first.options.is_some() && last.is_operators()))
     };
     let lately =
-        |standing| cx.records.bus().shelf(standing).take_while(|thread| thread.updated() >= since).take(500);
+        |standing| cx.records.bus.shelf(standing).take_while(|thread| thread.updated() >= since).take(500);
     let threads =
         lately(Standing::Archived).chain(lately(Standing::Recent)).filter(is_settled).filter(concerns);
     section("Settled meanwhile:", threads.map(|thread| excerpt(&thread.last().message, 240)))

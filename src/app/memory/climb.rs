@@ -12,7 +12,7 @@ use crate::storage::init;
 const FRAME: usize = 400;
 
 fn climb<'a>(cx: &'a Context, reader: &Reader) -> Option<&'a Climb> {
-    cx.records.climbs().get(reader)
+    cx.records.climbs.get(reader)
 }
 
 /// One answer in the making.
@@ -31,8 +31,8 @@ impl Ascent {
         occasion: Option<Occasion>,
         project: Option<String>,
         leg: Leg,
-    ) -> Result<(Self, Walk), Refusal> {
-        let (agent, climbs) = (cx.records.roster().find(&reader.agent)?, cx.records.climbs());
+    ) -> Result<(Self, Walk)> {
+        let (agent, climbs) = (cx.records.roster.find(&reader.agent)?, &cx.records.climbs);
         let last = climb(cx, &reader);
         let ongoing = last.filter(|_| occasion.is_none());
         let start = ongoing.map(|climb| climb.start.clone()).unwrap_or_else(|| {
@@ -106,7 +106,7 @@ impl Ascent {
 fn take<T: Serialize + 'static>(
     cx: &Context,
     walk: Walk,
-    then: impl FnOnce(Result<Walked, Refusal>, &mut Context) -> Step<T> + Send + 'static,
+    then: impl FnOnce(Result<Walked>, &mut Context) -> Step<T> + Send + 'static,
 ) -> Step<T> {
     let (paths, workspace, now) = (cx.paths.clone(), cx.ownership.workspace().clone(), cx.now);
     let job = move || {
@@ -185,17 +185,10 @@ pub struct WakeNext {
     paths: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct WakePage {
-    pub step: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub title: Option<String>,
-    pub text: String,
-    pub withheld: bool,
-    pub done: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fault: Option<String>,
-}
+output! { WakePage {
+    step: Option<String>, title?: Option<String>, text: String, withheld: bool, done: bool,
+    fault?: Option<String>,
+} }
 
 impl Verb for WakeNext {
     type Output = WakePage;
@@ -211,7 +204,7 @@ impl Verb for WakeNext {
             refusal!("the ladder is climbed as an agent", "run `fleet --as NAME --session LABEL wake next`")
         })?;
         let reader = Reader { agent: agent.clone(), session: caller.session.clone() };
-        let (before, launch) = (climb(cx, &reader).cloned(), &cx.records.roster().find(agent)?.launch);
+        let (before, launch) = (climb(cx, &reader).cloned(), &cx.records.roster.find(agent)?.launch);
         let only = self.step.clone().filter(|step| !step.is_empty());
         // After the closing line, or in a new process, it starts from the bottom.
         let goes_on = before.as_ref().is_some_and(|climb| {

@@ -99,7 +99,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
 /// Tells each agent that is awake, and went without a step for want of this approval, that it can have it now.
 fn approved(cx: &mut Context, command: &Command) {
     let mut owed = Vec::new();
-    for (reader, climb) in cx.records.climbs().iter() {
+    for (reader, climb) in cx.records.climbs.iter() {
         let waited = climb.treads.iter().filter(|tread| tread.awaits.as_ref() == Some(&command.digest));
         let steps: Vec<_> = waited.map(|tread| tread.step.as_str()).collect();
         if !steps.is_empty() && reader.session.is_none() && cx.panes.of_agent(&reader.agent).is_some() {

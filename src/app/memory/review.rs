@@ -5,15 +5,11 @@ use crate::domain::wake::{Climb, Occasion, Off, Reader, Tread};
 use crate::home::ladder;
 
 /// The latest climb of the agent named, else the caller's own; for the operator, the latest of all.
-fn find<'a>(
-    cx: &'a Context,
-    caller: &Caller,
-    prefix: Option<&Prefix>,
-) -> Result<(&'a Reader, &'a Climb), Refusal> {
+fn find<'a>(cx: &'a Context, caller: &Caller, prefix: Option<&Prefix>) -> Result<(&'a Reader, &'a Climb)> {
     let agent = prefix.or(caller.agent());
     if let Some(agent) = agent {
-        cx.records.roster().find(agent)?;
-        caller.check_above(agent, cx.records.roster())?;
+        cx.records.roster.find(agent)?;
+        caller.check_above(agent, &cx.records.roster)?;
     }
     let names_session = caller.session.is_some() && (agent == caller.agent() || caller.agent().is_none());
     let is_meant = |(reader, _): &(&Reader, &Climb)| {
@@ -22,7 +18,7 @@ fn find<'a>(
     };
     let latest =
         |(_, climb): &(&Reader, &Climb)| climb.treads.last().map_or(climb.start.at, |tread| tread.at);
-    cx.records.climbs().iter().filter(is_meant).max_by_key(latest).ok_or_else(|| {
+    cx.records.climbs.iter().filter(is_meant).max_by_key(latest).ok_or_else(|| {
         let who = agent.map_or("anyone".to_owned(), ToString::to_string);
         refusal!("no step has been given to {who} yet", "a climb begins at a start, or with `wake next`")
     })
@@ -35,17 +31,10 @@ pub struct WakeTrace {
     prefix: Option<Prefix>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Trace {
-    pub prefix: Prefix,
-    pub session: Option<String>,
-    pub occasion: Occasion,
-    pub began: Timestamp,
-    pub project: Option<String>,
-    pub steps: Vec<Tread>,
-    pub done: bool,
-    pub off: Vec<Off>,
-}
+output! { Trace {
+    prefix: Prefix, session: Option<String>, occasion: Occasion, began: Timestamp, project: Option<String>,
+    steps: Vec<Tread>, done: bool, off: Vec<Off>,
+} }
 
 impl Verb for WakeTrace {
     type Output = Trace;
@@ -56,7 +45,7 @@ impl Verb for WakeTrace {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Trace> {
         let (reader, climb) = find(cx, caller, self.prefix.as_ref())?;
-        let (Reader { agent: prefix, session }, off) = (reader.clone(), cx.records.climbs().off().to_vec());
+        let (Reader { agent: prefix, session }, off) = (reader.clone(), cx.records.climbs.off().to_vec());
         let Climb { start, project, treads: steps, done, .. } = climb.clone();
         Outcome::done(Trace {
             prefix,
@@ -95,15 +84,10 @@ pub struct WakeLast {
     prefix: Option<Prefix>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct LastStep {
-    pub prefix: Prefix,
-    pub session: Option<String>,
-    pub step: Option<String>,
-    pub at: Option<Timestamp>,
-    pub done: bool,
-    pub broke_after: Option<String>,
-}
+output! { LastStep {
+    prefix: Prefix, session: Option<String>, step: Option<String>, at: Option<Timestamp>, done: bool,
+    broke_after: Option<String>,
+} }
 
 impl Verb for WakeLast {
     type Output = LastStep;
@@ -214,7 +198,7 @@ impl Verb for WakeOn {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<StepOn> {
-        let (all, agent) = (cx.records.climbs().off(), caller.agent());
+        let (all, agent) = (cx.records.climbs.off(), caller.agent());
         let binds = |off: &&Off| agent.is_none() || off.agent.is_none() || off.agent.as_ref() == agent;
         let off = all.iter().filter(binds).find(|off| off.step.eq_ignore_ascii_case(&self.id)).ok_or_else(
             || {

@@ -66,16 +66,16 @@ pub fn turn_down(cx: &mut Context, mut hand_in: HandIn, stage: Stage, reason: St
     close(cx, hand_in, stage, reason);
 }
 
-/// At this many refusals in a row, an agent is no longer paid to try again.
+/// After this many refusals in a row, the hand-in goes to the operator and the agent is not woken.
 const ATTEMPTS: usize = 3;
 
 /// How many of an agent's hand-ins were refused since one landed, or the operator sent one back.
 fn refusals(cx: &Context, agent: &Prefix) -> usize {
     let is_sent_back = |hand_in: &HandIn| {
-        let notice = hand_in.notice.as_ref().and_then(|id| cx.records.bus().post(id));
+        let notice = hand_in.notice.as_ref().and_then(|id| cx.records.bus.post(id));
         notice.is_some_and(|post| post.message.from == Party::Operator)
     };
-    let own = cx.records.hand_ins().iter().rev().filter(|hand_in| hand_in.agent == *agent);
+    let own = cx.records.hand_ins.iter().rev().filter(|hand_in| hand_in.agent == *agent);
     let since = own.take_while(|hand_in| hand_in.stage != Stage::Merged && !is_sent_back(hand_in));
     since.filter(|hand_in| hand_in.stage == Stage::Refused).count()
 }
@@ -127,10 +127,10 @@ pub fn alarm(cx: &mut Context, hand_in: HandIn, alarms: Vec<String>) {
 /// Every part has landed. `behind` if the worktree of an agent that stays could not be moved up to the target.
 pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     let (agent, party) = (hand_in.agent.clone(), hand_in.agent.party());
-    let has_more = cx.records.hand_ins().open().any(|other| other.agent == agent && other.id != hand_in.id);
+    let has_more = cx.records.hand_ins.open().any(|other| other.agent == agent && other.id != hand_in.id);
     if !has_more {
-        // One that was given since the hand-in is for the next job.
-        let grants = cx.records.grants().all().iter().filter(|grant| grant.to == agent);
+        // A grant that was given after the hand-in is for the agent's next work, and stays.
+        let grants = cx.records.grants.all().iter().filter(|grant| grant.to == agent);
         let ids: Vec<_> = grants
             .filter(|grant| !hand_in.keep || grant.since <= hand_in.created)
             .map(|grant| grant.id.clone())
@@ -140,8 +140,8 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
         }
     }
     let mut news = summary(&hand_in);
-    // The operator has read what a job crossed.
-    if let Some(warnings) = hand_in.warnings.as_ref().filter(|_| !cx.records.roster().is_job(&agent)) {
+    // The breaches of a job were shown in its review.
+    if let Some(warnings) = hand_in.warnings.as_ref().filter(|_| !cx.records.roster.is_job(&agent)) {
         news += &format!("\nIt breaches the ownership map, which `gate: warn` allows:\n{warnings}");
         let breach = refusal!("{agent} landed work that breaches the ownership map", warnings);
         cx.fail(&format!("warned:{}", hand_in.id), Some(&agent), &breach);

@@ -38,15 +38,15 @@ pub fn repos(cx: &Context, agent: Option<Agent>) -> impl FnOnce() -> Vec<Landing
 
 /// Makes, on a worker, the plan of a step.
 pub fn of(cx: &mut Context, hand_in: HandIn, leash: Leash) -> impl FnOnce() -> Plan + Send + use<> {
-    let (name, agent) = (hand_in.agent.clone(), cx.records.roster().get(&hand_in.agent).cloned());
+    let (name, agent) = (hand_in.agent.clone(), cx.records.roster.get(&hand_in.agent).cloned());
     let mut env = cx.environment.variables();
     // Without it, a test that calls `fleet` would be the operator.
     let launch = agent.as_ref().and_then(|agent| agent.launch.as_deref()).unwrap_or_default();
     env.insert("FLEET_AGENT".to_owned(), format!("{name}:{launch}"));
     let mut test_env = agent.as_ref().map_or(env.clone(), |agent| worktrees::variables(cx, agent));
-    let slot = cx.records.roster().free_slot(None);
+    let slot = cx.records.roster.free_slot(None);
     test_env.insert("FLEET_SLOT".to_owned(), slot.to_string());
-    let others = cx.records.hand_ins().iter().filter(|other| other.agent == name && other.id != hand_in.id);
+    let others = cx.records.hand_ins.iter().filter(|other| other.agent == name && other.id != hand_in.id);
     let earlier = others.flat_map(|other| other.parts.clone()).collect();
     let (repos, gate) = (repos(cx, agent.clone()), ownership::gate(cx));
     move || Plan {
@@ -64,7 +64,7 @@ pub fn of(cx: &mut Context, hand_in: HandIn, leash: Leash) -> impl FnOnce() -> P
 }
 
 /// Holds what the trials would do to their targets to those targets' maps. Blocks.
-fn check_ownership(gate: &Gate, agent: &Prefix, parts: &[Part]) -> Result<Option<String>, Refusal> {
+fn check_ownership(gate: &Gate, agent: &Prefix, parts: &[Part]) -> Result<Option<String>> {
     let (gate, mut changes) = (gate.afresh(), Vec::new());
     for part in parts.iter().filter(|part| part.landed.is_none()) {
         let Some((trial, repo)) =

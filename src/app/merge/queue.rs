@@ -1,7 +1,5 @@
 //! Which hand-in is next, and what each step's end means for it.
 
-use std::time::Duration;
-
 use super::{outcome, plan, pull_requests, retire};
 use crate::app::prelude::*;
 use crate::app::{contain, mail, worktrees};
@@ -49,7 +47,7 @@ impl MergeQueue {
 
 /// Records a hand-in, if it has changed.
 pub fn store(cx: &mut Context, mut hand_in: HandIn) {
-    let known = cx.records.hand_ins().get(&hand_in.id);
+    let known = cx.records.hand_ins.get(&hand_in.id);
     if known == Some(&hand_in) {
         return;
     }
@@ -77,7 +75,7 @@ pub fn on_event(cx: &mut Context, event: &AppEvent) {
 
 /// Ends the hand-ins that came with the journal from elsewhere. Their checks and approvals count for nothing here.
 fn drop_foreign(cx: &mut Context) {
-    let hand_ins = cx.records.hand_ins();
+    let hand_ins = &cx.records.hand_ins;
     let is_foreign =
         |hand_in: &&HandIn| terms::of_hand_in(hand_in).is_some_and(|terms| !cx.approvals.allows(&terms));
     for hand_in in hand_ins.iter().filter(is_foreign).cloned().collect::<Vec<_>>() {
@@ -149,7 +147,7 @@ fn take_turn(cx: &mut Context) -> Option<Timestamp> {
         Stage::Queued | Stage::Checking => Some(2),
         _ => None,
     };
-    let ready = cx.records.hand_ins().open().filter(|hand_in| held(cx, hand_in).is_none());
+    let ready = cx.records.hand_ins.open().filter(|hand_in| held(cx, hand_in).is_none());
     let next = ready.filter_map(|hand_in| Some((turn(hand_in)?, hand_in))).min_by_key(|(turn, _)| *turn);
     match next.map(|(_, hand_in)| hand_in.clone()) {
         Some(hand_in) if matches!(hand_in.stage, Stage::Advancing | Stage::Blocked) => {
@@ -175,12 +173,12 @@ fn take_turn(cx: &mut Context) -> Option<Timestamp> {
 fn begin<T: Send + 'static>(
     cx: &mut Context,
     hand_in: &HandIn,
-    step: fn(&Plan, &mut [Part]) -> Result<T, Refusal>,
+    step: fn(&Plan, &mut [Part]) -> Result<T>,
     then: fn(&mut Context, HandIn, T),
 ) {
     let (id, stage, leash) = (hand_in.id.clone(), hand_in.stage, Leash::default());
     cx.state.merge.busy = Some((id.clone(), leash.clone()));
-    worktrees::set_test_slot(cx, Some(cx.records.roster().free_slot(None)));
+    worktrees::set_test_slot(cx, Some(cx.records.roster.free_slot(None)));
     let plan = plan::of(cx, hand_in.clone(), leash);
     let mut parts = hand_in.parts.clone();
     let job = move || (contain(|| step(&plan(), &mut parts)), parts);
@@ -188,7 +186,7 @@ fn begin<T: Send + 'static>(
         cx.state.merge.busy = None;
         worktrees::set_test_slot(cx, None);
         // It may have been cancelled meanwhile.
-        let Some(known) = cx.records.hand_ins().get(&id).filter(|known| known.stage == stage) else {
+        let Some(known) = cx.records.hand_ins.get(&id).filter(|known| known.stage == stage) else {
             return;
         };
         let hand_in = HandIn { parts, ..known.clone() };
@@ -233,7 +231,7 @@ fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
 pub fn passed(cx: &mut Context, hand_in: HandIn) {
     let pending = hand_in.parts.iter().filter(|part| part.landed.is_none());
     let settings: Vec<_> = pending.map(|part| cx.settings.config().merge_for(repo_name(cx, part))).collect();
-    let is_job = cx.records.roster().is_job(&hand_in.agent);
+    let is_job = cx.records.roster.is_job(&hand_in.agent);
     if !hand_in.approved && settings.iter().any(|settings| is_job || settings.review == Review::Operator) {
         let checks = hand_in.checks.clone().unwrap_or_default();
         let reason = Some(format!("it waits for the operator's review. {checks}"));
@@ -247,7 +245,7 @@ fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
     match advance {
         Advance::Landed { behind } => {
             // It may have mended the target for those that wait.
-            for waiting in cx.records.hand_ins().open().filter(|other| other.failing_target.is_some()) {
+            for waiting in cx.records.hand_ins.open().filter(|other| other.failing_target.is_some()) {
                 cx.state.merge.looks.remove(&waiting.id);
             }
             outcome::merged(cx, hand_in, behind);
@@ -282,7 +280,7 @@ fn block(cx: &mut Context, hand_in: HandIn) {
 
 /// The hand-ins that wait for the operator.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    let hand_ins = cx.records.hand_ins();
+    let hand_ins = &cx.records.hand_ins;
     hand_ins.open().chain(hand_ins.alarmed()).flat_map(|hand_in| {
         let HandIn { id, agent, title, .. } = hand_in;
         let need = |id, what: String, detail, kind| Need {

@@ -17,10 +17,10 @@ pub fn left_id(agent: &Prefix) -> String {
     format!("left:{agent}")
 }
 
-/// Ends a job now, and takes its work out of the queue. Returns the id of the record that sees it out.
-pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<HandInId, Refusal> {
-    cx.records.hand_ins().check_not_leaving(agent)?;
-    let open = cx.records.hand_ins().open().filter(|hand_in| hand_in.agent == *agent);
+/// Ends a job now, and takes its work out of the queue. Returns the id of the hand-in that tracks its removal.
+pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<HandInId> {
+    cx.records.hand_ins.check_not_leaving(agent)?;
+    let open = cx.records.hand_ins.open().filter(|hand_in| hand_in.agent == *agent);
     let open: Vec<HandIn> = open.cloned().collect();
     if launch::is_under_way(cx, agent) || open.iter().any(|hand_in| cx.state.merge.is_moving(hand_in)) {
         let message = format!("{agent} is starting, or its work is landing");
@@ -41,21 +41,21 @@ pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<HandInId, Refusal> {
 fn dismiss(cx: &mut Context, job: &Prefix) {
     close_threads(cx, job);
     withdraw_questions(cx, job);
-    let claims = cx.records.claims().iter().filter(|claim| claim.by.agent() == Some(job));
+    let claims = cx.records.claims.iter().filter(|claim| claim.by.agent() == Some(job));
     claims.map(|claim| claim.end()).collect::<Vec<_>>().into_iter().for_each(|fact| cx.record(fact));
     cx.record(Fact::AgentRemoved { prefix: job.clone() });
 }
 
 /// Tells an agent the `news` of its hand-in, and asks it to leave. `sleep` ends it once it has saved.
 pub fn retire(cx: &mut Context, mut hand_in: HandIn, subject: &str, news: &str) {
-    if cx.records.roster().is_job(&hand_in.agent) {
+    if cx.records.roster.is_job(&hand_in.agent) {
         // Telling it would only cost a turn.
         return ask(cx, HandIn { reason: Some(news.to_owned()), ..hand_in });
     }
     let farewell = "That ends your work here. Send any reply that you still owe, change no file, and end your \
                     turn: fleet then closes your session.";
     let body = format!("{news}\n{farewell}");
-    // Pushed mail that nobody can take would wait for ever, and call the operator.
+    // If the agent cannot be woken, normal mail would get stuck and alert the operator.
     let listens = can_be_woken(cx, &hand_in.agent) || launch::is_under_way(cx, &hand_in.agent);
     let priority = if listens { Priority::Normal } else { Priority::Info };
     hand_in.notice = mail::notify(cx, &hand_in.agent, priority, subject, body.clone());
@@ -73,13 +73,13 @@ fn ask(cx: &mut Context, hand_in: HandIn) {
     );
 }
 
-/// Lets an agent stay that has more to hand in.
+/// Calls off an agent's leaving, since it has handed in more work.
 pub fn reprieve(cx: &mut Context, agent: &Prefix) {
     let asked = |hand_in: &&HandIn| hand_in.agent == *agent && hand_in.parting != Some(Parting::Clearing);
-    for hand_in in cx.records.hand_ins().parting().filter(asked).cloned().collect::<Vec<_>>() {
+    for hand_in in cx.records.hand_ins.parting().filter(asked).cloned().collect::<Vec<_>>() {
         queue::store(cx, HandIn { parting: None, ..hand_in });
     }
-    if cx.records.roster().get(agent).is_some_and(is_retiring) {
+    if cx.records.roster.get(agent).is_some_and(is_retiring) {
         sleep::withdraw(cx, agent);
     }
 }
@@ -97,9 +97,9 @@ fn is_retiring(agent: &Agent) -> bool {
 
 /// Takes each parting a step on.
 pub fn reconcile(cx: &mut Context) {
-    for hand_in in cx.records.hand_ins().parting().cloned().collect::<Vec<_>>() {
+    for hand_in in cx.records.hand_ins.parting().cloned().collect::<Vec<_>>() {
         let Some(agent) =
-            cx.records.roster().get(&hand_in.agent).filter(|agent| agent.created <= hand_in.created).cloned()
+            cx.records.roster.get(&hand_in.agent).filter(|agent| agent.created <= hand_in.created).cloned()
         else {
             queue::store(cx, HandIn { parting: None, ..hand_in });
             continue;
@@ -133,7 +133,7 @@ fn close_pane(cx: &mut Context, agent: &Agent) {
 
 fn clear(cx: &mut Context, id: HandInId, agent: Agent) {
     cx.state.merge.clearing.insert(id.clone());
-    let handed_in = cx.records.hand_ins().landed_by(&agent.prefix);
+    let handed_in = cx.records.hand_ins.landed_by(&agent.prefix);
     let (paths, workspace, prefix) =
         (cx.paths.clone(), cx.ownership.workspace().clone(), agent.prefix.clone());
     let (trees, is_job) = (worktrees::Worktrees::of(cx, &agent), agent.job);
@@ -141,11 +141,11 @@ fn clear(cx: &mut Context, id: HandInId, agent: Agent) {
     cx.try_work(job, move |put_away, cx| {
         cx.state.merge.clearing.remove(&id);
         let kept = put_away.as_ref().map(|(_, parked)| parked.clone()).unwrap_or_default();
-        let is_dropped = cx.records.hand_ins().get(&id).is_some_and(|last| last.stage == Stage::Cancelled);
+        let is_dropped = cx.records.hand_ins.get(&id).is_some_and(|last| last.stage == Stage::Cancelled);
         let left = match put_away {
             Ok((aside, parked)) => {
                 cx.amend(&prefix, |agent| agent.branch = None);
-                let adopted = cx.records.roster().get(&prefix).and_then(Agent::adopted_root);
+                let adopted = cx.records.roster.get(&prefix).and_then(Agent::adopted_root);
                 let text = format!("left; its files are in {}", adopted.unwrap_or(&aside).display());
                 cx.note(prefix.party(), EventKind::Merge, &text);
                 if is_job {
@@ -168,7 +168,7 @@ fn clear(cx: &mut Context, id: HandInId, agent: Agent) {
         if let Some(left) = &left {
             cx.fail(&left_id(&prefix), Some(&prefix), left);
         }
-        if let Some(hand_in) = cx.records.hand_ins().get(&id).cloned() {
+        if let Some(hand_in) = cx.records.hand_ins.get(&id).cloned() {
             let reason = left.map(|left| left.message).or(hand_in.reason.clone());
             queue::store(cx, HandIn { parting: None, reason, kept, ..hand_in });
         }
@@ -178,7 +178,7 @@ fn clear(cx: &mut Context, id: HandInId, agent: Agent) {
 /// Closes the threads that a job has yet to answer: its hand-in is the answer.
 pub fn close_threads(cx: &mut Context, prefix: &Prefix) {
     let party = prefix.party();
-    let bus = cx.records.bus();
+    let bus = &cx.records.bus;
     let unread = bus.queued(&party).filter(|message| message.is_direct() && !message.is_reply());
     let asked = bus.owed(&party).chain(unread).filter(|message| message.from == Party::Operator);
     for thread in asked.map(|message| message.thread.clone()).collect::<BTreeSet<_>>() {
@@ -189,7 +189,7 @@ pub fn close_threads(cx: &mut Context, prefix: &Prefix) {
 /// Closes the questions of a job that is leaving, whose answers nobody would read.
 fn withdraw_questions(cx: &mut Context, prefix: &Prefix) {
     let party = prefix.party();
-    let asked = cx.records.bus().shelf(Standing::NeedsAttention).filter_map(Thread::open_question);
+    let asked = cx.records.bus.shelf(Standing::NeedsAttention).filter_map(Thread::open_question);
     let own: Vec<_> = asked
         .filter(|asked| asked.from == party)
         .map(|asked| (asked.thread.clone(), asked.id.clone()))

@@ -11,8 +11,8 @@ use crate::domain::text::{tail, visible};
 use crate::git::merge;
 
 /// The hand-in, if it waits for review, or an alarm has refused it.
-fn reviewable(cx: &Context, id: &str) -> Result<HandIn, Refusal> {
-    let hand_in = cx.records.hand_ins().find(id)?;
+fn reviewable(cx: &Context, id: &str) -> Result<HandIn> {
+    let hand_in = cx.records.hand_ins.find(id)?;
     if !hand_in.is_reviewable() {
         let message = format!("the hand-in {} is {}, and not in review", hand_in.id, hand_in.stage);
         refuse!(message, "see `fleet merge list`");
@@ -21,7 +21,7 @@ fn reviewable(cx: &Context, id: &str) -> Result<HandIn, Refusal> {
 }
 
 fn answer(cx: &Context, id: &str) -> Step<HandInView> {
-    Outcome::done(view::describe(cx, cx.records.hand_ins().find(id)?))
+    Outcome::done(view::describe(cx, cx.records.hand_ins.find(id)?))
 }
 
 /// List the merge queue, after the latest hand-ins that have ended.
@@ -39,7 +39,7 @@ impl Verb for ListHandIns {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInList> {
-        let hand_ins = cx.records.hand_ins();
+        let hand_ins = &cx.records.hand_ins;
         let ended = hand_ins.iter().rev().filter(|hand_in| !hand_in.stage.is_open());
         let ended: Vec<_> = ended.take(self.ended.unwrap_or(10)).collect();
         let all = ended.into_iter().rev().chain(hand_ins.open()).map(|hand_in| view::describe(cx, hand_in));
@@ -66,14 +66,9 @@ pub struct HandInDiff {
     id: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct HandInPatch {
-    #[serde(flatten)]
-    pub hand_in: HandInView,
-    pub truncated: bool,
-    pub diff: String,
-    pub left_out: Vec<String>,
-}
+output! { HandInPatch {
+    #[serde(flatten)] hand_in: HandInView, truncated: bool, diff: String, left_out: Vec<String>,
+} }
 
 impl Verb for HandInDiff {
     type Output = HandInPatch;
@@ -84,7 +79,7 @@ impl Verb for HandInDiff {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInPatch> {
         /// In bytes. However it is escaped, it fits in an answer.
         const LONGEST: usize = 1 << 20;
-        let hand_in = cx.records.hand_ins().find(&self.id)?;
+        let hand_in = cx.records.hand_ins.find(&self.id)?;
         let (hand_in, parts) = (view::describe(cx, hand_in), hand_in.parts.clone());
         let workspace = cx.ownership.workspace().clone();
         let patch = move |part: &Part| {
@@ -94,7 +89,7 @@ impl Verb for HandInDiff {
             merge::patch(&workspace.repo(label).ok_or_else(gone)?.root, label, from, to)
         };
         Outcome::compute(move || {
-            let diff = parts.iter().map(patch).collect::<Result<String, Refusal>>();
+            let diff = parts.iter().map(patch).collect::<Result<String>>();
             let (mut shown, mut left_out) = (String::new(), Vec::new());
             // A file that does not fit hides none of those after it.
             for file in files_of(&visible(&diff?)) {
@@ -247,7 +242,7 @@ impl Verb for RetryHandIn {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInView> {
         // It may have gone on by itself a moment ago, which is no fault.
-        let hand_in = cx.records.hand_ins().find(&self.id)?.clone();
+        let hand_in = cx.records.hand_ins.find(&self.id)?.clone();
         let id = hand_in.id.clone();
         if hand_in.stage == Stage::Blocked && hand_in.failing_target.is_some() {
             queue::store(cx, HandIn { stage: Stage::Queued, reason: None, ..hand_in });
@@ -270,10 +265,10 @@ impl Verb for CancelHandIn {
     const COMMAND: &[&str] = &["merge", "cancel"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInView> {
-        let id = cx.records.hand_ins().find(&self.id)?.id.clone();
+        let id = cx.records.hand_ins.find(&self.id)?.id.clone();
         let mut is_cancelled = false;
         Outcome::wait(None, None, move |cx| {
-            let hand_in = cx.records.hand_ins().get(&id)?.clone();
+            let hand_in = cx.records.hand_ins.get(&id)?.clone();
             if is_cancelled {
                 return cx.state.merge.is_saved().then(|| answer(cx, &id));
             }

@@ -16,59 +16,29 @@ pub enum MergeOutcome {
     Refused,
 }
 
-/// Work that was refused before it joined the queue has no record.
-#[derive(Serialize, Deserialize)]
-pub struct HandInView {
-    pub outcome: MergeOutcome,
-    pub reason: Option<String>,
-    pub commit: Option<CommitId>,
-    pub url: Option<String>,
-    #[serde(flatten)]
-    pub record: Option<HandInRecord>,
-}
+// Work that was refused before it joined the queue has no record.
+output! { HandInView {
+    outcome: MergeOutcome, reason: Option<String>, commit: Option<CommitId>, url: Option<String>,
+    #[serde(flatten)] record: Option<HandInRecord>,
+} }
 
-#[derive(Serialize, Deserialize)]
-pub struct HandInRecord {
-    pub id: HandInId,
-    pub agent: Prefix,
-    pub title: String,
-    pub stage: Stage,
-    pub since: Timestamp,
-    pub keep: bool,
-    pub warnings: Option<String>,
-    pub checks: Option<Vec<String>>,
-    #[serde(default)]
-    pub alarms: Vec<String>,
-    #[serde(default)]
-    pub new_files: Vec<String>,
-    pub parts: Vec<PartView>,
-}
+output! { HandInRecord {
+    id: HandInId, agent: Prefix, title: String, stage: Stage, since: Timestamp, keep: bool,
+    warnings: Option<String>, checks: Option<Vec<String>>, #[serde(default)] alarms: Vec<String>,
+    #[serde(default)] new_files: Vec<String>, parts: Vec<PartView>,
+} }
 
-#[derive(Serialize, Deserialize)]
-pub struct PartView {
-    pub repo: Option<String>,
-    pub branch: String,
-    pub commit: CommitId,
-    pub base: CommitId,
-    pub into: String,
-    pub commits: usize,
-    pub landed: Option<CommitId>,
-    pub url: Option<String>,
-    pub standing: Option<Standing>,
-}
+output! { PartView {
+    repo: Option<String>, branch: String, commit: CommitId, base: CommitId, into: String, commits: usize,
+    landed: Option<CommitId>, url: Option<String>, standing: Option<Standing>,
+} }
 
 output! { HandInList { hand_ins: Vec<HandInView> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct PullView {
-    pub url: String,
-    pub repo: Option<String>,
-    pub branch: String,
-    pub state: PullState,
-    pub checks: Option<pull::Checks>,
-    pub review: Option<Decision>,
-    pub standing: Standing,
-}
+output! { PullView {
+    url: String, repo: Option<String>, branch: String, state: PullState, checks: Option<pull::Checks>,
+    review: Option<Decision>, standing: Standing,
+} }
 
 pub fn describe(cx: &Context, hand_in: &HandIn) -> HandInView {
     let HandIn { id, agent, title, stage, since, keep, warnings, alarms, reason, url, parts, .. } =
@@ -99,7 +69,7 @@ pub fn pulls_of(cx: &Context, agent: &Prefix) -> Vec<PullView> {
         let (standing, Pull { url, state, checks, review, .. }) = (pull.as_ref()?.standing(), pull.clone()?);
         Some(PullView { url, repo: repo.clone(), branch: branch.clone(), state, checks, review, standing })
     };
-    cx.records.hand_ins().with_pulls(agent).into_iter().filter_map(describe).collect()
+    cx.records.hand_ins.with_pulls(agent).into_iter().filter_map(describe).collect()
 }
 
 /// The files that it adds. Past the first few, an entry says how many more there are.

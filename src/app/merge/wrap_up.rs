@@ -61,17 +61,17 @@ fn refused(refusal: &Refusal) -> Step<HandInView> {
 }
 
 impl WrapUp {
-    fn agent(&self, caller: &Caller, cx: &Context) -> Result<Agent, Refusal> {
+    fn agent(&self, caller: &Caller, cx: &Context) -> Result<Agent> {
         let prefix = self.prefix.as_ref().or(caller.agent()).ok_or_else(|| {
             refusal!("whose work is to be handed in?", "name the agent, as in `fleet agent wrap-up api`")
         })?;
         if caller.agent() != Some(prefix) {
             caller.check_operator("handing in another agent's work")?;
         }
-        cx.records.roster().find(prefix).cloned()
+        cx.records.roster.find(prefix).cloned()
     }
 
-    fn check(&self, agent: &Agent, cx: &Context) -> Result<(), Refusal> {
+    fn check(&self, agent: &Agent, cx: &Context) -> Result<()> {
         /// It is passed to git as an argument.
         const LONGEST: usize = 100_000;
         let prefix = &agent.prefix;
@@ -86,19 +86,13 @@ impl WrapUp {
         if self.message.as_ref().is_some_and(|message| message.len() > LONGEST || message.contains('\0')) {
             refuse!("the message is too long, or holds a NUL", "give a commit's message");
         }
-        cx.records.hand_ins().check_not_leaving(prefix)
+        cx.records.hand_ins.check_not_leaving(prefix)
     }
 
     /// Puts the work in the queue, unless it is there already, and returns the hand-in's id.
-    fn enqueue(
-        &self,
-        cx: &mut Context,
-        agent: &Agent,
-        parts: Vec<Part>,
-        title: &str,
-    ) -> Result<HandInId, Refusal> {
-        cx.records.hand_ins().check_not_leaving(&agent.prefix)?;
-        cx.records.roster().find(&agent.prefix)?;
+    fn enqueue(&self, cx: &mut Context, agent: &Agent, parts: Vec<Part>, title: &str) -> Result<HandInId> {
+        cx.records.hand_ins.check_not_leaving(&agent.prefix)?;
+        cx.records.roster.find(&agent.prefix)?;
         let has_a_place = cx.ownership.map().patterns_of(&agent.prefix).next().is_some()
             || agent.prefix == cx.settings.config().coordinator;
         // A job always leaves with its work, or with none.
@@ -109,7 +103,7 @@ impl WrapUp {
             format!("{} has nothing to merge: the target holds all of its commits", agent.prefix),
             "to end the session all the same, give `keep` as false"
         );
-        let open = cx.records.hand_ins().open().filter(|earlier| earlier.agent == agent.prefix);
+        let open = cx.records.hand_ins.open().filter(|earlier| earlier.agent == agent.prefix);
         let open: Vec<HandIn> = open.cloned().collect();
         if let Some(same) = open.iter().find(|earlier| earlier.holds_just(&parts)) {
             queue::store(cx, HandIn { keep: asked.unwrap_or(same.keep), ..same.clone() });
@@ -133,7 +127,7 @@ impl WrapUp {
     }
 
     fn answer(&self, caller: &Caller, cx: &Context, id: HandInId) -> Step<HandInView> {
-        let described = view::describe(cx, cx.records.hand_ins().find(&id)?);
+        let described = view::describe(cx, cx.records.hand_ins.find(&id)?);
         let deadline = match self.wait {
             None | Some(WaitLimit::Whether(false)) => return Outcome::done(described),
             Some(WaitLimit::Whether(true)) => None,
@@ -141,10 +135,10 @@ impl WrapUp {
         };
         let is_own = caller.agent().is_some();
         Outcome::wait(Some(described), deadline, move |cx| {
-            let hand_in = cx.records.hand_ins().get(&id)?;
+            let hand_in = cx.records.hand_ins.get(&id)?;
             let is_moving = matches!(hand_in.stage, Stage::Queued | Stage::Checking | Stage::Advancing)
                 && queue::held(cx, hand_in).is_none();
-            // The outcome is always mailed, and this answer stands for the mail only once it has been read.
+            // The outcome is mailed too. That mail counts as delivered once the caller confirms this answer.
             let receipt = hand_in.notice.iter().filter(|_| is_own).cloned().collect();
             (!is_moving || deadline.is_some_and(|deadline| deadline <= cx.now))
                 .then(|| Outcome::done_with_mail(view::describe(cx, hand_in), receipt))
@@ -194,7 +188,7 @@ impl Verb for WrapUp {
         }
     }
 
-    fn verdict(HandInView { outcome, reason, record, .. }: HandInView) -> Result<(), Refusal> {
+    fn verdict(HandInView { outcome, reason, record, .. }: HandInView) -> Result<()> {
         // The reason of a refusal ends with a hint of its own.
         let hint = record.filter(|it| it.stage == Stage::Cancelled).map(|_| "see `fleet merge list`");
         if outcome == MergeOutcome::Refused { Err(refusal!(cell(reason), cell(hint))) } else { Ok(()) }

@@ -104,16 +104,16 @@ pub fn after_command(cx: &mut Context, agent: &Prefix) {
     cx.try_work(check, move |found, cx| checked(cx, &agent, found));
 }
 
-fn checked(cx: &mut Context, agent: &Prefix, found: Result<Vec<Breach>, Refusal>) {
+fn checked(cx: &mut Context, agent: &Prefix, found: Result<Vec<Breach>>) {
     cx.report(&format!("check:{agent}"), found.as_ref().map(drop).map_err(Refusal::clone));
     let mut breaches = found.unwrap_or_default();
     // In a shared tree, a file whose owner is at work there may be the owner's doing.
-    let folder = |prefix| cx.records.roster().get(prefix).map(|agent| &agent.folder);
+    let folder = |prefix| cx.records.roster.get(prefix).map(|agent| &agent.folder);
     let works_here = |owner: &Prefix| {
         let activity =
             cx.panes.of_agent(owner).and_then(|pane| pane.condition()).map(|condition| condition.activity());
         activity == Some(Activity::Working)
-            && cx.records.roster().get(owner).map(|owner| &owner.folder) == folder(agent)
+            && cx.records.roster.get(owner).map(|owner| &owner.folder) == folder(agent)
     };
     breaches.retain(|breach| !breach.owner.as_ref().is_some_and(works_here));
 
@@ -135,7 +135,7 @@ fn report(cx: &mut Context, agent: &Prefix, breaches: Vec<Breach>, stopped: bool
         let event = Event::new(cx.now, agent.party(), EventKind::Breach, &headline(breach, stopped));
         cx.timeline.push(Event { paths: vec![breach.path.clone()], ..event });
     }
-    let (mut notice, is_job) = (None, cx.records.roster().is_job(agent));
+    let (mut notice, is_job) = (None, cx.records.roster.is_job(agent));
     if !stopped && !breaches.is_empty() {
         let then = match cx.settings.config().gate {
             _ if is_job => "It is allowed for this job, and the operator will see it in the review.",

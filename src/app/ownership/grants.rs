@@ -6,7 +6,7 @@ use crate::domain::ownership::{Grant, Pattern};
 use crate::os::process;
 
 /// Checks patterns that a caller gave, and writes each as the map would.
-pub fn patterns(cx: &Context, texts: &[String]) -> Result<Vec<Pattern>, Refusal> {
+pub fn patterns(cx: &Context, texts: &[String]) -> Result<Vec<Pattern>> {
     const MOST: usize = 200;
     refuse_if!(texts.len() > MOST, "at most {MOST} patterns may be given at once", "use wider ones");
     let read = |text: &String| {
@@ -37,7 +37,7 @@ impl Verb for GrantAccess {
     const WITNESS: Witnessed = Some((Move::Approval, &["to", "paths"]));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Grant> {
-        cx.records.roster().find(&self.to)?;
+        cx.records.roster.find(&self.to)?;
         let (paths, gate) = (patterns(cx, &self.paths)?, super::gate(cx));
         refuse_if!(paths.is_empty(), "no path was given", "name what is lent, such as src/api/paging.rs");
         for pattern in paths.iter().filter(|_| !gate.policy.may_cross(&caller.party)) {
@@ -96,7 +96,7 @@ impl Verb for RevokeAccess {
             (grant.id == self.grant || self.grant.parse().as_ref() == Ok(&grant.to))
                 && (may_cross || grant.from == caller.party)
         };
-        let ended: Vec<Grant> = cx.records.grants().all().iter().filter(is_meant).cloned().collect();
+        let ended: Vec<Grant> = cx.records.grants.all().iter().filter(is_meant).cloned().collect();
         refuse_if!(
             ended.is_empty(),
             format!("{:?} names no grant that you can revoke", self.grant),
@@ -130,7 +130,7 @@ impl Verb for ListGrants {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<GrantList> {
-        Outcome::done(GrantList { grants: cx.records.grants().all().to_vec() })
+        Outcome::done(GrantList { grants: cx.records.grants.all().to_vec() })
     }
 
     fn show(list: GrantList) -> String {

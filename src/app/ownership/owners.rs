@@ -17,20 +17,15 @@ pub struct OwnerOf {
     folder: Option<PathBuf>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Owner {
-    pub path: RepoPath,
-    pub owner: Option<Prefix>,
-    pub pattern: Option<Pattern>,
-    pub place: Option<String>,
-    pub shared_because: Option<String>,
-    pub rules: Vec<Forbidden>,
-}
+output! { Owner {
+    path: RepoPath, owner: Option<Prefix>, pattern: Option<Pattern>, place: Option<String>,
+    shared_because: Option<String>, rules: Vec<Forbidden>,
+} }
 
 output! { Forbidden { forbid: String, why: String } }
 
 impl Inquiry for OwnerOf {
-    fn answer(self, gate: &Gate, asker: &Party) -> Result<Owner, Refusal> {
+    fn answer(self, gate: &Gate, asker: &Party) -> Result<Owner> {
         let path = gate.repo_path(&self.path, self.folder.as_deref(), asker)?;
         let root = gate
             .checkouts(asker)
@@ -107,17 +102,9 @@ pub struct WhoTouched {
 
 output! { Touches { path: RepoPath, touches: Vec<Touch> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct Touch {
-    pub who: String,
-    pub at: Timestamp,
-    pub how: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub commit: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub landed: Option<bool>,
-    pub text: String,
-}
+output! { Touch {
+    who: String, at: Timestamp, how: String, commit?: Option<String>, landed?: Option<bool>, text: String,
+} }
 
 /// How many edits, landed commits and unlanded commits are given, of each.
 const TOUCHES: usize = 15;
@@ -204,7 +191,7 @@ pub struct MapCoverage {
 output! { CoverageReport { #[serde(flatten)] coverage: Coverage, unowned_count: usize, ok: bool } }
 
 impl Inquiry for MapCoverage {
-    fn answer(self, gate: &Gate, _: &Party) -> Result<CoverageReport, Refusal> {
+    fn answer(self, gate: &Gate, _: &Party) -> Result<CoverageReport> {
         const LISTED: usize = 50;
         let mut coverage = Coverage::of(&gate.policy.map, gate.ownership.workspace().files());
         let is_whole =
@@ -236,7 +223,7 @@ impl Verb for MapCoverage {
         text
     }
 
-    fn verdict(report: CoverageReport) -> Result<(), Refusal> {
+    fn verdict(report: CoverageReport) -> Result<()> {
         let misfit = refusal!("the ownership map does not fit the files", "mend what is listed");
         if report.ok { Ok(()) } else { Err(misfit) }
     }

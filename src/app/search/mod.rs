@@ -29,13 +29,7 @@ pub struct SearchDocs {
 
 output! { Hits { hits: Vec<ThreadedHit> } }
 
-#[derive(Serialize, Deserialize)]
-pub struct ThreadedHit {
-    #[serde(flatten)]
-    pub hit: Hit,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub thread: Option<ThreadId>,
-}
+output! { ThreadedHit { #[serde(flatten)] hit: Hit, thread?: Option<ThreadId> } }
 
 impl Verb for SearchDocs {
     type Output = Hits;
@@ -49,7 +43,7 @@ impl Verb for SearchDocs {
         let limit = self.limit.unwrap_or(10).min(MOST);
         let search = move || documents.wait().search(&self.query, limit + SPARE);
         Outcome::work(search, move |hits, cx| {
-            let bus = cx.records.bus();
+            let bus = &cx.records.bus;
             let describe = |hit: Hit| ThreadedHit {
                 thread: search::thread_of(&hit.path, bus).map(|it| it.id().clone()),
                 hit,

@@ -10,7 +10,7 @@ pub fn outsiders(cx: &Context) -> Vec<Outsider> {
         return Vec::new();
     }
     let zones = |agent: &Prefix| {
-        let claims = cx.records.claims().iter().filter(|claim| claim.by.agent() == Some(agent));
+        let claims = cx.records.claims.iter().filter(|claim| claim.by.agent() == Some(agent));
         claims
             .filter_map(|claim| Some(claim.resource.to_string().strip_prefix("zone:")?.to_owned()))
             .collect::<Vec<_>>()
@@ -24,7 +24,7 @@ pub fn outsiders(cx: &Context) -> Vec<Outsider> {
         });
     let running = cx.panes.iter().filter(|pane| pane.exit().is_none());
     let in_panes =
-        running.filter_map(|pane| cx.records.roster().get(pane.agent.as_ref()?)).map(|agent| Footprint {
+        running.filter_map(|pane| cx.records.roster.get(pane.agent.as_ref()?)).map(|agent| Footprint {
             agent: &agent.prefix,
             label: None,
             project: agent.project.as_deref(),

@@ -21,7 +21,7 @@ pub const FEATURE: Feature = Feature {
 const PATHS: usize = 50;
 
 fn sessions(cx: &Context) -> &Sessions {
-    cx.records.sessions()
+    &cx.records.sessions
 }
 
 fn orphaned(cx: &Context, session: &ExternalSession) -> Timestamp {
@@ -38,7 +38,7 @@ fn is_attended(cx: &Context, agent: &Prefix) -> bool {
 }
 
 /// The session that a request says it is from, if any: its agent, and its label.
-pub fn named_by(identity: &Identity) -> Result<Option<(Prefix, &String)>, Refusal> {
+pub fn named_by(identity: &Identity) -> Result<Option<(Prefix, &String)>> {
     let Some(label) = &identity.session else { return Ok(None) };
     ExternalSession::check_label(label)?;
     let acting = identity.acting_as.as_ref().filter(|_| identity.agent.is_none());
@@ -47,7 +47,7 @@ pub fn named_by(identity: &Identity) -> Result<Option<(Prefix, &String)>, Refusa
 
 /// Notes a sign of life from a session.
 pub fn attend(cx: &mut Context, agent: Prefix, label: &String) {
-    let Some(project) = cx.records.roster().get(&agent).map(|agent| agent.project.clone()) else { return };
+    let Some(project) = cx.records.roster.get(&agent).map(|agent| agent.project.clone()) else { return };
     let session = match sessions(cx).get(&agent, label) {
         // Not every call is worth a line in the journal.
         Some(known)
@@ -122,7 +122,7 @@ impl Verb for EndSession {
             named.and_then(|(agent, label)| sessions(cx).get(agent, label)).cloned().ok_or_else(|| {
                 refusal!("there is no such session", "give an agent and a label from `fleet session list`")
             })?;
-        caller.check_above(&session.agent, cx.records.roster())?;
+        caller.check_above(&session.agent, &cx.records.roster)?;
         cx.note(session.agent.party(), EventKind::Lifecycle, &format!("session {} ended", session.label));
         end(cx, &session);
         Outcome::done(EndedSession { prefix: session.agent, session: session.label })

@@ -15,8 +15,8 @@ fn left_behind(cx: &Context, agent: &Prefix) -> (usize, usize, usize) {
     }
     let party = agent.party();
     (
-        cx.records.claims().iter().filter(|claim| claim.by == party).count(),
-        cx.records.bus().unanswered(&party).len(),
+        cx.records.claims.iter().filter(|claim| claim.by == party).count(),
+        cx.records.bus.unanswered(&party).len(),
         tasks::left_by(cx, agent).count(),
     )
 }
@@ -91,7 +91,7 @@ impl Verb for PickUp {
             caller.check_operator("picking up for another")?;
         }
         let (from, to) =
-            (cx.records.roster().find(&self.prefix)?.party(), cx.records.roster().find(heir)?.party());
+            (cx.records.roster.find(&self.prefix)?.party(), cx.records.roster.find(heir)?.party());
         let is_orphan =
             |session: &&ExternalSession| session.agent == self.prefix && orphaned(cx, session) <= cx.now;
         let orphans: Vec<_> = sessions(cx).iter().filter(is_orphan).cloned().collect();
@@ -104,9 +104,9 @@ impl Verb for PickUp {
             };
             refuse!("{from} {why}", "list_fleet marks the orphans; write to any other with send_message");
         }
-        let claims: Vec<_> = cx.records.claims().iter().filter(|claim| claim.by == from).cloned().collect();
+        let claims: Vec<_> = cx.records.claims.iter().filter(|claim| claim.by == from).cloned().collect();
         let resources: Vec<_> = claims.iter().map(|claim| claim.resource.to_string()).collect();
-        let mail = cx.records.bus().unanswered(&from);
+        let mail = cx.records.bus.unanswered(&from);
         let tasks = tasks::pass_on(cx, &self.prefix, heir);
         if from != to {
             claims.iter().for_each(|claim| claims::inherit(cx, claim, &to));

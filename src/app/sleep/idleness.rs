@@ -24,8 +24,8 @@ pub fn has_ties(cx: &Context, agent: &Agent) -> bool {
     let ledger = &cx.records;
     // A pull request may be open for days, and its comments come as mail.
     let is_queued = |hand_in: &HandIn| hand_in.agent == agent.prefix && hand_in.stage != Stage::Opened;
-    ledger.claims().iter().any(|claim| claim.by.agent() == Some(&agent.prefix))
-        || ledger.hand_ins().open().any(is_queued)
+    ledger.claims.iter().any(|claim| claim.by.agent() == Some(&agent.prefix))
+        || ledger.hand_ins.open().any(is_queued)
 }
 
 /// Whether mail waits that is worth a wake: any, or only what came `after` a time.
@@ -64,7 +64,7 @@ pub fn sleep_unless_busy(cx: &mut Context, prefix: &Prefix) {
     if !cx.state.sleep.inspecting.insert(prefix.clone()) {
         return;
     }
-    let idle = |cx: &Context, prefix: &Prefix| idle_since(cx, cx.records.roster().get(prefix)?);
+    let idle = |cx: &Context, prefix: &Prefix| idle_since(cx, cx.records.roster.get(prefix)?);
     let (before, prefix) = (idle(cx, prefix), prefix.clone());
     cx.try_work(
         move || Ok(inspect::descendants(pid).is_subset(&helpers)),

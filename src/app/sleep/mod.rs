@@ -51,11 +51,10 @@ pub fn failure_id(prefix: &Prefix) -> String {
 /// Starts a live agent on its way to sleep. It is asked to save only if it has something to save.
 pub fn begin(cx: &mut Context, prefix: &Prefix, cause: Cause) {
     let typed = cx.panes.of_agent(prefix).and_then(Pane::last_key);
-    let Some(agent) = cx.records.roster().get(prefix).filter(|agent| agent.lifecycle == Lifecycle::Live)
-    else {
+    let Some(agent) = cx.records.roster.get(prefix).filter(|agent| agent.lifecycle == Lifecycle::Live) else {
         return;
     };
-    // With no hooks to tell of its turns, anything may have happened since it saved.
+    // Without hooks its turns are unknown, so assume that it has something to save.
     let unsaved = agent.unsaved
         || (!agent.job
             && agent.conversation.is_none()
@@ -74,7 +73,7 @@ pub fn begin(cx: &mut Context, prefix: &Prefix, cause: Cause) {
     let request = pending.or_else(|| unsaved.then(|| ask(cx)).flatten());
     let pending_sleep = PendingSleep { since: cx.now, cause, request };
     cx.failures.clear(&failure_id(prefix));
-    // A save from before the clock was set back must not pass for the one that is asked for.
+    // If the clock was set back, an old save may be dated in the future, and must not count as a new one.
     let before_now = cx.now - std::time::Duration::from_millis(1);
     cx.amend(prefix, |agent| {
         agent.saved = agent.saved.map(|saved| if unsaved { saved.min(before_now) } else { saved });
@@ -112,7 +111,7 @@ pub fn free(cx: &mut Context, prefix: &Prefix, lifecycle: Lifecycle) {
 /// Calls off an agent's going to sleep. A request that it has not been given yet would only mislead it.
 pub fn withdraw(cx: &mut Context, prefix: &Prefix) {
     let request =
-        cx.records.roster().get(prefix).and_then(|agent| agent.pending_sleep.as_ref()?.request.clone());
+        cx.records.roster.get(prefix).and_then(|agent| agent.pending_sleep.as_ref()?.request.clone());
     mail::confirm(cx, &prefix.party(), request.as_slice());
     cx.amend(prefix, |agent| agent.pending_sleep = None);
 }
@@ -129,9 +128,9 @@ fn give_up(cx: &mut Context, prefix: &Prefix) {
     );
 }
 
-/// Acts on the end of a turn: one that was asked in it to save has had its chance.
+/// Gives up on an agent that was asked to save, and has ended its turn without saving.
 pub fn turn_ended(cx: &mut Context, prefix: &Prefix) {
-    let Some(agent) = cx.records.roster().get(prefix) else { return };
+    let Some(agent) = cx.records.roster.get(prefix) else { return };
     let Some(pending_sleep) = agent
         .pending_sleep
         .as_ref()
@@ -139,7 +138,7 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix) {
     else {
         return;
     };
-    let request = pending_sleep.request.as_ref().and_then(|id| cx.records.bus().post(id));
+    let request = pending_sleep.request.as_ref().and_then(|id| cx.records.bus.post(id));
     if request.is_some_and(|request| request.state() != MailState::Queued) {
         give_up(cx, prefix);
     }
@@ -152,7 +151,7 @@ pub fn measured(cx: &mut Context, prefix: &Prefix, percent: u8) {
     };
     let before = cli.condition.context_percent.replace(percent);
     let is_due =
-        cx.records.roster().get(prefix).is_some_and(|agent| agent.unsaved && agent.pending_sleep.is_none());
+        cx.records.roster.get(prefix).is_some_and(|agent| agent.unsaved && agent.pending_sleep.is_none());
     if is_due && percent >= FILLING && before < Some(FILLING) {
         let subject = format!("Save your context: it is {percent}% full");
         mail::notify(cx, prefix, Priority::Normal, &subject, REQUEST.to_owned());
@@ -167,7 +166,7 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 }
 
 fn reconcile_live(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
-    let agent = cx.records.roster().get(prefix).filter(|agent| agent.lifecycle == Lifecycle::Live)?;
+    let agent = cx.records.roster.get(prefix).filter(|agent| agent.lifecycle == Lifecycle::Live)?;
     let Some(pending_sleep) = agent.pending_sleep.clone() else {
         let due = cx.settings.config().settings(prefix).sleep_after()?.after(idle_since(cx, agent)?);
         if cx.now < due {

@@ -12,7 +12,7 @@ pub struct Unwritten(BTreeMap<PathBuf, Arc<LazyLock<String, Reading>>>);
 type Reading = Box<dyn FnOnce() -> String + Send>;
 
 fn path(cx: &Context, prefix: &Prefix) -> PathBuf {
-    cx.paths.state.join("agents").join(cx.records.roster().stem(prefix).short()).join("last-screen.txt")
+    cx.paths.state.join("agents").join(cx.records.roster.stem(prefix).short()).join("last-screen.txt")
 }
 
 pub fn keep(cx: &mut Context, prefix: &Prefix, read: impl FnOnce() -> String + Send + 'static) {

@@ -31,7 +31,7 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 }
 
 fn wake_those_called_for(cx: &mut Context) {
-    // Mail that was waiting when it was put to sleep by force does not undo that.
+    // Mail that was already waiting when it was forced to sleep does not wake it.
     let mailed = mail::called_sleepers(cx).filter(|agent| {
         launch::stage(cx, &agent.prefix).is_none()
             && has_waking_mail(cx, agent, agent.slept)
@@ -40,7 +40,7 @@ fn wake_those_called_for(cx: &mut Context) {
     for prefix in mailed.map(|agent| agent.prefix.clone()).collect::<Vec<_>>() {
         cx.state.sleep.queue.0.entry(prefix).or_insert((cx.now, None));
     }
-    let roster = cx.records.roster();
+    let roster = &cx.records.roster;
     cx.state
         .sleep
         .queue
@@ -59,7 +59,7 @@ fn wake_those_called_for(cx: &mut Context) {
     let mut without_place = 0;
     for (_, prefix, fresh) in queue {
         let has_room = |cx: &Context| launch::check_room(cx).is_ok();
-        let leaving = cx.records.roster().live().filter(|agent| agent.pending_sleep.is_some()).count();
+        let leaving = cx.records.roster.live().filter(|agent| agent.pending_sleep.is_some()).count();
         if !has_room(cx) && leaving + cx.state.sleep.inspecting.len() <= without_place {
             make_room(cx);
         }
@@ -78,7 +78,7 @@ fn make_room(cx: &mut Context) {
         !cx.state.sleep.inspecting.contains(&agent.prefix)
             && seen.is_none_or(|seen| LOOK_AGAIN.after(seen) <= cx.now)
     };
-    let live = cx.records.roster().live().filter(may_ask);
+    let live = cx.records.roster.live().filter(may_ask);
     if let Some((_, prefix)) =
         live.filter_map(|agent| Some((idle_since(cx, agent)?, agent.prefix.clone()))).min()
     {

@@ -49,7 +49,7 @@ fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<
 }
 
 impl AddTask {
-    fn check(&self, cx: &Context) -> Result<(), Refusal> {
+    fn check(&self, cx: &Context) -> Result<()> {
         self.after.iter().chain([&self.id]).try_for_each(|id| Task::check_id(id))?;
         if let Some(known) = tasks(cx).get(&self.id) {
             let message = format!("there is already a task named {}, which is {}", known.id, known.state());
@@ -57,7 +57,7 @@ impl AddTask {
         }
         let named = self.assignee.iter().chain(self.reply_to.as_ref().and_then(Party::agent));
         for agent in named {
-            cx.records.roster().find(agent)?;
+            cx.records.roster.find(agent)?;
         }
         tasks(cx).check_order(&self.id, &self.after)
     }
@@ -76,7 +76,7 @@ impl AddTask {
             let message = format!("the home already has another spec named {}", self.id);
             refuse!(message, "leave out the spec to add that one, or choose another id");
         }
-        // Others than the operator write in the home, so a spec from there is trusted no more than theirs.
+        // Agents can write in the home too, so a spec from there needs the same approval as an agent's.
         let is_operators = caller.agent().is_none() && given.is_some();
         let spec = given.or(kept).ok_or_else(|| {
             let message =
@@ -117,9 +117,9 @@ impl AddTask {
 }
 
 /// A name for a task's runs that no agent and no other task has.
-fn worker_name(cx: &Context, id: &str) -> Result<Prefix, Refusal> {
+fn worker_name(cx: &Context, id: &str) -> Result<Prefix> {
     let is_free =
-        |name: &Prefix| cx.records.roster().get(name).is_none() && tasks(cx).of_worker(name).is_none();
+        |name: &Prefix| cx.records.roster.get(name).is_none() && tasks(cx).of_worker(name).is_none();
     let mut names = [id, &digest(id.as_bytes(), 10)].map(|stem| format!("task-{stem}")).into_iter();
     let free = names.find_map(|name| name.parse().ok().filter(is_free));
     free.ok_or_else(|| refusal!("the name task-{id} is taken", "choose another id"))
@@ -139,7 +139,7 @@ impl Verb for AddTask {
         let (home, id, spec, file) =
             (cx.paths.home.clone(), self.id.clone(), self.spec.take(), self.file.take());
         let (caller, target) = (caller.clone(), runs::target(cx));
-        let read = move || -> Result<_, Refusal> {
+        let read = move || -> Result<_> {
             let given = match file {
                 Some(file) => Some(text::read(&file)?.ok_or_else(|| {
                     refusal!(format!("there is no file {}", file.display()), "check the path")

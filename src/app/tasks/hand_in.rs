@@ -72,7 +72,7 @@ impl Verb for TaskDone {
     }
 }
 
-pub fn check_not_ended(task: &Task) -> Result<(), Refusal> {
+pub fn check_not_ended(task: &Task) -> Result<()> {
     match task.state() {
         State::Ok => {
             Err(refusal!(format!("task {} has been accepted", task.id), "add a new task for more work"))
@@ -117,13 +117,7 @@ pub struct AcceptTask {
 }
 
 impl AcceptTask {
-    fn rule(
-        ruling: Ruling,
-        note: &str,
-        task: &Task,
-        caller: &Caller,
-        cx: &mut Context,
-    ) -> Result<(), Refusal> {
+    fn rule(ruling: Ruling, note: &str, task: &Task, caller: &Caller, cx: &mut Context) -> Result<()> {
         check_not_ended(task)?;
         if task.state() != State::Judge {
             caller.check_operator(&format!("overruling a task that is {}", task.state()))?;
@@ -205,7 +199,7 @@ impl Verb for AcceptTask {
         format!("{}{}", view::show_checks(&it.checks), it.verdict)
     }
 
-    fn verdict(TaskVerdict { id, verdict, .. }: TaskVerdict) -> Result<(), Refusal> {
+    fn verdict(TaskVerdict { id, verdict, .. }: TaskVerdict) -> Result<()> {
         let (message, hint) =
             (format!("task {id} is not accepted"), format!("`fleet task show {id}` says where it is now"));
         if verdict == Verdict::Fail { Err(refusal!(message, hint)) } else { Ok(()) }

@@ -18,12 +18,8 @@ pub struct ListTasks {}
 
 output! { TaskList { tasks: Vec<TaskSummary>, not_added: Vec<NotAdded> } }
 
-/// A spec in the home that no task has been made of.
-#[derive(Serialize, Deserialize)]
-pub struct NotAdded {
-    pub id: String,
-    pub title: String,
-}
+// A spec in the home that no task has been made of.
+output! { NotAdded { id: String, title: String } }
 
 impl Verb for ListTasks {
     type Output = TaskList;
@@ -72,14 +68,9 @@ pub struct ReadTask {
     id: String,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct WholeTask {
-    #[serde(flatten)]
-    pub task: TaskOutput,
-    pub spec: String,
-    pub hand_in: Option<TaskReport>,
-    pub entries: Vec<Entry>,
-}
+output! { WholeTask {
+    #[serde(flatten)] task: TaskOutput, spec: String, hand_in: Option<TaskReport>, entries: Vec<Entry>,
+} }
 
 impl Verb for ReadTask {
     type Output = WholeTask;
@@ -90,7 +81,7 @@ impl Verb for ReadTask {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<WholeTask> {
         let task = tasks(cx).find(&self.id)?;
         let (spec, hand_in) = (task.spec.clone(), task.progress.hand_in.clone());
-        let entries = cx.records.witness().about(&task.id).cloned().collect();
+        let entries = cx.records.witness.about(&task.id).cloned().collect();
         Outcome::done(WholeTask { task: view::describe(cx, task), spec, hand_in, entries })
     }
 

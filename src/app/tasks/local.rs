@@ -51,7 +51,7 @@ pub fn start(cx: &mut Context, task: &Task, order: Order) {
     let (plan, folder, worker) = (plan(cx, task), folder(cx, task), task.worker.clone());
     let (files, home) = (cx.paths.state.join("runs").join(&order.run), cx.paths.home.clone());
     let (logs, run) = (cx.paths.state.join("agents").join(worker.short()), order.run.clone());
-    let place = folder.clone();
+    let (place, name) = (folder.clone(), worker.short().to_owned());
     let prepare = move || {
         refuse_if!(Order::has_begun(&files), "its run was cut short", "what it did is in its worktree");
         crate::os::files::private_folder(&logs)?;
@@ -62,21 +62,25 @@ pub fn start(cx: &mut Context, task: &Task, order: Order) {
         Ok((git::changes::commit(&place, "HEAD")?, Readied { argv, env }))
     };
     cx.try_work(prepare, move |prepared, cx| match prepared {
-        Ok((base, readied)) if runs::begins_at(cx, &run, &base) => open(cx, run, folder, readied),
+        Ok((base, Readied { argv, env })) if runs::begins_at(cx, &run, &base) => {
+            let pane = open_pane(cx, run, &name, folder);
+            launch::start_process(cx, pane, argv, env);
+        }
         Ok(_) => {}
         Err(refusal) => run_failed(cx, &run, &refusal),
     });
 }
 
-fn open(cx: &mut Context, run: RunId, folder: PathBuf, Readied { argv, env }: Readied) {
-    let Some(task) = tasks(cx).of_run(&run) else { return };
-    let wanted = task.worker.short();
+/// Makes a pane for a run, named for its task's worker.
+pub fn open_pane(cx: &mut Context, run: RunId, wanted: &str, folder: PathBuf) -> PaneId {
     let name = if cx.panes.named(wanted).is_none() { wanted.to_owned() } else { cx.panes.free_name(wanted) };
-
-    let record = PaneRecord::new(cx.panes.next_id(), name, folder);
-    let id = record.id;
-    launch::open_pane(cx, PaneRecord { run: Some(run), ..record }, Placement::First);
-    launch::start_process(cx, id, argv, env);
+    let id = cx.panes.next_id();
+    launch::open_pane(
+        cx,
+        PaneRecord { run: Some(run), ..PaneRecord::new(id, name, folder) },
+        Placement::First,
+    );
+    id
 }
 
 /// Brings each run's record up to date with its pane.

@@ -72,7 +72,7 @@ pub struct Dispatch {
 }
 
 fn tasks(cx: &Context) -> &Tasks {
-    cx.records.tasks()
+    &cx.records.tasks
 }
 
 /// Changes a task's progress, storing it if it then differs.
@@ -98,6 +98,6 @@ fn amend(cx: &mut Context, id: &TaskId, change: impl FnOnce(&mut Progress)) {
 
 /// Who hears of a task's verdict, and gives it where no machine can: never its worker, nor one who has left.
 fn asker(cx: &Context, task: &Task) -> Party {
-    let is_there = task.reply_to.agent().is_some_and(|agent| cx.records.roster().get(agent).is_some());
+    let is_there = task.reply_to.agent().is_some_and(|agent| cx.records.roster.get(agent).is_some());
     if is_there && !task.is_worker(&task.reply_to) { task.reply_to.clone() } else { Party::Operator }
 }

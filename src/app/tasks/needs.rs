@@ -29,7 +29,7 @@ fn need(cx: &Context, task: &Task) -> Option<Need> {
             ("cannot start", format!("It {}.", reason()))
         }
         State::Assigned | State::Fail => {
-            let gone = progress.assignee.as_ref().filter(|agent| cx.records.roster().get(agent).is_none())?;
+            let gone = progress.assignee.as_ref().filter(|agent| cx.records.roster.get(agent).is_none())?;
             ("has no worker", format!("{gone} has left the fleet."))
         }
         _ => return None,

@@ -33,7 +33,7 @@ fn worktrees_of(cx: &Context, task: &Task) -> PathBuf {
 
 /// Has the age of a task's worktrees count from now.
 pub fn task_settled(cx: &mut Context, id: &TaskId) {
-    let Some(folder) = cx.records.tasks().get(id).map(|task| worktrees_of(cx, task)) else { return };
+    let Some(folder) = cx.records.tasks.get(id).map(|task| worktrees_of(cx, task)) else { return };
     cx.work(move || File::open(folder)?.set_modified(SystemTime::now()), |_, _| {});
 }
 
@@ -41,7 +41,7 @@ fn is_settled(cx: &Context, task: &Task) -> bool {
     let has_pane = task.progress.run.as_ref().is_some_and(|run| {
         cx.panes.iter().any(|pane| pane.run.as_ref() == Some(&run.id) && pane.exit().is_none())
     });
-    let is_an_agents = cx.records.roster().iter().any(|agent| *agent.stem() == task.worker);
+    let is_an_agents = cx.records.roster.iter().any(|agent| *agent.stem() == task.worker);
     task.state().is_final() && task.live_run().is_none() && !has_pane && !is_an_agents
 }
 
@@ -50,7 +50,7 @@ pub fn sweep_when_due(cx: &mut Context) {
         return;
     }
     cx.state.tasks.sweeps.last = Some(cx.now);
-    let all = cx.records.tasks();
+    let all = &cx.records.tasks;
     let settled: BTreeMap<_, _> = all
         .iter()
         .filter(|task| task.progress.run.is_some() && is_settled(cx, task))
@@ -81,7 +81,7 @@ pub fn sweep_when_due(cx: &mut Context) {
 
 /// Removes a settled task's worktrees and its merged branch. They stay if any of its work has not landed.
 fn take_down(cx: &mut Context, id: &TaskId) {
-    let Some(task) = cx.records.tasks().get(id).filter(|task| is_settled(cx, task)) else { return };
+    let Some(task) = cx.records.tasks.get(id).filter(|task| is_settled(cx, task)) else { return };
     let agent = Agent { folder: Some(local::folder(cx, task)), ..local::stand_in(task) };
     let (paths, workspace, trees) =
         (cx.paths.clone(), cx.ownership.workspace().clone(), worktrees::Worktrees::of(cx, &agent));

@@ -32,7 +32,7 @@ pub fn start_recorded(cx: &mut Context) {
 }
 
 /// A run's order, as yet with no `base`.
-fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order, Refusal> {
+fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order> {
     let runner = cx.settings.runner_command().filter(|command| cx.approvals.allows(command));
     let runner = runner.ok_or_else(|| refusal!("the runner has changed", "approve it with `fleet trust`"))?;
     let repo = git::checkout_of(&cx.paths.project).unwrap_or(&cx.paths.project);
@@ -65,7 +65,7 @@ fn send(cx: &mut Context, node: NodeName, order: Order) {
 }
 
 /// Finds, on a worker, the commit from which new work begins.
-pub fn target(cx: &Context) -> impl FnOnce() -> Result<CommitId, Refusal> + Send + use<> {
+pub fn target(cx: &Context) -> impl FnOnce() -> Result<CommitId> + Send + use<> {
     let (paths, repo) = (cx.paths.clone(), cx.ownership.workspace().repos()[0].clone());
     move || repo.line(repo.target(&paths).ok().as_deref()).commit()
 }

@@ -9,7 +9,7 @@ use crate::domain::tasks::{Next, State};
 use crate::git;
 
 /// Refuses an agent a task that it did not add.
-pub fn check_added(caller: &Caller, task: &Task) -> Result<(), Refusal> {
+pub fn check_added(caller: &Caller, task: &Task) -> Result<()> {
     if caller.agent().is_none() || caller.party == task.by {
         return Ok(());
     }
@@ -18,7 +18,7 @@ pub fn check_added(caller: &Caller, task: &Task) -> Result<(), Refusal> {
 }
 
 /// Refuses a task that a worker has, or has had.
-fn check_idle(task: &Task) -> Result<(), Refusal> {
+fn check_idle(task: &Task) -> Result<()> {
     check_not_ended(task)?;
     if matches!(task.state(), State::Open | State::Waiting | State::Queued) && !task.awaits_checks() {
         return Ok(());
@@ -28,7 +28,7 @@ fn check_idle(task: &Task) -> Result<(), Refusal> {
 }
 
 /// Refuses a run that could never start.
-fn check_launch(cx: &Context, node: Option<&NodeName>) -> Result<(), Refusal> {
+fn check_launch(cx: &Context, node: Option<&NodeName>) -> Result<()> {
     cx.settings.check()?;
     if let Some(node) = node.filter(|_| queue::nodes(cx, node).is_empty()) {
         let known = queue::nodes(cx, None).into_iter().map(|(name, _)| name);
@@ -133,7 +133,7 @@ impl Verb for MailTask {
                 format!("name one: `fleet task mail {} NAME`", task.id)
             )
         })?;
-        cx.records.roster().find(&to)?;
+        cx.records.roster.find(&to)?;
         cx.witness(caller, Move::Prompt, Some(&task.id), &format!("mailed to {to}"));
         restart(cx, &task, Some(to), Some(Next::Mail));
         view::answer(cx, &task.id)
@@ -147,7 +147,7 @@ impl Verb for MailTask {
 /// Starts a task again, with a new count of failures.
 fn restart(cx: &mut Context, task: &Task, assignee: Option<Prefix>, next: Option<Next>) {
     let mut had = task.clone();
-    // One who gets it again is not told to stop.
+    // An agent that is given the task again is not told to stop.
     had.progress.assignee.take_if(|old| assignee.as_ref() == Some(old));
     take_back(cx, &had, "has gone to another");
     amend(cx, &task.id, |progress| (progress.failures, progress.hand_in, progress.report) = (0, None, None));
@@ -221,7 +221,7 @@ impl Verb for RetryTask {
                 check_launch(cx, self.node.as_ref())?;
                 (None, Some(Next::Launch { node: self.node }))
             }
-            Some(agent) => (Some(cx.records.roster().find(agent)?.prefix.clone()), Some(Next::Mail)),
+            Some(agent) => (Some(cx.records.roster.find(agent)?.prefix.clone()), Some(Next::Mail)),
             None => (None, None),
         };
         cx.witness(caller, Move::Prompt, Some(&task.id), "retried");
@@ -244,12 +244,12 @@ pub fn left_by<'a>(cx: &'a Context, agent: &'a Prefix) -> impl Iterator<Item = &
 /// Passes an orphan's tasks to its heir, and returns their ids. Mail that it has yet to answer is passed on apart.
 pub fn pass_on(cx: &mut Context, from: &Prefix, to: &Prefix) -> Vec<TaskId> {
     let left: Vec<Task> = left_by(cx, from).cloned().collect();
-    let unanswered = cx.records.bus().unanswered(&from.party());
+    let unanswered = cx.records.bus.unanswered(&from.party());
     for task in left.iter().filter(|_| from != to) {
         if task.reply_to.agent() == Some(from) {
             cx.record(Fact::TaskRedirected { id: task.id.clone(), to: to.party() });
         }
-        // Mail is not passed to the one who wrote it.
+        // If the heir added the task, the mail is its own and is not passed on, so the task is mailed afresh.
         let has_mail = task.by.agent() != Some(to)
             && task.progress.thread.as_ref().is_some_and(|id| unanswered.contains(id));
         amend(cx, &task.id, |progress| {

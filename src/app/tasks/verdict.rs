@@ -29,7 +29,7 @@ pub fn begin(cx: &mut Context, task: &Task) {
         env,
     };
     let handed_in_by = progress.hand_in.as_ref().and_then(|hand_in| hand_in.by.agent());
-    let agent = handed_in_by.or(progress.assignee.as_ref()).and_then(|agent| cx.records.roster().get(agent));
+    let agent = handed_in_by.or(progress.assignee.as_ref()).and_then(|agent| cx.records.roster.get(agent));
     let (folder, trees) = match (&progress.run, agent) {
         (Some(run), _) if run.node != LOCAL => {
             let env = BTreeMap::from([("FLEET_AGENT".to_owned(), format!("{}:{}", task.worker, run.id))]);
@@ -70,7 +70,7 @@ pub fn checked(cx: &mut Context, id: &TaskId, report: Report) {
             amend(cx, id, |progress| (progress.state, progress.stuck) = (State::Judge, false));
             let ask =
                 format!("Judge what no machine could, and call accept_task with id `{id}` and a `verdict`.");
-            // The operator has it among what needs them.
+            // The operator gets a need, and no mail.
             if let asker @ Party::Agent(_) = asker(cx, &task) {
                 let body = format!("{all}\n{}\n\n{ask}", quote(&task));
                 tell(cx, &asker, Priority::Normal, &format!("Task {id} is yours to judge"), &body);
@@ -125,7 +125,7 @@ pub fn fail(cx: &mut Context, task: &Task, wrong: String) {
         .assignee
         .as_ref()
         .or(handed_in_by)
-        .filter(|agent| cx.records.roster().get(agent).is_some());
+        .filter(|agent| cx.records.roster.get(agent).is_some());
     let next = match (&task.progress.run, worker) {
         (Some(run), _) => Some(Next::Launch { node: Some(run.node.clone()) }),
         (None, Some(worker)) => {
@@ -158,7 +158,7 @@ pub fn give_up(cx: &mut Context, id: &TaskId, reason: String) {
 
 /// Closes the mail that assigned a task, so that it is no longer owed an answer.
 pub fn close_thread(cx: &mut Context, task: &Task) {
-    let is_open = |id: &_| cx.records.bus().thread(id).is_some_and(|thread| !thread.is_closed());
+    let is_open = |id: &_| cx.records.bus.thread(id).is_some_and(|thread| !thread.is_closed());
     if let Some(thread) = task.progress.thread.clone().filter(is_open) {
         cx.record(Fact::Closed { thread, by: Party::Fleet });
     }
@@ -175,7 +175,7 @@ pub fn quote(task: &Task) -> String {
 pub fn tell(cx: &mut Context, to: &Party, priority: Priority, subject: &str, body: &str) {
     mail::tell(cx, to, priority, subject, body);
     let is_asleep = |agent: &&_| {
-        cx.records.roster().get(agent).is_some_and(|agent| agent.lifecycle == Lifecycle::Dehydrated)
+        cx.records.roster.get(agent).is_some_and(|agent| agent.lifecycle == Lifecycle::Dehydrated)
     };
     if let Some(agent) = to.agent().filter(is_asleep).filter(|_| priority == Priority::Normal) {
         sleep::wake(cx, agent, None);

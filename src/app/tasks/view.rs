@@ -6,31 +6,16 @@ use crate::domain::acceptance::Finding;
 use crate::domain::tasks::{LOCAL, Progress, State};
 use crate::domain::worktrees::first_branch;
 
-#[derive(Serialize, Deserialize)]
-pub struct TaskSummary {
-    pub id: TaskId,
-    pub title: String,
-    pub state: State,
-    pub reason: Option<String>,
-    pub node: Option<NodeName>,
-    pub assignee: Option<Prefix>,
-    pub after: Vec<TaskId>,
-}
+output! { TaskSummary {
+    id: TaskId, title: String, state: State, reason: Option<String>, node: Option<NodeName>,
+    assignee: Option<Prefix>, after: Vec<TaskId>,
+} }
 
-#[derive(Serialize, Deserialize)]
-pub struct TaskOutput {
-    #[serde(flatten)]
-    pub summary: TaskSummary,
-    pub by: Party,
-    pub reply_to: Party,
-    pub project: Option<String>,
-    pub failures: u32,
-    pub run: Option<RunId>,
-    pub branch: Option<String>,
-    pub worktree: Option<String>,
-    pub pane: Option<String>,
-    pub checks: Vec<Finding>,
-}
+output! { TaskOutput {
+    #[serde(flatten)] summary: TaskSummary, by: Party, reply_to: Party, project: Option<String>,
+    failures: u32, run: Option<RunId>, branch: Option<String>, worktree: Option<String>,
+    pane: Option<String>, checks: Vec<Finding>,
+} }
 
 pub fn summary(task: &Task) -> TaskSummary {
     let Progress { state, reason, assignee, run, .. } = task.progress.clone();
@@ -60,7 +45,7 @@ pub fn describe(cx: &Context, task: &Task) -> TaskOutput {
 }
 
 pub fn answer(cx: &Context, id: &TaskId) -> Step<TaskOutput> {
-    Outcome::done(describe(cx, cx.records.tasks().find(id)?))
+    Outcome::done(describe(cx, cx.records.tasks.find(id)?))
 }
 
 pub fn show_checks(checks: &[Finding]) -> String {

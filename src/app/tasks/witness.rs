@@ -44,7 +44,7 @@ impl Verb for ReadWitness {
             refuse_if!(note.trim().is_empty(), "the note is empty", "leave it out to read the log");
             cx.witness(caller, Move::Note, item.as_deref(), note.trim());
         }
-        let (log, limit) = (cx.records.witness(), self.note.map_or(self.limit.unwrap_or(50), |_| 1));
+        let (log, limit) = (&cx.records.witness, self.note.map_or(self.limit.unwrap_or(50), |_| 1));
         let mut entries: Vec<_> = match &item {
             Some(item) => log.about(item).rev().take(limit).cloned().collect(),
             None => log.iter().rev().take(limit).cloned().collect(),

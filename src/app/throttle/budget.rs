@@ -17,7 +17,7 @@ fn command(scope: &Scope) -> String {
 
 /// The spent budget that keeps turns from `agent`, or with none from the whole fleet.
 pub(super) fn hold(cx: &Context, agent: Option<&Prefix>) -> Option<Hold> {
-    let scope = [None, agent.cloned()].into_iter().find(|scope| cx.records.usage().is_stopped(scope))?;
+    let scope = [None, agent.cloned()].into_iter().find(|scope| cx.records.usage.is_stopped(scope))?;
     Some(Hold {
         kind: "budget".to_owned(),
         why: format!("{} has spent its budget; `{}` goes on", name(&scope), command(&scope)),
@@ -26,7 +26,7 @@ pub(super) fn hold(cx: &Context, agent: Option<&Prefix>) -> Option<Hold> {
 
 pub fn reconcile(cx: &mut Context) {
     let (budget, today) = (cx.settings.config().budget, today(cx));
-    for entry in cx.records.usage().review(budget, today, cx.now) {
+    for entry in cx.records.usage.review(budget, today, cx.now) {
         if let Entry::Stopped { agent, .. } | Entry::Lifted { agent } = &entry {
             let is_stop = matches!(entry, Entry::Stopped { .. });
             let news = if is_stop { "has spent its budget" } else { "is within its budget again" };
@@ -35,7 +35,7 @@ pub fn reconcile(cx: &mut Context) {
         }
         cx.record(Fact::Usage(entry));
     }
-    let usage = cx.records.usage();
+    let usage = &cx.records.usage;
     let low = usage.gauges(budget, today).filter(|(scope, gauge)| gauge.is_low() && !usage.is_stopped(scope));
     let was_low = std::mem::take(&mut cx.state.throttle.low);
     cx.state.throttle.low =
@@ -43,7 +43,7 @@ pub fn reconcile(cx: &mut Context) {
 }
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    let (budget, today, usage) = (cx.settings.config().budget, today(cx), cx.records.usage());
+    let (budget, today, usage) = (cx.settings.config().budget, today(cx), &cx.records.usage);
     let need = move |scope: &Scope, stop: Option<Stop>, since| {
         let day = stop.map_or(today, |stop| stop.day);
         let Gauge { spent, limit, .. } = usage.gauge(budget, scope, day)?;
@@ -93,13 +93,13 @@ impl Verb for AllowSpending {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Allowed> {
         let (budget, today, scope) = (cx.settings.config().budget, today(cx), self.agent);
         // The stop of an agent that has been removed can still be lifted.
-        if let Some(agent) = scope.as_ref().filter(|_| !cx.records.usage().is_stopped(&scope)) {
-            cx.records.roster().find(agent)?;
+        if let Some(agent) = scope.as_ref().filter(|_| !cx.records.usage.is_stopped(&scope)) {
+            cx.records.roster.find(agent)?;
         }
-        for entry in cx.records.usage().allow(budget, &scope, self.more, today)? {
+        for entry in cx.records.usage.allow(budget, &scope, self.more, today)? {
             cx.record(Fact::Usage(entry));
         }
-        let gauge = cx.records.usage().gauge(budget, &scope, today);
+        let gauge = cx.records.usage.gauge(budget, &scope, today);
 
         if let Some(Gauge { limit, .. }) = gauge {
             cx.note(
@@ -108,7 +108,7 @@ impl Verb for AllowSpending {
                 &format!("allowed {} {limit} today", name(&scope)),
             );
         }
-        let others = cx.records.usage().stops().map(|(other, _)| other);
+        let others = cx.records.usage.stops().map(|(other, _)| other);
         let in_the_way = others.filter(|other| scope.is_none() || other.is_none());
         let budget = gauge.map(|gauge| BudgetUse::of(cx, &scope, gauge));
         Outcome::done(Allowed { budget, still_stopped: in_the_way.cloned().collect() })

@@ -41,7 +41,7 @@ pub struct Hold {
 pub fn start_hold(cx: &Context, agent: Option<&Prefix>) -> Option<Hold> {
     let why = "the fleet is paused; `fleet unpause` goes on";
     cx.records
-        .throttle()
+        .throttle
         .paused
         .map(|_| Hold { kind: "paused".to_owned(), why: why.to_owned() })
         .or_else(|| budget::hold(cx, agent))
@@ -54,9 +54,9 @@ pub fn hold(cx: &Context, agent: &Prefix) -> Option<Hold> {
 
 /// Changes the throttle, storing it if it then differs.
 pub fn amend(cx: &mut Context, change: impl FnOnce(&mut Throttle)) {
-    let mut changed = cx.records.throttle().clone();
+    let mut changed = cx.records.throttle.clone();
     change(&mut changed);
-    if changed != *cx.records.throttle() {
+    if changed != cx.records.throttle {
         cx.record(Fact::Brakes(changed));
     }
 }
@@ -83,7 +83,7 @@ fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 }
 
 /// Counts a call of an agent's, and refuses one that is over `limits.calls`.
-pub fn admit_call(cx: &mut Context, agent: &Prefix) -> Result<(), Refusal> {
+pub fn admit_call(cx: &mut Context, agent: &Prefix) -> Result<()> {
     let admitted = cx.state.throttle.calls.admit(agent, cx.settings.config().limits.calls, cx.now);
     admitted.inspect_err(|refusal| cx.fail(&format!("calls:{agent}"), Some(agent), refusal))
 }

@@ -13,18 +13,18 @@ const GAP: Span = Span::seconds(2);
 /// The retries of the agents that are running.
 pub fn retries(cx: &Context) -> impl Iterator<Item = (&Prefix, &OutageRetry)> {
     let is_live =
-        |prefix| cx.records.roster().get(prefix).is_some_and(|agent| agent.lifecycle == Lifecycle::Live);
-    cx.records.throttle().retries.iter().filter(move |(prefix, _)| is_live(*prefix))
+        |prefix| cx.records.roster.get(prefix).is_some_and(|agent| agent.lifecycle == Lifecycle::Live);
+    cx.records.throttle.retries.iter().filter(move |(prefix, _)| is_live(*prefix))
 }
 
 pub fn harness_of<'a>(cx: &'a Context, prefix: &Prefix) -> &'a str {
-    cx.records.roster().get(prefix).map_or("", |agent| &agent.harness)
+    cx.records.roster.get(prefix).map_or("", |agent| &agent.harness)
 }
 
 /// Whether two agents draw on one allowance, as far as fleet can tell.
 fn share_account(cx: &Context, one: &Prefix, other: &Prefix) -> bool {
     let account = |prefix| {
-        let (agent, settings) = (cx.records.roster().get(prefix)?, cx.settings.config().settings(prefix));
+        let (agent, settings) = (cx.records.roster.get(prefix)?, cx.settings.config().settings(prefix));
         Some((&agent.harness, agent.model.clone().or(settings.model), settings.env))
     };
     account(one) == account(other)
@@ -72,7 +72,7 @@ pub(super) fn hold(cx: &Context, agent: &Prefix) -> Option<Hold> {
 
 /// An agent's model has answered, so the others on its account need wait no longer.
 pub fn answered(cx: &mut Context, prefix: &Prefix) {
-    if cx.records.throttle().retries.contains_key(prefix) {
+    if cx.records.throttle.retries.contains_key(prefix) {
         super::amend(cx, |throttle| drop(throttle.retries.remove(prefix)));
         cx.note(prefix.party(), EventKind::Lifecycle, "carries on: its model answers again");
         let next = GAP.after(cx.now);
@@ -80,7 +80,7 @@ pub fn answered(cx: &mut Context, prefix: &Prefix) {
     }
 }
 
-/// Has every wait end now.
+/// Makes every retry due now.
 pub fn hurry(cx: &mut Context) {
     let now = cx.now;
     super::amend(cx, |throttle| throttle.retries.values_mut().for_each(|retry| retry.due = now));
@@ -98,7 +98,7 @@ pub fn take_in(cx: &mut Context) {
             retry.outage == outage && harness_of(cx, other) == harness_of(cx, &prefix)
         };
         let since = retries(cx).find(same_spell).map_or(cx.now, |(_, retry)| retry.since);
-        let earlier = cx.records.throttle().retries.get(&prefix);
+        let earlier = cx.records.throttle.retries.get(&prefix);
         let (failures, notice) =
             earlier.map_or((0, None), |earlier| (earlier.failures, earlier.notice.clone()));
         mail.retain(|id| Some(id) != notice.as_ref());
@@ -106,14 +106,14 @@ pub fn take_in(cx: &mut Context) {
         let mut retry =
             OutageRetry { outage, since, said, resets, failures, due: cx.now, trying: None, mail, notice };
         retry.fail(cx.now);
-        // One failed try speaks for them all.
+        // They share an account, so after one has failed the others wait too.
         let due = retry.due;
         amend_account(cx, &prefix, |other| other.due = other.due.max(due));
         store_retry(cx, &prefix, retry);
     }
 }
 
-/// One need for each spell, however many agents and tries it takes in.
+/// One need for each outage, however many agents it holds.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let mut spells: BTreeMap<_, (&OutageRetry, Vec<&str>)> = BTreeMap::new();
     for (prefix, retry) in retries(cx) {

@@ -1,4 +1,4 @@
-//! The operator's brakes: pausing the fleet, stopping its turns, and going on.
+//! Pausing the fleet, stopping its turns, and going on.
 
 use super::outage;
 use crate::app::prelude::*;
@@ -8,7 +8,7 @@ use crate::domain::courier::Doorbell;
 output! { Paused { paused: bool } }
 
 fn set_paused(cx: &mut Context, paused: bool) {
-    if cx.records.throttle().paused.is_some() != paused {
+    if cx.records.throttle.paused.is_some() != paused {
         let since = paused.then_some(cx.now);
         super::amend(cx, |throttle| throttle.paused = since);
         let what = if paused { "paused the fleet" } else { "let the fleet go on" };

@@ -1,4 +1,4 @@
-//! A budget binds all that fleet starts. What it could not bind is not started, or else is told of.
+//! With a budget set, fleet starts nothing whose spending it cannot count, and reports what is already running.
 
 use crate::app::prelude::*;
 use crate::domain::usage::{Budget, Spend};
@@ -11,7 +11,7 @@ fn budget(cx: &Context) -> Budget {
 }
 
 /// Refuses a CLI whose spending cannot be counted as the budget is.
-pub fn check_launch(cx: &Context, harness: &Harness) -> Result<(), Refusal> {
+pub fn check_launch(cx: &Context, harness: &Harness) -> Result<()> {
     let title = harness.title();
     match budget(cx).in_dollars().next() {
         // A shell asks no model anything.
@@ -28,7 +28,7 @@ pub fn check_launch(cx: &Context, harness: &Harness) -> Result<(), Refusal> {
 }
 
 /// The same for a headless `runner`, as far as its words tell.
-pub fn check_runner(cx: &Context, runner: &str) -> Result<(), Refusal> {
+pub fn check_runner(cx: &Context, runner: &str) -> Result<()> {
     let words =
         runner.split(|c: char| !c.is_alphanumeric()).filter(|word| ["codex", "gemini"].contains(word));
     words

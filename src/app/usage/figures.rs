@@ -5,16 +5,10 @@ use serde_json::Number;
 use crate::app::prelude::*;
 use crate::domain::usage::{Amount, DOLLAR, Gauge, Scope, Spend, Unit};
 
-#[derive(Serialize, Deserialize)]
-pub struct Figures {
-    pub tokens: u64,
-    pub input: u64,
-    pub output: u64,
-    pub cache_read: u64,
-    pub cache_write: u64,
-    pub cost_usd: Option<f64>,
-    pub tokens_without_cost: u64,
-}
+output! { Figures {
+    tokens: u64, input: u64, output: u64, cache_read: u64, cache_write: u64, cost_usd: Option<f64>,
+    tokens_without_cost: u64,
+} }
 
 fn dollars(microdollars: u64) -> f64 {
     microdollars as f64 / DOLLAR as f64
@@ -46,7 +40,7 @@ impl BudgetUse {
             Unit::Dollars => Number::from_f64(dollars(amount.count)).unwrap_or(0.into()),
         };
         let (spent, limit, stopped) =
-            (number(gauge.spent), number(gauge.limit), cx.records.usage().is_stopped(scope));
+            (number(gauge.spent), number(gauge.limit), cx.records.usage.is_stopped(scope));
         Self { agent: scope.clone(), unit: gauge.limit.unit, spent, limit, percent: gauge.percent(), stopped }
     }
 

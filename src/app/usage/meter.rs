@@ -1,7 +1,6 @@
 //! When each agent's transcript is read, and whose doing its turns are.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use super::day_of;
 use crate::app::prelude::*;
@@ -57,21 +56,21 @@ fn schedule<'a>(cx: &'a mut Context, agent: &Prefix, next: Span, last: Span) -> 
 
 /// The agent's turn or its process has ended, or its state has changed in some other way.
 pub fn read_soon(cx: &mut Context, agent: &Prefix) {
-    if cx.records.usage().source(agent).is_some() {
+    if cx.records.usage.source(agent).is_some() {
         schedule(cx, agent, AFTER_A_TURN, SECOND_LOOK);
     }
 }
 
 /// Learns from one of the agent's own hooks where its transcript is, and that it may have grown.
 pub fn heard(cx: &mut Context, agent: &Prefix, harness: &Harness, hook: &Hook) {
-    let known = cx.records.usage().source(agent).cloned();
+    let known = cx.records.usage.source(agent).cloned();
     let has_live_cost = cx.panes.cli(agent).is_some_and(|cli| cli.live_cost.is_some());
     if let (Some(transcript), Some(conversation), false) =
         (&hook.transcript, &hook.conversation, hook.subagent)
         && known
             .as_ref()
             .is_none_or(|known| known.transcript != *transcript || known.has_live_cost != has_live_cost)
-        && let Some(record) = cx.records.roster().get(agent)
+        && let Some(record) = cx.records.roster.get(agent)
     {
         // A conversation may have had a life before it was this agent's.
         let from = match (&hook.event, &known) {
@@ -122,7 +121,7 @@ pub fn run_moved(cx: &mut Context, worker: &Prefix, has_ended: bool) {
 pub fn awaits_a_run(cx: &Context) -> bool {
     let due = cx.state.usage.due.iter().filter(|(_, due)| due.next <= cx.now).map(|(agent, _)| agent);
     let reading = cx.state.usage.tallies.iter().filter(|(_, tally)| tally.is_none()).map(|(agent, _)| agent);
-    due.chain(reading).any(|agent| cx.records.tasks().of_worker(agent).is_some())
+    due.chain(reading).any(|agent| cx.records.tasks.of_worker(agent).is_some())
 }
 
 /// Enters what a run on another machine spent.
@@ -136,10 +135,10 @@ pub fn enter_run(cx: &mut Context, worker: &Prefix, spent: Option<Spend>) {
     super::countable::check_run(cx, spent);
 }
 
-/// Notes who is behind the turn that `prompt` starts, and which is given `mail`.
+/// Notes who caused the turn that `prompt` starts. `mail` is what the turn is given.
 pub fn prompted(cx: &mut Context, agent: &Prefix, prompt: &str, mail: &[MessageId]) {
     match prompt.trim_start() {
-        // A subagent's report is the sequel of the turn that started it.
+        // A subagent's report is charged to whoever began the turn that started the subagent.
         report if report.starts_with("<task-notification>") => {}
         _ if prompt.contains("[fleet") => extended(cx, agent, mail),
         _ => woken(cx, agent, Party::Operator),
@@ -148,30 +147,29 @@ pub fn prompted(cx: &mut Context, agent: &Prefix, prompt: &str, mail: &[MessageI
 
 /// Fleet gives the agent a turn: for the first of `mail`, or with none for a reason of its own.
 pub fn extended(cx: &mut Context, agent: &Prefix, mail: &[MessageId]) {
-    let first = mail.first().and_then(|id| cx.records.bus().post(id));
+    let first = mail.first().and_then(|id| cx.records.bus.post(id));
     let by = first.map_or(Party::Fleet, |post| post.message.from.clone());
     woken(cx, agent, by);
 }
 
 fn woken(cx: &mut Context, agent: &Prefix, by: Party) {
-    if cx.records.usage().source(agent).is_some() && cx.records.usage().waker(agent, cx.now) != Some(&by) {
+    if cx.records.usage.source(agent).is_some() && cx.records.usage.waker(agent, cx.now) != Some(&by) {
         cx.record(Fact::Usage(Entry::Woken { agent: agent.clone(), by, since: cx.now }));
     }
 }
 
-/// Agents go on while no server runs, and one may have been put to sleep just before the last ended.
+/// Reads the transcripts that may have grown while no server ran, those of recent sleepers too.
 fn catch_up(cx: &mut Context) {
     let now = cx.now;
     let saw_off = |slept| Span::between(slept, now) < Span::seconds(86400);
-    let roster = cx.records.roster();
+    let roster = &cx.records.roster;
     let recent = roster.awake().chain(roster.iter().filter(|agent| agent.slept.is_some_and(saw_off)));
     let agents: Vec<_> = recent.map(|agent| agent.prefix.clone()).collect();
     agents.iter().for_each(|agent| read_soon(cx, agent));
     let ran_here = |task: &&Task| {
         task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL) && saw_off(task.progress.since)
     };
-    let workers: Vec<_> =
-        cx.records.tasks().iter().filter(ran_here).map(|task| task.worker.clone()).collect();
+    let workers: Vec<_> = cx.records.tasks.iter().filter(ran_here).map(|task| task.worker.clone()).collect();
     workers.iter().for_each(|worker| run_moved(cx, worker, true));
 }
 
@@ -194,12 +192,12 @@ fn read(cx: &mut Context, agent: Prefix) {
     if last > cx.now {
         cx.state.usage.due.insert(agent.clone(), Due { next: last, last, left: left.clone() });
     }
-    left.extend(cx.records.usage().source(&agent).cloned());
+    left.extend(cx.records.usage.source(&agent).cloned());
     let with_harness = |source: Source| Some((cx.settings.harnesses().get(&source.harness).ok()?, source));
     let mut sources: Vec<_> = left.into_iter().filter_map(with_harness).collect();
-    let marks = cx.records.usage().marks(&agent);
+    let marks = cx.records.usage.marks(&agent);
     let mut tally = cx.state.usage.tallies.insert(agent.clone(), None).flatten().unwrap_or_default();
-    let task = cx.records.tasks().of_worker(&agent);
+    let task = cx.records.tasks.of_worker(&agent);
     let is_running = task.map(|task| task.live_run().is_some());
     let run = task.map(|task| {
         let folder = cx.ownership.workspace().repos()[0].worktree_of(&agent, &cx.paths).1;
@@ -243,7 +241,7 @@ fn enter(cx: &mut Context, agent: &Prefix, counts: &[Count], read: Marks) {
     let mut sums = BTreeMap::<_, Spend>::new();
     for count in counts {
         let at = count.at.map_or(cx.now, |at| at.min(cx.now));
-        let by = cx.records.usage().waker(agent, at).cloned().unwrap_or(Party::Operator);
+        let by = cx.records.usage.waker(agent, at).cloned().unwrap_or(Party::Operator);
         *sums.entry((day_of(at), by)).or_default() += count.spend;
     }
     let shares =

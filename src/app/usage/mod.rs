@@ -37,7 +37,7 @@ fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     let today = today(cx);
     let midnight = cx
         .records
-        .usage()
+        .usage
         .spenders(today)
         .next()
         .and_then(|_| TimeZone::system().to_timestamp(today.tomorrow().ok()?.at(0, 0, 0, 0)).ok());

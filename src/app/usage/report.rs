@@ -32,34 +32,15 @@ pub struct ReportUsage {
     by: Option<Grouping>,
 }
 
-/// What was spent on a day, by an agent, for a cause, or all three.
-#[derive(Serialize, Deserialize)]
-pub struct UsageLine {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub day: Option<Date>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub agent: Option<Prefix>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cause: Option<Party>,
-    #[serde(flatten)]
-    pub figures: Figures,
-}
+// What was spent on a day, by an agent, for a cause, or all three.
+output! { UsageLine {
+    day?: Option<Date>, agent?: Option<Prefix>, cause?: Option<Party>, #[serde(flatten)] figures: Figures,
+} }
 
-#[derive(Serialize, Deserialize)]
-pub struct UsageReport {
-    pub from: Date,
-    pub to: Date,
-    pub today: Figures,
-    pub total: Figures,
-    pub budgets: Vec<BudgetUse>,
-    pub rows: Vec<UsageLine>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub agents: Option<Vec<UsageLine>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub days: Option<Vec<UsageLine>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub causes: Option<Vec<UsageLine>>,
-}
+output! { UsageReport {
+    from: Date, to: Date, today: Figures, total: Figures, budgets: Vec<BudgetUse>, rows: Vec<UsageLine>,
+    agents?: Option<Vec<UsageLine>>, days?: Option<Vec<UsageLine>>, causes?: Option<Vec<UsageLine>>,
+} }
 
 impl Verb for ReportUsage {
     type Output = UsageReport;
@@ -68,13 +49,13 @@ impl Verb for ReportUsage {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<UsageReport> {
-        let (usage, today, days) = (cx.records.usage(), today(cx), self.days.unwrap_or(WEEK));
+        let (usage, today, days) = (&cx.records.usage, today(cx), self.days.unwrap_or(WEEK));
         refuse_if!(days == 0, "there is nothing to show for 0 days", "--days 1 is today");
         let first = usage::first_of(days, today);
         let is_asked = |agent: &Prefix| self.agent.as_ref().is_none_or(|asked| asked == agent);
         let rows = || usage.rows(first).filter(|row| is_asked(row.agent));
         if let Some(agent) = self.agent.as_ref().filter(|_| rows().next().is_none()) {
-            cx.records.roster().find(agent)?;
+            cx.records.roster.find(agent)?;
         }
         let budget = cx.settings.config().budget;
         let stopped =

@@ -25,7 +25,7 @@ pub struct TestSlot(Option<usize>);
 
 /// A `FLEET_SLOT` that no agent and no test has.
 pub fn free_slot(cx: &Context) -> usize {
-    cx.records.roster().free_slot(cx.state.worktrees.0)
+    cx.records.roster.free_slot(cx.state.worktrees.0)
 }
 
 /// Keeps a slot for a test, or with none gives it back.
@@ -102,7 +102,7 @@ impl Worktrees {
     }
 
     /// The whole environment of what runs in those worktrees, once they are there. Blocks.
-    pub fn variables(&self) -> Result<BTreeMap<String, String>, Refusal> {
+    pub fn variables(&self) -> Result<BTreeMap<String, String>> {
         let (mut env, Some(project)) = (self.env.clone(), self.trees.first()) else {
             return Ok(self.env.clone());
         };

@@ -15,7 +15,7 @@ pub fn put_away(
     agent: &Agent,
     trees: &Worktrees,
     handed_in: &[CommitId],
-) -> Result<(PathBuf, Vec<String>), Refusal> {
+) -> Result<(PathBuf, Vec<String>)> {
     let name = agent.stem().short();
     let shelf = paths.state.join(if agent.job { "retired-jobs" } else { "retired" });
     let (own, aside) = (paths.worktrees().join(name), shelf.join(name));
@@ -61,7 +61,7 @@ pub fn put_away(
 }
 
 /// Refuses if `own` holds a checkout that is none of `known`, such as that of a repo which has left the workspace.
-fn check_all_known<'a>(own: &Path, known: impl Iterator<Item = &'a Path> + Clone) -> Result<(), Refusal> {
+fn check_all_known<'a>(own: &Path, known: impl Iterator<Item = &'a Path> + Clone) -> Result<()> {
     let entries = crate::os::files::children(own).into_iter();
     let mut checkouts = entries.filter(|path| !path.is_symlink() && path.join(".git").exists());
     checkouts.find(|top| !known.clone().any(|folder| folder.starts_with(top))).map_or(Ok(()), |top| {

@@ -35,7 +35,7 @@ pub struct Readiness {
 
 impl Worktrees {
     /// Makes each worktree, or finds it again and moves it up to the target; then furnishes it and sets it up.
-    pub fn ready(&self, agent: &Prefix) -> Result<Readiness, Refusal> {
+    pub fn ready(&self, agent: &Prefix) -> Result<Readiness> {
         self.check_repos()?;
         let mut report = Readiness { notes: self.fetch(), ..Readiness::default() };
         // All are made before any is set up, since one's setup may need another's files.
@@ -70,7 +70,7 @@ impl Worktrees {
     }
 
     /// Gives each worktree the copies and links that it lacks, where they are approved.
-    pub fn furnish(&self) -> Result<(), Refusal> {
+    pub fn furnish(&self) -> Result<()> {
         let is_due = |tree: &&Tree| {
             !tree.is_adopted
                 && !tree.recipe.items.is_empty()
@@ -84,7 +84,7 @@ impl Worktrees {
     }
 
     /// Refuses two names for one repo, whose worktrees would both want the agent's branch.
-    fn check_repos(&self) -> Result<(), Refusal> {
+    fn check_repos(&self) -> Result<()> {
         let mut seen = Vec::new();
         for Tree { repo, .. } in &self.trees {
             let common = git::common_folder(worktree::check(&repo.root)?);
@@ -108,7 +108,7 @@ impl Worktrees {
         })
     }
 
-    fn set_up(&self, tree: &Tree, agent: &Prefix) -> Result<(), Refusal> {
+    fn set_up(&self, tree: &Tree, agent: &Prefix) -> Result<()> {
         let Some(setup) = tree.recipe.setup.as_ref().filter(|_| !tree.is_adopted) else { return Ok(()) };
         let (done, running) = (worktree::own_folder(&tree.top)?.join(SET_UP), self.files.join(SETTING_UP));
         if fs::read_to_string(&done).is_ok_and(|digest| digest == setup.digest) {
@@ -125,7 +125,7 @@ impl Worktrees {
     }
 
     /// Runs `teardown` in each worktree that is there, before it is removed. One failure does not stop the rest.
-    pub fn teardown(&self) -> Result<(), Refusal> {
+    pub fn teardown(&self) -> Result<()> {
         let take_down = |tree: &Tree| {
             let Some(teardown) = &tree.recipe.teardown else { return Ok(()) };
             if tree.unapproved.contains(teardown) {
@@ -144,7 +144,7 @@ impl Worktrees {
         self.files.join(tree.repo.label().map_or(format!("{step}.log"), |repo| format!("{step}.{repo}.log")))
     }
 
-    fn run(&self, tree: &Tree, command: &Command, log: &Path, hint: &str) -> Result<(), Refusal> {
+    fn run(&self, tree: &Tree, command: &Command, log: &Path, hint: &str) -> Result<()> {
         let mut env = self.variables()?;
         env.insert("FLEET_CHECKOUT".to_owned(), tree.repo.root.to_string_lossy().into_owned());
         let ran = shell::run(&command.text, &tree.folder, &env, tree.recipe.timeout, Some(log));
@@ -161,7 +161,7 @@ impl Worktrees {
 
 impl Tree {
     /// Applies `worktree.sparse` once, and again when it changes, so that an agent may widen its own checkout.
-    fn narrow(&self) -> Result<(), Refusal> {
+    fn narrow(&self) -> Result<()> {
         let (applied, wanted) =
             (worktree::own_folder(&self.top)?.join(SPARSE), self.recipe.sparse.join("\n"));
         if fs::read_to_string(&applied).is_ok_and(|applied| applied == wanted) {
@@ -171,11 +171,11 @@ impl Tree {
         files::store(&applied, wanted.as_bytes())
     }
 
-    pub fn update_submodules(&self) -> Result<(), Refusal> {
+    pub fn update_submodules(&self) -> Result<()> {
         submodules::catch_up(&self.top, &self.repo.root)
     }
 
-    fn freshen(&self, commit: &str, report: &mut Readiness) -> Result<(), Refusal> {
+    fn freshen(&self, commit: &str, report: &mut Readiness) -> Result<()> {
         let name = self.target().name().to_owned();
         let target = self.repo.label().map_or(name.clone(), |repo| format!("{name} of {repo}"));
         match target::freshen(&self.top, commit)? {

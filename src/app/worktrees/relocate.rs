@@ -10,14 +10,14 @@ use crate::git::{self, links};
 pub fn settle_in(cx: &mut Context) {
     let relinked = relink(cx);
     cx.report("worktrees", relinked);
-    for agent in cx.records.roster().iter().cloned().collect::<Vec<_>>() {
+    for agent in cx.records.roster.iter().cloned().collect::<Vec<_>>() {
         rehouse(cx, agent);
     }
 }
 
 /// Has this fleet's worktrees lead to its repos, and its repos to no other fleet's worktrees.
-fn relink(cx: &Context) -> Result<(), Refusal> {
-    let (paths, roster) = (&cx.paths, cx.records.roster());
+fn relink(cx: &Context) -> Result<()> {
+    let (paths, roster) = (&cx.paths, &cx.records.roster);
     let state = paths.state.canonicalize().unwrap_or(paths.state.clone());
     let adopted: Vec<_> = roster.iter().filter_map(Agent::adopted_root).collect();
     let is_ours = |tree: &Path, old_record: &Path| {
@@ -62,7 +62,7 @@ fn rehouse(cx: &mut Context, mut agent: Agent) {
         return;
     }
     if !paths.former.iter().any(|project| before.starts_with(project)) {
-        // The other copy goes on with it.
+        // This is a copy of the project, and the conversation stays with the original.
         agent.conversation = None;
     }
     if agent.lifecycle == Lifecycle::Live {

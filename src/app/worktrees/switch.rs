@@ -19,7 +19,7 @@ output! { OnBranch { branch: String, new: bool, parked: Option<String>, restored
 
 impl Worktrees {
     /// Switches every worktree to `branch`, or none.
-    pub fn switch(mut self, agent: &Prefix, branch: &str, origin: &Origin) -> Result<OnBranch, Refusal> {
+    pub fn switch(mut self, agent: &Prefix, branch: &str, origin: &Origin) -> Result<OnBranch> {
         let path = self.files.join("switching");
         let turn = lock::take(&path).map_err(|error| files::refusal("lock", &path, &error))?;
         let _turn = turn.ok_or_else(|| refusal!("another start_work is under way", "wait for its result"))?;
@@ -80,7 +80,7 @@ impl Worktrees {
     }
 
     /// Where a new branch begins in each repo: at `origin` where that has a commit, and elsewhere at the target.
-    fn starts(&self, origin: &Origin) -> Result<Vec<CommitId>, Refusal> {
+    fn starts(&self, origin: &Origin) -> Result<Vec<CommitId>> {
         let find = |tree: &Tree| match origin {
             Origin::Target => None,
             Origin::Commit(name) => changes::commit(&tree.top, name).ok(),

@@ -1,14 +1,10 @@
 //! Running the hooks in `--settings`, in Claude Code's JSON.
 
-use std::fs;
 use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::thread;
+use std::{fs, thread};
 
-use jiff::Timestamp;
-use serde_json::{Value, json};
-
+use crate::domain::prelude::*;
 use crate::os::process;
 
 /// What a hook printed; null if it printed nothing or could not run.

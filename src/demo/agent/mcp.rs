@@ -5,9 +5,8 @@ use std::process::{ChildStdin, Command, Stdio};
 use std::sync::mpsc::Sender;
 use std::thread;
 
-use serde_json::{Value, json};
-
 use super::console::{Break, Console, Event};
+use crate::domain::prelude::*;
 use crate::os::process;
 
 pub struct Mcp(ChildStdin);

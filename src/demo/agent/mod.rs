@@ -11,12 +11,10 @@ mod menu;
 mod page;
 mod steps;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::path::PathBuf;
+use std::collections::{HashMap, VecDeque};
 use std::{env, fs, io};
 
 use clap::Parser;
-use serde_json::{Value, json};
 
 use self::console::{Break, Console, State};
 use self::hooks::Hooks;
@@ -24,7 +22,7 @@ use self::mail::Mail;
 use self::mcp::Mcp;
 use self::page::Voice;
 use super::script::{self, Script, Step};
-use crate::domain::{Prefix, Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::os::files;
 
@@ -65,7 +63,7 @@ struct Agent {
     muted: bool,
 }
 
-pub fn run(args: Vec<String>) -> Result<(), Refusal> {
+pub fn run(args: Vec<String>) -> Result<()> {
     let misused = |what: &str| refusal!(what, "fleet starts it: spawn an agent with the harness `scripted`");
     let flags = Flags::try_parse_from(args).map_err(|_| misused("the scripted agent lacks its flags"))?;
     let identity = env::var("FLEET_AGENT").map_err(|_| misused("FLEET_AGENT is not set"))?;
@@ -97,7 +95,7 @@ pub fn run(args: Vec<String>) -> Result<(), Refusal> {
     std::process::exit(code)
 }
 
-fn read_json(path: &std::path::Path) -> Result<Value, Refusal> {
+fn read_json(path: &std::path::Path) -> Result<Value> {
     let read = fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
     read.map_err(|error| files::refusal("read", path, &error))
 }

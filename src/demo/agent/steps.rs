@@ -1,17 +1,16 @@
 //! Carrying out a script's steps, each tool call between its hooks.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::Component;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use regex::{Captures, Regex};
-use serde_json::{Value, json};
 
 use super::Agent;
 use super::console::{Break, Event};
 use super::page::Voice;
 use crate::demo::script::Step;
+use crate::domain::prelude::*;
 use crate::git;
 use crate::os::process;
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Check, EXAMPLE, excerpt, item};
-use crate::domain::{Refusal, refusal, refuse};
+use crate::domain::prelude::*;
 
 /// The block's title, and what follows its colon.
 static TITLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -33,7 +33,7 @@ struct Line<'a> {
     is_fenced: bool,
 }
 
-pub fn entries(spec: &str) -> Result<Vec<Entry>, Refusal> {
+pub fn entries(spec: &str) -> Result<Vec<Entry>> {
     let spec = spec.replace("\r\n", "\n").replace('\r', "\n");
     let lines = lines(&spec);
     let (at, inline) = title(&lines)?;
@@ -85,7 +85,7 @@ pub fn entries(spec: &str) -> Result<Vec<Entry>, Refusal> {
 }
 
 /// Refuses a check that a heading has cut off from the block. "Run …" there is more likely advice.
-fn check_none_is_left(rest: &[Line]) -> Result<(), Refusal> {
+fn check_none_is_left(rest: &[Line]) -> Result<()> {
     let is_check = |line: &&Line| {
         let check = BULLET.find(line.text).and_then(|bullet| item::parse(&line.text[bullet.end()..]).ok());
         !line.is_fenced && !matches!(check, None | Some(Check::Judge | Check::Run { .. }))
@@ -122,7 +122,7 @@ fn lines(spec: &str) -> Vec<Line<'_>> {
 }
 
 /// The index of the block's title, and the rest of its line. One in a fence or a sentence is the last resort.
-fn title<'a>(lines: &[Line<'a>]) -> Result<(usize, &'a str), Refusal> {
+fn title<'a>(lines: &[Line<'a>]) -> Result<(usize, &'a str)> {
     let rest = |line: &Line<'a>| Some(TITLE.captures(line.text)?.get(1).map_or("", |rest| rest.as_str()));
     let titles: Vec<_> = lines.iter().enumerate().filter_map(|(at, line)| Some((at, rest(line)?))).collect();
     let rank = |(at, rest): &(usize, &str)| (!lines[*at].is_fenced, rest.is_empty());

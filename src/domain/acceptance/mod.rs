@@ -9,12 +9,8 @@ mod report;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
-use super::{CommitId, Refusal, Span, refusal, refuse};
+use super::prelude::*;
+use super::{CommitId, Span};
 
 pub use address::Address;
 pub use number::{Bound, Reading};
@@ -72,7 +68,7 @@ pub struct Request {
 }
 
 /// Reads the acceptance block of a spec.
-pub fn parse(spec: &str) -> Result<Checks, Refusal> {
+pub fn parse(spec: &str) -> Result<Checks> {
     let mut items = Vec::new();
     for block::Entry { line, text } in block::entries(spec)? {
         let check = item::parse(&text).map_err(|Refusal { message, hint, .. }| {

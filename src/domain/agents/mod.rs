@@ -2,14 +2,10 @@
 
 mod roster;
 
-use std::path::PathBuf;
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
+use super::LaunchId;
+use super::prelude::*;
 use super::sleep::PendingSleep;
 use super::text::{brief, one_line};
-use super::{LaunchId, Party, Prefix, Refusal, refusal, refuse};
 
 pub use self::roster::Roster;
 
@@ -97,7 +93,7 @@ const RESPONSIBILITY_LIMIT: usize = 2000;
 const NAME_LIMIT: usize = 200;
 
 /// `text` as an agent's responsibility.
-pub fn responsibility(text: &str) -> Result<String, Refusal> {
+pub fn responsibility(text: &str) -> Result<String> {
     Some(one_line(text)).filter(|line| (1..=RESPONSIBILITY_LIMIT).contains(&line.chars().count())).ok_or_else(
         || {
             let message = format!("a responsibility has 1 to {RESPONSIBILITY_LIMIT} characters");
@@ -107,7 +103,7 @@ pub fn responsibility(text: &str) -> Result<String, Refusal> {
 }
 
 /// `name` as a model's, which goes on a command line. None stands for the default.
-pub fn model(name: &str) -> Result<Option<String>, Refusal> {
+pub fn model(name: &str) -> Result<Option<String>> {
     let is_odd = |c: char| c.is_whitespace() || c.is_control();
     if name.starts_with('-') || name.contains(is_odd) || name.len() > NAME_LIMIT {
         refuse!(format!("{:?} cannot name a model", brief(name, 60)), "use a name such as sonnet");

@@ -1,12 +1,13 @@
 //! Who is in the fleet.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::{Agent, Lifecycle};
 use crate::domain::config::Limits;
+use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
-use crate::domain::{Prefix, Refusal, refusal, worktrees};
+use crate::domain::worktrees;
 
 /// A roster longer than this may not fit on the screen, so those at work go to its top.
 const CROWD: usize = 12;
@@ -70,7 +71,7 @@ impl Roster {
     }
 
     /// The agent, or a refusal that names the nearest one.
-    pub fn find(&self, prefix: &Prefix) -> Result<&Agent, Refusal> {
+    pub fn find(&self, prefix: &Prefix) -> Result<&Agent> {
         self.get(prefix).ok_or_else(|| {
             let known = self.iter().map(|agent| agent.prefix.as_str());
             Refusal::unknown("agent", prefix.as_str(), known, "list_fleet (fleet agent list) names them all")
@@ -127,7 +128,7 @@ impl Roster {
     }
 
     /// Refuses a child of `parent` that would lie deeper than the limit. The operator's agents are level 1.
-    pub fn check_depth(&self, parent: &Prefix, limits: Limits) -> Result<(), Refusal> {
+    pub fn check_depth(&self, parent: &Prefix, limits: Limits) -> Result<()> {
         if self.lineage(parent).count() < limits.depth {
             return Ok(());
         }
@@ -141,7 +142,7 @@ impl Roster {
     }
 
     /// Refuses one more live agent when those that are live or `starting` fill the fleet.
-    pub fn check_room(&self, starting: usize, limits: Limits) -> Result<(), Refusal> {
+    pub fn check_room(&self, starting: usize, limits: Limits) -> Result<()> {
         if starting + self.live().count() < limits.agents {
             return Ok(());
         }

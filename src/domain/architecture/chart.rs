@@ -1,13 +1,11 @@
 //! A diagram held against the ownership map and the files that exist.
 
-use std::collections::{BTreeMap, HashSet};
-
-use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 
 use super::Architecture;
 use super::layout::Layers;
-use crate::domain::Prefix;
 use crate::domain::ownership::{Map, RepoPath};
+use crate::domain::prelude::*;
 
 /// The endings of source files. Nobody wants a box for a licence or a logo.
 const SOURCE: &str = "astro bash c cc cjs clj cljs cpp cr cs css cu cxx dart elm erl ex exs f90 fs go graphql groovy \

@@ -3,7 +3,8 @@
 use super::code::Code;
 use super::statements::{Call, Reader, Statement, excerpt, fault};
 use super::{Architecture, Component, Relation, Shape};
-use crate::domain::{Refusal, nearest};
+use crate::domain::nearest;
+use crate::domain::prelude::*;
 
 /// Far more than anyone can read, and few enough to lay out at once.
 const MOST_COMPONENTS: usize = 200;
@@ -36,7 +37,7 @@ struct Draft {
     relations: Vec<(usize, Call)>,
 }
 
-pub(super) fn read(source: &str, first_line: usize) -> Result<Architecture, Refusal> {
+pub(super) fn read(source: &str, first_line: usize) -> Result<Architecture> {
     let (mut reader, mut draft, mut last_label) = (Reader::new(source, first_line), Draft::default(), None);
     while let Some((line, statement)) = reader.next()? {
         match (statement, last_label.take()) {
@@ -76,7 +77,7 @@ fn loose(id: &str) -> String {
 }
 
 impl Draft {
-    fn check_size(&self, line: usize) -> Result<(), Refusal> {
+    fn check_size(&self, line: usize) -> Result<()> {
         let boxes = self.diagram.components.len() + self.boundaries.len();
         if boxes <= MOST_COMPONENTS && self.relations.len() <= MOST_RELATIONS {
             return Ok(());
@@ -86,7 +87,7 @@ impl Draft {
     }
 
     /// Takes in a statement, and returns its label if braces may follow it.
-    fn add(&mut self, call: Call, line: usize) -> Result<Option<String>, Refusal> {
+    fn add(&mut self, call: Call, line: usize) -> Result<Option<String>> {
         let kind = kind(&call);
         let begins = |starts: &[&str]| starts.iter().any(|start| kind.starts_with(start));
         if begins(&["update", "add", "lay", "show", "hide"]) {
@@ -134,13 +135,7 @@ impl Draft {
         Ok(Some(label))
     }
 
-    fn component(
-        &self,
-        call: &Call,
-        shape: Shape,
-        has_technology: bool,
-        line: usize,
-    ) -> Result<Component, Refusal> {
+    fn component(&self, call: &Call, shape: Shape, has_technology: bool, line: usize) -> Result<Component> {
         let id = call.argument("alias", 0);
         if id.is_empty() {
             return Err(fault(
@@ -174,7 +169,7 @@ impl Draft {
         })
     }
 
-    fn relate(&mut self, call: &Call, line: usize) -> Result<(), Refusal> {
+    fn relate(&mut self, call: &Call, line: usize) -> Result<()> {
         let kind = kind(call);
         let first = usize::from(kind.starts_with("relindex"));
         let from = self.end(call.argument("from", first), line)?;
@@ -191,7 +186,7 @@ impl Draft {
     }
 
     /// The component that a relation names. A boundary that has an arrow becomes a box too.
-    fn end(&mut self, id: &str, line: usize) -> Result<usize, Refusal> {
+    fn end(&mut self, id: &str, line: usize) -> Result<usize> {
         let find = |among: &[Component]| {
             let exact = among.iter().position(|known| known.id == id);
             exact.or_else(|| among.iter().position(|known| loose(&known.id) == loose(id)))

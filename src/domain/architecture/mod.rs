@@ -9,13 +9,12 @@ mod statements;
 #[cfg(test)]
 mod tests;
 
-use serde::Serialize;
+use self::code::Code;
+use super::ownership::{Map, RepoPath};
+use super::prelude::*;
 
 pub use self::chart::{Chart, Gap};
-use self::code::Code;
 pub use self::diff::Diff;
-use super::ownership::{Map, RepoPath};
-use super::{Prefix, Refusal};
 
 /// A C4 diagram.
 #[derive(Clone, Debug, Default)]
@@ -83,7 +82,7 @@ impl Architecture {
     /// Reads the C4 diagram in a markdown document, or bare Mermaid. Of several, the largest is the map.
     ///
     /// A refusal begins with `line N:`, for the caller to put the file's name before.
-    pub fn parse(text: &str) -> Result<Self, Refusal> {
+    pub fn parse(text: &str) -> Result<Self> {
         // In bare Mermaid, a fence can only be part of a label.
         if statements::is_c4(text)
             && let Ok(bare) = mermaid::read(text, 1)

@@ -1,6 +1,6 @@
 //! Finding C4 diagrams in markdown, and cutting one into its statements.
 
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 
 const HEADERS: [&str; 5] = ["C4Context", "C4Container", "C4Component", "C4Dynamic", "C4Deployment"];
 
@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next statement and its line.
-    pub fn next(&mut self) -> Result<Option<(usize, Statement)>, Refusal> {
+    pub fn next(&mut self) -> Result<Option<(usize, Statement)>> {
         loop {
             self.skip_blanks();
             let (line, start) = (self.line, self.rest);
@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn call(&mut self, name: &str, line: usize) -> Result<Call, Refusal> {
+    fn call(&mut self, name: &str, line: usize) -> Result<Call> {
         let mut call = Call { name: name.chars().take(40).collect(), ..Call::default() };
         loop {
             self.skip_blanks();
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn value(&mut self) -> Result<&'a str, Refusal> {
+    fn value(&mut self) -> Result<&'a str> {
         let line = self.line;
         let quotes = [("\"", '"'), ("“", '”'), ("'", '\'')];
         let Some((_, close)) = quotes.into_iter().find(|(open, _)| self.eat(open)) else {

@@ -1,13 +1,11 @@
 //! Two agents answering each other for ever, and the pause that stops them.
 
-use std::collections::{BTreeMap, VecDeque};
-
-use jiff::Timestamp;
+use std::collections::VecDeque;
 
 use super::Message;
 use crate::domain::config::Limits;
+use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
-use crate::domain::{Party, Prefix};
 
 /// Two agents, in the order of their names.
 pub type Pair = [Prefix; 2];

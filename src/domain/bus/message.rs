@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
+use crate::domain::Address;
+use crate::domain::prelude::*;
 use crate::domain::text::brief;
-use crate::domain::{Address, Party, Refusal, refusal};
 
 const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
@@ -135,7 +134,7 @@ impl Message {
         brief(text, Self::SUBJECT_LIMIT)
     }
 
-    pub fn check_body(body: &str) -> Result<(), Refusal> {
+    pub fn check_body(body: &str) -> Result<()> {
         if body.len() <= Self::BODY_LIMIT {
             return Ok(());
         }

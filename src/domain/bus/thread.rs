@@ -1,10 +1,9 @@
 //! A conversation, and how far each of its messages has got.
 
-use jiff::Timestamp;
-
 use super::{MailState, Message, Priority, ThreadId};
+use crate::domain::Address;
+use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
-use crate::domain::{Address, Party};
 
 /// A message and its state with each recipient.
 #[derive(Debug)]

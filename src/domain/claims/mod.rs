@@ -5,13 +5,9 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
+use super::prelude::*;
 use super::renaming::Renaming;
-use super::{Fact, LaunchId, Party, Span};
+use super::{Fact, LaunchId, Span};
 
 pub use self::resource::Resource;
 pub use self::terms::{Terms, lease_length};

@@ -1,10 +1,9 @@
 //! The names of what can be claimed, and which of them get in each other's way.
 
 use std::fmt;
-use std::path::Path;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use crate::domain::prelude::*;
 
 const ZONE: &str = "zone:";
 /// The most characters in a name.
@@ -107,19 +106,5 @@ impl FromStr for Resource {
 impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)
-    }
-}
-
-impl TryFrom<String> for Resource {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Resource> for String {
-    fn from(resource: Resource) -> Self {
-        resource.0
     }
 }

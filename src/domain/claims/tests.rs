@@ -38,7 +38,7 @@ impl Rig {
     }
 
     fn turn(&self) -> Option<Turn> {
-        self.ledger.claims().next_turn(self.now, &self.terms, |claim| self.claimant(claim))
+        self.ledger.claims.next_turn(self.now, &self.terms, |claim| self.claimant(claim))
     }
 
     fn settle(&mut self) {
@@ -49,7 +49,7 @@ impl Rig {
 
     fn ask(&mut self, by: &str, resource: &str) {
         let (resource, by) = (name(resource), by.parse().unwrap());
-        let claim = match self.ledger.claims().get(&resource, &by) {
+        let claim = match self.ledger.claims.get(&resource, &by) {
             Some(known) if known.is_held() => known.leased(self.now),
             Some(known) => known.clone(),
             None => Claim {
@@ -80,7 +80,7 @@ impl Rig {
     /// Who holds something once all has settled.
     fn holders(&mut self) -> Vec<&str> {
         self.settle();
-        self.ledger.claims().iter().filter(|claim| claim.is_held()).map(|claim| claim.by.short()).collect()
+        self.ledger.claims.iter().filter(|claim| claim.is_held()).map(|claim| claim.by.short()).collect()
     }
 }
 
@@ -141,7 +141,7 @@ fn the_operators_lease_does_not_lapse_and_needs_no_timer() {
     rig.settle();
     rig.wait(86400);
     assert_eq!(rig.holders(), ["operator"]);
-    assert_eq!(rig.ledger.claims().deadline(rig.now, &rig.terms, |claim| rig.claimant(claim)), None);
+    assert_eq!(rig.ledger.claims.deadline(rig.now, &rig.terms, |claim| rig.claimant(claim)), None);
 }
 
 #[test]
@@ -183,7 +183,7 @@ proptest! {
                 _ => rig.wait(seconds),
             }
             while let Some(turn) = rig.turn() {
-                let claims = rig.ledger.claims();
+                let claims = &rig.ledger.claims;
                 match &turn {
                     Turn::Lapsed(claim) => {
                         prop_assert_ne!(rig.claimant(claim), Claimant::Busy);
@@ -199,22 +199,22 @@ proptest! {
                 }
                 rig.record(turn.fact());
             }
-            let held = rig.ledger.claims().iter().filter(|claim| claim.is_held());
+            let held = rig.ledger.claims.iter().filter(|claim| claim.is_held());
             for claim in held.clone() {
                 let rivals = held.clone().filter(|other| other.by != claim.by && other.resource.overlaps(&claim.resource));
                 prop_assert!(rivals.count() <= usize::from(claim.resource == name("gpu")), "{claim:?} is shared");
             }
-            let deadline = rig.ledger.claims().deadline(rig.now, &rig.terms, |claim| rig.claimant(claim));
+            let deadline = rig.ledger.claims.deadline(rig.now, &rig.terms, |claim| rig.claimant(claim));
             prop_assert!(deadline.is_none_or(|due| due > rig.now), "the server would spin");
         }
 
         let mut replayed = Ledger::default();
         rig.journal.iter().for_each(|line| replayed.apply(serde_json::from_str(line).unwrap()));
-        prop_assert!(replayed.claims().iter().eq(rig.ledger.claims().iter()));
+        prop_assert!(replayed.claims.iter().eq(rig.ledger.claims.iter()));
 
         // If holders let go, everyone who waits has a turn.
-        while rig.ledger.claims().iter().next().is_some() {
-            let held = rig.ledger.claims().iter().find(|claim| claim.is_held()).map(Claim::end);
+        while rig.ledger.claims.iter().next().is_some() {
+            let held = rig.ledger.claims.iter().find(|claim| claim.is_held()).map(Claim::end);
             prop_assert!(held.is_some(), "claims wait while nothing is held");
             rig.record(held.unwrap());
             rig.settle();

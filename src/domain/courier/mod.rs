@@ -2,14 +2,10 @@
 //!
 //! A ring is a fixed line that starts a turn. The mail itself goes by the hook which that turn fires.
 
-use std::time::Duration;
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
 use super::Span;
 use super::activity::{Activity, InputBox};
 use super::config::Mode;
+use super::prelude::*;
 
 /// How long after the operator's last key in a pane fleet may type there.
 const HANDS_OFF: Span = Span::seconds(2);

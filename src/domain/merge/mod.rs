@@ -3,18 +3,15 @@
 pub mod pull;
 mod settings;
 
-use std::collections::BTreeSet;
 use std::fmt;
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use self::pull::{Pull, PullState};
 use super::bus::MessageId;
+use super::prelude::*;
 use super::provenance::Prints;
 use super::renaming::Renaming;
 use super::text::brief;
-use super::{CommitId, HandInId, Prefix, Refusal, refuse};
+use super::{CommitId, HandInId};
 
 pub use settings::{MergeKeys, MergeSettings, Review, Via};
 
@@ -319,7 +316,7 @@ impl HandIns {
     }
 
     /// Refuses while an agent's worktrees are being put away.
-    pub fn check_not_leaving(&self, agent: &Prefix) -> Result<(), Refusal> {
+    pub fn check_not_leaving(&self, agent: &Prefix) -> Result<()> {
         let is_clearing =
             |hand_in: &HandIn| hand_in.agent == *agent && hand_in.parting == Some(Parting::Clearing);
         if self.parting().any(is_clearing) {
@@ -367,7 +364,7 @@ impl HandIns {
     }
 
     /// The hand-in with this id; or, given an agent's name, its oldest that is open, and else its latest.
-    pub fn find(&self, name: &str) -> Result<&HandIn, Refusal> {
+    pub fn find(&self, name: &str) -> Result<&HandIn> {
         let of_agent = || {
             let agent: Prefix = name.parse().ok()?;
             self.open().find(|hand_in| hand_in.agent == agent).or(self.latest_of(&agent))

@@ -1,8 +1,7 @@
 //! A pull request: what is on record of it, what its forge says, and what of that is news.
 
-use serde::{Deserialize, Serialize};
-
 use crate::domain::CommitId;
+use crate::domain::prelude::*;
 
 /// The command for each thing that fleet asks of a forge.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

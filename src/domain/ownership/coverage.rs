@@ -1,11 +1,7 @@
 //! How well a map fits the files that there are.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
-
 use super::{Map, RepoPath};
-use crate::domain::Prefix;
+use crate::domain::prelude::*;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Coverage {

@@ -1,11 +1,8 @@
 //! Paths that an owner has lent.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
 use super::Pattern;
+use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
-use crate::domain::{Party, Prefix};
 
 /// Leave for one agent to edit another's paths, until that work lands or it is revoked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -12,9 +12,8 @@ use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
-use super::Prefix;
+use super::prelude::*;
 
 pub use change::Change;
 pub use coverage::Coverage;

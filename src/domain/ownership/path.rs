@@ -192,17 +192,3 @@ impl fmt::Display for Pattern {
         write_qualified(f, self.repo.as_deref(), &self.glob)
     }
 }
-
-impl TryFrom<String> for RepoPath {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<RepoPath> for String {
-    fn from(path: RepoPath) -> Self {
-        path.to_string()
-    }
-}

@@ -1,13 +1,10 @@
 //! The one judgement behind the hook before an edit, the check after a command, and the check of a range.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 use super::{Change, Entry, FILE, Grant, Map, RepoPath, Rule};
 use crate::domain::bus::Message;
-use crate::domain::{Party, Prefix, Refusal, refusal};
+use crate::domain::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

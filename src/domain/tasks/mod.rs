@@ -3,15 +3,13 @@
 mod runner;
 mod settings;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use std::collections::{HashMap, HashSet};
 
 use super::acceptance::{Checks, Report};
 use super::bus::{Message, ThreadId};
+use super::prelude::*;
 use super::renaming::Renaming;
-use super::{CommitId, NodeName, Party, Prefix, Refusal, RunId, TaskId, refusal, refuse};
+use super::{CommitId, NodeName, RunId, TaskId};
 
 pub use runner::{PLACEHOLDERS, with_variables};
 pub use settings::{Reach, TaskSettings};
@@ -140,7 +138,7 @@ pub struct Task {
 
 impl Task {
     /// Refuses an id that is not safe as a file's name and as an argument.
-    pub fn check_id(id: &str) -> Result<(), Refusal> {
+    pub fn check_id(id: &str) -> Result<()> {
         const LONGEST: usize = 60;
         let well_formed = id.starts_with(char::is_alphanumeric)
             && id.chars().count() <= LONGEST
@@ -225,7 +223,7 @@ impl Tasks {
         self.places.get(&id.to_lowercase()).map(|&place| &self.tasks[place])
     }
 
-    pub fn find(&self, id: &str) -> Result<&Task, Refusal> {
+    pub fn find(&self, id: &str) -> Result<&Task> {
         self.get(id).ok_or_else(|| {
             let id: String = id.chars().take(80).collect();
             Refusal::unknown(
@@ -259,7 +257,7 @@ impl Tasks {
     }
 
     /// Refuses a new task that would, by way of `after`, wait for itself.
-    pub fn check_order(&self, id: &str, after: &[String]) -> Result<(), Refusal> {
+    pub fn check_order(&self, id: &str, after: &[String]) -> Result<()> {
         let mut pending: Vec<_> =
             after.iter().map(|first| (first.as_str(), format!("{id} after {first}"))).collect();
         let mut seen = HashSet::new();

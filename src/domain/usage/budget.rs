@@ -1,11 +1,9 @@
 //! How much may be spent in a day, and who has been stopped for spending it.
 
-use jiff::Timestamp;
 use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
 
 use super::{Amount, Entry, Unit, Usage};
-use crate::domain::{Prefix, Refusal, refuse};
+use crate::domain::prelude::*;
 
 /// The operator is warned when one part in this many is left.
 const LAST_PART: u64 = 5;
@@ -127,7 +125,7 @@ impl Usage {
         scope: &Scope,
         more: Option<Amount>,
         today: Date,
-    ) -> Result<Vec<Entry>, Refusal> {
+    ) -> Result<Vec<Entry>> {
         let key = if scope.is_some() { "budget.agent" } else { "budget.day" };
         let (Some(set), Some(gauge)) = (budget.of(scope), self.gauge(budget, scope, today)) else {
             refuse!("fleet.yaml sets no {key}", "`fleet usage` shows the budgets");

@@ -5,17 +5,15 @@ mod budget;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::path::PathBuf;
+use std::collections::{HashMap, VecDeque};
 
-use jiff::Timestamp;
 use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
+
+use super::prelude::*;
+use super::renaming::Renaming;
 
 pub use self::amount::{Amount, DOLLAR, Spend, Unit, brief};
 pub use self::budget::{Allowance, Budget, Gauge, Scope, Stop};
-use super::renaming::Renaming;
-use super::{Party, Prefix};
 
 /// How many of an agent's wakes are kept. Its transcript is read after each turn, so few are ever needed.
 const WAKES: usize = 32;

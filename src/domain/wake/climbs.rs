@@ -1,13 +1,10 @@
 //! How far each reader has got on the ladder, and which steps are turned off.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
+use crate::domain::LaunchId;
+use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
-use crate::domain::{LaunchId, Prefix};
 
 /// Whoever has a place of their own on the ladder: an agent in its pane, or one session of it outside.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -3,11 +3,10 @@
 mod climbs;
 pub mod projects;
 
+use super::Span;
+use super::prelude::*;
+use super::text::head;
 pub use climbs::{Climb, Climbs, Fate, Occasion, Off, Passage, Reader, Start, Tread};
-use serde::Deserialize;
-
-use super::{Refusal, Span};
-use crate::domain::text::head;
 
 /// Where the cards are, in the home.
 pub const CARDS: &str = "wake/cards/";
@@ -173,7 +172,7 @@ impl Ladder {
         self.0.iter()
     }
 
-    pub fn find(&self, id: &str) -> Result<&Rung, Refusal> {
+    pub fn find(&self, id: &str) -> Result<&Rung> {
         self.iter().find(|rung| rung.id.eq_ignore_ascii_case(id.trim())).ok_or_else(|| {
             let ids: Vec<_> = self.iter().map(|rung| rung.id.as_str()).collect();
             Refusal::unknown("step", id, &ids, &format!("the ladder has: {}", ids.join(", ")))

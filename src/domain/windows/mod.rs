@@ -7,9 +7,8 @@ mod tests;
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use super::{Refusal, refusal, refuse, refuse_if};
+use super::prelude::*;
 
 pub use splits::{Part, Side, Splits};
 
@@ -95,7 +94,7 @@ impl Window {
     }
 
     /// Refuses a name that could not be shown or typed.
-    pub fn check_name(name: &str) -> Result<(), Refusal> {
+    pub fn check_name(name: &str) -> Result<()> {
         let fits = !name.trim().is_empty() && name.chars().count() <= Self::LONGEST_NAME;
         if fits && !name.contains(char::is_control) {
             return Ok(());
@@ -208,7 +207,7 @@ impl Windows {
     }
 
     /// Divides a window as given, or with none lets each client tile it evenly again.
-    pub fn divide(&mut self, name: &str, splits: Option<Splits>) -> Result<(), Refusal> {
+    pub fn divide(&mut self, name: &str, splits: Option<Splits>) -> Result<()> {
         let window = self.find_mut(name)?;
         if let Some(splits) = &splits {
             let (mut given, mut held) = (splits.panes(), window.panes.clone());
@@ -225,7 +224,7 @@ impl Windows {
         Ok(())
     }
 
-    pub fn rename(&mut self, name: &str, to: &str) -> Result<(), Refusal> {
+    pub fn rename(&mut self, name: &str, to: &str) -> Result<()> {
         Window::check_name(to)?;
         if to != name && self.place_named(to).is_some() {
             refuse!("there is already a window named {to:?}", "choose another name");
@@ -234,7 +233,7 @@ impl Windows {
         Ok(())
     }
 
-    fn find_mut(&mut self, name: &str) -> Result<&mut Window, Refusal> {
+    fn find_mut(&mut self, name: &str) -> Result<&mut Window> {
         let known = self.windows.iter().map(|window| &window.name);
         let unknown = || Refusal::unknown("window", name, known, "fleet window list names them all");
         let place = self.place_named(name).ok_or_else(unknown)?;

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use rustix::net::SendFlags;
-use serde::{Deserialize, Serialize};
 
 use super::log::RunFolder;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::os::channel::{self, Incoming};
 use crate::os::pty;
 use crate::wire::node::{Event, Word};
@@ -65,7 +64,7 @@ impl CallProxy {
         }
     }
 
-    pub fn log(&self, event: &Event) -> Result<(), Refusal> {
+    pub fn log(&self, event: &Event) -> Result<()> {
         let _turn = locked(&self.callers);
         self.folder.append(event).inspect(|()| self.ring())
     }

@@ -3,16 +3,14 @@
 use std::collections::HashSet;
 use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
-
-use serde_json::json;
+use std::sync::Mutex;
 
 use super::call_proxy::locked;
 use super::log::RunFolder;
 use super::serve::{say, send_code};
 use super::supervisor;
-use crate::domain::{Refusal, RunId, Size, refusal};
+use crate::domain::prelude::*;
+use crate::domain::{RunId, Size};
 use crate::home::paths::FleetPaths;
 use crate::os::process::{self, Exit};
 use crate::os::{channel, files};
@@ -79,7 +77,7 @@ impl Follower {
         self.send_news(vec![ended]).map(drop)
     }
 
-    fn start(&self, posting: Option<Box<Posting>>, size: Size) -> Result<(), Refusal> {
+    fn start(&self, posting: Option<Box<Posting>>, size: Size) -> Result<()> {
         if self.folder.is_claimed() {
             return Ok(());
         }

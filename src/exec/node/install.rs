@@ -4,17 +4,13 @@ use std::env::consts::{ARCH, OS};
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
 
 use super::ssh;
 use crate::domain::config::NodeSettings;
-use crate::domain::{Refusal, refusal, refuse};
+use crate::domain::prelude::*;
 use crate::os::files;
 use crate::os::process::{self, Signal};
 
@@ -135,13 +131,13 @@ struct Ended {
 }
 
 impl Target {
-    pub fn survey(&self) -> Result<NodeSurvey, Refusal> {
+    pub fn survey(&self) -> Result<NodeSurvey> {
         let ended = self.run(SURVEY, &[], Stdio::null(), SURVEY_PATIENCE)?;
         NodeSurvey::read(&ended.stdout).ok_or_else(|| self.unreachable(&ended.complaint))
     }
 
     /// Puts `binary` in the node's `~/.local/bin`, once it has been seen to run there.
-    pub fn install(&self, binary: &Path, survey: &NodeSurvey) -> Result<(), Refusal> {
+    pub fn install(&self, binary: &Path, survey: &NodeSurvey) -> Result<()> {
         let name = &self.name;
         if !survey.is_alike() {
             let message = format!("{name} is {}, and this binary is for {OS} {ARCH}", survey.platform);
@@ -188,7 +184,7 @@ impl Target {
         refusal!(format!("cannot reach {}: {cause}", self.name), hint)
     }
 
-    fn run(&self, script: &str, args: &[String], input: Stdio, patience: Duration) -> Result<Ended, Refusal> {
+    fn run(&self, script: &str, args: &[String], input: Stdio, patience: Duration) -> Result<Ended> {
         // On one line, which is all that a csh login takes between quotes.
         let script = script.trim().replace("then\n", "then ").replace('\n', "; ");
         let words = [&["sh".to_owned(), "-c".to_owned(), script, "sh".to_owned()], args].concat();

@@ -3,14 +3,12 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::Duration;
-
-use serde::Serialize;
 
 use super::ssh;
+use crate::domain::prelude::*;
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::os::process::{self, Signal};
 

@@ -3,19 +3,18 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::domain::{Refusal, RunId, refusal};
+use crate::domain::RunId;
+use crate::domain::prelude::*;
 use crate::os::{channel, files};
 
 /// Output is kept in files of this size, and only the last two of them.
 const SEGMENT: u64 = 2 << 20;
 
 /// Refuses a name that could not be a folder's.
-pub fn check_name(name: &str) -> Result<(), Refusal> {
+pub fn check_name(name: &str) -> Result<()> {
     let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     if !name.is_empty() && !name.starts_with('.') && name.chars().all(is_plain) {
         return Ok(());
@@ -28,7 +27,7 @@ pub struct RunFolder(pub PathBuf);
 
 impl RunFolder {
     /// The run with this id, in a node's folder.
-    pub fn of(node: &Path, run: &RunId) -> Result<Self, Refusal> {
+    pub fn of(node: &Path, run: &RunId) -> Result<Self> {
         check_name(run).map(|()| Self(node.join("runs").join(run)))
     }
 
@@ -45,13 +44,13 @@ impl RunFolder {
         self.0.join("order.json")
     }
 
-    pub fn read_order<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+    pub fn read_order<T: DeserializeOwned>(&self) -> Result<T> {
         let order = fs::read(self.order()).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
         order.map_err(|error| files::refusal("read", &self.order(), &error))
     }
 
     /// The node's worktree with this name.
-    pub fn worktree(&self, name: &str) -> Result<PathBuf, Refusal> {
+    pub fn worktree(&self, name: &str) -> Result<PathBuf> {
         check_name(name).map(|()| self.node().join("work").join(name))
     }
 
@@ -75,7 +74,7 @@ impl RunFolder {
         self.events().exists()
     }
 
-    pub fn append(&self, event: &impl Serialize) -> Result<(), Refusal> {
+    pub fn append(&self, event: &impl Serialize) -> Result<()> {
         let written = channel::line(event).and_then(|line| files::append_lines(&self.events(), &line));
         written
             .and_then(|file| file.sync_data())

@@ -4,12 +4,8 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::thread;
-use std::time::Duration;
-
-use serde_json::json;
 
 use super::call_proxy::locked;
 use super::follow::{self, Follower, Line};
@@ -17,7 +13,8 @@ use super::link::read_line;
 use super::log::{self, RunFolder};
 use super::supervisor;
 use crate::domain::acceptance::Report;
-use crate::domain::{Refusal, RunId, Size, refusal};
+use crate::domain::prelude::*;
+use crate::domain::{RunId, Size};
 use crate::exec::checks;
 use crate::git::pack;
 use crate::home::paths::{self, FleetPaths};
@@ -53,7 +50,7 @@ pub(super) fn send_code(run: &RunId, folder: &RunFolder) -> io::Result<()> {
 }
 
 /// The folder in which a run worked.
-fn workplace(folder: &RunFolder) -> Result<PathBuf, Refusal> {
+fn workplace(folder: &RunFolder) -> Result<PathBuf> {
     let Posting { order, worktree } = folder.read_order()?;
     let place = folder.worktree(&worktree)?.join(order.inside);
     place.canonicalize().map_err(|error| files::refusal("open", &place, &error))
@@ -69,7 +66,7 @@ struct Outpost {
 }
 
 /// Serves one home until its link ends. `name` tells this home's folder from any other's.
-pub fn serve(name: &str) -> Result<(), Refusal> {
+pub fn serve(name: &str) -> Result<()> {
     log::check_name(name)?;
     let folder = paths::state_root().join("nodes").join(name);
     files::private_folder(&folder)?;
@@ -94,7 +91,7 @@ pub fn serve(name: &str) -> Result<(), Refusal> {
 }
 
 impl Outpost {
-    fn obey(&mut self, message: ToNode) -> Result<(), Refusal> {
+    fn obey(&mut self, message: ToNode) -> Result<()> {
         let store = RunFolder::store(&self.folder);
         match message {
             ToNode::Follow { run, posting, offset, size } => {
@@ -147,13 +144,7 @@ impl Outpost {
         Ok(())
     }
 
-    fn follow(
-        &self,
-        run: RunId,
-        posting: Option<Box<Posting>>,
-        offset: u64,
-        size: Size,
-    ) -> Result<(), Refusal> {
+    fn follow(&self, run: RunId, posting: Option<Box<Posting>>, offset: u64, size: Size) -> Result<()> {
         let folder = RunFolder::of(&self.folder, &run)?;
         if let Some(line) = self.lines.get(&run).cloned() {
             thread::spawn(move || Follower { run, folder, line, offset }.follow(posting, size));
@@ -162,7 +153,7 @@ impl Outpost {
     }
 
     /// Ends a run, or sees to it that it never starts.
-    fn cancel(&self, run: &RunId) -> Result<(), Refusal> {
+    fn cancel(&self, run: &RunId) -> Result<()> {
         let folder = RunFolder::of(&self.folder, run)?;
         if folder.claim().map_err(|error| files::refusal("write in", &folder.0, &error))? {
             return folder

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::domain::config::NodeSettings;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 
 /// The code with which ssh reports its own failure, and not the program's.
 pub const FAILED: i32 = 255;
@@ -34,7 +34,7 @@ pub enum SshProcess {
 }
 
 /// What runs `program` on a node, with no terminal and no prompt. The caller sees to it that the node is trusted.
-pub fn on_node(node: &NodeSettings, program: &[String]) -> Result<Command, Refusal> {
+pub fn on_node(node: &NodeSettings, program: &[String]) -> Result<Command> {
     match (&node.ssh, node.command.split_first()) {
         (Some(host), _) => command(host, SshProcess::Unattended, program),
         (None, Some((first, rest))) => {
@@ -52,7 +52,7 @@ pub fn launch(program: &[String]) -> Vec<String> {
 }
 
 /// ssh, set to run `program` on `host`.
-pub fn command(host: &str, session: SshProcess, program: &[String]) -> Result<Command, Refusal> {
+pub fn command(host: &str, session: SshProcess, program: &[String]) -> Result<Command> {
     check_host(host)?;
     let words = launch(program);
     let line = shlex::try_join(words.iter().map(String::as_str))
@@ -72,7 +72,7 @@ pub fn command(host: &str, session: SshProcess, program: &[String]) -> Result<Co
 }
 
 /// Refuses what ssh could take for an option, or hand to the shell of a `ProxyCommand`.
-pub fn check_host(host: &str) -> Result<(), Refusal> {
+pub fn check_host(host: &str) -> Result<()> {
     let is_plain = |c: char| c.is_alphanumeric() || "@.-_:%+".contains(c);
     if host.chars().all(is_plain) && host.split('@').all(|part| !part.is_empty() && !part.starts_with('-')) {
         return Ok(());

@@ -3,18 +3,15 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixListener;
-use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
-use std::time::Duration;
 
-use jiff::Timestamp;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::call_proxy::CallProxy;
 use super::log::RunFolder;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::git;
 use crate::harness::{self, Harnesses, Tally};
 use crate::home::paths::FleetPaths;
@@ -40,7 +37,7 @@ pub fn paths(folder: &RunFolder) -> FleetPaths {
     FleetPaths::of(folder.0.clone())
 }
 
-pub fn run(folder: &RunFolder) -> Result<(), Refusal> {
+pub fn run(folder: &RunFolder) -> Result<()> {
     let paths = paths(folder);
     files::private_folder(&paths.state)?;
     // A link that looks at the lock holds it for a moment.
@@ -58,7 +55,7 @@ pub fn run(folder: &RunFolder) -> Result<(), Refusal> {
 }
 
 /// Makes the run's checkout and files, and gives what to run there.
-fn prepare(folder: &RunFolder, paths: &FleetPaths) -> Result<Program, Refusal> {
+fn prepare(folder: &RunFolder, paths: &FleetPaths) -> Result<Program> {
     let Posting { order, worktree } = folder.read_order()?;
     let worktree = folder.worktree(&worktree)?;
     check_out(&RunFolder::store(folder.node()), &worktree, &order)?;
@@ -72,7 +69,7 @@ fn prepare(folder: &RunFolder, paths: &FleetPaths) -> Result<Program, Refusal> {
 }
 
 /// Makes a task's worktree. One that an earlier run left is kept as it is, unless the task has moved on elsewhere.
-fn check_out(store: &Path, worktree: &Path, Order { run, base, .. }: &Order) -> Result<(), Refusal> {
+fn check_out(store: &Path, worktree: &Path, Order { run, base, .. }: &Order) -> Result<()> {
     git::pack::check_id(base)?;
     let (_turn, branch) = (lock::turn(store), format!("run/{run}"));
     if !worktree.join(".git").exists() {
@@ -85,7 +82,7 @@ fn check_out(store: &Path, worktree: &Path, Order { run, base, .. }: &Order) -> 
 }
 
 /// Runs the runner to its end, and gives the log's last event.
-fn mind(folder: &RunFolder, paths: &FleetPaths) -> Result<Event, Refusal> {
+fn mind(folder: &RunFolder, paths: &FleetPaths) -> Result<Event> {
     let system = |error: io::Error| refusal!(error, "check the node's limit on open files");
     let (program, began) = (prepare(folder, paths)?, Timestamp::now());
     files::private_folder(paths.socket_folder())?;

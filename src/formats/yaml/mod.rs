@@ -10,14 +10,13 @@ mod tests;
 mod written;
 
 use std::cell::Cell;
-use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde_yaml::Deserializer;
 
 use self::lenient::Lenient;
 use super::text;
-use crate::domain::{Refusal, refuse};
+use crate::domain::prelude::*;
 
 /// For `#[serde(with)]`: reads each variant of an enum as a map of one key, such as `say: Hello`.
 pub use serde_yaml::with::singleton_map_recursive as steps;
@@ -31,7 +30,7 @@ const MAX_BYTES: usize = 1 << 20;
 type Hint = Cell<Option<String>>;
 
 /// Parses `text`, which came from `file`. An empty document is an empty mapping.
-pub fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T, Refusal> {
+pub fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T> {
     if text.len() > MAX_BYTES {
         let message = format!("{}: the file is larger than {} MB", file.display(), MAX_BYTES >> 20);
         refuse!(message, "shorten it");
@@ -47,7 +46,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T, Refusal>
 }
 
 /// Reads and parses the file at `path`; `None` if there is no such file.
-pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Refusal> {
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     text::read(path)?.map(|text| parse(&text, path)).transpose()
 }
 

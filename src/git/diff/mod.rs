@@ -5,15 +5,13 @@ mod reader;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{BufReader, Read, Seek};
-use std::path::{Path, PathBuf};
 use std::process::Stdio;
-
-use serde::{Deserialize, Serialize};
 
 use super::status::{self, Fate};
 use super::{changes, command, run};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::domain::text::head;
-use crate::domain::{CommitId, Refusal, refusal};
 
 /// What is compared.
 #[derive(Clone, Debug)]
@@ -77,7 +75,7 @@ impl FileDiff {
 
 impl Sides {
     /// A commit against its first parent, and what it says of itself.
-    pub fn of_commit(top: &Path, name: &str) -> Result<(Self, String), Refusal> {
+    pub fn of_commit(top: &Path, name: &str) -> Result<(Self, String)> {
         let id = changes::commit(top, name)?;
         let parent = changes::commit(top, &format!("{id}^")).or_else(|_| changes::empty_tree(top))?;
         let format = "--format=%h  %an  %ad%n%n%B";
@@ -137,7 +135,7 @@ fn pathspec(top: &Path, path: &str) -> OsString {
 /// The diff of the checkout whose root is `top`, or of one `path` in it.
 ///
 /// No attribute or driver can hide a change. A large file is cut short, unless it is the one asked for.
-pub fn read(top: &Path, sides: &Sides, path: Option<&str>) -> Result<Diff, Refusal> {
+pub fn read(top: &Path, sides: &Sides, path: Option<&str>) -> Result<Diff> {
     let fault = |error: std::io::Error| {
         refusal!("cannot run git diff: {error}", "check that git is installed and TMPDIR has room")
     };

@@ -3,15 +3,12 @@
 pub mod push;
 mod reading;
 
-use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::PathBuf;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use crate::domain::merge::pull::{ForgeKeys, Pull, PullState, Sighting};
+use crate::domain::prelude::*;
 use crate::domain::text::tail;
-use crate::domain::{Refusal, refusal};
 use crate::os::{files, shell};
 
 /// For one request. A forge that takes longer is asked again later.
@@ -33,7 +30,7 @@ pub struct Forge {
 
 impl Forge {
     /// What the command with this key prints; nothing if there is no such command.
-    fn ask(&self, key: &str, variables: &[(&str, &str)]) -> Result<String, Refusal> {
+    fn ask(&self, key: &str, variables: &[(&str, &str)]) -> Result<String> {
         let commands = self.own.over(&GH);
         let Some((_, command)) = commands.named().find(|(name, _)| *name == key) else {
             return Ok(String::new());
@@ -67,7 +64,7 @@ impl Forge {
     }
 
     /// The address of the branch's open pull request. `known` is that of the last one, if there was one.
-    pub fn find(&self, known: Option<&Pull>) -> Result<Option<String>, Refusal> {
+    pub fn find(&self, known: Option<&Pull>) -> Result<Option<String>> {
         if let Some(known) = known
             && self.status(known)?.state == PullState::Open
         {
@@ -85,7 +82,7 @@ impl Forge {
     }
 
     /// Opens a pull request, and returns its address.
-    pub fn open(&self, title: &str, body: &str) -> Result<String, Refusal> {
+    pub fn open(&self, title: &str, body: &str) -> Result<String> {
         let file = tempfile::NamedTempFile::new()
             .and_then(|mut file| file.write_all(body.as_bytes()).map(|()| file));
         let file = file.map_err(|error| files::refusal("write in", &std::env::temp_dir(), &error))?;
@@ -94,7 +91,7 @@ impl Forge {
         reading::address(&printed).ok_or_else(|| self.fault("open", "printed no address"))
     }
 
-    fn ask_about(&self, key: &str, pull: &Pull) -> Result<String, Refusal> {
+    fn ask_about(&self, key: &str, pull: &Pull) -> Result<String> {
         let path = pull.url.split_once("://").map_or("", |(_, rest)| rest);
         let mut steps = path.split('/');
         let (host, repo) = (steps.next().unwrap_or_default(), steps.take(2).collect::<Vec<_>>().join("/"));
@@ -109,13 +106,13 @@ impl Forge {
     }
 
     /// How a pull request stands, less the comments that take a request of their own.
-    pub fn status(&self, pull: &Pull) -> Result<Sighting, Refusal> {
+    pub fn status(&self, pull: &Pull) -> Result<Sighting> {
         let printed = self.ask_about("status", pull)?;
         reading::sighting(&printed).map_err(|cause| self.fault("status", &cause))
     }
 
     /// Adds those comments.
-    pub fn add_comments(&self, pull: &Pull, sighting: &mut Sighting) -> Result<(), Refusal> {
+    pub fn add_comments(&self, pull: &Pull, sighting: &mut Sighting) -> Result<()> {
         // On GitHub, a comment on a line is always part of a review.
         if self.is_own("comments") || (!self.is_foreign() && sighting.has_reviews) {
             let remarks = reading::remarks(&self.ask_about("comments", pull)?);

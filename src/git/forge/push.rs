@@ -1,12 +1,9 @@
 //! Putting a commit on a remote's branch, and nothing else there.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::time::Duration;
-
 use super::TIMEOUT;
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::domain::text::tail;
-use crate::domain::{CommitId, Refusal, refusal};
 use crate::git::worktree::target::{fetch, run_remote};
 
 /// One branch of one remote. Every request blocks.
@@ -20,7 +17,7 @@ pub struct RemoteBranch<'a> {
 
 impl RemoteBranch<'_> {
     /// The commit that it is at, fetched; none if the remote has no such branch.
-    pub fn tip(&self) -> Result<Option<CommitId>, Refusal> {
+    pub fn tip(&self) -> Result<Option<CommitId>> {
         /// What `git ls-remote --exit-code` ends with when the remote answered, and has no such ref.
         const ABSENT: i32 = 2;
         let name = format!("refs/heads/{}", self.branch);
@@ -37,12 +34,7 @@ impl RemoteBranch<'_> {
     }
 
     /// Moves it to `commit`, only if it is still at `seen`. `Ok(Err(_))` is what git said in refusing.
-    pub fn push(
-        &self,
-        commit: &str,
-        seen: Option<&str>,
-        timeout: Duration,
-    ) -> Result<Result<(), String>, Refusal> {
+    pub fn push(&self, commit: &str, seen: Option<&str>, timeout: Duration) -> Result<Result<(), String>> {
         let name = format!("refs/heads/{}", self.branch);
         let (lease, spec) =
             (format!("--force-with-lease={name}:{}", seen.unwrap_or_default()), format!("{commit}:{name}"));

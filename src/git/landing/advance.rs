@@ -1,10 +1,8 @@
 //! Moving the targets of a hand-in that has passed: all of them, or none. Blocks.
 
-use std::time::Duration;
-
 use super::{Plan, publish};
 use crate::domain::merge::{Part, Trial, Via};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::git::merge::{dropped, work};
 use crate::git::worktree::target;
 use crate::git::{advance, changes, submodules};
@@ -29,7 +27,7 @@ pub enum Advance {
 }
 
 /// Marks in `parts` whatever has landed, however it ends.
-pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance, Refusal> {
+pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance> {
     if let Some(state) = &plan.hand_in.failing_target {
         return Ok(if *state == plan.state_of_targets(parts) {
             Advance::StillFailing

@@ -4,9 +4,10 @@
 
 use super::testing::{self, Failure};
 use super::{LandingRepo, Plan, stray};
+use crate::domain::CommitId;
 use crate::domain::merge::{Checks, Part, Trial, Via};
+use crate::domain::prelude::*;
 use crate::domain::text::{counted, digest};
-use crate::domain::{CommitId, Refusal, refusal};
 use crate::git::merge::step::Turn;
 use crate::git::merge::{Scratch, dropped, name_some, scan, work};
 use crate::git::worktree::target::remote_of;
@@ -24,7 +25,7 @@ pub enum Checked {
 }
 
 /// Gives each part that has yet to land a trial.
-pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked, Refusal> {
+pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked> {
     let turn = plan.take_turn()?;
     stray::end_all(&plan.bench());
     testing::finish_teardown(plan, &turn);
@@ -87,7 +88,7 @@ fn is_overruled(plan: &Plan, alarms: &[String]) -> bool {
 }
 
 /// Merges a part in its scratch worktree, and adds to `alarms` what it raises. A secret is not even checked out.
-fn merge(plan: &Plan, turn: &Turn, part: &mut Part, alarms: &mut Vec<String>) -> Result<(), Refusal> {
+fn merge(plan: &Plan, turn: &Turn, part: &mut Part, alarms: &mut Vec<String>) -> Result<()> {
     let place = part.repo.as_ref().map(|repo| format!("in {repo}, ")).unwrap_or_default();
     let placed = |alarm: String| format!("{place}{alarm}");
     let repo = plan.repo_of(part)?;
@@ -137,7 +138,7 @@ fn leave_out_dropped(
     dropped::Sorted { own, dropped }: dropped::Sorted,
     scratch: &Scratch,
     (target, onto): (&str, &CommitId),
-) -> Result<Option<String>, Refusal> {
+) -> Result<Option<String>> {
     let (root, handed_in) = (&plan.repo_of(part)?.root, part.handed_in().clone());
 
     (part.commit, part.replaces) = (handed_in.clone(), None);

@@ -1,12 +1,9 @@
 //! Fixing what an agent hands in: one commit in each repo where it has work. Blocks.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::time::Duration;
-
 use super::LandingRepo;
+use crate::domain::CommitId;
 use crate::domain::merge::Part;
-use crate::domain::{CommitId, Refusal, refusal, refuse};
+use crate::domain::prelude::*;
 use crate::git::merge::step::Terms;
 use crate::git::merge::{self, name_some, scan, work};
 use crate::git::{self, changes, submodules};
@@ -23,11 +20,7 @@ struct Tree<'a> {
 }
 
 /// The parts, and a title for them. Nothing is committed unless every worktree is fit.
-pub fn collect(
-    repos: &[LandingRepo],
-    message: Option<&str>,
-    env: &Env,
-) -> Result<(Vec<Part>, String), Refusal> {
+pub fn collect(repos: &[LandingRepo], message: Option<&str>, env: &Env) -> Result<(Vec<Part>, String)> {
     let folders = repos.iter().filter_map(|repo| Some((repo, repo.checkout.as_ref()?)));
     let folders = folders.filter(|(repo, folder)| repo.label.is_none() || folder.exists());
     let trees = folders.map(|(repo, folder)| inspect(repo, folder, message.is_some()));
@@ -56,7 +49,7 @@ pub fn collect(
 }
 
 /// Commits what is loose. If that would raise an alarm, the branch is left alone, and the commit is returned.
-fn commit(top: &Path, message: &str, limit: Duration, env: &Env) -> Result<Option<CommitId>, Refusal> {
+fn commit(top: &Path, message: &str, limit: Duration, env: &Env) -> Result<Option<CommitId>> {
     let draft = work::draft(top, message)?;
     if !scan::alarms(top, std::slice::from_ref(&draft))?.is_empty() {
         return Ok(Some(draft));
@@ -72,7 +65,7 @@ fn commit(top: &Path, message: &str, limit: Duration, env: &Env) -> Result<Optio
     check_clean(top, "commit these where they belong, or undo them").map(|()| None)
 }
 
-fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Result<Tree<'a>, Refusal> {
+fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Result<Tree<'a>> {
     if !folder.exists() {
         let hint = "its commits are safe on its branch; `fleet agent restart` makes the worktree again";
         refuse!(format!("the worktree {} is gone", folder.display()), hint);
@@ -98,7 +91,7 @@ fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Res
     Ok(Tree { repo, top, branch, into, is_clean })
 }
 
-fn check_clean(top: &Path, hint: &str) -> Result<(), Refusal> {
+fn check_clean(top: &Path, hint: &str) -> Result<()> {
     match work::uncommitted(top)?.as_slice() {
         [] => Ok(()),
         paths => Err(refusal!(

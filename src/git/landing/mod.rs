@@ -8,18 +8,17 @@ pub mod pulls;
 mod stray;
 mod testing;
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use super::merge::step::Turn;
 use super::merge::{contains, work};
 use super::worktree::recipe::Recipe;
 use super::worktree::target::Target;
+use crate::domain::CommitId;
 use crate::domain::agents::Agent;
 use crate::domain::merge::{HandIn, MergeSettings, Part, Test, Via};
+use crate::domain::prelude::*;
 use crate::domain::text::digest;
-use crate::domain::{CommitId, Refusal, refusal};
 use crate::os::shell::Leash;
 
 /// One repo of the workspace, as a step finds it.
@@ -29,7 +28,7 @@ pub struct LandingRepo {
     /// The operator's checkout.
     pub root: PathBuf,
     /// The branch that work lands on.
-    pub target: Result<String, Refusal>,
+    pub target: Result<String>,
     /// Where the agent has the repo's files.
     pub checkout: Option<PathBuf>,
     /// The root of the agent's worktree, if that is there.
@@ -54,7 +53,7 @@ impl LandingRepo {
     }
 
     /// The commit of `branch` that work would land on: by pull request, the remote's.
-    fn tip(&self, branch: &str) -> Result<CommitId, Refusal> {
+    fn tip(&self, branch: &str) -> Result<CommitId> {
         if self.settings.via == Via::Pr {
             self.line(branch).commit()
         } else {
@@ -69,7 +68,7 @@ impl LandingRepo {
 }
 
 /// Holds the parts' trials to the ownership map. Returns the breaches that it allows all the same.
-pub type OwnershipCheck = Box<dyn Fn(&[Part]) -> Result<Option<String>, Refusal>>;
+pub type OwnershipCheck = Box<dyn Fn(&[Part]) -> Result<Option<String>>>;
 
 /// All that a step needs to know of a hand-in.
 pub struct Plan {
@@ -97,12 +96,12 @@ impl Plan {
         self.state.join("merge")
     }
 
-    fn take_turn(&self) -> Result<Turn, Refusal> {
+    fn take_turn(&self) -> Result<Turn> {
         let limit = self.repos.iter().map(|repo| repo.settings.timeout.0).max().unwrap_or_default();
         Turn::take(&self.bench(), limit, self.leash.clone())
     }
 
-    fn repo_of(&self, part: &Part) -> Result<&LandingRepo, Refusal> {
+    fn repo_of(&self, part: &Part) -> Result<&LandingRepo> {
         self.repos.iter().find(|repo| repo.label() == part.repo.as_deref()).ok_or_else(|| {
             refusal!(
                 format!(
@@ -152,7 +151,7 @@ impl Plan {
     }
 
     /// The target's commit, unless the target already holds the part, which is then marked as landed.
-    fn target_lacking(&self, part: &mut Part) -> Result<Option<CommitId>, Refusal> {
+    fn target_lacking(&self, part: &mut Part) -> Result<Option<CommitId>> {
         if part.landed.is_some() {
             return Ok(None);
         }

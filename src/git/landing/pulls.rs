@@ -1,11 +1,10 @@
 //! Asking a forge what has become of a pull request.
 
-use std::collections::BTreeMap;
-
 use super::{LandingRepo, Plan};
+use crate::domain::CommitId;
 use crate::domain::merge::Part;
 use crate::domain::merge::pull::{Pull, PullState, Sighting};
-use crate::domain::{CommitId, Refusal};
+use crate::domain::prelude::*;
 use crate::git::changes;
 use crate::git::forge::{self, Forge};
 use crate::git::merge::{contains, dropped, work};
@@ -46,13 +45,7 @@ pub fn look_at_all(plan: &Plan) -> (Vec<PullNews>, bool) {
     (looks, behind)
 }
 
-fn look_at(
-    plan: &Plan,
-    part: &Part,
-    pull: &Pull,
-    look: &mut PullNews,
-    behind: &mut bool,
-) -> Result<(), Refusal> {
+fn look_at(plan: &Plan, part: &Part, pull: &Pull, look: &mut PullNews, behind: &mut bool) -> Result<()> {
     let repo = plan.repo_of(part)?;
     let (root, forge) = (&repo.root, forge(repo, part, &plan.env));
     let mut sighting = forge.status(pull)?;

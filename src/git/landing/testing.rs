@@ -1,13 +1,12 @@
 //! Running the tests in the scratch worktrees, which are made ready as an agent's are. Blocks.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use super::{LandingRepo, Plan, stray};
 use crate::domain::merge::Test;
+use crate::domain::prelude::*;
 use crate::domain::text::tail;
-use crate::domain::{CommitId, Refusal, Span};
+use crate::domain::{CommitId, Span};
 use crate::git::merge::Scratch;
 use crate::git::merge::step::Turn;
 use crate::git::submodules::{self, Owner};
@@ -41,12 +40,7 @@ impl Failure {
 }
 
 /// A repo's scratch worktree, holding `commit`.
-pub fn scratch<'a>(
-    plan: &Plan,
-    turn: &'a Turn,
-    repo: &LandingRepo,
-    commit: &str,
-) -> Result<Scratch<'a>, Refusal> {
+pub fn scratch<'a>(plan: &Plan, turn: &'a Turn, repo: &LandingRepo, commit: &str) -> Result<Scratch<'a>> {
     Scratch::at(turn, &repo.root, plan.bench().join(&repo.tree_name), commit)
 }
 
@@ -74,7 +68,7 @@ pub fn run(
     tests: &[Test],
     at: &dyn Fn(&LandingRepo) -> Option<CommitId>,
     name: &str,
-) -> Result<Option<Failure>, Refusal> {
+) -> Result<Option<Failure>> {
     let (mut trees, mut tops) = (Vec::new(), Vec::new());
     for repo @ LandingRepo { recipe, .. } in &plan.repos {
         let Some(commit) = at(repo) else { continue };

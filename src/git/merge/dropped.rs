@@ -4,9 +4,9 @@
 //! each commit of a target that it gives an agent.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 
-use crate::domain::{CommitId, Refusal};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::git::{self, run, run_with_input};
 use crate::os::files;
 
@@ -36,7 +36,7 @@ fn former_tips(root: &Path, name: &str) -> Vec<CommitId> {
 }
 
 /// The commits of `tip` that none of `others` has, the oldest first. Those of `others` that are gone are passed over.
-pub fn beyond(root: &Path, tip: &str, others: &[CommitId]) -> Result<Vec<CommitId>, Refusal> {
+pub fn beyond(root: &Path, tip: &str, others: &[CommitId]) -> Result<Vec<CommitId>> {
     let input: String =
         others.iter().map(|other| format!("^{other}\n")).chain([format!("{tip}\n")]).collect();
     let listed = run_with_input(
@@ -54,8 +54,8 @@ pub struct Sorted {
 }
 
 /// Sorts the commits of `tip` that are not in `onto`, the commit of the target `branch`.
-pub fn sort(root: &Path, branch: &str, onto: &CommitId, tip: &str) -> Result<Sorted, Refusal> {
-    let lacking = |others: Vec<CommitId>| -> Result<HashSet<CommitId>, Refusal> {
+pub fn sort(root: &Path, branch: &str, onto: &CommitId, tip: &str) -> Result<Sorted> {
+    let lacking = |others: Vec<CommitId>| -> Result<HashSet<CommitId>> {
         Ok(beyond(root, tip, &[others, vec![onto.clone()]].concat())?.into_iter().collect())
     };
     let never_here = lacking(former_tips(root, &format!("refs/heads/{branch}")))?;
@@ -72,7 +72,7 @@ pub fn sort(root: &Path, branch: &str, onto: &CommitId, tip: &str) -> Result<Sor
 }
 
 /// Those of `commits` that are no merges; nothing, if a merge has changes of its own that a replay would lose.
-pub fn replayable(root: &Path, commits: &[CommitId]) -> Result<Option<Vec<CommitId>>, Refusal> {
+pub fn replayable(root: &Path, commits: &[CommitId]) -> Result<Option<Vec<CommitId>>> {
     let mut plain = Vec::new();
     for commit in commits {
         if git::changes::commit(root, &format!("{commit}^2")).is_err() {

@@ -6,15 +6,14 @@ mod scratch;
 pub mod step;
 pub mod work;
 
-use std::path::Path;
-
 use super::{changes, run};
-use crate::domain::{CommitId, Refusal, refusal};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 
 pub use scratch::Scratch;
 
 /// The commit at the tip of a local branch.
-pub fn tip(folder: &Path, branch: &str) -> Result<CommitId, Refusal> {
+pub fn tip(folder: &Path, branch: &str) -> Result<CommitId> {
     changes::commit(folder, &format!("refs/heads/{branch}")).map_err(|_| {
         refusal!(
             format!("there is no branch {branch:?} in {}", folder.display()),
@@ -46,7 +45,7 @@ pub fn name_some<T: AsRef<str>>(paths: &[T]) -> String {
 
 /// The whole of what differs between two commits, as a patch in which no attribute or driver hides anything.
 /// Each path follows `a/` or `b/`, and then the repo's label if it has one.
-pub fn patch(folder: &Path, repo: Option<&str>, from: &str, to: &str) -> Result<String, Refusal> {
+pub fn patch(folder: &Path, repo: Option<&str>, from: &str, to: &str) -> Result<String> {
     let label = repo.map(|name| format!("{name}:")).unwrap_or_default();
     let prefixes = [format!("--src-prefix=a/{label}"), format!("--dst-prefix=b/{label}")];
     let flags = ["diff-tree", "-r", "--patch", "--no-renames", "--text", "--no-ext-diff", "--no-textconv"];

@@ -3,9 +3,9 @@
 //! Every commit counts, since a key that a later one removes is in the history all the same.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
-use crate::domain::{CommitId, Refusal, secrets};
+use crate::domain::prelude::*;
+use crate::domain::{CommitId, secrets};
 use crate::git::{changes, run_with_input};
 
 /// In bytes. GitHub warns at this size and refuses twice as much, and every clone carries such a file for ever.
@@ -29,13 +29,13 @@ pub fn too_large(path: &str, bytes: u64) -> String {
     format!("{path} has {} MB, and the most is {} MB", bytes >> 20, HUGE >> 20)
 }
 
-fn ask(root: &Path, args: &[&str], lines: impl Iterator<Item = impl AsRef<str>>) -> Result<String, Refusal> {
+fn ask(root: &Path, args: &[&str], lines: impl Iterator<Item = impl AsRef<str>>) -> Result<String> {
     let input: String = lines.map(|line| format!("{}\n", line.as_ref())).collect();
     Ok(String::from_utf8_lossy(&run_with_input(root, args, input.as_bytes())?).into_owned())
 }
 
 /// The files that `commits` write, the oldest first; and the versions from before them that they replace or delete.
-fn versions(root: &Path, commits: &[CommitId]) -> Result<(Vec<Version>, HashSet<String>), Refusal> {
+fn versions(root: &Path, commits: &[CommitId]) -> Result<(Vec<Version>, HashSet<String>)> {
     let flags = ["diff-tree", "--stdin", "-r", "-z", "-c", "--root", "--raw", "--no-abbrev", "--no-renames"];
     let listed = ask(root, &flags, commits.iter())?;
     let (mut versions, mut fields) = (Vec::<Version>::new(), listed.split_terminator('\0'));
@@ -63,7 +63,7 @@ fn versions(root: &Path, commits: &[CommitId]) -> Result<(Vec<Version>, HashSet<
 }
 
 /// What is wrong with `commits`, which are the oldest first: a line for each file.
-pub fn alarms(root: &Path, commits: &[CommitId]) -> Result<Vec<String>, Refusal> {
+pub fn alarms(root: &Path, commits: &[CommitId]) -> Result<Vec<String>> {
     let (mut versions, inherited) = versions(root, commits)?;
     // What was there before may move about.
     versions.retain(|version| !inherited.contains(&version.blob));
@@ -119,7 +119,7 @@ pub fn alarms(root: &Path, commits: &[CommitId]) -> Result<Vec<String>, Refusal>
     Ok(alarms)
 }
 
-fn lines_of<'a>(root: &Path, blobs: impl Iterator<Item = &'a String>) -> Result<HashSet<String>, Refusal> {
+fn lines_of<'a>(root: &Path, blobs: impl Iterator<Item = &'a String>) -> Result<HashSet<String>> {
     let texts = changes::read_blobs(root, blobs.map(String::as_str))?;
     Ok(texts
         .values()
@@ -128,7 +128,7 @@ fn lines_of<'a>(root: &Path, blobs: impl Iterator<Item = &'a String>) -> Result<
         .collect())
 }
 
-fn in_messages(root: &Path, commits: &[CommitId]) -> Result<Vec<String>, Refusal> {
+fn in_messages(root: &Path, commits: &[CommitId]) -> Result<Vec<String>> {
     if commits.is_empty() {
         return Ok(Vec::new());
     }

@@ -2,11 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use super::step::Turn;
 use super::{contains, work};
-use crate::domain::{CommitId, Refusal, refuse};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::git::{self, changes, worktree};
 use crate::os::files;
 
@@ -46,7 +46,7 @@ type Merged = Result<CommitId, Vec<String>>;
 
 impl<'a> Scratch<'a> {
     /// The scratch worktree at `top` for the repo at `root`, holding `commit` and nothing else that git would see.
-    pub fn at(turn: &'a Turn, root: &Path, top: PathBuf, commit: &str) -> Result<Self, Refusal> {
+    pub fn at(turn: &'a Turn, root: &Path, top: PathBuf, commit: &str) -> Result<Self> {
         let inside = git::checkout_of(root).and_then(|checkout| root.strip_prefix(checkout).ok());
         let folder = top.join(inside.unwrap_or(Path::new(""))).components().collect();
         let scratch = Self { turn, top, folder };
@@ -57,7 +57,7 @@ impl<'a> Scratch<'a> {
         Ok(scratch)
     }
 
-    fn reset(&self, root: &Path, commit: &str) -> Result<(), Refusal> {
+    fn reset(&self, root: &Path, commit: &str) -> Result<()> {
         if work::top_of(&self.top, root)? != self.top {
             refuse!("the scratch worktree is gone", "it is made again");
         }
@@ -73,7 +73,7 @@ impl<'a> Scratch<'a> {
         self.turn.git(&self.top, ["clean", "--quiet", "-ffd"]).map(drop)
     }
 
-    fn make_afresh(&self, root: &Path, commit: &str) -> Result<(), Refusal> {
+    fn make_afresh(&self, root: &Path, commit: &str) -> Result<()> {
         if self.top.symlink_metadata().is_ok() {
             git::retire::discard(&self.top).map_err(|error| files::refusal("remove", &self.top, &error))?;
         }
@@ -85,7 +85,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// Merges `commit`, by a fast-forward if that is enough. Gives the result, or the paths that conflict.
-    pub fn merge(&self, commit: &str, message: &str) -> Result<Merged, Refusal> {
+    pub fn merge(&self, commit: &str, message: &str) -> Result<Merged> {
         let flags = ["merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash"];
         if let Some(paths) = self.conflicts(&[&flags[..], &["--message", message, commit]].concat())? {
             return Ok(Err(paths));
@@ -99,7 +99,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// Makes `commits` again on what is checked out. Gives the last, or the paths that conflict.
-    pub fn replay(&self, commits: &[CommitId]) -> Result<Merged, Refusal> {
+    pub fn replay(&self, commits: &[CommitId]) -> Result<Merged> {
         // One that was cut short would be in the way.
         let _ = self.turn.git(&self.top, ["cherry-pick", "--quit"]);
         let flags = ["cherry-pick", "--allow-empty", "--allow-empty-message", "--keep-redundant-commits"];
@@ -112,7 +112,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// Runs a command that commits, and gives the paths in conflict if it stopped at some.
-    fn conflicts(&self, args: &[&str]) -> Result<Option<Vec<String>>, Refusal> {
+    fn conflicts(&self, args: &[&str]) -> Result<Option<Vec<String>>> {
         let Err(failure) = self.turn.commit(&self.top, args) else { return Ok(None) };
         let listed = self.turn.git(&self.top, ["diff-files", "--name-only", "-z", "--diff-filter=U"])?;
         let mut paths: Vec<_> = listed.split_terminator('\0').map(str::to_owned).collect();
@@ -121,7 +121,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// Removes what earlier tests left, but for the usual caches and what `kept` matches. `!PATTERN` takes one out.
-    pub fn remove_stale(&self, kept: impl IntoIterator<Item = String>) -> Result<(), Refusal> {
+    pub fn remove_stale(&self, kept: impl IntoIterator<Item = String>) -> Result<()> {
         let patterns =
             CACHES.map(str::to_owned).into_iter().chain(kept).map(|pattern| format!("--exclude={pattern}"));
         let args: Vec<_> =

@@ -3,17 +3,16 @@
 //! None runs a hook that an agent's branch could have edited, and each has a time limit. Unless it may wait for a
 //! signer, each runs to its end even if the server dies, since the operator must never meet a half-updated checkout.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use crate::domain::{Refusal, Span, refusal};
+use crate::domain::Span;
+use crate::domain::prelude::*;
 use crate::git;
 use crate::os::files;
 use crate::os::process::{Signal, signal_group};
@@ -56,7 +55,7 @@ pub struct Turn {
 
 impl Turn {
     /// Blocks until it is free. Each step gets about `limit`, and ends when `leash` is cut.
-    pub fn take(folder: &Path, limit: Duration, leash: Leash) -> Result<Self, Refusal> {
+    pub fn take(folder: &Path, limit: Duration, leash: Leash) -> Result<Self> {
         let path = folder.join(".lock");
         let open = || File::options().read(true).append(true).create(true).open(&path);
         let taken =
@@ -78,16 +77,12 @@ impl Turn {
         }
     }
 
-    pub fn git<T: AsRef<OsStr>>(
-        &self,
-        folder: &Path,
-        args: impl IntoIterator<Item = T>,
-    ) -> Result<String, Refusal> {
+    pub fn git<T: AsRef<OsStr>>(&self, folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String> {
         self.terms().git(folder, args)
     }
 
     /// Runs git where it makes commits in a scratch worktree. It ends with the server, as a signer may wait for ever.
-    pub fn commit(&self, folder: &Path, args: &[&str]) -> Result<(), Refusal> {
+    pub fn commit(&self, folder: &Path, args: &[&str]) -> Result<()> {
         let settings = SETTINGS.into_iter().chain([NO_HOOKS]).flat_map(|setting| ["-c", setting]);
         let words =
             ["exec", "git"].into_iter().chain(settings).chain(identity(folder)).chain(args.iter().copied());
@@ -130,7 +125,7 @@ impl Drop for Turn {
 }
 
 /// Runs git in `folder`, and returns what it printed.
-pub fn git<T: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String, Refusal> {
+pub fn git<T: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String> {
     Terms::default().git(folder, args)
 }
 
@@ -143,11 +138,7 @@ pub fn identity(folder: &Path) -> Vec<&'static str> {
 }
 
 impl Terms<'_> {
-    pub fn git<T: AsRef<OsStr>>(
-        &self,
-        folder: &Path,
-        args: impl IntoIterator<Item = T>,
-    ) -> Result<String, Refusal> {
+    pub fn git<T: AsRef<OsStr>>(&self, folder: &Path, args: impl IntoIterator<Item = T>) -> Result<String> {
         let mut command = git::command(folder);
         let settings = SETTINGS.into_iter().chain((!self.runs_hooks).then_some(NO_HOOKS));
         command.args(settings.flat_map(|setting| ["-c", setting])).args(args).process_group(0);

@@ -1,10 +1,9 @@
 //! What an agent's worktree holds, and committing it for an agent that cannot.
 
-use std::path::Path;
-
 use super::step::{self, Terms};
 use super::{checked_out, contains, name_some, scan};
-use crate::domain::{CommitId, Refusal, refusal, refuse_if};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::git::{self, changes, run};
 use crate::os::files;
 
@@ -12,7 +11,7 @@ use crate::os::files;
 ///
 /// Without this check a folder whose `.git` is gone would stand for whichever repo lies above it, and one whose
 /// `.git` was replaced would bring settings, and so commands, of its own.
-pub fn top_of<'a>(folder: &'a Path, root: &Path) -> Result<&'a Path, Refusal> {
+pub fn top_of<'a>(folder: &'a Path, root: &Path) -> Result<&'a Path> {
     let common = |folder| git::common_folder(folder)?.canonicalize().ok();
     let top = git::checkout_of(folder).filter(|top| top.join(".git").is_file() && !root.starts_with(top));
     top.filter(|_| common(folder).is_some_and(|own| Some(own) == common(root))).ok_or_else(|| {
@@ -24,7 +23,7 @@ pub fn top_of<'a>(folder: &'a Path, root: &Path) -> Result<&'a Path, Refusal> {
 }
 
 /// The paths that are changed or untracked, whatever the user's settings hide. A repo inside ends with a slash.
-pub fn uncommitted(top: &Path) -> Result<Vec<String>, Refusal> {
+pub fn uncommitted(top: &Path) -> Result<Vec<String>> {
     let flags =
         ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
     let listed = step::git(top, flags)?;
@@ -32,7 +31,7 @@ pub fn uncommitted(top: &Path) -> Result<Vec<String>, Refusal> {
 }
 
 /// Refuses loose files that no commit should take: another repo, or a huge file.
-fn check_loose(top: &Path) -> Result<(), Refusal> {
+fn check_loose(top: &Path) -> Result<()> {
     let (nested, loose): (Vec<_>, Vec<_>) =
         uncommitted(top)?.into_iter().partition(|path| path.ends_with('/'));
     refuse_if!(
@@ -56,7 +55,7 @@ fn check_loose(top: &Path) -> Result<(), Refusal> {
 }
 
 /// The commit that [`commit_all`] would make, on no branch and with no hook run.
-pub fn draft(top: &Path, message: &str) -> Result<CommitId, Refusal> {
+pub fn draft(top: &Path, message: &str) -> Result<CommitId> {
     check_loose(top)?;
     let own = git::worktree::own_folder(top)?;
     let folder = tempfile::tempdir_in(&own).map_err(|error| files::refusal("write in", &own, &error))?;
@@ -89,7 +88,7 @@ pub fn has_safe_hooks(top: &Path) -> bool {
 }
 
 /// Commits all that is changed or untracked.
-pub fn commit_all(terms: &Terms, top: &Path, message: &str) -> Result<(), Refusal> {
+pub fn commit_all(terms: &Terms, top: &Path, message: &str) -> Result<()> {
     check_loose(top)?;
     step::git(top, ["add", "--all"])?;
     let commit = ["commit", "--quiet", "--cleanup=whitespace", "--message", message];
@@ -97,14 +96,14 @@ pub fn commit_all(terms: &Terms, top: &Path, message: &str) -> Result<(), Refusa
 }
 
 /// The files that `tip` has and `base` has not.
-pub fn new_files(folder: &Path, base: &str, tip: &str) -> Result<Vec<String>, Refusal> {
+pub fn new_files(folder: &Path, base: &str, tip: &str) -> Result<Vec<String>> {
     let listed =
         run(folder, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", base, tip])?;
     Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
 /// The commits of `tip` that `target` lacks, the oldest first.
-pub fn commits_beyond(folder: &Path, target: &str, tip: &str) -> Result<Vec<CommitId>, Refusal> {
+pub fn commits_beyond(folder: &Path, target: &str, tip: &str) -> Result<Vec<CommitId>> {
     let listed = run(folder, ["rev-list", "--reverse", "--topo-order", tip, &format!("^{target}"), "--"])?;
     Ok(listed.lines().map(CommitId::new).collect())
 }

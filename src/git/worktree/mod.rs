@@ -8,15 +8,15 @@ pub mod work_branch;
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use super::merge::step;
 use super::{checkout_of, run};
-use crate::domain::{CommitId, Refusal, refusal};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::os::{files, process};
 
 /// The checkout in which `root` lies, if a worktree can be made from it.
-pub fn check(root: &Path) -> Result<&Path, Refusal> {
+pub fn check(root: &Path) -> Result<&Path> {
     let refuse = |lack: &str, mend: &str| {
         refusal!(
             format!("a worktree cannot be made, because {} {lack}", root.display()),
@@ -41,20 +41,20 @@ fn resolve(folder: &Path, name: &str) -> Option<CommitId> {
 }
 
 /// Whether nothing is changed, staged or untracked, whatever the user has told `git status` to hide.
-pub fn is_clean(folder: &Path) -> Result<bool, Refusal> {
+pub fn is_clean(folder: &Path) -> Result<bool> {
     let status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
     Ok(run(folder, status)?.is_empty())
 }
 
 /// The folder of git's that is this worktree's alone. What is kept there goes when the worktree does.
-pub fn own_folder(folder: &Path) -> Result<PathBuf, Refusal> {
+pub fn own_folder(folder: &Path) -> Result<PathBuf> {
     run(folder, ["rev-parse", "--absolute-git-dir"]).map(PathBuf::from)
 }
 
 /// Makes a worktree of `checkout` at `path`, unless it is there, and says whether it made one.
 ///
 /// A `branch` from an earlier life is kept; a new one begins at `start`.
-pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result<bool, Refusal> {
+pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result<bool> {
     let unfinished = path.with_added_extension("unfinished");
     if path.join(".git").exists() && !unfinished.exists() {
         return Ok(false);
@@ -91,7 +91,7 @@ pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result
 }
 
 /// Has only `folders` checked out; with none, the whole tree. A new worktree inherits the operator's sparse checkout.
-pub fn narrow(top: &Path, folders: &[String]) -> Result<(), Refusal> {
+pub fn narrow(top: &Path, folders: &[String]) -> Result<()> {
     if !folders.is_empty() {
         let flags = ["sparse-checkout", "set", "--cone", "--"];
         step::git(top, flags.into_iter().chain(folders.iter().map(String::as_str)))?;

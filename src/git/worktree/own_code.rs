@@ -1,12 +1,8 @@
 //! Having a worktree run its own code, where the environment points at the operator's checkout.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use serde_json::json;
-
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::git;
 use crate::os::files;
 
@@ -19,11 +15,7 @@ const SEARCH_PATHS: [&str; 6] = ["PYTHONPATH", "NODE_PATH", "PERL5LIB", "RUBYLIB
 const PYTHON: &str = "fleet-python";
 
 /// Points `env` at each worktree in `trees`, where it pointed at the checkout that is paired with it. Blocks.
-pub fn prefer(
-    state: &Path,
-    trees: &[(&Path, &Path)],
-    env: &mut BTreeMap<String, String>,
-) -> Result<(), Refusal> {
+pub fn prefer(state: &Path, trees: &[(&Path, &Path)], env: &mut BTreeMap<String, String>) -> Result<()> {
     for name in SEARCH_PATHS {
         let Some(list) = env.get_mut(name) else { continue };
         let own = |entry: PathBuf| {

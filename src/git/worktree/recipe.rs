@@ -1,12 +1,10 @@
 //! How one repo's worktrees are made ready, and what of that the operator must approve.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
 use super::furnish::{self, Item};
 use crate::domain::Span;
 use crate::domain::approval::Command;
 use crate::domain::config::Config;
+use crate::domain::prelude::*;
 use crate::domain::worktrees::WorktreeSettings;
 use crate::os::blocking::{self, Allowed};
 

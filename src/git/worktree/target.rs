@@ -1,11 +1,8 @@
 //! The branch that work starts from: fetching it, and bringing a worktree up to it.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
 use super::{is_clean, resolve, tip};
-use crate::domain::{CommitId, Refusal, refusal};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::git::merge::{contains, dropped};
 use crate::git::{self, run};
 use crate::os::shell::{self, Ran};
@@ -54,7 +51,7 @@ pub fn fetch(
     branch: &str,
     env: &BTreeMap<String, String>,
     timeout: Duration,
-) -> Result<CommitId, Refusal> {
+) -> Result<CommitId> {
     let tracking = format!("refs/remotes/{remote}/{branch}");
     let flags = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
     let spec = format!("+refs/heads/{branch}:{tracking}");
@@ -84,7 +81,7 @@ impl Target {
     }
 
     /// Fetches it, if the repo has a remote.
-    pub fn fetch(&self, env: &BTreeMap<String, String>, timeout: Duration) -> Result<(), Refusal> {
+    pub fn fetch(&self, env: &BTreeMap<String, String>, timeout: Duration) -> Result<()> {
         let remote = self.remote().filter(|_| !timeout.is_zero());
         remote.map_or(Ok(()), |(remote, branch)| fetch(&self.root, &remote, branch, env, timeout).map(drop))
     }
@@ -109,7 +106,7 @@ impl Target {
     }
 
     /// Its latest commit: the remote's where work lands there, or where the local branch only lags behind it.
-    pub fn commit(&self) -> Result<CommitId, Refusal> {
+    pub fn commit(&self) -> Result<CommitId> {
         let root = &self.root;
         let local = self.branch.as_ref().map_or_else(|| resolve(root, "HEAD"), |branch| tip(root, branch));
         let leads = |fetched: &CommitId| {
@@ -141,7 +138,7 @@ pub enum Freshness {
 }
 
 /// Moves a worktree up to `commit`, if it has no work of its own.
-pub fn freshen(folder: &Path, commit: &str) -> Result<Freshness, Refusal> {
+pub fn freshen(folder: &Path, commit: &str) -> Result<Freshness> {
     let lacking = run(folder, ["rev-list", "--count", &format!("HEAD..{commit}")])?.parse().unwrap_or(0);
     if lacking == 0 {
         return Ok(Freshness::Current);

@@ -4,10 +4,9 @@
 //! shared with the operator, who would pop it. Files change only by `git switch` between commits that hold all of
 //! them, so git itself refuses whatever would lose one.
 
-use std::path::Path;
-
 use super::{is_clean, resolve, tip};
-use crate::domain::{CommitId, Refusal, refusal, refuse};
+use crate::domain::CommitId;
+use crate::domain::prelude::*;
 use crate::git::{self, run};
 
 const PARKED: &str = "refs/fleet/parked";
@@ -33,7 +32,7 @@ pub struct Switched {
 }
 
 /// All that is parked in the repo, the latest first.
-fn parked(folder: &Path) -> Result<Vec<Parked>, Refusal> {
+fn parked(folder: &Path) -> Result<Vec<Parked>> {
     let format = "--format=%(refname) %(objectname) %(parent)";
     let listed = run(folder, ["for-each-ref", "--sort=-committerdate", format, PARKED])?;
     let read = |line: &str| {
@@ -46,12 +45,12 @@ fn parked(folder: &Path) -> Result<Vec<Parked>, Refusal> {
 }
 
 /// Whether a job has been begun: it has a branch, or parked work that outlived its branch.
-pub fn exists(folder: &Path, branch: &str) -> Result<bool, Refusal> {
+pub fn exists(folder: &Path, branch: &str) -> Result<bool> {
     Ok(tip(folder, branch).is_some() || parked(folder)?.iter().any(|work| work.branch == branch))
 }
 
 /// The branch that is checked out, unless the worktree is in no state to leave it.
-pub fn check(folder: &Path) -> Result<String, Refusal> {
+pub fn check(folder: &Path) -> Result<String> {
     recover(folder)?;
     let refuse = |state: &str, hint: &str| refusal!(format!("{} {state}", folder.display()), hint);
     if let Some(operation) = git::operation_under_way(folder) {
@@ -65,7 +64,7 @@ pub fn check(folder: &Path) -> Result<String, Refusal> {
 }
 
 /// Leaves the current branch for `branch`, which if it is new begins at `start`. A refusal changes nothing.
-pub fn switch(folder: &Path, branch: &str, start: &str) -> Result<Switched, Refusal> {
+pub fn switch(folder: &Path, branch: &str, start: &str) -> Result<Switched> {
     let (left, known) = (check(folder)?, tip(folder, branch));
     let mut waiting: Vec<Parked> = parked(folder)?.into_iter().filter(|work| work.branch == branch).collect();
     let base =
@@ -106,13 +105,13 @@ pub fn switch(folder: &Path, branch: &str, start: &str) -> Result<Switched, Refu
     Ok(switched)
 }
 
-fn is_checked_out(folder: &Path, branch: &str) -> Result<bool, Refusal> {
+fn is_checked_out(folder: &Path, branch: &str) -> Result<bool> {
     let listed = run(folder, ["worktree", "list", "--porcelain", "-z"])?;
     Ok(listed.split('\0').any(|field| field.strip_prefix("branch refs/heads/") == Some(branch)))
 }
 
 /// Commits the index and the files beside the branch, and stands on that commit. No file changes.
-fn park(folder: &Path, branch: &str) -> Result<(), Refusal> {
+fn park(folder: &Path, branch: &str) -> Result<()> {
     let commit = |tree: &str, parents: &[&str], message: &str| {
         let mut args = vec!["-c", "user.name=fleet", "-c", "user.email=fleet@localhost", "commit-tree"];
         args.extend(parents.iter().flat_map(|parent| ["-p", parent]));
@@ -129,7 +128,7 @@ fn park(folder: &Path, branch: &str) -> Result<(), Refusal> {
 }
 
 /// If the worktree stands on parked work, as it does midway through a switch, makes that uncommitted work again.
-pub fn recover(folder: &Path) -> Result<(), Refusal> {
+pub fn recover(folder: &Path) -> Result<()> {
     if git::branch(folder).is_some() {
         return Ok(());
     }

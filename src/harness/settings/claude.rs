@@ -1,10 +1,7 @@
 //! Claude Code takes what `--settings` says over the user's and the project's files.
 
-use std::path::Path;
-
-use serde_json::{Value, json};
-
 use super::read_json;
+use crate::domain::prelude::*;
 
 const INBOUND: &str = "crossSessionInbound";
 

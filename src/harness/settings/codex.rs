@@ -1,10 +1,9 @@
 //! Codex takes a `-c` in place of the same key in its files, so what those say is given again beside fleet's.
 
-use std::path::{Path, PathBuf};
-
 use toml::{Table, Value};
 
 use super::values_of;
+use crate::domain::prelude::*;
 
 const INSTRUCTIONS: &str = "developer_instructions";
 const ROOTS: &str = "sandbox_workspace_write.writable_roots";

@@ -1,16 +1,12 @@
 //! Gemini CLI takes `--policy` in place of every policy that its settings name, so those are named again.
 
-use std::path::{Path, PathBuf};
-
-use serde_json::Value;
-
 use super::read_json;
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::harness::launch::{Env, LaunchRequest};
 use crate::os::files;
 
 /// The policies that it would load without the flag, as that takes them.
-pub fn policies(config: &Path, request: &LaunchRequest) -> Result<String, Refusal> {
+pub fn policies(config: &Path, request: &LaunchRequest) -> Result<String> {
     let LaunchRequest { env, folder, .. } = request;
     let named = |variable: &str, usual: &str| PathBuf::from(env.get(variable).map_or(usual, String::as_str));
     let files = [

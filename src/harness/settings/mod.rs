@@ -5,14 +5,11 @@ pub mod codex;
 pub mod gemini;
 
 use std::fs;
-use std::path::{Path, PathBuf};
-
-use serde_json::Value;
 
 use super::definition::{Channel, Definition, Fault};
 use super::launch::Env;
 use super::template::Placeholders;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 
 /// The folder in which the CLI keeps its settings.
 pub fn folder(definition: &Definition, env: &Env) -> Option<PathBuf> {
@@ -66,7 +63,7 @@ fn lenient_json(text: &str) -> Option<Value> {
 }
 
 /// Takes each use of `flag` out of `args`, and adds its JSON, given inline or as a file, to `ours`.
-pub fn absorb(flag: &str, args: &mut Vec<String>, folder: &Path, ours: &mut Value) -> Result<(), Refusal> {
+pub fn absorb(flag: &str, args: &mut Vec<String>, folder: &Path, ours: &mut Value) -> Result<()> {
     let joined = format!("{flag}=");
     while let Some(at) = args.iter().position(|arg| arg == flag || arg.starts_with(&joined)) {
         let refuse = |cause: String| {

@@ -4,15 +4,13 @@ mod parse;
 
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
 use super::letter;
 use crate::domain::bus::MessageId;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::formats::text;
 use crate::os::{inspect, threads};
 
@@ -27,7 +25,7 @@ pub struct Found {
     pub path: PathBuf,
     /// The same for as long as the file is, so that a crash cannot have it taken in twice.
     pub id: MessageId,
-    pub content: Result<Dropped, Refusal>,
+    pub content: Result<Dropped>,
 }
 
 /// Whether a file in the channel may be a drop: it is neither fleet's own nor an editor's scratch file.
@@ -86,7 +84,7 @@ fn scan(home: &Path) -> (Vec<Found>, Option<Duration>) {
     (ready, soonest)
 }
 
-fn read(path: &Path, found: &Metadata) -> Result<Dropped, Refusal> {
+fn read(path: &Path, found: &Metadata) -> Result<Dropped> {
     let refuse = |cause: &str, hint| refusal!(format!("{}: {cause}", path.display()), hint);
     if found.is_symlink() {
         return Err(refuse("a link is not followed", "copy the file there instead"));

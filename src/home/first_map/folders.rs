@@ -1,9 +1,8 @@
 //! Owners from the structure of a project's folders.
 
-use std::path::{Path, PathBuf};
-
 use super::{Draft, is_plain, name_like};
 use crate::domain::ownership::Pattern;
+use crate::domain::prelude::*;
 
 /// Folders that only hold a project's parts.
 const CONTAINERS: [&str; 13] = [

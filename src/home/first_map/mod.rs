@@ -3,11 +3,7 @@
 mod codeowners;
 mod folders;
 
-use std::path::Path;
-
-use serde_json::json;
-
-use crate::domain::Prefix;
+use crate::domain::prelude::*;
 use crate::formats::text;
 
 const TEMPLATE: &str = include_str!("../../../config/home/ownership.yaml");

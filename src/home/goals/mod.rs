@@ -6,15 +6,11 @@ pub mod sheet;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
-
-use jiff::Timestamp;
-
 use self::outline::Kind;
 use self::sheet::Sheet;
 use super::folder::{Entry, Folder};
-use crate::domain::Refusal;
 use crate::domain::goals::{Goal, Goals, Loops, Status};
+use crate::domain::prelude::*;
 use crate::formats::text;
 
 pub const FOLDER: &str = "goals";
@@ -35,12 +31,7 @@ impl Entry for Goal {
         !stem.eq_ignore_ascii_case("readme")
     }
 
-    fn parse(
-        id: &str,
-        text: &str,
-        modified: Timestamp,
-        place: &str,
-    ) -> Result<(Self, Option<Refusal>), Refusal> {
+    fn parse(id: &str, text: &str, modified: Timestamp, place: &str) -> Result<(Self, Option<Refusal>)> {
         Sheet::new(text).goal(id, modified, place)
     }
 }
@@ -53,7 +44,7 @@ impl Entry for Loops {
         stem == LOOPS_ID
     }
 
-    fn parse(_: &str, text: &str, _: Timestamp, _: &str) -> Result<(Self, Option<Refusal>), Refusal> {
+    fn parse(_: &str, text: &str, _: Timestamp, _: &str) -> Result<(Self, Option<Refusal>)> {
         Ok((loops::parse(text), None))
     }
 }

@@ -1,13 +1,11 @@
 //! The text of one goal's file: read as people write it, and changed without losing a word of theirs.
 
-use jiff::Timestamp;
-
 use super::outline::{self, Kind, Line};
 use crate::domain::bus::Message;
 use crate::domain::config::FORMAT;
 use crate::domain::goals::{Goal, Item, Status};
+use crate::domain::prelude::*;
 use crate::domain::text::one_line;
-use crate::domain::{Party, Refusal, refusal};
 use crate::home::headers::{Header, Headers};
 use crate::home::issues::sheet::field;
 
@@ -134,12 +132,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// The goal in the file at `place`. A header that makes no sense is left out, and comes back as a fault.
-    pub fn goal(
-        self,
-        slug: &str,
-        updated: Timestamp,
-        place: &str,
-    ) -> Result<(Goal, Option<Refusal>), Refusal> {
+    pub fn goal(self, slug: &str, updated: Timestamp, place: &str) -> Result<(Goal, Option<Refusal>)> {
         if let Some(format) =
             self.headers.value("format").and_then(|format| format.parse().ok()).filter(|v| *v > FORMAT)
         {

@@ -4,11 +4,9 @@ pub mod sheet;
 #[cfg(test)]
 mod tests;
 
-use jiff::Timestamp;
-
 use super::folder::{Entry, Folder};
-use crate::domain::Refusal;
 use crate::domain::issues::{Issue, Issues};
+use crate::domain::prelude::*;
 
 pub const FOLDER: &str = "issues";
 
@@ -18,12 +16,7 @@ impl Entry for Issue {
     const FOLDER: &str = FOLDER;
     type List = Issues;
 
-    fn parse(
-        id: &str,
-        text: &str,
-        modified: Timestamp,
-        place: &str,
-    ) -> Result<(Self, Option<Refusal>), Refusal> {
+    fn parse(id: &str, text: &str, modified: Timestamp, place: &str) -> Result<(Self, Option<Refusal>)> {
         sheet::parse(id, text, modified, place)
     }
 }
@@ -34,7 +27,7 @@ impl IssueFiles {
     }
 
     /// The issue with this id; if its file cannot be read, the reason.
-    pub fn find(&self, id: &str) -> Result<&Issue, Refusal> {
+    pub fn find(&self, id: &str) -> Result<&Issue> {
         self.check(id)?;
         self.all().find(id)
     }

@@ -1,12 +1,11 @@
 //! The text of one issue's file: read as people write it, and changed without losing a word of theirs.
 
 use clap::ValueEnum;
-use jiff::Timestamp;
 
 use crate::domain::bus::Message;
 use crate::domain::config::FORMAT;
 use crate::domain::issues::{Issue, Severity, Status};
-use crate::domain::{Refusal, refusal, refuse_if};
+use crate::domain::prelude::*;
 use crate::home::headers::{Header, Headers, time};
 
 /// The headers that fleet reads, each with the other names that it goes by.
@@ -93,12 +92,7 @@ impl<'a> Sheet<'a> {
 }
 
 /// Reads the file at `place`. A header that makes no sense is left out, and comes back as a fault beside the issue.
-pub fn parse(
-    id: &str,
-    text: &str,
-    modified: Timestamp,
-    place: &str,
-) -> Result<(Issue, Option<Refusal>), Refusal> {
+pub fn parse(id: &str, text: &str, modified: Timestamp, place: &str) -> Result<(Issue, Option<Refusal>)> {
     let sheet = Sheet::new(text);
     if let Some(format) =
         sheet.headers.value("format").and_then(|format| format.parse().ok()).filter(|v| *v > FORMAT)

@@ -1,17 +1,14 @@
 //! What others have landed in an agent's files since it was last there.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
-use std::sync::Arc;
-
-use jiff::Timestamp;
+use std::collections::HashMap;
 
 use super::reach::Reach;
+use crate::domain::CommitId;
 use crate::domain::agents::Agent;
 use crate::domain::ownership::{Map, RepoPath};
+use crate::domain::prelude::*;
 use crate::domain::text::counted;
 use crate::domain::wake::{self, quote};
-use crate::domain::{CommitId, Prefix, Refusal};
 use crate::git;
 use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
@@ -56,7 +53,7 @@ impl Watch {
         format!("{}{decided}{}", all.summary, all.diffs)
     }
 
-    fn landed(&self, agent: &Agent, repo: &Repo, paths: &FleetPaths) -> Result<Landed, Refusal> {
+    fn landed(&self, agent: &Agent, repo: &Repo, paths: &FleetPaths) -> Result<Landed> {
         let (root, label) = (&repo.root, repo.label());
         let target = repo.target(paths).map_or("HEAD".to_owned(), |branch| format!("refs/heads/{branch}"));
         let target = target.as_str();

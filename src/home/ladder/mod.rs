@@ -5,9 +5,6 @@ mod reach;
 mod steps;
 mod walk;
 
-use std::path::{Path, PathBuf};
-
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::approvals::Approvals;
@@ -15,9 +12,9 @@ use super::paths::FleetPaths;
 use super::settings::Settings;
 use super::workspace::Workspace;
 use crate::domain::approval::Command;
+use crate::domain::prelude::*;
 use crate::domain::text::digest;
 use crate::domain::wake::{Ladder, Reader, Rung, WakeSettings};
-use crate::domain::{Refusal, refusal};
 use crate::formats::{text, yaml};
 use crate::os::files;
 
@@ -62,7 +59,7 @@ pub fn load(paths: &FleetPaths) -> Loaded {
     }
 }
 
-fn read(paths: &FleetPaths) -> Result<Option<(String, Ladder)>, Refusal> {
+fn read(paths: &FleetPaths) -> Result<Option<(String, Ladder)>> {
     // JSON is YAML, and the second is the name that an agent-home-kit gives it.
     for path in ["ladder.yaml", "ladder.json"].map(|name| paths.home.join(FOLDER).join(name)) {
         if let Some(text) = text::read(&path)? {
@@ -73,7 +70,7 @@ fn read(paths: &FleetPaths) -> Result<Option<(String, Ladder)>, Refusal> {
 }
 
 /// Reads a bare list of steps, or one under `steps`.
-pub fn parse(text: &str, path: &Path) -> Result<Ladder, Refusal> {
+pub fn parse(text: &str, path: &Path) -> Result<Ladder> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct File {

@@ -1,9 +1,7 @@
 //! Which files a step may read.
 
-use std::path::{Path, PathBuf};
-
-use crate::domain::Refusal;
 use crate::domain::approval::Command;
+use crate::domain::prelude::*;
 use crate::domain::wake::projects::{self, Project};
 use crate::domain::wake::{Kind, Ladder};
 use crate::formats::text;

@@ -1,15 +1,14 @@
 //! The text of each kind of step.
 
-use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::changes::Watch;
 use super::reach::{Hitch, Reach};
 use crate::domain::agents::Agent;
 use crate::domain::bus::Message;
 use crate::domain::memory;
+use crate::domain::prelude::*;
 use crate::domain::wake::{CARDS, Kind, Ladder, Rung, WakeSettings, projects, without_preamble};
 use crate::home::goals;
 use crate::os::files;

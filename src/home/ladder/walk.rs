@@ -1,15 +1,13 @@
 //! Taking the next steps of a climb.
 
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
-
-use jiff::Timestamp;
+use std::time::Instant;
 
 use super::reach::{Hitch, Reach};
 use super::steps::{Sources, Writer};
 use crate::domain::approval::Command;
+use crate::domain::prelude::*;
 use crate::domain::wake::{self, Fate, Occasion, Off, Rung, Tread, projects};
-use crate::domain::{Refusal, refuse};
 
 /// How long a hook spends on commands. The CLIs give it 20 s, and ending a command may take 4.
 const HOOK_PATIENCE: Duration = Duration::from_secs(8);
@@ -67,7 +65,7 @@ pub struct Walked {
 }
 
 impl Walk {
-    pub fn take(&self, reach: &Reach, now: Timestamp) -> Result<Walked, Refusal> {
+    pub fn take(&self, reach: &Reach, now: Timestamp) -> Result<Walked> {
         let super::Loaded { mut ladder, fault } = super::load(&reach.paths);
         if self.occasion != Occasion::Asked {
             ladder.keep_memory(&super::stock());

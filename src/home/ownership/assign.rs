@@ -1,11 +1,10 @@
 //! Giving an agent paths by editing a map as text, so that its comments and layout stay.
 
 use std::ops::Range;
-use std::path::Path;
 
 use super::file;
 use crate::domain::ownership::Pattern;
-use crate::domain::{Prefix, Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::formats::yaml;
 
 fn is_content(line: &str) -> bool {
@@ -99,7 +98,7 @@ fn add(lines: &mut Vec<String>, owner: &Prefix, patterns: &[String]) {
 }
 
 /// The text of the map at `path` in which `owner` has `patterns`.
-pub fn assign(text: &str, path: &Path, owner: &Prefix, patterns: &[String]) -> Result<String, Refusal> {
+pub fn assign(text: &str, path: &Path, owner: &Prefix, patterns: &[String]) -> Result<String> {
     let holdings = |text: &str| {
         let entries = file::parse(text, path, "")?.entries;
         Ok::<Vec<_>, Refusal>(entries.into_iter().map(|entry| (entry.owner, entry.pattern)).collect())
@@ -129,7 +128,7 @@ pub fn assign(text: &str, path: &Path, owner: &Prefix, patterns: &[String]) -> R
 mod tests {
     use super::*;
 
-    fn give(text: &str) -> Result<String, Refusal> {
+    fn give(text: &str) -> Result<String> {
         assign(text, Path::new("map"), &"api".parse().unwrap(), &["src/api/**".to_owned()])
     }
 

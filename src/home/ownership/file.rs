@@ -1,12 +1,7 @@
 //! `ownership.yaml`.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-
-use serde::Deserialize;
-
 use crate::domain::ownership::{Entry, Pattern, Rule};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::formats::yaml;
 
 const FORMAT: u32 = 1;
@@ -68,7 +63,7 @@ impl Finder<'_> {
         )
     }
 
-    fn patterns(&self, given: Option<Patterns>, from: usize) -> Result<Vec<(Pattern, usize)>, Refusal> {
+    fn patterns(&self, given: Option<Patterns>, from: usize) -> Result<Vec<(Pattern, usize)>> {
         let texts = match given {
             None => Vec::new(),
             Some(Patterns::One(text)) => vec![text],
@@ -83,7 +78,7 @@ impl Finder<'_> {
 }
 
 /// Reads a map. `shown` is how places in it are named to agents.
-pub fn parse(text: &str, path: &Path, shown: &str) -> Result<Parts, Refusal> {
+pub fn parse(text: &str, path: &Path, shown: &str) -> Result<Parts> {
     let file: File = yaml::parse(text, path)?;
     if let Some(format) = file.format.filter(|format| *format > FORMAT) {
         return Err(Refusal::too_new(&path.display().to_string(), format));

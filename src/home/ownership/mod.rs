@@ -4,17 +4,11 @@ mod assign;
 mod file;
 mod source;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
-
 use super::fallback::{Fallback, Version};
 use super::settings::{Stamp, stamp};
 use super::workspace::{HOME, Repo, Workspace};
 use crate::domain::ownership::{FILE, Map, Pattern};
-use crate::domain::{Prefix, Refusal, refuse};
+use crate::domain::prelude::*;
 use crate::formats::text;
 use crate::os::blocking::{self, Allowed};
 use crate::os::files;
@@ -95,11 +89,11 @@ impl Ownership {
     }
 
     /// Most repos have no file, so a version is blank only if one has become so since the stamps were `before`.
-    fn read(&mut self, before: &[Stamp]) -> Result<Version<Arc<Map>>, Refusal> {
+    fn read(&mut self, before: &[Stamp]) -> Result<Version<Arc<Map>>> {
         let _io = blocking::allow(Allowed::Settings);
         let (mut all, mut is_blank) = (file::Parts::default(), false);
         let sources = self.workspace.repos().iter().map(|repo| Ok((repo, source::read(&self.home, repo)?)));
-        let sources: Vec<_> = sources.collect::<Result<_, Refusal>>()?;
+        let sources: Vec<_> = sources.collect::<Result<_>>()?;
         let with_own = sources.iter().filter(|(_, source)| source.text.is_some());
         self.governed =
             with_own.map(|(repo, source)| (repo.root.clone(), source.committed_on.clone())).collect();
@@ -145,7 +139,7 @@ impl Ownership {
     }
 
     /// Gives `owner` these patterns, each in the file that decides for its repo. Blocks.
-    pub fn assign(&self, owner: &Prefix, patterns: &[String]) -> Result<(), Refusal> {
+    pub fn assign(&self, owner: &Prefix, patterns: &[String]) -> Result<()> {
         static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
         let _turn = TURN.lock();
         for pattern in patterns.iter().cloned().map(Pattern::from) {

@@ -1,9 +1,7 @@
 //! Which version of a repo's `ownership.yaml` counts: its target's, whatever the operator has checked out.
 
-use std::path::{Path, PathBuf};
-
 use crate::domain::ownership::FILE;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::formats::text;
 use crate::git::{self, merge};
 use crate::home::workspace::Repo;
@@ -22,7 +20,7 @@ pub fn marks(repo: &Repo) -> [PathBuf; 3] {
 }
 
 /// The file on disk where that is the target's, with the operator's uncommitted edits. Else the target's own. Blocks.
-pub fn read(home: &Path, repo: &Repo) -> Result<Source, Refusal> {
+pub fn read(home: &Path, repo: &Repo) -> Result<Source> {
     let (root, on_disk) = (&repo.root, text::read(&repo.root.join(FILE)));
     let from_disk = |text: Result<_, _>| text.map(|text| Source { text, committed_on: None });
     let Some(branch) = repo.known_target(home) else { return from_disk(on_disk) };

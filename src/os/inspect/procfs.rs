@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
-use std::time::Duration;
 
 use super::Leader;
+use crate::domain::prelude::*;
 
 /// `/proc` counts time in hundredths of a second, whatever the kernel's own tick.
 const TICK_MILLIS: u64 = 10;

@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use super::Leader;
+use crate::domain::prelude::*;
 use crate::os::process;
 
 /// What a program prints. Both fail if they could not look at everything, and print the rest.

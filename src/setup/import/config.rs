@@ -1,14 +1,11 @@
 //! Gathering settings, and writing them as `fleet.yaml`.
 
-use std::path::Path;
-
-use serde_json::{Value, json};
-
 use super::Import;
 use super::files::REFERENCE;
 use super::source::entries;
 use crate::domain::config::Config;
-use crate::domain::{Refusal, secrets};
+use crate::domain::prelude::*;
+use crate::domain::secrets;
 use crate::formats::yaml;
 use crate::storage::init;
 
@@ -54,7 +51,7 @@ impl Import<'_> {
     }
 
     /// If the operator has written a `fleet.yaml`, the settings are put aside for them to merge.
-    pub(super) fn write_config(&mut self) -> Result<(), Refusal> {
+    pub(super) fn write_config(&mut self) -> Result<()> {
         let Draft { tree, origins } = std::mem::take(&mut self.config);
         let settings = render(&tree, 0);
         let text = format!("{}\n{settings}", init::template(FILE).unwrap_or_default());

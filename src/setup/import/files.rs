@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use super::Import;
 use super::source::name_of;
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::domain::secrets::{self, redact};
 use crate::home::folder::Entry;
 use crate::os::files;
@@ -16,7 +16,7 @@ pub const REFERENCE: &str = "imported";
 
 impl Import<'_> {
     /// A document's text, fit to be committed. If it holds a secret, the original goes to `private/`.
-    pub(super) fn prose(&mut self, path: &str) -> Result<Option<String>, Refusal> {
+    pub(super) fn prose(&mut self, path: &str) -> Result<Option<String>> {
         let Some(text) = self.text(path) else { return Ok(None) };
         let Some((line, kind)) = secrets::find(&text) else { return Ok(Some(text)) };
         let original = format!("private/{REFERENCE}/{path}");
@@ -41,7 +41,7 @@ impl Import<'_> {
     }
 
     /// Writes a file of the home with the modification time of `from`.
-    pub(super) fn write(&self, from: &str, to: &str, text: &str) -> Result<(), Refusal> {
+    pub(super) fn write(&self, from: &str, to: &str, text: &str) -> Result<()> {
         let path = self.paths.home.join(to);
         files::store(&path, text.as_bytes())?;
         if let Some(time) = self.source.modified(from) {
@@ -52,7 +52,7 @@ impl Import<'_> {
     }
 
     /// Makes `text`, which came of `from`, the home's `to`, unless the home has one.
-    pub(super) fn put(&mut self, from: &str, to: &str, text: &str) -> Result<(), Refusal> {
+    pub(super) fn put(&mut self, from: &str, to: &str, text: &str) -> Result<()> {
         if self.holds(to, text) {
             self.report.pass(from, to);
         } else if self.is_vacant(to) {
@@ -65,12 +65,12 @@ impl Import<'_> {
     }
 
     /// Copies a document, if there is one.
-    pub(super) fn copy(&mut self, from: &str, to: &str) -> Result<(), Refusal> {
+    pub(super) fn copy(&mut self, from: &str, to: &str) -> Result<()> {
         self.prose(from)?.map_or(Ok(()), |text| self.put(from, to, &text))
     }
 
     /// Copies a folder of issues or goals, less those that fleet could not read.
-    pub(super) fn copy_entries<T: Entry>(&mut self, folder: &str) -> Result<(), Refusal> {
+    pub(super) fn copy_entries<T: Entry>(&mut self, folder: &str) -> Result<()> {
         for from in self.source.documents(folder) {
             let Some(text) = self.prose(&from)? else { continue };
             let name = name_of(&from);

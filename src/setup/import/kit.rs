@@ -1,15 +1,13 @@
 //! An agent-home-kit home.
 
-use std::path::{Component, Path};
-
-use serde_json::{Value, json};
+use std::path::Component;
 
 use super::records::Sleeper;
 use super::source::{entries, get, name_of, word};
 use super::{Import, ladder};
 use crate::domain::goals::Goal;
+use crate::domain::prelude::*;
 use crate::domain::wake::projects;
-use crate::domain::{Prefix, Refusal};
 use crate::home::goals::LOOPS;
 use crate::home::settings::Settings;
 
@@ -23,7 +21,7 @@ const MOVED: [(&str, &str); 4] = [
     ("state/goals", "goals"),
 ];
 
-pub fn import(import: &mut Import) -> Result<(), Refusal> {
+pub fn import(import: &mut Import) -> Result<()> {
     let kit = import.data(KIT);
     let prefix = settings(import, &kit);
     import.write_config()?;
@@ -81,7 +79,7 @@ fn settings(import: &mut Import, kit: &Value) -> Option<Prefix> {
 }
 
 /// Copies the map of projects with their anchors, and returns what it lists.
-fn map(import: &mut Import) -> Result<Vec<projects::Project>, Refusal> {
+fn map(import: &mut Import) -> Result<Vec<projects::Project>> {
     let Some(text) = import.prose(MAP)? else { return Ok(Vec::new()) };
     let listed = projects::parse(&text);
     let mut lines: Vec<String> = text.lines().map(|line| format!("{line}\n")).collect();
@@ -102,7 +100,7 @@ fn map(import: &mut Import) -> Result<Vec<projects::Project>, Refusal> {
 /// Copies a file that a step or the map names, and returns the path by which to name it now.
 ///
 /// What must not be copied is named where it lies, and so is read only after `fleet trust`.
-pub fn bring(import: &mut Import, named: &str) -> Result<String, Refusal> {
+pub fn bring(import: &mut Import, named: &str) -> Result<String> {
     let inside = Path::new(named).strip_prefix(&import.source.root).unwrap_or(Path::new(named));
     let inside = inside.strip_prefix(".").unwrap_or(inside);
     let is_plain = inside.components().all(|part| matches!(part, Component::Normal(_)));

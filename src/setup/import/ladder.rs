@@ -1,18 +1,15 @@
 //! A kit's wake ladder.
 
-use std::path::Path;
-
-use serde_json::{Value, json};
-
 use super::source::{get, word};
 use super::{Import, kit};
-use crate::domain::{Refusal, secrets};
+use crate::domain::prelude::*;
+use crate::domain::secrets;
 use crate::home::ladder;
 
 const FROM: &str = "wake/ladder.json";
 
 /// Takes each step that fleet can run, with the file that it reads.
-pub fn import(import: &mut Import) -> Result<(), Refusal> {
+pub fn import(import: &mut Import) -> Result<()> {
     let data = import.data(FROM);
     if data.is_null() {
         return Ok(());

@@ -13,12 +13,11 @@ mod report;
 mod source;
 mod stylo;
 
-use jiff::Timestamp;
-
 use self::config::Draft;
 use self::origin::Kind;
 use self::source::Source;
-use crate::domain::{Ledger, Refusal};
+use crate::domain::Ledger;
+use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::storage::journal;
 
@@ -41,7 +40,7 @@ struct Import<'a> {
 }
 
 /// Imports into a home that exists. A file that cannot be read is reported; one that cannot be written stops it.
-pub fn run(paths: &FleetPaths, origin: &Origin) -> Result<Report, Refusal> {
+pub fn run(paths: &FleetPaths, origin: &Origin) -> Result<Report> {
     let mut import = Import {
         paths,
         source: Source::new(origin.root.clone()),

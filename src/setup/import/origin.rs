@@ -1,12 +1,7 @@
 //! Working out what `--from` names.
 
-use std::path::{Path, PathBuf};
-
-use serde::Serialize;
-use serde_json::Value;
-
 use super::source::get;
-use crate::domain::{Refusal, refusal, refuse};
+use crate::domain::prelude::*;
 use crate::formats::yaml;
 use crate::home::paths::FleetPaths;
 use crate::os::files;
@@ -33,7 +28,7 @@ pub struct Origin {
 
 impl Origin {
     /// Writes nothing, so that a wrong path leaves no half-made home.
-    pub fn find(named: &Path, paths: &FleetPaths) -> Result<Self, Refusal> {
+    pub fn find(named: &Path, paths: &FleetPaths) -> Result<Self> {
         let path = named.canonicalize().map_err(|error| files::refusal("open", named, &error))?;
         let origin = Self::at(&path)?.ok_or_else(|| {
             refusal!(format!("there is nothing to import in {}", path.display()), "name a .styloagent folder, the folder that holds one, a workspace.yaml, or a folder with kit.json")
@@ -48,7 +43,7 @@ impl Origin {
         Ok(origin)
     }
 
-    fn at(path: &Path) -> Result<Option<Self>, Refusal> {
+    fn at(path: &Path) -> Result<Option<Self>> {
         let plain = |kind, root: &Path| Some(Self { kind, root: root.to_owned(), repos: Vec::new() });
         let workspaces =
             [path.to_owned(), path.join("workspace.yaml"), path.join(WORKSPACE).join("workspace.yaml")];
@@ -71,7 +66,7 @@ impl Origin {
     }
 
     /// The bus in use is the first repo's.
-    fn workspace(file: &Path) -> Result<Self, Refusal> {
+    fn workspace(file: &Path) -> Result<Self> {
         let folder = file.parent().unwrap_or(file);
         let base = folder.parent().filter(|_| folder.ends_with(WORKSPACE)).unwrap_or(folder);
         let listed: Value = yaml::load(file)?.unwrap_or_default();

@@ -1,10 +1,9 @@
 //! What an import adds to the journal.
 
-use jiff::Timestamp;
-
 use super::Import;
 use crate::domain::agents::{Agent, Lifecycle};
-use crate::domain::{Fact, Prefix, Refusal, secrets};
+use crate::domain::prelude::*;
+use crate::domain::{Fact, secrets};
 use crate::git::worktree;
 use crate::home::approvals::Approvals;
 use crate::home::settings::Settings;
@@ -38,7 +37,7 @@ impl Import<'_> {
     /// Adds an agent that fell asleep just now, so that no older mail wakes it.
     pub(super) fn add_sleeper(&mut self, prefix: Prefix, sleeper: Sleeper, settings: &Settings) {
         let Sleeper { from, responsibility, harness, project, saved } = sleeper;
-        if self.ledger.roster().get(&prefix).is_some() {
+        if self.ledger.roster.get(&prefix).is_some() {
             return self.report.pass(&from, format!("agent {prefix}"));
         }
         let is_known = |name: &String| settings.harnesses().get(name).is_ok();
@@ -56,7 +55,7 @@ impl Import<'_> {
         self.record(Fact::Agent(Agent {
             lifecycle: Lifecycle::Dehydrated,
             isolated: prefix != settings.config().coordinator && worktree::check(&self.paths.project).is_ok(),
-            color: self.ledger.roster().free_color(),
+            color: self.ledger.roster.free_color(),
             slept: Some(self.now),
             project,
             saved,
@@ -65,7 +64,7 @@ impl Import<'_> {
     }
 
     /// The lines go in a file of their own, which no server writes, and arrive all at once or not at all.
-    pub(super) fn write_journal(&mut self) -> Result<(), Refusal> {
+    pub(super) fn write_journal(&mut self) -> Result<()> {
         if self.lines.is_empty() {
             return Ok(());
         }

@@ -1,11 +1,9 @@
 //! What an import took, and what it left and why.
 
 use std::fmt::{self, Display};
-use std::path::PathBuf;
-
-use serde::Serialize;
 
 use super::origin::{Kind, Origin};
+use crate::domain::prelude::*;
 
 #[derive(Serialize)]
 struct Taken {

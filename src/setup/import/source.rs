@@ -1,13 +1,10 @@
 //! Reading the folder that is imported, and keeping track of what in it has been seen to.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use serde_json::Value;
-
 use super::Import;
+use crate::domain::prelude::*;
 use crate::formats::{text, yaml};
 
 /// The value of a key in any letter case; null if there is none.

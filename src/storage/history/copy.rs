@@ -1,13 +1,12 @@
 //! The copy of the home's history in the state folder. Its head is the last commit that fleet made or accepted.
 
 use std::fs;
-use std::path::Path;
 
 use git2::Repository;
 use git2::build::CheckoutBuilder;
 
 use super::{spare, turn};
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::backup;
 use crate::home::paths::FleetPaths;
 use crate::os::files;
@@ -80,7 +79,7 @@ pub fn is_only_in_copy(paths: &FleetPaths) -> bool {
 /// Brings back a home that is gone, as of its last commit and with its spare files. A file that is there stays.
 ///
 /// The repo comes last, so that a restore which is cut short is done again.
-pub fn restore(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn restore(paths: &FleetPaths) -> Result<()> {
     paths.check_in_place()?;
     let _turn = turn(paths);
     if !can_restore(paths) {

@@ -10,7 +10,7 @@ use std::fs;
 
 use git2::{Repository, RepositoryInitOptions, RepositoryState};
 
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::backup;
 use crate::home::paths::FleetPaths;
 use crate::os::{files, lock};
@@ -44,12 +44,12 @@ pub fn turn(paths: &FleetPaths) -> Option<fs::File> {
 }
 
 /// Makes the home's repo if there is none.
-pub fn ensure(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn ensure(paths: &FleetPaths) -> Result<()> {
     let _turn = turn(paths);
     open(paths).map(drop)
 }
 
-fn open(paths: &FleetPaths) -> Result<Repository, Refusal> {
+fn open(paths: &FleetPaths) -> Result<Repository> {
     let opened = if paths.home.join(".git").exists() {
         Repository::open(&paths.home)
     } else {
@@ -62,7 +62,7 @@ fn open(paths: &FleetPaths) -> Result<Repository, Refusal> {
 }
 
 /// Refuses while the operator is halfway through something with git in the home.
-pub fn check_quiet(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn check_quiet(paths: &FleetPaths) -> Result<()> {
     // One that cannot be opened is reported by the next commit.
     let Ok(repo) = Repository::open(&paths.home) else { return Ok(()) };
     let (what, hint) = match repo.state() {

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::formats::text::MAX_BYTES;
 use crate::home::backup;
 use crate::home::paths::FleetPaths;
@@ -46,7 +45,7 @@ pub fn retain(paths: &FleetPaths, wanted: &HashSet<PathBuf>) {
 }
 
 /// Copies to the home each that it lacks.
-pub fn put_back(paths: &FleetPaths) -> Result<(), Refusal> {
+pub fn put_back(paths: &FleetPaths) -> Result<()> {
     files::private_folder(&paths.home.join("private"))?;
     for path in list(paths).into_iter().filter(|path| paths.home.join(path).symlink_metadata().is_err()) {
         let spare = backup::spare_folder(paths).join(&path);

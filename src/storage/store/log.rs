@@ -3,9 +3,8 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 
-use serde::{Deserialize, Serialize};
-
 use super::Batch;
+use crate::domain::prelude::*;
 use crate::home::backup;
 use crate::home::paths::FleetPaths;
 use crate::os::{channel, files, inspect};

@@ -7,16 +7,12 @@ mod log;
 mod writer;
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::JoinHandle;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use self::writer::Writer;
-use crate::domain::Refusal;
 use crate::domain::approval::Command;
+use crate::domain::prelude::*;
 use crate::home::change::FileChange;
 use crate::home::paths::FleetPaths;
 use crate::os::threads;
@@ -64,9 +60,9 @@ pub struct Stored {
     /// How many have been tried.
     pub tried: u64,
     /// Whether they are safe in the log.
-    pub logged: Result<(), Refusal>,
+    pub logged: Result<()>,
     /// Whether the home has them too.
-    pub written: Result<(), Refusal>,
+    pub written: Result<()>,
     /// What mending the home came to, by the id of each failure.
     pub alerts: Vec<(&'static str, Refusal)>,
     /// The home was gone, and is back.

@@ -1,16 +1,12 @@
 //! The thread that writes.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
-
-use serde_json::Value;
 
 use super::{Batch, CALLS_KEPT, Inheritance, Order, Stored, Uncommitted, log, pending_path};
 use crate::domain::approval::Command;
-use crate::domain::{Refusal, refusal};
+use crate::domain::prelude::*;
 use crate::home::approvals::Approvals;
 use crate::home::change::FileChange;
 use crate::home::paths::FleetPaths;
@@ -100,7 +96,7 @@ impl Writer {
         Stored { tried: self.tried, logged, written, alerts, restored }
     }
 
-    fn write_log(&mut self) -> Result<(), Refusal> {
+    fn write_log(&mut self) -> Result<()> {
         if self.unlogged.is_empty() {
             return Ok(());
         }
@@ -119,7 +115,7 @@ impl Writer {
         self.unwritten.extend((!batch.is_empty()).then_some(batch));
     }
 
-    fn write_state(&mut self) -> Result<(), Refusal> {
+    fn write_state(&mut self) -> Result<()> {
         if !self.approvals.is_empty() {
             self.unsynced.insert(Approvals::store(&self.paths, &self.approvals)?);
             self.approvals.clear();
@@ -142,7 +138,7 @@ impl Writer {
     }
 
     /// Gives the home all that it has lost, if it has been disturbed.
-    fn inspect(&mut self) -> Result<(), Refusal> {
+    fn inspect(&mut self) -> Result<()> {
         let paths = &self.paths.clone();
         if self.left.as_ref() == Some(&self.glance()) {
             return Ok(());
@@ -179,7 +175,7 @@ impl Writer {
         Ok(())
     }
 
-    fn write_home(&mut self) -> Result<(), Refusal> {
+    fn write_home(&mut self) -> Result<()> {
         self.inspect()?;
         if self.unwritten.is_empty() {
             return Ok(());
@@ -192,7 +188,7 @@ impl Writer {
         while let Some(batch) = self.unwritten.front() {
             batch.changes.iter().try_for_each(|change| apply(&paths.home, change).map(drop))?;
             let lines = batch.lines.iter().map(|line| Ok(vault.seal(line)? + "\n"));
-            let lines: String = lines.collect::<Result<_, Refusal>>()?;
+            let lines: String = lines.collect::<Result<_>>()?;
             check_inside(&paths.home, &journal)?;
             files::append_lines(&journal, lines.as_bytes())
                 .map_err(|error| files::refusal("write", &journal, &error))?;
@@ -286,7 +282,7 @@ fn files_of(paths: &FleetPaths, batch: &Batch) -> Vec<PathBuf> {
 }
 
 /// Refuses a path that a link takes out of the home. A home that came with a clone may hold any link.
-fn check_inside(home: &Path, path: &Path) -> Result<(), Refusal> {
+fn check_inside(home: &Path, path: &Path) -> Result<()> {
     let stays = |link: &Path| {
         link.canonicalize().ok().zip(home.canonicalize().ok()).is_some_and(|(to, home)| to.starts_with(home))
     };
@@ -303,7 +299,7 @@ fn check_inside(home: &Path, path: &Path) -> Result<(), Refusal> {
 }
 
 /// Makes one change, and returns the file that it leaves.
-fn apply(home: &Path, change: &FileChange) -> Result<PathBuf, Refusal> {
+fn apply(home: &Path, change: &FileChange) -> Result<PathBuf> {
     let path = home.join(change.path());
     check_inside(home, path.parent().unwrap_or(home))?;
     let done = match change {

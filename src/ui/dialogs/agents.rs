@@ -5,7 +5,6 @@ use super::form::{Field, Form};
 use super::{Needs, Pager};
 use crate::app::agents::{RehydrateAgent, RestartAgent, SpawnAgent};
 use crate::app::mail::SendMessage;
-use crate::domain::Prefix;
 use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::attention::NeedKind;
 use crate::ui::prelude::*;

@@ -6,7 +6,6 @@ use serde::de::DeserializeOwned;
 
 use super::{refusal, refusal_height};
 use crate::app::Verb;
-use crate::domain::refusal;
 use crate::ui::bars::{Tab, strip};
 use crate::ui::prelude::*;
 
@@ -73,7 +72,7 @@ impl Field {
         Self { choices: choices.into_iter().collect(), chosen, ..self }
     }
 
-    fn value(&self) -> Result<Value, Refusal> {
+    fn value(&self) -> Result<Value> {
         let text = self.editor.text().trim_end();
         let wrong = |fault: &str| refusal!(format!("{} {fault}", self.label), &self.help);
         match (self.choices.get(self.chosen), self.kind) {
@@ -115,19 +114,19 @@ impl Field {
 pub struct Values<'a>(std::iter::Enumerate<std::slice::Iter<'a, Field>>, usize);
 
 impl Values<'_> {
-    pub fn take<T: DeserializeOwned>(&mut self) -> Result<T, Refusal> {
+    pub fn take<T: DeserializeOwned>(&mut self) -> Result<T> {
         let (place, field) = self.0.next().expect("a form takes no more values than it has fields");
         T::deserialize(field.value().inspect_err(|_| self.1 = place)?)
             .map_err(|cause| refusal!(cause, format!("change {}", field.label)))
     }
 
     /// The same, for a field that may stay empty.
-    pub fn or_default<T: DeserializeOwned + Default>(&mut self) -> Result<T, Refusal> {
+    pub fn or_default<T: DeserializeOwned + Default>(&mut self) -> Result<T> {
         self.take().map(Option::unwrap_or_default)
     }
 }
 
-type Build = Box<dyn Fn(&mut Values) -> Result<Call, Refusal>>;
+type Build = Box<dyn Fn(&mut Values) -> Result<Call>>;
 type Sequel = Box<dyn Fn(&Value) -> Vec<Step>>;
 
 /// A form that makes a call of the verb `V`.
@@ -137,7 +136,7 @@ impl<V: Verb> Form<V> {
     pub fn new(
         title: impl Into<String>,
         fields: Vec<Field>,
-        build: impl Fn(&mut Values) -> Result<V, Refusal> + 'static,
+        build: impl Fn(&mut Values) -> Result<V> + 'static,
     ) -> Self {
         let build = Box::new(move |values: &mut Values| build(values).map(Call::of));
         Self(OpenForm::new(title.into(), fields, build, Box::new(|_| Vec::new())), PhantomData)
@@ -302,7 +301,7 @@ impl Dialog for OpenForm {
         Vec::new()
     }
 
-    fn answered(&mut self, result: Result<Value, Refusal>, _: Look) -> Vec<Step> {
+    fn answered(&mut self, result: Result<Value>, _: Look) -> Vec<Step> {
         match result {
             Ok(value) => std::iter::once(Step::Close).chain((self.done)(&value)).collect(),
             Err(why) => {

@@ -3,7 +3,6 @@
 use super::form::Values;
 use super::{Confirm, Field, Form};
 use crate::app::agents::{DoJob, DropJob};
-use crate::domain::Prefix;
 use crate::ui::prelude::*;
 
 pub fn start() -> Step {

@@ -91,7 +91,7 @@ pub trait Dialog {
     }
 
     /// The result of a call that it awaited.
-    fn answered(&mut self, _result: Result<Value, Refusal>, _look: Look) -> Vec<Step> {
+    fn answered(&mut self, _result: Result<Value>, _look: Look) -> Vec<Step> {
         Vec::new()
     }
 

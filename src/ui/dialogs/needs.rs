@@ -1,7 +1,5 @@
 //! The queue of all that needs the operator. One key settles each.
 
-use std::time::Duration;
-
 use super::picker::{draw_list, draw_pane};
 use super::thread::choose_option;
 use super::{ThreadView, refusal, refusal_height, rule};
@@ -336,7 +334,7 @@ impl Dialog for Needs {
         Vec::new()
     }
 
-    fn answered(&mut self, result: Result<Value, Refusal>, _: Look) -> Vec<Step> {
+    fn answered(&mut self, result: Result<Value>, _: Look) -> Vec<Step> {
         self.refused = result.err();
         Vec::new()
     }

@@ -78,7 +78,7 @@ fn verb_form(spec: &'static Spec) -> OpenForm {
     let keys: Vec<String> =
         schema["properties"].as_object().into_iter().flat_map(|all| all.keys().cloned()).collect();
     let build = move |values: &mut Values| {
-        let args: Result<_, Refusal> = keys.iter().map(|key| Ok((key.clone(), values.take()?))).collect();
+        let args: Result<_> = keys.iter().map(|key| Ok((key.clone(), values.take()?))).collect();
         Ok(Call::by_name(spec.name, Value::Object(args?)))
     };
     let heading = title.clone();

@@ -237,7 +237,7 @@ impl Dialog for Picker {
         }
     }
 
-    fn answered(&mut self, result: Result<Value, Refusal>, look: Look) -> Vec<Step> {
+    fn answered(&mut self, result: Result<Value>, look: Look) -> Vec<Step> {
         match (result, self.fill.take()) {
             (Ok(value), Some(fill)) => (self.items, self.ranked) = (fill(&value, look), None),
             (Err(why), _) => return vec![Step::Close, Step::Say(why.message)],

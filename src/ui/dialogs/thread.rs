@@ -240,7 +240,7 @@ impl Dialog for ThreadView {
         self.links.open(Some(link), &self.scroll)
     }
 
-    fn answered(&mut self, result: Result<Value, Refusal>, _: Look) -> Vec<Step> {
+    fn answered(&mut self, result: Result<Value>, _: Look) -> Vec<Step> {
         self.refused = result.err();
         if self.refused.is_none() {
             (self.is_replying, self.reply, self.scroll.top) = (false, Editor::multiline(), usize::MAX);

@@ -1,11 +1,8 @@
 //! What can be done to a checkout, from the panel or the viewer.
 
-use serde::{Deserialize, Serialize};
-
 use crate::app::Verb;
 use crate::app::checkouts::{DiffChoice, GitCommit, GitPager, GitPush, GitStage, GitUnstage, Survey, holder};
 use crate::app::merge::{CancelHandIn, WrapUp};
-use crate::domain::Prefix;
 use crate::domain::merge::HandIn;
 use crate::ui::dialogs::{Confirm, Field, Form, Values};
 use crate::ui::prelude::*;

@@ -251,7 +251,7 @@ impl Dialog for Review {
         self.viewer.click(row, look)
     }
 
-    fn answered(&mut self, result: Result<Value, Refusal>, look: Look) -> Vec<Step> {
+    fn answered(&mut self, result: Result<Value>, look: Look) -> Vec<Step> {
         match (self.errand.take(), result) {
             (None, result) => return self.viewer.answered(result, look),
             (Some(_), Err(why)) => self.refused = Some(why),

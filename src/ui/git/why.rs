@@ -130,7 +130,7 @@ impl Dialog for WhyView {
         })
     }
 
-    fn answered(&mut self, result: Result<Value, Refusal>, _: Look) -> Vec<Step> {
+    fn answered(&mut self, result: Result<Value>, _: Look) -> Vec<Step> {
         match result {
             Ok(value) => self.story = serde_json::from_value(value).ok(),
             Err(why) => self.refused = Some(why),

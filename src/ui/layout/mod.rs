@@ -3,8 +3,6 @@
 
 mod tiling;
 
-use std::collections::BTreeMap;
-
 use ratatui::layout::{Margin, Position};
 
 use self::tiling::{Tiling, best_grid};

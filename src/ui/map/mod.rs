@@ -5,8 +5,6 @@ mod details;
 mod sheet;
 mod wires;
 
-use std::sync::Arc;
-
 use self::boxes::Plan;
 use self::sheet::Sheet;
 use super::dialogs::go_to_agent;

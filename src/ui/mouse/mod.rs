@@ -2,8 +2,6 @@
 
 mod select;
 
-use std::time::Duration;
-
 use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind as Kind};
 use ratatui::layout::Position;
 

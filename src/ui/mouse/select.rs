@@ -1,7 +1,5 @@
 //! Selecting text with the pointer, which borrows copy mode for as long as it takes.
 
-use std::time::Duration;
-
 use super::Drag;
 use crate::domain::Span;
 use crate::ui::Ui;

@@ -2,7 +2,6 @@
 
 use crossterm::event::{MouseButton, MouseEventKind};
 use ratatui::text::Span as Text;
-use serde::Deserialize;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::domain::Span;

@@ -5,13 +5,11 @@ mod keymap;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use serde::Deserialize;
-
 use super::theme::Theme;
-use crate::domain::{Refusal, Span, refusal};
+use crate::domain::Span;
+use crate::domain::prelude::*;
 use crate::formats::text;
 use crate::formats::yaml::{self, Written};
 use crate::home::fallback::Version;
@@ -152,7 +150,7 @@ impl Prefs {
     }
 
     /// Reads `config.yaml` in `dir`, which need not exist. It is blank if that file or its theme's is.
-    pub fn load(dir: &Path) -> Result<Version<Self>, Refusal> {
+    pub fn load(dir: &Path) -> Result<Version<Self>> {
         let path = dir.join("config.yaml");
         let text = text::read(&path)?.unwrap_or_default();
         let own: File = yaml::parse(&text, &path)?;

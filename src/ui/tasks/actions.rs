@@ -1,7 +1,5 @@
 //! What each key does to a task, wherever the task is shown; and the form that writes one.
 
-use serde_json::json;
-
 use crate::app::tasks::{
     AcceptTask, AddTask, CancelTask, LaunchTask, Launched, MailTask, ReadWitness, RetryTask, Ruling,
     TaskOutput,

@@ -53,19 +53,19 @@ impl Fleet {
             zone: &self.zone,
             windows: &self.windows,
             panes: &self.panes,
-            roster: self.ledger.roster(),
-            bus: self.ledger.bus(),
-            usage: self.ledger.usage(),
+            roster: &self.ledger.roster,
+            bus: &self.ledger.bus,
+            usage: &self.ledger.usage,
             budget: Default::default(),
-            claims: self.ledger.claims(),
+            claims: &self.ledger.claims,
             sessions: &[],
             resources: &self.resources,
             state: &self.state,
-            tasks: self.ledger.tasks(),
-            witness: self.ledger.witness(),
+            tasks: &self.ledger.tasks,
+            witness: &self.ledger.witness,
             nodes: &self.config.nodes,
 
-            hand_ins: self.ledger.hand_ins(),
+            hand_ins: &self.ledger.hand_ins,
 
             needs: &self.needs,
             timeline: &self.timeline,
@@ -86,7 +86,7 @@ impl Fleet {
 
     pub fn pane(&mut self, name: &str, placement: Placement) -> PaneId {
         let mut record = PaneRecord::new(self.panes.next_id(), name.into(), "/".into());
-        record.agent = name.parse().ok().filter(|prefix| self.ledger.roster().get(prefix).is_some());
+        record.agent = name.parse().ok().filter(|prefix| self.ledger.roster.get(prefix).is_some());
         let id = record.id;
         self.panes.insert(Pane::new(record, Terminal::new(Size { cols: 80, rows: 24 }, 1000)));
         self.windows.add(id, placement);
@@ -94,10 +94,10 @@ impl Fleet {
     }
 
     pub fn agent(&mut self, name: &str, lifecycle: &str, responsibility: &str) {
-        let parent = self.ledger.roster().iter().next().map(|agent| agent.prefix.clone());
+        let parent = self.ledger.roster.iter().next().map(|agent| agent.prefix.clone());
         let agent = json!({
             "prefix": name, "responsibility": responsibility, "parent": parent, "lifecycle": lifecycle, "harness": "claude",
-            "isolated": false, "color": self.ledger.roster().free_color(), "created": self.now,
+            "isolated": false, "color": self.ledger.roster.free_color(), "created": self.now,
         });
         self.ledger.apply(Fact::Agent(serde_json::from_value(agent).unwrap()));
     }

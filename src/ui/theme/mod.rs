@@ -5,12 +5,10 @@ mod glyphs;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
-
 use ratatui::style::Color;
 
 use self::file::ThemeFile;
-use crate::domain::Refusal;
+use crate::domain::prelude::*;
 use crate::formats::{text, yaml};
 use crate::home::fallback::Version;
 use crate::term::outer::rgb_of;
@@ -54,12 +52,12 @@ pub struct Theme {
 
 impl Theme {
     /// The theme called `name`: the file in `user_dir` if there is one, else the built-in one.
-    pub fn load(name: &str, user_dir: &Path) -> Result<Self, Refusal> {
+    pub fn load(name: &str, user_dir: &Path) -> Result<Self> {
         Self::read(name, user_dir).map(|version| version.value)
     }
 
     /// The same, and whether its file is blank.
-    pub fn read(name: &str, user_dir: &Path) -> Result<Version<Self>, Refusal> {
+    pub fn read(name: &str, user_dir: &Path) -> Result<Version<Self>> {
         let name = name.trim();
         let own = user_files(user_dir).into_iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
         let Some((name, path)) = own else {

@@ -16,7 +16,7 @@ pub fn opened(cx: &mut Context, mut hand_in: HandIn) {
         let url = earlier.pull.as_ref().map(|pull| &pull.url);
         hand_in.pulls().any(|pull| Some(&pull.url) == url)
     };
-    let others = cx.records.hand_ins().open().filter(|other| other.stage == Stage::Opened);
+    let others = cx.records.hand_ins.open().filter(|other| other.stage == Stage::Opened);
     let others = others.filter(|other| other.parts.iter().any(is_taken_over)).cloned();
     let mut verb = "opened";
     for mut earlier in others.collect::<Vec<_>>() {

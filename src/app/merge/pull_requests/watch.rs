@@ -11,7 +11,7 @@ use crate::domain::merge::{Part, Stage};
 use crate::git::landing::pulls::{PullNews, look_at_all};
 use crate::os::shell::Leash;
 
-/// When to trouble a hand-in's forge again.
+/// When to ask a hand-in's forge again.
 pub fn next_look(cx: &Context, hand_in: &HandIn) -> Timestamp {
     let pace = |part| cx.settings.config().merge_for(queue::repo_name(cx, part)).poll;
     hand_in.parts.iter().map(pace).min().unwrap_or(Span::seconds(0)).max(Span::seconds(1)).after(cx.now)
@@ -19,13 +19,13 @@ pub fn next_look(cx: &Context, hand_in: &HandIn) -> Timestamp {
 
 /// Whether later work is being pushed to its pull requests, so that what the forge says may not be about this.
 fn is_overtaken(cx: &Context, hand_in: &HandIn) -> bool {
-    let others = || cx.records.hand_ins().open().filter(|other| other.agent == hand_in.agent);
+    let others = || cx.records.hand_ins.open().filter(|other| other.agent == hand_in.agent);
     let shares = |other: &HandIn| other.pulls().any(|pull| hand_in.pulls().any(|own| own.url == pull.url));
     others().any(|other| other.stage == Stage::Advancing || (other.stage == Stage::Blocked && shares(other)))
 }
 
 fn followed(cx: &Context) -> impl Iterator<Item = &HandIn> {
-    let opened = cx.records.hand_ins().open().filter(|hand_in| hand_in.stage == Stage::Opened);
+    let opened = cx.records.hand_ins.open().filter(|hand_in| hand_in.stage == Stage::Opened);
     // An agent that is being started could not be asked to leave, as at the first look after a reboot.
     let can_end = |hand_in: &&HandIn| hand_in.keep || !launch::is_under_way(cx, &hand_in.agent);
     opened.filter(can_end).filter(|hand_in| queue::held(cx, hand_in).is_none() && !is_overtaken(cx, hand_in))
@@ -79,7 +79,7 @@ fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: 
         else {
             continue;
         };
-        let same = cx.records.hand_ins().iter().flat_map(HandIn::pulls).filter(|other| other.url == url);
+        let same = cx.records.hand_ins.iter().flat_map(HandIn::pulls).filter(|other| other.url == url);
         let mut told: HashSet<String> = same.flat_map(|other| other.told.clone()).collect();
         let mut lines = Vec::new();
         for (key, line) in sighting.news(commit).into_iter().filter(|_| sighting.state != PullState::Merged) {
@@ -147,7 +147,7 @@ impl Verb for PollPulls {
             if followed(cx).any(|hand_in| asked.contains(&hand_in.id) && is_pending(&hand_in.id)) {
                 return None;
             }
-            let hand_ins = || asked.iter().filter_map(|id| cx.records.hand_ins().get(id));
+            let hand_ins = || asked.iter().filter_map(|id| cx.records.hand_ins.get(id));
             let fault = hand_ins().find_map(|hand_in| cx.failures.get(&format!("forge:{}", hand_in.agent)));
             let described: Vec<_> = hand_ins().map(|hand_in| view::describe(cx, hand_in)).collect();
             Some(fault.map_or(Outcome::done(HandInList { hand_ins: described }), Err))

@@ -24,7 +24,7 @@ pub fn add(cx: &mut Context, node: &NodeName, run: &RunId) {
 pub fn done(cx: &mut Context, node: &NodeName, run: &RunId) {
     let _io = blocking::allow(Allowed::Prerequisite);
     if cx.state.tasks.nodes.peer(node).cancels.remove(run) {
-        // One that stays is only said once more.
+        // If the file stays, the cancel is only sent once more.
         let _ = fs::remove_file(folder(cx).join(node).join(run));
     }
 }

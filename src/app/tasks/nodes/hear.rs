@@ -104,7 +104,7 @@ fn send_code(cx: &mut Context, node: &NodeName, run: RunId, have: Vec<CommitId>)
     cx.try_work(
         move || pack::make(&repo, &base, &have),
         move |packed, cx| match (packed, cx.state.tasks.nodes.peer(&node)) {
-            // A later link asks for itself.
+            // The link has been replaced, and the node asks again on the new one.
             (_, peer) if peer.serial() != serial => {}
             (Ok((tip, bytes)), peer) => {
                 Bytes::parts(&bytes).for_each(|part| peer.say(&ToNode::Part(part)));
@@ -116,13 +116,13 @@ fn send_code(cx: &mut Context, node: &NodeName, run: RunId, have: Vec<CommitId>)
 }
 
 /// Puts a run's commits on its branch. The next line waits for that, so a verdict never comes before its code.
-fn take_code(cx: &mut Context, mut listener: Listener, run: RunId, tip: Result<Tip, Refusal>) {
+fn take_code(cx: &mut Context, mut listener: Listener, run: RunId, tip: Result<Tip>) {
     let bytes = std::mem::take(&mut listener.pack);
     let peer = cx.state.tasks.nodes.peer(&listener.node);
     if !(peer.runs.contains_key(&run) || peer.checks.contains_key(&run) || peer.cancels.contains(&run)) {
         return peer::listen(cx, listener);
     }
-    // A run that another has taken over from no longer has a branch.
+    // Only a task's latest run may move its branch.
     let branch = task_of(cx, &run).map(|task| first_branch(&task.worker));
     let repo = git::checkout_of(&cx.paths.project).unwrap_or(&cx.paths.project).to_owned();
     let (mark, worktrees) = (format!("refs/fleet/runs/{run}"), cx.paths.worktrees());

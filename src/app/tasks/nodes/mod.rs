@@ -55,7 +55,7 @@ impl Nodes {
 
 /// The task whose latest run this is. It may have ended: a cancelled run's commits still come home.
 fn task_of<'a>(cx: &'a Context, run: &RunId) -> Option<&'a Task> {
-    let tasks = cx.records.tasks();
+    let tasks = &cx.records.tasks;
     let is_own = |task: &&Task| task.progress.run.as_ref().is_some_and(|own| own.id == *run);
     tasks.of_run(run).or_else(|| tasks.iter().rfind(is_own))
 }
@@ -63,7 +63,7 @@ fn task_of<'a>(cx: &'a Context, run: &RunId) -> Option<&'a Task> {
 /// Has a node start a run, unless it ever has.
 pub fn start(cx: &mut Context, node: &NodeName, order: Order) {
     let Some(task) = task_of(cx, &order.run) else { return };
-    // With the time, a task of the same name from an earlier home finds none of its files.
+    // The time in the name keeps it apart from an earlier task with the same id.
     let (run, worktree) = (order.run.clone(), format!("{}.{}", task.id, task.added.as_second()));
     watch(cx, node, &run, Some(Posting { order, worktree }));
     ask(cx, node, &run);
@@ -110,14 +110,14 @@ fn is_awaited(cx: &Context, node: &NodeName) -> bool {
         Some(Next::Launch { node: only }) => only.as_ref().is_none_or(|only| only == node),
         _ => false,
     };
-    let mut active = cx.records.tasks().active();
+    let mut active = cx.records.tasks.active();
     cx.settings.config().nodes.contains_key(node)
         && active.any(|task| task.state() == State::Queued && could_go(task))
 }
 
 /// Takes up what the last server left. The dispatcher gives again the orders and checks that are still due.
 fn resume(cx: &mut Context) {
-    let runs = cx.records.tasks().active().filter_map(|task| task.progress.run.clone());
+    let runs = cx.records.tasks.active().filter_map(|task| task.progress.run.clone());
     let runs: Vec<_> = runs.filter(|run| run.node != LOCAL).collect();
     // A task may be accepted while its run is still going.
     let shown = cx.panes.iter().filter_map(|pane| task_of(cx, pane.run.as_ref()?)?.live_run().cloned());

@@ -94,7 +94,7 @@ fn trouble(node: &NodeName, cause: &str) -> Refusal {
     refusal!("cannot reach the node {node}: {cause}", "see `fleet node check {node}`")
 }
 
-fn dial(cx: &mut Context, node: &NodeName) -> Result<(), Refusal> {
+fn dial(cx: &mut Context, node: &NodeName) -> Result<()> {
     let _io = blocking::allow(Allowed::Helper);
     let settings = cx.settings.config().nodes.get(node).ok_or_else(|| {
         refusal!("fleet.yaml no longer names the node {node}", "name it again, to hear of its runs")
@@ -131,7 +131,7 @@ pub struct Listener {
 
 impl Listener {
     /// The next message. What a login script prints before the greeting is passed over.
-    fn next(mut self) -> Result<(Self, FromNode), Refusal> {
+    fn next(mut self) -> Result<(Self, FromNode)> {
         let node = self.node.clone();
         let mismatch = |cause: String| refusal!(cause, "run `fleet node install {node}`");
         while let Some(line) = self.ear.hear() {

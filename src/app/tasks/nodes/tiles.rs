@@ -2,12 +2,10 @@
 
 use super::{cancels, task_of};
 use crate::app::prelude::*;
-use crate::app::tasks::runs;
+use crate::app::tasks::{local, runs};
 use crate::app::{launch, usage};
 use crate::domain::Size;
 use crate::domain::tasks::State;
-use crate::domain::windows::Placement;
-use crate::panes::PaneRecord;
 use crate::term::emulator::Terminal;
 use crate::wire::node::{Bytes, PART, ToNode, Word};
 
@@ -19,12 +17,8 @@ pub fn open(cx: &mut Context, node: &NodeName, run: &RunId) -> (PaneId, Size) {
         pane.terminal = Terminal::new(pane.terminal.size(), history);
         return (pane.id, pane.terminal.size());
     }
-    let wanted = task_of(cx, run).map_or(&**node, |task| task.worker.short());
-    let name = if cx.panes.named(wanted).is_none() { wanted.to_owned() } else { cx.panes.free_name(wanted) };
-    let record = PaneRecord::new(cx.panes.next_id(), name, folder);
-    let id = record.id;
-    launch::open_pane(cx, PaneRecord { run: Some(run.clone()), ..record }, Placement::First);
-    (id, cx.presence.default_size)
+    let name = task_of(cx, run).map_or(&**node, |task| task.worker.short()).to_owned();
+    (local::open_pane(cx, run.clone(), &name, folder), cx.presence.default_size)
 }
 
 /// Sends on what was typed in each tile, and any new size. Keys that cannot go now are not kept for later.

@@ -22,7 +22,7 @@ fn list(
     settings: &Settings,
     approvals: &Approvals,
     live: impl Fn(&str) -> (&'static str, Option<usize>),
-) -> Result<NodeList, Refusal> {
+) -> Result<NodeList> {
     settings.check()?;
     let mut nodes = settings.config().nodes.clone();
     if nodes.is_empty() {
@@ -48,7 +48,7 @@ impl Verb for ListNodes {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<NodeList> {
         // An idle node has no link, so it may be down unnoticed.
-        let live = |name: &str| match cx.records.tasks().load(name) {
+        let live = |name: &str| match cx.records.tasks.load(name) {
             runs if super::is_down(cx, name) => ("down", Some(runs)),
             0 => ("idle", Some(0)),
             runs => ("running", Some(runs)),
@@ -77,15 +77,9 @@ pub struct CheckNode {
     install: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct NodeCheck {
-    pub name: String,
-    pub ok: bool,
-    pub installed: bool,
-    #[serde(flatten)]
-    pub survey: NodeSurvey,
-    pub findings: [Finding; 3],
-}
+output! { NodeCheck {
+    name: String, ok: bool, installed: bool, #[serde(flatten)] survey: NodeSurvey, findings: [Finding; 3],
+} }
 
 impl Verb for CheckNode {
     type Output = NodeCheck;
@@ -102,7 +96,7 @@ impl Verb for CheckNode {
         check.findings.map(|finding| finding.to_string()).join("\n")
     }
 
-    fn verdict(check: NodeCheck) -> Result<(), Refusal> {
+    fn verdict(check: NodeCheck) -> Result<()> {
         let unfit = refusal!(format!("{} cannot run tasks", check.name), "each fault says what to do");
         if check.ok { Ok(()) } else { Err(unfit) }
     }
@@ -137,7 +131,7 @@ impl Verb for InstallNode {
         CheckNode::show(check)
     }
 
-    fn verdict(check: NodeCheck) -> Result<(), Refusal> {
+    fn verdict(check: NodeCheck) -> Result<()> {
         CheckNode::verdict(check)
     }
 }
@@ -162,7 +156,7 @@ impl Visit {
         Outcome::compute(move || self.make(&target))
     }
 
-    fn offline(self, paths: &FleetPaths, asker: &Party) -> Result<NodeCheck, Refusal> {
+    fn offline(self, paths: &FleetPaths, asker: &Party) -> Result<NodeCheck> {
         if *asker != Party::Operator {
             refuse!("only the operator may check or install a node", "ask the operator");
         }
@@ -175,7 +169,7 @@ impl Visit {
         settings: &Settings,
         approvals: &Approvals,
         agent: Option<PathBuf>,
-    ) -> Result<Target, Refusal> {
+    ) -> Result<Target> {
         settings.fault().cloned().map_or(Ok(()), Err)?;
         let (name, nodes) = (self.name.clone(), &settings.config().nodes);
         refuse_if!(name == LOCAL, "`local` is this machine", "run `fleet doctor`");
@@ -188,7 +182,7 @@ impl Visit {
         Ok(Target { name, settings: node.clone(), folder: folder.to_owned(), agent })
     }
 
-    fn make(&self, target: &Target) -> Result<NodeCheck, Refusal> {
+    fn make(&self, target: &Target) -> Result<NodeCheck> {
         let mut survey = target.survey()?;
         let installs = match self.copy {
             Copy::Never => false,

@@ -1,10 +1,9 @@
 //! The roster, with each agent's saved context and card.
 
-use std::collections::BTreeMap;
-
 use super::{documents, policies};
+use crate::domain::ownership;
+use crate::domain::prelude::*;
 use crate::domain::wake::CARDS;
-use crate::domain::{Prefix, Refusal, ownership};
 use crate::home::settings::Settings;
 use crate::setup::import::Import;
 use crate::setup::import::records::Sleeper;
@@ -48,7 +47,7 @@ pub fn import(
     mut roster: Roster,
     owners: Vec<Prefix>,
     proposed: &[Prefix],
-) -> Result<(), Refusal> {
+) -> Result<()> {
     for owner in owners.into_iter().filter(|owner| !proposed.contains(owner)) {
         enrol(&mut roster, owner, ownership::FILE);
     }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::agents::{CONTEXTS, context_owner};
+use crate::domain::prelude::*;
 use crate::domain::wake::CARDS;
-use crate::domain::{Prefix, Refusal};
 use crate::home::issues::sheet::field;
 use crate::setup::import::Import;
 use crate::setup::import::files::REFERENCE;
@@ -16,7 +16,7 @@ use crate::setup::import::source::name_of;
 /// They teach the old tools, so no agent is given them.
 const PROMPTS: [&str; 3] = ["system-prompt.md", "PROTOCOL.md", "channel/PROTOCOL.md"];
 
-pub fn import(import: &mut Import) -> Result<(), Refusal> {
+pub fn import(import: &mut Import) -> Result<()> {
     for name in ["spec.md", "architecture.md", "brief.md"] {
         import.copy(name, name)?;
     }
@@ -33,7 +33,7 @@ pub fn import(import: &mut Import) -> Result<(), Refusal> {
 }
 
 /// Copies the memories, and makes the norms of those that are pinned.
-fn memories(import: &mut Import) -> Result<(), Refusal> {
+fn memories(import: &mut Import) -> Result<()> {
     let mut norms = String::new();
     for path in import.source.documents_below("memory") {
         let Some(text) = import.prose(&path)? else { continue };
@@ -53,7 +53,7 @@ fn memories(import: &mut Import) -> Result<(), Refusal> {
 }
 
 /// A document in which each path into a `.styloagent` folder, on whatever machine, now leads into the home.
-pub fn relinked(import: &mut Import, path: &str) -> Result<Option<String>, Refusal> {
+pub fn relinked(import: &mut Import, path: &str) -> Result<Option<String>> {
     static LINK: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(r"(?:\b[A-Z]:)?[\w.~/\\@+-]*\.styloagent[/\\]((?:[\w./\\-]*[\w/])?)").ok()
     });

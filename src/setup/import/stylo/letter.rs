@@ -1,9 +1,8 @@
 //! One message file, whose name says whom it is for and any of whose headers may be missing.
 
-use jiff::Timestamp;
-
+use crate::domain::Address;
 use crate::domain::bus::{Message, Priority};
-use crate::domain::{Address, Party, Prefix};
+use crate::domain::prelude::*;
 use crate::home::headers;
 use crate::home::issues::sheet::field;
 

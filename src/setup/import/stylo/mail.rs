@@ -1,13 +1,11 @@
 //! The channel's files, gathered into threads and put on the bus.
 
-use std::collections::BTreeMap;
-
-use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
+use jiff::SignedDuration;
 
 use super::letter::{self, Letter};
 use crate::domain::bus::{MailState, Message, MessageId};
-use crate::domain::{Address, Fact, Party, Prefix, Refusal};
+use crate::domain::prelude::*;
+use crate::domain::{Address, Fact};
 use crate::home;
 use crate::setup::import::Import;
 use crate::setup::import::source::{get, name_of, word};
@@ -28,9 +26,9 @@ struct Piece {
     is_archived: bool,
 }
 
-pub fn import(import: &mut Import, mut known: Vec<Prefix>) -> Result<(), Refusal> {
+pub fn import(import: &mut Import, mut known: Vec<Prefix>) -> Result<()> {
     let pieces = read(import)?;
-    known.extend(import.ledger.roster().iter().map(|agent| agent.prefix.clone()));
+    known.extend(import.ledger.roster.iter().map(|agent| agent.prefix.clone()));
     known.extend(pieces.iter().filter_map(|piece| piece.letter.from.as_ref()?.agent().cloned()));
     let (replies, asks): (Vec<_>, Vec<_>) = pieces.into_iter().partition(|piece| piece.is_reply);
 
@@ -65,7 +63,7 @@ pub fn import(import: &mut Import, mut known: Vec<Prefix>) -> Result<(), Refusal
     threads.into_iter().try_for_each(|(slug, pieces)| post_thread(import, &slug, pieces, &view))
 }
 
-fn read(import: &mut Import) -> Result<Vec<Piece>, Refusal> {
+fn read(import: &mut Import) -> Result<Vec<Piece>> {
     let mut pieces: BTreeMap<MessageId, Piece> = BTreeMap::new();
     // Mail from after an agent fell asleep would wake it.
     let latest = import.now.checked_sub(SignedDuration::from_secs(1)).unwrap_or(import.now);
@@ -107,18 +105,18 @@ fn is_closed(slug: &str, pieces: &[Piece], view: &Value) -> bool {
     last_live.is_none() || is_put_away || pieces.iter().any(answers)
 }
 
-fn post_thread(import: &mut Import, slug: &str, mut pieces: Vec<Piece>, view: &Value) -> Result<(), Refusal> {
+fn post_thread(import: &mut Import, slug: &str, mut pieces: Vec<Piece>, view: &Value) -> Result<()> {
     pieces.sort_by_key(|piece| (piece.date, piece.is_reply, piece.stem.len()));
     // Whatever the clocks said, a thread does not start with a reply.
     let first_ask = pieces.iter().position(|piece| !piece.is_reply).unwrap_or_default();
     pieces[..=first_ask].rotate_right(1);
     let closed = is_closed(slug, &pieces, view);
     let seen = word(get(view, "SeenUpTo"), slug).and_then(home::headers::time);
-    let earlier = pieces.iter().find_map(|piece| import.ledger.bus().post(&piece.id));
+    let earlier = pieces.iter().find_map(|piece| import.ledger.bus.post(&piece.id));
     let thread = earlier.map_or(&pieces[0].id, |post| &post.message.thread).clone();
 
     for piece in &pieces {
-        if import.ledger.bus().post(&piece.id).is_some() {
+        if import.ledger.bus.post(&piece.id).is_some() {
             import.report.pass(&piece.path, format!("thread {thread}"));
         } else {
             let message = compose(import, piece, &thread, slug);
@@ -128,7 +126,7 @@ fn post_thread(import: &mut Import, slug: &str, mut pieces: Vec<Piece>, view: &V
             import
                 .report
                 .take(&piece.path, format!("thread {thread}, {}", if closed { "closed" } else { "open" }));
-            let is_stranger = |to: &&Prefix| !closed && import.ledger.roster().get(to).is_none();
+            let is_stranger = |to: &&Prefix| !closed && import.ledger.roster.get(to).is_none();
             if let Some(to) = message.recipients.iter().filter_map(Party::agent).find(is_stranger) {
                 import
                     .report
@@ -136,7 +134,7 @@ fn post_thread(import: &mut Import, slug: &str, mut pieces: Vec<Piece>, view: &V
             }
             import.record(Fact::Sent(message));
         }
-        let states = import.ledger.bus().post(&piece.id).into_iter().flat_map(|post| post.states());
+        let states = import.ledger.bus.post(&piece.id).into_iter().flat_map(|post| post.states());
         let has_read =
             |to: &Party| closed || piece.is_archived || (*to == Party::Operator && Some(piece.date) <= seen);
         let readers: Vec<_> = states
@@ -146,7 +144,7 @@ fn post_thread(import: &mut Import, slug: &str, mut pieces: Vec<Piece>, view: &V
         readers.into_iter().for_each(|to| import.record(Fact::Delivered { to, ids: vec![piece.id.clone()] }));
     }
     // One that has been carried on in fleet is no longer the source's to close.
-    let known = import.ledger.bus().thread(&thread);
+    let known = import.ledger.bus.thread(&thread);
     if closed && known.is_some_and(|known| !known.is_closed() && known.posts().len() == pieces.len()) {
         import.record(Fact::Closed { thread, by: Party::Fleet });
     }
@@ -154,14 +152,14 @@ fn post_thread(import: &mut Import, slug: &str, mut pieces: Vec<Piece>, view: &V
 }
 
 fn compose(import: &Import, piece: &Piece, thread: &MessageId, slug: &str) -> Message {
-    let (letter, earlier) = (&piece.letter, import.ledger.bus().thread(thread));
+    let (letter, earlier) = (&piece.letter, import.ledger.bus.thread(thread));
     let asked = earlier.filter(|_| piece.is_reply).and_then(|earlier| earlier.first().recipients.first());
     let from = letter.from.as_ref().or(asked).cloned().unwrap_or_else(Party::nobody);
     let asker = || Address::One(earlier.map_or(Party::Operator, |earlier| earlier.first().from.clone()));
     let to = letter.to.clone().unwrap_or_else(asker);
     let recipients = match &to {
         Address::All => {
-            import.ledger.roster().iter().map(|agent| agent.party()).filter(|to| *to != from).collect()
+            import.ledger.roster.iter().map(|agent| agent.party()).filter(|to| *to != from).collect()
         }
         Address::One(party) => vec![party.clone()],
     };

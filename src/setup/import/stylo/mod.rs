@@ -8,14 +8,12 @@ mod ownership;
 mod policies;
 mod proposals;
 
-use std::path::PathBuf;
-
 use super::Import;
 use super::source::name_of;
-use crate::domain::Refusal;
 use crate::domain::issues::Issue;
+use crate::domain::prelude::*;
 
-pub fn import(import: &mut Import, repos: &[PathBuf]) -> Result<(), Refusal> {
+pub fn import(import: &mut Import, repos: &[PathBuf]) -> Result<()> {
     let models = policies::import(import, repos);
     let mut roster = agents::listed(import);
     import.write_config()?;

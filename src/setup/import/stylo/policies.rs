@@ -1,9 +1,6 @@
 //! The policies, the router's resources and the workspace, as settings.
 
-use std::path::PathBuf;
-
-use serde_json::{Value, json};
-
+use crate::domain::prelude::*;
 use crate::home::settings::Settings;
 use crate::setup::import::Import;
 use crate::setup::import::origin::STYLO;

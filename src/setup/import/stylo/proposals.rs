@@ -1,15 +1,14 @@
 //! The agents that were proposed.
 
-use serde_json::{Value, json};
-
 use super::agents::Roster;
-use crate::domain::{Prefix, Refusal, secrets};
+use crate::domain::prelude::*;
+use crate::domain::secrets;
 use crate::home::proposals::FILE;
 use crate::setup::import::Import;
 use crate::setup::import::source::{get, word};
 
 /// Takes those that never started, and returns their names. The others lend `roster` their responsibility.
-pub fn import(import: &mut Import, roster: &mut Roster, rules: &Value) -> Result<Vec<Prefix>, Refusal> {
+pub fn import(import: &mut Import, roster: &mut Roster, rules: &Value) -> Result<Vec<Prefix>> {
     let data = import.data(FILE);
     let (mut names, mut lines) = (Vec::new(), String::new());
     for entry in get(&data, "agents").as_array().into_iter().flatten() {

@@ -2,9 +2,6 @@
 
 mod rows;
 
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-
 use super::actions::{self, Checkout};
 use super::review::{self, Review};
 use super::viewer::{Source, Viewer};

@@ -2,7 +2,6 @@
 
 use super::{Button, Item};
 use crate::app::checkouts::{Survey, holder};
-use crate::domain::Prefix;
 use crate::domain::merge::{HandIn, Stage};
 use crate::domain::worktrees::agent_of_branch;
 use crate::git::log::Commit;

@@ -330,7 +330,7 @@ impl Dialog for Viewer {
         if self.is_on_fold() && !self.is_finding() { self.nav(Nav::Open, look) } else { Vec::new() }
     }
 
-    fn answered(&mut self, result: Result<Value, Refusal>, _: Look) -> Vec<Step> {
+    fn answered(&mut self, result: Result<Value>, _: Look) -> Vec<Step> {
         let errand = self.errand.take();
         let diff: Diff = match result {
             Ok(_) if errand == Some(Errand::Stage) => return self.read(None),
