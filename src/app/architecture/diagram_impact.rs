@@ -27,7 +27,7 @@ pub fn compare(
             return architecture::load(&gate.paths)
                 .or_else(|fault| before.or(after).map_or(Ok(Architecture::default()), |_| Err(fault)));
         };
-        let parsed = Architecture::parse(text).map_err(|fault| fault.within(&name))?;
+        let parsed = Architecture::parse(text).map_err(|fault| fault.within(name))?;
         refuse_if!(
             parsed.components.is_empty() && !text.contains("C4"),
             "{name} holds no C4 diagram",

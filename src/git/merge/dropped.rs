@@ -59,7 +59,7 @@ pub fn sort(root: &Path, branch: &str, onto: &CommitId, tip: &str) -> Result<Sor
         Ok(beyond(root, tip, &[others, vec![onto.clone()]].concat())?.into_iter().collect())
     };
     let never_here = lacking(former_tips(root, &format!("refs/heads/{branch}")))?;
-    let (all, mut off_remote) = (beyond(root, tip, &[onto.clone()])?, HashSet::new());
+    let (all, mut off_remote) = (beyond(root, tip, std::slice::from_ref(onto))?, HashSet::new());
     if let Some(remote) = git::worktree::target::remote_of(root, branch) {
         // What the remote still has is nobody's doing, though the local branch may lack it.
         let name = format!("refs/remotes/{remote}/{branch}");
