@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports, reason = "the fuzz targets use a part of the program")]
 
 mod app;
+mod code;
 mod domain;
 mod exec;
 mod formats;

@@ -3,6 +3,7 @@
 mod app;
 mod cli;
 mod client;
+mod code;
 mod demo;
 mod domain;
 mod exec;

@@ -21,7 +21,8 @@ exempt:
   - "go.sum"
 {exempt}
 
-# An added line that matches `forbid` is refused, and its author is told `why`.
+# What a rule forbids is refused, and its author is told `why`. It may have `forbid_import` (paths or packages),
+# `forbid_code` (an ast-grep pattern) or `forbid` (a regex for added lines).
 # rules:
 #   - in: "src/api/**"
 #     forbid: 'SELECT .* FROM'

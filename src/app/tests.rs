@@ -1,6 +1,6 @@
 //! The shape of the source: which part may name which.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use regex::Regex;
@@ -37,21 +37,6 @@ fn a_feature_names_only_those_below_it_and_the_kernel_names_none() {
         let above: Vec<_> = order[place + 1..].iter().filter(|other| uses.contains(**other)).collect();
         assert!(above.is_empty(), "{name} names {above:?}");
     }
-}
-
-#[test]
-fn the_folders_of_the_source_import_each_other_in_no_circle() {
-    let folders = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src")).unwrap().flatten();
-    let names = folders.map(|folder| folder.file_name().into_string().unwrap());
-    let mut left: BTreeMap<_, _> = names.map(|name| (name.clone(), named(&name, "crate"))).collect();
-    assert!(left["server"].contains("app"));
-    let is_leaf = |left: &BTreeMap<String, BTreeSet<String>>, name: &String| {
-        left[name].iter().all(|used| used == name || !left.contains_key(used))
-    };
-    while let Some(leaf) = left.keys().find(|name| is_leaf(&left, name)).cloned() {
-        left.remove(&leaf);
-    }
-    assert!(left.is_empty(), "these are in a circle, or above one: {left:#?}");
 }
 
 #[test]

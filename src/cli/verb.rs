@@ -47,7 +47,7 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
             .map(|()| serde_json::json!(control::survey_fleets(&paths)))?,
         Restart::NAME => lifecycle::restart(invocation, &paths, args)?,
         KillServer::NAME => lifecycle::kill_server(invocation, &paths)?,
-        _ if let Some(offline) = verb.offline.filter(|_| !paths.is_running()) => {
+        _ if let Some(offline) = verb.offline.filter(|_| !paths.is_running() || (verb.is_local)(&args)) => {
             progress::during(verb.doing, || offline(args, &paths, &invocation.claimed()?))?
         }
         _ => {

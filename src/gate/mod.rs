@@ -2,11 +2,13 @@
 //!
 //! The server keeps all that it needs in one file, so `fleet hook` decides the same with the server up or down.
 
+mod drift;
 pub mod place;
 pub mod range;
+mod syntax_rules;
 
 use crate::domain::config::GateMode;
-use crate::domain::ownership::{Breach, BreachKind, Change, Policy};
+use crate::domain::ownership::{Breach, BreachKind, Change, Entry, Policy};
 use crate::domain::prelude::*;
 use crate::domain::{LaunchId, Ledger};
 use crate::git::changes;
@@ -14,6 +16,7 @@ use crate::harness::Edit;
 use crate::home::approvals::Approvals;
 use crate::home::ownership::Ownership;
 use crate::home::paths::FleetPaths;
+use crate::home::proposals;
 use crate::home::settings::{Settings, Stamp, stamp};
 use crate::home::workspace::Workspace;
 use crate::os::blocking::{self, Allowed};
@@ -51,12 +54,22 @@ pub struct Gate {
     /// The operator's own, by which a hook's payload is read.
     pub harnesses: BTreeMap<String, Value>,
     seats: BTreeMap<Prefix, Seat>,
+    /// The paths of the agents that are proposed.
+    #[serde(default)]
+    proposed: Vec<Entry>,
     /// Of `fleet.yaml`, when `mode` was read from it.
     settings: Stamp,
 }
 
 fn path(paths: &FleetPaths) -> PathBuf {
     paths.state.join("gate.json")
+}
+
+fn entries(owner: &Prefix, patterns: &[String]) -> impl Iterator<Item = Entry> {
+    let entry = |text: &String| {
+        Some(Entry { owner: owner.clone(), pattern: text.parse().ok()?, place: String::new() })
+    };
+    patterns.iter().filter_map(entry)
 }
 
 impl Gate {
@@ -83,6 +96,8 @@ impl Gate {
             spawned: (!seats.is_empty()).then(|| seats.keys().cloned().collect()),
             grants: ledger.grants.all().to_vec(),
         };
+        let unspawned = roster.iter().filter(|agent| agent.folder.is_none());
+        let proposed = unspawned.flat_map(|agent| entries(&agent.prefix, &agent.owns)).collect();
         let (paths, ownership, harnesses) = (paths.clone(), ownership.clone(), config.harnesses.clone());
         Self {
             format: FORMAT,
@@ -92,6 +107,7 @@ impl Gate {
             ownership,
             harnesses,
             seats,
+            proposed,
             settings: settings.stamp(),
         }
     }
@@ -121,7 +137,15 @@ impl Gate {
         let last_good = Self::read(paths).map(|gate| gate.policy.map).unwrap_or_default();
         let ownership = Ownership::load(paths.home.clone(), workspace, last_good);
         ownership.fault().cloned().map_or(Ok(()), Err)?;
-        Ok(Self::assemble(paths, &settings, &ownership, &journal::load(paths, &[])?.0))
+        let (ledger, _) = journal::load(paths, &[])?;
+        let mut gate = Self::assemble(paths, &settings, &ownership, &ledger);
+        // Those that no server has yet taken in.
+        let listed = proposals::load(paths).unwrap_or_default();
+        let unseen = listed
+            .iter()
+            .filter(|it| !ledger.listings.contains_key(&it.name) && ledger.roster.get(&it.name).is_none());
+        gate.proposed.extend(unseen.flat_map(|proposal| entries(&proposal.name, &proposal.paths)));
+        Ok(gate)
     }
 
     /// The same, with the map as each target has it at this moment. Blocks.
@@ -195,7 +219,14 @@ impl Gate {
                 let change = if self.policy.map.has_rules_for(&path) {
                     let before = changes::text_of(&file);
                     let start = edit.source.as_ref().map(|source| changes::text_of(&place::real(source)));
-                    Change::between(path, &before, &edit.apply(start.as_deref().unwrap_or(&before)))
+                    let start = start.as_deref().unwrap_or(&before);
+                    let after = edit.apply(start);
+                    let mut change = Change::between(path, &before, &after);
+                    // Lines that are out of their places make no syntax. Such an edit is checked once it is made.
+                    if edit.is_exact(start) {
+                        self.mark_edit(&mut change, &root, [&before, &after]);
+                    }
+                    change
                 } else {
                     Change::of(path)
                 };

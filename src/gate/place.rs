@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::Gate;
-use crate::domain::ownership::{Breach, RepoPath};
+use crate::domain::ownership::{self, Breach, RepoPath};
 use crate::domain::{Party, Prefix, Refusal, refusal};
 use crate::git;
+use crate::home::architecture;
 use crate::home::workspace::HOME;
 
 /// As many links as the system itself follows.
@@ -105,13 +106,52 @@ impl Gate {
         file.starts_with(&root).then(|| (repo.label(), root))
     }
 
+    fn is_operators(&self, checkout: &Path) -> bool {
+        self.ownership.workspace().repos().iter().any(|repo| repo.root == checkout)
+    }
+
+    /// The breach in the architect's writing this in the operator's checkout.
+    pub(super) fn edit_in_place(&self, path: &RepoPath) -> Option<Breach> {
+        let root = &self.ownership.workspace().repo(path.repo.as_deref())?.root;
+        let is_its_own = path.path == ownership::FILE
+            || (path.repo.is_none() && architecture::in_repo(&self.paths) == Some(&path.path));
+        // With no commit, there can be no worktree.
+        let is_code = !is_its_own
+            && git::changes::commit(root, "HEAD").is_ok()
+            && !git::changes::is_ignored(root, &path.path);
+        is_code.then(|| self.outside_its_worktree(path))
+    }
+
+    fn outside_its_worktree(&self, path: &RepoPath) -> Breach {
+        let checkouts = self.checkouts(&self.policy.coordinator.party());
+        let own = checkouts
+            .into_iter()
+            .find(|(label, root)| *label == path.repo.as_deref() && !self.is_operators(root));
+        let hint = own.map_or(
+            "ask its owner; or call start_work, edit it in the folder that you get, and wrap_up".to_owned(),
+            |(_, root)| {
+                format!(
+                    "edit your own copy, {}, and hand it in with wrap_up",
+                    root.join(&path.path).display()
+                )
+            },
+        );
+        Breach::protected(
+            path.to_string(),
+            refusal!("{path} is code, which you change only in a worktree of your own", hint),
+        )
+    }
+
     /// The breach in writing there at all, whoever owns the path.
     pub(super) fn trespass(&self, agent: &Prefix, file: &Path, place: &Place) -> Option<Breach> {
         let (is_architect, coordinator) = (*agent == self.policy.coordinator, &self.policy.coordinator);
         let shown = file.display().to_string();
         let (path, message, hint) = match place {
+            Place::Repo { path, root, .. } if is_architect && self.is_operators(root) => {
+                return self.edit_in_place(path);
+            }
             Place::Outside | Place::Repo { own: true, .. } => return None,
-            Place::Repo { .. } if is_architect => return None,
+            Place::Repo { path, .. } if is_architect => return Some(self.outside_its_worktree(path)),
             Place::Repo { path, .. } => {
                 let own = self
                     .checkouts(&agent.party())

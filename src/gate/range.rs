@@ -4,23 +4,47 @@ use std::os::unix::fs::MetadataExt;
 
 use super::Gate;
 use crate::domain::CommitId;
-use crate::domain::ownership::Change;
+use crate::domain::architecture::Finding;
+use crate::domain::ownership::{Breach, Change, RepoPath, Rule};
 use crate::domain::prelude::*;
 use crate::git::{self, changes};
 
 /// One checkout: the label of its repo, and its folder.
 pub type Checkout<'a> = (Option<&'a str>, &'a Path);
 
+/// A part of one checkout's history.
+#[derive(Clone)]
+pub struct Range {
+    pub repo: Option<String>,
+    pub folder: PathBuf,
+    pub base: String,
+    /// None for the working tree.
+    pub tip: Option<String>,
+}
+
+impl Range {
+    pub fn new((repo, folder): Checkout, base: &str, tip: Option<&str>) -> Self {
+        Self {
+            repo: repo.map(str::to_owned),
+            folder: folder.to_owned(),
+            base: base.to_owned(),
+            tip: tip.map(str::to_owned),
+        }
+    }
+}
+
 impl Gate {
-    /// What changed between two ids; with no tip, up to the working tree.
-    pub fn changes(&self, (repo, folder): Checkout, base: &str, tip: Option<&str>) -> Result<Vec<Change>> {
-        changes::between(folder, repo, base, tip, |path| self.policy.map.has_rules_for(path))
+    pub fn changes(&self, range: &Range) -> Result<Vec<Change>> {
+        let Range { repo, folder, base, tip } = range;
+        let has_rules = |path: &RepoPath| self.policy.map.has_rules_for(path);
+        let mut changes = changes::between(folder, repo.as_deref(), base, tip.as_deref(), has_rules)?;
+        self.mark_range(&mut changes, range).map(|()| changes)
     }
 
     /// What a range adds, judged from where its two ends parted, so that what came from upstream is nobody's doing.
     ///
     /// A single commit stands for all of it that the operator's checkout lacks; or, once merged, for itself.
-    pub fn changes_in_range(&self, checkout: Checkout, range: &str) -> Result<Vec<Change>> {
+    pub fn range(&self, checkout: Checkout, range: &str) -> Result<Range> {
         let folder = checkout.1;
         let commit = |name: &str| changes::commit(folder, if name.is_empty() { "HEAD" } else { name });
         let (base, tip) = match range.split_once("...").or(range.split_once("..")) {
@@ -32,16 +56,16 @@ impl Gate {
                 (if parted == tip { parent()? } else { parted }, tip)
             }
         };
-        self.changes(checkout, &base, Some(&tip))
+        Ok(Range::new(checkout, &base, Some(&tip)))
     }
 
     /// What a checkout holds that has not landed: its own commits, and what is not committed.
-    pub fn changes_unlanded(&self, checkout: Checkout) -> Result<Vec<Change>> {
+    pub fn unlanded(&self, checkout: Checkout) -> Result<Range> {
         let base = match changes::commit(checkout.1, "HEAD") {
             Ok(head) => changes::merge_base(checkout.1, &head, &self.upstreams(checkout)?)?,
             Err(_) => changes::empty_tree(checkout.1)?,
         };
-        self.changes(checkout, &base, None)
+        Ok(Range::new(checkout, &base, None))
     }
 
     /// The commits that work is measured against: the target's, and the one which that follows. In the
@@ -63,22 +87,49 @@ impl Gate {
         Ok(found)
     }
 
-    /// What an agent's command, begun at `began`, may have changed. In a tree of its own, that is all its work.
-    pub fn changes_by_command(&self, agent: &Prefix, began: Timestamp) -> Result<Vec<Change>> {
-        let mut all = Vec::new();
-        let mine = self.checkouts(&agent.party());
-        for (checkout @ (_, folder), repo) in mine.into_iter().zip(self.ownership.workspace().repos()) {
-            // In the middle of a merge or a rebase, the tree holds other people's work.
-            if git::checkout_of(folder).is_none() || git::operation_under_way(folder).is_some() {
-                continue;
+    /// What an agent's tool, begun at `began`, may have done. In a tree of its own, that is all its work.
+    pub fn check_work(&self, agent: &Prefix, began: Timestamp) -> Result<(Vec<Breach>, Vec<Finding>)> {
+        let repos = self.ownership.workspace().repos();
+        // In the middle of a merge or a rebase, the tree holds other people's work.
+        let is_settled = |(_, folder): &Checkout| {
+            git::checkout_of(folder).is_some() && git::operation_under_way(folder).is_none()
+        };
+        let ranges = |party: &Party| -> Result<Vec<Range>> {
+            self.checkouts(party)
+                .into_iter()
+                .filter(is_settled)
+                .map(|checkout| self.unlanded(checkout))
+                .collect()
+        };
+        let changes = |ranges: &[Range]| -> Result<Vec<Change>> {
+            let mut all = Vec::new();
+            for range in ranges {
+                let is_shared = repos.iter().any(|repo| repo.root == range.folder);
+                let is_its = |change: &Change| {
+                    !is_shared || changed_since(&range.folder.join(&change.path.path), began)
+                };
+                all.extend(self.changes(range)?.into_iter().filter(is_its));
             }
-            let is_shared = folder == repo.root;
-            let changes = self.changes_unlanded(checkout)?.into_iter();
-            all.extend(
-                changes.filter(|change| !is_shared || changed_since(&folder.join(&change.path.path), began)),
-            );
+            Ok(all)
+        };
+        let own = ranges(&agent.party())?;
+        let changed = changes(&own)?;
+        let mut breaches = self.policy.check(&agent.party(), &changed);
+        if *agent == self.policy.coordinator {
+            let in_place = changes(&ranges(&Party::Operator)?)?;
+            breaches.extend(in_place.iter().filter_map(|change| self.edit_in_place(&change.path)));
         }
-        Ok(all)
+        let mut findings =
+            if !changed.is_empty() && self.has_diagram() { self.drift(&own)?.findings } else { Vec::new() };
+        findings.retain(|finding| {
+            !finding.doubt && changed.iter().any(|change| change.path.to_string() == finding.path)
+        });
+        Ok((breaches, findings))
+    }
+
+    /// Whether an edit that the hook allowed may yet be found wrong once it is made.
+    pub fn looks_after_edits(&self) -> bool {
+        self.policy.map.rules().iter().any(Rule::is_on_syntax) || self.has_diagram()
     }
 }
 

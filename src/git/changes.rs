@@ -26,6 +26,17 @@ pub fn files(folder: &Path) -> Result<Vec<String>> {
     Ok(fields(&listed).map(str::to_owned).collect())
 }
 
+/// The same, for a folder that may be in no repo.
+pub fn files_in(root: &Path) -> Vec<String> {
+    files(root).unwrap_or_else(|_| {
+        let walk = ignore::WalkBuilder::new(root).require_git(false).build().flatten();
+        let files = walk.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+        files
+            .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_string_lossy().into_owned()))
+            .collect()
+    })
+}
+
 /// Whether git ignores this path. It never ignores one that it tracks.
 pub fn is_ignored(folder: &Path, path: &str) -> bool {
     run(folder, ["check-ignore", "--quiet", "--", &format!("./{path}")]).is_ok()

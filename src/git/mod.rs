@@ -9,6 +9,7 @@ pub mod landing;
 pub mod links;
 pub mod log;
 pub mod merge;
+pub mod objects;
 pub mod pack;
 pub mod retire;
 pub mod stage;

@@ -33,6 +33,14 @@ impl Edit {
         Self { path, source: None, steps: vec![step] }
     }
 
+    /// Whether [`Self::apply`] gives the very text that the file will have.
+    pub fn is_exact(&self, before: &str) -> bool {
+        matches!(self.steps[..], [Step::Write(_), ..])
+            || self.steps.iter().all(
+                |step| matches!(step, Step::Replace { old, .. } if !old.is_empty() && before.contains(old)),
+            )
+    }
+
     /// The file's lines afterwards, though not always in their order, given its text before.
     pub fn apply(&self, before: &str) -> String {
         self.steps.iter().fold(before.to_owned(), |text, step| match step {

@@ -69,15 +69,19 @@ impl Repo {
     /// Where an agent has this repo's files, once it has been launched.
     pub fn checkout_of(&self, agent: &Agent, paths: &FleetPaths) -> Option<PathBuf> {
         match self.label() {
-            None => agent.adopted_root().or(agent.folder.as_ref()).cloned(),
-            Some(_) if agent.isolated => Some(self.worktree_of(agent.stem(), paths).1),
+            None => agent.side_tree.as_ref().or(agent.adopted_root()).or(agent.folder.as_ref()).cloned(),
+            Some(_) if agent.has_worktrees() => Some(self.worktree_of(agent.stem(), paths).1),
             Some(_) => Some(self.root.clone()),
         }
     }
 
     /// The root of an agent's worktree of this repo, be it fleet's or adopted, and the agent's folder in it.
     pub fn tree_of(&self, agent: &Agent, paths: &FleetPaths) -> (PathBuf, PathBuf) {
-        match agent.adopted_root().zip(agent.folder.as_ref()).filter(|_| self.is_project) {
+        match agent
+            .adopted_root()
+            .zip(agent.folder.as_ref())
+            .filter(|_| self.is_project && agent.side_tree.is_none())
+        {
             Some((root, folder)) => (git::checkout_of(root).unwrap_or(root).to_owned(), folder.clone()),
             None => self.worktree_of(agent.stem(), paths),
         }
@@ -169,19 +173,11 @@ impl Workspace {
     /// Every file that git tracks or would add. Blocks.
     pub fn files(&self) -> Vec<RepoPath> {
         let of = |repo: &Repo| {
-            files_in(&repo.root).iter().map(|path| RepoPath::new(repo.label(), path)).collect::<Vec<_>>()
+            git::changes::files_in(&repo.root)
+                .iter()
+                .map(|path| RepoPath::new(repo.label(), path))
+                .collect::<Vec<_>>()
         };
         self.repos.iter().flat_map(of).collect()
     }
-}
-
-fn files_in(root: &Path) -> Vec<String> {
-    git::changes::files(root).unwrap_or_else(|_| {
-        // It is no repo.
-        let walk = ignore::WalkBuilder::new(root).require_git(false).build().flatten();
-        let files = walk.filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-        files
-            .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_string_lossy().into_owned()))
-            .collect()
-    })
 }

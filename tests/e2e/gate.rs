@@ -80,7 +80,7 @@ impl<'a> Cli<'a> {
         .stdout
     }
 
-    fn shell(&self, script: &str) {
+    pub fn shell(&self, script: &str) {
         self.hook("claude", "PreToolUse", "Bash", json!({"command": script}));
         let ran = Output::of(self.rig.program("sh", &["-ec", script]).current_dir(&self.folder));
         assert_eq!(ran.code, 0, "{}", ran.stderr);
@@ -189,7 +189,8 @@ fn what_is_shared_is_allowed_and_what_is_protected_is_not() {
     ] {
         assert!(api.write(&path, "").contains(why), "{path:?}");
     }
-    for path in ["src/db/pool.rs", "ownership.yaml", ".fleet/spec.md"] {
+    assert!(overview.write("src/db/pool.rs", "").contains("start_work"));
+    for path in ["src/db/a.cache", "ownership.yaml", ".fleet/spec.md"] {
         assert_eq!(overview.write(path, ""), "", "{path}");
     }
     for path in [".fleet/fleet.yaml", ".fleet/state/x.jsonl"] {

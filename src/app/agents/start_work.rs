@@ -28,13 +28,21 @@ impl Verb for StartWork {
         let prefix = caller.agent().cloned().ok_or_else(|| {
             refusal!("a job is an agent's", "name one: `fleet --as NAME agent start-work JOB`")
         })?;
-        let agent = cx.records.roster.find(&prefix)?;
+        let mut agent = cx.records.roster.find(&prefix)?.clone();
         refuse_if!(launch::is_under_way(cx, &prefix), "{prefix} is still starting", "try again once it has");
+        // The architect runs in the operator's checkout, and gets a worktree when it first needs one.
+        let is_first = agent.worktree().is_none()
+            && agent.folder.is_some()
+            && prefix == cx.settings.config().coordinator;
+        if is_first {
+            agent.side_tree =
+                Some(cx.ownership.workspace().repos()[0].worktree_of(agent.stem(), &cx.paths).1);
+        }
         if agent.worktree().is_none() {
             let message = format!("{prefix} has no worktree, and fleet never switches the operator's branch");
             refuse!(message, "give the job to an agent that has one");
         }
-        if agent.adopted_root().is_some() {
+        if agent.adopted_root().is_some() && agent.side_tree.is_none() {
             let message =
                 format!("{prefix} works in an adopted folder, and fleet never switches the branch there");
             refuse!(message, "switch it yourself, with git");
@@ -45,7 +53,10 @@ impl Verb for StartWork {
             _ if is_own_name => first_branch(agent.stem()),
             _ => work_branch(agent.stem(), &self.name)?,
         };
-        let plan = Worktrees::of(cx, agent);
+        let plan = Worktrees::of(cx, &agent);
+        if let Some(command) = plan.unapproved(cx).first().filter(|_| is_first) {
+            refuse!(format!("{} is not approved", command.source), "ask the operator to run `fleet trust`");
+        }
         let origin = match self.from.as_deref().map(str::trim).filter(|from| !from.is_empty()) {
             None => Origin::Target,
             Some(from) => {
@@ -58,11 +69,18 @@ impl Verb for StartWork {
         };
         let own = prefix.clone();
         Outcome::work(
-            move || plan.switch(&own, &branch, &origin),
+            move || {
+                is_first
+                    .then(|| plan.ready(&own))
+                    .transpose()
+                    .and_then(|_| plan.switch(&own, &branch, &origin))
+            },
             move |opened, cx| {
                 let opened = opened?;
                 let branch = &opened.branch;
-                cx.amend(&prefix, |agent| agent.branch = Some(branch.to_owned()));
+                cx.amend(&prefix, |stored| {
+                    (stored.branch, stored.side_tree) = (Some(branch.to_owned()), agent.side_tree)
+                });
                 cx.note(Party::Agent(prefix), EventKind::Lifecycle, &format!("works on {branch}"));
                 Outcome::done(opened)
             },
@@ -71,6 +89,7 @@ impl Verb for StartWork {
 
     fn show(on: OnBranch) -> String {
         let mut lines = vec![format!("On {}.", on.branch)];
+        lines.extend(on.folder.map(|folder| format!("Its files are in {}.", folder.display())));
         lines.extend(on.parked.map(|left| format!("{left} is parked; name it to go back.")));
         lines.extend(on.restored.then(|| "Its uncommitted work is back.".to_owned()));
         [lines, on.notes].concat().join("\n")

@@ -30,7 +30,7 @@ pub fn compare(
         let parsed = Architecture::parse(text).map_err(|fault| fault.within(name))?;
         refuse_if!(
             parsed.components.is_empty() && !text.contains("C4"),
-            "{name} holds no C4 diagram",
+            "{name} holds no C4 diagram or flowchart",
             "give the diagram's text; at the command line, a file will do"
         );
         Ok(parsed)

@@ -3,14 +3,15 @@
 use super::diagram_impact::{self, DiagramImpact};
 use crate::app::ownership::Inquiry;
 use crate::app::prelude::*;
+use crate::domain::architecture::{Drift, Finding, Unread};
 use crate::domain::config::GateMode;
 use crate::domain::ownership::{Breach, Change, RepoPath};
 use crate::domain::worktrees::agent_of_branch;
-use crate::gate::range::Checkout;
+use crate::gate::range::{Checkout, Range};
 use crate::gate::{Gate, Place};
 use crate::git::{self, changes};
 
-/// See which components and owners a change touches, and what it breaches.
+/// See which components and owners a change touches, its findings and its breaches.
 ///
 /// By default, your work that has not landed.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
@@ -27,7 +28,7 @@ pub struct Impact {
     /// Another version, to compare with it.
     #[arg(long, value_name = "FILE")]
     after: Option<String>,
-    /// Hold every line of every file to the rules, old ones too.
+    /// Hold every line of every file to the rules and the diagram, old ones too.
     #[arg(long, conflicts_with = "rev")]
     #[serde(default)]
     #[schemars(skip)]
@@ -38,8 +39,8 @@ pub struct Impact {
 }
 
 impl Impact {
-    /// The changes that are meant, and the branch that holds them.
-    fn changes(&self, gate: &Gate, asker: &Party) -> Result<(Vec<Change>, Option<String>)> {
+    /// The changes that are meant, their findings, and the branch that holds them.
+    fn changes(&self, gate: &Gate, asker: &Party) -> Result<(Vec<Change>, Drift, Option<String>)> {
         let here = self
             .folder
             .as_ref()
@@ -54,6 +55,7 @@ impl Impact {
         let named =
             self.paths.iter().map(|text| gate.repo_path(text, self.folder.as_deref(), asker).map(Change::of));
         let (mut changes, mut branch) = (named.collect::<Result<Vec<_>, _>>()?, None);
+        let mut ranges = Vec::new();
         if let Some(rev) = &self.rev {
             let workspace = gate.ownership.workspace();
             let (checkout, range) = match rev
@@ -64,32 +66,39 @@ impl Impact {
                 None => (checkouts.first(), rev.as_str()),
             };
             let checkout = *checkout.unwrap_or(&checkouts[0]);
-            changes.extend(gate.changes_in_range(checkout, range)?);
+            ranges.push(gate.range(checkout, range)?);
             let tip = range.rsplit("..").next().unwrap_or_default().trim_start_matches('.');
             branch = if matches!(tip, "" | "HEAD") { git::branch(checkout.1) } else { Some(tip.to_owned()) };
         } else if self.all {
-            for checkout in checkouts {
-                changes.extend(gate.changes(checkout, &changes::empty_tree(checkout.1)?, None)?);
+            for checkout in &checkouts {
+                ranges.push(Range::new(*checkout, &changes::empty_tree(checkout.1)?, None));
             }
         } else if self.paths.is_empty() && self.before.is_none() && self.after.is_none() {
             branch = git::branch(checkouts[0].1);
-            for checkout in checkouts.into_iter().filter(|(_, folder)| folder.is_dir()) {
-                changes.extend(gate.changes_unlanded(checkout)?);
+            for checkout in checkouts.iter().filter(|(_, folder)| folder.is_dir()) {
+                ranges.push(gate.unlanded(*checkout)?);
             }
         }
-        Ok((changes, branch))
+        for range in &ranges {
+            changes.extend(gate.changes(range)?);
+        }
+        Ok((changes, if self.all { gate.audit(&checkouts)? } else { gate.drift(&ranges)? }, branch))
     }
 }
 
 output! { ImpactReport {
-    author: Party, files: usize, #[serde(flatten)] diagram: DiagramImpact, violations: Vec<Breach>,
+    author: Party, files: usize, #[serde(flatten)] diagram: DiagramImpact, findings: Vec<Finding>,
+        more_findings: usize,
+        unread: Vec<Unread>,
+        fault?: Option<String>,
+        violations: Vec<Breach>,
     violation_count: usize, allowed: bool,
 } }
 
 impl Inquiry for Impact {
     fn answer(self, gate: &Gate, asker: &Party) -> Result<ImpactReport> {
         const LISTED: usize = 200;
-        let (changes, branch) = self.changes(gate, asker)?;
+        let (changes, Drift { findings, more, unread, fault, .. }, branch) = self.changes(gate, asker)?;
         // The operator, or CI, looking at an agent's branch judges it as that agent's.
         let author = match (asker, branch.as_deref().and_then(agent_of_branch)) {
             _ if self.all => Party::Operator,
@@ -103,10 +112,23 @@ impl Inquiry for Impact {
         diagram
             .owners
             .extend(paths.iter().filter_map(|path| Some(gate.policy.map.owner_of(path)?.0.clone())));
-        let (violation_count, allowed) =
-            (violations.len(), violations.is_empty() || gate.mode != GateMode::Deny);
+        let violation_count = violations.len();
+        let allowed = (violations.is_empty() || gate.mode != GateMode::Deny)
+            && fault.is_none()
+            && !findings.iter().any(Finding::is_against_the_diagram);
         violations.truncate(LISTED);
-        Ok(ImpactReport { author, files: paths.len(), diagram, violations, violation_count, allowed })
+        Ok(ImpactReport {
+            author,
+            files: paths.len(),
+            diagram,
+            findings,
+            more_findings: more,
+            unread,
+            fault,
+            violations,
+            violation_count,
+            allowed,
+        })
     }
 }
 
@@ -124,7 +146,9 @@ impl Verb for Impact {
         self.inquire(caller, cx)
     }
 
-    fn show(ImpactReport { author, files, diagram, violations, .. }: ImpactReport) -> String {
+    fn show(
+        ImpactReport { author, files, diagram, findings, more_findings, unread, violations, .. }: ImpactReport,
+    ) -> String {
         let DiagramImpact { components, owners, neighbours, added, removed } = diagram;
         let lists = [
             ("components", commas(components)),
@@ -137,17 +161,31 @@ impl Verb for Impact {
             .iter()
             .filter(|(_, names)| !names.is_empty())
             .map(|(key, names)| format!("\n{key:<11} {names}"));
+        let mark = |finding: &Finding| {
+            format!("\n{} {finding}", if finding.is_against_the_diagram() { '✗' } else { '▲' })
+        };
+        let more = (more_findings > 0).then(|| format!("and {more_findings} more"));
+        let rest = more.into_iter().chain(Unread::summary(&unread)).map(|line| format!("\n{line}"));
         let breaches = violations.iter().map(|breach| {
             format!("\n✗ {}{}", cell(breach.line.map(|line| format!("line {line} of "))), breach.refusal)
         });
         format!(
             "{}, judged as {author}'s{}",
             counted(files, "file"),
-            lists.chain(breaches).collect::<String>()
+            lists.chain(breaches).chain(findings.iter().map(mark)).chain(rest).collect::<String>()
         )
     }
 
     fn verdict(report: ImpactReport) -> Result<()> {
+        if let Some(fault) = report.fault {
+            refuse!("its imports were not compared with the diagram: {fault}", "mend the diagram");
+        }
+        let against = report.findings.iter().filter(|finding| finding.is_against_the_diagram()).count();
+        refuse_if!(
+            against > 0,
+            format!("{} against the diagram", counted(against, "finding")),
+            "take another way; or have the architect decide, who can draw the arrow"
+        );
         let Some(first) = report.violations.first().filter(|_| !report.allowed) else { return Ok(()) };
         Err(refusal!(
             format!("{} of the ownership map", counted(report.violation_count, "breach")),

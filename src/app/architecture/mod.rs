@@ -5,8 +5,8 @@ mod impact;
 mod read_map;
 
 pub use self::read_map::ReadMap;
-use crate::app::mail;
 use crate::app::prelude::*;
+use crate::app::{mail, ownership};
 use crate::domain::architecture::Chart;
 use crate::domain::ownership::Map;
 use crate::home::architecture;
@@ -35,6 +35,7 @@ pub struct DiagramCache {
     /// What the last survey began with.
     stamp: Stamp,
     ownership: Option<Arc<Map>>,
+    proposed: Vec<(Prefix, Vec<String>)>,
     since: (Timestamp, u64),
 }
 
@@ -55,13 +56,21 @@ struct Survey {
     fault: Option<Refusal>,
 }
 
+/// The paths of the agents that have yet to start.
+fn proposals(cx: &Context) -> Vec<(Prefix, Vec<String>)> {
+    let unspawned =
+        cx.records.roster.awake().filter(|agent| agent.folder.is_none() && !agent.owns.is_empty());
+    unspawned.map(|agent| (agent.prefix.clone(), agent.owns.clone())).collect()
+}
+
 /// The slow part of a survey, for a worker.
 fn begin(cx: &mut Context) -> impl FnOnce() -> Survey + Send + use<> {
-    let (paths, map, workspace) =
-        (cx.paths.clone(), Arc::clone(cx.ownership.map()), cx.ownership.workspace().clone());
+    let (paths, map, gate) = (cx.paths.clone(), Arc::clone(cx.ownership.map()), ownership::gate(cx));
+    let proposed = proposals(cx);
     let cache = &mut cx.state.architecture;
     cache.begun += 1;
-    (cache.stamp, cache.ownership) = (stamp(&paths.home.join(architecture::FILE)), Some(Arc::clone(&map)));
+    (cache.stamp, cache.ownership) = (stamp(&paths.home.join(architecture::FILE)), Some(map));
+    cache.proposed = proposed;
     cache.since = (cx.now, cx.timeline.seq());
     let (number, last) = (cache.begun, Arc::clone(cache.fallback.last_good(&cache.chart)));
     move || {
@@ -69,8 +78,7 @@ fn begin(cx: &mut Context) -> impl FnOnce() -> Survey + Send + use<> {
             Ok(diagram) => (diagram, None),
             Err(fault) => (last.diagram.clone(), Some(fault)),
         };
-        let files = if diagram.components.is_empty() { Vec::new() } else { workspace.files() };
-        Survey { number, chart: Chart::survey(diagram, &map, &files), fault }
+        Survey { number, chart: gate.survey(diagram), fault }
     }
 }
 
@@ -103,10 +111,14 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
 
 /// Surveys again if the owners have changed, or the files may have.
 fn reconcile(cx: &mut Context) -> Option<Timestamp> {
-    let DiagramCache { chart, begun, taken, ownership, since: (time, seq), .. } = &cx.state.architecture;
+    let DiagramCache { chart, begun, taken, ownership, proposed, since: (time, seq), .. } =
+        &cx.state.architecture;
     let has_new_owners = ownership.as_ref().is_some_and(|map| !Arc::ptr_eq(map, cx.ownership.map()));
     let is_stale = cx.presence.clients > 0 && *seq != cx.timeline.seq() && STALE.after(*time) <= cx.now;
-    if begun == taken && !chart.diagram.components.is_empty() && (has_new_owners || is_stale) {
+    if begun == taken
+        && !chart.diagram.components.is_empty()
+        && (has_new_owners || is_stale || *proposed != proposals(cx))
+    {
         survey(cx);
     }
     None

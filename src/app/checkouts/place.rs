@@ -15,7 +15,7 @@ pub struct Checkout {
 
 /// Whose checkouts an agent works in: its own, or else the operator's.
 pub fn holder(agent: Option<&Prefix>, roster: &Roster) -> Party {
-    let agent = agent.and_then(|agent| roster.get(agent)).filter(|agent| agent.isolated);
+    let agent = agent.and_then(|agent| roster.get(agent)).filter(|agent| agent.has_worktrees());
     agent.map_or(Party::Operator, |agent| agent.party())
 }
 

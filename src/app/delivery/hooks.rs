@@ -19,7 +19,7 @@ const EXTENSIONS: u32 = 6;
 /// Room in a hook's answer for fleet's own lines.
 const NOTICES: usize = 200;
 
-/// How long the hook after a shell command waits for the check of what it changed.
+/// How long the hook after a tool waits for the check of what it changed.
 const CHECK_PATIENCE: Span = Span::seconds(1);
 
 /// Takes in one hook, which the process `parent` ran, and what the gate made of it.
@@ -39,7 +39,9 @@ pub fn handle_hook(
     // A tool call counts as the agent's, even if a CLI that the agent started made it.
     match &hook.event {
         HookEvent::BeforeTool(call) if !call.fleets => tool_begins(cx, prefix, call, breaches),
-        HookEvent::AfterTool(call) if call.is_command => ownership::after_command(cx, prefix),
+        HookEvent::AfterTool(call) if call.is_command || call.edits => {
+            ownership::after_tool(cx, prefix, call.is_command)
+        }
         _ => {}
     }
     if matches!(&hook.event, HookEvent::AfterTool(call) if call.is_command || call.edits) {
@@ -214,7 +216,7 @@ fn note_helpers(cx: &Context, prefix: Prefix) -> Step<Option<String>> {
     )
 }
 
-/// Tells the model at once of a breach by the tool that has just run, where this hook can. Else it comes as mail.
+/// Tells the model at once of a breach or a finding by the tool that has just run, where this hook can. Else it comes as mail.
 fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) -> Step<Option<String>> {
     let can_carry = harness.answer(&hook, HookReply::Context(String::new())).is_some();
     let deadline = CHECK_PATIENCE.after(cx.now);

@@ -49,10 +49,10 @@ impl Records {
     pub fn record(&mut self, fact: Fact, now: Timestamp) {
         self.batch.lines.extend(journal::line(&fact, now));
         let moves_gate = match &fact {
-            Fact::Agent(new) => self
-                .roster
-                .get(&new.prefix)
-                .is_none_or(|old| (&old.launch, &old.folder) != (&new.launch, &new.folder)),
+            Fact::Agent(new) => self.roster.get(&new.prefix).is_none_or(|old| {
+                (&old.launch, &old.folder, &old.side_tree, &old.owns)
+                    != (&new.launch, &new.folder, &new.side_tree, &new.owns)
+            }),
             other => matches!(
                 other,
                 Fact::AgentRemoved { .. }

@@ -71,6 +71,11 @@ pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Self::Output>;
 
+    /// Whether the command line answers it from the files even while a server runs, since the answer may be huge.
+    fn is_local(&self) -> bool {
+        false
+    }
+
     /// Its output for a person to read; nothing, for a verb that only does something.
     fn show(_: Self::Output) -> String {
         String::new()
@@ -114,6 +119,7 @@ pub struct Spec {
     pub show: fn(&Value) -> Result<String>,
     pub verdict: fn(&Value) -> Result<()>,
     pub offline: Option<Offline<Value, Value>>,
+    pub is_local: fn(&Value) -> bool,
 }
 
 /// The [`Spec`]s of a feature's verbs, as in `verbs! { 20: Pause, Unpause; 140: AllowSpending }`.
@@ -149,6 +155,7 @@ impl Spec {
             schema: arguments::schema::<V>,
             show: |result| V::output(result).map(V::show),
             verdict: |result| V::verdict(V::output(result)?),
+            is_local: |args| V::deserialize(args).is_ok_and(|verb| verb.is_local()),
             offline: if V::OFFLINE.is_some() { Some(offline) } else { None },
         }
     }

@@ -21,7 +21,7 @@ pub fn request(cx: &Context, agent: &Agent, launch: &LaunchId, plan: &Worktrees)
         prefix: agent.prefix.clone(),
         fleet: process::own_path(),
         folder: agent.folder.clone().unwrap_or_else(|| cx.paths.project.clone()),
-        beside: plan.beside(),
+        beside: plan.beside().into_iter().chain(side_room(cx, agent)).collect(),
         files: cx.paths.state.join("agents").join(agent.stem().short()),
         inbox: cx.paths.inbox_socket(agent.stem()),
         prompt: prompt(cx, agent),
@@ -32,6 +32,12 @@ pub fn request(cx: &Context, agent: &Agent, launch: &LaunchId, plan: &Worktrees)
         conversation: agent.conversation.clone(),
         wants_cost: cx.settings.config().budget.in_dollars().next().is_some(),
     }
+}
+
+/// Where an architect's worktrees will lie. Its CLI must be told at its start that it may write there.
+fn side_room(cx: &Context, agent: &Agent) -> Option<PathBuf> {
+    let is_beside = !agent.isolated && agent.prefix == cx.settings.config().coordinator;
+    is_beside.then(|| cx.paths.worktrees().join(agent.stem().short()))
 }
 
 fn prompt(cx: &Context, agent: &Agent) -> String {
@@ -45,6 +51,9 @@ fn prompt(cx: &Context, agent: &Agent) -> String {
     let place = match agent.isolated {
         true => {
             "Your folder is a git worktree of your own, on its own branch. Commit there, and edit no other checkout. When a job is done, hand it in with wrap_up; never merge or push it yourself. If you cannot commit, its `message` does."
+        }
+        false if agent.prefix == *coordinator => {
+            "Your folder is the operator's checkout, where you edit only `ownership.yaml` and the home. For any other file, call start_work, edit and commit in the folder that it gives, and hand that in with wrap_up."
         }
         false => {
             "Others work in your folder too. Commit by path, never with `git add -A`, and leave their changes be."
@@ -78,7 +87,12 @@ pub struct Prepared {
 pub fn prepare(plan: &Worktrees, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared> {
     files::private_folder(&request.files)?;
     let report = plan.ready(&request.prefix)?;
-    if let Some((folder, _)) = &report.place {
+    request
+        .beside
+        .iter()
+        .filter(|folder| !folder.exists())
+        .try_for_each(|folder| files::private_folder(folder))?;
+    if let Some((folder, _)) = report.place.as_ref().filter(|_| !plan.lie_aside()) {
         request.folder = folder.clone();
         let identity = request.env.remove_entry("FLEET_AGENT");
         request.env = plan.variables()?.into_iter().chain(identity).collect();

@@ -9,9 +9,11 @@ use crate::domain::config::Mode;
 use crate::domain::merge::Stage;
 use crate::domain::ownership::{Pattern, Rule};
 use crate::domain::parcel;
-use crate::domain::text::head;
+use crate::domain::text::{head, one_line};
 use crate::domain::wake::quote;
-use crate::home::ladder::{Known, Watch};
+use crate::gate::Gate;
+use crate::gate::range::Range;
+use crate::home::ladder::{Findings, Known, Watch};
 
 /// How many messages or threads one list names.
 const LISTED: usize = 20;
@@ -28,7 +30,7 @@ pub fn known(cx: &Context, agent: &Agent, since: Option<Timestamp>, by_hook: boo
     }
 }
 
-pub fn watch(cx: &Context, since: Timestamp) -> Watch {
+pub fn watch(cx: &Context, agent: &Agent, since: Timestamp) -> Watch {
     /// The latest hand-ins are enough: a step names only the latest commits.
     const HAND_INS: usize = 500;
     let mut authors = std::collections::HashMap::new();
@@ -36,7 +38,13 @@ pub fn watch(cx: &Context, since: Timestamp) -> Watch {
         let commits = hand_in.parts.iter().flat_map(|part| part.commits.iter().chain(&part.landed));
         authors.extend(commits.map(|commit| (commit.clone(), hand_in.agent.clone())));
     }
-    Watch { since, map: cx.ownership.map().clone(), authors }
+    let findings = (agent.prefix == cx.settings.config().coordinator).then(|| -> Findings {
+        let gate = Gate::assemble(&cx.paths, &cx.settings, &cx.ownership, &cx.records);
+        Box::new(move |repo, base, tip| {
+            gate.drift(&[Range::new((repo.label(), &repo.root), base, Some(tip))])
+        })
+    });
+    Watch { since, map: cx.ownership.map().clone(), authors, findings }
 }
 
 fn list<'a>(patterns: impl IntoIterator<Item = &'a Pattern>) -> String {
@@ -51,7 +59,9 @@ fn owns(cx: &Context, agent: &Agent) -> String {
     }
     for grant in cx.records.grants.all() {
         if grant.to == agent.prefix {
-            let _ = writeln!(text, "{} has lent you {}.", grant.from, list(&grant.paths));
+            let terms =
+                grant.conditions.as_deref().map(|terms| format!(" Its conditions: {}", one_line(terms)));
+            let _ = writeln!(text, "{} has lent you {}.{}", grant.from, list(&grant.paths), cell(terms));
             paths.extend(&grant.paths);
         } else if grant.from == party {
             let _ = writeln!(text, "You have lent {} {}.", grant.to, list(&grant.paths));
@@ -67,13 +77,7 @@ fn owns(cx: &Context, agent: &Agent) -> String {
             .any(|own| rule.covers(&own.example()) || rule.within.iter().any(|within| reaches(within, own)))
     };
     for rule in map.rules().iter().filter(applies) {
-        let _ = writeln!(
-            text,
-            "In {}, add no line that matches `{}`: {}",
-            list(&rule.within),
-            rule.forbid,
-            rule.why.trim()
-        );
+        let _ = writeln!(text, "In {}, add no {}: {}", list(&rule.within), rule.describe(), rule.why.trim());
     }
     for claim in cx.records.claims.iter().filter(|claim| claim.by == party) {
         let _ =

@@ -59,7 +59,7 @@ impl Ascent {
                 agent: agent.clone(),
                 project: project.clone(),
                 known: briefing::known(cx, agent, start.since, matches!(leg, Leg::Fitting(_))),
-                watch: start.since.map(|since| briefing::watch(cx, since)),
+                watch: start.since.map(|since| briefing::watch(cx, agent, since)),
                 settings: cx.settings.config().wake.clone(),
                 env,
             },

@@ -3,25 +3,28 @@
 //! `queue` decides on the loop what is next, and `git::landing` does it on a worker. A step is begun only from a stage
 //! that is on record, and can be done again, so a new server just carries on.
 
+mod decision;
 mod outcome;
 mod plan;
 mod pull_requests;
 mod queue;
 mod retire;
 mod review;
+mod routing;
 mod view;
 mod wrap_up;
 
+pub use self::decision::ApproveHandIn;
 pub use self::queue::MergeQueue;
 pub use self::retire::{drop_job, left_id};
-pub use self::review::{ApproveHandIn, CancelHandIn, Remark, RetryHandIn, SendBack};
+pub use self::review::{CancelHandIn, Remark, RetryHandIn, SendBack};
 pub use self::view::{PullView, pulls_of};
 pub use self::wrap_up::WrapUp;
 use crate::app::prelude::*;
 
 pub const FEATURE: Feature = Feature {
     verbs: verbs! {
-        240: wrap_up::WrapUp, review::ListHandIns, review::HandInDiff, review::ApproveHandIn,
+        240: wrap_up::WrapUp, review::ListHandIns, review::HandInDiff, decision::ApproveHandIn,
             review::SendBack, review::RetryHandIn, review::CancelHandIn, pull_requests::PollPulls
     },
     reconcile: queue::reconcile,

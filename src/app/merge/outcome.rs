@@ -5,6 +5,7 @@ use super::{queue, retire};
 use crate::app::prelude::*;
 use crate::app::{mail, ownership};
 use crate::domain::merge::{Checks, Part, Stage};
+use crate::domain::ownership::Grant;
 use crate::domain::text::visible;
 
 fn short(commit: &str) -> &str {
@@ -15,7 +16,7 @@ fn target(part: &Part) -> String {
     part.repo.as_ref().map_or(part.into.clone(), |repo| format!("{} of {repo}", part.into))
 }
 
-/// A line for each part, and then what it adds and what it has passed.
+/// Its findings, a line for each part, and then what it adds and what it has passed.
 pub fn summary(hand_in: &HandIn) -> String {
     let line = |part: &Part| {
         let count = counted(part.commits.len(), "commit");
@@ -28,7 +29,8 @@ pub fn summary(hand_in: &HandIn) -> String {
             None => format!("{what} has not landed on {}.", target(part)),
         }
     };
-    let mut lines: Vec<_> = hand_in.parts.iter().map(line).collect();
+    let mut lines: Vec<_> = hand_in.scrutiny.drift.lines(12).iter().map(|line| format!("▲ {line}")).collect();
+    lines.extend(hand_in.parts.iter().map(line));
     lines.extend(hand_in.parts.iter().filter(|part| part.replaces.is_some()).map(|part| {
         format!(
             "Only its own commits are taken: the branch has others, which are no longer on {}.",
@@ -128,16 +130,25 @@ pub fn alarm(cx: &mut Context, hand_in: HandIn, alarms: Vec<String>) {
 pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     let (agent, party) = (hand_in.agent.clone(), hand_in.agent.party());
     let has_more = cx.records.hand_ins.open().any(|other| other.agent == agent && other.id != hand_in.id);
-    if !has_more {
-        // A grant that was given after the hand-in is for the agent's next work, and stays.
-        let grants = cx.records.grants.all().iter().filter(|grant| grant.to == agent);
-        let ids: Vec<_> = grants
-            .filter(|grant| !hand_in.keep || grant.since <= hand_in.created)
-            .map(|grant| grant.id.clone())
-            .collect();
-        if !ids.is_empty() {
-            cx.record(Fact::Revoked { ids });
-        }
+    // A grant ends with the last of the work that uses it, or as its holder leaves.
+    let unchecked = |other: &HandIn| other.checks.is_none();
+    let uses = |it: &HandIn, grant: &Grant| it.scrutiny.loans.iter().any(|loan| loan.grant == grant.id);
+    let is_spent = |grant: &&Grant| {
+        let mut others =
+            cx.records.hand_ins.open().filter(|other| other.agent == agent && other.id != hand_in.id);
+        let mut landed = cx
+            .records
+            .hand_ins
+            .iter()
+            .filter(|it| it.agent == agent && it.stage == Stage::Merged)
+            .chain([&hand_in]);
+        let has_served =
+            landed.any(|it| uses(it, grant)) && !others.any(|other| unchecked(other) || uses(other, grant));
+        grant.to == agent && (has_served || !(hand_in.keep || has_more))
+    };
+    let ids: Vec<_> = cx.records.grants.all().iter().filter(is_spent).map(|grant| grant.id.clone()).collect();
+    if !ids.is_empty() {
+        cx.record(Fact::Revoked { ids });
     }
     let mut news = summary(&hand_in);
     // The breaches of a job were shown in its review.

@@ -2,12 +2,16 @@
 
 use crate::app::prelude::*;
 use crate::app::{ownership, worktrees};
+use crate::domain::architecture::Drift;
 use crate::domain::config::GateMode;
-use crate::domain::merge::Part;
+use crate::domain::merge::{Loan, Part};
 use crate::domain::ownership::Breach;
+use crate::domain::text::{head, visible};
 use crate::gate::Gate;
+use crate::gate::range::Range;
 use crate::git::landing::check::MEND;
 use crate::git::landing::{LandingRepo, Plan};
+use crate::git::merge;
 use crate::git::worktree::recipe::Recipe;
 use crate::home::workspace::Repo;
 use crate::os::shell::Leash;
@@ -53,6 +57,10 @@ pub fn of(cx: &mut Context, hand_in: HandIn, leash: Leash) -> impl FnOnce() -> P
         state: gate.paths.state.clone(),
         repos: repos(),
         is_gated: gate.mode != GateMode::Off,
+        inspect: {
+            let (gate, name) = (Arc::clone(&gate), name.clone());
+            Box::new(move |parts| inspect(&gate.afresh(), &name, parts))
+        },
         check_ownership: Box::new(move |parts| check_ownership(&gate, &name, parts)),
         hand_in,
         agent,
@@ -63,19 +71,53 @@ pub fn of(cx: &mut Context, hand_in: HandIn, leash: Leash) -> impl FnOnce() -> P
     }
 }
 
-/// Holds what the trials would do to their targets to those targets' maps. Blocks.
+/// What the trials would do to their targets. Blocks.
+fn ranges(gate: &Gate, parts: &[Part]) -> Vec<Range> {
+    let range = |part: &Part| {
+        let (trial, repo) = part.trial.as_ref().zip(gate.ownership.workspace().repo(part.repo.as_deref()))?;
+        let base = repo.line(Some(&part.into)).with_upstream(&trial.onto, &part.commit);
+        Some(Range::new((repo.label(), &repo.root), &base, Some(&trial.result)))
+    };
+    parts.iter().filter(|part| part.landed.is_none()).filter_map(range).collect()
+}
+
+/// Their findings, and each owner's part of the diff to the files that it has lent. Blocks.
+fn inspect(gate: &Gate, agent: &Prefix, parts: &[Part]) -> Result<(Drift, Vec<Loan>)> {
+    /// In bytes. The mail says how to read the rest.
+    const LONGEST: usize = 6000;
+    let (ranges, mut diffs) = (ranges(gate, parts), BTreeMap::<_, String>::new());
+    for range in ranges.iter().filter(|_| gate.policy.grants.iter().any(|grant| grant.to == *agent)) {
+        for change in gate.changes(range)? {
+            let Some((grant, owner)) = gate.policy.loan(agent, &change.path) else { continue };
+            let (diff, tip) =
+                (diffs.entry((&grant.id, owner)).or_default(), range.tip.as_deref().unwrap_or_default());
+            if diff.len() <= LONGEST {
+                *diff += &merge::patch(
+                    &range.folder,
+                    range.repo.as_deref(),
+                    &range.base,
+                    tip,
+                    Some(&change.path.path),
+                )?;
+            }
+        }
+    }
+    let loan = |((grant, owner), diff): ((&String, &Prefix), String)| {
+        let rest = (diff.len() > LONGEST)
+            .then(|| format!("\nThis is cut short; `fleet merge diff {agent}` gives all of it."));
+        let diff = format!("````diff\n{}\n````{}", visible(head(&diff, LONGEST)).trim_end(), cell(rest));
+        Loan { grant: grant.clone(), owner: owner.clone(), notice: None, is_settled: false, diff }
+    };
+    Ok((gate.drift(&ranges)?, diffs.into_iter().map(loan).collect()))
+}
+
+/// Holds the trials to their targets' maps. Blocks.
 fn check_ownership(gate: &Gate, agent: &Prefix, parts: &[Part]) -> Result<Option<String>> {
     let (gate, mut changes) = (gate.afresh(), Vec::new());
-    for part in parts.iter().filter(|part| part.landed.is_none()) {
-        let Some((trial, repo)) =
-            part.trial.as_ref().zip(gate.ownership.workspace().repo(part.repo.as_deref()))
-        else {
-            continue;
-        };
-        let base = repo.line(Some(&part.into)).with_upstream(&trial.onto, &part.commit);
-        let found = gate.changes((repo.label(), &repo.root), &base, Some(&trial.result))?;
+    for range in ranges(&gate, parts) {
+        let found = gate.changes(&range)?;
         if let Some(change) =
-            found.iter().find(|change| repo.root.join(&change.path.path).starts_with(&gate.paths.home))
+            found.iter().find(|change| range.folder.join(&change.path.path).starts_with(&gate.paths.home))
         {
             let message = format!("{} would be written into the fleet's home", change.path);
             refuse!(message, "take it out of your branch with `git rm`, and call wrap_up again");

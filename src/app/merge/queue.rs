@@ -1,9 +1,9 @@
 //! Which hand-in is next, and what each step's end means for it.
 
-use super::{outcome, plan, pull_requests, retire};
+use super::{outcome, plan, pull_requests, retire, routing};
 use crate::app::prelude::*;
 use crate::app::{contain, mail, worktrees};
-use crate::domain::merge::{Part, Review, Stage, Via};
+use crate::domain::merge::{Part, Stage, Via};
 use crate::git::landing::Plan;
 use crate::git::landing::advance::{self, Advance};
 use crate::git::landing::check::{self, Checked};
@@ -133,7 +133,7 @@ pub fn held(cx: &Context, hand_in: &HandIn) -> Option<String> {
 /// Begins the next step if none is under way, and returns when to look again even if nothing changes.
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     retire::reconcile(cx);
-    [take_turn(cx), pull_requests::reconcile(cx)].into_iter().flatten().min()
+    [routing::reconcile(cx), take_turn(cx), pull_requests::reconcile(cx)].into_iter().flatten().min()
 }
 
 fn take_turn(cx: &mut Context) -> Option<Timestamp> {
@@ -199,11 +199,11 @@ fn begin<T: Send + 'static>(
 
 fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
     match checked {
-        Checked::Passed(checks, warnings) => {
-            passed(
-                cx,
-                HandIn { checks: Some(checks), warnings: warnings.or(hand_in.warnings.clone()), ..hand_in },
-            );
+        Checked::Passed(checks, warnings, found) => {
+            let mut hand_in =
+                HandIn { checks: Some(checks), warnings: warnings.or(hand_in.warnings.clone()), ..hand_in };
+            hand_in.scrutiny.renew(found.0, found.1);
+            routing::route(cx, hand_in);
         }
         Checked::Alarmed(alarms) => outcome::alarm(cx, hand_in, alarms),
         Checked::TargetFails(state, Refusal { message, hint, .. }) => {
@@ -224,20 +224,6 @@ fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
                 },
             );
         }
-    }
-}
-
-/// Sends on a hand-in that has passed its checks: to the operator if it is to be reviewed, and else to its targets.
-pub fn passed(cx: &mut Context, hand_in: HandIn) {
-    let pending = hand_in.parts.iter().filter(|part| part.landed.is_none());
-    let settings: Vec<_> = pending.map(|part| cx.settings.config().merge_for(repo_name(cx, part))).collect();
-    let is_job = cx.records.roster.is_job(&hand_in.agent);
-    if !hand_in.approved && settings.iter().any(|settings| is_job || settings.review == Review::Operator) {
-        let checks = hand_in.checks.clone().unwrap_or_default();
-        let reason = Some(format!("it waits for the operator's review. {checks}"));
-        store(cx, HandIn { stage: Stage::InReview, reason, ..hand_in });
-    } else {
-        store(cx, HandIn { stage: Stage::Advancing, reason: None, ..hand_in });
     }
 }
 
@@ -296,7 +282,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         let waiting = if hand_in.stage.is_open() { untrusted(cx, hand_in) } else { Vec::new() };
         match hand_in.stage {
             _ if !waiting.is_empty() => waiting.into_iter().map(trust).collect(),
-            Stage::InReview => {
+            Stage::InReview if !hand_in.scrutiny.is_with_agents => {
                 let detail = format!("{summary}\n{}", hand_in.warnings.as_deref().unwrap_or_default());
                 let kind = NeedKind::Review { id: id.clone() };
                 vec![need(format!("review:{id}"), format!("asks for review: {title}"), detail, kind)]

@@ -1,9 +1,9 @@
-//! What the operator does with hand-ins: list, read, approve, send back, retry and cancel.
+//! What a reviewer does with hand-ins: list, read, send back, retry and cancel.
 
 use std::str::FromStr;
 
 use super::view::{self, HandInList, HandInView};
-use super::{outcome, queue};
+use super::{decision, outcome, queue};
 use crate::app::mail;
 use crate::app::prelude::*;
 use crate::domain::merge::{Part, Stage};
@@ -11,7 +11,7 @@ use crate::domain::text::{tail, visible};
 use crate::git::merge;
 
 /// The hand-in, if it waits for review, or an alarm has refused it.
-fn reviewable(cx: &Context, id: &str) -> Result<HandIn> {
+pub(super) fn reviewable(cx: &Context, id: &str) -> Result<HandIn> {
     let hand_in = cx.records.hand_ins.find(id)?;
     if !hand_in.is_reviewable() {
         let message = format!("the hand-in {} is {}, and not in review", hand_in.id, hand_in.stage);
@@ -20,7 +20,7 @@ fn reviewable(cx: &Context, id: &str) -> Result<HandIn> {
     Ok(hand_in.clone())
 }
 
-fn answer(cx: &Context, id: &str) -> Step<HandInView> {
+pub(super) fn answer(cx: &Context, id: &str) -> Step<HandInView> {
     Outcome::done(view::describe(cx, cx.records.hand_ins.find(id)?))
 }
 
@@ -74,11 +74,11 @@ impl Verb for HandInDiff {
     type Output = HandInPatch;
     const NAME: &str = "hand_in_diff";
     const COMMAND: &[&str] = &["merge", "diff"];
-    const ACCESS: Access = Access::Anyone;
+    const ACCESS: Access = Access::Tool(Rank::Architect);
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInPatch> {
-        /// In bytes. However it is escaped, it fits in an answer.
-        const LONGEST: usize = 1 << 20;
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<HandInPatch> {
+        // In bytes. However it is escaped, it fits in an answer; and the CLIs cut a tool's result that is long.
+        let longest = if caller.agent().is_some() { 40 << 10 } else { 1 << 20 };
         let hand_in = cx.records.hand_ins.find(&self.id)?;
         let (hand_in, parts) = (view::describe(cx, hand_in), hand_in.parts.clone());
         let workspace = cx.ownership.workspace().clone();
@@ -86,14 +86,14 @@ impl Verb for HandInDiff {
             let label = part.repo.as_deref();
             let gone = || refusal!("one of its repos has left the workspace", "see repos in fleet.yaml");
             let (from, to) = part.range();
-            merge::patch(&workspace.repo(label).ok_or_else(gone)?.root, label, from, to)
+            merge::patch(&workspace.repo(label).ok_or_else(gone)?.root, label, from, to, None)
         };
         Outcome::compute(move || {
             let diff = parts.iter().map(patch).collect::<Result<String>>();
             let (mut shown, mut left_out) = (String::new(), Vec::new());
             // A file that does not fit hides none of those after it.
             for file in files_of(&visible(&diff?)) {
-                if shown.len() + file.len() <= LONGEST {
+                if shown.len() + file.len() <= longest {
                     shown += file;
                 } else {
                     let header = file.lines().next().unwrap_or_default().trim_start_matches("diff --git ");
@@ -106,7 +106,9 @@ impl Verb for HandInDiff {
     }
 
     fn show(patch: HandInPatch) -> String {
-        let mut text = patch.diff.trim_end_matches('\n').to_owned();
+        let findings = patch.hand_in.record.iter().flat_map(|record| &record.findings);
+        let mut text = findings.map(|finding| format!("▲ {finding}\n")).collect::<String>()
+            + patch.diff.trim_end_matches('\n');
         if let Some(record) = patch.hand_in.record.filter(|_| patch.truncated) {
             text += "\n\nThe diff is too long to show whole. These files are left out:";
             text.extend(patch.left_out.iter().map(|path| format!("\n  {path}")));
@@ -124,34 +126,6 @@ fn files_of(patch: &str) -> Vec<&str> {
     let starts: Vec<_> = patch.match_indices("\ndiff --git ").map(|(at, _)| at + 1).collect();
     let ends = starts.iter().copied().chain([patch.len()]);
     [0].into_iter().chain(starts.iter().copied()).zip(ends).map(|(start, end)| &patch[start..end]).collect()
-}
-
-/// Let a hand-in land that waits for review, or that a false alarm has refused.
-#[derive(Args, Serialize, Deserialize, JsonSchema)]
-pub struct ApproveHandIn {
-    /// The hand-in's id, or its agent's name.
-    pub id: String,
-}
-
-impl Verb for ApproveHandIn {
-    type Output = HandInView;
-    const NAME: &str = "approve_hand_in";
-    const COMMAND: &[&str] = &["merge", "approve"];
-    const WITNESS: Witnessed = Some((Move::Verdict, &["id"]));
-
-    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInView> {
-        let hand_in = reviewable(cx, &self.id)?;
-        let id = hand_in.id.clone();
-        cx.note(Party::Operator, EventKind::Merge, &format!("approved: {}", hand_in.title));
-        match (HandIn { approved: true, ..hand_in }) {
-            // The rest of its checks have yet to run.
-            hand_in if hand_in.stage == Stage::Refused => {
-                queue::store(cx, HandIn { stage: Stage::Queued, reason: None, notice: None, ..hand_in });
-            }
-            hand_in => queue::passed(cx, hand_in),
-        }
-        answer(cx, &id)
-    }
 }
 
 /// A remark on one place in a diff.
@@ -202,10 +176,12 @@ impl Verb for SendBack {
     type Output = HandInView;
     const NAME: &str = "send_back";
     const COMMAND: &[&str] = &["merge", "send-back"];
+    const ACCESS: Access = Access::Tool(Rank::Architect);
     const WITNESS: Witnessed = Some((Move::Verdict, &["id"]));
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step<HandInView> {
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<HandInView> {
         let mut hand_in = reviewable(cx, &self.id)?;
+        decision::check_say(cx, caller, &hand_in, Self::NAME)?;
         let note = self.note.map(|note| note.trim().to_owned()).filter(|note| !note.is_empty());
         let remarks: Vec<_> = note.into_iter().chain(self.comments.iter().map(Remark::render)).collect();
         if remarks.is_empty() {
@@ -215,14 +191,14 @@ impl Verb for SendBack {
         let next = "Your branch is as you left it: change it, and call wrap_up again.";
         let body = format!("{}\n\n{}\n\n{next}", outcome::summary(&hand_in), remarks.join("\n\n"));
         let (to, id) = (Address::One(hand_in.agent.party()), hand_in.id.clone());
-        let mail = mail::compose(cx, &Party::Operator, to, &format!("Sent back: {}", hand_in.title), body)?;
+        let mail = mail::compose(cx, &caller.party, to, &format!("Sent back: {}", hand_in.title), body)?;
         hand_in.notice = Some(mail.id.clone());
         mail::send(cx, mail);
         outcome::close(
             cx,
             HandIn { alarms: Vec::new(), ..hand_in },
             Stage::Refused,
-            "the operator sent it back".to_owned(),
+            format!("{} sent it back", caller.agent().map_or("the operator", Prefix::as_str)),
         );
         answer(cx, &id)
     }

@@ -2,6 +2,7 @@
 
 use super::queue;
 use crate::app::prelude::*;
+use crate::domain::architecture::{Drift, Finding, Unread};
 use crate::domain::merge::pull::{self, Decision, Pull, PullState, Standing};
 use crate::domain::merge::{Checks, Part, Stage};
 use crate::domain::ownership::RepoPath;
@@ -24,7 +25,11 @@ output! { HandInView {
 
 output! { HandInRecord {
     id: HandInId, agent: Prefix, title: String, stage: Stage, since: Timestamp, keep: bool,
-    warnings: Option<String>, checks: Option<Vec<String>>, #[serde(default)] alarms: Vec<String>,
+    #[serde(default)]
+        findings: Vec<Finding>,
+        #[serde(default)]
+        unread: Vec<Unread>,
+        warnings: Option<String>, checks: Option<Vec<String>>, #[serde(default)] alarms: Vec<String>,
     #[serde(default)] new_files: Vec<String>, parts: Vec<PartView>,
 } }
 
@@ -58,8 +63,22 @@ pub fn describe(cx: &Context, hand_in: &HandIn) -> HandInView {
     let commit = parts.first().map(|part| part.landed.as_ref().unwrap_or(&part.commit).clone());
     let (checks, new_files) = (hand_in.checks.as_ref().map(Checks::names), new_files(hand_in));
     let parts = parts.into_iter().map(part).collect();
-    let record =
-        HandInRecord { id, agent, title, stage, since, keep, warnings, checks, alarms, new_files, parts };
+    let Drift { findings, unread, .. } = hand_in.scrutiny.drift.clone();
+    let record = HandInRecord {
+        id,
+        agent,
+        title,
+        stage,
+        since,
+        keep,
+        findings,
+        unread,
+        warnings,
+        checks,
+        alarms,
+        new_files,
+        parts,
+    };
     let held = stage.is_open().then(|| queue::held(cx, hand_in)).flatten();
     HandInView { outcome, reason: held.or(reason), commit, url, record: Some(record) }
 }

@@ -26,7 +26,7 @@ pub struct WrapUp {
     /// Stay on once it has merged; the default for an agent that owns paths.
     #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub keep: Option<bool>,
-    /// Answer once it is merged, refused or waits for the operator.
+    /// Answer once it is merged, refused or waits for review.
     #[arg(long, value_name = "AT_MOST", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[schemars(with = "Option<bool>")]
     pub wait: Option<WaitLimit>,
@@ -76,7 +76,12 @@ impl WrapUp {
         const LONGEST: usize = 100_000;
         let prefix = &agent.prefix;
         refuse_if!(
-            !agent.isolated,
+            !agent.has_worktrees() && *prefix == cx.settings.config().coordinator,
+            "{prefix} works in the operator's checkout, and has no worktree or branch to merge",
+            "start_work gives the architect one"
+        );
+        refuse_if!(
+            !agent.has_worktrees(),
             "{prefix} works in the operator's checkout, and has no worktree or branch to merge",
             "commit there by path, as in `git commit -m MESSAGE -- PATH`; that is all there is to do"
         );
@@ -177,8 +182,10 @@ impl Verb for WrapUp {
     }
 
     fn show(HandInView { outcome, reason, url, record, .. }: HandInView) -> String {
-        let Some(HandInRecord { id, new_files, .. }) = record else { return String::new() };
-        let added = cell((!new_files.is_empty()).then(|| format!("\nNew files: {}.", commas(new_files))));
+        let Some(HandInRecord { id, new_files, findings, .. }) = record else { return String::new() };
+        let found: String = findings.iter().map(|finding| format!("\n▲ {finding}")).collect();
+        let added =
+            found + &cell((!new_files.is_empty()).then(|| format!("\nNew files: {}.", commas(new_files))));
         match (outcome, reason) {
             (MergeOutcome::Refused, _) => String::new(),
             (MergeOutcome::Merged, reason) => cell(reason),

@@ -1,8 +1,9 @@
-//! What each agent does against the ownership map: checking after a command, and telling of breaches.
+//! What each agent does against the ownership map: checking after a tool, and telling of breaches and findings.
 
 use super::gate;
 use crate::app::mail;
 use crate::app::prelude::*;
+use crate::domain::architecture::{Drift, Finding};
 use crate::domain::config::GateMode;
 use crate::domain::ownership::{Breach, BreachKind, Change, Pattern, RepoPath};
 use crate::gate::Gate;
@@ -22,8 +23,12 @@ pub struct Conduct {
     standing: BTreeSet<String>,
     /// When its latest shell command began.
     command: Option<Timestamp>,
+    /// The keys of the findings that it has been told of.
+    told: BTreeSet<String>,
+    /// Since the last check began, it has run a shell command.
+    has_run: bool,
     checking: bool,
-    /// Another command ended during the check.
+    /// Another tool ended during the check.
     overtaken: bool,
     /// Notices of breaches that a hook could still carry.
     notices: Vec<MessageId>,
@@ -90,23 +95,63 @@ fn key(breach: &Breach) -> String {
     format!("{}\n{}", breach.path, breach.text.as_deref().unwrap_or_default())
 }
 
-/// Has the agent's checkouts looked over, now that a shell command of its has ended.
-pub fn after_command(cx: &mut Context, agent: &Prefix) {
+/// Has the agent's checkouts looked over, now that a shell command or an edit of its has ended.
+pub fn after_tool(cx: &mut Context, agent: &Prefix, is_command: bool) {
+    /// An edit takes less.
+    const EDIT: Duration = Duration::from_secs(2);
     let gate = gate(cx);
     let conduct = cx.state.ownership.conduct.entry(agent.clone()).or_default();
-    conduct.overtaken = conduct.checking;
+    (conduct.overtaken, conduct.has_run) = (conduct.checking, conduct.has_run || is_command);
     if gate.mode == GateMode::Off || conduct.checking {
         return;
     }
     conduct.checking = true;
-    let (began, agent, author) = (conduct.command.take().unwrap_or(cx.now), agent.clone(), agent.clone());
-    let check = move || Ok(gate.policy.check(&author.party(), &gate.changes_by_command(&author, began)?));
-    cx.try_work(check, move |found, cx| checked(cx, &agent, found));
+    let has_run = std::mem::take(&mut conduct.has_run);
+    let began = if has_run { conduct.command.take().unwrap_or(cx.now) } else { cx.now - EDIT };
+    let (agent, author) = (agent.clone(), agent.clone());
+    let check =
+        move || (has_run || gate.looks_after_edits()).then(|| gate.check_work(&author, began)).transpose();
+    cx.try_work(check, move |found, cx| {
+        cx.report(&format!("check:{agent}"), found.as_ref().map(drop).map_err(Refusal::clone));
+        if let Ok(Some((breaches, findings))) = found {
+            checked(cx, &agent, breaches);
+            tell_findings(cx, &agent, findings);
+        }
+        of(cx, &agent).checking = false;
+        if of(cx, &agent).overtaken {
+            after_tool(cx, &agent, false);
+        }
+    });
 }
 
-fn checked(cx: &mut Context, agent: &Prefix, found: Result<Vec<Breach>>) {
-    cx.report(&format!("check:{agent}"), found.as_ref().map(drop).map_err(Refusal::clone));
-    let mut breaches = found.unwrap_or_default();
+/// Tells an agent of the findings in its work that are new.
+fn tell_findings(cx: &mut Context, agent: &Prefix, mut findings: Vec<Finding>) {
+    let known = std::mem::replace(&mut of(cx, agent).told, findings.iter().map(Finding::key).collect());
+    findings.retain(|finding| !known.contains(&finding.key()));
+    if findings.is_empty() {
+        return;
+    }
+    let architect = &cx.settings.config().coordinator;
+    let ask = match cx
+        .records
+        .roster
+        .get(architect)
+        .filter(|_| architect != agent && !cx.records.roster.is_job(agent))
+    {
+        Some(_) => format!("ask {architect} with send_message"),
+        None => "ask the operator with ask_operator".to_owned(),
+    };
+    let body = format!(
+        "- {}\nThe edit was made, but a hand-in with this in it waits for a decision. If there is a way within the \
+         architecture, take it. If this is needed, {ask}, saying why, and go on.",
+        Drift { findings, ..Drift::default() }.lines(10).join("\n- ")
+    );
+    let notice =
+        mail::notify(cx, agent, Priority::Normal, "A change of yours departs from the architecture", body);
+    of(cx, agent).notices.extend(notice);
+}
+
+fn checked(cx: &mut Context, agent: &Prefix, mut breaches: Vec<Breach>) {
     // In a shared tree, a file whose owner is at work there may be the owner's doing.
     let folder = |prefix| cx.records.roster.get(prefix).map(|agent| &agent.folder);
     let works_here = |owner: &Prefix| {
@@ -120,13 +165,9 @@ fn checked(cx: &mut Context, agent: &Prefix, found: Result<Vec<Breach>>) {
     let conduct = cx.state.ownership.conduct.entry(agent.clone()).or_default();
     let known = std::mem::replace(&mut conduct.standing, breaches.iter().map(key).collect());
     conduct.shown.retain(|(_, breach, stopped)| *stopped || conduct.standing.contains(&key(breach)));
-    conduct.checking = false;
-    let overtaken = conduct.overtaken;
+
     breaches.retain(|breach| !known.contains(&key(breach)));
     report(cx, agent, breaches, false);
-    if overtaken {
-        after_command(cx, agent);
-    }
 }
 
 fn report(cx: &mut Context, agent: &Prefix, breaches: Vec<Breach>, stopped: bool) {

@@ -3,6 +3,7 @@
 use crate::app::mail;
 use crate::app::prelude::*;
 use crate::domain::ownership::{Grant, Pattern};
+use crate::domain::text::{head, one_line};
 use crate::os::process;
 
 /// Checks patterns that a caller gave, and writes each as the map would.
@@ -26,6 +27,9 @@ pub struct GrantAccess {
     /// Paths or patterns, from the repo's root.
     #[arg(required = true)]
     pub paths: Vec<String>,
+    /// What the changes must keep to.
+    #[arg(long)]
+    pub conditions: Option<String>,
 }
 
 impl Verb for GrantAccess {
@@ -33,7 +37,7 @@ impl Verb for GrantAccess {
     const NAME: &str = "grant_access";
     const COMMAND: &[&str] = &["grant"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
-    const PLAIN_ARGS: &[&str] = &["to"];
+    const PLAIN_ARGS: &[&str] = &["to", "conditions"];
     const WITNESS: Witnessed = Some((Move::Approval, &["to", "paths"]));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Grant> {
@@ -54,11 +58,18 @@ impl Verb for GrantAccess {
                 refuse!(format!("{pattern} is not {}'s to lend", caller.party), hint);
             }
         }
+        let conditions = self.conditions.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        refuse_if!(
+            conditions.as_ref().is_some_and(|text| text.len() > 2000),
+            "the conditions are longer than 2,000 bytes",
+            "send the rest as mail"
+        );
         let id = format!("g{:08x}", process::random() as u32);
-        let grant = Grant { id, from: caller.party.clone(), to: self.to, paths, since: cx.now };
+        let grant = Grant { id, from: caller.party.clone(), to: self.to, paths, since: cx.now, conditions };
         let what = commas(&grant.paths);
         cx.note(caller.party.clone(), EventKind::Lifecycle, &format!("lent {} {what}", grant.to.short()));
-        let body = format!("You may edit {what} until that work lands.");
+        let terms = grant.conditions.as_ref().map(|terms| format!("\nIts conditions: {terms}"));
+        let body = format!("You may edit {what} until that work lands.{}", cell(terms));
         mail::notify(
             cx,
             &grant.to,
@@ -80,6 +91,9 @@ impl Verb for GrantAccess {
 pub struct RevokeAccess {
     /// A grant's id, or an agent's name.
     grant: String,
+    /// What you object to.
+    #[arg(long)]
+    why: Option<String>,
 }
 
 output! { Revoked { revoked: Vec<Grant> } }
@@ -88,13 +102,19 @@ impl Verb for RevokeAccess {
     type Output = Revoked;
     const NAME: &str = "revoke_access";
     const COMMAND: &[&str] = &["revoke"];
+    const PLAIN_ARGS: &[&str] = &["why"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Revoked> {
         let may_cross = super::gate(cx).policy.may_cross(&caller.party);
+        // An owner that was given the diff may object, whoever lent its files.
+        let is_over_its_files = |grant: &Grant| {
+            let mut loans = cx.records.hand_ins.open().flat_map(|hand_in| &hand_in.scrutiny.loans);
+            loans.any(|loan| loan.grant == grant.id && caller.agent() == Some(&loan.owner))
+        };
         let is_meant = |grant: &&Grant| {
             (grant.id == self.grant || self.grant.parse().as_ref() == Ok(&grant.to))
-                && (may_cross || grant.from == caller.party)
+                && (may_cross || grant.from == caller.party || is_over_its_files(grant))
         };
         let ended: Vec<Grant> = cx.records.grants.all().iter().filter(is_meant).cloned().collect();
         refuse_if!(
@@ -103,14 +123,10 @@ impl Verb for RevokeAccess {
             "`fleet grants` lists them"
         );
         for grant in &ended {
-            let body = format!("You may no longer edit {}.", commas(&grant.paths));
-            mail::notify(
-                cx,
-                &grant.to,
-                Priority::Low,
-                &format!("{} has revoked a grant", caller.party),
-                body,
-            );
+            let why = self.why.as_ref().map(|why| format!("\nIts reason: {}", head(why.trim(), 20_000)));
+            let priority = if why.is_some() { Priority::Normal } else { Priority::Low };
+            let body = format!("You may no longer edit {}.{}", commas(&grant.paths), cell(why));
+            mail::notify(cx, &grant.to, priority, &format!("{} has revoked a grant", caller.party), body);
         }
         cx.record(Fact::Revoked { ids: ended.iter().map(|grant| grant.id.clone()).collect() });
         Outcome::done(Revoked { revoked: ended })
@@ -134,8 +150,14 @@ impl Verb for ListGrants {
     }
 
     fn show(list: GrantList) -> String {
-        let row =
-            |grant: &Grant| row![grant.id, format!("{} → {}", grant.from, grant.to), commas(&grant.paths)];
+        let row = |grant: &Grant| {
+            row![
+                grant.id,
+                format!("{} → {}", grant.from, grant.to),
+                commas(&grant.paths),
+                cell(grant.conditions.as_deref().map(one_line))
+            ]
+        };
         table(list.grants.iter().map(row), "Nothing is lent.")
     }
 }

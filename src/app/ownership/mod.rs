@@ -5,7 +5,7 @@ mod grants;
 mod inquiry;
 mod owners;
 
-pub use self::conduct::{after_command, before_edit, command_begins, is_checking, take_notices};
+pub use self::conduct::{after_tool, before_edit, command_begins, is_checking, take_notices};
 pub use self::grants::{GrantAccess, patterns};
 pub use self::inquiry::Inquiry;
 use crate::app::prelude::*;

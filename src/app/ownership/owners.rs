@@ -59,7 +59,14 @@ impl Inquiry for OwnerOf {
             place: entry.map(|entry| entry.place.clone()),
             shared_because: shared,
             rules: rules
-                .map(|rule| Forbidden { forbid: rule.forbid.clone(), why: rule.why.clone() })
+                .map(|rule| Forbidden {
+                    forbid: rule
+                        .forbid
+                        .clone()
+                        .filter(|_| !rule.is_on_syntax())
+                        .unwrap_or_else(|| rule.describe()),
+                    why: rule.why.clone(),
+                })
                 .collect(),
         })
     }

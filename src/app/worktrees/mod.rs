@@ -49,6 +49,8 @@ pub struct Worktrees {
     adopted: Option<String>,
     /// The name in the agent's own branches.
     stem: Prefix,
+    /// The agent runs in another folder.
+    lie_aside: bool,
     env: BTreeMap<String, String>,
     /// Where the logs go.
     files: PathBuf,
@@ -74,12 +76,12 @@ impl Worktrees {
             let recipe =
                 Recipe::of(cx.settings.config(), &cx.paths.project, repo.name.as_deref(), &repo.root);
             let (top, folder) = repo.tree_of(agent, &cx.paths);
-            let is_adopted = repo.is_project && agent.adopted_root().is_some();
+            let is_adopted = repo.is_project && agent.adopted_root().is_some() && agent.side_tree.is_none();
             let unapproved =
                 recipe.commands().filter(|command| !is_adopted && !cx.approvals.allows(command)).collect();
             Tree { repo: repo.clone(), is_adopted, top, folder, paths: cx.paths.clone(), recipe, unapproved }
         };
-        let repos = cx.ownership.workspace().repos().iter().filter(|_| agent.isolated);
+        let repos = cx.ownership.workspace().repos().iter().filter(|_| agent.has_worktrees());
         let first = first_branch(agent.stem());
         let is_job = |branch: &String| branch.starts_with(&format!("{first}+"));
         let adopted = agent.adopted_branch().map(str::to_owned);
@@ -88,9 +90,14 @@ impl Worktrees {
             branch: agent.branch.clone().filter(is_job).or(adopted.clone()).unwrap_or(first),
             adopted,
             stem: agent.stem().clone(),
+            lie_aside: agent.side_tree.is_some(),
             env: variables(cx, agent),
             files: files(&cx.paths, agent.stem()),
         }
+    }
+
+    pub fn lie_aside(&self) -> bool {
+        self.lie_aside
     }
 
     /// What must be approved before the worktrees can be made, and later taken down.
@@ -151,7 +158,7 @@ pub fn describe_repos(cx: &Context, agent: &Agent) -> String {
         Some(format!("\n- {}: `{}`", repo.label()?, repo.checkout_of(agent, &cx.paths)?.display()))
     };
     let lines: String = cx.ownership.workspace().repos().iter().filter_map(line).collect();
-    let whose = if agent.isolated { "your own worktree of each" } else { "each" };
+    let whose = if agent.has_worktrees() { "your own worktree of each" } else { "each" };
     if lines.is_empty() {
         return lines;
     }

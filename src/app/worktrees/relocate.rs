@@ -58,8 +58,11 @@ fn rehouse(cx: &mut Context, mut agent: Agent) {
     } else if agent.adopted_root().is_none() && !links::folded(&before).starts_with(paths.worktrees()) {
         agent.folder = Some(cx.ownership.workspace().repos()[0].worktree_of(agent.stem(), paths).1);
     }
+    if agent.side_tree.is_some() {
+        agent.side_tree = Some(cx.ownership.workspace().repos()[0].worktree_of(agent.stem(), paths).1);
+    }
     if agent.folder.as_ref() == Some(&before) {
-        return;
+        return cx.amend(&agent.prefix, |stored| stored.side_tree.clone_from(&agent.side_tree));
     }
     if !paths.former.iter().any(|project| before.starts_with(project)) {
         // This is a copy of the project, and the conversation stays with the original.

@@ -15,7 +15,7 @@ pub enum Origin {
     Commit(String),
 }
 
-output! { OnBranch { branch: String, new: bool, parked: Option<String>, restored: bool, notes: Vec<String> } }
+output! { OnBranch { branch: String, new: bool, parked: Option<String>, restored: bool, notes: Vec<String>, folder?: Option<PathBuf> } }
 
 impl Worktrees {
     /// Switches every worktree to `branch`, or none.
@@ -75,8 +75,16 @@ impl Worktrees {
             }
         }
         let left = done.first().map(|(_, switched)| &switched.left).filter(|left| *left != branch);
+        let folder = self.trees.first().filter(|_| self.lie_aside).map(|tree| tree.folder.clone());
         let restored = done.iter().any(|(_, switched)| switched.restored);
-        Ok(OnBranch { branch: branch.to_owned(), new: is_new, parked: left.cloned(), restored, notes })
+        Ok(OnBranch {
+            branch: branch.to_owned(),
+            new: is_new,
+            parked: left.cloned(),
+            restored,
+            notes,
+            folder,
+        })
     }
 
     /// Where a new branch begins in each repo: at `origin` where that has a commit, and elsewhere at the target.

@@ -42,6 +42,9 @@ pub struct Agent {
     pub job: bool,
     /// Where it runs. Fixed at its first launch, because the CLIs key conversations by folder.
     pub folder: Option<PathBuf>,
+    /// The worktree of an architect that runs in the operator's checkout, once it has begun work on code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub side_tree: Option<PathBuf>,
     pub branch: Option<String>,
     /// The name in the paths of its worktrees and files and in its branches, where that is not its own: the one
     /// that it had before a rename, or a free one if another agent's paths have its own.
@@ -134,6 +137,7 @@ impl Agent {
             parent: None,
             model: None,
             folder: None,
+            side_tree: None,
             branch: None,
             stem: None,
             adopted: None,
@@ -168,7 +172,12 @@ impl Agent {
     }
 
     pub fn worktree(&self) -> Option<&PathBuf> {
-        self.folder.as_ref().filter(|_| self.isolated)
+        self.side_tree.as_ref().or(self.folder.as_ref().filter(|_| self.isolated))
+    }
+
+    /// Whether its work is in worktrees, or will be once it has started.
+    pub fn has_worktrees(&self) -> bool {
+        self.isolated || self.side_tree.is_some()
     }
 
     pub fn party(&self) -> Party {

@@ -2,15 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::Architecture;
 use super::layout::Layers;
+use super::{Architecture, Boxes, Import, Relation, Unread, wants_a_box};
 use crate::domain::ownership::{Map, RepoPath};
 use crate::domain::prelude::*;
-
-/// The endings of source files. Nobody wants a box for a licence or a logo.
-const SOURCE: &str = "astro bash c cc cjs clj cljs cpp cr cs css cu cxx dart elm erl ex exs f90 fs go graphql groovy \
-    h hpp hs java jl js jsx kt lua m mjs ml mm nim php pl proto ps1 py r rb rs scala scss sh sol sql svelte swift tf \
-    ts tsx vue zig";
 
 /// The colour of what nobody owns.
 const GREY: &str = "#9a9a9a";
@@ -23,6 +18,30 @@ pub struct Chart {
     /// The code that no component covers, the largest first.
     pub gaps: Vec<Gap>,
     pub layers: Layers,
+    /// The ways between boxes that code takes and no arrow shows, the busiest first.
+    pub undrawn: Vec<Undrawn>,
+    /// The places of the arrows between code that no import follows.
+    pub unused: Vec<usize>,
+    pub unread: Vec<Unread>,
+}
+
+/// From one component to another, by their places.
+#[derive(Debug)]
+pub struct Undrawn {
+    pub from: usize,
+    pub to: usize,
+    /// Of imports.
+    pub count: usize,
+    /// The file and line of the first.
+    pub example: String,
+    pub excerpts: Vec<Excerpt>,
+}
+
+/// An import and the lines round it, each with its number.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    pub import: Import,
+    pub lines: Vec<(u32, String)>,
 }
 
 /// What is true of a component today.
@@ -70,18 +89,49 @@ impl Chart {
                 component.owner(map).or_else(|| commonest(held.iter().filter_map(|file| owners[*file])));
             standings.push(Standing { owner, files: held.len(), gone });
         }
-        let source: HashSet<&str> = SOURCE.split_whitespace().collect();
-        let is_code = |file: &usize| {
-            let text = &texts[*file];
-            let is_tooling = text.starts_with('.') || text.contains("/.") || text.contains(".config.");
-            text.rsplit_once('.').is_some_and(|(_, ending)| source.contains(ending))
-                && !is_tooling
-                && (owners[*file].is_some() || !map.is_exempt(&files[*file]))
-        };
+        let is_code = |file: &usize| wants_a_box(&files[*file], map);
         let (covered, bare): (Vec<_>, Vec<_>) = (0..files.len()).partition(|file| is_covered[*file]);
         let text = |file: usize| texts[file].as_str();
         let gaps = gaps(covered.into_iter().map(text), bare.into_iter().filter(is_code).map(text));
-        Self { layers: Layers::of(&diagram), diagram, standings, gaps }
+        Self { layers: Layers::of(&diagram), diagram, standings, gaps, ..Self::default() }
+    }
+
+    /// Holds the arrows against `imports`. `quote` is given each way that has none, after its rank.
+    pub fn compare(
+        &mut self,
+        map: &Map,
+        imports: &[Import],
+        unread: Vec<Unread>,
+        quote: impl Fn(usize, &[&Import]) -> Vec<Excerpt>,
+    ) {
+        let boxes = Boxes::new(&self.diagram, map);
+        let ways = boxes.sort(imports);
+        let in_doubt: HashSet<_> =
+            unread.iter().filter_map(|file| boxes.of(&file.path.parse().ok()?)).collect();
+        // One that names a technology, such as HTTP, is not meant to be an import.
+        let is_unused = |arrow: &Relation| {
+            [arrow.from, arrow.to].iter().all(|end| self.standings[*end].files > 0)
+                && arrow.technology.is_empty()
+                && arrow.from != arrow.to
+                && !in_doubt.contains(&arrow.from)
+                && !ways.keys().any(|way| boxes.allows(arrow, *way))
+        };
+        self.unused = (0..)
+            .zip(&self.diagram.relations)
+            .filter(|(_, arrow)| is_unused(arrow))
+            .map(|(place, _)| place)
+            .collect();
+        let mut undrawn: Vec<_> = ways.into_iter().filter(|(way, _)| !boxes.is_drawn(*way)).collect();
+        undrawn.retain_mut(|(_, imports)| {
+            imports.retain(|import| import.counts());
+            !imports.is_empty()
+        });
+        undrawn.sort_by_key(|(_, imports)| std::cmp::Reverse(imports.len()));
+        let describe = |(rank, ((from, to), imports)): (usize, ((usize, usize), Vec<&Import>))| {
+            let example = format!("{}:{}", imports[0].from, imports[0].line);
+            Undrawn { from, to, count: imports.len(), example, excerpts: quote(rank, &imports) }
+        };
+        (self.undrawn, self.unread) = (undrawn.into_iter().enumerate().map(describe).collect(), unread);
     }
 
     /// The diagram's own text, with each box in its owner's colour. `color` gives `#rrggbb`.
@@ -90,6 +140,13 @@ impl Chart {
         for (component, standing) in self.diagram.components.iter().zip(&self.standings) {
             let fill = standing.owner.as_ref().and_then(&color).unwrap_or_else(|| GREY.to_owned());
             let (id, ink) = (component.id.replace('"', "'"), ink_on(&fill));
+            if self.diagram.is_flowchart() {
+                text.extend(
+                    (!id.contains(' '))
+                        .then(|| format!("\n  style {id} fill:{fill},color:{ink},stroke:{fill}")),
+                );
+                continue;
+            }
             // A backslash would escape the closing quote. The blank is dropped again on reading.
             let pad = if id.ends_with('\\') { " " } else { "" };
             text += &format!(

@@ -33,6 +33,10 @@ impl Place {
         let wrong = |cause: String| format!("{written:?} is no path in the project: {cause}");
         let pattern = match text.as_str() {
             "" | "." => Some("**".parse::<Pattern>()),
+            // Like a path, `./*.go` is from the root.
+            wild if wild.contains(WILDCARDS) && written.starts_with(['.', '/']) && !wild.contains('/') => {
+                Some(format!("/{wild}").parse())
+            }
             wild if wild.contains(WILDCARDS) => Some(wild.parse()),
             plain => plain.parse::<RepoPath>().map(|_| None).map_err(|cause| wrong(cause.to_string()))?,
         };
@@ -47,13 +51,18 @@ impl Place {
         below.is_some_and(is_below) || self.pattern.as_ref().is_some_and(|pattern| pattern.matches(path))
     }
 
+    fn specificity(&self) -> (usize, usize) {
+        let plain = || (self.text.split('/').filter(|name| !name.ends_with(':')).count(), self.text.len());
+        self.pattern.as_ref().map_or_else(plain, Pattern::specificity)
+    }
+
     fn owner<'a>(&self, map: &'a Map) -> Option<&'a Prefix> {
         let sample = self.text.replace(['*', '?'], "_");
         [format!("{sample}/_"), sample].iter().find_map(|probe| Some(map.owner_of(&probe.parse().ok()?)?.0))
     }
 }
 
-fn looks_like_path(text: &str) -> bool {
+pub(super) fn looks_like_path(text: &str) -> bool {
     let is_marked = text.ends_with(['/', '*']) || USUAL_ROOTS.iter().any(|root| text.starts_with(root));
     is_marked && text.contains('/') && !text.contains("://") && !text.starts_with('/') && !text.contains(' ')
 }
@@ -86,6 +95,24 @@ impl Code {
 
     pub fn owner(&self, map: &Map) -> Option<Prefix> {
         self.agent(map).or_else(|| self.places.iter().find_map(|place| place.owner(map))).cloned()
+    }
+
+    /// How narrowly it names `path`, if at all. `text` is that path's written form, and `owner` has it by this pattern.
+    pub fn narrowness(
+        &self,
+        path: &RepoPath,
+        text: &str,
+        owner: Option<(&Prefix, &Pattern)>,
+    ) -> Option<(usize, bool, usize)> {
+        let places = self
+            .places
+            .iter()
+            .filter(|place| place.holds(path, text))
+            .map(|place| (place.specificity(), true));
+        let owned = owner
+            .filter(|(owner, _)| self.agents.contains(owner))
+            .map(|(_, pattern)| (pattern.specificity(), false));
+        places.chain(owned).map(|((segments, letters), is_named)| (segments, is_named, letters)).max()
     }
 
     /// Whether it takes in `path`, which belongs to `owner`.

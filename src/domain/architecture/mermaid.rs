@@ -54,7 +54,7 @@ pub(super) fn read(source: &str, first_line: usize) -> Result<Architecture> {
                 draft.open.pop().ok_or_else(|| fault(line, "this } closes no boundary", "remove it"))?;
             }
         }
-        draft.check_size(line)?;
+        check_size(draft.diagram.components.len() + draft.boundaries.len(), draft.relations.len(), || line)?;
     }
     if let Some((line, label)) = draft.open.pop() {
         let cause = format!("the boundary {} is never closed", excerpt(&label));
@@ -76,16 +76,15 @@ fn loose(id: &str) -> String {
     id.to_lowercase().replace('_', "-").trim_end_matches('-').to_owned()
 }
 
-impl Draft {
-    fn check_size(&self, line: usize) -> Result<()> {
-        let boxes = self.diagram.components.len() + self.boundaries.len();
-        if boxes <= MOST_COMPONENTS && self.relations.len() <= MOST_RELATIONS {
-            return Ok(());
-        }
-        let cause = format!("a diagram has at most {MOST_COMPONENTS} boxes and {MOST_RELATIONS} relations");
-        Err(fault(line, cause, "draw the larger parts, and describe the rest in prose"))
+pub(super) fn check_size(boxes: usize, relations: usize, line: impl FnOnce() -> usize) -> Result<()> {
+    if boxes <= MOST_COMPONENTS && relations <= MOST_RELATIONS {
+        return Ok(());
     }
+    let cause = format!("a diagram has at most {MOST_COMPONENTS} boxes and {MOST_RELATIONS} relations");
+    Err(fault(line(), cause, "draw the larger parts, and describe the rest in prose"))
+}
 
+impl Draft {
     /// Takes in a statement, and returns its label if braces may follow it.
     fn add(&mut self, call: Call, line: usize) -> Result<Option<String>> {
         let kind = kind(&call);

@@ -1,8 +1,15 @@
 //! The system as `architecture.md` draws it. Who owns a part is never in the diagram: that is the ownership map's.
 
+mod boxes;
+mod cases;
 mod chart;
 mod code;
+mod crossings;
 mod diff;
+mod draft;
+mod findings;
+mod flowchart;
+mod imports;
 pub mod layout;
 mod mermaid;
 mod statements;
@@ -13,10 +20,16 @@ use self::code::Code;
 use super::ownership::{Map, RepoPath};
 use super::prelude::*;
 
-pub use self::chart::{Chart, Gap};
+pub use self::boxes::Boxes;
+pub use self::cases::{Case, Skip, Suite, findings as lost_tests};
+pub use self::chart::{Chart, Excerpt, Gap, Undrawn};
+pub use self::crossings::{Crossings, Reshaping, Traffic};
 pub use self::diff::Diff;
+pub use self::draft::draft;
+pub use self::findings::{Drift, Finding, FindingKind};
+pub use self::imports::{Import, Unread, is_source, wants_a_box};
 
-/// A C4 diagram.
+/// A C4 diagram, or a flowchart.
 #[derive(Clone, Debug, Default)]
 pub struct Architecture {
     pub title: String,
@@ -79,7 +92,7 @@ impl Component {
 }
 
 impl Architecture {
-    /// Reads the C4 diagram in a markdown document, or bare Mermaid. Of several, the largest is the map.
+    /// Reads the diagram in a markdown document, or bare Mermaid: the largest in C4, and with none the largest flowchart.
     ///
     /// A refusal begins with `line N:`, for the caller to put the file's name before.
     pub fn parse(text: &str) -> Result<Self> {
@@ -89,14 +102,48 @@ impl Architecture {
         {
             return Ok(bare);
         }
-        let mut largest = Self::default();
-        for (first_line, source) in statements::diagrams(text) {
-            let read = mermaid::read(&source, first_line)?;
-            if read.components.len() > largest.components.len() {
-                largest = read;
-            }
-        }
-        Ok(largest)
+        let largest = |is_wanted: fn(&str) -> bool, read: fn(&str, usize) -> Result<Self>| {
+            statements::diagrams(text, is_wanted).into_iter().try_fold(
+                Self::default(),
+                |largest, (line, source)| {
+                    read(&source, line)
+                        .map(|it| if it.components.len() > largest.components.len() { it } else { largest })
+                },
+            )
+        };
+        let c4 = largest(statements::is_c4, mermaid::read)?;
+        if c4.components.is_empty() { largest(statements::is_flowchart, flowchart::read) } else { Ok(c4) }
+    }
+
+    pub fn is_flowchart(&self) -> bool {
+        statements::is_flowchart(&self.source)
+    }
+
+    /// `text`, from which this was read, with each of `arrows` that it lacks. They are given by their boxes' ids.
+    pub fn with_arrows(&self, text: &str, arrows: &[(String, String)], label: &str) -> Result<String> {
+        let (map, label) = (Map::default(), label.replace(['"', '|', '\\', '`'], "'"));
+        let boxes = Boxes::new(self, &map);
+        let is_lacking = |(from, to): &&(String, String)| {
+            self.place_of(from).zip(self.place_of(to)).is_some_and(|way| !boxes.is_drawn(way))
+        };
+        let quoted =
+            |id: &str| if id.contains([' ', ',', ')']) { format!("\"{id}\"") } else { id.to_owned() };
+        let line = |(from, to): &(String, String)| match self.is_flowchart() {
+            true => format!("\n  {from} -->|\"{label}\"| {to}"),
+            false => format!("\n  Rel({}, {}, \"{label}\")", quoted(from), quoted(to)),
+        };
+        let lines: Vec<String> = arrows.iter().filter(is_lacking).map(line).collect();
+        // A comment may hide another copy of the diagram.
+        let mut tries = text.match_indices(&self.source).map(|(at, source)| {
+            let (head, tail) = text.split_at(at + source.len());
+            [head, &lines.concat(), tail].concat()
+        });
+        let has_them = |text: &String| {
+            Self::parse(text).is_ok_and(|it| it.relations.len() == self.relations.len() + lines.len())
+        };
+        tries.find(has_them).ok_or_else(|| {
+            refusal!("fleet cannot add to this diagram", "draw the arrows yourself, and try again")
+        })
     }
 
     /// The components whose code is among `paths`.

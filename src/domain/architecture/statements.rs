@@ -1,11 +1,11 @@
-//! Finding C4 diagrams in markdown, and cutting one into its statements.
+//! Finding diagrams in markdown, and cutting one in C4 into its statements.
 
 use crate::domain::prelude::*;
 
 const HEADERS: [&str; 5] = ["C4Context", "C4Container", "C4Component", "C4Dynamic", "C4Deployment"];
 
 /// The most characters kept of one argument.
-const LONGEST: usize = 1000;
+pub(super) const LONGEST: usize = 1000;
 
 pub(super) enum Statement {
     Title(String),
@@ -47,7 +47,7 @@ fn is_header(word: &str) -> bool {
 }
 
 /// What follows the front matter and the comments of Mermaid text.
-fn body(source: &str) -> &str {
+pub(super) fn body(source: &str) -> &str {
     let mut rest = source.trim_start();
     if let Some((_, after)) = rest.strip_prefix("---").and_then(|matter| matter.split_once("---")) {
         rest = after.trim_start();
@@ -64,8 +64,18 @@ pub(super) fn is_c4(source: &str) -> bool {
     body(source).split_whitespace().next().is_some_and(is_header)
 }
 
-/// Each C4 diagram of `text`, with the number of its first line.
-pub(super) fn diagrams(text: &str) -> Vec<(usize, String)> {
+pub(super) fn is_flowchart(source: &str) -> bool {
+    let header: Vec<_> =
+        body(source).split(['\n', ';']).next().unwrap_or_default().split_whitespace().take(3).collect();
+    matches!(
+        header[..],
+        ["flowchart" | "flowchart-elk" | "graph"]
+            | ["flowchart" | "flowchart-elk" | "graph", "TB" | "TD" | "BT" | "LR" | "RL", ..]
+    )
+}
+
+/// Each diagram of `text` that is of the wanted kind, with the number of its first line.
+pub(super) fn diagrams(text: &str, is_wanted: fn(&str) -> bool) -> Vec<(usize, String)> {
     let (mut blocks, mut fence, mut is_hidden) = (Vec::<(usize, String)>::new(), None::<&str>, false);
     for (number, line) in (1..).zip(text.lines()) {
         let trimmed = line.trim();
@@ -81,8 +91,8 @@ pub(super) fn diagrams(text: &str) -> Vec<(usize, String)> {
             _ => {}
         }
     }
-    blocks.retain(|(_, block)| is_c4(block));
-    if blocks.is_empty() && is_c4(text) { vec![(1, text.to_owned())] } else { blocks }
+    blocks.retain(|(_, block)| is_wanted(block));
+    if blocks.is_empty() && is_wanted(text) { vec![(1, text.to_owned())] } else { blocks }
 }
 
 /// Reads a diagram's statements one by one.
@@ -202,7 +212,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Text on one line, without Mermaid's line breaks.
-fn plain(text: &str) -> String {
+pub(super) fn plain(text: &str) -> String {
     let mut text: String = text.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
     for (written, meant) in [("<br/>", " "), ("<br />", " "), ("<br>", " "), ("\\n", " "), ("\\\"", "\"")] {
         text = text.replace(written, meant);

@@ -178,3 +178,99 @@ proptest! {
         }
     }
 }
+
+const FLOWCHART: &str = r#"```mermaid
+flowchart LR
+  %% a comment
+  user((Customer)) -- "orders, often" --> api["API<br/>src/api/"]:::hot & web
+  subgraph back [The back end]
+    direction TB
+    db[(Orders)]; jobs@{ shape: rect, label: "Jobs" }
+  end
+  api ==>|reads| db <--> jobs
+  web-.->back
+  api ~~~ jobs
+  click db "src/db" "Its code"
+  classDef hot fill:#f00
+```"#;
+
+#[test]
+fn a_flowchart_is_a_diagram_too() {
+    let diagram = Architecture::parse(FLOWCHART).unwrap();
+    let boxes = diagram
+        .components
+        .iter()
+        .map(|it| format!("{} {} {:?} {:?}", it.id, it.label, it.within, Vec::from_iter(it.paths())));
+    let expected = [
+        "user Customer [] []",
+        r#"api API [] ["src/api"]"#,
+        "web web [] []",
+        "back The back end [] []",
+        r#"db Orders ["The back end"] ["src/db"]"#,
+        r#"jobs Jobs ["The back end"] []"#,
+    ];
+    assert_eq!(boxes.collect::<Vec<_>>(), expected);
+    let arrows = diagram.relations.iter().map(|it| (it.from, it.to, it.label.as_str(), it.is_mutual));
+    let expected = [
+        (0, 1, "orders, often", false),
+        (0, 2, "orders, often", false),
+        (1, 4, "reads", false),
+        (4, 5, "", true),
+        (2, 3, "", false),
+    ];
+    assert_eq!(arrows.collect::<Vec<_>>(), expected);
+    let map = Map::default();
+    let boxes = Boxes::new(&diagram, &map);
+    assert!(boxes.is_drawn((2, 4)) && boxes.is_drawn((5, 4)) && !boxes.is_drawn((4, 1)));
+
+    for (wrong, said) in
+        [("  end\n", "line 5: the subgraph"), (")]", "line 7: a label is never closed"), ("==>", "line 9: ")]
+    {
+        let fault = Architecture::parse(&FLOWCHART.replacen(wrong, "", 1)).unwrap_err();
+        assert!(fault.message.starts_with(said), "{fault}");
+    }
+}
+
+#[test]
+fn an_arrow_is_added_once_and_nothing_else_changes() {
+    for (text, from, to) in [(SHOP, "web", "store"), (FLOWCHART, "db", "api")] {
+        let (arrows, diagram) = ([(from.to_owned(), to.to_owned())], Architecture::parse(text).unwrap());
+        let drawn = diagram.with_arrows(text, &arrows, r#"a "quoted" | reason\"#).unwrap();
+        let rest: Vec<_> = drawn.lines().filter(|line| !line.contains("quoted")).collect();
+        assert_eq!(rest, Vec::from_iter(text.lines()));
+        let again = Architecture::parse(&drawn).unwrap();
+        assert_eq!(again.relations.len(), diagram.relations.len() + 1);
+        assert_eq!(again.with_arrows(&drawn, &arrows, "twice").unwrap(), drawn);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn a_damaged_flowchart_is_read_or_refused(at in 0..FLOWCHART.len(), cut in 0..6usize, put in "[-=.<>ox|&;\\[\\](){}@\"é \n]{0,4}") {
+        let text = [&FLOWCHART[..at], &put, &FLOWCHART[(at + cut).min(FLOWCHART.len())..]].concat();
+        match Architecture::parse(&text) {
+            Ok(diagram) => prop_assert!(diagram.relations.iter().all(|it| it.from.max(it.to) < diagram.components.len())),
+            Err(fault) => prop_assert!(fault.message.starts_with("line "), "{fault}"),
+        }
+    }
+
+    #[test]
+    fn a_draft_has_a_box_for_every_file_and_an_arrow_for_every_import(
+        names in prop::collection::btree_set("(e:)?((a|b|src|[c-z]|x y|\\[id\\])/){0,3}[a-c]\\.(py|go)", 1..80),
+        ends in prop::collection::vec((0..80usize, 0..80usize), 0..60),
+    ) {
+        let files: Vec<RepoPath> = names.iter().map(|name| name.parse().unwrap()).collect();
+        let import = |(from, to): &(usize, usize)| {
+            let [from, to] = [from, to].map(|end| files[end % files.len()].clone());
+            Import { from, to, line: 1, is_type_only: false, is_test: false, is_declaration: false, is_guess: false }
+        };
+        let imports: Vec<_> = ends.iter().map(import).collect();
+        let (text, map) = (draft("Shop", &files, &imports).unwrap(), Map::default());
+        let mut chart = Chart::survey(Architecture::parse(&text).unwrap(), &map, &files);
+        chart.compare(&map, &imports, Vec::new(), |_, _| Vec::new());
+        prop_assert!(chart.gaps.is_empty() && chart.undrawn.is_empty() && chart.unused.is_empty(), "{text}\n{:?}", chart.gaps);
+        prop_assert!(chart.standings.iter().all(|it| it.gone.is_empty()), "{text}");
+    }
+}

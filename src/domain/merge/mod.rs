@@ -1,6 +1,7 @@
 //! Work that has been handed in, and how far each piece has got.
 
 pub mod pull;
+mod scrutiny;
 mod settings;
 
 use std::fmt;
@@ -13,6 +14,7 @@ use super::renaming::Renaming;
 use super::text::brief;
 use super::{CommitId, HandInId};
 
+pub use scrutiny::{Loan, Scrutiny};
 pub use settings::{MergeKeys, MergeSettings, Review, Via};
 
 /// How far a hand-in has got. The work of every stage can be done again after a crash.
@@ -205,6 +207,8 @@ pub struct HandIn {
     pub approved: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checks: Option<Checks>,
+    #[serde(default, skip_serializing_if = "Scrutiny::is_empty")]
+    pub scrutiny: Scrutiny,
     /// What it was refused for, if the operator may overrule that; with `approved`, what they have overruled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alarms: Vec<String>,
@@ -246,6 +250,7 @@ impl HandIn {
             url: None,
             approved: false,
             checks: None,
+            scrutiny: Scrutiny::default(),
             alarms: Vec::new(),
             failing_target: None,
             warnings: None,
@@ -394,6 +399,13 @@ impl HandIns {
     }
 
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
-        self.all.iter_mut().for_each(|hand_in| renaming.prefix(&mut hand_in.agent));
+        for HandIn { agent, scrutiny, .. } in &mut self.all {
+            scrutiny
+                .loans
+                .iter_mut()
+                .map(|loan| &mut loan.owner)
+                .chain([agent])
+                .for_each(|name| renaming.prefix(name));
+        }
     }
 }

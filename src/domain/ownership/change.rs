@@ -11,11 +11,28 @@ pub struct Change {
     /// Each with its number in the new text.
     pub added: Vec<(usize, String)>,
     pub removed: Vec<String>,
+    /// All that rules on syntax forbid in the new text.
+    pub offences: Vec<Offence>,
+    pub old_offences: Vec<Offence>,
+}
+
+/// An import or a piece of code that a rule forbids.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Offence {
+    /// Its place among the map's rules.
+    pub rule: usize,
+    /// What of the rule it breaks, in words.
+    pub what: String,
+    /// Tells it from others of that kind, however it is laid out.
+    pub key: String,
+    pub line: usize,
+    pub text: String,
 }
 
 impl Change {
     pub fn of(path: RepoPath) -> Self {
-        Self { path, added: Vec::new(), removed: Vec::new() }
+        let (added, removed, offences, old_offences) = Default::default();
+        Self { path, added, removed, offences, old_offences }
     }
 
     /// A line counts as added only if the file has more of it than before, so moving or indenting one adds nothing.
@@ -32,6 +49,6 @@ impl Change {
         let added = added.collect();
         let removed =
             spare.into_iter().flat_map(|(line, left)| std::iter::repeat_n(line.to_owned(), left)).collect();
-        Self { path, added, removed }
+        Self { added, removed, ..Self::of(path) }
     }
 }

@@ -4,7 +4,7 @@ use super::Pattern;
 use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
 
-/// Leave for one agent to edit another's paths, until that work lands or it is revoked.
+/// Leave for one agent to edit another's paths, until the work that uses it lands or it is revoked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
     pub id: String,
@@ -12,6 +12,9 @@ pub struct Grant {
     pub to: Prefix,
     pub paths: Vec<Pattern>,
     pub since: Timestamp,
+    /// What its giver asks of the changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conditions: Option<String>,
 }
 
 /// The grants in force, the oldest first.

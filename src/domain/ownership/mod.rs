@@ -15,7 +15,7 @@ use regex::Regex;
 
 use super::prelude::*;
 
-pub use change::Change;
+pub use change::{Change, Offence};
 pub use coverage::Coverage;
 pub use grants::{Grant, Grants};
 pub use path::{Pattern, RepoPath};
@@ -33,13 +33,18 @@ pub struct Entry {
     pub place: String,
 }
 
-/// Text that may not be added to some paths.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// What may not be added to some paths.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Rule {
     pub within: Vec<Pattern>,
-    #[serde(default)]
     pub except: Vec<Pattern>,
-    pub forbid: String,
+    /// A regex for lines.
+    pub forbid: Option<String>,
+    /// Paths and packages.
+    pub imports: Vec<String>,
+    /// An ast-grep pattern.
+    pub code: Option<String>,
     pub why: String,
     pub place: String,
     #[serde(skip)]
@@ -50,18 +55,33 @@ impl Rule {
     pub fn new(
         within: Vec<Pattern>,
         except: Vec<Pattern>,
-        forbid: String,
+        forbid: Option<String>,
         why: String,
         place: String,
     ) -> Result<Self, String> {
-        let regex = Regex::new(&forbid).map_err(|error| {
-            let cause = error.to_string();
-            format!(
-                "the regex {forbid:?} is wrong: {}",
-                cause.lines().last().unwrap_or_default().trim_start_matches("error: ")
-            )
-        })?;
-        Ok(Self { within, except, forbid, why, place, regex: Some(regex).into() })
+        let compile = |forbid: &String| {
+            Regex::new(forbid).map_err(|error| {
+                let cause = error.to_string();
+                format!(
+                    "the regex {forbid:?} is wrong: {}",
+                    cause.lines().last().unwrap_or_default().trim_start_matches("error: ")
+                )
+            })
+        };
+        let regex = forbid.as_ref().map(compile).transpose()?.into();
+        Ok(Self { within, except, forbid, why, place, regex, ..Self::default() })
+    }
+
+    pub fn is_on_syntax(&self) -> bool {
+        self.code.is_some() || !self.imports.is_empty()
+    }
+
+    /// What it forbids, in words.
+    pub fn describe(&self) -> String {
+        let line = self.forbid.iter().map(|regex| format!("line that matches `{regex}`"));
+        let imports = (!self.imports.is_empty()).then(|| format!("import of {}", self.imports.join(" or ")));
+        let code = self.code.iter().map(|pattern| format!("code like `{pattern}`"));
+        line.chain(imports).chain(code).collect::<Vec<_>>().join(", and no ")
     }
 
     pub fn covers(&self, path: &RepoPath) -> bool {
@@ -70,14 +90,12 @@ impl Rule {
     }
 
     fn forbids(&self, line: &str) -> bool {
+        let Some(forbid) = &self.forbid else { return false };
         // A hook lives for one edit, and compiling would be much of its time.
-        if self.regex.get().is_none() && regex::escape(&self.forbid) == self.forbid {
-            return line.contains(&self.forbid);
+        if self.regex.get().is_none() && regex::escape(forbid) == *forbid {
+            return line.contains(forbid);
         }
-        self.regex
-            .get_or_init(|| Regex::new(&self.forbid).ok())
-            .as_ref()
-            .is_some_and(|regex| regex.is_match(line))
+        self.regex.get_or_init(|| Regex::new(forbid).ok()).as_ref().is_some_and(|regex| regex.is_match(line))
     }
 }
 
@@ -96,6 +114,12 @@ impl Map {
             (Reverse(entry.pattern.specificity()), entry.owner.short().to_owned())
         });
         Self { entries, exempt, rules }
+    }
+
+    /// The same with more entries, which take over the patterns that others have.
+    pub fn with(&self, more: &[Entry]) -> Self {
+        let kept = self.entries.iter().filter(|entry| more.iter().all(|new| new.pattern != entry.pattern));
+        Self::new(kept.chain(more).cloned().collect(), self.exempt.clone(), self.rules.clone())
     }
 
     pub fn entries(&self) -> &[Entry] {

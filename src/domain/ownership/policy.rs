@@ -37,6 +37,23 @@ impl Breach {
         Self { kind: BreachKind::Protected, path, owner: None, line: None, text: None, why: None, refusal }
     }
 
+    /// Of a line that has `what` a rule forbids.
+    fn of_rule(rule: &Rule, what: &str, path: &RepoPath, number: usize, line: &str) -> Self {
+        let text = Message::subject_from(line);
+        let refusal = refusal!(
+            format!("{path} may not gain the line `{text}` ({} forbids {what}): {}", rule.place, rule.why),
+            "do it the way that the rule asks; if the rule is wrong, say so to the architect"
+        );
+        let breach = Self::protected(path.to_string(), refusal);
+        Self {
+            kind: BreachKind::Rule,
+            line: Some(number),
+            text: Some(text),
+            why: Some(rule.why.clone()),
+            ..breach
+        }
+    }
+
     /// Breaches as a model or a person reads them. A long list is cut, and says so.
     pub fn report(breaches: &[Self]) -> String {
         const SHOWN: usize = 10;
@@ -80,7 +97,45 @@ impl Policy {
     pub fn check(&self, author: &Party, changes: &[Change]) -> Vec<Breach> {
         let specialist = author.agent().filter(|_| !self.may_cross(author));
         let crossings = changes.iter().filter_map(|change| self.crossing(specialist?, &change.path));
-        crossings.chain(self.map.rules().iter().flat_map(|rule| broken(rule, changes))).collect()
+        let rules = self.map.rules().iter();
+        crossings.chain(rules.flat_map(|rule| broken(rule, changes))).chain(self.offences(changes)).collect()
+    }
+
+    /// What rules on syntax forbid, and none of the changed files had before.
+    fn offences(&self, changes: &[Change]) -> Vec<Breach> {
+        let mut old: Vec<_> = changes
+            .iter()
+            .flat_map(|change| change.old_offences.iter().map(move |it| (change, it)))
+            .collect();
+        let mut new: Vec<_> =
+            changes.iter().flat_map(|change| change.offences.iter().map(move |it| (change, it))).collect();
+        // Of two that are alike, the one on an added line is the new one; and a file's own are its before another's.
+        new.sort_by_key(|(change, it)| change.added.iter().any(|(line, _)| *line == it.line));
+        for is_moved in [false, true] {
+            new.retain(|(change, it)| {
+                let is_it = |(was_in, was): &(&Change, &super::Offence)| {
+                    (is_moved || was_in.path == change.path)
+                        && (was.rule, &was.what, &was.key) == (it.rule, &it.what, &it.key)
+                };
+                old.iter().position(is_it).map(|place| old.swap_remove(place)).is_none()
+            });
+        }
+        let breach = |(change, it): (&Change, &super::Offence)| {
+            Some(Breach::of_rule(self.map.rules().get(it.rule)?, &it.what, &change.path, it.line, &it.text))
+        };
+        new.into_iter().filter_map(breach).collect()
+    }
+
+    /// The grant under which `agent` may change a path of another's, and that owner.
+    pub fn loan(&self, agent: &Prefix, path: &RepoPath) -> Option<(&Grant, &Prefix)> {
+        let owner = &self.holder(path).filter(|entry| entry.owner != *agent)?.owner;
+        // An owner lends only what is still its own, however wide the pattern.
+        let lends = |grant: &&Grant| {
+            grant.to == *agent
+                && (self.may_cross(&grant.from) || grant.from.agent() == Some(owner))
+                && grant.paths.iter().any(|lent| lent.matches(path))
+        };
+        Some((self.grants.iter().find(lends)?, owner))
     }
 
     fn crossing(&self, agent: &Prefix, path: &RepoPath) -> Option<Breach> {
@@ -93,11 +148,7 @@ impl Policy {
             return Some(Breach::protected(path.to_string(), refusal!(message, hint)));
         }
         let Entry { owner, pattern, place } = self.holder(path).filter(|entry| entry.owner != *agent)?;
-        // An owner lends only what is still its own, however wide the pattern.
-        let lends = |grant: &&Grant| {
-            grant.to == *agent && (self.may_cross(&grant.from) || grant.from.agent() == Some(owner))
-        };
-        if self.grants.iter().filter(lends).flat_map(|grant| &grant.paths).any(|lent| lent.matches(path)) {
+        if self.loan(agent, path).is_some() {
             return None;
         }
         let refusal = refusal!(
@@ -127,22 +178,13 @@ fn broken(rule: &Rule, changes: &[Change]) -> Vec<Breach> {
                 *left -= 1;
                 continue;
             }
-            let text = Message::subject_from(line);
-            let refusal = refusal!(
-                format!(
-                    "{path} may not gain the line `{text}` ({} forbids {}): {}",
-                    rule.place, rule.forbid, rule.why
-                ),
-                "do it the way that the rule asks; if the rule is wrong, say so to the architect"
-            );
-            let breach = Breach::protected(path.to_string(), refusal);
-            breaches.push(Breach {
-                kind: BreachKind::Rule,
-                line: Some(*number),
-                text: Some(text),
-                why: Some(rule.why.clone()),
-                ..breach
-            });
+            breaches.push(Breach::of_rule(
+                rule,
+                rule.forbid.as_deref().unwrap_or_default(),
+                path,
+                *number,
+                line,
+            ));
         }
     }
     breaches

@@ -15,7 +15,7 @@ fn map(owners: &[(&str, &str)]) -> Map {
     let rule = Rule::new(
         vec!["src/**".parse().unwrap()],
         vec!["src/os/".parse().unwrap()],
-        "spawn".into(),
+        Some("spawn".into()),
         "No.".into(),
         "here".into(),
     );
@@ -123,6 +123,7 @@ fn a_grant_lends_no_more_than_its_giver_owns() {
         to: "ops".parse().unwrap(),
         paths: vec!["**".parse().unwrap()],
         since: jiff::Timestamp::UNIX_EPOCH,
+        conditions: None,
     };
     let changes = ["src/api/a.rs", "src/api/sql/q.sql", "ownership.yaml"].map(|text| Change::of(path(text)));
     let with = |from| kinds(&Policy { grants: vec![grant(from)], ..policy() }, "ops", &changes);

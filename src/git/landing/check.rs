@@ -5,7 +5,8 @@
 use super::testing::{self, Failure};
 use super::{LandingRepo, Plan, stray};
 use crate::domain::CommitId;
-use crate::domain::merge::{Checks, Part, Trial, Via};
+use crate::domain::architecture::Drift;
+use crate::domain::merge::{Checks, Loan, Part, Trial, Via};
 use crate::domain::prelude::*;
 use crate::domain::text::{counted, digest};
 use crate::git::merge::step::Turn;
@@ -16,8 +17,8 @@ use crate::git::{self, submodules};
 pub const MEND: &str = "your branch is as you left it: mend this there, and call wrap_up again";
 
 pub enum Checked {
-    /// With the breaches that `gate: warn` allowed.
-    Passed(Checks, Option<String>),
+    /// With the breaches that `gate: warn` allowed, and what others have a say in.
+    Passed(Checks, Option<String>, Box<(Drift, Vec<Loan>)>),
     /// It is refused for these, unless the operator overrules them.
     Alarmed(Vec<String>),
     /// A test fails without it too, with the targets in this state.
@@ -58,7 +59,7 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked> {
     let state = is_due.then(|| plan.state_of_targets(parts));
     let Some(failure) = is_due.then(|| run(|trial| &trial.result, &plan.hand_in.id)).transpose()?.flatten()
     else {
-        return Ok(Checked::Passed(checks, warnings));
+        return Ok(Checked::Passed(checks, warnings, Box::new((plan.inspect)(parts)?)));
     };
     match run(|trial| &trial.onto, &format!("{}-target", plan.hand_in.id))? {
         Some(same) => Ok(Checked::TargetFails(state.unwrap_or_default(), target_fails(&same, &failure))),

@@ -16,7 +16,8 @@ use super::worktree::recipe::Recipe;
 use super::worktree::target::Target;
 use crate::domain::CommitId;
 use crate::domain::agents::Agent;
-use crate::domain::merge::{HandIn, MergeSettings, Part, Test, Via};
+use crate::domain::architecture::Drift;
+use crate::domain::merge::{HandIn, Loan, MergeSettings, Part, Test, Via};
 use crate::domain::prelude::*;
 use crate::domain::text::digest;
 use crate::os::shell::Leash;
@@ -70,6 +71,9 @@ impl LandingRepo {
 /// Holds the parts' trials to the ownership map. Returns the breaches that it allows all the same.
 pub type OwnershipCheck = Box<dyn Fn(&[Part]) -> Result<Option<String>>>;
 
+/// Finds in the parts' trials what others have a say in: findings, and changes to lent files.
+pub type Inspection = Box<dyn Fn(&[Part]) -> Result<(Drift, Vec<Loan>)>>;
+
 /// All that a step needs to know of a hand-in.
 pub struct Plan {
     pub hand_in: HandIn,
@@ -81,6 +85,7 @@ pub struct Plan {
     pub state: PathBuf,
     pub repos: Vec<LandingRepo>,
     pub check_ownership: OwnershipCheck,
+    pub inspect: Inspection,
     /// Whether the ownership map is applied at all.
     pub is_gated: bool,
     /// For git and the forge.

@@ -43,13 +43,14 @@ pub fn name_some<T: AsRef<str>>(paths: &[T]) -> String {
     }
 }
 
-/// The whole of what differs between two commits, as a patch in which no attribute or driver hides anything.
+/// What differs between two commits, or `only` in one file, as a patch in which no attribute or driver hides anything.
 /// Each path follows `a/` or `b/`, and then the repo's label if it has one.
-pub fn patch(folder: &Path, repo: Option<&str>, from: &str, to: &str) -> Result<String> {
+pub fn patch(folder: &Path, repo: Option<&str>, from: &str, to: &str, only: Option<&str>) -> Result<String> {
     let label = repo.map(|name| format!("{name}:")).unwrap_or_default();
     let prefixes = [format!("--src-prefix=a/{label}"), format!("--dst-prefix=b/{label}")];
     let flags = ["diff-tree", "-r", "--patch", "--no-renames", "--text", "--no-ext-diff", "--no-textconv"];
     let flags = ["-c", "core.quotePath=false"].into_iter().chain(flags).chain(["--ignore-submodules=none"]);
     let rest = prefixes.iter().map(String::as_str).chain(["--end-of-options", from, to]);
-    Ok(run(folder, flags.chain(rest))? + "\n")
+    let only = only.map(|path| format!(":(literal){path}"));
+    Ok(run(folder, flags.chain(rest).chain(["--"]).chain(only.as_deref()))? + "\n")
 }

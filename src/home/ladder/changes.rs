@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::reach::Reach;
 use crate::domain::CommitId;
 use crate::domain::agents::Agent;
+use crate::domain::architecture::Drift;
 use crate::domain::ownership::{Map, RepoPath};
 use crate::domain::prelude::*;
 use crate::domain::text::counted;
@@ -26,7 +27,12 @@ pub struct Watch {
     pub map: Arc<Map>,
     /// Who handed in each commit that has gone through the merge queue.
     pub authors: HashMap<CommitId, Prefix>,
+    /// For the architect, who is told of all that has landed.
+    pub findings: Option<Findings>,
 }
+
+/// The findings between two commits of a repo.
+pub type Findings = Box<dyn Fn(&Repo, &str, &str) -> Result<Drift> + Send + Sync>;
 
 #[derive(Default)]
 struct Landed {
@@ -38,8 +44,10 @@ impl Watch {
     /// The commits, then what was `decided`, and last the diffs, which are the least loss to a cut.
     pub(super) fn report(&self, agent: &Agent, reach: &Reach, decided: &str) -> String {
         let mut all = Landed::default();
-        let has_paths =
-            |repo: &&Repo| self.map.patterns_of(&agent.prefix).any(|own| own.repo.as_deref() == repo.label());
+        let has_paths = |repo: &&Repo| {
+            self.findings.is_some()
+                || self.map.patterns_of(&agent.prefix).any(|own| own.repo.as_deref() == repo.label())
+        };
         for repo in reach.workspace.repos().iter().filter(has_paths) {
             match self.landed(agent, repo, &reach.paths) {
                 Ok(landed) => {
@@ -66,7 +74,11 @@ impl Watch {
             git::run(root, [&flags[..], &["-5000", "--format=%x00%x00%H%n%an%n%s", &range, "--"]].concat())?;
 
         let is_own = |path: &&str| {
-            self.map.owner_of(&RepoPath::new(label, path)).is_some_and(|(owner, _)| *owner == agent.prefix)
+            self.findings.is_some()
+                || self
+                    .map
+                    .owner_of(&RepoPath::new(label, path))
+                    .is_some_and(|(owner, _)| *owner == agent.prefix)
         };
         let (mut lines, mut files) = (Vec::new(), BTreeSet::new());
         for entry in log.split("\0\0").map(|entry| entry.trim_start_matches('\0')) {
@@ -80,8 +92,10 @@ impl Watch {
                 .collect();
             let by = self.authors.get(commit);
             if !paths.is_empty() && by != Some(&agent.prefix) {
-                let (who, named) =
-                    (by.map_or(author, Prefix::as_str), paths[..paths.len().min(NAMED)].join(", "));
+                let (who, named) = (
+                    by.map_or(author, Prefix::as_str),
+                    paths[..paths.len().min(if self.findings.is_some() { 2 } else { NAMED })].join(", "),
+                );
                 lines.push(quote(&format!("{commit:.9} {who}: {subject:.120} ({named})")));
                 files.extend(paths);
             }
@@ -93,6 +107,17 @@ impl Watch {
         let base = base.map_or_else(|| git::changes::empty_tree(root), Ok)?;
         let place = label.map(|label| format!(" in {label}")).unwrap_or_default();
         let (count, named) = (counted(lines.len(), "commit"), lines[..lines.len().min(NAMED)].concat());
+        if let Some(findings) = &self.findings {
+            let found = findings(repo, &base, &tip)
+                .map_or_else(|fault| vec![format!("not checked: {fault}")], |it| it.lines(NAMED));
+            let heading =
+                if found.is_empty() { "Nothing in them departs from the architecture." } else { "Findings:" };
+            let found: String = found.iter().map(|line| quote(line)).collect();
+            let summary = format!(
+                "{count} landed{place} ({base:.9}..{tip:.9}). {heading}\n{found}The latest:\n{named}"
+            );
+            return Ok(Landed { summary, diffs: String::new() });
+        }
         let mut summary =
             format!("Others landed {count} in your files{place} ({base:.9}..{tip:.9}):\n{named}");
         let lacks = |folder: &Path| {

@@ -18,7 +18,7 @@ use crate::domain::wake::{Ladder, Reader, Rung, WakeSettings};
 use crate::formats::{text, yaml};
 use crate::os::files;
 
-pub use changes::Watch;
+pub use changes::{Findings, Watch};
 pub use reach::Reach;
 pub use steps::{Known, Sources};
 pub use walk::{Leg, Walk, Walked};

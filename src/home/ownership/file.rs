@@ -1,5 +1,6 @@
 //! `ownership.yaml`.
 
+use crate::code::patterns;
 use crate::domain::ownership::{Entry, Pattern, Rule};
 use crate::domain::prelude::*;
 use crate::formats::yaml;
@@ -12,6 +13,16 @@ const FORMAT: u32 = 1;
 enum Patterns {
     One(String),
     Many(Vec<String>),
+}
+
+impl Patterns {
+    fn list(given: Option<Self>) -> Vec<String> {
+        match given {
+            None => Vec::new(),
+            Some(Self::One(text)) => vec![text],
+            Some(Self::Many(texts)) => texts,
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -29,7 +40,9 @@ struct RuleText {
     #[serde(rename = "in")]
     within: Patterns,
     except: Option<Patterns>,
-    forbid: String,
+    forbid: Option<String>,
+    forbid_import: Option<Patterns>,
+    forbid_code: Option<String>,
     why: String,
 }
 
@@ -64,16 +77,11 @@ impl Finder<'_> {
     }
 
     fn patterns(&self, given: Option<Patterns>, from: usize) -> Result<Vec<(Pattern, usize)>> {
-        let texts = match given {
-            None => Vec::new(),
-            Some(Patterns::One(text)) => vec![text],
-            Some(Patterns::Many(texts)) => texts,
-        };
         let read = |text: String| {
             let line = self.line(&text, from);
             text.parse().map(|pattern| (pattern, line)).map_err(|cause: String| self.refuse(line, &cause))
         };
-        texts.into_iter().map(read).collect()
+        Patterns::list(given).into_iter().map(read).collect()
     }
 }
 
@@ -104,8 +112,13 @@ pub fn parse(text: &str, path: &Path, shown: &str) -> Result<Parts> {
     }
 
     let mut from = finder.line("rules", 1);
-    for RuleText { within, except, forbid, why } in file.rules.unwrap_or_default() {
+    for RuleText { within, except, forbid, forbid_import, forbid_code, why } in file.rules.unwrap_or_default()
+    {
         let line = finder.line("forbid", from);
+        let keys = [forbid.is_some(), forbid_import.is_some(), forbid_code.is_some()]
+            .into_iter()
+            .filter(|is| *is)
+            .count();
         let why = why.split_whitespace().collect::<Vec<_>>().join(" ");
         let rule = Rule::new(
             bare(Some(within), from)?,
@@ -114,8 +127,26 @@ pub fn parse(text: &str, path: &Path, shown: &str) -> Result<Parts> {
             why,
             format!("{shown} line {line}"),
         );
-        parts.rules.push(rule.map_err(|cause| finder.refuse(line, &cause))?);
-        from = (line + 1).min(finder.lines.len());
+        let mut rule = rule.map_err(|cause| finder.refuse(line, &cause))?;
+        rule.imports =
+            finder.patterns(forbid_import, from)?.into_iter().map(|(it, _)| it.to_string()).collect();
+        rule.code = forbid_code.map(|pattern| pattern.trim().to_owned());
+        if rule.forbid.is_none() && !rule.is_on_syntax() {
+            let line = if keys == 0 { finder.line("why", from) } else { line };
+            return Err(finder.refuse(line, "a rule needs `forbid`, `forbid_import` or `forbid_code`"));
+        }
+        let is_sound = |code: &&String| {
+            rule.within.iter().any(|within| patterns::is_sound(code, &within.example().path))
+        };
+        if let Some(code) = rule.code.as_ref().filter(|code| !is_sound(code)) {
+            let cause = format!(
+                "{code:?} is not one whole statement, expression or declaration in the language of those files"
+            );
+            return Err(finder.refuse(finder.line("forbid_code", from), &cause));
+        }
+        parts.rules.push(rule);
+        let last = (1..keys).fold(line, |line, _| finder.line("forbid", (line + 1).min(finder.lines.len())));
+        from = (last + 1).min(finder.lines.len());
     }
     Ok(parts)
 }

@@ -6,7 +6,7 @@ use super::{ThreadView, refusal, refusal_height, rule};
 use crate::app::agents::{ApproveAgent, RejectAgent};
 use crate::app::control::{AnswerPermission, Dismiss, Resume, Trust};
 use crate::app::mail::{CloseThread, ReadThread, ReleaseMail};
-use crate::app::merge::{ApproveHandIn, CancelHandIn, RetryHandIn};
+use crate::app::merge::{CancelHandIn, RetryHandIn};
 use crate::app::ownership::GrantAccess;
 use crate::app::throttle::AllowSpending;
 use crate::domain::Span;
@@ -93,7 +93,11 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             vec![(Nav::Accept, "release", ReleaseMail { one: one.clone(), other: other.clone() }.into())]
         }
         NeedKind::Breach { prefix, path } => vec![
-            (Nav::Accept, "grant", GrantAccess { to: prefix.clone(), paths: vec![path.clone()] }.into()),
+            (
+                Nav::Accept,
+                "grant",
+                GrantAccess { to: prefix.clone(), paths: vec![path.clone()], conditions: None }.into(),
+            ),
             dismiss(),
         ],
         NeedKind::Budget { stopped } => {
@@ -112,7 +116,7 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
         }
         NeedKind::Review { id } => vec![
             (Nav::Open, "read the diff", Step::open(git::Review::new(id))),
-            (Nav::Accept, "approve", ApproveHandIn { id: id.to_string() }.into()),
+            (Nav::Accept, "approve", git::approval(id, look)),
             (Nav::Refuse, "send back", git::send_back(id)),
         ],
         NeedKind::Task { task } => {

@@ -13,7 +13,7 @@ use crate::app::checkouts::{Resurvey, holder};
 
 pub use self::marks::hand_in_status;
 pub use self::panel::PANEL;
-pub use self::review::{Review, send_back};
+pub use self::review::{Review, approval, send_back};
 
 /// Shows the commit with this id, from whichever repo has it.
 pub(super) fn open_commit(id: &str) -> Step {

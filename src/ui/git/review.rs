@@ -7,7 +7,8 @@ use super::viewer::{Source, Viewer};
 use crate::app::Verb;
 use crate::app::checkouts::{Comment, DraftReview};
 use crate::app::merge::{ApproveHandIn, Remark, SendBack};
-use crate::domain::merge::{HandIn, Stage};
+use crate::domain::architecture::Finding;
+use crate::domain::merge::{HandIn, Scrutiny, Stage};
 use crate::ui::dialogs::{Confirm, Field, Form, Values, refusal, refusal_height, rule};
 use crate::ui::intent::ReadOnly;
 use crate::ui::prelude::*;
@@ -38,6 +39,20 @@ pub struct Review {
 /// Sends a hand-in back, with the comments that were gathered earlier.
 pub fn send_back(id: &str) -> Step {
     Step::open(Review { sends_back: true, ..Review::new(id) })
+}
+
+/// Approves a hand-in. One with findings asks for the reason first.
+pub fn approval(id: &str, look: Look) -> Step {
+    let id = id.to_owned();
+    let Some(hand_in) = look.world.hand_ins.get(&id).filter(|hand_in| hand_in.scrutiny.undecided() > 0)
+    else {
+        return ApproveHandIn { id, reason: None }.into();
+    };
+    let title =
+        format!("Accept {} of {}", counted(hand_in.scrutiny.undecided(), "finding"), hand_in.agent.short());
+    let reason = Field::new("Reason", "kept as a decision; missing arrows are drawn").required(false);
+    let approve = move |form: &mut Values| Ok(ApproveHandIn { id: id.clone(), reason: form.take()? });
+    Form::new(title, vec![reason], approve).saying(|_| "Approved".to_owned())
 }
 
 impl Review {
@@ -78,9 +93,13 @@ impl Review {
         Some(self.viewer.comments().iter().find(|known| known.is_at(&blank)).cloned().unwrap_or(blank))
     }
 
-    fn approve(&mut self, hand_in: &HandIn) -> Vec<Step> {
-        let (call, count) = (Call::of(ApproveHandIn { id: self.id.clone() }), self.viewer.comments().len());
+    fn approve(&mut self, hand_in: &HandIn, look: Look) -> Vec<Step> {
+        let (call, count) =
+            (Call::of(ApproveHandIn { id: self.id.clone(), reason: None }), self.viewer.comments().len());
         self.has_acted = true;
+        if count == 0 && hand_in.scrutiny.undecided() > 0 {
+            return vec![approval(&self.id, look)];
+        }
         if count == 0 {
             self.errand = Some(Errand::Approval);
             return vec![call.awaited().into()];
@@ -134,9 +153,55 @@ impl Review {
         }
     }
 
-    /// The areas of the notice, the viewer and what lies below.
+    /// What stands first: its findings, in at most a third of `area`, and under them the checks that it passed.
+    fn findings(&self, look: Look, area: Rect) -> Vec<Line<'static>> {
+        let Some(hand_in) = self.waiting(look) else { return Vec::new() };
+        let (Scrutiny { drift, accepted, .. }, theme) = (&hand_in.scrutiny, look.theme);
+        let finding = |it: &Finding| {
+            let (mark, color) = match (accepted.contains(&it.key()), it.doubt) {
+                (true, _) => ('✓', theme.faint),
+                (false, true) => ('?', theme.faint),
+                (false, false) => ('▲', theme.warning),
+            };
+            let (kind, place) =
+                (format!("{mark} {:<10} ", it.kind.to_string()), format!("{}:{} ", it.path, it.line));
+            let indent = " ".repeat(width(&kind).into());
+            let mut first =
+                vec![kind.fg(color).bold(), place.fg(theme.accent), it.text.clone().fg(theme.text)];
+            if line_width(&first.clone().into()) <= area.width {
+                return vec![first.into()];
+            }
+            first.pop();
+            let rest = wrap(&it.text, area.width.saturating_sub(width(&indent)).max(20)).into_iter().take(3);
+            [first.into()]
+                .into_iter()
+                .chain(rest.map(|text| format!("{indent}{text}").fg(theme.text).into()))
+                .collect()
+        };
+        let fault = drift
+            .fault
+            .iter()
+            .map(|fault| vec![format!("▲ Not compared with the diagram: {fault}").fg(theme.warning).into()]);
+        let unread = drift.unread.iter().map(|file| vec![look.muted(format!("? {file}")).into()]);
+        let (mut lines, mut left_off) = (Vec::new(), drift.more);
+        for item in fault.chain(drift.findings.iter().map(finding)).chain(unread) {
+            if left_off == drift.more && lines.len() + item.len() <= usize::from(area.height / 3).max(4) {
+                lines.extend(item);
+            } else {
+                left_off += 1;
+            }
+        }
+        let more = format!("  and {left_off} more; `fleet merge diff {}` lists them", hand_in.agent.short());
+        lines.extend((left_off > 0).then(|| look.muted(more).into()));
+        let checks = hand_in.checks.as_ref().filter(|checks| !lines.is_empty() && !checks.tests.is_empty());
+        lines.extend(checks.map(|checks| look.muted(format!("✓ {checks}")).into()));
+        lines
+    }
+
+    /// The areas of the findings and the notice, the viewer and what lies below.
     fn parts(&self, look: Look, mut area: Rect) -> [Rect; 3] {
-        let notice = cut_top(&mut area, self.notice(look).is_some().into());
+        let above = self.findings(look, area).len() as u16 + u16::from(self.notice(look).is_some());
+        let notice = cut_top(&mut area, above);
         let foot = refusal_height(self.refused.as_ref(), area.width)
             + self.writing.as_ref().map_or(0, |_| COMMENT_ROWS + 1);
         let rows = area.height.saturating_sub(foot);
@@ -190,7 +255,8 @@ impl Dialog for Review {
 
     fn draw(&self, canvas: &mut Canvas, area: Rect) {
         let look = canvas.look;
-        let [notice, diff, mut foot] = self.parts(look, area);
+        let [mut notice, diff, mut foot] = self.parts(look, area);
+        self.findings(look, area).iter().for_each(|line| _ = canvas.line(cut_top(&mut notice, 1), line));
         canvas.span(notice, self.notice(look).unwrap_or_default().fg(look.theme.warning));
         self.viewer.draw(canvas, diff);
         refusal(canvas, &mut foot, self.refused.as_ref());
@@ -229,7 +295,7 @@ impl Dialog for Review {
             return self.viewer.nav(nav, look);
         };
         match (nav, self.comment_here()) {
-            (Nav::Accept, _) => self.approve(hand_in),
+            (Nav::Accept, _) => self.approve(hand_in, look),
             (Nav::Refuse, _) => self.refuse(hand_in),
             (Nav::Open, _) if self.viewer.is_on_fold() => self.viewer.nav(nav, look),
             (Nav::Open | Nav::Commit, Some(comment)) => {

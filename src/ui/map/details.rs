@@ -23,7 +23,8 @@ pub fn flags(chart: &Chart) -> impl Iterator<Item = (usize, String)> {
 }
 
 pub fn flag_rows(world: &World) -> u16 {
-    let has_flags = !world.map.gaps.is_empty() || flags(world.map).next().is_some();
+    let has_flags =
+        !world.map.undrawn.is_empty() || !world.map.gaps.is_empty() || flags(world.map).next().is_some();
     u16::from(world.map_fault.is_some()) + u16::from(has_flags)
 }
 
@@ -38,9 +39,14 @@ pub fn draw_flags(canvas: &mut Canvas, mut area: Rect) {
     let gone: Vec<_> =
         flags(world.map).map(|(place, _)| world.map.diagram.components[place].label.as_str()).collect();
     let gaps: Vec<_> = world.map.gaps.iter().take(NAMED + 1).map(|gap| gap.path.as_str()).collect();
-    for (title, names) in
-        [("✗ Code is gone: ".fg(theme.error), gone), ("▲ In no component: ".fg(theme.warning), gaps)]
-    {
+    let ways = Vec::from_iter(
+        world.map.undrawn.iter().take(NAMED + 1).map(|it| super::imports::way(world.map, it.from, it.to)),
+    );
+    for (title, names) in [
+        ("▲ No arrow: ".fg(theme.warning), ways.iter().map(String::as_str).collect()),
+        ("✗ Code is gone: ".fg(theme.error), gone),
+        ("▲ In no component: ".fg(theme.warning), gaps),
+    ] {
         let listed: Vec<_> =
             names.iter().copied().take(NAMED).chain((names.len() > NAMED).then_some("…")).collect();
         if !listed.is_empty() {

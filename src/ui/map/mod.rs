@@ -2,6 +2,7 @@
 
 mod boxes;
 mod details;
+pub(super) mod imports;
 mod sheet;
 mod wires;
 
@@ -19,12 +20,11 @@ pub use self::boxes::Badge;
 pub use self::details::flags;
 
 /// How to fill an empty map.
-pub const EMPTY: &str =
-    "No map yet. The architect draws it in .fleet/architecture.md, as a Mermaid C4 diagram.";
+pub const EMPTY: &str = "No map yet. The architect draws it in .fleet/architecture.md, in Mermaid. `fleet map --draft` gives a start.";
 
 /// Has the server compare the diagram with the files again.
 pub(super) fn survey() -> Step {
-    Call::of(ReadMap {}).reading().into()
+    Call::of(ReadMap::default()).reading().into()
 }
 
 pub(super) fn edit() -> Step {

@@ -1,7 +1,8 @@
 //! The architecture as a list, for a panel too narrow for its diagram.
 
 use super::{Panel, Row, Rows};
-use crate::ui::map::{self, Badge, MapView};
+use crate::domain::architecture::Undrawn;
+use crate::ui::map::{self, Badge, MapView, imports};
 use crate::ui::prelude::*;
 
 pub const PANEL: Panel = Panel {
@@ -18,6 +19,8 @@ pub const PANEL: Panel = Panel {
 /// How the id of a component's row begins.
 const COMPONENT: &str = "component:";
 
+/// The same for a way that has no arrow.
+const UNDRAWN: &str = "undrawn:";
 /// More than anyone scrolls through; a filter finds the rest.
 const MOST_GAPS: usize = 200;
 
@@ -33,6 +36,25 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
     if !chart.diagram.components.is_empty() && filter.is_empty() {
         rows.push(Row::new("diagram", "Show the diagram".fg(theme.accent), look.muted("→")));
     }
+    // Drift comes first, since it is what the operator would otherwise not see.
+    let undrawn = chart.undrawn.iter().map(|it| (it, imports::way(chart, it.from, it.to)));
+    let undrawn =
+        undrawn.filter(|(it, way)| has_words(&format!("{way} {}", it.example), filter)).map(|(it, way)| {
+            let mut row = Row::new(
+                format!("{UNDRAWN}{}:{}", it.from, it.to),
+                way.fg(theme.text),
+                look.muted(it.count.to_string()),
+            );
+            row.lines.push((format!("  {}", it.example).fg(theme.faint).into(), Line::default()));
+            row
+        });
+    let undrawn: Vec<_> = undrawn.take(MOST_GAPS).collect();
+    if !undrawn.is_empty() {
+        rows.push(text("▲ Imports with no arrow", theme.warning, cols));
+        rows.extend(undrawn);
+        rows.push(text("Boxes", theme.faint, cols));
+    }
+
     let mut boundary = &Vec::new();
     let mut listed: Vec<_> = chart.diagram.components.iter().enumerate().collect();
     listed.sort_by_key(|(_, own)| {
@@ -75,9 +97,23 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
             look.muted(counted(gap.files, "file")),
         )
     });
+    let plain = |kind: &str, texts: Vec<String>| -> Vec<Row> {
+        let matching = texts.into_iter().enumerate().filter(|(_, text)| has_words(text, filter));
+        matching
+            .map(|(place, text)| Row::new(format!("{kind}:{place}"), text.fg(theme.text), Line::default()))
+            .collect()
+    };
+    let unused = chart
+        .unused
+        .iter()
+        .map(|place| &chart.diagram.relations[*place])
+        .map(|it| imports::way(chart, it.from, it.to));
+    let unread = chart.unread.iter().take(MOST_GAPS).map(|file| format!("{}: {}", file.path, file.cause));
     for (title, color, flagged) in [
         ("✗ Code is gone", theme.error, gone.collect::<Vec<_>>()),
         ("▲ In no component", theme.warning, gaps.collect()),
+        ("Arrows that no code uses", theme.faint, plain("unused", unused.collect())),
+        ("Not read", theme.faint, plain("unread", unread.collect())),
     ] {
         rows.extend((!flagged.is_empty()).then(|| text(title, color, cols)));
         rows.extend(flagged);
@@ -86,6 +122,10 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
 }
 
 fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
+    let is_it = |it: &&Undrawn| id == format!("{UNDRAWN}{}:{}", it.from, it.to);
+    if let Some(undrawn) = world.map.undrawn.iter().find(is_it).filter(|_| nav == Nav::Open) {
+        return Some(imports::open(world.map, undrawn));
+    }
     let component = id.strip_prefix(COMPONENT);
     match (nav, component) {
         (Nav::Open, Some(id)) => map::go_to_owner(world.map.diagram.place_of(id)?, world),

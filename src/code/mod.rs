@@ -1,0 +1,26 @@
+//! Reading source: what it imports, its tests, its manifests, and patterns in it. See `docs/drift.md`.
+//!
+//! Nothing is built or installed, and nothing in the repo is run. All of this blocks.
+
+mod cache;
+pub mod cases;
+mod comparison;
+mod languages;
+pub mod manifests;
+mod outline;
+mod paths;
+pub mod patterns;
+mod projects;
+mod reader;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use self::cache::Cache;
+pub use self::comparison::Comparison;
+pub use self::outline::Outline;
+pub use self::paths::is_test_path;
+pub use self::reader::Reader;
+pub use self::syntax::Language;
+pub use self::tree::{Source, Tip};
