@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 
+from .code import run as code
 from .processes import adopt_orphans
 from .scale import disk, sleepers, soak
 from .scale import run as scale
@@ -13,12 +14,14 @@ from .terminal.run import compare
 from .terminal.scenarios import SCENARIOS
 
 SUITES = ("terminal", "scale", "sleepers")
-KNOWN = (*SUITES, "soak", "disk", *SCENARIOS)
+KNOWN = (*SUITES, "soak", "disk", "code", *SCENARIOS)
 
 
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
-    parser.add_argument("what", nargs="*", help=f"all but soak and disk unless given: {', '.join(KNOWN)}")
+    parser.add_argument(
+        "what", nargs="*", help=f"all but soak, disk and code unless given: {', '.join(KNOWN)}"
+    )
     parser.add_argument("--mux", default=",".join(MUXES), help="those to compare (default: %(default)s)")
     parser.add_argument("--repeat", type=int, default=1, help="runs of each scenario, for the median")
     parser.add_argument("--sizes", default="1,10", help="of the scale suite (default: %(default)s)")
@@ -26,6 +29,8 @@ def main() -> bool:
     parser.add_argument("--fleet", default="target/release/fleet", help="the binary (default: %(default)s)")
     parser.add_argument("--tmux", default="tmux", help="the binary")
     parser.add_argument("--zellij", default="zellij", help="the binary")
+    parser.add_argument("--depcruise", default="depcruise", help="dependency-cruiser's binary, for code")
+    parser.add_argument("--released", default="fleet", help="an earlier fleet, for code")
     args = parser.parse_args()
     wanted, names = args.what or SUITES, args.mux.split(",")
     if unknown := (set(wanted) - set(KNOWN)) | (set(names) - set(MUXES)):
@@ -49,6 +54,8 @@ def main() -> bool:
         scale.compare(find("fleet"), [int(size) for size in args.sizes.split(",")])
     if "sleepers" in wanted:
         sleepers.compare(find("fleet"))
+    if "code" in wanted:
+        code.compare(find("fleet"), find("released"), find("depcruise"))
     if "soak" in wanted:
         soak.measure(find("fleet"), args.minutes)
     if {"soak", "disk"} & set(wanted):

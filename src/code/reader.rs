@@ -13,6 +13,8 @@ use crate::domain::ownership::RepoPath;
 use crate::domain::prelude::*;
 use crate::os::threads;
 
+/// The endings of source that cannot import a program's code.
+const IMPORT_NO_CODE: [&str; 9] = ["css", "scss", "sql", "graphql", "proto", "tf", "sh", "bash", "ps1"];
 /// How many files a thread takes at a time.
 const BATCH: usize = 64;
 
@@ -149,7 +151,8 @@ impl Reader {
             }
             let is_missed =
                 is_source(&from.path) && !paths::is_test_path(&from.path) && !file.ends_with(".min.js");
-            let ending = file.rsplit('.').next().filter(|_| is_missed);
+            let ending =
+                file.rsplit('.').next().filter(|ending| is_missed && !IMPORT_NO_CODE.contains(ending));
             let unread = ending.map(|ending| unread(format!("fleet does not read .{ending} files")));
             return Reading { imports: Vec::new(), unread: unread.into_iter().collect() };
         };

@@ -131,14 +131,18 @@ impl Gate {
 
     /// The gate from the files alone, for a fleet that is not running or has never run. A broken map is refused.
     pub fn from_files(paths: &FleetPaths) -> Result<Self> {
+        Self::with_records(paths, &journal::load(paths, &[])?.0)
+    }
+
+    /// The same, with these in place of the journal's.
+    pub fn with_records(paths: &FleetPaths, ledger: &Ledger) -> Result<Self> {
         let settings = Settings::load(paths);
         settings.check()?;
         let workspace = Workspace::resolve(paths, &settings, &Approvals::load(paths));
         let last_good = Self::read(paths).map(|gate| gate.policy.map).unwrap_or_default();
         let ownership = Ownership::load(paths.home.clone(), workspace, last_good);
         ownership.fault().cloned().map_or(Ok(()), Err)?;
-        let (ledger, _) = journal::load(paths, &[])?;
-        let mut gate = Self::assemble(paths, &settings, &ownership, &ledger);
+        let mut gate = Self::assemble(paths, &settings, &ownership, ledger);
         // Those that no server has yet taken in.
         let listed = proposals::load(paths).unwrap_or_default();
         let unseen = listed

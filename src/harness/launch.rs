@@ -10,6 +10,7 @@ use super::settings::{self, claude, codex, gemini};
 use super::template::Placeholders;
 use super::{Channel, Doorbell, Harness, subscription};
 use crate::domain::prelude::*;
+use crate::os::files;
 
 pub type Env = BTreeMap<String, String>;
 
@@ -26,6 +27,8 @@ pub struct LaunchRequest {
     pub folder: PathBuf,
     /// Its worktrees of other repos.
     pub beside: Vec<PathBuf>,
+    /// Where it may later get worktrees, while it goes on running in `folder`.
+    pub room: Option<PathBuf>,
     /// A private folder for this agent's settings.
     pub files: PathBuf,
     /// Where the CLI may listen: a path short enough for a socket, in a folder of mode 700.
@@ -63,7 +66,12 @@ pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch> {
     let mut values = placeholders(harness, request)?;
     let config = settings::folder(definition, &request.env).map(|config| request.folder.join(config));
     let config_of = |dialect| config.as_deref().filter(|_| harness.dialect() == dialect);
-    let (mut own_args, adds_roots) = (request.args.clone(), !request.beside.is_empty());
+    // Claude Code would ask at every start whether that folder is trusted. It asks before an edit there instead.
+    let room = request.room.iter().filter(|_| harness.dialect() != Dialect::Claude);
+    room.clone().try_for_each(|folder| files::private_folder(folder))?;
+    let beside =
+        request.beside.iter().chain(room).map(|folder| text(folder)).collect::<Result<Vec<_>, _>>()?;
+    let (mut own_args, adds_roots) = (request.args.clone(), !beside.is_empty());
     let codex = config_of(Dialect::Codex)
         .map(|config| codex::Own::read(config, &request.folder, &mut own_args, adds_roots));
     let codex::Own { instructions, writable_roots } = codex.unwrap_or_default();
@@ -85,7 +93,6 @@ pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch> {
         argv.extend(values.fill_all(part));
     }
 
-    let beside = request.beside.iter().map(|folder| text(folder)).collect::<Result<Vec<_>, _>>()?;
     values.set("paths", beside.clone());
     values.set("roots", writable_roots.iter().map(String::as_str).chain(beside.clone()).collect::<Vec<_>>());
     for folder in beside {

@@ -20,6 +20,7 @@ macro_rules! for_each_cli {
 mod adopt;
 mod claude;
 mod cli;
+mod drift;
 mod gate;
 mod installed;
 mod jobs;

@@ -140,6 +140,21 @@ fn with_no_diagram_findings_are_shown_and_hold_nothing_and_with_a_broken_one_wor
 }
 
 #[test]
+fn nobody_draws_their_own_arrow_in_a_diagram_that_the_repo_keeps() {
+    let rig = running("none");
+    rig.write(".fleet/architecture.md", "");
+    let text = "Layers.\n```mermaid\ngraph TD\n  a[shop/api/] --> d[shop/db/]\n```\n";
+    rig.write("docs/architecture.md", text);
+    commit_all(&rig);
+    let db = Worker::spawn(&rig, "db");
+    db.commit("docs/architecture.md", &text.replace("Layers", "The layers"));
+    assert_eq!(db.land()["stage"], "merged");
+    db.commit("docs/architecture.md", &text.replace("-->", "<-->"));
+    assert_eq!(db.land()["stage"], "in_review");
+    assert!(rig.wait_need("asks for review")["detail"].as_str().unwrap().contains("changes the diagram"));
+}
+
+#[test]
 fn a_lender_gets_the_diff_and_can_object_and_a_grant_lasts_until_it_is_used() {
     let rig = running("none");
     rig.spawn_scripted("db");

@@ -201,6 +201,21 @@ fn a_flowchart_in_the_repo_serves_where_there_is_no_home() {
 }
 
 #[test]
+fn a_project_may_be_one_folder_of_a_repo() {
+    let rig = Rig::below("services/shop");
+    rig.write("architecture.md", "graph TD\n  a[src/a/] --> b[src/b/]\n");
+    rig.write("src/a/index.ts", "");
+    commit_all(&rig);
+    rig.write("src/b/index.ts", "import '../a';\n");
+    commit_all(&rig);
+    let found = rig.run(&["-C", ".", "impact", "--json", "--rev", "HEAD~2..HEAD"]).stdout;
+    assert_eq!(
+        places(&serde_json::from_str::<Value>(&found).unwrap()["findings"]),
+        ["import src/b/index.ts:1"]
+    );
+}
+
+#[test]
 fn an_import_from_another_repo_of_the_workspace_is_held_to_the_diagram() {
     let rig = drawn_shop();
     rig.write("../engine/src/engine/core.py", "");

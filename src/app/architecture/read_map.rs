@@ -32,7 +32,7 @@ pub struct ReadMap {
 #[serde(untagged)]
 pub enum MapOutput {
     Imports(ImportList),
-    Diagram(DiagramView),
+    Diagram(Box<DiagramView>),
     Draft(Draft),
 }
 
@@ -90,13 +90,13 @@ impl ReadMap {
         struct Theme {
             agents: Vec<String>,
         }
-        let gate = Gate::from_files(paths)?;
         if self.is_local() {
-            return self.read_code(&gate);
+            return self.read_code(&Gate::with_records(paths, &Default::default())?);
         }
+        let (ledger, _) = journal::load(paths, &[])?;
         let theme: Theme = yaml::parse(include_str!("../../../themes/dark.yaml"), Path::new("dark.yaml"))?;
-        let (chart, roster) = (gate.survey(architecture::load(paths)?), journal::load(paths, &[])?.0.roster);
-        Ok(describe(&chart, None, asker.agent().is_none().then_some((&roster, &theme.agents))))
+        let chart = Gate::with_records(paths, &ledger)?.survey(architecture::load(paths)?);
+        Ok(describe(&chart, None, asker.agent().is_none().then_some((&ledger.roster, &theme.agents))))
     }
 }
 
@@ -134,7 +134,7 @@ impl Verb for ReadMap {
     fn show(output: MapOutput) -> String {
         match output {
             MapOutput::Draft(draft) => draft.mermaid,
-            MapOutput::Diagram(view) => show_diagram(view),
+            MapOutput::Diagram(view) => show_diagram(*view),
             MapOutput::Imports(ImportList { imports, unread }) => {
                 let line = |it: ImportView| {
                     let marks =
@@ -204,7 +204,7 @@ fn describe(chart: &Chart, fault: Option<Refusal>, colors: Option<(&Roster, &[St
     let mermaid = colors.map(|(roster, palette)| {
         chart.mermaid(|owner| palette.get(roster.get(owner)?.color.checked_rem(palette.len())?).cloned())
     });
-    MapOutput::Diagram(DiagramView {
+    MapOutput::Diagram(Box::new(DiagramView {
         fault,
         components: boxes.collect(),
         gone: gone.filter(|gone| !gone.paths.is_empty()).collect(),
@@ -222,5 +222,5 @@ fn describe(chart: &Chart, fault: Option<Refusal>, colors: Option<(&Roster, &[St
         unread: Unread::summary(&chart.unread),
         relations: colors.map(|_| (0..relations.len()).map(arrow).collect()),
         mermaid,
-    })
+    }))
 }

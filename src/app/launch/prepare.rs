@@ -21,7 +21,8 @@ pub fn request(cx: &Context, agent: &Agent, launch: &LaunchId, plan: &Worktrees)
         prefix: agent.prefix.clone(),
         fleet: process::own_path(),
         folder: agent.folder.clone().unwrap_or_else(|| cx.paths.project.clone()),
-        beside: plan.beside().into_iter().chain(side_room(cx, agent)).collect(),
+        beside: if plan.lie_aside() { Vec::new() } else { plan.beside() },
+        room: side_room(cx, agent),
         files: cx.paths.state.join("agents").join(agent.stem().short()),
         inbox: cx.paths.inbox_socket(agent.stem()),
         prompt: prompt(cx, agent),
@@ -87,11 +88,7 @@ pub struct Prepared {
 pub fn prepare(plan: &Worktrees, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared> {
     files::private_folder(&request.files)?;
     let report = plan.ready(&request.prefix)?;
-    request
-        .beside
-        .iter()
-        .filter(|folder| !folder.exists())
-        .try_for_each(|folder| files::private_folder(folder))?;
+
     if let Some((folder, _)) = report.place.as_ref().filter(|_| !plan.lie_aside()) {
         request.folder = folder.clone();
         let identity = request.env.remove_entry("FLEET_AGENT");

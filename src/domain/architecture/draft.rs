@@ -90,7 +90,8 @@ fn groups(files: &[RepoPath]) -> Vec<Group<'_>> {
         let is_large = count < FEWEST_BOXES || group.files.len() * 3 > files.len();
         let mut parts = group.split(false);
         // A package of Go is one thing, however many files it has.
-        let is_divisible = count < FEWEST_BOXES && group.files.iter().all(|file| !file.path.ends_with(".go"));
+        let is_divisible = (count < FEWEST_BOXES || group.files.len() * 3 > files.len() * 2)
+            && group.files.iter().all(|file| !file.path.ends_with(".go"));
         if parts.iter().all(|part| part.is_flat) && is_divisible && group.files.len() + count <= MOST_BOXES {
             done.extend(group.split(true));
         } else if group.is_flat

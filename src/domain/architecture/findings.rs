@@ -68,6 +68,8 @@ pub struct Drift {
     pub has_diagram: bool,
     /// Why its imports were not compared with the diagram.
     pub fault: Option<String>,
+    /// The diagram's file, if that is in the repo and the change draws it otherwise.
+    pub redraws: Option<String>,
 }
 
 impl Drift {
@@ -87,18 +89,23 @@ impl Drift {
         self
     }
 
+    /// What has a hand-in wait, and is no finding.
+    pub fn cautions(&self) -> impl Iterator<Item = String> {
+        let fault = self.fault.iter().map(|fault| format!("not compared with the diagram: {fault}"));
+        fault.chain(self.redraws.iter().map(|file| format!("it changes the diagram in {file}")))
+    }
+
     /// A key for each thing that has a hand-in wait.
     pub fn holds(&self) -> impl Iterator<Item = String> {
         let sure = self.findings.iter().filter(|finding| self.has_diagram && !finding.doubt);
-        sure.map(Finding::key).chain(self.fault.clone())
+        sure.map(Finding::key).chain(self.cautions())
     }
 
     /// One line for each finding, and for what was not read; at most `most`, and one that counts the rest.
     pub fn lines(&self, most: usize) -> Vec<String> {
-        let fault = self.fault.iter().map(|fault| format!("not compared with the diagram: {fault}"));
         let findings = self.findings.iter().map(Finding::to_string);
         let mut lines: Vec<_> =
-            fault.chain(findings).chain(self.unread.iter().map(Unread::to_string)).collect();
+            self.cautions().chain(findings).chain(self.unread.iter().map(Unread::to_string)).collect();
         let more = lines.len().saturating_sub(most) + self.more;
         lines.truncate(most);
         lines.extend((more > 0).then(|| format!("and {more} more")));

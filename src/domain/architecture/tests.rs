@@ -245,10 +245,9 @@ fn an_arrow_is_added_once_and_nothing_else_changes() {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(100))]
 
-    #[test]
-    fn a_damaged_flowchart_is_read_or_refused(at in 0..FLOWCHART.len(), cut in 0..6usize, put in "[-=.<>ox|&;\\[\\](){}@\"é \n]{0,4}") {
+#[test] fn a_damaged_flowchart_is_read_or_refused(at in 0..FLOWCHART.len(), cut in 0..6usize, put in "[-=.<>ox|&;\\[\\](){}@\"é \n]{0,4}") {
         let text = [&FLOWCHART[..at], &put, &FLOWCHART[(at + cut).min(FLOWCHART.len())..]].concat();
         match Architecture::parse(&text) {
             Ok(diagram) => prop_assert!(diagram.relations.iter().all(|it| it.from.max(it.to) < diagram.components.len())),

@@ -8,7 +8,7 @@ use super::Gate;
 use super::range::Range;
 use crate::code::{Cache, Comparison, Reader, Source, Tip};
 use crate::domain::architecture::{
-    Boxes, Crossings, Drift, Finding, FindingKind, Reshaping, Traffic, wants_a_box,
+    Architecture, Boxes, Crossings, Drift, Finding, FindingKind, Reshaping, Traffic, wants_a_box,
 };
 use crate::domain::ownership::{Map, RepoPath};
 use crate::domain::prelude::*;
@@ -87,6 +87,13 @@ impl Gate {
         if !drift.has_diagram {
             return Ok(drift.sorted());
         }
+        let is_redrawn = |file: &&str| {
+            let drawn = |reader: &Reader| {
+                Architecture::parse(&reader.text(&RepoPath::new(None, file)).ok()?).ok().map(|it| it.source)
+            };
+            drawn(&change.before) != drawn(&change.after)
+        };
+        drift.redraws = architecture::in_repo(&self.paths).filter(is_redrawn).map(str::to_owned);
         let new =
             change.files.iter().filter(|file| file.before.is_none()).filter_map(|file| file.after.as_ref());
         drift.findings.extend(unowned(new, &boxes, &change.after));

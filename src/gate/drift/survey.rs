@@ -28,7 +28,11 @@ impl Gate {
             match self.operators_code().and_then(|reader| Ok((reader.read_all()?, reader))) {
                 Ok((all, reader)) => {
                     chart.compare(&map, &all.imports, all.unread, |rank, imports| {
-                        let quoted = imports.iter().take(if rank < QUOTED.0 { QUOTED.1 } else { 0 });
+                        let mut apart = imports.to_vec();
+                        apart.dedup_by(|next, last| {
+                            next.from == last.from && next.line <= last.line + 2 * AROUND
+                        });
+                        let quoted = apart.iter().take(if rank < QUOTED.0 { QUOTED.1 } else { 0 });
                         quoted.map(|import| quote(&reader, import)).collect()
                     });
                 }

@@ -23,6 +23,7 @@ fn home() -> (TempDir, LaunchRequest) {
         fleet: home.path().join("fleet"),
         folder: root.into(),
         beside: Vec::new(),
+        room: None,
         files: home.path().join("files"),
         inbox: home.path().join("inbox"),
         prompt: "Be \"brief\".\n{model}".into(),

@@ -1,6 +1,7 @@
 //! The Git panel, the diff viewer, and the review of a hand-in.
 
 mod actions;
+mod findings;
 mod marks;
 mod panel;
 mod review;
@@ -11,9 +12,10 @@ use super::Ui;
 use super::prelude::*;
 use crate::app::checkouts::{Resurvey, holder};
 
+pub use self::findings::approval;
 pub use self::marks::hand_in_status;
 pub use self::panel::PANEL;
-pub use self::review::{Review, approval, send_back};
+pub use self::review::{Review, send_back};
 
 /// Shows the commit with this id, from whichever repo has it.
 pub(super) fn open_commit(id: &str) -> Step {

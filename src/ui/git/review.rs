@@ -3,12 +3,12 @@
 use ratatui::layout::Margin;
 
 use super::actions::Checkout;
+use super::findings::approval;
 use super::viewer::{Source, Viewer};
 use crate::app::Verb;
 use crate::app::checkouts::{Comment, DraftReview};
 use crate::app::merge::{ApproveHandIn, Remark, SendBack};
-use crate::domain::architecture::Finding;
-use crate::domain::merge::{HandIn, Scrutiny, Stage};
+use crate::domain::merge::{HandIn, Stage};
 use crate::ui::dialogs::{Confirm, Field, Form, Values, refusal, refusal_height, rule};
 use crate::ui::intent::ReadOnly;
 use crate::ui::prelude::*;
@@ -39,20 +39,6 @@ pub struct Review {
 /// Sends a hand-in back, with the comments that were gathered earlier.
 pub fn send_back(id: &str) -> Step {
     Step::open(Review { sends_back: true, ..Review::new(id) })
-}
-
-/// Approves a hand-in. One with findings asks for the reason first.
-pub fn approval(id: &str, look: Look) -> Step {
-    let id = id.to_owned();
-    let Some(hand_in) = look.world.hand_ins.get(&id).filter(|hand_in| hand_in.scrutiny.undecided() > 0)
-    else {
-        return ApproveHandIn { id, reason: None }.into();
-    };
-    let title =
-        format!("Accept {} of {}", counted(hand_in.scrutiny.undecided(), "finding"), hand_in.agent.short());
-    let reason = Field::new("Reason", "kept as a decision; missing arrows are drawn").required(false);
-    let approve = move |form: &mut Values| Ok(ApproveHandIn { id: id.clone(), reason: form.take()? });
-    Form::new(title, vec![reason], approve).saying(|_| "Approved".to_owned())
 }
 
 impl Review {
@@ -153,49 +139,8 @@ impl Review {
         }
     }
 
-    /// What stands first: its findings, in at most a third of `area`, and under them the checks that it passed.
     fn findings(&self, look: Look, area: Rect) -> Vec<Line<'static>> {
-        let Some(hand_in) = self.waiting(look) else { return Vec::new() };
-        let (Scrutiny { drift, accepted, .. }, theme) = (&hand_in.scrutiny, look.theme);
-        let finding = |it: &Finding| {
-            let (mark, color) = match (accepted.contains(&it.key()), it.doubt) {
-                (true, _) => ('✓', theme.faint),
-                (false, true) => ('?', theme.faint),
-                (false, false) => ('▲', theme.warning),
-            };
-            let (kind, place) =
-                (format!("{mark} {:<10} ", it.kind.to_string()), format!("{}:{} ", it.path, it.line));
-            let indent = " ".repeat(width(&kind).into());
-            let mut first =
-                vec![kind.fg(color).bold(), place.fg(theme.accent), it.text.clone().fg(theme.text)];
-            if line_width(&first.clone().into()) <= area.width {
-                return vec![first.into()];
-            }
-            first.pop();
-            let rest = wrap(&it.text, area.width.saturating_sub(width(&indent)).max(20)).into_iter().take(3);
-            [first.into()]
-                .into_iter()
-                .chain(rest.map(|text| format!("{indent}{text}").fg(theme.text).into()))
-                .collect()
-        };
-        let fault = drift
-            .fault
-            .iter()
-            .map(|fault| vec![format!("▲ Not compared with the diagram: {fault}").fg(theme.warning).into()]);
-        let unread = drift.unread.iter().map(|file| vec![look.muted(format!("? {file}")).into()]);
-        let (mut lines, mut left_off) = (Vec::new(), drift.more);
-        for item in fault.chain(drift.findings.iter().map(finding)).chain(unread) {
-            if left_off == drift.more && lines.len() + item.len() <= usize::from(area.height / 3).max(4) {
-                lines.extend(item);
-            } else {
-                left_off += 1;
-            }
-        }
-        let more = format!("  and {left_off} more; `fleet merge diff {}` lists them", hand_in.agent.short());
-        lines.extend((left_off > 0).then(|| look.muted(more).into()));
-        let checks = hand_in.checks.as_ref().filter(|checks| !lines.is_empty() && !checks.tests.is_empty());
-        lines.extend(checks.map(|checks| look.muted(format!("✓ {checks}")).into()));
-        lines
+        self.waiting(look).map(|hand_in| super::findings::lines(hand_in, look, area)).unwrap_or_default()
     }
 
     /// The areas of the findings and the notice, the viewer and what lies below.

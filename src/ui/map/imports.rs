@@ -32,7 +32,7 @@ pub fn open(chart: &Chart, undrawn: &Undrawn) -> Step {
         _ if excerpts.is_empty() => {
             format!("The first is at {example}; `fleet map --imports` lists them all.")
         }
-        more => format!("And {more} more; `fleet map --imports` lists them all."),
+        more => format!("There are {more} more; `fleet map --imports` lists them all."),
     };
     let render = move |look: Look, cols| {
         let quoted = excerpts.iter().flat_map(|excerpt| lines(excerpt, look));

@@ -1,0 +1,1 @@
+"""What reading the code costs: beside other tools, for a hand-in, and before an edit."""

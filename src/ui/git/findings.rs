@@ -1,0 +1,63 @@
+//! The findings of a hand-in on the screen, and accepting them.
+
+use crate::app::merge::ApproveHandIn;
+use crate::domain::architecture::Finding;
+use crate::domain::merge::{HandIn, Scrutiny};
+use crate::ui::dialogs::{Field, Form, Values};
+use crate::ui::prelude::*;
+
+/// Approves a hand-in. One with findings asks for the reason first.
+pub fn approval(id: &str, look: Look) -> Step {
+    let id = id.to_owned();
+    let Some(hand_in) = look.world.hand_ins.get(&id).filter(|hand_in| hand_in.scrutiny.undecided() > 0)
+    else {
+        return ApproveHandIn { id, reason: None }.into();
+    };
+    let title =
+        format!("Accept {} of {}", counted(hand_in.scrutiny.undecided(), "finding"), hand_in.agent.short());
+    let reason = Field::new("Reason", "why; it is kept as a decision").required(false);
+    let approve = move |form: &mut Values| Ok(ApproveHandIn { id: id.clone(), reason: form.take()? });
+    Form::new(title, vec![reason], approve).saying(|_| "Approved".to_owned())
+}
+
+/// Its findings, in at most a third of `area`, and under them the checks that it passed.
+pub fn lines(hand_in: &HandIn, look: Look, area: Rect) -> Vec<Line<'static>> {
+    let (Scrutiny { drift, accepted, .. }, theme) = (&hand_in.scrutiny, look.theme);
+    let finding = |it: &Finding, may_wrap: bool| {
+        let (mark, color) = match (accepted.contains(&it.key()), it.doubt) {
+            (true, _) => ('✓', theme.faint),
+            (false, true) => ('?', theme.faint),
+            (false, false) => ('▲', theme.warning),
+        };
+        let (kind, place) =
+            (format!("{mark} {:<10} ", it.kind.to_string()), format!("{}:{} ", it.path, it.line));
+        let indent = " ".repeat(width(&kind).into());
+        let mut first = vec![kind.fg(color).bold(), place.fg(theme.accent), it.text.clone().fg(theme.text)];
+        if !may_wrap || line_width(&first.clone().into()) <= area.width {
+            return vec![first.into()];
+        }
+        first.pop();
+        let rest = wrap(&it.text, area.width.saturating_sub(width(&indent)).max(20)).into_iter().take(3);
+        [first.into()]
+            .into_iter()
+            .chain(rest.map(|text| format!("{indent}{text}").fg(theme.text).into()))
+            .collect()
+    };
+    let fault = drift.cautions().map(|caution| vec![format!("▲ {caution}").fg(theme.warning).into()]);
+    let unread = drift.unread.iter().map(|file| vec![look.muted(format!("? {file}")).into()]);
+    let (mut lines, mut left_off, room) = (Vec::new(), drift.more, usize::from(area.height / 3).max(6));
+    // To see every finding matters more than to see each to its end.
+    let may_wrap = drift.findings.iter().map(|it| finding(it, true).len()).sum::<usize>() <= room;
+    for item in fault.chain(drift.findings.iter().map(|it| finding(it, may_wrap))).chain(unread) {
+        if left_off == drift.more && lines.len() + item.len() <= room {
+            lines.extend(item);
+        } else {
+            left_off += 1;
+        }
+    }
+    let more = format!("  and {left_off} more; `fleet merge diff {}` lists them", hand_in.agent.short());
+    lines.extend((left_off > 0).then(|| look.muted(more).into()));
+    let checks = hand_in.checks.as_ref().filter(|checks| !lines.is_empty() && !checks.tests.is_empty());
+    lines.extend(checks.map(|checks| look.muted(format!("✓ {checks}")).into()));
+    lines
+}
