@@ -9,7 +9,7 @@ use crate::domain::architecture::{Case, Skip};
 
 /// None if the file cannot be parsed, and so some may be missed.
 pub fn of(language: Language, text: &str) -> Option<Vec<Case>> {
-    let (syntax, mut cases) = (language.parse(text)?, Vec::new());
+    let (syntax, mut cases) = (language.parse(text).ok()?, Vec::new());
     walk(syntax.root(), |node, above| {
         let found = match language {
             Language::Rust => in_rust(&syntax, node),

@@ -59,8 +59,9 @@ impl Outline {
         if let Some(quick) = (language == Language::Python).then(|| python::quick_outline(text)).flatten() {
             return quick;
         }
-        let Some(syntax) = language.parse(text) else {
-            return Self::unread("it takes too long to parse".to_owned());
+        let syntax = match language.parse(text) {
+            Ok(syntax) => syntax,
+            Err(cause) => return Self::unread(cause.to_owned()),
         };
         let mut outline = match language {
             Language::Rust => rust::outline(&syntax),

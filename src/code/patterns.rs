@@ -62,7 +62,7 @@ fn compile(language: Language, pattern: &str) -> Vec<Pattern> {
     let within = |(before, after): &(&str, &str)| {
         let context = format!("{before}{pattern}{after}");
         let parsed = language.pre_process_pattern(&context);
-        let (syntax, own) = (language.parse(&parsed)?, before.len()..parsed.len() - after.len());
+        let (syntax, own) = (language.parse(&parsed).ok()?, before.len()..parsed.len() - after.len());
         let (mut kind, mut is_sound) = (None, true);
         walk(syntax.root(), |node, _| {
             if node.byte_range() == own && node.is_named() && !own.is_empty() {
@@ -94,7 +94,7 @@ pub fn keyword(pattern: &str) -> &str {
 ///
 /// So `class $A` finds a `public sealed class` too. Everything else keeps its place.
 fn without_trimmings(language: Language, pattern: &str, text: &str) -> Option<String> {
-    let (syntax, mut plain) = (language.parse(text)?, text.as_bytes().to_vec());
+    let (syntax, mut plain) = (language.parse(text).ok()?, text.as_bytes().to_vec());
     walk(syntax.root(), |node, above| {
         let is_modifier = node.kind().ends_with("modifier")
             || node.kind() == "attribute_list"

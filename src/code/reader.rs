@@ -1,5 +1,6 @@
 //! From what files mention to the files that they mean.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::cache::Cache;
@@ -202,8 +203,9 @@ impl Reader {
         links.sort_by_key(|link| {
             (is_use(link), link.is_guess, link.mention.is_test, link.mention.is_type_only)
         });
-        let mut imports: Vec<Import> = Vec::with_capacity(links.len());
-        for link in links {
+        // For each file: whether an import of it that counts is known, and whether one by a test is.
+        let (mut imports, mut statements, mut sure) = (Vec::new(), HashSet::new(), HashMap::new());
+        for link in &links {
             let Mention { line, is_type_only, form, .. } = link.mention;
             let import = Import {
                 from: from.clone(),
@@ -214,11 +216,10 @@ impl Reader {
                 is_declaration: matches!(form, Form::Module(_)),
                 is_guess: link.is_guess,
             };
-            let covers = |known: &Import| {
-                let says_as_much = known.counts() || (known.is_test && import.is_test);
-                (known.line == import.line || (is_use(&link) && says_as_much)) && known.to == import.to
-            };
-            if !imports.iter().any(covers) {
+            let (counts, is_tested) = sure.entry(&link.file).or_insert((false, false));
+            let is_said = is_use(link) && (*counts || (*is_tested && import.is_test));
+            if !is_said && statements.insert((&link.file, *line)) {
+                (*counts, *is_tested) = (*counts || import.counts(), *is_tested || import.is_test);
                 imports.push(import);
             }
         }

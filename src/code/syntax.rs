@@ -10,6 +10,8 @@ use crate::domain::prelude::*;
 
 /// Recovering from errors can take minutes, in a large file that is no source at all.
 const PATIENCE: Duration = Duration::from_secs(20);
+/// Readers look at all that is above a node, so their cost grows with the square of this.
+const DEEPEST: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Language {
@@ -63,8 +65,12 @@ impl Language {
         .into()
     }
 
-    /// None if that takes too long.
-    pub(super) fn parse(self, text: &str) -> Option<Syntax<'_>> {
+    /// The error is why the text is left unread.
+    pub(super) fn parse(self, text: &str) -> Result<Syntax<'_>, &'static str> {
+        // A video stream ends in `.ts` too. Source may have such a byte in a string, but not many.
+        if text.bytes().filter(|byte| *byte == 0).nth(99).is_some() {
+            return Err("it is not text");
+        }
         thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
         let began = Instant::now();
         let mut go_on = |_: &ParseState| {
@@ -79,7 +85,13 @@ impl Language {
                 Some(options),
             )
         });
-        Some(Syntax { tree: tree?, source: text })
+        let syntax = Syntax { tree: tree.ok_or("it takes too long to parse")?, source: text };
+        let mut depth = 0;
+        walk(syntax.root(), |node, above| {
+            depth = depth.max(above.len());
+            depth <= DEEPEST && above.len() + node.descendant_count() > DEEPEST
+        });
+        if depth > DEEPEST { Err("it is nested too deeply") } else { Ok(syntax) }
     }
 }
 

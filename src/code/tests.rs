@@ -367,3 +367,11 @@ fn a_pattern_sees_through_layout_comments_and_strings() {
     }
     assert!(!patterns::is_sound("def f(:", "a.py") && !patterns::is_sound("", "any"));
 }
+
+#[test]
+fn what_is_no_source_is_left_unread_and_named() {
+    let nested = "namespace A {".repeat(20_000) + &"}".repeat(20_000);
+    let files =
+        [("clip.ts", &"G@\0\u{10}".repeat(9000)[..]), ("deep.cs", &nested), ("nul.ts", "let a = '\0'")];
+    assert_eq!(imports(&files), ["unread clip.ts", "unread deep.cs"]);
+}

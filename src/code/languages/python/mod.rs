@@ -16,7 +16,7 @@ fn is_for_types(condition: &str) -> bool {
 /// The outline of a file from its import statements alone, which is many times quicker. None if in any doubt.
 pub fn quick_outline(text: &str) -> Option<Outline> {
     let excerpt = excerpt::of(text)?;
-    let syntax = Language::Python.parse(&excerpt.text).filter(|syntax| !syntax.root().has_error())?;
+    let syntax = Language::Python.parse(&excerpt.text).ok().filter(|syntax| !syntax.root().has_error())?;
     let mut outline = outline(&syntax);
     for mention in &mut outline.mentions {
         let (line, is_type_only) = *excerpt.rows.get(mention.line as usize - 1)?;
