@@ -29,7 +29,16 @@ files:
   "{files}/prompt.md": "{prompt}"
   "{files}/settings.json":
     hooks: "{hooks}"
-    permissions: {allow: [mcp__fleet]}
+    # Two slashes begin an absolute path. The rest of the home may hold secrets.
+    permissions:
+      allow:
+        - mcp__fleet
+        - Read(/{home}/spec.md)
+        - Read(/{home}/architecture.md)
+        - Read(/{home}/channel/saved-context/{name}.md)
+        - Read(/{home}/tasks/*.md)
+    # All worktrees of a repo would share one. It is left out where the user or the project has set it.
+    autoMemoryDirectory: "{files}/memory"
     # When permissions are bypassed, it would hold fleet's ring behind a dialog. It is left out where the user or
     # the project has set it.
     crossSessionInbound: accept

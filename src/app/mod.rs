@@ -28,6 +28,7 @@ pub mod tasks;
 mod tests;
 pub mod throttle;
 pub mod usage;
+pub mod waits;
 pub mod worktrees;
 
 use std::sync::LazyLock;
@@ -40,7 +41,7 @@ pub use self::kernel::output::word;
 use self::kernel::prelude;
 #[cfg(any(test, fuzzing))]
 pub use self::kernel::records::Records;
-pub use self::kernel::verb::{Access, Rank, Spec, Verb};
+pub use self::kernel::verb::{Access, Rank, Spec, Topic, Verb};
 use crate::domain::Refusal;
 
 /// Makes [`FEATURES`] and [`States`] of one list.
@@ -72,8 +73,9 @@ features! {
     sleep: SleepState,
     merge: MergeQueue,
     tasks: Dispatch,
+    waits: Waiting,
     sessions,
-    memory: PendingApprovals,
+    memory: MemoryState,
     agents: ProposalsFile,
     layout,
     checkouts: Checkouts,

@@ -11,7 +11,7 @@ use crate::home::paths::FleetPaths;
 use crate::mcp::{self, Routed};
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::wire::link::Link;
-use crate::wire::{Identity, Op, Request, Response};
+use crate::wire::{Identity, Op, Request, Response, UNASKED};
 
 enum News {
     Line(Vec<u8>),
@@ -128,6 +128,7 @@ impl Relay {
 
     fn answer(&mut self, response: Response) -> Result<()> {
         let (id, outcome) = match response {
+            Response::Done { id, answer } if id == UNASKED => return write(&answer.result),
             Response::Done { id, answer } => (id, Ok(answer)),
             Response::Refused { id, refusal } => (id, Err(refusal)),
             Response::Event(_) | Response::Leave(_) => return Ok(()),

@@ -5,6 +5,7 @@
 mod cache;
 pub mod cases;
 mod comparison;
+pub mod definitions;
 mod languages;
 pub mod manifests;
 mod outline;

@@ -59,8 +59,21 @@ pub enum NeedKind {
     },
     /// A task to judge, or one that is stuck. Settled by `accept_task`, `retry_task`, `mail_task` or `cancel_task`.
     Task { task: TaskId },
+    /// Work that has stopped, and that a nudge did not move. Settled by moving it, or by `dismiss`.
+    Stalled { unmerged: bool },
     /// Settled by mending it, or by `dismiss`.
     Failure,
+}
+
+impl NeedKind {
+    /// What somebody waits on comes first, then what has gone wrong, and last what is only to be read.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::Mail { .. } => 2,
+            Self::Failure | Self::Breach { .. } | Self::Issue { .. } | Self::Budget { stopped: false } => 1,
+            _ => 0,
+        }
+    }
 }
 
 /// How many dismissals are remembered.

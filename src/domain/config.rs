@@ -188,11 +188,20 @@ pub struct Limits {
     pub rounds_within: Span,
     /// Calls by one agent in a minute.
     pub calls: usize,
+    /// How long work may stand still before an agent is nudged.
+    pub nudge_after: Span,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { agents: 12, depth: 3, rounds: 20, rounds_within: Span::seconds(600), calls: 1200 }
+        Self {
+            agents: 12,
+            depth: 3,
+            rounds: 20,
+            rounds_within: Span::seconds(600),
+            calls: 1200,
+            nudge_after: Span::seconds(30),
+        }
     }
 }
 

@@ -42,6 +42,7 @@ pub mod text;
 pub mod throttle;
 pub mod timeline;
 pub mod usage;
+pub mod waits;
 pub mod wake;
 pub mod windows;
 pub mod witness;

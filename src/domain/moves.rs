@@ -81,7 +81,9 @@ impl Ledger {
                 let runs = old.progress.run.as_ref().zip(progress.run.as_ref());
                 runs.filter(|(old, new)| old.id == new.id)
                     .map_or(Ok(()), |(old, new)| old.stage.check_move(&new.stage, id))?;
-                old.state().check_move(&progress.state, id)
+                // Work that is ok may yet be turned down by the merge queue.
+                let from = if old.is_landing() { State::Judge } else { old.state() };
+                if progress.state == old.state() { Ok(()) } else { from.check_move(&progress.state, id) }
             }
             _ => Ok(()),
         }

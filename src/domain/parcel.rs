@@ -93,7 +93,7 @@ fn wrap(message: &Message, kept: usize) -> String {
     };
     let next = match from {
         _ if message.closing => "It closes the thread; do not reply.".to_owned(),
-        Party::Fleet => "It needs no reply.".to_owned(),
+        Party::Fleet => "Do not reply.".to_owned(),
         _ if message.is_reply() => format!("Thread {thread}; reply only if it asks for something."),
         _ => format!("Answer with reply_to_thread, thread {thread}."),
     };
@@ -132,6 +132,7 @@ mod tests {
             date: jiff::Timestamp::UNIX_EPOCH,
             verified: true,
             closing: false,
+            awaited: false,
             options: None,
             subject: "Hi".into(),
             body: body.into(),

@@ -89,8 +89,11 @@ fn handle(Request { identity, op, .. }: Request, cx: &mut Context) -> Option<()>
     let caller = call::identify(cx, &identity, &op).ok()?;
     let (verb, args) = match op {
         Op::Call { verb, args } => (verb, args),
-        Op::Mcp { message } => match mcp::route(&message, Some(Rank::Architect)) {
-            Routed::Call { verb, args, .. } => (verb, args),
+        Op::Mcp { message } => match mcp::route(
+            &message,
+            Some(&mcp::Offer { rank: Rank::Architect, topics: Default::default() }),
+        ) {
+            Routed::Call { verb, args, .. } => (verb.name.to_owned(), args),
             Routed::Answer(_) | Routed::Cancel(_) => return None,
         },
         Op::Hook { harness, payload, parent, breaches } => {

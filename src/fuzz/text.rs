@@ -27,6 +27,7 @@ pub fn message(data: &[u8]) {
         date: Timestamp::UNIX_EPOCH,
         verified: false,
         closing: false,
+        awaited: false,
         options: None,
         subject: Message::subject_from(&dropped.subject),
         body: dropped.body,

@@ -188,6 +188,13 @@ impl Gate {
             .map_or(stem.clone(), |(name, _)| name.clone())
     }
 
+    /// The stem of the agent whose own worktree this is.
+    fn seated_at(&self, folder: &Path) -> Option<&Prefix> {
+        let (name, seat) =
+            self.seats.iter().find(|(_, seat)| seat.checkouts.iter().any(|own| own == folder))?;
+        (!self.is_operators(folder)).then(|| seat.stem.as_ref().unwrap_or(name))
+    }
+
     /// How strict it is with `agent`. A job is only warned, since the operator reads all that it lands.
     pub fn mode_for(&self, agent: &Prefix) -> GateMode {
         let is_job = self.seats.get(agent).is_some_and(|seat| seat.job);

@@ -87,6 +87,13 @@ impl Gate {
             _ if stem.is_some_and(|stem| file.starts_with(state.join("worktrees").join(stem.short()))) => {
                 Place::Outside
             }
+            // Its CLI keeps a memory of its own there.
+            _ if stem.is_some_and(|stem| {
+                file.starts_with(state.join("agents").join(stem.short()).join("memory"))
+            }) =>
+            {
+                Place::Outside
+            }
             _ if file.starts_with(&state) => Place::State,
             _ => Place::Outside,
         }
@@ -106,7 +113,7 @@ impl Gate {
         file.starts_with(&root).then(|| (repo.label(), root))
     }
 
-    fn is_operators(&self, checkout: &Path) -> bool {
+    pub(super) fn is_operators(&self, checkout: &Path) -> bool {
         self.ownership.workspace().repos().iter().any(|repo| repo.root == checkout)
     }
 
@@ -144,7 +151,7 @@ impl Gate {
 
     /// The breach in writing there at all, whoever owns the path.
     pub(super) fn trespass(&self, agent: &Prefix, file: &Path, place: &Place) -> Option<Breach> {
-        let (is_architect, coordinator) = (*agent == self.policy.coordinator, &self.policy.coordinator);
+        let is_architect = *agent == self.policy.coordinator;
         let shown = file.display().to_string();
         let (path, message, hint) = match place {
             Place::Repo { path, root, .. } if is_architect && self.is_operators(root) => {
@@ -171,7 +178,7 @@ impl Gate {
                     (false, true) => return None,
                     (false, false) => (
                         "is in the fleet's home",
-                        format!("use fleet's tools, or ask {coordinator} with send_message"),
+                        format!("use fleet's tools, or ask {}", self.policy.keeper()),
                     ),
                 };
                 (format!("{HOME}:{}", inside.display()), message, hint)

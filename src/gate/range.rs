@@ -7,6 +7,7 @@ use crate::domain::CommitId;
 use crate::domain::architecture::Finding;
 use crate::domain::ownership::{Breach, Change, RepoPath, Rule};
 use crate::domain::prelude::*;
+use crate::git::merge::borrowed;
 use crate::git::{self, changes};
 
 /// One checkout: the label of its repo, and its folder.
@@ -59,10 +60,13 @@ impl Gate {
         Ok(Range::new(checkout, &base, Some(&tip)))
     }
 
-    /// What a checkout holds that has not landed: its own commits, and what is not committed.
+    /// What a checkout holds that has not landed: its own commits, not a colleague's, and what is not committed.
     pub fn unlanded(&self, checkout: Checkout) -> Result<Range> {
         let base = match changes::commit(checkout.1, "HEAD") {
-            Ok(head) => changes::merge_base(checkout.1, &head, &self.upstreams(checkout)?)?,
+            Ok(head) => match self.seated_at(checkout.1) {
+                Some(stem) => borrowed::base(checkout.1, &head, &self.upstreams(checkout)?, stem)?,
+                None => changes::merge_base(checkout.1, &head, &self.upstreams(checkout)?)?,
+            },
             Err(_) => changes::empty_tree(checkout.1)?,
         };
         Ok(Range::new(checkout, &base, None))

@@ -5,6 +5,7 @@ pub mod blame;
 pub mod changes;
 pub mod diff;
 pub mod forge;
+pub mod history;
 pub mod landing;
 pub mod links;
 pub mod log;

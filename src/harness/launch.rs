@@ -29,6 +29,8 @@ pub struct LaunchRequest {
     pub beside: Vec<PathBuf>,
     /// Where it may later get worktrees, while it goes on running in `folder`.
     pub room: Option<PathBuf>,
+    /// The fleet's home.
+    pub home: PathBuf,
     /// A private folder for this agent's settings.
     pub files: PathBuf,
     /// Where the CLI may listen: a path short enough for a socket, in a folder of mode 700.
@@ -149,6 +151,7 @@ fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholde
     let mut values = Placeholders::default();
     values.set("fleet", text(&request.fleet)?);
     values.set("folder", text(&request.folder)?);
+    values.set("home", text(&request.home)?);
     values.set("files", text(&request.files)?);
     values.set("inbox", text(&request.inbox)?);
     values.set("harness", harness.name());

@@ -36,6 +36,8 @@ pub struct ToolCall {
     pub changes: Vec<Edit>,
     /// It runs a shell command.
     pub is_command: bool,
+    /// Whom it writes to, by the CLI's own messages between sessions.
+    pub addressee: Option<String>,
     /// One line, without control characters.
     pub summary: String,
     /// The command, a diff, or else the arguments. Control characters are shown as escapes.
@@ -74,6 +76,7 @@ impl ToolCall {
             paths,
             changes,
             is_command: !edits && own.is_none() && !input["command"].is_null(),
+            addressee: input["to"].as_str().filter(|_| name == "SendMessage").map(str::to_owned),
             summary: one_line(&summary),
             detail: readable(&detail(input, edits)),
         }

@@ -137,6 +137,10 @@ impl<T: Entry> Folder<T> {
     }
 
     /// Whether a file has this id, even one that cannot be read. Some disks ignore case.
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     pub fn has(&self, id: &str) -> bool {
         self.files.keys().any(|known| known.eq_ignore_ascii_case(id))
     }

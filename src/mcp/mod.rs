@@ -4,7 +4,9 @@
 
 mod tools;
 
-use crate::app::{self, Rank};
+pub use self::tools::Offer;
+
+use crate::app::{self, Spec};
 use crate::domain::prelude::*;
 
 /// The versions of the protocol that it speaks, the latest first. For tools alone they do not differ.
@@ -21,13 +23,13 @@ pub enum Routed {
     /// This answer; null for a notification.
     Answer(Value),
     /// A verb, whose result goes through [`tool_result`].
-    Call { id: Value, verb: String, args: Value },
+    Call { id: Value, verb: &'static Spec, args: Value },
     /// The client no longer waits for its call with this id.
     Cancel(Value),
 }
 
-/// Reads one message. A session with no identity has no rank, and no tools.
-pub fn route(message: &Value, rank: Option<Rank>) -> Routed {
+/// Reads one message. A session with no identity is offered nothing.
+pub fn route(message: &Value, offer: Option<&Offer>) -> Routed {
     let (id, params) = (&message["id"], &message["params"]);
     let result = match message["method"].as_str() {
         Some("notifications/cancelled") => return Routed::Cancel(params["requestId"].clone()),
@@ -36,21 +38,23 @@ pub fn route(message: &Value, rank: Option<Rank>) -> Routed {
             let version =
                 VERSIONS.iter().find(|known| params["protocolVersion"] == **known).unwrap_or(&VERSIONS[0]);
             let server = json!({"name": "fleet", "version": env!("CARGO_PKG_VERSION")});
-            json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server})
+            json!({"protocolVersion": version, "capabilities": {"tools": {"listChanged": true}}, "serverInfo": server})
         }
         Some("ping") => json!({}),
-        Some("tools/list") => json!({"tools": rank.map(tools::offered_to).unwrap_or_default()}),
-        Some("tools/call") => match params["name"].as_str().filter(|_| rank.is_some()).map(app::find) {
-            Some(Ok(verb)) => {
-                return Routed::Call {
-                    id: id.clone(),
-                    verb: verb.name.to_owned(),
-                    args: params["arguments"].clone(),
-                };
-            }
-            Some(Err(unknown)) => return Routed::Answer(error(id, INVALID_PARAMS, &unknown.report())),
-            None => return Routed::Answer(error(id, INVALID_PARAMS, "there is no such tool")),
-        },
+        Some("tools/list") => json!({"tools": offer.map(Offer::list).unwrap_or_default()}),
+        Some("tools/call") => {
+            let (given, is_indirect) = (&params["arguments"], params["name"] == tools::MORE);
+            let (name, args) =
+                if is_indirect { (&given["tool"], &given["args"]) } else { (&params["name"], given) };
+            return match name.as_str().map(app::find).zip(offer) {
+                Some((Ok(verb), offer)) if is_indirect && args.is_null() => {
+                    Routed::Answer(tool_result(id, Ok(&tools::describe(verb, offer.rank)), &[]))
+                }
+                Some((Ok(verb), _)) => Routed::Call { id: id.clone(), verb, args: args.clone() },
+                Some((Err(unknown), _)) => Routed::Answer(error(id, INVALID_PARAMS, &unknown.report())),
+                None => Routed::Answer(error(id, INVALID_PARAMS, "there is no such tool")),
+            };
+        }
         // Claude Code and Codex try `server/discover` first, and on this error go on to `initialize`.
         Some(_) => return Routed::Answer(error(id, METHOD_NOT_FOUND, "method not found")),
         None if message.get("result").or(message.get("error")).is_some() => {
@@ -62,15 +66,24 @@ pub fn route(message: &Value, rank: Option<Rank>) -> Routed {
 }
 
 /// The answer to a tool call. A refusal is a result too, so that the model reads its hint.
-pub fn tool_result(id: &Value, outcome: Result<&Value, &Refusal>) -> Value {
+pub fn tool_result(id: &Value, outcome: Result<&Value, &Refusal>, for_people: &[&str]) -> Value {
     let content = |text: String| json!([{"type": "text", "text": text}]);
     let result = match outcome {
         Ok(value) => {
+            let mut value = value.clone();
+            if !for_people.is_empty() {
+                tools::trim(&mut value, for_people, true);
+            }
             json!({"content": content(value.to_string()), "structuredContent": value, "isError": false})
         }
         Err(refusal) => json!({"content": content(refusal.report()), "isError": true}),
     };
     json!({"jsonrpc": "2.0", "id": id, "result": result})
+}
+
+/// Has a client list the tools again.
+pub fn tools_changed() -> Value {
+    json!({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
 }
 
 pub fn error(id: &Value, code: i32, message: &str) -> Value {
@@ -81,7 +94,7 @@ pub fn error(id: &Value, code: i32, message: &str) -> Value {
 pub fn refuse(message: &Value, refusal: &Refusal) -> Value {
     match &message["id"] {
         Value::Null => Value::Null,
-        id if message["method"] == "tools/call" => tool_result(id, Err(refusal)),
+        id if message["method"] == "tools/call" => tool_result(id, Err(refusal), &[]),
         id => error(id, INTERNAL_ERROR, &refusal.report()),
     }
 }

@@ -29,6 +29,11 @@ pub struct AgentProcess {
     /// Set where its status line tells its cost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub live_cost: Option<LiveCost>,
+    /// The files that it has edited, and a digest of each lesson or decision that it was shown for one.
+    #[serde(skip)]
+    pub edited: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub recalled: BTreeSet<String>,
     /// Its conversation was compacted, and it has yet to be given its memory again.
     compacted: bool,
     /// The conversation and process from which its hooks come.

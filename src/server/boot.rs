@@ -109,6 +109,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
         clock: Clock::new(Timestamp::now(), Instant::now()),
         connections: Connections::default(),
         followers: Vec::new(),
+        offers: Default::default(),
         changed: Default::default(),
         reconcile_due: None,
         unsettled: true,

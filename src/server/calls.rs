@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::event::{Event, Events};
 use super::socket::ConnectionId;
-use crate::app::{CallState, Context, RawStep, Sequel, Wait, Work, contain};
+use crate::app::{CallState, Context, RawStep, Sequel, Spec, Wait, Work, contain};
 use crate::domain::prelude::*;
 use crate::storage::store::{CALLS_KEPT, Store, Stored};
 use crate::ui::Tag;
@@ -20,8 +20,8 @@ pub struct Asker {
 
 pub enum AnswerForm {
     Plain,
-    /// As the answer to the JSON-RPC request with this id.
-    Mcp(Value),
+    /// As the answer to the JSON-RPC request with this id, of this verb.
+    Mcp(Value, &'static Spec),
     Ui(Tag),
 }
 

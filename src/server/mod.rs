@@ -12,6 +12,7 @@ mod clock;
 mod disk;
 mod event;
 mod keeper_link;
+mod offers;
 mod places;
 mod ptys;
 mod reload;
@@ -88,6 +89,7 @@ struct Server {
     terminals: Terminals,
     clients: Clients,
     calls: Calls,
+    offers: offers::Offers,
     disk: Disk,
     places: places::Places,
     listener: Listener,

@@ -1,8 +1,9 @@
 //! From a request to a call, and from an answer back to whoever asked.
 
 use super::calls::{AnswerForm, Asker, Calls};
+use super::offers;
 use super::socket::{ConnectionId, Connections};
-use crate::app::{CallState, Caller, Context, Rank, RawStep, call, delivery, erase};
+use crate::app::{CallState, Caller, Context, RawStep, Spec, call, delivery, erase};
 use crate::domain::prelude::*;
 use crate::domain::witness::Surface;
 use crate::mcp::{self, Routed};
@@ -25,24 +26,27 @@ pub fn begin(calls: &mut Calls, cx: &mut Context, mut asker: Asker, caller: Resu
             delivery::confirm_call(cx, &caller?.party, &receipt);
             done(Value::Null)
         }),
-        Op::Mcp { message } => match mcp::route(&message, Some(rank(cx, &caller))) {
-            Routed::Call { id, verb, args } => {
-                asker.form = AnswerForm::Mcp(id);
-                let caller = caller.map(|caller| match caller.surface {
-                    Surface::Cli => Caller { surface: Surface::Mcp, ..caller },
-                    _ => caller,
-                });
-                calls.begin(asker, cx, |cx| call::run(cx, &caller?, &verb, args));
+        Op::Mcp { message } => {
+            match mcp::route(&message, Some(&offers::offer(cx, caller.as_ref().ok().and_then(Caller::agent))))
+            {
+                Routed::Call { id, verb, args } => {
+                    asker.form = AnswerForm::Mcp(id, verb);
+                    let caller = caller.map(|caller| match caller.surface {
+                        Surface::Cli => Caller { surface: Surface::Mcp, ..caller },
+                        _ => caller,
+                    });
+                    calls.begin(asker, cx, |cx| call::run(cx, &caller?, verb.name, args));
+                }
+                Routed::Answer(answer) => calls.begin(asker, cx, |_| caller.and_then(|_| done(answer))),
+                Routed::Cancel(cancelled) => {
+                    calls.cancel(|other| {
+                        other.connection == connection
+                            && matches!(&other.form, AnswerForm::Mcp(id, _) if *id == cancelled)
+                    });
+                    calls.begin(asker, cx, |_| done(Value::Null));
+                }
             }
-            Routed::Answer(answer) => calls.begin(asker, cx, |_| caller.and_then(|_| done(answer))),
-            Routed::Cancel(cancelled) => {
-                calls.cancel(|other| {
-                    other.connection == connection
-                        && matches!(&other.form, AnswerForm::Mcp(id) if *id == cancelled)
-                });
-                calls.begin(asker, cx, |_| done(Value::Null));
-            }
-        },
+        }
         Op::Attach(_) | Op::Resized | Op::Goodbye | Op::Events { .. } => {}
     }
 }
@@ -51,26 +55,18 @@ fn done(result: Value) -> RawStep {
     Ok(CallState::Done(result.into()))
 }
 
-fn rank(cx: &Context, caller: &Result<Caller>) -> Rank {
-    match caller.as_ref().ok().and_then(Caller::agent) {
-        Some(prefix) if cx.records.roster.is_job(prefix) => Rank::Job,
-        Some(prefix) if *prefix != cx.settings.config().coordinator => Rank::Specialist,
-        _ => Rank::Architect,
-    }
-}
-
 /// Sends an answer on the socket, in JSON-RPC if it was asked for with the id `rpc`.
 pub fn answer(
     connections: &mut Connections,
     to: ConnectionId,
     id: String,
-    rpc: Option<&Value>,
+    rpc: Option<(&Value, &Spec)>,
     outcome: Result<Answer>,
 ) {
     let response = match (rpc, outcome) {
-        (Some(rpc), Ok(answer)) => Response::Done {
+        (Some((rpc, verb)), Ok(answer)) => Response::Done {
             id,
-            answer: Answer { result: mcp::tool_result(rpc, Ok(&answer.result)), ..answer },
+            answer: Answer { result: mcp::tool_result(rpc, Ok(&answer.result), verb.for_people), ..answer },
         },
         (_, Ok(answer)) => Response::Done { id, answer },
         (_, Err(refusal)) => Response::Refused { id, refusal },

@@ -7,7 +7,7 @@ use super::calls::{AnswerForm, Asker};
 use super::event::Event;
 use super::socket::ConnectionId;
 use super::{Ending, Server, Wake, requests};
-use crate::app::{AppEvent, agents, call, launch, mail, ownership};
+use crate::app::{AppEvent, Caller, agents, call, launch, mail, ownership};
 use crate::domain::Party;
 use crate::domain::timeline::EventKind;
 use crate::os::process::Exit;
@@ -104,6 +104,9 @@ impl Server {
         ownership::reload_settings(&mut self.cx);
         agents::catch_up_proposals(&mut self.cx);
         let caller = call::identify(&mut self.cx, &identity, &op);
+        if let (Op::Mcp { message }, Some(agent)) = (&op, caller.as_ref().ok().and_then(Caller::agent)) {
+            self.offers.heard(connection, &self.cx, agent, message);
+        }
         let outcome = match op {
             Op::Attach(hello) => caller.and_then(|caller| self.attach(connection, &caller, hello, fd)),
             Op::Events { after } => caller.map(|_| {

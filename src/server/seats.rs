@@ -59,6 +59,7 @@ impl Server {
 
     pub(super) fn disconnected(&mut self, connection: ConnectionId) {
         self.connections.close(connection);
+        self.offers.forget(connection);
         self.followers.retain(|follower| *follower != connection);
         self.calls.cancel(|asker| asker.connection == connection);
         if let Some(client) = self.clients.remove(connection) {

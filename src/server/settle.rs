@@ -34,6 +34,7 @@ impl Server {
         for (asker, outcome) in self.calls.take_ready() {
             self.answer(asker, outcome);
         }
+        self.offers.announce(&self.cx, &mut self.connections);
         self.disk.touch_session(Instant::now());
     }
 
@@ -75,8 +76,8 @@ impl Server {
     fn answer(&mut self, Asker { connection, id, form }: Asker, outcome: Result<Answer, Refusal>) {
         match form {
             AnswerForm::Plain => requests::answer(&mut self.connections, connection, id, None, outcome),
-            AnswerForm::Mcp(rpc) => {
-                requests::answer(&mut self.connections, connection, id, Some(&rpc), outcome)
+            AnswerForm::Mcp(rpc, verb) => {
+                requests::answer(&mut self.connections, connection, id, Some((&rpc, verb)), outcome)
             }
             AnswerForm::Ui(tag) => {
                 let Some(client) = self.clients.get_mut(connection) else { return };

@@ -154,3 +154,6 @@ pub fn inside_itself() -> Refusal {
         "use `fleet focus NAME`; or, if this is no longer one of its panes, unset FLEET_PANE"
     )
 }
+
+/// The id of an answer that no request has asked for: a notification for an MCP client.
+pub const UNASKED: &str = "unasked";

@@ -12,7 +12,7 @@ use crate::rig::Rig;
 use crate::worktrees::git;
 
 /// The shop, and beside it an engine whose test reads both repos.
-fn shop_and_engine() -> (Rig, PathBuf) {
+pub fn shop_and_engine() -> (Rig, PathBuf) {
     let engine = json!({"path": "../engine", "merge": {"test": "test ! -e ../shop/src/api/valve || cmp valve ../shop/src/api/valve"}});
     let rig = untrusted(json!({}));
     let root = sibling(&rig, "engine");

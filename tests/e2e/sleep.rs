@@ -16,14 +16,14 @@ fn obedient(names: &[&str]) -> Rig {
     rig
 }
 
-fn wait_lifecycle(rig: &Rig, name: &str, lifecycle: &str) -> Value {
+pub fn wait_lifecycle(rig: &Rig, name: &str, lifecycle: &str) -> Value {
     until(&format!("{name} to be {lifecycle}"), || {
         Some(rig.agent(name)).filter(|agent| agent["lifecycle"] == lifecycle)
     })
 }
 
 /// Gives the agent a turn, and waits for its end.
-fn exchange(rig: &Rig, name: &str) {
+pub fn exchange(rig: &Rig, name: &str) {
     let thread = send(rig, "operator", name, "Hello");
     until("the reply", || (posts(rig, &thread).len() > 1).then_some(()));
     rig.wait_state(name, "idle");

@@ -19,7 +19,7 @@ fn next(rig: &Rig, agent: &str) -> Value {
 
 /// The steps up to the closing line.
 #[track_caller]
-fn climb(rig: &Rig, agent: &str) -> Vec<Value> {
+pub fn climb(rig: &Rig, agent: &str) -> Vec<Value> {
     let steps: Vec<_> = (0..30).map(|_| next(rig, agent)).take_while(|step| step["done"] == false).collect();
     assert!(steps.len() < 30, "there was no closing line: {steps:#?}");
     steps
@@ -34,11 +34,11 @@ fn text(step: &Value) -> &str {
 }
 
 #[track_caller]
-fn assert_holds(text: &str, parts: &[&str]) {
+pub fn assert_holds(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
 }
 
-fn commit(rig: &Rig, path: &str, content: &str, subject: &str) {
+pub fn commit(rig: &Rig, path: &str, content: &str, subject: &str) {
     rig.write(path, content);
     rig.git(&["add", path]);
     rig.git(&["commit", "-qm", subject]);

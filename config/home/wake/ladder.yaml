@@ -8,7 +8,7 @@ steps:
   - {id: context, kind: context, title: Your memory as you saved it, max: 16000, lint: true}
   - {id: changes, kind: changes, title: While you were away, max: 3000}
   - {id: mail, kind: mail, title: Mail and hand-ins, max: 2000}
-  - {id: owns, kind: owns, title: Your paths and their rules, max: 1500}
+  - {id: owns, kind: owns, title: Your place and its rules, max: 4000}
   - {id: task, kind: file, title: The common goal, src: ACTIVE-TASK.md, max: 2000, lint: true}
   - {id: project, kind: project, title: Projects, max: 1000}
   - {id: goal, kind: goal, title: Your project in brief, max: 1500, lint: true}

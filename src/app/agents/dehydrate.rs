@@ -24,6 +24,8 @@ impl Verb for DehydrateAgent {
     const NAME: &str = "dehydrate_agent";
     const COMMAND: &[&str] = &["agent", "dehydrate"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Children);
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
     const DOING: &str = "Waiting for it to save its context";
     const ARCHITECT_ARGS: &[&str] = &["force"];
 
@@ -82,6 +84,8 @@ impl Verb for RehydrateAgent {
     const NAME: &str = "rehydrate_agent";
     const COMMAND: &[&str] = &["agent", "rehydrate"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Children);
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {
         let (prefix, agent) = (self.prefix.clone(), cx.records.roster.find(&self.prefix)?);

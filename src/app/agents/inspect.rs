@@ -18,6 +18,7 @@ impl Verb for ListFleet {
     const NAME: &str = "list_fleet";
     const COMMAND: &[&str] = &["agent", "list"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<AgentList> {
         let mut sessions = SessionView::all(cx);
@@ -42,6 +43,13 @@ impl Verb for ListFleet {
                     .iter()
                     .flatten()
                     .map(|it| row![format!("  @{}", it.session.label), it.state(), "outside", it.shares]),
+            );
+            let age = |since| Span::between(since, Timestamp::now());
+            rows.extend(
+                agent
+                    .waits
+                    .iter()
+                    .map(|wait| row!["", "", "", format!("{}, {}", wait.describe(), age(wait.since))]),
             );
             rows.extend(
                 agent.pull_requests.iter().map(|pull| row!["  PR", word(pull.standing), "", pull.url]),
@@ -69,6 +77,7 @@ impl Verb for ReadAgent {
     const NAME: &str = "read_agent";
     const COMMAND: &[&str] = &["agent", "read"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Children);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Text> {
         let lifecycle = cx.records.roster.find(&self.prefix)?.lifecycle;
@@ -107,6 +116,7 @@ impl Verb for AgentColor {
     const NAME: &str = "agent_color";
     const COMMAND: &[&str] = &["agent", "color"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Seldom);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<HexColor> {
         Outcome::done(HexColor { color: view::color(cx, cx.records.roster.find(&self.prefix)?).to_owned() })

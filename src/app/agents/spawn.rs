@@ -223,6 +223,7 @@ impl Verb for SpawnAgent {
     const NAME: &str = "spawn_agent";
     const COMMAND: &[&str] = &["agent", "spawn"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
     const DOING: &str = "Setting up the agent";
     const BARS_JOBS: bool = true;
     const ARCHITECT_ARGS: &[&str] = &["harness", "owns"];

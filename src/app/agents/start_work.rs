@@ -57,16 +57,7 @@ impl Verb for StartWork {
         if let Some(command) = plan.unapproved(cx).first().filter(|_| is_first) {
             refuse!(format!("{} is not approved", command.source), "ask the operator to run `fleet trust`");
         }
-        let origin = match self.from.as_deref().map(str::trim).filter(|from| !from.is_empty()) {
-            None => Origin::Target,
-            Some(from) => {
-                let colleague = from.parse().ok().and_then(|name| cx.records.roster.get(&name));
-                let colleague = colleague.filter(|colleague| colleague.worktree().is_some());
-                colleague.map_or(Origin::Commit(from.to_owned()), |colleague| {
-                    Origin::Colleague(Worktrees::of(cx, colleague))
-                })
-            }
-        };
+        let origin = Origin::named(cx, self.from.as_deref());
         let own = prefix.clone();
         Outcome::work(
             move || {

@@ -6,6 +6,7 @@ use crate::app::sessions::SessionView;
 use crate::app::throttle::{self, Hold};
 use crate::app::{launch, sleep};
 use crate::domain::launch::LaunchStage;
+use crate::domain::waits::Wait;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -20,11 +21,27 @@ pub enum WaitingFor {
 output! { AgentView {
     prefix: Prefix, responsibility: String, parent: Option<Prefix>, harness: String, model: Option<String>,
     lifecycle: Lifecycle, activity: Activity, detail: Option<String>, waiting_for: Option<WaitingFor>,
+#[serde(default)] waits: Vec<Wait>,
     unseen: bool, context_percent: Option<u8>, color: String, pid: Option<u32>, folder: Option<PathBuf>,
     worktree: Option<PathBuf>, branch: Option<String>, owns: Vec<String>, job: bool, slot: Option<usize>,
     project: Option<String>, conversation: Option<String>, saved: Option<Timestamp>, adopted: bool,
     pull_requests: Vec<PullView>, queued: usize, held: Option<Hold>, sessions?: Option<Vec<SessionView>>,
 } }
+
+pub const FOR_PEOPLE: &[&str] = &[
+    "model",
+    "unseen",
+    "context_percent",
+    "color",
+    "pid",
+    "folder",
+    "job",
+    "slot",
+    "conversation",
+    "saved",
+    "adopted",
+    "since",
+];
 
 pub fn color<'a>(cx: &'a Context, agent: &Agent) -> &'a str {
     &cx.presence.palette[agent.color % cx.presence.palette.len()]
@@ -52,6 +69,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> AgentView {
         activity: if launch::is_under_way(cx, name) { Activity::Starting } else { condition.activity() },
         detail: condition.reading.detail,
         waiting_for,
+        waits: cx.state.waits.of(name).cloned().collect(),
         unseen: condition.unseen,
         context_percent: condition.context_percent,
         color: color(cx, agent).to_owned(),

@@ -184,7 +184,7 @@ impl Verb for Impact {
         refuse_if!(
             against > 0,
             format!("{} against the diagram", counted(against, "finding")),
-            "take another way; or have the architect decide, who can draw the arrow"
+            "take another way; or have the arrow drawn, if the import is right"
         );
         let Some(first) = report.violations.first().filter(|_| !report.allowed) else { return Ok(()) };
         Err(refusal!(

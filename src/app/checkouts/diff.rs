@@ -32,13 +32,23 @@ pub struct DiffChoice {
     /// A hand-in, in all of its repos unless one is named.
     #[arg(long, group = "part", value_name = "ID")]
     pub hand_in: Option<String>,
+    /// Of a hand-in, only what has changed since it was sent back.
+    #[arg(long, requires = "hand_in")]
+    #[serde(default)]
+    pub since_review: bool,
     /// One file, however large, or a folder; from the repo's root.
     pub path: Option<String>,
 }
 
+/// A part of a hand-in, and the version of it with which to compare it, if not its base.
+pub struct Handed {
+    part: Part,
+    earlier: Vec<Part>,
+}
+
 impl DiffChoice {
-    /// The checkouts to read, each with its sides if they are known without asking git.
-    pub fn places(&self, caller: &Caller, cx: &Context) -> Result<Vec<(Checkout, Option<Sides>)>> {
+    /// The checkouts to read, each with what was handed in there.
+    pub fn places(&self, caller: &Caller, cx: &Context) -> Result<Vec<(Checkout, Option<Handed>)>> {
         let Some(id) = &self.hand_in else {
             return Ok(vec![(
                 Checkout::find(&named(self.agent.as_ref(), caller, cx)?, self.repo.as_deref(), cx)?,
@@ -46,21 +56,27 @@ impl DiffChoice {
             )]);
         };
         // The operator's checkout has the commits too, and outlasts the agent's.
+        let hand_in = cx.records.hand_ins.find(id)?;
+        let earlier = cx.records.hand_ins.answered_by(hand_in).filter(|_| self.since_review);
         let place = |part: &Part| {
-            let sides = Sides::Between(part.base.clone(), part.commit.clone());
-            Ok((Checkout::find(&Party::Operator, part.repo.as_deref(), cx)?, Some(sides)))
+            let handed = Handed {
+                part: part.clone(),
+                earlier: earlier.map(|earlier| earlier.parts.clone()).unwrap_or_default(),
+            };
+            Ok((Checkout::find(&Party::Operator, part.repo.as_deref(), cx)?, Some(handed)))
         };
         let (is_narrowed, repo) =
             (self.repo.is_some() || self.path.is_some(), cx.ownership.workspace().label(self.repo.clone()));
-        let parts = cx.records.hand_ins.find(id)?.parts.iter();
-        parts.filter(|part| !is_narrowed || part.repo == repo).map(place).collect()
+        hand_in.parts.iter().filter(|part| !is_narrowed || part.repo == repo).map(place).collect()
     }
 
     /// The checkout's root, what to compare there, and what a commit says of itself. Blocks.
-    pub fn resolve(&self, place: &Checkout, known: Option<Sides>) -> Result<(PathBuf, Sides, String)> {
+    pub fn resolve(&self, place: &Checkout, known: Option<Handed>) -> Result<(PathBuf, Sides, String)> {
         let top = place.top()?;
         let (sides, about) = match &self.commit {
-            _ if let Some(sides) = known => (sides, String::new()),
+            _ if let Some(Handed { part, earlier }) = known => {
+                (Sides::Between(git::merge::as_reviewed(&top, &earlier, &part), part.commit), String::new())
+            }
             Some(commit) => Sides::of_commit(&top, commit)?,
             None if self.staged => (Sides::Staged, String::new()),
             None if self.unstaged => (Sides::Unstaged, String::new()),

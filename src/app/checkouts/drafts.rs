@@ -16,11 +16,14 @@ pub struct Comment {
     /// The hunk's header, and the line.
     pub hunk: Option<String>,
     pub text: String,
+    /// It was written on the diff since the last review, and `offset` is in that.
+    #[serde(default)]
+    pub since_review: bool,
 }
 
 impl Comment {
     pub fn is_at(&self, other: &Self) -> bool {
-        (&self.path, self.offset) == (&other.path, other.offset)
+        (&self.path, self.offset, self.since_review) == (&other.path, other.offset, other.since_review)
     }
 }
 

@@ -1,6 +1,6 @@
 //! From a line of code to its commits, their agent, and the threads in which it was decided.
 
-use super::diff::DiffChoice;
+use super::diff::{DiffChoice, Handed};
 use super::inspect::one_line;
 use super::place::{Checkout, named};
 use crate::app::ownership;
@@ -65,7 +65,7 @@ impl Why {
     }
 
     /// Blocks.
-    fn in_diff(&self, diff: &DiffChoice, place: Checkout, known: Option<Sides>) -> Result<Subject> {
+    fn in_diff(&self, diff: &DiffChoice, place: Checkout, known: Option<Handed>) -> Result<Subject> {
         let (folder, sides, _) = diff.resolve(&place, known)?;
         let version = match (sides, self.before) {
             (Sides::Unstaged | Sides::Since(_), false) => Version::Working,

@@ -18,6 +18,10 @@ pub fn terms(cx: &Context) -> &Terms {
     &cx.settings.config().resources
 }
 
+pub fn is_in_use(cx: &Context) -> bool {
+    cx.records.claims.is_used() || terms(cx).listed().next().is_some()
+}
+
 /// The launch that `party` is running as, if it is a live agent.
 pub fn launch_of<'a>(cx: &'a Context, party: &Party) -> Option<&'a LaunchId> {
     let agent = cx.records.roster.get(party.agent()?)?;

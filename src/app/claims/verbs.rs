@@ -29,6 +29,7 @@ impl Verb for TakeClaim {
     const NAME: &str = "claim";
     const COMMAND: &[&str] = &["claim"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const TOPIC: Option<Topic> = Some(Topic::Claims);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClaimView> {
         // Serve the queue first, so that this claim cannot jump it.
@@ -77,6 +78,7 @@ impl Verb for Heartbeat {
     const NAME: &str = "heartbeat";
     const COMMAND: &[&str] = &["heartbeat"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const TOPIC: Option<Topic> = Some(Topic::Claims);
     const PLAIN_ARGS: &[&str] = &["resource"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClaimView> {
@@ -111,6 +113,7 @@ impl Verb for Release {
     const NAME: &str = "release";
     const COMMAND: &[&str] = &["release"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const TOPIC: Option<Topic> = Some(Topic::Claims);
     const PLAIN_ARGS: &[&str] = &["resource"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClaimView> {
@@ -178,6 +181,7 @@ impl Verb for RouterStatus {
     const NAME: &str = "router_status";
     const COMMAND: &[&str] = &["claims"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Claims);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<ResourceList> {
         let claims = &cx.records.claims;

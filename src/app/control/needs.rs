@@ -2,7 +2,7 @@
 
 use crate::app::prelude::*;
 
-/// List all that needs you, the oldest first.
+/// List all that needs you, beginning with what somebody waits on.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListNeeds {}
 
@@ -54,7 +54,8 @@ fn settling_command(need: &Need) -> String {
         NeedKind::Review { id } => format!("merge diff|approve|send-back {id}"),
         NeedKind::Blocked { id } => format!("merge retry|cancel {id}"),
         NeedKind::Task { task } => format!("task show|accept|retry|cancel {task}"),
-        NeedKind::Failure => format!("dismiss {}", need.id),
+        NeedKind::Stalled { unmerged: true } => format!("agent wrap-up {}", cell(need.agent.as_ref())),
+        NeedKind::Failure | NeedKind::Stalled { .. } => format!("dismiss {}", need.id),
         NeedKind::Trust { .. } => "trust".to_owned(),
         NeedKind::Resume => "resume".to_owned(),
     }
@@ -80,6 +81,7 @@ impl Verb for Dismiss {
             Some(
                 NeedKind::Breach { .. }
                 | NeedKind::Failure
+                | NeedKind::Stalled { .. }
                 | NeedKind::Resume
                 | NeedKind::Budget { stopped: false }
                 | NeedKind::Claim { .. }

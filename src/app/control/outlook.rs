@@ -1,15 +1,16 @@
 //! What will stand still once the operator has gone.
 
 use crate::app::prelude::*;
-use crate::app::{ForClients, throttle};
+use crate::app::{ForClients, throttle, waits};
 use crate::domain::activity::InputBox;
 use crate::domain::courier::Doorbell;
+use crate::domain::waits::Wait;
 
 /// Say what is blocked, or about to be, if you leave now. Detaching prints the same.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct Outlook {}
 
-output! { Blocking { detached?: Option<usize>, blocking: Vec<Blocker> } }
+output! { Blocking { detached?: Option<usize>, blocking: Vec<Blocker>, #[serde(default)] waits: Vec<Wait> } }
 
 output! { Blocker { kind: String, agent: Option<Prefix>, text: String } }
 
@@ -38,7 +39,24 @@ fn gather(cx: &Context) -> Vec<Blocker> {
         agent: need.agent,
         text: need.title,
     });
-    held.into_iter().chain(needs).chain(cx.panes.iter().filter_map(|pane| risk(cx, pane))).collect()
+    let stopped = cx.state.waits.stopped().map(|(agent, why)| Blocker {
+        kind: "stalled".to_owned(),
+        agent: Some(agent.clone()),
+        text: why.to_owned(),
+    });
+    held.into_iter()
+        .chain(needs)
+        .chain(stopped)
+        .chain(cx.panes.iter().filter_map(|pane| risk(cx, pane)))
+        .collect()
+}
+
+fn outlook(cx: &mut Context, detached: Option<usize>) -> Step<Blocking> {
+    waits::afresh(cx, move |cx| {
+        let waits =
+            cx.state.waits.all().iter().filter(|wait| wait.agent != Party::Operator).cloned().collect();
+        Outcome::done(Blocking { detached, blocking: gather(cx), waits })
+    })
 }
 
 /// The lines that tell of what is blocking; none if nothing is.
@@ -59,11 +77,18 @@ impl Verb for Outlook {
     const COMMAND: &[&str] = &["outlook"];
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Blocking> {
-        Outcome::done(Blocking { detached: None, blocking: gather(cx) })
+        outlook(cx, None)
     }
 
     fn show(it: Blocking) -> String {
-        lines(&it.blocking).unwrap_or_else(|| "Nothing is about to block.".to_owned())
+        let line = |wait: &Wait| {
+            let who = wait.agent.agent().map_or("", Prefix::short);
+            format!("\n  - {who} {}, {}", wait.describe(), Span::between(wait.since, Timestamp::now()))
+        };
+        let waiting = (!it.waits.is_empty())
+            .then(|| format!("Waiting:{}", it.waits.iter().map(line).collect::<String>()));
+        let parts: Vec<_> = lines(&it.blocking).into_iter().chain(waiting).collect();
+        if parts.is_empty() { "Nothing is about to block.".to_owned() } else { parts.join("\n") }
     }
 }
 
@@ -78,7 +103,7 @@ impl Verb for Detach {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Blocking> {
         cx.effect(Effect::Clients(ForClients::Detach));
-        Outcome::done(Blocking { detached: Some(cx.presence.clients), blocking: gather(cx) })
+        outlook(cx, Some(cx.presence.clients))
     }
 
     fn show(it: Blocking) -> String {

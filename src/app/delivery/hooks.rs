@@ -1,9 +1,8 @@
 //! What a harness's hook tells fleet, and what fleet answers.
 
 use super::{parcels, reminders};
-use crate::app::memory::hand_over;
 use crate::app::prelude::*;
-use crate::app::{checkouts, launch, mail, ownership, sleep, throttle, usage};
+use crate::app::{checkouts, launch, mail, memory, ownership, sleep, throttle, usage};
 use crate::domain::ownership::{Breach, RepoPath};
 use crate::domain::parcel::{self, Parcel};
 use crate::domain::text::head;
@@ -61,8 +60,10 @@ pub fn handle_hook(
         throttle::answered(cx, prefix);
     }
     usage::heard(cx, prefix, &harness, &hook);
+    let is_briefed =
+        matches!(hook.event, HookEvent::Prompt { .. }) && !hook.subagent && !cx.records.roster.is_job(prefix);
     let answer = match &hook.event {
-        _ if occasion.is_some() => None,
+        _ if occasion.is_some() || is_briefed => None,
         HookEvent::Prompt { .. } if !hook.subagent => turn_starts(cx, prefix, &harness, &hook, ""),
         // Gemini CLI ends a failed turn as any other, but with no words. Mail or a reminder would fail too.
         HookEvent::Stop { .. } if hook.secures_context => turn_ends(cx, prefix, &harness, &hook),
@@ -79,10 +80,18 @@ pub fn handle_hook(
         launch::read_state(cx, pane);
     }
     match hook.event.clone() {
-        _ if let Some(occasion) = occasion => wakes(cx, prefix.clone(), harness, hook, occasion),
+        _ if occasion.is_some() || is_briefed => wakes(cx, prefix.clone(), harness, hook, occasion),
         HookEvent::Permission(call) => asks_permission(cx, prefix.clone(), harness, hook, call),
         HookEvent::BeforeTool(call) if call.is_command => note_helpers(cx, prefix.clone()),
-        HookEvent::AfterTool(_) => tool_ends(cx, prefix.clone(), harness, hook),
+        HookEvent::BeforeTool(ToolCall { addressee: Some(name), .. }) => steer(cx, &harness, &hook, &name),
+        HookEvent::AfterTool(call) => {
+            let edited =
+                if call.edits && !hook.subagent { repo_paths(cx, prefix, &call) } else { Vec::new() };
+            let prefix = prefix.clone();
+            memory::recall(cx, prefix.clone(), edited.into_iter().flatten().collect(), |cx| {
+                tool_ends(cx, prefix, harness, hook)
+            })
+        }
         _ => reply(answer),
     }
 }
@@ -97,17 +106,33 @@ fn reply(answer: Option<Parcel>) -> Step<Option<String>> {
     answer.map_or(Outcome::done(None), |answer| Outcome::done_with_mail(Some(answer.text), answer.ids))
 }
 
-/// Hands over the steps of the wake ladder that fit. At a prompt, half of the room is kept for mail.
+/// Turns a CLI's own message to a colleague over to the bus, where it would last and be seen.
+fn steer(cx: &Context, harness: &Harness, hook: &Hook, addressee: &str) -> Step<Option<String>> {
+    let name = addressee.split(" [").next().unwrap_or_default();
+    let is_inbox = |agent: &&Agent| name.ends_with(&*cx.paths.inbox_socket(agent.stem()).to_string_lossy());
+    let named = name.parse().ok().and_then(|name| cx.records.roster.get(&name));
+    let Some(colleague) = named.or_else(|| cx.records.roster.live().find(is_inbox)) else {
+        return reply(None);
+    };
+    let why = format!(
+        "{0} is an agent of this fleet, and this was not sent. Use fleet's send_message with `to: {0}`, or reply_to_thread.",
+        colleague.prefix
+    );
+    Outcome::done(harness.answer(hook, HookReply::Deny(why)))
+}
+
+/// Hands over the steps of the wake ladder that fit; with no `occasion`, only what has changed. At a prompt, half of the room is kept for mail.
 fn wakes(
     cx: &Context,
     prefix: Prefix,
     harness: Arc<Harness>,
     hook: Hook,
-    occasion: Occasion,
+    occasion: Option<Occasion>,
 ) -> Step<Option<String>> {
     let is_prompt = matches!(hook.event, HookEvent::Prompt { .. });
     let room = harness.mail_limit() / if is_prompt { 2 } else { 1 };
-    hand_over(cx, &prefix.clone(), occasion, room, move |text, cx| {
+    let agent = prefix.clone();
+    let then = move |text: String, cx: &mut Context| {
         let answer = match is_prompt {
             true => turn_starts(cx, &prefix, &harness, &hook, &text),
             false => carry(&harness, &hook, Parcel { text, ids: Vec::new() }),
@@ -116,7 +141,11 @@ fn wakes(
             cli.mail.unsecured.extend(answer.ids.iter().cloned());
         }
         reply(answer)
-    })
+    };
+    match occasion {
+        Some(occasion) => memory::hand_over(cx, &agent, occasion, room, then),
+        None => memory::catch_up(cx, &agent, room, then),
+    }
 }
 
 fn turn_starts(
@@ -135,7 +164,7 @@ fn turn_starts(
     }
     let party = prefix.party();
     let room = harness.mail_limit().saturating_sub(NOTICES + preface.len());
-    let mut parcel = parcels::parcel(cx, &party, room);
+    let mut parcel = parcels::opening_parcel(cx, &party, room);
     if let HookEvent::Prompt { text } = &hook.event {
         usage::prompted(cx, prefix, text, &parcel.ids);
     }
@@ -231,17 +260,24 @@ fn tool_ends(cx: &Context, prefix: Prefix, harness: Arc<Harness>, hook: Hook) ->
     })
 }
 
-fn note_tool(cx: &mut Context, prefix: &Prefix, call: &ToolCall) {
+/// Each of the first paths that a call names, if it is in the home or one of the agent's checkouts.
+fn repo_paths(cx: &mut Context, prefix: &Prefix, call: &ToolCall) -> Vec<Option<RepoPath>> {
     let gate = ownership::gate(cx);
     let mut roots = gate.checkouts(&prefix.party());
     roots.insert(0, (Some(workspace::HOME), &gate.paths.home));
-    let written = |path: &PathBuf| {
-        let inside = |(label, root): &(Option<&str>, &Path)| {
-            Some(RepoPath::new(*label, path.strip_prefix(root).ok()?.to_str()?))
-        };
-        roots.iter().find_map(inside).map_or_else(|| path.display().to_string(), String::from)
+    let find = |path: &PathBuf| {
+        roots
+            .iter()
+            .find_map(|(label, root)| Some(RepoPath::new(*label, path.strip_prefix(root).ok()?.to_str()?)))
     };
-    let paths: Vec<String> = call.paths.iter().take(100).map(written).collect();
+    call.paths.iter().take(100).map(find).collect()
+}
+
+fn note_tool(cx: &mut Context, prefix: &Prefix, call: &ToolCall) {
+    let written = |(known, path): (Option<RepoPath>, &PathBuf)| {
+        known.map_or_else(|| path.display().to_string(), String::from)
+    };
+    let paths: Vec<String> = repo_paths(cx, prefix, call).into_iter().zip(&call.paths).map(written).collect();
     let about = if paths.is_empty() { call.summary.clone() } else { paths.join(", ") };
     let (kind, text) = match call.edits {
         true => (EventKind::Edit, about),

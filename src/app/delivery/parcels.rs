@@ -18,6 +18,21 @@ pub fn parcel(cx: &Context, party: &Party, limit: usize) -> Parcel {
     parcel::pack(&messages, limit)
 }
 
+/// The same as a turn starts, and then the notices that were not worth one.
+pub fn opening_parcel(cx: &Context, party: &Party, limit: usize) -> Parcel {
+    /// With less room, a notice would be cut to its heading.
+    const LEAST: usize = 1500;
+    let mut parcel = parcel(cx, party, limit);
+    let asides: Vec<_> = mail::asides(cx, party).collect();
+    let is_all = parcel.ids.len() == mail::pushed(cx, party).count();
+    if let Some(room @ LEAST..) = limit.checked_sub(parcel.text.len()).filter(|_| is_all) {
+        let more = parcel::pack(&asides, room);
+        parcel.text += &more.text;
+        parcel.ids.extend(more.ids);
+    }
+    parcel
+}
+
 /// Of the mail that a broken turn carried, what is delivered and still unanswered, to be given again.
 pub fn repeat(cx: &Context, party: &Party, carried: &[MessageId], limit: usize) -> Parcel {
     let posts = carried.iter().filter_map(|id| cx.records.bus.post(id));
@@ -27,7 +42,7 @@ pub fn repeat(cx: &Context, party: &Party, carried: &[MessageId], limit: usize) 
 
 /// The line that tells an agent, as a turn starts, of the mail that waits to be fetched.
 pub fn poll_notice(cx: &Context, party: &Party) -> Option<String> {
-    let count = mail::in_mode(cx, party, Mode::Poll).count();
+    let count = mail::in_mode(cx, party, Mode::Poll).filter(|message| !message.is_aside()).count();
     (count > 0).then(|| {
         format!(
             "[fleet] {} waiting: call check_inbox when it suits.\n",

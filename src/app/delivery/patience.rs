@@ -76,7 +76,7 @@ impl Patience {
             Err(refusal) => refusal.report(),
         };
         let subject = format!("Your call of {} has ended", self.verb);
-        mail::notify(cx, &self.agent, Priority::Normal, &subject, head(&text, MAILED).to_owned());
+        mail::rouse(cx, &self.agent, &subject, head(&text, MAILED).to_owned());
         outcome
     }
 }

@@ -15,7 +15,7 @@ const RIGHT_OF_WAY: Span = Span::seconds(300);
 const HANDS_OFF: Span = Span::seconds(10);
 
 const CARRY_ON: &str = "Your last turn was cut off by a usage limit or a lost login. Carry on with what you were \
-                        doing, and check what is already done before you repeat a step. This needs no reply.";
+                        doing, and check what is already done before you repeat a step. ";
 
 /// Lets through whoever is next, and returns when to look again.
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {

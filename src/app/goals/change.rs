@@ -125,6 +125,7 @@ impl Verb for AdvanceGoal {
     const NAME: &str = "advance_goal";
     const COMMAND: &[&str] = &["goal", "advance"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Goals);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<GoalOutput> {
         Message::check_body(&self.note)?;

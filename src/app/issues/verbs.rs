@@ -93,6 +93,7 @@ impl Verb for ListIssues {
     const NAME: &str = "list_issues";
     const COMMAND: &[&str] = &["issue", "list"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Issues);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<IssueList> {
         FILES.afresh(cx, move |cx| {
@@ -123,6 +124,7 @@ impl Verb for ReadIssue {
     const NAME: &str = "read_issue";
     const COMMAND: &[&str] = &["issue", "show"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Issues);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<IssueOutput> {
         FILES.afresh(cx, move |cx| {
@@ -206,6 +208,7 @@ impl Verb for CloseIssue {
     const NAME: &str = "close_issue";
     const COMMAND: &[&str] = &["issue", "close"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Issues);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueOutput> {
         let (by, note) = (caller.party.clone(), storable(&self.note.unwrap_or_default())?);

@@ -150,7 +150,7 @@ impl Context {
         due
     }
 
-    /// Everything that waits for the operator, the oldest first.
+    /// Everything that waits for the operator, by rank and then the oldest first.
     pub fn needs(&self) -> Vec<Need> {
         let own = FEATURES.iter().flat_map(|(name, feature)| {
             contain(|| Ok((feature.needs)(self))).unwrap_or_else(
@@ -163,7 +163,7 @@ impl Context {
         let mut seen = std::collections::HashSet::new();
         let mut needs: Vec<Need> = own.chain(self.failures.needs()).collect();
         needs.retain(|need| !self.failures.is_dismissed(&need.id) && seen.insert(need.id.clone()));
-        needs.sort_by_key(|need| need.since);
+        needs.sort_by_key(|need| (need.kind.rank(), need.since));
         needs
     }
 }

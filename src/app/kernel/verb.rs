@@ -31,6 +31,19 @@ pub enum Rank {
     Architect,
 }
 
+/// What a fleet may make no use of. A tool that is only for that is listed to the architect alone until it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    Claims,
+    Goals,
+    Tasks,
+    Issues,
+    /// Agents below the caller.
+    Children,
+    /// Never in use: a specialist seldom has a need of it.
+    Seldom,
+}
+
 /// What a call means for a session outside the panes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Attendance {
@@ -56,6 +69,9 @@ pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
     /// Its subcommand.
     const COMMAND: &[&str];
     const ACCESS: Access = Access::Operator;
+    const TOPIC: Option<Topic> = None;
+    /// Keys of its output, at any depth, that a model has no use for.
+    const FOR_PEOPLE: &[&str] = &[];
     /// It suits only an agent that lasts.
     const BARS_JOBS: bool = false;
     /// Arguments of its tool that only the architect is offered.
@@ -103,6 +119,8 @@ pub struct Spec {
     pub name: &'static str,
     pub command: &'static [&'static str],
     pub access: Access,
+    pub topic: Option<Topic>,
+    pub for_people: &'static [&'static str],
     pub bars_jobs: bool,
     pub architect_args: &'static [&'static str],
     pub plain_args: &'static [&'static str],
@@ -138,6 +156,8 @@ impl Spec {
             name: V::NAME,
             command: V::COMMAND,
             access: V::ACCESS,
+            topic: V::TOPIC,
+            for_people: V::FOR_PEOPLE,
             bars_jobs: V::BARS_JOBS,
             architect_args: V::ARCHITECT_ARGS,
             plain_args: V::PLAIN_ARGS,

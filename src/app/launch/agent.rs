@@ -8,7 +8,7 @@ use crate::app::{mail, ownership, throttle, usage};
 use crate::domain::launch::LaunchStage;
 use crate::domain::windows::Placement;
 use crate::harness::{Harness, Launch};
-use crate::home::terms;
+use crate::home::{ladder, terms};
 use crate::os::process;
 use crate::panes::{AgentProcess, LiveCost, PaneRecord};
 
@@ -60,14 +60,21 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     let plan = Worktrees::of(cx, agent);
     let (request, prefix) = (request(cx, agent, &launch, &plan), prefix.clone());
     let (map, owner) = (cx.ownership.clone(), prefix.clone());
+    // It has missed nothing that came before its first start.
+    let reach = agent.folder.is_none().then(|| (cx.paths.clone(), cx.ownership.workspace().clone()));
+    let seen =
+        move || reach.map(|(paths, workspace)| ladder::seen_now(&ladder::Reach::new(paths, workspace)));
     let owns = if agent.folder.is_none() { agent.owns.clone() } else { Vec::new() };
     cx.try_work(
-        move || Ok((prepare(&plan, &harness, request)?, map.assign(&owner, &owns))),
+        move || Ok((prepare(&plan, &harness, request)?, map.assign(&owner, &owns), seen())),
         move |prepared, cx| {
-            if let Ok((_, Err(refusal))) = &prepared {
+            if let Ok((.., Some(seen))) = &prepared {
+                cx.amend(&prefix, |agent| agent.seen.clone_from(seen));
+            }
+            if let Ok((_, Err(refusal), _)) = &prepared {
                 cx.fail(&format!("owns:{prefix}"), Some(&prefix), refusal);
             }
-            if let Err(refusal) = prepared.and_then(|(prepared, _)| spawn(cx, &prefix, launch, prepared)) {
+            if let Err(refusal) = prepared.and_then(|(prepared, ..)| spawn(cx, &prefix, launch, prepared)) {
                 failed(cx, &prefix, &refusal);
             }
         },

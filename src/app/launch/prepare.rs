@@ -1,5 +1,6 @@
 //! What an agent's process is started with: its prompt, its flags and its worktrees.
 
+use crate::app::claims;
 use crate::app::prelude::*;
 use crate::app::worktrees::{self, Readiness, Worktrees};
 use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
@@ -13,6 +14,9 @@ const EVERYONE: &str = include_str!("../../../config/prompts/everyone.md");
 
 const JOB: &str = include_str!("../../../config/prompts/job.md");
 
+const CLAIMS: &str =
+    "\n- Before you use what others share, such as a server or a database, claim it, and release it after.";
+
 pub fn request(cx: &Context, agent: &Agent, launch: &LaunchId, plan: &Worktrees) -> LaunchRequest {
     let settings = cx.settings.config().settings(&agent.prefix);
     let mut env = worktrees::variables(cx, agent);
@@ -23,6 +27,7 @@ pub fn request(cx: &Context, agent: &Agent, launch: &LaunchId, plan: &Worktrees)
         folder: agent.folder.clone().unwrap_or_else(|| cx.paths.project.clone()),
         beside: if plan.lie_aside() { Vec::new() } else { plan.beside() },
         room: side_room(cx, agent),
+        home: cx.paths.home.clone(),
         files: cx.paths.state.join("agents").join(agent.stem().short()),
         inbox: cx.paths.inbox_socket(agent.stem()),
         prompt: prompt(cx, agent),
@@ -51,7 +56,7 @@ fn prompt(cx: &Context, agent: &Agent) -> String {
     let role = if agent.prefix == *coordinator { ARCHITECT } else { SPECIALIST };
     let place = match agent.isolated {
         true => {
-            "Your folder is a git worktree of your own, on its own branch. Commit there, and edit no other checkout. When a job is done, hand it in with wrap_up; never merge or push it yourself. If you cannot commit, its `message` does."
+            "Your folder is a git worktree of your own, on its own branch. Edit no other checkout, and do not push. Work goes out by wrap_up, and comes in by take_work."
         }
         false if agent.prefix == *coordinator => {
             "Your folder is the operator's checkout, where you edit only `ownership.yaml` and the home. For any other file, call start_work, edit and commit in the folder that it gives, and hand that in with wrap_up."
@@ -69,7 +74,14 @@ fn prompt(cx: &Context, agent: &Agent) -> String {
     format!("{role}\n{EVERYONE}")
         .replace("{paths}", &if paths.is_empty() { "none yet".to_owned() } else { paths.join(", ") })
         .replace("{name}", agent.prefix.as_str())
-        .replace("{coordinator}", coordinator.as_str())
+        .replace(
+            "{keeper}",
+            &cx.records
+                .roster
+                .get(coordinator)
+                .map_or("the operator".to_owned(), |_| format!("the architect, {coordinator},")),
+        )
+        .replace("{claims}", if claims::is_in_use(cx) { CLAIMS } else { "" })
         .replace("{place}", &format!("{place}{}", worktrees::describe_repos(cx, agent)))
         .replace("{home}", &cx.paths.home.to_string_lossy())
         .replace("{responsibility}", &agent.responsibility)

@@ -91,3 +91,11 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         })
     })
 }
+
+/// Nobody would read the answers to the questions of an agent that has left.
+pub fn on_event(cx: &mut Context, event: &AppEvent) {
+    let AppEvent::Removed(agent) = event else { return };
+    let asked = cx.records.bus.shelf(Standing::NeedsAttention).filter_map(|thread| thread.open_question());
+    let own = asked.filter(|asked| asked.from.agent() == Some(agent)).map(|asked| asked.thread.clone());
+    own.collect::<Vec<_>>().iter().for_each(|thread| post::settle(cx, thread));
+}

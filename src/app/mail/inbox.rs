@@ -34,6 +34,13 @@ pub fn pushed<'a>(cx: &'a Context, party: &Party) -> impl DoubleEndedIterator<It
     deliverable_among(cx, party, move |priority| ladder.mode(priority) <= Mode::NextPrompt)
 }
 
+/// Fleet's notices that wait for its next turn.
+pub fn asides<'a>(cx: &'a Context, party: &Party) -> impl Iterator<Item = &'a Message> + use<'a> {
+    let ladder = cx.settings.config().delivery;
+    deliverable_among(cx, party, move |priority| ladder.mode(priority) > Mode::NextPrompt)
+        .filter(|message| message.is_aside())
+}
+
 /// The sleeping agents that have mail which may wake them. Other sleepers are not even looked at.
 pub fn called_sleepers(cx: &Context) -> impl Iterator<Item = &Agent> {
     let is_pushed = |priority: &Priority| cx.settings.config().delivery.mode(*priority) <= Mode::NextPrompt;

@@ -9,9 +9,9 @@ mod verbs;
 mod view;
 
 pub use self::drops::take_drops;
-pub use self::inbox::{called_sleepers, confirm, deliverable, in_mode, pushed, requeue_unsecured};
+pub use self::inbox::{asides, called_sleepers, confirm, deliverable, in_mode, pushed, requeue_unsecured};
 pub use self::loop_guard::ReleaseMail;
-pub use self::post::{compose, compose_reply, notify, send, tell};
+pub use self::post::{compose, compose_reply, notify, rouse, send, settle, tell};
 pub use self::verbs::{CloseThread, ReadThread, ReplyToThread, SendMessage};
 use crate::app::prelude::*;
 
@@ -21,5 +21,6 @@ pub const FEATURE: Feature = Feature {
             verbs::ListThreads, verbs::CloseThread, loop_guard::ReleaseMail, ask::AskOperator
     },
     needs: |cx| ask::needs(cx).chain(loop_guard::needs(cx)).collect(),
+    on_event: ask::on_event,
     ..Feature::NONE
 };

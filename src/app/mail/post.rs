@@ -36,7 +36,16 @@ pub fn compose_reply(cx: &Context, from: &Party, thread: &Thread, body: String) 
     };
     let subject = Message::subject_from(&format!("Re: {}", first.subject));
     let priority = first.priority.max(Priority::Normal);
-    Ok(Message { thread: thread.id().clone(), priority, ..draft(cx, from, to, recipients, subject, body) })
+    // It answers whoever began the thread, or has just asked something back.
+    let last = &thread.last().message;
+    let awaited =
+        first.to != Address::All && (first.from != *from || (last.from != *from && last.body.contains('?')));
+    Ok(Message {
+        thread: thread.id().clone(),
+        priority,
+        awaited,
+        ..draft(cx, from, to, recipients, subject, body)
+    })
 }
 
 fn draft(
@@ -58,6 +67,7 @@ fn draft(
         date: cx.now,
         verified: true,
         closing: false,
+        awaited: false,
         options: None,
         subject,
         body,
@@ -90,6 +100,22 @@ pub fn notify(
     let id = message.id.clone();
     send(cx, Message { priority, ..message });
     Some(id)
+}
+
+/// The same for what it waits for, or must act on. This wakes a sleeper too.
+pub fn rouse(cx: &mut Context, to: &Prefix, subject: &str, body: String) -> Option<MessageId> {
+    let message = compose(cx, &Party::Fleet, Address::One(to.party()), subject, body).ok()?;
+    let id = message.id.clone();
+    send(cx, Message { awaited: true, ..message });
+    Some(id)
+}
+
+/// Closes a thread whose matter has gone, and with it any need to read it.
+pub fn settle(cx: &mut Context, id: &ThreadId) {
+    let Some(thread) = cx.records.bus.thread(id).filter(|thread| !thread.is_closed()) else { return };
+    let posts: Vec<_> = thread.posts().iter().map(|post| post.message.id.clone()).collect();
+    super::confirm(cx, &Party::Operator, &posts);
+    cx.record(Fact::Closed { thread: id.clone(), by: Party::Fleet });
 }
 
 /// Sends a notice of fleet's own to an agent or the operator.

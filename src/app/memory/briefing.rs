@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::app::prelude::*;
 use crate::app::{mail, tasks};
-use crate::domain::bus::{Standing, Thread};
+use crate::domain::bus::{MailState, Standing, Thread};
 use crate::domain::config::Mode;
 use crate::domain::merge::Stage;
 use crate::domain::ownership::{Pattern, Rule};
@@ -20,17 +20,42 @@ const LISTED: usize = 20;
 
 /// `by_hook` leaves out the mail that the first turn will bring anyway.
 pub fn known(cx: &Context, agent: &Agent, since: Option<Timestamp>, by_hook: bool) -> Known {
-    let decided = since.map(|since| decided(cx, agent, since)).unwrap_or_default();
+    let decided =
+        new_decisions(cx, agent) + &since.map(|since| decided(cx, agent, since)).unwrap_or_default();
+    let decisions =
+        cx.records.bus.decisions().filter(|it| concerns(cx, agent, it)).take(LISTED).map(decision).collect();
     Known {
         owns: owns(cx, agent),
         mail: tasks::unaccepted(cx, &agent.prefix) + &mail(cx, agent, by_hook),
         decided,
+        decisions,
         tasks: tasks::in_hand(cx, &agent.prefix),
         task_ids: cx.records.tasks.iter().map(|task| task.id.to_lowercase()).collect(),
     }
 }
 
-pub fn watch(cx: &Context, agent: &Agent, since: Timestamp) -> Watch {
+/// A decision on the bus, on one line.
+pub fn decision(message: &Message) -> String {
+    format!(
+        "{} ({}, thread {})",
+        message.subject.trim_start_matches("Decision:").trim(),
+        message.from,
+        message.thread
+    )
+}
+
+/// The key in [`Agent::seen`] of the number of decisions that there were.
+pub const DECISIONS: &str = "decisions";
+
+/// The decisions that concern an agent, and that others have made since it was last told.
+pub fn new_decisions(cx: &Context, agent: &Agent) -> String {
+    let all = cx.records.bus.decisions();
+    let count = agent.seen.get(DECISIONS).and_then(|seen| Some(all.len().saturating_sub(seen.parse().ok()?)));
+    let new = all.take(count.unwrap_or(0)).filter(|it| it.from != agent.party() && concerns(cx, agent, it));
+    section("Decided meanwhile:", new.map(|message| quote(&decision(message))))
+}
+
+pub fn watch(cx: &Context, agent: &Agent, since: Option<Timestamp>) -> Watch {
     /// The latest hand-ins are enough: a step names only the latest commits.
     const HAND_INS: usize = 500;
     let mut authors = std::collections::HashMap::new();
@@ -44,7 +69,7 @@ pub fn watch(cx: &Context, agent: &Agent, since: Timestamp) -> Watch {
             gate.drift(&[Range::new((repo.label(), &repo.root), base, Some(tip))])
         })
     });
-    Watch { since, map: cx.ownership.map().clone(), authors, findings }
+    Watch { since, map: cx.ownership.map().clone(), authors, findings, reached: Default::default() }
 }
 
 fn list<'a>(patterns: impl IntoIterator<Item = &'a Pattern>) -> String {
@@ -104,8 +129,9 @@ fn section(heading: &str, mut items: impl Iterator<Item = String>) -> String {
 /// It marks nothing as delivered: a step may be cut or withheld, and the mail must still arrive.
 fn mail(cx: &Context, agent: &Agent, by_hook: bool) -> String {
     let (party, ladder, hand_ins) = (agent.party(), cx.settings.config().delivery, &cx.records.hand_ins);
-    let unread = mail::deliverable(cx, &party)
-        .filter(|message| !by_hook || ladder.mode(message.priority) > Mode::NextPrompt);
+    let unread = mail::deliverable(cx, &party).filter(|message| {
+        !by_hook || (ladder.mode(message.priority) > Mode::NextPrompt && !message.is_aside())
+    });
     let unread = unread.map(|message| excerpt(message, if by_hook { 0 } else { 300 }));
     let owed =
         cx.records.bus.owed(&party).filter(|message| ladder.mode(message.priority) < Mode::Informational);
@@ -122,13 +148,13 @@ fn mail(cx: &Context, agent: &Agent, by_hook: bool) -> String {
         )
 }
 
-/// The threads that were closed, or that the operator decided, which the agent is in or which name it or its paths.
-fn decided(cx: &Context, agent: &Agent, since: Timestamp) -> String {
+/// Whether a message is from or to an agent, or names it or its paths.
+fn concerns(cx: &Context, agent: &Agent, said: &Message) -> bool {
     let (party, map) = (agent.party(), cx.ownership.map());
     let names_it = |text: &str| {
         let mut words = text.split(|c: char| c.is_whitespace() || "`'\"(),;".contains(c)).take(2000);
         words.any(|word| {
-            let word = word.trim_end_matches(['.', ':', '?', '!']);
+            let word = word.trim_end_matches(|c: char| ".:?!".contains(c) || c.is_ascii_digit());
             let is_own = || {
                 word.parse()
                     .is_ok_and(|path| map.owner_of(&path).is_some_and(|(owner, _)| *owner == agent.prefix))
@@ -136,18 +162,20 @@ fn decided(cx: &Context, agent: &Agent, since: Timestamp) -> String {
             word == agent.prefix.as_str() || (word.contains(['/', '.']) && is_own())
         })
     };
-    let concerns = |thread: &&Thread| {
-        let mut messages = thread.posts().iter().map(|post| &post.message);
-        messages.any(|said| {
-            said.from == party
-                || said.recipients.contains(&party)
-                || names_it(&said.subject)
-                || names_it(&said.body)
-        })
-    };
+    said.from == party || said.recipients.contains(&party) || names_it(&said.subject) || names_it(&said.body)
+}
+
+/// The threads that were closed, or that the operator decided, and that concern the agent.
+fn decided(cx: &Context, agent: &Agent, since: Timestamp) -> String {
+    let party = agent.party();
+    let concerns = |thread: &&Thread| thread.posts().iter().any(|post| concerns(cx, agent, &post.message));
     let is_settled = |thread: &&Thread| {
         let (first, last) = (thread.first(), &thread.last().message);
-        let is_news = first.from != Party::Fleet && last.from != party;
+        // An answer that is still to be delivered comes whole, as mail.
+        let is_coming =
+            thread.last().state_with(&party) == Some(MailState::Queued) && last.priority <= Priority::Normal;
+        let is_listed = first.is_decision() && agent.seen.contains_key(DECISIONS);
+        let is_news = first.from != Party::Fleet && last.from != party && !is_coming && !is_listed;
         is_news && (thread.is_closed() || (first.options.is_some() && last.is_operators()))
     };
     let lately =

@@ -3,9 +3,10 @@
 use super::briefing;
 use crate::app::prelude::*;
 use crate::app::sessions;
+use crate::domain::memory::Seen;
 use crate::domain::wake::{Climb, Fate, Occasion, Passage, Reader, Start};
 use crate::home::change::FileChange;
-use crate::home::ladder::{self, Leg, Reach, Sources, Walk, Walked};
+use crate::home::ladder::{self, Known, Leg, Reach, Sources, Walk, Walked};
 use crate::storage::init;
 
 /// Room in a hook's answer for the lines before and after the steps.
@@ -21,6 +22,15 @@ struct Ascent {
     /// Set if it begins a climb.
     start: Option<Start>,
     project: Option<String>,
+    /// How many decisions there are.
+    decisions: usize,
+}
+
+fn note_seen(cx: &mut Context, agent: &Prefix, seen: Option<Seen>, decisions: usize) {
+    let Some(seen) = seen else { return };
+    cx.amend(agent, |agent| {
+        agent.seen.extend(seen.into_iter().chain([(briefing::DECISIONS.to_owned(), decisions.to_string())]))
+    });
 }
 
 impl Ascent {
@@ -31,6 +41,7 @@ impl Ascent {
         occasion: Option<Occasion>,
         project: Option<String>,
         leg: Leg,
+        known: impl FnOnce(&Agent, Option<Timestamp>) -> Known,
     ) -> Result<(Self, Walk)> {
         let (agent, climbs) = (cx.records.roster.find(&reader.agent)?, &cx.records.climbs);
         let last = climb(cx, &reader);
@@ -58,8 +69,8 @@ impl Ascent {
             sources: Sources {
                 agent: agent.clone(),
                 project: project.clone(),
-                known: briefing::known(cx, agent, start.since, matches!(leg, Leg::Fitting(_))),
-                watch: start.since.map(|since| briefing::watch(cx, agent, since)),
+                known: known(agent, start.since),
+                watch: briefing::watch(cx, agent, start.since),
                 settings: cx.settings.config().wake.clone(),
                 env,
             },
@@ -75,12 +86,24 @@ impl Ascent {
             is_coordinator: agent.prefix == cx.settings.config().coordinator,
             names_project,
         };
-        Ok((Self { reader, start: ongoing.is_none().then_some(start), project }, walk))
+        Ok((
+            Self {
+                reader,
+                start: ongoing.is_none().then_some(start),
+                project,
+                decisions: cx.records.bus.decisions().len(),
+            },
+            walk,
+        ))
     }
 
     /// Stores the steps and the very text that was `given`, and tells the operator of what was withheld.
     fn record(self, cx: &mut Context, walked: Walked, given: String, done: bool) {
-        let Self { reader, start, project } = self;
+        let Self { reader, start, project, decisions } = self;
+        // A session outside is not the agent in its pane, which has yet to be told.
+        if reader.session.is_none() || cx.panes.of_agent(&reader.agent).is_none() {
+            note_seen(cx, &reader.agent, walked.seen, decisions);
+        }
         cx.report(super::FAULT, walked.fault.map_or(Ok(()), Err));
         let mut treads = Vec::new();
         for stride in walked.strides {
@@ -139,8 +162,14 @@ pub fn hand_over<T: Serialize + 'static>(
     then: impl FnOnce(String, &mut Context) -> Step<T> + Send + 'static,
 ) -> Step<T> {
     let reader = Reader { agent: agent.clone(), session: None };
-    let (ascent, walk) =
-        Ascent::plan(cx, reader, Some(occasion), None, Leg::Fitting(room.saturating_sub(FRAME)))?;
+    let (ascent, walk) = Ascent::plan(
+        cx,
+        reader,
+        Some(occasion),
+        None,
+        Leg::Fitting(room.saturating_sub(FRAME)),
+        |agent, since| briefing::known(cx, agent, since, true),
+    )?;
     take(cx, walk, move |walked, cx| {
         let (walked, agent) = (walked?, &ascent.reader.agent);
         let sections: String = walked.strides.iter().map(|stride| stride.section()).collect();
@@ -170,7 +199,31 @@ pub fn hand_over<T: Serialize + 'static>(
     })
 }
 
-/// When fleet says that more of your context is left, call this until `done`.
+/// Gives `then` what has changed since a live agent was last told, for its next turn. That is no climb.
+pub fn catch_up<T: Serialize + 'static>(
+    cx: &Context,
+    agent: &Prefix,
+    room: usize,
+    then: impl FnOnce(String, &mut Context) -> Step<T> + Send + 'static,
+) -> Step<T> {
+    let reader = Reader { agent: agent.clone(), session: None };
+    let known = |agent: &Agent, _| Known { decided: briefing::new_decisions(cx, agent), ..Known::default() };
+    let (ascent, walk) = Ascent::plan(cx, reader, Some(Occasion::Resumed), None, Leg::Fitting(room), known)?;
+    take(cx, walk, move |walked, cx| {
+        // Its mail must not wait on this.
+        let Ok(walked) = walked else { return then(String::new(), cx) };
+        let news: String = walked
+            .strides
+            .iter()
+            .filter(|stride| stride.tread.fate != Fate::Withheld)
+            .map(|stride| stride.text.as_str())
+            .collect();
+        note_seen(cx, &ascent.reader.agent, walked.seen, ascent.decisions);
+        then(if news.is_empty() { news } else { format!("[fleet] Since your last turn:\n{news}\n\n") }, cx)
+    })
+}
+
+/// Get the next step of your context when fleet says that more is left, or one `step`.
 #[derive(Args, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct WakeNext {
     /// The project to work on, from MAP.md.
@@ -196,7 +249,7 @@ impl Verb for WakeNext {
     const COMMAND: &[&str] = &["wake", "next"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
     const BARS_JOBS: bool = true;
-    const PLAIN_ARGS: &[&str] = &["step"];
+    const PLAIN_ARGS: &[&str] = &["step", "project"];
     const SESSION: Attendance = Attendance::Joins;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<WakePage> {
@@ -218,6 +271,7 @@ impl Verb for WakeNext {
             (!goes_on).then_some(Occasion::Asked),
             project,
             only.map_or(Leg::Next, Leg::Only),
+            |agent, since| briefing::known(cx, agent, since, false),
         )?;
         let caller = caller.clone();
         take(cx, walk, move |walked, cx| {

@@ -2,10 +2,12 @@
 
 mod briefing;
 mod climb;
+mod recall;
 mod review;
 mod save;
 
-pub use self::climb::hand_over;
+pub use self::climb::{catch_up, hand_over};
+pub use self::recall::recall;
 use crate::app::mail;
 use crate::app::prelude::*;
 use crate::domain::wake::Ladder;
@@ -26,6 +28,7 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
     match event {
         AppEvent::HomeChanged => cx.work(survey(cx), take_in),
         AppEvent::Approved(command) => approved(cx, command),
+        AppEvent::Saved { in_home: true } => cx.state.memory.unwritten.clear(),
         _ => {}
     }
 }
@@ -33,16 +36,18 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
 /// The id of the failure of the ladder's file.
 const FAULT: &str = "ladder.yaml";
 
-/// What the ladder would run, or read outside the project, and since when that has been known.
 #[derive(Default)]
-pub struct PendingApprovals {
+pub struct MemoryState {
+    /// What the ladder would run, or read outside the project, and since when that has been known.
     named: Vec<(Command, Timestamp)>,
     /// What only a climb came upon, such as a card that is a link.
     met: Vec<(Command, Timestamp)>,
     ladder: Ladder,
+    /// The saved contexts that have yet to reach their files.
+    unwritten: BTreeMap<Prefix, String>,
 }
 
-impl PendingApprovals {
+impl MemoryState {
     fn iter(&self) -> impl Iterator<Item = &(Command, Timestamp)> {
         self.named.iter().chain(&self.met)
     }

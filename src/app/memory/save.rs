@@ -2,17 +2,30 @@
 
 use crate::app::prelude::*;
 use crate::app::sleep;
-use crate::domain::{memory, secrets};
+use crate::domain::memory::{self, Memory, Revision};
+use crate::domain::secrets;
+use crate::domain::wake::Kind;
+use crate::formats::text;
+use crate::git;
 use crate::home::change::FileChange;
+use crate::home::ladder;
 
-/// Replace your saved context.
+/// Save your memory. No secrets.
 ///
-/// Use the headings Repo state, Done, Next, Guardrails and Lessons. No secrets.
-#[derive(Args, Serialize, Deserialize, JsonSchema)]
+/// Repo state, Done and Next are replaced; items under Guardrails and Lessons are added, and stay.
+#[derive(Args, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SaveContext {
     /// Markdown.
     #[arg(allow_hyphen_values = true)]
     text: String,
+    /// Words of each old item to remove.
+    #[arg(long)]
+    #[serde(default)]
+    drop: Vec<String>,
+    /// The items given replace the old.
+    #[arg(long)]
+    #[serde(default)]
+    condense: bool,
 }
 
 impl SaveContext {
@@ -20,7 +33,7 @@ impl SaveContext {
     const LIMIT: usize = 256 << 10;
 }
 
-output! { SavedAt { path: PathBuf } }
+output! { SavedAt { path: PathBuf, request?: Option<String> } }
 
 impl Verb for SaveContext {
     type Output = SavedAt;
@@ -45,15 +58,55 @@ impl Verb for SaveContext {
             let hint = "it would go into git; say where the secret is kept (the operator's are in the home's private/), and save again";
             refuse!("line {line} holds {kind}, so nothing was saved", hint);
         }
-        let (path, now) = (memory::document(prefix), cx.now);
-        let result = SavedAt { path: cx.paths.home.join(&path) };
-        cx.records.change(FileChange::Write { path, text: format!("{}\n", self.text.trim_end()) });
-        cx.amend(prefix, |agent| (agent.saved, agent.unsaved) = (Some(now), false));
-        cx.failures.clear(&sleep::failure_id(prefix));
-        Outcome::done(result)
+        let (agent, paths) = (cx.records.roster.find(prefix)?.clone(), cx.paths.clone());
+        let (unwritten, caller) = (cx.state.memory.unwritten.get(prefix).cloned(), caller.clone());
+        let (path, folder) =
+            (memory::document(prefix), agent.folder.clone().unwrap_or(paths.project.clone()));
+        let (whole, given, today) = (paths.home.join(&path), self.clone(), cx.now.strftime("%F").to_string());
+        let revise = move || -> Result<_> {
+            let old =
+                unwritten.map_or_else(|| text::read(&whole), |text| Ok(Some(text)))?.unwrap_or_default();
+            let commit = git::changes::commit(&folder, "HEAD").map(|commit| format!(", {commit:.9}"));
+            let (stamp, old_stamp) = (
+                today + &commit.unwrap_or_default(),
+                agent.saved.map(|saved| saved.strftime("%F").to_string()),
+            );
+            let Self { text, drop, condense } = &given;
+            let memory = Memory::parse(&old).revised(&Revision {
+                text,
+                drop,
+                condense: *condense,
+                stamp,
+                old_stamp,
+            })?;
+            let mut ladder = ladder::load(&paths).ladder;
+            ladder.keep_memory(&ladder::stock());
+            let room = ladder.iter().find(|rung| rung.kind == Kind::Context).map(|rung| rung.max());
+            Ok((
+                memory.to_string(),
+                SavedAt { path: whole, request: room.and_then(|room| memory.request_to_condense(room)) },
+            ))
+        };
+        Outcome::work(revise, move |revised, cx| {
+            let ((text, saved), prefix, now) = (revised?, agent.prefix, cx.now);
+            if cx.records.roster.find(&prefix)?.saved != agent.saved {
+                // Another save came between, and its lessons must stay too.
+                return self.run(&caller, cx);
+            }
+            refuse_if!(
+                text.len() > 2 * Self::LIMIT,
+                "your lessons have grown too large, so nothing was saved",
+                "save them shorter, with `condense`"
+            );
+            cx.state.memory.unwritten.insert(prefix.clone(), text.clone());
+            cx.records.change(FileChange::Write { path, text });
+            cx.amend(&prefix, |agent| (agent.saved, agent.unsaved) = (Some(now), false));
+            cx.failures.clear(&sleep::failure_id(&prefix));
+            Outcome::done(saved)
+        })
     }
 
     fn show(saved: SavedAt) -> String {
-        format!("Saved in {}.", saved.path.display())
+        format!("Saved in {}. {}", saved.path.display(), cell(saved.request)).trim_end().to_owned()
     }
 }

@@ -1,7 +1,7 @@
 //! Letting a hand-in land, and keeping the reason.
 
 use super::review::{answer, reviewable};
-use super::view::HandInView;
+use super::view::{self, HandInView};
 use super::{queue, routing};
 use crate::app::mail;
 use crate::app::prelude::*;
@@ -91,6 +91,7 @@ impl Verb for ApproveHandIn {
     const NAME: &str = "approve_hand_in";
     const COMMAND: &[&str] = &["merge", "approve"];
     const ACCESS: Access = Access::Tool(Rank::Architect);
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
     const WITNESS: Witnessed = Some((Move::Verdict, &["id", "reason"]));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<HandInView> {

@@ -11,20 +11,26 @@ mod queue;
 mod retire;
 mod review;
 mod routing;
+mod submit;
+mod take_work;
 mod view;
 mod wrap_up;
 
 pub use self::decision::ApproveHandIn;
-pub use self::queue::MergeQueue;
+pub use self::outcome::summary;
+pub use self::plan::repos;
+pub use self::queue::{MergeQueue, held};
 pub use self::retire::{drop_job, left_id};
 pub use self::review::{CancelHandIn, Remark, RetryHandIn, SendBack};
+pub use self::routing::reviewer;
+pub use self::submit::{submit, withdraw};
 pub use self::view::{PullView, pulls_of};
 pub use self::wrap_up::WrapUp;
 use crate::app::prelude::*;
 
 pub const FEATURE: Feature = Feature {
     verbs: verbs! {
-        240: wrap_up::WrapUp, review::ListHandIns, review::HandInDiff, decision::ApproveHandIn,
+        240: take_work::TakeWork, wrap_up::WrapUp, review::ListHandIns, review::HandInDiff, decision::ApproveHandIn,
             review::SendBack, review::RetryHandIn, review::CancelHandIn, pull_requests::PollPulls
     },
     reconcile: queue::reconcile,

@@ -4,6 +4,7 @@ use super::view::new_files;
 use super::{queue, retire};
 use crate::app::prelude::*;
 use crate::app::{mail, ownership};
+use crate::domain::bus::{Standing, Thread};
 use crate::domain::merge::{Checks, Part, Stage};
 use crate::domain::ownership::Grant;
 use crate::domain::text::visible;
@@ -64,8 +65,35 @@ pub fn close(cx: &mut Context, hand_in: HandIn, stage: Stage, reason: String) {
 pub fn turn_down(cx: &mut Context, mut hand_in: HandIn, stage: Stage, reason: String) {
     let subject = format!("Your hand-in was {stage}: {}", hand_in.title);
     let body = format!("{}\n\n{reason}", summary(&hand_in));
-    hand_in.notice = mail::notify(cx, &hand_in.agent, Priority::Normal, &subject, body);
+    hand_in.notice = match stage {
+        Stage::Refused => mail::rouse(cx, &hand_in.agent, &subject, body),
+        _ => mail::notify(cx, &hand_in.agent, Priority::Low, &subject, body),
+    };
     close(cx, hand_in, stage, reason);
+}
+
+/// Whether it is the work of a task's headless run, which gets no mail.
+pub fn is_of_a_run(cx: &Context, hand_in: &HandIn) -> bool {
+    cx.records.roster.get(&hand_in.agent).is_none() && cx.records.tasks.of_worker(&hand_in.agent).is_some()
+}
+
+/// Whether the agent has something to do once its work has landed: it asked to wait, or has yet to tell whoever asked.
+fn awaits_the_merge(cx: &Context, hand_in: &HandIn) -> bool {
+    let (party, bus) = (hand_in.agent.party(), &cx.records.bus);
+    let earlier =
+        cx.records.hand_ins.iter().rfind(|it| it.agent == hand_in.agent && it.stage == Stage::Merged);
+    let since = earlier.map_or(Timestamp::MIN, |earlier| earlier.since);
+    let is_asked =
+        |thread: &Thread| thread.first().expects_an_answer() && thread.first().recipients.contains(&party);
+    let mut open = bus.shelf(Standing::Recent).take_while(|thread| thread.updated() > since).take(1000);
+    hand_in.is_awaited
+        || open.any(is_asked)
+        || bus.owed(&party).any(|asked| asked.priority <= Priority::Normal)
+}
+
+/// The start of the subject of the mail by which the operator gets a hand-in that keeps failing.
+fn failing_subject(agent: &Prefix) -> String {
+    format!("{agent} has failed to land")
 }
 
 /// After this many refusals in a row, the hand-in goes to the operator and the agent is not woken.
@@ -85,10 +113,11 @@ fn refusals(cx: &Context, agent: &Prefix) -> usize {
 /// Sends a hand-in back to its agent; or, once that has failed too often, on to the operator.
 pub fn refuse(cx: &mut Context, mut hand_in: HandIn, refusal: &Refusal) {
     let (agent, count) = (hand_in.agent.clone(), refusals(cx, &hand_in.agent) + 1);
-    if count < ATTEMPTS {
+    // A task counts the failures of its runs itself.
+    if count < ATTEMPTS || is_of_a_run(cx, &hand_in) {
         return turn_down(cx, hand_in, Stage::Refused, explain(refusal));
     }
-    let subject = format!("{agent} has failed to land {count} times: {}", hand_in.title);
+    let subject = format!("{} {count} times: {}", failing_subject(&agent), hand_in.title);
     let body = format!(
         "{}\n\n{}\n\nIts branch is kept. Mail {agent} to have it try again.",
         summary(&hand_in),
@@ -151,14 +180,25 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
         cx.record(Fact::Revoked { ids });
     }
     let mut news = summary(&hand_in);
-    // The breaches of a job were shown in its review.
-    if let Some(warnings) = hand_in.warnings.as_ref().filter(|_| !cx.records.roster.is_job(&agent)) {
+    // The breaches of a job or a run were shown in its review.
+    if let Some(warnings) =
+        hand_in.warnings.as_ref().filter(|_| !cx.records.roster.is_job(&agent) && !is_of_a_run(cx, &hand_in))
+    {
         news += &format!("\nIt breaches the ownership map, which `gate: warn` allows:\n{warnings}");
         let breach = refusal!("{agent} landed work that breaches the ownership map", warnings);
         cx.fail(&format!("warned:{}", hand_in.id), Some(&agent), &breach);
     }
     cx.note(party, EventKind::Merge, &format!("merged: {}", hand_in.title));
     ownership::target_moved(cx);
+    ownership::work_landed(cx, &agent);
+    let unread = cx.records.bus.queued(&Party::Operator);
+    let outdated =
+        unread.filter(|mail| mail.from == Party::Fleet && mail.subject.starts_with(&failing_subject(&agent)));
+    outdated
+        .map(|mail| mail.thread.clone())
+        .collect::<Vec<_>>()
+        .iter()
+        .for_each(|thread| mail::settle(cx, thread));
 
     let subject = format!("Your hand-in was merged: {}", hand_in.title);
     hand_in.stage = Stage::Merged;
@@ -167,11 +207,19 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     }
     news += match (behind, hand_in.keep) {
         (true, _) => {
-            "\nYour worktree has changed since, and was left as it is: merge the target when it suits."
+            "\nYour worktree has changed since, and was left as it is: take_work brings in the target."
         }
         (false, true) => "\nYour worktree is up to date with that.",
         (false, false) => "\nYou stay on, since another hand-in of yours is open.",
     };
-    hand_in.notice = mail::notify(cx, &agent, Priority::Normal, &subject, news.clone());
+    hand_in.notice = match awaits_the_merge(cx, &hand_in) {
+        true => mail::rouse(
+            cx,
+            &agent,
+            &subject,
+            format!("{news}\nIf someone waits to hear of this, reply in their thread."),
+        ),
+        false => mail::notify(cx, &agent, Priority::Low, &subject, news.clone()),
+    };
     queue::store(cx, HandIn { reason: Some(news), ..hand_in });
 }

@@ -4,8 +4,8 @@ use crate::app::prelude::*;
 use crate::app::{ownership, worktrees};
 use crate::domain::architecture::Drift;
 use crate::domain::config::GateMode;
-use crate::domain::merge::{Loan, Part};
-use crate::domain::ownership::Breach;
+use crate::domain::merge::{Loan, Part, Stage};
+use crate::domain::ownership::{Breach, BreachKind};
 use crate::domain::text::{head, visible};
 use crate::gate::Gate;
 use crate::gate::range::Range;
@@ -52,6 +52,18 @@ pub fn of(cx: &mut Context, hand_in: HandIn, leash: Leash) -> impl FnOnce() -> P
     test_env.insert("FLEET_SLOT".to_owned(), slot.to_string());
     let others = cx.records.hand_ins.iter().filter(|other| other.agent == name && other.id != hand_in.id);
     let earlier = others.flat_map(|other| other.parts.clone()).collect();
+    let has_landed = |commit: &CommitId| {
+        let merged = cx.records.hand_ins.iter().rev().filter(|other| other.stage == Stage::Merged);
+        merged.flat_map(|other| &other.parts).any(|part| part.commits.contains(commit))
+    };
+    let squashed = hand_in.built_on.iter().map(|basis| basis.commit.clone()).filter(has_landed).collect();
+    // A headless run has no paths. It may use those of a specialist that added its task.
+    let task = cx.records.tasks.of_worker(&name).filter(|_| agent.is_none());
+    let is_specialist = |by: &&Prefix| **by != cx.settings.config().coordinator;
+    let (is_run, author) = (
+        task.is_some(),
+        task.and_then(|task| task.by.agent()).filter(is_specialist).unwrap_or(&name).clone(),
+    );
     let (repos, gate) = (repos(cx, agent.clone()), ownership::gate(cx));
     move || Plan {
         state: gate.paths.state.clone(),
@@ -61,10 +73,11 @@ pub fn of(cx: &mut Context, hand_in: HandIn, leash: Leash) -> impl FnOnce() -> P
             let (gate, name) = (Arc::clone(&gate), name.clone());
             Box::new(move |parts| inspect(&gate.afresh(), &name, parts))
         },
-        check_ownership: Box::new(move |parts| check_ownership(&gate, &name, parts)),
+        check_ownership: Box::new(move |parts| check_ownership(&gate, &author, is_run, parts)),
         hand_in,
         agent,
         earlier,
+        squashed,
         env,
         test_env,
         leash,
@@ -111,8 +124,8 @@ fn inspect(gate: &Gate, agent: &Prefix, parts: &[Part]) -> Result<(Drift, Vec<Lo
     Ok((gate.drift(&ranges)?, diffs.into_iter().map(loan).collect()))
 }
 
-/// Holds the trials to their targets' maps. Blocks.
-fn check_ownership(gate: &Gate, agent: &Prefix, parts: &[Part]) -> Result<Option<String>> {
+/// Holds the trials to their targets' maps. A run can ask for no grant, so its crossings go to the review. Blocks.
+fn check_ownership(gate: &Gate, agent: &Prefix, is_run: bool, parts: &[Part]) -> Result<Option<String>> {
     let (gate, mut changes) = (gate.afresh(), Vec::new());
     for range in ranges(&gate, parts) {
         let found = gate.changes(&range)?;
@@ -129,6 +142,7 @@ fn check_ownership(gate: &Gate, agent: &Prefix, parts: &[Part]) -> Result<Option
     match (gate.mode_for(agent), breaches.first()) {
         (GateMode::Off, _) | (_, None) => Ok(None),
         (GateMode::Warn, _) => Ok(Some(report)),
+        _ if is_run && breaches.iter().all(|breach| breach.kind == BreachKind::Foreign) => Ok(Some(report)),
         (GateMode::Deny, Some(first)) if breaches.len() == 1 => {
             Err(refusal!(&first.refusal.message, format!("{}. Then call wrap_up again", first.refusal.hint)))
         }

@@ -159,6 +159,7 @@ fn take_turn(cx: &mut Context) -> Option<Timestamp> {
                 reason: None,
                 checks: None,
                 failing_target: None,
+                follows: None,
                 ..hand_in
             };
             store(cx, hand_in.clone());
@@ -204,6 +205,15 @@ fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
                 HandIn { checks: Some(checks), warnings: warnings.or(hand_in.warnings.clone()), ..hand_in };
             hand_in.scrutiny.renew(found.0, found.1);
             routing::route(cx, hand_in);
+        }
+        Checked::Follows(state, stem) => {
+            let colleague = cx.records.roster.of_stem(&stem);
+            let reason =
+                format!("it is built on work of {colleague} that has not landed, and follows that by itself");
+            block(
+                cx,
+                HandIn { reason: Some(reason), failing_target: Some(state), follows: Some(stem), ..hand_in },
+            );
         }
         Checked::Alarmed(alarms) => outcome::alarm(cx, hand_in, alarms),
         Checked::TargetFails(state, Refusal { message, hint, .. }) => {
@@ -296,7 +306,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
                 );
                 vec![need(format!("alarm:{id}"), format!("was refused: {}", hand_in.alarms[0]), detail, kind)]
             }
-            Stage::Blocked => {
+            Stage::Blocked if hand_in.follows.is_none() => {
                 let what = format!("cannot land: {}", reason.lines().next().unwrap_or_default());
                 let kind = NeedKind::Blocked { id: id.clone() };
                 vec![need(format!("blocked:{id}"), what, format!("{title}\n{summary}\n\n{reason}"), kind)]

@@ -5,7 +5,6 @@
 use super::{outcome, queue};
 use crate::app::prelude::*;
 use crate::app::{launch, mail, sleep, worktrees};
-use crate::domain::bus::{Standing, Thread};
 use crate::domain::courier::Doorbell;
 use crate::domain::merge::{Parting, Stage};
 use crate::domain::sleep::Cause;
@@ -40,7 +39,7 @@ pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<HandInId> {
 /// Takes a job off the roster, with all that was waiting on it.
 fn dismiss(cx: &mut Context, job: &Prefix) {
     close_threads(cx, job);
-    withdraw_questions(cx, job);
+
     let claims = cx.records.claims.iter().filter(|claim| claim.by.agent() == Some(job));
     claims.map(|claim| claim.end()).collect::<Vec<_>>().into_iter().for_each(|fact| cx.record(fact));
     cx.record(Fact::AgentRemoved { prefix: job.clone() });
@@ -182,20 +181,6 @@ pub fn close_threads(cx: &mut Context, prefix: &Prefix) {
     let unread = bus.queued(&party).filter(|message| message.is_direct() && !message.is_reply());
     let asked = bus.owed(&party).chain(unread).filter(|message| message.from == Party::Operator);
     for thread in asked.map(|message| message.thread.clone()).collect::<BTreeSet<_>>() {
-        cx.record(Fact::Closed { thread, by: party.clone() });
-    }
-}
-
-/// Closes the questions of a job that is leaving, whose answers nobody would read.
-fn withdraw_questions(cx: &mut Context, prefix: &Prefix) {
-    let party = prefix.party();
-    let asked = cx.records.bus.shelf(Standing::NeedsAttention).filter_map(Thread::open_question);
-    let own: Vec<_> = asked
-        .filter(|asked| asked.from == party)
-        .map(|asked| (asked.thread.clone(), asked.id.clone()))
-        .collect();
-    for (thread, question) in own {
-        mail::confirm(cx, &Party::Operator, &[question]);
         cx.record(Fact::Closed { thread, by: party.clone() });
     }
 }

@@ -6,8 +6,9 @@ use super::view::{self, HandInList, HandInView};
 use super::{decision, outcome, queue};
 use crate::app::mail;
 use crate::app::prelude::*;
-use crate::domain::merge::{Part, Stage};
-use crate::domain::text::{tail, visible};
+use crate::domain::merge::{Objection, Part, Stage};
+use crate::domain::text::{head, tail, visible};
+use crate::domain::wake;
 use crate::git::merge;
 
 /// The hand-in, if it waits for review, or an alarm has refused it.
@@ -68,6 +69,7 @@ pub struct HandInDiff {
 
 output! { HandInPatch {
     #[serde(flatten)] hand_in: HandInView, truncated: bool, diff: String, left_out: Vec<String>,
+        diff_since?: Option<String>,
 } }
 
 impl Verb for HandInDiff {
@@ -75,21 +77,33 @@ impl Verb for HandInDiff {
     const NAME: &str = "hand_in_diff";
     const COMMAND: &[&str] = &["merge", "diff"];
     const ACCESS: Access = Access::Tool(Rank::Architect);
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<HandInPatch> {
         // In bytes. However it is escaped, it fits in an answer; and the CLIs cut a tool's result that is long.
         let longest = if caller.agent().is_some() { 40 << 10 } else { 1 << 20 };
         let hand_in = cx.records.hand_ins.find(&self.id)?;
+        let earlier = cx.records.hand_ins.answered_by(hand_in).map(|earlier| earlier.parts.clone());
         let (hand_in, parts) = (view::describe(cx, hand_in), hand_in.parts.clone());
         let workspace = cx.ownership.workspace().clone();
-        let patch = move |part: &Part| {
+        let patch = move |part: &Part, earlier: Option<&[Part]>| {
             let label = part.repo.as_deref();
             let gone = || refusal!("one of its repos has left the workspace", "see repos in fleet.yaml");
-            let (from, to) = part.range();
-            merge::patch(&workspace.repo(label).ok_or_else(gone)?.root, label, from, to, None)
+            let root = &workspace.repo(label).ok_or_else(gone)?.root;
+            match earlier {
+                Some(earlier) => {
+                    merge::patch(root, label, &merge::as_reviewed(root, earlier, part), &part.commit, None)
+                }
+                None => merge::patch(root, label, part.range().0, part.range().1, None),
+            }
         };
         Outcome::compute(move || {
-            let diff = parts.iter().map(patch).collect::<Result<String>>();
+            let diff = parts.iter().map(|part| patch(part, None)).collect::<Result<String>>();
+            let since = earlier.map(|earlier| {
+                parts.iter().map(|part| patch(part, Some(&earlier))).collect::<Result<String>>()
+            });
+            let diff_since = since.transpose()?.map(|since| wake::cut(&visible(&since), longest / 2, None));
+            let longest = longest - diff_since.as_ref().map_or(0, String::len);
             let (mut shown, mut left_out) = (String::new(), Vec::new());
             // A file that does not fit hides none of those after it.
             for file in files_of(&visible(&diff?)) {
@@ -101,14 +115,23 @@ impl Verb for HandInDiff {
                     left_out.push(tail(header, header.len() / 2).replacen("b/", "", 1));
                 }
             }
-            Ok(HandInPatch { hand_in, truncated: !left_out.is_empty(), diff: shown, left_out })
+            Ok(HandInPatch { hand_in, truncated: !left_out.is_empty(), diff: shown, left_out, diff_since })
         })
     }
 
     fn show(patch: HandInPatch) -> String {
         let findings = patch.hand_in.record.iter().flat_map(|record| &record.findings);
-        let mut text = findings.map(|finding| format!("▲ {finding}\n")).collect::<String>()
-            + patch.diff.trim_end_matches('\n');
+        let mut text: String = findings.map(|finding| format!("▲ {finding}\n")).collect();
+        if let Some(earlier) = patch.hand_in.record.as_ref().and_then(|record| record.sent_back.as_ref()) {
+            let said: String = earlier.remarks.iter().map(|remark| wake::quote(remark)).collect();
+            let since = patch.diff_since.as_deref().map(str::trim).filter(|since| !since.is_empty());
+            text += &format!(
+                "{} sent it back:\n{said}\nChanged since:\n{}\n\nThe whole of it:\n",
+                earlier.by,
+                since.unwrap_or("Nothing.")
+            );
+        }
+        text += patch.diff.trim_end_matches('\n');
         if let Some(record) = patch.hand_in.record.filter(|_| patch.truncated) {
             text += "\n\nThe diff is too long to show whole. These files are left out:";
             text.extend(patch.left_out.iter().map(|path| format!("\n  {path}")));
@@ -177,6 +200,7 @@ impl Verb for SendBack {
     const NAME: &str = "send_back";
     const COMMAND: &[&str] = &["merge", "send-back"];
     const ACCESS: Access = Access::Tool(Rank::Architect);
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
     const WITNESS: Witnessed = Some((Move::Verdict, &["id"]));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<HandInView> {
@@ -188,15 +212,21 @@ impl Verb for SendBack {
             let hint = "give a note or a comment; or drop the hand-in with `fleet merge cancel`";
             refuse!("the agent would not know what to change", hint);
         }
-        let next = "Your branch is as you left it: change it, and call wrap_up again.";
+        let next =
+            "Your branch is as you left it: change it, and call wrap_up again. That answers this mail.";
         let body = format!("{}\n\n{}\n\n{next}", outcome::summary(&hand_in), remarks.join("\n\n"));
         let (to, id) = (Address::One(hand_in.agent.party()), hand_in.id.clone());
-        let mail = mail::compose(cx, &caller.party, to, &format!("Sent back: {}", hand_in.title), body)?;
-        hand_in.notice = Some(mail.id.clone());
-        mail::send(cx, mail);
+        // A run hears of it from its task.
+        if !outcome::is_of_a_run(cx, &hand_in) {
+            let mail = mail::compose(cx, &caller.party, to, &format!("Sent back: {}", hand_in.title), body)?;
+            hand_in.notice = Some(mail.id.clone());
+            mail::send(cx, mail);
+        }
+        let remarks = remarks.iter().take(100).map(|remark| head(remark, 4000).to_owned()).collect();
+        let objection = Some(Objection { by: caller.party.clone(), remarks });
         outcome::close(
             cx,
-            HandIn { alarms: Vec::new(), ..hand_in },
+            HandIn { alarms: Vec::new(), objection, ..hand_in },
             Stage::Refused,
             format!("{} sent it back", caller.agent().map_or("the operator", Prefix::as_str)),
         );

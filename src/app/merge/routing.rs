@@ -1,8 +1,8 @@
 //! Whom a hand-in waits for once it has passed its checks: those who lent it files, the architect, and last the operator.
 
 use super::{outcome, queue};
+use crate::app::mail;
 use crate::app::prelude::*;
-use crate::app::{mail, sleep, throttle};
 use crate::domain::bus::MailState;
 use crate::domain::merge::{Loan, Review, Stage};
 
@@ -25,13 +25,12 @@ pub fn architect_for(cx: &Context, hand_in: &HandIn) -> Option<Prefix> {
         .then(|| architect.clone())
 }
 
-/// Mails an agent something that the queue waits on, and wakes it.
-fn call_on(cx: &mut Context, agent: &Prefix, subject: &str, body: String) -> Option<MessageId> {
-    let is_asleep = cx.records.roster.get(agent).is_some_and(|it| it.lifecycle == Lifecycle::Dehydrated);
-    if is_asleep && throttle::hold(cx, agent).is_none() {
-        sleep::wake(cx, agent, None);
-    }
-    mail::notify(cx, agent, Priority::Normal, subject, body)
+/// Who has the next word on a hand-in that is in review.
+pub fn reviewer(cx: &Context, hand_in: &HandIn) -> Party {
+    let scrutiny = &hand_in.scrutiny;
+    let architect = architect_for(cx, hand_in).filter(|_| scrutiny.undecided() > 0);
+    let lender = scrutiny.loans.iter().find(|loan| !loan.is_settled).map(|loan| loan.owner.clone());
+    architect.or(lender).filter(|_| scrutiny.is_with_agents).map_or(Party::Operator, Party::Agent)
 }
 
 fn ask_architect(cx: &mut Context, architect: &Prefix, hand_in: &HandIn) {
@@ -42,7 +41,7 @@ fn ask_architect(cx: &mut Context, architect: &Prefix, hand_in: &HandIn) {
          as a decision. Fleet then draws the arrows that it lacks; a box for new source is yours to add.",
         outcome::summary(hand_in)
     );
-    call_on(cx, architect, &format!("Decide on the work of {agent}: {title}"), body);
+    mail::rouse(cx, architect, &format!("Decide on the work of {agent}: {title}"), body);
 }
 
 /// Gives the owner of lent files the diff to them.
@@ -57,14 +56,14 @@ fn show_lender(cx: &mut Context, hand_in: &HandIn, loan: &mut Loan) {
     let subject = format!("{} has changed files of yours: {}", hand_in.agent, hand_in.title);
     let body = format!(
         "This is the hand-in {}, under the grant {}.{}\nTo object before it lands, call revoke_access with that grant and \
-         `why`. If it is fine, end your turn; it needs no reply.\n\n{}",
+         `why`. If it is fine, end your turn.\n\n{}",
         hand_in.id,
         loan.grant,
         cell(terms),
         std::mem::take(&mut loan.diff)
     );
     loan.notice = match is_awaited {
-        true => call_on(cx, &loan.owner, &subject, body),
+        true => mail::rouse(cx, &loan.owner, &subject, body),
         false => mail::notify(cx, &loan.owner, Priority::Normal, &subject, body),
     };
     loan.is_settled = !is_awaited || loan.notice.is_none();
@@ -95,6 +94,7 @@ pub fn route(cx: &mut Context, mut hand_in: HandIn) {
     let mut pending = hand_in.parts.iter().filter(|part| part.landed.is_none());
     let is_reviewed = pending.any(|part| {
         cx.records.roster.is_job(&hand_in.agent)
+            || (hand_in.warnings.is_some() && outcome::is_of_a_run(cx, &hand_in))
             || cx.settings.config().merge_for(queue::repo_name(cx, part)).review == Review::Operator
     });
     let operator = match undecided {

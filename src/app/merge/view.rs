@@ -4,7 +4,7 @@ use super::queue;
 use crate::app::prelude::*;
 use crate::domain::architecture::{Drift, Finding, Unread};
 use crate::domain::merge::pull::{self, Decision, Pull, PullState, Standing};
-use crate::domain::merge::{Checks, Part, Stage};
+use crate::domain::merge::{Checks, Objection, Part, Stage};
 use crate::domain::ownership::RepoPath;
 use crate::domain::text::visible;
 
@@ -31,6 +31,8 @@ output! { HandInRecord {
         unread: Vec<Unread>,
         warnings: Option<String>, checks: Option<Vec<String>>, #[serde(default)] alarms: Vec<String>,
     #[serde(default)] new_files: Vec<String>, parts: Vec<PartView>,
+        follows?: Option<Prefix>,
+        sent_back?: Option<Objection>,
 } }
 
 output! { PartView {
@@ -44,6 +46,8 @@ output! { PullView {
     url: String, repo: Option<String>, branch: String, state: PullState, checks: Option<pull::Checks>,
     review: Option<Decision>, standing: Standing,
 } }
+
+pub const FOR_PEOPLE: &[&str] = &["since", "keep", "base"];
 
 pub fn describe(cx: &Context, hand_in: &HandIn) -> HandInView {
     let HandIn { id, agent, title, stage, since, keep, warnings, alarms, reason, url, parts, .. } =
@@ -78,6 +82,12 @@ pub fn describe(cx: &Context, hand_in: &HandIn) -> HandInView {
         alarms,
         new_files,
         parts,
+        follows: hand_in
+            .follows
+            .as_ref()
+            .filter(|_| stage.is_open())
+            .map(|stem| cx.records.roster.of_stem(stem).clone()),
+        sent_back: cx.records.hand_ins.answered_by(hand_in).and_then(|earlier| earlier.objection.clone()),
     };
     let held = stage.is_open().then(|| queue::held(cx, hand_in)).flatten();
     HandInView { outcome, reason: held.or(reason), commit, url, record: Some(record) }

@@ -5,12 +5,11 @@ use std::str::FromStr;
 use clap::ArgAction;
 
 use super::view::{self, HandInRecord, HandInView, MergeOutcome};
-use super::{outcome, plan, queue, retire};
+use super::{outcome, plan, queue, retire, submit};
 use crate::app::prelude::*;
 use crate::app::{launch, worktrees};
-use crate::domain::merge::{Part, Stage};
-use crate::git::landing::collect;
-use crate::os::process;
+use crate::domain::merge::Stage;
+use crate::git::landing::collect::{self, Work};
 
 /// Hand in your latest commit, to be checked, tested and merged.
 ///
@@ -94,44 +93,31 @@ impl WrapUp {
         cx.records.hand_ins.check_not_leaving(prefix)
     }
 
-    /// Puts the work in the queue, unless it is there already, and returns the hand-in's id.
-    fn enqueue(&self, cx: &mut Context, agent: &Agent, parts: Vec<Part>, title: &str) -> Result<HandInId> {
+    /// Puts the work in the queue, and returns the hand-in's id.
+    fn enqueue(&self, cx: &mut Context, agent: &Agent, work: Work) -> Result<HandInId> {
         cx.records.hand_ins.check_not_leaving(&agent.prefix)?;
         cx.records.roster.find(&agent.prefix)?;
         let has_a_place = cx.ownership.map().patterns_of(&agent.prefix).next().is_some()
             || agent.prefix == cx.settings.config().coordinator;
         // A job always leaves with its work, or with none.
         let asked = if agent.job { Some(false) } else { self.keep };
-        let keep = asked.unwrap_or(has_a_place);
+        let whose = if work.built_on.is_empty() {
+            "the target holds all of its commits"
+        } else {
+            "its branch has only a colleague's commits"
+        };
         refuse_if!(
-            parts.is_empty() && asked != Some(false),
-            format!("{} has nothing to merge: the target holds all of its commits", agent.prefix),
+            work.parts.is_empty() && asked != Some(false),
+            format!("{} has nothing to merge: {whose}", agent.prefix),
             "to end the session all the same, give `keep` as false"
         );
-        let open = cx.records.hand_ins.open().filter(|earlier| earlier.agent == agent.prefix);
-        let open: Vec<HandIn> = open.cloned().collect();
-        if let Some(same) = open.iter().find(|earlier| earlier.holds_just(&parts)) {
-            queue::store(cx, HandIn { keep: asked.unwrap_or(same.keep), ..same.clone() });
-            cx.state.merge.look_now(&same.id);
-            return Ok(same.id.clone());
-        }
-        let id = HandInId::new(format!("h{:08x}", process::random() >> 32));
-        for earlier in open.into_iter().filter(|earlier| earlier.is_outdated_by(&parts)) {
-            if !cx.state.merge.is_moving(&earlier) {
-                outcome::close(cx, earlier, Stage::Cancelled, format!("the later hand-in {id} replaces it"));
-            }
-        }
-        retire::reprieve(cx, &agent.prefix);
-        if agent.job && !parts.is_empty() {
+        if agent.job && !work.parts.is_empty() {
             retire::close_threads(cx, &agent.prefix);
         }
-        let title = Message::subject_from(title);
-        cx.note(agent.party(), EventKind::Merge, &format!("handed in: {title}"));
-        queue::store(cx, HandIn::new(id.clone(), agent.prefix.clone(), title, parts, keep, cx.now));
-        Ok(id)
+        Ok(submit::submit(cx, &agent.prefix, work, asked, has_a_place))
     }
 
-    fn answer(&self, caller: &Caller, cx: &Context, id: HandInId) -> Step<HandInView> {
+    fn answer(&self, caller: &Caller, cx: &mut Context, id: HandInId) -> Step<HandInView> {
         let described = view::describe(cx, cx.records.hand_ins.find(&id)?);
         let deadline = match self.wait {
             None | Some(WaitLimit::Whether(false)) => return Outcome::done(described),
@@ -139,6 +125,8 @@ impl WrapUp {
             Some(WaitLimit::AtMost(span)) => Some(span.after(cx.now)),
         };
         let is_own = caller.agent().is_some();
+        let hand_in = cx.records.hand_ins.find(&id)?.clone();
+        queue::store(cx, HandIn { is_awaited: is_own || hand_in.is_awaited, ..hand_in });
         Outcome::wait(Some(described), deadline, move |cx| {
             let hand_in = cx.records.hand_ins.get(&id)?;
             let is_moving = matches!(hand_in.stage, Stage::Queued | Stage::Checking | Stage::Advancing)
@@ -156,6 +144,7 @@ impl Verb for WrapUp {
     const NAME: &str = "wrap_up";
     const COMMAND: &[&str] = &["agent", "wrap-up"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
     const DOING: &str = "Handing in";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<HandInView> {
@@ -167,14 +156,14 @@ impl Verb for WrapUp {
         let repos = plan::repos(cx, Some(agent.clone()));
         let (message, caller) =
             (self.message.clone().filter(|message| !message.trim().is_empty()), caller.clone());
-        let trees = worktrees::Worktrees::of(cx, &agent);
+        let (trees, stem) = (worktrees::Worktrees::of(cx, &agent), agent.stem().clone());
         let job = move || {
             // Hooks run as the agent.
             let env = if message.is_some() { trees.variables()? } else { Default::default() };
-            collect::collect(&repos(), message.as_deref(), &env)
+            collect::collect(&repos(), &stem, message.as_deref(), &env)
         };
         Outcome::work(job, move |collected, cx| {
-            match collected.and_then(|(parts, title)| self.enqueue(cx, &agent, parts, &title)) {
+            match collected.and_then(|work| self.enqueue(cx, &agent, work)) {
                 Ok(id) => self.answer(&caller, cx, id),
                 Err(refusal) => refused(&refusal),
             }

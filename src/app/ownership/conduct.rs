@@ -69,6 +69,24 @@ pub fn drop_allowed(cx: &mut Context, gate: &Gate) {
     }
 }
 
+/// Whether an edit of its was denied, in a file of `owner`'s that it has yet to be lent.
+pub fn was_denied(cx: &Context, agent: &Prefix, owner: &Prefix) -> bool {
+    let mut shown = cx.state.ownership.conduct.get(agent).into_iter().flat_map(|conduct| &conduct.shown);
+    shown.any(|(_, breach, stopped)| *stopped && breach.owner.as_ref() == Some(owner))
+}
+
+/// Its work has landed, so it has found a way without the edits that were denied.
+pub fn work_landed(cx: &mut Context, agent: &Prefix) {
+    if let Some(conduct) = cx.state.ownership.conduct.get_mut(agent) {
+        conduct.shown.retain(|(.., stopped)| !stopped);
+    }
+}
+
+/// Has the hook after its tool carry this notice, if that hook can.
+pub fn add_notice(cx: &mut Context, agent: &Prefix, notice: Option<MessageId>) {
+    of(cx, agent).notices.extend(notice);
+}
+
 pub fn is_checking(cx: &Context, agent: &Prefix) -> bool {
     cx.state.ownership.conduct.get(agent).is_some_and(|conduct| conduct.checking)
 }

@@ -19,6 +19,14 @@ pub fn patterns(cx: &Context, texts: &[String]) -> Result<Vec<Pattern>> {
     texts.iter().map(read).collect()
 }
 
+/// Whether `giver` is in the turn that answers `asker`. That answer wakes it, and brings the notice along.
+fn is_about_to_answer(cx: &Context, giver: &Party, asker: &Prefix) -> bool {
+    let condition = giver.agent().and_then(|giver| cx.panes.of_agent(giver)?.condition());
+    let is_asked = |asked: &Message| asked.from.agent() == Some(asker) && asked.priority <= Priority::Normal;
+    condition.is_some_and(|condition| condition.activity() == Activity::Working)
+        && cx.records.bus.owed(giver).any(is_asked)
+}
+
 /// Let another agent edit paths that you own, until that work lands.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct GrantAccess {
@@ -70,13 +78,12 @@ impl Verb for GrantAccess {
         cx.note(caller.party.clone(), EventKind::Lifecycle, &format!("lent {} {what}", grant.to.short()));
         let terms = grant.conditions.as_ref().map(|terms| format!("\nIts conditions: {terms}"));
         let body = format!("You may edit {what} until that work lands.{}", cell(terms));
-        mail::notify(
-            cx,
-            &grant.to,
-            Priority::Normal,
-            &format!("{} has granted you access", caller.party),
-            body,
-        );
+        let subject = format!("{} has granted you access", caller.party);
+        if is_about_to_answer(cx, &caller.party, &grant.to) {
+            mail::notify(cx, &grant.to, Priority::Low, &subject, body);
+        } else {
+            mail::rouse(cx, &grant.to, &subject, body);
+        }
         cx.record(Fact::Granted(grant.clone()));
         Outcome::done(grant)
     }
@@ -124,9 +131,13 @@ impl Verb for RevokeAccess {
         );
         for grant in &ended {
             let why = self.why.as_ref().map(|why| format!("\nIts reason: {}", head(why.trim(), 20_000)));
-            let priority = if why.is_some() { Priority::Normal } else { Priority::Low };
+
             let body = format!("You may no longer edit {}.{}", commas(&grant.paths), cell(why));
-            mail::notify(cx, &grant.to, priority, &format!("{} has revoked a grant", caller.party), body);
+            let subject = format!("{} has revoked a grant", caller.party);
+            match self.why {
+                Some(_) => mail::rouse(cx, &grant.to, &subject, body),
+                None => mail::notify(cx, &grant.to, Priority::Low, &subject, body),
+            };
         }
         cx.record(Fact::Revoked { ids: ended.iter().map(|grant| grant.id.clone()).collect() });
         Outcome::done(Revoked { revoked: ended })

@@ -5,7 +5,9 @@ mod grants;
 mod inquiry;
 mod owners;
 
-pub use self::conduct::{after_tool, before_edit, command_begins, is_checking, take_notices};
+pub use self::conduct::{
+    add_notice, after_tool, before_edit, command_begins, is_checking, take_notices, was_denied, work_landed,
+};
 pub use self::grants::{GrantAccess, patterns};
 pub use self::inquiry::Inquiry;
 use crate::app::prelude::*;
@@ -38,7 +40,10 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
         AppEvent::BranchMoved => target_moved(cx),
         AppEvent::Approved(_) | AppEvent::SettingsChanged => refresh(cx, true),
         AppEvent::Renamed(renaming) => conduct::rename(cx, renaming),
-        AppEvent::Removed(agent) => _ = cx.failures.clear(&format!("check:{agent}")),
+        AppEvent::Removed(agent) => {
+            cx.state.ownership.conduct.remove(agent);
+            cx.failures.clear(&format!("check:{agent}"));
+        }
         _ => {}
     }
 }

@@ -141,6 +141,7 @@ impl Verb for WhoTouched {
     const NAME: &str = "who_touched";
     const COMMAND: &[&str] = &["touched"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Seldom);
     const PLAIN_ARGS: &[&str] = &["path"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Touches> {

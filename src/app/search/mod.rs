@@ -82,6 +82,7 @@ impl Verb for OpenDocument {
     const NAME: &str = "open_document";
     const COMMAND: &[&str] = &["open"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Seldom);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Opened> {
         let full = cx.paths.project.join(&self.path);
@@ -124,6 +125,7 @@ impl Verb for ReadTimeline {
     const NAME: &str = "read_timeline";
     const COMMAND: &[&str] = &["timeline"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Seldom);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<EventList> {
         let mut events: Vec<_> = cx.timeline.after(0).rev().take(self.limit.unwrap_or(50)).cloned().collect();

@@ -4,7 +4,8 @@ mod idleness;
 mod screens;
 mod waking;
 
-use self::idleness::{has_ties, has_waking_mail, idle_since, is_engaged};
+pub use self::idleness::has_waking_mail;
+use self::idleness::{has_ties, idle_since, is_engaged};
 pub use self::screens::last_screen;
 pub use self::waking::{is_waking, wake};
 use crate::app::prelude::*;

@@ -30,11 +30,14 @@ pub struct AddTask {
     /// Who gets it by mail.
     #[arg(long, value_name = "NAME")]
     pub assignee: Option<Prefix>,
-    /// Tasks that must pass first.
+    /// Tasks that must pass and land first.
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     #[serde(default, deserialize_with = "one_or_many")]
     #[schemars(with = "Vec<String>")]
     pub after: Vec<String>,
+    /// If false, its checks run on the files as they lie, and nothing is merged.
+    #[arg(long, action = clap::ArgAction::Set, num_args = 0..=1, default_missing_value = "true")]
+    pub land: Option<bool>,
     #[arg(long, help = "The project that it belongs to")]
     pub project: Option<String>,
     #[arg(long, value_name = "NAME", help = "Who gets the verdict, if not you")]
@@ -98,6 +101,7 @@ impl AddTask {
             after: self.after.into_iter().map(TaskId::new).collect(),
             project: self.project.as_deref().map(Message::subject_from),
             confined: !is_operators,
+            land: self.land.unwrap_or(true),
             progress: Progress { since: cx.now, assignee: self.assignee, next, ..Progress::default() },
             id: TaskId::new(self.id),
             spec,
@@ -130,6 +134,8 @@ impl Verb for AddTask {
     const NAME: &str = "add_task";
     const COMMAND: &[&str] = &["task", "add"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Tasks);
+    const FOR_PEOPLE: &[&str] = &["run", "pane", "as_reported"];
 
     fn run(mut self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
         self.check(cx)?;

@@ -1,11 +1,13 @@
 //! Handing a task in, and accepting it.
 
 use super::view::{self, TaskOutput};
-use super::{amend, asker, queue, runs, tasks, verdict};
+use super::{amend, asker, landing, queue, runs, tasks, verdict};
 use crate::app::prelude::*;
+use crate::app::{merge, worktrees};
 use crate::domain::acceptance::{Finding, Verdict};
-use crate::domain::tasks::{Next, State, TaskReport};
+use crate::domain::tasks::{Landing, Next, State, TaskReport};
 use crate::domain::witness::Surface;
+use crate::git::landing::collect;
 
 /// The most that a hand-in may say, in bytes.
 const NOTE_LIMIT: usize = 64 << 10;
@@ -21,6 +23,9 @@ pub struct TaskDone {
     /// What you did, with the commits and numbers that it asks for.
     #[arg(allow_hyphen_values = true)]
     note: String,
+    /// First commit all changed and untracked files, with this message.
+    #[arg(long, short)]
+    message: Option<String>,
 }
 
 impl Verb for TaskDone {
@@ -28,9 +33,11 @@ impl Verb for TaskDone {
     const NAME: &str = "task_done";
     const COMMAND: &[&str] = &["task", "done"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Tasks);
+    const FOR_PEOPLE: &[&str] = &["run", "pane", "as_reported"];
     const DOING: &str = "Running the checks";
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
+    fn run(mut self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
         refuse_if!(self.item.trim().is_empty(), "a hand-in needs its item", "give the task's id as `item`");
         let task = tasks(cx).find(self.item.trim())?.clone();
         let (id, progress) = (task.id.clone(), &task.progress);
@@ -55,6 +62,18 @@ impl Verb for TaskDone {
             let message = format!("the note is {} bytes, and the limit is {NOTE_LIMIT}", self.note.len());
             refuse!(message, "put the long part in a file, and name the file");
         }
+        if let Some(message) = self.message.take().filter(|message| !message.trim().is_empty()) {
+            let (agent, caller) = (worktrees::own_record(cx, caller)?, caller.clone());
+            let (trees, repos) = (worktrees::Worktrees::of(cx, &agent), merge::repos(cx, Some(agent)));
+            let commit = move || {
+                let repos = repos();
+                collect::commit_loose(&repos, &message, &trees.variables()?).map(|()| landing::heads(&repos))
+            };
+            return Outcome::work(commit, move |heads, cx| {
+                self.note += &format!("\n\nCommitted as {}.", commas(heads?.iter().map(|head| &head.commit)));
+                self.run(&caller, cx)
+            });
+        }
         take(cx, caller, &task, self.note);
 
         let described = view::describe(cx, tasks(cx).find(&id)?);
@@ -74,6 +93,10 @@ impl Verb for TaskDone {
 
 pub fn check_not_ended(task: &Task) -> Result<()> {
     match task.state() {
+        State::Ok if task.is_landing() => Err(refusal!(
+            format!("task {} has been accepted, and has yet to land", task.id),
+            "a change to its work goes in by wrap_up"
+        )),
         State::Ok => {
             Err(refusal!(format!("task {} has been accepted", task.id), "add a new task for more work"))
         }
@@ -118,6 +141,11 @@ pub struct AcceptTask {
 
 impl AcceptTask {
     fn rule(ruling: Ruling, note: &str, task: &Task, caller: &Caller, cx: &mut Context) -> Result<()> {
+        // Its work is gathered afresh, and may prove to have been merged by hand.
+        if task.is_landing() && ruling == Ruling::Ok && caller.agent().is_none() {
+            amend(cx, &task.id, |progress| (progress.landing, progress.reason) = (Some(Landing::Due), None));
+            return Ok(());
+        }
         check_not_ended(task)?;
         if task.state() != State::Judge {
             caller.check_operator(&format!("overruling a task that is {}", task.state()))?;
@@ -154,6 +182,7 @@ impl Verb for AcceptTask {
     const NAME: &str = "accept_task";
     const COMMAND: &[&str] = &["task", "accept"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Tasks);
     const DOING: &str = "Running the checks";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskVerdict> {

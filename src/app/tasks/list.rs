@@ -26,6 +26,7 @@ impl Verb for ListTasks {
     const NAME: &str = "list_tasks";
     const COMMAND: &[&str] = &["task", "list"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Tasks);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskList> {
         let known: HashSet<_> = tasks(cx).iter().map(|task| task.id.to_lowercase()).collect();
@@ -54,7 +55,12 @@ impl Verb for ListTasks {
                 .unwrap_or("-".to_owned());
             let why =
                 task.reason.as_ref().and_then(|reason| reason.lines().next()).map(|why| format!(" ({why})"));
-            row![task.id, task.state, place, task.title + &cell(why)]
+            row![
+                task.id,
+                if task.landed { "landed".to_owned() } else { task.state.to_string() },
+                place,
+                task.title + &cell(why)
+            ]
         });
         let rows = added.chain(list.not_added.iter().map(|spec| row![spec.id, "not added", "-", spec.title]));
         table(rows, "No task yet. Add one with `fleet task add ID --file SPEC.md`.")

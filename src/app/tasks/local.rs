@@ -4,7 +4,7 @@ use super::runs::{self, run_ended, run_failed, run_started};
 use super::tasks;
 use crate::app::launch;
 use crate::app::prelude::*;
-use crate::app::worktrees::Worktrees;
+use crate::app::worktrees::{self, Worktrees};
 use crate::domain::tasks::{LOCAL, RunStage, State};
 use crate::domain::windows::Placement;
 use crate::exec::order::Readied;
@@ -12,18 +12,8 @@ use crate::git;
 use crate::panes::PaneRecord;
 use crate::wire::node::Order;
 
-/// A task's worker as if it were an agent, so that its worktrees are made and set up as any agent's are.
-pub fn stand_in(task: &Task) -> Agent {
-    Agent {
-        lifecycle: Lifecycle::Live,
-        launch: task.progress.run.as_ref().map(|run| LaunchId::new(&*run.id)),
-        project: task.project.clone(),
-        ..Agent::new(task.worker.clone(), task.title.clone(), String::new(), task.added)
-    }
-}
-
 pub fn plan(cx: &Context, task: &Task) -> Worktrees {
-    Worktrees::of(cx, &stand_in(task))
+    Worktrees::of(cx, &worktrees::stand_in(cx, task))
 }
 
 /// Where a task's runs work.

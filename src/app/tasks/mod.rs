@@ -3,6 +3,7 @@
 mod add;
 mod approval;
 mod hand_in;
+mod landing;
 mod list;
 mod local;
 mod needs;
@@ -42,6 +43,7 @@ pub const FEATURE: Feature = Feature {
 };
 
 fn reconcile(cx: &mut Context) -> Option<Timestamp> {
+    landing::reconcile(cx);
     queue::advance_all(cx);
     reclaim::sweep_when_due(cx);
     nodes::reconcile(cx)
@@ -67,6 +69,10 @@ pub struct Dispatch {
     starting: BTreeSet<RunId>,
     /// The tasks whose checks this server has set going, each with a number that tells one go from the next.
     checking: BTreeMap<TaskId, u64>,
+    /// The tasks whose commits a worker is gathering for the merge queue.
+    collecting: BTreeSet<TaskId>,
+    /// The tasks whose assignees' worktrees a worker is moving up to the target.
+    freshening: BTreeSet<TaskId>,
     nodes: nodes::Nodes,
     sweeps: reclaim::Sweeps,
 }
@@ -97,7 +103,7 @@ fn amend(cx: &mut Context, id: &TaskId, change: impl FnOnce(&mut Progress)) {
 }
 
 /// Who hears of a task's verdict, and gives it where no machine can: never its worker, nor one who has left.
-fn asker(cx: &Context, task: &Task) -> Party {
+pub fn asker(cx: &Context, task: &Task) -> Party {
     let is_there = task.reply_to.agent().is_some_and(|agent| cx.records.roster.get(agent).is_some());
     if is_there && !task.is_worker(&task.reply_to) { task.reply_to.clone() } else { Party::Operator }
 }

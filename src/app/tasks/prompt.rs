@@ -1,6 +1,6 @@
 //! What a worker is told of its task.
 
-use super::{asker, tasks};
+use super::{asker, landing, tasks};
 use crate::app::prelude::*;
 use crate::domain::tasks::State;
 use crate::domain::text::head;
@@ -16,8 +16,12 @@ fn brief(cx: &Context, task: &Task) -> String {
     let mut text = format!("{}\n\n---\nThis is task {}, from {}.", task.spec.trim(), task.id, task.by);
     for earlier in task.after.iter().filter_map(|id| tasks(cx).get(id)) {
         let Some(hand_in) = &earlier.progress.hand_in else { continue };
-        let branch =
-            earlier.progress.run.as_ref().map(|_| format!(" on branch {}", first_branch(&earlier.worker)));
+        let branch = match earlier.progress.landing {
+            Some(_) => Some(" and merged".to_owned()),
+            None => {
+                earlier.progress.run.as_ref().map(|_| format!(" on branch {}", first_branch(&earlier.worker)))
+            }
+        };
         let note = head(&hand_in.note, EARLIER).replace('\n', "\n> ");
         text += &format!("\n\nIt follows task {}, done{}:\n> {note}", earlier.id, branch.unwrap_or_default());
     }
@@ -31,24 +35,41 @@ pub fn how_to_hand_in(id: &TaskId) -> String {
     format!("hand it in with task_done (item `{id}`), or with `fleet task done {id} NOTE`")
 }
 
-pub fn for_assignee(cx: &Context, task: &Task) -> String {
+/// What follows the hand-in.
+fn sequel(cx: &Context, task: &Task) -> &'static str {
+    match landing::doer(cx, task) {
+        Some(_) => {
+            "Fleet checks what is committed (`message` commits for you), and then merges it, so call no wrap_up"
+        }
+        None => "Fleet then runs the checks in your folder",
+    }
+}
+
+/// `is_current` unless its worktree lacks the work of the tasks before.
+pub fn for_assignee(cx: &Context, task: &Task, is_current: bool) -> String {
+    let first = "Your worktree lacks the work that this follows, so begin with start_work, or take_work. ";
     format!(
-        "{}\n\nWhen it is done, and before any wrap_up, {}. {NOTE}. Fleet then runs the checks in your folder, and \
-         tells you if any fails. The hand-in answers this mail.",
+        "{}\n\n{}When it is done, {}. {NOTE}. {}. You hear if a check fails. The hand-in answers this mail.",
         brief(cx, task),
-        how_to_hand_in(&task.id)
+        if is_current { "" } else { first },
+        how_to_hand_in(&task.id),
+        sequel(cx, task)
     )
 }
 
 pub fn for_run(cx: &Context, task: &Task) -> String {
     // An argument that begins with a dash, as a spec may, would be taken for an option.
     format!(
-        "Do this task.\n\n{}\n\nYou work alone, in a git worktree on the branch {}. Commit there; never merge or push. \
-         When it is done, {}; if you can do neither, your last message is the hand-in. {NOTE}. Fleet then runs the \
-         checks in this folder.\n",
+        "Do this task.\n\n{}\n\nYou work alone, in a git worktree on the branch {}. Commit there, and do not push. \
+         When it is done, {}; if you can do neither, your last message is the hand-in. {NOTE}. {}.\n",
         brief(cx, task),
         first_branch(&task.worker),
-        how_to_hand_in(&task.id)
+        how_to_hand_in(&task.id),
+        if task.land {
+            "Fleet checks what is committed, and then merges it"
+        } else {
+            "Fleet then runs the checks in this folder"
+        }
     )
 }
 

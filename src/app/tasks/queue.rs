@@ -2,6 +2,7 @@
 
 use super::{amend, approval, local, nodes, prompt, runs, tasks, verdict};
 use crate::app::prelude::*;
+use crate::app::worktrees::Worktrees;
 use crate::app::{mail, throttle, usage};
 use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State};
 use crate::os::process;
@@ -31,6 +32,7 @@ fn hold(cx: &Context, task: &Task) -> Option<String> {
     let name = |(id, state): (&TaskId, Option<State>)| match state {
         None => format!("{id} (no such task yet)"),
         Some(State::Cancelled) => format!("{id} (cancelled)"),
+        Some(State::Ok) => format!("{id} (landing)"),
         Some(_) => id.to_string(),
     };
     let earlier: Vec<_> = tasks(cx).unmet(task).filter(|_| !task.awaits_checks()).map(name).collect();
@@ -53,7 +55,7 @@ pub fn advance(cx: &mut Context, id: &TaskId) {
     match (hold(cx, task), task.progress.next.clone()) {
         (Some(reason), _) => rest(cx, id, State::Waiting, Some(reason)),
         (None, None) => rest(cx, id, State::Open, None),
-        (None, Some(Next::Mail)) => mail(cx, &task.clone()),
+        (None, Some(Next::Mail)) => assign(cx, &task.clone()),
         (None, Some(Next::Check { .. })) => verdict::begin(cx, &task.clone()),
         (None, Some(Next::Launch { .. }))
             if let Some(held) = throttle::start_hold(cx, Some(&task.worker)) =>
@@ -116,15 +118,42 @@ fn record_run(cx: &mut Context, id: &TaskId, node: NodeName, pinned: bool) {
     });
 }
 
-fn mail(cx: &mut Context, task: &Task) {
+/// Mails a task. If it comes after work that has landed, its assignee's worktrees are first given that.
+fn assign(cx: &mut Context, task: &Task) {
+    let has_landed =
+        |id: &TaskId| tasks(cx).get(id).is_some_and(|earlier| earlier.progress.landing.is_some());
+    let assignee = task.progress.assignee.as_ref().and_then(|name| cx.records.roster.get(name));
+    let Some(trees) =
+        assignee.filter(|_| task.after.iter().any(has_landed)).map(|agent| Worktrees::of(cx, agent))
+    else {
+        return mail(cx, task, true);
+    };
+    let (id, assignee) = (task.id.clone(), task.progress.assignee.clone());
+    if cx.state.tasks.freshening.insert(id.clone()) {
+        cx.try_work(
+            move || Ok(trees.catch_up()),
+            move |is_current, cx| {
+                cx.state.tasks.freshening.remove(&id);
+                let is_due = |task: &&Task| {
+                    task.progress.next == Some(Next::Mail) && task.progress.assignee == assignee
+                };
+                if let Some(task) = tasks(cx).get(&id).filter(is_due).cloned() {
+                    mail(cx, &task, is_current == Ok(true));
+                }
+            },
+        );
+    }
+}
+
+fn mail(cx: &mut Context, task: &Task, is_current: bool) {
     let to = task.progress.assignee.clone().map_or(Party::Fleet, Party::Agent);
     // It goes in the name of whoever added it, so that the assignee knows whose words these are.
     let from = if task.by == to { Party::Fleet } else { task.by.clone() };
     let subject = Message::subject_from(&format!("Task {}: {}", task.id, task.title));
-    match mail::compose(cx, &from, Address::One(to), &subject, prompt::for_assignee(cx, task)) {
+    match mail::compose(cx, &from, Address::One(to), &subject, prompt::for_assignee(cx, task, is_current)) {
         Ok(message) => {
             let thread = message.thread.clone();
-            mail::send(cx, message);
+            mail::send(cx, Message { awaited: true, ..message });
             amend(cx, &task.id, |progress| {
                 (progress.state, progress.reason) = (State::Assigned, None);
                 (progress.next, progress.thread) = (None, Some(thread));

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::time::SystemTime;
 
-use super::local;
 use crate::app::prelude::*;
 use crate::app::worktrees;
 use crate::git::retire;
@@ -42,7 +41,7 @@ fn is_settled(cx: &Context, task: &Task) -> bool {
         cx.panes.iter().any(|pane| pane.run.as_ref() == Some(&run.id) && pane.exit().is_none())
     });
     let is_an_agents = cx.records.roster.iter().any(|agent| *agent.stem() == task.worker);
-    task.state().is_final() && task.live_run().is_none() && !has_pane && !is_an_agents
+    task.has_ended() && task.live_run().is_none() && !has_pane && !is_an_agents
 }
 
 pub fn sweep_when_due(cx: &mut Context) {
@@ -82,13 +81,14 @@ pub fn sweep_when_due(cx: &mut Context) {
 /// Removes a settled task's worktrees and its merged branch. They stay if any of its work has not landed.
 fn take_down(cx: &mut Context, id: &TaskId) {
     let Some(task) = cx.records.tasks.get(id).filter(|task| is_settled(cx, task)) else { return };
-    let agent = Agent { folder: Some(local::folder(cx, task)), ..local::stand_in(task) };
+    let agent = worktrees::stand_in(cx, task);
+    let landed = cx.records.hand_ins.landed_by(&task.worker);
     let (paths, workspace, trees) =
         (cx.paths.clone(), cx.ownership.workspace().clone(), worktrees::Worktrees::of(cx, &agent));
     let worker = agent.prefix.clone();
     cx.state.tasks.sweeps.busy.insert(worker.clone());
     let remove = move || {
-        let (aside, _) = worktrees::put_away(&paths, &workspace, &agent, &trees, &[])?;
+        let (aside, _) = worktrees::put_away(&paths, &workspace, &agent, &trees, &landed)?;
         Ok([aside, paths.state.join("agents").join(agent.prefix.short())].map(|it| retire::discard(&it)))
     };
     cx.try_work(remove, move |_, cx| {

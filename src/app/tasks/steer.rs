@@ -2,7 +2,7 @@
 
 use super::hand_in::check_not_ended;
 use super::view::{self, TaskOutput};
-use super::{amend, prompt, queue, runs, tasks, verdict};
+use super::{amend, landing, prompt, queue, runs, tasks, verdict};
 use crate::app::mail;
 use crate::app::prelude::*;
 use crate::domain::tasks::{Next, State};
@@ -49,7 +49,7 @@ fn take_back(cx: &mut Context, task: &Task, why: &str) {
     cx.state.tasks.checking.remove(&task.id);
     if let Some(agent) = task.progress.assignee.as_ref().filter(|agent| task.is_in_hand_of(agent)) {
         let (to, subject) = (agent.party(), format!("Task {} {why}", task.id));
-        mail::tell(cx, &to, Priority::Normal, &subject, "Stop work on it. This needs no reply.");
+        mail::tell(cx, &to, Priority::Normal, &subject, "Stop work on it.");
     }
 }
 
@@ -83,6 +83,8 @@ impl Verb for LaunchTask {
     const NAME: &str = "launch_task";
     const COMMAND: &[&str] = &["task", "launch"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Tasks);
+    const FOR_PEOPLE: &[&str] = &["run", "pane", "as_reported"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Launched> {
         let task = tasks(cx).find(&self.id)?.clone();
@@ -150,7 +152,9 @@ fn restart(cx: &mut Context, task: &Task, assignee: Option<Prefix>, next: Option
     // An agent that is given the task again is not told to stop.
     had.progress.assignee.take_if(|old| assignee.as_ref() == Some(old));
     take_back(cx, &had, "has gone to another");
-    amend(cx, &task.id, |progress| (progress.failures, progress.hand_in, progress.report) = (0, None, None));
+    amend(cx, &task.id, |progress| {
+        (progress.failures, progress.hand_in, progress.report, progress.heads) = (0, None, None, Vec::new())
+    });
     send_on(cx, &task.id, assignee, next);
 }
 
@@ -169,11 +173,13 @@ impl Verb for CancelTask {
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
         let task = tasks(cx).find(&self.id)?.clone();
         // An accepted task may still have a run that will not end.
-        if task.live_run().is_none() {
+        if task.is_landing() {
+            landing::withdraw(cx, &task)?;
+        } else if task.live_run().is_none() {
             check_not_ended(&task)?;
         }
         take_back(cx, &task, "is cancelled");
-        if task.state() != State::Ok {
+        if task.state() != State::Ok || task.is_landing() {
             cx.witness(caller, Move::Verdict, Some(&task.id), "cancelled");
             amend(cx, &task.id, |progress| {
                 (progress.state, progress.reason, progress.next) = (State::Cancelled, None, None);
@@ -238,7 +244,7 @@ impl Verb for RetryTask {
 pub fn left_by<'a>(cx: &'a Context, agent: &'a Prefix) -> impl Iterator<Item = &'a Task> {
     let is_its =
         move |task: &&Task| [task.progress.assignee.as_ref(), task.reply_to.agent()].contains(&Some(agent));
-    tasks(cx).active().filter(|task| !task.state().is_final()).filter(is_its)
+    tasks(cx).active().filter(|task| !task.has_ended()).filter(is_its)
 }
 
 /// Passes an orphan's tasks to its heir, and returns their ids. Mail that it has yet to answer is passed on apart.

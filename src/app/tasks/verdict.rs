@@ -1,11 +1,11 @@
 //! Checking a hand-in where the work was done, and what follows from the verdict.
 
 use super::runs::run_heard;
-use super::{amend, asker, local, nodes, prompt, tasks};
+use super::{amend, asker, landing, local, nodes, prompt, tasks};
 use crate::app::prelude::*;
-use crate::app::{mail, sleep, worktrees};
+use crate::app::{mail, merge, worktrees};
 use crate::domain::acceptance::{Report, Request, Verdict};
-use crate::domain::tasks::{ATTEMPTS, LOCAL, Next, State};
+use crate::domain::tasks::{ATTEMPTS, LOCAL, Landing, Next, State};
 use crate::domain::text::head;
 use crate::domain::worktrees::first_branch;
 use crate::os::process;
@@ -17,19 +17,21 @@ const QUOTED: usize = 4000;
 pub fn begin(cx: &mut Context, task: &Task) {
     let (id, turn, progress) = (task.id.clone(), process::random(), &task.progress);
     cx.state.tasks.checking.insert(id.clone(), turn);
-    amend(cx, &id, |progress| (progress.state, progress.reason) = (State::Checking, None));
-    let timeout = cx.settings.config().tasks.timeout;
+    amend(cx, &id, |progress| {
+        (progress.state, progress.reason, progress.heads) = (State::Checking, None, Vec::new())
+    });
+    let (timeout, doer) = (cx.settings.config().tasks.timeout, landing::doer(cx, task));
     let request = |env| Request {
         checks: task.checks.clone(),
         hand_in: progress.hand_in.as_ref().map(|hand_in| hand_in.note.clone()).unwrap_or_default(),
         base: progress.base.clone().or(task.base.clone()),
         added: task.added,
         confined: task.confined,
+        committed: doer.is_some(),
         timeout,
         env,
     };
-    let handed_in_by = progress.hand_in.as_ref().and_then(|hand_in| hand_in.by.agent());
-    let agent = handed_in_by.or(progress.assignee.as_ref()).and_then(|agent| cx.records.roster.get(agent));
+    let agent = task.doer().and_then(|agent| cx.records.roster.get(agent));
     let (folder, trees) = match (&progress.run, agent) {
         (Some(run), _) if run.node != LOCAL => {
             let env = BTreeMap::from([("FLEET_AGENT".to_owned(), format!("{}:{}", task.worker, run.id))]);
@@ -42,15 +44,23 @@ pub fn begin(cx: &mut Context, task: &Task) {
     let (folder, request) =
         (folder.unwrap_or_else(|| cx.paths.project.clone()), request(cx.environment.variables()));
     let checks = request.checks.clone();
-    let check = move || match trees.map_or(Ok(request.env.clone()), |trees| trees.variables()) {
-        _ if !folder.is_dir() => {
-            Ok(Report::unchecked(&request.checks, format!("{} is gone", folder.display())))
+    let check = move || -> Result<Report> {
+        match trees.map_or(Ok(request.env.clone()), |trees| trees.variables()) {
+            _ if !folder.is_dir() => {
+                Ok(Report::unchecked(&request.checks, format!("{} is gone", folder.display())))
+            }
+            env => Ok(crate::exec::checks::run(&Request { env: env?, ..request }, &folder)),
         }
-        env => Ok(crate::exec::checks::run(&Request { env: env?, ..request }, &folder)),
     };
-    cx.try_work(check, move |report, cx| {
+    let repos = doer.or_else(|| agent.cloned()).map(|doer| merge::repos(cx, Some(doer)));
+    // What is committed while the checks run does not land.
+    let check = move || Ok((repos.map(|repos| landing::heads(&repos())).unwrap_or_default(), check()?));
+    cx.try_work(check, move |found, cx| {
         if cx.state.tasks.checking.get(&id) == Some(&turn) {
-            checked(cx, &id, report.unwrap_or_else(|refusal| Report::unchecked(&checks, refusal.message)));
+            let (heads, report) =
+                found.unwrap_or_else(|refusal| (Vec::new(), Report::unchecked(&checks, refusal.message)));
+            amend(cx, &id, |progress| progress.heads = heads);
+            checked(cx, &id, report);
         }
     });
 }
@@ -95,21 +105,28 @@ pub fn undelivered(cx: &mut Context, id: &TaskId, why: &Refusal) {
 /// Accepts a task, on the word of `by`.
 pub fn pass(cx: &mut Context, task: &Task, by: &Party, evidence: &str) {
     close_thread(cx, task);
+    let landing = landing::doer(cx, task).map(|_| Landing::Due);
     amend(cx, &task.id, |progress| {
         (progress.state, progress.next, progress.stuck) = (State::Ok, None, false);
-        (progress.reason, progress.feedback) = (None, None);
+        (progress.reason, progress.feedback, progress.landing) = (None, None, landing.clone());
     });
     if task.live_run().is_none() {
         local::close_pane(cx, &task.id);
     }
-    let asker = asker(cx, task);
-    if asker != *by {
-        let branch =
-            task.progress.run.as_ref().map(|_| format!("\n\nIts branch is {}.", first_branch(&task.worker)));
-        let priority = if asker == Party::Operator { Priority::Info } else { Priority::Normal };
-        let body = format!("{evidence}\n{}{}", quote(task), branch.unwrap_or_default());
-        tell(cx, &asker, priority, &format!("Task {} is ok", task.id), &body);
+    // Else it is told along with what the merge queue makes of the work.
+    if landing.is_none() && asker(cx, task) != *by {
+        announce(cx, task, "is ok", evidence);
     }
+}
+
+/// Tells whoever asked for a task that it has passed.
+pub fn announce(cx: &mut Context, task: &Task, news: &str, evidence: &str) {
+    let asker = asker(cx, task);
+    let branch =
+        task.progress.run.as_ref().map(|_| format!("\n\nIts branch is {}.", first_branch(&task.worker)));
+    let priority = if asker == Party::Operator { Priority::Info } else { Priority::Normal };
+    let body = format!("{evidence}\n{}{}", quote(task), branch.unwrap_or_default());
+    tell(cx, &asker, priority, &format!("Task {} {news}", task.id), &body);
 }
 
 /// Sends a task back to its worker with what is `wrong`, or to the operator if that has been tried enough.
@@ -136,14 +153,14 @@ pub fn fail(cx: &mut Context, task: &Task, wrong: String) {
         }
         (None, None) => return give_up(cx, id, "it has no worker to go back to".to_owned()),
     };
-    amend(cx, id, |progress| (progress.state, progress.next) = (State::Fail, next));
+    amend(cx, id, |progress| (progress.state, progress.next, progress.landing) = (State::Fail, next, None));
 }
 
 /// Fails a task, and leaves it for the operator to move.
 pub fn give_up(cx: &mut Context, id: &TaskId, reason: String) {
     amend(cx, id, |progress| {
         (progress.state, progress.reason) = (State::Fail, Some(reason.clone()));
-        (progress.next, progress.stuck) = (None, true);
+        (progress.next, progress.stuck, progress.landing) = (None, true, None);
     });
     let Some(task) = tasks(cx).get(id) else { return };
     let (asker, assignee) = (asker(cx, task), task.progress.assignee.clone().map(Party::Agent));
@@ -173,11 +190,8 @@ pub fn quote(task: &Task) -> String {
 
 /// Sends a notice. One of normal priority is about work that the agent is waiting on, so it ends a sleep.
 pub fn tell(cx: &mut Context, to: &Party, priority: Priority, subject: &str, body: &str) {
-    mail::tell(cx, to, priority, subject, body);
-    let is_asleep = |agent: &&_| {
-        cx.records.roster.get(agent).is_some_and(|agent| agent.lifecycle == Lifecycle::Dehydrated)
-    };
-    if let Some(agent) = to.agent().filter(is_asleep).filter(|_| priority == Priority::Normal) {
-        sleep::wake(cx, agent, None);
+    match to.agent().filter(|_| priority == Priority::Normal) {
+        Some(agent) => _ = mail::rouse(cx, agent, subject, body.to_owned()),
+        None => mail::tell(cx, to, priority, subject, body),
     }
 }

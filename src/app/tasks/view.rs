@@ -3,12 +3,14 @@
 use super::local;
 use crate::app::prelude::*;
 use crate::domain::acceptance::Finding;
-use crate::domain::tasks::{LOCAL, Progress, State};
+use crate::domain::tasks::{LOCAL, Landing, Progress, State};
 use crate::domain::worktrees::first_branch;
 
 output! { TaskSummary {
     id: TaskId, title: String, state: State, reason: Option<String>, node: Option<NodeName>,
     assignee: Option<Prefix>, after: Vec<TaskId>,
+#[serde(default)] land: bool,
+#[serde(default)] landed: bool,
 } }
 
 output! { TaskOutput {
@@ -20,7 +22,17 @@ output! { TaskOutput {
 pub fn summary(task: &Task) -> TaskSummary {
     let Progress { state, reason, assignee, run, .. } = task.progress.clone();
     let (id, title, after) = (task.id.clone(), task.title.clone(), task.after.clone());
-    TaskSummary { id, title, state, reason, node: run.map(|run| run.node), assignee, after }
+    TaskSummary {
+        id,
+        title,
+        state,
+        reason,
+        node: run.map(|run| run.node),
+        assignee,
+        after,
+        land: task.land,
+        landed: task.progress.landing == Some(Landing::Landed),
+    }
 }
 
 /// Each check with what its last run found; nothing, before the first.
@@ -59,11 +71,11 @@ pub fn show_checks(checks: &[Finding]) -> String {
 
 /// Where a task is, after a verb has moved it.
 pub fn show(task: TaskOutput) -> String {
-    let TaskSummary { id, state, reason, node, assignee, .. } = task.summary;
+    let TaskSummary { id, state, reason, node, assignee, landed, .. } = task.summary;
     let place = match state {
         State::Running => node.map(|node| format!(" on {node}")),
         State::Assigned => assignee.map(|assignee| format!(" to {assignee}")),
-        _ => None,
+        _ => landed.then(|| ", and has landed".to_owned()),
     };
     let why = reason.map(|reason| format!(": {reason}"));
     format!("{}Task {id} is {state}{}{}", show_checks(&task.checks), cell(place), cell(why))

@@ -4,12 +4,17 @@ mod put_away;
 mod ready;
 mod relocate;
 mod switch;
+mod take;
+mod unmerged;
 
 pub use self::put_away::put_away;
 pub use self::ready::{Readiness, interruption};
 pub use self::switch::{OnBranch, Origin};
+pub use self::take::Taken;
+pub use self::unmerged::Unmerged;
 use crate::app::mail;
 use crate::app::prelude::*;
+use crate::domain::tasks::LOCAL;
 use crate::domain::worktrees::first_branch;
 use crate::git;
 use crate::git::worktree::own_code;
@@ -150,6 +155,34 @@ pub fn variables(cx: &Context, agent: &Agent) -> BTreeMap<String, String> {
     env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", agent.prefix));
     env.extend(agent.slot.map(|slot| ("FLEET_SLOT".to_owned(), slot.to_string())));
     env
+}
+
+/// The caller's record, if it has worktrees here. A headless run has a stand-in.
+pub fn own_record(cx: &Context, caller: &Caller) -> Result<Agent> {
+    let prefix = caller
+        .agent()
+        .ok_or_else(|| refusal!("that is for an agent to do", "name one: `fleet --as NAME …`"))?;
+    let is_here = |task: &&Task| task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL);
+    let agent = cx
+        .records
+        .roster
+        .get(prefix)
+        .cloned()
+        .or_else(|| Some(stand_in(cx, cx.records.tasks.of_worker(prefix).filter(is_here)?)));
+    agent.filter(|agent| agent.worktree().is_some()).ok_or_else(|| {
+        refusal!("{prefix} has no worktree on this machine", "ask the operator with ask_operator")
+    })
+}
+
+/// A task's worker as if it were an agent, so that its worktrees are made and set up as any agent's are.
+pub fn stand_in(cx: &Context, task: &Task) -> Agent {
+    Agent {
+        lifecycle: Lifecycle::Live,
+        launch: task.progress.run.as_ref().map(|run| LaunchId::new(&*run.id)),
+        project: task.project.clone(),
+        folder: Some(cx.ownership.workspace().repos()[0].worktree_of(&task.worker, &cx.paths).1),
+        ..Agent::new(task.worker.clone(), task.title.clone(), String::new(), task.added)
+    }
 }
 
 /// The line of an agent's prompt that says where it has the other repos.

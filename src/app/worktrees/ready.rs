@@ -187,10 +187,9 @@ impl Tree {
                     files::store(&told, commit.as_bytes())?;
                     report.behind.push(format!(
                         "{} lacks {} of {target}, and was left as it is: {why}.\n\
-                         When it suits, `git merge {}` brings them in. This needs no reply.",
+                         When it suits, take_work brings them in.",
                         self.folder.display(),
                         counted(count, "commit"),
-                        &commit[..12],
                     ));
                 }
             }

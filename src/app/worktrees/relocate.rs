@@ -70,7 +70,7 @@ fn rehouse(cx: &mut Context, mut agent: Agent) {
     }
     if agent.lifecycle == Lifecycle::Live {
         let body = format!(
-            "The project is now in {}, and its home in {}. This needs no reply.",
+            "The project is now in {}, and its home in {}.",
             paths.project.display(),
             paths.home.display()
         );

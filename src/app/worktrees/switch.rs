@@ -3,6 +3,7 @@
 use super::{Tree, Worktrees};
 use crate::app::prelude::*;
 use crate::domain::worktrees::first_branch;
+use crate::git::merge::borrowed;
 use crate::git::worktree::{self, work_branch};
 use crate::git::{self, changes};
 use crate::os::{files, lock};
@@ -15,6 +16,17 @@ pub enum Origin {
     Commit(String),
 }
 
+impl Origin {
+    /// What a caller means by `from`.
+    pub fn named(cx: &Context, from: Option<&str>) -> Self {
+        let Some(from) = from.map(str::trim).filter(|from| !from.is_empty()) else { return Self::Target };
+        let colleague = from.parse().ok().and_then(|name| cx.records.roster.get(&name));
+        let colleague = colleague.filter(|colleague| colleague.worktree().is_some());
+        colleague
+            .map_or(Self::Commit(from.to_owned()), |colleague| Self::Colleague(Worktrees::of(cx, colleague)))
+    }
+}
+
 output! { OnBranch { branch: String, new: bool, parked: Option<String>, restored: bool, notes: Vec<String>, folder?: Option<PathBuf> } }
 
 impl Worktrees {
@@ -23,8 +35,7 @@ impl Worktrees {
         let path = self.files.join("switching");
         let turn = lock::take(&path).map_err(|error| files::refusal("lock", &path, &error))?;
         let _turn = turn.ok_or_else(|| refusal!("another start_work is under way", "wait for its result"))?;
-        // A repo that was added since the launch gets its worktree at the next.
-        self.trees.retain(|tree| tree.top.join(".git").exists());
+        self = self.present();
         if self.trees.is_empty() {
             let hint = format!("`fleet agent restart {agent}` makes it again");
             refuse!("the worktree of {agent} is gone", hint);
@@ -87,15 +98,22 @@ impl Worktrees {
         })
     }
 
-    /// Where a new branch begins in each repo: at `origin` where that has a commit, and elsewhere at the target.
-    fn starts(&self, origin: &Origin) -> Result<Vec<CommitId>> {
+    /// Where to begin in each repo: at `origin` where that has a commit, and elsewhere at the target.
+    ///
+    /// A colleague's commit is noted as borrowed.
+    pub(super) fn starts(&self, origin: &Origin) -> Result<Vec<CommitId>> {
         let find = |tree: &Tree| match origin {
             Origin::Target => None,
-            Origin::Commit(name) => changes::commit(&tree.top, name).ok(),
+            Origin::Commit(name) => {
+                let commit = changes::commit(&tree.top, name).ok()?;
+                Some((borrowed::holder(&tree.top, &commit), commit))
+            }
             Origin::Colleague(theirs) => {
                 let top = &theirs.trees.iter().find(|other| other.repo == tree.repo)?.top;
                 let current = top.join(".git").exists().then(|| git::branch(top)).flatten();
-                worktree::tip(&tree.top, current.as_ref().unwrap_or(&theirs.branch))
+                let branch = current.unwrap_or(theirs.branch.clone());
+                let commit = worktree::tip(&tree.top, &branch)?;
+                Some((Some((theirs.stem.clone(), branch)), commit))
             }
         };
         let found: Vec<_> = self.trees.iter().map(find).collect();
@@ -110,10 +128,19 @@ impl Worktrees {
                 "list_fleet gives each agent's branch; only what they have committed can be built on"
             );
         }
-        self.trees
-            .iter()
-            .zip(found)
-            .map(|(tree, found)| found.map_or_else(|| tree.target().commit(), Ok))
-            .collect()
+        let start = |(tree, found): (&Tree, Option<(Option<(Prefix, String)>, CommitId)>)| {
+            let Some((holder, commit)) = found else { return tree.target().commit() };
+            if let Some((stem, branch)) = holder.filter(|(stem, _)| *stem != self.stem) {
+                let target = tree.target().commit()?;
+                // It has nothing of its own in this repo, and may lag behind.
+                if git::merge::contains(&tree.top, &target, &commit) && matches!(origin, Origin::Colleague(_))
+                {
+                    return Ok(target);
+                }
+                borrowed::note(&tree.top, (&stem, &branch), &commit, &target)?;
+            }
+            Ok(commit)
+        };
+        self.trees.iter().zip(found).map(start).collect()
     }
 }

@@ -61,6 +61,9 @@ pub struct Request {
     pub added: Timestamp,
     /// Whether a `file` must be inside the folder.
     pub confined: bool,
+    /// Whether what is not committed is left out.
+    #[serde(default)]
+    pub committed: bool,
     /// For each check.
     pub timeout: Span,
     /// The whole environment of the commands.

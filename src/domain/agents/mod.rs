@@ -3,6 +3,7 @@
 mod roster;
 
 use super::LaunchId;
+use super::memory::Seen;
 use super::prelude::*;
 use super::sleep::PendingSleep;
 use super::text::{brief, one_line};
@@ -67,6 +68,8 @@ pub struct Agent {
     pub created: Timestamp,
     /// When it last saved its context.
     pub saved: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Seen::is_empty")]
+    pub seen: Seen,
     /// It has learnt something since.
     #[serde(default)]
     pub unsaved: bool,
@@ -146,6 +149,7 @@ impl Agent {
             project: None,
             slot: None,
             saved: None,
+            seen: Seen::new(),
             pending_sleep: None,
             slept: None,
             context_percent: None,

@@ -113,6 +113,9 @@ pub struct Message {
     /// It closes its thread.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub closing: bool,
+    /// Its recipient has been waiting for it: an answer, a grant or a verdict.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaited: bool,
     /// Set on a question to the operator: the answers on offer, which may be none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub options: Option<Vec<String>>,
@@ -151,6 +154,26 @@ impl Message {
     /// Whether it is for one party, and from one who can be answered.
     pub fn is_direct(&self) -> bool {
         self.to != Address::All && self.from != Party::Fleet
+    }
+
+    /// Whether an agent that begins a thread with it then waits. What it merely tells the operator needs no answer.
+    pub fn expects_an_answer(&self) -> bool {
+        let is_report = self.to == Address::One(Party::Operator) && self.options.is_none();
+        self.from.agent().is_some()
+            && self.verified
+            && self.is_direct()
+            && self.priority <= Priority::Normal
+            && !is_report
+    }
+
+    /// Whether it is a notice of fleet's that asks for nothing. It starts no turn, and comes with the next.
+    pub fn is_aside(&self) -> bool {
+        self.from == Party::Fleet && self.priority >= Priority::Low
+    }
+
+    /// Whether it records what was decided, and why.
+    pub fn is_decision(&self) -> bool {
+        self.verified && !self.is_reply() && self.subject.starts_with("Decision:")
     }
 
     /// Whether the operator is known to have written it.

@@ -27,6 +27,9 @@ pub struct Bus {
     called: [BTreeSet<Party>; Priority::ALL.len()],
     /// The open threads that each party has been given the start of, and has not answered.
     debts: HashMap<Party, BTreeSet<usize>>,
+    /// By asker and asked: the open threads in which an agent has yet to get its answer.
+    questions: BTreeMap<(Party, Party), BTreeSet<usize>>,
+    decisions: Vec<usize>,
     reminded: HashSet<MessageId>,
     mentions: mentions::Mentions,
     /// For each standing, its threads by the serial of their last message.
@@ -100,6 +103,18 @@ impl Bus {
         self.debts.get(party).into_iter().flatten().map(|&thread| self.threads[thread].first())
     }
 
+    /// Each agent's oldest unanswered question to each other party, and who that is.
+    pub fn questions(&self) -> impl Iterator<Item = (&Message, &Party)> {
+        self.questions
+            .iter()
+            .filter_map(|((_, asked), threads)| Some((self.threads[*threads.first()?].first(), asked)))
+    }
+
+    /// The latest first.
+    pub fn decisions(&self) -> impl ExactSizeIterator<Item = &Message> {
+        self.decisions.iter().rev().map(|&thread| self.threads[thread].first())
+    }
+
     /// The mail for `party` alone that it has yet to answer or be given.
     pub fn unanswered(&self, party: &Party) -> Vec<MessageId> {
         let queued = self.queued(party).filter(|message| message.is_direct());
@@ -154,6 +169,7 @@ impl Bus {
             self.threads[thread].push(message);
         } else {
             self.thread_places.insert(message.thread.clone(), thread);
+            self.decisions.extend(message.is_decision().then_some(thread));
             self.threads.push(Thread::new(message));
         }
         let posts = self.threads[thread].posts();
@@ -208,6 +224,7 @@ impl Bus {
     pub(super) fn forget(&mut self, party: &Party) {
         self.queues.remove(party);
         self.debts.remove(party);
+        self.questions.retain(|(asker, asked), _| asker != party && asked != party);
         self.release(party);
     }
 
@@ -227,12 +244,22 @@ impl Bus {
             } else {
                 debts.remove(&thread)
             };
+            if is_open && state != MailState::Answered && first.message.expects_an_answer() {
+                self.questions.entry((first.message.from.clone(), party.clone())).or_default().insert(thread);
+            }
         }
     }
 
     fn unshelve(&mut self, thread: usize) {
         let (shelf, key) = self.shelf_and_key(thread);
         self.shelves[shelf].remove(&key);
+        let first = self.threads[thread].first();
+        for asked in first.recipients.iter().filter(|_| first.expects_an_answer()) {
+            let pair = (first.from.clone(), asked.clone());
+            if self.questions.get_mut(&pair).is_some_and(|open| open.remove(&thread) && open.is_empty()) {
+                self.questions.remove(&pair);
+            }
+        }
     }
 
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
@@ -240,6 +267,9 @@ impl Bus {
         self.threads.iter_mut().for_each(|thread| thread.rename(renaming));
         Renaming::rekey(&mut self.queues, |(party, _)| renaming.party(party));
         Renaming::rekey(&mut self.debts, |(party, _)| renaming.party(party));
+        Renaming::rekey(&mut self.questions, |((asker, asked), _)| {
+            [asker, asked].into_iter().for_each(|party| renaming.party(party))
+        });
         self.called.iter_mut().for_each(|called| Renaming::rekey(called, |party| renaming.party(party)));
     }
 }

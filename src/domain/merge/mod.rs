@@ -29,7 +29,7 @@ pub enum Stage {
     InReview,
     /// It has passed, and the targets are being moved.
     Advancing,
-    /// It has passed, and the operator's files or a git operation of theirs are in the way.
+    /// By the operator's files or a git operation of theirs, a failing target, or a colleague's work that it is built on.
     Blocked,
     /// As a pull request.
     Opened,
@@ -131,6 +131,23 @@ impl Part {
     }
 }
 
+/// A colleague's commit that a hand-in is built on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Basis {
+    /// The colleague's stem.
+    pub agent: Prefix,
+    pub repo: Option<String>,
+    pub branch: String,
+    pub commit: CommitId,
+}
+
+/// What a reviewer said in sending a hand-in back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Objection {
+    pub by: Party,
+    pub remarks: Vec<String>,
+}
+
 /// A repo's test, as a hand-in must pass it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Test {
@@ -215,6 +232,21 @@ pub struct HandIn {
     /// The targets and tests as they were when a test failed without it too. It waits until those change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failing_target: Option<String>,
+    /// It lands only after these have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub built_on: Vec<Basis>,
+    /// The stem of the colleague whose work it is blocked by. `failing_target` then stands for that work too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub follows: Option<Prefix>,
+    /// Set if it was sent back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objection: Option<Objection>,
+    /// The hand-in that was sent back, and that this one answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answers: Option<HandInId>,
+    /// Its agent asked to wait for the outcome.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_awaited: bool,
     /// The breaches that `gate: warn` let through.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warnings: Option<String>,
@@ -253,6 +285,11 @@ impl HandIn {
             scrutiny: Scrutiny::default(),
             alarms: Vec::new(),
             failing_target: None,
+            built_on: Vec::new(),
+            follows: None,
+            objection: None,
+            answers: None,
+            is_awaited: false,
             warnings: None,
             notice: None,
             parting: None,
@@ -264,6 +301,10 @@ impl HandIn {
     pub fn is_reviewable(&self) -> bool {
         self.stage == Stage::InReview
             || (self.stage == Stage::Refused && !self.approved && !self.alarms.is_empty())
+    }
+
+    pub fn is_from(&self, branch: &str) -> bool {
+        self.parts.iter().any(|part| part.branch == branch)
     }
 
     pub fn pulls(&self) -> impl Iterator<Item = &Pull> {
@@ -352,6 +393,17 @@ impl HandIns {
 
     pub fn latest_of(&self, agent: &Prefix) -> Option<&HandIn> {
         self.iter().rfind(|hand_in| hand_in.agent == *agent)
+    }
+
+    /// The latest of an agent's hand-ins from this branch that was sent back, unless one has landed since.
+    pub fn sent_back(&self, agent: &Prefix, branch: &str) -> Option<&HandIn> {
+        let own = self.iter().rev().filter(|it| it.agent == *agent && it.is_from(branch));
+        own.take_while(|it| it.stage != Stage::Merged).find(|it| it.objection.is_some())
+    }
+
+    /// The hand-in that `later` answers.
+    pub fn answered_by(&self, later: &HandIn) -> Option<&HandIn> {
+        self.get(later.answers.as_ref()?)
     }
 
     /// An agent's hand-ins whose pull requests are being followed.

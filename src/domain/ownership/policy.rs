@@ -42,7 +42,7 @@ impl Breach {
         let text = Message::subject_from(line);
         let refusal = refusal!(
             format!("{path} may not gain the line `{text}` ({} forbids {what}): {}", rule.place, rule.why),
-            "do it the way that the rule asks; if the rule is wrong, say so to the architect"
+            "do it the way that the rule asks; if the rule is wrong, say so to whoever keeps it"
         );
         let breach = Self::protected(path.to_string(), refusal);
         Self {
@@ -87,6 +87,14 @@ impl Policy {
         self.map
             .entry_for(path)
             .filter(|entry| self.spawned.as_ref().is_none_or(|spawned| spawned.contains(&entry.owner)))
+    }
+
+    /// Whom to ask about the map and the home, and how.
+    pub fn keeper(&self) -> String {
+        match self.spawned.as_ref().is_none_or(|spawned| spawned.contains(&self.coordinator)) {
+            true => format!("{} with send_message", self.coordinator),
+            false => "the operator with ask_operator".to_owned(),
+        }
     }
 
     pub fn may_cross(&self, party: &Party) -> bool {
@@ -140,11 +148,8 @@ impl Policy {
 
     fn crossing(&self, agent: &Prefix, path: &RepoPath) -> Option<Breach> {
         if path.path == FILE {
-            let message = format!(
-                "{path} is the ownership map, which only {} and the operator may change",
-                self.coordinator
-            );
-            let hint = format!("propose the change to {} with send_message", self.coordinator);
+            let message = format!("{path} is the ownership map, which is not yours to change");
+            let hint = format!("propose the change to {}", self.keeper());
             return Some(Breach::protected(path.to_string(), refusal!(message, hint)));
         }
         let Entry { owner, pattern, place } = self.holder(path).filter(|entry| entry.owner != *agent)?;

@@ -9,7 +9,7 @@ use super::acceptance::{Checks, Report};
 use super::bus::{Message, ThreadId};
 use super::prelude::*;
 use super::renaming::Renaming;
-use super::{CommitId, NodeName, RunId, TaskId};
+use super::{CommitId, HandInId, NodeName, RunId, TaskId};
 
 pub use runner::{PLACEHOLDERS, with_variables};
 pub use settings::{Reach, TaskSettings};
@@ -88,6 +88,27 @@ pub struct TaskReport {
     pub note: String,
 }
 
+/// A commit on which a task's checks ran.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    pub repo: Option<String>,
+    pub branch: String,
+    pub commit: CommitId,
+}
+
+/// How far the commits of a task that is ok have got.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Landing {
+    Due,
+    /// `told` once its asker has been given the verdict.
+    Queued {
+        id: HandInId,
+        told: bool,
+    },
+    Landed,
+}
+
 /// All of a task that changes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -112,6 +133,10 @@ pub struct Progress {
     pub failures: u32,
     /// It has failed, and is the operator's to move.
     pub stuck: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub heads: Vec<Head>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub landing: Option<Landing>,
 }
 
 /// A task. All but its `progress` is fixed when it is added.
@@ -131,6 +156,9 @@ pub struct Task {
     pub base: Option<CommitId>,
     /// The operator did not write it, so its `file` checks stay inside the worktree.
     pub confined: bool,
+    /// Its checks run on what is committed, and that then goes to the merge queue.
+    #[serde(default)]
+    pub land: bool,
     /// The name under which its headless runs act.
     pub worker: Prefix,
     pub progress: Progress,
@@ -163,6 +191,30 @@ impl Task {
 
     pub fn state(&self) -> State {
         self.progress.state
+    }
+
+    /// Whether it is ok, and its commits have yet to land.
+    pub fn is_landing(&self) -> bool {
+        matches!(self.progress.landing, Some(Landing::Due | Landing::Queued { .. }))
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.state().is_final() && !self.is_landing()
+    }
+
+    /// Its state in a word. For one that is ok, that tells of its commits.
+    pub fn standing(&self) -> String {
+        match self.progress.landing {
+            Some(Landing::Landed) => "landed".to_owned(),
+            Some(_) => "landing".to_owned(),
+            None => self.state().to_string(),
+        }
+    }
+
+    /// The agent in whose worktree it is done, unless it runs headless.
+    pub fn doer(&self) -> Option<&Prefix> {
+        let handed_in = self.progress.hand_in.as_ref().and_then(|hand_in| hand_in.by.agent());
+        handed_in.or(self.progress.assignee.as_ref()).filter(|_| self.progress.run.is_none())
     }
 
     /// Its run, until that has ended.
@@ -250,10 +302,13 @@ impl Tasks {
         self.active().filter_map(Task::live_run).filter(|run| run.node == node).count()
     }
 
-    /// The ids in a task's `after` that have yet to pass, each with its state if there is such a task.
+    /// The ids in a task's `after` that have yet to pass and land, each with its state if there is such a task.
     pub fn unmet<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a TaskId, Option<State>)> {
-        let states = task.after.iter().map(|id| (id, self.get(id).map(Task::state)));
-        states.filter(|(_, state)| *state != Some(State::Ok))
+        let is_met = |earlier: &Task| earlier.state() == State::Ok && !earlier.is_landing();
+        task.after
+            .iter()
+            .filter(move |id| !self.get(id).is_some_and(is_met))
+            .map(|id| (id, self.get(id).map(Task::state)))
     }
 
     /// Refuses a new task that would, by way of `after`, wait for itself.
@@ -285,7 +340,7 @@ impl Tasks {
         let Some(&place) = self.places.get(&id.to_lowercase()) else { return };
         let task = &mut self.tasks[place];
         task.progress = progress;
-        if task.state().is_final() && task.live_run().is_none() {
+        if task.has_ended() && task.live_run().is_none() {
             self.active.remove(&place);
         } else {
             self.active.insert(place);

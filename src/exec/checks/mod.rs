@@ -2,6 +2,7 @@
 
 mod command;
 mod commit;
+mod committed;
 mod file;
 #[cfg(test)]
 mod tests;
@@ -10,6 +11,7 @@ mod url;
 use std::io::{self, Read};
 use std::path::Path;
 
+use self::committed::Committed;
 use crate::domain::acceptance::{Bound, Check, Finding, Item, Reading, Report, Request, excerpt};
 
 /// How much of a file or a page is searched.
@@ -20,7 +22,17 @@ type Outcome = Result<String, String>;
 
 /// Checks each item in order, whether or not an earlier one failed.
 pub fn run(request: &Request, folder: &Path) -> Report {
-    Report::new(request.checks.items.iter().map(|item| examine(item, request, folder)).collect())
+    let copy = match request.committed.then(|| Committed::of(folder, &request.env)).transpose() {
+        Ok(copy) => copy.flatten(),
+        Err(refusal) => return Report::unchecked(&request.checks, refusal.message),
+    };
+    let examine = |item: &Item| match copy.as_ref().filter(|_| item.check != Check::Commit) {
+        Some(copy) => {
+            copy.explain(examine(item, &Request { env: copy.env.clone(), ..request.clone() }, &copy.folder))
+        }
+        None => examine(item, request, folder),
+    };
+    Report::new(request.checks.items.iter().map(examine).collect())
 }
 
 fn examine(item: &Item, request: &Request, folder: &Path) -> Finding {

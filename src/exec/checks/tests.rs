@@ -21,6 +21,7 @@ fn request(item: &str, hand_in: &str) -> Request {
         hand_in: hand_in.into(),
         base: None,
         added: Timestamp::from_second(ADDED).unwrap(),
+        committed: false,
         confined: true,
         timeout: Span::seconds(60),
         env: [("PATH".to_owned(), std::env::var("PATH").unwrap())].into(),

@@ -6,11 +6,11 @@ use super::testing::{self, Failure};
 use super::{LandingRepo, Plan, stray};
 use crate::domain::CommitId;
 use crate::domain::architecture::Drift;
-use crate::domain::merge::{Checks, Loan, Part, Trial, Via};
+use crate::domain::merge::{Basis, Checks, Loan, Part, Trial, Via};
 use crate::domain::prelude::*;
 use crate::domain::text::{counted, digest};
 use crate::git::merge::step::Turn;
-use crate::git::merge::{Scratch, dropped, name_some, scan, work};
+use crate::git::merge::{Scratch, borrowed, contains, dropped, name_some, scan, work};
 use crate::git::worktree::target::remote_of;
 use crate::git::{self, submodules};
 
@@ -23,6 +23,8 @@ pub enum Checked {
     Alarmed(Vec<String>),
     /// A test fails without it too, with the targets in this state.
     TargetFails(String, Refusal),
+    /// It is built on work of this colleague's that has yet to land, with the targets in this state.
+    Follows(String, Prefix),
 }
 
 /// Gives each part that has yet to land a trial.
@@ -30,6 +32,10 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked> {
     let turn = plan.take_turn()?;
     stray::end_all(&plan.bench());
     testing::finish_teardown(plan, &turn);
+    let state = plan.state_of_targets(parts);
+    if let Some(basis) = awaited(plan)?.filter(|_| !parts.is_empty()) {
+        return Ok(Checked::Follows(state, basis.agent.clone()));
+    }
     let mut alarms = Vec::new();
     for part in parts.iter_mut() {
         merge(plan, &turn, part, &mut alarms)?;
@@ -65,9 +71,26 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked> {
         Some(same) => Ok(Checked::TargetFails(state.unwrap_or_default(), target_fails(&same, &failure))),
         _ => Err(refusal!(
             format!("{} {} on the merged result\n{}", failure.step, failure.how, failure.evidence(1)),
-            "{MEND}. If it passes there, first merge the target, which may have moved"
+            "{MEND}. If it passes there, call take_work, since the target may have moved"
         )),
     }
+}
+
+/// The first commit that it is built on which may yet land. One that will not is noted, and so is left out of it.
+fn awaited(plan: &Plan) -> Result<Option<&Basis>> {
+    for basis in &plan.hand_in.built_on {
+        let Some(repo) = plan.repos.iter().find(|repo| repo.label == basis.repo) else { continue };
+        let into = repo.target.clone()?;
+        let target = repo.tip(&into)?;
+        if !contains(&repo.root, &target, &basis.commit) {
+            if !plan.squashed.contains(&basis.commit) && !borrowed::is_superseded(&repo.root, basis, &target)
+            {
+                return Ok(Some(basis));
+            }
+            dropped::note(&repo.root, &format!("refs/heads/{into}"), &basis.commit);
+        }
+    }
+    Ok(None)
 }
 
 fn target_fails(target: &Failure, merged: &Failure) -> Refusal {
@@ -116,7 +139,7 @@ fn merge(plan: &Plan, turn: &Turn, part: &mut Part, alarms: &mut Vec<String>) ->
     let result = scratch.merge(&part.commit, &merge_message(plan, part))?.map_err(|paths| {
         refusal!(
             format!("{} conflicts with {} in {}", part.branch, part.into, name_some(&paths)),
-            "run `git merge {target}` in your worktree, resolve the conflicts, commit, and call wrap_up again"
+            "call take_work, which brings in {target}; mend the files that it names, and call wrap_up with a `message`"
         )
     })?;
     let checkout = git::checkout_of(&repo.root).unwrap_or(&repo.root);
@@ -147,7 +170,10 @@ fn leave_out_dropped(
         part.commits = own;
         return Ok(None);
     };
-    let what = format!("{} that the operator took off {}", counted(dropped.len(), "commit"), part.into);
+    let what = match plan.hand_in.built_on.is_empty() {
+        true => format!("{} that the operator took off {}", counted(dropped.len(), "commit"), part.into),
+        false => format!("{} that a colleague has since replaced", counted(dropped.len(), "commit")),
+    };
     let plain = dropped::replayable(root, &own)?;
     let is_adopted =
         plan.agent.as_ref().is_some_and(|agent| !agent.lets_move(part.repo.as_deref(), &part.branch));

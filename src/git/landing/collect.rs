@@ -2,10 +2,10 @@
 
 use super::LandingRepo;
 use crate::domain::CommitId;
-use crate::domain::merge::Part;
+use crate::domain::merge::{Basis, Part};
 use crate::domain::prelude::*;
 use crate::git::merge::step::Terms;
-use crate::git::merge::{self, name_some, scan, work};
+use crate::git::merge::{self, borrowed, dropped, name_some, scan, work};
 use crate::git::{self, changes, submodules};
 
 type Env = BTreeMap<String, String>;
@@ -15,37 +15,100 @@ struct Tree<'a> {
     repo: &'a LandingRepo,
     top: &'a Path,
     branch: String,
-    into: String,
     is_clean: bool,
 }
 
-/// The parts, and a title for them. Nothing is committed unless every worktree is fit.
-pub fn collect(repos: &[LandingRepo], message: Option<&str>, env: &Env) -> Result<(Vec<Part>, String)> {
-    let folders = repos.iter().filter_map(|repo| Some((repo, repo.checkout.as_ref()?)));
-    let folders = folders.filter(|(repo, folder)| repo.label.is_none() || folder.exists());
-    let trees = folders.map(|(repo, folder)| inspect(repo, folder, message.is_some()));
-    let (mut parts, mut title) = (Vec::new(), None);
-    for Tree { repo, top, branch, into, is_clean } in trees.collect::<Result<Vec<_>, _>>()? {
+/// What is handed in.
+#[derive(Default)]
+pub struct Work {
+    pub parts: Vec<Part>,
+    pub built_on: Vec<Basis>,
+    title: Option<String>,
+}
+
+impl Work {
+    pub fn title(&self) -> &str {
+        self.title.as_deref().unwrap_or("Nothing to merge")
+    }
+
+    /// Adds what `commit` has that is of the agent with this stem, and that the repo's target lacks.
+    pub fn add(
+        &mut self,
+        repo: &LandingRepo,
+        own: &Prefix,
+        branch: String,
+        commit: CommitId,
+        is_loose: bool,
+    ) -> Result<()> {
+        let (root, into) = (git::checkout_of(&repo.root).unwrap_or(&repo.root), repo.target.clone()?);
+        let target = repo.tip(&into)?;
+        let borrowed = borrowed::within(root, &commit, &target, own)?;
+        let others: Vec<_> =
+            borrowed.iter().map(|basis| basis.commit.clone()).chain([target.clone()]).collect();
+        let commits = dropped::beyond(root, &commit, &others)?;
+        if !commits.is_empty() {
+            let base = borrowed::base(root, &commit, &[target], own)?;
+            let only_joins =
+                !borrowed.is_empty() && git::run(root, ["diff", "--quiet", &base, &commit, "--"]).is_ok();
+            if !only_joins {
+                self.title.get_or_insert_with(|| work::subject(root, &commit));
+                let (prints, new_files) = (
+                    git::blame::prints(root, &commits, &base, &commit),
+                    work::new_files(root, &base, &commit)?,
+                );
+                let mut part = Part {
+                    prints,
+                    repo: repo.label.clone(),
+                    branch,
+                    commit,
+                    base,
+                    into,
+                    commits,
+                    is_loose,
+                    ..Part::default()
+                };
+                part.list_new_files(new_files);
+                self.parts.push(part);
+            }
+        }
+        self.built_on.extend(borrowed.into_iter().map(|basis| Basis { repo: repo.label.clone(), ..basis }));
+        Ok(())
+    }
+}
+
+/// The work of the agent with this stem. Nothing is committed unless every worktree is fit.
+pub fn collect(repos: &[LandingRepo], own: &Prefix, message: Option<&str>, env: &Env) -> Result<Work> {
+    let mut work = Work::default();
+    for Tree { repo, top, branch, is_clean } in inspect_all(repos, message.is_some())? {
         let draft = message
             .filter(|_| !is_clean)
             .map(|message| commit(top, message, repo.settings.timeout.0, env))
             .transpose()?
             .flatten();
-        let (is_loose, target) = (draft.is_some(), repo.tip(&into)?);
-        let commit = draft.map_or_else(|| changes::commit(top, "HEAD"), Ok)?;
-        let commits = work::commits_beyond(top, &target, &commit)?;
-        if !commits.is_empty() {
-            title.get_or_insert_with(|| work::subject(top, &commit));
-            let (repo, base) = (repo.label.clone(), changes::merge_base(top, &commit, &[target])?);
-            let (prints, new_files) =
-                (git::blame::prints(top, &commits, &base, &commit), work::new_files(top, &base, &commit)?);
-            let mut part =
-                Part { prints, repo, branch, commit, base, into, commits, is_loose, ..Part::default() };
-            part.list_new_files(new_files);
-            parts.push(part);
+        let is_loose = draft.is_some();
+        work.add(repo, own, branch, draft.map_or_else(|| changes::commit(top, "HEAD"), Ok)?, is_loose)?;
+    }
+    Ok(work)
+}
+
+/// Commits what is loose in each worktree, unless that would raise an alarm.
+pub fn commit_loose(repos: &[LandingRepo], message: &str, env: &Env) -> Result<()> {
+    for Tree { repo, top, .. } in inspect_all(repos, true)?.into_iter().filter(|tree| !tree.is_clean) {
+        if let Some(draft) = commit(top, message, repo.settings.timeout.0, env)? {
+            let alarms = scan::alarms(top, &[draft])?;
+            refuse!(
+                format!("your changes were not committed: {}", name_some(&alarms)),
+                "remove that, or have git ignore the file"
+            );
         }
     }
-    Ok((parts, title.unwrap_or_else(|| "Nothing to merge".to_owned())))
+    Ok(())
+}
+
+fn inspect_all(repos: &[LandingRepo], may_commit: bool) -> Result<Vec<Tree<'_>>> {
+    let folders = repos.iter().filter_map(|repo| Some((repo, repo.checkout.as_ref()?)));
+    let folders = folders.filter(|(repo, folder)| repo.label.is_none() || folder.exists());
+    folders.map(|(repo, folder)| inspect(repo, folder, may_commit)).collect()
 }
 
 /// Commits what is loose. If that would raise an alarm, the branch is left alone, and the commit is returned.
@@ -72,9 +135,18 @@ fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Res
     }
     let (top, into) = (work::top_of(folder, &repo.root)?, repo.target.clone()?);
     repo.tip(&into)?;
-    if let Some(operation) = git::operation_under_way(top) {
-        let message = format!("a {operation} is under way in {}", top.display());
-        refuse!(message, "finish or abort it, and call wrap_up again");
+    let operation = git::operation_under_way(top);
+    match operation {
+        Some("merge") if may_commit => work::check_mended(top)?,
+        Some("merge") => refuse!(
+            format!("a merge is under way in {}", top.display()),
+            "mend its conflicts, and give wrap_up a `message`, with which it finishes the merge"
+        ),
+        Some(operation) => refuse!(
+            format!("a {operation} is under way in {}", top.display()),
+            "finish or abort it, and try again"
+        ),
+        None => {}
     }
     let branch = merge::checked_out(top).filter(|branch| *branch != into).ok_or_else(|| {
         refusal!(
@@ -86,9 +158,9 @@ fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Res
     let _ = submodules::catch_up(top, &repo.root);
     let clean =
         check_clean(top, "commit or remove them; or give wrap_up a `message`, and it commits them all");
-    let is_clean = clean.is_ok();
+    let is_clean = clean.is_ok() && operation.is_none();
     clean.or_else(|refusal| if may_commit { Ok(()) } else { Err(refusal) })?;
-    Ok(Tree { repo, top, branch, into, is_clean })
+    Ok(Tree { repo, top, branch, is_clean })
 }
 
 fn check_clean(top: &Path, hint: &str) -> Result<()> {

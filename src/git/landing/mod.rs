@@ -17,7 +17,7 @@ use super::worktree::target::Target;
 use crate::domain::CommitId;
 use crate::domain::agents::Agent;
 use crate::domain::architecture::Drift;
-use crate::domain::merge::{HandIn, Loan, MergeSettings, Part, Test, Via};
+use crate::domain::merge::{Basis, HandIn, Loan, MergeSettings, Part, Test, Via};
 use crate::domain::prelude::*;
 use crate::domain::text::digest;
 use crate::os::shell::Leash;
@@ -81,6 +81,8 @@ pub struct Plan {
     pub agent: Option<Agent>,
     /// The parts of the agent's other hand-ins, the oldest first.
     pub earlier: Vec<Part>,
+    /// Those of the commits that it is built on which have landed, though maybe not as they are.
+    pub squashed: Vec<CommitId>,
     /// The fleet's state folder.
     pub state: PathBuf,
     pub repos: Vec<LandingRepo>,
@@ -139,7 +141,19 @@ impl Plan {
         let tips: Vec<_> = self.repos.iter().map(|repo| repo.target_tip()).collect();
         let limits: Vec<_> = self.repos.iter().map(|repo| repo.settings.timeout).collect();
         let recipes: Vec<_> = self.repos.iter().map(|repo| &repo.recipe).collect();
-        digest(format!("{tips:?} {:?} {limits:?} {recipes:?}", self.tests(parts)).as_bytes(), 16)
+        let branch_tip = |basis: &Basis| {
+            super::worktree::tip(
+                &self.repos.iter().find(|repo| repo.label == basis.repo)?.root,
+                &basis.branch,
+            )
+        };
+        let bases: String = self
+            .hand_in
+            .built_on
+            .iter()
+            .map(|basis| format!("{:?} {:?}", branch_tip(basis), self.squashed))
+            .collect();
+        digest(format!("{tips:?} {:?} {limits:?} {recipes:?}{bases}", self.tests(parts)).as_bytes(), 16)
     }
 
     /// The top of the agent's worktree that holds a part, if fleet may move the part's branch.

@@ -1,5 +1,6 @@
 //! Merging an agent's work, away from every checkout that somebody uses.
 
+pub mod borrowed;
 pub mod dropped;
 pub mod scan;
 mod scratch;
@@ -8,6 +9,7 @@ pub mod work;
 
 use super::{changes, run};
 use crate::domain::CommitId;
+use crate::domain::merge::Part;
 use crate::domain::prelude::*;
 
 pub use scratch::Scratch;
@@ -31,6 +33,12 @@ pub fn contains(folder: &Path, tip: &str, commit: &str) -> bool {
 pub fn checked_out(folder: &Path) -> Option<String> {
     let name = run(folder, ["symbolic-ref", "--quiet", "HEAD"]).ok()?;
     name.strip_prefix("refs/heads/").map(str::to_owned)
+}
+
+/// What `part` was when its `earlier` version was reviewed, with whatever it has since taken from others.
+pub fn as_reviewed(root: &Path, earlier: &[Part], part: &Part) -> CommitId {
+    let old = earlier.iter().find(|old| old.repo == part.repo);
+    old.map_or(part.base.clone(), |old| borrowed::join(root, &part.base, &old.commit))
 }
 
 /// The first few of `paths`, on one line.

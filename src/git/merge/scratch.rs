@@ -114,9 +114,7 @@ impl<'a> Scratch<'a> {
     /// Runs a command that commits, and gives the paths in conflict if it stopped at some.
     fn conflicts(&self, args: &[&str]) -> Result<Option<Vec<String>>> {
         let Err(failure) = self.turn.commit(&self.top, args) else { return Ok(None) };
-        let listed = self.turn.git(&self.top, ["diff-files", "--name-only", "-z", "--diff-filter=U"])?;
-        let mut paths: Vec<_> = listed.split_terminator('\0').map(str::to_owned).collect();
-        paths.dedup();
+        let paths = work::conflicts(&self.top)?;
         if paths.is_empty() { Err(failure) } else { Ok(Some(paths)) }
     }
 

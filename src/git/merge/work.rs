@@ -30,6 +30,27 @@ pub fn uncommitted(top: &Path) -> Result<Vec<String>> {
     Ok(listed.split('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
 }
 
+/// The paths that a merge under way could not settle.
+pub fn conflicts(top: &Path) -> Result<Vec<String>> {
+    let listed = step::git(top, ["diff-files", "--name-only", "-z", "--diff-filter=U"])?;
+    let mut paths: Vec<_> = listed.split_terminator('\0').map(str::to_owned).collect();
+    paths.dedup();
+    Ok(paths)
+}
+
+/// Refuses while one of those still has git's markers in it.
+pub fn check_mended(top: &Path) -> Result<()> {
+    let is_marker = |line: &str| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ");
+    let mut marked = conflicts(top)?;
+    marked.retain(|path| changes::text_of(&top.join(path)).lines().any(is_marker));
+    refuse_if!(
+        !marked.is_empty(),
+        format!("conflict markers are left in {} (in {})", name_some(&marked), top.display()),
+        "edit those files to what they should be, and try again"
+    );
+    Ok(())
+}
+
 /// Refuses loose files that no commit should take: another repo, or a huge file.
 fn check_loose(top: &Path) -> Result<()> {
     let (nested, loose): (Vec<_>, Vec<_>) =
@@ -66,7 +87,12 @@ pub fn draft(top: &Path, message: &str) -> Result<CommitId> {
     let terms = Terms { env: Some(&env), ..Terms::default() };
     terms.git(top, ["add", "--all"])?;
     let tree = terms.git(top, ["write-tree"])?;
-    let commit = ["commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", message, tree.trim()];
+    let merged = own.join("MERGE_HEAD").exists().then_some(["-p", "MERGE_HEAD"]).into_iter().flatten();
+    let commit = ["commit-tree", "--no-gpg-sign", "-p", "HEAD"].into_iter().chain(merged).chain([
+        "-m",
+        message,
+        tree.trim(),
+    ]);
     Ok(CommitId::new(terms.git(top, step::identity(top).into_iter().chain(commit))?.trim()))
 }
 

@@ -50,6 +50,25 @@ pub fn prefer(state: &Path, trees: &[(&Path, &Path)], env: &mut BTreeMap<String,
     Ok(())
 }
 
+/// Points an `env` that [`prefer`] made at a `copy` of one of its worktrees.
+pub fn relocate(tree: &Path, copy: &Path, env: &mut BTreeMap<String, String>) {
+    let moved = |path: PathBuf| path.strip_prefix(tree).map_or(path.clone(), |inside| copy.join(inside));
+    for list in env.iter_mut().filter(|(name, _)| SEARCH_PATHS.contains(&name.as_str())).map(|(_, list)| list)
+    {
+        let joined = std::env::join_paths(std::env::split_paths(list).map(moved));
+        *list = joined.map_or(list.clone(), |all| all.to_string_lossy().into_owned());
+    }
+    if let Some(listed) = env.get_mut("FLEET_TREES") {
+        let trees: Vec<(PathBuf, Vec<PathBuf>, Vec<String>)> =
+            serde_json::from_str(listed).unwrap_or_default();
+        let describe = |(top, roots, mut others): (PathBuf, Vec<PathBuf>, Vec<String>)| {
+            others.extend((top == tree).then(|| literal(tree)));
+            json!([moved(top), Vec::from_iter(roots.into_iter().map(moved)), others])
+        };
+        *listed = Value::from_iter(trees.into_iter().map(describe)).to_string();
+    }
+}
+
 /// The pattern for Python's `fnmatch` that matches this path and no other.
 fn literal(path: &Path) -> String {
     let escape = |c: char| if "*?[".contains(c) { format!("[{c}]") } else { c.to_string() };

@@ -24,10 +24,11 @@ impl Layers {
 
     /// Takes out of fleet's settings what would override one of these.
     pub fn spare(&self, ours: &mut Value) {
-        if let Some(ours) =
-            ours.as_object_mut().filter(|_| self.0.iter().any(|layer| !layer[INBOUND].is_null()))
-        {
-            ours.remove(INBOUND);
+        let is_theirs = |key: &str| self.0.iter().any(|layer| !layer[key].is_null());
+        if let Some(ours) = ours.as_object_mut() {
+            ours.retain(|key, _| {
+                !([INBOUND, "autoMemoryDirectory"].contains(&key.as_str()) && is_theirs(key))
+            });
         }
     }
 

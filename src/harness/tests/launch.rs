@@ -24,6 +24,7 @@ fn home() -> (TempDir, LaunchRequest) {
         folder: root.into(),
         beside: Vec::new(),
         room: None,
+        home: "/work/shop/.fleet".into(),
         files: home.path().join("files"),
         inbox: home.path().join("inbox"),
         prompt: "Be \"brief\".\n{model}".into(),

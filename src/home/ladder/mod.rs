@@ -1,7 +1,10 @@
 //! `wake/ladder.yaml`, and the files and commands that its steps name. All of it blocks.
 
+mod brief;
 mod changes;
+mod documents;
 mod reach;
+mod stale;
 mod steps;
 mod walk;
 
@@ -18,7 +21,8 @@ use crate::domain::wake::{Ladder, Reader, Rung, WakeSettings};
 use crate::formats::{text, yaml};
 use crate::os::files;
 
-pub use changes::{Findings, Watch};
+pub use brief::written_decisions;
+pub use changes::{Findings, Watch, seen_now};
 pub use reach::Reach;
 pub use steps::{Known, Sources};
 pub use walk::{Leg, Walk, Walked};

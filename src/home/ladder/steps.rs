@@ -5,9 +5,11 @@ use std::time::Instant;
 
 use super::changes::Watch;
 use super::reach::{Hitch, Reach};
+use super::{brief, stale};
+use crate::domain::Span;
 use crate::domain::agents::Agent;
 use crate::domain::bus::Message;
-use crate::domain::memory;
+use crate::domain::memory::{self, Memory};
 use crate::domain::prelude::*;
 use crate::domain::wake::{CARDS, Kind, Ladder, Rung, WakeSettings, projects, without_preamble};
 use crate::home::goals;
@@ -23,11 +25,14 @@ const COMMON_GOAL: &str = "ACTIVE-TASK.md";
 const CHECK_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The texts that come from the ledger and the map, and so were written on the loop.
+#[derive(Default)]
 pub struct Known {
     pub owns: String,
     pub mail: String,
     pub decided: String,
     pub tasks: String,
+    /// Those on the bus that concern it, the latest first.
+    pub decisions: Vec<String>,
     /// Of every task on record, in lower case. Their specs' files say nothing of their states.
     pub task_ids: std::collections::HashSet<String>,
 }
@@ -37,7 +42,7 @@ pub struct Sources {
     pub agent: Agent,
     pub project: Option<String>,
     pub known: Known,
-    pub watch: Option<Watch>,
+    pub watch: Watch,
     pub settings: WakeSettings,
     pub env: BTreeMap<String, String>,
 }
@@ -51,6 +56,8 @@ pub(super) struct Writer<'a> {
     pub ladder: &'a Ladder,
     /// When a hook must have its answer.
     pub deadline: Option<Instant>,
+    /// The last draft has had to leave something out.
+    pub is_abridged: std::cell::Cell<bool>,
 }
 
 impl Writer<'_> {
@@ -59,10 +66,7 @@ impl Writer<'_> {
         let text = match rung.kind {
             Kind::File => return self.file(rung),
             Kind::Goal | Kind::GoalFull => return self.goal(rung),
-            Kind::Context => {
-                let path = home.join(memory::document(&agent.prefix));
-                return Ok((self.reach.read(&path)?.unwrap_or_default(), Some(path)));
-            }
+            Kind::Context => return self.memory(rung),
             Kind::Project => self.projects()?,
             Kind::Dispatch => self.dispatch(rung)?,
             Kind::Cmd => self.command(rung)?,
@@ -71,13 +75,48 @@ impl Writer<'_> {
                 goals::open_loops(home)
             }
             Kind::Mail => known.mail.clone(),
-            Kind::Owns => known.owns.clone(),
-            Kind::Changes => match &self.sources.watch {
-                Some(watch) => watch.report(agent, self.reach, &known.decided),
-                None => String::new(),
-            },
+            Kind::Owns => {
+                known.owns.clone()
+                    + &brief::write(&agent.prefix, &self.sources.watch.map, &known.decisions, self.reach)
+            }
+            Kind::Changes => self.sources.watch.report(agent, self.reach, &known.decided),
         };
         Ok((text, None))
+    }
+
+    /// Its saved context, dated, and with a mark on each name that the code no longer has.
+    fn memory(&self, rung: &Rung) -> Result<Draft, Hitch> {
+        let (agent, path) =
+            (&self.sources.agent, self.reach.paths.home.join(memory::document(&self.sources.agent.prefix)));
+        let Some(text) = self.reach.read(&path)?.filter(|text| !text.trim().is_empty()) else {
+            return Ok(Draft::default());
+        };
+        let saved = agent
+            .saved
+            .or_else(|| path.metadata().ok()?.modified().ok()?.try_into().ok())
+            .unwrap_or(agent.created);
+        let day = jiff::tz::TimeZone::UTC.to_datetime(saved).date();
+        let oldest =
+            Memory::parse(&text).oldest().and_then(|oldest| oldest.parse().ok()).unwrap_or(day).min(day);
+        let fates = stale::fates(&text, oldest, agent, self.reach);
+        let marks = if fates.is_empty() {
+            ""
+        } else {
+            " A mark in brackets says what has since moved or gone: mend that when you next save."
+        };
+        let heading = format!(
+            "Saved {}, {} ago.{marks}\n\n",
+            saved.strftime("%F %H:%M UTC"),
+            Span::between(saved, Timestamp::now())
+        );
+        let (marked, room) = (memory::mark(&text, &fates), rung.max().saturating_sub(heading.len()));
+        let fitted = if marked.len() <= room {
+            marked
+        } else {
+            Memory::parse(&marked).fitted(room, &path.to_string_lossy())
+        };
+        self.is_abridged.set(text.len() > room);
+        Ok((heading + &fitted, Some(path)))
     }
 
     fn locate(&self, src: &str) -> PathBuf {

@@ -6,11 +6,14 @@ use std::time::Instant;
 use super::reach::{Hitch, Reach};
 use super::steps::{Sources, Writer};
 use crate::domain::approval::Command;
+use crate::domain::memory::Seen;
 use crate::domain::prelude::*;
-use crate::domain::wake::{self, Fate, Occasion, Off, Rung, Tread, projects};
+use crate::domain::wake::{self, Fate, Kind, Occasion, Off, Rung, Tread, projects};
 
 /// How long a hook spends on commands. The CLIs give it 20 s, and ending a command may take 4.
 const HOOK_PATIENCE: Duration = Duration::from_secs(8);
+
+const DOCUMENTS: &str = "[{id: spec, kind: file, src: home:spec.md, max: 24000}, {id: architecture, kind: file, src: home:architecture.md, max: 24000}]";
 
 /// How far to go.
 pub enum Leg {
@@ -37,6 +40,7 @@ pub struct Walk {
 /// One step taken.
 pub struct Stride {
     pub tread: Tread,
+    kind: Kind,
     pub title: String,
     pub text: String,
     pub untrusted: Option<Command>,
@@ -62,10 +66,19 @@ pub struct Walked {
     /// The manual steps that the reader may ask for.
     pub on_request: Vec<String>,
     pub fault: Option<Refusal>,
+    /// Set if the reader has been told what has changed.
+    pub seen: Option<Seen>,
 }
 
 impl Walk {
     pub fn take(&self, reach: &Reach, now: Timestamp) -> Result<Walked> {
+        let walked = self.strides(reach, now)?;
+        let is_told = |stride: &Stride| stride.kind == Kind::Changes && stride.tread.fate != Fate::Withheld;
+        let seen = self.sources.watch.reached.get().filter(|_| walked.strides.iter().any(is_told)).cloned();
+        Ok(Walked { seen, ..walked })
+    }
+
+    fn strides(&self, reach: &Reach, now: Timestamp) -> Result<Walked> {
         let super::Loaded { mut ladder, fault } = super::load(&reach.paths);
         if self.occasion != Occasion::Asked {
             ladder.keep_memory(&super::stock());
@@ -76,10 +89,14 @@ impl Walk {
             projects::find(&listed, name)?;
         }
         let deadline = matches!(self.leg, Leg::Fitting(_)).then(|| Instant::now() + HOOK_PATIENCE);
-        let writer = Writer { sources: &self.sources, reach, ladder: &ladder, deadline };
-        let mut walked = Walked { strides: Vec::new(), is_top: false, on_request: Vec::new(), fault };
+        let writer =
+            Writer { sources: &self.sources, reach, ladder: &ladder, deadline, is_abridged: false.into() };
+        let mut walked =
+            Walked { strides: Vec::new(), is_top: false, on_request: Vec::new(), fault, seen: None };
         if let Leg::Only(id) = &self.leg {
-            let rung = ladder.find(id)?;
+            // Every agent's prompt names these two, whatever its ladder has.
+            let documents = super::parse(DOCUMENTS, Path::new("")).unwrap_or_default();
+            let rung = ladder.find(id).or_else(|unknown| documents.find(id).map_err(|_| unknown))?;
             if let Some(why) = self.bar(rung) {
                 refuse!(format!("the step {} is {why}", rung.id), "go on without it");
             }
@@ -127,7 +144,7 @@ impl Walk {
 fn plain(rung: &Rung, fate: Fate, reason: Option<String>, text: String, at: Timestamp) -> Stride {
     let tread =
         Tread { step: rung.id.clone(), fate, at, bytes: text.len(), reason, awaits: None, aside: false };
-    Stride { tread, title: rung.title().to_owned(), text, untrusted: None, objection: None }
+    Stride { tread, kind: rung.kind, title: rung.title().to_owned(), text, untrusted: None, objection: None }
 }
 
 /// None if it must be left for a later call.
@@ -141,7 +158,13 @@ fn stride(writer: &Writer, rung: &Rung, now: Timestamp) -> Option<Stride> {
         if rung.is_linted() {
             writer.lint(&text)?;
         }
-        Ok(plain(rung, if whole.len() > rung.max() { Fate::Cut } else { Fate::Given }, None, text, now))
+        Ok(plain(
+            rung,
+            if writer.is_abridged.take() || whole.len() > rung.max() { Fate::Cut } else { Fate::Given },
+            None,
+            text,
+            now,
+        ))
     });
     let (reason, untrusted, objection) = match given {
         Ok(stride) => return Some(stride),

@@ -131,6 +131,12 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             (Nav::Accept, "try again", RetryHandIn { id: id.to_string() }.into()),
             (Nav::Refuse, "cancel the hand-in", CancelHandIn { id: id.to_string() }.into()),
         ],
+        NeedKind::Stalled { unmerged } => {
+            let checkout = git::actions::Checkout { agent: need.agent.clone(), repo: None };
+            let hand_in = unmerged.then(|| (Nav::Accept, "hand it in", checkout.wrap_up(look.world)));
+            let write = (Nav::Write, "message", super::write_to(need.agent.as_ref(), look.world));
+            hand_in.into_iter().chain([write, dismiss()]).collect()
+        }
         NeedKind::Failure => vec![dismiss()],
     };
     answers.extend(
@@ -190,7 +196,7 @@ fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
         NeedKind::Question { .. } => "? ".fg(theme.warning),
         NeedKind::Mail { .. } => "→ ".fg(theme.info),
         NeedKind::Proposal { .. } | NeedKind::Resume => "+ ".fg(theme.success),
-        NeedKind::Claim { .. } => "◌ ".fg(theme.warning),
+        NeedKind::Claim { .. } | NeedKind::Stalled { .. } => "◌ ".fg(theme.warning),
         NeedKind::Task { .. } => "◆ ".fg(theme.warning),
         NeedKind::Review { .. } => "± ".fg(theme.info),
         NeedKind::Blocked { .. } => "▲ ".fg(theme.warning),

@@ -40,6 +40,9 @@ pub fn counts(added: usize, removed: usize, look: Look) -> Vec<Span<'static>> {
 pub fn hand_in_status(hand_in: &HandIn, look: Look) -> Status {
     let theme = look.theme;
     let (mark, color) = match hand_in.stage {
+        Stage::Blocked if hand_in.follows.is_some() => {
+            return Status { mark: "◌", word: "follows".to_owned(), color: theme.info };
+        }
         Stage::Queued => ("◌", theme.info),
         Stage::Checking | Stage::Advancing => ("●", theme.info),
         Stage::InReview | Stage::Blocked => ("▲", theme.warning),

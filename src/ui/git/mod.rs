@@ -1,8 +1,9 @@
 //! The Git panel, the diff viewer, and the review of a hand-in.
 
-mod actions;
+pub mod actions;
 mod findings;
 mod marks;
+mod objection;
 mod panel;
 mod review;
 mod viewer;

@@ -25,6 +25,10 @@ enum Errand {
 pub struct Review {
     id: String,
     viewer: Viewer,
+    /// The viewer shows only what has changed since the last review.
+    since_review: bool,
+    /// On either diff.
+    comments: Vec<Comment>,
     /// The comment being written, and its text.
     writing: Option<(Comment, Editor)>,
     errand: Option<Errand>,
@@ -46,6 +50,8 @@ impl Review {
         Self {
             id: id.to_owned(),
             viewer: Viewer::new(Checkout::default(), Source::HandIn(id.to_owned()), None),
+            since_review: false,
+            comments: Vec::new(),
             writing: None,
             errand: None,
             is_opened: false,
@@ -57,6 +63,24 @@ impl Review {
 
     fn waiting<'a>(&self, look: Look<'a>) -> Option<&'a HandIn> {
         look.world.hand_ins.get(&self.id).filter(|hand_in| hand_in.is_reviewable())
+    }
+
+    /// The hand-in that was sent back before this one.
+    fn earlier<'a>(&self, look: Look<'a>) -> Option<&'a HandIn> {
+        look.world.hand_ins.answered_by(look.world.hand_ins.get(&self.id)?)
+    }
+
+    fn show(&mut self, since_review: bool) {
+        let source = if since_review { Source::SinceReview } else { Source::HandIn };
+        (self.viewer, self.since_review) =
+            (Viewer::new(Checkout::default(), source(self.id.clone()), None), since_review);
+        self.place_comments();
+    }
+
+    fn place_comments(&mut self) {
+        self.viewer.show_comments(
+            self.comments.iter().filter(|it| it.since_review == self.since_review).cloned().collect(),
+        );
     }
 
     /// Stores a comment, if one is given, and asks for them all.
@@ -75,13 +99,14 @@ impl Review {
             line: spot.line,
             hunk: spot.hunk.map(|hunk| [hunk].into_iter().chain(spot.text).collect::<Vec<_>>().join("\n")),
             text: String::new(),
+            since_review: self.since_review,
         };
-        Some(self.viewer.comments().iter().find(|known| known.is_at(&blank)).cloned().unwrap_or(blank))
+        Some(self.comments.iter().find(|known| known.is_at(&blank)).cloned().unwrap_or(blank))
     }
 
     fn approve(&mut self, hand_in: &HandIn, look: Look) -> Vec<Step> {
         let (call, count) =
-            (Call::of(ApproveHandIn { id: self.id.clone(), reason: None }), self.viewer.comments().len());
+            (Call::of(ApproveHandIn { id: self.id.clone(), reason: None }), self.comments.len());
         self.has_acted = true;
         if count == 0 && hand_in.scrutiny.undecided() > 0 {
             return vec![approval(&self.id, look)];
@@ -97,7 +122,7 @@ impl Review {
 
     fn refuse(&mut self, hand_in: &HandIn) -> Vec<Step> {
         self.has_acted = true;
-        let (name, comments) = (hand_in.agent.short().to_owned(), self.viewer.comments());
+        let (name, comments) = (hand_in.agent.short().to_owned(), &self.comments);
         let remark = |Comment { path, line, hunk, text, .. }| Remark {
             path,
             line: line.map(|it| it as usize),
@@ -140,7 +165,13 @@ impl Review {
     }
 
     fn findings(&self, look: Look, area: Rect) -> Vec<Line<'static>> {
-        self.waiting(look).map(|hand_in| super::findings::lines(hand_in, look, area)).unwrap_or_default()
+        let mut lines =
+            self.waiting(look).map(|hand_in| super::findings::lines(hand_in, look, area)).unwrap_or_default();
+        let objection = self.earlier(look).and_then(|earlier| earlier.objection.as_ref());
+        lines.extend(
+            objection.into_iter().flat_map(|it| super::objection::lines(it, self.since_review, look, area)),
+        );
+        lines
     }
 
     /// The areas of the findings and the notice, the viewer and what lies below.
@@ -182,6 +213,10 @@ impl Dialog for Review {
             (Nav::Commit, "comment"),
         ];
         own.into_iter()
+            .chain(
+                self.earlier(look)
+                    .map(|_| (Nav::Zoom, if self.since_review { "all of it" } else { "what is new" })),
+            )
             .chain(has_comment.then_some((Nav::Close, "delete it")))
             .chain(self.viewer.moves())
             .collect()
@@ -192,6 +227,7 @@ impl Dialog for Review {
             return vec![Step::Close];
         }
         if !std::mem::replace(&mut self.is_opened, true) {
+            self.show(self.earlier(look).is_some());
             return self.exchange(None);
         }
         // One call at a time, so that each answer goes to whoever asked.
@@ -242,6 +278,10 @@ impl Dialog for Review {
         match (nav, self.comment_here()) {
             (Nav::Accept, _) => self.approve(hand_in, look),
             (Nav::Refuse, _) => self.refuse(hand_in),
+            (Nav::Zoom, _) if self.earlier(look).is_some() && self.viewer.is_settled() => {
+                self.show(!self.since_review);
+                Vec::new()
+            }
             (Nav::Open, _) if self.viewer.is_on_fold() => self.viewer.nav(nav, look),
             (Nav::Open | Nav::Commit, Some(comment)) => {
                 let mut editor = Editor::multiline();
@@ -269,8 +309,8 @@ impl Dialog for Review {
             (Some(Errand::Approval), Ok(_)) => return vec![Step::Close, Step::Say("Approved".into())],
             (Some(Errand::Comments), Ok(value)) => {
                 self.writing = None;
-                self.viewer
-                    .show_comments(DraftReview::output(&value).map(|it| it.comments).unwrap_or_default());
+                self.comments = DraftReview::output(&value).map(|it| it.comments).unwrap_or_default();
+                self.place_comments();
                 if let Some(hand_in) = self.waiting(look).filter(|_| self.sends_back) {
                     return [Step::Close].into_iter().chain(self.refuse(hand_in)).collect();
                 }

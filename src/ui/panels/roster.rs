@@ -65,7 +65,15 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
             .map(|condition| condition.since);
         status.word = format!("{:8}", aged.map_or(status.word, |since| look.world.age(since)));
         let mut row = Row { aged, ..Row::new(&agent.prefix, left, status.span()) };
-        for status in landings(agent, look) {
+        // The merge queue's own steps show as the hand-in's.
+        let wait = look.world.state.waits.of(&agent.prefix).find(|wait| wait.on != Party::Fleet);
+        row.aged = row.aged.or(wait.map(|wait| wait.since));
+        let waiting = wait.map(|wait| Status {
+            mark: "◌",
+            word: format!("{}, {}", wait.describe(), look.world.age(wait.since)),
+            color: look.theme.muted,
+        });
+        for status in landings(agent, look).into_iter().chain(waiting) {
             let twigs = (1..=depth).map(|level| if has_more(level) { "│ " } else { "  " });
             let indent = format!("{:digits$} {}", "", twigs.collect::<String>()).fg(look.theme.border);
             row.lines.push((vec![indent, status.span()].into(), Line::default()));

@@ -25,11 +25,24 @@ pub fn add(world: &World) -> Step {
         Field::new("Acceptance", &checks).tall(),
         Field::new("After", "tasks that must pass first; optional").kind(Kind::Words),
         Field::new("To", "").among([nobody].into_iter().chain(agents(world)), 0),
+        Field::new("Its commits", "").among(
+            [("are merged".to_owned(), true.into()), ("stay on their branch".to_owned(), false.into())],
+            0,
+        ),
     ];
     let form = Form::new("New task", fields, |form| {
         let (id, spec) = (form.take()?, with_checks(form.take()?, form.take()?));
         let (after, assignee) = (form.or_default()?, form.take()?);
-        Ok(AddTask { id, spec, after, assignee, file: None, project: None, reply_to: None })
+        Ok(AddTask {
+            id,
+            spec,
+            after,
+            assignee,
+            land: form.take()?,
+            file: None,
+            project: None,
+            reply_to: None,
+        })
     });
     form.saying(standing)
 }
@@ -71,7 +84,7 @@ pub fn keys(task: &Task, world: &World) -> Vec<(Nav, &'static str)> {
         (is_idle, Nav::Launch, "launch"),
         (!is_idle && state != State::Ok, Nav::Retry, "retry"),
         (!state.is_final() && agents(world).next().is_some(), Nav::Write, "mail"),
-        (!state.is_final() || task.live_run().is_some(), Nav::Close, "cancel"),
+        (!task.has_ended() || task.live_run().is_some(), Nav::Close, "cancel"),
         (state == State::Fail || state == State::Unknown, Nav::Accept, "accept anyway"),
         (pane(task, world).is_some(), Nav::Zoom, "its pane"),
         (is_checkable, Nav::Check, "check now"),

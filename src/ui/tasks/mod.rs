@@ -21,11 +21,12 @@ fn status(task: &Task, look: Look) -> Status {
         State::Checking => ("◆", theme.info),
         State::Unknown => ("▲", theme.warning),
         State::Judge => ("?", theme.warning),
+        State::Ok if task.is_landing() => ("→", theme.info),
         State::Ok => ("✓", theme.success),
         State::Fail => ("✗", theme.error),
         State::Cancelled => ("■", theme.faint),
     };
-    Status { mark, color, word: task.state().to_string() }
+    Status { mark, color, word: task.standing() }
 }
 
 /// Who has it, or on which node it runs.

@@ -14,13 +14,13 @@ pub fn rows(look: Look, filter: &str) -> Vec<Row> {
     let is_wanted = |task: &&Task| {
         filter.is_empty()
             || has_words(
-                &format!("task {} {} {}{}", task.id, task.title, task.state(), place(task, look)),
+                &format!("task {} {} {}{}", task.id, task.title, task.standing(), place(task, look)),
                 filter,
             )
     };
-    let going = tasks.active().filter(|task| !task.state().is_final());
+    let going = tasks.active().filter(|task| !task.has_ended());
     let ended = tasks.iter().rev().take(if filter.is_empty() { RECENT } else { usize::MAX });
-    let shown = going.chain(ended.filter(|task| task.state().is_final())).filter(is_wanted);
+    let shown = going.chain(ended.filter(|task| task.has_ended())).filter(is_wanted);
     let mut rows: Vec<_> = shown.map(|task| row(task, look)).collect();
     if !rows.is_empty() {
         let heading = Row::new("", look.muted("Tasks").bold(), rows.len().to_string().fg(look.theme.faint));
@@ -31,7 +31,7 @@ pub fn rows(look: Look, filter: &str) -> Vec<Row> {
 
 fn row(task: &Task, look: Look) -> Row {
     let (theme, status) = (look.theme, status(task, look));
-    let title = task.title.clone().fg(if task.state().is_final() { theme.faint } else { theme.text });
+    let title = task.title.clone().fg(if task.has_ended() { theme.faint } else { theme.text });
     let mark = format!("{} ", status.mark).fg(status.color);
     let mut row = Row::new(format!("task:{}", task.id), vec![mark, title], Line::default());
     let mut facts = Line::from(format!("  {}", status.word).fg(status.color));

@@ -41,7 +41,7 @@ pub fn opened(cx: &mut Context, mut hand_in: HandIn) {
     let subject = format!("Your pull request was {verb}: {}", hand_in.title);
     let url = hand_in.url.as_deref().unwrap_or_default();
     cx.note(agent.party(), EventKind::Merge, &format!("{verb} {url}"));
-    hand_in.notice = mail::notify(cx, &agent, Priority::Normal, &subject, news);
+    hand_in.notice = mail::notify(cx, &agent, Priority::Low, &subject, news);
     queue::store(cx, HandIn { stage: Stage::Opened, reason: None, ..hand_in });
     cx.state.merge.looks.insert(id, due);
 }

@@ -115,13 +115,7 @@ fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: 
         if !news.is_empty() {
             let body =
                 format!("{news}\n\n{caution} To change the pull request, commit and call wrap_up again.");
-            mail::notify(
-                cx,
-                &agent,
-                Priority::Normal,
-                &format!("News of your pull request: {}", hand_in.title),
-                body,
-            );
+            mail::rouse(cx, &agent, &format!("News of your pull request: {}", hand_in.title), body);
         }
         queue::store(cx, hand_in);
     }

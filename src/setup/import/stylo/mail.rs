@@ -175,6 +175,7 @@ fn compose(import: &Import, piece: &Piece, thread: &MessageId, slug: &str) -> Me
         // No server saw the sender call.
         verified: false,
         closing: false,
+        awaited: false,
         options: None,
         subject: subject.unwrap_or_else(|| Message::subject_from(&slug.replace('-', " "))),
         body: letter.body.clone(),

@@ -30,6 +30,8 @@ pub enum Source {
     Staged,
     Commit(String),
     HandIn(String),
+    /// What has changed in a hand-in since it was sent back.
+    SinceReview(String),
 }
 
 impl Source {
@@ -42,6 +44,7 @@ impl Source {
             Self::Staged => DiffChoice { staged: true, ..all },
             Self::Commit(id) => DiffChoice { commit: Some(id.clone()), ..all },
             Self::HandIn(id) => DiffChoice { hand_in: Some(id.clone()), ..all },
+            Self::SinceReview(id) => DiffChoice { hand_in: Some(id.clone()), since_review: true, ..all },
         }
     }
 }
@@ -103,15 +106,16 @@ impl Viewer {
         self.sheet.spot(self.at)
     }
 
-    pub fn comments(&self) -> &[Comment] {
-        &self.comments
-    }
-
     pub fn show_comments(&mut self, comments: Vec<Comment>) {
         while self.sheet.rows.get(self.at).is_some_and(|row| row.kind == Kind::Comment) {
             self.at -= 1;
         }
         (self.comments, self.laid_out) = (comments, None);
+    }
+
+    /// Whether it awaits no answer.
+    pub fn is_settled(&self) -> bool {
+        self.errand.is_none()
     }
 
     pub fn is_on_fold(&self) -> bool {
@@ -207,9 +211,11 @@ impl Dialog for Viewer {
             Source::Unstaged => format!("Not staged: {whose}"),
             Source::Staged => format!("Staged: {whose}"),
             Source::Commit(id) => format!("Commit {id:.7}"),
-            Source::HandIn(id) => look.world.hand_ins.get(id).map_or_else(String::new, |hand_in| {
-                format!("{} hands in: {}", hand_in.agent.short(), hand_in.title)
-            }),
+            Source::HandIn(id) | Source::SinceReview(id) => {
+                look.world.hand_ins.get(id).map_or_else(String::new, |hand_in| {
+                    format!("{} hands in: {}", hand_in.agent.short(), hand_in.title)
+                })
+            }
         }
     }
 

@@ -1,9 +1,18 @@
 //! What an agent has written down, and how it comes back from a sleep.
 
-use super::agents::Agent;
-use super::bus::Message;
-use super::prelude::*;
-use super::{Address, Span};
+mod document;
+mod mentions;
+mod sections;
+#[cfg(test)]
+mod tests;
+
+pub use self::document::{Memory, Revision};
+pub use self::mentions::{Mention, mark, mentions, names_file};
+pub use self::sections::items_under;
+use crate::domain::agents::Agent;
+use crate::domain::bus::Message;
+use crate::domain::prelude::*;
+use crate::domain::{Address, Span};
 
 /// A conversation this small, in percent of the model's context, costs less to resume than a wake does.
 const SMALL: u8 = 10;
@@ -30,5 +39,8 @@ pub fn document(agent: &Prefix) -> PathBuf {
 
 /// Whether pushed mail is worth the cost of waking a sleeper.
 pub fn wakes_a_sleeper(message: &Message) -> bool {
-    message.to != Address::All && !message.closing && message.from != Party::Fleet
+    message.to != Address::All && (message.awaited || (!message.closing && message.from != Party::Fleet))
 }
+
+/// How far an agent has been told of what has changed: a commit for each repo, and a version for each document.
+pub type Seen = std::collections::BTreeMap<String, String>;

@@ -1,0 +1,72 @@
+//! A worktree as it is committed, so that no check passes on a file that would not land.
+
+use std::ffi::OsStr;
+
+use crate::domain::acceptance::Finding;
+use crate::domain::prelude::*;
+use crate::git::merge::{name_some, step, work};
+use crate::git::worktree::own_code;
+use crate::git::{self, submodules};
+
+/// A copy that lies beside the worktree, and goes when it is dropped. It shares the ignored files, by links.
+pub struct Committed {
+    pub folder: PathBuf,
+    pub env: BTreeMap<String, String>,
+    original: PathBuf,
+    top: PathBuf,
+    loose: Vec<String>,
+}
+
+impl Committed {
+    /// None if `folder` has nothing but what is committed, and can stand for itself.
+    pub fn of(folder: &Path, env: &BTreeMap<String, String>) -> Result<Option<Self>> {
+        let Some(original) = git::checkout_of(folder) else { return Ok(None) };
+        let loose = work::uncommitted(original)?;
+        if loose.is_empty() {
+            return Ok(None);
+        }
+        let top = original.with_added_extension("checked");
+        let inside = folder.strip_prefix(original).unwrap_or(Path::new(""));
+        let mut copy =
+            Self { folder: top.join(inside), env: env.clone(), original: original.to_owned(), top, loose };
+        copy.remove();
+        let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach"].map(OsStr::new);
+        step::git(original, add.into_iter().chain([copy.top.as_os_str(), "HEAD".as_ref()]))?;
+        let _ = submodules::catch_up(&copy.top, original);
+        let ignored = git::run(
+            original,
+            ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"],
+        )?;
+        for path in ignored
+            .split_terminator('\0')
+            .map(|path| path.trim_end_matches('/'))
+            .filter(|path| !path.ends_with("__pycache__"))
+        {
+            // This fails in a folder that is not committed either.
+            let _ = std::os::unix::fs::symlink(original.join(path), copy.top.join(path));
+        }
+        own_code::relocate(original, &copy.top, &mut copy.env);
+        Ok(Some(copy))
+    }
+
+    /// Adds to a failure what its check did not see.
+    pub fn explain(&self, mut finding: Finding) -> Finding {
+        if finding.passed == Some(false) {
+            finding.evidence +=
+                &format!("\nChecks see only what is committed, which leaves out {}.", name_some(&self.loose));
+        }
+        finding
+    }
+
+    fn remove(&self) {
+        let _ = git::retire::discard(&self.top);
+        let remove = ["worktree", "remove", "--force", "--force"].map(OsStr::new);
+        let _ = git::run(&self.original, remove.into_iter().chain([self.top.as_os_str()]));
+    }
+}
+
+impl Drop for Committed {
+    fn drop(&mut self) {
+        self.remove();
+    }
+}
