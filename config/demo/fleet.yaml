@@ -4,3 +4,5 @@ agents:
   default: {harness: scripted, sleep_after: never}
 budget: {agent: 1M tokens}
 merge: {review: none}
+# A scripted agent could do nothing with a nudge.
+limits: {nudge_after: never}

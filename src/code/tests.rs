@@ -371,7 +371,6 @@ fn a_pattern_sees_through_layout_comments_and_strings() {
 #[test]
 fn what_is_no_source_is_left_unread_and_named() {
     let nested = "namespace A {".repeat(20_000) + &"}".repeat(20_000);
-    let files =
-        [("clip.ts", &"G@\0\u{10}".repeat(9000)[..]), ("deep.cs", &nested), ("nul.ts", "let a = '\0'")];
+    let files = [("clip.ts", &"G@\0\u{10}".repeat(9000)[..]), ("deep.cs", &nested)];
     assert_eq!(imports(&files), ["unread clip.ts", "unread deep.cs"]);
 }

@@ -29,10 +29,12 @@ mod landing;
 mod mail;
 mod memory;
 mod model;
+mod one_bus;
 mod outages;
 mod repos;
 #[path = "../e2e/rig/mod.rs"]
 mod rig;
+mod scenario;
 mod sessions;
 mod settings;
 mod stage;

@@ -29,6 +29,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// Its size in bytes.
+    pub fn size(&self) -> usize {
+        self.body.to_string().len()
+    }
+
     /// Whether `words` are anywhere in it: the system prompt, the tools or the conversation.
     pub fn holds(&self, words: &str) -> bool {
         self.body.to_string().contains(words)

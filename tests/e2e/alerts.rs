@@ -34,7 +34,7 @@ fn alerts_and_dismissals_outlast_a_crash_and_a_shutdown() {
     assert_eq!(ids(&rig), before);
     rig.ok(&["kill-server"]);
     rig.ok(&["start", "--bare"]);
-    assert_eq!(ids(&rig), [before, vec![json!("resume")]].concat());
+    assert_eq!(ids(&rig), [vec![json!("resume")], before].concat());
 }
 
 #[test]

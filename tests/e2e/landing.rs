@@ -225,7 +225,11 @@ fn what_cannot_be_handed_in_gets_a_clear_answer() {
     commit(&rig, "README.md", "Theirs\n");
     assert_outcome(&api.land(), "refused", "conflicts with main in README.md");
     rig.program("git", &["-C", api.folder.to_str().unwrap(), "merge", "main"]).output().unwrap();
-    assert_outcome(&api.wrap_up(json!({"message": "Markers and all"})), "refused", "a merge is under way");
+    assert_outcome(
+        &api.wrap_up(json!({"message": "Markers and all"})),
+        "refused",
+        "conflict markers are left",
+    );
     api.commit("README.md", "Ours\n");
     api.git(&["switch", "-q", "--detach"]);
     assert_outcome(&api.land(), "refused", "not on a branch");

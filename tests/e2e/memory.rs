@@ -176,12 +176,14 @@ fn a_specialist_is_briefed_and_is_shown_once_what_names_a_file_that_it_edits() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_new_fleet_costs_a_specialist_under_7_kb_and_every_tool_can_be_called() {
     let rig = shop();
     rig.spawn_scripted("api");
     let mut session = Session::of(&rig, "api");
     let tools = session.ask("tools/list", json!({}))["result"]["tools"].to_string();
-    let prompt = rig.read(rig.state().join("agents/api/prompt.md"));
+    let argv = rig.read(format!("/proc/{}/cmdline", rig.agent("api")["pid"]));
+    let prompt = argv.split('\0').find(|word| word.starts_with("You are")).unwrap();
     assert!(
         prompt.contains("specialist") && !prompt.contains("the architect") && !prompt.contains("claim"),
         "{prompt}"

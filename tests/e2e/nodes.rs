@@ -230,7 +230,7 @@ fn a_run_that_a_reboot_ended_fails_and_is_not_started_again() {
 
 #[test]
 fn a_failed_task_goes_on_in_the_worktree_that_it_left() {
-    let pair = Pair::new("echo try >>tries; echo done");
+    let pair = Pair::new("echo try >>tries; git add tries; git commit -qm Try; echo done");
     pair.launch("again", "- run test $(wc -l <tries) = 2");
     pair.wait("again", "ok");
     assert_eq!(pair.starts(), "again\nagain\n");

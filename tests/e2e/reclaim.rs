@@ -23,7 +23,8 @@ fn a_settled_tasks_files_go_when_old_unless_they_hold_work() {
     let rig = with_runner(runner);
     let ids = ["spent", "fresh", "loose", "ahead"];
     for id in ids {
-        launch(&rig, id, &["number n >= 1"]);
+        rig.ok(&["task", "add", id, &crate::tasks::spec(&["number n >= 1"]), "--land=false"]);
+        rig.ok(&["task", "launch", id]);
         wait_task(&rig, id, "ok");
     }
     launch(&rig, "failed", &["number n >= 2"]);

@@ -55,6 +55,6 @@ fn the_question_of_an_agent_that_has_left_goes_with_it() {
     rig.spawn_shell("api");
     rig.call_as("api", "ask_operator", json!({"question": "Which one?"}));
     rig.wait_need("Which one?");
-    rig.ok(&["agent", "remove", "api"]);
+    rig.ok(&["agent", "remove", "api", "--to", "operator"]);
     assert_eq!(rig.json(&["needs"])["needs"], json!([]));
 }

@@ -96,13 +96,16 @@ fn an_idle_agent_sleeps_and_mail_wakes_it_fresh_with_no_second_save_for_nothing(
 }
 
 #[test]
-fn broadcasts_closing_replies_notices_and_low_mail_wake_no_sleeper() {
+fn broadcasts_thanks_notices_and_low_mail_wake_no_sleeper() {
     let rig = fleet_of(&["api", "db"]);
-    let thread = send(&rig, "api", "db", "Index");
+    let thread = send(&rig, "db", "api", "Index");
+    rig.ok(&["--as", "api", "mail", "reply", &thread, "It is there"]);
+    rig.ok(&["grant", "api", "src/"]);
+    inbox(&rig, "api");
     rig.ok(&["agent", "dehydrate", "api", "--force"]);
     send(&rig, "db", "all", "Freeze");
-    rig.ok(&["--as", "db", "mail", "reply", &thread, "Done", "--close"]);
-    rig.ok(&["grant", "api", "src/"]);
+    rig.ok(&["--as", "db", "mail", "reply", &thread, "Thanks", "--close"]);
+    rig.ok(&["revoke", "api"]);
     rig.ok(&["mail", "send", "api", "Later", "text", "--priority", "low"]);
     let api = rig.agent("api");
     assert_eq!(

@@ -42,7 +42,13 @@ fn a_task_is_written_mailed_sent_back_and_accepted() {
     client.wait_for("assigned → api");
 
     rig.write(folder.join("out.md"), "p99 is 12 ms\n");
-    let hand_in = || rig.call_as("api", "task_done", json!({"item": "report", "note": "p99: 12,5 ms"}));
+    let hand_in = || {
+        rig.call_as(
+            "api",
+            "task_done",
+            json!({"item": "report", "note": "p99: 12,5 ms", "message": "Measure"}),
+        )
+    };
     hand_in();
     rig.wait_need("yours to judge");
     client.keys("C-b a");
@@ -61,7 +67,7 @@ fn a_task_is_written_mailed_sent_back_and_accepted() {
     client.wait_for("line 1: p99 is 12 ms");
     client.wait_for("as reported: 12.5");
     client.keys("y");
-    client.wait_for("✓ ok · api");
+    client.wait_for("→ landing · api");
     client.keys("G");
     client.wait_for("(tui)  ok");
 }
@@ -70,7 +76,10 @@ fn a_task_is_written_mailed_sent_back_and_accepted() {
 fn a_task_is_found_launched_cancelled_and_run_again() {
     let rig = Rig::new();
     rig.ok(&["init"]);
-    rig.write(".fleet/fleet.yaml", "runner: 'echo at work; read line; touch made'\n");
+    rig.write(
+        ".fleet/fleet.yaml",
+        "runner: 'echo at work; read line; touch made; git add made; git commit -qm Made'\n",
+    );
     rig.ok(&["start", "--bare"]);
     for (id, title) in [("first", "Other"), ("second", "Wanted")] {
         rig.call("add_task", json!({"id": id, "spec": format!("# {title}\nAcceptance:\n- file made")}));

@@ -77,7 +77,7 @@ fn runs_keep_to_their_slots_and_order_and_start_once_across_kills() {
 #[test]
 fn a_run_that_fails_its_checks_is_run_again_in_its_worktree_until_the_third_time() {
     let rig = with_runner(
-        r#"echo {label} >> "$HOME/starts"; grep -q 'not accepted' {prompt} && mv draft report.md; touch draft; echo Done"#,
+        r#"echo {label} >> "$HOME/starts"; grep -q 'not accepted' {prompt} && mv draft report.md && git add . && git commit -qm Report; touch draft; echo Done"#,
     );
     launch(&rig, "mended", &["file report.md"]);
     launch(&rig, "never", &["file other.md"]);
@@ -90,7 +90,7 @@ fn a_run_that_fails_its_checks_is_run_again_in_its_worktree_until_the_third_time
 fn a_run_acts_under_its_own_name_and_hears_its_verdict() {
     let rig = with_runner(
         r#"{ fleet task accept {label}; fleet task done other Mine; fleet trust; fleet task done {label} First
-        touch report.md; echo "$FLEET_AGENT" > "$HOME/identity"; } > "$HOME/heard" 2>&1; fleet task done {label} Second"#,
+        touch report.md; echo "$FLEET_AGENT" > "$HOME/identity"; } > "$HOME/heard" 2>&1; fleet task done {label} Second -m Report"#,
     );
     rig.ok(&["task", "add", "other", &spec(&["commit"])]);
     launch(&rig, "p99", &["file report.md"]);

@@ -65,7 +65,7 @@ fn a_failure_goes_back_to_the_worker_and_the_checks_stay_as_they_were_added() {
         rig.call("add_task", json!({"id": "p99", "spec": text, "assignee": "api"}))["state"],
         "assigned"
     );
-    assert!(inbox(&rig, "api").contains("task_done (item `p99`)"));
+    assert!(inbox(&rig, "api").contains("task_done (item `p99`"));
     assert_eq!(rig.read(".fleet/tasks/p99.md"), text);
     rig.write(".fleet/tasks/p99.md", &spec(&["letter >= 1"]));
     rig.write("report.md", "p99, in the operator's checkout");
@@ -79,7 +79,8 @@ fn a_failure_goes_back_to_the_worker_and_the_checks_stay_as_they_were_added() {
 
     rig.kill_server_process();
     rig.write(file_of(&rig, "api", "report.md"), "p99 is 12 ms");
-    Session::of(&rig, "api").tool("task_done", json!({"item": "p99", "note": "Now written"}));
+    Session::of(&rig, "api")
+        .tool("task_done", json!({"item": "p99", "note": "Now written", "message": "Report"}));
     let accepted = rig.call("accept_task", json!({"id": "p99"}));
     assert_eq!((&accepted["verdict"], &accepted["checks"][0]["passed"]), (&json!("ok"), &json!(true)));
 

@@ -2,7 +2,7 @@
 
 use super::{asker, landing, tasks};
 use crate::app::prelude::*;
-use crate::domain::tasks::State;
+use crate::domain::tasks::{LOCAL, State};
 use crate::domain::text::head;
 use crate::domain::worktrees::first_branch;
 
@@ -32,7 +32,9 @@ fn brief(cx: &Context, task: &Task) -> String {
 }
 
 pub fn how_to_hand_in(id: &TaskId) -> String {
-    format!("hand it in with task_done (item `{id}`), or with `fleet task done {id} NOTE`")
+    format!(
+        "hand it in with task_done (item `{id}`; by more_tools if it is not listed), or with `fleet task done {id} NOTE`"
+    )
 }
 
 /// What follows the hand-in.
@@ -65,10 +67,11 @@ pub fn for_run(cx: &Context, task: &Task) -> String {
         brief(cx, task),
         first_branch(&task.worker),
         how_to_hand_in(&task.id),
-        if task.land {
-            "Fleet checks what is committed, and then merges it"
-        } else {
-            "Fleet then runs the checks in this folder"
+        match task.progress.run.as_ref().filter(|run| run.node != LOCAL) {
+            Some(_) if task.land => "Fleet checks what is committed, and then merges it",
+            None if task.land =>
+                "Fleet checks what is committed (`message` commits for you), and then merges it",
+            _ => "Fleet then runs the checks in this folder",
         }
     )
 }

@@ -71,10 +71,16 @@ pub fn motion(cx: &Context, prefix: &Prefix) -> (Motion, Timestamp) {
     (motion, since)
 }
 
-/// When an agent that has rested `since` has done so for too long.
-pub fn overdue(cx: &Context, agent: &Prefix, since: Timestamp) -> Timestamp {
-    let typed = cx.panes.of_agent(agent).and_then(Pane::last_key).map(|key| CONVERSATION.after(key));
-    typed.into_iter().fold(cx.settings.config().limits.nudge_after.after(since), Timestamp::max)
+/// When an agent that has rested `since` has done so for too long; none for never.
+pub fn overdue(cx: &Context, agent: &Prefix, since: Timestamp) -> Option<Timestamp> {
+    let typed = cx
+        .panes
+        .of_agent(agent)
+        .filter(|pane| pane.exit().is_none())
+        .and_then(Pane::last_key)
+        .map(|key| CONVERSATION.after(key));
+    let patience = Some(cx.settings.config().limits.nudge_after).filter(|span| !span.0.is_zero())?;
+    Some(typed.into_iter().fold(patience.after(since), Timestamp::max))
 }
 
 /// The commits of an agent's that are not for it to hand in: landed, on their way, cancelled, or of a task that stays.
@@ -141,11 +147,11 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
         if let Some(since) = rest.filter(|_| rest != last) {
             let at = overdue(cx, agent, since);
             // What was found before its last turn is no longer to be trusted.
-            if at <= cx.now || cx.state.waits.work.found.contains_key(agent) {
+            if at.is_some_and(|at| at <= cx.now) || cx.state.waits.work.found.contains_key(agent) {
                 due.insert(agent.clone());
                 last = rest;
             } else {
-                next = next.into_iter().chain([at]).min();
+                next = next.into_iter().chain(at).min();
             }
         }
         looked.insert(agent.clone(), last);

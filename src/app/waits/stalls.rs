@@ -136,9 +136,10 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     for stall in &mut stalls {
         let nudge = stall.nudge.clone().filter(|(to, _)| motion(cx, to).0 != Motion::Gone);
         let due = match cx.state.waits.nudges.get(&stall.key) {
-            Some(nudged) => SETTLING.after(stall.since.max(*nudged)),
+            Some(nudged) => Some(SETTLING.after(stall.since.max(*nudged))),
             None => overdue(cx, &stall.agent, stall.since),
         };
+        let Some(due) = due else { continue };
         let was_raised = cx.state.waits.stalls.iter().any(|old| old.key == stall.key && old.raised.is_some());
         if cx.now < due {
             deadlines.push(due);

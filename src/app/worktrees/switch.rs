@@ -53,7 +53,7 @@ impl Worktrees {
         let starts = self.starts(origin)?;
 
         let mut done: Vec<(&Tree, work_branch::Switched)> = Vec::new();
-        for (tree, start) in self.trees.iter().zip(&starts) {
+        for (tree, (start, _)) in self.trees.iter().zip(&starts) {
             match work_branch::switch(&tree.top, branch, start) {
                 Ok(switched) => done.push((tree, switched)),
                 Err(refusal) => {
@@ -62,6 +62,14 @@ impl Worktrees {
                         if is_new {
                             git::run(&tree.top, ["branch", "--delete", "--force", branch])?;
                         }
+                    }
+                    for (tree, noted) in self
+                        .trees
+                        .iter()
+                        .zip(&starts)
+                        .filter_map(|(tree, (_, noted))| Some((tree, noted.as_ref()?)))
+                    {
+                        git::run(&tree.top, ["update-ref", "-d", noted])?;
                     }
                     return Err(refusal);
                 }
@@ -100,8 +108,8 @@ impl Worktrees {
 
     /// Where to begin in each repo: at `origin` where that has a commit, and elsewhere at the target.
     ///
-    /// A colleague's commit is noted as borrowed.
-    pub(super) fn starts(&self, origin: &Origin) -> Result<Vec<CommitId>> {
+    /// A colleague's commit is noted as borrowed, and comes with the ref that this made.
+    pub(super) fn starts(&self, origin: &Origin) -> Result<Vec<(CommitId, Option<String>)>> {
         let find = |tree: &Tree| match origin {
             Origin::Target => None,
             Origin::Commit(name) => {
@@ -129,17 +137,18 @@ impl Worktrees {
             );
         }
         let start = |(tree, found): (&Tree, Option<(Option<(Prefix, String)>, CommitId)>)| {
-            let Some((holder, commit)) = found else { return tree.target().commit() };
+            let Some((holder, commit)) = found else { return Ok((tree.target().commit()?, None)) };
+            let mut noted = None;
             if let Some((stem, branch)) = holder.filter(|(stem, _)| *stem != self.stem) {
                 let target = tree.target().commit()?;
                 // It has nothing of its own in this repo, and may lag behind.
                 if git::merge::contains(&tree.top, &target, &commit) && matches!(origin, Origin::Colleague(_))
                 {
-                    return Ok(target);
+                    return Ok((target, None));
                 }
-                borrowed::note(&tree.top, (&stem, &branch), &commit, &target)?;
+                noted = borrowed::note(&tree.top, (&stem, &branch), &commit, &target)?;
             }
-            Ok(commit)
+            Ok((commit, noted))
         };
         self.trees.iter().zip(found).map(start).collect()
     }

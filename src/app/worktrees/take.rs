@@ -25,7 +25,7 @@ impl Worktrees {
     ) -> Result<Taken> {
         self.fetch();
         let (mut due, mut commits) = (Vec::new(), 0);
-        for (tree, source) in self.trees.iter().zip(self.starts(origin)?) {
+        for (tree, (source, _)) in self.trees.iter().zip(self.starts(origin)?) {
             let lacking = work::commits_beyond(&tree.top, "HEAD", &source)?.len();
             commits += lacking;
             due.extend((lacking > 0).then_some((tree, source)));

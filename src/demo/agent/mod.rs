@@ -170,7 +170,14 @@ impl Agent {
             self.console.print(Voice::Given, context.trim_end());
             self.unread.extend(Mail::all_in(context));
             if let Some((_, below)) = context.split_once("\n## Lessons\n") {
-                self.lessons = below.split("\n\n").next().unwrap_or_default().to_owned();
+                let items = below.split("\n\n").next().unwrap_or_default().lines();
+                // Each has its date before it.
+                let texts = items.map(|item| {
+                    item.strip_prefix("- (")
+                        .and_then(|item| item.split_once(") "))
+                        .map_or(item.trim(), |(_, text)| text)
+                });
+                self.lessons = texts.collect::<Vec<_>>().join(" ");
             }
         }
         reply

@@ -11,15 +11,23 @@ use crate::git::{changes, run, worktree};
 
 const BORROWED: &str = "refs/fleet/borrowed";
 
-/// Notes that `commit`, on this `branch` of the agent with this stem, is built on. What has landed since is forgotten.
-pub fn note(folder: &Path, (agent, branch): (&Prefix, &str), commit: &str, target: &str) -> Result<()> {
+/// Notes that `commit`, on this `branch` of the agent with this stem, is built on. Returns its ref, if that is new.
+///
+/// What has landed since is forgotten.
+pub fn note(
+    folder: &Path,
+    (agent, branch): (&Prefix, &str),
+    commit: &str,
+    target: &str,
+) -> Result<Option<String>> {
     for landed in names(folder, &["--merged", target], BORROWED)? {
         run(folder, ["update-ref", "-d", &landed])?;
     }
-    if !contains(folder, target, commit) {
-        run(folder, ["update-ref", &format!("{BORROWED}/{}/{commit}/{branch}", agent.short()), commit])?;
+    let name = format!("{BORROWED}/{}/{commit}/{branch}", agent.short());
+    if contains(folder, target, commit) || changes::commit(folder, &name).is_ok() {
+        return Ok(None);
     }
-    Ok(())
+    run(folder, ["update-ref", &name, commit]).map(|_| Some(name))
 }
 
 fn names(folder: &Path, filter: &[&str], below: &str) -> Result<Vec<String>> {

@@ -63,7 +63,10 @@ fn claudes_hooks_run_fleet_wherever_it_is_installed() {
     let (_home, request) = home();
     let argv = harness("claude").prepare(&request).unwrap().argv;
     let settings = read_json(after(&argv, "--settings").unwrap().into());
-    assert_eq!(settings["permissions"], json!({"allow": ["mcp__fleet"]}));
+    assert_eq!(
+        settings["permissions"],
+        json!({"allow": ["mcp__fleet", "Read(//work/shop/.fleet/spec.md)", "Read(//work/shop/.fleet/architecture.md)", "Read(//work/shop/.fleet/channel/saved-context/api.md)", "Read(//work/shop/.fleet/tasks/*.md)"]})
+    );
     let line = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
     assert_eq!(Command::new("/bin/sh").args(["-c", line]).output().unwrap().stdout, b"hook claude\n");
 

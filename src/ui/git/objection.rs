@@ -11,7 +11,7 @@ pub fn lines(objection: &Objection, since_review: bool, look: Look, area: Rect) 
     let rows = objection.remarks.iter().flat_map(|remark| {
         // The lines of the diff that it quotes are left out.
         let own: Vec<_> = remark.lines().filter(|line| !line.starts_with("> ")).collect();
-        wrap(&own.join("  "), area.width.saturating_sub(2).max(20))
+        wrap(&own.join(" "), area.width.saturating_sub(2).max(20))
     });
     let rows: Vec<_> = rows.collect();
     lines.extend(
