@@ -95,6 +95,8 @@ fn wrap(message: &Message, kept: usize) -> String {
         _ if message.closing => "It closes the thread; do not reply.".to_owned(),
         Party::Fleet => "Do not reply.".to_owned(),
         _ if message.is_reply() => format!("Thread {thread}; reply only if it asks for something."),
+        // A task or a send-back, which work answers.
+        _ if message.awaited => format!("Thread {thread}; reply only if you cannot do it."),
         _ => format!("Answer with reply_to_thread, thread {thread}."),
     };
     let content = format!("# {subject}\n{}", &body[..kept]);

@@ -22,9 +22,11 @@ pub fn offer(cx: &Context, agent: Option<&Prefix>) -> Offer {
     };
     let uses = [
         (Topic::Claims, claims::is_in_use(cx)),
-        (Topic::Goals, !cx.state.goals.files().is_empty()),
+        (Topic::Goals, cx.state.goals.files().all().iter().next().is_some()),
         (Topic::Tasks, config.runner.is_some() || cx.records.tasks.iter().next().is_some()),
         (Topic::Issues, !cx.state.issues.files().is_empty()),
+        (Topic::Grants, !cx.records.grants.all().is_empty()),
+        (Topic::Diagram, !cx.state.architecture.chart().diagram.components.is_empty()),
         (Topic::Children, roster.iter().any(|other| other.parent.as_ref() == agent)),
     ];
     Offer { rank, topics: uses.into_iter().filter_map(|(topic, is_used)| is_used.then_some(topic)).collect() }

@@ -75,7 +75,8 @@ fn review(rig: &Rig, title: &str) {
 }
 
 fn lay_out(rig: &Rig) {
-    rig.git(&["clone", "-q", ".", "../engine"]);
+    rig.git(&["init", "-q", "../engine"]);
+    rig.git(&["-C", "../engine", "commit", "-q", "--allow-empty", "-m", "Begin the engine"]);
     rig.write("api/orders.py", ORDERS);
     rig.write("db/schema.py", "KEY = id\n");
     rig.write("web/page.py", "from api import orders\n");
@@ -262,7 +263,7 @@ fn play(rig: &Rig, [api, db, web]: &[Agent; 3]) {
     );
     rig.ok(&["merge", "approve", "web"]);
     api.goes_on("Task page has landed", Vec::new());
-    rig.wait_need("Re: By customer");
+    assert_eq!(rig.wait_need("Re: By customer")["detail"], "All of it is on main.");
     api.sleeps();
 
     for path in [

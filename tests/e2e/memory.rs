@@ -178,7 +178,7 @@ fn a_specialist_is_briefed_and_is_shown_once_what_names_a_file_that_it_edits() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_new_fleet_costs_a_specialist_under_7_kb_and_every_tool_can_be_called() {
-    let rig = shop();
+    let rig = Rig::started();
     rig.spawn_scripted("api");
     let mut session = Session::of(&rig, "api");
     let tools = session.ask("tools/list", json!({}))["result"]["tools"].to_string();
@@ -206,4 +206,18 @@ fn a_new_fleet_costs_a_specialist_under_7_kb_and_every_tool_can_be_called() {
     assert!(session.ask("tools/list", json!({})).to_string().contains(r#""name":"claim""#));
     let claimed = session.tool("more_tools", json!({"tool": "claim", "args": {"resource": "mirror"}}));
     assert_eq!(claimed["structuredContent"]["granted"], true);
+}
+
+#[test]
+fn a_symbol_that_has_left_the_file_named_beside_it_is_marked() {
+    let rig = shop();
+    rig.spawn_shell("api");
+    save(&rig, "`Pager` is in api/paging.py\nCall `page_size` often");
+    rig.write("api/paging.py", "");
+    rig.git(&["add", "-u"]);
+    commit(&rig, "db/pool.py", PAGING, "Page in the store");
+    assert_holds(
+        &step(&rig, "context"),
+        &["`Pager` [fleet: moved to db/pool.py by", "Call `page_size` often"],
+    );
 }

@@ -65,7 +65,7 @@ fn a_failure_goes_back_to_the_worker_and_the_checks_stay_as_they_were_added() {
         rig.call("add_task", json!({"id": "p99", "spec": text, "assignee": "api"}))["state"],
         "assigned"
     );
-    assert!(inbox(&rig, "api").contains("task_done (item `p99`"));
+    assert!(inbox(&rig, "api").contains("task_done (item `p99`)"));
     assert_eq!(rig.read(".fleet/tasks/p99.md"), text);
     rig.write(".fleet/tasks/p99.md", &spec(&["letter >= 1"]));
     rig.write("report.md", "p99, in the operator's checkout");

@@ -36,7 +36,8 @@ fn a_wait_shows_and_its_closing_answer_wakes_the_asker() {
     assert!(rig.ok(&["outlook"]).contains("api waits for db: question, "));
     assert!(rig.ok(&["agent", "list"]).contains("waits for db: question, "));
     assert_eq!(rig.agent("api")["waits"][0]["about"], thread);
-    rig.attach(&[], 200, 50).wait_for("db: question");
+    let client = rig.attach(&[], 200, 50);
+    ["waits for db:", "question, "].iter().for_each(|text| client.wait_for(text));
 
     rig.call_as("db", "reply_to_thread", json!({"thread": thread, "body": "By customer", "close": true}));
     rig.wait_pane("api", "By customer");

@@ -7,7 +7,7 @@ use crate::app::throttle::{self, Hold};
 use crate::app::{launch, sleep};
 use crate::domain::activity::{InputBox, Reading};
 
-/// List the agents: what each looks after, and its state.
+/// List the agents, their parts and their states.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListFleet {}
 

@@ -223,6 +223,7 @@ impl Verb for SpawnAgent {
     const NAME: &str = "spawn_agent";
     const COMMAND: &[&str] = &["agent", "spawn"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const PLAIN_ARGS: &[&str] = &["worktree"];
     const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
     const DOING: &str = "Setting up the agent";
     const BARS_JOBS: bool = true;

@@ -7,7 +7,7 @@ use crate::domain::worktrees::{first_branch, work_branch};
 
 /// Begin a job on a branch of its own, or go back to one.
 ///
-/// The job that you leave is parked, with its uncommitted work.
+/// The job that you leave is parked.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct StartWork {
     /// Such as `fix-paging`. Your own name is your first branch.
@@ -22,6 +22,7 @@ impl Verb for StartWork {
     const NAME: &str = "start_work";
     const COMMAND: &[&str] = &["agent", "start-work"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const PLAIN_ARGS: &[&str] = &["name"];
     const BARS_JOBS: bool = true;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<OnBranch> {

@@ -137,6 +137,7 @@ impl Verb for Impact {
     const NAME: &str = "architecture_impact";
     const COMMAND: &[&str] = &["impact"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Diagram);
     const DOING: &str = "Checking the changes";
     const OFFLINE: Option<Offline<Self>> = Some(Self::offline);
     const ARCHITECT_ARGS: &[&str] = &["before", "after"];

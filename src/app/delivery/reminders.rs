@@ -7,6 +7,7 @@ use crate::app::prelude::*;
 use crate::domain::bus::{MailState, Standing, Thread};
 use crate::domain::config::Mode;
 use crate::domain::text::head;
+use crate::domain::waits::Wait;
 
 /// How many threads one reminder names.
 const NAMED: usize = 10;
@@ -48,7 +49,7 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix, last_words: Option<&str>) -
     ))
 }
 
-/// Whether it has since asked someone else, and is right to end its turn until they answer.
+/// Whether it has since asked someone else, or handed work in or out, and is right to end its turn until it hears.
 fn is_waiting_on_others(cx: &Context, party: &Party, asked: &Message) -> bool {
     let is_open_ask = |thread: &Thread| {
         let (first, ladder) = (&thread.posts()[0], cx.settings.config().delivery);
@@ -60,5 +61,7 @@ fn is_waiting_on_others(cx: &Context, party: &Party, asked: &Message) -> bool {
             && first.state() != MailState::Answered
     };
     let since = |standing| cx.records.bus.shelf(standing).take_while(|thread| thread.updated() >= asked.date);
-    since(Standing::NeedsAttention).chain(since(Standing::Recent)).any(is_open_ask)
+    let is_later = |wait: &Wait| wait.agent == *party && wait.since >= asked.date;
+    cx.state.waits.all().iter().any(is_later)
+        || since(Standing::NeedsAttention).chain(since(Standing::Recent)).any(is_open_ask)
 }

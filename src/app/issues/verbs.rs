@@ -53,6 +53,7 @@ impl Verb for ReportIssue {
     const NAME: &str = "report_issue";
     const COMMAND: &[&str] = &["issue", "add"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const PLAIN_ARGS: &[&str] = &["severity"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueOutput> {
         let (from, title, detail) =

@@ -2,7 +2,7 @@
 
 use crate::domain::agents::{Agent, Roster};
 use crate::domain::prelude::*;
-use crate::domain::tasks::State;
+use crate::domain::tasks::{State, Task};
 use crate::domain::witness::Surface;
 use crate::domain::{Ledger, RunId};
 use crate::wire::Identity;
@@ -86,6 +86,9 @@ fn launched_as(value: &str, roster: &Roster) -> Result<Prefix> {
 /// The worker of the task whose latest run has this `FLEET_AGENT`. It holds for the checks of that run too.
 fn running_as(value: &str, ledger: &Ledger) -> Option<Prefix> {
     let (name, run) = value.split_once(':')?;
-    let task = ledger.tasks.of_run(&RunId::new(run)).filter(|task| task.state() != State::Cancelled)?;
+    let is_over = |task: &Task| {
+        task.state() == State::Cancelled || (task.state() == State::Ok && task.live_run().is_none())
+    };
+    let task = ledger.tasks.of_run(&RunId::new(run)).filter(|task| !is_over(task))?;
     (task.worker.as_str() == name).then(|| task.worker.clone())
 }

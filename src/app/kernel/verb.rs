@@ -38,6 +38,8 @@ pub enum Topic {
     Goals,
     Tasks,
     Issues,
+    Grants,
+    Diagram,
     /// Agents below the caller.
     Children,
     /// Never in use: a specialist seldom has a need of it.

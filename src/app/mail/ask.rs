@@ -16,7 +16,7 @@ pub struct AskOperator {
     #[arg(long = "option")]
     #[serde(default)]
     options: Vec<String>,
-    /// How long to wait for it, such as `90s`.
+    /// Such as `90s`.
     #[arg(long)]
     #[serde(default, deserialize_with = "patience")]
     wait: Option<Span>,

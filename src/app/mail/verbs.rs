@@ -6,12 +6,12 @@ use crate::app::prelude::*;
 use crate::app::throttle::{self, Hold};
 use crate::domain::bus::{MailState, Standing};
 
-/// Start a thread with another agent, the operator or everyone.
+/// Start a thread.
 ///
 /// The reply comes as mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct SendMessage {
-    /// An agent such as `api-`, or `operator`, or `all`.
+    /// An agent, `operator` or `all`.
     pub to: Address,
     /// One line.
     pub subject: String,
@@ -123,7 +123,7 @@ impl Verb for CheckInbox {
     }
 }
 
-/// Read a whole thread, with each message's state.
+/// Read a whole thread.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ReadThread {
     /// The thread's id.

@@ -176,7 +176,9 @@ fn decided(cx: &Context, agent: &Agent, since: Timestamp) -> String {
             thread.last().state_with(&party) == Some(MailState::Queued) && last.priority <= Priority::Normal;
         let is_listed = first.is_decision() && agent.seen.contains_key(DECISIONS);
         let is_news = first.from != Party::Fleet && last.from != party && !is_coming && !is_listed;
-        is_news && (thread.is_closed() || (first.options.is_some() && last.is_operators()))
+        is_news
+            && ((thread.is_closed() && (last.is_reply() || last.closing))
+                || (first.options.is_some() && last.is_operators()))
     };
     let lately =
         |standing| cx.records.bus.shelf(standing).take_while(|thread| thread.updated() >= since).take(500);

@@ -223,7 +223,7 @@ pub fn catch_up<T: Serialize + 'static>(
     })
 }
 
-/// Get the next step of your context when fleet says that more is left, or one `step`.
+/// Get more of your context when told to, or one `step`.
 #[derive(Args, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct WakeNext {
     /// The project to work on, from MAP.md.

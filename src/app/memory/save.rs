@@ -12,7 +12,7 @@ use crate::home::ladder;
 
 /// Save your memory. No secrets.
 ///
-/// Repo state, Done and Next are replaced; items under Guardrails and Lessons are added, and stay.
+/// Items under Guardrails and Lessons are added, and stay. All else is replaced.
 #[derive(Args, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SaveContext {
     /// Markdown.

@@ -220,7 +220,7 @@ impl Verb for SendBack {
         if !outcome::is_of_a_run(cx, &hand_in) {
             let mail = mail::compose(cx, &caller.party, to, &format!("Sent back: {}", hand_in.title), body)?;
             hand_in.notice = Some(mail.id.clone());
-            mail::send(cx, mail);
+            mail::send(cx, Message { awaited: true, ..mail });
         }
         let remarks = remarks.iter().take(100).map(|remark| head(remark, 4000).to_owned()).collect();
         let objection = Some(Objection { by: caller.party.clone(), remarks });

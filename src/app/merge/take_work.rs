@@ -8,7 +8,7 @@ use crate::domain::config::GateMode;
 use crate::domain::ownership::Change;
 use crate::git::landing::collect;
 
-/// Merge the target's new commits, or a colleague's, into your job.
+/// Merge into your job the target's new commits, or those `from` a colleague.
 ///
 /// Your loose changes are committed first.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,7 @@ impl Verb for TakeWork {
     const NAME: &str = "take_work";
     const COMMAND: &[&str] = &["agent", "take-work"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const PLAIN_ARGS: &[&str] = &["from"];
     const DOING: &str = "Merging";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Taken> {
@@ -32,7 +33,8 @@ impl Verb for TakeWork {
         let (repos, gate) = (plan::repos(cx, Some(agent)), ownership::gate(cx));
         Outcome::compute(move || {
             let trees = trees.present();
-            let commit = || collect::commit_loose(&repos(), "Work in progress", &trees.variables()?);
+            let commit =
+                || collect::commit_loose(&repos(), "Work in progress", &trees.variables()?).map(drop);
             // A conflict in a file that it may not edit is not its to mend.
             let may_edit = |path: &_| {
                 gate.mode_for(&prefix) != GateMode::Deny

@@ -22,10 +22,10 @@ pub struct WrapUp {
     /// First commit all changed and untracked files, with this message.
     #[arg(long, short)]
     pub message: Option<String>,
-    /// Stay on once it has merged; the default for an agent that owns paths.
+    /// Stay on afterwards; the default if you own paths.
     #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub keep: Option<bool>,
-    /// Answer once it is merged, refused or waits for review.
+    /// Answer once it is merged, refused or held.
     #[arg(long, value_name = "AT_MOST", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[schemars(with = "Option<bool>")]
     pub wait: Option<WaitLimit>,

@@ -111,6 +111,7 @@ impl Verb for RevokeAccess {
     const COMMAND: &[&str] = &["revoke"];
     const PLAIN_ARGS: &[&str] = &["why"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const TOPIC: Option<Topic> = Some(Topic::Grants);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Revoked> {
         let may_cross = super::gate(cx).policy.may_cross(&caller.party);

@@ -1,7 +1,7 @@
 //! Handing a task in, and accepting it.
 
 use super::view::{self, TaskOutput};
-use super::{amend, asker, landing, queue, runs, tasks, verdict};
+use super::{amend, asker, queue, runs, tasks, verdict};
 use crate::app::prelude::*;
 use crate::app::{merge, worktrees};
 use crate::domain::acceptance::{Finding, Verdict};
@@ -65,12 +65,9 @@ impl Verb for TaskDone {
         if let Some(message) = self.message.take().filter(|message| !message.trim().is_empty()) {
             let (agent, caller) = (worktrees::own_record(cx, caller)?, caller.clone());
             let (trees, repos) = (worktrees::Worktrees::of(cx, &agent), merge::repos(cx, Some(agent)));
-            let commit = move || {
-                let repos = repos();
-                collect::commit_loose(&repos, &message, &trees.variables()?).map(|()| landing::heads(&repos))
-            };
-            return Outcome::work(commit, move |heads, cx| {
-                self.note += &format!("\n\nCommitted as {}.", commas(heads?.iter().map(|head| &head.commit)));
+            let commit = move || collect::commit_loose(&repos(), &message, &trees.variables()?);
+            return Outcome::work(commit, move |made, cx| {
+                self.note.extend(made?.iter().map(|commit| format!("\nCommitted as {commit}.")));
                 self.run(&caller, cx)
             });
         }

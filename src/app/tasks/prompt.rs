@@ -32,9 +32,7 @@ fn brief(cx: &Context, task: &Task) -> String {
 }
 
 pub fn how_to_hand_in(id: &TaskId) -> String {
-    format!(
-        "hand it in with task_done (item `{id}`; by more_tools if it is not listed), or with `fleet task done {id} NOTE`"
-    )
+    format!("hand it in with task_done (item `{id}`), or with `fleet task done {id} NOTE`")
 }
 
 /// What follows the hand-in.
@@ -51,7 +49,7 @@ fn sequel(cx: &Context, task: &Task) -> &'static str {
 pub fn for_assignee(cx: &Context, task: &Task, is_current: bool) -> String {
     let first = "Your worktree lacks the work that this follows, so begin with start_work, or take_work. ";
     format!(
-        "{}\n\n{}When it is done, {}. {NOTE}. {}. You hear if a check fails. The hand-in answers this mail.",
+        "{}\n\n{}When it is done, {}. {NOTE}. {}. You hear if a check fails. more_tools calls task_done if it is not listed.",
         brief(cx, task),
         if is_current { "" } else { first },
         how_to_hand_in(&task.id),

@@ -8,6 +8,9 @@ use crate::git::worktree::{self, work_branch};
 use crate::git::{self, changes};
 use crate::os::{files, lock};
 
+/// The colleague and the branch that a commit is on.
+type Holder = (Prefix, String);
+
 /// What a new job builds on.
 pub enum Origin {
     Target,
@@ -136,7 +139,7 @@ impl Worktrees {
                 "list_fleet gives each agent's branch; only what they have committed can be built on"
             );
         }
-        let start = |(tree, found): (&Tree, Option<(Option<(Prefix, String)>, CommitId)>)| {
+        let start = |(tree, found): (&Tree, Option<(Option<Holder>, CommitId)>)| {
             let Some((holder, commit)) = found else { return Ok((tree.target().commit()?, None)) };
             let mut noted = None;
             if let Some((stem, branch)) = holder.filter(|(stem, _)| *stem != self.stem) {

@@ -91,8 +91,9 @@ pub fn collect(repos: &[LandingRepo], own: &Prefix, message: Option<&str>, env: 
     Ok(work)
 }
 
-/// Commits what is loose in each worktree, unless that would raise an alarm.
-pub fn commit_loose(repos: &[LandingRepo], message: &str, env: &Env) -> Result<()> {
+/// Commits what is loose in each worktree, unless that would raise an alarm. Returns the commits.
+pub fn commit_loose(repos: &[LandingRepo], message: &str, env: &Env) -> Result<Vec<CommitId>> {
+    let mut made = Vec::new();
     for Tree { repo, top, .. } in inspect_all(repos, true)?.into_iter().filter(|tree| !tree.is_clean) {
         if let Some(draft) = commit(top, message, repo.settings.timeout.0, env)? {
             let alarms = scan::alarms(top, &[draft])?;
@@ -101,8 +102,9 @@ pub fn commit_loose(repos: &[LandingRepo], message: &str, env: &Env) -> Result<(
                 "remove that, or have git ignore the file"
             );
         }
+        made.push(changes::commit(top, "HEAD")?);
     }
-    Ok(())
+    Ok(made)
 }
 
 fn inspect_all(repos: &[LandingRepo], may_commit: bool) -> Result<Vec<Tree<'_>>> {

@@ -103,7 +103,11 @@ impl Stretch<'_> {
         let patch =
             git::run(&self.repo.root, flags.into_iter().chain(paths.iter().map(String::as_str))).ok()?;
         let hunks = wake::cut(&patch[patch.find("\n@@")? + 1..], DIFF_BYTES, None);
-        Some(quote(&format!("{} in {:.9}\n{hunks}", file.new.as_ref()?.0, commit.id)))
+        Some(quote(&format!(
+            "{} in {:.9}\n{hunks}",
+            RepoPath::new(self.repo.label(), &file.new.as_ref()?.0),
+            commit.id
+        )))
     }
 }
 

@@ -2,8 +2,12 @@
 //!
 //! Something is marked only when a commit is seen to take it, so a word that never was in the code is left alone.
 
+use std::time::Instant;
+
 use super::Reach;
+use crate::code::Language;
 use crate::code::definitions::{self, Definition};
+use crate::domain::CommitId;
 use crate::domain::agents::Agent;
 use crate::domain::memory::{Mention, mentions};
 use crate::domain::prelude::*;
@@ -19,6 +23,8 @@ const SYMBOLS: usize = 150;
 const FILES: usize = 40;
 /// How alike, in percent, a new definition must be to count as the old one renamed.
 const ALIKE: usize = 70;
+/// A hook waits for it.
+const PATIENCE: Duration = Duration::from_secs(6);
 /// How many renames in a row are followed.
 const RENAMES: usize = 4;
 
@@ -30,6 +36,8 @@ struct Code<'a> {
     own: Option<PathBuf>,
     /// The argument of `git log` that says how far back to look.
     since: String,
+    /// After this, no more is looked for.
+    deadline: Instant,
 }
 
 /// For each mention in `text` that has moved or gone since the day `since`: what became of it.
@@ -39,13 +47,13 @@ pub fn fates(
     agent: &Agent,
     reach: &Reach,
 ) -> BTreeMap<Mention, String> {
-    let (paths, mut codes) = (&reach.paths, Vec::new());
+    let (paths, mut codes, deadline) = (&reach.paths, Vec::new(), Instant::now() + PATIENCE);
     // A commit may land long after it was made.
     let since = format!("--since={}", since.saturating_sub(jiff::Span::new().days(90)));
     for repo in reach.workspace.repos() {
         let Ok(tip) = repo.line(repo.target(paths).ok().as_deref()).commit() else { continue };
         let own = repo.checkout_of(agent, paths).filter(|own| own.is_dir());
-        codes.push(Code { root: &repo.root, tip: tip.to_string(), own, since: since.clone() });
+        codes.push(Code { root: &repo.root, tip: tip.to_string(), own, since: since.clone(), deadline });
     }
     let (named, mut fates) = (mentions(text), BTreeMap::new());
     let files: Vec<String> = codes.iter().flat_map(Code::files).collect();
@@ -65,6 +73,21 @@ pub fn fates(
         .filter_map(|it| if let Mention::Symbol(name) = it { Some(name.as_str()) } else { None })
         .take(SYMBOLS)
         .collect();
+    let mut homes = BTreeMap::<_, Vec<_>>::new();
+    for (name, file) in codes.iter().flat_map(|code| homes_of(code.root, &code.tip, &symbols)) {
+        homes.entry(name).or_default().push(file);
+    }
+    // To say that a symbol is elsewhere helps only beside a path where it is not.
+    let lines: Vec<_> = text.lines().map(mentions).collect();
+    let beside = |name: &str| {
+        let own = lines.iter().filter(|line| line.contains(&Mention::Symbol(name.to_owned())));
+        own.flatten().filter(|it| matches!(it, Mention::Path(_))).collect::<Vec<_>>()
+    };
+    let is_in_doubt = |name: &&str| match homes.get(*name).map(Vec::as_slice) {
+        Some([home]) => !beside(name).is_empty() && !beside(name).iter().any(|path| path.covers(home)),
+        found => found.is_none(),
+    };
+    let doubtful: Vec<_> = symbols.iter().copied().filter(is_in_doubt).collect();
     for code in &codes {
         let moves = if missing.is_empty() { Vec::new() } else { code.log("--diff-filter=DR") };
         fates.extend(
@@ -72,25 +95,65 @@ pub fn fates(
                 .iter()
                 .filter_map(|(written, path)| Some(((*written).clone(), code.fate_of_path(path, &moves)?))),
         );
-        let edits = code.edits_of(&symbols);
-        let fate = |name: &&str| {
-            Some((Mention::Symbol(name.to_string()), code.fate_of_symbol(name, &edits, &named, &codes)?))
-        };
-        fates.extend(symbols.iter().filter_map(fate));
+        for (name, edit) in code.takings(&doubtful) {
+            let fate = match homes.get(&name) {
+                Some(home) => (beside(&name).iter().any(|path| path.covers(&edit.file))
+                    && home[0] != edit.file)
+                    .then(|| format!("moved to {} by {}", home[0], edit.by)),
+                None => code.fate_of_symbol(&name, edit),
+            };
+            fates.extend(fate.map(|fate| (Mention::Symbol(name), fate)));
+        }
     }
     fates
+}
+
+/// Each of `names` with each file that defines it, in the commit `at` of `folder`.
+fn homes_of(folder: &Path, at: &str, names: &[&str]) -> Vec<(String, String)> {
+    let patterns = names.iter().flat_map(|name| ["-e", name]);
+    let grep = || {
+        git::run(folder, ["grep", "-z", "-o", "-I", "-w", "-F"].into_iter().chain(patterns).chain([at, "--"]))
+            .ok()
+    };
+    let listed = (!names.is_empty()).then(grep).flatten().unwrap_or_default();
+    let mut users = BTreeMap::<_, BTreeSet<_>>::new();
+    for (path, name) in
+        listed.lines().filter_map(|line| line.strip_prefix(at)?.strip_prefix(':')?.split_once('\0'))
+    {
+        users.entry(name).or_default().extend(Language::of(path).map(|_| path));
+    }
+    let mut parsed = BTreeMap::new();
+    let mut defines = |path: &str, name: &str| {
+        let read = || {
+            definitions::of(path, &git::run(folder, ["cat-file", "blob", &format!("{at}:./{path}")]).ok()?)
+        };
+        parsed
+            .entry(path.to_owned())
+            .or_insert_with(read)
+            .as_ref()
+            .is_none_or(|all| all.iter().any(|it| it.name == name))
+    };
+    // One that so many files name is still there.
+    let pairs = users
+        .iter()
+        .flat_map(|(name, paths)| paths.iter().map(move |path| (*name, *path, paths.len() > FILES)));
+    pairs
+        .filter(|(name, path, is_common)| *is_common || defines(path, name))
+        .map(|(name, path, _)| (name.to_owned(), path.to_owned()))
+        .collect()
 }
 
 fn cite(commit: &Commit) -> String {
     format!("{:.9} \"{}\"", commit.id, brief(&commit.subject, 50))
 }
 
-/// What a commit did to the definitions in the files that it touched.
-struct Edit {
-    commit: Commit,
-    /// Each with its file.
-    removed: Vec<(String, Definition)>,
-    added: Vec<(String, Definition)>,
+/// The taking of a definition out of a file.
+struct Taking {
+    commit: CommitId,
+    by: String,
+    file: String,
+    /// The new definition there that is most like it, if any is like it.
+    successor: Option<String>,
 }
 
 impl Code<'_> {
@@ -104,12 +167,13 @@ impl Code<'_> {
         let horizon =
             git::run(self.root, ["rev-parse", "--verify", "--quiet", &format!("{}~{COMMITS}", self.tip)]);
         let range = horizon.map_or(self.tip.clone(), |horizon| format!("{horizon}..{}", self.tip));
-        history::log(self.root, &[filter, &self.since, &range]).unwrap_or_default()
+        let log = || history::log(self.root, &[filter, &self.since, &range]).ok();
+        (Instant::now() < self.deadline).then(log).flatten().unwrap_or_default()
     }
 
     /// The agent's checkout, if that has had `commit`. What is there all the same, the agent has put back.
-    fn past(&self, commit: &Commit) -> Option<&Path> {
-        self.own.as_deref().filter(|own| contains(own, "HEAD", &commit.id))
+    fn past(&self, commit: &str) -> Option<&Path> {
+        self.own.as_deref().filter(|own| contains(own, "HEAD", commit))
     }
 
     fn fate_of_path(&self, mention: &Mention, moves: &[Commit]) -> Option<String> {
@@ -124,7 +188,7 @@ impl Code<'_> {
             moves.iter().enumerate().find_map(|(place, commit)| Some((place, takes(commit)?)))?;
         let (mut last, first) = (&moves[place], &moves[place].files[file]);
         let old = first.paths().next()?;
-        if self.past(last).is_some_and(|own| own.join(old).exists()) {
+        if self.past(&last.id).is_some_and(|own| own.join(old).exists()) {
             return None;
         }
         let mut now = first.rename().map(|(_, to)| to);
@@ -143,113 +207,75 @@ impl Code<'_> {
         })
     }
 
-    /// The commits that take a definition with one of these names out of a file, the latest first.
-    fn edits_of(&self, names: &[&str]) -> Vec<Edit> {
-        let mut commits =
-            if names.is_empty() { Vec::new() } else { self.log(&format!("-G{}", names.join("|"))) };
-        commits.truncate(FILES * 5);
-        let edit = |commit: Commit| {
-            let source = |side: &Option<(String, String)>| {
-                side.clone().filter(|(path, _)| crate::code::Language::of(path).is_some())
-            };
+    /// For each of these names, the latest commit that took its definition out of a file.
+    fn takings(&self, names: &[&str]) -> BTreeMap<String, Taking> {
+        let (mut found, mut parsed) = (BTreeMap::new(), BTreeMap::new());
+        let commits = if names.is_empty() { Vec::new() } else { self.log(&format!("-G{}", names.join("|"))) };
+        let is_source = |side: &(String, String)| Language::of(&side.0).is_some();
+        for commit in commits.iter().take_while(|_| Instant::now() < self.deadline) {
             let pairs: Vec<_> = commit
                 .files
                 .iter()
-                .map(|file| [source(&file.old), source(&file.new)])
-                .filter(|[old, _]| old.is_some())
+                .filter_map(|file| Some((file.old.as_ref().filter(|old| is_source(old))?, &file.new)))
                 .take(FILES)
                 .collect();
-            let texts = changes::read_blobs(
-                self.root,
-                pairs.iter().flatten().flatten().map(|(_, blob)| blob.as_str()),
-            )
-            .ok()?;
-            let defined = |side: &Option<(String, String)>| {
-                side.as_ref()
-                    .and_then(|(path, blob)| definitions::of(path, texts.get(blob)?))
-                    .unwrap_or_default()
-            };
-            let (mut removed, mut added) = (Vec::new(), Vec::new());
-            for [old, new] in &pairs {
-                let (before, after, path) = (defined(old), defined(new), &old.as_ref()?.0);
-                let [had, has] = [&before, &after]
-                    .map(|all| all.iter().map(|it| it.name.clone()).collect::<BTreeSet<_>>());
-                let is_taken = |it: &Definition| names.contains(&it.name.as_str()) && !has.contains(&it.name);
-                removed.extend(before.into_iter().filter(is_taken).map(|it| (path.clone(), it)));
-                added.extend(
-                    after.into_iter().filter(|it| !had.contains(&it.name)).map(|it| (path.clone(), it)),
-                );
+            let blobs =
+                pairs.iter().flat_map(|(old, new)| new.iter().chain([*old])).map(|(_, blob)| blob.as_str());
+            let texts = changes::read_blobs(self.root, blobs).unwrap_or_default();
+            for (old, new) in pairs {
+                let had = |name: &str| texts.get(&old.1).is_some_and(|text| text.contains(name));
+                let suspects: Vec<_> =
+                    names.iter().filter(|name| !found.contains_key(**name) && had(name)).collect();
+                if suspects.is_empty() {
+                    continue;
+                }
+                for (path, blob) in new.iter().chain([old]) {
+                    parsed.entry(blob.clone()).or_insert_with(|| {
+                        texts.get(blob).and_then(|text| definitions::of(path, text)).unwrap_or_default()
+                    });
+                }
+                let (before, after) =
+                    (&parsed[&old.1], new.as_ref().map_or(&[][..], |(_, blob)| &parsed[blob]));
+                let lacks = |all: &[Definition], name: &str| all.iter().all(|it| it.name != name);
+                for gone in
+                    before.iter().filter(|it| suspects.contains(&&it.name.as_str()) && lacks(after, &it.name))
+                {
+                    let added = after
+                        .iter()
+                        .filter(|it| lacks(before, &it.name))
+                        .map(|it| (gone.likeness(it), &it.name));
+                    let successor =
+                        added.filter(|(likeness, _)| *likeness >= ALIKE).max().map(|(_, name)| name.clone());
+                    found.insert(
+                        gone.name.clone(),
+                        Taking {
+                            commit: commit.id.clone(),
+                            by: cite(commit),
+                            file: old.0.clone(),
+                            successor,
+                        },
+                    );
+                }
             }
-            (!removed.is_empty()).then_some(Edit { commit, removed, added })
-        };
-        commits.into_iter().filter_map(edit).collect()
+        }
+        found
     }
 
-    /// The files that define `name`, in the commit `at` of `folder`.
-    fn homes(folder: &Path, at: &str, name: &str) -> Vec<String> {
-        let listed =
-            git::run(folder, ["grep", "-z", "-l", "-w", "-F", "-e", name, at, "--"]).unwrap_or_default();
-        let paths =
-            listed.split_terminator('\0').filter_map(|found| found.strip_prefix(at)?.strip_prefix(':'));
-        let mut paths: Vec<_> =
-            paths.filter(|path| crate::code::Language::of(path).is_some()).map(str::to_owned).collect();
-        // One that so many files name is still there.
-        if paths.len() <= FILES {
-            paths.retain(|path| {
-                let text =
-                    git::run(folder, ["cat-file", "blob", &format!("{at}:./{path}")]).unwrap_or_default();
-                definitions::of(path, &text).is_none_or(|all| all.iter().any(|it| it.name == name))
-            });
-        }
-        paths
-    }
-
-    fn fate_of_symbol(
-        &self,
-        name: &str,
-        edits: &[Edit],
-        named: &BTreeSet<Mention>,
-        all: &[Self],
-    ) -> Option<String> {
-        let taking = |edits: &[Edit], name: &str| {
-            edits.iter().position(|edit| edit.removed.iter().any(|(_, it)| it.name == name))
-        };
-        let edit = &edits[taking(edits, name)?];
-        let (file, _) = edit.removed.iter().find(|(_, it)| it.name == name)?;
-        let homes: Vec<_> = all.iter().flat_map(|code| Self::homes(code.root, &code.tip, name)).collect();
-        if let Some(home) = homes.first() {
-            // To say that it is elsewhere helps only notes that say where it was.
-            let has_moved = !homes.contains(file) && named.iter().any(|mention| mention.covers(file));
-            return (has_moved && homes.len() == 1)
-                .then(|| format!("moved to {home} by {}", cite(&edit.commit)));
-        }
-        if self.past(&edit.commit).is_some_and(|own| !Self::homes(own, "HEAD", name).is_empty()) {
+    /// Of one that the target no longer defines.
+    fn fate_of_symbol(&self, name: &str, mut last: Taking) -> Option<String> {
+        if self.past(&last.commit).is_some_and(|own| !homes_of(own, "HEAD", &[name]).is_empty()) {
             return None;
         }
-        let (mut now, mut by) = (edit.successor(name), cite(&edit.commit));
         for _ in 0..RENAMES {
-            let Some(lost) = now.clone().filter(|now| Self::homes(self.root, &self.tip, now).is_empty())
+            let Some(lost) = last.successor.take_if(|now| homes_of(self.root, &self.tip, &[now]).is_empty())
             else {
                 break;
             };
-            let later = self.edits_of(&[&lost]);
-            let edit = taking(&later, &lost).map(|place| &later[place]);
-            now = edit.and_then(|edit| edit.successor(&lost));
-            by = edit.map_or(by, |edit| cite(&edit.commit));
+            last = self.takings(&[&lost]).remove(&lost).unwrap_or(last);
         }
-        Some(now.map_or(format!("removed by {by}"), |now| format!("renamed to {now} by {by}")))
-    }
-}
-
-impl Edit {
-    /// The new definition in its file that is most like the one that was removed, if any is like it.
-    fn successor(&self, name: &str) -> Option<String> {
-        let (file, old) = self.removed.iter().find(|(_, it)| it.name == name)?;
-        let candidates = self
-            .added
-            .iter()
-            .filter(|(place, _)| place == file)
-            .map(|(_, new)| (old.likeness(new), &new.name));
-        candidates.filter(|(likeness, _)| *likeness >= ALIKE).max().map(|(_, name)| name.clone())
+        Some(
+            last.successor
+                .map_or(format!("removed by {}", last.by), |now| format!("renamed to {now} by {}", last.by)),
+        )
     }
 }

@@ -17,7 +17,7 @@ pub fn lines(objection: &Objection, since_review: bool, look: Look, area: Rect) 
     lines.extend(
         rows.iter().take(room).map(|row| Line::from(vec!["│ ".fg(theme.info), row.clone().fg(theme.text)])),
     );
-    let more = (rows.len() > room).then_some("`fleet merge diff` has the rest. ").unwrap_or_default();
+    let more = if rows.len() > room { "`fleet merge diff` has the rest. " } else { "" };
     let below = if since_review { "Below: only what has changed since." } else { "Below: all of the work." };
     lines.push(look.muted(format!("{more}{below}")).into());
     lines

@@ -148,7 +148,7 @@ pub fn lists(side: usize, area: Rect, tab: usize, world: &World) -> Vec<(usize, 
         .roster
         .tree()
         .take(usize::from(inner.height / 2))
-        .map(|(_, agent)| 1 + u16::from(roster::hand_in(agent, world).is_some()));
+        .map(|(_, agent)| roster::height(agent, world));
     let agents = if world.roster.is_empty() { 5 } else { lines.sum::<u16>() + 1 };
     let rows = agents.min(inner.height / 2);
     let roster = cut_top(&mut inner, rows);

@@ -7,6 +7,7 @@ use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::merge::pull::{Pull, Standing};
 use crate::domain::merge::{HandIn, Stage};
 use crate::domain::sessions::Outsider;
+use crate::domain::waits::Wait;
 use crate::ui::dialogs::sessions::{end_session, open_session};
 use crate::ui::dialogs::{close_pane, go_to_agent, roster, write_to};
 use crate::ui::git::hand_in_status;
@@ -35,7 +36,7 @@ pub const PANEL: Panel = Panel {
     act,
 };
 
-fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
+fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
     let mut tree = look.world.roster.tree();
     let digits = look.world.windows.panes().count().to_string().len();
 
@@ -65,13 +66,21 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
             .map(|condition| condition.since);
         status.word = format!("{:8}", aged.map_or(status.word, |since| look.world.age(since)));
         let mut row = Row { aged, ..Row::new(&agent.prefix, left, status.span()) };
-        // The merge queue's own steps show as the hand-in's.
-        let wait = look.world.state.waits.of(&agent.prefix).find(|wait| wait.on != Party::Fleet);
+        let wait = wait_of(agent, look.world);
         row.aged = row.aged.or(wait.map(|wait| wait.since));
-        let waiting = wait.map(|wait| Status {
-            mark: "◌",
-            word: format!("{}, {}", wait.describe(), look.world.age(wait.since)),
-            color: look.theme.muted,
+        let waiting = wait.into_iter().flat_map(|wait| {
+            let text = format!("{}, {}", wait.describe(), look.world.age(wait.since));
+            let fits = usize::from(width(&text)) + digits + 2 * depth + 3 <= usize::from(cols);
+            let rows: Vec<_> = if fits {
+                vec![text]
+            } else {
+                text.split_inclusive(": ").map(|row| row.trim_end().to_owned()).collect()
+            };
+            ["◌", " "].into_iter().zip(rows).map(move |(mark, word)| Status {
+                mark,
+                word,
+                color: look.theme.muted,
+            })
         });
         for status in landings(agent, look).into_iter().chain(waiting) {
             let twigs = (1..=depth).map(|level| if has_more(level) { "│ " } else { "  " });
@@ -85,6 +94,16 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
         Some(own.into_iter().chain(sessions).collect::<Vec<_>>())
     };
     Box::new(std::iter::from_fn(row).flatten())
+}
+
+/// The merge queue's own steps show as the hand-in's.
+fn wait_of<'a>(agent: &'a Agent, world: &'a World) -> Option<&'a Wait> {
+    world.state.waits.of(&agent.prefix).find(|wait| wait.on != Party::Fleet)
+}
+
+/// The lines that an agent takes in a narrow panel, where a wait takes two.
+pub fn height(agent: &Agent, world: &World) -> u16 {
+    1 + u16::from(hand_in(agent, world).is_some()) + 2 * u16::from(wait_of(agent, world).is_some())
 }
 
 fn session_id(session: &Outsider) -> String {
