@@ -52,8 +52,10 @@ impl Committed {
     /// Adds to a failure what its check did not see.
     pub fn explain(&self, mut finding: Finding) -> Finding {
         if finding.passed == Some(false) {
-            finding.evidence +=
-                &format!("\nChecks see only what is committed, which leaves out {}.", name_some(&self.loose));
+            finding.evidence += &format!(
+                "\nChecks see only what is committed, which leaves out {}. Commit what belongs to the task; except on a node, task_done does so if given a `message`.",
+                name_some(&self.loose)
+            );
         }
         finding
     }
