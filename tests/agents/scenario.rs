@@ -238,7 +238,10 @@ fn play(rig: &Rig, [api, db, web]: &[Agent; 3]) {
         web.cli.write(&web.file("shop", "web/customers.py"), "from api import customers"),
     );
     rig.ok(&["merge", "approve", "api"]);
-    assert!(api.model.wait_sent("Your hand-in was merged").holds("api/orders.py renamed to api/listing.py"));
+    // It is told so whether it wakes afresh or resumes.
+    let woken = api.model.wait_sent("Your hand-in was merged");
+    assert!(woken.holds("api/orders.py renamed to api/listing.py"));
+    assert!(woken.holds("`list_orders` [fleet: renamed to sorted_orders"));
     api.goes_on("Your hand-in was merged", Vec::new());
     web.model.wait_sent("Show orders by customer");
     assert!(web.file("shop", "api/customers.py").exists());
@@ -277,7 +280,7 @@ fn play(rig: &Rig, [api, db, web]: &[Agent; 3]) {
         assert!(!rig.read(path).is_empty(), "{path}");
     }
     assert_eq!(rig.ok(&["outlook"]).trim(), "Nothing is about to block.");
-    assert!(!api.model.sent("`list_orders` [fleet: renamed to sorted_orders").is_empty());
+
     let wasted = |agent: &&Agent| {
         ["Work has stopped", "You have not answered"].iter().any(|words| !agent.model.sent(words).is_empty())
     };

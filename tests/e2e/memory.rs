@@ -103,6 +103,24 @@ fn notes_are_marked_where_the_code_has_moved_on() {
 }
 
 #[test]
+fn a_resumed_conversation_is_shown_the_lines_of_its_notes_that_have_gone_stale() {
+    let rig = shop();
+    rig.spawn_scripted("api");
+    exchange(&rig, "api");
+    save(&rig, "Keep api/gone.py\nAll is well in api/paging.py");
+    rig.ok(&["agent", "dehydrate", "api", "--force"]);
+    until("it to sleep", || (rig.agent("api")["lifecycle"] == "dehydrated").then_some(()));
+    rig.git(&["rm", "-q", "api/gone.py"]);
+    rig.git(&["commit", "-qm", "Tidy"]);
+    rig.ok(&["agent", "rehydrate", "api", "--fresh=false"]);
+    let shown = until("the mark", || {
+        Some(rig.run(&["capture", "api"]).stdout)
+            .filter(|text| text.contains("Keep api/gone.py [fleet: deleted"))
+    });
+    assert!(shown.contains("You have been away") && !shown.contains("All is well"), "{shown}");
+}
+
+#[test]
 fn changes_count_from_what_was_last_shown_and_leave_out_its_own() {
     let rig = shop();
     let api = Worker::spawn(&rig, "api");

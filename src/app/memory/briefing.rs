@@ -30,6 +30,7 @@ pub fn known(cx: &Context, agent: &Agent, since: Option<Timestamp>, by_hook: boo
         decided,
         decisions,
         tasks: tasks::in_hand(cx, &agent.prefix),
+        is_resumed: false,
         task_ids: cx.records.tasks.iter().map(|task| task.id.to_lowercase()).collect(),
     }
 }

@@ -168,7 +168,10 @@ pub fn hand_over<T: Serialize + 'static>(
         Some(occasion),
         None,
         Leg::Fitting(room.saturating_sub(FRAME)),
-        |agent, since| briefing::known(cx, agent, since, true),
+        |agent, since| Known {
+            is_resumed: occasion == Occasion::Resumed,
+            ..briefing::known(cx, agent, since, true)
+        },
     )?;
     take(cx, walk, move |walked, cx| {
         let (walked, agent) = (walked?, &ascent.reader.agent);

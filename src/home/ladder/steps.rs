@@ -35,6 +35,8 @@ pub struct Known {
     pub decisions: Vec<String>,
     /// Of every task on record, in lower case. Their specs' files say nothing of their states.
     pub task_ids: std::collections::HashSet<String>,
+    /// Its conversation goes on after a sleep, so it has its notes and is not given them again.
+    pub is_resumed: bool,
 }
 
 /// All that one agent's steps are made from.
@@ -79,9 +81,37 @@ impl Writer<'_> {
                 known.owns.clone()
                     + &brief::write(&agent.prefix, &self.sources.watch.map, &known.decisions, self.reach)
             }
-            Kind::Changes => self.sources.watch.report(agent, self.reach, &known.decided),
+            Kind::Changes => {
+                self.stale_notes() + &self.sources.watch.report(agent, self.reach, &known.decided)
+            }
         };
         Ok((text, None))
+    }
+
+    /// For a resumed conversation, the lines of its saved context that have a mark.
+    fn stale_notes(&self) -> String {
+        const LINES: usize = 8;
+        let Sources { agent, known, .. } = self.sources;
+        let read = || self.reach.read(&self.reach.paths.home.join(memory::document(&agent.prefix))).ok()?;
+        let Some(text) = known.is_resumed.then(read).flatten() else { return String::new() };
+        let marked = memory::mark(&text, &self.fates(&text, agent.saved.unwrap_or(agent.created)));
+        let lines = marked.lines().zip(text.lines()).filter(|(marked, plain)| marked != plain).take(LINES);
+        let lines: String =
+            lines.map(|(line, _)| format!("{}\n", crate::domain::text::head(line, 400))).collect();
+        match lines.is_empty() {
+            true => lines,
+            false => format!(
+                "Your notes name what has since moved or gone; mend them when you next save:\n{lines}"
+            ),
+        }
+    }
+
+    /// What has become of the names in a context that was `saved` then.
+    fn fates(&self, text: &str, saved: Timestamp) -> BTreeMap<memory::Mention, String> {
+        let day = jiff::tz::TimeZone::UTC.to_datetime(saved).date();
+        let oldest =
+            Memory::parse(text).oldest().and_then(|oldest| oldest.parse().ok()).unwrap_or(day).min(day);
+        stale::fates(text, oldest, &self.sources.agent, self.reach)
     }
 
     /// Its saved context, dated, and with a mark on each name that the code no longer has.
@@ -95,10 +125,7 @@ impl Writer<'_> {
             .saved
             .or_else(|| path.metadata().ok()?.modified().ok()?.try_into().ok())
             .unwrap_or(agent.created);
-        let day = jiff::tz::TimeZone::UTC.to_datetime(saved).date();
-        let oldest =
-            Memory::parse(&text).oldest().and_then(|oldest| oldest.parse().ok()).unwrap_or(day).min(day);
-        let fates = stale::fates(&text, oldest, agent, self.reach);
+        let fates = self.fates(&text, saved);
         let marks = if fates.is_empty() {
             ""
         } else {
