@@ -30,7 +30,9 @@ case "$1 $2" in
   echo '[]' > $n/lines
   [ -e fuse ] && kill -9 $(cat fuse) && rm fuse
   echo $at/$n ;;
-'pr view') cat "${3##*/}/view" ;;
+'pr view')
+  case $5 in *statusCheckRollup*) [ -e refusal ] && { cat refusal >&2; exit 1; } ;; esac
+  cat "${3##*/}/view" ;;
 'api --hostname') cat "$(basename "${5%/comments}")/lines" ;;
 *) exit 2 ;;
 esac"#;
@@ -423,4 +425,42 @@ fn one_repo_may_land_locally_while_another_goes_by_pull_request() {
     merge(&rig, 1, SQUASH);
     assert_eq!(poll(&rig)["stage"], "merged");
     wait_cleared(&rig, "fix");
+}
+
+#[test]
+fn the_agent_hears_of_what_still_stands() {
+    let rig = shop_with(json!({}));
+    let api = Worker::spawn(&rig, "api");
+    api.commit("src/api/new.rs", "");
+    api.land();
+    api.mail();
+    let run = |conclusion, at| json!({"name": "unit", "conclusion": conclusion, "startedAt": at});
+    let mut view = json!({
+        "state": "OPEN", "mergeable": "CONFLICTING",
+        "statusCheckRollup": [run("SUCCESS", "2026-05-01T10:09:00Z"), run("FAILURE", "2026-05-01T10:00:00Z")],
+        "reviews": [
+            {"id": "R1", "state": "COMMENTED", "body": "Use 50"},
+            {"id": "R2", "state": "DISMISSED", "body": "Start over"},
+        ],
+    });
+    say(&rig, 1, view.clone());
+    assert_eq!(poll(&rig)["parts"][0]["standing"], "open");
+    let mail = one_mail(&api, &["It conflicts with its target", "Use 50"]);
+    assert!(!mail.contains("failed") && !mail.contains("Start over"), "{mail}");
+
+    view["reviews"][0] =
+        json!({"id": "R1", "state": "COMMENTED", "body": "Use 500", "includesCreatedEdit": true});
+    say(&rig, 1, view);
+    poll(&rig);
+    assert!(!one_mail(&api, &["Use 500"]).contains("conflicts"));
+
+    rig.write(file(&rig, "refusal"), "GraphQL: API rate limit exceeded for user ID 1.");
+    rig.run(&["merge", "poll"]);
+    let needs = rig.ok(&["needs"]);
+    assert!(needs.contains("rate limit") && !needs.contains("install gh"), "{needs}");
+
+    let refusal = "GraphQL: Resource not accessible by personal access token (repository.pullRequest.statusCheckRollup)";
+    rig.write(file(&rig, "refusal"), refusal);
+    merge(&rig, 1, SQUASH);
+    assert_eq!(poll(&rig)["stage"], "merged");
 }

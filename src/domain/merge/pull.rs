@@ -141,6 +141,8 @@ pub struct Sighting {
     pub checks: Vec<Check>,
     pub remarks: Vec<Remark>,
     pub has_reviews: bool,
+    /// With its target.
+    pub conflicts: bool,
 }
 
 impl Sighting {
@@ -169,7 +171,11 @@ impl Sighting {
                 format!("{} wrote{place}:{quoted}{cut}", one_line(&remark.author)),
             )
         });
-        failed.chain(remarks).collect()
+        let conflict =
+            "It conflicts with its target. Call take_work, mend the files that it names, and hand in again.";
+        let conflict = (self.conflicts && self.state == PullState::Open)
+            .then(|| (format!("conflict:{head}"), conflict.to_owned()));
+        conflict.into_iter().chain(failed).chain(remarks).collect()
     }
 }
 

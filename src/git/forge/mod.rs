@@ -14,6 +14,9 @@ use crate::os::{files, shell};
 /// For one request. A forge that takes longer is asked again later.
 pub const TIMEOUT: Duration = Duration::from_secs(60);
 
+/// The field in which `gh` gives a pull request's checks.
+const CHECKS: &str = "statusCheckRollup";
+
 static GH: LazyLock<ForgeKeys> = LazyLock::new(|| {
     let text = include_str!("../../../config/forges/gh.yaml");
     crate::formats::yaml::parse(text, "gh.yaml".as_ref()).unwrap_or_default()
@@ -41,11 +44,19 @@ impl Forge {
             plain.iter().chain(variables).map(|(name, value)| ((*name).to_owned(), value.replace('\0', ""))),
         );
         env.retain(|name, _| name != "GH_FORCE_TTY" && name != "CLICOLOR_FORCE");
-        let ran = shell::run(command, &self.root, &env, TIMEOUT, None);
+        let mut ran = shell::run(command, &self.root, &env, TIMEOUT, None);
+        // A fine-grained token cannot read checks, and `gh` then fails the whole request.
+        if ran.code != Some(0) && !self.is_own(key) && ran.output.contains(CHECKS) {
+            ran = shell::run(&command.replace(&format!("{CHECKS},"), ""), &self.root, &env, TIMEOUT, None);
+        }
         let end = tail(&ran.output, 1000).trim();
         match ran.code {
             Some(0) => Ok(ran.stdout),
             _ if ran.timed_out => Err(self.fault(key, "timed out")),
+            _ if end.contains("rate limit") => Err(refusal!(
+                "the forge limits how often it may be asked: {end}",
+                "wait; fleet asks again by itself"
+            )),
             _ => Err(self.fault(key, &format!("failed: {end}"))),
         }
     }

@@ -57,6 +57,7 @@ pub fn sighting(printed: &str) -> Result<Sighting, String> {
             .map(CommitId::new)
     };
     let is_sent = |review: &&Value| word(review, &["/state"]) != "pending";
+    let stands = |review: &&Value| word(review, &["/state"]) != "dismissed";
     Ok(Sighting {
         state,
         head: commit(&["/headRefOid", "/head"]),
@@ -66,10 +67,26 @@ pub fn sighting(printed: &str) -> Result<Sighting, String> {
             "changes_requested" => Some(Decision::ChangesRequested),
             _ => None,
         },
-        checks: items(&said, &["statusCheckRollup", "checks"]).map(check).collect(),
-        remarks: items(&said, &["reviews", "comments"]).filter(is_sent).filter_map(remark).collect(),
+        checks: latest_checks(&said),
+        conflicts: word(&said, &["/mergeable"]) == "conflicting" || said["conflicts"] == true,
+        remarks: items(&said, &["reviews", "comments"])
+            .filter(is_sent)
+            .filter(stands)
+            .filter_map(remark)
+            .collect(),
         has_reviews: items(&said, &["reviews"]).any(|review| is_sent(&review)),
     })
+}
+
+/// The checks, less the runs that a later run has replaced.
+fn latest_checks(said: &Value) -> Vec<Check> {
+    // A run that has yet to start is the latest, and `gh` dates it in the year 1.
+    let start = |run| text(run, &["/startedAt"]).map(|at| (at.starts_with("0001"), at));
+    let runs: Vec<_> =
+        items(said, &["statusCheckRollup", "checks"]).map(|run| (check(run), start(run))).collect();
+    let is_latest =
+        |(run, at): &&(Check, _)| !runs.iter().any(|(other, later)| other.name == run.name && later > at);
+    runs.iter().filter(is_latest).map(|(run, _)| run.clone()).collect()
 }
 
 fn check(said: &Value) -> Check {
@@ -95,6 +112,9 @@ fn remark(said: &Value) -> Option<Remark> {
     let place = text(said, &["/path"]).map(|path| path + &line);
     let author = text(said, &["/author/login", "/user/login", "/author"]).unwrap_or("someone".to_owned());
     let id = text(said, &["/id"]).unwrap_or_else(|| digest(format!("{author}\n{body}").as_bytes(), 16));
+    // An edited review is news again. An edited comment is not, since bots rewrite theirs at every push.
+    let is_edited = said["includesCreatedEdit"] == true && said["state"].is_string();
+    let id = if is_edited { format!("{id}:{}", digest(body.as_bytes(), 8)) } else { id };
     Some(Remark { id, author, place, body })
 }
 
