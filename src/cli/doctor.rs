@@ -50,6 +50,11 @@ pub fn run(invocation: &Invocation) -> Result<()> {
 
 fn system(paths: &FleetPaths) -> Vec<Finding> {
     let mut findings = vec![git::run(&paths.project, ["--version"]).map_or_else(fault, fine)];
+    if let Ok((major, minor)) = git::version(&paths.project)
+        && (major, minor) < (2, 34)
+    {
+        findings.push(fault(refusal!("git {major}.{minor} is too old", "install git 2.34 or later")));
+    }
     findings.extend(
         git::worktree::check(&paths.project).err().map(|refusal| remark(refusal.message, &refusal.hint)),
     );

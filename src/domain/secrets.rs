@@ -56,6 +56,15 @@ fn is_unwordlike(value: &str) -> bool {
         && value.contains(|c: char| c.is_ascii_digit() || "!#$%&*+@^".contains(c))
 }
 
+/// Whether a value is the name of a method or a size, such as `PBKDF2-hashed` or `256-bit`.
+fn is_term(value: &str) -> bool {
+    const TERM: &str = r"base-?(?:16|32|58|62|64|85)(?:url)?|sha-?(?:1|2|3|224|256|384|512)|md5|pbkdf2|argon2(?:id|i|d)?|(?:aes|rsa|hs|rs|es|ps)-?(?:128|192|256|384|512|2048|3072|4096)|utf-?(?:8|16)|oauth-?2(?:\.[01])?|x\.?509|uuid-?v?[1-8]|(?:ed|x)25519|x?chacha20|poly1305|pkcs#?(?:1|7|8|12)|blake(?:2[bs]?|3)|\d{1,4}-(?:bit|byte|char|character|digit|minute|hour|day)s?";
+    static TERMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(&format!(r"(?i)^(?:hmac-)?(?:{TERM})(?:[-/](?:{TERM}|[a-z]+))*[.:!?)]*$")).ok()
+    });
+    TERMS.as_ref().is_some_and(|terms| terms.is_match(value))
+}
+
 /// One match of a shape.
 struct Found<'a> {
     /// Its place in [`SHAPES`].
@@ -73,7 +82,8 @@ fn matches(text: &str) -> impl Iterator<Item = impl Iterator<Item = Found<'_>>> 
         let is_secret = |found: &regex::Captures| {
             found.get(1).is_none_or(|value| {
                 !is_placeholder(value.as_str())
-                    && (found.name("any").is_some() || is_unwordlike(value.as_str()))
+                    && (found.name("any").is_some()
+                        || (is_unwordlike(value.as_str()) && !is_term(value.as_str())))
             })
         };
         regex.captures_iter(text).filter(is_secret).filter_map(move |found| {
@@ -189,6 +199,7 @@ mod tests {
             format!("Authorization: Bearer {tail}"),
             "postgres://shop:opensesame@db/shop".to_owned(),
             "DB_PASSWORD=hunter22".to_owned(),
+            "The password is base64-hunter22".to_owned(),
             "- **Password:** `s3cret!x`".to_owned(),
             "The staging password is tr0ub4dor".to_owned(),
             format!("\"api_key\": \"{tail}\""),
@@ -232,6 +243,11 @@ mod tests {
             "postgres://user:password@localhost:5432/shop",
             "Fixed in 9b849f1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e6f7a; see task-queue-with-a-very-long-name-2",
             "max_token: 100000",
+            "The client password is PBKDF2-hashed and never stored.",
+            "The token is base64url-encoded.",
+            "The API key is SHA-256 hashed.",
+            "secret: HMAC-SHA256",
+            "The secret key is 256-bit, and the token is RS256/ES256-signed.",
         ] {
             assert_eq!(find(line), None, "{line}");
         }

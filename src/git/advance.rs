@@ -60,10 +60,7 @@ fn checkout_with(root: &Path, branch: &str) -> Result<Option<PathBuf>> {
     if checked_out(root).as_deref() == Some(branch) {
         return Ok(checkout_of(root).map(Path::to_owned));
     }
-    let (listed, wanted) =
-        (run(root, ["worktree", "list", "--porcelain", "-z"])?, format!("branch refs/heads/{branch}"));
-    let entry = listed.split("\0\0").find(|entry| entry.split('\0').any(|field| field == wanted));
-    Ok(entry.and_then(|entry| entry.split('\0').next()?.strip_prefix("worktree ")).map(PathBuf::from))
+    super::worktree::with_branch(root, branch)
 }
 
 /// An operation, in any worktree, that has left `branch` and will come back to it.

@@ -20,15 +20,17 @@ pub enum Version {
     At(CommitId),
 }
 
-/// How many lines each commit wrote of a file, or of one line of it. Lines that are not committed have no id.
+/// How many lines each commit wrote of a file, or of a span of its lines. Those not committed have no id.
+///
+/// A change of spacing counts for nothing, and nor does a commit in `.git-blame-ignore-revs`.
 pub fn lines(
     folder: &Path,
     path: &str,
-    line: Option<u32>,
+    span: Option<(u32, u32)>,
     version: &Version,
 ) -> Result<HashMap<Option<CommitId>, usize>> {
-    let mut args = vec!["blame".to_owned(), "--incremental".to_owned(), "--no-textconv".to_owned()];
-    args.extend(line.map(|line| format!("-L{line},{line}")));
+    let mut args = ["blame", "--incremental", "--no-textconv", "-w"].map(str::to_owned).to_vec();
+    args.extend(span.map(|(first, last)| format!("-L{first},{last}")));
     let mut input = Vec::new();
     match version {
         Version::Working if folder.join(path).symlink_metadata().is_ok() => {}
@@ -41,8 +43,17 @@ pub fn lines(
         Version::At(id) => args.push(id.to_string()),
     }
     args.extend(["--".to_owned(), path.to_owned()]);
+    let list =
+        super::checkout_of(folder).map(|top| top.join(".git-blame-ignore-revs")).filter(|list| list.exists());
+    // Git gives up at a line of that file that it does not like.
+    let passing_over = list.and_then(|list| {
+        let mut args = args.clone();
+        args.insert(1, format!("--ignore-revs-file={}", list.display()));
+        run_with_input(folder, args, &input).ok()
+    });
+    let blamed = passing_over.map_or_else(|| run_with_input(folder, args, &input), Ok)?;
     let mut counts = HashMap::new();
-    for entry in String::from_utf8_lossy(&run_with_input(folder, args, &input)?).lines() {
+    for entry in String::from_utf8_lossy(&blamed).lines() {
         if let [id, _, _, count] = entry.split(' ').collect::<Vec<_>>()[..]
             && id.len() >= 40
             && id.bytes().all(|c| c.is_ascii_hexdigit())

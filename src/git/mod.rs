@@ -84,6 +84,16 @@ pub fn run_with_input<T: AsRef<OsStr>>(
     Ok(output.stdout)
 }
 
+/// The first two numbers of git's version.
+pub fn version(folder: &Path) -> Result<(u32, u32)> {
+    let said = run(folder, ["--version"])?;
+    let mut numbers = said.split([' ', '.']).filter_map(|word| word.parse().ok());
+    numbers
+        .next()
+        .zip(numbers.next())
+        .ok_or_else(|| refusal!("git gave its version as {said:?}", "install git"))
+}
+
 /// What git `said` as it failed in `folder`.
 fn refusal(folder: &Path, said: &str) -> Refusal {
     let damage = ["index file corrupt", "index file smaller than expected", "bad index file"];
@@ -109,7 +119,10 @@ pub fn operation_under_way(folder: &Path) -> Option<&'static str> {
         ("BISECT_LOG", "bisect"),
     ];
     let own = PathBuf::from(run(folder, ["rev-parse", "--absolute-git-dir"]).ok()?);
-    MARKS.into_iter().find(|(mark, _)| own.join(mark).exists()).map(|(_, name)| name)
+    // With reftable, some of them are refs and no files.
+    let is_ref =
+        |mark| own.join("reftable").is_dir() && run(folder, ["rev-parse", "--verify", "-q", mark]).is_ok();
+    MARKS.into_iter().find(|(mark, _)| own.join(mark).exists() || is_ref(*mark)).map(|(_, name)| name)
 }
 
 /// The checkout that `folder` lies in. Looks without starting git, as most commands come this way.

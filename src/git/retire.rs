@@ -105,8 +105,7 @@ pub fn forget(root: &Path, folder: &Path, aside: &Path) -> Result<()> {
     // Git has their real paths.
     let real = folder.parent().and_then(|above| above.canonicalize().ok()).zip(folder.file_name());
     let folder = real.map_or(folder.to_owned(), |(above, name)| above.join(name));
-    let listed = run(root, ["worktree", "list", "--porcelain", "-z"])?;
-    for top in listed.split('\0').filter_map(|field| field.strip_prefix("worktree ")).map(Path::new) {
+    for (top, _) in super::worktree::list(root)? {
         if let Some(inside) = top.strip_prefix(&folder).ok().filter(|_| !top.exists()) {
             // The link would lead to the record of whichever worktree next gets the name.
             let _ = fs::remove_file(aside.join(inside).join(".git"));

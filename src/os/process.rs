@@ -59,9 +59,26 @@ impl fmt::Display for Exit {
 }
 
 /// The path of this program, as it was when first asked for: the system's answer goes stale at an upgrade.
+///
+/// If it was started through a link, it is that link, which a package manager moves on to the next version.
 pub fn own_path() -> PathBuf {
     static PATH: OnceLock<PathBuf> = OnceLock::new();
-    PATH.get_or_init(|| std::env::current_exe().unwrap_or_else(|_| "fleet".into())).clone()
+    let find = || {
+        let Ok(real) = std::env::current_exe().and_then(|file| file.canonicalize()) else {
+            return "fleet".into();
+        };
+        let typed = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+        let folders = match typed.components().count() {
+            1 => std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect(),
+            _ => vec![std::env::current_dir().unwrap_or_default()],
+        };
+        let leads_here =
+            |link: &PathBuf| link.is_absolute() && link.canonicalize().is_ok_and(|file| file == real);
+        let link = folders.iter().map(|folder| folder.join(&typed).components().collect()).find(leads_here);
+        link.filter(|link| !link.components().any(|step| step == std::path::Component::ParentDir))
+            .unwrap_or(real)
+    };
+    PATH.get_or_init(find).clone()
 }
 
 /// Leaves the login's session, drops what was inherited, and takes over standard input's descriptor.

@@ -81,3 +81,4 @@ mod waits;
 mod waits_mix;
 mod wake;
 mod worktrees;
+mod world;

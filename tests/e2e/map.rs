@@ -195,6 +195,39 @@ fn a_first_map_from_codeowners_lets_the_last_match_win() {
 }
 
 #[test]
+fn a_first_map_from_codeowners_tells_the_parts_apart() {
+    let rig = Rig::new();
+    let lines = [
+        "*",
+        "/db/ @dana",
+        "/docs/api/ @ann",
+        "/docs/* @wes",
+        "/packages/api/ @ann",
+        "/packages/*/docs/ @wes",
+    ];
+    let line = |line: &str| {
+        line.split_once(' ')
+            .map_or(format!("{line} @shop/core"), |(path, who)| format!("{path} @shop/core {who}"))
+    };
+    rig.write("CODEOWNERS", &lines.map(line).join("\n"));
+    let files =
+        ["a.md", "db/a.sql", "docs/api/a.md", "docs/a.md", "packages/api/a.js", "packages/api/docs/a.md"];
+    assert_eq!(first_owners(&rig, &files), ["core-", "dana-", "ann-", "wes-", "ann-", "wes-"]);
+}
+
+#[test]
+fn a_first_map_follows_packages_and_crates() {
+    let rig = Rig::new();
+    let files = ["src/shop/__init__.py", "src/shop/json/a.py", "src/shop/web/a.py", "a, b/c.md"];
+    touch(&rig, &files);
+    assert_eq!(first_owners(&rig, &files), ["shop-", "json-", "web-", "a-b-"]);
+    let rig = Rig::new();
+    touch(&rig, &["src/lib.rs"]);
+    rig.write("Cargo.toml", "[package]\nname = \"till\"\n");
+    assert_eq!(first_owners(&rig, &["src/lib.rs"]), ["till-"]);
+}
+
+#[test]
 fn no_first_map_is_proposed_over_one_that_exists() {
     let rig = Rig::new();
     rig.write("ownership.yaml", "owners: {}");

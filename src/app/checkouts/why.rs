@@ -49,19 +49,23 @@ struct Subject {
 }
 
 impl Why {
-    /// Takes a line's number off the end of the path.
-    fn split_line(&mut self) -> Result<()> {
-        if self.line.is_none()
+    /// The first and last line that are asked about, which it takes off the end of the path if they are there.
+    fn split_lines(&mut self) -> Result<Option<(u32, u32)>> {
+        let mut span = self.line.map(|line| (line, line));
+        if span.is_none()
             && self.diff.is_none()
-            && let Some((path, number)) = self.path.rsplit_once(':')
-            && let Ok(line) = number.parse()
+            && let Some((path, lines)) = self.path.rsplit_once("#L").or(self.path.rsplit_once(':'))
+            && let (first, last) = lines.split_once('-').unwrap_or((lines, lines))
+            && let (Ok(first), Ok(last)) = (first.parse::<u32>(), last.trim_start_matches('L').parse())
         {
-            (self.path, self.line) = (path.to_owned(), Some(line));
+            (self.path, span) = (path.to_owned(), Some((first.min(last), first.max(last))));
         }
-        match self.line {
-            Some(0) => Err(refusal!("there is no line 0", "lines are counted from 1")),
-            _ => Ok(()),
-        }
+        refuse_if!(
+            span.is_some_and(|(first, _)| first == 0),
+            "there is no line 0",
+            "lines are counted from 1"
+        );
+        Ok(span)
     }
 
     /// Blocks.
@@ -82,7 +86,10 @@ impl Why {
     /// Blocks.
     fn typed(&self, gate: &Gate, asker: &Party, places: Vec<Checkout>, home: PathBuf) -> Result<Subject> {
         let has_it = |place: &&Checkout| changes::commit(&place.folder, &self.path).is_ok();
-        if let Some(place) = places.iter().filter(|_| provenance::is_commit_id(&self.path)).find(has_it) {
+        let mut folders = places.iter().map(|place| &place.folder).chain(&self.folder);
+        let may_be_commit = provenance::is_commit_id(&self.path)
+            || !self.path.contains(':') && !folders.any(|folder| folder.join(&self.path).exists());
+        if let Some(place) = places.iter().filter(|_| may_be_commit).find(has_it) {
             let (folder, name) = (place.folder.clone(), self.path.clone());
             return Ok(Subject { place: Some(place.clone()), folder, name, version: None });
         }
@@ -106,7 +113,7 @@ impl Why {
 
 impl Subject {
     /// The story so far, and its commits. Blocks.
-    fn blame(&self, line: Option<u32>) -> Result<(Story, Vec<Commit>)> {
+    fn blame(&self, span: Option<(u32, u32)>) -> Result<(Story, Vec<Commit>)> {
         let Self { place, folder, name, version } = self;
         let repo = place.as_ref().and_then(|place| place.repo.label()).map(str::to_owned);
         let Some(version) = version else {
@@ -115,7 +122,7 @@ impl Subject {
             return Ok((Story { path: id.to_string(), repo, ..Story::default() }, commits));
         };
         let path = place.as_ref().map_or_else(|| format!("home:{name}"), |place| place.written(name));
-        let mut counts = blame::lines(folder, name, line, version).map_err(|failure| {
+        let mut counts = blame::lines(folder, name, span, version).map_err(|failure| {
             let said = failure.cause().rsplit("fatal: ").next().unwrap_or_default();
             let hint = "give a file that has been committed, and a line that it has";
             refusal!(format!("cannot trace {}: {}", one_line(&path), one_line(said)), hint)
@@ -128,6 +135,7 @@ impl Subject {
             commit.lines = counts.get(&Some(commit.id.clone())).copied().unwrap_or(0);
         }
         let more = ids.len().saturating_sub(MOST);
+        let line = span.map(|(first, _)| first);
         Ok((Story { path, line, repo, more, uncommitted, ..Story::default() }, commits))
     }
 
@@ -175,7 +183,7 @@ impl Verb for Why {
     const ACCESS: Access = Access::Tool(Rank::Job);
 
     fn run(mut self, caller: &Caller, cx: &mut Context) -> Step<Story> {
-        self.split_line()?;
+        let span = self.split_lines()?;
         let shown = self.diff.as_ref().map(|diff| diff.places(caller, cx)).transpose()?;
         let (places, home) = (Checkout::all(&named(None, caller, cx)?, cx), cx.paths.home.clone());
         let (gate, asker) = (ownership::gate(cx), caller.party.clone());
@@ -185,7 +193,7 @@ impl Verb for Why {
                 (Some(diff), Some((place, known))) => self.in_diff(diff, place, known)?,
                 _ => self.typed(&gate, &asker, places, home)?,
             };
-            let (story, commits) = subject.blame(self.line)?;
+            let (story, commits) = subject.blame(span)?;
             let works =
                 handed_in.into_iter().filter(|(repo, _)| subject.place.is_some() && *repo == story.repo);
             let commits = subject.trace(commits, works.map(|(_, work)| work).collect());

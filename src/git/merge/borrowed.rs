@@ -69,11 +69,11 @@ pub fn join(folder: &Path, one: &CommitId, other: &CommitId) -> CommitId {
         return one.clone();
     }
     let merge = || {
-        let tree = run(folder, ["merge-tree", "--write-tree", "--no-messages", one, other])?;
+        let tree = super::merged_tree(folder, one, other)?;
         let commit = ["commit-tree", "--no-gpg-sign", "-p", one, "-p", other, "-m", "Both", &tree];
-        run(folder, step::identity(folder).into_iter().chain(commit)).map(CommitId::new)
+        run(folder, step::identity(folder).into_iter().chain(commit)).map(CommitId::new).ok()
     };
-    (!contains(folder, other, one)).then(merge).and_then(Result::ok).unwrap_or_else(|| other.clone())
+    (!contains(folder, other, one)).then(merge).flatten().unwrap_or_else(|| other.clone())
 }
 
 /// What the work in `tip` is measured against: where it parted from `targets`, with all that it has borrowed.

@@ -62,3 +62,18 @@ pub fn patch(folder: &Path, repo: Option<&str>, from: &str, to: &str, only: Opti
     let only = only.map(|path| format!(":(literal){path}"));
     Ok(run(folder, flags.chain(rest).chain(["--"]).chain(only.as_deref()))? + "\n")
 }
+
+/// The tree that merging two commits gives, unless they conflict. No worktree is touched.
+pub fn merged_tree(folder: &Path, one: &str, other: &str) -> Option<String> {
+    match run(folder, ["merge-tree", "--write-tree", "--no-messages", one, other]) {
+        Ok(tree) => Some(tree),
+        Err(_) if super::version(folder).ok()? >= (2, 38) => None,
+        // It has no such option, so libgit2 does the merge.
+        Err(_) => {
+            let repo = git2::Repository::discover(folder).ok()?;
+            let commit = |name| repo.revparse_single(name).and_then(|found| found.peel_to_commit()).ok();
+            let mut merged = repo.merge_commits(&commit(one)?, &commit(other)?, None).ok()?;
+            merged.write_tree_to(&repo).ok().map(|tree| tree.to_string())
+        }
+    }
+}

@@ -31,6 +31,23 @@ pub fn check(root: &Path) -> Result<&Path> {
     Ok(checkout)
 }
 
+/// The top of each worktree of a repo, with the branch that it has checked out.
+pub fn list(folder: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
+    // `-z` needs git 2.36. A path may hold a line break, so it ends where the next field begins.
+    let listed = format!("\n\n{}", run(folder, ["worktree", "list", "--porcelain"])?);
+    let read = |entry: &str| {
+        let (top, rest) = entry.rsplit_once("\nHEAD ").or(entry.rsplit_once("\nbare"))?;
+        let branch = rest.lines().find_map(|field| field.strip_prefix("branch refs/heads/"));
+        Some((PathBuf::from(top), branch.map(str::to_owned)))
+    };
+    Ok(listed.split("\n\nworktree ").filter_map(read).collect())
+}
+
+/// The top of the worktree that has `branch` checked out, if one has.
+pub fn with_branch(folder: &Path, branch: &str) -> Result<Option<PathBuf>> {
+    Ok(list(folder)?.into_iter().find(|(_, its)| its.as_deref() == Some(branch)).map(|(top, _)| top))
+}
+
 /// The commit that a branch is at, if there is such a branch.
 pub fn tip(folder: &Path, branch: &str) -> Option<CommitId> {
     resolve(folder, &format!("refs/heads/{branch}"))
@@ -64,9 +81,9 @@ pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result
         let aside = path.with_added_extension(format!("aside-{:08x}", process::random() >> 32));
         fs::rename(path, aside).map_err(|error| files::refusal("move", path, &error))?;
     }
-    let listed = run(checkout, ["worktree", "list", "--porcelain", "-z"])?;
+
     let mut args = ["worktree", "add", "--quiet", "--lock"].map(OsStr::new).to_vec();
-    if listed.split('\0').any(|field| field.strip_prefix("worktree ").is_some_and(|known| path == known)) {
+    if list(checkout)?.iter().any(|(known, _)| known == path) {
         // Its folder is gone, and git still holds the locked name.
         args.extend(["--force", "--force"].map(OsStr::new));
     }
@@ -93,7 +110,8 @@ pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result
 /// Has only `folders` checked out; with none, the whole tree. A new worktree inherits the operator's sparse checkout.
 pub fn narrow(top: &Path, folders: &[String]) -> Result<()> {
     if !folders.is_empty() {
-        let flags = ["sparse-checkout", "set", "--cone", "--"];
+        // Git 2.34 would take `--cone` for a folder.
+        let flags = ["-c", "core.sparseCheckoutCone=true", "sparse-checkout", "set", "--"];
         step::git(top, flags.into_iter().chain(folders.iter().map(String::as_str)))?;
     } else if run(top, ["config", "--type=bool", "core.sparseCheckout"]).is_ok_and(|set| set == "true") {
         step::git(top, ["sparse-checkout", "disable"])?;

@@ -99,7 +99,7 @@ impl Target {
         let merged = taken.filter(|taken| !contains(root, onto, taken)).and_then(|taken| {
             match contains(root, &taken, onto) {
                 true => Some(taken),
-                false => run(root, ["merge-tree", "--write-tree", "--no-messages", onto, &taken]).ok(),
+                false => crate::git::merge::merged_tree(root, onto, &taken),
             }
         });
         merged.unwrap_or_else(|| onto.to_owned())

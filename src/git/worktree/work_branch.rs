@@ -81,7 +81,7 @@ pub fn switch(folder: &Path, branch: &str, start: &str) -> Result<Switched> {
     if stays && restored.is_none() {
         return Ok(switched);
     }
-    if !stays && is_checked_out(folder, branch)? {
+    if !stays && super::with_branch(folder, branch)?.is_some() {
         let message = format!("{branch} is checked out in another worktree");
         refuse!(message, "leave it there first, or start a new job from it");
     }
@@ -103,11 +103,6 @@ pub fn switch(folder: &Path, branch: &str, start: &str) -> Result<Switched> {
         return Err(refusal);
     }
     Ok(switched)
-}
-
-fn is_checked_out(folder: &Path, branch: &str) -> Result<bool> {
-    let listed = run(folder, ["worktree", "list", "--porcelain", "-z"])?;
-    Ok(listed.split('\0').any(|field| field.strip_prefix("branch refs/heads/") == Some(branch)))
 }
 
 /// Commits the index and the files beside the branch, and stands on that commit. No file changes.

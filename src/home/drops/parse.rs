@@ -83,10 +83,17 @@ impl<'a> Head<'a> {
 pub fn parse(text: &str) -> Result<Dropped, String> {
     let head = Head::read(text)?;
     let given = |key| head.get(key).filter(|(value, _)| !value.is_empty());
-    let to = given("to").map(|(value, line)| value.parse().map_err(|cause| format!("line {line}: {cause}")));
-    let priority = given("priority").map(|(value, line)| {
-        clap::ValueEnum::from_str(value, true)
-            .map_err(|_| format!("line {line}: the priority {value:?} is not urgent, normal, low or info"))
+    let to = given("to").map(|(value, line)| match value.contains([',', ';']) {
+        true => Err(format!(
+            "line {line}: `To` names several, and takes one agent or `all`; drop a file for each"
+        )),
+        false => value.trim_start_matches('@').parse().map_err(|cause| format!("line {line}: {cause}")),
+    });
+    let priority = given("priority").map(|(value, line)| match value.to_lowercase().as_str() {
+        "high" | "highest" | "critical" => Ok(Priority::Urgent),
+        "medium" => Ok(Priority::Normal),
+        word => clap::ValueEnum::from_str(word, true)
+            .map_err(|_| format!("line {line}: the priority {value:?} is not urgent, normal, low or info")),
     });
     let rest: Vec<&str> = text.lines().skip(head.length).skip_while(|line| line.trim().is_empty()).collect();
     let parts = [rest.join("\n"), head.others.join("\n")];
@@ -137,6 +144,7 @@ mod tests {
             "\n\nFROM : Overview\n\nto:API\n\npriority: URGENT\n## Paging\n\n",
             "**From:** overview-\n**To**: api-\n- **Priority:** `urgent`\n\n# Paging\n",
             "---\nfrom: \"overview-\"\nto: api-\npriority: urgent\n---\n# Paging\n",
+            "From: overview-\nTo: @api\nPriority: High\n\n# Paging\n",
             "# Paging\n\nFrom: overview-\nTo: api-\nPriority: urgent\n\n",
             "From: overview-\nTo: api-\nSubject: Paging\nPriority: urgent\nDate: today\n\n",
         ] {
@@ -160,7 +168,7 @@ mod tests {
     fn what_is_ambiguous_names_its_line() {
         assert_eq!(parse("To: api\nTo: db\n\n# Hi").unwrap_err(), "lines 1 and 2 both give `to`");
         assert!(parse("To: api\nPriority: asap\n# Hi").unwrap_err().starts_with("line 2: the priority"));
-        assert!(parse("To: api, db\n# Hi").unwrap_err().starts_with("line 1:"));
+        assert!(parse("To: api, db\n# Hi").unwrap_err().starts_with("line 1: `To` names several"));
         assert!(parse("To: api\n").is_err());
     }
 }

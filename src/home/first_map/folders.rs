@@ -40,8 +40,8 @@ pub(super) fn draft(root: &Path) -> Draft {
     for folder in top.iter().take(MOST_PARTS).flat_map(|folder| parts(folder)) {
         let below = folder.strip_prefix(root).unwrap_or(&folder);
         let pattern = format!("{}/**", escaped(&below.to_string_lossy()));
-        if let Some(owner) =
-            name_like(&name_of(&folder), &draft).filter(|_| pattern.parse::<Pattern>().is_ok())
+        if let Some(owner) = name_like(&crate_in(&folder).unwrap_or_else(|| name_of(&folder)), &draft)
+            .filter(|_| pattern.parse::<Pattern>().is_ok())
         {
             draft.give(&owner, pattern);
         }
@@ -56,6 +56,13 @@ fn name_of(folder: &Path) -> String {
     folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+/// The name of the crate whose `src` this is.
+fn crate_in(folder: &Path) -> Option<String> {
+    let manifest = folder.ends_with("src").then(|| folder.with_file_name("Cargo.toml"))?;
+    let manifest: toml::Table = crate::formats::text::read(&manifest).ok()??.parse().ok()?;
+    manifest.get("package")?.get("name")?.as_str().map(str::to_owned)
+}
+
 /// The parts of a folder that only holds parts, or else the folder itself.
 fn parts(folder: &Path) -> Vec<PathBuf> {
     if !CONTAINERS.contains(&name_of(folder).to_lowercase().as_str()) {
@@ -66,7 +73,11 @@ fn parts(folder: &Path) -> Vec<PathBuf> {
     let mut levels = std::iter::successors(Some(subfolders(folder)), below).take(DEEPEST).peekable();
     let lone = levels.peek().filter(|first| first.len() == 1).cloned();
     let branched = levels.find(|level| (2..=MOST_PARTS).contains(&level.len()));
-    branched.or(lone).unwrap_or_else(|| vec![folder.to_owned()])
+    let parts = branched.or(lone).unwrap_or_else(|| vec![folder.to_owned()]);
+    // A Python package has modules of its own beside its parts.
+    let above = parts[0].ancestors().skip(1).take_while(|above| above.starts_with(folder));
+    let package = above.filter(|above| above.join("__init__.py").exists()).last().map(Path::to_owned);
+    package.into_iter().chain(parts).collect()
 }
 
 /// Those that are not hidden, ignored by git or passed over, by name.
@@ -84,7 +95,7 @@ fn escaped(path: &str) -> String {
     let mut pattern = String::new();
     for c in path.chars() {
         match c {
-            '*' | '?' | '[' | ']' | '{' | '}' | '\\' => pattern.extend(['\\', c]),
+            '*' | '?' | '[' | ']' | '{' | '}' | ',' | '\\' => pattern.extend(['\\', c]),
             // A colon would name a repo, and the others mean something at a pattern's start.
             ':' => pattern.push('?'),
             '!' | '#' | ' ' if pattern.is_empty() => pattern.extend(['/', c]),

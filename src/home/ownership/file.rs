@@ -77,11 +77,14 @@ impl Finder<'_> {
     }
 
     fn patterns(&self, given: Option<Patterns>, from: usize) -> Result<Vec<(Pattern, usize)>> {
-        let read = |text: String| {
-            let line = self.line(&text, from);
+        let meant = |text: &String| {
+            let line = self.line(text, from);
+            super::typed::patterns(text).into_iter().map(move |pattern| (pattern, line))
+        };
+        let read = |(text, line): (String, usize)| {
             text.parse().map(|pattern| (pattern, line)).map_err(|cause: String| self.refuse(line, &cause))
         };
-        Patterns::list(given).into_iter().map(read).collect()
+        Patterns::list(given).iter().flat_map(meant).map(read).collect()
     }
 }
 

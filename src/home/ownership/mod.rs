@@ -3,6 +3,7 @@
 mod assign;
 mod file;
 mod source;
+mod typed;
 
 use super::fallback::{Fallback, Version};
 use super::settings::{Stamp, stamp};
