@@ -59,8 +59,9 @@ fn is_unwordlike(value: &str) -> bool {
 /// Whether a value is the name of a method or a size, such as `PBKDF2-hashed` or `256-bit`.
 fn is_term(value: &str) -> bool {
     const TERM: &str = r"base-?(?:16|32|58|62|64|85)(?:url)?|sha-?(?:1|2|3|224|256|384|512)|md5|pbkdf2|argon2(?:id|i|d)?|(?:aes|rsa|hs|rs|es|ps)-?(?:128|192|256|384|512|2048|3072|4096)|utf-?(?:8|16)|oauth-?2(?:\.[01])?|x\.?509|uuid-?v?[1-8]|(?:ed|x)25519|x?chacha20|poly1305|pkcs#?(?:1|7|8|12)|blake(?:2[bs]?|3)|\d{1,4}-(?:bit|byte|char|character|digit|minute|hour|day)s?";
+    const HOW: &str = "hashed|encoded|signed|encrypted|derived|based|long|gcm|cbc";
     static TERMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(&format!(r"(?i)^(?:hmac-)?(?:{TERM})(?:[-/](?:{TERM}|[a-z]+))*[.:!?)]*$")).ok()
+        Regex::new(&format!(r"(?i)^(?:hmac-)?(?:{TERM})(?:[-/](?:{TERM}|{HOW}))*[.:!?)]*$")).ok()
     });
     TERMS.as_ref().is_some_and(|terms| terms.is_match(value))
 }
@@ -200,6 +201,7 @@ mod tests {
             "postgres://shop:opensesame@db/shop".to_owned(),
             "DB_PASSWORD=hunter22".to_owned(),
             "The password is base64-hunter22".to_owned(),
+            "password: sha1-opensesame".to_owned(),
             "- **Password:** `s3cret!x`".to_owned(),
             "The staging password is tr0ub4dor".to_owned(),
             format!("\"api_key\": \"{tail}\""),
