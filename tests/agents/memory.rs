@@ -11,7 +11,10 @@ const FACT: &str = "The cursor is opaque base36";
 for_each_cli!(wakes_fresh_with_its_memory_the_change_and_the_mail, stays_awake_for_a_background_job);
 
 fn saves_when_asked(stage: &Stage) {
-    stage.model.when("Save your context", stage.cli.call("save_context", json!({"text": FACT})));
+    // Each time: a turn that follows a save, such as Claude Code starts when a job ends, calls for another.
+    let mut rule = stage.cli.call("save_context", json!({"text": FACT}));
+    rule["when"] = "Save your context".into();
+    stage.model.script(rule);
 }
 
 fn wait_asleep(stage: &Stage) {
@@ -71,8 +74,6 @@ fn stays_awake_for_a_background_job(cli: Cli) {
     until("the witness to sleep", || (stage.rig.agent("witness")["lifecycle"] == "dehydrated").then_some(()));
     assert!(stage.agent()["lifecycle"] == "live" && stage.model.sent("Save your context").is_empty());
 
-    // Claude Code starts a turn when a job ends. If that follows the first save, it calls for another.
-    saves_when_asked(&stage);
     std::fs::write(stage.file("finish"), "").unwrap();
     wait_asleep(&stage);
 }
