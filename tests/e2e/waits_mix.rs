@@ -87,7 +87,12 @@ fn silent(rig: &Rig) -> Vec<String> {
     {
         jobs.push((thread["thread"].to_string(), short(&thread["from"]), short(&thread["to"])));
     }
-    for task in all(&rig.json(&["task", "list"])["tasks"]).filter(|task| task["state"] != "ok") {
+    // A task that has passed goes on until its work has landed.
+    let is_going = |task: &&Value| {
+        task["state"] != "ok"
+            || all(&hand_ins).any(|it| it["agent"] == task["assignee"]) && task["landed"] != true
+    };
+    for task in all(&rig.json(&["task", "list"])["tasks"]).filter(is_going) {
         let by = short(&crate::tasks::task(rig, task["id"].as_str().unwrap())["by"]);
         jobs.push((task["id"].to_string(), by, short(&task["assignee"])));
     }

@@ -11,10 +11,10 @@ pub const FEATURE: Feature = Feature {
     reconcile,
     needs: |cx| stalls::needs(cx).collect(),
     on_event,
-    keep: |cx| json!((&cx.state.waits.nudges, &cx.state.waits.work.found)),
+    keep: |cx| json!((&cx.state.waits.nudges, &cx.state.waits.work.found, cx.state.waits.work.unsettled())),
     take_up: |cx, kept| {
-        (cx.state.waits.nudges, cx.state.waits.work.found) =
-            Deserialize::deserialize(kept).unwrap_or_default()
+        let Waiting { nudges, work, .. } = &mut cx.state.waits;
+        (*nudges, work.found, work.doubtful) = Deserialize::deserialize(kept).unwrap_or_default()
     },
     ..Feature::NONE
 };

@@ -16,7 +16,7 @@ pub struct Looks {
     /// For each agent with a process: the rest in which it was last looked at, if it has been.
     looked: BTreeMap<Prefix, Option<Timestamp>>,
     /// Those whose work may have changed in some other way.
-    doubtful: BTreeSet<Prefix>,
+    pub doubtful: BTreeSet<Prefix>,
     /// Those that a worker is looking at.
     busy: BTreeSet<Prefix>,
     /// The hand-ins that were open at the last look.
@@ -26,6 +26,11 @@ pub struct Looks {
 impl Looks {
     pub fn doubt(&mut self) {
         self.doubtful.extend(self.found.keys().cloned());
+    }
+
+    /// Those that the next server must look at, should this one end before it has.
+    pub fn unsettled(&self) -> BTreeSet<&Prefix> {
+        self.looked.keys().chain(&self.doubtful).chain(&self.busy).collect()
     }
 
     /// Whether what was found of an agent may be out of date.
