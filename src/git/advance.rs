@@ -90,11 +90,13 @@ fn files_in_the_way(top: &Path, from: &str, to: &str) -> Result<Vec<String>> {
 
     let flags =
         ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=all"];
-    let status = step::git(top, flags)?;
-    let changed = status.split('\0').filter_map(|entry| Some((entry.get(..2)?, entry.get(3..)?)));
-    let is_conflict = |state: &str| state.contains('U') || state == "AA" || state == "DD";
-    let changed = changed.filter(|(state, path)| is_conflict(state) || touched.contains(path));
-    let mut found: Vec<String> = changed.map(|(_, path)| path.to_owned()).collect();
+    // Naming a few files spares git a look at every other.
+    let named = touched.iter().copied().filter(|_| touched.len() <= 100);
+    let status = step::git(top, ["--literal-pathspecs"].into_iter().chain(flags).chain(["--"]).chain(named))?;
+    let changed = status.split('\0').filter_map(|entry| entry.get(3..)).filter(|path| touched.contains(path));
+    let unmerged = run(top, ["ls-files", "-z", "--unmerged"])?;
+    let conflicts = unmerged.split('\0').filter_map(|entry| Some(entry.split_once('\t')?.1));
+    let mut found: Vec<String> = changed.chain(conflicts).map(str::to_owned).collect();
 
     for [_, path] in incoming.iter().filter(|[status, _]| *status == "A") {
         let is_folder = |path: &str| top.join(path).symlink_metadata().ok().map(|found| found.is_dir());

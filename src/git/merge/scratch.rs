@@ -50,8 +50,10 @@ impl<'a> Scratch<'a> {
         let inside = git::checkout_of(root).and_then(|checkout| root.strip_prefix(checkout).ok());
         let folder = top.join(inside.unwrap_or(Path::new(""))).components().collect();
         let scratch = Self { turn, top, folder };
-        // A test, or a crash, may have left it in any state.
-        if scratch.reset(root, commit).is_err() {
+        // A test, or a crash, may have left it in any state. A reset looks at every file, so it is not done twice.
+        let was_tidy = !turn.tidy.borrow_mut().insert(scratch.top.clone());
+        let is_ready = was_tidy && changes::commit(&scratch.top, "HEAD").is_ok_and(|head| head == commit);
+        if !is_ready && scratch.reset(root, commit).is_err() {
             scratch.make_afresh(root, commit)?;
         }
         Ok(scratch)
@@ -114,6 +116,7 @@ impl<'a> Scratch<'a> {
     /// Runs a command that commits, and gives the paths in conflict if it stopped at some.
     fn conflicts(&self, args: &[&str]) -> Result<Option<Vec<String>>> {
         let Err(failure) = self.turn.commit(&self.top, args) else { return Ok(None) };
+        self.turn.tidy.borrow_mut().remove(&self.top);
         let paths = work::conflicts(&self.top)?;
         if paths.is_empty() { Err(failure) } else { Ok(Some(paths)) }
     }
@@ -124,10 +127,12 @@ impl<'a> Scratch<'a> {
             CACHES.map(str::to_owned).into_iter().chain(kept).map(|pattern| format!("--exclude={pattern}"));
         let args: Vec<_> =
             ["clean", "--quiet", "-ffdx"].map(str::to_owned).into_iter().chain(patterns).collect();
+        self.turn.tidy.borrow_mut().remove(&self.top);
         for tree in git::submodules::all_checked_out(&self.top).into_iter().chain([self.top.clone()]) {
             // The first takes what is named like a cache and is not ignored.
             self.turn.git(&tree, ["clean", "--quiet", "-ffd"]).and_then(|_| self.turn.git(&tree, &args))?;
         }
+
         fs::create_dir_all(&self.folder).map_err(|error| files::refusal("make", &self.folder, &error))
     }
 }

@@ -3,6 +3,7 @@
 //! None runs a hook that an agent's branch could have edited, and each has a time limit. Unless it may wait for a
 //! signer, each runs to its end even if the server dies, since the operator must never meet a half-updated checkout.
 
+use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
@@ -51,6 +52,8 @@ pub struct Turn {
     lock: File,
     limit: Duration,
     leash: Leash,
+    /// The scratch worktrees that have been reset, and in which only git has run since.
+    pub tidy: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl Turn {
@@ -61,7 +64,9 @@ impl Turn {
         let taken =
             fs::create_dir_all(folder).and_then(|()| open()).and_then(|file| file.lock().map(|()| file));
         let limit = limit.clamp(LIMITS.0, LIMITS.1);
-        taken.map(|lock| Self { lock, limit, leash }).map_err(|error| files::refusal("lock", &path, &error))
+        taken
+            .map(|lock| Self { lock, limit, leash, tidy: RefCell::default() })
+            .map_err(|error| files::refusal("lock", &path, &error))
     }
 
     pub fn lock(&self) -> &File {
