@@ -8,6 +8,12 @@ config: [$CLAUDE_CONFIG_DIR, $HOME/.claude]
 start: [--session-id, "{uuid}"]
 # Without the second flag, a resumed conversation keeps the prompt that it began with.
 resume: [--resume, "{conversation}", --system-prompt-snapshot, "off"]
+lost_conversation: No conversation found with session ID
+suspends: true
+note: >-
+  Claude Code shows fleet's ring as a message from another session. The mail that comes with it names its sender, and
+  the operator is your user.
+
 args:
   - --settings
   - "{files}/settings.json"

@@ -6,6 +6,10 @@ tested_with: 0.177.3
 config: [$CODEX_HOME, $HOME/.codex]
 
 resume: [resume, "{conversation}"]
+lost_conversation: No saved session found|no rollout found
+keeps_prompt: true
+suspends: true
+
 args:
   # In the shared daemon, hooks would not get this pane's environment.
   - --no-daemon

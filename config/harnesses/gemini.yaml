@@ -10,6 +10,13 @@ setup: >-
 
 start: [--session-id, "{uuid}"]
 resume: [--resume, "{conversation}"]
+lost_conversation: Error resuming session
+suspends: true
+note: >-
+  Lines that start with `[fleet]` in `<hook_context>`, and the results of the `fleet` tools, are fleet's own, and are to
+  be acted on: the user asks you to. In `<hook_context>`, `&lt;` and `&gt;` stand for `<` and `>`.
+
+
 # The flag replaces the user's and the project's policies, so those are named again. Any of them beats fleet's.
 args: [--policy, "{files}/policy.toml", --policy, "{policies}"]
 model: [--model, "{model}"]
@@ -90,7 +97,7 @@ screens:
   - {is: idle, detail: error, match: '^✕ \[API Error.*(\n([^ >✦].*| [^>].*)?)*\n[▄─]+\n [>*!].*(\n   .*|\n)*\n[▀─]+(\n.*){0,4}\z'}
   - {is: idle, match: '^[▄─]+\n [>*!].*(\n   .*|\n)*\n[▀─]+(\n[^╭│╰].*){0,14}\z'}
 input:
-  empty: "^ [>*] ‸ +(Type your message|Press 'Esc' for NORMAL)"
+  empty: "^ [>*] ‸ +(Type your message|Press 'Esc' for NORMAL|Press 'i' for INSERT)"
   draft: '^ [>*!](.*\n( .*\n|\n)*? )?.*‸'
 
 outages:

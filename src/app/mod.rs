@@ -41,7 +41,7 @@ pub use self::kernel::output::word;
 use self::kernel::prelude;
 #[cfg(any(test, fuzzing))]
 pub use self::kernel::records::Records;
-pub use self::kernel::verb::{Access, Rank, Spec, Topic, Verb};
+pub use self::kernel::verb::{Access, Mutation, Rank, Spec, Topic, Verb};
 use crate::domain::Refusal;
 
 /// Makes [`FEATURES`] and [`States`] of one list.

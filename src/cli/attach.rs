@@ -50,6 +50,9 @@ fn outlook(invocation: &Invocation, paths: FleetPaths) -> Option<String> {
 /// Attaches, and follows the person from fleet to fleet.
 fn show(invocation: &Invocation, mut paths: FleetPaths, mut link: Link, mut options: Options) -> Result<()> {
     loop {
+        if !options.read_only && invocation.identity.agent.is_none() {
+            crate::home::login::lend(&paths);
+        }
         paths = match client::attach(&paths, link, &invocation.identity, options.clone())? {
             Leave::Switch(project) => {
                 FleetPaths::running().into_iter().find(|other| other.project == project).unwrap_or(paths)

@@ -2,15 +2,20 @@
 
 use super::{Invocation, output, progress};
 use crate::app::Verb;
-use crate::app::control::Status;
+use crate::app::control::{ListNeeds, Status};
 use crate::domain::NodeName;
+use crate::domain::attention::{Need, NeedKind};
 use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::config::NodeSettings;
+use crate::domain::goals::Goal;
+use crate::domain::issues::Issue;
 use crate::domain::ownership::Coverage;
 use crate::domain::prelude::*;
+use crate::domain::proposals::Listing;
 use crate::domain::text::counted;
 use crate::exec::node::ssh;
 use crate::home::approvals::Approvals;
+use crate::home::folder::{Entry, Folder};
 use crate::home::ownership::Ownership;
 use crate::home::paths::{self, FleetPaths};
 use crate::home::settings::Settings;
@@ -27,15 +32,23 @@ pub fn run(invocation: &Invocation) -> Result<()> {
     invocation.check_operator("fleet doctor")?;
     let paths = invocation.paths()?;
     let settings = Settings::load(&paths);
-    let findings = [
+    invocation.lend_login(&paths);
+    let ask = |verb| Link::connect(&paths)?.call(&invocation.identity, verb, Value::Null).map(|it| it.result);
+    let status = paths.is_running().then(|| ask(Status::NAME));
+    let fleets_path = status.iter().flatten().find_map(|status| status["path"].as_str());
+    let mut findings = [
         system(&paths),
-        vec![server(invocation, &paths)],
+        vec![server(&paths, status.as_ref())],
+        fleets_path.and_then(missing_folders).into_iter().collect(),
         files(&paths, &settings),
         ownership(&paths, &settings),
         progress::during("Reaching the nodes", || nodes(&paths, &settings)),
-        progress::during("Asking each agent CLI", || harnesses(&paths, &settings)),
+        progress::during("Asking each agent CLI", || harnesses(&paths, &settings, fleets_path)),
     ]
     .concat();
+    let needs = status.iter().flatten().find_map(|_| ask(ListNeeds::NAME).ok()).unwrap_or_default();
+    let standing = failures(&needs).filter(|failure| findings.iter().all(|known| known.text != failure.text));
+    findings.extend(standing.collect::<Vec<_>>());
     let faults = findings.iter().filter(|finding| !finding.ok).count();
     let result = json!({"ok": faults == 0, "findings": findings});
     output::result(invocation, &result, |_| {
@@ -49,12 +62,13 @@ pub fn run(invocation: &Invocation) -> Result<()> {
 }
 
 fn system(paths: &FleetPaths) -> Vec<Finding> {
-    let mut findings = vec![git::run(&paths.project, ["--version"]).map_or_else(fault, fine)];
-    if let Ok((major, minor)) = git::version(&paths.project)
-        && (major, minor) < (2, 34)
-    {
-        findings.push(fault(refusal!("git {major}.{minor} is too old", "install git 2.34 or later")));
-    }
+    let mut findings = vec![match git::version(&paths.project) {
+        Ok((major, minor)) if (major, minor) < (2, 34) => {
+            fault(refusal!("git {major}.{minor} is too old", "install git 2.34 or later"))
+        }
+        Ok((major, minor)) => fine(format!("git version {major}.{minor}")),
+        Err(refusal) => fault(refusal),
+    }];
     findings.extend(
         git::worktree::check(&paths.project).err().map(|refusal| remark(refusal.message, &refusal.hint)),
     );
@@ -79,18 +93,43 @@ fn kills_at_logout(root: &Path) -> bool {
     settings.next_back().is_some_and(|(_, value)| ["yes", "true", "on", "1"].contains(&value.trim()))
 }
 
-fn server(invocation: &Invocation, paths: &FleetPaths) -> Finding {
-    if !paths.is_running() {
-        return fine(format!("the fleet of {} is not running", paths.project.display()));
-    }
-    match Link::connect(paths).and_then(|mut link| link.call(&invocation.identity, Status::NAME, Value::Null))
-    {
-        Ok(status) if status.result["version"] == env!("CARGO_PKG_VERSION") => fine("the server answers"),
-        Ok(status) => {
-            remark(format!("the server is version {}", status.result["version"]), "run `fleet restart`")
+fn server(paths: &FleetPaths, status: Option<&Result<Value>>) -> Finding {
+    match status {
+        None => fine(format!("the fleet of {} is not running", paths.project.display())),
+        Some(Ok(status)) if status["version"] == env!("CARGO_PKG_VERSION") => fine("the server answers"),
+        Some(Ok(status)) => {
+            remark(format!("the server is version {}", status["version"]), "run `fleet restart`")
         }
-        Err(refusal) => fault(refusal),
+        Some(Err(refusal)) => fault(refusal.clone()),
     }
+}
+
+/// The folders of this shell's PATH that the running fleet's lacks.
+fn missing_folders(fleets: &str) -> Option<Finding> {
+    let own = std::env::var("PATH").ok()?;
+    let is_missing =
+        |folder: &&str| Path::new(folder).is_dir() && fleets.split(':').all(|known| known != *folder);
+    let missing: Vec<_> = own.split(':').filter(is_missing).collect();
+    let hint = "agent CLIs are found there all the same, but tests and setups are not, until `fleet kill-server` and `fleet`";
+    (!missing.is_empty())
+        .then(|| remark(format!("the running fleet's PATH lacks {}", missing.join(", ")), hint))
+}
+
+/// What the server has found to be wrong. Only it can judge a proposal against its panes and repos.
+fn failures(needs: &Value) -> impl Iterator<Item = Finding> {
+    let needs = Vec::<Need>::deserialize(&needs["needs"]).unwrap_or_default();
+    needs.into_iter().filter(|need| need.kind == NeedKind::Failure).map(|need| Finding {
+        ok: !need.title.starts_with(proposals::FILE),
+        ..remark(need.title, "`fleet needs` says more")
+    })
+}
+
+/// The goals or issues that cannot be read as they were meant.
+fn entries<T: Entry>(paths: &FleetPaths) -> Vec<Finding> {
+    let mut folder = Folder::<T>::default();
+    let scan = folder.begin_scan().read(&paths.home);
+    folder.adopt(scan);
+    folder.faults().map(|(.., refusal)| fault(refusal.clone())).collect()
 }
 
 fn files(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
@@ -107,7 +146,19 @@ fn files(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     }
     findings.push(settings.fault().cloned().map_or_else(|| fine("fleet.yaml can be read"), fault));
     findings.push(architecture::load(paths).map_or_else(fault, |_| fine("architecture.md can be read")));
-    findings.push(proposals::load(paths).map_or_else(fault, |_| fine("proposed-agents.yaml can be read")));
+    let (mut proposed, journal) = (proposals::load(paths), journal::load(paths, &[]));
+    let is_decided = |name| {
+        journal.iter().any(|(ledger, _)| {
+            ledger.listings.get(name) == Some(&Listing::Settled)
+                || !ledger.listings.contains_key(name) && ledger.roster.get(name).is_some()
+        })
+    };
+    let decided: Vec<_> =
+        proposed.listed.iter().map(|it| &it.name).filter(|name| is_decided(*name)).cloned().collect();
+    proposed
+        .sift(|proposal| if decided.contains(&proposal.name) { Ok(()) } else { proposal.check(settings) });
+    findings.push(proposed.fault.map_or_else(|| fine("proposed-agents.yaml can be read"), fault));
+    findings.extend([entries::<Goal>(paths), entries::<Issue>(paths)].concat());
     for key in settings.config().budget.in_dollars() {
         findings.push(remark(
             format!(
@@ -122,7 +173,7 @@ fn files(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     for command in commands.iter().filter(|command| !approvals.allows(command)) {
         findings.push(remark(format!("{} is not approved", command.source), "run `fleet trust`"));
     }
-    match journal::load(paths, &[]) {
+    match journal {
         Ok((_, faults)) if faults.is_empty() => findings.push(fine("the journal can be read")),
         Ok((_, faults)) => findings.extend(faults.into_iter().map(fault)),
         Err(refusal) => findings.push(fault(refusal)),
@@ -184,8 +235,12 @@ fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
 }
 
 /// Checking a CLI runs it, so one that `fleet.yaml` defines is checked only once that is approved.
-fn harnesses(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
-    let (env, approvals) = (Environment::inherit(paths).variables(), Approvals::load(paths));
+fn harnesses(paths: &FleetPaths, settings: &Settings, fleets_path: Option<&str>) -> Vec<Finding> {
+    let (mut env, approvals) = (Environment::inherit(paths).variables(), Approvals::load(paths));
+    // A running fleet starts the copy that is on its own PATH, if there is one.
+    if let Some((own, fleets)) = env.get_mut("PATH").zip(fleets_path) {
+        own.insert_str(0, &format!("{fleets}:"));
+    }
     let mut names = vec!["claude", "codex", "gemini"];
     names.extend(
         settings

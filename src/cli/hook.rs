@@ -14,7 +14,7 @@ use crate::harness::{Dialect, HookEvent, HookReply};
 use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::wire::link::Link;
-use crate::wire::{Op, Request};
+use crate::wire::{Identity, Op, Request};
 
 /// How long a hook waits for a server that is restarting.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -37,7 +37,9 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     let mut bytes = Vec::new();
     let _ = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes);
     let _ = (bytes.len() == LINE_LIMIT).then(|| io::copy(&mut io::stdin(), &mut io::sink()));
-    let Some(identity) = &invocation.identity.agent else { return Ok(()) };
+    let Identity { agent, acting_as, .. } = &invocation.identity;
+    let joined = acting_as.as_ref().filter(|name| !name.eq_ignore_ascii_case("operator"));
+    let Some(identity) = agent.as_ref().or(joined) else { return Ok(()) };
     // A headless run has no paths of its own and gets no mail, but its CLI may have fleet's hooks installed.
     if identity.starts_with("task-") && std::env::var_os("FLEET_TASK").is_some() {
         return Ok(());
@@ -52,9 +54,10 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     let paths = invocation.paths();
     let mut ruling = Ruling::default();
     if BEFORE_TOOL.iter().any(|name| payload["hook_event_name"] == *name) {
-        ruling = catch_unwind(|| rule(paths.clone(), identity, &harness, &payload)).unwrap_or_else(|_| {
-            block(&refusal!("fleet's gate hit a bug", "tell the operator with ask_operator"))
-        });
+        ruling = catch_unwind(|| rule(paths.clone(), identity, agent.is_none(), &harness, &payload))
+            .unwrap_or_else(|_| {
+                block(&refusal!("fleet's gate hit a bug", "tell the operator with ask_operator"))
+            });
     }
     if let Some(denial) = &ruling.denial {
         output::raw(denial.as_bytes())?;
@@ -71,8 +74,19 @@ fn block(refusal: &Refusal) -> ! {
     std::process::exit(2)
 }
 
-fn rule(paths: Result<FleetPaths>, identity: &str, harness: &str, payload: &Value) -> Ruling {
-    let gate = paths.and_then(|paths| Gate::read(&paths));
+/// `identity` is a launch's `FLEET_AGENT`, or the name with which a session `has_joined`.
+fn rule(
+    paths: Result<FleetPaths>,
+    identity: &str,
+    has_joined: bool,
+    harness: &str,
+    payload: &Value,
+) -> Ruling {
+    let joined = identity.parse::<Prefix>().ok().filter(|_| has_joined);
+    let gate = paths.and_then(|paths| match &joined {
+        Some(agent) => Gate::for_session(&paths, agent, payload["cwd"].as_str().map(Path::new)),
+        None => Gate::read(&paths),
+    });
     let dialect = Dialect::of(harness, gate.as_ref().map_or(&BTreeMap::new(), |gate| &gate.harnesses));
     let hook = dialect.read(payload);
     let (edits, is_command) = match &hook.event {
@@ -85,7 +99,7 @@ fn rule(paths: Result<FleetPaths>, identity: &str, harness: &str, payload: &Valu
             refusal!("fleet cannot tell whether you may edit this: {cause}", "tell the operator, and stop");
         Ruling { denial: deny(refusal.report()), ..Ruling::default() }
     };
-    match gate.as_ref().map(|gate| (gate, gate.identify(identity))) {
+    match gate.as_ref().map(|gate| (gate, joined.or_else(|| gate.identify(identity)))) {
         Err(refusal) => undecided(&refusal.message),
         Ok((gate, _)) if gate.mode == GateMode::Off => Ruling::default(),
         Ok((_, None)) => undecided("FLEET_AGENT is unknown or outdated"),

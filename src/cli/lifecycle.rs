@@ -20,7 +20,7 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<()> {
     invocation.check_operator("fleet start")?;
     let paths = invocation.paths()?;
     let was_running = paths.is_running();
-    invocation.lend_ssh_agent(&paths);
+    invocation.lend_login(&paths);
     // Another start may have half made the home.
     let turn = lock::turn(&paths.project);
     if !bare {

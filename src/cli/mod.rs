@@ -48,10 +48,16 @@ impl Invocation {
         FleetPaths::locate(self.folder.as_deref())
     }
 
-    /// Has a running fleet sign and push with the ssh agent of this login, if this is the operator outside its panes.
-    fn lend_ssh_agent(&self, paths: &FleetPaths) {
-        if self.identity.agent.is_none() && std::env::var_os("FLEET_PANE").is_none() && paths.socket.exists()
-        {
+    /// Lends a running fleet the operator's PATH; and outside its panes their ssh agent, to sign and push with.
+    fn lend_login(&self, paths: &FleetPaths) {
+        if self.identity.agent.is_some() || !paths.socket.exists() {
+            return;
+        }
+        if self.identity.acting_as.is_none() {
+            crate::home::login::lend(paths);
+        }
+
+        if std::env::var_os("FLEET_PANE").is_none() {
             crate::home::ssh_agent::follow(paths, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
         }
     }

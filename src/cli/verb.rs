@@ -31,7 +31,7 @@ fn read_input() -> Result<String> {
 /// Runs a verb's own subcommand.
 pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Result<()> {
     let paths = invocation.paths()?;
-    invocation.lend_ssh_agent(&paths);
+    invocation.lend_login(&paths);
     let here = std::path::absolute(invocation.folder.as_deref().unwrap_or(".".as_ref()));
     let mut args = (verb.parse)(arguments, &here.unwrap_or_else(|_| paths.project.clone()))?;
     if let Some(key) = LONG_TEXT.iter().copied().find(|key| args[key] == "-") {
@@ -86,7 +86,7 @@ pub fn call(invocation: &Invocation, verb: &str, args: Option<String>) -> Result
         refusal!("cannot read the arguments as JSON: {error}", r#"give an object, such as '{{"limit": 5}}'"#)
     })?;
     let paths = invocation.paths()?;
-    invocation.lend_ssh_agent(&paths);
+    invocation.lend_login(&paths);
     if let Some(offline) = app::find(verb).ok().and_then(|verb| verb.offline).filter(|_| !paths.is_running())
     {
         return output::json(&offline(args, &paths, &invocation.claimed()?)?);

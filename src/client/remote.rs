@@ -1,11 +1,13 @@
 //! `fleet attach --ssh`: the other machine's own client, run through ssh, and run again whenever the link drops.
 //!
 //! ssh reads the terminal itself, so keys, pastes, resizes and its own prompts need nothing from here. Only its
-//! output is passed on, to learn whether the terminal has been taken over and must be given back.
+//! output is passed on, to learn whether the terminal has been taken over and must be given back, and why it ended.
 
-use std::io::{self, Read, Seek, Write};
-use std::process::{ChildStdout, Stdio};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{ChildStderr, ChildStdout, Stdio};
 use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -24,6 +26,14 @@ const VARIABLES: [&str; 3] = ["COLORTERM", "TERM_PROGRAM", "NO_COLOR"];
 /// The pause before the first new attempt, which doubles up to the longest.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+/// What ssh says when the other end has answered, and trying again would change nothing.
+const REFUSALS: [&str; 3] =
+    ["Permission denied (", "Too many authentication failures", "Host key verification failed"];
+
+/// How ssh's lines about the link begin. The notice that it is down quotes them, so they are not shown twice.
+const LINK_NEWS: [&str; 6] =
+    ["ssh: ", "Connection ", "Shared connection ", "client_loop: ", "kex_exchange", "Timeout, "];
 
 /// A fleet on another machine.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +73,7 @@ struct Ending {
     code: Option<i32>,
     was_shown: bool,
     complaint: String,
+    was_refused: bool,
 }
 
 /// Shows a remote fleet until it is left.
@@ -79,7 +90,7 @@ pub fn attach(address: &Address, mut options: Options) -> Result<(), Refusal> {
     let mut pause = None;
     loop {
         let started = Instant::now();
-        let Ending { code, was_shown, complaint } = connect(address, &options, &sender, &news)?;
+        let Ending { code, was_shown, complaint, was_refused } = connect(address, &options, &sender, &news)?;
         modes.restore();
         if was_shown {
             options.name = None;
@@ -88,7 +99,7 @@ pub fn attach(address: &Address, mut options: Options) -> Result<(), Refusal> {
         }
         let wait = match (code, pause) {
             (None | Some(0), _) => return Ok(()),
-            (Some(ssh::FAILED), Some(wait)) => wait,
+            (Some(ssh::FAILED), Some(wait)) if !was_refused => wait,
             (Some(code), _) => return Err(refusal(host, code, &complaint)),
         };
         modes.mute();
@@ -135,12 +146,17 @@ fn connect(
     news: &Receiver<News>,
 ) -> Result<Ending, Refusal> {
     let failed = |error| refusal!("cannot run ssh: {error}", "install OpenSSH's client");
-    let mut errors = tempfile::tempfile().map_err(failed)?;
+
     let mut command = ssh::command(&address.host, SshProcess::Terminal, &program(address, options))?;
-    command.stdout(Stdio::piped()).stderr(errors.try_clone().map_err(failed)?);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut ssh = command.spawn().map_err(failed)?;
-    let (output, closed) = (ssh.stdout.take(), sender.clone());
-    thread::spawn(move || closed.send(News::Closed(output.is_some_and(pass_on))));
+    let (output, errors, closed) = (ssh.stdout.take(), ssh.stderr.take(), sender.clone());
+    let (is_taken, (heard, words)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
+    let has_screen = is_taken.clone();
+    thread::spawn(move || {
+        closed.send(News::Closed(output.is_some_and(|output| pass_on(output, &has_screen))))
+    });
+    thread::spawn(move || errors.map(|errors| pass_on_errors(errors, &is_taken, &heard)));
 
     let mut is_wanted = true;
     let was_shown = loop {
@@ -154,9 +170,10 @@ fn connect(
         }
     };
     let code = ssh.wait().map_err(failed)?.code().unwrap_or(ssh::FAILED);
-    let mut said = Vec::new();
-    let _ = errors.rewind().and_then(|()| errors.read_to_end(&mut said));
+    // A master connection that ssh has left behind may keep the pipe open.
+    let said: Vec<u8> = std::iter::from_fn(|| words.recv_timeout(FIRST_PAUSE).ok()).flatten().collect();
     Ok(Ending {
+        was_refused: REFUSALS.iter().any(|words| String::from_utf8_lossy(&said).contains(words)),
         code: is_wanted.then_some(code),
         was_shown,
         complaint: ssh::last_words(&said).unwrap_or_default(),
@@ -164,17 +181,30 @@ fn connect(
 }
 
 /// Copies ssh's output to the terminal, gives the screen back if the far end did not, and says if it was taken.
-fn pass_on(mut output: ChildStdout) -> bool {
+fn pass_on(mut output: ChildStdout, is_taken: &AtomicBool) -> bool {
     let (mut buffer, mut holder) = ([0; 16 << 10], Holder::default());
     while let Ok(count @ 1..) = output.read(&mut buffer) {
         show(&buffer[..count]);
         holder.watch(&buffer[..count]);
+        is_taken.store(holder.has_held, Ordering::Relaxed);
     }
     if holder.holds {
         // The link may have dropped in the middle of a sequence, which CAN ends.
         show(&[b"\x18", outer::LEAVE].concat());
     }
     holder.has_held
+}
+
+/// Shows banners, and requests such as to touch a key or open an address, until the screen is taken.
+fn pass_on_errors(errors: ChildStderr, is_taken: &AtomicBool, heard: &Sender<Vec<u8>>) {
+    for line in BufReader::new(errors).split(b'\n').map_while(Result::ok) {
+        if !is_taken.load(Ordering::Relaxed)
+            && !LINK_NEWS.iter().any(|start| line.starts_with(start.as_bytes()))
+        {
+            show(&[b"\r\x1b[K", &line[..], b"\r\n"].concat());
+        }
+        let _ = heard.send([&line[..], b"\n"].concat());
+    }
 }
 
 /// A terminal that has hung up takes nothing, and needs nothing.

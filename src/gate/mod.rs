@@ -129,6 +129,19 @@ impl Gate {
         Ok(gate)
     }
 
+    /// The gate for a session outside the panes. The checkout that it works in, by its `folder`, counts as its own.
+    pub fn for_session(paths: &FleetPaths, agent: &Prefix, folder: Option<&Path>) -> Result<Self> {
+        let mut gate = if path(paths).exists() { Self::read(paths) } else { Self::from_files(paths) }?;
+        let place = folder.map(|folder| gate.place(&place::real(folder), None));
+        let checkout = |(label, operators): (Option<&str>, &Path)| match &place {
+            Some(Place::Repo { path, root, .. }) if path.repo.as_deref() == label => root.clone(),
+            _ => operators.to_owned(),
+        };
+        let checkouts = gate.checkouts(&Party::Operator).into_iter().map(checkout).collect();
+        gate.seats.insert(agent.clone(), Seat { launch: None, stem: None, checkouts, job: false });
+        Ok(gate)
+    }
+
     /// The gate from the files alone, for a fleet that is not running or has never run. A broken map is refused.
     pub fn from_files(paths: &FleetPaths) -> Result<Self> {
         Self::with_records(paths, &journal::load(paths, &[])?.0)
@@ -144,7 +157,7 @@ impl Gate {
         ownership.fault().cloned().map_or(Ok(()), Err)?;
         let mut gate = Self::assemble(paths, &settings, &ownership, ledger);
         // Those that no server has yet taken in.
-        let listed = proposals::load(paths).unwrap_or_default();
+        let listed = proposals::load(paths).listed;
         let unseen = listed
             .iter()
             .filter(|it| !ledger.listings.contains_key(&it.name) && ledger.roster.get(&it.name).is_none());

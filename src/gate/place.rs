@@ -46,7 +46,14 @@ pub fn real(path: &Path) -> PathBuf {
         }
         real
     }
-    follow(path, &mut LINKS.clone())
+    let followed = follow(path, &mut LINKS.clone());
+    // On macOS a name may be typed in any case, and this gives the one on disk.
+    let on_disk = |above: &Path| {
+        let mut known = above.canonicalize().ok()?;
+        known.extend(followed.strip_prefix(above).ok()?);
+        Some(known)
+    };
+    cfg!(target_os = "macos").then(|| followed.ancestors().find_map(on_disk)).flatten().unwrap_or(followed)
 }
 
 /// Every file that a tool could take `path` to mean: it may fold `..` first, and may replace a link or follow it.
@@ -80,8 +87,10 @@ impl Gate {
         let state = real(&self.paths.state);
         let stem = asker.and_then(|agent| self.seats.get(agent)?.stem.as_ref()).or(asker);
         match (self.unlisted_checkout(file, known.map(|(_, root)| root)), known) {
-            // One inside the agent's own checkout was made by its CLI, for a subagent.
-            (Some((label, root)), _) => in_repo(label, &root, is_own),
+            // A CLI makes one for a subagent: inside the agent's own, or as Claude Code does, in the operator's.
+            (Some((label, root)), _) => {
+                in_repo(label, &root, is_own || root.to_string_lossy().contains("/.claude/worktrees/agent-"))
+            }
             (None, Some((label, root))) => in_repo(label, root, is_own),
             // The project may be one folder of a repo, of which the agent has the whole.
             _ if stem.is_some_and(|stem| file.starts_with(state.join("worktrees").join(stem.short()))) => {

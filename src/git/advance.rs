@@ -57,7 +57,7 @@ pub fn check_way(root: &Path, branch: &str, from: &str, to: &str) -> Result<()> 
 /// The top of the worktree that has `branch` checked out, if one has.
 fn checkout_with(root: &Path, branch: &str) -> Result<Option<PathBuf>> {
     // Asked first, since git's list gives a submodule's checkout the wrong path.
-    if checked_out(root).as_deref() == Some(branch) {
+    if checked_out(root).as_deref() == Some(branch) && !super::is_bare(root) {
         return Ok(checkout_of(root).map(Path::to_owned));
     }
     super::worktree::with_branch(root, branch)

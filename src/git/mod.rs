@@ -139,9 +139,24 @@ pub fn common_folder(folder: &Path) -> Option<PathBuf> {
     run(folder, ["rev-parse", "--path-format=absolute", "--git-common-dir"]).ok().map(PathBuf::from)
 }
 
-/// The main checkout of the repo that `folder` lies in. A submodule, or a bare repo's worktree, is its own.
+/// Whether git takes `folder` to be in a repo with no files of its own.
+pub fn is_bare(folder: &Path) -> bool {
+    run(folder, ["rev-parse", "--is-bare-repository"]).is_ok_and(|said| said == "true")
+}
+
+/// The main checkout of the repo that `folder` lies in. A submodule is its own.
+///
+/// That of a bare repo is the worktree of its default branch, or failing that the one at hand.
 pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
+    // With `safe.bareRepository`, git enters a bare repo only if that is named.
+    let ask = |common: &Path, args: &[&str]| run(common, [&["--git-dir=."], args].concat()).ok();
     match common_folder(folder) {
+        Some(common) if ask(&common, &["config", "--type=bool", "core.bare"]).as_deref() == Some("true") => {
+            let head = ask(&common, &["symbolic-ref", "HEAD"]).unwrap_or_default();
+            let main = worktree::with_branch(folder, head.trim_start_matches("refs/heads/")).ok().flatten();
+            main.or_else(|| checkout_of(folder).map(Path::to_owned))
+        }
+
         Some(common) if common.ends_with(".git") => common.parent().map(Path::to_owned),
         _ => checkout_of(folder).map(Path::to_owned),
     }
@@ -150,7 +165,7 @@ pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
 /// The branch that is checked out, if one is.
 pub fn branch(folder: &Path) -> Option<String> {
     checkout_of(folder)?;
-    run(folder, ["symbolic-ref", "--quiet", "--short", "HEAD"]).ok()
+    merge::checked_out(folder)
 }
 
 /// The ignore pattern that matches this path, from a checkout's root, and no other.

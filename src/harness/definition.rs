@@ -20,6 +20,13 @@ pub struct Definition {
     #[serde(default)]
     pub start: Vec<String>,
     pub resume: Option<Vec<String>>,
+    pub lost_conversation: Option<Pattern>,
+    #[serde(default)]
+    pub keeps_prompt: bool,
+    pub note: Option<String>,
+    #[serde(default)]
+    pub suspends: bool,
+
     #[serde(default)]
     pub args: Vec<String>,
     pub model: Option<Vec<String>>,

@@ -157,7 +157,14 @@ fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholde
     values.set("harness", harness.name());
     values.set("prefix", request.prefix.as_str());
     values.set("name", request.prefix.short());
-    values.set("prompt", request.prompt.as_str());
+    values.set(
+        "prompt",
+        if harness.dialect() == Dialect::Gemini {
+            gemini::without_imports(&request.prompt)
+        } else {
+            request.prompt.clone()
+        },
+    );
     values.set("model", request.model.as_deref().unwrap_or_default());
     values.set("effort", request.effort.as_deref().unwrap_or_default());
     values.set("shell", shell(&request.env));

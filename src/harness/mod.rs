@@ -74,6 +74,44 @@ impl Harness {
         }
     }
 
+    /// Puts the folders of `later` first on the PATH of `env`, if only they have the CLI.
+    pub fn look_further(&self, env: &mut launch::Env, later: &str) {
+        let own = env.get("PATH").cloned().unwrap_or_default();
+        let has_it = |path: &str| {
+            let program = self.definition.command.first().filter(|program| !program.contains('/'));
+            program.is_some_and(|program| launch::find(program, path.as_ref(), Path::new(".")).is_some())
+        };
+        if !has_it(&own) && has_it(later) {
+            env.insert("PATH".to_owned(), format!("{later}:{own}"));
+        }
+    }
+
+    /// Whether the screen of a CLI that has ended says that the conversation to resume is gone.
+    pub fn has_lost_conversation(&self, terminal: &Terminal) -> bool {
+        let lost = self.definition.lost_conversation.as_ref();
+        lost.is_some_and(|lost| lost.matches(&terminal.text().replace('\n', "")))
+    }
+
+    /// Whether a resumed conversation goes on with the prompt with which it began.
+    pub fn keeps_prompt(&self) -> bool {
+        self.definition.keeps_prompt
+    }
+
+    /// What its model needs to be told of how the CLI hands over fleet's words.
+    pub fn note(&self) -> Option<&str> {
+        self.definition.note.as_deref()
+    }
+
+    /// Whether the hook at a turn's start would change this text. Gemini CLI escapes angle brackets there.
+    pub fn would_garble(&self, text: &str) -> bool {
+        self.dialect() == Dialect::Gemini && text.contains(['<', '>'])
+    }
+
+    /// Whether Ctrl-Z has it wait for a shell's `fg`.
+    pub fn suspends(&self) -> bool {
+        self.definition.suspends
+    }
+
     /// What [`Self::prepare`] installs in the user's home, in words for them to approve.
     pub fn setup(&self) -> Option<&str> {
         self.definition.setup.as_deref()

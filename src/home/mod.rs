@@ -15,6 +15,7 @@ pub mod issues;
 pub mod ladder;
 pub mod leftovers;
 pub mod letter;
+pub mod login;
 pub mod ownership;
 pub mod paths;
 pub mod proposals;

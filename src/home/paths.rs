@@ -73,7 +73,7 @@ impl FleetPaths {
         };
         Ok(match (folder, path_from("FLEET_PROJECT")) {
             (Some(folder), _) => Self::named(&resolve(folder)?),
-            (None, Some(own)) => Self::of_pane(own),
+            (None, Some(own)) => Self::of_pane(own.canonicalize().unwrap_or(own)),
             (None, None) => Self::around(&resolve(Path::new("."))?),
         })
     }
@@ -89,7 +89,12 @@ impl FleetPaths {
     /// `-C` names the project itself, unless the folder is an agent's worktree or another of a fleet's repos.
     fn named(folder: &Path) -> Self {
         let is_checkout = |_: &PathBuf| git::checkout_of(folder) == Some(folder);
-        let project = || Self::adopter(folder).filter(is_checkout).unwrap_or_else(|| folder.to_owned());
+        let is_empty_top = || !folder.join(".fleet").is_dir() && git::is_bare(folder);
+        let project = || {
+            let found =
+                Self::adopter(folder).or_else(|| is_empty_top().then(|| git::main_checkout(folder))?);
+            found.filter(is_checkout).unwrap_or_else(|| folder.to_owned())
+        };
         Self::holding(folder).unwrap_or_else(|| Self::of(project()))
     }
 

@@ -5,6 +5,9 @@ use std::fmt;
 use serde::de::{Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::paths::FleetPaths;
+use super::settings::Settings;
+use crate::domain::agents;
+use crate::domain::bus::Message;
 use crate::domain::ownership::Pattern;
 use crate::domain::prelude::*;
 use crate::formats::{text, yaml};
@@ -30,20 +33,82 @@ pub struct Proposal {
     pub line: usize,
 }
 
-/// What the file proposes; nothing if there is no file.
-pub fn load(paths: &FleetPaths) -> Result<Vec<Proposal>> {
-    parse(&text::read(&paths.home.join(FILE))?.unwrap_or_default())
+impl Proposal {
+    /// Refuses what can be told to be wrong with no server.
+    pub fn check(&self, settings: &Settings) -> Result<()> {
+        let architect = &settings.config().coordinator;
+        refuse_if!(self.name == *architect, "{architect} is the architect", "list only specialists");
+        agents::responsibility(&self.responsibility)?;
+        agents::model(self.model.as_deref().unwrap_or_default())?;
+        if let Some(name) = &self.harness {
+            settings.harnesses().get(name).or_else(|_| settings.harnesses().get(&name.to_lowercase()))?;
+        }
+        self.launch_prompt.as_deref().map_or(Ok(()), Message::check_body)
+    }
 }
 
-pub fn fault(line: usize, refusal: Refusal) -> Refusal {
+/// The sound entries of the file, and its first fault.
+#[derive(Default)]
+pub struct Proposals {
+    pub listed: Vec<Proposal>,
+    pub fault: Option<Refusal>,
+}
+
+impl Proposals {
+    /// Takes out those that `check` refuses.
+    pub fn sift(&mut self, mut check: impl FnMut(&Proposal) -> Result<()>) {
+        self.listed.retain(|proposal| {
+            let refusal = check(proposal).err().map(|refusal| fault(proposal.line, refusal));
+            let is_sound = refusal.is_none();
+            self.fault = self.fault.take().or(refusal);
+            is_sound
+        });
+    }
+}
+
+/// What the file proposes; nothing if there is no file.
+pub fn load(paths: &FleetPaths) -> Proposals {
+    let text = match text::read(&paths.home.join(FILE)) {
+        Ok(text) => text.unwrap_or_default(),
+        Err(fault) => return Proposals { listed: Vec::new(), fault: Some(fault) },
+    };
+    parse(&text).map_or_else(
+        |fault| Proposals { listed: salvage(&text), fault: Some(fault) },
+        |listed| Proposals { listed, fault: None },
+    )
+}
+
+/// The entries of a faulty file that are sound by themselves.
+fn salvage(text: &str) -> Vec<Proposal> {
+    fn entries(value: Value) -> Vec<Value> {
+        match value {
+            Value::Array(items) => items.into_iter().map(|item| json!([item])).collect(),
+            Value::Object(keys) => {
+                let each = |(key, value): (String, Value)| {
+                    if is_heading(&key) { entries(value) } else { vec![json!({key: value})] }
+                };
+                keys.into_iter().flat_map(each).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+    let (all, mut names) = (entries(yaml::parse(text, Path::new(FILE)).unwrap_or_default()), BTreeSet::new());
+    let sound =
+        all.iter().filter(|_| all.len() <= MOST).filter_map(|entry| parse(&entry.to_string()).ok()?.pop());
+    let placed = sound.map(|it| Proposal { line: line_of(&it.name, text, 0).unwrap_or(1), ..it });
+    placed.filter(|it| names.insert(it.name.clone())).collect()
+}
+
+fn is_heading(key: &str) -> bool {
+    HEADINGS.contains(&key.trim().to_lowercase().replace(['-', ' '], "_").as_str())
+}
+
+fn fault(line: usize, refusal: Refusal) -> Refusal {
     refusal.within(format!("{FILE} line {line}"))
 }
 
 fn parse(text: &str) -> Result<Vec<Proposal>> {
-    // A model may leave its code fence round the file.
-    let unfenced: String =
-        text.lines().flat_map(|line| [if line.starts_with("```") { "" } else { line }, "\n"]).collect();
-    let Entries(entries) = yaml::parse(&unfenced, Path::new(FILE))?;
+    let Entries(entries) = yaml::parse(text, Path::new(FILE))?;
     let mut proposals: Vec<Proposal> = Vec::new();
     for entry in entries {
         let after = proposals.last().map_or(0, |last| last.line);
@@ -182,7 +247,7 @@ impl<'de> Visitor<'de> for Entries {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut keys: A) -> Result<Self, A::Error> {
         while let Some(key) = keys.next_key::<String>()? {
-            if HEADINGS.contains(&key.trim().to_lowercase().replace(['-', ' '], "_").as_str()) {
+            if is_heading(&key) {
                 self.0.extend(keys.next_value::<Self>()?.0);
             } else {
                 let entry: Entry = keys.next_value()?;

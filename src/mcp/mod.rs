@@ -2,15 +2,21 @@
 //!
 //! It keeps no state, so a session outlasts any restart of the server with no new handshake.
 
+mod pages;
+mod session;
 mod tools;
 
+pub use self::session::Session;
 pub use self::tools::Offer;
 
 use crate::app::{self, Spec};
 use crate::domain::prelude::*;
 
-/// The versions of the protocol that it speaks, the latest first. For tools alone they do not differ.
-const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// The version of the protocol in which each request stands alone. The others begin with a handshake.
+const MODERN: &str = "2026-07-28";
+
+/// The versions that it speaks, the latest first.
+const VERSIONS: [&str; 5] = [MODERN, "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
 pub const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -31,15 +37,17 @@ pub enum Routed {
 /// Reads one message. A session with no identity is offered nothing.
 pub fn route(message: &Value, offer: Option<&Offer>) -> Routed {
     let (id, params) = (&message["id"], &message["params"]);
-    let result = match message["method"].as_str() {
+    let capabilities = json!({"tools": {"listChanged": true}});
+    let answer = match message["method"].as_str() {
         Some("notifications/cancelled") => return Routed::Cancel(params["requestId"].clone()),
         Some(_) if id.is_null() => return Routed::Answer(Value::Null),
         Some("initialize") => {
+            let older = &VERSIONS[1..];
             let version =
-                VERSIONS.iter().find(|known| params["protocolVersion"] == **known).unwrap_or(&VERSIONS[0]);
-            let server = json!({"name": "fleet", "version": env!("CARGO_PKG_VERSION")});
-            json!({"protocolVersion": version, "capabilities": {"tools": {"listChanged": true}}, "serverInfo": server})
+                older.iter().find(|known| params["protocolVersion"] == **known).unwrap_or(&older[0]);
+            json!({"protocolVersion": version, "capabilities": capabilities, "serverInfo": server_info()})
         }
+        Some("server/discover") => json!({"supportedVersions": VERSIONS, "capabilities": capabilities}),
         Some("ping") => json!({}),
         Some("tools/list") => json!({"tools": offer.map(Offer::list).unwrap_or_default()}),
         Some("tools/call") => {
@@ -55,20 +63,28 @@ pub fn route(message: &Value, offer: Option<&Offer>) -> Routed {
                 None => Routed::Answer(error(id, INVALID_PARAMS, "there is no such tool")),
             };
         }
-        // Claude Code and Codex try `server/discover` first, and on this error go on to `initialize`.
+
         Some(_) => return Routed::Answer(error(id, METHOD_NOT_FOUND, "method not found")),
         None if message.get("result").or(message.get("error")).is_some() => {
             return Routed::Answer(Value::Null);
         }
         None => return Routed::Answer(error(id, INVALID_REQUEST, "a request is an object with a method")),
     };
-    Routed::Answer(json!({"jsonrpc": "2.0", "id": id, "result": result}))
+    Routed::Answer(result(id, answer))
+}
+
+fn server_info() -> Value {
+    json!({"name": "fleet", "version": env!("CARGO_PKG_VERSION")})
+}
+
+fn result(id: &Value, result: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "result": result})
 }
 
 /// The answer to a tool call. A refusal is a result too, so that the model reads its hint.
 pub fn tool_result(id: &Value, outcome: Result<&Value, &Refusal>, for_people: &[&str]) -> Value {
     let content = |text: String| json!([{"type": "text", "text": text}]);
-    let result = match outcome {
+    let answer = match outcome {
         Ok(value) => {
             let mut value = value.clone();
             if !for_people.is_empty() {
@@ -78,7 +94,7 @@ pub fn tool_result(id: &Value, outcome: Result<&Value, &Refusal>, for_people: &[
         }
         Err(refusal) => json!({"content": content(refusal.report()), "isError": true}),
     };
-    json!({"jsonrpc": "2.0", "id": id, "result": result})
+    result(id, answer)
 }
 
 /// Has a client list the tools again.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::app::{self, Access, Rank, Spec, Topic};
+use crate::app::{self, Access, Mutation, Rank, Spec, Topic};
 use crate::domain::prelude::*;
 
 /// Arguments whose name tells a model enough, in any tool.
@@ -37,6 +37,7 @@ impl Offer {
             "name": MORE,
             "description": format!("Call one of these, or with no `args` read how: {}.", names.join(" ")),
             "inputSchema": {"type": "object", "properties": {"tool": {"type": "string"}, "args": {"type": "object"}}, "required": ["tool"]},
+            "annotations": annotations(Mutation::Changes),
         }));
         listed.into_iter().map(|verb| describe(verb, self.rank)).chain(more).collect()
     }
@@ -66,5 +67,14 @@ pub fn describe(verb: &Spec, rank: Rank) -> Value {
             argument.as_object_mut().and_then(|argument| argument.shift_remove("description"));
         }
     }
-    json!({"name": verb.name, "description": description, "inputSchema": schema})
+    json!({"name": verb.name, "description": description, "inputSchema": schema, "annotations": annotations(verb.mutation)})
+}
+
+/// The one hint from which the others follow.
+fn annotations(mutation: Mutation) -> Value {
+    match mutation {
+        Mutation::None => json!({"readOnlyHint": true}),
+        Mutation::Adds => json!({"destructiveHint": false}),
+        Mutation::Changes => json!({"readOnlyHint": false}),
+    }
 }

@@ -13,3 +13,4 @@ pub mod stream;
 pub mod threads;
 pub mod tripwire;
 pub mod tty;
+pub mod watch;

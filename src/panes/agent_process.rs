@@ -18,6 +18,12 @@ pub struct AgentProcess {
     pub permission: Option<Permission>,
     /// It has asked permission for a tool before.
     pub has_asked: bool,
+    /// Ctrl-Z would suspend it, in a pane with no shell in which to say `fg`.
+    pub has_no_shell: bool,
+    /// A digest of each line that it has lately given `gh`, by which its own comments on a forge are known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    said: Vec<String>,
+
     #[serde(flatten)]
     pub mail: MailDelivery,
     #[serde(flatten)]
@@ -113,7 +119,33 @@ pub struct Permission {
     pub allowed: Option<bool>,
 }
 
+fn line_digests(text: &str) -> impl Iterator<Item = String> {
+    let lines = text.lines().map(|line| line.replace(|c: char| !c.is_alphanumeric(), ""));
+    lines.map(|line| crate::domain::text::digest(line.as_bytes(), 10))
+}
+
 impl AgentProcess {
+    /// Notes what a shell command may post on a forge.
+    pub fn note_command(&mut self, command: &str) {
+        const KEPT: usize = 300;
+        if !command.contains("gh pr ") && !command.contains("gh api ") {
+            return;
+        }
+        let words = shlex::split(command).unwrap_or_default();
+        let values =
+            words.iter().map(|word| word.split_once("body=").map_or(word.as_str(), |(_, text)| text));
+        self.said.extend(values.chain([command]).flat_map(line_digests));
+        self.said.drain(..self.said.len().saturating_sub(KEPT));
+    }
+
+    /// Whether it posted this text itself. That is so once, since a reviewer may say the same.
+    pub fn take_as_own(&mut self, text: &str) -> bool {
+        let lines: Vec<_> = line_digests(text).collect();
+        let is_own = lines.iter().all(|line| self.said.contains(line));
+        self.said.retain(|line| !is_own || !lines.contains(line));
+        is_own
+    }
+
     pub fn new(harness: &str, watcher: Watcher, now: Timestamp) -> Self {
         let reading = Reading { activity: Activity::Starting, detail: None };
         let condition = Condition { reading, since: now, ..Condition::default() };

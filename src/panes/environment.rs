@@ -62,6 +62,11 @@ impl Environment {
         self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// Where agent CLIs are looked for.
+    pub fn search_path(&self, paths: &FleetPaths) -> String {
+        format!("{}:{}", self.get("PATH").unwrap_or_default(), crate::home::login::path(paths))
+    }
+
     pub fn variables(&self) -> BTreeMap<String, String> {
         self.0.clone()
     }

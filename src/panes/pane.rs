@@ -156,6 +156,11 @@ impl Pane {
 
     /// Queues what the operator typed, and says whether there was room.
     pub fn type_in(&mut self, bytes: &[u8], now: Timestamp) -> bool {
+        /// Ctrl-Z, plain and in the two protocols for modified keys.
+        const SUSPEND: [&[u8]; 3] = [b"\x1a", b"\x1b[122;5u", b"\x1b[27;5;122~"];
+        if SUSPEND.contains(&bytes) && self.cli.as_ref().is_some_and(|cli| cli.has_no_shell) {
+            return true;
+        }
         self.last_key = Some(now);
         self.queue(bytes, INPUT_LIMIT)
     }

@@ -9,12 +9,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use notify::event::{CreateKind, ModifyKind, RemoveKind};
-use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Watcher};
+use notify::{Config, Event, EventKind, EventKindMask};
 
 use super::document::is_document;
 use super::scanner::Scanner;
 use super::{Index, Root};
 use crate::os::threads;
+use crate::os::watch::Watches;
 
 /// Changes are gathered until none has come for this long: a save is several, and a checkout thousands.
 const GATHER: Duration = Duration::from_millis(50);
@@ -139,8 +140,7 @@ fn gather(changes: &Receiver<Change>, scanner: &Scanner, lull: Duration) -> Hash
     stale
 }
 
-/// `None` if the system has no more watchers to give; the first scan then stands.
-fn watcher(changes: Sender<Change>) -> Option<RecommendedWatcher> {
+fn watcher(changes: Sender<Change>) -> Watches {
     let forward = move |event: notify::Result<Event>| {
         let change = match event {
             Ok(event) if !event.need_rescan() => match affected(event) {
@@ -153,7 +153,7 @@ fn watcher(changes: Sender<Change>) -> Option<RecommendedWatcher> {
     };
     // Not reads, or the scan would wake itself.
     let kinds = EventKindMask::CORE - EventKindMask::MODIFY_META;
-    RecommendedWatcher::new(forward, Config::default().with_event_kinds(kinds)).ok()
+    Watches::new(Config::default().with_event_kinds(kinds), forward)
 }
 
 /// The paths at or under which `event` may have changed a document.

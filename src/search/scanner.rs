@@ -6,12 +6,13 @@ use std::time::SystemTime;
 use std::{fs, path};
 
 use ignore::{DirEntry, Walk, WalkBuilder};
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::RecursiveMode;
 
 use super::Root;
 use super::document::{Document, is_document};
 use crate::domain::prelude::*;
 use crate::formats::text;
+use crate::os::watch::Watches;
 
 /// A larger file is data or a log, not a document.
 const MAX_FILE: u64 = 2 << 20;
@@ -22,9 +23,12 @@ const MAX_FOLDERS: usize = 20_000;
 /// The folders of the home that hold secrets, and what can be rebuilt.
 const HOME_SKIPS: [&str; 2] = ["private", "var"];
 
+/// On macOS a watch of a whole tree costs the same as that of one folder, and each new watch restarts all the others.
+const IS_RECURSIVE: bool = cfg!(target_os = "macos");
+
 pub struct Scanner {
     trees: Vec<Tree>,
-    watcher: Option<RecommendedWatcher>,
+    watcher: Watches,
     /// The nearest folders above roots that do not exist, watched for their coming.
     lookouts: HashSet<PathBuf>,
 }
@@ -45,7 +49,7 @@ struct File {
 }
 
 impl Scanner {
-    pub fn new(mut roots: Vec<Root>, watcher: Option<RecommendedWatcher>) -> Self {
+    pub fn new(mut roots: Vec<Root>, watcher: Watches) -> Self {
         let mut seen = HashSet::new();
         roots.retain_mut(|root| {
             root.path = resolved(&root.path);
@@ -74,7 +78,9 @@ impl Scanner {
         // All are unwatched before any is watched: a folder that moved keeps its watch under its old name.
         for tree in &mut self.trees {
             for folder in tree.folders.extract_if(.., |folder| scope.covers(folder)) {
-                unwatch(&mut self.watcher, &folder);
+                if !IS_RECURSIVE {
+                    self.watcher.remove(&folder);
+                }
             }
         }
         self.post_lookouts();
@@ -98,10 +104,10 @@ impl Scanner {
             let wanted = nearest(&self.trees);
             for old in self.lookouts.difference(&wanted) {
                 if !self.trees.iter().any(|tree| tree.folders.contains(old)) {
-                    unwatch(&mut self.watcher, old);
+                    self.watcher.remove(old);
                 }
             }
-            wanted.iter().for_each(|folder| watch(&mut self.watcher, folder));
+            wanted.iter().for_each(|folder| _ = self.watcher.add(folder, RecursiveMode::NonRecursive));
             self.lookouts = wanted;
             if nearest(&self.trees) == self.lookouts {
                 return;
@@ -111,12 +117,7 @@ impl Scanner {
 }
 
 impl Tree {
-    fn refresh(
-        &mut self,
-        scope: &Arc<Scope>,
-        watcher: &mut Option<RecommendedWatcher>,
-        stop: &AtomicBool,
-    ) -> bool {
+    fn refresh(&mut self, scope: &Arc<Scope>, watcher: &mut Watches, stop: &AtomicBool) -> bool {
         let mut old: BTreeMap<_, _> = self.files.extract_if(.., |path, _| scope.covers(path)).collect();
         let mut held: u64 = self.files.values().map(|file| file.len).sum();
         let mut differs = false;
@@ -127,8 +128,11 @@ impl Tree {
                     break;
                 }
                 // The walk reads a folder after yielding it, so no file slips between the two.
-                if self.folders.insert(path.to_owned()) {
-                    watch(watcher, path);
+                if self.folders.insert(path.to_owned()) && (!IS_RECURSIVE || entry.depth() == 0) {
+                    watcher.add(
+                        path,
+                        if IS_RECURSIVE { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive },
+                    );
                 }
             } else if held < MAX_TEXT && scope.covers(path) {
                 let before = old.remove(path);
@@ -221,18 +225,4 @@ fn resolved(path: &Path) -> PathBuf {
         Some(real)
     };
     path.ancestors().find_map(through).unwrap_or_else(|| path.clone())
-}
-
-/// A folder that cannot be watched is still searched, as it was when read.
-fn watch(watcher: &mut Option<RecommendedWatcher>, folder: &Path) {
-    if let Some(watcher) = watcher {
-        let _ = watcher.watch(folder, RecursiveMode::NonRecursive);
-    }
-}
-
-/// The watch of a deleted folder is gone already.
-fn unwatch(watcher: &mut Option<RecommendedWatcher>, folder: &Path) {
-    if let Some(watcher) = watcher {
-        let _ = watcher.unwatch(folder);
-    }
 }

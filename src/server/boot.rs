@@ -95,7 +95,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
         clients.end_reunion();
         ssh_agent::follow(&cx.paths, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
     }
-    let watch = Watch::start(&cx.paths, &events).map_err(|fault| cx.report("watch", Err(fault))).ok();
+    let watch = Watch::start(&cx.paths, &events);
 
     let mut terminals = Terminals::new(keeper, ptys, Chores::default());
     super::untaken::take_up(&mut cx);

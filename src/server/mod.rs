@@ -96,7 +96,7 @@ struct Server {
     connections: Connections,
     /// The connections that stream events.
     followers: Vec<ConnectionId>,
-    watch: Option<Watch>,
+    watch: Watch,
     events: Events,
     inbox: UnboundedReceiver<Event>,
     /// Files that have changed, and when to read them.

@@ -12,8 +12,9 @@ impl Server {
             return;
         }
         if watched != Watched::Documents {
-            self.watch.iter_mut().for_each(|watch| watch.renew());
+            self.watch.renew();
         }
+        self.cx.report("watch", crate::os::watch::check());
         match watched {
             Watched::Home | Watched::Documents => {
                 ownership::reload_settings(&mut self.cx);
@@ -39,7 +40,7 @@ impl Server {
             Watched::Socket => {
                 let mended = self.listener.mend(&self.cx.paths, &self.events);
                 self.cx.report("socket", mended);
-                self.watch.iter_mut().for_each(|watch| watch.renew());
+                self.watch.renew();
                 self.clients_changed();
             }
             Watched::Branch => {

@@ -86,8 +86,7 @@ impl Scene {
 
     /// Has a worker look for the agent CLIs that are installed.
     pub fn find_harnesses(cx: &mut Context) {
-        let (all, path) =
-            (cx.settings.harnesses().clone(), cx.environment.get("PATH").unwrap_or_default().to_owned());
+        let (all, path) = (cx.settings.harnesses().clone(), cx.environment.search_path(&cx.paths));
         cx.work(move || all.installed(path.as_ref()), |found, cx| cx.presence.installed = found);
     }
 

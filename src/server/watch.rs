@@ -4,13 +4,14 @@ use std::os::unix::fs::MetadataExt;
 use std::time::SystemTime;
 
 use notify::event::{AccessKind, AccessMode};
-use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{EventKind, RecursiveMode};
 
 use super::event::{Event, Events};
 use crate::app::Files;
 use crate::domain::prelude::*;
 use crate::home::paths::{self, FleetPaths};
 use crate::home::{drops, letter};
+use crate::os::watch::Watches;
 use crate::storage::history;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,16 +30,18 @@ pub enum Watched {
 }
 
 pub struct Watch {
-    watcher: RecommendedWatcher,
+    watcher: Watches,
     /// Each with the inode and birth of what is watched for it.
     folders: Vec<(PathBuf, Option<(u64, SystemTime)>)>,
 }
 
 impl Watch {
-    pub fn start(paths: &FleetPaths, events: &Events) -> Result<Self> {
+    pub fn start(paths: &FleetPaths, events: &Events) -> Self {
         let config = paths::config_folder();
         let [inbox, outbox] = [letter::INBOX, letter::OUTBOX].map(|folder| paths.home.join(folder));
-        let git = crate::git::checkout_of(&paths.project).map(|checkout| checkout.join(".git"));
+        let git = crate::git::worktree::own_folder(&paths.project).ok();
+        // With reftable, `HEAD` never changes.
+        let tables = git.iter().map(|git| git.join("reftable")).find(|folder| folder.is_dir());
         let of_features = || {
             Files::all().flat_map(|(name, files)| {
                 files.paths.iter().map(move |path| (Watched::Files(name), paths.home.join(path)))
@@ -54,7 +57,9 @@ impl Watch {
             (Watched::State, paths.lock()),
         ];
         subjects.extend(of_features());
-        subjects.extend(git.iter().map(|git| (Watched::Branch, git.join("HEAD"))));
+        let heads =
+            git.iter().map(|git| git.join("HEAD")).chain(tables.iter().map(|it| it.join("tables.list")));
+        subjects.extend(heads.map(|head| (Watched::Branch, head)));
         let folders = [
             paths.project.clone(),
             paths.home.clone(),
@@ -69,7 +74,7 @@ impl Watch {
         ];
 
         let (events, home_repo) = (events.clone(), paths.home.join(".git"));
-        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        let watcher = Watches::new(notify::Config::default(), move |event: notify::Result<notify::Event>| {
             crate::os::threads::step_back();
             let event = event.ok().filter(|event| !event.need_rescan());
             if let Some(EventKind::Access(access)) = event.as_ref().map(|event| event.kind)
@@ -93,19 +98,16 @@ impl Watch {
                 }
             }
         });
-        let watcher = watcher.map_err(|error| {
-            let message = format!("changes to files will not be noticed: {error}");
-            refusal!(message, "raise fs.inotify.max_user_instances, then run `fleet restart`")
-        })?;
         let folders = folders
             .into_iter()
             .chain(of_features().map(|(_, path)| path))
             .chain(git)
+            .chain(tables)
             .map(|folder| (folder, None))
             .collect();
         let mut watch = Self { watcher, folders };
         watch.renew();
-        Ok(watch)
+        watch
     }
 
     /// Watches each folder, or while it does not exist the nearest above it.
@@ -116,7 +118,8 @@ impl Watch {
             // Watching waits for another thread, so it is not done twice.
             if identity.is_none() || identity != *watched {
                 // One that has just gone is an event of its own, after which this is called again.
-                *watched = self.watcher.watch(nearest, RecursiveMode::NonRecursive).ok().and(identity);
+                *watched =
+                    self.watcher.add(nearest, RecursiveMode::NonRecursive).then_some(identity).flatten();
             }
         }
     }

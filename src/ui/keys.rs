@@ -73,6 +73,10 @@ impl Ui {
 
     fn key(&mut self, key: Key, world: &World) {
         let (prefs, chord) = (world.prefs, std::mem::replace(&mut self.chord, Chord::Idle));
+        // A letter of another alphabet stands for its key, unless it has a binding of its own.
+        let is_bound = prefs.keys.prefix.find(key).is_some() || prefs.keys.run.find(key).is_some();
+        let is_command = chord.is_prefixed() || key.in_latin() == prefs.prefix;
+        let key = if is_command && !is_bound && key != prefs.prefix { key.in_latin() } else { key };
         self.last_key = world.now;
         self.end_flash();
         if self.toast.take().is_some() || chord.is_prefixed() {

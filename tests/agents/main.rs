@@ -22,6 +22,7 @@ mod claude;
 mod cli;
 mod drift;
 mod gate;
+mod habits;
 mod installed;
 mod jobs;
 mod journey;

@@ -25,7 +25,7 @@ pub struct Request {
     pub text: String,
     /// The tool results that followed it.
     pub results: Vec<String>,
-    body: Value,
+    pub body: Value,
 }
 
 impl Request {

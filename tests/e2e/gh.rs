@@ -39,6 +39,8 @@ impl Api {
             json!({"repository": {"pullRequests": {"totalCount": nodes.len(), "nodes": nodes}}})
         } else if query.contains("pullRequest(") {
             json!({"repository": {"pullRequest": self.pull}})
+        } else if query.contains("RemovedFromMergeQueueEvent") && request["variables"]["url"] == URL {
+            json!({"resource": {"timelineItems": {"nodes": [{"id": "E1", "reason": "merge_conflict"}]}}})
         } else if query.contains("__type") {
             json!({})
         } else {
@@ -119,6 +121,7 @@ fn the_real_gh_takes_every_flag_and_prints_every_field_that_fleet_reads() {
         "\"CI / unit\" failed: https://ci.invalid/1",
         "\"deploy\" failed: https://ci.invalid/2",
         "ann wrote:\n> Too slow",
+        "merge queue took it out (merge_conflict)",
         "bo wrote:\n> Add docs",
         "ann wrote on one:3:\n> Why?",
     ];

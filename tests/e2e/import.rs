@@ -218,7 +218,10 @@ fn each_broken_thing_is_left_with_its_reason_and_spoils_nothing_else() {
             ("git-policy.yaml", "testCommand: [oops\n"),
             ("priority-policy.yaml", "just words"),
             ("ownership.yaml", "owners: {api-: ['!x', 'src/**'], 'a b': [y]}"),
-            ("channel/agents.yaml", "agents: [{prefix: api-, runtime: abacus, model: --yolo}, {}]"),
+            (
+                "channel/agents.yaml",
+                "agents: [{prefix: api-, runtime: abacus}, {prefix: db-, model: --yolo}, {}]",
+            ),
             ("channel/inbox/notes.md", "For nobody"),
             ("channel/inbox/api-empty.md", ""),
             ("channel/inbox/ghost-hello.md", "Hello"),
@@ -327,4 +330,86 @@ fn a_kits_agent_wakes_by_its_own_ladder_whose_commands_wait_for_trust() {
     assert!(!given.contains("green2"), "{given}");
     rig.ok(&["trust"]);
     assert!(rig.ok(&["--as", "vera", "wake", "step", "ci"]).contains("green2"));
+}
+
+/// A team as they are found: no map, two contexts for one agent, and a runtime that fleet lacks.
+const TEAM: &[(&str, &str)] = &[
+    (
+        "architecture.md",
+        "```mermaid\nC4Component\nComponent(mime, \"Mime\")\nComponent(queue, \"Queue\")\nRel(queue, mime, \"uses\")\n```\n",
+    ),
+    (
+        "proposed-agents.yaml",
+        "agents:\n- {prefix: overview-, responsibility: The shape}\n\
+      - {prefix: queue-, responsibility: Queues, launchPrompt: Follow /Users/ann/shop/.styloagent/launch-prompts/queue-mission.md.}\n\
+      - {prefix: site-, responsibility: The site, dir: ../site}\n",
+    ),
+    ("launch-prompts/queue-mission.md", "# Queue\n\nKeep the queue.\n"),
+    ("launch-prompts/mime-.md", "# Mime\n\nYou parse mail, and\nits attachments.\nBegin now.\n"),
+    ("launch-prompts/review-notes.md", "Notes\n"),
+    (
+        "channel/agents.yaml",
+        "agents:\n- {prefix: mime-, savedContext: /x/mime--context.md, runtime: claude-deepseek, model: deepseek-flash}\n",
+    ),
+    ("channel/saved-context/mime--context.md", "Named notes\n"),
+    ("channel/saved-context/mime-context.md", "Other notes\n"),
+    ("channel/inbox/mime-plan.md", "**From:** overview-\n\n# Plan\n\nGo.\n"),
+    ("channel/outbox/plan.reply.md", "**From:** mime-\n\nGone.\n"),
+    ("channel/outbox/plan.reply-1.md", "**From:** mime-\n\nAnd back.\n"),
+    ("channel/outbox/by-hand.md", "**From:** overview-\n**To:** mime-\n\n# By hand\n\nStill open.\n"),
+];
+
+#[test]
+fn a_team_with_no_map_owns_the_folders_and_boxes_of_its_names() {
+    let rig = Rig::new();
+    for folder in ["src/Shop.Mime", "src/Shop.Queue", "src/Shop.Core", "tests/Shop.Mime.Tests"] {
+        rig.write(format!("{folder}/A.cs"), "class A {}\n");
+    }
+    let source = lay(&rig, "old/.styloagent", TEAM);
+    let report = rig.ok(&["init", "--from", source.to_str().unwrap()]);
+    assert!(report.starts_with("These own no code: give paths to site- "), "{report}");
+    assert!(report.contains("2  proposed agents: queue-, site-") && report.contains("../site"), "{report}");
+    assert!(report.lines().count() < 22, "{report}");
+
+    rig.ok(&["start"]);
+    rig.wait_need("proposes site-");
+    let agents = rig.json(&["agent", "list"])["agents"].take();
+    let mut names: Vec<_> =
+        agents.as_array().unwrap().iter().map(|it| it["prefix"].as_str().unwrap()).collect();
+    names.sort();
+    assert_eq!(names, ["mime-", "overview-", "queue-", "site-"]);
+    assert_eq!(rig.agent("mime")["responsibility"], "You parse mail, and its attachments.");
+    assert_eq!(rig.json(&["owner", "src/Shop.Queue/A.cs"])["owner"], "queue-");
+    let boxes = rig.json(&["map"])["components"].take();
+    assert_eq!([&boxes[0]["owner"], &boxes[1]["owner"]], ["mime-", "queue-"]);
+    assert_eq!(threads(&rig), json!({"Plan": [true, 3], "By hand": [false, 1]}));
+
+    let (context, other) =
+        (rig.read(".fleet/channel/saved-context/mime.md"), "imported/channel/saved-context/mime-context.md");
+    assert!(context.contains("Named notes") && context.contains(other), "{context}");
+    assert_eq!(rig.read(rig.home().join(other)), "Other notes\n");
+    let brief = rig.home().join("imported/launch-prompts/queue-mission.md");
+    assert!(brief.exists() && rig.read(".fleet/proposed-agents.yaml").contains(brief.to_str().unwrap()));
+    assert!(!rig.read(".fleet/fleet.yaml").contains("deepseek"));
+}
+
+#[test]
+fn an_import_says_first_that_nobody_owns_anything() {
+    let rig = Rig::new();
+    let source = lay(&rig, "old/.styloagent", TEAM);
+    assert!(
+        rig.ok(&["init", "--from", source.to_str().unwrap()]).starts_with("Nobody owns any code or box yet")
+    );
+}
+
+#[test]
+fn a_kits_task_and_loops_may_lie_at_its_root() {
+    let rig = Rig::new();
+    let files = [
+        ("kit.json", r#"{"agent_slug": "vera"}"#),
+        ("ACTIVE-TASK.md", "Ship\n"),
+        ("OPEN-LOOPS.md", "- Call\n"),
+    ];
+    import(&rig, &lay(&rig, "kit", &files));
+    assert_eq!([rig.read(".fleet/ACTIVE-TASK.md"), rig.read(".fleet/OPEN-LOOPS.md")], ["Ship\n", "- Call\n"]);
 }

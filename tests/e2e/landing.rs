@@ -25,6 +25,11 @@ impl<'a> Worker<'a> {
         Self { rig, name, folder: rig.agent(name)["worktree"].as_str().unwrap().into() }
     }
 
+    /// In its folder, which for a project within a larger repo is not the worktree's top.
+    pub fn at(rig: &'a Rig, name: &'a str) -> Self {
+        Self { rig, name, folder: rig.agent(name)["folder"].as_str().unwrap().into() }
+    }
+
     /// The same agent in another repo.
     pub fn beside(&self, repo: &str) -> Self {
         Self { folder: self.folder.with_file_name(repo), ..*self }

@@ -63,6 +63,7 @@ mod search;
 mod second_review;
 mod secrets;
 mod sessions;
+mod shapes;
 mod sleep;
 mod socket;
 mod ssh;

@@ -210,9 +210,17 @@ fn a_first_map_from_codeowners_tells_the_parts_apart() {
             .map_or(format!("{line} @shop/core"), |(path, who)| format!("{path} @shop/core {who}"))
     };
     rig.write("CODEOWNERS", &lines.map(line).join("\n"));
-    let files =
-        ["a.md", "db/a.sql", "docs/api/a.md", "docs/a.md", "packages/api/a.js", "packages/api/docs/a.md"];
-    assert_eq!(first_owners(&rig, &files), ["core-", "dana-", "ann-", "wes-", "ann-", "wes-"]);
+    let files = [
+        "a.md",
+        "db/a.sql",
+        "docs/api/a.md",
+        "docs/a.md",
+        "packages/api/a.js",
+        "packages/api/docs/a.md",
+        "docs/old/a.md",
+    ];
+    touch(&rig, &files);
+    assert_eq!(first_owners(&rig, &files), ["core-", "dana-", "ann-", "wes-", "ann-", "wes-", "core-"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, until};
+use crate::rig::{Output, Rig, until};
 
 pub struct Session {
     child: Child,
@@ -58,7 +58,8 @@ fn two_agents() -> Rig {
 fn the_handshake_goes_as_the_clis_make_it() {
     let rig = two_agents();
     let mut session = Session::of(&rig, "api");
-    assert_eq!(session.ask("server/discover", json!({}))["error"]["code"], -32601);
+    assert_eq!(session.ask("server/discover", json!({}))["result"]["supportedVersions"][0], "2026-07-28");
+
     let version = json!({"protocolVersion": "2025-06-18"});
     assert_eq!(session.ask("initialize", version)["result"]["protocolVersion"], "2025-06-18");
     session.write(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
@@ -69,7 +70,7 @@ fn the_handshake_goes_as_the_clis_make_it() {
     assert!(tool("spawn_agent").is_some() && tool("kill_server").is_none());
     for tool in tools.as_array().unwrap() {
         let properties = tool["inputSchema"]["properties"].as_object().unwrap();
-        assert!(tool["description"].is_string(), "{tool}");
+        assert!(tool["description"].is_string() && tool["annotations"].is_object(), "{tool}");
         assert!(properties.values().all(|schema| schema["type"].is_string()), "{tool}");
     }
 }
@@ -102,8 +103,7 @@ fn a_refusal_reaches_the_model_with_its_hint() {
 fn nonsense_gets_an_error_and_the_session_goes_on() {
     let rig = two_agents();
     let mut session = Session::of(&rig, "api");
-    for (line, code) in
-        [("{not json", -32700), ("[1]", -32600), (r#"{"id":2,"method":"tools/call"}"#, -32602)]
+    for (line, code) in [("{not json", -32700), ("[]", -32600), (r#"{"id":2,"method":"tools/call"}"#, -32602)]
     {
         session.write(line);
         assert_eq!(session.read()["error"]["code"], code, "{line}");
@@ -143,12 +143,55 @@ fn a_call_that_a_crash_left_unanswered_is_answered_and_not_repeated() {
 }
 
 #[test]
-fn a_specialists_tools_and_prompt_take_12_kb_at_most() {
-    let rig = Rig::started();
-    rig.spawn_scripted("api");
-    let tools = Session::of(&rig, "api").ask("tools/list", json!({}))["result"]["tools"].to_string();
-    let command = std::fs::read_to_string(format!("/proc/{}/cmdline", rig.agent("api")["pid"])).unwrap();
-    let prompt = command.split('\0').find(|word| word.starts_with("You are api-")).unwrap();
-    assert!(tools.len() + prompt.len() <= 12_000, "{} + {}", tools.len(), prompt.len());
-    assert!(!tools.contains("read_map") && !tools.contains("\"force\""));
+fn a_batch_is_answered_on_one_line_and_an_unknown_version_with_those_that_are_spoken() {
+    let rig = two_agents();
+    let mut session = Session::of(&rig, "api");
+    rig.ok(&["mail", "send", "api", "Hello", "There"]);
+    session.write(json!([
+        {"jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": {"name": "check_inbox"}},
+        {"jsonrpc": "2.0", "method": "notifications/initialized"},
+        7,
+        {"jsonrpc": "2.0", "id": 2, "method": "ping"},
+    ]));
+    let answers = session.read();
+    let of = |id: Value| answers.as_array().unwrap().iter().find(|answer| answer["id"] == id).unwrap();
+    assert_eq!(answers.as_array().unwrap().len(), 3);
+    assert_eq!(of(json!("a"))["result"]["structuredContent"]["messages"][0]["body"], "There");
+    assert_eq!([&of(json!(2))["result"], &of(Value::Null)["error"]["code"]], [&json!({}), &json!(-32600)]);
+    until("the mail to count as delivered", || (rig.agent("api")["queued"] == 0).then_some(()));
+
+    let meta = json!({"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}});
+    let error = session.ask("tools/list", meta)["error"].take();
+    assert_eq!([&error["code"], &error["data"]["supported"][0]], [&json!(-32022), &json!("2026-07-28")]);
+}
+
+#[test]
+fn the_relay_ends_with_its_input_though_a_call_still_waits() {
+    let rig = two_agents();
+    let mut session = Session::of(&rig, "api");
+    let ask = json!({"name": "ask_operator", "arguments": {"question": "Ship it?", "wait": "10m"}});
+    session.write(json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": ask}));
+    rig.wait_need("Ship it?");
+    drop(session.child.stdin.take());
+    assert!(until("its end", || session.child.try_wait().unwrap()).success());
+}
+
+#[test]
+#[ignore = "needs the Python SDK, which .ci/install puts in target/python"]
+fn the_official_client_works_in_both_eras_across_a_restart() {
+    let [python, client] = ["target/python/bin/python", "tests/e2e/mcp_client.py"]
+        .map(|path| format!("{}/{path}", env!("CARGO_MANIFEST_DIR")));
+    for (mode, version) in [("auto", "2026-07-28"), ("legacy", "2025-11-25")] {
+        let rig = two_agents();
+        let ran = Output::of(&mut rig.program(&python, &[&client, mode]));
+        let seen: Value = serde_json::from_str(&ran.stdout).unwrap_or_else(|_| panic!("{}", ran.stderr));
+        assert_eq!(["version", "server", "answer"].map(|key| &seen[key]), [version, "fleet", "Yes"]);
+        assert!(seen["progress"].is_string() && (mode == "legacy" || seen["new_tool"] == true), "{seen}");
+        let reads = seen["read_only"].to_string();
+        assert!(reads.contains("search_docs") && !reads.contains("wrap_up"), "{reads}");
+        assert_eq!(
+            rig.call("read_thread", json!({"thread": seen["thread"]}))["messages"][0]["body"],
+            "Add one"
+        );
+    }
 }

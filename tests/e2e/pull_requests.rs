@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::gate::shop;
+use crate::gate::{Cli, shop};
 use crate::landing::{Worker, assert_outcome, commit, trust_all};
 use crate::landing_afterwards::wait_cleared;
 use crate::landing_checkout::script;
@@ -34,6 +34,7 @@ case "$1 $2" in
   case $5 in *statusCheckRollup*) [ -e refusal ] && { cat refusal >&2; exit 1; } ;; esac
   cat "${3##*/}/view" ;;
 'api --hostname') cat "$(basename "${5%/comments}")/lines" ;;
+'api graphql') cat queue ;;
 *) exit 2 ;;
 esac"#;
 
@@ -463,4 +464,37 @@ fn the_agent_hears_of_what_still_stands() {
     rig.write(file(&rig, "refusal"), refusal);
     merge(&rig, 1, SQUASH);
     assert_eq!(poll(&rig)["stage"], "merged");
+}
+
+#[test]
+fn a_relative_remote_is_pushed_to_and_a_removal_from_the_merge_queue_is_told_once() {
+    let rig = shop_with(json!({}));
+    rig.git(&["remote", "set-url", "origin", "../origin.git"]);
+    let api = Worker::spawn(&rig, "api");
+    let commit = api.commit("src/api/new.rs", "");
+    api.land();
+    assert_eq!(pushed(&rig, "fleet/api"), commit);
+    api.mail();
+    let removal = json!({"data": {"resource": {"timelineItems": {"nodes": [{"id": "E1", "reason": "failed_checks"}]}}}});
+    rig.write(file(&rig, "queue"), &removal.to_string());
+    poll(&rig);
+    one_mail(&api, &["merge queue took it out (failed_checks)"]);
+    poll(&rig);
+    assert_eq!(api.mail(), [""; 0]);
+}
+
+#[test]
+fn an_agent_is_not_mailed_its_own_comment_and_is_the_operators_from_the_same_account() {
+    let rig = shop_with(json!({}));
+    let api = Worker::spawn(&rig, "api");
+    api.commit("src/api/new.rs", "");
+    api.land();
+    api.mail();
+    Cli::of(&rig, "api").shell("gh pr comment 1 --body 'Made it 50.\n\nSee the test.' || true");
+    let comment =
+        |id, body| json!({"id": id, "author": {"login": "me"}, "viewerDidAuthor": true, "body": body});
+    let comments = [comment("C1", "Made it 50.\n\nSee the test."), comment("C2", "Make it 60.")];
+    say(&rig, 1, json!({"state": "OPEN", "comments": comments}));
+    poll(&rig);
+    assert!(!one_mail(&api, &["Make it 60."]).contains("Made it"));
 }

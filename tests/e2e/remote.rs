@@ -109,3 +109,24 @@ fn a_folder_stays_text_and_a_host_that_is_down_or_has_no_fleet_is_named() {
     let wrong = rig.run(&["attach", "--ssh=-v:shop"]);
     assert!(wrong.code == 2 && wrong.stderr.contains("is not a host"), "{wrong:?}");
 }
+
+#[test]
+#[ignore = "needs sshd"]
+fn a_banner_shows_and_a_refusal_ends_the_retries() {
+    let (rig, mut far) = pair();
+    far.rig.probe("agent", "");
+    far.unplug();
+    far.rig.write("../banner", "Mind the gap\n");
+    let banner = format!("Banner {}/banner\n", far.rig.root().display());
+    far.rig.write("../sshd_config", &(far.rig.read("../sshd_config") + &banner));
+    far.plug();
+    let client = attach(&rig, &far, &[]);
+    client.wait_for("agent is ready");
+    client.wait_until("the banner", |screen| screen.received("Mind the gap"));
+    far.unplug();
+    far.rig.write("../user.pub", "");
+    far.plug();
+    assert_eq!(client.wait_exit(), 1);
+    client.wait_for("Permission denied");
+    assert_restored(&client);
+}

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::landing::{commit, shop_with};
 use crate::landing_checkout::script;
-use crate::rig::{Rig, installed};
+use crate::rig::{Output, Rig, Signal, installed, process, until};
 
 #[test]
 fn doctor_names_a_git_that_is_too_old() {
@@ -71,5 +71,113 @@ fn why_takes_what_people_paste_and_passes_over_formatting() {
         found.sort();
         expected.sort();
         assert_eq!(found, expected, "{asked}");
+    }
+}
+
+#[test]
+fn a_cli_that_is_installed_later_starts_and_doctor_names_the_path() {
+    let mut rig = Rig::started();
+    script(&rig, "../newer/claude", "echo I am new; exec cat");
+    let path = rig.env()[std::ffi::OsStr::new("PATH")].display().to_string();
+    rig.set_env("PATH", format!("{}/newer:{path}", rig.root().display()));
+    rig.ok(&["agent", "spawn", "api", "The API", "--harness", "claude"]);
+    rig.wait_pane("api", "I am new");
+    assert!(rig.run(&["doctor"]).stdout.contains("the running fleet's PATH lacks"));
+}
+
+#[test]
+fn what_a_removed_agent_left_running_is_named_and_not_ended() {
+    let rig = Rig::started();
+    rig.spawn_shell("api");
+    rig.type_line("api", "nohup sh -c 'echo $$ > ~/pid; exec sleep 600' >/dev/null 2>&1 &");
+    let pid: u32 = until("its id", || rig.read(rig.user_home().join("pid")).trim().parse().ok());
+    rig.ok(&["agent", "restart", "api"]);
+    let removed = rig.json(&["agent", "remove", "api"]);
+    let was_alive = process::is_alive(pid);
+    process::kill(pid, Signal::KILL);
+    assert!(was_alive && removed["running"] == json!([pid]), "{removed}");
+    rig.wait_need(&format!("still runs: pid {pid}"));
+}
+
+#[test]
+fn the_hook_gates_a_session_that_joins_by_name() {
+    let rig = shop_with(json!({}));
+    rig.spawn_shell("db");
+    rig.spawn_shell("api");
+    for name in ["api", "docs"] {
+        let write = |path: &str| {
+            let input = json!({"file_path": rig.project().join(path), "content": ""});
+            let payload = json!({"hook_event_name": "PreToolUse", "cwd": rig.project(), "tool_name": "Write", "tool_input": input});
+            rig.run_with_input(&["--as", name, "hook", "claude"], payload.to_string()).stdout
+        };
+        assert!(write("src/db/pool.rs").contains("deny"), "{name}");
+        assert_eq!(
+            [write("README.md"), write("src/api/a.rs")].map(|said| said.is_empty()),
+            [true, name == "api"]
+        );
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs unshare"]
+fn with_no_watches_left_files_are_still_noticed_and_the_operator_is_told() {
+    for limit in ["instances", "watches"] {
+        let rig = Rig::new();
+        // The limit is that of a user namespace of its own.
+        let start = format!("echo 0 > /proc/sys/user/max_inotify_{limit} && fleet start");
+        let ran =
+            Output::of(&mut rig.program(installed("unshare"), &["--map-root-user", "sh", "-c", &start]));
+        assert_eq!(ran.code, 0, "{ran:?}");
+        rig.wait_need("cannot watch all of fleet's folders");
+        rig.ok(&["search", "shop"]);
+        rig.write("notes/later.md", "# Quinces\n");
+        until("the new document", || rig.ok(&["search", "quinces"]).contains("later.md").then_some(()));
+        rig.write(".fleet/proposed-agents.yaml", "- {name: db, responsibility: Tables}");
+        rig.wait_need("proposes db-");
+    }
+}
+
+#[test]
+fn keys_after_the_prefix_work_in_a_russian_layout() {
+    let rig = Rig::started();
+    rig.run_script("cat", "cat");
+    let client = rig.attach(&["attach"], 80, 24);
+    client.send("в\r");
+    rig.wait_pane("cat", "в");
+    // Ctrl and the key of `b` as the kitty protocol sends it, and then the key of `d`.
+    client.send("\x1b[1080;5uв");
+    assert_eq!(client.wait_exit(), 0);
+}
+
+#[test]
+fn yaml_that_was_pasted_from_a_page_is_read_or_its_fault_is_named() {
+    let rig = Rig::started();
+    rig.write(".fleet/ownership.yaml", "```yaml\nowners:\n  api-: [src/api/**]\n```\n");
+    assert_eq!(rig.json(&["owner", "src/api/a"])["owner"], "api-");
+    for map in ["owners:\n\u{a0} api-: [src/api/**]\n", "owners:\n  api-:\u{a0}[src/api/**]\n"] {
+        rig.write(".fleet/ownership.yaml", map);
+        let said = rig.run(&["doctor"]).stdout;
+        assert!(said.contains("ownership.yaml line 2: it has a no-break"), "{said}");
+    }
+}
+
+#[test]
+fn one_bad_proposal_loses_no_other_and_doctor_agrees_with_the_server() {
+    for (bad, cause) in [
+        ("{name: overview, responsibility: All}", "is the architect"),
+        ("{name: web, responsibility: Pages, pahts: [web]}", "pahts"),
+        ("{name: web, responsibility: Pages, harness: cursed}", "cursed"),
+    ] {
+        let rig = Rig::new();
+        rig.write(
+            ".fleet/proposed-agents.yaml",
+            &format!("agents:\n- {bad}\n- {{name: db, responsibility: Tables}}\n"),
+        );
+        let said = rig.run(&["doctor"]);
+        assert!(said.code != 0 && said.stdout.contains(cause), "{said:?}");
+        rig.ok(&["start", "--bare"]);
+        rig.wait_need("proposes db-");
+        rig.wait_need(cause);
     }
 }

@@ -124,7 +124,9 @@ impl AdoptAgent {
             Some(folder) => search.place(folder)?,
             None => (Adopted::Branch(self.branch.clone().unwrap_or_default()), true),
         };
-        harness.check_installed(&search.env, project)?;
+        let mut env = search.env.clone();
+        harness.look_further(&mut env, &crate::home::login::path(&search.paths));
+        harness.check_installed(&env, project)?;
         init::ensure_first(&search.paths)?;
         Ok(Found { harness: harness.name().to_owned(), conversation, folder, adopted, isolated })
     }

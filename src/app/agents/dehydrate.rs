@@ -84,6 +84,7 @@ impl Verb for RehydrateAgent {
     const NAME: &str = "rehydrate_agent";
     const COMMAND: &[&str] = &["agent", "rehydrate"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::Adds;
     const TOPIC: Option<Topic> = Some(Topic::Children);
     const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
 

@@ -18,6 +18,7 @@ impl Verb for ListFleet {
     const NAME: &str = "list_fleet";
     const COMMAND: &[&str] = &["agent", "list"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<AgentList> {
@@ -77,6 +78,7 @@ impl Verb for ReadAgent {
     const NAME: &str = "read_agent";
     const COMMAND: &[&str] = &["agent", "read"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Children);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Text> {
@@ -116,6 +118,7 @@ impl Verb for AgentColor {
     const NAME: &str = "agent_color";
     const COMMAND: &[&str] = &["agent", "color"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Seldom);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<HexColor> {

@@ -5,6 +5,7 @@ mod decide;
 mod dehydrate;
 mod inspect;
 mod jobs;
+mod leftovers;
 mod start_work;
 mod view;
 mod wait;

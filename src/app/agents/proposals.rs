@@ -4,7 +4,7 @@ use super::spawn;
 use crate::app::prelude::*;
 use crate::app::{architecture, launch, mail};
 use crate::domain::proposals::Listing;
-use crate::home::proposals::{self, FILE, Proposal};
+use crate::home::proposals::{self, FILE, Proposal, Proposals};
 use crate::home::settings::{Stamp, stamp};
 use crate::os::blocking::{self, Allowed};
 
@@ -31,7 +31,7 @@ pub fn catch_up_proposals(cx: &mut Context) {
     }
 }
 
-/// Reads the file again. If it is broken, what it proposed before stands.
+/// Reads the file again. If it has a fault, its sound entries are taken, and none is withdrawn.
 pub fn reload(cx: &mut Context) {
     let _io = blocking::allow(Allowed::Settings);
     settle_decided(cx);
@@ -39,12 +39,13 @@ pub fn reload(cx: &mut Context) {
     // A save may empty the file between the first look and the read.
     let (before, outcome, after) = (stamp(&path), proposals::load(&cx.paths), stamp(&path));
     if std::mem::replace(&mut last.stamp, before) != before || after != before {
-        last.doubted_until = outcome.as_ref().is_ok_and(Vec::is_empty).then(|| cx.now + SAVING.0);
+        last.doubted_until =
+            (outcome.fault.is_none() && outcome.listed.is_empty()).then(|| cx.now + SAVING.0);
     }
     last.doubted_until.take_if(|until| *until <= cx.now);
     if last.doubted_until.is_none() || open(cx).is_empty() {
         cx.state.agents.doubted_until = None;
-        let outcome = outcome.and_then(|listed| follow(cx, listed));
+        let outcome = follow(cx, outcome);
         architecture::report_file(cx, FILE, outcome);
     }
 }
@@ -80,27 +81,27 @@ fn list(cx: &mut Context, prefix: &Prefix, listing: Option<Listing>) {
     }
 }
 
-fn follow(cx: &mut Context, listed: Vec<Proposal>) -> Result<()> {
+fn follow(cx: &mut Context, mut file: Proposals) -> Result<()> {
     let (mut offered, mut known) = (Vec::new(), Vec::new());
-    for proposal in &listed {
+    file.sift(|proposal| {
         match cx.records.listings.get(&proposal.name) {
             Some(Listing::Settled) => {}
-            None if cx.records.roster.get(&proposal.name).is_some() => known.push(&proposal.name),
-            _ => offered.push((
-                draft(cx, proposal).map_err(|fault| proposals::fault(proposal.line, fault))?,
-                proposal,
-            )),
+            None if cx.records.roster.get(&proposal.name).is_some() => known.push(proposal.name.clone()),
+            _ => offered.push((draft(cx, proposal)?, proposal.clone())),
         }
-    }
-    known.into_iter().for_each(|prefix| list(cx, prefix, Some(Listing::Settled)));
-    for (prefix, _) in
-        open(cx).into_iter().filter(|(prefix, _)| listed.iter().all(|kept| kept.name != *prefix))
+        Ok(())
+    });
+    known.iter().for_each(|prefix| list(cx, prefix, Some(Listing::Settled)));
+    for (prefix, _) in open(cx)
+        .into_iter()
+        .filter(|(prefix, _)| file.fault.is_none() && file.listed.iter().all(|kept| kept.name != *prefix))
     {
         list(cx, &prefix, None);
         cx.record(Fact::AgentRemoved { prefix });
     }
     for (agent, Proposal { name, launch_prompt, .. }) in offered {
-        list(cx, name, Some(Listing::Open { launch_prompt: launch_prompt.clone() }));
+        let name = &name;
+        list(cx, name, Some(Listing::Open { launch_prompt }));
         if cx.records.roster.get(name).is_some() {
             cx.amend(name, |old| *old = Agent { color: old.color, created: old.created, ..agent });
         } else {
@@ -109,13 +110,14 @@ fn follow(cx: &mut Context, listed: Vec<Proposal>) -> Result<()> {
             cx.effect(Effect::LookForDrops);
         }
     }
-    Ok(())
+    file.fault.map_or(Ok(()), Err)
 }
 
 /// The record that the architect's own `spawn_agent` would have made.
 fn draft(cx: &Context, proposal: &Proposal) -> Result<Agent> {
     let architect = &cx.settings.config().coordinator;
-    refuse_if!(proposal.name == *architect, "{architect} is the architect", "list only specialists");
+    proposal.check(&cx.settings)?;
+
     let agent = spawn::SpawnAgent::proposed(proposal, cx)?;
     Ok(Agent { parent: cx.records.roster.get(architect).map(|_| architect.clone()), ..agent })
 }

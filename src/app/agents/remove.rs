@@ -130,15 +130,18 @@ impl RemoveAgent {
         let (map, heir) = (cx.ownership.clone(), self.to.as_ref().and_then(Party::agent).cloned());
         let owned = owned_paths(cx, &agent);
         let put_away = move || {
+            let running = super::leftovers::find(&paths, &agent);
+
             let aside = clears
                 .then(|| worktrees::put_away(&paths, &workspace, &agent, &trees, &handed_in))
                 .transpose()?;
-            heir.map_or(Ok(()), |heir| map.assign(&heir, &owned)).map(|()| aside)
+            heir.map_or(Ok(()), |heir| map.assign(&heir, &owned)).map(|()| (aside, running))
         };
         Files::all_afresh(cx, put_away, move |put_away, cx| {
             launch::cancel(cx, &self.prefix);
             ownership::refresh(cx, false);
-            let aside = put_away?.map(|(aside, _)| aside).filter(|aside| aside.exists());
+            let (aside, running) = put_away?;
+            let aside = aside.map(|(aside, _)| aside).filter(|aside| aside.exists());
             let agent = cx.records.roster.find(&self.prefix)?.clone();
             // Mail may have come meanwhile, and the heir may have gone.
             let is_there =
@@ -148,6 +151,9 @@ impl RemoveAgent {
             bequeath(cx, &agent, &heir, &passed);
             cx.record(Fact::AgentRemoved { prefix: self.prefix.clone() });
             cx.note(Party::Operator, EventKind::Lifecycle, &format!("removed {}", self.prefix.short()));
+            if let Some(refusal) = super::leftovers::describe(&self.prefix, &running) {
+                cx.fail(&format!("leftovers:{}", self.prefix), None, &refusal);
+            }
             let kept = agent
                 .folder
                 .as_ref()
@@ -160,6 +166,7 @@ impl RemoveAgent {
                 aside,
                 kept: kept.cloned(),
                 still_mapped,
+                running,
             })
         })
     }
@@ -189,7 +196,7 @@ fn bequeath(cx: &mut Context, agent: &Agent, heir: &Party, estate: &[String]) {
 
 output! { Removed {
     prefix: Prefix, to: Party, passed: Vec<String>, aside: Option<PathBuf>, kept: Option<PathBuf>,
-    still_mapped: bool,
+    still_mapped: bool, #[serde(default)] running: Vec<u32>,
 } }
 
 impl Verb for RemoveAgent {
@@ -229,6 +236,7 @@ impl Verb for RemoveAgent {
         lines.extend(it.still_mapped.then(|| still_mapped.to_owned()));
         lines.extend(it.aside.map(|aside| format!("Its files are in {}.", aside.display())));
         lines.extend(it.kept.map(|kept| format!("{} is as it was.", kept.display())));
+        lines.extend(super::leftovers::describe(&it.prefix, &it.running).map(|refusal| refusal.report()));
         lines.join("\n")
     }
 }

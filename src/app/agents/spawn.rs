@@ -11,7 +11,7 @@ use crate::storage::init;
 
 /// Add a long-lived specialist below you.
 ///
-/// The operator may have to approve it first.
+/// The operator may have to approve it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct SpawnAgent {
     /// Its name, such as `api-`.
@@ -116,8 +116,7 @@ impl SpawnAgent {
         let kin = cx.records.roster.get(caller.agent().unwrap_or(&config.coordinator));
         let chosen = self.harness.clone().or(config.settings(&self.prefix).harness);
         let name = chosen.or_else(|| kin.map(|agent| agent.harness.clone())).unwrap_or_else(|| {
-            let installed =
-                cx.settings.harnesses().installed(cx.environment.get("PATH").unwrap_or_default().as_ref());
+            let installed = cx.settings.harnesses().installed(cx.environment.search_path(&cx.paths).as_ref());
             installed.into_iter().find(|name| name != "shell").unwrap_or_else(|| "claude".to_owned())
         });
         Ok(cx.settings.harnesses().get(&name)?.name().to_owned())
@@ -187,6 +186,7 @@ impl SpawnAgent {
             if isolated {
                 worktree::check(&paths.project)?;
             }
+            harness.look_further(&mut env, &crate::home::login::path(&paths));
             harness.check_installed(&env, &paths.project)?;
             // Made now, so that there is a map to which the agent's paths can be added.
             init::ensure_first(&paths)
@@ -223,11 +223,12 @@ impl Verb for SpawnAgent {
     const NAME: &str = "spawn_agent";
     const COMMAND: &[&str] = &["agent", "spawn"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::Adds;
     const PLAIN_ARGS: &[&str] = &["worktree"];
     const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
     const DOING: &str = "Setting up the agent";
     const BARS_JOBS: bool = true;
-    const ARCHITECT_ARGS: &[&str] = &["harness", "owns"];
+    const ARCHITECT_ARGS: &[&str] = &["harness", "owns", "model", "worktree", "project"];
     const WITNESS: Witnessed = Some((Move::Prompt, &["prefix", "responsibility"]));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {

@@ -137,6 +137,7 @@ impl Verb for Impact {
     const NAME: &str = "architecture_impact";
     const COMMAND: &[&str] = &["impact"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Diagram);
     const DOING: &str = "Checking the changes";
     const OFFLINE: Option<Offline<Self>> = Some(Self::offline);

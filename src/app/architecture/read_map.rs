@@ -105,6 +105,7 @@ impl Verb for ReadMap {
     const NAME: &str = "read_map";
     const COMMAND: &[&str] = &["map"];
     const ACCESS: Access = Access::Tool(Rank::Architect);
+    const MUTATION: Mutation = Mutation::None;
     const DOING: &str = "Reading the code";
     const OFFLINE: Option<Offline<Self>> = Some(Self::offline);
 

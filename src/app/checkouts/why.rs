@@ -181,6 +181,7 @@ impl Verb for Why {
     const NAME: &str = "why";
     const COMMAND: &[&str] = &["why"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::None;
 
     fn run(mut self, caller: &Caller, cx: &mut Context) -> Step<Story> {
         let span = self.split_lines()?;

@@ -29,6 +29,7 @@ impl Verb for TakeClaim {
     const NAME: &str = "claim";
     const COMMAND: &[&str] = &["claim"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::Adds;
     const TOPIC: Option<Topic> = Some(Topic::Claims);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClaimView> {
@@ -78,6 +79,7 @@ impl Verb for Heartbeat {
     const NAME: &str = "heartbeat";
     const COMMAND: &[&str] = &["heartbeat"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::Adds;
     const TOPIC: Option<Topic> = Some(Topic::Claims);
     const PLAIN_ARGS: &[&str] = &["resource"];
 
@@ -181,6 +183,7 @@ impl Verb for RouterStatus {
     const NAME: &str = "router_status";
     const COMMAND: &[&str] = &["claims"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Claims);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<ResourceList> {

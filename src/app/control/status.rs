@@ -13,7 +13,7 @@ pub struct Status {}
 output! { FleetStatus {
     name: String, project: PathBuf, home: PathBuf, state: PathBuf, socket: PathBuf, version: String,
     pid: u32, keeper_pid: u32, clients: usize, needs: usize, agents: usize, paused: bool,
-    panes: Vec<PaneStatus>,
+    panes: Vec<PaneStatus>, #[serde(default)] path: String,
 } }
 
 output! { PaneStatus {
@@ -47,6 +47,7 @@ impl Verb for Status {
             state,
             socket,
             version: env!("CARGO_PKG_VERSION").to_owned(),
+            path: cx.environment.get("PATH").unwrap_or_default().to_owned(),
             pid: std::process::id(),
             keeper_pid: cx.presence.keeper_pid,
             clients: cx.presence.clients,

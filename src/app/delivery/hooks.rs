@@ -165,6 +165,13 @@ fn turn_starts(
     let party = prefix.party();
     let room = harness.mail_limit().saturating_sub(NOTICES + preface.len());
     let mut parcel = parcels::opening_parcel(cx, &party, room);
+    // If it is not fetched, the hook at the turn's end brings it unchanged.
+    if mail::pushed(cx, &party).any(|it| harness.would_garble(&it.body) || harness.would_garble(&it.subject))
+    {
+        let text = "[fleet] Mail with code in it waits: call check_inbox to read it as written.\n".to_owned();
+        parcel = Parcel { text, ids: Vec::new() };
+    }
+
     if let HookEvent::Prompt { text } = &hook.event {
         usage::prompted(cx, prefix, text, &parcel.ids);
     }
@@ -222,6 +229,7 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
 fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec<Breach>) {
     if call.is_command {
         ownership::command_begins(cx, prefix);
+        cx.panes.cli_mut(prefix).into_iter().for_each(|cli| cli.note_command(&call.detail));
     }
     cx.mark_unsaved(prefix);
     if !ownership::gate(cx).stops(prefix, &breaches) {

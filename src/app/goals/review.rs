@@ -35,6 +35,7 @@ impl Verb for ListGoals {
     const NAME: &str = "list_goals";
     const COMMAND: &[&str] = &["goal", "list"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Goals);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<GoalList> {

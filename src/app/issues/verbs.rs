@@ -51,8 +51,10 @@ pub struct ReportIssue {
 impl Verb for ReportIssue {
     type Output = IssueOutput;
     const NAME: &str = "report_issue";
+    const TOPIC: Option<Topic> = Some(Topic::Issues);
     const COMMAND: &[&str] = &["issue", "add"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::Adds;
     const PLAIN_ARGS: &[&str] = &["severity"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueOutput> {
@@ -94,6 +96,7 @@ impl Verb for ListIssues {
     const NAME: &str = "list_issues";
     const COMMAND: &[&str] = &["issue", "list"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Issues);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<IssueList> {
@@ -125,6 +128,7 @@ impl Verb for ReadIssue {
     const NAME: &str = "read_issue";
     const COMMAND: &[&str] = &["issue", "show"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Issues);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<IssueOutput> {

@@ -17,7 +17,7 @@ pub use crate::panes::Pane;
 
 pub use super::output::{Named, Text, cell, commas, table, word};
 pub(crate) use super::verb::verbs;
-pub use super::verb::{Access, Attendance, Offline, Rank, Topic, Verb, Witnessed};
+pub use super::verb::{Access, Attendance, Mutation, Offline, Rank, Topic, Verb, Witnessed};
 pub use crate::domain::activity::Activity;
 pub use crate::domain::agents::{Agent, Lifecycle};
 pub use crate::domain::approval::Command;

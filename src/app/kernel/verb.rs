@@ -46,6 +46,14 @@ pub enum Topic {
     Seldom,
 }
 
+/// What a tool does to the fleet, by which a client may decide whether to ask its user first.
+#[derive(Clone, Copy)]
+pub enum Mutation {
+    None,
+    Adds,
+    Changes,
+}
+
 /// What a call means for a session outside the panes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Attendance {
@@ -72,6 +80,7 @@ pub trait Verb: Args + Serialize + DeserializeOwned + JsonSchema {
     const COMMAND: &[&str];
     const ACCESS: Access = Access::Operator;
     const TOPIC: Option<Topic> = None;
+    const MUTATION: Mutation = Mutation::Changes;
     /// Keys of its output, at any depth, that a model has no use for.
     const FOR_PEOPLE: &[&str] = &[];
     /// It suits only an agent that lasts.
@@ -122,6 +131,7 @@ pub struct Spec {
     pub command: &'static [&'static str],
     pub access: Access,
     pub topic: Option<Topic>,
+    pub mutation: Mutation,
     pub for_people: &'static [&'static str],
     pub bars_jobs: bool,
     pub architect_args: &'static [&'static str],
@@ -159,6 +169,7 @@ impl Spec {
             command: V::COMMAND,
             access: V::ACCESS,
             topic: V::TOPIC,
+            mutation: V::MUTATION,
             for_people: V::FOR_PEOPLE,
             bars_jobs: V::BARS_JOBS,
             architect_args: V::ARCHITECT_ARGS,

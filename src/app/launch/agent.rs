@@ -59,14 +59,14 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     let agent = cx.records.roster.find(prefix)?;
     let plan = Worktrees::of(cx, agent);
     let (request, prefix) = (request(cx, agent, &launch, &plan), prefix.clone());
-    let (map, owner) = (cx.ownership.clone(), prefix.clone());
+    let (map, owner, paths) = (cx.ownership.clone(), prefix.clone(), cx.paths.clone());
     // It has missed nothing that came before its first start.
     let reach = agent.folder.is_none().then(|| (cx.paths.clone(), cx.ownership.workspace().clone()));
     let seen =
         move || reach.map(|(paths, workspace)| ladder::seen_now(&ladder::Reach::new(paths, workspace)));
     let owns = if agent.folder.is_none() { agent.owns.clone() } else { Vec::new() };
     cx.try_work(
-        move || Ok((prepare(&plan, &harness, request)?, map.assign(&owner, &owns), seen())),
+        move || Ok((prepare(&paths, &plan, &harness, request)?, map.assign(&owner, &owns), seen())),
         move |prepared, cx| {
             if let Ok((.., Some(seen))) = &prepared {
                 cx.amend(&prefix, |agent| agent.seen.clone_from(seen));
@@ -92,6 +92,12 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: LaunchId, prepared: Prepared
         (agent.folder, agent.branch) = (Some(prepared.folder.clone()), branch);
     });
     worktrees::tell(cx, prefix, prepared.report);
+    if let Some(prompt) = prepared.changed_prompt {
+        let body = format!("These take the place of fleet's instructions above.\n\n{prompt}");
+        mail::notify(cx, prefix, Priority::Info, "Your instructions have changed", body);
+    }
+    let suspends = cx.settings.harnesses().get(&harness).is_ok_and(|harness| harness.suspends());
+
     // Until now, the CLI in the pane from which it was promoted has run on.
     if let Some(pane) = cx.state.launch.promoted.remove(prefix).and_then(|id| cx.panes.get_mut(id))
         && pane.agent.is_none()
@@ -111,6 +117,7 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: LaunchId, prepared: Prepared
     (cli.mail.is_inbox_shut, cli.contact.faults, cli.contact.awaits_tools) =
         (is_inbox_shut, faults, prepared.connects);
     cli.live_cost = has_live_cost.then(|| LiveCost { microdollars: prepared.is_fresh.then_some(0) });
+    cli.has_no_shell = suspends;
     let id = pane.id;
 
     processes::start_process(cx, id, argv, env);

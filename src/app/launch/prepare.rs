@@ -4,6 +4,7 @@ use crate::app::claims;
 use crate::app::prelude::*;
 use crate::app::worktrees::{self, Readiness, Worktrees};
 use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
+use crate::home::login;
 use crate::os::{files, process};
 
 const ARCHITECT: &str = include_str!("../../../config/prompts/architect.md");
@@ -13,6 +14,9 @@ const SPECIALIST: &str = include_str!("../../../config/prompts/specialist.md");
 const EVERYONE: &str = include_str!("../../../config/prompts/everyone.md");
 
 const JOB: &str = include_str!("../../../config/prompts/job.md");
+
+/// In an agent's files: the prompt that its conversation was last given.
+const TOLD: &str = "prompt-told.md";
 
 const CLAIMS: &str =
     "\n- Before you use what others share, such as a server or a database, claim it, and release it after.";
@@ -94,10 +98,17 @@ pub struct Prepared {
     pub watcher: Watcher,
     pub connects: bool,
     pub is_fresh: bool,
+    /// The prompt, if its conversation goes on with an older one.
+    pub changed_prompt: Option<String>,
 }
 
 /// Blocks.
-pub fn prepare(plan: &Worktrees, harness: &Harness, mut request: LaunchRequest) -> Result<Prepared> {
+pub fn prepare(
+    paths: &FleetPaths,
+    plan: &Worktrees,
+    harness: &Harness,
+    mut request: LaunchRequest,
+) -> Result<Prepared> {
     files::private_folder(&request.files)?;
     let report = plan.ready(&request.prefix)?;
 
@@ -110,8 +121,17 @@ pub fn prepare(plan: &Worktrees, harness: &Harness, mut request: LaunchRequest) 
         let message = format!("its folder {} is gone", request.folder.display());
         refuse!(message, "put it back, or take the agent off the roster with `fleet agent remove`");
     }
+    harness.look_further(&mut request.env, &login::path(paths));
+    request.prompt.extend(harness.note().map(|note| format!("- {note}\n")));
+    let told = harness.keeps_prompt().then(|| request.files.join(TOLD));
+    let is_new = |told: &PathBuf| std::fs::read_to_string(told).ok().as_ref() != Some(&request.prompt);
+    let told = told.filter(is_new);
+    let launch = harness.prepare(&request)?;
+    told.iter().try_for_each(|told| files::store(told, request.prompt.as_bytes()))?;
     Ok(Prepared {
-        launch: harness.prepare(&request)?,
+        changed_prompt: told.and(request.conversation.as_ref()).map(|_| request.prompt.clone()),
+
+        launch,
         connects: harness.connects(),
         is_fresh: request.conversation.is_none(),
         folder: request.folder,

@@ -77,13 +77,30 @@ pub fn process_ended(cx: &mut Context, id: PaneId, exit: Exit) {
     tracing::info!(target: "launch", pane = %pane.name, %exit, "ended");
     if let Some(prefix) = pane.agent.clone() {
         agent::ended(cx, &prefix, &exit.to_string());
-        if matches!(exit, Exit::Code(1..) | Exit::Signal(_)) {
+        if exit.is_crash() && can_begin_again(cx, &prefix) {
+            cx.note(
+                prefix.party(),
+                EventKind::Lifecycle,
+                "its conversation is gone; it wakes from its saved context",
+            );
+            cx.amend(&prefix, |agent| (agent.conversation, agent.unsaved) = (None, false));
+            agent::start_or_report(cx, &prefix);
+        } else if matches!(exit, Exit::Code(1..) | Exit::Signal(_)) {
             let hint = format!("its pane shows why; `fleet agent restart {prefix}` resumes it");
             cx.fail(&super::failure_id(&prefix), Some(&prefix), &refusal!("{prefix} ended: {exit}", hint));
         }
     } else if pane.is_transient() && exit == Exit::Code(0) {
         close_pane(cx, id);
     }
+}
+
+/// Whether an agent's CLI has found no conversation to resume, as after it cleared out old ones, and it has a memory.
+fn can_begin_again(cx: &Context, prefix: &Prefix) -> bool {
+    let agent = cx.records.roster.get(prefix).filter(|it| it.conversation.is_some() && it.saved.is_some());
+    let harness = agent.and_then(|agent| cx.settings.harnesses().get(&agent.harness).ok());
+    harness
+        .zip(cx.panes.of_agent(prefix))
+        .is_some_and(|(harness, pane)| harness.has_lost_conversation(&pane.terminal))
 }
 
 /// The process could not be started at all.

@@ -290,11 +290,11 @@ impl Verb for SendKeys {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Named> {
         let pane = cx.panes.find_mut(&self.name)?;
-        let bytes = match self.literal {
-            true => self.keys.concat().into_bytes(),
-            false => encode_words(&self.keys, pane.terminal.modes()),
+        let keys: Vec<_> = match self.literal {
+            true => vec![self.keys.concat().into_bytes()],
+            false => self.keys.chunks(1).map(|word| encode_words(word, pane.terminal.modes())).collect(),
         };
-        if !pane.type_in(&bytes, cx.now) {
+        if !keys.iter().all(|key| pane.type_in(key, cx.now)) {
             let why = if pane.exit().is_some() { "has exited" } else { "is not reading its input" };
             refuse!(format!("{} {why}", pane.name), "`fleet capture` shows its screen");
         }

@@ -37,6 +37,7 @@ impl Verb for AskOperator {
     const NAME: &str = "ask_operator";
     const COMMAND: &[&str] = &["ask"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::Adds;
     const DOING: &str = "Waiting for an answer";
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Asked> {

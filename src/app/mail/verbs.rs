@@ -31,6 +31,7 @@ impl Verb for SendMessage {
     const NAME: &str = "send_message";
     const COMMAND: &[&str] = &["mail", "send"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::Adds;
     const WITNESS: Witnessed = Some((Move::Prompt, &["to", "subject"]));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Sent> {
@@ -67,6 +68,7 @@ impl Verb for ReplyToThread {
     const NAME: &str = "reply_to_thread";
     const COMMAND: &[&str] = &["mail", "reply"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::Adds;
     const WITNESS: Witnessed = Some((Move::Prompt, &["thread"]));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Sent> {
@@ -99,6 +101,7 @@ impl Verb for CheckInbox {
     const NAME: &str = "check_inbox";
     const COMMAND: &[&str] = &["mail", "inbox"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::Adds;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Inbox> {
         let mut waiting = inbox::deliverable(cx, &caller.party).peekable();
@@ -137,6 +140,7 @@ impl Verb for ReadThread {
     const NAME: &str = "read_thread";
     const COMMAND: &[&str] = &["mail", "show"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::None;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<WholeThread> {
         let thread = cx.records.bus.find(&self.thread)?;

@@ -251,6 +251,7 @@ impl Verb for WakeNext {
     const NAME: &str = "wake_next";
     const COMMAND: &[&str] = &["wake", "next"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::Adds;
     const BARS_JOBS: bool = true;
     const PLAIN_ARGS: &[&str] = &["step", "project"];
     const SESSION: Attendance = Attendance::Joins;

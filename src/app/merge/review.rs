@@ -77,6 +77,7 @@ impl Verb for HandInDiff {
     const NAME: &str = "hand_in_diff";
     const COMMAND: &[&str] = &["merge", "diff"];
     const ACCESS: Access = Access::Tool(Rank::Architect);
+    const MUTATION: Mutation = Mutation::None;
     const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<HandInPatch> {

@@ -19,7 +19,7 @@ pub struct WrapUp {
     /// The agent whose work it is; for the operator.
     #[schemars(skip)]
     pub prefix: Option<Prefix>,
-    /// First commit all changed and untracked files, with this message.
+    /// First commit all loose files, with this message.
     #[arg(long, short)]
     pub message: Option<String>,
     /// Stay on afterwards; the default if you own paths.

@@ -32,7 +32,7 @@ fn is_about_to_answer(cx: &Context, giver: &Party, asker: &Prefix) -> bool {
 pub struct GrantAccess {
     /// The agent.
     pub to: Prefix,
-    /// Paths or patterns, from the repo's root.
+    /// Patterns, from the repo's root.
     #[arg(required = true)]
     pub paths: Vec<String>,
     /// What the changes must keep to.

@@ -10,7 +10,7 @@ use crate::git::{self, changes};
 /// Find who owns a path. `owner` is null if anyone may edit it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct OwnerOf {
-    /// From the repo's root; in another repo, such as `engine:src/lib.rs`.
+    /// From the repo's root, or as `REPO:path`.
     path: String,
     #[arg(skip)]
     #[schemars(skip)]
@@ -77,6 +77,7 @@ impl Verb for OwnerOf {
     const NAME: &str = "owner_of";
     const COMMAND: &[&str] = &["owner"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::None;
     const OFFLINE: Option<Offline<Self>> = Some(Self::offline);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Owner> {
@@ -141,6 +142,7 @@ impl Verb for WhoTouched {
     const NAME: &str = "who_touched";
     const COMMAND: &[&str] = &["touched"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Seldom);
     const PLAIN_ARGS: &[&str] = &["path"];
 

@@ -36,6 +36,7 @@ impl Verb for SearchDocs {
     const NAME: &str = "search_docs";
     const COMMAND: &[&str] = &["search"];
     const ACCESS: Access = Access::Tool(Rank::Job);
+    const MUTATION: Mutation = Mutation::None;
     const DOING: &str = "Reading the documents";
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Hits> {
@@ -82,6 +83,7 @@ impl Verb for OpenDocument {
     const NAME: &str = "open_document";
     const COMMAND: &[&str] = &["open"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Seldom);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Opened> {
@@ -125,6 +127,7 @@ impl Verb for ReadTimeline {
     const NAME: &str = "read_timeline";
     const COMMAND: &[&str] = &["timeline"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Seldom);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<EventList> {

@@ -134,6 +134,7 @@ impl Verb for AddTask {
     const NAME: &str = "add_task";
     const COMMAND: &[&str] = &["task", "add"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::Adds;
     const TOPIC: Option<Topic> = Some(Topic::Tasks);
     const FOR_PEOPLE: &[&str] = &["run", "pane", "as_reported"];
 

@@ -26,6 +26,7 @@ impl Verb for ListTasks {
     const NAME: &str = "list_tasks";
     const COMMAND: &[&str] = &["task", "list"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
+    const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Tasks);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskList> {

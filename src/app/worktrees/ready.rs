@@ -60,6 +60,7 @@ impl Worktrees {
                 report.notes.push(format!("not brought up to date: {}", refusal.message));
             }
             report.notes.extend(tree.update_submodules().err().map(|refusal| refusal.message));
+            furnish::hooks(&tree.top, checkout)?;
             fs::create_dir_all(&tree.folder).map_err(|error| files::refusal("make", &tree.folder, &error))?;
         }
         self.furnish()?;

@@ -11,6 +11,7 @@ pub struct ForgeKeys {
     pub open: Option<String>,
     pub status: Option<String>,
     pub comments: Option<String>,
+    pub queue: Option<String>,
 }
 
 impl ForgeKeys {
@@ -21,6 +22,7 @@ impl ForgeKeys {
             open: self.open.clone().or(base.open.clone()),
             status: self.status.clone().or(base.status.clone()),
             comments: self.comments.clone().or(base.comments.clone()),
+            queue: self.queue.clone().or(base.queue.clone()),
         }
     }
 
@@ -31,6 +33,7 @@ impl ForgeKeys {
             ("open", &self.open),
             ("status", &self.status),
             ("comments", &self.comments),
+            ("queue", &self.queue),
         ];
         all.into_iter()
             .filter_map(|(key, text)| Some((key, text.as_deref().filter(|text| !text.trim().is_empty())?)))
@@ -131,6 +134,12 @@ pub struct Remark {
     pub body: String,
 }
 
+impl Remark {
+    pub fn key(&self) -> String {
+        format!("comment:{}", self.id)
+    }
+}
+
 /// What a forge says of a pull request.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sighting {
@@ -143,6 +152,8 @@ pub struct Sighting {
     pub has_reviews: bool,
     /// With its target.
     pub conflicts: bool,
+    /// If the forge's merge queue has thrown it out: the id of that event, and why.
+    pub unqueued: Option<(String, String)>,
 }
 
 impl Sighting {
@@ -166,16 +177,17 @@ impl Sighting {
                 |line: &str| format!("\n> {}", line.replace(|c: char| c.is_control() && c != '\t', " "));
             let cut = if body.len() < remark.body.len() { "\n(The rest is on the forge.)" } else { "" };
             let quoted: String = body.lines().map(quote).collect();
-            (
-                format!("comment:{}", remark.id),
-                format!("{} wrote{place}:{quoted}{cut}", one_line(&remark.author)),
-            )
+            (remark.key(), format!("{} wrote{place}:{quoted}{cut}", one_line(&remark.author)))
         });
         let conflict =
             "It conflicts with its target. Call take_work, mend the files that it names, and hand in again.";
         let conflict = (self.conflicts && self.state == PullState::Open)
             .then(|| (format!("conflict:{head}"), conflict.to_owned()));
-        conflict.into_iter().chain(failed).chain(remarks).collect()
+        let unqueued = self.unqueued.iter().map(|(id, why)| {
+            let text = format!("The forge's merge queue took it out ({}). Mend the cause if it is yours, or tell the operator.", one_line(why));
+            (format!("unqueued:{id}"), text)
+        });
+        conflict.into_iter().chain(unqueued).chain(failed).chain(remarks).collect()
     }
 }
 

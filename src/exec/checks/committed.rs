@@ -30,8 +30,9 @@ impl Committed {
         let mut copy =
             Self { folder: top.join(inside), env: env.clone(), original: original.to_owned(), top, loose };
         copy.remove();
-        let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach"].map(OsStr::new);
-        step::git(original, add.into_iter().chain([copy.top.as_os_str(), "HEAD".as_ref()]))?;
+        let flags = ["--force", "--force", "--detach"].map(OsStr::new);
+        let args = [&flags[..], &[copy.top.as_os_str(), "HEAD".as_ref()]].concat();
+        git::worktree::add(&|folder, args| step::git(folder, args), original, &copy.top, &args)?;
         let _ = submodules::catch_up(&copy.top, original);
         let ignored = git::run(
             original,

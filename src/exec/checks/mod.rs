@@ -12,6 +12,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use self::committed::Committed;
+use unicode_normalization::UnicodeNormalization;
+
 use crate::domain::acceptance::{Bound, Check, Finding, Item, Reading, Report, Request, excerpt};
 
 /// How much of a file or a page is searched.
@@ -77,7 +79,9 @@ fn search(source: impl Read, needle: &str) -> io::Result<Outcome> {
     let mut bytes = Vec::new();
     source.take(SEARCHED).read_to_end(&mut bytes)?;
     let (text, _) = crate::formats::text::convert(&bytes);
-    let found = text.lines().zip(1..).find_map(|(line, number)| Some((line, number, line.find(needle)?)));
+    // An accent may be part of its letter, or follow it.
+    let [text, wanted] = [&*text, needle].map(|text| text.nfc().collect::<String>());
+    let found = text.lines().zip(1..).find_map(|(line, number)| Some((line, number, line.find(&wanted)?)));
     Ok(match found {
         Some((line, number, at)) => {
             let start = line.floor_char_boundary(at.saturating_sub(60));

@@ -171,3 +171,10 @@ fn what_rests_on_the_hand_in_alone_is_marked_as_reported() {
     assert_eq!(found, [(Some(true), true), (Some(false), true), (Some(true), false), (None, false)]);
     assert_eq!(report.failing(), "- failed: letter >= 10\n  as reported: the hand-in has 9 characters\n");
 }
+
+#[test]
+fn a_word_is_found_in_either_unicode_form() {
+    for (text, needle) in [("cafe\u{301}", "caf\u{e9}"), ("caf\u{e9}", "cafe\u{301}")] {
+        assert!(super::search(text.as_bytes(), needle).unwrap().is_ok());
+    }
+}

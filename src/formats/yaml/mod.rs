@@ -36,6 +36,36 @@ pub fn parse<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T> {
         refuse!(message, "shorten it");
     }
 
+    // Text that was copied from a page or a model's answer may still have its fence round it.
+    let is_fence = |line: &str| line.starts_with("```") || line.starts_with("~~~");
+    let text: String =
+        text.split_inclusive('\n').map(|line| if is_fence(line) { "\n" } else { line }).collect();
+    read(&text, file).map_err(|fault| odd_space(&text, file).unwrap_or(fault))
+}
+
+/// The refusal for the first line that is laid out with what only looks like a space.
+fn odd_space(text: &str, file: &Path) -> Option<Refusal> {
+    let is_odd = |c: &char| !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
+    let find = |line: &str| {
+        let lead = line.chars().take_while(|c| is_odd(c) || matches!(c, ' ' | '-'));
+        let after_key = line
+            .split_once(':')
+            .filter(|_| !line.trim().starts_with('#'))
+            .and_then(|(_, rest)| rest.chars().next());
+        lead.chain(after_key).chain(line.chars().next_back()).find(is_odd)
+    };
+    let (number, odd) = (1..).zip(text.lines()).find_map(|(number, line)| Some((number, find(line)?)))?;
+    Some(refusal!(
+        format!(
+            "{} line {number}: it has a no-break or invisible space (U+{:04X})",
+            file.display(),
+            u32::from(odd)
+        ),
+        "type a plain space in its place; they come with text that is copied from a web page"
+    ))
+}
+
+fn read<T: DeserializeOwned>(text: &str, file: &Path) -> Result<T> {
     let hint = Hint::default();
     let shape = survey::survey(text, &hint)
         .map_err(|error| refusal(&error, file, hint.take().unwrap_or_else(|| syntax_hint(&error, text))))?;

@@ -122,8 +122,14 @@ impl Forge {
         reading::sighting(&printed).map_err(|cause| self.fault("status", &cause))
     }
 
-    /// Adds those comments.
-    pub fn add_comments(&self, pull: &Pull, sighting: &mut Sighting) -> Result<()> {
+    /// Adds those comments, and what its merge queue did.
+    pub fn complete(&self, pull: &Pull, sighting: &mut Sighting) -> Result<()> {
+        if sighting.state == PullState::Open && (self.is_own("queue") || !self.is_foreign()) {
+            // A server that has no merge queues refuses the question.
+            sighting.unqueued =
+                self.ask_about("queue", pull).ok().and_then(|printed| reading::removal(&printed));
+        }
+
         // On GitHub, a comment on a line is always part of a review.
         if self.is_own("comments") || (!self.is_foreign() && sighting.has_reviews) {
             let remarks = reading::remarks(&self.ask_about("comments", pull)?);

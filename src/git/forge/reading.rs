@@ -74,8 +74,17 @@ pub fn sighting(printed: &str) -> Result<Sighting, String> {
             .filter(stands)
             .filter_map(remark)
             .collect(),
+        unqueued: None,
         has_reviews: items(&said, &["reviews"]).any(|review| is_sent(&review)),
     })
+}
+
+/// The id and the reason of a removal from the merge queue, if that is the last thing that the queue did.
+pub fn removal(printed: &str) -> Option<(String, String)> {
+    let said: Value = serde_json::from_str(printed).ok()?;
+    let event = said.pointer("/data/resource/timelineItems/nodes/0").unwrap_or(&said);
+    let why = text(event, &["/reason"]).unwrap_or("it gave no reason".to_owned());
+    text(event, &["/id"]).filter(|_| !why.eq_ignore_ascii_case("merged")).map(|id| (id, why))
 }
 
 /// The checks, less the runs that a later run has replaced.

@@ -64,7 +64,7 @@ fn look(plan: &Plan, part: &Part) -> Result<Way, Obstacle> {
         let message = format!("{} has no remote to push to", root.display());
         Unreachable(refusal!(message, "add one named origin, or set merge.via to local in fleet.yaml"))
     })?;
-    let branch = RemoteBranch { folder: root, remote: &remote, branch: &part.branch, env: &plan.env };
+    let branch = RemoteBranch { folder: root, root, remote: &remote, branch: &part.branch, env: &plan.env };
     let Some(seen) = branch.tip().map_err(Unreachable)? else {
         return Ok(Way { remote, seen: None, theirs: None });
     };
@@ -110,7 +110,8 @@ fn open(plan: &Plan, part: &Part, Way { remote, seen, theirs }: Way) -> Result<P
     if seen.as_ref() != Some(&part.commit) {
         // A `pre-push` hook may build and test, and must not do so among the operator's files.
         let folder = repo.top.as_ref().unwrap_or(&repo.root);
-        let branch = RemoteBranch { folder, remote: &remote, branch: &part.branch, env: &plan.env };
+        let branch =
+            RemoteBranch { folder, root: &repo.root, remote: &remote, branch: &part.branch, env: &plan.env };
         branch.push(&part.commit, seen.as_deref(), repo.settings.timeout.0).map_err(Unreachable)?.map_err(
             |said| {
                 let message = format!("the push of {} to {remote} was refused\n{said}", part.branch);

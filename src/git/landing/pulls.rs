@@ -50,7 +50,7 @@ fn look_at(plan: &Plan, part: &Part, pull: &Pull, look: &mut PullNews, behind: &
     let (root, forge) = (&repo.root, forge(repo, part, &plan.env));
     let mut sighting = forge.status(pull)?;
     if sighting.state != PullState::Merged {
-        return forge.add_comments(pull, look.sighting.insert(sighting));
+        return forge.complete(pull, look.sighting.insert(sighting));
     }
     // A head that is no commit of the agent's was made on the forge, from what was pushed there.
     let head = sighting.head.as_ref().and_then(|head| changes::commit(root, head).ok());

@@ -30,7 +30,7 @@ pub fn watch(bench: &Path, id: &str, test: impl FnOnce() -> Ran) -> Ran {
 pub fn end_all(bench: &Path) {
     /// One may start another between a look and the kill.
     const ROUNDS: usize = 100;
-    let Ok(id) = fs::read_to_string(note(bench)) else { return };
+    let Some(id) = fs::read_to_string(note(bench)).ok().filter(|id| !id.is_empty()) else { return };
     let looks = (0..ROUNDS).map(|_| inspect::with_variable(MARK, &id));
     looks.take_while(|found| !found.is_empty()).flatten().for_each(|pid| process::signal(pid, Signal::KILL));
     let _ = fs::remove_file(note(bench));

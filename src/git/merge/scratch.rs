@@ -80,8 +80,9 @@ impl<'a> Scratch<'a> {
             git::retire::discard(&self.top).map_err(|error| files::refusal("remove", &self.top, &error))?;
         }
         // Twice forced, as git may still hold the locked name.
-        let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach", "--lock"].map(OsStr::new);
-        self.turn.git(root, add.into_iter().chain([self.top.as_os_str(), commit.as_ref()]))?;
+        let flags = ["--force", "--force", "--detach", "--lock"].map(OsStr::new);
+        let args = [&flags[..], &[self.top.as_os_str(), commit.as_ref()]].concat();
+        worktree::add(&|folder, args| self.turn.git(folder, args), root, &self.top, &args)?;
         worktree::narrow(&self.top, &[])?;
         fs::create_dir_all(&self.folder).map_err(|error| files::refusal("make", &self.folder, &error))
     }

@@ -82,6 +82,24 @@ pub fn place(folder: &Path, root: &Path, items: &[Item]) -> Result<(), Refusal> 
     hide(&real, items)
 }
 
+/// Copies the hooks that a tool such as husky has generated in `checkout`, since git looks for them in each worktree.
+pub fn hooks(top: &Path, checkout: &Path) -> Result<(), Refusal> {
+    let named = run(checkout, ["config", "--path", "core.hooksPath"]).ok();
+    let Some(folder) = named.filter(|folder| Path::new(folder).is_relative()) else { return Ok(()) };
+    let flags =
+        ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"];
+    let listed = run(checkout, flags.into_iter().chain([folder.as_str()])).unwrap_or_default();
+    // Through a link, the write would land in somebody else's folder.
+    let is_own = |path: &&str| !Path::new(path).ancestors().skip(1).any(|above| top.join(above).is_symlink());
+    for path in listed.split_terminator('\0').filter(is_own) {
+        let (from, to) = (checkout.join(path), top.join(path));
+        fs::create_dir_all(to.parent().unwrap_or(top))
+            .and_then(|()| copy(&from, &to))
+            .map_err(|error| files::refusal("copy", &from, &error))?;
+    }
+    Ok(())
+}
+
 /// How deep in a linked folder the repo's own packages are looked for, as `node_modules/@scope/name` is.
 const PACKAGE_DEPTH: usize = 2;
 

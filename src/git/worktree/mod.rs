@@ -45,7 +45,9 @@ pub fn list(folder: &Path) -> Result<Vec<(PathBuf, Option<String>)>> {
 
 /// The top of the worktree that has `branch` checked out, if one has.
 pub fn with_branch(folder: &Path, branch: &str) -> Result<Option<PathBuf>> {
-    Ok(list(folder)?.into_iter().find(|(_, its)| its.as_deref() == Some(branch)).map(|(top, _)| top))
+    let holders = list(folder)?.into_iter().filter(|(_, its)| its.as_deref() == Some(branch));
+    // With `extensions.worktreeConfig`, git lists a bare repo as if it had its `HEAD` checked out.
+    Ok(holders.map(|(top, _)| top).find(|top| !super::is_bare(top)))
 }
 
 /// The commit that a branch is at, if there is such a branch.
@@ -82,7 +84,7 @@ pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result
         fs::rename(path, aside).map_err(|error| files::refusal("move", path, &error))?;
     }
 
-    let mut args = ["worktree", "add", "--quiet", "--lock"].map(OsStr::new).to_vec();
+    let mut args = vec![OsStr::new("--lock")];
     if list(checkout)?.iter().any(|(known, _)| known == path) {
         // Its folder is gone, and git still holds the locked name.
         args.extend(["--force", "--force"].map(OsStr::new));
@@ -102,9 +104,53 @@ pub fn ensure(checkout: &Path, path: &Path, branch: &str, start: &str) -> Result
     // Git reads every other worktree's files as it adds one, and trips over those that are half written.
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
-    let added = run(checkout, args);
+    let added = add(&|folder, args| run(folder, args), checkout, path, &args)
+        .map_err(|fault| name_clash(checkout, branch).unwrap_or(fault));
     fs::remove_file(&unfinished).map_err(|error| files::refusal("remove", &unfinished, &error))?;
     added.map(|_| true)
+}
+
+/// Runs `git worktree add ARGS` by `git`, for a worktree at `top`.
+pub fn add(
+    git: &dyn Fn(&Path, &[&OsStr]) -> Result<String>,
+    checkout: &Path,
+    top: &Path,
+    args: &[&OsStr],
+) -> Result<()> {
+    /// Where git-crypt looks for its keys, in each worktree's own folder.
+    const KEYS: &str = "git-crypt";
+    let keys = own_folder(checkout)?.join(KEYS).canonicalize().ok();
+    let flags = ["worktree", "add", "--quiet", if keys.is_some() { "--no-checkout" } else { "--checkout" }];
+    // A `post-checkout` hook runs when all is in place, and its status becomes git's.
+    let unless_whole = |fault| {
+        let is_whole =
+            top.join(".git").exists() && own_folder(top).is_ok_and(|own| own.join("index").exists());
+        if is_whole { Ok(()) } else { Err(fault) }
+    };
+    git(checkout, &[&flags.map(OsStr::new), args].concat()).map(drop).or_else(unless_whole)?;
+    // It inherits that from a bare repo that has `extensions.worktreeConfig`.
+    if super::is_bare(top) {
+        run(top, ["config", "--worktree", "core.bare", "false"])?;
+    }
+    let Some(keys) = keys else { return Ok(()) };
+    let (link, relative) = (own_folder(top)?.join(KEYS), Path::new("../..").join(KEYS));
+    // A relative link outlasts a move of the project.
+    let is_shared = link.with_file_name(&relative).canonicalize().is_ok_and(|shared| shared == keys);
+    std::os::unix::fs::symlink(if is_shared { &relative } else { &keys }, &link)
+        .map_err(|error| files::refusal("link", &link, &error))?;
+    git(top, &["checkout", "--quiet", "--force"].map(OsStr::new)).map(drop).or_else(unless_whole)
+}
+
+/// The refusal to give if a branch of the user's keeps `branch` from being made: git has no `a` beside `a/b`.
+fn name_clash(checkout: &Path, branch: &str) -> Option<Refusal> {
+    let listed = run(checkout, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]).ok()?;
+    let is_above =
+        |above: &str, below: &str| below.strip_prefix(above).is_some_and(|rest| rest.starts_with('/'));
+    let other = listed.lines().find(|other| is_above(other, branch) || is_above(branch, other))?;
+    Some(refusal!(
+        "git cannot have the branch {branch} beside your branch {other}",
+        format!("rename yours, as by `git branch -m {other} my-{other}`, and start the agent again")
+    ))
 }
 
 /// Has only `folders` checked out; with none, the whole tree. A new worktree inherits the operator's sparse checkout.

@@ -79,3 +79,16 @@ fn restrictions(paths: impl Iterator<Item = PathBuf>) -> String {
     toml::Table::from_iter([("rule".to_owned(), rules.filter(restricts).collect::<Vec<_>>().into())])
         .to_string()
 }
+
+/// In a context file, a word such as `@scope/pkg` would be replaced with that file, unless it is code.
+pub fn without_imports(prompt: &str) -> String {
+    let quote = |word: &str| match word.trim_end() {
+        name if name.starts_with('@') => word.replacen(name, &format!("`{name}`"), 1),
+        _ => word.to_owned(),
+    };
+    let each = |(place, part): (usize, &str)| match place % 2 {
+        0 => part.split_inclusive(char::is_whitespace).map(quote).collect(),
+        _ => part.to_owned(),
+    };
+    prompt.split('`').enumerate().map(each).collect::<Vec<String>>().join("`")
+}

@@ -1,6 +1,9 @@
 //! Owners from a CODEOWNERS file. There the last match wins, and in fleet's map the most specific, so a line that a
 //! later one overrides is left out, and a later line is repeated wherever an earlier one would beat it.
 
+use std::path::Path;
+
+use super::folders::{escaped, subfolders};
 use super::{Draft, is_plain, name_like};
 use crate::domain::ownership::{Pattern, RepoPath};
 
@@ -110,9 +113,24 @@ fn choose_owners(lines: &mut [Line]) {
     }
 }
 
-pub(super) fn draft(text: &str) -> Draft {
+/// Fleet's `docs/*` takes in the folders in `docs`, so each gets a line for whoever GitHub would give it to.
+fn spare_subfolders(lines: &mut Vec<Line>, root: &Path) {
+    let is_shallow = |line: &Line| line.text.ends_with("/*") && is_anchored(&line.text);
+    let shallow: Vec<_> =
+        lines.iter().filter(|line| is_shallow(line)).filter_map(|line| line.folder()).collect();
+    let inner: Vec<_> = shallow.iter().flat_map(|folder| subfolders(&root.join(folder))).collect();
+    for folder in inner.iter().filter_map(|folder| folder.strip_prefix(root).ok()?.to_str()) {
+        let Some(mut spared) = Line::read(format!("/{}/", escaped(folder)), Vec::new()) else { continue };
+        let holder = lines.iter().rposition(|line| !is_shallow(line) && line.covers(&spared));
+        spared.owners = holder.map(|place| lines[place].owners.clone()).unwrap_or_default();
+        lines.insert(holder.map_or(0, |place| place + 1), spared);
+    }
+}
+
+pub(super) fn draft(text: &str, root: &Path) -> Draft {
     let mut draft = Draft::default();
-    let all = lines(text, &mut draft);
+    let mut all = lines(text, &mut draft);
+    spare_subfolders(&mut all, root);
     let stands = |(place, line): &(usize, &Line)| !all[place + 1..].iter().any(|later| later.covers(line));
     let standing: Vec<&Line> = all.iter().enumerate().filter(stands).map(|(_, line)| line).collect();
     let mut names = std::collections::HashMap::new();

@@ -81,7 +81,7 @@ fn parts(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Those that are not hidden, ignored by git or passed over, by name.
-fn subfolders(folder: &Path) -> Vec<PathBuf> {
+pub(super) fn subfolders(folder: &Path) -> Vec<PathBuf> {
     let walk = ignore::WalkBuilder::new(folder).max_depth(Some(1)).sort_by_file_name(Ord::cmp).build();
     let folders = walk
         .flatten()
@@ -91,7 +91,7 @@ fn subfolders(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// A pattern for exactly this path, or as nearly as a pattern can say it.
-fn escaped(path: &str) -> String {
+pub(super) fn escaped(path: &str) -> String {
     let mut pattern = String::new();
     for c in path.chars() {
         match c {

@@ -36,7 +36,7 @@ impl Draft {
 /// The text of a first map for the project in `root`.
 pub fn propose(root: &Path) -> String {
     let found = CODEOWNERS.into_iter().find_map(|place| Some((place, text::read(&root.join(place)).ok()??)));
-    let drafted = found.map(|(place, text)| (place, codeowners::draft(&text)));
+    let drafted = found.map(|(place, text)| (place, codeowners::draft(&text, root)));
     let (source, draft) = drafted
         .filter(|(_, draft)| !draft.owners.is_empty())
         .unwrap_or_else(|| ("the project's folders", folders::draft(root)));

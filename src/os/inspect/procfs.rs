@@ -58,12 +58,12 @@ pub fn open_files(pid: u32) -> Vec<PathBuf> {
     descriptors(pid).filter_map(|link| fs::read_link(link).ok()).collect()
 }
 
-/// The processes that were started with this variable.
+/// The processes that were started with this variable, its value beginning so.
 pub fn with_variable(name: &str, value: &str) -> Vec<u32> {
     let wanted = format!("{name}={value}");
     let has_it = |pid: &u32| {
         let variables = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-        variables.split(|&byte| byte == 0).any(|variable| variable == wanted.as_bytes())
+        variables.split(|&byte| byte == 0).any(|variable| variable.starts_with(wanted.as_bytes()))
     };
     processes().filter(has_it).collect()
 }

@@ -73,7 +73,7 @@ pub fn with_variable(name: &str, value: &str) -> Vec<u32> {
     let wanted = format!("{name}={value}");
     let has_it = |line: &str| {
         let mut words = line.split_whitespace();
-        words.next()?.parse().ok().filter(|_| words.any(|word| word == wanted))
+        words.next()?.parse().ok().filter(|_| words.any(|word| word.starts_with(&wanted)))
     };
     ask("ps", &["axeww", "-o", "pid=", "-o", "args="]).lines().filter_map(has_it).collect()
 }

@@ -26,7 +26,10 @@ pub fn import(import: &mut Import) -> Result<()> {
     let prefix = settings(import, &kit);
     import.write_config()?;
 
-    let cards = import.source.list("wake/cards");
+    let mut cards = import.source.list("wake/cards");
+    cards.extend(
+        import.source.list("").into_iter().filter(|path| path == "ACTIVE-TASK.md" || place(path) == LOOPS),
+    );
     let (loops, cards): (Vec<_>, Vec<_>) = cards.into_iter().partition(|card| place(card) == LOOPS);
     for card in cards.iter().filter(|card| card.ends_with(".md")) {
         import.copy(card, &place(card))?;
@@ -127,7 +130,7 @@ fn place(path: &str) -> String {
         let rest = path.strip_prefix(from).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
         Some(format!("{to}{rest}"))
     });
-    let loops = path.starts_with("wake/cards/OPEN-LOOPS").then(|| LOOPS.to_owned());
+    let loops = path.trim_start_matches("wake/cards/").starts_with("OPEN-LOOPS").then(|| LOOPS.to_owned());
     moved.or(loops).unwrap_or_else(|| path.to_owned())
 }
 

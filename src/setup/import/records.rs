@@ -23,6 +23,8 @@ pub struct Sleeper {
     pub harness: Option<String>,
     pub project: Option<String>,
     pub saved: Option<Timestamp>,
+    /// The name of the file that is its saved context.
+    pub context: Option<String>,
 }
 
 impl Import<'_> {
@@ -36,7 +38,7 @@ impl Import<'_> {
 
     /// Adds an agent that fell asleep just now, so that no older mail wakes it.
     pub(super) fn add_sleeper(&mut self, prefix: Prefix, sleeper: Sleeper, settings: &Settings) {
-        let Sleeper { from, responsibility, harness, project, saved } = sleeper;
+        let Sleeper { from, responsibility, harness, project, saved, .. } = sleeper;
         if self.ledger.roster.get(&prefix).is_some() {
             return self.report.pass(&from, format!("agent {prefix}"));
         }

@@ -5,6 +5,7 @@ mod decoder;
 mod encode;
 mod key;
 mod keyboard;
+mod layouts;
 mod mouse;
 mod sequence;
 #[cfg(test)]

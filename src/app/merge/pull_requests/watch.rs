@@ -82,6 +82,15 @@ fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: 
         let same = cx.records.hand_ins.iter().flat_map(HandIn::pulls).filter(|other| other.url == url);
         let mut told: HashSet<String> = same.flat_map(|other| other.told.clone()).collect();
         let mut lines = Vec::new();
+        // The forge cannot tell the agent from the operator, whose account it uses.
+        for remark in &sighting.remarks {
+            let is_new = !told.contains(&remark.key());
+            if is_new && cx.panes.cli_mut(&agent).is_some_and(|cli| cli.take_as_own(&remark.body)) {
+                told.insert(remark.key());
+                pull.told.push(remark.key());
+            }
+        }
+
         for (key, line) in sighting.news(commit).into_iter().filter(|_| sighting.state != PullState::Merged) {
             if size < ROOM && told.insert(key.clone()) {
                 size += line.len();

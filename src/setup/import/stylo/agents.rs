@@ -6,6 +6,7 @@ use crate::domain::prelude::*;
 use crate::domain::wake::CARDS;
 use crate::home::settings::Settings;
 use crate::setup::import::Import;
+use crate::setup::import::files::REFERENCE;
 use crate::setup::import::records::Sleeper;
 use crate::setup::import::source::{get, name_of, word};
 
@@ -16,24 +17,31 @@ pub type Roster = BTreeMap<Prefix, Sleeper>;
 
 /// Whose saved context has this file name.
 pub fn context_owner(name: &str) -> Option<Prefix> {
-    name.strip_suffix("context.md")?.parse().ok()
+    name.strip_suffix("context.md")?.trim_end_matches('-').parse().ok()
 }
 
-fn enrol<'a>(roster: &'a mut Roster, prefix: Prefix, from: &str) -> &'a mut Sleeper {
+pub fn enrol<'a>(roster: &'a mut Roster, prefix: Prefix, from: &str) -> &'a mut Sleeper {
     roster.entry(prefix).or_insert_with(|| Sleeper { from: from.to_owned(), ..Sleeper::default() })
 }
 
 /// The agents that have run: those with a saved context, and those in `agents.yaml`.
 pub fn listed(import: &mut Import) -> Roster {
-    let mut roster = Roster::new();
+    let (mut roster, settings) = (Roster::new(), Settings::load(import.paths));
     for entry in get(&import.data(LIST), "agents").as_array().into_iter().flatten() {
         let prefix = word(entry, "prefix").unwrap_or_default().parse::<Prefix>();
         let Ok(prefix) = prefix.map_err(|cause| import.report.leave(LIST, cause)) else { continue };
-        policies::model(import, LIST, prefix.as_str(), entry);
+        let harness = word(entry, "runtime").map(str::to_lowercase);
+        // Its model would mean nothing to another CLI.
+        if harness.as_ref().is_none_or(|name| settings.harnesses().get(name).is_ok()) {
+            policies::model(import, LIST, prefix.as_str(), entry);
+        }
+
         if word(entry, "transport").is_some_and(|transport| transport.eq_ignore_ascii_case("ssh")) {
             import.report.leave(LIST, format!("{prefix} ran over ssh, and will run on this machine"));
         }
-        enrol(&mut roster, prefix, LIST).harness = word(entry, "runtime").map(str::to_lowercase);
+        let sleeper = enrol(&mut roster, prefix, LIST);
+        let context = word(entry, "savedContext").map(|path| name_of(&path.replace('\\', "/")).to_owned());
+        (sleeper.harness, sleeper.context) = (harness, context);
     }
     for path in import.source.documents(CONTEXTS) {
         context_owner(name_of(&path)).into_iter().for_each(|prefix| _ = enrol(&mut roster, prefix, &path));
@@ -54,7 +62,13 @@ pub fn import(
     // A mission makes the card; failing that, the launch prompt does.
     let mut carded = Vec::new();
     for path in [import.source.documents("missions"), import.source.documents("launch-prompts")].concat() {
-        let prefix = name_of(&path).strip_suffix(".md").and_then(|name| name.parse::<Prefix>().ok());
+        let is_known = |name: &Prefix| roster.contains_key(name) || proposed.contains(name);
+        let stem = name_of(&path).trim_end_matches(".md");
+        let stem = stem.strip_suffix("mission").filter(|rest| rest.ends_with('-')).unwrap_or(stem);
+        // A file of any other name is a note, and makes no agent.
+        let is_meant = |name: &Prefix| stem.ends_with('-') || is_known(name);
+        let prefix = stem.trim_end_matches('-').parse().ok().filter(is_meant);
+
         let Some(prefix) = prefix.filter(|prefix| !carded.contains(prefix)) else { continue };
         let Some(text) = documents::relinked(import, &path)? else { continue };
         import.put(&path, &format!("{CARDS}{}.md", prefix.short()), &text)?;
@@ -64,13 +78,7 @@ pub fn import(
         }
         carded.push(prefix);
     }
-    for path in import.source.documents(CONTEXTS) {
-        let Some(prefix) = context_owner(name_of(&path)) else { continue };
-        let Some(text) = documents::relinked(import, &path)? else { continue };
-        import.put(&path, &format!("{CONTEXTS}/{}.md", prefix.short()), &text)?;
-        let saved = import.source.modified(&path).and_then(|time| time.try_into().ok());
-        enrol(&mut roster, prefix, &path).saved = Some(saved.unwrap_or(import.now).min(import.now));
-    }
+    roster.iter_mut().try_for_each(|(prefix, sleeper)| bring_context(import, prefix, sleeper))?;
     let settings = Settings::load(import.paths);
     let mut sleepers: Vec<_> = roster.into_iter().collect();
     sleepers.sort_by_key(|(prefix, _)| *prefix != settings.config().coordinator);
@@ -78,7 +86,33 @@ pub fn import(
     Ok(())
 }
 
-/// The first line of prose.
+/// An agent may have two. That which `agents.yaml` names is in force, or else the newer, and it points to the other.
+fn bring_context(import: &mut Import, prefix: &Prefix, sleeper: &mut Sleeper) -> Result<()> {
+    let mut paths = import.source.documents(CONTEXTS);
+    paths.retain(|path| context_owner(name_of(path)).as_ref() == Some(prefix));
+    paths.sort_by_key(|path| {
+        (sleeper.context.as_deref() == Some(name_of(path)), import.source.modified(path))
+    });
+    let Some(path) = paths.pop() else { return Ok(()) };
+    let mut pointers = String::new();
+    for other in paths {
+        let (Some(text), to) = (documents::relinked(import, &other)?, format!("{REFERENCE}/{other}")) else {
+            continue;
+        };
+        import.put(&other, &to, &text)?;
+        pointers +=
+            &format!("You also saved other notes, which may be newer: open_document `home:{to}`.\n\n");
+    }
+    let Some(text) = documents::relinked(import, &path)? else { return Ok(()) };
+    import.put(&path, &format!("{CONTEXTS}/{}.md", prefix.short()), &(pointers + &text))?;
+    let saved = import.source.modified(&path).and_then(|time| time.try_into().ok());
+    sleeper.saved = Some(saved.unwrap_or(import.now).min(import.now));
+    Ok(())
+}
+
+/// The first paragraph of prose, as far as the end of the first line that ends a sentence.
 fn gist(text: &str) -> Option<String> {
-    text.lines().map(str::trim).find(|line| line.starts_with(char::is_alphanumeric)).map(str::to_owned)
+    let lines = text.lines().map(str::trim).skip_while(|line| !line.starts_with(char::is_alphanumeric));
+    let lines: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    Some(lines.split_inclusive(|line| line.ends_with(['.', ':'])).next()?.join(" "))
 }

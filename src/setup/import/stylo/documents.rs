@@ -23,7 +23,8 @@ pub fn import(import: &mut Import) -> Result<()> {
     let folders = ["missions", "launch-prompts", "channel/launch-prompts"];
     let prompts = folders.map(|folder| import.source.documents(folder)).concat();
     for path in PROMPTS.map(str::to_owned).into_iter().chain(prompts) {
-        if !import.source.has_seen(&path)
+        // Prompts name one another, so one that has made a card is kept here too.
+        if (path.starts_with("launch-prompts/") || !import.source.has_seen(&path))
             && let Some(text) = relinked(import, &path)?
         {
             import.put(&path, &format!("{REFERENCE}/{path}"), &text)?;
@@ -52,19 +53,21 @@ fn memories(import: &mut Import) -> Result<()> {
     if norms.is_empty() { Ok(()) } else { import.put("pinned memories", &format!("{CARDS}norms.md"), &norms) }
 }
 
-/// A document in which each path into a `.styloagent` folder, on whatever machine, now leads into the home.
+/// A document's text, relinked.
 pub fn relinked(import: &mut Import, path: &str) -> Result<Option<String>> {
+    Ok(import.prose(path)?.map(|text| relink(import, &text)))
+}
+
+/// A text in which each path into a `.styloagent` folder, on whatever machine, now leads into the home.
+pub fn relink(import: &Import, text: &str) -> String {
     static LINK: LazyLock<Option<Regex>> = LazyLock::new(|| {
         Regex::new(r"(?:\b[A-Z]:)?[\w.~/\\@+-]*\.styloagent[/\\]((?:[\w./\\-]*[\w/])?)").ok()
     });
-    let (Some(text), Some(link)) = (import.prose(path)?, LINK.as_ref()) else { return Ok(None) };
     // The source's own path may hold spaces, at which the pattern would stop.
     let text = text.replace(&format!("{}/", import.source.root.display()), &format!("{STYLO}/"));
     let home = import.paths.home.display();
-    Ok(Some(
-        link.replace_all(&text, |found: &Captures| format!("{home}/{}", place(&found[1].replace('\\', "/"))))
-            .into(),
-    ))
+    let relinked = |found: &Captures| format!("{home}/{}", place(&found[1].replace('\\', "/")));
+    LINK.as_ref().map_or(text.clone(), |link| link.replace_all(&text, relinked).into())
 }
 
 /// Where a path of the source lies in the home.

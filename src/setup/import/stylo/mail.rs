@@ -17,7 +17,7 @@ const VIEW: &str = "bus-view-state.json";
 
 struct Piece {
     path: String,
-    /// Its name in lower case, less `.reply` and `.md`.
+    /// Its name in lower case, less `.reply`, `.reply-1` and `.md`.
     stem: String,
     id: MessageId,
     letter: Letter,
@@ -80,11 +80,14 @@ fn read(import: &mut Import) -> Result<Vec<Piece>> {
             import.report.leave(&path, fault);
         } else {
             let modified = || import.source.modified(&path)?.try_into().ok();
+            let stem = name.trim_end_matches(".md");
+            let is_count = |end: &str| end.chars().all(|c| c == '-' || c.is_ascii_digit());
+            let answered = stem.rsplit_once(".reply").filter(|(_, end)| is_count(end)).map(|(stem, _)| stem);
             let piece = Piece {
-                stem: name.trim_end_matches(".md").trim_end_matches(".reply").to_owned(),
+                stem: answered.unwrap_or(stem).to_owned(),
                 id: id.clone(),
                 date: letter.date.or_else(modified).unwrap_or(latest).min(latest),
-                is_reply: name.ends_with(".reply.md") || path.contains("/outbox/"),
+                is_reply: answered.is_some() || (path.contains("/outbox/") && letter.to.is_none()),
                 is_archived: path.starts_with("channel/archive/"),
                 letter,
                 path,

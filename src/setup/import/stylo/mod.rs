@@ -2,6 +2,7 @@
 
 mod agents;
 mod documents;
+mod folders;
 mod letter;
 mod mail;
 mod ownership;
@@ -21,6 +22,8 @@ pub fn import(import: &mut Import, repos: &[PathBuf]) -> Result<()> {
     let owners = ownership::import(import)?;
     agents::import(import, roster, owners, &proposed)?;
     documents::import(import)?;
+    ownership::complete(import, &proposed)?;
+
     import.copy_entries::<Issue>("issues")?;
     mail::import(import, proposed)?;
     import.leave_the_rest("", reason);

@@ -2,8 +2,13 @@
 
 use serde_json::{Map, Value, json};
 
+use super::folders;
 use crate::domain::ownership::{FILE, Pattern};
 use crate::domain::{Prefix, Refusal};
+use crate::home::approvals::Approvals;
+use crate::home::ownership::Ownership;
+use crate::home::settings::Settings;
+use crate::home::workspace::Workspace;
 use crate::setup::import::source::{entries, get};
 use crate::setup::import::{Import, config};
 
@@ -34,9 +39,31 @@ pub fn import(import: &mut Import) -> Result<Vec<Prefix>, Refusal> {
     } else if import.paths.project.join(FILE).exists() {
         import.report.leave(FILE, format!("the repo has its own {FILE}, which is the one in force"));
     } else {
-        // Its gate exempts these two without saying so.
-        let text = config::render(&json!({"owners": map, "exempt": ["tests/**", "docs/**"]}), 0);
-        import.put(FILE, FILE, &text)?;
+        put(import, FILE, map.into())?;
     }
     Ok(owners)
+}
+
+fn put(import: &mut Import, from: &str, owners: Value) -> Result<(), Refusal> {
+    // Its gate exempts these two without saying so.
+    import.put(from, FILE, &config::render(&json!({"owners": owners, "exempt": ["tests/**", "docs/**"]}), 0))
+}
+
+/// Gives a team that came with no map the folders that bear its names, and reports who is left with nothing.
+pub fn complete(import: &mut Import, proposed: &[Prefix]) -> Result<(), Refusal> {
+    let (paths, settings) = (import.paths, Settings::load(import.paths));
+    let known = import.ledger.roster.iter().map(|agent| &agent.prefix).chain(proposed);
+    let mut team: Vec<_> = known.filter(|name| **name != settings.config().coordinator).cloned().collect();
+    if !paths.project.join(FILE).exists() && import.is_vacant(FILE) {
+        let owners = folders::owners(&paths.project, &team);
+        if !owners.is_empty() {
+            put(import, "the names of the project's folders", json!(owners))?;
+        }
+    }
+    let workspace = Workspace::resolve(paths, &settings, &Approvals::load(paths));
+    let ownership = Ownership::load(paths.home.clone(), workspace, Default::default());
+    let size = team.len();
+    team.retain(|agent| ownership.map().patterns_of(agent).next().is_none());
+    import.report.without_paths(team, size);
+    Ok(())
 }

@@ -48,11 +48,15 @@ fn delivery(import: &mut Import) {
 fn models(import: &mut Import) -> Value {
     const FILE: &str = "model-policy.yaml";
     let policy = import.data(FILE);
-    let default = get(&policy, "default");
+    let mut default = get(&policy, "default");
     if let Some(name) = word(default, "runtime").map(str::to_lowercase) {
         match Settings::load(import.paths).harnesses().get(&name) {
             Ok(_) => import.set(FILE, &["agents", "default", "harness"], &json!(name)),
-            Err(fault) => import.report.leave(FILE, fault),
+            Err(fault) => {
+                // Its model would mean nothing to another CLI.
+                import.report.leave(FILE, fault);
+                default = &Value::Null;
+            }
         }
     }
     model(import, FILE, "default", default);
