@@ -118,6 +118,22 @@ impl Settings {
         for (name, node) in &config.nodes {
             node.check(name).map_err(|refusal| refusal.within(format!("{file}, under nodes")))?;
         }
+        let merges = config.repos.values().map(|repo| &repo.merge).chain([&config.merge]);
+        for line in merges.filter_map(|merge| merge.test.as_ref()).chain(&config.runner) {
+            // Further on it may be meant, as text to search for. No program has one in its name.
+            if line
+                .split_ascii_whitespace()
+                .next()
+                .is_some_and(|program| program.contains(char::is_whitespace))
+            {
+                let message =
+                    format!("{file}: the command `{line}` has a no-break space after its first word");
+                refuse!(
+                    message,
+                    "type a plain space in its place; they come with text that is copied from a web page"
+                );
+            }
+        }
         let harnesses = Harnesses::new(&config.harnesses).map_err(|refusal| refusal.within(&file))?;
         Ok(Version { value: Contents { config, harnesses }, is_blank: text.trim().is_empty() })
     }

@@ -160,6 +160,9 @@ fn yaml_that_was_pasted_from_a_page_is_read_or_its_fault_is_named() {
         let said = rig.run(&["doctor"]).stdout;
         assert!(said.contains("ownership.yaml line 2: it has a no-break"), "{said}");
     }
+    rig.write(".fleet/fleet.yaml", "merge:\n  test: cargo\u{a0}test\n");
+    let said = rig.run(&["doctor"]).stdout;
+    assert!(said.contains("has a no-break space after its first word"), "{said}");
 }
 
 #[test]

@@ -307,7 +307,10 @@ fn asks_permission(
     const DETAIL_LIMIT: usize = 64 << 10;
     let (serial, answerable) = (process::random(), harness.answer(&hook, HookReply::Allow).is_some());
     if let Some(cli) = cx.panes.cli_mut(&prefix) {
-        let ToolCall { summary, mut detail, .. } = call;
+        let ToolCall { name, summary, mut detail, is_command, edits, .. } = call;
+        // A command or an edit speaks for itself. Any other tool's arguments mean little without its name.
+        let summary =
+            if is_command || edits { summary } else { format!("{name} {summary}").trim_end().to_owned() };
         if detail.len() > DETAIL_LIMIT {
             detail.truncate(detail.floor_char_boundary(DETAIL_LIMIT));
             detail += "\n(cut short; the pane shows the rest)";
