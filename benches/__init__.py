@@ -1,1 +1,1 @@
-"""Benchmarks of fleet, for Linux. docs/performance.md has the method and the figures."""
+"""Benchmarks of fleet, for Linux. docs/dev/performance.md has the method and the figures."""

@@ -1,10 +1,14 @@
 # The defaults. Yours go in $XDG_CONFIG_HOME/fleet/config.yaml (usually ~/.config/fleet/config.yaml);
-# give only what you change. docs/keys.md explains every entry.
+# give only what you change. docs/reference/keys.md explains every entry.
 
 theme: auto # a theme's name; auto follows the terminal's background
 colors: auto # or truecolor, 256, 16, none
 ascii: auto # true draws with ASCII alone; auto follows the locale
 mouse: true
+layout: auto # or tile, main, tabs: how a screen starts, until you choose there
+panels: auto # true docks both wherever agents keep their room; false docks none
+copy_keys: vi # or emacs
+
 history: 10000 # lines of scrollback in each pane
 away: 5m # after this long with no client, attaching shows what happened; or off
 
@@ -89,6 +93,8 @@ keys:
     "[": copy-mode
     PPage: scroll-back
     "]": paste
+    "=": choose-buffer
+
     e: edit-scrollback
     ":": palette
     "?": help
@@ -214,7 +220,9 @@ keys:
     w: why
     "]": next-hunk
     "[": previous-hunk
+    "?": help
     Escape: back
+
     q: back
     C-c: back
 
@@ -244,5 +252,5 @@ keys:
     S-Enter: newline
     M-Enter: newline
 
-  # After the prefix: a shell line to run in a new pane beside the focused one, as in `L: lazygit`.
+  # After the prefix: a shell line to run in a popup, as in `L: lazygit`; or one of fleet's, as in `F: fleet outlook`.
   run: {}

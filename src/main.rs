@@ -1,4 +1,4 @@
-//! `fleet`: a terminal multiplexer for long-lived specialist agents. See `docs/architecture.md`.
+//! `fleet`: a terminal multiplexer for long-lived specialist agents. See `docs/dev/architecture.md`.
 
 mod app;
 mod cli;

@@ -3,6 +3,6 @@ format: 1
 agents:
   default: {harness: scripted, sleep_after: never}
 budget: {agent: 1M tokens}
-merge: {review: none}
+
 # A scripted agent could do nothing with a nudge.
 limits: {nudge_after: never}

@@ -1,4 +1,4 @@
-# The keys are described in docs/harnesses.md.
+# The keys are described in docs/reference/harnesses.md.
 title: Claude Code
 command: [claude]
 install: npm install -g @anthropic-ai/claude-code

@@ -1,4 +1,4 @@
-# The keys are described in docs/harnesses.md.
+# The keys are described in docs/reference/harnesses.md.
 title: Codex
 command: [codex]
 install: npm install -g @openai/codex

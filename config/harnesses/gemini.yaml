@@ -1,4 +1,4 @@
-# The keys are described in docs/harnesses.md.
+# The keys are described in docs/reference/harnesses.md.
 title: Gemini CLI
 command: [gemini]
 install: npm install -g @google/gemini-cli

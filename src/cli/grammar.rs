@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgMatches, Args, Subcommand};
 
+use super::{guidance, output};
 use crate::app::{self, Spec};
 use crate::client;
 
@@ -95,19 +96,24 @@ pub enum Command {
     Doctor,
     /// Serve an agent's tools over MCP, on standard input and output.
     Mcp,
-    /// Handle one of a harness's hooks, in that harness's JSON.
+    /// Handle one of an agent CLI's hooks, in that CLI's JSON.
     Hook {
         /// The harness's name.
         harness: String,
     },
-    /// Stop every fleet of yours, and remove what fleet set up. Memory and work that has not landed stay.
+    /// Stop every fleet of yours, and remove what fleet set up. Memory and unmerged work stay.
     Uninstall {
         /// Only list what would go and what would stay.
         #[arg(long)]
         dry_run: bool,
     },
     /// Print the completion script for a shell.
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+        /// Print the agents' names instead, as the script for bash does.
+        #[arg(long, hide = true)]
+        agents: bool,
+    },
     /// Print the man page.
     Man {
         /// Write it into this folder, with a page for each command.
@@ -142,7 +148,19 @@ pub fn parse() -> ArgMatches {
     // Describing every verb takes longer than most commands, so the first try has only those that are named.
     let words: Vec<_> = std::env::args_os().collect();
     let is_named = |verb: &Spec| verb.command.iter().all(|name| words.iter().any(|word| word == name));
-    with_verbs(is_named).try_get_matches_from(&words).unwrap_or_else(|_| command().get_matches_from(&words))
+    with_verbs(is_named).try_get_matches_from(&words).unwrap_or_else(|_| {
+        let typed: Vec<String> = words.iter().skip(1).map(|word| word.to_string_lossy().into()).collect();
+        if typed == ["help", "all"] {
+            return command().get_matches_from(["fleet", "--help"]);
+        }
+        command().override_help(guidance::overview()).try_get_matches_from(&words).unwrap_or_else(|error| {
+            let Some(refusal) = guidance::for_guess(&typed).filter(|_| error.use_stderr()) else {
+                error.exit()
+            };
+            output::refuse(&refusal);
+            std::process::exit(error.exit_code())
+        })
+    })
 }
 
 fn with_verbs(is_wanted: impl Fn(&Spec) -> bool) -> clap::Command {
@@ -202,7 +220,7 @@ mod tests {
 
     #[test]
     fn every_command_line_in_the_docs_parses() {
-        let pages = crate::os::files::children("docs".as_ref()).into_iter().chain(["README.md".into()]);
+        let pages = crate::os::files::below("docs".as_ref()).into_iter().chain(["README.md".into()]);
         let texts: Vec<_> = pages.flat_map(std::fs::read_to_string).collect();
         let blocks = texts
             .iter()

@@ -1,16 +1,10 @@
-//! What is made from the grammar: completions, man pages, and the reference in the docs.
+//! What is made from the grammar: man pages, and the reference in the docs.
 
 use std::fs;
 
 use super::{grammar, output};
 use crate::domain::prelude::*;
 use crate::os::files;
-
-pub fn completions(shell: clap_complete::Shell) -> Result<()> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut grammar::command(), "fleet", &mut script);
-    output::raw(&script)
-}
 
 pub fn pages(folder: Option<&Path>) -> Result<()> {
     let command = grammar::command().disable_help_subcommand(true);
@@ -54,12 +48,15 @@ mod tests {
             tables += &format!("\n## `fleet {name}`\n\n{}.\n\n{HEADER}", group.get_about().unwrap());
             tables.extend(group.get_subcommands().map(|command| row(&[name, command.get_name()], command)));
         }
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/commands.md");
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference/commands.md");
         let page = fs::read_to_string(&path).unwrap();
         let wanted = format!("{}{HEADER}{tables}", page.split(HEADER).next().unwrap());
         if std::env::var_os("UPDATE_DOCS").is_some() {
             return fs::write(path, wanted).unwrap();
         }
-        assert!(page == wanted, "docs/commands.md is out of date: run this test with UPDATE_DOCS=1");
+        assert!(
+            page == wanted,
+            "docs/reference/commands.md is out of date: run this test with UPDATE_DOCS=1"
+        );
     }
 }

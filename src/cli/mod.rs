@@ -1,8 +1,10 @@
 //! The command line: parse the arguments, call the socket, print.
 
 mod attach;
+mod completion;
 mod doctor;
 mod grammar;
+mod guidance;
 mod hook;
 mod lifecycle;
 mod manual;
@@ -128,7 +130,8 @@ fn run(invocation: &Invocation, command: Command) -> Result<()> {
         Command::Trust { list } => setup::trust(invocation, list),
         Command::Uninstall { dry_run } => uninstall::run(invocation, dry_run),
         Command::Doctor => doctor::run(invocation),
-        Command::Completions { shell } => manual::completions(shell),
+        Command::Completions { agents: true, .. } => completion::agents(invocation),
+        Command::Completions { shell, .. } => completion::script(shell),
         Command::Man { into } => manual::pages(into.as_deref()),
         Command::Keeper { state, adopt } => {
             let paths = FleetPaths::read(&state)?;

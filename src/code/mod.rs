@@ -1,4 +1,4 @@
-//! Reading source: what it imports, its tests, its manifests, and patterns in it. See `docs/drift.md`.
+//! Reading source: what it imports, its tests, its manifests, and patterns in it. See `docs/reference/drift.md`.
 //!
 //! Nothing is built or installed, and nothing in the repo is run. All of this blocks.
 
@@ -16,6 +16,7 @@ mod reader;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod tree;
 
 pub use self::cache::Cache;
@@ -24,4 +25,5 @@ pub use self::outline::Outline;
 pub use self::paths::is_test_path;
 pub use self::reader::Reader;
 pub use self::syntax::Language;
+pub use self::tokens::tokens;
 pub use self::tree::{Source, Tip};

@@ -37,6 +37,7 @@ pub mod sessions;
 mod size;
 pub mod sleep;
 mod span;
+pub mod syntax;
 pub mod tasks;
 pub mod text;
 pub mod throttle;

@@ -58,7 +58,7 @@ impl Harnesses {
         let mut own = BTreeMap::new();
         for (name, entry) in user {
             let definition = define(name, entry.clone()).map_err(|cause| {
-                refusal!("fleet.yaml, harnesses.{name}: {cause}", "the least that a harness needs is {{command: [PROGRAM]}}; docs/harnesses.md lists the keys")
+                refusal!("fleet.yaml, harnesses.{name}: {cause}", "the least that a harness needs is {{command: [PROGRAM]}}; docs/reference/harnesses.md lists the keys")
             })?;
             own.insert(name.clone(), Arc::new(Harness { name: name.clone(), definition }));
         }

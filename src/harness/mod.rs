@@ -1,4 +1,4 @@
-//! How each agent CLI is launched, resumed, read and answered. See `docs/harnesses.md`.
+//! How each agent CLI is launched, resumed, read and answered. See `docs/reference/harnesses.md`.
 //!
 //! A harness is data, in `config/harnesses/` or the operator's `fleet.yaml`. Code knows only the three
 //! dialects in which CLIs speak to hooks.
@@ -15,6 +15,7 @@ mod launch;
 mod markers;
 mod outage;
 mod pattern;
+mod prose;
 mod screen;
 mod settings;
 mod subscription;
@@ -43,6 +44,7 @@ pub use inbox::ring_inbox;
 pub use launch::{Launch, LaunchRequest};
 pub use markers::is_marker;
 pub use outage::reset_time;
+pub use prose::{conversation_text, first_prompt};
 pub use tally::{Count, Tally, sources_in};
 pub use tool_call::ToolCall;
 pub use transcript::context_percent;

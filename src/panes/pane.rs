@@ -69,6 +69,8 @@ pub struct Pane {
     pub pinned: Option<Size>,
     /// The agent CLI that runs here, whether fleet or a person started it.
     pub cli: Option<AgentProcess>,
+    /// What its shell runs in the foreground, as of a second after its last output.
+    pub program: Option<String>,
     command: Vec<String>,
     folder: PathBuf,
     transient: bool,
@@ -96,6 +98,7 @@ impl Pane {
             process,
             input,
             last_key: None,
+            program: None,
         }
     }
 

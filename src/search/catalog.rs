@@ -14,6 +14,9 @@ use super::fuzzy::{MATCHER, Term, in_order};
 use super::sketch::Sketch;
 use crate::os::threads;
 
+/// What a list with no query begins with.
+const FIRST: [&str; 2] = ["home:spec.md", "home:architecture.md"];
+
 /// What stands between the path and the heading in a label.
 const JOINER: &str = " # ";
 
@@ -73,7 +76,11 @@ impl Catalog {
     pub fn find(&self, documents: &[Arc<Document>], query: &str, limit: usize) -> Vec<Match> {
         let (terms, mut ranks) = (Term::all(query), Vec::new());
         let best: Vec<_> = if terms.is_empty() {
-            (0..documents.len()).take(limit).map(|at| (at, None)).collect()
+            let place =
+                |path: &&str| documents.binary_search_by(|document| document.path.as_str().cmp(path)).ok();
+            let first: Vec<_> = FIRST.iter().filter_map(place).collect();
+            let rest = (0..documents.len()).filter(|at| !first.contains(at) && !documents[*at].is_message());
+            first.iter().copied().chain(rest).take(limit).map(|at| (at, None)).collect()
         } else {
             let search = |part: &Part| MATCHER.with_borrow_mut(|matcher| part.best(&terms, limit, matcher));
             threads::in_order(&self.0, search, |best| ranks.extend(best));

@@ -30,6 +30,8 @@ pub enum Event {
     Duty(&'static str, Result<()>),
     Changed(Watched),
     Branch(Option<String>),
+    /// When the other fleets were asked, and how many things need the person there.
+    Elsewhere(std::time::Instant, usize),
     /// The server was told to end.
     Terminate,
 }

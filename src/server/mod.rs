@@ -12,6 +12,7 @@ mod clock;
 mod disk;
 mod event;
 mod keeper_link;
+mod neighbours;
 mod offers;
 mod places;
 mod ptys;
@@ -252,6 +253,7 @@ impl Server {
             }
             Some(Ending::Stop) => {
                 let _ = [&self.cx.paths.socket, &self.cx.paths.ssh_agent()].map(std::fs::remove_file);
+                neighbours::tell(&self.cx.paths);
                 self.terminals.keeper.send(&ToKeeper::Quit, None);
             }
             Some(Ending::Restart(None)) | None => {}

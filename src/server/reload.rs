@@ -8,6 +8,12 @@ use crate::app::{AppEvent, Files, ownership};
 
 impl Server {
     pub(super) fn reload(&mut self, watched: Watched) {
+        if watched == Watched::Neighbours {
+            if self.cx.presence.clients > 0 {
+                super::neighbours::count(&self.cx.paths, &self.events);
+            }
+            return;
+        }
         if !self.check_places() {
             return;
         }
@@ -27,7 +33,7 @@ impl Server {
                 // The writer looks first, and its report nudges the committer.
                 self.disk.store.nudge();
             }
-            Watched::State => {}
+            Watched::State | Watched::Neighbours => {}
             Watched::Drops => self.disk.drop_scanner.nudge(),
             Watched::Files(name) => {
                 Files::all().filter(|(of, _)| *of == name).for_each(|(_, it)| it.rescan(&mut self.cx))

@@ -71,6 +71,7 @@ impl Server {
             Event::Dropped(found) => mail::take_drops(cx, found),
             Event::Duty(id, outcome) => cx.report(id, outcome),
             Event::Branch(branch) => scene.branch = branch,
+            Event::Elsewhere(asked, count) => scene.elsewhere = scene.elsewhere.max((Some(asked), count)),
             Event::Terminate => self.ending = self.ending.take().or(Some(Ending::Restart(None))),
         }
         self.unsettled = true;

@@ -25,8 +25,12 @@ pub struct Scene {
     pub needs: Vec<Need>,
     pub sessions: Vec<crate::domain::sessions::Outsider>,
     pub branch: Option<String>,
-    /// Fleet's own paste buffer.
-    pub clipboard: String,
+    /// The latest count of what needs the person in other projects, after when it was begun.
+    pub elsewhere: (Option<std::time::Instant>, usize),
+    /// Fleet's own paste buffers, the latest first.
+    buffers: Vec<String>,
+    host: String,
+    has_repo: bool,
     pub library: Library,
     roots: Vec<Root>,
     index: Arc<Index>,
@@ -46,7 +50,10 @@ impl Scene {
             needs: Vec::new(),
             sessions: Vec::new(),
             branch: None,
-            clipboard: String::new(),
+            elsewhere: (None, 0),
+            buffers: Vec::new(),
+            host: crate::os::process::host_name(),
+            has_repo: crate::git::checkout_of(&paths.project).is_some(),
             index: library.index(),
             library,
             roots,
@@ -55,6 +62,13 @@ impl Scene {
             workers: workers(events.clone()),
             has_home: paths.has_home(),
         }
+    }
+
+    pub fn copy(&mut self, text: String) {
+        const KEPT: usize = 20;
+        self.buffers.retain(|old| *old != text);
+        self.buffers.insert(0, text);
+        self.buffers.truncate(KEPT);
     }
 
     /// Reads the user's config again. A bad file leaves the last good one in force.
@@ -123,7 +137,11 @@ impl Scene {
             coordinator: &cx.settings.config().coordinator,
             has_home: self.has_home,
             paused: cx.records.throttle.paused.is_some(),
-            clipboard: &self.clipboard,
+            buffers: &self.buffers,
+            project: &cx.paths.project,
+            has_repo: self.has_repo || self.branch.is_some(),
+            host: &self.host,
+            needs_elsewhere: self.elsewhere.1,
             host_colors,
             ascii,
         }

@@ -76,7 +76,10 @@ impl Server {
     }
 
     pub(super) fn clients_changed(&mut self) {
-        self.cx.presence.clients = self.clients.iter().count();
+        let before = std::mem::replace(&mut self.cx.presence.clients, self.clients.iter().count());
+        if self.cx.presence.clients > before {
+            super::neighbours::count(&self.cx.paths, &self.events);
+        }
         let writers = self.clients.iter().rev().filter(|client| client.hello.is_at_desk());
         if writers.clone().next().is_none() {
             self.cx.presence.absence.leave(self.cx.now);
@@ -135,7 +138,15 @@ impl Server {
                 Intent::Redraw => client.repaint(scene.prefs.colors),
                 Intent::Copy(text) => {
                     client.send(&outer::clipboard(&text));
-                    scene.clipboard = text;
+                    scene.copy(text);
+                }
+                Intent::Remember(..) if client.hello.read_only => {}
+                Intent::Remember(key, value) => {
+                    cx.work(
+                        move || crate::ui::remember(&crate::home::paths::config_folder(), key, &value),
+                        |kept, cx| cx.report("remember", kept),
+                    );
+                    self.unsettled = true;
                 }
                 Intent::Call { verb, args, tag } => {
                     let asker = Asker { connection, id: String::new(), form: AnswerForm::Ui(tag) };

@@ -30,6 +30,10 @@ impl Server {
         }
         let needs = self.cx.needs();
         alerts::announce(&needs, &self.scene, &self.cx, &mut self.clients, &self.events);
+        if needs.len() != self.scene.needs.len() {
+            let paths = self.cx.paths.clone();
+            tokio::task::spawn_blocking(move || super::neighbours::tell(&paths));
+        }
         self.scene.needs = needs;
         for (asker, outcome) in self.calls.take_ready() {
             self.answer(asker, outcome);

@@ -183,7 +183,7 @@ impl Terminals {
                 TermEvent::Bell | TermEvent::Notification(_) => {}
                 TermEvent::Clipboard(text) => {
                     tell(&outer::clipboard(&text));
-                    scene.clipboard = text;
+                    scene.copy(text);
                 }
                 TermEvent::ModesChanged => {
                     self.chores.save_soon(id, now);
@@ -228,11 +228,9 @@ impl Terminals {
         for id in self.chores.overdue_syncs(now) {
             cx.panes.get_mut(id).into_iter().for_each(|pane| pane.terminal.end_synchronizing());
         }
-        self.chores
-            .due_saves(now)
-            .into_iter()
-            .filter_map(|id| cx.panes.get(id))
-            .for_each(|pane| saver.save_screen(pane));
+        let saved = self.chores.due_saves(now);
+        saved.iter().filter_map(|id| cx.panes.get(*id)).for_each(|pane| saver.save_screen(pane));
+        let mut changed = crate::app::layout::name_programs(cx, &saved);
         for pane in self.chores.due_widenings(now).into_iter().filter_map(|id| cx.panes.get(id)) {
             self.ptys.resize(pane.id, pane.terminal.size());
         }
@@ -240,7 +238,6 @@ impl Terminals {
         if retitled {
             clients.invalidate();
         }
-        let mut changed = false;
         for id in panes {
             changed |= launch::recognise(cx, id) | launch::read_state(cx, id);
             let Some(pane) = cx.panes.get(id) else { continue };

@@ -26,6 +26,7 @@ pub enum Watched {
     /// The lock, which goes if the state folder does.
     State,
     Branch,
+    Neighbours,
     Documents,
 }
 
@@ -55,13 +56,16 @@ impl Watch {
             (Watched::Prefs, config.clone()),
             (Watched::Socket, paths.socket.clone()),
             (Watched::State, paths.lock()),
+            (Watched::Neighbours, super::neighbours::signal_file(paths)),
         ];
         subjects.extend(of_features());
+        subjects.extend(git.is_none().then(|| (Watched::Branch, paths.project.join(".git"))));
         let heads =
             git.iter().map(|git| git.join("HEAD")).chain(tables.iter().map(|it| it.join("tables.list")));
         subjects.extend(heads.map(|head| (Watched::Branch, head)));
         let folders = [
             paths.project.clone(),
+            paths.project.join(".git"),
             paths.home.clone(),
             paths.home.join(crate::home::ladder::FOLDER),
             paths.home.join(".git"),

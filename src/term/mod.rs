@@ -32,6 +32,9 @@ impl HostColors {
     }
 }
 
+/// With `UNDERLINED`: the line is wavy. Ratatui has no such attribute, but keeps the bit.
+const CURLED: ratatui::style::Modifier = ratatui::style::Modifier::from_bits_retain(1 << 15);
+
 /// A visible cursor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cursor {

@@ -97,6 +97,7 @@ pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: boo
     let mut name = Line::from(look.badge("fleet", theme.accent));
     if geometry.top.width >= 60 || tabs.is_empty() {
         name.push_span(format!(" {}", world.name).fg(theme.text).bold());
+        name.spans.extend((geometry.top.width >= 160).then(|| look.muted(format!(" on {}", world.host))));
         name.spans.extend(world.branch.filter(|_| wordy).map(|branch| look.muted(format!(" · {branch}"))));
         name.push_span("  ");
     }
@@ -107,10 +108,11 @@ pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: boo
     strip(canvas, area, &tabs);
 }
 
-/// A tab for each window. The panes of the current one stand in for it while they have no frames to name them.
+/// A tab for each window. The panes of the current one stand in for it while not all have frames to name them.
 fn window_tabs<'a>(look: Look<'a>, geometry: &Geometry, view: &View) -> Vec<Tab<'a>> {
     let (world, current) = (look.world, view.window(look.world.windows));
-    let is_bare = geometry.tiles.iter().any(|tile| !tile.is_framed());
+    let is_bare = geometry.tiles.iter().any(|tile| !tile.is_framed())
+        || (geometry.is_paged && geometry.tiles.len() > 1);
     if !is_bare && world.windows.all().len() < 2 {
         return Vec::new();
     }
@@ -128,11 +130,15 @@ fn window_tabs<'a>(look: Look<'a>, geometry: &Geometry, view: &View) -> Vec<Tab<
             return tabs;
         }
         let Some(entry) = view.entry(window) else { return Vec::new() };
-        let numbers = [window.panes().first(), window.panes().last()]
-            .map(|pane| pane.and_then(|pane| world.number(*pane)).unwrap_or(0));
+        let mut numbers: Vec<_> = window.panes().iter().filter_map(|pane| world.number(*pane)).collect();
+        numbers.sort_unstable();
+        let numbers = match numbers[..] {
+            [first, .., last] if last - first + 1 == numbers.len() => format!("{first}-{last} "),
+            _ => format!("{} ", numbers.iter().take(4).map(usize::to_string).collect::<Vec<_>>().join(",")),
+        };
         let mut line = Line::from(vec![
             " ".into(),
-            look.muted(format!("{}-{} ", numbers[0], numbers[1])),
+            look.muted(numbers),
             format!("{} ", window.name).fg(look.theme.text),
         ]);
         let mut needy = world.needs.iter().filter_map(|need| world.pane_of(need));
@@ -170,6 +176,7 @@ fn counts(look: Look, wordy: bool, spells_needs: bool) -> Vec<(Span<'static>, Ac
     let needs = world.needs.len();
     let all = [
         ("▲", needs, if needs == 1 { "needs you" } else { "need you" }, theme.warning, Action::Needs),
+        ("△", world.needs_elsewhere, "elsewhere", theme.warning, Action::Fleets),
         ("◆", done, "done", theme.info, Action::NextNeedy),
         ("●", working, "working", theme.success, Action::Agents),
         ("○", asleep, "asleep", theme.muted, Action::Agents),

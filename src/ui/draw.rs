@@ -11,9 +11,9 @@ use super::prefs::{CopyKey, label};
 use super::prelude::*;
 use super::tile::{self, Shown};
 use super::{Ui, hints, welcome};
-use crate::term::MouseTracking;
 use crate::term::emulator::Damage;
 use crate::term::outer::Frame;
+use crate::term::{Cursor, MouseTracking};
 
 impl Ui {
     /// Draws everything, as it was last arranged.
@@ -31,7 +31,10 @@ impl Ui {
     /// Draws the rows of a pane that changed, and the cursor, and leaves all else as it is.
     pub fn draw_rows(&self, pane: PaneId, damage: &Damage, world: &World, frame: &mut Frame) {
         let (Some(tile), Some(pane)) = (self.geometry.tile_of(pane), world.panes.get(pane)) else { return };
-        let (shown, covers) = (self.shown_pane(tile, pane), self.covers());
+        if Some(tile) == self.geometry.popup && self.browser.is_some() {
+            return;
+        }
+        let (shown, covers) = (self.shown_pane(tile, pane), self.covers_of(tile));
         let canvas = &mut Canvas::new(frame, self.look(world));
         // Cropped or scrolled, the tile's rows are not the screen's.
         let is_shifted = shown.is_cropped() || shown.copy.is_some();
@@ -126,30 +129,27 @@ impl Ui {
             .collect()
     }
 
+    /// The same, with a popup if it lies over this tile.
+    fn covers_of(&self, tile: Tile) -> Vec<Rect> {
+        let popup = self.geometry.popup.filter(|popup| *popup != tile && self.browser.is_none());
+        self.covers().into_iter().chain(popup.map(|popup| popup.outer)).collect()
+    }
+
     pub(super) fn paint(&self, canvas: &mut Canvas) {
         if self.is_phone {
             return self.paint_phone(canvas);
         }
-        let (look, geometry, covers) = (canvas.look, &self.geometry, self.covers());
+        let (look, geometry) = (canvas.look, &self.geometry);
         canvas.clear(geometry.screen, look.theme.background);
         bars::top(canvas, geometry, &self.view, self.read_only);
         if geometry.tiles.is_empty() && self.dialogs.is_empty() {
             welcome::draw(canvas, geometry.stage, self.welcome);
         }
-        for (tile, pane) in
-            geometry.tiles.iter().filter_map(|tile| Some((*tile, look.world.panes.get(tile.pane)?)))
-        {
-            let shown = self.shown_pane(tile, pane);
-            shown.draw_rows(canvas, |_| true, &covers);
-            if tile.is_framed() {
-                self.frame(canvas, &shown);
-            }
-            if self.pane_has_cursor(pane.id) {
-                canvas.frame.cursor = shown.cursor().filter(|cursor| {
-                    !covers.iter().any(|cover| cover.contains((cursor.col, cursor.row).into()))
-                });
-            }
-        }
+        geometry
+            .tiles
+            .iter()
+            .filter(|tile| Some(**tile) != geometry.popup)
+            .for_each(|tile| self.tile(canvas, *tile));
         let is_shown = |panel: &panels::Panel| self.browser.is_some() || (panel.is_used)(look.world);
         let tab = PANELS
             .iter()
@@ -158,6 +158,10 @@ impl Ui {
             .max(LEFT);
         for (side, area) in (0..2).filter_map(|side| Some((side, self.panel_area(side)?))) {
             panels::draw(canvas, side, area, tab, self.browser.as_ref());
+        }
+        if let Some(popup) = geometry.popup.filter(|_| self.browser.is_none()) {
+            canvas.clear(popup.outer, look.theme.background);
+            self.tile(canvas, popup);
         }
         canvas.span(self.corner_area(), look.badge("copy", look.theme.warning));
         if let Some(open) = self.dialogs.last() {
@@ -169,6 +173,20 @@ impl Ui {
             hints::sheet(canvas, hints::sheet_area(geometry.body));
         }
         self.status(canvas);
+    }
+
+    fn tile(&self, canvas: &mut Canvas, tile: Tile) {
+        let Some(pane) = canvas.look.world.panes.get(tile.pane) else { return };
+        let (shown, covers) = (self.shown_pane(tile, pane), self.covers_of(tile));
+        shown.draw_rows(canvas, |_| true, &covers);
+        if tile.is_framed() {
+            self.frame(canvas, &shown);
+        }
+        if self.pane_has_cursor(pane.id) {
+            let is_covered =
+                |cursor: &Cursor| covers.iter().any(|cover| cover.contains((cursor.col, cursor.row).into()));
+            canvas.frame.cursor = shown.cursor().filter(|cursor| !is_covered(cursor));
+        }
     }
 
     fn frame(&self, canvas: &mut Canvas, shown: &Shown) {

@@ -16,7 +16,7 @@ const SHEET: &[(&[Action], &str)] = {
         (&[DoJob], "one small job"),
         (&[SearchDocs], "search documents"),
         (&[Agents, Bus], "agents, bus"),
-        (&[Timeline, Docs, Map], "timeline, docs, map"),
+        (&[Timeline, Docs, Map], "timeline, docs, diagram"),
         (&[Git], "git"),
         (&[Zoom], "zoom"),
         (&[Detach], "detach"),

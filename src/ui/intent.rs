@@ -24,7 +24,10 @@ pub enum Intent {
     },
     /// Text for the paste buffer and the terminal's clipboard.
     Copy(String),
+    /// Set this key of the person's `config.yaml`.
+    Remember(&'static str, String),
     Detach,
+
     /// Attach to the fleet of this project instead.
     Switch(PathBuf),
     Demo,
@@ -39,6 +42,8 @@ pub struct Tag {
     pub(super) dialog: Option<u32>,
     /// The result names a pane or an agent, which takes the focus.
     pub(super) follow: bool,
+    /// The verb whose result is to be shown, as its command would print it.
+    pub(super) shown: Option<&'static str>,
 }
 
 /// A request from a dialog, a panel or an action.
@@ -49,6 +54,7 @@ pub(super) enum Step {
     Close,
     Focus(PaneId),
     Call(Call),
+    Paste(String),
     Say(String),
     /// Draws this client in a theme, or with none in the configured one again.
     Wear(Option<Box<Theme>>),
@@ -69,6 +75,7 @@ pub(super) struct Call {
     pub follow: bool,
     /// The dialog that makes the call gets its result, and takes no order until then.
     pub is_awaited: bool,
+    pub is_shown: bool,
     pub effect: ReadOnly,
 }
 
@@ -90,7 +97,7 @@ impl Call {
 
     /// For the palette, which knows verbs only by the catalog.
     pub fn by_name(verb: &'static str, args: Value) -> Self {
-        Self { verb, args, follow: false, is_awaited: false, effect: ReadOnly::Changes }
+        Self { verb, args, follow: false, is_awaited: false, is_shown: false, effect: ReadOnly::Changes }
     }
 
     /// Gives the focus to the pane or agent that the result names.

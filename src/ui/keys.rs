@@ -1,10 +1,12 @@
 //! Where a key or a paste goes: to the prefix, a dialog, a panel, copy mode, or the pane.
 
+use crossterm::event::KeyCode;
+
 use super::copy::KeyOutcome;
 use super::panels::{Browser, LEFT, PANELS};
 use super::prefs::{label, typed};
 use super::prelude::*;
-use super::{Intent, Ui, welcome};
+use super::{Intent, Ui, dialogs, welcome};
 use crate::app::layout::RunPane;
 use crate::domain::Span;
 use crate::domain::windows::Window;
@@ -13,6 +15,8 @@ use crate::term::input::{Input, Key, encode_key, encode_paste};
 
 /// The pause after the prefix at which the sheet of keys opens. Those who know their key never see it.
 const SHEET_DELAY: Span = Span(Duration::from_millis(400));
+/// For how long after a key in a dialog an Esc is taken to be one too many.
+const SPARE_ESCAPE: Span = Span::seconds(1);
 /// The most that is pasted into one of fleet's own fields, which is what a message may hold.
 const LONGEST_PASTE: usize = crate::domain::bus::Message::BODY_LIMIT;
 
@@ -99,10 +103,15 @@ impl Ui {
     fn prefixed_key(&mut self, key: Key, world: &World) {
         let prefs = world.prefs;
         if let Some(line) = prefs.keys.run.find(key) {
-            let command = ["sh", "-c", line].map(str::to_owned).to_vec();
-            let with = self.focused_pane(world).map(|pane| pane.name.clone());
-            let call = Call::of(RunPane { command, transient: true, with, ..RunPane::default() });
-            return self.take(call.followed().into(), None, world);
+            let own = line
+                .strip_prefix("fleet ")
+                .filter(|rest| !rest.contains(['$', '|', '&', ';', '<', '>', '`']));
+            let call = own.and_then(|rest| dialogs::typed_call(rest, world)?.ok()).unwrap_or_else(|| {
+                let command = ["sh", "-c", line].map(str::to_owned).to_vec();
+                let over = self.focused_pane(world).map(|pane| pane.name.clone());
+                Call::of(RunPane { command, transient: true, over, ..RunPane::default() }).followed()
+            });
+            return self.take(call.into(), None, world);
         }
         match prefs.keys.prefix.get(key) {
             Some(action) => {
@@ -137,6 +146,9 @@ impl Ui {
         if self.browser.take_if(|browser| browser.is_casual && typed(key).is_some()).is_some() {
             self.touch();
         }
+        if !self.dialogs.is_empty() || self.browser.is_some() {
+            self.last_aside = world.now;
+        }
         if let Some(open) = self.dialogs.last_mut() {
             let mut taken =
                 !open.is_waiting && open.dialog.editor().is_some_and(|editor| editor.key(key, keys));
@@ -161,6 +173,10 @@ impl Ui {
         } else if let Some(pane) = self.focused_pane(world) {
             match self.copying.get_mut(&pane.id).map(|copy| copy.key(key, keys, &pane.terminal)) {
                 Some(outcome) => self.conclude(pane.id, outcome, world),
+                // It would interrupt the agent's turn.
+                None if key.code == KeyCode::Esc
+                    && pane.agent.is_some()
+                    && world.now < SPARE_ESCAPE.after(self.last_aside) => {}
                 None => self.type_into(pane.id, world, |modes| encode_key(key, modes)),
             }
         } else if let Some(number) = typed(key).and_then(|c| c.to_digit(10)) {
@@ -173,6 +189,13 @@ impl Ui {
     /// Gives an order to the dialog on top, or else the panel with the keys, or else the first-run screen.
     pub(super) fn nav(&mut self, nav: Nav, world: &World) {
         self.touch();
+        if nav == Nav::Help && !self.is_phone {
+            let look = self.look(world);
+            if self.dialogs.last().is_none_or(|open| open.dialog.title(look) != dialogs::KEYS) {
+                self.take(dialogs::help(), None, world);
+            }
+            return;
+        }
         if let Some(id) = self.dialogs.last().map(|open| open.id) {
             return self.with_dialog(id, world, |open, look| {
                 open.is_warned = nav == Nav::Back && open.dialog.has_draft() && !open.is_warned;

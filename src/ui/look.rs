@@ -104,10 +104,13 @@ impl<'a> Look<'a> {
         }
     }
 
-    /// A pane's number and name.
+    /// A pane's number and name, and what its shell is running.
     pub fn pane_label(&self, pane: &Pane) -> Line<'static> {
         let number = self.world.number(pane.id).map(|number| format!("{number} ")).unwrap_or_default();
-        Line::from(vec![self.muted(number), self.pane_name(pane)])
+        let mut label = Line::from(vec![self.muted(number), self.pane_name(pane)]);
+        let program = pane.program.as_ref().filter(|_| pane.agent.is_none() && pane.exit().is_none());
+        label.spans.extend(program.map(|program| self.muted(format!(" · {program}"))));
+        label
     }
 
     /// None for a plain program that is running.
@@ -132,6 +135,7 @@ impl<'a> Look<'a> {
             Activity::Idle if matches!(detail, Some("limit" | "login")) => {
                 Status::new("▲", word, theme.warning)
             }
+            Activity::Idle if self.has_question(pane) => Status::new("?", "asks you", theme.warning),
             Activity::Idle if condition.unseen => Status::new("◆", detail.unwrap_or("done"), theme.info),
             Activity::Idle => Status::new("◇", word, theme.muted),
             Activity::Unknown if pane.cli.as_ref().is_some_and(|cli| cli.harness == "shell") => {
@@ -139,6 +143,12 @@ impl<'a> Look<'a> {
             }
             Activity::Unknown => Status::new("?", word, theme.muted),
         })
+    }
+
+    fn has_question(&self, pane: &Pane) -> bool {
+        let is_asked =
+            |need: &Need| matches!(need.kind, NeedKind::Question { .. }) && need.agent == pane.agent;
+        pane.agent.is_some() && self.world.needs.iter().any(is_asked)
     }
 
     pub fn agent_status(&self, agent: &Agent) -> Status {

@@ -49,7 +49,7 @@ use crate::term::input::{Input, encode_focus};
 
 pub use self::intent::{Intent, Tag};
 pub use self::later::Workers;
-pub use self::prefs::Prefs;
+pub use self::prefs::{Prefs, remember};
 pub use self::view::View;
 pub use self::widgets::{width, wrap};
 pub use self::world::World;
@@ -78,7 +78,7 @@ pub struct Ui {
     read_only: bool,
     /// It shows one need and no pane.
     is_phone: bool,
-    /// The pane whose screen a dialog of the phone shows.
+    /// The pane whose screen a dialog shows.
     peeked: Option<PaneId>,
     /// How many of its calls have yet to be answered.
     calls_out: usize,
@@ -101,6 +101,10 @@ pub struct Ui {
     /// What the Git panel showed when the screen was last arranged.
     git_shown: Option<git::Shown>,
     copying: HashMap<PaneId, CopyMode>,
+    /// The pane that shows a transcript, and whether its copy mode has begun.
+    reading: Option<(String, bool)>,
+    /// When a key last went to a dialog or a panel.
+    last_aside: Timestamp,
     /// The choice under the cursor while there is no pane.
     welcome: usize,
     toast: Option<Toast>,
@@ -164,7 +168,7 @@ impl Ui {
 
     /// The room that each visible pane has.
     pub fn shown(&self) -> impl Iterator<Item = (PaneId, Size)> {
-        self.geometry.tiles.iter().map(|tile| (tile.pane, tile.size()))
+        self.geometry.tiles.iter().map(|tile| (tile.pane, self.would_show(tile.pane).unwrap_or(tile.size())))
     }
 
     /// The room that a hidden tab of this window would have.
@@ -277,6 +281,7 @@ impl Ui {
             self.focus(pane.id);
         }
         self.view.reconcile(world.windows, &self.neighbours);
+        self.view.prefer(world.prefs.layout);
         self.neighbours =
             self.view.window(world.windows).map(|window| window.panes().to_vec()).unwrap_or_default();
         self.geometry = match self.is_phone {
@@ -285,6 +290,7 @@ impl Ui {
         };
         self.rung.retain(|pane| self.view.focused() != Some(*pane) && world.panes.get(*pane).is_some());
         self.copying.retain(|pane, _| world.panes.get(*pane).is_some());
+        self.follow_reading(world);
         for tile in &self.geometry.tiles {
             if let (Some(copy), Some(pane)) = (self.copying.get_mut(&tile.pane), world.panes.get(tile.pane)) {
                 copy.fit(&pane.terminal, tile.inner.height);
@@ -299,8 +305,22 @@ impl Ui {
             });
             refreshed = Some(id);
         }
+        if !self.is_phone {
+            self.peeked = self.dialogs.last().and_then(|open| open.dialog.peeks());
+        }
         self.report_focus(world);
         self.stale = false;
+    }
+
+    /// A pane of text alone is in copy mode from its start, and closes when that is left.
+    fn follow_reading(&mut self, world: &World) {
+        let Some((name, has_begun)) = self.reading.take() else { return };
+        let Some(pane) = world.panes.named(&name) else { return };
+        if self.copying.contains_key(&pane.id) || (!has_begun && self.copy_mode(pane).is_some()) {
+            self.reading = Some((name, true));
+        } else {
+            self.take(crate::app::layout::ClosePane { name }.into(), None, world);
+        }
     }
 
     /// Tells the panes that asked when they gain or lose the keys.
@@ -337,6 +357,7 @@ impl Ui {
                 self.focus(pane);
             }
             Step::Call(call) => self.call(call, from, world),
+            Step::Paste(text) => self.paste(text.as_bytes(), world),
             Step::Say(text) => self.say(text, false, world),
             Step::Wear(theme) => self.worn = theme,
             Step::Send(intent) => self.intents.push(intent),
@@ -344,7 +365,11 @@ impl Ui {
     }
 
     fn call(&mut self, call: Call, from: Option<u32>, world: &World) {
-        let tag = Tag { dialog: from.filter(|_| call.is_awaited), follow: call.follow };
+        let tag = Tag {
+            dialog: from.filter(|_| call.is_awaited),
+            follow: call.follow,
+            shown: call.is_shown.then_some(call.verb),
+        };
         match call.effect {
             ReadOnly::Notes if self.read_only => return,
             ReadOnly::Changes if self.read_only => return self.deliver(tag, Err(keys::read_only()), world),
@@ -366,6 +391,9 @@ impl Ui {
         if let (true, Ok(value)) = (tag.follow, &result) {
             self.expected =
                 ["name", "prefix"].into_iter().find_map(|key| value[key].as_str()).map(str::to_owned);
+            if value["is_text"] == true {
+                self.reading = self.expected.clone().map(|name| (name, false));
+            }
         }
         match (tag.dialog.filter(|id| self.dialogs.iter().any(|open| open.id == *id)), result) {
             (Some(id), result) => self.with_dialog(id, world, |open, look| {
@@ -377,7 +405,10 @@ impl Ui {
                 self.held.take_if(|_| tag.follow);
                 self.say(format!("{why}; {}", why.hint), true, world);
             }
-            (None, Ok(_)) => {}
+            (None, Ok(value)) => {
+                let verb = tag.shown.and_then(|verb| crate::app::find(verb).ok());
+                verb.into_iter().for_each(|verb| self.take(dialogs::show_result(verb, &value), None, world));
+            }
         }
         if let Some((typed, _)) = self.held.take_if(|_| tag.follow) {
             self.settle(world);

@@ -2,7 +2,7 @@
 
 use super::copy::CopyMode;
 use super::dialogs::{self, DocSearch, Needs};
-use super::layout::Divider;
+use super::layout::{Divider, dock_widths};
 use super::map::{self, MapView};
 use super::panels::PANELS;
 use super::prefs::CopyKey;
@@ -17,6 +17,14 @@ use crate::domain::windows::{Layout, Side, Splits};
 fn beside<T: Copy + PartialEq>(all: &[T], current: T, forward: bool) -> Option<T> {
     let place = all.iter().position(|other| *other == current)?;
     Some(all[(place + if forward { 1 } else { all.len() - 1 }) % all.len()])
+}
+
+/// Whether a pane's past is in its agent's transcript, and not in its scrollback.
+fn has_transcript(pane: &Pane, world: &World) -> bool {
+    let has_talked =
+        |agent: &Prefix| world.roster.get(agent).is_some_and(|agent| agent.conversation.is_some());
+    pane.terminal.is_alternate()
+        && pane.agent.as_ref().is_some_and(|it| has_talked(it) && world.usage.source(it).is_some())
 }
 
 fn shell(place: RunPane) -> Step {
@@ -101,30 +109,24 @@ impl Ui {
                     .into(),
                 )
             }
-            TogglePanels => {
-                let are_shown = self.geometry.stage != self.geometry.body;
-                (self.view.panels, self.browser) = (Some(!are_shown), None);
-                self.view.set_zoom(false);
-                return None;
-            }
-            Paste if world.clipboard.is_empty() => {
+            TogglePanels => return self.toggle_panels(world),
+            Paste | ChooseBuffer if world.buffers.is_empty() => {
                 Step::Say(format!("Nothing is copied yet; {} starts", world.prefs.chord(CopyMode)))
             }
-            Paste => {
-                self.paste(world.clipboard.as_bytes(), world);
-                return None;
-            }
+            Paste => Step::Paste(world.buffers[0].clone()),
+            ChooseBuffer => dialogs::buffers(look),
             SendPrefix => {
                 self.plain_key(world.prefs.prefix, world);
                 return None;
             }
             _ => {
                 if let Some(place) = Action::NUMBERED.iter().position(|numbered| *numbered == action) {
+                    let agent =
+                        world.windows.agent_numbered(place + 1).and_then(|agent| world.roster.get(agent));
+                    let step = world.windows.pane_numbered(place + 1).map(Step::Focus);
+                    let step = step.or_else(|| Some(dialogs::go_to_agent(agent?, world)));
                     return Some(
-                        world.windows.panes().nth(place).map_or_else(
-                            || Step::Say(format!("There is no pane {}", place + 1)),
-                            Step::Focus,
-                        ),
+                        step.unwrap_or_else(|| Step::Say(format!("There is no pane {}", place + 1))),
                     );
                 }
                 let panel = PANELS.iter().position(|panel| panel.action == action)?;
@@ -165,11 +167,11 @@ impl Ui {
             }
             PaneUp | PaneDown => return self.look_toward(Side::Below, action == PaneDown, window.panes()),
             SplitRight | SplitBelow => {
-                // The window is split as this client sees it, and not as a default grid would be.
-                if self.view.layout == Layout::Tile && window.splits().is_none() && window.panes().len() > 1 {
-                    self.divide(self.geometry.splits.clone(), world);
+                // The other layouts keep a split together only where it holds an agent.
+                if pane.agent.is_none() || window.by_hand().is_some() {
+                    self.view.set_layout(Layout::Tile);
                 }
-                self.view.set_layout(Layout::Tile);
+                self.view.set_zoom(false);
                 let side = if action == SplitRight { Side::Right } else { Side::Below };
                 shell(RunPane { beside: Some(name), side: Some(side), ..RunPane::default() })
             }
@@ -201,9 +203,9 @@ impl Ui {
             }
             EvenOut => {
                 self.view.main_share = None;
-                return window
-                    .splits()
-                    .map(|_| layout::DivideWindow { name: window.name.clone(), splits: None }.into());
+                let is_uneven = window.by_hand().is_some() || window.units().len() < window.tiled().len();
+                return is_uneven
+                    .then(|| layout::DivideWindow { name: window.name.clone(), splits: None }.into());
             }
             ResizeLeft | ResizeRight | NudgeLeft | NudgeRight | ResizeUp | ResizeDown | NudgeUp
             | NudgeDown => {
@@ -226,6 +228,11 @@ impl Ui {
                 );
                 return None;
             }
+            CopyMode | ScrollBack
+                if !self.read_only && has_transcript(pane, world) && !self.copying.contains_key(&pane.id) =>
+            {
+                Call::of(layout::ShowTranscript { name }).followed().into()
+            }
             CopyMode | ScrollBack => {
                 self.browser = None;
                 let is_new = !self.copying.contains_key(&pane.id);
@@ -238,6 +245,27 @@ impl Ui {
             }
             _ => return self.on_fleet(action, world),
         })
+    }
+
+    /// A second press brings back just what the first took away.
+    fn toggle_panels(&mut self, world: &World) -> Option<Step> {
+        let docks = |panels: Option<bool>| {
+            dock_widths(self.geometry.body, &self.view, panels.or(world.prefs.panels), world) != [0, 0]
+        };
+        let wanted = !docks(self.view.panels);
+        if wanted && !docks(Some(true)) {
+            let why = if self.view.is_zoomed() {
+                "The pane is zoomed"
+            } else {
+                "The panels would leave too little room"
+            };
+            return Some(Step::Say(format!(
+                "{why}; {} opens them over it",
+                world.prefs.chord(Action::Agents)
+            )));
+        }
+        (self.view.panels, self.browser) = ((docks(None) != wanted).then_some(wanted), None);
+        None
     }
 
     fn step_to(&mut self, pane: PaneId) -> Option<Step> {

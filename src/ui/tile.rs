@@ -109,11 +109,18 @@ impl Shown<'_> {
     pub fn draw_frame(&self, canvas: &mut Canvas, focused: bool, heavy: bool) -> Rect {
         let theme = canvas.look.theme;
         let Tile { outer, inner, .. } = self.tile;
-        let own = self.pane.agent.as_ref().and(canvas.look.pane_name(self.pane).style.fg);
-        canvas.border(outer, if focused { own.unwrap_or(theme.border_focus) } else { theme.border }, heavy);
+        let is_needy = !focused && canvas.look.world.need_in(self.pane).is_some();
+        let color = match (focused, is_needy) {
+            (true, _) => theme.border_focus,
+            (false, true) => theme.warning,
+            (false, false) => theme.border,
+        };
+        canvas.border(outer, color, heavy);
         let mut foot = Rect { y: inner.bottom(), height: 1, ..inner };
-        if self.pane.exit().is_some() {
+        if self.pane.exit().is_some() && self.copy.is_none() {
             canvas.hints(&mut foot, ended_hints(canvas.look, self.pane));
+        } else if is_needy {
+            canvas.push(&mut foot, canvas.look.badge("needs you", theme.warning));
         }
         if self.pane.terminal.size() != self.tile.size() {
             canvas.push_right(&mut foot, format!(" {} ", self.pane.terminal.size()).fg(theme.faint));

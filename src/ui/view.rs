@@ -10,6 +10,8 @@ pub struct View {
     /// The panes that have had the focus, the latest first. The first one's window is the one shown.
     recent: Vec<PaneId>,
     pub(super) layout: Layout,
+    /// Until the person chooses a layout here, that of their config holds.
+    has_chosen: bool,
     /// Panes that fill the screen whenever they have the focus.
     zoomed: Vec<PaneId>,
     /// The large pane of the main layout.
@@ -28,9 +30,14 @@ pub struct View {
 
 impl View {
     pub fn set_layout(&mut self, layout: Layout) {
-        self.layout = layout;
+        (self.layout, self.has_chosen) = (layout, true);
+
         self.main = self.focused();
         self.zoomed.clear();
+    }
+
+    pub(super) fn prefer(&mut self, layout: Option<Layout>) {
+        self.layout = layout.filter(|_| !self.has_chosen).unwrap_or(self.layout);
     }
 
     /// Shows a pane and gives it the keys. In the main layout it becomes the large one.

@@ -2,11 +2,14 @@
 
 use std::cmp::Reverse;
 
+use super::dialogs::{Field, Form, Values};
 use super::intent::Intent;
 use super::prelude::*;
 use super::widgets::first_shown;
-use crate::app::agents::{RehydrateAgent, RestartAgent, StartArchitect};
+use crate::app::agents::{RehydrateAgent, RestartAgent, SpawnAgent, StartArchitect};
+use crate::app::layout::RunPane;
 use crate::domain::agents::Lifecycle;
+use crate::domain::jobs;
 
 const WIDTH: u16 = 66;
 const LOGO: &str = "\
@@ -15,6 +18,8 @@ const LOGO: &str = "\
 │   │  ├──╯ ├──╯ │
 ╵   ╰╴ ╰──╴ ╰──╴ ╰─╴";
 const PITCH: &str = "Long-lived coding agents, each in a real terminal, with one bus between them. They keep running when you leave.";
+const FIRST_PROMPT: &str =
+    "Read this project. Draft its spec and its diagram, and propose a few specialists to own it.";
 const NO_CLI: &str = "No agent CLI is installed. Any one of these will do:
   npm install -g @anthropic-ai/claude-code
   npm install -g @openai/codex
@@ -30,15 +35,23 @@ pub struct Choice {
 pub fn choices(world: &World) -> Vec<Choice> {
     let choice = |label: &str, note, step| Choice { label: label.to_owned(), note, step };
     let mut choices = Vec::new();
-    if world.roster.get(world.coordinator).is_none() {
-        for harness in clis(world) {
-            let call = Call::of(StartArchitect { harness: Some(harness.clone()) }).followed();
-            choices.push(choice(
-                &format!("Start the architect with {harness}"),
-                "it proposes a team",
-                call.into(),
-            ));
-        }
+    let agent =
+        |cli: &str| choice(&format!("Start {cli} here"), "in a worktree of its own", agent(cli, world));
+    let team = |cli: &str| choice(&format!("Start a team with {cli}"), "an architect proposes it", team(cli));
+    let (usual, has_architect) = (clis(world).next(), world.roster.get(world.coordinator).is_some());
+    let is_new = world.roster.is_empty();
+    if !world.has_repo {
+        choices.push(choice("Run git init here", "agents work in git worktrees", git_init()));
+    } else if let Some(cli) = usual.filter(|_| is_new) {
+        choices.extend([
+            agent(cli),
+            choice("Do one job", "you review it, and the agent goes", Step::Do(Action::DoJob)),
+        ]);
+    }
+    choices.extend(usual.filter(|_| !has_architect).map(|cli| team(cli)));
+    for cli in clis(world).skip(1) {
+        choices.extend((is_new && world.has_repo).then(|| agent(cli)));
+        choices.extend((!has_architect).then(|| team(cli)));
     }
     for agent in world.roster.awake().filter(|agent| agent.lifecycle == Lifecycle::Exited).take(4) {
         let call = Call::of(RestartAgent { prefix: agent.prefix.clone(), fresh: false }).followed();
@@ -54,14 +67,44 @@ pub fn choices(world: &World) -> Vec<Choice> {
     for agent in sleepers.into_iter().take(3) {
         let call =
             Call::of(RehydrateAgent { prefix: agent.prefix.clone(), fresh: None, harness: None }).followed();
-        choices.push(choice(&format!("Wake {}", agent.prefix.short()), "with what it saved", call.into()));
+        choices.push(choice(&format!("Wake {}", agent.prefix.short()), "with its memory", call.into()));
     }
     choices.push(choice("Open a shell", "use it as you would tmux", Step::Do(Action::NewWindow)));
     choices.push(match world.roster.is_empty() {
         true => choice("Try the demo", "scripted agents, no account", Step::Send(Intent::Demo)),
         false => choice("New agent", "", Step::Do(Action::SpawnAgent)),
     });
+    if let Some(key) = world.prefs.tmux_prefix {
+        let step = Step::Send(Intent::Remember("prefix", key.to_string()));
+        choices.push(choice(&format!("Use {key} as the prefix"), "as your tmux.conf does", step));
+    }
     choices
+}
+
+/// An agent that is named after its CLI, and has no part of its own yet.
+fn agent(cli: &str, world: &World) -> Step {
+    let name =
+        jobs::name(cli, |name| world.roster.get(name).is_none() && world.panes.named(name.short()).is_none());
+    let spawn =
+        SpawnAgent::new(name, "Whatever the operator asks of it in this project", Some(cli.to_owned()));
+    Call::of(spawn).followed().into()
+}
+
+fn team(cli: &str) -> Step {
+    let (cli, prompt) = (cli.to_owned(), Field::new("First prompt", "optional").tall().holding(FIRST_PROMPT));
+    let start = move |form: &mut Values| {
+        Ok(StartArchitect { harness: Some(cli.clone()), launch_prompt: form.take()? })
+    };
+    Form::new("Start the architect", vec![prompt], start).followed()
+}
+
+/// The first commit is left to the person, who knows what belongs in it.
+fn git_init() -> Step {
+    let line = "git init && echo 'Commit your files, with git add and git commit. Then exit this shell.'; exec \"${SHELL:-sh}\"";
+    let command = ["sh", "-c", line].map(str::to_owned).to_vec();
+    Call::of(RunPane { name: Some("git".to_owned()), command, transient: true, ..RunPane::default() })
+        .followed()
+        .into()
 }
 
 fn clis<'a>(world: &World<'a>) -> impl Iterator<Item = &'a String> {
@@ -92,7 +135,10 @@ pub fn draw(canvas: &mut Canvas, stage: Rect, selected: usize) {
         let mut row = whole;
         canvas.push(
             &mut row,
-            Line::from(vec![look.key(format!("  {}  ", place + 1)), choice.label.as_str().fg(theme.text)]),
+            Line::from(vec![
+                look.key(if place < 9 { format!("  {}  ", place + 1) } else { " ".repeat(5) }),
+                choice.label.as_str().fg(theme.text),
+            ]),
         );
         if usize::from(row.width) > choice.note.len() + 2 {
             canvas.push_right(&mut row, format!("{} ", choice.note).fg(theme.faint));

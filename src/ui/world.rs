@@ -58,8 +58,13 @@ pub struct World<'a> {
     pub coordinator: &'a Prefix,
     pub has_home: bool,
     pub paused: bool,
-    /// Fleet's paste buffer.
-    pub clipboard: &'a str,
+    /// Fleet's paste buffers, the latest first.
+    pub buffers: &'a [String],
+    pub project: &'a Path,
+    pub has_repo: bool,
+    pub host: &'a str,
+    /// How many things need the person in their other projects.
+    pub needs_elsewhere: usize,
     pub host_colors: HostColors,
     /// The client's locale is not UTF-8.
     pub ascii: bool,
@@ -69,7 +74,7 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     /// The number by which people switch to a pane.
     pub(super) fn number(&self, pane: PaneId) -> Option<usize> {
-        self.windows.panes().position(|other| other == pane).map(|place| place + 1)
+        self.windows.number(pane)
     }
 
     /// The pane in which a need arose.
@@ -78,6 +83,12 @@ impl<'a> World<'a> {
             NeedKind::Dialog { pane, .. } => self.panes.named(pane),
             _ => self.panes.of_agent(need.agent.as_ref()?),
         }
+    }
+
+    /// What a pane needs the person for, other than to read its mail.
+    pub(super) fn need_in(&self, pane: &Pane) -> Option<&'a Need> {
+        let is_its = |need: &&Need| self.pane_of(need).is_some_and(|own| own.id == pane.id);
+        self.needs.iter().filter(|need| !matches!(need.kind, NeedKind::Mail { .. })).find(is_its)
     }
 
     pub(super) fn today(&self) -> jiff::civil::Date {

@@ -68,6 +68,12 @@ fn an_adopted_conversation_remembers_its_first_prompt(cli: Cli) {
 
 fn a_promoted_one_does_too(cli: Cli) {
     let stage = begin_by_hand(cli, "");
+    let listed = stage.rig.json(&["agent", "conversations"])["conversations"].clone();
+    assert_eq!(
+        (&listed[0]["harness"], &listed[0]["prompt"]),
+        (&cli.name().into(), &FIRST.into()),
+        "{listed}"
+    );
     let shell = process::id(&stage.rig.pane("api")["pid"]);
     stage.rig.ok(&["agent", "promote", "api", "api"]);
     remembers(&stage);

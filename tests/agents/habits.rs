@@ -15,6 +15,8 @@ for_each_cli!(
     gets_code_in_mail_as_it_was_written,
     keeps_the_users_own_mcp_server,
     answers_mail_in_its_strictest_mode,
+    has_a_past_that_can_be_searched,
+    is_answered_from_the_queue,
 );
 
 /// Changes a JSON file of settings in the user's home.
@@ -125,6 +127,58 @@ fn answers_mail_in_its_strictest_mode(cli: Cli) {
         }
         assert_eq!(stage.wait_reply(&thread), "Will do");
     }
+}
+
+fn has_a_past_that_can_be_searched(cli: Cli) {
+    let stage = Stage::idle(cli);
+    let client = stage.rig.attach(&["attach"], 120, 35);
+    let filler: String = (0..60).map(|number| format!("Line {number}.\n\n")).collect();
+    stage.model.when("say-a-lot", json!({"text": format!("The quince is ripe.\n\n{filler}")}));
+    stage.say("say-a-lot");
+    client.wait_for("Line 59.");
+    stage.wait_state("idle");
+    // The transcript is written a moment after the screen.
+    until("the transcript", || {
+        client.keys("C-b [");
+        client.wait_for(" copy ");
+        let is_whole = client.text().contains("Line 59.") && !client.text().contains(" 0/0");
+        if !is_whole {
+            client.keys("q");
+            client.wait_gone(" copy ");
+        }
+        is_whole.then_some(())
+    });
+    client.send("?quince\r");
+    client.wait_for("The quince is ripe.");
+    client.keys("D");
+    client.wait_for("Copied 15");
+    until("only the agent's pane", || (stage.rig.status()["panes"].as_array()?.len() == 1).then_some(()));
+}
+
+fn is_answered_from_the_queue(cli: Cli) {
+    let stage = Stage::idle(cli);
+    let client = stage.rig.attach(&["attach"], 120, 35);
+    stage.model.when("make-a-file", cli.run("touch made.txt"));
+    stage.say("make-a-file");
+    stage.wait_permission();
+    client.wait_for(if cli == Cli::Codex { "No, and tell Codex" } else { "No" });
+    client.keys("C-b a");
+    if cli == Cli::Claude {
+        client.wait_for("allow");
+        client.keys("y");
+    } else {
+        client.wait_for("answer here");
+        client.keys("r");
+        client.wait_for("go to the pane");
+        // A CLI ignores keys just after it has drawn a dialog.
+        until("the dialog to take a key", || {
+            client.keys("Enter");
+            crate::rig::within(std::time::Duration::from_secs(3), || {
+                (!stage.state().starts_with("blocked")).then_some(())
+            })
+        });
+    }
+    until("the file", || stage.file("made.txt").exists().then_some(()));
 }
 
 fn keeps_the_users_own_mcp_server(cli: Cli) {

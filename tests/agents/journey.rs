@@ -21,9 +21,11 @@ fn the_architect_hires_a_specialist_and_both_outlive_the_client_and_a_shutdown()
         stage.reply_to("It repeats a row.", "An offset was wrong.");
 
         let client = rig.attach(&[], 200, 50);
-        client.wait_for("Start the architect with claude");
+        client.wait_for("3  Start a team with claude");
         assert_eq!(rig.status()["panes"], json!([]), "no agent starts without a key");
-        client.keys("Enter");
+        client.keys("3");
+        client.wait_for("Read this project.");
+        client.keys("C-u C-s");
         client.wait_for("manual mode on");
         let say = |text: &str| {
             rig.wait_state("overview", "idle");
@@ -43,6 +45,7 @@ fn the_architect_hires_a_specialist_and_both_outlive_the_client_and_a_shutdown()
         say("brief them");
         assert!(model.wait_sent("It repeats a row.").text.contains("from overview-"));
         assert!(model.wait_sent("An offset was wrong.").text.contains("from api-"));
+        client.keys("C-b t / tools");
         // The bus panel is on the left of the tiles, and the timeline on their right.
         client.wait_until("the thread, and both agents' calls", |screen| {
             let text = screen.text();
@@ -57,6 +60,7 @@ fn the_architect_hires_a_specialist_and_both_outlive_the_client_and_a_shutdown()
                 && in_timeline("api", "reply_to")
         });
 
+        client.keys("Escape");
         let names = ["overview", "api"];
         names.iter().for_each(|name| rig.wait_state(name, "idle"));
         let pids = names.map(|name| rig.pane(name)["pid"].clone());

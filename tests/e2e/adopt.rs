@@ -196,6 +196,8 @@ fn the_keyboard_adopts_changes_renames_and_removes() {
     let client = rig.attach(&["attach"], 120, 30);
     client.wait_for("plain");
     client.keys("C-b @");
+    client.wait_for("A branch, a folder");
+    client.keys("Enter");
     client.wait_for("Adopt an agent");
     client.send("api\r\r\rmine\r\r");
     client.wait_gone("Adopt an agent");

@@ -38,9 +38,11 @@ fn settle(rig: &Rig, client: &Client, title: &str, key: &str) {
 }
 
 fn finish(rig: &Rig, client: &Client) {
+    settle(rig, client, "review: Record the limit", "y");
     client.wait_for("to end the tour");
     client.keys("C-b 1 Enter");
     client.wait_for("kill-server stops the demo");
+    assert!(client.text().contains("That was the tour"), "{}", client.text());
     assert_no_step_failed(rig);
 }
 
@@ -60,6 +62,8 @@ fn the_tour_plays_to_its_end_on_a_small_screen() {
     settle(&rig, &client, "proposes api-", "y");
     client.wait_for("First db asks permission");
     settle(&rig, &client, "asks permission: db/migrations", "y");
+    client.wait_for("I sent it back");
+    settle(&rig, &client, "review: Index the orders", "y");
     settle(&rig, &client, "the most that one page may hold", "2");
     finish(&rig, &client);
 
@@ -67,10 +71,11 @@ fn the_tour_plays_to_its_end_on_a_small_screen() {
     let show = |what| rig.git(&["-C", project.to_str().unwrap(), "show", what]);
     assert!(show("main:api/paging.py").contains("(total + SIZE - 1) // SIZE"));
     assert!(show("main:docs/api.md").contains("The most on a page: 50 orders."));
+    assert!(!show("main:db/queries.py").contains("api.paging"));
     assert!(show("main:db/migrations/2_index.sql").contains("CREATE INDEX"));
     assert!(rig.read(project.join(".fleet/architecture.md")).contains("Page counts round up"));
     let threads = rig.ok(&["mail", "list", "--archived", "--json"]);
-    assert_eq!(threads.matches(r#""standing":"archived""#).count(), 3, "{threads}");
+    assert_eq!(threads.matches(r#""standing":"archived""#).count(), 4, "{threads}");
     assert_eq!(rig.status()["needs"], 0);
     assert!(!rig.home().exists(), "the project it was started in is untouched");
 
@@ -117,6 +122,8 @@ fn every_encore_plays_from_the_menu() {
     settle(&rig, &client, "proposes db-", "y");
     settle(&rig, &client, "proposes api-", "y");
     settle(&rig, &client, "asks permission: db/migrations", "y");
+    client.wait_for("I sent it back");
+    settle(&rig, &client, "review: Index the orders", "y");
     settle(&rig, &client, "the most that one page may hold", "2");
     finish(&rig, &client);
     let first_life = rig.agent("db");
@@ -142,6 +149,8 @@ fn every_encore_plays_from_the_menu() {
     assert!(project(&rig).join("CHANGELOG.md").exists());
 
     client.keys("C-b @");
+    client.wait_for("A branch, a folder");
+    client.keys("Enter");
     client.wait_for("Adopt an agent");
     client.send("writer\r\r\r\rdocs");
     client.keys("C-s");
@@ -179,7 +188,7 @@ fn the_tour_goes_on_after_a_no_on_a_large_screen() {
     settle(&rig, &client, "proposes db-", "y");
     settle(&rig, &client, "proposes api-", "y");
     settle(&rig, &client, "asks permission: db/migrations", "n");
-    client.wait_for("No index, then");
+    rig.wait_pane("db", "No index, then");
     settle(&rig, &client, "the most that one page may hold", "1");
     finish(&rig, &client);
     let project = project(&rig);

@@ -145,7 +145,7 @@ fn odd_names_and_escape_sequences_stay_text_and_can_be_staged() {
     rig.run_script("sh", "cat");
     let client = panel(&rig, "sh", (200, 50), "? two\u{fffd}lines");
     client.keys("d");
-    sees(&client, &["Not landed", "A é \"q\"", "\u{fffd}[2J<U+202E>end"]);
+    sees(&client, &["Not merged", "A é \"q\"", "\u{fffd}[2J<U+202E>end"]);
     assert!(!client.look(|screen| screen.received("\x1b]0;stolen")));
     assert!(!rig.ok(&["git", "diff"]).contains('\x1b') && !rig.ok(&["git", "status"]).contains("two\nlines"));
 
@@ -235,7 +235,7 @@ fn a_large_file_is_folded_until_it_is_asked_for_and_the_pager_has_it_too() {
     client.wait_for("59999 + line 59999.");
     client.keys("p");
     assert_eq!(rig.wait_pane("diff", "3").trim(), "3");
-    client.wait_gone("Not landed");
+    client.wait_gone("Not merged");
     assert_eq!(rig.git(&["status", "--short"]), "?? .gitattributes\n?? big.txt", "the index is left alone");
 }
 

@@ -1,4 +1,4 @@
-//! The limits in `docs/limits.md`. Each is passed by far, at a server that has a cap on its memory and its CPU time.
+//! The limits in `docs/reference/limits.md`. Each is passed by far, at a server that has a cap on its memory and its CPU time.
 
 #![cfg(target_os = "linux")]
 

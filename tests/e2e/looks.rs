@@ -22,7 +22,7 @@ fn busy_screen(name: &str, value: &str) -> (Rig, Client) {
     rig.run_script("paint", r"printf '\033[38;2;250;10;10mcrimson'; cat");
     rig.unset_env("COLORTERM");
     rig.set_env(name, value);
-    let client = rig.attach(&["attach"], 170, 40);
+    let client = rig.attach(&["attach"], 170, 50);
     client.wait_for("crimson");
     client.keys("C-b");
     client.wait_for("every key");

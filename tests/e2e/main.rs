@@ -21,6 +21,8 @@ mod gate;
 mod gh;
 mod git_panel;
 mod goals;
+mod guide;
+mod habits;
 mod holds;
 mod home;
 mod home_recovery;

@@ -36,7 +36,7 @@ fn the_form_starts_an_agent_with_its_first_task() {
     client.paste("Fix paging.\nThen report.");
     client.keys("Enter");
     client.wait_gone("New agent");
-    client.wait_for("┏ 2 api");
+    client.wait_for("▌2 api");
     assert_eq!(rig.agent("api")["responsibility"], "Orders");
     let inbox = rig.call_as("api", "check_inbox", json!({}));
     assert_eq!(inbox["messages"][0]["body"], "Fix paging.\nThen report.");
@@ -56,7 +56,7 @@ fn a_thread_is_written_read_answered_and_archived() {
         "reply_to_thread",
         json!({"thread": mail["thread"], "body": "The **last** one\u{1b}[2J"}),
     );
-    client.wait_for("Needs attention");
+    client.wait_for("│ Needs you");
     client.keys("C-b b Enter");
     client.wait_for("The last one");
     client.wait_gone("1 needs you");

@@ -1,4 +1,4 @@
-//! Crashes, upgrades and reboots. `docs/survival.md` has the table that these check.
+//! Crashes, upgrades and reboots. `docs/reference/survival.md` has the table that these check.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;

@@ -169,7 +169,7 @@ fn a_job_lands_where_every_path_has_spaces_accents_and_300_characters() {
     rig.skip_review();
     rig.spawn_shell("db");
     rig.spawn_scripted("api");
-    let client = rig.attach(&[], 120, 40);
+    let client = rig.attach(&[], 120, 50);
     Worker::of(&rig, "api").write(&file, "// New\n");
     let body = "@call wrap_up {\"message\": \"Add it\", \"wait\": true}\n@reply done";
     rig.call("send_message", json!({"to": "api", "subject": "Land it", "body": body}));

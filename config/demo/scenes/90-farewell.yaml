@@ -13,16 +13,5 @@
 - agent: overview-
   when: What else can I do?
   steps:
-    - say: |
-        That was the tour. Press Ctrl-b, then:
-        b  the bus, with every thread
-        t  the timeline of who did what
-        M  the map, in the owners' colours
-        G  the Git panel, with what has landed
-        /  search the documents and the mail
-        m  write to an agent
-        c  a shell in this project
-        z  zoom in or out
-        ?  every key
-    - say: For real agents, run `fleet` in a project of your own.
+    - say: That was the tour. Ctrl-b ? lists the keys. For real agents, run `fleet` in a project of your own.
     - menu

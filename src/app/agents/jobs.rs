@@ -109,7 +109,7 @@ impl Verb for DoJob {
     }
 }
 
-/// End a job of `fleet do` without landing it. What it has changed is committed, and its branch is kept.
+/// End a job of `fleet do` without merging it. What it has changed is committed, and its branch is kept.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct DropJob {
     /// The job's name.

@@ -1,6 +1,7 @@
 //! Who is in the fleet: proposing, spawning, adopting, changing and removing agents.
 
 mod adopt;
+mod conversations;
 mod decide;
 mod dehydrate;
 mod inspect;
@@ -18,9 +19,10 @@ mod set;
 mod spawn;
 
 pub use self::adopt::AdoptAgent;
+pub use self::conversations::ListConversations;
 pub use self::decide::{ApproveAgent, RejectAgent};
 pub use self::dehydrate::{DehydrateAgent, RehydrateAgent};
-pub use self::inspect::RestartAgent;
+pub use self::inspect::{ListFleet, RestartAgent};
 pub use self::jobs::{DoJob, DropJob};
 pub use self::promote::PromotePane;
 pub use self::proposals::{ProposalsFile, catch_up_proposals};
@@ -39,7 +41,7 @@ pub const FEATURE: Feature = Feature {
         60: spawn::SpawnAgent, spawn::StartArchitect, decide::ApproveAgent, decide::RejectAgent,
             inspect::ListFleet, inspect::ReadAgent, inspect::AgentColor, inspect::ExplainAgent,
             inspect::RestartAgent, adopt::AdoptAgent, promote::PromotePane, set::SetAgent,
-            rename::RenameAgent, remove::RemoveAgent;
+            rename::RenameAgent, remove::RemoveAgent, conversations::ListConversations;
         80: dehydrate::DehydrateAgent, dehydrate::RehydrateAgent, wait::WaitFor, start_work::StartWork
     },
     reconcile: proposals::reconcile,

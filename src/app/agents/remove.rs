@@ -6,7 +6,7 @@ use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
 use crate::home::workspace::Workspace;
 
-/// Take an agent off the roster. Refused while it has work that has not landed.
+/// Take an agent off the roster. Refused while it has unmerged work.
 ///
 /// Its worktree is put aside and its merged branches are deleted. What it adopted, its threads and its memory stay.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]

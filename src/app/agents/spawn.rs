@@ -248,6 +248,9 @@ pub struct StartArchitect {
     /// The agent CLI to run it in.
     #[arg(long)]
     pub harness: Option<String>,
+    /// Its first mail.
+    #[arg(long)]
+    pub launch_prompt: Option<String>,
 }
 
 impl Verb for StartArchitect {
@@ -257,7 +260,8 @@ impl Verb for StartArchitect {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {
         let prefix = cx.settings.config().coordinator.clone();
-        SpawnAgent::new(prefix, "The spec, the architecture and the roster", self.harness).run(caller, cx)
+        let plain = SpawnAgent::new(prefix, "The spec, the architecture and the roster", self.harness);
+        SpawnAgent { launch_prompt: self.launch_prompt, ..plain }.run(caller, cx)
     }
 
     fn show(agent: AgentView) -> String {

@@ -87,17 +87,21 @@ impl DiffChoice {
 }
 
 /// Where a checkout's work begins: where it parted from the target, or else at its last commit.
-fn fork(top: &Path, place: &Checkout) -> Result<CommitId> {
+pub(super) fn fork(top: &Path, place: &Checkout) -> Result<CommitId> {
     let parted = place.target().and_then(|(_, tip)| changes::merge_base(top, "HEAD", &[tip]).ok());
     parted.map_or_else(|| changes::commit(top, "HEAD").or_else(|_| changes::empty_tree(top)), Ok)
 }
 
-/// Show all of a checkout's work that has not landed, committed or not; or a part of it.
+/// Show all of a checkout's unmerged work, committed or not; or a part of it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct GitDiff {
     #[command(flatten)]
     #[serde(flatten)]
     pub choice: DiffChoice,
+    /// With `--json`, also give where the comments, keywords, literals and types are.
+    #[arg(long)]
+    #[serde(default)]
+    pub tokens: bool,
 }
 
 impl Verb for GitDiff {
@@ -121,7 +125,10 @@ impl Verb for GitDiff {
             let mut diff = Diff::default();
             for (place, known) in places {
                 let (top, sides, about) = choice.resolve(&place, known)?;
-                let Diff { files, more, .. } = diff::read(&top, &sides, choice.path.as_deref())?;
+                let Diff { mut files, more, .. } = diff::read(&top, &sides, choice.path.as_deref())?;
+                if self.tokens {
+                    super::colors::add(&top, &sides, &mut files);
+                }
                 let repo = place.repo.label().map(str::to_owned);
                 diff.files.extend(files.into_iter().map(|file| FileDiff { repo: repo.clone(), ..file }));
                 (diff.about, diff.more) = (about, diff.more + more);

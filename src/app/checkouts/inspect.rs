@@ -98,7 +98,7 @@ impl Verb for GitLog {
     }
 }
 
-/// List the files that two or more checkouts have changed and not landed, committed or not.
+/// List the files that two or more checkouts have changed and not merged, committed or not.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct GitOverlaps {
     /// Only those that this agent has a part in.

@@ -1,10 +1,13 @@
 //! `fleet git`: the checkouts of agents and of the operator, as the Git panel shows and changes them.
 
 mod change;
+mod colors;
 mod diff;
 mod drafts;
+mod edit;
 mod inspect;
 mod place;
+mod sizes;
 mod survey;
 mod watch;
 mod why;
@@ -12,6 +15,7 @@ mod why;
 pub use self::change::{GitCommit, GitPush, GitStage, GitUnstage};
 pub use self::diff::{DiffChoice, GitDiff, GitPager};
 pub use self::drafts::{Comment, DraftReview};
+pub use self::edit::GitEdit;
 pub use self::place::holder;
 pub use self::survey::Survey;
 pub use self::watch::{Checkouts, Resurvey, mark_stale};
@@ -20,17 +24,22 @@ use crate::app::prelude::*;
 
 pub const FEATURE: Feature = Feature {
     verbs: verbs! {
-        230: inspect::GitStatus, inspect::GitLog, diff::GitDiff, diff::GitPager, inspect::GitOverlaps,
-            change::GitStage, change::GitUnstage, change::GitCommit, change::GitPush, watch::Resurvey,
-            drafts::DraftReview;
+        230: inspect::GitStatus, inspect::GitLog, diff::GitDiff, diff::GitPager, edit::GitEdit,
+            inspect::GitOverlaps, change::GitStage, change::GitUnstage, change::GitCommit, change::GitPush,
+            watch::Resurvey, drafts::DraftReview;
         250: why::Why
     },
+    reconcile: sizes::reconcile,
     on_event,
+
     ..Feature::NONE
 };
 
 fn on_event(cx: &mut Context, event: &AppEvent) {
-    if let AppEvent::BranchMoved = event {
-        watch::mark_stale(cx, None);
+    match event {
+        AppEvent::BranchMoved => watch::mark_stale(cx, None),
+        AppEvent::Removed(agent) => cx.state.checkouts.sizes.forget(agent),
+        AppEvent::Renamed(renaming) => cx.state.checkouts.sizes.forget(&renaming.from),
+        _ => {}
     }
 }

@@ -16,6 +16,7 @@ const COMMITS_OF_EACH: usize = 20;
 
 #[derive(Default)]
 pub struct Checkouts {
+    pub sizes: super::sizes::Sizes,
     surveys: BTreeMap<Party, Vec<Survey>>,
     footprints: BTreeMap<Party, Arc<Footprint>>,
     /// Each holder's share of the overlaps.

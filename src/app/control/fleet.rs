@@ -85,6 +85,7 @@ pub struct Resume {}
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Resumed {
     pub resumed: Vec<String>,
+    pub paused: bool,
 }
 
 impl Verb for Resume {
@@ -97,7 +98,10 @@ impl Verb for Resume {
         let panes: Vec<_> = attention::resumable(cx).map(|pane| (pane.id, pane.name.clone())).collect();
         let outcomes: Vec<_> = panes.iter().map(|(id, _)| launch::rerun_pane(cx, *id)).collect();
         outcomes.into_iter().collect::<Result<(), _>>()?;
-        let result = Resumed { resumed: panes.iter().map(|(_, name)| name.clone()).collect() };
+        let result = Resumed {
+            resumed: panes.iter().map(|(_, name)| name.clone()).collect(),
+            paused: cx.records.throttle.paused.is_some(),
+        };
         Outcome::wait(Some(result.clone()), None, move |cx| {
             let starting = |pane: &Pane| match &pane.agent {
                 Some(prefix) => launch::is_under_way(cx, prefix),
@@ -108,8 +112,10 @@ impl Verb for Resume {
         })
     }
 
-    fn show(Resumed { resumed }: Resumed) -> String {
-        if resumed.is_empty() {
+    fn show(Resumed { resumed, paused }: Resumed) -> String {
+        if paused && resumed.is_empty() {
+            "Nothing to resume. The fleet is paused: `fleet unpause` goes on.".to_owned()
+        } else if resumed.is_empty() {
             "Nothing to resume.".to_owned()
         } else {
             format!("Resumed {}.", commas(resumed))

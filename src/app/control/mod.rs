@@ -11,7 +11,7 @@ mod trust;
 pub use self::fleet::{KillServer, Restart, Resume};
 pub use self::needs::{AnswerPermission, Dismiss, ListNeeds};
 pub use self::outlook::{Detach, Outlook};
-pub use self::status::{FleetRow, ListFleets, Status, survey_fleets};
+pub use self::status::{FleetRow, ListFleets, Status, ask_status, survey_fleets};
 pub use self::trust::{CommandList, ListCommands, Trust};
 use crate::app::prelude::*;
 

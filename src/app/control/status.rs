@@ -89,16 +89,18 @@ output! { FleetRow {
     panes: Option<usize>, needs: Option<usize>, clients: Option<usize>,
 } }
 
+/// How a fleet is, if it answers at once. Blocks.
+pub fn ask_status(paths: &FleetPaths) -> Option<<Status as Verb>::Output> {
+    const PATIENCE: Duration = Duration::from_secs(1);
+    let mut link = Link::connect_within(paths, PATIENCE).ok()?;
+    link.socket().set_read_timeout(Some(PATIENCE)).ok()?;
+    Status::output(&link.call(&Identity::default(), Status::NAME, Value::Null).ok()?.result).ok()
+}
+
 /// Asks each running fleet how it is. One that does not answer at once is listed without its counts.
 pub fn survey_fleets(current: &FleetPaths) -> FleetList {
-    const PATIENCE: Duration = Duration::from_secs(1);
-    let ask = |paths: &FleetPaths| {
-        let mut link = Link::connect_within(paths, PATIENCE).ok()?;
-        link.socket().set_read_timeout(Some(PATIENCE)).ok()?;
-        Status::output(&link.call(&Identity::default(), Status::NAME, Value::Null).ok()?.result).ok()
-    };
     let describe = |paths: &FleetPaths| {
-        let counts = ask(paths).map(|it| {
+        let counts = ask_status(paths).map(|it| {
             (Some(it.pid), Some(it.agents), Some(it.panes.len()), Some(it.needs), Some(it.clients))
         });
         let (pid, agents, panes, needs, clients) = counts.unwrap_or_default();

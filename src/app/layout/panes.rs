@@ -5,7 +5,7 @@ use crate::app::launch;
 use crate::app::prelude::*;
 use crate::domain::Size;
 use crate::domain::windows::{Placement, Side, Window};
-use crate::os::{files, inspect};
+use crate::os::inspect;
 use crate::panes::PaneRecord;
 use crate::term::input::encode_words;
 
@@ -34,6 +34,9 @@ pub struct RunPane {
     /// Split this pane, and start in its folder.
     #[arg(long, group = "place", value_name = "PANE")]
     pub beside: Option<String>,
+    /// Show it as a popup over this pane's window, and start in its folder.
+    #[arg(long, group = "place", value_name = "PANE")]
+    pub over: Option<String>,
     /// Where the new pane goes in a split.
     #[arg(long, value_enum, requires = "beside")]
     pub side: Option<Side>,
@@ -48,9 +51,12 @@ pub struct RunPane {
 output! { StartedPane { name: String, pid: Option<u32> } }
 
 impl RunPane {
-    fn start(self, transient: bool, cx: &mut Context) -> Step<StartedPane> {
-        let neighbour =
-            self.beside.as_ref().or(self.with.as_ref()).map(|name| cx.panes.find(name)).transpose()?;
+    fn neighbour(&self) -> Option<&String> {
+        self.beside.as_ref().or(self.with.as_ref()).or(self.over.as_ref())
+    }
+
+    pub(super) fn start(self, transient: bool, cx: &mut Context) -> Step<StartedPane> {
+        let neighbour = self.neighbour().map(|name| cx.panes.find(name)).transpose()?;
         if let Some(pane) = neighbour.filter(|_| self.cwd.is_none()) {
             return Outcome::work(current_folder(pane), move |cwd, cx| {
                 Self { cwd: Some(cwd), ..self }.start(transient, cx)
@@ -63,6 +69,7 @@ impl RunPane {
             (Some(beside), _) if self.beside.is_some() => {
                 Placement::Split { beside, side: self.side.unwrap_or(Side::Right) }
             }
+            (Some(pane), _) if self.over.is_some() => Placement::Over(pane),
             (Some(pane), _) => Placement::With(pane),
             (None, Some(window)) => Window::check_name(&window).map(|()| Placement::Window(window))?,
             (None, None) => Placement::First,
@@ -109,7 +116,7 @@ impl Verb for RunPane {
     }
 
     fn localize(&mut self, here: &Path) {
-        if self.cwd.is_some() || (self.with.is_none() && self.beside.is_none()) {
+        if self.cwd.is_some() || self.neighbour().is_none() {
             self.cwd = Some(here.join(self.cwd.take().unwrap_or_default()));
         }
     }
@@ -300,63 +307,4 @@ impl Verb for SendKeys {
         }
         Outcome::done(Named { name: pane.name.clone() })
     }
-}
-
-/// Open a pane's scrollback in your `$EDITOR`, in a new pane.
-#[derive(Args, Serialize, Deserialize, JsonSchema)]
-pub struct EditScrollback {
-    /// The name of a pane or an agent.
-    pub name: String,
-}
-
-impl Verb for EditScrollback {
-    type Output = StartedPane;
-    const NAME: &str = "edit_scrollback";
-    const COMMAND: &[&str] = &["pane", "edit"];
-
-    fn run(self, _: &Caller, cx: &mut Context) -> Step<StartedPane> {
-        let pane = cx.panes.find(&self.name)?;
-        let path = cx.paths.state.join(format!("scrollback/{}-{}.txt", pane.id, cx.now.as_second()));
-        let command = editor_command(cx, &path);
-        let write =
-            pane.terminal.later(move |it| files::store(&path, (it.text_with_history() + "\n").as_bytes()));
-        let editor = RunPane { with: Some(self.name), command, ..RunPane::default() };
-        Outcome::work(write, |written, cx| written.and_then(|()| editor.start(true, cx)))
-    }
-
-    fn show(pane: StartedPane) -> String {
-        pane.name
-    }
-}
-
-/// Open a document in your `$EDITOR`, in a new window.
-#[derive(Args, Serialize, Deserialize, JsonSchema)]
-pub struct EditDocument {
-    /// In the project, or such as `home:spec.md`.
-    pub path: String,
-}
-
-impl Verb for EditDocument {
-    type Output = StartedPane;
-    const NAME: &str = "edit_document";
-    const COMMAND: &[&str] = &["edit"];
-
-    fn run(self, _: &Caller, cx: &mut Context) -> Step<StartedPane> {
-        let in_home = self.path.strip_prefix("home:").map(|path| cx.paths.home.join(path));
-        let in_repo = |(name, path)| Some(cx.ownership.workspace().repo(Some(name))?.root.join::<&str>(path));
-        let elsewhere = in_home.or_else(|| self.path.split_once(':').and_then(in_repo));
-        let command = editor_command(cx, &elsewhere.unwrap_or_else(|| cx.paths.project.join(&self.path)));
-        RunPane { new_window: true, command, ..RunPane::default() }.start(true, cx)
-    }
-
-    fn show(pane: StartedPane) -> String {
-        pane.name
-    }
-}
-
-fn editor_command(cx: &Context, path: &Path) -> Vec<String> {
-    let editor = cx.environment.get("VISUAL").or(cx.environment.get("EDITOR")).unwrap_or("vi");
-    let mut command = shlex::split(editor).unwrap_or_else(|| vec![editor.to_owned()]);
-    command.push(path.to_string_lossy().into_owned());
-    command
 }

@@ -10,7 +10,7 @@ use crate::domain::text::brief;
 use crate::git;
 use crate::home::architecture;
 
-/// Let a hand-in land that waits for review, or that a false alarm has refused.
+/// Merge a hand-in that waits for review, or that a false alarm has refused.
 ///
 /// This accepts its findings, and draws the arrows that its imports lack.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]

@@ -293,7 +293,14 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         match hand_in.stage {
             _ if !waiting.is_empty() => waiting.into_iter().map(trust).collect(),
             Stage::InReview if !hand_in.scrutiny.is_with_agents => {
-                let detail = format!("{summary}\n{}", hand_in.warnings.as_deref().unwrap_or_default());
+                let files = hand_in.parts.iter().flat_map(|part| {
+                    let repo = part.repo.as_ref().map(|repo| format!("{repo}:")).unwrap_or_default();
+                    part.changes
+                        .iter()
+                        .map(move |line| format!("\n  {repo}{}", crate::domain::text::one_line(line)))
+                });
+                let warnings = cell(hand_in.warnings.as_ref().map(|warnings| format!("\n{warnings}")));
+                let detail = format!("{summary}{warnings}\n{}", files.collect::<String>());
                 let kind = NeedKind::Review { id: id.clone() };
                 vec![need(format!("review:{id}"), format!("asks for review: {title}"), detail, kind)]
             }

@@ -27,7 +27,7 @@ fn is_about_to_answer(cx: &Context, giver: &Party, asker: &Prefix) -> bool {
         && cx.records.bus.owed(giver).any(is_asked)
 }
 
-/// Let another agent edit paths that you own, until that work lands.
+/// Let another agent edit paths that you own, until it is merged.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct GrantAccess {
     /// The agent.

@@ -98,7 +98,7 @@ impl Verb for OwnerOf {
     }
 }
 
-/// Find who changed a file or folder lately, landed or not.
+/// Find who changed a file or folder lately, merged or not.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct WhoTouched {
     /// From the repo's root.

@@ -15,7 +15,7 @@ pub fn show_entries(entries: &[Entry]) -> String {
     table(entries.iter().map(row), "The witness log is empty.")
 }
 
-/// Read the log of the operator's moves, hand-ins and verdicts; or add a note to it.
+/// Read the log of your moves, hand-ins and verdicts; or add a note to it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ReadWitness {
     /// A note to add.

@@ -1,4 +1,4 @@
-//! What the agents spend. See `docs/usage.md`.
+//! What the agents spend. See `docs/reference/usage.md`.
 
 mod countable;
 mod figures;

@@ -1,4 +1,4 @@
-//! Work never stops in silence: who waits for what, and what has stopped. See `docs/waiting.md`.
+//! Work never stops in silence: who waits for what, and what has stopped. See `docs/reference/waiting.md`.
 
 mod listing;
 mod rest;

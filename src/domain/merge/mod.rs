@@ -88,6 +88,9 @@ pub struct Part {
     /// How many more it adds.
     #[serde(default)]
     pub more_new_files: usize,
+    /// For a reviewer: the first of the files that it changes, each with its counts of lines.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<String>,
     /// Where `commit` parted from the target.
     pub base: CommitId,
     /// The target branch.

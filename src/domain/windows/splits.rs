@@ -38,14 +38,14 @@ impl Splits {
         Self::of(side, parts.into_iter().map(|holds| Part { weight: 1.0, holds }).collect())
     }
 
-    /// `panes` in up to `rows` rows, the fuller ones on top.
-    pub fn grid(panes: &[PaneId], rows: usize) -> Self {
-        let rows = rows.clamp(1, panes.len().max(1));
-        let mut rest = panes;
+    /// `units` in up to `rows` rows, the fuller ones on top.
+    pub fn grid_of(units: &[Self], rows: usize) -> Self {
+        let rows = rows.clamp(1, units.len().max(1));
+        let mut rest = units;
         let row = |rows_left: usize| {
             let row;
             (row, rest) = rest.split_at(rest.len().div_ceil(rows_left));
-            Self::even(Side::Right, row.iter().copied().map(Self::Pane))
+            Self::even(Side::Right, row.iter().cloned())
         };
         Self::even(Side::Below, (1..=rows).rev().map(row))
     }

@@ -42,8 +42,10 @@ fn a_split_halves_one_tile_and_closing_gives_the_room_back() {
 }
 
 #[test]
-fn a_new_pane_takes_half_of_the_largest_tile() {
+fn among_tiles_made_by_hand_a_new_pane_takes_half_of_the_largest() {
     let mut windows = windows(2);
+    assert!(windows.resize(PaneId(1), Side::Right, 1.0));
+
     split(&mut windows, 3, Side::Below, 2);
     windows.add(PaneId(4), Placement::With(PaneId(3)));
     assert_eq!(sketch(&windows), "((1@50 / 4@50)@50 | (2@50 / 3@50)@50)");
@@ -82,7 +84,7 @@ fn splits_that_do_not_fit_the_window_are_refused() {
         let splits = Splits::even(Side::Right, panes.iter().map(|pane| Splits::Pane(PaneId(*pane))));
         assert!(windows.divide("main", Some(splits)).is_err(), "{panes:?}");
     }
-    windows.divide("main", Some(Splits::grid(&[PaneId(2), PaneId(1)], 2))).unwrap();
+    windows.divide("main", Some(Splits::grid_of(&[PaneId(2), PaneId(1)].map(Splits::Pane), 2))).unwrap();
     let stored: Windows = serde_json::from_str(&serde_json::to_string(&windows).unwrap()).unwrap();
     assert_eq!(sketch(&stored), "(2@50 / 1@50)");
 }

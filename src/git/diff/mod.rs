@@ -48,6 +48,9 @@ pub struct FileDiff {
     pub cut: bool,
     /// Its lines in the unified format, from the first `@@`.
     pub hunks: String,
+    /// Of the lines of `hunks` that are in the file afterwards, if they were asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tokens: Vec<crate::domain::syntax::Token>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -194,6 +194,7 @@ fn leave_out_dropped(
         scratch.replay(&plain)?.map_err(|paths| by_hand(format!("conflict in {}", name_some(&paths))))?;
     part.commits = work::commits_beyond(root, onto, &replayed)?;
     part.list_new_files(work::new_files(root, onto, &replayed)?);
+    part.changes = work::changes(root, onto, &replayed)?;
     (part.commit, part.replaces, part.base) = (replayed, Some(handed_in), onto.to_owned());
     Ok(None)
 }

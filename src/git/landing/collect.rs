@@ -57,6 +57,7 @@ impl Work {
                     work::new_files(root, &base, &commit)?,
                 );
                 let mut part = Part {
+                    changes: work::changes(root, &base, &commit)?,
                     prints,
                     repo: repo.label.clone(),
                     branch,

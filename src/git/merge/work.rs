@@ -128,6 +128,21 @@ pub fn new_files(folder: &Path, base: &str, tip: &str) -> Result<Vec<String>> {
     Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
+/// A line for each of the first files that differ, and one that counts the rest.
+pub fn changes(folder: &Path, base: &str, tip: &str) -> Result<Vec<String>> {
+    const NAMED: usize = 10;
+    let listed = run(folder, ["diff-tree", "-r", "-z", "--numstat", "--no-renames", base, tip])?;
+    let describe = |entry: &str| match entry.splitn(3, '\t').collect::<Vec<_>>()[..] {
+        ["-", _, path] => format!("{path}  binary"),
+        [added, removed, path] => format!("{path}  +{added} -{removed}"),
+        _ => entry.to_owned(),
+    };
+    let mut entries = listed.split_terminator('\0');
+    let mut lines: Vec<_> = entries.by_ref().take(NAMED).map(describe).collect();
+    lines.extend(Some(entries.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")));
+    Ok(lines)
+}
+
 /// The commits of `tip` that `target` lacks, the oldest first.
 pub fn commits_beyond(folder: &Path, target: &str, tip: &str) -> Result<Vec<CommitId>> {
     let listed = run(folder, ["rev-list", "--reverse", "--topo-order", tip, &format!("^{target}"), "--"])?;

@@ -71,12 +71,12 @@ fn only_documents_that_are_not_ignored_are_read() {
         ("shop/.fleet/private/keys.md", "secret"),
         ("shop/.fleet/var/cache.md", "cache"),
     ]);
-    rig.expect(&["README.MD=a\n", "home:spec.md=c", "var/a é.txt=b"]);
+    rig.expect(&["home:spec.md=c", "README.MD=a\n", "var/a é.txt=b"]);
     std::os::unix::fs::symlink(".fleet/private/keys.md", rig.path("shop/link.md")).unwrap();
     for path in ["shop/target/new.md", "shop/.fleet/private/new.md", "shop/z.md"] {
         write(&rig.dir, path, b"caf\xe9");
     }
-    rig.expect(&["README.MD=a\n", "home:spec.md=c", "var/a é.txt=b", "z.md=caf\u{fffd}"]);
+    rig.expect(&["home:spec.md=c", "README.MD=a\n", "var/a é.txt=b", "z.md=caf\u{fffd}"]);
 }
 
 #[test]

@@ -143,7 +143,8 @@ proptest! {
 fn a_message_is_listed_once_and_by_its_subject() {
     let path = "home:channel/inbox/db-index-orders.mj8nq8qva5c.md";
     let index = index(&[(path, "From: api-\nTo: db-\n\n# Index orders\nPlease.\n")]);
-    for query in ["", "orders"] {
+    assert!(index.fuzzy("", 10).is_empty(), "only a search finds it");
+    for query in ["index", "orders"] {
         let found: Vec<_> =
             index.fuzzy(query, 10).into_iter().map(|found| (found.path, found.label)).collect();
         assert_eq!(found, [(path.to_owned(), "mail # Index orders".to_owned())]);

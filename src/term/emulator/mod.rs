@@ -1,6 +1,6 @@
 //! The terminal inside a pane: bytes go in, and a screen, history, answers and events come out.
 //!
-//! `docs/terminal.md` lists what it supports. It does no I/O, but for saving a [`Snapshot`], and has no clock.
+//! `docs/dev/terminal.md` lists what it supports. It does no I/O, but for saving a [`Snapshot`], and has no clock.
 
 mod caret;
 mod carriage;
@@ -137,6 +137,10 @@ impl Terminal {
 
     pub fn size(&self) -> Size {
         self.screen.size()
+    }
+
+    pub fn is_alternate(&self) -> bool {
+        self.screen.is_alternate()
     }
 
     pub fn modes(&self) -> InputModes {

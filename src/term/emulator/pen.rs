@@ -7,7 +7,11 @@ use ratatui::style::{Color, Modifier, Style};
 use serde::{Deserialize, Serialize};
 
 use super::scanner::number;
-use crate::term::Rgb;
+use crate::term::{CURLED, Rgb};
+
+/// The bits of [`Look::effects`] for an underline, and for its being wavy.
+const UNDERLINE: u16 = 1 << 4;
+const CURL: u16 = 1 << 10;
 
 /// Each effect, by the SGR code that turns it on.
 const EFFECTS: [(u16, Modifier); 8] = [
@@ -72,7 +76,10 @@ pub struct Look {
 impl Look {
     pub fn style(self) -> Style {
         let effects = EFFECTS.iter().filter(|(code, _)| self.effects & 1 << code != 0);
-        let add_modifier = effects.fold(Modifier::empty(), |all, (_, effect)| all | *effect);
+        let add_modifier = effects
+            .fold(if self.effects & CURL == 0 { Modifier::empty() } else { CURLED }, |all, (_, effect)| {
+                all | *effect
+            });
         Style { fg: self.fg.color(), bg: self.bg.color(), add_modifier, ..Style::new() }
     }
 
@@ -82,10 +89,12 @@ impl Look {
         while let Some(param) = params.next() {
             match number(param) {
                 0 => *self = Self::default(),
-                4 if param.ends_with(b":0") => self.effects &= !(1 << 4),
+                4 if param.ends_with(b":0") => self.effects &= !(UNDERLINE | CURL),
+                4 if param.ends_with(b":3") => self.effects |= UNDERLINE | CURL,
+                4 | 21 => self.effects = self.effects & !CURL | UNDERLINE,
+                24 => self.effects &= !(UNDERLINE | CURL),
                 6 => self.effects |= 1 << 5,
                 code @ 1..=9 => self.effects |= 1 << code,
-                21 => self.effects |= 1 << 4,
                 22 => self.effects &= !(1 << 1 | 1 << 2),
                 code @ 23..=29 => self.effects &= !(1 << (code - 20)),
                 code @ 30..=37 => self.fg = Ink::Indexed(code as u8 - 30),
@@ -117,6 +126,9 @@ impl Look {
         let mut params = String::from("0");
         for (code, _) in EFFECTS.iter().filter(|(code, _)| self.effects & 1 << code != 0) {
             let _ = write!(params, ";{code}");
+        }
+        if self.effects & CURL != 0 {
+            params += ";4:3";
         }
         for (code, ink) in [(38, self.fg), (48, self.bg)] {
             let _ = match ink {

@@ -1,4 +1,4 @@
-//! A terminal's whole state, taken in a moment and saved elsewhere. `docs/terminal.md` has the format.
+//! A terminal's whole state, taken in a moment and saved elsewhere. `docs/dev/terminal.md` has the format.
 
 use std::collections::HashSet;
 use std::fs::{self, DirBuilder};

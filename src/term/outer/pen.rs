@@ -8,6 +8,7 @@ use ratatui::buffer::Cell;
 use ratatui::style::{Color, Modifier};
 
 use super::ColorDepth;
+use crate::term::CURLED;
 
 /// Each attribute, with the SGR numbers that turn it on and off.
 const ATTRIBUTES: [(Modifier, u8, u8); 9] = [
@@ -129,11 +130,13 @@ impl Pen {
 
     fn ink_for(&self, cell: &Cell, blank: bool) -> Ink {
         if blank {
-            let attributes = self.ink.attributes - MARKS_SPACE;
+            let attributes = self.ink.attributes - MARKS_SPACE - CURLED;
             return Ink { text: self.ink.text, background: self.depth.fit(cell.bg), attributes };
         }
         let (text, background) = self.depth.fit_pair(cell.fg, cell.bg);
-        Ink { text, background, attributes: cell.modifier }
+        // A terminal with no 24-bit colour is unlikely to know a colon in these codes.
+        let attributes = if self.depth == ColorDepth::True { cell.modifier } else { cell.modifier - CURLED };
+        Ink { text, background, attributes }
     }
 }
 
@@ -164,6 +167,11 @@ fn changes(from: Ink, to: Ink, out: &mut Vec<u8>) {
         if (to.attributes - held).contains(attribute) {
             put(format_args!("{on};"), out);
         }
+    }
+    match (from.attributes.contains(CURLED), to.attributes.contains(CURLED)) {
+        (false, true) => out.extend_from_slice(b"4:3;"),
+        (true, false) if to.attributes.contains(Modifier::UNDERLINED) => out.extend_from_slice(b"4;"),
+        _ => {}
     }
     for (base, from, to) in [(30, from.text, to.text), (40, from.background, to.background)] {
         match to {

@@ -64,8 +64,9 @@ impl Field {
         Self { editor: Editor::multiline(), ..self }
     }
 
-    pub fn holding(self, text: &str) -> Self {
-        Self { editor: Editor::with(text), ..self }
+    pub fn holding(mut self, text: &str) -> Self {
+        self.editor.insert(text);
+        self
     }
 
     pub fn among(self, choices: impl IntoIterator<Item = (String, Value)>, chosen: usize) -> Self {

@@ -5,17 +5,26 @@ use crate::ui::later::Later;
 use crate::ui::prefs::{Command, Table, label};
 use crate::ui::prelude::*;
 
+pub const KEYS: &str = "Keys";
+
 const COLUMN: u16 = 50;
 
 type Section = Vec<Line<'static>>;
 
 pub fn help() -> Step {
-    Step::open(Pager::new("Keys", 3 * COLUMN, Box::new(|look, cols| Later::ready((lines(look, cols), 0)))))
+    Step::open(Pager::new(KEYS, 3 * COLUMN, Box::new(|look, cols| Later::ready((lines(look, cols), 0)))))
 }
 
-fn entry(look: Look, keys: &str, about: &str, narrow: bool) -> Line<'static> {
-    let keys = if narrow { format!("{keys:7} ") } else { format!("{keys:>13}  ") };
-    Line::from(vec![look.key(keys), about.to_owned().fg(look.theme.text)])
+/// Its words are wrapped, so that they stay out of the next column.
+fn entry(look: Look, keys: &str, about: &str, narrow: bool) -> Section {
+    if narrow {
+        return vec![Line::from(vec![look.key(format!("{keys:7} ")), about.to_owned().fg(look.theme.text)])];
+    }
+    let keys = format!("{keys:>13}  ");
+    let indent = width(&keys);
+    let leads = std::iter::once(keys).chain(std::iter::repeat(" ".repeat(indent.into())));
+    let rows = wrap(about, (COLUMN - 1).saturating_sub(indent).max(12));
+    leads.zip(rows).map(|(lead, row)| Line::from(vec![look.key(lead), row.fg(look.theme.text)])).collect()
 }
 
 fn sections<T: Command>(look: Look, table: &Table<T>, lead: &str, narrow: bool) -> Vec<Section> {
@@ -26,7 +35,7 @@ fn sections<T: Command>(look: Look, table: &Table<T>, lead: &str, narrow: bool) 
                 .then(|| entry(look, &format!("{lead}{}", keys.join(" ")), command.about(), narrow))
         });
         let heading = (*title).to_owned().fg(look.theme.muted).bold();
-        Some(std::iter::once(heading.into()).chain(entries).collect::<Section>())
+        Some(std::iter::once(heading.into()).chain(entries.flatten()).collect::<Section>())
             .filter(|section| section.len() > 1)
     };
     T::GROUPS.iter().filter_map(section).collect()
@@ -40,7 +49,7 @@ fn lines(look: Look, cols: u16) -> Vec<Line<'static>> {
     let own: Section = keys
         .run
         .iter()
-        .map(|(key, line)| entry(look, &format!("{lead}{}", label(key)), line, narrow))
+        .flat_map(|(key, line)| entry(look, &format!("{lead}{}", label(key)), line, narrow))
         .collect();
     prefixed
         .extend((!own.is_empty()).then(|| [vec![look.muted("Your commands").bold().into()], own].concat()));

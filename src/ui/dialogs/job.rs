@@ -17,7 +17,7 @@ pub fn give_up(agent: Option<&Prefix>, world: &World) -> Option<Step> {
     let branch = job.branch.as_ref().map_or("its branch".to_owned(), |branch| format!("the branch {branch}"));
     Some(Step::open(Confirm {
         title: format!("Drop {}?", job.prefix.short()),
-        text: format!("It ends now, and nothing lands. Whatever it has changed is kept on {branch}."),
+        text: format!("It ends now, and nothing is merged. Whatever it has changed is kept on {branch}."),
         calls: vec![Call::of(DropJob { prefix: job.prefix.clone() })],
     }))
 }

@@ -10,6 +10,7 @@ pub mod goal;
 mod help;
 mod issue;
 pub mod job;
+pub mod keypad;
 mod links;
 mod needs;
 mod pager;
@@ -32,11 +33,11 @@ pub use self::away::{away, unseen_since};
 pub use self::claims::{release_claim, take_claim};
 pub use self::confirm::Confirm;
 pub use self::form::{Field, Form, Kind, Values};
-pub use self::help::help;
+pub use self::help::{KEYS, help};
 pub use self::issue::{ISSUE_KEYS, IssueView, act_on_issue, issue_status, report_issue};
 pub use self::needs::Needs;
 pub use self::pager::{Pager, Rendered, Stamp, document};
-pub use self::palette::{palette, pane_menu, themes};
+pub use self::palette::{buffers, palette, pane_menu, show_result, themes, typed_call};
 pub use self::panes::{close_pane, close_window, kill_server, move_pane, rename_pane, rename_window};
 pub use self::search::DocSearch;
 pub use self::switch::{fleets, switcher};
@@ -67,6 +68,11 @@ pub trait Dialog {
     }
 
     fn draw(&self, canvas: &mut Canvas, area: Rect);
+
+    /// The pane whose output it follows.
+    fn peeks(&self) -> Option<PaneId> {
+        None
+    }
 
     /// The text field that has the keys, if one has.
     fn editor(&mut self) -> Option<&mut Editor> {

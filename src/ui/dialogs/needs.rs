@@ -70,7 +70,10 @@ impl Needs {
 fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
     let dismiss = || (Nav::Close, "dismiss", Dismiss { id: need.id.clone() }.into());
     let mut answers = match &need.kind {
-        NeedKind::Dialog { answerable: false, .. } => Vec::new(),
+        NeedKind::Dialog { answerable: false, .. } => {
+            let keypad = look.world.pane_of(need).map(|pane| Step::open(super::keypad::Keypad::new(pane.id)));
+            keypad.map(|step| (Nav::Reply, "answer here", step)).into_iter().collect()
+        }
         NeedKind::Dialog { pane, .. } => vec![
             (Nav::Accept, "allow", AnswerPermission { name: pane.clone(), allow: true }.into()),
             (Nav::Refuse, "deny", AnswerPermission { name: pane.clone(), allow: false }.into()),

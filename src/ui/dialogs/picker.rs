@@ -49,6 +49,8 @@ pub struct Picker {
     fill: Option<Fill>,
     /// The item whose theme is being tried.
     worn: Option<usize>,
+    /// A query may be a command with its arguments.
+    takes_commands: bool,
 }
 
 impl Picker {
@@ -65,11 +67,27 @@ impl Picker {
             call: None,
             fill: None,
             worn: None,
+            takes_commands: false,
         }
     }
 
     pub fn filled_by(title: &str, call: Call, fill: Fill) -> Self {
         Self { call: Some(call.awaited()), fill: Some(fill), ..Self::new(title, Vec::new(), 0) }
+    }
+
+    pub fn taking_commands(self) -> Self {
+        Self { takes_commands: true, ..self }
+    }
+
+    /// What the query does, if it goes on past the name of a command.
+    fn command(&self, look: Look) -> Option<Result<Call>> {
+        let words: Vec<_> = self.query.text().split_whitespace().collect();
+        let has_arguments = |spec: &crate::app::Spec| {
+            !spec.command.is_empty() && words.starts_with(spec.command) && words.len() > spec.command.len()
+        };
+        let is_command = self.takes_commands && crate::app::catalog().any(has_arguments);
+        let call = is_command.then(|| super::typed_call(self.query.text(), look.world))??;
+        Some(call).filter(|call| call.is_ok() || self.found.is_empty())
     }
 
     fn current(&self) -> Option<(usize, &Item)> {
@@ -198,6 +216,13 @@ impl Dialog for Picker {
                 look.world.panes.get(*pane).into_iter().for_each(|pane| draw_pane(canvas, preview, pane));
             }
         }
+        if let Some(command) = self.command(look) {
+            let said = command.map_or_else(
+                |why| why.message,
+                |_| format!("Enter runs `fleet {}`", self.query.text().trim()),
+            );
+            return canvas.paragraph(&mut area, &said, look.theme.muted);
+        }
         if self.found.is_empty() && self.fill.is_none() {
             canvas.span(area, "Nothing matches.".fg(look.theme.faint));
         }
@@ -215,7 +240,13 @@ impl Dialog for Picker {
     fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
         let last = self.found.len().saturating_sub(1);
         match nav {
-            Nav::Open => return self.click(self.at, look),
+            Nav::Open => {
+                return match self.command(look) {
+                    Some(Ok(call)) => vec![Step::Close, call.into()],
+                    Some(Err(why)) => vec![Step::Say(why.message)],
+                    None => self.click(self.at, look),
+                };
+            }
             Nav::Back => {
                 return std::iter::once(Step::Close).chain(self.worn.map(|_| Step::Wear(None))).collect();
             }

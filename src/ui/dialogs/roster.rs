@@ -1,6 +1,9 @@
 //! The forms that adopt, promote, change, rename, restart and remove an agent.
 
+use super::picker::{Item, Picker};
 use super::{Confirm, Field, Form, Kind};
+use crate::app::Verb;
+use crate::app::agents::ListConversations;
 use crate::app::agents::{AdoptAgent, PromotePane, RemoveAgent, RenameAgent, RestartAgent, SetAgent};
 use crate::domain::agents::Agent;
 use crate::ui::prelude::*;
@@ -16,10 +19,30 @@ fn name_and_domain() -> Vec<Field> {
     ]
 }
 
+/// Lists the conversations that could be adopted, and then asks for the rest.
 pub fn adopt() -> Step {
+    Step::open(Picker::filled_by("Adopt", Call::of(ListConversations {}).reading(), |result, look| {
+        let found = ListConversations::output(result).into_iter().flat_map(|list| list.conversations);
+        let mut items: Vec<_> = found
+            .map(|it| {
+                let note = look.muted(format!("{}, {}", it.harness, look.world.age(it.modified)));
+                let label = if it.prompt.is_empty() { it.id.clone() } else { it.prompt };
+                Item::new(label.fg(look.theme.text), note, adoption(&it.id))
+            })
+            .collect();
+        items.push(Item::new(
+            look.muted("A branch, a folder or another conversation"),
+            Line::default(),
+            adoption(""),
+        ));
+        items
+    }))
+}
+
+fn adoption(conversation: &str) -> Step {
     let mut fields = name_and_domain();
     fields.extend([
-        Field::new("Conversation", "its id, from Claude Code, Codex or Gemini CLI"),
+        Field::new("Conversation", "its id, from Claude Code, Codex or Gemini CLI").holding(conversation),
         Field::new("Or branch", "such as fix-paging"),
         Field::new("Or folder", "its path, from the project's root"),
     ]);
@@ -99,7 +122,7 @@ pub fn remove(agent: &Agent, world: &World) -> Step {
     let fields = vec![
         Field::new("Mail, paths to", "")
             .among(std::iter::once(choice("nobody", Value::Null)).chain(heirs), 0),
-        Field::new("Unlanded work", "")
+        Field::new("Unmerged work", "")
             .among([choice("stops this", false), choice("stays on disk", true)], 0),
     ];
     let name = agent.prefix.clone();

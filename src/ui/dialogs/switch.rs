@@ -28,13 +28,18 @@ pub fn switcher(look: Look, focused: Option<PaneId>) -> Step {
     }
     for agent in world.roster.iter().filter(|agent| world.panes.of_agent(&agent.prefix).is_none()) {
         let label = vec![
-            "  ".into(),
+            look.muted(
+                world
+                    .windows
+                    .number_of_agent(&agent.prefix)
+                    .map_or("  ".to_owned(), |number| format!("{number} ")),
+            ),
             look.party(&agent.party()),
             format!("  {}", agent.responsibility).fg(look.theme.faint),
         ];
         items.push(Item::new(label, look.agent_status(agent).span(), go_to_agent(agent, world)));
     }
-    let at = focused.and_then(|pane| world.number(pane)).map_or(0, |number| number - 1);
+    let at = world.windows.panes().position(|pane| Some(pane) == focused).unwrap_or(0);
     Step::open(Picker::new("Switch to", items, at))
 }
 

@@ -14,7 +14,7 @@ use super::prelude::*;
 use crate::app::checkouts::{Resurvey, holder};
 
 pub use self::findings::approval;
-pub use self::marks::hand_in_status;
+pub use self::marks::{counts, hand_in_status};
 pub use self::panel::PANEL;
 pub use self::review::{Review, send_back};
 

@@ -116,7 +116,8 @@ impl Review {
             return vec![call.awaited().into()];
         }
         let name = hand_in.agent.short();
-        let text = format!("It lands as it is, and {name} does not get your {}.", counted(count, "comment"));
+        let text =
+            format!("It is merged as it is, and {name} does not get your {}.", counted(count, "comment"));
         vec![Step::open(Confirm { title: format!("Approve {name}'s work?"), text, calls: vec![call] })]
     }
 

@@ -1,5 +1,5 @@
 //! Where everything goes on one client's screen. The terminals come first: panels give way to them,
-//! and tiles that would be too small to use become tabs.
+//! and those that would be too small to use are left for other pages, which are reached as tabs.
 
 mod tiling;
 
@@ -12,8 +12,10 @@ use crate::domain::windows::{Layout, Part, Side, Splits, Window};
 
 pub use self::tiling::Divider;
 
-/// The least in which an agent CLI can be followed.
-const AGENT_TILE: Size = Size { cols: 40, rows: 8 };
+/// The least in which every agent CLI shows the whole of its dialogs.
+pub const AGENT_TILE: Size = Size { cols: 72, rows: 18 };
+/// The cells that a frame adds, each way.
+const FRAME: u16 = 2;
 /// The least for a tile that fleet chose and that holds no agent.
 const PLAIN_TILE: Size = Size { cols: 24, rows: 4 };
 /// The least for a tile that a person made.
@@ -22,7 +24,7 @@ const CHOSEN_TILE: Size = Size { cols: 1, rows: 1 };
 const PHONE: u16 = 60;
 /// The widths from which the left panel, and the right, stay on the screen unasked.
 const ROOM_FOR_PANELS: [u16; 2] = [112, 160];
-/// The least width that docked panels leave to the terminals.
+/// The least width that docked panels leave where there is no agent, or when they are dragged.
 const LEAST_STAGE: u16 = 42;
 const NARROWEST_PANEL: u16 = 18;
 const MAIN_SHARE: f64 = 0.62;
@@ -60,10 +62,14 @@ pub struct Geometry {
     pub stage: Rect,
     pub tiles: Vec<Tile>,
     pub dividers: Vec<Divider>,
-    /// The tree that the tiles follow, or would if they were not shown one at a time.
+    /// The tree that the tiles follow.
     pub splits: Option<Splits>,
-    /// The other panes of the window, when only one is shown, with the size that each is meant to have.
+    /// The size that each is meant to have of the window's panes that are not shown, or only as a preview.
     pub hidden: BTreeMap<PaneId, Size>,
+    /// Some of the window's panes are on other pages.
+    pub is_paged: bool,
+    /// The last of the tiles, if that lies over the others.
+    pub popup: Option<Tile>,
 }
 
 impl Geometry {
@@ -73,7 +79,8 @@ impl Geometry {
         let body = Rect { y: bar, height: screen.height - 2 * bar, ..screen };
         let (top, bottom) =
             (Rect { height: bar, ..screen }, Rect { y: body.bottom(), height: bar, ..screen });
-        let [left, right] = if hud { dock_widths(body, view, world) } else { [0, 0] };
+        let [left, right] =
+            if hud { dock_widths(body, view, view.panels.or(world.prefs.panels), world) } else { [0, 0] };
         let docks = [Rect { width: left, ..body }, Rect { x: body.width - right, width: right, ..body }];
         let stage = Rect { x: left, width: body.width - left - right, ..body };
         let mut geometry = Self { screen, top, bottom, body, docks, stage, ..Self::default() };
@@ -84,33 +91,81 @@ impl Geometry {
     }
 
     fn tile(&mut self, window: &Window, focused: PaneId, view: &View, world: &World) {
+        if view.is_zoomed() {
+            // A zoom ends with the focus, so it must not resize the panes that it hides.
+            return self.tiles.push(self.alone(focused));
+        }
+        let (tiled, popups) = window.panes().split_at(window.tiled().len());
+        let mut recent = std::iter::once(focused).chain(view.earlier()).chain(tiled.iter().copied());
+        let Some(below) = recent.find(|pane| tiled.contains(pane)) else { return };
         let is_agent = |pane: &PaneId| world.panes.get(*pane).is_some_and(|pane| pane.agent.is_some());
-        let even = if window.panes().iter().any(is_agent) { AGENT_TILE } else { PLAIN_TILE };
-        let (splits, least) = match (view.layout, window.splits()) {
-            (Layout::Main, _) => (main_splits(window, view, self.stage), Size { cols: 16, rows: 1 }),
-            (_, Some(splits)) if self.screen.width < PHONE => (splits.clone(), Size { cols: 18, rows: 2 }),
-            (_, Some(splits)) => (splits.clone(), CHOSEN_TILE),
-            (_, None) => (best_grid(window.panes(), self.stage, even), even),
+        let pages = self.pages(window, view, &is_agent);
+        self.is_paged = pages.len() > 1;
+        for page in pages {
+            let tiling = Tiling::of(&page, self.stage);
+            let tiles: Vec<_> = match page {
+                Splits::Pane(pane) => vec![self.alone(pane)],
+                Splits::Split { .. } => tiling.tiles.into_iter().map(framed).collect(),
+            };
+            if tiles.iter().all(|tile| tile.pane != below) {
+                self.hidden.extend(tiles.iter().map(|tile| (tile.pane, tile.size())));
+                continue;
+            }
+            // Where the borders of a page lie is no part of the window, unless they are those of one split pane.
+            if !self.is_paged || window.units().contains(&page) {
+                self.dividers = tiling.dividers;
+            }
+            if let (Layout::Main, Splits::Split { parts, .. }, false) =
+                (view.layout, &page, window.units().contains(&page) || self.is_paged)
+            {
+                let main = Tiling::of(&Splits::Split { side: Side::Right, parts: flat(parts) }, self.stage);
+                let previews = parts[1].holds.panes().into_iter().filter(is_agent);
+                self.hidden.extend(previews.map(|pane| (pane, framed(main.tiles[0]).size())));
+            }
+            (self.tiles, self.splits) = (tiles, Some(page));
+        }
+        for tile in popups.iter().map(|pane| framed((*pane, popup_area(self.body)))) {
+            self.hidden.insert(tile.pane, tile.size());
+            self.popup = self.popup.or((tile.pane == focused).then_some(tile));
+        }
+        self.dividers.retain(|_| self.popup.is_none());
+        self.tiles.extend(self.popup);
+    }
+
+    /// The trees that each fill the stage in turn.
+    fn pages(&self, window: &Window, view: &View, is_agent: &dyn Fn(&PaneId) -> bool) -> Vec<Splits> {
+        let apart = |tree: &Splits| tree.panes().into_iter().map(Splits::Pane).collect::<Vec<_>>();
+        let has_agent = |tree: &Splits| tree.panes().iter().any(is_agent);
+        let units: Vec<_> =
+            window
+                .units()
+                .into_iter()
+                .flat_map(|unit| {
+                    if view.layout == Layout::Tile || has_agent(&unit) { vec![unit] } else { apart(&unit) }
+                })
+                .collect();
+        let least = if units.iter().any(has_agent) { AGENT_TILE } else { PLAIN_TILE };
+        let pages = match (view.layout, window.by_hand()) {
+            (Layout::Tile, Some(splits)) => vec![splits.clone()],
+            (Layout::Tile, None) => {
+                let [across, down] = [(self.stage.width, least.cols), (self.stage.height, least.rows)]
+                    .map(|(room, least)| usize::from(room / (least + FRAME)));
+                units.chunks((across * down).max(1)).map(|page| best_grid(page, self.stage, least)).collect()
+            }
+            (Layout::Main, _) => {
+                main_splits(&units, view, self.stage, least).map_or(units, |page| vec![page])
+            }
+            (Layout::Tabs, _) => units,
         };
-        let tiling = Tiling::of(&splits, self.stage);
-        self.splits = Some(splits);
-        let framed =
-            |(pane, outer): (PaneId, Rect)| Tile { pane, outer, inner: outer.inner(Margin::new(1, 1)) };
-        let is_tiled = view.layout != Layout::Tabs && tiling.tiles.len() > 1 && tiling.fits(least);
-        if is_tiled && !view.is_zoomed() {
-            self.tiles = tiling.tiles.into_iter().map(framed).collect();
-            self.dividers = tiling.dividers;
-            return;
-        }
-        // Alone on the screen a pane needs no frame, and the terminal's own selection then takes only its text.
-        let bare = Tile { pane: focused, outer: self.stage, inner: self.stage };
-        let tile = if self.stage == self.body { bare } else { framed((focused, self.stage)) };
-        self.tiles = vec![tile];
-        // A zoom ends with the focus, so it must not resize the panes that it hides.
-        if !view.is_zoomed() {
-            let others = window.panes().iter().filter(|pane| **pane != focused);
-            self.hidden = others.map(|pane| (*pane, tile.size())).collect();
-        }
+        let thinnest = if self.screen.width < PHONE { Size { cols: 18, rows: 2 } } else { CHOSEN_TILE };
+        let fits = |page: &Splits| Tiling::of(page, self.stage).fits(thinnest);
+        pages.into_iter().flat_map(|page| if fits(&page) { vec![page] } else { apart(&page) }).collect()
+    }
+
+    /// Alone on the screen a pane needs no frame, and the terminal's own selection then takes only its text.
+    fn alone(&self, pane: PaneId) -> Tile {
+        let bare = Tile { pane, outer: self.stage, inner: self.stage };
+        if self.stage == self.body { bare } else { framed((pane, self.stage)) }
     }
 
     pub fn tile_of(&self, pane: PaneId) -> Option<Tile> {
@@ -118,7 +173,7 @@ impl Geometry {
     }
 
     pub fn tile_at(&self, spot: Position) -> Option<Tile> {
-        self.tiles.iter().find(|tile| tile.outer.contains(spot)).copied()
+        self.tiles.iter().rfind(|tile| tile.outer.contains(spot)).copied()
     }
 
     /// Where the left (0) or right (1) panel is: its dock, or else a sheet over the terminals.
@@ -152,30 +207,53 @@ impl Geometry {
     }
 }
 
-fn dock_widths(body: Rect, view: &View, world: &World) -> [u16; 2] {
-    let has_use = world.has_home || !world.roster.is_empty();
-    if view.is_zoomed() || !view.panels.unwrap_or(has_use) || body.height < 8 {
+fn framed((pane, outer): (PaneId, Rect)) -> Tile {
+    Tile { pane, outer, inner: outer.inner(Margin::new(1, 1)) }
+}
+
+/// The same parts, each as one tile.
+fn flat(parts: &[Part]) -> Vec<Part> {
+    parts.iter().map(|part| Part { weight: part.weight, holds: Splits::Pane(PaneId(0)) }).collect()
+}
+
+/// Most of the screen, and all of one that has no more than a program needs.
+fn popup_area(body: Rect) -> Rect {
+    let margin = |room: u16, least: u16| (room / 12).min(room.saturating_sub(least + FRAME) / 2);
+    body.inner(Margin::new(margin(body.width, 80), margin(body.height, 24)))
+}
+
+/// The widths of the left and right docks, where `panels` asks for them, or with none leaves it to the room.
+pub fn dock_widths(body: Rect, view: &View, panels: Option<bool>, world: &World) -> [u16; 2] {
+    let has_agents = !world.roster.is_empty();
+    // Beside a dock a pane has a frame, which must not take the rows that an agent needs.
+    let is_low =
+        body.height < 8 || (has_agents && (AGENT_TILE.rows..AGENT_TILE.rows + FRAME).contains(&body.height));
+    if view.is_zoomed() || !panels.unwrap_or(world.has_home || has_agents) || is_low {
         return [0, 0];
     }
     let usual = [(body.width / 6).clamp(28, 36), (body.width / 5).clamp(36, 56)];
-    let mut spare = body.width.saturating_sub(LEAST_STAGE);
+    let least = if has_agents { AGENT_TILE.cols + FRAME } else { LEAST_STAGE };
+    let mut stage = body.width;
     [0, 1].map(|side| {
-        let wanted = view.panels.is_some() || body.width >= ROOM_FOR_PANELS[side];
+        let wanted = panels.is_some() || body.width >= ROOM_FOR_PANELS[side];
+        let spare = stage.saturating_sub(if view.widths[side].is_some() { LEAST_STAGE } else { least });
         let width = view.widths[side].map_or(usual[side], |dragged| dragged.min(spare).max(NARROWEST_PANEL));
         let width = if wanted && width <= spare { width } else { 0 };
-        spare -= width;
+        stage -= width;
         width
     })
 }
 
-fn main_splits(window: &Window, view: &View, stage: Rect) -> Splits {
-    let chosen = view.main.filter(|pane| window.panes().contains(pane));
-    let main = chosen.or(window.panes().first().copied());
-    let rest: Vec<_> = window.panes().iter().copied().filter(|pane| Some(*pane) != main).collect();
-    let Some(main) = main.filter(|_| !rest.is_empty()) else { return Splits::grid(window.panes(), 1) };
-    let share = view.main_share.unwrap_or(MAIN_SHARE).clamp(0.1, 0.9);
-    let stack = Splits::grid(&rest, usize::from(stage.height / 4));
-    let parts =
-        vec![Part { weight: share, holds: Splits::Pane(main) }, Part { weight: 1.0 - share, holds: stack }];
-    Splits::Split { side: Side::Right, parts }
+/// One large unit with the rest beside it; none if there is no room for both.
+fn main_splits(units: &[Splits], view: &View, stage: Rect, least: Size) -> Option<Splits> {
+    let chosen = units.iter().position(|unit| view.main.is_some_and(|main| unit.panes().contains(&main)));
+    let mut rest = units.to_vec();
+    let main = (rest.len() > 1).then(|| rest.remove(chosen.unwrap_or(0)))?;
+    let needed = f64::from(least.cols + FRAME) / f64::from(stage.width.max(1));
+    let share = view.main_share.unwrap_or(MAIN_SHARE.max(needed)).clamp(0.1, 0.9);
+    let stack = Splits::grid_of(&rest, usize::from(stage.height / 4));
+    let parts = vec![Part { weight: share, holds: main }, Part { weight: 1.0 - share, holds: stack }];
+    let is_low = (least.rows..least.rows + FRAME).contains(&stage.height);
+    Some(Splits::Split { side: Side::Right, parts })
+        .filter(|page| !is_low && Tiling::of(page, stage).fits(Size { cols: 16, rows: 1 }))
 }

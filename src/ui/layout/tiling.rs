@@ -130,13 +130,13 @@ impl Tiling {
 }
 
 /// The grid whose tiles are most like a terminal, from among those that have `least` if any has.
-pub fn best_grid(panes: &[PaneId], area: Rect, least: Size) -> Splits {
-    let count = panes.len().max(1);
+pub fn best_grid(units: &[Splits], area: Rect, least: Size) -> Splits {
+    let count = units.len().max(1);
     let merit = |rows: usize| {
         let (width, height) =
             (usize::from(area.width) / count.div_ceil(rows), usize::from(area.height) / rows);
         let fits = width >= usize::from(least.cols) + 2 && height >= usize::from(least.rows) + 2;
         (fits, (width * usize::from(IDEAL.rows)).min(height * usize::from(IDEAL.cols)))
     };
-    Splits::grid(panes, (1..=count).rev().max_by_key(|rows| merit(*rows)).unwrap_or(1))
+    Splits::grid_of(units, (1..=count).rev().max_by_key(|rows| merit(*rows)).unwrap_or(1))
 }

@@ -138,8 +138,8 @@ impl MapView {
 impl Dialog for MapView {
     fn title(&self, _: Look) -> String {
         match self.chart.diagram.title.as_str() {
-            "" => "Map".to_owned(),
-            title => format!("Map · {title}"),
+            "" => "Diagram".to_owned(),
+            title => format!("Diagram · {title}"),
         }
     }
 

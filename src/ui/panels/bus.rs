@@ -1,4 +1,4 @@
-//! The threads of mail: those that need attention, the recent, and the archived.
+//! The threads of mail: those that need you, the recent, the archived, and last fleet's own notices.
 
 use super::{Panel, Row, Rows};
 use crate::app::mail::CloseThread;
@@ -22,11 +22,8 @@ pub const PANEL: Panel = Panel {
     act,
 };
 
-const SHELVES: [(Standing, &str); 3] = [
-    (Standing::NeedsAttention, "Needs attention"),
-    (Standing::Recent, "Recent"),
-    (Standing::Archived, "Archived"),
-];
+const SHELVES: [(Standing, &str); 3] =
+    [(Standing::NeedsAttention, "Needs you"), (Standing::Recent, "Recent"), (Standing::Archived, "Archived")];
 
 fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
     let is_wanted = move |thread: &&Thread| {
@@ -34,13 +31,26 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
         filter.is_empty()
             || has_words(&format!("{} {} {} {}", first.from, first.to, first.subject, first.id), filter)
     };
+    let is_notice = |standing, thread: &Thread| {
+        standing != Standing::NeedsAttention
+            && thread.posts().len() == 1
+            && thread.first().from == Party::Fleet
+    };
+    let talk =
+        move |standing| look.world.bus.shelf(standing).filter(move |thread| !is_notice(standing, thread));
     let shelf = move |(standing, title): (Standing, &'static str)| {
-        let count = look.world.bus.shelf(standing).len();
-        let mut threads = look.world.bus.shelf(standing).filter(is_wanted).peekable();
+        let mut threads = talk(standing).filter(is_wanted).peekable();
+        let count = (standing == Standing::NeedsAttention).then(|| look.world.bus.shelf(standing).len());
         let color = if standing == Standing::NeedsAttention { look.theme.warning } else { look.theme.muted };
-        let mut heading =
-            Row { id: None, ..Row::new("", title.fg(color).bold(), count.to_string().fg(look.theme.faint)) };
-        if SHELVES[..standing as usize].iter().any(|(above, _)| look.world.bus.shelf(*above).len() > 0) {
+        let mut heading = Row {
+            id: None,
+            ..Row::new(
+                "",
+                title.fg(color).bold(),
+                Line::from_iter(count.map(|count| count.to_string().fg(look.theme.faint))),
+            )
+        };
+        if SHELVES[..standing as usize].iter().any(|(above, _)| talk(*above).next().is_some()) {
             heading.lines.insert(0, Default::default());
         }
         threads
@@ -49,7 +59,22 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
             .into_iter()
             .chain(threads.map(move |thread| row(look, thread, standing)))
     };
-    Box::new(SHELVES.into_iter().flat_map(shelf))
+    let notices = SHELVES.into_iter().flat_map(move |(standing, _)| {
+        look.world.bus.shelf(standing).filter(move |thread| is_notice(standing, thread))
+    });
+    let notices = notices.filter(is_wanted).enumerate().flat_map(move |(place, thread)| {
+        let mut heading =
+            Row { id: None, ..Row::new("", look.muted("Notices from fleet").bold(), Line::default()) };
+        heading.lines.insert(0, Default::default());
+        (place == 0).then_some(heading).into_iter().chain([notice(look, thread)])
+    });
+    Box::new(SHELVES.into_iter().flat_map(shelf).chain(notices))
+}
+
+fn notice(look: Look, thread: &Thread) -> Row {
+    let to = thread.first().recipients.first().map(|to| look.party(to));
+    let subject = format!(" {}", thread.first().subject).fg(look.theme.faint);
+    Row::new(thread.id(), Line::from_iter(to.into_iter().chain([subject])), Line::default())
 }
 
 fn row(look: Look, thread: &Thread, standing: Standing) -> Row {

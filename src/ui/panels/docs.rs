@@ -26,11 +26,14 @@ pub const PANEL: Panel = Panel {
 const LIMIT: usize = 500;
 
 fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
-    Box::new(look.world.docs.fuzzy(filter, LIMIT).into_iter().map(move |found| {
-        let (folder, file) = found.path.split_at(found.path.rfind('/').map_or(0, |slash| slash + 1));
-        let mut line =
-            Line::from(vec![folder.to_owned().fg(look.theme.faint), file.to_owned().fg(look.theme.text)]);
-        line.spans.extend(found.heading.iter().map(|heading| look.muted(format!(" › {heading}"))));
-        Row::new(format!("{}:{}", found.line, found.path), line, Line::default())
-    }))
+    let found = look.world.docs.fuzzy(filter, LIMIT).into_iter();
+    Box::new(found.filter(|found| crate::home::letter::id_of_document(&found.path).is_none()).map(
+        move |found| {
+            let (folder, file) = found.path.split_at(found.path.rfind('/').map_or(0, |slash| slash + 1));
+            let mut line =
+                Line::from(vec![folder.to_owned().fg(look.theme.faint), file.to_owned().fg(look.theme.text)]);
+            line.spans.extend(found.heading.iter().map(|heading| look.muted(format!(" › {heading}"))));
+            Row::new(format!("{}:{}", found.line, found.path), line, Line::default())
+        },
+    ))
 }

@@ -6,7 +6,7 @@ use crate::ui::map::{self, Badge, MapView, imports};
 use crate::ui::prelude::*;
 
 pub const PANEL: Panel = Panel {
-    title: "Map",
+    title: "Diagram",
     action: Action::Map,
     add: Action::SpawnAgent,
     is_used: |world| !world.map.diagram.components.is_empty() || world.map_fault.is_some(),

@@ -7,12 +7,14 @@ use crate::domain::agents::{Agent, Lifecycle};
 use crate::domain::merge::pull::{Pull, Standing};
 use crate::domain::merge::{HandIn, Stage};
 use crate::domain::sessions::Outsider;
+use crate::domain::timeline::EventKind;
 use crate::domain::waits::Wait;
 use crate::ui::dialogs::sessions::{end_session, open_session};
 use crate::ui::dialogs::{close_pane, go_to_agent, roster, write_to};
-use crate::ui::git::hand_in_status;
+use crate::ui::git::{counts, hand_in_status};
 use crate::ui::look::Status;
 use crate::ui::prelude::*;
+use crate::ui::widgets::cut_middle;
 
 pub const PANEL: Panel = Panel {
     title: "Agents",
@@ -36,9 +38,12 @@ pub const PANEL: Panel = Panel {
     act,
 };
 
+/// The cells of a state, with its mark.
+const STATUS: usize = 10;
+
 fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
     let mut tree = look.world.roster.tree();
-    let digits = look.world.windows.panes().count().to_string().len();
+    let digits = look.world.windows.highest_number().to_string().len();
 
     let row = move || {
         let (depth, agent) = tree.next()?;
@@ -51,11 +56,15 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
             (false, false) => "  ",
         };
         let pane = look.world.panes.of_agent(&agent.prefix);
-        let number = pane.and_then(|pane| look.world.number(pane.id)).map(|number| number.to_string());
+        let number = look.world.windows.number_of_agent(&agent.prefix).map(|number| number.to_string());
+        let mut name = look.party(&agent.party());
+        name.content =
+            cut_middle(&name.content, usize::from(cols).saturating_sub(digits + 2 * depth + STATUS + 2))
+                .into();
         let left = Line::from(vec![
             look.muted(format!("{:>digits$} ", number.unwrap_or_default())),
             (1..=depth).map(twig).collect::<String>().fg(look.theme.border),
-            look.party(&agent.party()),
+            name,
         ]);
         let mut status = look.agent_status(agent);
         let is_wanted =
@@ -82,10 +91,14 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
                 color: look.theme.muted,
             })
         });
-        for status in landings(agent, look).into_iter().chain(waiting) {
+        let mut size = look.world.state.checkouts.sizes.of(&agent.prefix).filter(|_| pane.is_some());
+        for status in
+            pane.map(|pane| doing(agent, pane, look)).into_iter().chain(landings(agent, look)).chain(waiting)
+        {
+            let counts = size.take().map(|size| counts(size.added, size.removed, look)).unwrap_or_default();
             let twigs = (1..=depth).map(|level| if has_more(level) { "│ " } else { "  " });
             let indent = format!("{:digits$} {}", "", twigs.collect::<String>()).fg(look.theme.border);
-            row.lines.push((vec![indent, status.span()].into(), Line::default()));
+            row.lines.push((vec![indent, status.span()].into(), counts.into()));
         }
         let own = is_wanted.then_some(row);
         let sessions =
@@ -96,6 +109,24 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
     Box::new(std::iter::from_fn(row).flatten())
 }
 
+/// An agent's CLI, and what it is at.
+fn doing(agent: &Agent, pane: &Pane, look: Look) -> Status {
+    /// An agent that is at work has done something lately.
+    const RECENT: usize = 200;
+    let is_working = pane.condition().is_some_and(|condition| condition.activity() == Activity::Working);
+    let mut events = look
+        .world
+        .timeline
+        .after(0)
+        .rev()
+        .take(RECENT)
+        .filter(|event| event.who.agent() == Some(&agent.prefix));
+    let step =
+        events.next().filter(|event| is_working && matches!(event.kind, EventKind::Tool | EventKind::Edit));
+    let word = step.map_or(agent.harness.clone(), |event| format!("{} · {}", agent.harness, event.text));
+    Status { mark: " ", word, color: look.theme.faint }
+}
+
 /// The merge queue's own steps show as the hand-in's.
 fn wait_of<'a>(agent: &'a Agent, world: &'a World) -> Option<&'a Wait> {
     world.state.waits.of(&agent.prefix).find(|wait| wait.on != Party::Fleet)
@@ -103,7 +134,9 @@ fn wait_of<'a>(agent: &'a Agent, world: &'a World) -> Option<&'a Wait> {
 
 /// The lines that an agent takes in a narrow panel, where a wait takes two.
 pub fn height(agent: &Agent, world: &World) -> u16 {
-    1 + u16::from(hand_in(agent, world).is_some()) + 2 * u16::from(wait_of(agent, world).is_some())
+    1 + u16::from(world.panes.of_agent(&agent.prefix).is_some())
+        + u16::from(hand_in(agent, world).is_some())
+        + 2 * u16::from(wait_of(agent, world).is_some())
 }
 
 fn session_id(session: &Outsider) -> String {

@@ -4,6 +4,7 @@ use super::{Panel, Row, Rows};
 use crate::domain::timeline::{Event, EventKind};
 use crate::ui::dialogs::{Pager, ThreadView};
 use crate::ui::prelude::*;
+use crate::ui::widgets::cut_middle;
 
 pub const PANEL: Panel = Panel {
     title: "Timeline",
@@ -11,15 +12,12 @@ pub const PANEL: Panel = Panel {
     add: Action::SpawnAgent,
     is_used: |_| true,
     rows,
-    empty: |_| {
-        "Nothing yet. Each tool that an agent calls, each file that it edits and each message shows here."
-            .into()
-    },
-    hints: &[(Nav::Open, "open")],
+    empty: |_| "Nothing yet. Edits, mail and merges show here. Filter by `tool` for each call too.".into(),
+    hints: &[(Nav::Open, "open"), (Nav::Filter, "`tool` shows calls")],
     act,
 };
 
-/// The most columns that the names take; a longer one only pushes its own row along.
+/// The most columns that the names take.
 const NAME_COLUMN: usize = 10;
 
 /// How many names, from the top of the roster, set the width of their column.
@@ -29,7 +27,7 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
     let theme = look.theme;
     let longest =
         look.world.roster.tree().take(NAMES_MEASURED).map(|(_, agent)| agent.prefix.short().len()).max();
-    let column = longest.unwrap_or(0).clamp(3, NAME_COLUMN);
+    let column = longest.unwrap_or(0).clamp(5, NAME_COLUMN);
     let row = move |event: &Event| {
         let (mark, color, text) = match event.kind {
             EventKind::Edit => ("✎", theme.accent, theme.text),
@@ -46,25 +44,22 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
             EventKind::Failure => ("✗", theme.error, theme.error),
         };
         let mut who = look.party(&event.who);
-        who.content = format!(" {:column$} ", who.content).into();
+        who.content = format!(" {:column$} ", cut_middle(&who.content, column)).into();
         let mut first =
             Line::from(vec![look.world.clock(event.at).fg(theme.faint), who, format!("{mark} ").fg(color)]);
         let whole = event.text.strip_prefix(mark).unwrap_or(&event.text).trim_start();
-        let head =
-            wrap(whole, cols.saturating_sub(line_width(&first))).into_iter().next().unwrap_or_default();
-        // A word is not broken for the first line's sake: a path reads better whole, on the second.
-        let cut = whole.strip_prefix(&head).filter(|rest| rest.is_empty() || rest.starts_with(' '));
-        let (head, rest) = cut.map_or((String::new(), whole), |rest| (head, rest.trim_start()));
-        first.push_span(head.fg(text));
-        let mut row = Row::new(event.seq, first, Line::default());
-        row.lines
-            .extend((!rest.is_empty()).then(|| (format!("      {rest}").fg(text).into(), Line::default())));
-        row
+        let room = usize::from(cols.saturating_sub(line_width(&first)));
+        // The end of a path says the most.
+        first.push_span(
+            if event.kind == EventKind::Edit { cut_middle(whole, room) } else { whole.to_owned() }.fg(text),
+        );
+        Row::new(event.seq, first, Line::default())
     };
     let is_wanted = move |event: &&Event| {
         let text = || {
             format!(
-                "{} {} {} {}",
+                "{} {} {} {} {}",
+                if event.kind == EventKind::Tool { "tools" } else { "" },
                 event.who,
                 event.text,
                 event.tool.as_deref().unwrap_or_default(),
@@ -74,7 +69,11 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
         // The roster tells these already, and they would be a third of the list.
         let is_routine =
             event.kind == EventKind::State && matches!(event.text.as_str(), "idle" | "working" | "unknown");
-        if filter.is_empty() { !is_routine } else { has_words(&text(), filter) }
+        if filter.is_empty() {
+            !is_routine && event.kind != EventKind::Tool
+        } else {
+            has_words(&text(), filter)
+        }
     };
     Box::new(look.world.timeline.after(0).rev().filter(is_wanted).map(row))
 }

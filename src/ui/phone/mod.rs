@@ -2,12 +2,11 @@
 //!
 //! The queue's own dialog draws the need and settles it, so whatever the queue can do is done here too.
 
-mod keypad;
 mod list;
 
 use crossterm::event::KeyCode;
 
-use self::keypad::Keypad;
+use super::dialogs::keypad::Keypad;
 use super::dialogs::{Needs, Open};
 use super::layout::Geometry;
 use super::prefs::{label, typed};

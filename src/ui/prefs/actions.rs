@@ -68,8 +68,8 @@ commands! {
             Docs "docs" "Docs panel",
             Work "work" "Work panel: tasks, goals, open loops and issues",
             Claims "claims" "Claims panel",
-            Map "map" "Map panel",
-            Diagram "diagram" "The map, on the whole screen",
+            Map "map" "Diagram panel",
+            Diagram "diagram" "The diagram, on the whole screen",
             Git "git" "Git panel",
             TogglePanels "toggle-panels" "Hide or show the panels",
         }
@@ -101,8 +101,8 @@ commands! {
         }
         "Panes and windows" {
             NewWindow "new-window" "New window",
-            SplitRight "split-right" "Split the window to the right",
-            SplitBelow "split-below" "Split the window below",
+            SplitRight "split-right" "Split the pane to the right",
+            SplitBelow "split-below" "Split the pane below",
             RenamePane "rename-pane" "Rename the pane",
             RenameWindow "rename-window" "Rename the window",
             BreakPane "break-pane" "Move the pane to a new window",
@@ -133,6 +133,7 @@ commands! {
             CopyMode "copy-mode" "Copy mode",
             ScrollBack "scroll-back" "Copy mode, a page up",
             Paste "paste" "Paste what was copied",
+            ChooseBuffer "choose-buffer" "Paste an earlier copy",
             EditScrollback "edit-scrollback" "Open the scrollback in $EDITOR",
             SynchronizePanes "synchronize-panes" "Type in all plain panes of the window",
             SendPrefix "send-prefix" "Send the prefix to the pane",
@@ -140,10 +141,10 @@ commands! {
         "Fleet" {
             Palette "palette" "Every command",
             Help "help" "Every key",
-            Themes "themes" "Try a theme",
+            Themes "themes" "Choose a theme",
             ToggleMouse "toggle-mouse" "Turn the mouse off or on",
             Redraw "redraw" "Redraw the screen",
-            Detach "detach" "Detach",
+            Detach "detach" "Detach: quit, and leave all running",
             KillServer "kill-server" "Stop this fleet and all its panes",
         }
     }
@@ -246,10 +247,11 @@ commands! {
             Reply "reply" "Reply",
             Write "write" "Write a message; hand over an issue",
             Add "add" "New agent, issue or claim",
-            Edit "edit" "Edit the document, or the agent",
-            Zoom "zoom" "Fill the screen with the map",
+            Edit "edit" "Edit the document, the line or the agent",
+            Zoom "zoom" "Fill the screen with the diagram",
             Sleep "sleep" "Put the agent to sleep, or wake it",
             Close "close" "Close, dismiss or release",
+            Help "help" "Every key",
             Back "back" "Back",
         }
         "The roster" {
@@ -266,7 +268,7 @@ commands! {
             DropJob "drop-job" "Drop the job that a need is from",
         }
         "The Git panel and diffs" {
-            Diff "diff" "All that has not landed",
+            Diff "diff" "All that is not merged",
             Pager "pager" "Show it in your pager",
             Stage "stage" "Stage or unstage the file",
             StageAll "stage-all" "Stage or unstage every file",

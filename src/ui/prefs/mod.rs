@@ -2,6 +2,7 @@
 
 mod actions;
 mod keymap;
+mod settings;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use std::str::FromStr;
 use super::theme::Theme;
 use crate::domain::Span;
 use crate::domain::prelude::*;
+use crate::domain::windows::Layout;
 use crate::formats::text;
 use crate::formats::yaml::{self, Written};
 use crate::home::fallback::Version;
@@ -20,6 +22,9 @@ use crate::term::outer::{ColorDepth, rgb_of};
 pub use self::actions::{Action, Command, CopyKey, Edit, Nav};
 pub use self::keymap::{Keymap, Table, label, typed};
 
+pub use self::settings::remember;
+
+const EMACS: &str = include_str!("../../../config/emacs.yaml");
 const DEFAULTS: &str = include_str!("../../../config/config.yaml");
 
 /// The person's preferences, which hold for every fleet.
@@ -37,6 +42,12 @@ pub struct Prefs {
     /// None follows the client's locale.
     pub ascii: Option<bool>,
     pub mouse: bool,
+    /// How a screen starts, until the person chooses there.
+    pub layout: Option<Layout>,
+    /// None docks the panels where there is room and a use for them.
+    pub panels: Option<bool>,
+    /// The person's prefix in tmux, if they have one there and none here.
+    pub tmux_prefix: Option<Key>,
     pub notify: Notify,
     /// How long an absence must be for a summary to open on attaching; none if it never does.
     pub away: Option<Span>,
@@ -69,12 +80,31 @@ struct File {
     colors: Option<Written<Colors>>,
     ascii: Option<Written<Switch>>,
     mouse: Option<Written<Switch>>,
+    layout: Option<FirstLayout>,
+    panels: Option<Written<Switch>>,
+    copy_keys: Option<CopyKeys>,
     history: Option<usize>,
     notify: Option<Notify>,
     away: Option<Written<Away>>,
     prefix: Option<Written<Key>>,
     repeat: Option<Span>,
     keys: Keymap,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum FirstLayout {
+    Auto,
+    Tile,
+    Main,
+    Tabs,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum CopyKeys {
+    Vi,
+    Emacs,
 }
 
 struct Colors(Option<ColorDepth>);
@@ -134,6 +164,9 @@ impl Default for Prefs {
             colors: None,
             ascii: None,
             mouse: true,
+            layout: None,
+            panels: None,
+            tmux_prefix: None,
             notify: file.notify.unwrap_or_default(),
             away: file.away.and_then(|away| away.0.0),
             prefix: file.prefix.expect("the built-in config has a prefix").0,
@@ -168,6 +201,22 @@ impl Prefs {
         prefs.mouse = own.mouse.and_then(|mouse| mouse.0.0).unwrap_or(prefs.mouse);
         prefs.notify = own.notify.unwrap_or(prefs.notify);
         prefs.away = own.away.map_or(prefs.away, |away| away.0.0);
+        prefs.layout = own.layout.and_then(|layout| match layout {
+            FirstLayout::Auto => None,
+            FirstLayout::Tile => Some(Layout::Tile),
+            FirstLayout::Main => Some(Layout::Main),
+            FirstLayout::Tabs => Some(Layout::Tabs),
+        });
+        prefs.panels = own.panels.and_then(|panels| panels.0.0);
+        prefs.tmux_prefix = own
+            .prefix
+            .is_none()
+            .then(|| settings::tmux_prefix(dir))
+            .flatten()
+            .filter(|key| *key != prefs.prefix);
+        if own.copy_keys == Some(CopyKeys::Emacs) {
+            prefs.keys.overlay(yaml::parse(EMACS, Path::new("emacs.yaml"))?);
+        }
         prefs.prefix = own.prefix.map_or(prefs.prefix, |key| key.0);
         prefs.repeat = own.repeat.unwrap_or(prefs.repeat);
         prefs.keys.overlay(own.keys);

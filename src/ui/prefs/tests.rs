@@ -62,7 +62,7 @@ fn every_label_can_be_written_in_the_config() {
     }
 }
 
-/// The tables of `docs/keys.md` for one set of commands.
+/// The tables of `docs/reference/keys.md` for one set of commands.
 fn reference<T: Command>(table: &Table<T>) -> String {
     let mut text = String::new();
     for (title, commands) in T::GROUPS {
@@ -79,7 +79,7 @@ fn reference<T: Command>(table: &Table<T>) -> String {
 fn the_reference_lists_every_key() {
     const HEADING: &str = "## Reference\n";
     let keys = Prefs::default().keys;
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/keys.md");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference/keys.md");
     let page = std::fs::read_to_string(&path).unwrap();
     let lead =
         "The tables down to Fleet are `keys.prefix`; then come `keys.copy`, `keys.list` and `keys.edit`.\n";
@@ -89,5 +89,5 @@ fn the_reference_lists_every_key() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         return std::fs::write(path, wanted).unwrap();
     }
-    assert!(page == wanted, "docs/keys.md is out of date: run this test with UPDATE_DOCS=1");
+    assert!(page == wanted, "docs/reference/keys.md is out of date: run this test with UPDATE_DOCS=1");
 }

@@ -133,8 +133,11 @@ fn monkey(seed: u64, read_only: bool) -> Vec<Intent> {
         state ^= state << 17;
         (state >> 16) as usize % bound
     };
-    let mut rig = Rig::busy(120, 24, HOSTILE);
+    // Only a large screen has tiles, with borders to move.
+    let mut rig =
+        if seed.is_multiple_of(2) { Rig::busy(120, 24, HOSTILE) } else { Rig::busy(160, 64, HOSTILE) };
     rig.ui = Ui::new(View::default(), !seed.is_multiple_of(4), read_only);
+    rig.press("C-b M-Down");
     let keys = rig.fleet.prefs.keys.clone();
     let prefixed: Vec<_> = keys.prefix.iter().map(|entry| entry.0).collect();
     let plain: Vec<_> = keys
@@ -209,7 +212,14 @@ fn a_read_only_client_changes_nothing() {
             !changes
                 || matches!(
                     intent,
-                    Intent::Call { verb: "list_fleets" | "read_map" | "refresh_git_panel" | "git_diff", .. }
+                    Intent::Call {
+                        verb: "list_fleets"
+                            | "list_conversations"
+                            | "read_map"
+                            | "refresh_git_panel"
+                            | "git_diff",
+                        ..
+                    }
                 ),
             "{intent:?}"
         );

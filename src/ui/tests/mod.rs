@@ -1,6 +1,7 @@
 //! The screen by itself: state, keys, state.
 
 mod invariants;
+mod layouts;
 mod rig;
 
 use serde_json::json;
@@ -140,10 +141,13 @@ fn a_document_does_not_open_under_the_fingers() {
 #[test]
 fn the_first_run_starts_nothing_by_itself_and_says_how_to_get_a_cli() {
     let mut rig = Rig::new(80, 24);
-    rig.shows("Start the architect with claude");
+    rig.shows("Start claude here");
     assert_eq!(rig.intents, []);
-    rig.press("Enter");
-    assert_eq!(rig.answer(Ok(json!({}))), ("start_architect", json!({"harness": "claude"})));
+    rig.press("3");
+    rig.shows("Read this project.");
+    rig.press("C-s");
+    let (verb, args) = rig.answer(Ok(json!({})));
+    assert_eq!((verb, &args["harness"]), ("start_architect", &json!("claude")));
     rig.fleet.harnesses.remove(0);
     rig.shows("npm install -g @openai/codex");
     rig.press("2");
@@ -197,7 +201,7 @@ fn synchronized_keys_reach_every_plain_pane_of_the_window_and_no_agent() {
 fn letters_go_to_the_pane_after_the_wheel_has_scrolled_a_panel() {
     let mut rig = Rig::busy(200, 50, "hello");
     rig.draw();
-    rig.mouse(crossterm::event::MouseEventKind::ScrollDown, 5, 8);
+    rig.mouse(crossterm::event::MouseEventKind::ScrollDown, 5, 12);
     rig.shows("Enter read");
     rig.press("x");
     assert_eq!(rig.intents, typed(PaneId(1), "x"));

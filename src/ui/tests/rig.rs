@@ -36,7 +36,9 @@ pub struct Fleet {
     pub prefs: Prefs,
     pub harnesses: Vec<String>,
     pub ascii: bool,
+    buffers: Vec<String>,
     resources: Terms,
+
     state: crate::app::States,
     config: crate::domain::config::Config,
 
@@ -77,7 +79,11 @@ impl Fleet {
             coordinator: &self.coordinator,
             paused: false,
             has_home: false,
-            clipboard: "copied",
+            buffers: &self.buffers,
+            project: "/shop".as_ref(),
+            has_repo: true,
+            host: "box",
+            needs_elsewhere: 0,
             host_colors: HostColors::default(),
             ascii: self.ascii,
             workers: &|job| job(),
@@ -87,9 +93,12 @@ impl Fleet {
     pub fn pane(&mut self, name: &str, placement: Placement) -> PaneId {
         let mut record = PaneRecord::new(self.panes.next_id(), name.into(), "/".into());
         record.agent = name.parse().ok().filter(|prefix| self.ledger.roster.get(prefix).is_some());
-        let id = record.id;
+        let (id, agent) = (record.id, record.agent.clone());
+
         self.panes.insert(Pane::new(record, Terminal::new(Size { cols: 80, rows: 24 }, 1000)));
         self.windows.add(id, placement);
+        agent.iter().for_each(|agent| self.windows.seat(agent, id));
+
         id
     }
 
@@ -156,6 +165,7 @@ impl Rig {
             harnesses: vec!["claude".into(), "shell".into()],
             ascii: false,
             coordinator: Prefix::overview(),
+            buffers: vec!["copied".into(), "older".into()],
             resources: Terms::default(),
             state: Default::default(),
             config: Default::default(),

@@ -1,4 +1,4 @@
-//! The colours and marks that the screen is drawn with. See `docs/themes.md`.
+//! The colours and marks that the screen is drawn with. See `docs/reference/themes.md`.
 
 mod file;
 mod glyphs;

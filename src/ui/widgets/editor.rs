@@ -18,12 +18,6 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn with(text: &str) -> Self {
-        let mut editor = Self::default();
-        editor.insert(text);
-        editor
-    }
-
     pub fn multiline() -> Self {
         Self { multiline: true, ..Self::default() }
     }

@@ -8,7 +8,7 @@ use crate::ui::prelude::*;
 
 /// The marks of fleet's own, each above its stand-in for a terminal that shows only ASCII.
 const MARKS: [&str; 2] =
-    ["─━│┃╭╮╰╯┏┓┗┛├┤└▲●◇◆○◌■✓✗✎→←↑↓…·›‹▌•—–’‘“”", "-=|#++++####++`!*o+z~#vx~><^v~-><>*--''\"\""];
+    ["─━│┃╭╮╰╯┏┓┗┛├┤└△▲●◇◆○◌■✓✗✎→←↑↓…·›‹▌•—–’‘“”", "-=|#++++####++`!!*o+z~#vx~><^v~-><>*--''\"\""];
 
 /// What is shown for a grapheme, and in how many cells. A control character, or one that reorders
 /// text, shows as a mark: hiding it would let a command look like another.
@@ -62,6 +62,16 @@ pub fn wrap(text: &str, cols: u16) -> Vec<String> {
         rows.push(line[start..].trim_end_matches(' ').to_owned());
     }
     rows
+}
+
+/// `text` in at most `cols`, less its middle if need be: names that differ often do so at their ends.
+pub fn cut_middle(text: &str, cols: usize) -> String {
+    let letters: Vec<_> = text.graphemes(true).collect();
+    if letters.len() <= cols.max(3) {
+        return text.to_owned();
+    }
+    let (start, end) = (cols.max(3) / 2, (cols.max(3) - 1) / 2);
+    format!("{}…{}", letters[..start].concat(), letters[letters.len() - end..].concat())
 }
 
 /// `line` with the characters at `indices` in `style`.

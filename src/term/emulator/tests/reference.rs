@@ -107,12 +107,15 @@ fn show(cell: &Cell) -> Shown {
         (Flags::DIM, Modifier::DIM),
         (Flags::ITALIC, Modifier::ITALIC),
         (Flags::ALL_UNDERLINES, Modifier::UNDERLINED),
+        (Flags::UNDERCURL, crate::term::CURLED),
         (Flags::INVERSE, Modifier::REVERSED),
         (Flags::HIDDEN, Modifier::HIDDEN),
         (Flags::STRIKEOUT, Modifier::CROSSED_OUT),
     ];
-    let add_modifier =
-        effects.iter().filter(|(flag, _)| cell.flags.intersects(*flag)).map(|(_, effect)| *effect).collect();
+    let add_modifier = effects
+        .iter()
+        .filter(|(flag, _)| cell.flags.intersects(*flag))
+        .fold(Modifier::empty(), |all, (_, effect)| all | *effect);
     let base = if cell.c == '\t' { ' ' } else { cell.c };
     let text = [base].iter().chain(cell.zerowidth().unwrap_or_default()).collect();
     let style = Style { fg: color(cell.fg), bg: color(cell.bg), add_modifier, ..Style::new() };

@@ -1,4 +1,4 @@
-//! Measures the emulator alone. `docs/terminal.md` has the command and the figures.
+//! Measures the emulator alone. `docs/dev/terminal.md` has the command and the figures.
 
 use std::fs;
 use std::hint::black_box;

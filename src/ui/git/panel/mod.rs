@@ -27,7 +27,7 @@ pub const PANEL: Panel = Panel {
         (Nav::Why, "why"),
         (Nav::Pager, "pager"),
         (Nav::Push, "push"),
-        (Nav::WrapUp, "wrap up"),
+        (Nav::WrapUp, "hand in"),
     ],
     act,
 };

@@ -176,7 +176,7 @@ impl<'a> Lister<'a> {
             (is_all_staged && survey.staged > 0, Button::StageAll, "Unstage all"),
             (survey.changed > 0, Button::Commit, "Commit"),
             (survey.has_remote && is_unpushed, Button::Push, "Push"),
-            (has_work && holder(self.agent, world.roster) != Party::Operator, Button::WrapUp, "Wrap up"),
+            (has_work && holder(self.agent, world.roster) != Party::Operator, Button::WrapUp, "Hand in"),
         ];
         let button = |(_, button, label): (bool, Button, &str)| {
             let key = self.faint(self.look.nav_key(button.nav(), false).unwrap_or_default());

@@ -6,7 +6,7 @@ mod sheet;
 use self::sheet::{Kind, Sheet};
 use super::actions::{self, Checkout};
 use super::why::WhyView;
-use crate::app::checkouts::{Comment, DiffChoice, GitDiff};
+use crate::app::checkouts::{Comment, DiffChoice, GitDiff, GitEdit};
 use crate::git::diff::Diff;
 use crate::git::status::Fate;
 use crate::ui::dialogs::{refusal, refusal_height};
@@ -136,7 +136,7 @@ impl Viewer {
 
     fn read(&mut self, file: Option<usize>) -> Vec<Step> {
         self.errand = Some(file.map_or(Errand::Load, Errand::Unfold));
-        vec![Call::of(GitDiff { choice: self.choice(file) }).reading().awaited().into()]
+        vec![Call::of(GitDiff { choice: self.choice(file), tokens: true }).reading().awaited().into()]
     }
 
     /// The place of the file that the cursor is in.
@@ -158,7 +158,9 @@ impl Viewer {
         }
         let (rows, sought) = (&self.sheet.rows, &self.sought);
         let mut later = (1..=rows.len()).map(|step| (self.at + step) % rows.len());
-        let found = later.find(|row| self.sheet.text(&rows[*row]).to_lowercase().contains(sought));
+        let found = later.find(|row| {
+            rows[*row].part.start == 0 && self.sheet.text(&rows[*row]).to_lowercase().contains(sought)
+        });
         self.jump(found);
         Vec::from_iter(found.is_none().then(|| Step::Say(format!("Not found: {}", self.sought))))
     }
@@ -185,6 +187,22 @@ impl Viewer {
         Some(WhyView::open(self.choice(Some(row.file)), path, line.or(old_line), before))
     }
 
+    /// Opens the line under the cursor, or the next that is still in the file, where its author works.
+    fn edit(&self, look: Look) -> Vec<Step> {
+        let Some(Spot { file, .. }) = self.spot() else { return Vec::new() };
+        let later = self.sheet.rows[self.at..].iter().take_while(|row| row.file == self.file());
+        let line = later.map(|row| row.numbers[1]).find(|line| *line > 0).unwrap_or(1);
+        let agent = match &self.source {
+            Source::HandIn(id) | Source::SinceReview(id) => {
+                look.world.hand_ins.get(id).map(|it| it.agent.clone())
+            }
+            _ => self.checkout.agent.clone(),
+        };
+        let over = look.focused.and_then(|pane| look.world.panes.get(pane)).map(|pane| pane.name.clone());
+        let edit = GitEdit { path: file.path.clone(), line, agent, repo: file.repo.clone(), over };
+        vec![look.focused.map_or(Step::Close, Step::Focus), Call::of(edit).followed().into()]
+    }
+
     fn can_stage(&self) -> bool {
         matches!(self.source, Source::Staged | Source::Unstaged)
     }
@@ -197,6 +215,7 @@ impl Viewer {
             (Nav::Next, "file"),
             (Nav::Why, "why"),
             (Nav::Filter, "find"),
+            (Nav::Edit, "edit"),
             (Nav::Pager, "pager"),
         ];
         unfold.into_iter().chain(moves).collect()
@@ -207,7 +226,7 @@ impl Dialog for Viewer {
     fn title(&self, look: Look) -> String {
         let whose = self.checkout.whose();
         match &self.source {
-            Source::Unlanded => format!("Not landed: {whose}"),
+            Source::Unlanded => format!("Not merged: {whose}"),
             Source::Unstaged => format!("Not staged: {whose}"),
             Source::Staged => format!("Staged: {whose}"),
             Source::Commit(id) => format!("Commit {id:.7}"),
@@ -249,7 +268,11 @@ impl Dialog for Viewer {
         let lines =
             paint::parts(Rect { height: area.height.saturating_sub(foot), ..area }, &self.sheet).lines;
         if self.laid_out.replace(lines.width) != Some(lines.width) {
-            self.sheet.lay_out(&self.comments, lines.width.saturating_sub(20).clamp(20, 100));
+            let current = self.sheet.rows.get(self.at).cloned();
+            self.sheet.lay_out(&self.comments, lines.width.saturating_sub(1), self.pan == 0);
+            let found =
+                current.and_then(|current| self.sheet.rows.iter().position(|row| row.is_of(&current)));
+            self.at = found.unwrap_or(self.at);
         }
         if let Some(first) = self.first.take_if(|_| self.errand.is_none()) {
             let file = self.sheet.diff.files.iter().position(|file| file.path == first);
@@ -311,8 +334,13 @@ impl Dialog for Viewer {
             Nav::PreviousHunk => self.jump((0..at.min(rows.len())).rfind(is_hunk)),
             Nav::Next => self.jump(titles.iter().copied().find(|title| *title > at)),
             Nav::Previous => self.jump(titles.iter().copied().rfind(|title| *title < at)),
-            Nav::Left => self.pan = self.pan.saturating_sub(PAN),
-            Nav::Right => self.pan += PAN,
+            Nav::Left | Nav::Right => {
+                let pan = if nav == Nav::Left { self.pan.saturating_sub(PAN) } else { self.pan + PAN };
+                // Lines wrap only while they are not moved sideways.
+                self.laid_out = self.laid_out.filter(|_| pan.min(self.pan) > 0 || pan == self.pan);
+                self.pan = pan;
+            }
+            Nav::Edit => return self.edit(look),
             _ => {
                 let step = |from| moved(from, rows.len().saturating_sub(1), self.height, nav).unwrap_or(from);
                 let turns_page = matches!(nav, Nav::PageUp | Nav::PageDown);

@@ -1,17 +1,16 @@
 //! Draws the viewer: a list of files where there is room, and the rows in view.
 
-use super::sheet::{Kind, Row, Sheet};
+use super::sheet::{Kind, ROOM_FOR_NUMBERS, Row, Sheet, drawn};
 use super::{FILE_CLICKS, Viewer};
-use crate::domain::text::visible;
+use crate::domain::syntax::TokenKind;
 use crate::git::diff::FileDiff;
 use crate::term::outer::rgb_of;
 use crate::ui::git::marks;
 use crate::ui::prelude::*;
 use crate::ui::widgets::first_shown;
 
-/// The width from which the files are listed beside the diff, and from which a line has both its numbers.
+/// The width from which the files are listed beside the diff.
 const ROOM_FOR_FILES: u16 = 116;
-const ROOM_FOR_NUMBERS: u16 = 90;
 /// How much of its colour, in percent, lies behind a changed line, and behind what differs in it.
 const WASH: u16 = 13;
 const STRESS: u16 = 32;
@@ -118,13 +117,13 @@ impl Viewer {
     fn paint_row(&self, canvas: &mut Canvas, mut area: Rect, row: &Row, has_cursor: bool) {
         let (look, theme, text) = (canvas.look, canvas.look.theme, self.sheet.text(row));
         let sides = if area.width >= ROOM_FOR_NUMBERS { 2 } else { 1 };
-        let gutter = sides * (self.sheet.digits as u16 + 1);
+        let gutter = self.sheet.gutter(area.width);
         let line: Line = match row.kind {
             Kind::Gap => return,
             Kind::About => text.fg(theme.text).into(),
             Kind::Title => return paint_title(canvas, area, &self.sheet.diff.files[row.file]),
             Kind::Context | Kind::Added | Kind::Removed => {
-                let [old, new] = row.numbers;
+                let [old, new] = if row.part.start == 0 { row.numbers } else { [0; 2] };
                 let numbers = if sides == 2 { vec![old, new] } else { vec![if new > 0 { new } else { old }] };
                 let write = |number: u32| {
                     format!(
@@ -156,7 +155,7 @@ impl Viewer {
         canvas.line(area, &line);
     }
 
-    /// A line of a file: its sign, and its text with what differs from its twin brought out.
+    /// A line of a file: its sign, and its text in the colours of its syntax, with what differs from its twin brought out.
     fn paint_line(&self, canvas: &mut Canvas, mut area: Rect, row: &Row) {
         let look = canvas.look;
         let (sign, color) = match row.kind {
@@ -167,35 +166,47 @@ impl Viewer {
         if row.kind != Kind::Context {
             canvas.tint(area, wash(color, WASH, look));
         }
-        canvas.push(&mut area, sign.fg(color).bold());
+        canvas.push(&mut area, if row.part.start == 0 { sign } else { "  " }.fg(color).bold());
         let text = self.sheet.text(row).get(1..).unwrap_or_default();
         let differs = self.sheet.difference(row).unwrap_or(text.len()..text.len());
         // A carriage return at the end is worth a mark only where it is what changed.
-        let rest = &text[differs.end..];
-        let [before, rest] = if differs.is_empty() && rest.is_empty() {
-            [text.trim_end_matches('\r'), ""]
+        let end = if differs.end == text.len() && !differs.is_empty() {
+            text.len()
         } else {
-            [&text[..differs.start], rest.trim_end_matches('\r')]
+            text.trim_end_matches('\r').len()
         };
-        let pieces = [
-            (before, Style::new()),
-            (&text[differs], wash(color, STRESS, look).bold()),
-            (rest, Style::new()),
-        ];
-        let mut skip = self.pan;
-        let piece = |(text, style): (&str, Style)| {
-            let text = visible(text);
-            let chars = text.chars().flat_map(|c| {
-                std::iter::repeat_n(if c == '\t' { ' ' } else { c }, if c == '\t' { 4 } else { 1 })
-            });
-            let passed = chars.clone().take(skip).count();
-            skip -= passed;
-            Span::styled(
-                chars.skip(passed).take(4 * usize::from(area.width)).collect::<String>(),
-                style.fg(color),
-            )
-        };
-        canvas.line(area, &pieces.map(piece).to_vec().into());
+        let tokens = &self.sheet.diff.files[row.file].tokens;
+        let tokens = &tokens[tokens.partition_point(|token| token.line < row.numbers[1])..];
+        let tokens = &tokens[..tokens.partition_point(|token| token.line == row.numbers[1])];
+        let edges = tokens.iter().flat_map(|token| [token.bytes.start, token.bytes.end]);
+        let mut edges: Vec<_> = edges.chain([0, differs.start, differs.end, end]).collect();
+        edges.retain(|edge| *edge <= end && text.is_char_boundary(*edge));
+        edges.sort_unstable();
+
+        let (mut skip, mut left) =
+            (self.pan + row.part.start, row.part.len().min(4 * usize::from(area.width)));
+        let mut line = Line::default();
+        for edge in edges.windows(2).filter(|edge| edge[0] < edge[1]) {
+            let token = tokens.get(tokens.partition_point(|token| token.bytes.end <= edge[0]));
+            let ink = match token.filter(|token| token.bytes.start <= edge[0]).map(|token| token.kind) {
+                Some(TokenKind::Comment) => look.theme.muted,
+                Some(TokenKind::Keyword) => look.theme.accent,
+                Some(TokenKind::Literal) => look.theme.warning,
+                Some(TokenKind::Type) => look.theme.info,
+                None => color,
+            };
+            let style =
+                if differs.contains(&edge[0]) { wash(color, STRESS, look).bold() } else { Style::new() };
+            let piece = drawn(&text[edge[0]..edge[1]]);
+            let shown: String = piece.chars().skip(skip).take(left).collect();
+            skip -= piece.chars().take(skip).count();
+            left -= shown.chars().count();
+            line.push_span(Span::styled(shown, style.fg(ink)));
+            if left == 0 {
+                break;
+            }
+        }
+        canvas.line(area, &line);
     }
 }
 

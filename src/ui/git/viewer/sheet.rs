@@ -3,8 +3,14 @@
 use std::ops::Range;
 
 use crate::app::checkouts::Comment;
+use crate::domain::text::{head, visible};
 use crate::git::diff::{Diff, FileDiff};
-use crate::ui::widgets::wrap;
+use crate::ui::widgets::{width, wrap};
+
+/// The width from which a line has both its numbers.
+pub const ROOM_FOR_NUMBERS: u16 = 90;
+/// The cells of a line's sign.
+const SIGN: u16 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -34,6 +40,33 @@ pub struct Row {
     pub numbers: [u32; 2],
     /// The line that replaces it, or that it replaces.
     twin: Range<usize>,
+    /// Which of the line's characters, as they are drawn, it shows. A long line takes several rows.
+    pub part: Range<usize>,
+}
+
+/// The most rows that one line takes. The rest of it is reached by moving sideways.
+const MOST_PARTS: usize = 40;
+
+/// A text's characters as they are drawn.
+pub fn drawn(text: &str) -> String {
+    visible(text).replace('\t', "    ")
+}
+
+/// Where to cut a line so that no part is wider than `cols`.
+fn parts(text: &str, cols: usize) -> Vec<Range<usize>> {
+    let (mut parts, mut start, mut used) = (Vec::new(), 0, 0);
+    if text.len() > cols || text.bytes().any(|byte| !(b' '..=b'~').contains(&byte)) {
+        for (at, c) in drawn(head(text.trim_end_matches('\r'), 4 * cols * MOST_PARTS)).chars().enumerate() {
+            let cells = usize::from(width(c.encode_utf8(&mut [0; 4])));
+            if used + cells > cols && parts.len() + 1 < MOST_PARTS {
+                parts.push(start..at);
+                (start, used) = (at, 0);
+            }
+            used += cells;
+        }
+    }
+    parts.push(start..usize::MAX);
+    parts
 }
 
 /// Where a row is, for an action on a line, such as a comment.
@@ -62,7 +95,12 @@ pub struct Sheet {
 
 impl Row {
     fn new(kind: Kind, file: usize) -> Self {
-        Self { kind, file, text: 0..0, numbers: [0; 2], twin: 0..0 }
+        Self { kind, file, text: 0..0, numbers: [0; 2], twin: 0..0, part: 0..usize::MAX }
+    }
+
+    /// Whether both show the same line of the same file.
+    pub fn is_of(&self, other: &Self) -> bool {
+        (self.file, self.kind, self.offset()) == (other.file, other.kind, other.offset())
     }
 
     fn offset(&self) -> Option<usize> {
@@ -71,31 +109,44 @@ impl Row {
 }
 
 impl Sheet {
-    /// Makes the rows, with comments wrapped at `cols`.
-    pub fn lay_out(&mut self, comments: &[Comment], cols: u16) {
+    /// The cells that the line numbers take, in rows that are `cols` wide.
+    pub fn gutter(&self, cols: u16) -> u16 {
+        (if cols >= ROOM_FOR_NUMBERS { 2 } else { 1 }) * (self.digits as u16 + 1)
+    }
+
+    /// Makes rows that are `cols` wide. Long lines are cut into several if it `wraps`.
+    pub fn lay_out(&mut self, comments: &[Comment], cols: u16, wraps: bool) {
         (self.rows, self.titles, self.loose) = Default::default();
         let diff = std::mem::take(&mut self.diff);
+        let all: Vec<_> =
+            diff.files.iter().enumerate().map(|(place, file)| lines(place, &file.hunks)).collect();
+        self.digits =
+            all.iter().flatten().flat_map(|row| row.numbers).max().unwrap_or(0).to_string().len().max(3);
+        let room = usize::from(cols.saturating_sub(self.gutter(cols) + SIGN)).max(8);
+        let cols = cols.saturating_sub(19).clamp(20, 100);
         self.add_loose(Kind::About, 0, &diff.about, cols);
-        for (place, file) in diff.files.iter().enumerate() {
+        for ((place, file), lines) in diff.files.iter().enumerate().zip(all) {
             self.rows.extend((!self.rows.is_empty()).then(|| Row::new(Kind::Gap, place.saturating_sub(1))));
             self.titles.push(self.rows.len());
             let own: Vec<_> = comments.iter().filter(|comment| comment.path == file.name()).collect();
             let fold = file.cut.then(|| Row::new(Kind::Fold, place));
-            for row in [Row::new(Kind::Title, place)].into_iter().chain(lines(place, &file.hunks)).chain(fold)
-            {
+            for row in [Row::new(Kind::Title, place)].into_iter().chain(lines).chain(fold) {
                 // What was said of a line that is now folded away shows at the fold.
                 let is_here = |comment: &&&Comment| match row.kind {
                     Kind::Fold => comment.offset.is_some_and(|offset| offset >= file.hunks.len()),
                     _ => comment.offset == row.offset(),
                 };
-                self.rows.push(row.clone());
+                if wraps && row.numbers != [0; 2] {
+                    let text = file.hunks[row.text.clone()].get(1..).unwrap_or_default();
+                    self.rows.extend(parts(text, room).into_iter().map(|part| Row { part, ..row.clone() }));
+                } else {
+                    self.rows.push(row.clone());
+                }
                 own.iter()
                     .filter(is_here)
                     .for_each(|comment| self.add_loose(Kind::Comment, place, &comment.text, cols));
             }
         }
-        self.digits =
-            self.rows.iter().flat_map(|row| row.numbers).max().unwrap_or(0).to_string().len().max(3);
         self.diff = diff;
     }
 
