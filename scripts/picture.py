@@ -15,7 +15,7 @@ import pyte
 from PIL import Image, ImageDraw, ImageFont
 
 PICTURE = Path(__file__).parent.parent / "docs/fleet.png"
-COLS, ROWS = 170, 44
+COLS, ROWS = 170, 46
 # In pixels. At this size the font's lines and corners meet.
 FONT, WIDTH, HEIGHT, MARGIN = 20, 12, 23, 14
 INK, PAPER = "#d4d8e0", "#14161b"

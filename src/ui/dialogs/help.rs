@@ -16,23 +16,24 @@ pub fn help() -> Step {
 }
 
 /// Its words are wrapped, so that they stay out of the next column.
-fn entry(look: Look, keys: &str, about: &str, narrow: bool) -> Section {
-    if narrow {
+fn entry(look: Look, keys: &str, about: &str, room: u16) -> Section {
+    if room < COLUMN {
         return vec![Line::from(vec![look.key(format!("{keys:7} ")), about.to_owned().fg(look.theme.text)])];
     }
     let keys = format!("{keys:>13}  ");
     let indent = width(&keys);
     let leads = std::iter::once(keys).chain(std::iter::repeat(" ".repeat(indent.into())));
-    let rows = wrap(about, (COLUMN - 1).saturating_sub(indent).max(12));
+    let rows = wrap(about, (room - 1).saturating_sub(indent).max(12));
     leads.zip(rows).map(|(lead, row)| Line::from(vec![look.key(lead), row.fg(look.theme.text)])).collect()
 }
 
-fn sections<T: Command>(look: Look, table: &Table<T>, lead: &str, narrow: bool) -> Vec<Section> {
+fn sections<T: Command>(look: Look, table: &Table<T>, lead: &str, room: u16) -> Vec<Section> {
     let section = |(title, commands): &(&str, &[T])| {
         let entries = commands.iter().filter_map(|command| {
-            let keys: Vec<_> = table.keys(*command).take(if narrow { 1 } else { 3 }).map(label).collect();
+            let keys: Vec<_> =
+                table.keys(*command).take(if room < COLUMN { 1 } else { 3 }).map(label).collect();
             (!keys.is_empty())
-                .then(|| entry(look, &format!("{lead}{}", keys.join(" ")), command.about(), narrow))
+                .then(|| entry(look, &format!("{lead}{}", keys.join(" ")), command.about(), room))
         });
         let heading = (*title).to_owned().fg(look.theme.muted).bold();
         Some(std::iter::once(heading.into()).chain(entries.flatten()).collect::<Section>())
@@ -42,21 +43,21 @@ fn sections<T: Command>(look: Look, table: &Table<T>, lead: &str, narrow: bool) 
 }
 
 fn lines(look: Look, cols: u16) -> Vec<Line<'static>> {
-    let (keys, narrow) = (&look.world.prefs.keys, cols < COLUMN);
+    let (keys, room) = (&look.world.prefs.keys, if cols < 2 * COLUMN { cols } else { COLUMN });
     let lead = format!("{} ", label(look.world.prefs.prefix));
-    let mut prefixed = sections(look, &keys.prefix, &lead, narrow);
-    prefixed.extend(sections(look, &keys.direct, "", narrow));
+    let mut prefixed = sections(look, &keys.prefix, &lead, room);
+    prefixed.extend(sections(look, &keys.direct, "", room));
     let own: Section = keys
         .run
         .iter()
-        .flat_map(|(key, line)| entry(look, &format!("{lead}{}", label(key)), line, narrow))
+        .flat_map(|(key, line)| entry(look, &format!("{lead}{}", label(key)), line, room))
         .collect();
     prefixed
         .extend((!own.is_empty()).then(|| [vec![look.muted("Your commands").bold().into()], own].concat()));
     let others = [
-        sections(look, &keys.copy, "", narrow),
-        sections(look, &keys.list, "", narrow),
-        sections(look, &keys.edit, "", narrow),
+        sections(look, &keys.copy, "", room),
+        sections(look, &keys.list, "", room),
+        sections(look, &keys.edit, "", room),
     ];
     [prefixed, others.concat()]
         .iter()
