@@ -2,8 +2,8 @@
 owners:
   terminal-: ["src/term/**"]
   runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/exec/**"]
-  screen-: ["src/ui/**", "src/domain/windows/**", "themes/**", "config/config.yaml"]
-  bus-: ["src/domain/**", "src/app/**", "src/mcp/**", "src/cli/**", "config/prompts/**"]
+  screen-: ["src/ui/**", "src/domain/windows/**", "themes/**", "config/config.yaml", "config/emacs.yaml"]
+  bus-: ["src/domain/**", "src/app/**", "src/mcp/**", "src/cli/**", "config/prompts/**", "config/help.txt"]
   home-: ["src/home/**", "src/storage/**", "src/setup/**", "src/formats/**", "src/search/**", "config/home/**", "config/python/**"]
   harness-: ["src/harness/**", "config/harnesses/**", "src/demo/**", "config/demo/**"]
   code-: ["src/code/**", "src/gate/**", "src/exec/checks/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]

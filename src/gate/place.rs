@@ -53,7 +53,10 @@ pub fn real(path: &Path) -> PathBuf {
         known.extend(followed.strip_prefix(above).ok()?);
         Some(known)
     };
-    cfg!(target_os = "macos").then(|| followed.ancestors().find_map(on_disk)).flatten().unwrap_or(followed)
+    crate::os::files::IGNORES_CASE
+        .then(|| followed.ancestors().find_map(on_disk))
+        .flatten()
+        .unwrap_or(followed)
 }
 
 /// Every file that a tool could take `path` to mean: it may fold `..` first, and may replace a link or follow it.

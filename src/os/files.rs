@@ -7,6 +7,9 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, Per
 use crate::domain::RefusalKind;
 use crate::domain::prelude::*;
 
+/// Whether the system's usual disks take a name in any case.
+pub const IGNORES_CASE: bool = cfg!(target_os = "macos");
+
 /// The refusal for a failed attempt to `action` (a verb) `path`.
 pub fn refusal(action: &str, path: &Path, error: &io::Error) -> Refusal {
     let hint = match error.kind() {

@@ -6,6 +6,9 @@ use notify::{Config, ErrorKind, Event, PollWatcher, RecommendedWatcher, Recursiv
 
 use crate::domain::prelude::*;
 
+/// On macOS a watch of a whole tree costs the same as that of one folder, and each new watch restarts all the others.
+pub const WATCHES_TREES: bool = cfg!(target_os = "macos");
+
 const POLL: Duration = Duration::from_secs(2);
 
 /// Why the first folder of this process that is polled could not be watched.

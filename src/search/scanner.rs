@@ -12,6 +12,7 @@ use super::Root;
 use super::document::{Document, is_document};
 use crate::domain::prelude::*;
 use crate::formats::text;
+use crate::os::watch::WATCHES_TREES;
 use crate::os::watch::Watches;
 
 /// A larger file is data or a log, not a document.
@@ -22,9 +23,6 @@ const MAX_TEXT: u64 = 256 << 20;
 const MAX_FOLDERS: usize = 20_000;
 /// The folders of the home that hold secrets, and what can be rebuilt.
 const HOME_SKIPS: [&str; 2] = ["private", "var"];
-
-/// On macOS a watch of a whole tree costs the same as that of one folder, and each new watch restarts all the others.
-const IS_RECURSIVE: bool = cfg!(target_os = "macos");
 
 pub struct Scanner {
     trees: Vec<Tree>,
@@ -78,7 +76,7 @@ impl Scanner {
         // All are unwatched before any is watched: a folder that moved keeps its watch under its old name.
         for tree in &mut self.trees {
             for folder in tree.folders.extract_if(.., |folder| scope.covers(folder)) {
-                if !IS_RECURSIVE {
+                if !WATCHES_TREES {
                     self.watcher.remove(&folder);
                 }
             }
@@ -128,10 +126,10 @@ impl Tree {
                     break;
                 }
                 // The walk reads a folder after yielding it, so no file slips between the two.
-                if self.folders.insert(path.to_owned()) && (!IS_RECURSIVE || entry.depth() == 0) {
+                if self.folders.insert(path.to_owned()) && (!WATCHES_TREES || entry.depth() == 0) {
                     watcher.add(
                         path,
-                        if IS_RECURSIVE { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive },
+                        if WATCHES_TREES { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive },
                     );
                 }
             } else if held < MAX_TEXT && scope.covers(path) {
