@@ -12,8 +12,7 @@ use super::Root;
 use super::document::{Document, is_document};
 use crate::domain::prelude::*;
 use crate::formats::text;
-use crate::os::watch::WATCHES_TREES;
-use crate::os::watch::Watches;
+use crate::os::watch::{WATCHES_TREES, Watches};
 
 /// A larger file is data or a log, not a document.
 const MAX_FILE: u64 = 2 << 20;

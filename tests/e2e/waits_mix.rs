@@ -87,11 +87,8 @@ fn silent(rig: &Rig) -> Vec<String> {
     {
         jobs.push((thread["thread"].to_string(), short(&thread["from"]), short(&thread["to"])));
     }
-    // A task that has passed goes on until its work has landed.
-    let is_going = |task: &&Value| {
-        task["state"] != "ok"
-            || all(&hand_ins).any(|it| it["agent"] == task["assignee"]) && task["landed"] != true
-    };
+    // A task that has passed goes on until its work has landed, even if that was sent back.
+    let is_going = |task: &&Value| task["state"] != "ok" || task["landing"] == true;
     for task in all(&rig.json(&["task", "list"])["tasks"]).filter(is_going) {
         let by = short(&crate::tasks::task(rig, task["id"].as_str().unwrap())["by"]);
         jobs.push((task["id"].to_string(), by, short(&task["assignee"])));

@@ -58,7 +58,13 @@ impl Verb for ListTasks {
                 task.reason.as_ref().and_then(|reason| reason.lines().next()).map(|why| format!(" ({why})"));
             row![
                 task.id,
-                if task.landed { "landed".to_owned() } else { task.state.to_string() },
+                if task.landed {
+                    "landed".to_owned()
+                } else if task.landing {
+                    "landing".to_owned()
+                } else {
+                    task.state.to_string()
+                },
                 place,
                 task.title + &cell(why)
             ]

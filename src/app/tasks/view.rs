@@ -11,6 +11,7 @@ output! { TaskSummary {
     assignee: Option<Prefix>, after: Vec<TaskId>,
 #[serde(default)] land: bool,
 #[serde(default)] landed: bool,
+#[serde(default, skip_serializing_if = "std::ops::Not::not")] landing: bool,
 } }
 
 output! { TaskOutput {
@@ -32,6 +33,7 @@ pub fn summary(task: &Task) -> TaskSummary {
         after,
         land: task.land,
         landed: task.progress.landing == Some(Landing::Landed),
+        landing: task.is_landing(),
     }
 }
 
