@@ -97,9 +97,10 @@ fn a_dropped_connection_loses_nothing_and_old_panes_get_the_new_ssh_agent() {
     let (first, _first_agent) = host.login("first");
     first.wait_for("demo");
     rig.spawn_scripted("api");
+    first.wait_for("Carry on from here");
     rig.ok(&["run", "--name", "shell"]);
     rig.ok(&["focus", "shell"]);
-    first.wait_for("2 shell");
+    first.wait_for("▌2 shell");
     let list = "ssh-add -l | cut -d' ' -f3\r";
     first.send(list);
     first.wait_for("the-first-key");
@@ -111,8 +112,10 @@ fn a_dropped_connection_loses_nothing_and_old_panes_get_the_new_ssh_agent() {
     until("the client to go", || (rig.status()["clients"] == 0).then_some(()));
     let screens = [rig.capture("api"), rig.capture("shell")];
     let (second, _second_agent) = host.login("second");
-    for line in screens.iter().flat_map(|screen| screen.lines()) {
-        second.wait_for(line);
+    second.wait_for("▌2 shell");
+    for (keys, screen) in ["C-b 1", "C-b 2"].iter().zip(&screens) {
+        second.keys(keys);
+        screen.lines().for_each(|line| second.wait_for(line));
     }
     assert_eq!((pids(), [rig.capture("api"), rig.capture("shell")]), (before, screens));
     second.send(list);
