@@ -153,7 +153,7 @@ pub fn parse() -> ArgMatches {
         if typed == ["help", "all"] {
             return command().get_matches_from(["fleet", "--help"]);
         }
-        command().override_help(guidance::overview()).try_get_matches_from(&words).unwrap_or_else(|error| {
+        command().override_help(guidance::OVERVIEW).try_get_matches_from(&words).unwrap_or_else(|error| {
             let Some(refusal) = guidance::for_guess(&typed).filter(|_| error.use_stderr()) else {
                 error.exit()
             };

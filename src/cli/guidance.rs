@@ -3,7 +3,7 @@
 use super::grammar;
 use crate::domain::prelude::*;
 
-const OVERVIEW: &str = include_str!("../../config/help.txt");
+pub const OVERVIEW: &str = include_str!("../../config/help.txt");
 
 /// The words of a guess, and the command that does what it means. `NAME` stands for the word after them.
 const GUESSES: [(&str, &str); 24] = [
@@ -48,10 +48,6 @@ const SLEEP: &str = "run `fleet agent dehydrate NAME`";
 const RESTART: &str = "run `fleet agent restart NAME`";
 const REMOVE: &str = "run `fleet agent remove NAME`";
 const LIST: &str = "run `fleet agent list`";
-
-pub fn overview() -> &'static str {
-    OVERVIEW
-}
 
 /// What to say of a command line that could not be parsed, if it is a known guess. `words` leave out the program.
 pub fn for_guess(words: &[String]) -> Option<Refusal> {

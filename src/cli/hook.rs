@@ -14,7 +14,7 @@ use crate::harness::{Dialect, HookEvent, HookReply};
 use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, LINE_LIMIT};
 use crate::wire::link::Link;
-use crate::wire::{Identity, Op, Request};
+use crate::wire::{Op, Request};
 
 /// How long a hook waits for a server that is restarting.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -37,9 +37,8 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     let mut bytes = Vec::new();
     let _ = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes);
     let _ = (bytes.len() == LINE_LIMIT).then(|| io::copy(&mut io::stdin(), &mut io::sink()));
-    let Identity { agent, acting_as, .. } = &invocation.identity;
-    let joined = acting_as.as_ref().filter(|name| !name.eq_ignore_ascii_case("operator"));
-    let Some(identity) = agent.as_ref().or(joined) else { return Ok(()) };
+    let Some(identity) = invocation.agent() else { return Ok(()) };
+    let has_joined = invocation.identity.agent.is_none();
     // A headless run has no paths of its own and gets no mail, but its CLI may have fleet's hooks installed.
     if identity.starts_with("task-") && std::env::var_os("FLEET_TASK").is_some() {
         return Ok(());
@@ -54,7 +53,7 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     let paths = invocation.paths();
     let mut ruling = Ruling::default();
     if BEFORE_TOOL.iter().any(|name| payload["hook_event_name"] == *name) {
-        ruling = catch_unwind(|| rule(paths.clone(), identity, agent.is_none(), &harness, &payload))
+        ruling = catch_unwind(|| rule(paths.clone(), identity, has_joined, &harness, &payload))
             .unwrap_or_else(|_| {
                 block(&refusal!("fleet's gate hit a bug", "tell the operator with ask_operator"))
             });

@@ -71,11 +71,15 @@ impl Invocation {
         named.map_err(|cause| refusal!(cause, "--as takes an agent's name"))
     }
 
+    /// The `FLEET_AGENT` of its launch, or else the agent that it acts as; none for the operator.
+    fn agent(&self) -> Option<&String> {
+        let joined = self.identity.acting_as.as_ref().filter(|name| !name.eq_ignore_ascii_case("operator"));
+        self.identity.agent.as_ref().or(joined)
+    }
+
     /// Refuses an agent a command that the server does not get to check.
     fn check_operator(&self, what: &str) -> Result<()> {
-        let acts_as_agent =
-            self.identity.acting_as.as_ref().is_some_and(|name| !name.eq_ignore_ascii_case("operator"));
-        if self.identity.agent.is_none() && !acts_as_agent {
+        if self.agent().is_none() {
             return Ok(());
         }
         Err(refusal!(

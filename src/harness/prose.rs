@@ -8,11 +8,16 @@ use crate::os::files;
 /// How many lines of a tool's input, or of its result, are shown.
 const TOOL_LINES: usize = 30;
 
-/// It holds no control characters but line ends. Blocks.
-pub fn conversation_text(transcript: &Path) -> Result<String> {
+/// The entries in its first `most` lines.
+fn entries(transcript: &Path, most: usize) -> Result<impl Iterator<Item = Value>> {
     let file = files::open_at_once(transcript).map_err(|error| files::refusal("read", transcript, &error))?;
     let lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
-    let entries = lines.filter_map(|line| serde_json::from_slice::<Value>(&line).ok());
+    Ok(lines.take(most).filter_map(|line| serde_json::from_slice(&line).ok()))
+}
+
+/// It holds no control characters but line ends. Blocks.
+pub fn conversation_text(transcript: &Path) -> Result<String> {
+    let entries = entries(transcript, usize::MAX)?;
     let text = entries.flat_map(|entry| paragraphs(&entry)).collect::<Vec<_>>().join("\n\n");
     Ok(text.replace('\t', "    ").replace(|c: char| c.is_control() && c != '\n', ""))
 }
@@ -20,8 +25,7 @@ pub fn conversation_text(transcript: &Path) -> Result<String> {
 /// The start of the first thing that the person typed. The CLIs put tagged context of their own before it. Blocks.
 pub fn first_prompt(transcript: &Path) -> Option<String> {
     const ENTRIES: usize = 100;
-    let lines = BufReader::new(files::open_at_once(transcript).ok()?).split(b'\n').map_while(Result::ok);
-    let entries = lines.take(ENTRIES).filter_map(|line| serde_json::from_slice::<Value>(&line).ok());
+    let entries = entries(transcript, ENTRIES).ok()?;
     let typed = |entry: Value| match &entry["content"] {
         // As Gemini CLI has it.
         content if entry["type"] == "user" && !content.is_null() => {
