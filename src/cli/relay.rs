@@ -112,7 +112,7 @@ impl Relay {
         match channel::parse(line) {
             Ok(line) => self.session.receive(line).into_iter().for_each(|message| self.pass_on(message)),
             Err(_) if line.trim_ascii().is_empty() => {}
-            Err(cause) => self.session.outbox.push(mcp::error(&Value::Null, mcp::PARSE_ERROR, &cause)),
+            Err(cause) => self.session.outbox.push(mcp::unreadable(&cause)),
         }
     }
 

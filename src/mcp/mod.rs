@@ -1,10 +1,16 @@
 //! The MCP server: JSON-RPC in front of the verbs.
 //!
-//! It keeps no state, so a session outlasts any restart of the server with no new handshake.
+//! It keeps no state, so a session outlasts any restart of the server with no new handshake. The protocol's types are
+//! those of `rmcp`. Its service loop is not used: a call is sent again after a restart just as it came, with its id.
 
 mod pages;
 mod session;
 mod tools;
+
+use rmcp::model::{
+    DiscoverResult, ErrorCode, ErrorData, Implementation, InitializeResult, ProtocolVersion,
+    ServerCapabilities, ToolsCapability,
+};
 
 pub use self::session::Session;
 pub use self::tools::Offer;
@@ -12,17 +18,10 @@ pub use self::tools::Offer;
 use crate::app::{self, Spec};
 use crate::domain::prelude::*;
 
-/// The version of the protocol in which each request stands alone. The others begin with a handshake.
-const MODERN: &str = "2026-07-28";
-
-/// The versions that it speaks, the latest first.
-const VERSIONS: [&str; 5] = [MODERN, "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-
-pub const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-const METHOD_NOT_FOUND: i32 = -32601;
-const INVALID_PARAMS: i32 = -32602;
-const INTERNAL_ERROR: i32 = -32603;
+/// The versions of the protocol that fleet speaks. A later one that the SDK learns is not among them until it is tested.
+fn versions() -> &'static [ProtocolVersion] {
+    ProtocolVersion::known_up_to(&ProtocolVersion::V_2026_07_28)
+}
 
 /// What a message calls for.
 pub enum Routed {
@@ -37,17 +36,11 @@ pub enum Routed {
 /// Reads one message. A session with no identity is offered nothing.
 pub fn route(message: &Value, offer: Option<&Offer>) -> Routed {
     let (id, params) = (&message["id"], &message["params"]);
-    let capabilities = json!({"tools": {"listChanged": true}});
     let answer = match message["method"].as_str() {
         Some("notifications/cancelled") => return Routed::Cancel(params["requestId"].clone()),
         Some(_) if id.is_null() => return Routed::Answer(Value::Null),
-        Some("initialize") => {
-            let older = &VERSIONS[1..];
-            let version =
-                older.iter().find(|known| params["protocolVersion"] == **known).unwrap_or(&older[0]);
-            json!({"protocolVersion": version, "capabilities": capabilities, "serverInfo": server_info()})
-        }
-        Some("server/discover") => json!({"supportedVersions": VERSIONS, "capabilities": capabilities}),
+        Some("initialize") => json!(handshake(&params["protocolVersion"])),
+        Some("server/discover") => json!(DiscoverResult::new(versions().to_vec(), capabilities())),
         Some("ping") => json!({}),
         Some("tools/list") => json!({"tools": offer.map(Offer::list).unwrap_or_default()}),
         Some("tools/call") => {
@@ -59,22 +52,45 @@ pub fn route(message: &Value, offer: Option<&Offer>) -> Routed {
                     Routed::Answer(tool_result(id, Ok(&tools::describe(verb, offer.rank)), &[]))
                 }
                 Some((Ok(verb), _)) => Routed::Call { id: id.clone(), verb, args: args.clone() },
-                Some((Err(unknown), _)) => Routed::Answer(error(id, INVALID_PARAMS, &unknown.report())),
-                None => Routed::Answer(error(id, INVALID_PARAMS, "there is no such tool")),
+                Some((Err(unknown), _)) => {
+                    Routed::Answer(error(id, ErrorCode::INVALID_PARAMS, &unknown.report()))
+                }
+                None => Routed::Answer(error(id, ErrorCode::INVALID_PARAMS, "there is no such tool")),
             };
         }
 
-        Some(_) => return Routed::Answer(error(id, METHOD_NOT_FOUND, "method not found")),
+        Some(_) => return Routed::Answer(error(id, ErrorCode::METHOD_NOT_FOUND, "method not found")),
         None if message.get("result").or(message.get("error")).is_some() => {
             return Routed::Answer(Value::Null);
         }
-        None => return Routed::Answer(error(id, INVALID_REQUEST, "a request is an object with a method")),
+        None => {
+            return Routed::Answer(error(
+                id,
+                ErrorCode::INVALID_REQUEST,
+                "a request is an object with a method",
+            ));
+        }
     };
     Routed::Answer(result(id, answer))
 }
 
-fn server_info() -> Value {
-    json!({"name": "fleet", "version": env!("CARGO_PKG_VERSION")})
+/// Agrees to the version that a client has `asked` for, or offers the latest that begins with a handshake.
+fn handshake(asked: &Value) -> InitializeResult {
+    let agreed = versions().iter().find(|known| known.has_initialize() && asked == known.as_str());
+    InitializeResult::new(capabilities())
+        .with_protocol_version(agreed.cloned().unwrap_or(ProtocolVersion::LATEST_WITH_INITIALIZE))
+        .with_server_info(server_info())
+}
+
+fn capabilities() -> ServerCapabilities {
+    let (mut capabilities, mut tools) = (ServerCapabilities::default(), ToolsCapability::default());
+    tools.list_changed = Some(true);
+    capabilities.tools = Some(tools);
+    capabilities
+}
+
+fn server_info() -> Implementation {
+    Implementation::new("fleet", env!("CARGO_PKG_VERSION"))
 }
 
 fn result(id: &Value, result: Value) -> Value {
@@ -102,8 +118,17 @@ pub fn tools_changed() -> Value {
     json!({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"})
 }
 
-pub fn error(id: &Value, code: i32, message: &str) -> Value {
-    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
+fn error(id: &Value, code: ErrorCode, message: &str) -> Value {
+    failure(id, &ErrorData::new(code, message.to_owned(), None))
+}
+
+fn failure(id: &Value, error: &ErrorData) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "error": error})
+}
+
+/// The answer to a line that is no JSON.
+pub fn unreadable(cause: &str) -> Value {
+    error(&Value::Null, ErrorCode::PARSE_ERROR, cause)
 }
 
 /// The answer to `message` when it could not be handled at all; null for a notification.
@@ -111,6 +136,6 @@ pub fn refuse(message: &Value, refusal: &Refusal) -> Value {
     match &message["id"] {
         Value::Null => Value::Null,
         id if message["method"] == "tools/call" => tool_result(id, Err(refusal), &[]),
-        id => error(id, INTERNAL_ERROR, &refusal.report()),
+        id => error(id, ErrorCode::INTERNAL_ERROR, &refusal.report()),
     }
 }

@@ -1,15 +1,22 @@
 //! What the protocol asks of one connection. It lives in `fleet mcp`, which outlasts the server.
 
+use rmcp::model::{ErrorCode, ErrorData, RequestMetaObject};
+
 use super::pages::Pages;
-use super::{INVALID_REQUEST, MODERN, VERSIONS, error, result, server_info};
+use super::{error, failure, result, server_info, versions};
 use crate::domain::prelude::*;
 
-const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
-const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 const SERVER_KEY: &str = "io.modelcontextprotocol/serverInfo";
 const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
 
-const UNSUPPORTED_VERSION: i32 = -32022;
+/// What a request says of its client. In a version with no handshake, each one does.
+fn meta_of(request: &Value) -> RequestMetaObject {
+    RequestMetaObject::deserialize(&request["params"]["_meta"]).unwrap_or_default()
+}
+
+fn stands_alone(meta: &RequestMetaObject) -> bool {
+    meta.protocol_version().is_some_and(|version| !version.has_initialize() && versions().contains(&version))
+}
 
 /// The requests of one line, whose answers go back on one line.
 struct Batch {
@@ -53,20 +60,24 @@ impl Session {
     /// Does the session's part for a message, and says whether that was all.
     fn settle(&mut self, message: &Value) -> bool {
         let (id, params) = (&message["id"], &message["params"]);
-        let (meta, method) = (&params["_meta"], message["method"].as_str().unwrap_or_default());
-        let client = [&params["clientInfo"], &meta[CLIENT_KEY]].map(|info| info["name"].as_str());
-        if client.into_iter().flatten().any(|name| name.starts_with("codex")) {
+        let (meta, method) = (meta_of(message), message["method"].as_str().unwrap_or_default());
+        let client = meta.client_info().map(|client| client.name);
+        if client
+            .as_deref()
+            .or(params["clientInfo"]["name"].as_str())
+            .is_some_and(|it| it.starts_with("codex"))
+        {
             self.pages.get_or_insert_default();
         }
-        self.is_modern = method != "initialize" && (self.is_modern || meta[VERSION_KEY] == MODERN);
+        self.is_modern = method != "initialize" && (self.is_modern || stands_alone(&meta));
         self.has_listed |= method == "tools/list";
-        let unknown = meta[VERSION_KEY].as_str().filter(|asked| !VERSIONS.contains(asked) && !id.is_null());
+        let unknown = meta.protocol_version().filter(|asked| !versions().contains(asked) && !id.is_null());
         let answer = match method {
-            _ if !message.is_object() => error(id, INVALID_REQUEST, "a request is an object with a method"),
+            _ if !message.is_object() => {
+                error(id, ErrorCode::INVALID_REQUEST, "a request is an object with a method")
+            }
             _ if let Some(asked) = unknown => {
-                let mut refusal = error(id, UNSUPPORTED_VERSION, "unsupported protocol version");
-                refusal["error"]["data"] = json!({"supported": VERSIONS, "requested": asked});
-                refusal
+                failure(id, &ErrorData::unsupported_protocol_version(asked, versions()))
             }
             "subscriptions/listen" if !id.is_null() => {
                 let wants_tools = params["notifications"]["toolsListChanged"] == true;
@@ -95,7 +106,7 @@ impl Session {
         let method = request["method"].as_str().unwrap_or_default();
         if let Some(result) = answer.get_mut("result").filter(|result| result.is_object()) {
             self.pages.iter_mut().for_each(|pages| pages.fit(request, result));
-            if method == "server/discover" || request["params"]["_meta"][VERSION_KEY] == MODERN {
+            if method == "server/discover" || stands_alone(&meta_of(request)) {
                 result["resultType"] = "complete".into();
                 // Codex shows its model all of a tool's result.
                 if method != "tools/call" {

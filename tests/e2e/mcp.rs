@@ -58,7 +58,7 @@ fn two_agents() -> Rig {
 fn the_handshake_goes_as_the_clis_make_it() {
     let rig = two_agents();
     let mut session = Session::of(&rig, "api");
-    assert_eq!(session.ask("server/discover", json!({}))["result"]["supportedVersions"][0], "2026-07-28");
+    assert_eq!(session.ask("server/discover", json!({}))["result"]["supportedVersions"][4], "2026-07-28");
 
     let version = json!({"protocolVersion": "2025-06-18"});
     assert_eq!(session.ask("initialize", version)["result"]["protocolVersion"], "2025-06-18");
@@ -162,7 +162,7 @@ fn a_batch_is_answered_on_one_line_and_an_unknown_version_with_those_that_are_sp
 
     let meta = json!({"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}});
     let error = session.ask("tools/list", meta)["error"].take();
-    assert_eq!([&error["code"], &error["data"]["supported"][0]], [&json!(-32022), &json!("2026-07-28")]);
+    assert_eq!([&error["code"], &error["data"]["supported"][4]], [&json!(-32022), &json!("2026-07-28")]);
 }
 
 #[test]
