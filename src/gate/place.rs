@@ -9,6 +9,7 @@ use crate::domain::{Party, Prefix, Refusal, refusal};
 use crate::git;
 use crate::home::architecture;
 use crate::home::workspace::HOME;
+use crate::os::files;
 
 /// As many links as the system itself follows.
 const LINKS: usize = 40;
@@ -46,17 +47,7 @@ pub fn real(path: &Path) -> PathBuf {
         }
         real
     }
-    let followed = follow(path, &mut LINKS.clone());
-    // On macOS a name may be typed in any case, and this gives the one on disk.
-    let on_disk = |above: &Path| {
-        let mut known = above.canonicalize().ok()?;
-        known.extend(followed.strip_prefix(above).ok()?);
-        Some(known)
-    };
-    crate::os::files::IGNORES_CASE
-        .then(|| followed.ancestors().find_map(on_disk))
-        .flatten()
-        .unwrap_or(followed)
+    files::as_on_disk(&follow(path, &mut LINKS.clone()))
 }
 
 /// Every file that a tool could take `path` to mean: it may fold `..` first, and may replace a link or follow it.

@@ -1,14 +1,14 @@
 //! Writing files so that a reader never meets half of one.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::domain::RefusalKind;
 use crate::domain::prelude::*;
-
-/// Whether the system's usual disks take a name in any case.
-pub const IGNORES_CASE: bool = cfg!(target_os = "macos");
 
 /// The refusal for a failed attempt to `action` (a verb) `path`.
 pub fn refusal(action: &str, path: &Path, error: &io::Error) -> Refusal {
@@ -146,4 +146,31 @@ pub fn await_stillness(folder: &Path) {
             break;
         }
     }
+}
+
+/// `path` with each name as its folder lists it. Some disks take a name in any case or Unicode form: those of macOS,
+/// Windows drives under WSL, and exFAT.
+pub fn as_on_disk(path: &Path) -> PathBuf {
+    let mut known = PathBuf::new();
+    for name in path {
+        let listed = other_spelling(&known, name);
+        known.push(listed.as_deref().unwrap_or(name));
+    }
+    known
+}
+
+/// The name under which `folder` lists the file that `name` reaches, if that is not `name` itself.
+fn other_spelling(folder: &Path, name: &OsStr) -> Option<OsString> {
+    let typed = name.to_str()?;
+    let recased =
+        if typed.contains(char::is_lowercase) { typed.to_uppercase() } else { typed.to_lowercase() };
+    let exists = |name: &str| folder.join(name).symlink_metadata().is_ok();
+    // Most disks are ruled out here, and their folders are never listed.
+    if (recased == typed && typed.is_ascii()) || !exists(&recased) || !exists(typed) {
+        return None;
+    }
+    let fold = |name: &str| name.to_lowercase().nfc().collect::<String>();
+    let names = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name());
+    let alike: Vec<_> = names.filter(|listed| fold(&listed.to_string_lossy()) == fold(typed)).collect();
+    alike.first().filter(|_| alike.iter().all(|listed| listed != name)).cloned()
 }

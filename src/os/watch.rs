@@ -6,8 +6,17 @@ use notify::{Config, ErrorKind, Event, PollWatcher, RecommendedWatcher, Recursiv
 
 use crate::domain::prelude::*;
 
-/// On macOS a watch of a whole tree costs the same as that of one folder, and each new watch restarts all the others.
-pub const WATCHES_TREES: bool = cfg!(target_os = "macos");
+/// How much one watch covers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Folder,
+    Tree,
+}
+
+impl Reach {
+    /// On macOS a watch of a whole tree costs the same as that of one folder, and each new watch restarts all the others.
+    pub const CHEAPEST: Self = if cfg!(target_os = "macos") { Self::Tree } else { Self::Folder };
+}
 
 const POLL: Duration = Duration::from_secs(2);
 

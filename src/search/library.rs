@@ -15,7 +15,7 @@ use super::document::is_document;
 use super::scanner::Scanner;
 use super::{Index, Root};
 use crate::os::threads;
-use crate::os::watch::Watches;
+use crate::os::watch::{Reach, Watches};
 
 /// Changes are gathered until none has come for this long: a save is several, and a checkout thousands.
 const GATHER: Duration = Duration::from_millis(50);
@@ -50,12 +50,16 @@ enum Change {
 impl Library {
     /// Starts indexing `roots`. `changed` is called, on another thread, after each new index is in place.
     pub fn start(roots: Vec<Root>, changed: impl Fn() + Send + 'static) -> Self {
+        Self::watching(Reach::CHEAPEST, roots, changed)
+    }
+
+    pub(super) fn watching(reach: Reach, roots: Vec<Root>, changed: impl Fn() + Send + 'static) -> Self {
         let shelf = Arc::<Shelf>::default();
         let (wake, changes) = mpsc::channel();
         let (keeper, sender) = (Keeper(shelf.clone()), wake.clone());
         let work = move || {
             threads::step_back();
-            keeper.run(Scanner::new(roots, watcher(sender)), &changes, changed);
+            keeper.run(Scanner::new(roots, watcher(sender), reach), &changes, changed);
         };
         // With no thread to be had, the keeper is dropped, and the index stays empty and not ready.
         drop(thread::Builder::new().name("library".into()).spawn(work));

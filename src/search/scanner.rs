@@ -12,7 +12,7 @@ use super::Root;
 use super::document::{Document, is_document};
 use crate::domain::prelude::*;
 use crate::formats::text;
-use crate::os::watch::{WATCHES_TREES, Watches};
+use crate::os::watch::{Reach, Watches};
 
 /// A larger file is data or a log, not a document.
 const MAX_FILE: u64 = 2 << 20;
@@ -33,6 +33,7 @@ pub struct Scanner {
 /// What is known of one root.
 struct Tree {
     root: Root,
+    reach: Reach,
     /// Folders under it that are not its own to read.
     skips: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
@@ -46,7 +47,7 @@ struct File {
 }
 
 impl Scanner {
-    pub fn new(mut roots: Vec<Root>, watcher: Watches) -> Self {
+    pub fn new(mut roots: Vec<Root>, watcher: Watches, reach: Reach) -> Self {
         let mut seen = HashSet::new();
         roots.retain_mut(|root| {
             root.path = resolved(&root.path);
@@ -55,7 +56,7 @@ impl Scanner {
         let tree = |root: Root| {
             let mut skips: Vec<_> = seen.iter().filter(|other| **other != root.path).cloned().collect();
             skips.extend(HOME_SKIPS.iter().filter(|_| root.label == "home").map(|name| root.path.join(name)));
-            Tree { root, skips, folders: BTreeSet::new(), files: BTreeMap::new() }
+            Tree { root, reach, skips, folders: BTreeSet::new(), files: BTreeMap::new() }
         };
         Self { trees: roots.into_iter().map(tree).collect(), watcher, lookouts: HashSet::new() }
     }
@@ -75,7 +76,7 @@ impl Scanner {
         // All are unwatched before any is watched: a folder that moved keeps its watch under its old name.
         for tree in &mut self.trees {
             for folder in tree.folders.extract_if(.., |folder| scope.covers(folder)) {
-                if !WATCHES_TREES {
+                if tree.reach == Reach::Folder {
                     self.watcher.remove(&folder);
                 }
             }
@@ -125,11 +126,12 @@ impl Tree {
                     break;
                 }
                 // The walk reads a folder after yielding it, so no file slips between the two.
-                if self.folders.insert(path.to_owned()) && (!WATCHES_TREES || entry.depth() == 0) {
-                    watcher.add(
-                        path,
-                        if WATCHES_TREES { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive },
-                    );
+                match (self.folders.insert(path.to_owned()), self.reach) {
+                    (true, Reach::Folder) => _ = watcher.add(path, RecursiveMode::NonRecursive),
+                    (true, Reach::Tree) if entry.depth() == 0 => {
+                        _ = watcher.add(path, RecursiveMode::Recursive)
+                    }
+                    _ => {}
                 }
             } else if held < MAX_TEXT && scope.covers(path) {
                 let before = old.remove(path);

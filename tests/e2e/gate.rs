@@ -9,7 +9,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::mail::{inbox, needs};
-use crate::rig::{Output, Rig, until};
+use crate::rig::{Output, Rig, isolated, until};
 
 pub const MAP: &str = "\
 # Who owns what
@@ -432,4 +432,20 @@ fn impact_names_components_and_neighbours_for_paths_and_for_a_change_to_the_diag
     rig.write("old.mmd", &after);
     assert_eq!(rig.json(&["impact", "--before", "old.mmd"])["removed"], json!(["web"]));
     assert!(rig.refused(&["impact", "--before", "missing.mmd"]).contains("holds no C4 diagram"));
+}
+
+#[test]
+#[ignore = "needs unshare, a loop device and exfat-fuse"]
+fn on_a_disk_that_ignores_case_a_foreign_file_is_denied_in_any_spelling() {
+    isolated(|| {
+        let rig = staffed();
+        let api = Cli::of(&rig, "api");
+        let script = "truncate -s 8M \"$TMPDIR/disk\"; mkfs.exfat \"$TMPDIR/disk\"; \
+                      mount -t exfat-fuse -o loop \"$TMPDIR/disk\" src; mkdir src/api src/db; touch src/db/pool.rs";
+        let mounted = Output::of(rig.program("sh", &["-ec", script]).current_dir(&api.folder));
+        assert_eq!(mounted.code, 0, "{}", mounted.stderr);
+        assert!(api.write("src/DB/Pool.rs", "").contains("src/db/pool.rs belongs to db"));
+        assert!(api.write("src/Db/New.rs", "").contains("src/db/New.rs belongs to db"));
+        assert_eq!(api.write("src/API/new.rs", ""), "");
+    });
 }

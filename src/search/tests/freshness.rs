@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
+use crate::os::watch::Reach;
 use crate::search::{Library, Root};
 
 /// Only a failing test waits this long.
@@ -26,12 +27,16 @@ fn write(dir: &TempDir, path: &str, text: impl AsRef<[u8]>) {
 
 impl Rig {
     fn new(files: &[(&str, &str)]) -> Self {
+        Self::watching(Reach::CHEAPEST, files)
+    }
+
+    fn watching(reach: Reach, files: &[(&str, &str)]) -> Self {
         let dir = tempfile::tempdir().unwrap();
         files.iter().for_each(|(path, text)| write(&dir, path, text));
         let roots = [("", "shop"), ("home", "shop/.fleet"), ("engine", "far/away/engine")];
         let roots = roots.map(|(label, path)| Root { label: label.into(), path: dir.path().join(path) });
         let (sender, changed) = mpsc::channel();
-        let library = Library::start(roots.into(), move || sender.send(()).unwrap_or_default());
+        let library = Library::watching(reach, roots.into(), move || sender.send(()).unwrap_or_default());
         assert!(library.handle().wait().is_ready());
         Self { dir, library, changed }
     }
@@ -80,8 +85,13 @@ fn only_documents_that_are_not_ignored_are_read() {
 }
 
 #[test]
-fn edits_moves_and_deletions_are_followed() {
-    let rig = Rig::new(&[("shop/a.md", "1")]);
+fn edits_moves_and_deletions_are_followed_by_either_kind_of_watch() {
+    for reach in [Reach::Folder, Reach::Tree] {
+        edit_move_and_delete(&Rig::watching(reach, &[("shop/a.md", "1")]));
+    }
+}
+
+fn edit_move_and_delete(rig: &Rig) {
     write(&rig.dir, "shop/a.md", "2");
     write(&rig.dir, "shop/x/y/b.md", "1");
     rig.expect(&["a.md=2", "x/y/b.md=1"]);
