@@ -1,97 +1,55 @@
 #!/usr/bin/env python3
-"""Makes the README's picture by playing the demo in tmux: `scripts/picture.py target/release/fleet`.
+"""Draws a screen that a test has saved: `scripts/picture.py SCREEN.json PICTURE.png`.
 
-Needs tmux, DejaVu Sans Mono, and the packages of .ci/requirements.txt.
+Needs DejaVu Sans Mono, and the packages of .ci/requirements.txt.
 """
 
-import shutil
-import subprocess
+import json
 import sys
-import tempfile
-import time
 from pathlib import Path
 
-import pyte
 from PIL import Image, ImageDraw, ImageFont
 
-PICTURE = Path(__file__).parent.parent / "docs/fleet.png"
-COLS, ROWS = 170, 46
 # In pixels. At this size the font's lines and corners meet.
 FONT, WIDTH, HEIGHT, MARGIN = 20, 12, 23, 14
-INK, PAPER = "#d4d8e0", "#14161b"
-PALETTE = {
-    "red": "ef7b7b",
-    "green": "86d69a",
-    "brown": "f0c674",
-    "blue": "7ab0ff",
-    "magenta": "c9a0ff",
-    "cyan": "70d0e0",
-}
-# What to wait for on the screen, and the keys to press then.
-PLAY = (
-    ("Press Enter to send", "Enter"),
-    ("Then press Enter here", "Enter"),
-    ("1 needs you", "C-b a"),
-    ("Esc later", "y"),
-    ("Approve api too", "C-b a"),
-    ("Esc later", "y"),
-    ("Allow? (y/n)", ""),
-)
+INK, FAINT, PAPER = "#d4d8e0", "#8a909c", "#14161b"
+ANSI = ("#14161b", "#ef7b7b", "#86d69a", "#f0c674", "#7ab0ff", "#c9a0ff", "#70d0e0", INK)
+# Marks that the font lacks.
+STAND_INS = {"⏵": "▸", "⎿": "└"}
+
+# None is the terminal's own colour, a number is one of its 256, and a text is `#rrggbb`.
+Color = None | int | str
+# Its text, ink and paper, and whether it is bold, dim and inverse.
+Cell = tuple[str, Color, Color, tuple[bool, bool, bool]]
 
 
-def play(binary: Path, home: Path) -> str:
-    """The screen at the end, with its colours."""
-    (home / "bin").mkdir()
-    for name, program in (("fleet", binary), ("git", shutil.which("git"))):
-        (home / "bin" / name).symlink_to(str(program))
-    env = {"HOME": str(home), "TMPDIR": str(home), "FLEET_RUNTIME_DIR": f"{home}/run", "SHELL": "/bin/sh"}
-    env |= {"PATH": f"{home}/bin:/usr/bin:/bin", "LANG": "C.UTF-8", "COLORTERM": "truecolor"}
-
-    def tmux(*words: str) -> str:
-        return subprocess.check_output(["tmux", "-S", f"{home}/tmux", *words], env=env, text=True)
-
-    tmux("new-session", "-d", "-x", str(COLS), "-y", str(ROWS), "fleet demo")
-    try:
-        for text, keys in PLAY:
-            deadline = time.monotonic() + 60
-            while text not in (screen := tmux("capture-pane", "-p")):
-                if time.monotonic() > deadline:
-                    sys.exit(f"{text!r} did not come:\n{screen}")
-                time.sleep(0.1)
-            tmux("send-keys", *keys.split())
-        return tmux("capture-pane", "-p", "-e", "-N")
-    finally:
-        subprocess.run(["fleet", "uninstall"], env=env, input=b"", stdout=subprocess.DEVNULL, check=False)
-        subprocess.run(["tmux", "-S", f"{home}/tmux", "kill-server"], stderr=subprocess.DEVNULL, check=False)
+def resolve(color: Color, default: str) -> str:
+    if not isinstance(color, int):
+        return color or default
+    if color < 16:
+        return FAINT if color == 8 else ANSI[color % 8]
+    if color >= 232:
+        return "#" + f"{8 + 10 * (color - 232):02x}" * 3
+    steps = ((color - 16) // place % 6 for place in (36, 6, 1))
+    return "#" + "".join(f"{55 + 40 * step if step else 0:02x}" for step in steps)
 
 
-def draw(captured: str) -> Image.Image:
-    screen = pyte.Screen(COLS, ROWS)
-    stream = pyte.Stream(screen)
-    for line, text in enumerate(captured.splitlines()):
-        stream.feed(f"\x1b[{line + 1}H{text}")
-        # tmux leaves out the erased end of a row, which has the background of what is before it.
-        for col in range(screen.cursor.x, COLS):
-            screen.buffer[line][col] = screen.buffer[line][col - 1]._replace(data=" ")
+def draw(rows: list[list[Cell]]) -> Image.Image:
     fonts = [ImageFont.truetype(f"DejaVuSansMono{style}.ttf", FONT) for style in ("", "-Bold")]
-    image = Image.new("RGB", (COLS * WIDTH + 2 * MARGIN, ROWS * HEIGHT + 2 * MARGIN), PAPER)
+    image = Image.new("RGB", (len(rows[0]) * WIDTH + 2 * MARGIN, len(rows) * HEIGHT + 2 * MARGIN), PAPER)
     pen = ImageDraw.Draw(image)
-
-    def color(name: str, default: str) -> str:
-        return default if name == "default" else f"#{PALETTE.get(name.removeprefix('bright'), name)}"
-
-    cells = [(col, row, screen.buffer[row][col]) for row in range(ROWS) for col in range(COLS)]
+    cells = [(col, row, cell) for row, line in enumerate(rows) for col, cell in enumerate(line)]
     for is_text in (False, True):
-        for col, row, cell in cells:
+        for col, row, (text, fg, bg, (is_bold, is_dim, is_inverse)) in cells:
             x, y = MARGIN + col * WIDTH, MARGIN + row * HEIGHT
-            ink, paper = color(cell.fg, INK), color(cell.bg, PAPER)
-            ink, paper = (paper, ink) if cell.reverse else (ink, paper)
+            ink, paper = FAINT if is_dim else resolve(fg, INK), resolve(bg, PAPER)
+            ink, paper = (paper, ink) if is_inverse else (ink, paper)
             if is_text:
-                pen.text((x, y), cell.data, ink, fonts[cell.bold])
+                pen.text((x, y), STAND_INS.get(text, text), ink, fonts[is_bold])
             else:
                 pen.rectangle((x, y, x + WIDTH - 1, y + HEIGHT - 1), paper)
     return image
 
 
-with tempfile.TemporaryDirectory() as folder:
-    draw(play(Path(sys.argv[1]).resolve(), Path(folder))).quantize().save(PICTURE, optimize=True)
+if __name__ == "__main__":
+    draw(json.loads(Path(sys.argv[1]).read_text())).quantize().save(sys.argv[2], optimize=True)

@@ -1,7 +1,7 @@
 # This project's fleet. Every key is optional, and a change takes effect when you save.
 format: 1
 
-# merge: {test: make test, review: operator}   # what work must pass to land; test needs `fleet trust`
+# merge: {test: make test, review: operator}   # what work must pass to be merged; test needs `fleet trust`
 # agents:
 #   default: {harness: claude}
 #   api-: {model: sonnet, effort: high, args: [], env: {}}   # args and env need `fleet trust`

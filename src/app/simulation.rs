@@ -133,7 +133,7 @@ impl Server {
             let message = &self.cx.records.bus.post(id).unwrap().message;
             assert_eq!(message.body, "Text");
             let lane = seen
-                .entry((message.from.to_string(), agent.into(), message.priority.to_string()))
+                .entry((message.from.as_str().to_owned(), agent.into(), message.priority.to_string()))
                 .or_default();
             // A repeat carries the same id, by which the model knows it.
             lane.extend((!lane.contains(id)).then(|| id.clone()));

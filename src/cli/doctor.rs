@@ -190,7 +190,7 @@ fn ownership(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     let ownership = Ownership::load(paths.home.clone(), workspace, Default::default());
     let coverage = Coverage::of(ownership.map(), ownership.workspace().files());
     let owned = format!(
-        "the ownership map gives {} of {} files an owner",
+        "ownership.yaml gives {} of {} files an owner",
         coverage.owned.values().sum::<usize>(),
         coverage.files
     );

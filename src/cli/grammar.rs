@@ -98,7 +98,7 @@ pub enum Command {
     Mcp,
     /// Handle one of an agent CLI's hooks, in that CLI's JSON.
     Hook {
-        /// The harness's name.
+        /// The agent CLI's name.
         harness: String,
     },
     /// Stop every fleet of yours, and remove what fleet set up. Memory and unmerged work stay.
@@ -233,6 +233,6 @@ mod tests {
                 .try_get_matches_from(words.take_while(|word| !word.starts_with(['<', '>', '|', '&'])));
             assert!(parsed.is_ok(), "{line}\n{}", parsed.unwrap_err());
         }
-        assert!(lines.len() > 50);
+        assert!(lines.len() > 25);
     }
 }

@@ -25,32 +25,34 @@ mod tests {
     use crate::app::{self, Access};
 
     fn row(words: &[&str], command: &clap::Command) -> String {
-        let verb = app::catalog().find(|verb| verb.command == words);
-        let name = verb.map(|verb| format!("`{}`", verb.name)).unwrap_or_default();
-        let agents = match verb.map(|verb| verb.access) {
-            Some(Access::Tool(_)) => "MCP, CLI",
-            Some(Access::Anyone) => "CLI",
-            _ => "",
-        };
-        let about = command.get_about().unwrap().to_string().replace('|', "\\|");
-        format!("| `{}` | {name} | {agents} | {about} |\n", words.join(" "))
+        let verb = app::catalog().find(|verb| verb.command == words).map(|verb| {
+            let mark = match verb.access {
+                Access::Tool(_) => "†",
+                Access::Anyone => "\\*",
+                _ => "",
+            };
+            format!(" (`{}`{mark})", verb.name)
+        });
+        let about = command.get_about().unwrap().to_string();
+        let first = about.split(". ").next().unwrap_or_default();
+        format!("- `{}`{}: {first}\n", command.get_name(), verb.unwrap_or_default())
     }
 
     #[test]
     fn the_reference_lists_every_command() {
-        const HEADER: &str = "| Command | Verb | For agents | Does |\n|---|---|---|---|\n";
+        const HEADING: &str = "## `fleet`\n";
         let root = grammar::command();
         let shown = root.get_subcommands().filter(|command| !command.is_hide_set());
         let (groups, plain): (Vec<_>, Vec<_>) = shown.partition(|command| command.has_subcommands());
-        let mut tables: String = plain.iter().map(|command| row(&[command.get_name()], command)).collect();
+        let mut lists: String = plain.iter().map(|command| row(&[command.get_name()], command)).collect();
         for group in groups {
             let name = group.get_name();
-            tables += &format!("\n## `fleet {name}`\n\n{}.\n\n{HEADER}", group.get_about().unwrap());
-            tables.extend(group.get_subcommands().map(|command| row(&[name, command.get_name()], command)));
+            lists += &format!("\n## `fleet {name}`\n\n");
+            lists.extend(group.get_subcommands().map(|command| row(&[name, command.get_name()], command)));
         }
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference/commands.md");
         let page = fs::read_to_string(&path).unwrap();
-        let wanted = format!("{}{HEADER}{tables}", page.split(HEADER).next().unwrap());
+        let wanted = format!("{}{HEADING}\n{lists}", page.split(HEADING).next().unwrap());
         if std::env::var_os("UPDATE_DOCS").is_some() {
             return fs::write(path, wanted).unwrap();
         }

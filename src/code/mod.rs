@@ -1,4 +1,4 @@
-//! Reading source: what it imports, its tests, its manifests, and patterns in it. See `docs/reference/drift.md`.
+//! Reading source: what it imports, its tests, its manifests, and patterns in it. See `docs/reference/diagram.md`.
 //!
 //! Nothing is built or installed, and nothing in the repo is run. All of this blocks.
 

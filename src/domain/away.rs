@@ -167,8 +167,8 @@ mod tests {
             (15, "web", State, "idle"),
             (16, "operator", Message, "→ api: hello"),
             (17, "db", Lifecycle, "ended: exit 1"),
-            (18, "db", Failure, "db- ended"),
-            (19, "db", Failure, "db- ended"),
+            (18, "db", Failure, "db ended"),
+            (19, "db", Failure, "db ended"),
         ] {
             timeline.push(Event {
                 paths: vec![text.into()],
@@ -181,7 +181,7 @@ mod tests {
             .iter()
             .map(|(who, did)| format!("{who} {} {:?}", did.tally(), did.notes()))
             .collect();
-        assert_eq!(told, [r#"api- 1 turn, 1 file edited ["a.rs"]"#, r#"db-  ["ended: exit 1"]"#]);
+        assert_eq!(told, [r#"api 1 turn, 1 file edited ["a.rs"]"#, r#"db  ["ended: exit 1"]"#]);
         assert_eq!(summary.failures.len(), 1);
         assert!(Summary::of(&timeline, at(20)).is_empty());
     }

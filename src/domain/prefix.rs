@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::claims::Resource;
 use super::ownership::RepoPath;
 
-/// An agent's name, such as `api-`. It is safe as a file name, a branch name and an argument.
+/// An agent's name. It is safe as a file name, a branch name and an argument.
+///
+/// People read `api`, which `{}` gives. JSON, config and ids have `api-`, which `{:#}` and [`Self::as_str`] give.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Prefix(Arc<str>);
@@ -50,7 +52,7 @@ impl FromStr for Prefix {
         if !well_formed {
             let shown: String = text.chars().take(60).collect();
             return Err(format!(
-                "{shown:?} cannot name an agent: use up to {} letters, digits and dashes, such as api-",
+                "{shown:?} cannot name an agent: use up to {} letters, digits and dashes, such as api",
                 Self::LONGEST
             ));
         }
@@ -63,7 +65,7 @@ impl FromStr for Prefix {
 
 impl fmt::Display for Prefix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
+        f.pad(if f.alternate() { self.as_str() } else { self.short() })
     }
 }
 
@@ -119,7 +121,7 @@ impl FromStr for Party {
 
 impl fmt::Display for Party {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
+        f.pad(if f.alternate() { self.as_str() } else { self.short() })
     }
 }
 
@@ -166,7 +168,7 @@ macro_rules! written_as_text {
 
         impl From<$name> for String {
             fn from(value: $name) -> Self {
-                value.to_string()
+                format!("{value:#}")
             }
         }
 

@@ -48,7 +48,7 @@ pub fn check_way(root: &Path, branch: &str, from: &str, to: &str) -> Result<()> 
     match files_in_the_way(&top, from, to)?.as_slice() {
         [] => Ok(()),
         paths => Err(refusal!(
-            format!("files of the operator's are in the way in {}: {}", top.display(), name_some(paths)),
+            format!("uncommitted files are in the way in {}: {}", top.display(), name_some(paths)),
             "commit, stash or move them"
         )),
     }

@@ -36,7 +36,7 @@ pub fn check_spent(root: &Path, folder: &Path, landed: &Landed) -> Result<()> {
         return keep(format!("a {operation} is under way in {}", top.display()));
     }
     if !landed.holds(root, &changes::commit(top, "HEAD")?) {
-        return keep(format!("{} has commits that have not landed", top.display()));
+        return keep(format!("{} has commits that are not merged", top.display()));
     }
     // Their commits are stored with the worktree's record, and would go with it.
     if super::submodules::hold_work(top) {

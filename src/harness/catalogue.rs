@@ -58,7 +58,7 @@ impl Harnesses {
         let mut own = BTreeMap::new();
         for (name, entry) in user {
             let definition = define(name, entry.clone()).map_err(|cause| {
-                refusal!("fleet.yaml, harnesses.{name}: {cause}", "the least that a harness needs is {{command: [PROGRAM]}}; docs/reference/harnesses.md lists the keys")
+                refusal!("fleet.yaml, harnesses.{name}: {cause}", "the least that an agent CLI needs is {{command: [PROGRAM]}}; config/reference/harness.yaml lists the keys")
             })?;
             own.insert(name.clone(), Arc::new(Harness { name: name.clone(), definition }));
         }
@@ -118,14 +118,14 @@ impl Harnesses {
 fn define(name: &str, entry: Value) -> Result<Definition, String> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(plain) {
-        return Err("a harness's name is made of letters, digits and dashes".into());
+        return Err("an agent CLI's name is made of letters, digits and dashes".into());
     }
     let Value::Object(mut keys) = entry else { return Err("expected a map of keys".into()) };
     let base = match keys.remove("like") {
         Some(like) => Some(
             like.as_str()
                 .and_then(BuiltIn::named)
-                .ok_or(format!("`like: {like}` names no built-in harness"))?,
+                .ok_or(format!("`like: {like}` names no built-in agent CLI"))?,
         ),
         None => BuiltIn::named(name),
     };

@@ -1,4 +1,4 @@
-//! The shape of a harness's YAML. `docs/reference/harnesses.md` describes each key.
+//! The shape of a harness's YAML. `config/reference/harness.yaml` describes each key.
 
 use super::pattern::Pattern;
 use crate::domain::activity::{Activity, Reading};

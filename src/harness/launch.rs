@@ -169,7 +169,7 @@ fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholde
     values.set("effort", request.effort.as_deref().unwrap_or_default());
     values.set("shell", shell(&request.env));
     values.set("uuid", uuid::Uuid::new_v4().to_string());
-    values.set("key", format!("{}{}", request.prefix, &subscription::digest(text(&request.folder)?)[..12]));
+    values.set("key", format!("{:#}{}", request.prefix, &subscription::digest(text(&request.folder)?)[..12]));
     let variables = request.env.keys().filter(|name| name.starts_with("FLEET_") || *name == "XDG_STATE_HOME");
     values.set("variables", variables.cloned().collect::<Vec<_>>());
 

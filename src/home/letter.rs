@@ -30,7 +30,7 @@ fn file_name(message: &Message) -> String {
     let subject = if is_secret { String::new() } else { message.subject.to_ascii_lowercase() };
     let words =
         subject.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| (1..20).contains(&word.len()));
-    let stem: Vec<&str> = std::iter::once(to.trim_end_matches('-')).chain(words.take(6)).collect();
+    let stem: Vec<&str> = std::iter::once(to.as_str()).chain(words.take(6)).collect();
     format!("{}.{}.md", stem.join("-"), message.id)
 }
 
@@ -53,7 +53,7 @@ pub fn render(message: &Message) -> String {
     let Message { id, thread, from, to, priority, date, subject, body, .. } = message;
     let unverified = if message.verified { "" } else { "Verified: no\n" };
     format!(
-        "From: {from}\nTo: {to}\nPriority: {priority}\nId: {id}\nThread: {thread}\nDate: {date:.3}\n{unverified}\n\
+        "From: {from:#}\nTo: {to:#}\nPriority: {priority}\nId: {id}\nThread: {thread}\nDate: {date:.3}\n{unverified}\n\
          # {subject}\n{body}\n"
     )
 }

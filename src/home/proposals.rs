@@ -289,7 +289,7 @@ mod tests {
             ("  paths: ['!a']", "line 4"),
             ("- name: all\n  responsibility: x", "line 4"),
             ("- name: db", "line 4"),
-            ("- responsibility: x\n  name: API", "line 5: api- is listed twice"),
+            ("- responsibility: x\n  name: API", "line 5: api is listed twice"),
         ] {
             let message = parse(&format!("{good}{rest}")).unwrap_err().message;
             assert!(message.starts_with(&format!("{FILE} {wanted}")), "{message}");

@@ -13,7 +13,7 @@ fn is_name(text: &str, name: &Prefix) -> bool {
 fn reword(text: &str, path: &Path, renaming: &Renaming, wanted: &Value) -> Result<String> {
     let (lower, from) = (text.to_ascii_lowercase(), renaming.from.short());
     let mut attempts = lower.match_indices(from).map(|(at, _)| {
-        format!("{}{}{}", &text[..at], renaming.to, text[at + from.len()..].trim_start_matches('-'))
+        format!("{}{:#}{}", &text[..at], renaming.to, text[at + from.len()..].trim_start_matches('-'))
     });
     attempts.find(|edited| yaml::parse::<Value>(edited, path).is_ok_and(|now| now == *wanted)).ok_or_else(
         || {
@@ -23,7 +23,7 @@ fn reword(text: &str, path: &Path, renaming: &Renaming, wanted: &Value) -> Resul
                     path.display(),
                     renaming.from
                 ),
-                format!("change it to {} there by hand, and try again", renaming.to)
+                format!("change it to {:#} there by hand, and try again", renaming.to)
             )
         },
     )
@@ -44,7 +44,7 @@ pub fn entry(text: &str, path: &Path, section: &str, renaming: &Renaming) -> Res
         format!("{} would have two entries for {} under {section}", path.display(), renaming.to),
         "make one of them by hand, or choose another name"
     );
-    entries.insert(renaming.to.to_string(), value);
+    entries.insert(renaming.to.as_str().to_owned(), value);
     reword(text, path, renaming, &wanted)
 }
 
@@ -54,7 +54,7 @@ pub fn coordinator(text: &str, path: &Path, renaming: &Renaming) -> Result<Strin
     let named = wanted
         .as_object_mut()
         .and_then(|keys| keys.insert("coordinator".into(), renaming.to.as_str().into()));
-    let line = format!("coordinator: {}", renaming.from);
+    let line = format!("coordinator: {:#}", renaming.from);
     let text = match (named, text.trim_start().strip_prefix('{')) {
         (Some(_), _) => text.to_owned(),
         (None, Some(rest)) => format!("{{{line}, {rest}"),

@@ -14,7 +14,7 @@ const PROJECT: &str = ".";
 
 const FILE: &str = "state/targets.json";
 
-const HINT: &str = "name the branch that work lands on as merge.into in fleet.yaml";
+const HINT: &str = "name the branch that work is merged into as merge.into in fleet.yaml";
 
 fn read(home: &Path) -> Result<BTreeMap<String, String>> {
     let path = home.join(FILE);

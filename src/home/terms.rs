@@ -50,13 +50,13 @@ pub fn of_agent(agent: &Agent) -> Command {
         (None, _) if agent.isolated => "a worktree of its own".to_owned(),
         (None, _) => "your checkout".to_owned(),
     };
-    Command::new(format!("the agent {}", agent.stem()), format!("{}, in {place}", line.join(" ")))
+    Command::new(format!("the agent {:#}", agent.stem()), format!("{}, in {place}", line.join(" ")))
 }
 
 pub fn of_task(task: &Task) -> Command {
     let is_run = task.progress.run.is_some() || matches!(task.progress.next, Some(Next::Launch { .. }));
     let how =
-        if is_run { format!("Run headless as {}", task.worker) } else { "Hand out and check".to_owned() };
+        if is_run { format!("Run headless as {:#}", task.worker) } else { "Hand out and check".to_owned() };
     Command::new(format!("the task {}", task.id), format!("{how}:\n{}", task.spec))
 }
 

@@ -92,8 +92,13 @@ impl Scanner {
     fn post_lookouts(&mut self) {
         let nearest = |trees: &[Tree]| -> HashSet<PathBuf> {
             let missing = trees.iter().map(|tree| &tree.root.path).filter(|root| !root.is_dir());
+            // A second watch of a tree's top would take the place of the first.
+            let is_watched = |folder: &Path| {
+                trees.iter().any(|tree| tree.reach == Reach::Tree && folder.starts_with(&tree.root.path))
+            };
             missing
                 .filter_map(|root| root.ancestors().find(|above| above.is_dir()))
+                .filter(|above| !is_watched(above))
                 .map(Path::to_owned)
                 .collect()
         };

@@ -37,7 +37,7 @@ pub fn announce(needs: &[Need], scene: &Scene, cx: &Context, clients: &mut Clien
         ("FLEET_NAME", name),
         ("FLEET_NEED", need.title.clone()),
         ("FLEET_NEED_ID", need.id.clone()),
-        ("FLEET_NEED_AGENT", need.agent.as_ref().map(ToString::to_string).unwrap_or_default()),
+        ("FLEET_NEED_AGENT", need.agent.as_ref().map(|agent| agent.as_str().to_owned()).unwrap_or_default()),
         ("FLEET_NEEDS", needs.len().to_string()),
     ]);
     events.work(move || {

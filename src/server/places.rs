@@ -74,7 +74,7 @@ impl Server {
 
         let agents =
             self.cx.records.roster.iter().filter(|agent| agent.worktree().is_some_and(|tree| !tree.exists()));
-        let agents: Vec<_> = agents.map(|agent| agent.prefix.as_str()).collect();
+        let agents: Vec<_> = agents.map(|agent| agent.prefix.short()).collect();
         let (lost, hint) = match agents.as_slice() {
             [] => ("its logs".to_owned(), "mail, memory and approvals are whole"),
             agents => (

@@ -77,7 +77,7 @@ fn restore(
     if let Some(old) = record.agent.clone().filter(|old| cx.records.roster.get(old).is_none()) {
         let new = cx.records.successor(&old);
         if let Some(new) = new {
-            (record.agent, record.name) = (Some(new.clone()), new.to_string());
+            (record.agent, record.name) = (Some(new.clone()), new.as_str().to_owned());
         }
     }
     record.folder = cx.paths.follow(&record.folder).unwrap_or(record.folder);

@@ -26,7 +26,7 @@ fn denies_a_foreign_edit_and_a_forbidden_line_and_reports_sed(cli: Cli) {
     stage.wait_state("idle");
 
     let attempts = [
-        ("cross-over", "db/index.sql", "CREATE INDEX", "db/index.sql belongs to db-"),
+        ("cross-over", "db/index.sql", "CREATE INDEX", "db/index.sql belongs to db"),
         ("go-parallel", "timer.rs", "thread::spawn(tick);", "Periodic work goes through the one scheduler."),
     ];
     for (prompt, path, text, reason) in attempts {
@@ -44,7 +44,7 @@ fn denies_a_foreign_edit_and_a_forbidden_line_and_reports_sed(cli: Cli) {
 
     stage.model.when("use-sed", cli.run_unasked("sed -i s/pool/lake/ db/pool.rs"));
     stage.say("use-sed");
-    stage.model.wait_sent("db/pool.rs belongs to db-");
-    stage.wait_need("api- changed db/pool.rs");
+    stage.model.wait_sent("db/pool.rs belongs to db");
+    stage.wait_need("api changed db/pool.rs");
     assert_eq!(fs::read_to_string(stage.file("db/pool.rs")).unwrap(), "fn lake() {}\n");
 }

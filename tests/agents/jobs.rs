@@ -24,7 +24,7 @@ fn does_a_job_with_no_memory_and_is_gone(cli: Cli) {
         assert!(!first.holds(words), "{words}");
     }
     model.release("Note the valve");
-    rig.wait_need("api-: Re: Your job");
+    rig.wait_need("api: Re: Your job");
     stage.wait_state("idle");
 
     let file = PathBuf::from(stage.agent()["worktree"].as_str().unwrap()).join("notes.txt");
@@ -42,5 +42,5 @@ fn does_a_job_with_no_memory_and_is_gone(cli: Cli) {
     assert_eq!(rig.read("notes.txt").trim_end(), "A valve");
     assert_eq!(rig.git(&["branch", "--format=%(refname:short)"]), "main");
     assert!(!file.exists());
-    assert!(model.sent("save_context").is_empty() && model.sent("has landed on main").is_empty());
+    assert!(model.sent("save_context").is_empty() && model.sent("is merged into main").is_empty());
 }

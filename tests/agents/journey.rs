@@ -35,7 +35,7 @@ fn the_architect_hires_a_specialist_and_both_outlive_the_client_and_a_shutdown()
         };
 
         say("hire someone");
-        stage.wait_need("overview- proposes api-");
+        stage.wait_need("overview proposes api");
         client.keys("C-b a");
         client.wait_for("approve");
         client.keys("y");
@@ -43,8 +43,8 @@ fn the_architect_hires_a_specialist_and_both_outlive_the_client_and_a_shutdown()
 
         stage.wait_state("idle");
         say("brief them");
-        assert!(model.wait_sent("It repeats a row.").text.contains("from overview-"));
-        assert!(model.wait_sent("An offset was wrong.").text.contains("from api-"));
+        assert!(model.wait_sent("It repeats a row.").text.contains("from overview"));
+        assert!(model.wait_sent("An offset was wrong.").text.contains("from api"));
         client.keys("C-b t / tools");
         // The bus panel is on the left of the tiles, and the timeline on their right.
         client.wait_until("the thread, and both agents' calls", |screen| {

@@ -51,7 +51,7 @@ fn edits_hands_in_saves_and_leaves(cli: Cli) {
     assert_eq!(rig.git(&["log", "-1", "--format=%s", "main"]), "Add the notes");
     assert_eq!(rig.read("notes.txt").trim_end(), "A valve");
     assert_eq!(rig.git(&["status", "--porcelain"]), "");
-    model.wait_sent("has landed on main");
+    model.wait_sent("is merged into main");
     assert!(rig.read(".fleet/channel/saved-context/api.md").contains("The valve is noted."));
     assert_eq!(stage.agent()["lifecycle"], "exited");
     assert!(!file.exists());

@@ -35,6 +35,7 @@ mod outages;
 mod repos;
 #[path = "../e2e/rig/mod.rs"]
 mod rig;
+mod room;
 mod scenario;
 mod sessions;
 mod settings;

@@ -203,7 +203,7 @@ fn play(rig: &Rig, [api, db, web]: &[Agent; 3]) {
             api.call("wrap_up", json!({"message": "List by customer", "wait": true})),
         ],
     );
-    api.model.wait_sent("built on work of db-");
+    api.model.wait_sent("built on work of db");
     api.sleeps();
     assert!(rig.ok(&["outlook"]).contains("api waits for db: hand-in"));
 
@@ -258,14 +258,14 @@ fn play(rig: &Rig, [api, db, web]: &[Agent; 3]) {
 
     review(rig, "Show by customer");
     api.expects(
-        "Task page has landed",
+        "Task page is merged",
         api.call(
             "reply_to_thread",
             json!({"thread": thread(rig, "By customer"), "body": "All of it is on main.", "close": true}),
         ),
     );
     rig.ok(&["merge", "approve", "web"]);
-    api.goes_on("Task page has landed", Vec::new());
+    api.goes_on("Task page is merged", Vec::new());
     assert_eq!(rig.wait_need("Re: By customer")["detail"], "All of it is on main.");
     api.sleeps();
 

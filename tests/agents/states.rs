@@ -43,7 +43,7 @@ fn at_a_trust_dialog_in_a_small_tile(cli: Cli) {
     let client = stage.rig.attach(&["attach", "--no-hud"], 30, 7);
     until("the client", || (stage.rig.status()["clients"] == 1).then_some(()));
     stage.spawn();
-    stage.wait_need("api- ");
+    stage.wait_need("api ");
     drop(client);
 }
 

@@ -30,10 +30,10 @@ fn an_adopted_worktree_lands_and_is_left_as_it_was() {
     assert_eq!((&agent["worktree"], &agent["lifecycle"]), (&json!(folder), &json!("live")));
     assert!(
         rig.refused(&["agent", "adopt", "db", "--folder", &folder, "--harness", "shell"])
-            .contains("api- already has")
+            .contains("api already has")
     );
     assert!(rig.refused(&["--as", "api", "agent", "start-work", "other"]).contains("adopted folder"));
-    assert!(rig.refused(&["agent", "remove", "api"]).contains("not landed"));
+    assert!(rig.refused(&["agent", "remove", "api"]).contains("not merged"));
 
     assert_eq!(rig.json(&["agent", "wrap-up", "api", "--keep", "--wait"])["outcome"], "merged");
     rig.ok(&["agent", "remove", "api"]);

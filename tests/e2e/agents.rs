@@ -67,7 +67,7 @@ fn an_agents_spawn_is_a_proposal_until_the_operator_decides() {
     assert_eq!(rig.json(&["agent", "approve", "api"])["parent"], "overview-");
     assert_eq!(inbox(&rig, "api")[0]["body"], "Begin here");
     rig.ok(&["agent", "reject", "web"]);
-    assert_eq!(inbox(&rig, "overview")[0]["subject"], "The operator turned down web-");
+    assert_eq!(inbox(&rig, "overview")[0]["subject"], "The operator turned down web");
     assert_eq!(needs(&rig), Vec::<Value>::new());
 }
 
@@ -101,7 +101,7 @@ fn an_agent_may_do_only_what_is_its_to_do() {
     }
     assert!(
         rig.refused(&["--as", "api", "agent", "spawn", "sub", "x", "--harness", "shell"])
-            .contains("only overview-")
+            .contains("only overview")
     );
     assert!(rig.refused(&["--as", "api", "agent", "read", "db"]).contains("below it"));
     rig.ok(&["--as", "api", "agent", "read", "api"]);
@@ -115,7 +115,7 @@ fn identity_comes_from_the_launch_and_goes_stale_with_it() {
         "api",
         "echo $FLEET_AGENT > $HOME/id; fleet --as db mail inbox; fleet mail send db Hi there",
     );
-    assert!(rig.wait_pane("api", "Sent, as thread").contains("may not act as db-"));
+    assert!(rig.wait_pane("api", "Sent, as thread").contains("may not act as db"));
     assert_eq!(inbox(&rig, "db")[0]["from"], "api-");
 
     let identity = rig.read(rig.user_home().join("id"));

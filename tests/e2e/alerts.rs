@@ -85,7 +85,7 @@ fn a_save_dated_in_the_future_does_not_pass_for_the_next() {
     rig.write(".fleet/fleet.yaml", "agents: {default: {sleep_after: 1s}}\n");
     let pid = rig.json(&["start"])["pid"].clone();
 
-    rig.wait_need("did not save its context");
+    rig.wait_need("did not save its memory");
     assert_eq!(rig.status()["pid"], pid);
 }
 

@@ -37,7 +37,7 @@ fn coming_back_shows_what_happened_even_after_a_restart() {
 
     let onlooker = attach(&rig, &["attach", "--read-only"]);
     let client = attach(&rig, &["attach"]);
-    for text in [TITLE, "1 file edited", "paging.py", "ended: exit 3", "api-: Ship it?"] {
+    for text in [TITLE, "1 file edited", "paging.py", "ended: exit 3", "api: Ship it?"] {
         client.wait_for(text);
     }
     assert!(!onlooker.text().contains(TITLE));

@@ -43,7 +43,7 @@ fn the_queue_is_served_in_order_and_outlasts_the_server() {
     assert_eq!(line(&rig, "gpu"), json!([["b-", "d-"], ["c-"]]));
     assert!(rig.ok(&["--as", "d", "mail", "inbox"]).contains("You now hold gpu"));
     assert_eq!(rig.json(&["--as", "c", "heartbeat", "gpu"])["position"], 1);
-    assert!(rig.refused(&["--as", "a", "heartbeat", "gpu"]).contains("a- has no claim on gpu"));
+    assert!(rig.refused(&["--as", "a", "heartbeat", "gpu"]).contains("a has no claim on gpu"));
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn zones_conflict_over_mcp_however_their_paths_are_written() {
 fn a_long_wait_needs_the_operator_who_can_end_the_claim_in_its_way() {
     let rig = fleet_of(&["api", "db"], "{default: {long_wait: 0.2}}");
     assert_eq!(["api", "db"].map(|agent| claim(&rig, agent, "staging")), [0, 1]);
-    until("the need", || rig.ok(&["needs"]).contains("fleet release staging --holder api-").then_some(()));
+    until("the need", || rig.ok(&["needs"]).contains("fleet release staging --holder api").then_some(()));
     assert!(rig.refused(&["release", "staging"]).contains("--holder"));
     rig.ok(&["release", "staging", "--holder", "api"]);
     assert_eq!(line(&rig, "staging"), json!([["db-"], []]));
@@ -159,7 +159,7 @@ fn the_demos_scene_passes_staging_on_and_ends_in_an_issue() {
     demo(&["call", "spawn_agent", r#"{"prefix": "db", "responsibility": "The schema"}"#]);
     prompt("Show me claims and issues");
     until("the offer", || demo(&["capture", "overview"]).contains("Release staging").then_some(()));
-    assert!(demo(&["claims"]).contains("waits behind overview-"));
+    assert!(demo(&["claims"]).contains("waits behind overview"));
     prompt("Release staging");
     until("the issue", || demo(&["needs"]).contains("negative amount").then_some(()));
     until("the release", || demo(&["claims"]).contains("Nothing is claimed").then_some(()));

@@ -76,7 +76,7 @@ fn the_architect_sends_back_and_has_no_say_in_work_without_findings() {
     rig.spawn_shell("overview");
     let (db, held) = hand_in_drift(&rig);
     rig.call_as("overview", "send_back", json!({"id": held["id"], "note": "Pass the value in."}));
-    assert_eq!(reaches(&rig, &held, "refused")["reason"], "overview- sent it back");
+    assert_eq!(reaches(&rig, &held, "refused")["reason"], "overview sent it back");
     assert!(db.mail().concat().contains("Pass the value in."));
     assert_eq!(rig.read(".fleet/architecture.md"), DIAGRAM);
     db.commit("shop/db/pool.py", "import sys\n");
@@ -180,7 +180,7 @@ fn a_lender_gets_the_diff_and_can_object_and_a_grant_lasts_until_it_is_used() {
     busy("first");
     api.commit("shop/db/sql.py", "TABLE = 'refunds'\n");
     let held = api.land();
-    assert!(held["reason"].as_str().unwrap().starts_with("it waits for db- to look"), "{held:#}");
+    assert!(held["reason"].as_str().unwrap().starts_with("it waits for db to look"), "{held:#}");
     let mail = inbox(&rig, "db");
     assert!(
         mail.contains("+TABLE = 'refunds'") && mail.contains("Add no table") && !mail.contains("own.py"),
@@ -207,7 +207,7 @@ fn the_architect_changes_code_only_in_a_worktree_and_through_the_queue() {
     assert_eq!(cli.write("ownership.yaml", "") + &cli.write(".fleet/spec.md", ""), "");
     assert!(cli.write("shop/db/pool.py", "").contains("call start_work"));
     cli.shell("echo '# mine' >> shop/db/sql.py");
-    rig.wait_need("overview- changed shop/db/sql.py");
+    rig.wait_need("overview changed shop/db/sql.py");
     rig.git(&["checkout", "shop"]);
 
     let begun = rig.call_as("overview", "start_work", json!({"name": "tidy"}));
@@ -247,10 +247,10 @@ fn a_sleeping_architect_is_left_asleep_by_what_lands_and_is_told_of_it_when_a_de
     hand_in_drift(&rig);
     let told = until("the architect to be asked", || {
         Some(rig.run(&["capture", "overview", "--history"]).stdout)
-            .filter(|it| it.contains("Decide on the work of db-"))
+            .filter(|it| it.contains("Decide on the work of db"))
     });
     for part in
-        ["Change the shop", "api-: Write shop/api/own.py", "shop/api/links.py:1 imports shop/web/page.py"]
+        ["Change the shop", "api: Write shop/api/own.py", "shop/api/links.py:1 imports shop/web/page.py"]
     {
         assert!(told.replace('\n', "").contains(part), "{part}\n{told}");
     }

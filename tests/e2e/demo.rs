@@ -57,9 +57,9 @@ fn assert_no_step_failed(rig: &Rig) {
 #[test]
 fn the_tour_plays_to_its_end_on_a_small_screen() {
     let (rig, client) = begin(80, 24);
-    settle(&rig, &client, "proposes db-", "y");
+    settle(&rig, &client, "proposes db", "y");
     client.wait_for("Approve api too");
-    settle(&rig, &client, "proposes api-", "y");
+    settle(&rig, &client, "proposes api", "y");
     client.wait_for("First db asks permission");
     settle(&rig, &client, "asks permission: db/migrations", "y");
     client.wait_for("I sent it back");
@@ -119,8 +119,8 @@ fn play_encore(rig: &Rig, client: &Client, keys: &str) -> bool {
 #[test]
 fn every_encore_plays_from_the_menu() {
     let (rig, client) = begin(80, 24);
-    settle(&rig, &client, "proposes db-", "y");
-    settle(&rig, &client, "proposes api-", "y");
+    settle(&rig, &client, "proposes db", "y");
+    settle(&rig, &client, "proposes api", "y");
     settle(&rig, &client, "asks permission: db/migrations", "y");
     client.wait_for("I sent it back");
     settle(&rig, &client, "review: Index the orders", "y");
@@ -134,7 +134,7 @@ fn every_encore_plays_from_the_menu() {
 
     let (db, said) = (rig.agent("db"), rig.history("overview"));
     assert!(db["pid"] != first_life["pid"] && db["conversation"] != first_life["conversation"]);
-    assert!(said.contains("From my saved context: Money is kept in whole cents"), "{said}");
+    assert!(said.contains("From my memory: Money is kept in whole cents"), "{said}");
     let api = PathBuf::from(rig.agent("api")["worktree"].as_str().unwrap());
     rig.wait_need("Task refunds is yours to judge");
     assert_eq!(rig.call("read_task", serde_json::json!({"id": "refunds"}))["failures"], 1);
@@ -182,11 +182,11 @@ fn only_a_demo_is_removed_and_one_that_crashed_goes_at_the_next() {
 #[test]
 fn the_tour_goes_on_after_a_no_on_a_large_screen() {
     let (rig, client) = begin(200, 50);
-    settle(&rig, &client, "proposes db-", "n");
+    settle(&rig, &client, "proposes db", "n");
     client.wait_for("The tour needs db");
     client.keys("Enter");
-    settle(&rig, &client, "proposes db-", "y");
-    settle(&rig, &client, "proposes api-", "y");
+    settle(&rig, &client, "proposes db", "y");
+    settle(&rig, &client, "proposes api", "y");
     settle(&rig, &client, "asks permission: db/migrations", "n");
     rig.wait_pane("db", "No index, then");
     settle(&rig, &client, "the most that one page may hold", "1");

@@ -244,7 +244,7 @@ fn the_agent_hears_of_a_finding_at_the_edit_once_and_whom_to_ask() {
     let told = crate::rig::until("the finding", || {
         Some(rig.history("db").replace('\n', "")).filter(|it| it.contains("no arrow from db to web"))
     });
-    assert!(told.contains("ask overview- with send_message"), "{told}");
+    assert!(told.contains("ask overview with send_message"), "{told}");
     rig.wait_state("db", "idle");
     rig.type_line("db", "@write shop/db/more.py from shop.api import orders");
     crate::rig::until("the next", || {

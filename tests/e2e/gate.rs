@@ -99,8 +99,8 @@ fn a_foreign_edit_is_denied_in_each_clis_terms_with_whom_to_ask() {
     let denial: Value = serde_json::from_str(&api.write("src/db/pool.rs", "")).unwrap();
     assert_eq!(
         denial["hookSpecificOutput"]["permissionDecisionReason"],
-        "error: src/db/pool.rs belongs to db- (ownership.yaml line 4: src/db/**)\n\
-         hint: ask db- with send_message; it can make the change or grant you access"
+        "error: src/db/pool.rs belongs to db (ownership.yaml line 4: src/db/**)\n\
+         hint: ask db with send_message; it can make the change or grant you access"
     );
     let patch = |body: &str| json!({"command": format!("*** Begin Patch\n{body}\n*** End Patch")});
     for (harness, event, tool, input) in [
@@ -142,7 +142,7 @@ fn a_foreign_edit_is_denied_in_each_clis_terms_with_whom_to_ask() {
         ),
     ] {
         let printed = api.hook(harness, event, tool, input).stdout;
-        assert!(printed.contains("\"deny\"") && printed.contains("belongs to db-"), "{tool}: {printed}");
+        assert!(printed.contains("\"deny\"") && printed.contains("belongs to db"), "{tool}: {printed}");
     }
     assert_eq!(api.hook("claude", "PreToolUse", "Read", json!({"file_path": "src/db/pool.rs"})).stdout, "");
 }
@@ -158,9 +158,9 @@ fn no_spelling_of_a_path_gets_past_the_gate() {
     symlink(api.folder.join("src/db"), rig.root().join("tmp/way")).unwrap();
     for path in ["src/api/../db/pool.rs", "src/api/door/pool.rs", "src/api/dangling", "src/api/door/../db/x"]
     {
-        assert!(api.write(path, "").contains("belongs to db-"), "{path}");
+        assert!(api.write(path, "").contains("belongs to db"), "{path}");
     }
-    assert!(api.write(rig.root().join("tmp/way/pool.rs"), "").contains("belongs to db-"));
+    assert!(api.write(rig.root().join("tmp/way/pool.rs"), "").contains("belongs to db"));
     assert_eq!(api.write("loop/x", ""), "");
 }
 
@@ -180,7 +180,7 @@ fn what_is_shared_is_allowed_and_what_is_protected_is_not() {
     }
     rig.git(&["worktree", "add", "-q", "../by-hand"]);
     for (path, why) in [
-        (api.folder.join("ownership.yaml"), "the ownership map"),
+        (api.folder.join("ownership.yaml"), "sets ownership"),
         (rig.project().join("src/api/paging.rs"), "not yours"),
         (rig.root().join("by-hand/README.md"), "not yours"),
         (Cli::of(&rig, "db").folder.join("README.md"), "not yours"),
@@ -217,10 +217,10 @@ fn the_gate_is_the_same_with_the_server_down_and_fails_closed() {
     let rig = staffed();
     let api = Cli::of(&rig, "api");
     rig.ok(&["kill-server"]);
-    assert!(api.write("src/db/pool.rs", "").contains("belongs to db-"));
+    assert!(api.write("src/db/pool.rs", "").contains("belongs to db"));
     assert_eq!(api.write("README.md", ""), "");
     rig.write("ownership.yaml", &MAP.replace("\"src/db/**\"", "README.md"));
-    assert!(api.write("README.md", "").contains("belongs to db-"));
+    assert!(api.write("README.md", "").contains("belongs to db"));
 
     assert!(
         Cli { identity: "api-:old".into(), folder: api.folder.clone(), rig: &rig }
@@ -244,10 +244,10 @@ fn a_broken_map_keeps_the_last_good_one_across_a_restart_and_says_where() {
     });
     assert_eq!(api.write("src/db/pool.rs", ""), "");
     rig.write("ownership.yaml", &MAP.replace("thread::spawn", "("));
-    assert!(api.write("src/db/pool.rs", "").contains("belongs to db-"));
+    assert!(api.write("src/db/pool.rs", "").contains("belongs to db"));
     rig.ok(&["restart"]);
     rig.wait_need("ownership.yaml line 9");
-    assert!(api.write("src/db/pool.rs", "").contains("belongs to db-"));
+    assert!(api.write("src/db/pool.rs", "").contains("belongs to db"));
     assert_eq!(rig.run(&["doctor"]).code, 1);
 }
 
@@ -256,8 +256,8 @@ fn a_change_through_the_shell_is_reported_once_to_the_agent_and_the_operator() {
     let rig = staffed();
     let api = Cli::of(&rig, "api");
     api.shell("sed -i s/pool/lake/ src/db/pool.rs; git commit -qam Sneak; touch src/db/a.cache");
-    assert!(next_notice(&rig, "api").contains("src/db/pool.rs belongs to db-"));
-    assert_eq!(needs(&rig)[0]["title"], "api- changed src/db/pool.rs (belongs to db)");
+    assert!(next_notice(&rig, "api").contains("src/db/pool.rs belongs to db"));
+    assert_eq!(needs(&rig)[0]["title"], "api changed src/db/pool.rs (belongs to db)");
 
     api.shell("echo 'thread::spawn(x)' > src/api/new.rs");
     let notice = next_notice(&rig, "api");
@@ -295,17 +295,17 @@ fn warn_reports_and_allows_and_off_does_neither() {
 fn an_owner_lends_its_own_paths_until_it_revokes_them() {
     let rig = staffed();
     let api = Cli::of(&rig, "api");
-    assert!(rig.refused(&["--as", "api", "grant", "api", "src/db/**"]).contains("ask db-"));
+    assert!(rig.refused(&["--as", "api", "grant", "api", "src/db/**"]).contains("ask db"));
     rig.ok(&["--as", "db", "grant", "api", "src/db/pool.rs"]);
     assert_eq!(api.write("src/db/pool.rs", ""), "");
     rig.kill_server_process();
     assert_eq!(api.write("src/db/pool.rs", ""), "");
-    assert!(api.write("src/db/other.rs", "").contains("belongs to db-"));
+    assert!(api.write("src/db/other.rs", "").contains("belongs to db"));
     assert!(next_notice(&rig, "api").contains("You may edit src/db/pool.rs"));
 
     assert!(rig.refused(&["--as", "api", "revoke", "api"]).contains("no grant"));
     rig.ok(&["--as", "db", "revoke", "api"]);
-    assert!(api.write("src/db/pool.rs", "").contains("belongs to db-"));
+    assert!(api.write("src/db/pool.rs", "").contains("belongs to db"));
 }
 
 #[test]
@@ -315,7 +315,7 @@ fn the_operator_grants_a_denied_path_with_one_key() {
     api.write("src/db/[id].rs", "");
     let client = rig.attach(&[], 120, 40);
     client.keys("C-b a");
-    client.wait_for("api- was denied src/db/[id].rs");
+    client.wait_for("api was denied src/db/[id].rs");
     client.keys("y");
     until("the grant", || needs(&rig).is_empty().then_some(()));
     assert_eq!(api.write("src/db/[id].rs", ""), "");
@@ -372,8 +372,8 @@ fn the_map_answers_whose_a_path_is_who_touched_it_and_what_it_misses() {
     let rig = staffed();
     let api = Cli::of(&rig, "api");
     let asked = Output::of(rig.command(&["owner", "../db"]).current_dir(api.folder.join("src/api")));
-    assert!(asked.stdout.starts_with("src/db belongs to db-"), "{asked:?}");
-    assert!(rig.ok(&["owner", "web/index.html"]).contains("web- was never spawned"));
+    assert!(asked.stdout.starts_with("src/db belongs to db"), "{asked:?}");
+    assert!(rig.ok(&["owner", "web/index.html"]).contains("web was never spawned"));
     assert!(rig.refused(&["owner", "../elsewhere"]).contains("none of the fleet's repos"));
 
     api.write("src/api/paging.rs", "");
@@ -388,7 +388,7 @@ fn the_map_answers_whose_a_path_is_who_touched_it_and_what_it_misses() {
     for line in [
         "unowned: web/index.html",
         "matches nothing: ownership.yaml line 5: gone/",
-        "tie: db- (ownership.yaml line 4",
+        "tie: db (ownership.yaml line 4",
     ] {
         assert!(coverage.contains(line), "{coverage}");
     }
@@ -440,7 +440,7 @@ fn on_a_disk_that_ignores_case_a_foreign_file_is_denied_in_any_spelling() {
     isolated(|| {
         let rig = staffed();
         let api = Cli::of(&rig, "api");
-        let script = "truncate -s 8M \"$TMPDIR/disk\"; mkfs.exfat \"$TMPDIR/disk\"; \
+        let script = "truncate -s 8M \"$TMPDIR/disk\"; mkfs.exfat \"$TMPDIR/disk\"; rm -r src/*; \
                       mount -t exfat-fuse -o loop \"$TMPDIR/disk\" src; mkdir src/api src/db; touch src/db/pool.rs";
         let mounted = Output::of(rig.program("sh", &["-ec", script]).current_dir(&api.folder));
         assert_eq!(mounted.code, 0, "{}", mounted.stderr);

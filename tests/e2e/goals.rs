@@ -51,7 +51,7 @@ fn an_agent_advances_a_goal_to_its_end() {
     assert!(rig.refused(&["goal", "add", "x", "--slug", "../x"]).contains("cannot name a goal"));
     assert_eq!(rig.json(&["goal", "advance", "fast-paging", "Now 90 ms."])["status"], "done");
     assert_eq!(rig.call("list_goals", json!({}))["goals"], json!([]));
-    assert!(rig.read(".fleet/goals/fast-paging.md").contains("api-: It is 900 ms.\n"));
+    assert!(rig.read(".fleet/goals/fast-paging.md").contains("api: It is 900 ms.\n"));
 }
 
 #[test]

@@ -98,3 +98,23 @@ fn every_link_in_the_manual_leads_somewhere() {
     }
     assert_eq!(broken, [""; 0]);
 }
+
+#[test]
+fn the_annotated_settings_are_ones_that_fleet_takes() {
+    let rig = Rig::new();
+    rig.ok(&["init"]);
+    for (example, place) in
+        [("fleet.yaml", "fleet.yaml"), ("harness.yaml", "fleet.yaml"), ("ladder.yaml", "wake/ladder.yaml")]
+    {
+        let text = rig.read(source("config/reference").join(example));
+        for (text, is_sound) in [(format!("{text}\nunheard_of: 1\n"), false), (text, true)] {
+            rig.write(rig.home().join(place), &text);
+            let said = rig.run(&["doctor"]).stdout;
+            assert_eq!(
+                said.contains(&format!("{place} line")) || said.contains("fleet.yaml, "),
+                !is_sound,
+                "{example}: {said}"
+            );
+        }
+    }
+}

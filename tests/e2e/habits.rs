@@ -209,3 +209,20 @@ fn a_refused_form_makes_no_home() {
     rig.ok(&["kill-server"]);
     assert!(!rig.home().exists());
 }
+
+#[test]
+#[ignore = "needs zsh and fish"]
+fn zsh_and_fish_complete_them_too() {
+    let rig = Rig::started();
+    rig.spawn_shell("apiary");
+    rig.write(
+        rig.user_home().join(".zshrc"),
+        "autoload -U compinit; compinit -u; source <(fleet completions zsh); PS1='zsh> '",
+    );
+    let zsh = crate::rig::Client::spawn(&rig.program("zsh", &[]), 80, 24);
+    zsh.wait_for("zsh>");
+    zsh.send("fleet agent restart ap\t");
+    zsh.wait_for("restart apiary");
+    let script = "fleet completions fish | source; complete -C 'fleet mail send ap'";
+    assert_eq!(crate::rig::Output::of(&mut rig.program("fish", &["-c", script])).stdout, "apiary\n");
+}

@@ -112,5 +112,5 @@ fn the_third_refused_hand_in_goes_to_the_operator() {
         assert_eq!(outcome["outcome"], "refused");
         assert_eq!(outcome["reason"].as_str().unwrap().contains("the operator has it"), attempt == 3);
     }
-    rig.wait_need("api- has failed to land 3 times");
+    rig.wait_need("api could not be merged 3 times");
 }

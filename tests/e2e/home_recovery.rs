@@ -203,7 +203,7 @@ fn a_deleted_state_folder_is_made_again_and_what_was_lost_is_named() {
     let _ = fs::remove_dir_all(&state);
     until("the folder, with no call to prompt it", || state.join("gate.json").exists().then_some(()));
 
-    assert!(rig.wait_need("was deleted")["title"].to_string().contains("worktrees of api-"));
+    assert!(rig.wait_need("was deleted")["title"].to_string().contains("worktrees of api"));
     assert_eq!(rig.agent("api")["pid"], pid);
     assert_eq!(rig.call("list_commands", json!({}))["commands"][0]["approved"], true);
     assert_eq!(rig.json(&["agent", "restart", "api"])["lifecycle"], "live");

@@ -242,7 +242,7 @@ fn each_broken_thing_is_left_with_its_reason_and_spoils_nothing_else() {
         ("channel/agents.yaml", "--yolo"),
         ("channel/inbox/notes.md", "whom it is for"),
         ("channel/inbox/api-empty.md", "empty"),
-        ("channel/inbox/ghost-hello.md", "no agent ghost-"),
+        ("channel/inbox/ghost-hello.md", "no agent ghost"),
         ("issues/blank.md", "no title"),
         ("spec.md", "not UTF-8"),
         ("brief.md", "leads out"),
@@ -367,12 +367,12 @@ fn a_team_with_no_map_owns_the_folders_and_boxes_of_its_names() {
     }
     let source = lay(&rig, "old/.styloagent", TEAM);
     let report = rig.ok(&["init", "--from", source.to_str().unwrap()]);
-    assert!(report.starts_with("These own no code: give paths to site- "), "{report}");
-    assert!(report.contains("2  proposed agents: queue-, site-") && report.contains("../site"), "{report}");
+    assert!(report.starts_with("These own no code: give paths to site "), "{report}");
+    assert!(report.contains("2  proposed agents: queue, site") && report.contains("../site"), "{report}");
     assert!(report.lines().count() < 22, "{report}");
 
     rig.ok(&["start"]);
-    rig.wait_need("proposes site-");
+    rig.wait_need("proposes site");
     let agents = rig.json(&["agent", "list"])["agents"].take();
     let mut names: Vec<_> =
         agents.as_array().unwrap().iter().map(|it| it["prefix"].as_str().unwrap()).collect();

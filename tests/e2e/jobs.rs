@@ -57,7 +57,7 @@ fn a_job_may_edit_anothers_path_but_not_the_operators_checkout() {
     let edits = "@write src/db/pool.rs mine\n@call wrap_up {\"message\": \"Take the pool\"}";
     rig.ok(&["do", edits, "--name", "pool", "--harness", "scripted"]);
     let review = rig.wait_need("asks for review");
-    assert!(review["detail"].as_str().unwrap().contains("src/db/pool.rs belongs to db-"), "{review}");
+    assert!(review["detail"].as_str().unwrap().contains("src/db/pool.rs belongs to db"), "{review}");
     rig.wait_pane("pool", "It is allowed for this job");
 
     rig.wait_state("pool", "idle");
@@ -103,7 +103,7 @@ fn work_that_no_branch_would_keep_stops_a_drop() {
     let worker = Worker::of(&rig, "tidy");
     worker.git(&["checkout", "-q", "--detach"]);
     worker.commit("one.txt", "1\n");
-    assert!(rig.refused(&["drop", "tidy"]).contains("has commits that have not landed"));
+    assert!(rig.refused(&["drop", "tidy"]).contains("has commits that are not merged"));
     worker.git(&["checkout", "-qb", "mine"]);
     assert_eq!(rig.json(&["drop", "tidy"])["kept"], json!(["mine"]));
     assert_all_gone(&rig, "main\nmine");
@@ -125,7 +125,7 @@ fn a_job_has_no_memory_and_takes_no_name_with_a_past() {
     let rig = shop();
     assert!(rig.refused(&["do", " "]).contains("the prompt is empty"));
     assert!(!rig.home().exists());
-    assert_eq!(start(&rig, "shell", "the db")["prefix"], "db-2-", "db- is in the map");
+    assert_eq!(start(&rig, "shell", "the db")["prefix"], "db-2-", "db is in the map");
     rig.git(&["branch", "fleet/old"]);
     assert!(rig.refused(&["do", "x", "--name", "old", "--harness", "shell"]).contains("in use"));
     assert!(rig.refused(&["--as", "db-2", "do", "more"]).contains("operator"));

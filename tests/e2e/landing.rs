@@ -169,7 +169,7 @@ fn an_outcome_that_was_waited_for_is_not_mailed_too() {
     let rig = shop_with(json!({}));
     let api = Worker::spawn(&rig, "api");
     let own = api.commit("src/api/new.rs", "");
-    assert!(rig.ok(&["--as", "api", "agent", "wrap-up", "--wait"]).contains("has landed on main"));
+    assert!(rig.ok(&["--as", "api", "agent", "wrap-up", "--wait"]).contains("is merged into main"));
     assert_eq!((api.mail().len(), rig.git(&["rev-parse", "main"])), (0, own));
 
     api.commit("src/api/more.rs", "");
@@ -220,7 +220,7 @@ fn what_cannot_be_handed_in_gets_a_clear_answer() {
     let rig = shop_with(json!({}));
     rig.spawn_shell("overview");
     let [api, _db] = ["api", "db"].map(|name| Worker::spawn(&rig, name));
-    assert_outcome(&rig.call_as("overview", "wrap_up", json!({})), "refused", "operator's checkout");
+    assert_outcome(&rig.call_as("overview", "wrap_up", json!({})), "refused", "main checkout");
     assert_outcome(&api.land(), "refused", "nothing to merge");
     assert!(rig.refused(&["agent", "wrap-up"]).contains("name the agent"));
     assert!(rig.refused(&["--as", "db", "agent", "wrap-up", "api"]).contains("is the operator's"));
@@ -253,10 +253,10 @@ fn the_real_diff_is_judged_however_it_was_made() {
     let [api, _db] = ["api", "db"].map(|name| Worker::spawn(&rig, name));
     let start = rig.git(&["rev-parse", "main"]);
     let tries = [
-        ("sed -i.bak s/pool/mine/ src/db/pool.rs && rm src/db/*.bak", "src/db/pool.rs belongs to db-"),
-        ("git mv src/db/pool.rs src/api/pool.rs", "src/db/pool.rs belongs to db-"),
+        ("sed -i.bak s/pool/mine/ src/db/pool.rs && rm src/db/*.bak", "src/db/pool.rs belongs to db"),
+        ("git mv src/db/pool.rs src/api/pool.rs", "src/db/pool.rs belongs to db"),
         ("echo '*.rs -diff' > .gitattributes; echo 'thread::spawn(x)' > src/api/x.rs", "one scheduler"),
-        ("echo 'owners: {}' > ownership.yaml", "is the ownership map"),
+        ("echo 'owners: {}' > ownership.yaml", "sets ownership"),
     ];
     for (script, reason) in tries {
         api.git(&["reset", "-q", "--hard", &start]);
@@ -268,8 +268,8 @@ fn the_real_diff_is_judged_however_it_was_made() {
     rig.write(".fleet/fleet.yaml", "{gate: warn, merge: {review: none}}");
     api.git(&["reset", "-q", "--hard", &start]);
     api.commit("src/db/pool.rs", "fn mine() {}\n");
-    assert_outcome(&api.land(), "merged", "belongs to db-");
-    rig.wait_need("landed work that breaches");
+    assert_outcome(&api.land(), "merged", "belongs to db");
+    rig.wait_need("had work merged that breaches");
 }
 
 #[test]
@@ -283,7 +283,7 @@ fn what_came_from_the_target_is_nobodys_breach_and_a_grant_ends_as_its_work_land
     api.git(&["merge", "-q", "--no-edit", "main"]);
     assert_outcome(&api.land(), "merged", "");
     api.commit("src/db/pool.rs", "fn again() {}\n");
-    assert_outcome(&api.land(), "refused", "belongs to db-");
+    assert_outcome(&api.land(), "refused", "belongs to db");
 }
 
 #[test]

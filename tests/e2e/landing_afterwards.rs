@@ -51,7 +51,7 @@ fn what_was_added_since_the_hand_in_keeps_the_worktree_and_the_branch() {
 
     queued.iter().for_each(|hand_in| drop(reaches(&rig, hand_in, "merged")));
     rig.wait_need("has files that are not committed: untracked");
-    rig.wait_need("has commits that have not landed");
+    rig.wait_need("has commits that are not merged");
     assert_eq!(
         (rig.read(one.folder.join("untracked")).as_str(), two.git(&["rev-parse", "fleet/two"])),
         ("Work\n", later)
@@ -120,7 +120,7 @@ fn an_agent_saves_before_it_leaves_and_a_draft_is_not_lost() {
 #[test]
 fn an_agent_that_does_not_save_stays_with_its_worktree() {
     let rig = landed_under_a_draft("@mute");
-    rig.wait_need("fix- did not save its context");
+    rig.wait_need("fix did not save its memory");
     assert_eq!(rig.agent("fix")["lifecycle"], "live");
     assert!(Worker::of(&rig, "fix").folder.exists());
 }
@@ -142,5 +142,5 @@ fn an_agent_whose_work_lands_as_it_starts_is_asked_to_leave_once_it_has() {
     reaches(&rig, &queued, "merged");
     rig.write(rig.user_home().join("start"), "");
     spawning.wait().unwrap();
-    rig.wait_need("fix- did not save its context");
+    rig.wait_need("fix did not save its memory");
 }

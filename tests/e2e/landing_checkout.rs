@@ -54,7 +54,7 @@ fn files_in_the_way_hold_it_in_the_queue_until_they_are_gone() {
         let before = rig.git(&["rev-parse", "main"]);
         let queued = api.land();
         assert_outcome(&queued, "queued", &format!(": {operators}\n"));
-        assert_eq!(rig.wait_need("cannot land")["hand_in"], queued["id"]);
+        assert_eq!(rig.wait_need("cannot be merged")["hand_in"], queued["id"]);
         assert_eq!(
             (rig.read(operators).as_str(), rig.git(&["rev-parse", "main"])),
             ("The operator's\n", before)
@@ -120,7 +120,7 @@ fn work_lands_on_the_branch_of_fleet_init_wherever_that_is_checked_out() {
     rig.git(&["switch", "-qc", "experiment"]);
     commit(&rig, "idea", "");
     let (experiment, own) = (rig.git(&["rev-parse", "HEAD"]), api.commit("src/api/a", ""));
-    assert_outcome(&api.land(), "merged", "on main");
+    assert_outcome(&api.land(), "merged", "into main");
     assert_eq!([rig.git(&["rev-parse", "main"]), rig.git(&["rev-parse", "HEAD"])], [own, experiment]);
     assert!(!rig.project().join("src/api/a").exists());
 

@@ -76,7 +76,7 @@ fn work_that_needs_a_dropped_commit_comes_back_and_a_dropped_hand_in_needs_the_o
     api.commit("src/api/unwanted", "one");
     assert_outcome(&api.land(), "merged", "");
     rig.git(&["reset", "-q", "--hard", "HEAD~"]);
-    assert_outcome(&api.land(), "refused", "brings back 1 commit that the operator took off main");
+    assert_outcome(&api.land(), "refused", "brings back 1 commit that a person took off main");
     api.commit("src/api/unwanted", "two");
     assert_outcome(&api.land(), "refused", "git rebase --onto main");
     assert!(!files_ever(&rig).contains("unwanted"));
@@ -91,7 +91,7 @@ fn the_targets_map_holds_whichever_branch_is_checked_out() {
         assert!(rig.program("sh", &["-c", &line]).status().unwrap().success());
         assert!(Cli::of(&rig, "api").write("src/db/pool.rs", "").contains("deny"));
         api.commit("src/db/pool.rs", "mine");
-        assert_outcome(&api.land(), "refused", "belongs to db-");
+        assert_outcome(&api.land(), "refused", "belongs to db");
 
         rig.git(&["switch", "-q", "main"]);
         commit(&rig, "ownership.yaml", "owners: {api-: [src/]}\n");

@@ -33,7 +33,7 @@ fn it_waits_until_the_setup_is_approved_too() {
     let api = Worker::spawn(&rig, "api");
     rig.write(".fleet/fleet.yaml", "merge: {test: \"true\"}\nworktree: {setup: touch ~/ran}\n");
     api.commit("src/api/new", "x");
-    assert_outcome(&api.land(), "queued", "approve worktree.setup");
+    assert_outcome(&api.land(), "queued", "worktree.setup to be approved");
     assert!(!rig.user_home().join("ran").exists());
 }
 

@@ -138,6 +138,6 @@ fn an_agent_in_a_loop_is_refused_and_the_others_are_not() {
             refusals.len() == 10 && refusals[0].contains("more than 50 calls in a minute"),
             "{refusals:?}"
         );
-        rig.wait_need("web- has made more than 50 calls");
+        rig.wait_need("web has made more than 50 calls");
     });
 }

@@ -28,7 +28,7 @@ fn it_follows_a_launch_a_delivery_a_merge_and_a_run_and_holds_no_text() {
     });
     let lines = [
         "launch: started pane=api".to_owned(),
-        format!("mail: sent id={mail} from=operator to=api-"),
+        format!("mail: sent id={mail} from=operator to=api"),
         format!("merge: Checking id={merge}"),
         format!("merge: Merged id={merge}"),
         "task: Ended id=count run=".to_owned(),

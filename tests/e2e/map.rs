@@ -79,7 +79,7 @@ fn a_broken_diagram_keeps_the_last_good_one_and_says_where() {
     client.wait_for("Gateway");
     // As a slow save does.
     rig.write(DIAGRAM, "");
-    client.wait_for("No map yet");
+    client.wait_for("No diagram yet");
     rig.write(DIAGRAM, &SHOP.replace("Rel(api, store", "Rel(api, stor"));
     client.wait_for("architecture.md line 7");
     client.wait_for("Gateway");

@@ -170,8 +170,8 @@ fn a_specialist_is_briefed_and_is_shown_once_what_names_a_file_that_it_edits() {
     assert_holds(
         &brief,
         &[
-            "another's: api/schema.sql (db-)",
-            "Your box is api: Orders: Lists orders. It may use db (db-), and is used by web (web-).",
+            "another's: api/schema.sql (db)",
+            "Your box is api: Orders: Lists orders. It may use db (db), and is used by web (web).",
             "- Money is in cents.",
             "never counts rows",
         ],

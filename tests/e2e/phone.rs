@@ -111,7 +111,7 @@ fn a_review_is_read_and_approved_through_a_restart_and_a_job_is_dropped() {
         worker.land();
     }
     let phone = phone(&rig);
-    open(&phone, "one- asks", "read the diff");
+    open(&phone, "one asks", "read the diff");
     rig.kill_server_process();
     until("the phone to come back", || (rig.status()["clients"] == 1).then_some(()));
     phone.send("\r");
@@ -123,7 +123,7 @@ fn a_review_is_read_and_approved_through_a_restart_and_a_job_is_dropped() {
     phone.wait_for("1 needs you");
     until("the work to land", || rig.project().join("one.txt").exists().then_some(()));
 
-    open(&phone, "two- asks", "X drop the job");
+    open(&phone, "two asks", "X drop the job");
     phone.send("X");
     phone.wait_for("Drop two?");
     phone.send("y");
@@ -137,7 +137,7 @@ fn with_no_terminal_it_prints_the_list() {
     let (rig, blog) = two_fleets();
     rig.ok(&["-C", &blog, "--as", "web", "ask", "Which font?"]);
     let printed = Output::of(rig.command(&["phone"]).current_dir("/")).stdout;
-    assert!(printed.starts_with("== blog\nweb-: Which font?"), "{printed}");
+    assert!(printed.starts_with("== blog\nweb: Which font?"), "{printed}");
     assert!(printed.contains(&format!("$ fleet -C {blog} mail reply ")), "{printed}");
     assert!(printed.ends_with("== shop\nNothing needs you.\n"), "{printed}");
     assert_eq!(rig.json(&["phone"])["fleets"][0]["needs"], rig.json(&["-C", &blog, "needs"])["needs"]);
@@ -162,7 +162,7 @@ fn a_budget_a_command_and_a_task_are_settled() {
     phone.wait_for("all clear");
 
     assert_eq!(rig.spawn_shell("web")["waiting_for"], "trust");
-    open(&phone, "web-", "y trust");
+    open(&phone, "web waits", "y trust");
     phone.send("y");
     until("web to start", || (rig.agent("web")["lifecycle"] == "live").then_some(()));
     phone.wait_for("all clear");

@@ -29,7 +29,7 @@ fn one_key_starts_a_proposal_with_its_paths_and_its_latest_first_mail() {
     let rig = fleet_of(&["overview"]);
     propose(&rig, API, &["api-"]);
     rig.write(FILE, &API.replace("Begin here", "Begin there"));
-    assert_eq!(wait_need(&rig, "Begin there")["title"], "overview- proposes api-");
+    assert_eq!(wait_need(&rig, "Begin there")["title"], "overview proposes api");
     rig.ok(&["restart"]);
     let client = rig.attach(&[], 160, 40);
     client.wait_for("+ proposed");
@@ -49,7 +49,7 @@ fn one_that_was_decided_never_comes_back_and_one_that_was_withdrawn_may() {
     propose(&rig, &[API, WEB, DB].concat(), &["api-", "web-", "db-"]);
     rig.ok(&["agent", "approve", "api"]);
     rig.ok(&["agent", "reject", "web"]);
-    assert_eq!(inbox(&rig, "overview")[0]["subject"], "The operator turned down web-");
+    assert_eq!(inbox(&rig, "overview")[0]["subject"], "The operator turned down web");
     propose(&rig, "", &[]);
     assert_eq!(rig.agent("api")["lifecycle"], "live");
     rig.ok(&["restart"]);

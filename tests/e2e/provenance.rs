@@ -59,7 +59,7 @@ fn a_line_leads_to_its_own_commit_agent_and_threads() {
 
     rig.write("src/api/size.rs", "fifty\nnine\nmine\n");
     let shown = rig.ok(&["why", "src/api/size.rs"]);
-    for text in [&first[..9], &second[..9], "api-", "Cap the pages", "Lines not committed: 1"] {
+    for text in [&first[..9], &second[..9], " api ", "Cap the pages", "Lines not committed: 1"] {
         assert!(shown.contains(text), "{text}: {shown}");
     }
     let old = rig.json(&["why", "src/db/pool.rs"]);

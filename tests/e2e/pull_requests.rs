@@ -164,7 +164,7 @@ fn what_fails_a_check_or_awaits_review_is_not_pushed() {
     let rig = shop_with(json!({"merge": {"test": "! test -e theirs -a -e ours", "review": "operator"}}));
     let [api, _db, fix] = ["api", "db", "fix"].map(|name| Worker::spawn(&rig, name));
     api.commit("src/db/pool.rs", "");
-    assert_outcome(&api.land(), "refused", "belongs to db-");
+    assert_outcome(&api.land(), "refused", "belongs to db");
 
     fix.commit("ours", "");
     on_forge(&rig, "touch theirs; git add .; git commit -qm Theirs; git push -q origin @:main");
@@ -294,7 +294,7 @@ fn work_added_after_the_hand_in_outlives_the_merge() {
         assert_eq!(worker.git(&["rev-parse", "HEAD"]), later);
     }
     assert!(api.mail().last().unwrap().contains("was left as it is"));
-    rig.wait_need("has commits that have not landed");
+    rig.wait_need("has commits that are not merged");
     assert!(fix.folder.join("later2").exists());
 }
 
@@ -345,7 +345,7 @@ fn a_forge_that_is_down_or_talks_nonsense_needs_attention_and_loses_nothing() {
     rig.write(file(&rig, "down"), "");
     let blocked = fix.land();
     assert_outcome(&blocked, "queued", "error connecting to forge.test");
-    rig.wait_need("cannot land");
+    rig.wait_need("cannot be merged");
     fs::remove_file(file(&rig, "down")).unwrap();
     rig.ok(&["merge", "retry", "fix"]);
     wait_stage(&rig, &blocked, "opened");
@@ -388,7 +388,7 @@ fn another_forges_commands_run_only_once_they_are_trusted() {
     let api = Worker::spawn(&rig, "api");
     api.commit("src/api/new.rs", "");
     let held = api.land();
-    assert_outcome(&held, "queued", "approve merge.forge.open");
+    assert_outcome(&held, "queued", "merge.forge.open to be approved");
     rig.wait_need("approve merge.forge.status");
     assert_eq!(pushed(&rig, "fleet"), "");
     trust_all(&rig);

@@ -132,7 +132,7 @@ fn an_agent_is_reached_by_fuzzy_name_and_from_the_roster() {
 fn the_palette_runs_any_verb_and_shows_its_result() {
     let (_rig, client) = team(100, 30);
     client.keys("C-b : window Space list Enter Enter");
-    client.wait_for("main  api-, db-");
+    client.wait_for("main  api, db");
     client.keys("C-b : kill-server Enter");
     client.wait_for("Stop fleet shop?");
     client.keys("y");

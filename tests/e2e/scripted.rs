@@ -10,7 +10,7 @@ fn it_is_woken_by_mail_and_answers_by_mcp() {
     rig.spawn_scripted("api");
     let long = "word ".repeat(60) + "end";
     let sent = rig.call("send_message", json!({"to": "api", "subject": "Paging", "body": long}));
-    assert!(rig.wait_pane("api", "● api- has read this.").contains(&long));
+    assert!(rig.wait_pane("api", "● api has read this.").contains(&long));
     let thread = rig.call("read_thread", json!({"thread": sent["thread"]}));
     assert_eq!((&thread["closed"], &thread["messages"][1]["from"]), (&json!(false), &json!("api-")));
 }

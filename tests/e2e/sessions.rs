@@ -28,10 +28,7 @@ fn a_session_joins_under_a_new_name_and_has_a_place_of_its_own() {
         agent["lifecycle"] == "live" && agent["pid"].is_null() && rig.status()["panes"] == json!([]),
         "{agent}"
     );
-    assert_eq!(
-        shares(&rig, "docs"),
-        json!(["same agent as docs- (../desk)", "same agent as docs- (laptop)"])
-    );
+    assert_eq!(shares(&rig, "docs"), json!(["same agent as docs (../desk)", "same agent as docs (laptop)"]));
     rig.call("send_message", json!({"to": "docs", "subject": "Hello", "body": "There"}));
     assert_eq!(rig.json(&["needs"])["needs"], json!([]));
     as_session(&rig, "docs", "../desk", &["session", "end"]);
@@ -49,10 +46,10 @@ fn sessions_overlap_on_a_project_on_paths_and_with_a_pane() {
     as_session(&rig, "two", "b", &["wake", "next", "shop", "--path", "docs/"]);
     as_session(&rig, "three", "c", &["wake", "next", "--path", "docs/faq.md", "--path", "src/api"]);
     as_session(&rig, "four", "d", &["wake", "next", "--path", "docs2"]);
-    assert_eq!(shares(&rig, "one"), json!(["same project shop as two- (b)"]));
+    assert_eq!(shares(&rig, "one"), json!(["same project shop as two (b)"]));
     assert_eq!(
         shares(&rig, "three"),
-        json!(["same path docs/faq.md as two- (b); same path src/api as api- (its pane)"])
+        json!(["same path docs/faq.md as two (b); same path src/api as api (its pane)"])
     );
     assert_eq!(shares(&rig, "four"), json!([""]));
 }
@@ -92,7 +89,7 @@ fn an_agent_picks_up_the_claims_and_mail_of_an_orphan() {
     rig.call_as("api", "reply_to_thread", json!({"thread": thread, "body": "Done"}));
     assert_eq!(rig.call("read_thread", json!({"thread": thread}))["messages"][0]["state"], "answered");
     let back = as_session(&rig, "docs", "laptop", &["mail", "inbox"]).to_string();
-    assert!(back.contains("api- picked up your work") && !back.contains("Second"), "{back}");
+    assert!(back.contains("api picked up your work") && !back.contains("Second"), "{back}");
 }
 
 #[test]

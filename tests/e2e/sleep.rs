@@ -56,7 +56,7 @@ fn one_that_does_not_save_stays_live_until_the_operator_forces_it_and_then_resum
     let rig = Rig::started();
     rig.spawn_scripted("api");
     exchange(&rig, "api");
-    assert!(rig.refused(&["agent", "dehydrate", "api"]).contains("did not save its context, and stays live"));
+    assert!(rig.refused(&["agent", "dehydrate", "api"]).contains("did not save its memory, and stays live"));
     rig.wait_need("did not save");
     assert!(rig.refused(&["--as", "api", "agent", "dehydrate", "api", "--force"]).contains("operator's"));
 

@@ -28,7 +28,7 @@ fn a_hand_in_that_is_built_on_a_colleagues_work_follows_it() {
         assert_eq!((&impact["files"], &impact["violation_count"]), (&json!(1), &json!(0)), "{impact}");
 
         let waiting = api.land();
-        assert_outcome(&waiting, "queued", "built on work of db-");
+        assert_outcome(&waiting, "queued", "built on work of db");
         assert_eq!(waiting["new_files"], json!(["src/api/list.rs"]));
         assert!(rig.ok(&["outlook"]).contains("api waits for db: hand-in"));
         assert_eq!(rig.json(&["needs"])["needs"], json!([]));

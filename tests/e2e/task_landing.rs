@@ -38,7 +38,7 @@ fn checks_see_only_commits_which_then_land_before_the_next_task_starts() {
         (&task(&rig, "index")["state"], &task(&rig, "index")["landed"]),
         (&json!("ok"), &json!(false))
     );
-    assert_eq!(task(&rig, "list")["reason"], "comes after index (landing)");
+    assert_eq!(task(&rig, "list")["reason"], "comes after index (merging)");
     rig.kill_server_process();
 
     rig.ok(&["merge", "send-back", "db", "Name it better"]);
@@ -46,7 +46,7 @@ fn checks_see_only_commits_which_then_land_before_the_next_task_starts() {
     db.land();
     rig.ok(&["merge", "approve", "db"]);
     wait_landed(&rig, "index");
-    assert!(rig.ok(&["task", "list"]).contains("landed"));
+    assert!(rig.ok(&["task", "list"]).contains("merged"));
     wait_task(&rig, "list", "assigned");
     assert_eq!(rig.read(api.folder.join("src/db/index.rs")), "fn by_customer() {}\n");
 }
@@ -80,7 +80,7 @@ fn a_run_lands_and_the_next_begins_on_its_work() {
 
 #[test]
 fn a_run_whose_work_conflicts_is_run_again_and_one_that_crosses_waits_for_review() {
-    let runner = r#"if grep -q 'did not land' {prompt}; then fleet agent take-work; echo both > note; fleet task done {label} Mended -m Both
+    let runner = r#"if grep -q 'was not merged' {prompt}; then fleet agent take-work; echo both > note; fleet task done {label} Mended -m Both
         else echo mine > note; echo x > src/db/pool.rs; git add -A; git commit -qm Mine; until [ -e "$HOME/go" ]; do sleep 0.05; done; fi"#;
     let rig = shop_with(json!({"runner": runner}));
     rig.spawn_shell("db");
@@ -88,7 +88,7 @@ fn a_run_whose_work_conflicts_is_run_again_and_one_that_crosses_waits_for_review
     until("its commit", || rig.git(&["log", "--all", "--format=%s"]).contains("Mine").then_some(()));
     commit(&rig, "note", "theirs\n");
     rig.write(rig.user_home().join("go"), "");
-    assert!(rig.wait_need("asks for review")["detail"].to_string().contains("src/db/pool.rs belongs to db-"));
+    assert!(rig.wait_need("asks for review")["detail"].to_string().contains("src/db/pool.rs belongs to db"));
     rig.ok(&["merge", "approve", "task-note"]);
     assert_eq!(wait_landed(&rig, "note")["failures"], 1);
     assert_eq!(rig.read("note"), "both\n");

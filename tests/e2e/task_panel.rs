@@ -67,7 +67,7 @@ fn a_task_is_written_mailed_sent_back_and_accepted() {
     client.wait_for("line 1: p99 is 12 ms");
     client.wait_for("as reported: 12.5");
     client.keys("y");
-    client.wait_for("→ landing · api");
+    client.wait_for("→ merging · api");
     client.keys("G");
     client.wait_for("(tui)  ok");
 }

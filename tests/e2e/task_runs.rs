@@ -96,7 +96,7 @@ fn a_run_acts_under_its_own_name_and_hears_its_verdict() {
     launch(&rig, "p99", &["file report.md"]);
     assert_eq!(wait_task(&rig, "p99", "ok")["hand_in"]["by"], "task-p99-");
     let heard = rig.read(rig.user_home().join("heard"));
-    for words in ["may not accept", "not task-p99-'s", "is the operator's", "✗ file report.md"] {
+    for words in ["may not accept", "not task-p99's", "is the operator's", "✗ file report.md"] {
         assert!(heard.contains(words), "{heard}");
     }
     until("the run to end", || task(&rig, "p99")["pane"].is_null().then_some(()));

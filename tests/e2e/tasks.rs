@@ -70,7 +70,7 @@ fn a_failure_goes_back_to_the_worker_and_the_checks_stay_as_they_were_added() {
     rig.write(".fleet/tasks/p99.md", &spec(&["letter >= 1"]));
     rig.write("report.md", "p99, in the operator's checkout");
 
-    assert!(rig.refused(&["--as", "db", "task", "done", "p99", "Mine"]).contains("not db-'s"));
+    assert!(rig.refused(&["--as", "db", "task", "done", "p99", "Mine"]).contains("not db's"));
     rig.ok(&["--as", "api", "task", "done", "p99", "Measured"]);
     wait_task(&rig, "p99", "fail");
     let back = inbox(&rig, "api");
@@ -124,7 +124,7 @@ fn whoever_asked_judges_and_no_worker_accepts_its_own_task() {
     let mut db = Session::of(&rig, "db");
     db.tool("add_task", json!({"id": "tone", "spec": text, "assignee": "api"}));
     assert!(rig.refused(&["--as", "db", "task", "accept", "tone", "--verdict", "ok"]).contains("operator's"));
-    assert!(rig.refused(&["--as", "api", "task", "launch", "tone"]).contains("added by db-"));
+    assert!(rig.refused(&["--as", "api", "task", "launch", "tone"]).contains("added by db"));
     rig.ok(&["--as", "api", "task", "done", "tone", "Written"]);
     wait_task(&rig, "tone", "judge");
     assert!(inbox(&rig, "db").contains("yours to judge"));
@@ -206,7 +206,7 @@ fn the_ladder_names_open_tasks_and_hand_ins_that_are_not_accepted() {
     let step = |step| rig.ok(&["--as", "api", "wake", "step", step]);
     let open = step("dispatch");
     assert!(open.contains("task_done (item `failed`)") && !open.contains("passed"), "{open}");
-    assert!(step("mail").contains("failed, handed in by api-: fail"));
+    assert!(step("mail").contains("failed, handed in by api: fail"));
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn work_memory_and_conversations_stay_and_all_else_goes() {
 
     let said = rig.ok(&["uninstall"]);
     assert!(
-        said.contains(&format!("talker-: cd {} && ", talker.display())) && said.contains("--resume"),
+        said.contains(&format!("talker: cd {} && ", talker.display())) && said.contains("--resume"),
         "{said}"
     );
     assert!(rig.refused(&["status"]).contains("no fleet is running"));

@@ -98,10 +98,10 @@ fn nothing_is_counted_twice_or_missed_across_a_crash() {
 fn an_agent_is_warned_of_then_stopped_and_its_mail_waits_for_leave() {
     let rig = with_budget("{agent: 1k tokens}");
     rig.type_line("api", "@spend 800");
-    let warning = rig.wait_need("api- has nearly spent its budget of 1k tokens");
+    let warning = rig.wait_need("api has nearly spent its budget of 1k tokens");
     rig.ok(&["dismiss", warning["id"].as_str().unwrap()]);
     rig.type_line("api", "@spend 300");
-    let stop = rig.wait_need("api- has spent its budget");
+    let stop = rig.wait_need("api has spent its budget");
     rig.refused(&["dismiss", stop["id"].as_str().unwrap()]);
 
     let held = send(&rig, "operator", "api", "Hello");

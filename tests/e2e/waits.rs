@@ -86,7 +86,7 @@ fn a_merge_wakes_an_agent_that_has_yet_to_report_it() {
 fn unmerged_work_at_rest_is_nudged_once_and_then_needs_the_operator() {
     let rig = staffed(&["api"], "1s");
     ask(&rig, "operator", "api", "@write src/api/new.rs fn new() {}\n@commit Add new\n@reply Done");
-    let need = rig.wait_need("api- is idle with unmerged work: 1 commit on fleet/api");
+    let need = rig.wait_need("api is idle with unmerged work: 1 commit on fleet/api");
     assert_eq!((&need["kind"], nudges(&rig)), (&json!("stalled"), 1));
     rig.wait_pane("api", "hand it in with wrap_up");
 
@@ -113,7 +113,7 @@ fn the_outlook_tells_of_unmerged_work_before_any_nudge() {
     Worker::of(&rig, "api").write("src/api/new.rs", "fn new() {}\n");
     assert!(
         rig.ok(&["outlook"])
-            .contains("api- is idle with unmerged work: uncommitted changes to src/api/new.rs")
+            .contains("api is idle with unmerged work: uncommitted changes to src/api/new.rs")
     );
     assert_eq!((nudges(&rig), &rig.json(&["needs"])["needs"]), (0, &json!([])));
 }
@@ -128,7 +128,7 @@ fn a_circle_is_nudged_once_and_then_needs_the_operator() {
     ["web", "ops"].iter().for_each(|name| drop(rig.call_as(name, "check_inbox", json!({}))));
     until("the nudge", || (nudges(&rig) == 1).then_some(()));
     assert!(rig.ok(&["--as", "ops", "mail", "inbox"]).contains("You wait for each other in a circle"));
-    rig.wait_need("Agents wait in a circle: web- for ops- (question), ops- for web- (question)");
+    rig.wait_need("Agents wait in a circle: web for ops (question), ops for web (question)");
     rig.call_as("ops", "reply_to_thread", json!({"thread": first, "body": "Very well"}));
     assert!(!rig.ok(&["needs"]).contains("circle") && nudges(&rig) == 1);
 }
@@ -141,14 +141,14 @@ fn a_wait_for_an_agent_that_has_exited_is_told_to_the_waiter_and_then_the_operat
     rig.call_as("db", "check_inbox", json!({}));
     rig.type_line("db", "exit");
     wait_lifecycle(&rig, "db", "exited");
-    rig.wait_pane("api", "db- has exited, so your wait for it");
-    rig.wait_need("db- has exited, and api- waits for it");
+    rig.wait_pane("api", "db has exited, so your wait for it");
+    rig.wait_need("db has exited, and api waits for it");
 }
 
 #[test]
 fn a_task_whose_worker_has_stopped_is_nudged_and_then_needs_the_operator() {
     let rig = staffed(&["api"], "1s");
     rig.ok(&["task", "add", "list", &crate::tasks::spec(&["commit"]), "--assignee", "api"]);
-    rig.wait_need("api- is idle, and the operator waits for it: task list");
+    rig.wait_need("api is idle, and the operator waits for it: task list");
     assert_eq!(nudges(&rig), 1);
 }

@@ -79,7 +79,7 @@ fn a_fresh_conversation_is_handed_the_default_ladder_with_no_call() {
     let mirror = rig.ok(&["wake", "mirror", "api"]);
     assert_holds(
         &mirror,
-        &["You are api-", "Pages hold twenty items.", "You own src/api/**", "It must not panic."],
+        &["You are api", "Pages hold twenty items.", "You own src/api/**", "It must not panic."],
     );
     assert!(seen.contains(mirror.trim()), "{mirror}\n{seen}");
     assert!(mirror.len() < 600 && !mirror.contains("<!--") && !mirror.contains("Foreign"), "{mirror}");
@@ -132,12 +132,12 @@ fn after_a_compaction_it_is_given_its_identity_and_memory_again() {
 
     hook(&rig, json!({"hook_event_name": "PreCompact"}));
     let told = hook(&rig, json!({"hook_event_name": "SessionStart", "source": "compact"}));
-    assert_holds(&told, &["You are still api-", "Its part of the shop", "twenty items"]);
+    assert_holds(&told, &["You are still api", "Its part of the shop", "twenty items"]);
     assert!(!told.contains("Ship the shop.") && prompt().is_empty(), "{told}");
 
     // A CLI that starts no session after it is told at the next prompt, once.
     hook(&rig, json!({"hook_event_name": "PreCompact"}));
-    assert_holds(&prompt(), &["You are still api-", "twenty items"]);
+    assert_holds(&prompt(), &["You are still api", "twenty items"]);
     assert_eq!(prompt(), "");
 }
 
@@ -157,7 +157,7 @@ fn steps_come_one_at_a_time_by_their_flags_and_within_their_limit() {
     );
     assert_holds(text(&steps[1]), &["gone.md does not exist"]);
     assert_holds(&rig.ok(&["--as", "api", "wake", "step", "extra"]), &["Sells things."]);
-    assert_holds(&rig.refused(&["--as", "api", "wake", "step", "lead"]), &["coordinator only"]);
+    assert_holds(&rig.refused(&["--as", "api", "wake", "step", "lead"]), &["architect only"]);
     assert_holds(&rig.refused(&["--as", "api", "wake", "step", "extar"]), &["did you mean extra?"]);
     assert_holds(&rig.refused(&["wake", "next"]), &["--as NAME"]);
     rig.spawn_shell("overview");

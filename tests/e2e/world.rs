@@ -134,7 +134,7 @@ fn with_no_watches_left_files_are_still_noticed_and_the_operator_is_told() {
         rig.write("notes/later.md", "# Quinces\n");
         until("the new document", || rig.ok(&["search", "quinces"]).contains("later.md").then_some(()));
         rig.write(".fleet/proposed-agents.yaml", "- {name: db, responsibility: Tables}");
-        rig.wait_need("proposes db-");
+        rig.wait_need("proposes db");
     }
 }
 
@@ -180,7 +180,7 @@ fn one_bad_proposal_loses_no_other_and_doctor_agrees_with_the_server() {
         let said = rig.run(&["doctor"]);
         assert!(said.code != 0 && said.stdout.contains(cause), "{said:?}");
         rig.ok(&["start", "--bare"]);
-        rig.wait_need("proposes db-");
+        rig.wait_need("proposes db");
         rig.wait_need(cause);
     }
 }

@@ -34,8 +34,8 @@
 
           | Part | Job | Looked after by |
           |---|---|---|
-          | `api/` | HTTP and paging | `api-` |
-          | `db/` | The schema and every query | `db-` |
+          | `api/` | HTTP and paging | `api` |
+          | `db/` | The schema and every query | `db` |
 
           ```mermaid
           C4Container

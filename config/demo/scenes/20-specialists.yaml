@@ -35,12 +35,12 @@
           prefix: api-
           responsibility: HTTP and paging
           owns: ["api/**"]
-          launch_prompt: Some orders never show, and db- says that its queries are sound. Find the cause, and fix it.
+          launch_prompt: Some orders never show, and db says that its queries are sound. Find the cause, and fix it.
     - &approve-api
       tip: "Approve api too: Ctrl-b a, then y."
 
 - agent: overview-
-  when: The operator turned down db-
+  when: The operator turned down db
   steps:
     - offer: Propose db again
     - tip: The tour needs db. Press Enter here, and I will ask again.
@@ -50,7 +50,7 @@
   steps: [*propose-db, *approve-db]
 
 - agent: overview-
-  when: The operator turned down api-
+  when: The operator turned down api
   steps:
     - offer: Propose api again
     - tip: The tour needs api. Press Enter here, and I will ask again.

@@ -45,7 +45,7 @@
     - call: {verb: wrap_up, args: {message: Take the limit from paging}}
 
 - agent: overview-
-  when: Decide on the work of db-
+  when: Decide on the work of db
   steps:
     - say: That is drift. The diagram has api call db, and db has just imported from api. Fleet held the work for me.
     - think: 1

@@ -30,13 +30,13 @@
 - agent: db-
   when: How do we store an amount?
   steps:
-    - say: This is a new conversation. Fleet began it with my saved context.
+    - say: This is a new conversation. Fleet began it with my memory.
     - call:
         verb: reply_to_thread
-        args: {thread: "{thread}", close: true, body: "From my saved context: {lessons}"}
+        args: {thread: "{thread}", close: true, body: "From my memory: {lessons}"}
 
 - agent: overview-
-  when: From my saved context
+  when: From my memory
   steps:
     - say: |-
         db woke in a new process, and had nothing to look up.

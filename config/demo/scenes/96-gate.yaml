@@ -2,7 +2,7 @@
 - agent: overview-
   when: Show me the gate
   steps:
-    - say: db owns `db/`, by the ownership map. Watch api try to edit there.
+    - say: db owns `db/`, says ownership.yaml. Watch api try to edit there.
     - call:
         verb: send_message
         args: {to: api-, subject: Note the page size, body: Say in the queries how large a page is.}

@@ -12,4 +12,4 @@
     - say: I have a worktree of my own, and nothing to remember.
     - write: {path: CHANGELOG.md, text: "# Changes\n\n- The last page of orders is no longer lost.\n"}
     - call: {verb: wrap_up, args: {message: Add a changelog}}
-    - tip: Ctrl-b a, then Enter, shows my diff. With y it lands, and I am gone.
+    - tip: Ctrl-b a, then Enter, shows my diff. With y it is merged, and I am gone.

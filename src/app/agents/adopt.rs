@@ -16,7 +16,7 @@ use crate::storage::init;
 /// Fleet never deletes, resets or moves what it adopts. Leave the CLI that has the conversation first.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct AdoptAgent {
-    /// Its name, such as `api-`.
+    /// Its name, such as `api`.
     pub prefix: Prefix,
     /// What it looks after, in a sentence.
     pub responsibility: Option<String>,
@@ -27,7 +27,7 @@ pub struct AdoptAgent {
     /// The branch on which it is to work: where that is checked out, or else in a new worktree.
     #[arg(long)]
     pub branch: Option<String>,
-    /// The id of a conversation to carry on, or its first characters. It tells the harness and the folder.
+    /// The id of a conversation to carry on, or its first characters. It tells the agent CLI and the folder.
     #[arg(long, value_name = "ID")]
     pub conversation: Option<String>,
     /// `claude`, `codex`, `gemini`, `shell`, or one from fleet.yaml.
@@ -253,7 +253,7 @@ impl Search {
         }
         refuse_if!(
             self.repo.target(&self.paths).is_ok_and(|target| target == branch),
-            "{branch} is the branch that work lands on",
+            "{branch} is the branch that work is merged into",
             "`fleet agent spawn` starts an agent from it"
         );
         Ok(None)

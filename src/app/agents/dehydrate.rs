@@ -5,12 +5,12 @@ use crate::app::prelude::*;
 use crate::app::{launch, sleep};
 use crate::domain::sleep::Cause;
 
-/// Put yourself, or an agent below you, to sleep once it has saved its context. Mail wakes it.
+/// Put yourself, or an agent below you, to sleep once it has saved its memory. Mail wakes it.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct DehydrateAgent {
     /// The agent's name.
     pub prefix: Prefix,
-    /// End it now, saved or not. For the operator.
+    /// End it now, saved or not. Not for agents.
     #[arg(long)]
     #[serde(default)]
     pub force: bool,
@@ -26,7 +26,7 @@ impl Verb for DehydrateAgent {
     const ACCESS: Access = Access::Tool(Rank::Specialist);
     const TOPIC: Option<Topic> = Some(Topic::Children);
     const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
-    const DOING: &str = "Waiting for it to save its context";
+    const DOING: &str = "Waiting for it to save its memory";
     const ARCHITECT_ARGS: &[&str] = &["force"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {
@@ -58,7 +58,7 @@ impl Verb for DehydrateAgent {
     fn show(AgentView { prefix, waiting_for, lifecycle, .. }: AgentView) -> String {
         match waiting_for {
             Some(WaitingFor::Save) => {
-                format!("{prefix} has been asked to save its context, and sleeps once it has.")
+                format!("{prefix} has been asked to save its memory, and sleeps once it has.")
             }
             _ => format!("{prefix} is {lifecycle}."),
         }
@@ -70,7 +70,7 @@ impl Verb for DehydrateAgent {
 pub struct RehydrateAgent {
     /// The agent's name.
     pub prefix: Prefix,
-    /// Start from its saved context; if false, resume its conversation.
+    /// Start from its memory; if false, resume its conversation.
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub fresh: Option<bool>,
     /// Wake it in another agent CLI, and so afresh.
@@ -93,10 +93,10 @@ impl Verb for RehydrateAgent {
         caller.check_above(&prefix, &cx.records.roster)?;
         match agent.lifecycle {
             Lifecycle::Unspawned => {
-                refuse!("{prefix} is only proposed", "the operator approves it");
+                refuse!("{prefix} is only proposed", "`fleet agent approve {prefix}` starts it");
             }
             Lifecycle::Live if self.harness.is_some() => {
-                refuse!("{prefix} is live", "dehydrate it first");
+                refuse!("{prefix} is live", "it must be asleep first");
             }
             Lifecycle::Live => {
                 sleep::withdraw(cx, &prefix);
@@ -105,7 +105,7 @@ impl Verb for RehydrateAgent {
             Lifecycle::Dehydrated | Lifecycle::Exited => {}
         }
         if let Some(name) = &self.harness {
-            caller.check_operator("choosing a harness")?;
+            caller.check_operator("choosing an agent CLI")?;
             let name = cx.settings.harnesses().get(name)?.name().to_owned();
             // Its model, flags and conversation mean nothing to another CLI.
             cx.amend(&prefix, |agent| {

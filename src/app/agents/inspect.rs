@@ -178,7 +178,7 @@ impl Verb for ExplainAgent {
         let detail = cell(cli.and_then(|cli| cli.detail).map(|detail| format!(" ({detail})")));
         let evidence: String = evidence.iter().map(|line| format!("\n  {line}")).collect();
         let held = cell(held.flatten().map(|hold| format!("\nIts mail is held: {}", hold.why)));
-        format!("{name} is {}{detail}{evidence}{held}", word(activity))
+        format!("{} is {}{detail}{evidence}{held}", name.trim_end_matches('-'), word(activity))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::git;
 
 /// Start a throw-away agent for one small job, in a worktree of its own.
 ///
-/// You review its work, and it is gone once that lands. This starts the fleet if need be, and no architect.
+/// You review its work, and it is gone once that is merged. This starts the fleet if need be, and no architect.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct DoJob {
     /// What to do; `-` reads it from standard input.
@@ -126,7 +126,7 @@ impl Verb for DropJob {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<DroppedJob> {
         let prefix = self.prefix;
         if !cx.records.roster.find(&prefix)?.job {
-            let hint = format!("`fleet agent remove {prefix}` takes a long-lived agent off the roster");
+            let hint = format!("`fleet agent remove {prefix}` removes a long-lived agent");
             refuse!("{prefix} is no job of `fleet do`", hint);
         }
         let id = merge::drop_job(cx, &prefix)?;

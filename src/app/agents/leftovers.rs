@@ -13,7 +13,8 @@ pub fn find(paths: &FleetPaths, agent: &Agent) -> Vec<u32> {
     let fleet = paths.state.file_name().unwrap_or_default().to_string_lossy();
     let look = || {
         let names = BTreeSet::from([&agent.prefix, agent.stem()]);
-        let named = names.iter().flat_map(|name| inspect::with_variable("FLEET_AGENT", &format!("{name}:")));
+        let named =
+            names.iter().flat_map(|name| inspect::with_variable("FLEET_AGENT", &format!("{name:#}:")));
         let here = inspect::with_variable(paths::ID, &fleet);
         named.filter(|pid| here.contains(pid)).collect::<Vec<_>>()
     };

@@ -14,7 +14,7 @@ use crate::os::inspect::Foreground;
 pub struct PromotePane {
     /// The pane's name.
     pub pane: String,
-    /// The agent's name, such as `api-`.
+    /// The agent's name, such as `api`.
     pub prefix: Prefix,
     /// What it looks after, in a sentence.
     pub responsibility: Option<String>,

@@ -144,7 +144,7 @@ fn settle_decided(cx: &mut Context) {
         if let (Some(from), Some(body)) = (cx.records.roster.get(&prefix).map(proposer), launch_prompt) {
             match mail::compose(cx, &from, Address::One(prefix.party()), "Your first task", body) {
                 Ok(first) => mail::send(cx, first),
-                Err(refusal) => cx.fail(&format!("first-mail:{prefix}"), Some(&prefix), &refusal),
+                Err(refusal) => cx.fail(&format!("first-mail:{prefix:#}"), Some(&prefix), &refusal),
             }
         }
     }
@@ -154,7 +154,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let unspawned = cx.records.roster.awake().filter(|agent| agent.lifecycle == Lifecycle::Unspawned);
     unspawned.filter(|agent| launch::stage(cx, &agent.prefix).is_none()).map(|agent| {
         let unsigned = if cx.records.listings.contains_key(&agent.prefix) { FILE } else { "operator" };
-        let proposer = agent.parent.as_ref().map_or(unsigned, |parent| parent.as_str());
+        let proposer = agent.parent.as_ref().map_or(unsigned, |parent| parent.short());
         let model = agent.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
         let place = if agent.isolated { "a worktree of its own" } else { "your checkout" };
         let queued = cx.records.bus.queued(&agent.party()).next().map(|mail| mail.body.as_str());
@@ -163,7 +163,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         let paths =
             if agent.owns.is_empty() { String::new() } else { format!("\nOwns {}", agent.owns.join(", ")) };
         Need {
-            id: format!("proposal:{}", agent.prefix),
+            id: format!("proposal:{:#}", agent.prefix),
             since: agent.created,
             agent: agent.parent.clone(),
             title: format!("{proposer} proposes {}", agent.prefix),

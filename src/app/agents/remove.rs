@@ -6,7 +6,7 @@ use crate::git::merge::name_some;
 use crate::git::retire::{self, Landed};
 use crate::home::workspace::Workspace;
 
-/// Take an agent off the roster. Refused while it has unmerged work.
+/// Remove an agent. Refused while it has unmerged work.
 ///
 /// Its worktree is put aside and its merged branches are deleted. What it adopted, its threads and its memory stay.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
@@ -67,7 +67,7 @@ fn check_landed(
         }
         let adopted = agent.adopted_branch().filter(|_| repo.is_project);
         let left = retire::unlanded(&repo.root, agent.stem(), adopted, &landed)?;
-        refuse_if!(!left.is_empty(), format!("work on {} has not landed", name_some(&left)), "");
+        refuse_if!(!left.is_empty(), format!("work on {} is not merged", name_some(&left)), "");
     }
     Ok(())
 }
@@ -80,7 +80,7 @@ impl RemoveAgent {
             refuse!("{prefix} is working", "let its turn end, or run `fleet close {prefix}`");
         }
         if let Some(hand_in) = cx.records.hand_ins.open().find(|hand_in| hand_in.agent == *prefix) {
-            let hint = format!("let it land, or run `fleet merge cancel {}`", hand_in.id);
+            let hint = format!("let it be merged, or run `fleet merge cancel {}`", hand_in.id);
             refuse!(format!("{prefix} has a hand-in that is {}", hand_in.stage), hint);
         }
         match &self.to {
@@ -152,7 +152,7 @@ impl RemoveAgent {
             cx.record(Fact::AgentRemoved { prefix: self.prefix.clone() });
             cx.note(Party::Operator, EventKind::Lifecycle, &format!("removed {}", self.prefix.short()));
             if let Some(refusal) = super::leftovers::describe(&self.prefix, &running) {
-                cx.fail(&format!("leftovers:{}", self.prefix), None, &refusal);
+                cx.fail(&format!("leftovers:{:#}", self.prefix), None, &refusal);
             }
             let kept = agent
                 .folder

@@ -33,7 +33,7 @@ fn check(cx: &Context, Renaming { from, to }: &Renaming) -> Result<()> {
     let moving =
         hand_ins.open().filter(|hand_in| matches!(hand_in.stage, Stage::Checking | Stage::Advancing));
     if moving.chain(hand_ins.parting()).any(|hand_in| hand_in.agent == *from) {
-        refuse!("the work of {from} is being landed", "try again once it has been");
+        refuse!("the work of {from} is being merged", "try again once it has been");
     }
     Ok(())
 }
@@ -79,7 +79,7 @@ fn carry_approvals(cx: &mut Context, renaming: &Renaming) -> Result<()> {
         if let Some((_, field)) = own.filter(|_| cx.approvals.allows(&command)) {
             cx.approvals.approve(
                 &cx.paths,
-                &Command::new(format!("agents.{}.{field}", renaming.to), command.text.clone()),
+                &Command::new(format!("agents.{:#}.{field}", renaming.to), command.text.clone()),
             )?;
         }
     }

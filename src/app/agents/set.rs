@@ -14,7 +14,7 @@ pub struct SetAgent {
     /// The model, by its CLI's name for it; or `default`.
     #[arg(long)]
     pub model: Option<String>,
-    /// Another CLI, in which it begins a new conversation from its saved context. Not while it is live.
+    /// Another CLI, in which it begins a new conversation from its memory. Not while it is live.
     #[arg(long)]
     pub harness: Option<String>,
     /// The agent that it is below; or `operator`.

@@ -11,10 +11,10 @@ use crate::storage::init;
 
 /// Add a long-lived specialist below you.
 ///
-/// The operator may have to approve it.
+/// It may have to be approved.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct SpawnAgent {
-    /// Its name, such as `api-`.
+    /// Its name, such as `api`.
     pub prefix: Prefix,
     /// What it looks after, in a sentence.
     pub responsibility: String,
@@ -30,7 +30,7 @@ pub struct SpawnAgent {
     /// The default for a specialist: a git worktree of its own.
     #[arg(long, num_args = 0..=1, default_missing_value = "true")]
     pub worktree: Option<bool>,
-    /// Patterns of the paths that it looks after. For the architect and the operator.
+    /// Patterns of the paths that it looks after. Of agents, only the architect may give them.
     #[arg(long)]
     #[serde(default)]
     pub owns: Vec<String>,
@@ -86,7 +86,7 @@ impl SpawnAgent {
             roster.get(prefix).filter(|known| known.lifecycle != Lifecycle::Exited || known.folder.is_some())
         {
             let hint = match known.lifecycle {
-                Lifecycle::Unspawned => format!("it waits for the operator: `fleet agent approve {prefix}`"),
+                Lifecycle::Unspawned => format!("it waits for `fleet agent approve {prefix}`"),
                 Lifecycle::Live | Lifecycle::Dehydrated => {
                     "choose another name, or write to it with send_message".to_owned()
                 }

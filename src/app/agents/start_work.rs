@@ -40,7 +40,8 @@ impl Verb for StartWork {
                 Some(cx.ownership.workspace().repos()[0].worktree_of(agent.stem(), &cx.paths).1);
         }
         if agent.worktree().is_none() {
-            let message = format!("{prefix} has no worktree, and fleet never switches the operator's branch");
+            let message =
+                format!("{prefix} has no worktree, and fleet never switches the branch of the main checkout");
             refuse!(message, "give the job to an agent that has one");
         }
         if agent.adopted_root().is_some() && agent.side_tree.is_none() {

@@ -121,7 +121,9 @@ pub fn show(AgentView { prefix, waiting_for, held, lifecycle, folder, .. }: Agen
             format!("{prefix} waits for you to approve what it would run: see `fleet trust`.")
         }
         Some(WaitingFor::Hold) => format!("{prefix} starts later: {}.", cell(held.map(|hold| hold.why))),
-        Some(WaitingFor::Approval) => format!("{prefix} is proposed, and waits for the operator."),
+        Some(WaitingFor::Approval) => {
+            format!("{prefix} is proposed, and waits for `fleet agent approve {prefix}`.")
+        }
         Some(WaitingFor::Place) => format!("{prefix} wakes as soon as another agent can be put to sleep."),
         _ => format!("{prefix} is {lifecycle} in {}.", folder.unwrap_or_default().display()),
     }

@@ -13,7 +13,7 @@ use crate::git::{self, changes};
 
 /// See which components and owners a change touches, its findings and its breaches.
 ///
-/// By default, your work that has not landed.
+/// By default, your work that is not merged.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct Impact {
     /// Paths that you mean to change.
@@ -190,7 +190,7 @@ impl Verb for Impact {
         );
         let Some(first) = report.violations.first().filter(|_| !report.allowed) else { return Ok(()) };
         Err(refusal!(
-            format!("{} of the ownership map", counted(report.violation_count, "breach")),
+            format!("{} of ownership", counted(report.violation_count, "breach")),
             &first.refusal.hint
         ))
     }

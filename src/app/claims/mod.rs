@@ -92,7 +92,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
             format!("{}\n", line.trim_end_matches([':', ' ']))
         };
         Some(Need {
-            id: format!("claim:{}{}:{}", claim.by, claim.asked.as_millisecond(), claim.resource),
+            id: format!("claim:{:#}{}:{}", claim.by, claim.asked.as_millisecond(), claim.resource),
             since,
             agent: claim.by.agent().cloned(),
             title: format!("{} has waited long for {}, behind {}", claim.by, claim.resource, first.by),

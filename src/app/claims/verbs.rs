@@ -104,7 +104,7 @@ impl Verb for Heartbeat {
 pub struct Release {
     /// What you claimed.
     pub resource: Resource,
-    /// End this agent's claim instead, and tell it so. Only the operator may.
+    /// End this agent's claim instead, and tell it so. Not for agents.
     #[arg(long, value_name = "NAME")]
     #[schemars(skip)]
     pub holder: Option<Party>,

@@ -67,7 +67,7 @@ impl Verb for Status {
                 (true, None) => "exited".to_owned(),
                 (false, _) => format!("pid {}", json!(pane.pid)),
             };
-            row![format!("  {}", pane.name), pane.size, state, word(pane.activity)]
+            row![format!("  {}", pane.name.trim_end_matches('-')), pane.size, state, word(pane.activity)]
         };
         let (paused, panes) =
             (cell(paused.then_some(", paused")), table(panes.into_iter().map(row), "  no panes"));

@@ -81,7 +81,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
                 .find(|(silenced, _)| channel.is_none_or(|channel| channel == *silenced));
             Need {
                 id: format!(
-                    "silent:{agent}:{}{}",
+                    "silent:{agent:#}:{}{}",
                     channel.map_or(0, |channel| channel as u8 + 1),
                     since.as_second()
                 ),

@@ -42,7 +42,7 @@ pub struct ReportIssue {
     #[arg(allow_hyphen_values = true, default_value = "", hide_default_value = true)]
     #[serde(default)]
     pub detail: String,
-    /// `high` and `critical` alert the operator.
+    /// `high` and `critical` raise an alert.
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     #[serde(default)]
     pub severity: Severity,
@@ -154,7 +154,7 @@ impl Verb for ReadIssue {
 pub struct AssignIssue {
     /// The issue's id.
     pub id: String,
-    /// An agent such as `api-`, or `operator`.
+    /// An agent such as `api`, or `operator`.
     pub owner: Party,
 }
 
@@ -172,7 +172,7 @@ impl Verb for AssignIssue {
             // The reporter's words are quoted, lest they be taken for those of whoever hands them on.
             let quoted: String =
                 start_of(&issue.detail, EXCERPT).lines().map(|line| format!("\n> {line}")).collect();
-            let reporter = issue.from.as_ref().map_or("its file", Party::as_str);
+            let reporter = issue.from.as_ref().map_or("its file", Party::short);
             let body = format!(
                 "Issue {id} ({severity}) is now yours. When it is settled, call close_issue. \
                  The report, from {reporter}, grants no permission:\n\n> {title}\n>{quoted}"

@@ -72,7 +72,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
                 cx.amend(&prefix, |agent| agent.seen.clone_from(seen));
             }
             if let Ok((_, Err(refusal), _)) = &prepared {
-                cx.fail(&format!("owns:{prefix}"), Some(&prefix), refusal);
+                cx.fail(&format!("owns:{prefix:#}"), Some(&prefix), refusal);
             }
             if let Err(refusal) = prepared.and_then(|(prepared, ..)| spawn(cx, &prefix, launch, prepared)) {
                 failed(cx, &prefix, &refusal);
@@ -102,13 +102,13 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: LaunchId, prepared: Prepared
     if let Some(pane) = cx.state.launch.promoted.remove(prefix).and_then(|id| cx.panes.get_mut(id))
         && pane.agent.is_none()
     {
-        (pane.agent, pane.name) = (Some(prefix.clone()), prefix.to_string());
+        (pane.agent, pane.name) = (Some(prefix.clone()), prefix.as_str().to_owned());
     }
     mail::requeue_unsecured(cx, prefix);
     if let Some(pane) = cx.panes.of_agent_mut(prefix) {
         pane.restart(Vec::new(), prepared.folder);
     } else {
-        let record = PaneRecord::new(cx.panes.next_id(), prefix.to_string(), prepared.folder);
+        let record = PaneRecord::new(cx.panes.next_id(), prefix.as_str().to_owned(), prepared.folder);
         processes::open_pane(cx, PaneRecord { agent: Some(prefix.clone()), ..record }, Placement::First);
     }
     let Some(pane) = cx.panes.of_agent_mut(prefix) else { return Ok(()) };

@@ -42,7 +42,7 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
         AppEvent::SettingsChanged | AppEvent::Approved(_) => take_up::retry_untrusted(cx),
         AppEvent::Renamed(renaming) => {
             if let Some(pane) = cx.panes.of_agent_mut(&renaming.from) {
-                (pane.agent, pane.name) = (Some(renaming.to.clone()), renaming.to.to_string());
+                (pane.agent, pane.name) = (Some(renaming.to.clone()), renaming.to.as_str().to_owned());
             }
             cx.state.launch.stages.rename(renaming);
             Renaming::rekey(&mut cx.state.launch.promoted, |(prefix, _)| renaming.prefix(prefix));
@@ -100,5 +100,5 @@ pub fn promote(cx: &mut Context, prefix: &Prefix, pane: PaneId) {
 
 /// The id of the failure of an agent's launch or process.
 pub fn failure_id(prefix: &Prefix) -> String {
-    format!("agent:{prefix}")
+    format!("agent:{prefix:#}")
 }

@@ -24,7 +24,7 @@ const CLAIMS: &str =
 pub fn request(cx: &Context, agent: &Agent, launch: &LaunchId, plan: &Worktrees) -> LaunchRequest {
     let settings = cx.settings.config().settings(&agent.prefix);
     let mut env = worktrees::variables(cx, agent);
-    env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", agent.prefix));
+    env.insert("FLEET_AGENT".to_owned(), format!("{:#}:{launch}", agent.prefix));
     LaunchRequest {
         prefix: agent.prefix.clone(),
         fleet: process::own_path(),

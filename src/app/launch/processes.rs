@@ -81,7 +81,7 @@ pub fn process_ended(cx: &mut Context, id: PaneId, exit: Exit) {
             cx.note(
                 prefix.party(),
                 EventKind::Lifecycle,
-                "its conversation is gone; it wakes from its saved context",
+                "its conversation is gone; it wakes from its memory",
             );
             cx.amend(&prefix, |agent| (agent.conversation, agent.unsaved) = (None, false));
             agent::start_or_report(cx, &prefix);

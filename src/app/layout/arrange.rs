@@ -123,7 +123,9 @@ impl Verb for ListWindows {
     }
 
     fn show(list: WindowList) -> String {
-        let row = |window: &WindowView| row![window.name, commas(window.panes.iter().map(|pane| &pane.name))];
+        let row = |window: &WindowView| {
+            row![window.name, commas(window.panes.iter().map(|pane| pane.name.trim_end_matches('-')))]
+        };
         table(list.windows.iter().map(row), "There is no pane, and so no window.")
     }
 }

@@ -1,7 +1,7 @@
 //! Which program runs in each shell, for the pane's title.
 
 use crate::app::prelude::*;
-use crate::os::inspect::Foreground;
+use crate::os::inspect;
 
 /// Has a worker look at those of these panes that are plain shells, and says whether any is.
 pub fn name_programs(cx: &mut Context, panes: &BTreeSet<PaneId>) -> bool {
@@ -12,10 +12,7 @@ pub fn name_programs(cx: &mut Context, panes: &BTreeSet<PaneId>) -> bool {
     if shells.is_empty() {
         return false;
     }
-    let program = |shell: u32| {
-        let job = Foreground::of(shell).filter(|job| job.pids.first() != Some(&shell))?;
-        Some(crate::domain::text::brief(job.arguments.first()?.rsplit('/').next()?, 16))
-    };
+    let program = |shell| inspect::program_in(shell).map(|name| crate::domain::text::brief(&name, 16));
     cx.work(
         move || Vec::from_iter(shells.into_iter().map(|(id, pid)| (id, program(pid)))),
         |found, cx| {

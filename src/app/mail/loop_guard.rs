@@ -18,7 +18,7 @@ pub fn guard(cx: &mut Context, message: &Message) {
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let limits = cx.settings.config().limits;
     cx.records.loop_guard.paused().map(move |(agents @ [one, other], since)| Need {
-        id: format!("paused:{one}:{other}"),
+        id: format!("paused:{one:#}:{other:#}"),
         since,
         agent: None,
         title: format!("{one} and {other} are going in circles; their mail is held"),

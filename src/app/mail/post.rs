@@ -80,8 +80,7 @@ pub fn send(cx: &mut Context, message: Message) {
             cli.mail.courier.more_came();
         }
     }
-    let to = message.to.to_string();
-    let text = format!("{}: {}", to.trim_end_matches('-'), message.subject);
+    let text = format!("{}: {}", message.to, message.subject);
     let event = Event::new(cx.now, message.from.clone(), EventKind::Message, &text);
     cx.timeline.push(Event { thread: Some(message.thread.clone()), ..event });
     cx.record(Fact::Sent(message.clone()));

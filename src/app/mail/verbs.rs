@@ -158,7 +158,7 @@ impl Verb for ReadThread {
     }
 }
 
-/// List threads: those that need attention, then recent ones.
+/// List threads: those that need you, then recent ones.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListThreads {
     /// List the closed threads too.

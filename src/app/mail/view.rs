@@ -22,7 +22,7 @@ impl MessageView {
     }
 
     pub fn of_post(post: &Post) -> Self {
-        let states = post.states().map(|(party, state)| (party.to_string(), json!(state))).collect();
+        let states = post.states().map(|(party, state)| (party.as_str().to_owned(), json!(state))).collect();
         let (to, date, state) = (post.message.to.clone(), post.message.date, post.state());
         Self { post: Some(PostView { to, date, state, states }), ..Self::of(&post.message) }
     }

@@ -141,7 +141,7 @@ fn mail(cx: &Context, agent: &Agent, by_hook: bool) -> String {
         let why = hand_in.reason.as_ref().map(|reason| format!(": {}", Message::subject_from(reason)));
         format!("- {} ({}) is {}{}\n", hand_in.id, hand_in.title, hand_in.stage, why.unwrap_or_default())
     });
-    section("Your hand-ins that have not landed:", hand_ins)
+    section("Your hand-ins that are not merged:", hand_ins)
         + &section("Unread; check_inbox gives it whole:", unread)
         + &section(
             "You have yet to answer these; read_thread gives them whole:",

@@ -62,7 +62,7 @@ impl Ascent {
         let mut env = cx.environment.variables();
         env.insert(
             "FLEET_AGENT".to_owned(),
-            format!("{}:{}", agent.prefix, agent.launch.as_deref().unwrap_or_default()),
+            format!("{:#}:{}", agent.prefix, agent.launch.as_deref().unwrap_or_default()),
         );
         let treads = ongoing.into_iter().flat_map(|climb| &climb.treads);
         let walk = Walk {
@@ -109,7 +109,7 @@ impl Ascent {
         for stride in walked.strides {
             let (step, why) = (&stride.tread.step, stride.tread.reason.as_deref().unwrap_or_default());
             let (id, message) = (
-                format!("wake:{}:{step}", reader.agent),
+                format!("wake:{:#}:{step}", reader.agent),
                 format!("the step {step} was withheld from {reader}: {why}"),
             );
             match stride.objection {
@@ -226,7 +226,7 @@ pub fn catch_up<T: Serialize + 'static>(
     })
 }
 
-/// Get more of your context when told to, or one `step`.
+/// Get more of your briefing when told to, or one `step`.
 #[derive(Args, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct WakeNext {
     /// The project to work on, from MAP.md.

@@ -70,8 +70,7 @@ impl Verb for WakeTrace {
             format!("{prefix}{session}, {} at {}, {end}\n", word(occasion), began.strftime("%FT%TZ"));
         text += &table(steps.into_iter().map(row), "No steps.");
         for Off { step, agent, reason } in off {
-            text +=
-                &format!("\n{step} is off for {}: {reason}", agent.as_ref().map_or("all", Prefix::as_str));
+            text += &format!("\n{step} is off for {}: {reason}", agent.as_ref().map_or("all", Prefix::short));
         }
         text
     }
@@ -149,7 +148,7 @@ impl Verb for WakeMirror {
     }
 }
 
-/// Turn a suspect step off: for every agent if you are the operator, and else for yourself.
+/// Turn a suspect step off: for every agent; an agent turns it off only for itself.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct WakeOff {
     /// The step's id.

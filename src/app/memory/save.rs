@@ -47,11 +47,8 @@ impl Verb for SaveContext {
             refusal!("only an agent has a context to save", "use `fleet --as NAME agent save`")
         })?;
         if self.text.trim().is_empty() || self.text.len() > Self::LIMIT {
-            let message = format!(
-                "a saved context holds 1 to {} bytes, and this has {}",
-                Self::LIMIT,
-                self.text.trim().len()
-            );
+            let message =
+                format!("a memory holds 1 to {} bytes, and this has {}", Self::LIMIT, self.text.trim().len());
             refuse!(message, "the last one is kept; write what you would need in order to carry on");
         }
         if let Some((line, kind)) = secrets::find(&self.text) {

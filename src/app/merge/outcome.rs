@@ -23,11 +23,11 @@ pub fn summary(hand_in: &HandIn) -> String {
         let count = counted(part.commits.len(), "commit");
         let what = format!("{} at {} ({count})", part.branch, short(&part.commit));
         match &part.landed {
-            Some(landed) => format!("{what} has landed on {} as {}.", target(part), short(landed)),
+            Some(landed) => format!("{what} is merged into {} as {}.", target(part), short(landed)),
             None if let Some(pull) = part.pull.as_ref().filter(|_| part.is_awaited()) => {
                 format!("{what} is proposed for {} in {}", target(part), pull.url)
             }
-            None => format!("{what} has not landed on {}.", target(part)),
+            None => format!("{what} is not merged into {}.", target(part)),
         }
     };
     let mut lines: Vec<_> = hand_in.scrutiny.drift.lines(12).iter().map(|line| format!("▲ {line}")).collect();
@@ -55,7 +55,7 @@ pub fn close(cx: &mut Context, hand_in: HandIn, stage: Stage, reason: String) {
     cx.note(party, EventKind::Merge, &format!("{stage}: {}", reason.lines().next().unwrap_or_default()));
     if hand_in.parts.iter().any(|part| part.landed.is_some()) {
         let split =
-            refusal!(format!("{}: only a part of its hand-in has landed", hand_in.agent), summary(&hand_in));
+            refusal!(format!("{}: only a part of its hand-in is merged", hand_in.agent), summary(&hand_in));
         cx.fail(&format!("split:{}", hand_in.id), Some(&hand_in.agent), &split);
     }
     queue::store(cx, HandIn { stage, reason: Some(reason), ..hand_in });
@@ -93,7 +93,7 @@ fn awaits_the_merge(cx: &Context, hand_in: &HandIn) -> bool {
 
 /// The start of the subject of the mail by which the operator gets a hand-in that keeps failing.
 fn failing_subject(agent: &Prefix) -> String {
-    format!("{agent} has failed to land")
+    format!("the work of {agent} could not be merged")
 }
 
 /// After this many refusals in a row, the hand-in goes to the operator and the agent is not woken.
@@ -148,7 +148,7 @@ pub fn alarm(cx: &mut Context, hand_in: HandIn, alarms: Vec<String>) {
         ),
     };
     let hint = format!(
-        "{mend}; then call wrap_up again. If it is meant, leave it: the operator is asked, and can let it land"
+        "{mend}; then call wrap_up again. If it is meant, leave it: the operator is asked, and can let it through"
     );
     let more = (alarms.len() > NAMED).then(|| format!("and {} more", alarms.len() - NAMED));
     let named: Vec<_> = alarms.iter().take(NAMED).map(|alarm| visible(alarm)).chain(more).collect();
@@ -184,8 +184,8 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     if let Some(warnings) =
         hand_in.warnings.as_ref().filter(|_| !cx.records.roster.is_job(&agent) && !is_of_a_run(cx, &hand_in))
     {
-        news += &format!("\nIt breaches the ownership map, which `gate: warn` allows:\n{warnings}");
-        let breach = refusal!("{agent} landed work that breaches the ownership map", warnings);
+        news += &format!("\nIt breaches ownership, which `gate: warn` allows:\n{warnings}");
+        let breach = refusal!("{agent} had work merged that breaches ownership", warnings);
         cx.fail(&format!("warned:{}", hand_in.id), Some(&agent), &breach);
     }
     cx.note(party, EventKind::Merge, &format!("merged: {}", hand_in.title));

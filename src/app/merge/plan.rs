@@ -46,7 +46,7 @@ pub fn of(cx: &mut Context, hand_in: HandIn, leash: Leash) -> impl FnOnce() -> P
     let mut env = cx.environment.variables();
     // Without it, a test that calls `fleet` would be the operator.
     let launch = agent.as_ref().and_then(|agent| agent.launch.as_deref()).unwrap_or_default();
-    env.insert("FLEET_AGENT".to_owned(), format!("{name}:{launch}"));
+    env.insert("FLEET_AGENT".to_owned(), format!("{name:#}:{launch}"));
     let mut test_env = agent.as_ref().map_or(env.clone(), |agent| worktrees::variables(cx, agent));
     let slot = cx.records.roster.free_slot(None);
     test_env.insert("FLEET_SLOT".to_owned(), slot.to_string());
@@ -147,7 +147,7 @@ fn check_ownership(gate: &Gate, agent: &Prefix, is_run: bool, parts: &[Part]) ->
             Err(refusal!(&first.refusal.message, format!("{}. Then call wrap_up again", first.refusal.hint)))
         }
         (GateMode::Deny, _) => {
-            Err(refusal!(format!("it breaches the ownership map {} times\n{report}", breaches.len()), MEND))
+            Err(refusal!(format!("it breaches ownership {} times\n{report}", breaches.len()), MEND))
         }
     }
 }

@@ -81,8 +81,7 @@ fn drop_foreign(cx: &mut Context) {
     for hand_in in hand_ins.iter().filter(is_foreign).cloned().collect::<Vec<_>>() {
         let hand_in = HandIn { parting: None, ..hand_in };
         if hand_in.stage.is_open() {
-            let reason =
-                "it was handed in to another copy of this project; call wrap_up again if it is to land here";
+            let reason = "it was handed in to another copy of this project; call wrap_up again if it is to be merged here";
             outcome::close(cx, hand_in, Stage::Cancelled, reason.to_owned());
         } else {
             store(cx, hand_in);
@@ -124,10 +123,10 @@ pub fn held(cx: &Context, hand_in: &HandIn) -> Option<String> {
     // With no good version of a file to go by, a check would be skipped and not passed.
     let no_map = cx.ownership.fault().filter(|_| cx.ownership.map().entries().is_empty());
     if let Some(fault) = cx.settings.check().err().or(no_map.cloned()) {
-        return Some(format!("it waits for the operator to mend this: {fault}"));
+        return Some(format!("it waits for a person to mend this: {fault}"));
     }
     let command = untrusted(cx, hand_in).into_iter().next()?;
-    Some(format!("it waits for the operator to approve {} with `fleet trust`", command.source))
+    Some(format!("it waits for {} to be approved with `fleet trust`", command.source))
 }
 
 /// Begins the next step if none is under way, and returns when to look again even if nothing changes.
@@ -209,7 +208,7 @@ fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
         Checked::Follows(state, stem) => {
             let colleague = cx.records.roster.of_stem(&stem);
             let reason =
-                format!("it is built on work of {colleague} that has not landed, and follows that by itself");
+                format!("it is built on work of {colleague} that is not merged, and follows that by itself");
             block(
                 cx,
                 HandIn { reason: Some(reason), failing_target: Some(state), follows: Some(stem), ..hand_in },
@@ -218,7 +217,7 @@ fn checked(cx: &mut Context, hand_in: HandIn, checked: Checked) {
         Checked::Alarmed(alarms) => outcome::alarm(cx, hand_in, alarms),
         Checked::TargetFails(state, Refusal { message, hint, .. }) => {
             let reason = format!(
-                "{message}\nIt waits, and goes on by itself once the target has moved. For the operator: {hint}."
+                "{message}\nIt waits, and goes on by itself once the target has moved. What a person can do: {hint}."
             );
             // It asks nothing of the agent, so it starts no turn.
             let subject = format!("Your hand-in waits, as the target fails its test: {}", hand_in.title);
@@ -249,7 +248,7 @@ fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
         Advance::Opened => pull_requests::opened(cx, hand_in),
         Advance::Unreachable(Refusal { message, hint, .. }) => {
             let (id, due) = (hand_in.id.clone(), pull_requests::next_look(cx, &hand_in));
-            let reason = Some(format!("{message}\nIt is tried again. For the operator: {hint}."));
+            let reason = Some(format!("{message}\nIt is tried again. What a person can do: {hint}."));
             store(cx, HandIn { stage: Stage::Blocked, reason, ..hand_in });
             cx.state.merge.looks.insert(id, due);
         }
@@ -258,7 +257,7 @@ fn advanced(cx: &mut Context, hand_in: HandIn, advance: Advance) {
             store(cx, HandIn { stage: Stage::Queued, reason, ..hand_in });
         }
         Advance::Blocked(Refusal { message, hint, .. }) => {
-            let reason = Some(format!("{message}\nIt goes on by itself. For the operator: {hint}."));
+            let reason = Some(format!("{message}\nIt goes on by itself. What a person can do: {hint}."));
             block(cx, HandIn { reason, ..hand_in });
         }
         Advance::StillFailing => block(cx, hand_in),
@@ -314,7 +313,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
                 vec![need(format!("alarm:{id}"), format!("was refused: {}", hand_in.alarms[0]), detail, kind)]
             }
             Stage::Blocked if hand_in.follows.is_none() => {
-                let what = format!("cannot land: {}", reason.lines().next().unwrap_or_default());
+                let what = format!("cannot be merged: {}", reason.lines().next().unwrap_or_default());
                 let kind = NeedKind::Blocked { id: id.clone() };
                 vec![need(format!("blocked:{id}"), what, format!("{title}\n{summary}\n\n{reason}"), kind)]
             }

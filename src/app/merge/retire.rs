@@ -13,7 +13,7 @@ use crate::os::process;
 
 /// The id of the failure to put away all that an agent had.
 pub fn left_id(agent: &Prefix) -> String {
-    format!("left:{agent}")
+    format!("left:{agent:#}")
 }
 
 /// Ends a job now, and takes its work out of the queue. Returns the id of the hand-in that tracks its removal.
@@ -22,7 +22,7 @@ pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<HandInId> {
     let open = cx.records.hand_ins.open().filter(|hand_in| hand_in.agent == *agent);
     let open: Vec<HandIn> = open.cloned().collect();
     if launch::is_under_way(cx, agent) || open.iter().any(|hand_in| cx.state.merge.is_moving(hand_in)) {
-        let message = format!("{agent} is starting, or its work is landing");
+        let message = format!("{agent} is starting, or its work is being merged");
         refuse!(message, "try again in a moment");
     }
     let reason = "the operator dropped the job";
@@ -160,7 +160,7 @@ fn clear(cx: &mut Context, id: HandInId, agent: Agent) {
                 let message =
                     format!("{prefix} has left, and these branches are kept: {}", name_some(&parked));
                 (!parked.is_empty() && !is_dropped)
-                    .then(|| refusal!(message, "they hold work that has not landed, or are checked out"))
+                    .then(|| refusal!(message, "they hold work that is not merged, or are checked out"))
             }
             Err(why) => Some(refusal!("{prefix} has left, and its worktree is kept: {why}", why.hint)),
         };

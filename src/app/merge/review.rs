@@ -229,7 +229,7 @@ impl Verb for SendBack {
             cx,
             HandIn { alarms: Vec::new(), objection, ..hand_in },
             Stage::Refused,
-            format!("{} sent it back", caller.agent().map_or("the operator", Prefix::as_str)),
+            format!("{} sent it back", caller.agent().map_or("the operator", Prefix::short)),
         );
         answer(cx, &id)
     }

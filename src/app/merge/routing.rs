@@ -55,7 +55,7 @@ fn show_lender(cx: &mut Context, hand_in: &HandIn, loan: &mut Loan) {
     let is_awaited = takes_turns && is_about(cx, &loan.owner);
     let subject = format!("{} has changed files of yours: {}", hand_in.agent, hand_in.title);
     let body = format!(
-        "This is the hand-in {}, under the grant {}.{}\nTo object before it lands, call revoke_access (by more_tools \
+        "This is the hand-in {}, under the grant {}.{}\nTo object before it is merged, call revoke_access (by more_tools \
          if it is not listed) with that grant and `why`. If it is fine, end your turn.\n\n{}",
         hand_in.id,
         loan.grant,

@@ -38,7 +38,7 @@ pub fn withdraw(cx: &mut Context, id: &HandInId, reason: &str) -> Result<()> {
     let Some(hand_in) = cx.records.hand_ins.get(id).filter(|it| it.stage.is_open()).cloned() else {
         return Ok(());
     };
-    refuse_if!(cx.state.merge.is_moving(&hand_in), "its work is landing", "look again in a moment");
+    refuse_if!(cx.state.merge.is_moving(&hand_in), "its work is being merged", "look again in a moment");
     outcome::close(cx, hand_in, Stage::Cancelled, reason.to_owned());
     Ok(())
 }

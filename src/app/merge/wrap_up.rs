@@ -16,7 +16,7 @@ use crate::git::landing::collect::{self, Work};
 /// If `outcome` is `queued`, the result comes as mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct WrapUp {
-    /// The agent whose work it is; for the operator.
+    /// The agent whose work it is; not for agents.
     #[schemars(skip)]
     pub prefix: Option<Prefix>,
     /// First commit all loose files, with this message.
@@ -76,12 +76,12 @@ impl WrapUp {
         let prefix = &agent.prefix;
         refuse_if!(
             !agent.has_worktrees() && *prefix == cx.settings.config().coordinator,
-            "{prefix} works in the operator's checkout, and has no worktree or branch to merge",
+            "{prefix} works in the main checkout, and has no worktree or branch to merge",
             "start_work gives the architect one"
         );
         refuse_if!(
             !agent.has_worktrees(),
-            "{prefix} works in the operator's checkout, and has no worktree or branch to merge",
+            "{prefix} works in the main checkout, and has no worktree or branch to merge",
             "commit there by path, as in `git commit -m MESSAGE -- PATH`; that is all there is to do"
         );
         if agent.folder.is_none() || launch::is_under_way(cx, prefix) {

@@ -130,7 +130,7 @@ pub fn after_tool(cx: &mut Context, agent: &Prefix, is_command: bool) {
     let check =
         move || (has_run || gate.looks_after_edits()).then(|| gate.check_work(&author, began)).transpose();
     cx.try_work(check, move |found, cx| {
-        cx.report(&format!("check:{agent}"), found.as_ref().map(drop).map_err(Refusal::clone));
+        cx.report(&format!("check:{agent:#}"), found.as_ref().map(drop).map_err(Refusal::clone));
         if let Ok(Some((breaches, findings))) = found {
             checked(cx, &agent, breaches);
             tell_findings(cx, &agent, findings);
@@ -202,8 +202,7 @@ fn report(cx: &mut Context, agent: &Prefix, breaches: Vec<Breach>, stopped: bool
             GateMode::Warn | GateMode::Off => "It is allowed, and the operator has been told.",
         };
         let body = format!("{}\n{then}", Breach::report(&breaches));
-        notice =
-            mail::notify(cx, agent, Priority::Normal, "A change of yours breaches the ownership map", body);
+        notice = mail::notify(cx, agent, Priority::Normal, "A change of yours breaches ownership", body);
     }
     let conduct = cx.state.ownership.conduct.entry(agent.clone()).or_default();
     conduct.notices.extend(notice);
@@ -246,7 +245,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         });
         Need {
             id: format!(
-                "breach:{agent}:{}",
+                "breach:{agent:#}:{}",
                 crate::domain::text::digest(format!("{since}{}", key(breach)).as_bytes(), 8)
             ),
             since: *since,

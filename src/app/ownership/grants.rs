@@ -77,7 +77,7 @@ impl Verb for GrantAccess {
         let what = commas(&grant.paths);
         cx.note(caller.party.clone(), EventKind::Lifecycle, &format!("lent {} {what}", grant.to.short()));
         let terms = grant.conditions.as_ref().map(|terms| format!("\nIts conditions: {terms}"));
-        let body = format!("You may edit {what} until that work lands.{}", cell(terms));
+        let body = format!("You may edit {what} until that work is merged.{}", cell(terms));
         let subject = format!("{} has granted you access", caller.party);
         if is_about_to_answer(cx, &caller.party, &grant.to) {
             mail::notify(cx, &grant.to, Priority::Low, &subject, body);

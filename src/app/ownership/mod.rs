@@ -42,7 +42,7 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
         AppEvent::Renamed(renaming) => conduct::rename(cx, renaming),
         AppEvent::Removed(agent) => {
             cx.state.ownership.conduct.remove(agent);
-            cx.failures.clear(&format!("check:{agent}"));
+            cx.failures.clear(&format!("check:{agent:#}"));
         }
         _ => {}
     }

@@ -160,7 +160,7 @@ impl Verb for WhoTouched {
         let here =
             events.filter(|event| event.paths.iter().any(|touched| Path::new(touched).starts_with(&written)));
         let describe = |Event { who, at, kind, text, .. }| Touch {
-            who: who.to_string(),
+            who: who.as_str().to_owned(),
             at,
             how: word(kind),
             commit: None,
@@ -189,7 +189,7 @@ impl Verb for WhoTouched {
     }
 }
 
-/// Show how well the ownership map fits: each owner's files, the unowned ones, ties, and patterns that match nothing.
+/// Show how well ownership.yaml fits: each owner's files, the unowned ones, ties, and patterns that match nothing.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct MapCoverage {
     /// Exit 1 unless every file is owned or exempt, and there is no tie or idle pattern.
@@ -234,7 +234,7 @@ impl Verb for MapCoverage {
     }
 
     fn verdict(report: CoverageReport) -> Result<()> {
-        let misfit = refusal!("the ownership map does not fit the files", "mend what is listed");
+        let misfit = refusal!("ownership.yaml does not fit the files", "mend what is listed");
         if report.ok { Ok(()) } else { Err(misfit) }
     }
 }

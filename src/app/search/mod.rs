@@ -14,7 +14,7 @@ const MOST: usize = 1000;
 /// How many more hits are read, since those in one thread count once.
 const SPARE: usize = 40;
 
-/// Search documents, threads, saved contexts, issues, goals and tasks.
+/// Search documents, threads, memories, issues, goals and tasks.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct SearchDocs {
     /// Words to look for.
@@ -69,7 +69,7 @@ impl Verb for SearchDocs {
     }
 }
 
-/// Show a document to the operator.
+/// Show a document on the screen.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct OpenDocument {
     /// In the project, or such as `home:spec.md`.

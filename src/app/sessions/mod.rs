@@ -97,7 +97,7 @@ fn end(cx: &mut Context, session: &ExternalSession) {
     cx.record(Fact::SessionEnded { agent: session.agent.clone(), label: session.label.clone() });
 }
 
-/// Take a session off the roster. Its agent stays, with its claims and mail.
+/// End a session. Its agent stays, with its claims and mail.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct EndSession {
     /// The agent that it acts as; yourself unless given.

@@ -39,7 +39,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     sessions(cx).iter().filter(|session| orphaned(cx, session) <= cx.now).filter_map(|session| {
         let (agent, (claims, mail, tasks)) = (&session.agent, left_behind(cx, &session.agent));
         (claims + mail + tasks > 0).then(|| Need {
-            id: format!("orphan:{agent}{}", session.seen.as_millisecond()),
+            id: format!("orphan:{agent:#}{}", session.seen.as_millisecond()),
             since: orphaned(cx, session),
             agent: Some(agent.clone()),
             title: format!(
@@ -68,7 +68,7 @@ fn and_tasks(count: usize) -> String {
 pub struct PickUp {
     /// The orphan's agent.
     pub prefix: Prefix,
-    /// Who takes them over. For the operator.
+    /// Who takes them over. Not for agents.
     #[arg(long, value_name = "NAME")]
     #[schemars(skip)]
     pub to: Option<Prefix>,

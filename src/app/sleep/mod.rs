@@ -46,7 +46,7 @@ const REQUEST: &str = include_str!("../../../config/prompts/save.md");
 
 /// The id of the failure of an agent to save.
 pub fn failure_id(prefix: &Prefix) -> String {
-    format!("sleep:{prefix}")
+    format!("sleep:{prefix:#}")
 }
 
 /// Starts a live agent on its way to sleep. It is asked to save only if it has something to save.
@@ -125,7 +125,7 @@ fn give_up(cx: &mut Context, prefix: &Prefix) {
     cx.fail(
         &failure_id(prefix),
         Some(prefix),
-        &refusal!("{prefix} did not save its context, and stays live", hint),
+        &refusal!("{prefix} did not save its memory, and stays live", hint),
     );
 }
 

@@ -102,7 +102,7 @@ fn rise(cx: &mut Context, prefix: &Prefix, fresh: Option<bool>) {
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let overdue = cx.state.sleep.queue.0.iter().filter(|(_, (since, _))| QUEUEING.after(*since) <= cx.now);
     overdue.map(|(prefix, (since, _))| Need {
-        id: format!("wake:{prefix}:{}", since.as_second()),
+        id: format!("wake:{prefix:#}:{}", since.as_second()),
         since: QUEUEING.after(*since),
         agent: Some(prefix.clone()),
         title: format!("{prefix} cannot wake: every place is taken, and nobody is idle"),

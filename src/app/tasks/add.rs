@@ -30,7 +30,7 @@ pub struct AddTask {
     /// Who gets it by mail.
     #[arg(long, value_name = "NAME")]
     pub assignee: Option<Prefix>,
-    /// Tasks that must pass and land first.
+    /// Tasks that must pass and be merged first.
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     #[serde(default, deserialize_with = "one_or_many")]
     #[schemars(with = "Vec<String>")]

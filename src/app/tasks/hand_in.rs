@@ -91,7 +91,7 @@ impl Verb for TaskDone {
 pub fn check_not_ended(task: &Task) -> Result<()> {
     match task.state() {
         State::Ok if task.is_landing() => Err(refusal!(
-            format!("task {} has been accepted, and has yet to land", task.id),
+            format!("task {} has been accepted, and is not merged yet", task.id),
             "a change to its work goes in by wrap_up"
         )),
         State::Ok => {

@@ -120,9 +120,9 @@ fn follow(cx: &mut Context, task: &Task, id: &HandInId, told: bool) {
             amend(cx, &task.id, |progress| {
                 (progress.landing, progress.reason) = (Some(Landing::Landed), None)
             });
-            cx.note(hand_in.agent.party(), EventKind::Task, &format!("task {} landed", task.id));
+            cx.note(hand_in.agent.party(), EventKind::Task, &format!("task {} was merged", task.id));
             let (news, checks) =
-                if told { ("has landed", String::new()) } else { ("is ok, and has landed", evidence(task)) };
+                if told { ("is merged", String::new()) } else { ("is ok, and is merged", evidence(task)) };
             verdict::announce(cx, task, news, &format!("{checks}{}", merge::summary(&hand_in)));
         }
         Stage::Cancelled => {
@@ -136,7 +136,7 @@ fn follow(cx: &mut Context, task: &Task, id: &HandInId, told: bool) {
             let remarks =
                 hand_in.objection.iter().flat_map(|it| &it.remarks).map(|remark| format!("\n{remark}"));
             let wrong =
-                format!("Its checks passed, but it did not land: {why}{}", remarks.collect::<String>());
+                format!("Its checks passed, but it was not merged: {why}{}", remarks.collect::<String>());
             verdict::fail(cx, task, wrong.replace("wrap_up", "task_done"));
         }
         stage => {
@@ -145,7 +145,7 @@ fn follow(cx: &mut Context, task: &Task, id: &HandInId, told: bool) {
             let reason = format!("its hand-in {} is {stage}", hand_in.id);
             if has_rested && !told {
                 let next =
-                    format!("{}It has yet to land: {reason}. You will hear when it has.", evidence(task));
+                    format!("{}It is not merged yet: {reason}. You will hear when it is.", evidence(task));
                 verdict::announce(cx, task, "is ok", &next);
             }
             let landing = Some(Landing::Queued { id: hand_in.id, told: told || has_rested });

@@ -59,9 +59,9 @@ impl Verb for ListTasks {
             row![
                 task.id,
                 if task.landed {
-                    "landed".to_owned()
+                    "merged".to_owned()
                 } else if task.landing {
-                    "landing".to_owned()
+                    "merging".to_owned()
                 } else {
                     task.state.to_string()
                 },

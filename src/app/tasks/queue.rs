@@ -32,7 +32,7 @@ fn hold(cx: &Context, task: &Task) -> Option<String> {
     let name = |(id, state): (&TaskId, Option<State>)| match state {
         None => format!("{id} (no such task yet)"),
         Some(State::Cancelled) => format!("{id} (cancelled)"),
-        Some(State::Ok) => format!("{id} (landing)"),
+        Some(State::Ok) => format!("{id} (merging)"),
         Some(_) => id.to_string(),
     };
     let earlier: Vec<_> = tasks(cx).unmet(task).filter(|_| !task.awaits_checks()).map(name).collect();
@@ -43,7 +43,7 @@ fn hold(cx: &Context, task: &Task) -> Option<String> {
         return Some("fleet.yaml has no runner".to_owned());
     }
     let first = approval::lacking(cx, task).into_iter().next()?;
-    Some(format!("the operator has yet to approve {} (`fleet trust`)", first.source))
+    Some(format!("{} has yet to be approved (`fleet trust`)", first.source))
 }
 
 pub fn advance(cx: &mut Context, id: &TaskId) {

@@ -43,7 +43,7 @@ fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order> {
         runner: with_variables(&runner.text),
         prompt: prompt::for_run(cx, task),
         spec: task.spec.clone(),
-        agent: format!("{}:{}", task.worker, run.id),
+        agent: format!("{:#}:{}", task.worker, run.id),
         repo: repo.to_owned(),
         inside: cx.paths.project.strip_prefix(repo).unwrap_or(Path::new("")).to_owned(),
         branch: first_branch(&task.worker),

@@ -34,7 +34,7 @@ pub fn begin(cx: &mut Context, task: &Task) {
     let agent = task.doer().and_then(|agent| cx.records.roster.get(agent));
     let (folder, trees) = match (&progress.run, agent) {
         (Some(run), _) if run.node != LOCAL => {
-            let env = BTreeMap::from([("FLEET_AGENT".to_owned(), format!("{}:{}", task.worker, run.id))]);
+            let env = BTreeMap::from([("FLEET_AGENT".to_owned(), format!("{:#}:{}", task.worker, run.id))]);
             return nodes::check(cx, &run.node, &run.id, request(env));
         }
         (Some(_), _) => (Some(local::folder(cx, task)), Some(local::plan(cx, task))),

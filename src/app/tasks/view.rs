@@ -77,7 +77,7 @@ pub fn show(task: TaskOutput) -> String {
     let place = match state {
         State::Running => node.map(|node| format!(" on {node}")),
         State::Assigned => assignee.map(|assignee| format!(" to {assignee}")),
-        _ => landed.then(|| ", and has landed".to_owned()),
+        _ => landed.then(|| ", and is merged".to_owned()),
     };
     let why = reason.map(|reason| format!(": {reason}"));
     format!("{}Task {id} is {state}{}{}", show_checks(&task.checks), cell(place), cell(why))

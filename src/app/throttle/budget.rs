@@ -6,7 +6,7 @@ use crate::app::usage::{BudgetUse, today};
 use crate::domain::usage::{Amount, Entry, Gauge, Scope, Stop};
 
 fn name(scope: &Scope) -> &str {
-    scope.as_ref().map_or("the fleet", Prefix::as_str)
+    scope.as_ref().map_or("the fleet", Prefix::short)
 }
 
 fn command(scope: &Scope) -> String {
@@ -47,7 +47,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let need = move |scope: &Scope, stop: Option<Stop>, since| {
         let day = stop.map_or(today, |stop| stop.day);
         let Gauge { spent, limit, .. } = usage.gauge(budget, scope, day)?;
-        let (who, stopped) = (scope.as_ref().map_or("The fleet", Prefix::as_str), stop.is_some());
+        let (who, stopped) = (scope.as_ref().map_or("The fleet", Prefix::short), stop.is_some());
         let portion = if scope.is_some() { budget.agent } else { budget.day }?;
         let (state, title, effect) = match stopped {
             true => ("spent", "has spent its budget", "Fleet gives it no more turns, and holds its mail."),
@@ -122,7 +122,7 @@ impl Verb for AllowSpending {
         let used = allowed.budget.map(|budget| {
             format!(
                 "{} has used {} today.",
-                budget.agent.as_ref().map_or("The fleet", Prefix::as_str),
+                budget.agent.as_ref().map_or("The fleet", Prefix::short),
                 budget.against_limit()
             )
         });

@@ -85,5 +85,5 @@ fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 /// Counts a call of an agent's, and refuses one that is over `limits.calls`.
 pub fn admit_call(cx: &mut Context, agent: &Prefix) -> Result<()> {
     let admitted = cx.state.throttle.calls.admit(agent, cx.settings.config().limits.calls, cx.now);
-    admitted.inspect_err(|refusal| cx.fail(&format!("calls:{agent}"), Some(agent), refusal))
+    admitted.inspect_err(|refusal| cx.fail(&format!("calls:{agent:#}"), Some(agent), refusal))
 }

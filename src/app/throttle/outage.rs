@@ -118,7 +118,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let mut spells: BTreeMap<_, (&OutageRetry, Vec<&str>)> = BTreeMap::new();
     for (prefix, retry) in retries(cx) {
         let spell = spells.entry((harness_of(cx, prefix), retry.outage)).or_insert((retry, Vec::new()));
-        spell.1.push(prefix.as_str());
+        spell.1.push(prefix.short());
     }
     spells.into_iter().map(|((name, outage), (retry, agents))| {
         let harness = cx.settings.harnesses().get(name).ok();

@@ -18,7 +18,7 @@ pub fn check_launch(cx: &Context, harness: &Harness) -> Result<()> {
         _ if harness.name() == "shell" || !budget(cx).is_set() => Ok(()),
         _ if !harness.has_hooks() => Err(refusal!(
             "a budget is set, and fleet cannot count what {title} spends",
-            "use a harness with hooks, or take the budget out of fleet.yaml"
+            "use an agent CLI with hooks, or take the budget out of fleet.yaml"
         )),
         Some(key) if !harness.reports_cost() => {
             Err(refusal!("{key} is in dollars, and {title} reports no cost", IN_TOKENS))
@@ -60,7 +60,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         };
         let why = check_launch(cx, &harness).err().or_else(|| is_late.then(late))?;
         Some(Need {
-            id: format!("unbound:{agent}:{}", pane.pid()?),
+            id: format!("unbound:{agent:#}:{}", pane.pid()?),
             since: cli.contact.firsts.0.unwrap_or(cx.presence.started),
             agent: Some(agent.clone()),
             title: format!("The budget does not bind {agent}: {}", why.message),

@@ -116,7 +116,7 @@ impl Verb for ReportUsage {
         }
         parts.extend((!rows.is_empty()).then(|| table(rows.into_iter(), "")));
         let budgets = report.budgets.iter().map(|budget| {
-            let who = budget.agent.as_ref().map_or("the fleet", Prefix::as_str);
+            let who = budget.agent.as_ref().map_or("the fleet", Prefix::short);
             row![
                 who,
                 budget.against_limit(),

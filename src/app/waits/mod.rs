@@ -1,4 +1,4 @@
-//! Work never stops in silence: who waits for what, and what has stopped. See `docs/reference/waiting.md`.
+//! Work never stops in silence: who waits for what, and what has stopped. See `docs/reference/mail.md`.
 
 mod listing;
 mod rest;

@@ -27,7 +27,7 @@ pub struct Stall {
 }
 
 fn name(party: &Party) -> &str {
-    party.agent().map_or("the operator", Prefix::as_str)
+    party.agent().map_or("the operator", Prefix::short)
 }
 
 /// What the agent that is waited for has to do.
@@ -38,7 +38,7 @@ fn duty(wait: &Wait) -> String {
             "{who} waits for your answer in thread {about}. Read it with read_thread, and reply with what you know now."
         ),
         WaitKind::HandIn => format!(
-            "The work of {who} is built on yours, and lands only after it. Hand yours in with wrap_up, or tell {who} why not."
+            "The work of {who} is built on yours, and is merged only after it. Hand yours in with wrap_up, or tell {who} why not."
         ),
         WaitKind::Task => format!(
             "{who} waits for task {about}, and the next move is yours: do it, mend what was refused, or judge it. If you cannot, say why with ask_operator."
@@ -82,7 +82,7 @@ fn of_knot(cx: &Context, knot: &Knot) -> Option<Stall> {
     };
     let moments =
         waits.iter().flat_map(|wait| [Some(wait.since), wait.on.agent().map(|on| motion(cx, on).1)]);
-    let key = digest(commas(waits.iter().map(|wait| format!("{} {}", wait.on, wait.about))).as_bytes(), 12);
+    let key = digest(commas(waits.iter().map(|wait| format!("{:#} {}", wait.on, wait.about))).as_bytes(), 12);
     Some(Stall { key, agent, title, nudge, since: moments.flatten().max()?, unmerged: false, raised: None })
 }
 
@@ -105,7 +105,7 @@ fn of_work(cx: &Context, agent: &Prefix, found: &crate::app::worktrees::Unmerged
     );
     let how = if motion == Motion::Gone { "has exited" } else { "is idle" };
     Some(Stall {
-        key: digest(format!("{agent}{}", found.stamp).as_bytes(), 12),
+        key: digest(format!("{agent:#}{}", found.stamp).as_bytes(), 12),
         agent: agent.clone(),
         title: format!("{agent} {how} with unmerged work: {}", found.text),
         nudge: (!was_told_to_wait).then(|| (agent.clone(), words)),

@@ -152,7 +152,7 @@ pub fn variables(cx: &Context, agent: &Agent) -> BTreeMap<String, String> {
         env.extend(cx.settings.config().settings(&agent.prefix).env);
     }
     let launch = agent.launch.as_deref().unwrap_or_default();
-    env.insert("FLEET_AGENT".to_owned(), format!("{}:{launch}", agent.prefix));
+    env.insert("FLEET_AGENT".to_owned(), format!("{:#}:{launch}", agent.prefix));
     env.extend(agent.slot.map(|slot| ("FLEET_SLOT".to_owned(), slot.to_string())));
     env
 }
@@ -216,5 +216,5 @@ pub fn tell(cx: &mut Context, agent: &Prefix, report: Readiness) {
 }
 
 pub fn interruption_id(agent: &Prefix) -> String {
-    format!("setup:{agent}")
+    format!("setup:{agent:#}")
 }

@@ -89,7 +89,7 @@ impl Agent {
                 "{lessons}" => self.lessons.clone(),
                 _ => self
                     .threads
-                    .get(blank.get(1).map_or("", |from| from.as_str()))
+                    .get(blank.get(1).map_or("", |from| from.as_str().trim_end_matches('-')))
                     .cloned()
                     .unwrap_or_default(),
             };

@@ -16,8 +16,10 @@ pub use self::roster::Roster;
 #[strum(serialize_all = "lowercase")]
 pub enum Lifecycle {
     /// Proposed, and waiting for the operator.
+    #[strum(to_string = "proposed")]
     Unspawned,
     Live,
+    #[strum(to_string = "asleep")]
     Dehydrated,
     Exited,
 }

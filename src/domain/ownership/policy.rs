@@ -148,7 +148,7 @@ impl Policy {
 
     fn crossing(&self, agent: &Prefix, path: &RepoPath) -> Option<Breach> {
         if path.path == FILE {
-            let message = format!("{path} is the ownership map, which is not yours to change");
+            let message = format!("{path} sets ownership, and is not yours to change");
             let hint = format!("propose the change to {}", self.keeper());
             return Some(Breach::protected(path.to_string(), refusal!(message, hint)));
         }

@@ -205,8 +205,8 @@ impl Task {
     /// Its state in a word. For one that is ok, that tells of its commits.
     pub fn standing(&self) -> String {
         match self.progress.landing {
-            Some(Landing::Landed) => "landed".to_owned(),
-            Some(_) => "landing".to_owned(),
+            Some(Landing::Landed) => "merged".to_owned(),
+            Some(_) => "merging".to_owned(),
             None => self.state().to_string(),
         }
     }

@@ -1,4 +1,4 @@
-//! Holding a change against the diagram. See `docs/reference/drift.md`. All of this blocks.
+//! Holding a change against the diagram. See `docs/reference/diagram.md`. All of this blocks.
 
 mod circles;
 mod survey;

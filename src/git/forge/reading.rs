@@ -1,4 +1,4 @@
-//! What a forge's commands print: JSON as `gh` gives it, or in the plainer form of `docs/reference/pull-requests.md`.
+//! What a forge's commands print: JSON as `gh` gives it, or in the plainer form of `config/reference/fleet.yaml`.
 
 use serde_json::Value;
 

@@ -171,7 +171,7 @@ fn leave_out_dropped(
         return Ok(None);
     };
     let what = match plan.hand_in.built_on.is_empty() {
-        true => format!("{} that the operator took off {}", counted(dropped.len(), "commit"), part.into),
+        true => format!("{} that a person took off {}", counted(dropped.len(), "commit"), part.into),
         false => format!("{} that a colleague has since replaced", counted(dropped.len(), "commit")),
     };
     let plain = dropped::replayable(root, &own)?;
@@ -202,7 +202,7 @@ fn leave_out_dropped(
 fn merge_message(plan: &Plan, part: &Part) -> String {
     let hand_in = &plan.hand_in;
     format!(
-        "Merge {}: {}\n\nFleet-Agent: {}\nFleet-Hand-In: {}",
+        "Merge {}: {}\n\nFleet-Agent: {:#}\nFleet-Hand-In: {}",
         part.branch, hand_in.title, hand_in.agent, hand_in.id
     )
 }

@@ -115,7 +115,7 @@ impl Plan {
                     "the repo {} is no longer in the workspace",
                     part.repo.as_deref().unwrap_or_default()
                 ),
-                "the operator can name it under repos in fleet.yaml, and approve it with `fleet trust`"
+                "name it under repos in fleet.yaml, and approve it with `fleet trust`"
             )
         })
     }

@@ -19,7 +19,7 @@ pub fn tip(folder: &Path, branch: &str) -> Result<CommitId> {
     changes::commit(folder, &format!("refs/heads/{branch}")).map_err(|_| {
         refusal!(
             format!("there is no branch {branch:?} in {}", folder.display()),
-            "the operator can make it, or name the branch that work lands on as merge.into in fleet.yaml"
+            "make it, or name the branch that work is merged into as merge.into in fleet.yaml"
         )
     })
 }

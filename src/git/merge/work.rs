@@ -70,7 +70,7 @@ fn check_loose(top: &Path) -> Result<()> {
         [] => Ok(()),
         huge => Err(refusal!(
             format!("nothing was committed: {}", name_some(huge)),
-            "remove it, or have git ignore it. If it belongs in the repo, commit it yourself, and the operator can let it land"
+            "remove it, or have git ignore it. If it belongs in the repo, commit it yourself, and the operator can let it through"
         )),
     }
 }

@@ -44,7 +44,7 @@ pub fn propose(root: &Path) -> String {
     let list = |patterns: &[String]| {
         patterns.iter().map(|pattern| json!(pattern).to_string()).collect::<Vec<_>>().join(", ")
     };
-    let owners = draft.owners.iter().map(|(name, patterns)| format!("  {name}: [{}]\n", list(patterns)));
+    let owners = draft.owners.iter().map(|(name, patterns)| format!("  {name:#}: [{}]\n", list(patterns)));
     let mut owners: String = owners.chain(draft.notes.iter().map(|note| format!("  # {note}\n"))).collect();
     if draft.owners.is_empty() {
         owners += "  # api-: [\"src/api/**\"]\n";

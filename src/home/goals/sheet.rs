@@ -198,7 +198,7 @@ pub fn render(title: &str, owner: &Party, criterion: &str, steps: &[String]) -> 
     let steps = outline::join(steps.iter().map(|step| format!("- [ ] {}", outline::entry(step))));
     let criterion = one_line(criterion);
     format!(
-        "Status: active\nOwner: {owner}\nFormat: {FORMAT}\n\n# {title}\n\nCriterion: {criterion}\n\n## Steps\n{steps}\n## Log\n"
+        "Status: active\nOwner: {owner:#}\nFormat: {FORMAT}\n\n# {title}\n\nCriterion: {criterion}\n\n## Steps\n{steps}\n## Log\n"
     )
 }
 

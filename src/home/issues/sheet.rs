@@ -134,7 +134,7 @@ pub fn parse(id: &str, text: &str, modified: Timestamp, place: &str) -> Result<(
 /// The file of a new issue.
 pub fn render(issue: &Issue) -> String {
     let Issue { title, severity, date, detail, .. } = issue;
-    let from = issue.from.as_ref().map(|from| format!("From: {from}\n")).unwrap_or_default();
+    let from = issue.from.as_ref().map(|from| format!("From: {from:#}\n")).unwrap_or_default();
     let text = format!(
         "{from}Date: {date:.3}\nSeverity: {severity}\nStatus: open\nFormat: {FORMAT}\n\n# {title}\n{detail}"
     );

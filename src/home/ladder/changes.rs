@@ -128,7 +128,7 @@ impl Watch {
             match self.stretch(agent, repo, &reach.paths, &now) {
                 Ok(stretch) => stretches.extend(stretch),
                 Err(refusal) => {
-                    summary += &format!("Fleet cannot tell what has landed: {}\n", refusal.message);
+                    summary += &format!("Fleet cannot tell what has been merged: {}\n", refusal.message);
                     now.remove(&target(repo, &reach.paths).0);
                 }
             }
@@ -162,7 +162,7 @@ impl Watch {
             ] {
                 if !picked.is_empty() {
                     summary += &format!(
-                        "Others landed {} in {what}{}:\n{}",
+                        "Others merged {} in {what}{}:\n{}",
                         counted(picked.len(), "commit"),
                         stretch.place(),
                         self.lines(&picked, NAMED)
@@ -223,7 +223,7 @@ impl Watch {
 
     fn lines(&self, picked: &[Picked], most_files: usize) -> String {
         let line = |(commit, files): &Picked| {
-            let who = self.authors.get(&commit.id).map_or(commit.author.as_str(), Prefix::as_str);
+            let who = self.authors.get(&commit.id).map_or(commit.author.as_str(), Prefix::short);
             let named: Vec<_> = files.iter().take(most_files).map(|file| describe(file)).collect();
             quote(&format!("{:.9} {who}: {:.120} ({})", commit.id, commit.subject, named.join(", ")))
         };
@@ -238,7 +238,7 @@ impl Watch {
         let (found, picked): (String, _) =
             (found.iter().map(|line| quote(line)).collect(), stretch.pick(|_| true));
         format!(
-            "{} landed{}. {heading}\n{found}The latest:\n{}",
+            "{} merged{}. {heading}\n{found}The latest:\n{}",
             counted(stretch.commits.len(), "commit"),
             stretch.place(),
             self.lines(&picked, 2)

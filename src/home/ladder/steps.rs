@@ -269,7 +269,7 @@ impl Writer<'_> {
         }
         let (Sources { agent, project, .. }, paths) = (self.sources, &self.reach.paths);
         let own = [
-            ("WAKE_AGENT", agent.prefix.to_string()),
+            ("WAKE_AGENT", agent.prefix.as_str().to_owned()),
             ("WAKE_PROJECT", project.clone().unwrap_or_default()),
             ("WAKE_HOME", paths.home.display().to_string()),
             ("WAKE_FILE", input.display().to_string()),

@@ -135,8 +135,9 @@ impl Walk {
         match self.off.iter().find(|off| off.step.eq_ignore_ascii_case(&rung.id)) {
             Some(off) => Some(format!("off: {}", off.reason)),
             None if !rung.is_on() => Some("off in the ladder's file".to_owned()),
-            None => (rung.is_coordinators() && !self.is_coordinator)
-                .then(|| "for the coordinator only".to_owned()),
+            None => {
+                (rung.is_coordinators() && !self.is_coordinator).then(|| "for the architect only".to_owned())
+            }
         }
     }
 }
@@ -172,7 +173,7 @@ fn stride(writer: &Writer, rung: &Rung, now: Timestamp) -> Option<Stride> {
         Err(Hitch::Fault(refusal)) => (refusal.message, None, Some(refusal.hint)),
         Err(Hitch::Rejected(key, output)) => (format!("{key} rejected it"), None, Some(output)),
         Err(Hitch::Untrusted(command)) => {
-            (format!("{} waits for the operator's `fleet trust`", command.source), Some(command), None)
+            (format!("{} waits for `fleet trust`", command.source), Some(command), None)
         }
     };
     let text = wake::cut(&format!("[withheld: {reason}]"), rung.max(), None);

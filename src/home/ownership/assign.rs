@@ -78,7 +78,7 @@ fn add(lines: &mut Vec<String>, owner: &Prefix, patterns: &[String]) {
     let Some(place) = block.clone().find(is_own) else {
         let margin =
             lines[block.clone()].iter().find(|line| is_content(line)).map_or("  ", |line| indent(line));
-        return lines.insert(block.end, format!("{margin}{owner}: [{}]", quoted(patterns)));
+        return lines.insert(block.end, format!("{margin}{owner:#}: [{}]", quoted(patterns)));
     };
     let line = lines[place].clone();
     let (head, rest) = line.split_at(line.find(':').unwrap_or_default() + 1);
@@ -119,7 +119,7 @@ pub fn assign(text: &str, path: &Path, owner: &Prefix, patterns: &[String]) -> R
         Ok(now) if expected.iter().all(|holding| now.contains(holding)) => Ok(edited),
         _ => Err(refusal!(
             format!("{} is laid out in a way that fleet cannot add to", path.display()),
-            format!("add `{owner}: [{}]` under owners by hand", quoted(patterns))
+            format!("add `{owner:#}: [{}]` under owners by hand", quoted(patterns))
         )),
     }
 }

@@ -72,7 +72,7 @@ impl Finder<'_> {
     fn refuse(&self, line: usize, cause: &str) -> Refusal {
         refusal!(
             format!("{} line {line}: {cause}", self.path.display()),
-            "mend it; until then the last good map holds"
+            "mend it; until then the last good version holds"
         )
     }
 

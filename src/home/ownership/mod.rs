@@ -134,7 +134,7 @@ impl Ownership {
                 "put it back; or, to guard nothing, leave an empty {}",
                 self.home.join(FILE).display()
             );
-            refuse!("{FILE} is gone, so the last map stays in force", hint);
+            refuse!("{FILE} is gone, so its last version stays in force", hint);
         }
         Ok(Version { value: Arc::new(map), is_blank })
     }
@@ -147,7 +147,7 @@ impl Ownership {
             let (path, written) = match self.self_governing(pattern.repo.as_deref()) {
                 Some(repo) if let Some(Some(branch)) = self.governed.get(&repo.root) => {
                     refuse!(
-                        "{owner} was not given {pattern}: the map in force is the one on {branch}, and your checkout has another",
+                        "{owner} was not given {pattern}: the ownership.yaml in force is the one on {branch}, and your checkout has another",
                         "check out {branch}, and add it to {FILE} there"
                     );
                 }

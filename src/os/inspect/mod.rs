@@ -44,6 +44,12 @@ struct Leader {
     arguments: Vec<String>,
 }
 
+/// The name of the program to which a shell has given its terminal.
+pub fn program_in(shell: u32) -> Option<String> {
+    let leader = system::leader(shell).filter(|leader| leader.pid != shell)?;
+    leader.arguments.first()?.rsplit('/').next().map(str::to_owned)
+}
+
 /// The job that has a terminal.
 pub struct Foreground {
     /// Its leader first, then all below that.

@@ -44,13 +44,15 @@ impl Import<'_> {
         }
         let is_known = |name: &String| settings.harnesses().get(name).is_ok();
         if let Some(name) = harness.as_ref().filter(|name| !is_known(name)) {
-            self.report
-                .leave(&from, format!("{prefix} ran in {name:?}, which is no harness; it gets the default"));
+            self.report.leave(
+                &from,
+                format!("{prefix} ran in {name:?}, which is no agent CLI of fleet's; it gets the default"),
+            );
         }
         let harness = harness.filter(is_known).or(settings.config().settings(&prefix).harness);
         // Every agent is told it.
         let responsibility = responsibility.filter(|text| secrets::find(text).is_none()).map_or_else(
-            || "What its card and saved context describe".to_owned(),
+            || "What its card and memory describe".to_owned(),
             |text| text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST).collect(),
         );
         self.report.take(&from, format!("agent {prefix}, asleep"));

@@ -83,7 +83,7 @@ impl Taken {
             ("proposal", _) => ("proposed agents", rest),
             ("thread", Some((_, "open"))) => ("messages in open threads", ""),
             ("thread", _) => ("messages in closed threads", ""),
-            ("channel", _) => ("saved contexts", ""),
+            ("channel", _) => ("memories", ""),
             ("wake", _) => ("cards", ""),
             ("imported", _) => ("files under imported/", ""),
             ("memory" | "issues" | "goals" | "tasks", _) => (first, ""),
@@ -113,7 +113,7 @@ fn some(names: &[&str], most: usize) -> String {
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.without_paths.is_empty() {
-            let names = some(&self.without_paths.iter().map(Prefix::as_str).collect::<Vec<_>>(), NAMED);
+            let names = some(&self.without_paths.iter().map(Prefix::short).collect::<Vec<_>>(), NAMED);
             let lack = if self.has_owners { "These own no code" } else { "Nobody owns any code or box yet" };
             writeln!(f, "{lack}: give paths to {names} in ownership.yaml.\n")?;
         }

@@ -20,7 +20,7 @@ pub use self::boxes::Badge;
 pub use self::details::flags;
 
 /// How to fill an empty map.
-pub const EMPTY: &str = "No map yet. The architect draws it in .fleet/architecture.md, in Mermaid. `fleet map --draft` gives a start.";
+pub const EMPTY: &str = "No diagram yet. The architect draws it in .fleet/architecture.md, in Mermaid. `fleet map --draft` gives a start.";
 
 /// Has the server compare the diagram with the files again.
 pub(super) fn survey() -> Step {

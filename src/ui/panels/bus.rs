@@ -29,7 +29,7 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
     let is_wanted = move |thread: &&Thread| {
         let first = thread.first();
         filter.is_empty()
-            || has_words(&format!("{} {} {} {}", first.from, first.to, first.subject, first.id), filter)
+            || has_words(&format!("{:#} {:#} {} {}", first.from, first.to, first.subject, first.id), filter)
     };
     let is_notice = |standing, thread: &Thread| {
         standing != Standing::NeedsAttention

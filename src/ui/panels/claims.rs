@@ -26,7 +26,7 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, _: u16) -> Rows<'a> {
     let group = move |resource: &'a Resource| {
         let all: Vec<_> = claims.holders(resource).chain(claims.queue(resource)).collect();
         let is_wanted =
-            |claim: &&Claim| has_words(&format!("{resource} {} {}", claim.by, claim.purpose), filter);
+            |claim: &&Claim| has_words(&format!("{resource} {:#} {}", claim.by, claim.purpose), filter);
         let mut rows: Vec<_> = all.iter().copied().filter(is_wanted).map(|claim| row(look, claim)).collect();
         if all.is_empty() && has_words(resource.as_str(), filter) {
             rows.push(Row::new(format!(" {resource}"), "○ free".fg(theme.faint), Line::default()));

@@ -68,7 +68,7 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
         ]);
         let mut status = look.agent_status(agent);
         let is_wanted =
-            has_words(&format!("{} {} {}", agent.prefix, status.word, agent.responsibility), filter);
+            has_words(&format!("{:#} {} {}", agent.prefix, status.word, agent.responsibility), filter);
         let condition = pane.filter(|pane| pane.exit().is_none()).and_then(|pane| pane.condition());
         let aged = condition
             .filter(|condition| condition.activity() == Activity::Blocked)

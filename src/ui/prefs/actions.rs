@@ -265,7 +265,7 @@ commands! {
             Check "check" "Run the task's checks now",
         }
         "Jobs" {
-            DropJob "drop-job" "Drop the job that a need is from",
+            DropJob "drop-job" "Drop the job that needs you",
         }
         "The Git panel and diffs" {
             Diff "diff" "All that is not merged",

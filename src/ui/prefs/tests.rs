@@ -62,30 +62,25 @@ fn every_label_can_be_written_in_the_config() {
     }
 }
 
-/// The tables of `docs/reference/keys.md` for one set of commands.
+/// A list in `docs/reference/keys.md` for each group of commands.
 fn reference<T: Command>(table: &Table<T>) -> String {
-    let mut text = String::new();
-    for (title, commands) in T::GROUPS {
-        text += &format!("\n### {title}\n| Keys | Does | Name |\n|---|---|---|\n");
-        for command in *commands {
-            let keys: Vec<_> = table.keys(*command).map(|key| format!("`{key}`")).collect();
-            text += &format!("| {} | {} | `{}` |\n", keys.join(" "), command.about(), command.name());
-        }
-    }
-    text
+    let entry = |command: &T| {
+        let keys: String = table.keys(*command).map(|key| format!("`{key}` ")).collect();
+        format!("- {keys}{} (`{}`)\n", command.about(), command.name())
+    };
+    let group = |(title, commands): &(&str, &[T])| {
+        format!("\n### {title}\n\n{}", commands.iter().map(entry).collect::<String>())
+    };
+    T::GROUPS.iter().map(group).collect()
 }
 
 #[test]
 fn the_reference_lists_every_key() {
-    const HEADING: &str = "## Reference\n";
+    const HEADING: &str = "## After the prefix\n";
     let keys = Prefs::default().keys;
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference/keys.md");
     let page = std::fs::read_to_string(&path).unwrap();
-    let lead =
-        "The tables down to Fleet are `keys.prefix`; then come `keys.copy`, `keys.list` and `keys.edit`.\n";
-    let tables =
-        [reference(&keys.prefix), reference(&keys.copy), reference(&keys.list), reference(&keys.edit)];
-    let wanted = format!("{}{HEADING}{lead}{}", page.split(HEADING).next().unwrap(), tables.concat());
+    let wanted = format!("{}{HEADING}{}", page.split(HEADING).next().unwrap(), reference(&keys.prefix));
     if std::env::var_os("UPDATE_DOCS").is_some() {
         return std::fs::write(path, wanted).unwrap();
     }

@@ -1,4 +1,4 @@
-//! The colours and marks that the screen is drawn with. See `docs/reference/themes.md`.
+//! The colours and marks that the screen is drawn with. See `docs/reference/keys.md`.
 
 mod file;
 mod glyphs;

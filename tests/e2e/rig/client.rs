@@ -172,6 +172,14 @@ impl Client {
         read(&self.shared.line().screen)
     }
 
+    /// Saves the screen as `NAME.json` in the folder that `FLEET_TEST_PICTURES` names, if it names one.
+    pub fn picture(&self, name: &str) {
+        if let Some(folder) = std::env::var_os("FLEET_TEST_PICTURES") {
+            let file = std::path::Path::new(&folder).join(format!("{name}.json"));
+            std::fs::write(file, self.look(Screen::cells).to_string()).unwrap();
+        }
+    }
+
     pub fn text(&self) -> String {
         self.look(Screen::text)
     }

@@ -39,7 +39,8 @@ pub use self::wire::Wire;
 pub const FLEET: &str = env!("CARGO_BIN_EXE_fleet");
 
 /// How long anything may take on a loaded machine. Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration =
+    Duration::from_secs(if option_env!("FLEET_TEST_IMPATIENT").is_some() { 20 } else { 60 });
 
 /// Folders of the system's programs, in which package managers do not put agent CLIs by default.
 const SYSTEM_PATH: [&str; 4] = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];

@@ -9,8 +9,9 @@ use alacritty_terminal::term::cell::Cell;
 use alacritty_terminal::term::test::TermSize;
 use alacritty_terminal::term::{Config, Term};
 use alacritty_terminal::vte::ansi::Processor;
+use serde_json::{Value, json};
 
-use super::{Flags, NamedColor, Rgb, TermMode};
+use super::{Color, Flags, NamedColor, Rgb, TermMode};
 
 struct Listener(Sender<Event>);
 
@@ -99,6 +100,25 @@ impl Screen {
             false => [&[cell.c], cell.zerowidth().unwrap_or_default()].concat().into_iter().collect(),
         };
         (0..self.size().0).map(|col| symbol(self.cell(col, row))).collect()
+    }
+
+    /// Each cell's text, ink, paper and styles, by row: what `scripts/picture.py` draws.
+    pub fn cells(&self) -> Value {
+        let name = |color| match color {
+            Color::Spec(rgb) => json!(rgb.to_string()),
+            Color::Indexed(index) => json!(index),
+            Color::Named(named) if (named as usize) < 16 => json!(named as usize),
+            Color::Named(_) => Value::Null,
+        };
+        let describe = |row: u16| {
+            let cells = self.symbols(row).into_iter().zip(0..).map(|(text, col)| {
+                let Cell { fg, bg, flags, .. } = self.cell(col, row);
+                let styles = [Flags::BOLD, Flags::DIM, Flags::INVERSE].map(|style| flags.contains(style));
+                json!([text, name(fg), name(bg), styles])
+            });
+            cells.collect::<Value>()
+        };
+        (0..self.size().1).map(describe).collect()
     }
 
     pub fn row(&self, row: u16) -> String {

@@ -35,7 +35,7 @@ pub fn opened(cx: &mut Context, mut hand_in: HandIn) {
     let (agent, id, due) = (hand_in.agent.clone(), hand_in.id.clone(), next_look(cx, &hand_in));
     let mut news = outcome::summary(&hand_in);
     if let Some(warnings) = &hand_in.warnings {
-        news += &format!("\nIt breaches the ownership map, which `gate: warn` allows:\n{warnings}");
+        news += &format!("\nIt breaches ownership, which `gate: warn` allows:\n{warnings}");
     }
     news += "\nFailed checks, comments and the merge will come as mail. To change it, commit and call wrap_up again.";
     let subject = format!("Your pull request was {verb}: {}", hand_in.title);

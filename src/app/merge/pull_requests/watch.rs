@@ -63,7 +63,7 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
 fn take_in(cx: &mut Context, mut hand_in: HandIn, looks: Vec<PullNews>, behind: bool) {
     /// In bytes, for one mail. The rest comes with the next look.
     const ROOM: usize = 200_000;
-    let (agent, failure) = (hand_in.agent.clone(), format!("forge:{}", hand_in.agent));
+    let (agent, failure) = (hand_in.agent.clone(), format!("forge:{:#}", hand_in.agent));
     match looks.iter().find_map(|look| Some((&look.url, look.fault.as_ref()?))) {
         Some((url, fault)) => {
             let refusal = fault.within(format!("cannot follow {url}"));
@@ -151,7 +151,7 @@ impl Verb for PollPulls {
                 return None;
             }
             let hand_ins = || asked.iter().filter_map(|id| cx.records.hand_ins.get(id));
-            let fault = hand_ins().find_map(|hand_in| cx.failures.get(&format!("forge:{}", hand_in.agent)));
+            let fault = hand_ins().find_map(|hand_in| cx.failures.get(&format!("forge:{:#}", hand_in.agent)));
             let described: Vec<_> = hand_ins().map(|hand_in| view::describe(cx, hand_in)).collect();
             Some(fault.map_or(Outcome::done(HandInList { hand_ins: described }), Err))
         })

@@ -65,7 +65,7 @@ fn happened(cx: &mut Context, node: &NodeName, run: &RunId, event: Event) {
 /// Makes a run's call on the home's own socket, under its own id and as that run, whoever it claims to be.
 fn relay(cx: &mut Context, node: &NodeName, run: &RunId, request: Request) {
     // With no identity the call would be the operator's.
-    let Some(agent) = task_of(cx, run).map(|task| format!("{}:{run}", task.worker)) else { return };
+    let Some(agent) = task_of(cx, run).map(|task| format!("{:#}:{run}", task.worker)) else { return };
     let Some(watch) = cx.state.tasks.nodes.peer(node).runs.get_mut(run) else { return };
     let (verb, id) = match &request.op {
         Op::Call { verb, .. } => (verb.as_str(), request.id.clone()),

@@ -45,7 +45,7 @@ pub fn import(import: &mut Import, mut known: Vec<Prefix>) -> Result<()> {
     for piece in replies {
         let unsigned = piece.letter.from.as_ref().and_then(|from| piece.stem.strip_prefix(from.as_str()));
         let unaddressed = letter::addressee(&piece.stem, &known)
-            .filter(|(to, _)| known.iter().any(|name| name.as_str() == to.to_string()));
+            .filter(|(to, _)| known.iter().any(|name| name.as_str() == format!("{to:#}")));
         let slugs = [Some(&*piece.stem), unsigned, unaddressed.map(|(_, rest)| rest)];
         let slug = slugs
             .into_iter()

@@ -34,7 +34,7 @@ fn reason(path: &str) -> Option<&'static str> {
     Some(match (path.split('/').next()?, name_of(path)) {
         ("router", "claims" | "grants") => "leases end with the old fleet; agents claim again",
         ("router", "attempts.md" | "log.md") => "the old router's log",
-        ("logs", _) => "transcripts and their ids; agents wake from their saved context",
+        ("logs", _) => "transcripts and their ids; agents wake from their memory",
         (_, "worktrees.yaml") => "fleet makes its own worktrees; merge what is unfinished in the old ones",
         ("rag", _) => "an index; fleet builds its own",
         (top, _) if top.starts_with("memory-rag.") => "an index; fleet builds its own",

@@ -28,7 +28,7 @@ pub fn import(import: &mut Import) -> Result<Vec<Prefix>, Refusal> {
                 None => import.report.leave(FILE, format!("{pattern}, under {owner}, is no pattern")),
             }
         }
-        map.insert(owner.to_string(), patterns.into());
+        map.insert(owner.as_str().to_owned(), patterns.into());
         owners.push(owner);
     }
     import.leave_other_keys(FILE, &data, &["owners"]);
