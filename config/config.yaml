@@ -1,5 +1,5 @@
 # The defaults. Yours go in $XDG_CONFIG_HOME/fleet/config.yaml (usually ~/.config/fleet/config.yaml);
-# give only what you change. docs/reference/keys.md explains every entry.
+# give only what you change. Keys are named as in tmux, and `none` unbinds one.
 
 theme: auto # a theme's name; auto follows the terminal's background
 colors: auto # or truecolor, 256, 16, none
@@ -13,9 +13,9 @@ history: 10000 # lines of scrollback in each pane
 away: 5m # after this long with no client, attaching shows what happened; or off
 
 notify:
-  bell: true
-  desktop: true
-  command: []
+  bell: true # when something needs you
+  desktop: true # by OSC 9 and 777, which cross ssh
+  command: [] # a program and its arguments, run then too, attached or not
 
 prefix: C-b
 repeat: 0.5 # seconds in which a key that moves or resizes works again without the prefix

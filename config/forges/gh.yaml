@@ -1,4 +1,4 @@
-# How fleet talks to GitHub. `merge.forge` in fleet.yaml replaces these one by one; see docs/reference/pull-requests.md.
+# How fleet talks to GitHub. `merge.forge` in fleet.yaml replaces these one by one; see config/reference/fleet.yaml.
 find: gh pr list --head "$FLEET_BRANCH" --base "$FLEET_TARGET" --state open --json url,isCrossRepository
 open: gh pr create --head "$FLEET_BRANCH" --base "$FLEET_TARGET" --title "$FLEET_TITLE" --body-file "$FLEET_BODY_FILE"
 status: gh pr view "$FLEET_PR_URL" --json state,headRefOid,mergeCommit,mergeable,reviewDecision,statusCheckRollup,reviews,comments

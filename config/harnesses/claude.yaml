@@ -1,4 +1,4 @@
-# The keys are described in docs/reference/harnesses.md.
+# The keys are described in config/reference/harness.yaml.
 title: Claude Code
 command: [claude]
 install: npm install -g @anthropic-ai/claude-code

@@ -1,4 +1,4 @@
-# The keys are described in docs/reference/harnesses.md.
+# The keys are described in config/reference/harness.yaml.
 title: Gemini CLI
 command: [gemini]
 install: npm install -g @google/gemini-cli
