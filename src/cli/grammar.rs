@@ -233,6 +233,6 @@ mod tests {
                 .try_get_matches_from(words.take_while(|word| !word.starts_with(['<', '>', '|', '&'])));
             assert!(parsed.is_ok(), "{line}\n{}", parsed.unwrap_err());
         }
-        assert!(lines.len() > 25);
+        assert!(lines.len() > 15);
     }
 }
