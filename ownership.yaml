@@ -4,7 +4,7 @@ owners:
   runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/exec/**"]
   screen-: ["src/ui/**", "src/domain/windows/**", "themes/**", "config/config.yaml", "config/emacs.yaml"]
   bus-: ["src/domain/**", "src/app/**", "src/mcp/**", "src/cli/**", "config/prompts/**", "config/help.txt"]
-  home-: ["src/home/**", "src/storage/**", "src/setup/**", "src/formats/**", "src/search/**", "config/home/**", "config/reference/**", "config/python/**"]
+  home-: ["src/home/**", "src/storage/**", "src/team/**", "src/setup/**", "src/formats/**", "src/search/**", "config/home/**", "config/reference/**", "config/python/**"]
   harness-: ["src/harness/**", "config/harnesses/**", "src/demo/**", "config/demo/**"]
   code-: ["src/code/**", "src/gate/**", "src/exec/checks/**", "src/git/**", "src/domain/ownership/**", "config/forges/**"]
   release-: [".ci/**", ".github/**", "/*.toml", "/build.rs", "benches/**", "fuzz/**", "src/fuzz/**", "src/lib.rs", "scripts/**", "/LICENSE-*", "/.gitignore", "/ownership.yaml"]

@@ -4,33 +4,36 @@ import argparse
 import os
 import shutil
 import sys
+from pathlib import Path
 
+from . import search
 from .code import run as code
 from .processes import adopt_orphans
-from .scale import disk, sleepers, soak
+from .scale import disk, growth, sleepers, soak
 from .scale import run as scale
 from .terminal.muxes import MUXES
 from .terminal.run import compare
 from .terminal.scenarios import SCENARIOS
 
 SUITES = ("terminal", "scale", "sleepers")
-KNOWN = (*SUITES, "soak", "disk", "code", *SCENARIOS)
+KNOWN = (*SUITES, "soak", "disk", "code", "history", "backlog", "search", *SCENARIOS)
 
 
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
     parser.add_argument(
-        "what", nargs="*", help=f"all but soak, disk and code unless given: {', '.join(KNOWN)}"
+        "what", nargs="*", help=f"the first three unless given: {', '.join(KNOWN)}"
     )
     parser.add_argument("--mux", default=",".join(MUXES), help="those to compare (default: %(default)s)")
     parser.add_argument("--repeat", type=int, default=1, help="runs of each scenario, for the median")
-    parser.add_argument("--sizes", default="1,10", help="of the scale suite (default: %(default)s)")
+    parser.add_argument("--sizes", default="1,10", help="of scale and history (default: %(default)s)")
     parser.add_argument("--minutes", type=float, default=30, help="of the soak (default: %(default)s)")
     parser.add_argument("--fleet", default="target/release/fleet", help="the binary (default: %(default)s)")
     parser.add_argument("--tmux", default="tmux", help="the binary")
     parser.add_argument("--zellij", default="zellij", help="the binary")
     parser.add_argument("--depcruise", default="depcruise", help="dependency-cruiser's binary, for code")
-    parser.add_argument("--released", default="fleet", help="an earlier fleet, for code")
+    parser.add_argument("--released", default="fleet", help="an earlier fleet, for code and search")
+    parser.add_argument("--repos", nargs="*", type=Path, default=[], help="flask and vite, for search")
     args = parser.parse_args()
     wanted, names = args.what or SUITES, args.mux.split(",")
     if unknown := (set(wanted) - set(KNOWN)) | (set(names) - set(MUXES)):
@@ -52,6 +55,12 @@ def main() -> bool:
         )
     if "scale" in wanted:
         scale.compare(find("fleet"), [int(size) for size in args.sizes.split(",")])
+    if "history" in wanted:
+        growth.history(find("fleet"), [int(size) for size in args.sizes.split(",")])
+    if "backlog" in wanted:
+        growth.backlog(find("fleet"))
+    if "search" in wanted:
+        search.compare({"earlier": find("released"), "this": find("fleet")}, args.repos)
     if "sleepers" in wanted:
         sleepers.compare(find("fleet"))
     if "code" in wanted:

@@ -19,6 +19,7 @@ mod panes;
 mod search;
 mod server;
 mod storage;
+mod team;
 mod term;
 mod ui;
 mod wire;

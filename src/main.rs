@@ -22,6 +22,7 @@ mod search;
 mod server;
 mod setup;
 mod storage;
+mod team;
 mod term;
 mod ui;
 mod wire;

@@ -41,22 +41,37 @@ def fill(site: Site, size: int) -> None:
     site.start({f"{name}-": [f"src/{name}/**", f"docs/{name}/**"] for name in names})
     for name in names:
         site.spawn(name, worktree=name == "a0")
+    converse(site, rng, names, MESSAGES * size - OPEN)
+    ask(site, rng, names, OPEN)
 
-    def deliver() -> None:
-        for name in names:
-            while site.link.call("check_inbox", name)["more"]:
-                pass
 
-    for remaining in range(MESSAGES * size, 0, -2000):
-        pairs = [rng.sample(names, 2) for _ in range(1000 + (OPEN // 2 if remaining == 2000 else 0))]
-        letters: list[Call] = [
-            (one, "send_message", {"to": other, "subject": prose(rng, 5), "body": prose(rng, 80)})
-            for one, other in pairs
-        ]
-        threads = [sent["thread"] for sent in site.link.burst(letters)][: 1000 - (len(pairs) - 1000)]
-        deliver()
+def deliver(site: Site, names: list[str]) -> None:
+    for name in names:
+        while site.link.call("check_inbox", name)["more"]:
+            pass
+
+
+def ask(site: Site, rng: random.Random, names: list[str], count: int) -> list[tuple[str, str]]:
+    """Begins threads, and returns each with whom it asks."""
+    pairs = [rng.sample(names, 2) for _ in range(count)]
+    letters: list[Call] = [
+        (one, "send_message", {"to": other, "subject": prose(rng, 5), "body": prose(rng, 80)})
+        for one, other in pairs
+    ]
+    asked = [(sent["thread"], other) for sent, (_, other) in zip(site.link.burst(letters), pairs, strict=True)]
+    deliver(site, names)
+    return asked
+
+
+def converse(site: Site, rng: random.Random, names: list[str], messages: int) -> str:
+    """Threads that a reply closes. Returns the first."""
+    threads = []
+    for remaining in range(messages // 2, 0, -200):
+        asked = ask(site, rng, names, min(200, remaining))
         site.link.burst(
             (other, "reply_to_thread", {"thread": thread, "body": prose(rng, 40), "close": True})
-            for (_, other), thread in zip(pairs, threads, strict=False)
+            for thread, other in asked
         )
-    deliver()
+        threads.append(asked[0][0])
+    deliver(site, names)
+    return threads[0]

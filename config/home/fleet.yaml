@@ -1,5 +1,5 @@
 # This project's fleet. Every key is optional, and a change takes effect when you save.
-format: 1
+format: 2
 
 # merge: {test: make test, review: operator}   # what work must pass to be merged; test needs `fleet trust`
 # agents:

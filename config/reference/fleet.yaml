@@ -1,6 +1,6 @@
 # Every key of .fleet/fleet.yaml. All are optional. A length of time is seconds, or text such as 90s and 1h 30m.
 # "Trust" marks what works only after `fleet trust`. A value is the default unless its comment says "for example".
-format: 1
+format: 2
 coordinator: overview- # the architect's name
 
 agents:

@@ -24,6 +24,7 @@ pub mod sessions;
 mod simulation;
 pub mod sleep;
 pub mod tasks;
+pub mod team;
 #[cfg(test)]
 mod tests;
 pub mod throttle;
@@ -39,7 +40,6 @@ pub use self::kernel::feature::{AppEvent, Files};
 pub use self::kernel::outcome::{CallState, RawStep, Sequel, Wait, Work, erase};
 pub use self::kernel::output::word;
 use self::kernel::prelude;
-#[cfg(any(test, fuzzing))]
 pub use self::kernel::records::Records;
 pub use self::kernel::verb::{Access, Mutation, Rank, Spec, Topic, Verb};
 use crate::domain::Refusal;
@@ -61,7 +61,7 @@ macro_rules! features {
 features! {
     usage: Meters,
     throttle: ThrottleState,
-    mail,
+    mail: Filing,
     ownership: OwnershipState,
     architecture: DiagramCache,
     claims,
@@ -77,6 +77,7 @@ features! {
     sessions,
     memory: MemoryState,
     agents: ProposalsFile,
+    team: TeamState,
     layout,
     checkouts: Checkouts,
     delivery,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::PathBuf;
 use std::sync::mpsc;
 
 use jiff::Timestamp;
@@ -9,11 +10,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use crate::app::{CallState, Caller, Context, Presence, delivery, mail};
+use crate::app::{CallState, Caller, Context, Presence, Records, delivery, mail};
 use crate::domain::bus::MessageId;
 use crate::domain::{Party, Size};
 use crate::home::paths::FleetPaths;
-use crate::search::Library;
 use crate::storage::store::{Store, Stored};
 use crate::storage::{init, journal};
 
@@ -44,7 +44,7 @@ enum Happening {
     },
     /// What was recorded reaches the log, and its calls are answered.
     Flush,
-    /// The power fails: of what the home gained since the last start, this many bytes of the journal are left.
+    /// The power fails: of what the home gained since the last start, this many bytes of each segment are left.
     Crash {
         kept: usize,
     },
@@ -74,23 +74,25 @@ struct Server {
     cx: Context,
     store: Store,
     reports: mpsc::Receiver<Stored>,
-    /// The log, as it was when last it was synced; and how long the journal was at the start.
+    /// The log, as it was when last it was synced; and how long each file of the journal was at the start.
     log: Vec<u8>,
-    journal_length: usize,
+    lengths: BTreeMap<PathBuf, usize>,
 }
 
 impl Server {
-    fn start(paths: &FleetPaths, library: &Library) -> Self {
+    fn start(paths: &FleetPaths) -> Self {
         let (sender, reports) = mpsc::channel();
         let log = fs::read(paths.state.join("writes.jsonl")).unwrap_or_default();
-        let journal_length = fs::read(journal::path(&paths.home)).unwrap_or_default().len();
+        let length = |file: &PathBuf| fs::read(paths.home.join(file)).unwrap().len();
+        let lengths =
+            journal::all(&paths.home).into_iter().map(|file| (file.clone(), length(&file))).collect();
         let (store, _) = Store::open(paths, move |report| drop(sender.send(report)));
-        let (ledger, faults) = journal::load(paths, &[]).unwrap();
+        let journal::Opened { ledger, pen, faults } = journal::open(paths, &[]).unwrap();
         assert_eq!(faults, []);
         let size = Size { cols: 80, rows: 24 };
-        let presence = Presence::new(Timestamp::now(), 0, size, library.handle());
-        let cx = Context::new(paths.clone(), ledger, presence);
-        Self { cx, store, reports, log, journal_length }
+        let presence = Presence::new(Timestamp::now(), 0, size, Default::default());
+        let cx = Context::new(paths.clone(), Records::new(ledger, pen), presence);
+        Self { cx, store, reports, log, lengths }
     }
 
     fn call(&mut self, agent: &str, verb: &str, args: Value) -> crate::wire::Answer {
@@ -114,9 +116,11 @@ impl Server {
         let paths = &self.cx.paths;
         self.store.finish();
         fs::write(paths.state.join("writes.jsonl"), &self.log).unwrap();
-        let journal = fs::read(journal::path(&paths.home)).unwrap();
-        fs::write(journal::path(&paths.home), &journal[..journal.len().min(self.journal_length + kept)])
-            .unwrap();
+        for file in journal::all(&paths.home) {
+            let (bytes, synced) =
+                (fs::read(paths.home.join(&file)).unwrap(), self.lengths.get(&file).unwrap_or(&0));
+            fs::write(paths.home.join(&file), &bytes[..bytes.len().min(synced + kept)]).unwrap();
+        }
         for file in fs::read_dir(paths.home.join("channel/inbox")).unwrap().flatten().step_by(2) {
             fs::write(file.path(), "").unwrap();
         }
@@ -159,7 +163,7 @@ fn site_with_agents(folder: &std::path::Path) -> FleetPaths {
         });
         format!("{agent}\n")
     };
-    fs::write(journal::path(&paths.home), AGENTS.map(record).concat()).unwrap();
+    fs::write(paths.home.join("state/box.jsonl"), AGENTS.map(record).concat()).unwrap();
     paths
 }
 
@@ -169,8 +173,8 @@ proptest! {
     #[test]
     fn nothing_that_was_acknowledged_is_lost_or_reordered(happenings in happenings()) {
         let folder = tempfile::tempdir().unwrap();
-        let (paths, library) = (site_with_agents(folder.path()), Library::start(Vec::new(), || ()));
-        let mut server = Server::start(&paths, &library);
+        let paths = site_with_agents(folder.path());
+        let mut server = Server::start(&paths);
         let (mut acknowledged, mut unanswered, mut seen) = (Lanes::new(), Vec::new(), Lanes::new());
         for happening in happenings.into_iter().chain([Happening::Flush, Happening::Crash { kept: 0 }]) {
             match happening {
@@ -192,7 +196,7 @@ proptest! {
                         seen.entry(lane).or_default().retain(|other| *other != id);
                     }
                     server.crash(kept);
-                    server = Server::start(&paths, &library);
+                    server = Server::start(&paths);
                 }
             }
         }

@@ -146,7 +146,7 @@ fn files(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     }
     findings.push(settings.fault().cloned().map_or_else(|| fine("fleet.yaml can be read"), fault));
     findings.push(architecture::load(paths).map_or_else(fault, |_| fine("architecture.md can be read")));
-    let (mut proposed, journal) = (proposals::load(paths), journal::load(paths, &[]));
+    let (mut proposed, journal) = (proposals::load(paths), journal::inspect(paths));
     let is_decided = |name| {
         journal.iter().any(|(ledger, _)| {
             ledger.listings.get(name) == Some(&Listing::Settled)

@@ -130,7 +130,7 @@ fn commands(invocation: &Invocation, paths: &FleetPaths, approve: &[String]) -> 
     let (settings, mut approvals) = (Settings::load(paths), Approvals::load(paths));
     settings.check()?;
     let (_, mut commands) = crate::home::ladder::inspect(paths, &settings);
-    commands.extend(terms::unapproved(&journal::load(paths, &[])?.0, &approvals));
+    commands.extend(terms::unapproved(&journal::load(paths)?, &approvals));
     for command in commands.iter().filter(|command| approve.contains(&command.digest)) {
         // So that a command in another of its repos finds it.
         paths.record()?;

@@ -11,7 +11,16 @@ use super::worktrees::WorktreeSettings;
 use super::{NodeName, Span};
 
 /// The version of the home's formats that this program reads and writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
+
+/// When the home is shared with its team, once the operator has named a remote.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SyncMode {
+    #[default]
+    Manual,
+    Auto,
+}
 
 /// The operator's settings for one project. Every key is optional.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -30,6 +39,7 @@ pub struct Config {
     pub repos: BTreeMap<String, RepoSettings>,
     pub budget: Budget,
     pub gate: GateMode,
+    pub sync: SyncMode,
     pub merge: MergeKeys,
     pub worktree: WorktreeSettings,
     pub wake: WakeSettings,
@@ -44,6 +54,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             format: FORMAT,
+            sync: SyncMode::default(),
             coordinator: Prefix::overview(),
             agents: BTreeMap::new(),
             spawn: SpawnPolicy::Ask,

@@ -3,7 +3,7 @@
 use super::TaskId;
 use super::agents::{Agent, Roster};
 use super::bus::loop_guard::{LoopGuard, Pair};
-use super::bus::{Bus, Message, MessageId, ThreadId};
+use super::bus::{Bus, Message, MessageId, Thread, ThreadId};
 use super::claims::{Claim, Claims, Resource};
 use super::merge::{HandIn, HandIns};
 use super::ownership::{Grant, Grants};
@@ -50,6 +50,14 @@ pub enum Fact {
     Closed {
         thread: ThreadId,
         by: Party,
+    },
+    /// These threads are in a volume, and leave the bus.
+    Filed {
+        threads: Vec<ThreadId>,
+    },
+    /// A thread comes onto the bus whole: a filed one that is replied to, or a decision from the team.
+    Recalled {
+        thread: Thread,
     },
     /// This mail for one party is now another's to read and answer.
     Readdressed {
@@ -115,7 +123,7 @@ pub enum Fact {
 
 /// The parts that change only by a [`Fact`], so that replaying the journal gives the same state. Features get it
 /// only to read.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Ledger {
     pub roster: Roster,
     pub listings: Listings,
@@ -138,6 +146,17 @@ impl Ledger {
     /// The name that the agent now has which was once called `old`.
     pub fn successor(&self, old: &Prefix) -> Option<&Prefix> {
         self.successors.get(old)
+    }
+
+    /// Gives each message its subject and body, which the journal lacks. Returns how many `fill` could not find.
+    pub fn fill_mail(&mut self, fill: impl Fn(&mut Message) -> bool) -> usize {
+        self.bus.fill(fill)
+    }
+
+    /// Each name that an agent has given up, and that nobody has taken since.
+    pub fn renamings(&self) -> Vec<Renaming> {
+        let free = self.successors.iter().filter(|(old, _)| self.roster.get(old).is_none());
+        free.map(|(from, to)| Renaming { from: from.clone(), to: to.clone() }).collect()
     }
 
     fn rename(&mut self, renaming: &Renaming) {
@@ -225,6 +244,8 @@ impl Ledger {
             Fact::Claim(claim) => self.claims.put(claim),
             Fact::Unclaimed { resource, by } => self.claims.remove(&resource, &by),
             Fact::Closed { thread, .. } => self.bus.close(&thread),
+            Fact::Filed { threads } => threads.iter().for_each(|id| self.bus.remove(id)),
+            Fact::Recalled { thread } => self.bus.recall(&thread),
         }
     }
 }

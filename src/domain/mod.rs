@@ -24,6 +24,7 @@ pub mod merge;
 mod moves;
 pub mod outage;
 pub mod ownership;
+mod pairs;
 pub mod parcel;
 mod prefix;
 pub mod prelude;

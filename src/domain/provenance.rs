@@ -3,9 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::bus::mentions::commit_ids;
-use super::bus::{Bus, MessageId, Standing, Thread, ThreadId};
-use super::merge::{HandIns, Stage};
+use super::bus::mentions::{self, commit_ids};
+use super::bus::{MessageId, Thread, ThreadId};
+use super::merge::HandIns;
 use super::{CommitId, HandInId, Party, Prefix};
 
 /// The most threads for each piece of work that are given on circumstance alone.
@@ -22,8 +22,11 @@ pub struct Prints {
 }
 
 /// An agent's commits in one repo: a part of a hand-in, or a branch that has not landed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Work {
+    /// In whose fleet it was done, if not in this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<String>,
     pub agent: Prefix,
     /// Its id, and when it was made.
     pub hand_in: Option<(HandInId, Timestamp)>,
@@ -102,6 +105,8 @@ pub struct Traced {
     pub at: Timestamp,
     pub lines: usize,
     pub agent: Option<Prefix>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<String>,
     pub hand_in: Option<HandInId>,
     pub url: Option<String>,
     pub how: Option<Descent>,
@@ -136,6 +141,7 @@ pub fn handed_in(hand_ins: &HandIns) -> Vec<(Option<String>, Work)> {
     parts
         .map(|(hand_in, part)| {
             let work = Work {
+                person: None,
                 agent: hand_in.agent.clone(),
                 hand_in: Some((hand_in.id.clone(), hand_in.created)),
                 url: part.pull.as_ref().map(|pull| pull.url.clone()),
@@ -153,12 +159,47 @@ pub struct Origin {
     work: Work,
     how: Descent,
     from: Vec<CommitId>,
+    /// When its agent last had work merged before this, and when the commit was there.
+    start: Option<Timestamp>,
+    end: Timestamp,
+}
+
+impl Commit {
+    /// The threads that its message names.
+    pub fn cited(&self) -> impl Iterator<Item = MessageId> {
+        self.message
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter_map(MessageId::parse)
+            .filter(MessageId::is_fleets)
+    }
+
+    /// Each id by which mail may know it.
+    pub fn aliases<'a>(&'a self, origin: Option<&'a Origin>) -> impl Iterator<Item = &'a CommitId> {
+        [&self.id]
+            .into_iter()
+            .chain(origin.into_iter().flat_map(|origin| origin.from.iter().chain(&origin.work.landed)))
+    }
 }
 
 impl Origin {
+    /// Its agent, and the seconds in which that was at this work.
+    pub fn during(&self) -> (&Prefix, std::ops::Range<i64>) {
+        (&self.work.agent, self.start.map_or(0, Timestamp::as_second)..self.end.as_second())
+    }
+
     /// Tries the surest evidence first. Whoever first handed a commit in wrote it, since others may build on it.
     pub fn of(commit: &Commit, works: &[Work]) -> Option<Self> {
-        let origin = |work: &Work, how, from| Self { work: work.clone(), how, from };
+        // Git's dates are cut to the second.
+        let made = commit.committed.saturating_add(SignedDuration::from_secs(1)).unwrap_or(commit.committed);
+        let origin = |work: &Work, how, from| {
+            let end = work.hand_in.as_ref().map_or(made, |(_, created)| made.min(*created));
+            let merged = works
+                .iter()
+                .filter(|it| (&it.agent, &it.person) == (&work.agent, &work.person) && it.landed.is_some());
+            let start =
+                merged.filter_map(|it| Some(it.hand_in.as_ref()?.1)).filter(|created| *created < end).max();
+            Self { work: work.clone(), how, from, start, end }
+        };
         let find = |holds: &dyn Fn(&Work) -> bool| {
             let first = works.iter().find(|work| holds(work))?;
             let has_landed = |work: &&Work| work.agent == first.agent && work.landed.is_some() && holds(work);
@@ -193,27 +234,22 @@ impl Origin {
 
 impl Story {
     /// Adds commits, and the threads that they lead to. `file` is the path as mail would write it.
-    pub fn tell(
-        &mut self,
-        commits: Vec<(Commit, Option<Origin>)>,
-        file: Option<&str>,
-        bus: &Bus,
-        hand_ins: &HandIns,
-    ) {
+    pub fn tell(&mut self, commits: Vec<(Commit, Option<Origin>)>, file: Option<&str>, threads: &[&Thread]) {
+        let named: Vec<_> =
+            threads.iter().flat_map(|thread| mentions::in_thread(thread).map(|id| (id, *thread))).collect();
         let mut found: Vec<(Link, &Thread, CommitId)> = Vec::new();
         for (commit, origin) in commits {
             let mut add = |link, thread| found.push((link, thread, commit.id.clone()));
-            let words = commit.message.split(|c: char| !c.is_ascii_alphanumeric());
-            let cited = words.filter(|word| MessageId::parse(word).is_some_and(|id| id.is_fleets()));
-            cited.filter_map(|id| bus.find(id).ok()).for_each(|thread| add(Link::Cited, thread));
-
-            let aliases = origin.iter().flat_map(|origin| origin.from.iter().chain(&origin.work.landed));
-            for id in [&commit.id].into_iter().chain(aliases) {
-                let naming = bus.mentions().of(id).filter_map(|thread| bus.thread(thread));
-                naming.for_each(|thread| add(Link::NamesCommit, thread));
+            for id in commit.cited() {
+                let cited = threads.iter().find(|thread| thread.messages().any(|message| message.id == id));
+                cited.into_iter().for_each(|thread| add(Link::Cited, *thread));
+            }
+            for id in commit.aliases(origin.as_ref()) {
+                let naming = named.iter().filter(|(written, _)| id.starts_with(written));
+                naming.for_each(|(_, thread)| add(Link::NamesCommit, *thread));
             }
             if let Some(origin) = &origin {
-                let around = around(&commit, &origin.work, file, bus, hand_ins);
+                let around = around(origin, file, threads);
                 around.into_iter().for_each(|(link, thread)| add(link, thread));
             }
             let work = origin.as_ref().map(|origin| &origin.work);
@@ -224,6 +260,7 @@ impl Story {
                 at: commit.authored,
                 lines: commit.lines,
                 agent: work.map(|work| work.agent.clone()),
+                person: work.and_then(|work| work.person.as_deref()).map(super::bus::Message::subject_from),
                 hand_in: work.and_then(|work| Some(work.hand_in.as_ref()?.0.clone())),
                 url: work.and_then(|work| work.url.clone()),
                 how: origin.as_ref().map(|origin| origin.how),
@@ -241,22 +278,11 @@ impl Story {
 }
 
 /// The agent's threads from before the commit: those that name the file, and those since its last work landed.
-fn around<'a>(
-    commit: &Commit,
-    work: &Work,
-    file: Option<&str>,
-    bus: &'a Bus,
-    hand_ins: &HandIns,
-) -> Vec<(Link, &'a Thread)> {
-    // Git's dates are cut to the second.
-    let made = commit.committed.saturating_add(SignedDuration::from_secs(1)).unwrap_or(commit.committed);
-    let end = work.hand_in.as_ref().map_or(made, |(_, created)| made.min(*created));
-    let earlier =
-        hand_ins.iter().filter(|hand_in| hand_in.agent == work.agent && hand_in.stage == Stage::Merged);
-    let start = earlier.map(|hand_in| hand_in.created).filter(|created| *created < end).max();
-    let agent = work.agent.party();
+fn around<'a>(origin: &Origin, file: Option<&str>, threads: &[&'a Thread]) -> Vec<(Link, &'a Thread)> {
+    let (agent, start, end) = (origin.work.agent.party(), origin.start, origin.end);
     let link = |thread: &Thread| {
-        let messages = thread.posts().iter().map(|post| &post.message);
+        // Somebody else on the team may have an agent of the same name.
+        let messages = thread.messages().filter(|message| message.person == origin.work.person);
         let own = messages.filter(|message| message.date <= end && message.from != Party::Fleet);
         let mut own = own.filter(|message| message.from == agent || message.recipients.contains(&agent));
         let names =
@@ -272,10 +298,9 @@ fn around<'a>(
         })
         .then_some(Link::During)
     };
-    let shelves = [Standing::NeedsAttention, Standing::Recent, Standing::Archived];
-    let threads = shelves.into_iter().flat_map(|standing| bus.shelf(standing));
-    let mut found: Vec<_> = threads.filter_map(|thread| Some((link(thread)?, thread))).collect();
+    let mut found: Vec<_> = threads.iter().filter_map(|thread| Some((link(thread)?, *thread))).collect();
     found.sort_by_key(|(link, thread)| (*link, std::cmp::Reverse(thread.first().date)));
+    found.dedup_by_key(|(_, thread)| thread.id());
     found.truncate(CIRCUMSTANTIAL);
     found
 }

@@ -34,7 +34,7 @@ impl ExternalSession {
 }
 
 /// Every session, in the order in which they joined.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Sessions(Vec<ExternalSession>);
 
 impl Sessions {

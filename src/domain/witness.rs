@@ -1,6 +1,6 @@
 //! The witness log: the operator's moves, each hand-in and each verdict. It is only ever added to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use super::prelude::*;
 
@@ -39,27 +39,31 @@ pub struct Entry {
     pub text: String,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Witness {
-    entries: Vec<Entry>,
-    by_item: HashMap<String, Vec<usize>>,
+    latest: VecDeque<Entry>,
+    by_item: HashMap<String, Vec<Entry>>,
 }
 
 impl Witness {
-    /// The oldest first.
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Entry> {
-        self.entries.iter()
+    /// How many entries are at hand, beside those about tasks. The journal has the rest.
+    pub const KEPT: usize = 500;
+
+    /// The latest, the oldest first.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Entry> + ExactSizeIterator {
+        self.latest.iter()
     }
 
     /// Those about one task, the oldest first.
     pub fn about(&self, item: &str) -> impl DoubleEndedIterator<Item = &Entry> + use<'_> {
-        self.by_item.get(item).into_iter().flatten().map(|&place| &self.entries[place])
+        self.by_item.get(item).into_iter().flatten()
     }
 
     pub(super) fn add(&mut self, entry: Entry) {
         if let Some(item) = &entry.item {
-            self.by_item.entry(item.clone()).or_default().push(self.entries.len());
+            self.by_item.entry(item.clone()).or_default().push(entry.clone());
         }
-        self.entries.push(entry);
+        self.latest.push_back(entry);
+        self.latest.drain(..self.latest.len().saturating_sub(Self::KEPT));
     }
 }

@@ -10,7 +10,6 @@ use crate::app::{self, CallState, Context, Presence, Rank, Records, call, delive
 use crate::domain::{Fact, Ledger, Size};
 use crate::home::paths::FleetPaths;
 use crate::mcp::{self, Routed};
-use crate::search::Library;
 use crate::wire::{Identity, Op, Request};
 
 const CALLERS: [&str; 3] = ["operator", "api-", "db-"];
@@ -24,14 +23,14 @@ fn scratch_fleet() -> (Context, TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let [project, home, state, socket] =
         ["shop", "home", "state", "socket"].map(|name| folder.path().join(name));
-    let documents = Library::start(Vec::new(), || ()).handle();
+    let documents = Default::default();
     let presence = Presence::new(Timestamp::UNIX_EPOCH, 0, Size { cols: 80, rows: 24 }, documents);
     let paths = FleetPaths { project, home, state, socket, ..FleetPaths::default() };
-    (Context::new(paths, Ledger::default(), presence), folder)
+    (Context::new(paths, Records::new(Ledger::default(), Default::default()), presence), folder)
 }
 
 fn start_afresh(cx: &mut Context) {
-    cx.records = Records::new(Ledger::default());
+    cx.records = Records::new(Ledger::default(), Default::default());
     (cx.panes, cx.windows, cx.timeline, cx.failures, cx.state) = Default::default();
     cx.take_effects();
     for prefix in &CALLERS[1..] {

@@ -29,6 +29,7 @@ pub fn message(data: &[u8]) {
         closing: false,
         awaited: false,
         options: None,
+        person: None,
         subject: Message::subject_from(&dropped.subject),
         body: dropped.body,
     };

@@ -144,7 +144,7 @@ impl Gate {
 
     /// The gate from the files alone, for a fleet that is not running or has never run. A broken map is refused.
     pub fn from_files(paths: &FleetPaths) -> Result<Self> {
-        Self::with_records(paths, &journal::load(paths, &[])?.0)
+        Self::with_records(paths, &journal::load(paths)?)
     }
 
     /// The same, with these in place of the journal's.

@@ -48,6 +48,15 @@ pub fn command(folder: &Path) -> Command {
     command
 }
 
+/// The variables with which [`command`] runs.
+pub fn environment() -> BTreeMap<String, String> {
+    let agent = SSH_AGENT.get().map(|socket| ("SSH_AUTH_SOCK".into(), socket.into()));
+    let all = std::env::vars_os().chain(agent);
+    all.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        .filter(|(name, _)| !REPO_VARIABLES.contains(&name.as_str()))
+        .collect()
+}
+
 /// The ssh agent that signs for this process, where that is not the one that it was started with.
 static SSH_AGENT: OnceLock<PathBuf> = OnceLock::new();
 

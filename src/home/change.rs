@@ -15,6 +15,9 @@ pub enum FileChange {
         from: PathBuf,
         to: PathBuf,
     },
+    Remove {
+        path: PathBuf,
+    },
     /// Removes a dropped file, if it is still the one that became the message with this id.
     RemoveDrop {
         path: PathBuf,
@@ -25,7 +28,10 @@ pub enum FileChange {
 impl FileChange {
     /// The file that it makes or removes.
     pub fn path(&self) -> &PathBuf {
-        let (Self::Write { path, .. } | Self::Move { to: path, .. } | Self::RemoveDrop { path, .. }) = self;
+        let (Self::Write { path, .. }
+        | Self::Move { to: path, .. }
+        | Self::Remove { path }
+        | Self::RemoveDrop { path, .. }) = self;
         path
     }
 }

@@ -11,7 +11,8 @@ use crate::domain::secrets;
 pub const INBOX: &str = "channel/inbox";
 /// Where replies go.
 pub const OUTBOX: &str = "channel/outbox";
-const ARCHIVE: &str = "channel/archive";
+/// Where closed threads go, until they are filed in a volume.
+pub const ARCHIVE: &str = "channel/archive";
 
 /// Where `message` lies in the home while its thread is open.
 pub fn path(message: &Message) -> PathBuf {
@@ -79,6 +80,11 @@ impl Letters {
 
     pub fn has(&self, id: &MessageId) -> bool {
         self.files.contains_key(id)
+    }
+
+    /// Where a message's file is.
+    pub fn file(&self, id: &MessageId) -> Option<&Path> {
+        self.files.get(id).map(PathBuf::as_path)
     }
 
     /// Stands in for a file that could not yet be written.

@@ -25,4 +25,5 @@ pub mod ssh_agent;
 mod targets;
 pub mod tasks;
 pub mod terms;
+pub mod volume;
 pub mod workspace;

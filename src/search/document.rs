@@ -1,21 +1,17 @@
 //! One document, with what is worked out once so that searches are quick.
 
-use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::words::each_word;
 use crate::domain::prelude::*;
 use crate::domain::text::one_line;
-use crate::home::letter;
+use crate::home::{letter, volume};
 
 const MARKDOWN: [&str; 3] = ["md", "markdown", "mdx"];
 const PLAIN: [&str; 5] = ["txt", "text", "rst", "adoc", "org"];
 /// The most characters of a heading that are kept.
 const MAX_HEADING: usize = 200;
-/// How many uses in the text a word is worth in the path or the title, and in another heading.
-const TITLE_WEIGHT: u32 = 6;
-const HEADING_WEIGHT: u32 = 2;
 
 #[derive(Debug)]
 pub struct Document {
@@ -25,17 +21,12 @@ pub struct Document {
     pub start: usize,
     /// Each with its line.
     pub headings: Vec<(String, usize)>,
-    /// Its distinct words, sorted and joined.
-    vocabulary: Box<str>,
-    words: Box<[Word]>,
+    /// Differs whenever the file does.
+    pub digest: i64,
 }
 
-#[derive(Debug)]
-struct Word {
-    /// Where it is in the vocabulary.
-    start: u32,
-    len: u16,
-    weight: u16,
+fn digest(of: impl Hash) -> i64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(of).cast_signed()
 }
 
 /// Whether a file of this name is a document.
@@ -49,32 +40,22 @@ fn has_extension(file: &Path, extensions: &[&str]) -> bool {
 
 impl Document {
     pub fn new(path: &str, text: &str) -> Self {
-        let headings = if has_extension(Path::new(path), &MARKDOWN) { headings(text) } else { Vec::new() };
-        let mut weights: HashMap<String, u32> = HashMap::new();
-        let mut weigh = |text: &str, weight| {
-            each_word(text, |_, word| match weights.get_mut(word) {
-                Some(total) => *total += weight,
-                None => drop(weights.insert(word.to_owned(), weight)),
-            });
+        let headings = match Path::new(path) {
+            file if has_extension(file, &MARKDOWN) => headings(text),
+            file if has_extension(file, &["rst"]) => underlined(text),
+            _ => Vec::new(),
         };
         let start = letter::id_of_document(path).and_then(|_| text.find("\n# ")).map_or(0, |at| at + 1);
-        weigh(&text[start..], 1);
-        if start == 0 {
-            weigh(path.rsplit_once('.').map_or(path, |(stem, _)| stem), TITLE_WEIGHT);
-        }
-        for (at, (heading, _)) in headings.iter().enumerate() {
-            weigh(heading, if at == 0 { TITLE_WEIGHT } else { HEADING_WEIGHT });
-        }
-        let mut weights: Vec<_> = weights.into_iter().collect();
-        weights.sort_unstable();
-        let mut vocabulary = String::new();
-        let place = |(word, weight): (String, u32)| {
-            let start = vocabulary.len() as u32;
-            vocabulary += &word;
-            Word { start, len: word.len() as u16, weight: weight.try_into().unwrap_or(u16::MAX) }
-        };
-        let words = weights.into_iter().map(place).collect();
-        Self { path: path.into(), text: text.into(), start, headings, vocabulary: vocabulary.into(), words }
+        Self { path: path.into(), text: text.into(), start, headings, digest: digest(text) }
+    }
+
+    /// Stands for a volume of mail, whose text is never held.
+    pub fn volume(path: &str, stamp: impl Hash) -> Self {
+        Self { digest: digest(stamp), ..Self::new(path, "") }
+    }
+
+    pub fn is_volume(&self) -> bool {
+        is_volume(&self.path)
     }
 
     pub fn is_message(&self) -> bool {
@@ -86,14 +67,21 @@ impl Document {
         let path = self.path.as_str();
         self.headings.first().map_or_else(|| path.rsplit(['/', ':']).next().unwrap_or(path), |first| &first.0)
     }
+}
 
-    /// Each of its words that starts with `prefix`, and the weight of that word's uses.
-    pub fn words_from<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, u16)> {
-        let spell = |word: &Word| &self.vocabulary[word.start as usize..][..word.len.into()];
-        let first = self.words.partition_point(|word| spell(word) < prefix);
-        let following = self.words[first..].iter().map(move |word| (spell(word), word.weight));
-        following.take_while(move |(word, _)| word.starts_with(prefix))
-    }
+pub fn is_volume(path: &str) -> bool {
+    path.strip_prefix("home:").is_some_and(|path| volume::is_volume(path.as_ref()))
+}
+
+/// The headings of reStructuredText: lines with a row of one mark below them.
+fn underlined(text: &str) -> Vec<(String, usize)> {
+    let is_rule =
+        |line: &str| line.len() > 2 && "=-~^*#`\"".chars().any(|mark| line.chars().all(|c| c == mark));
+    let pairs = text.lines().zip(text.lines().skip(1)).zip(1..);
+    let found = pairs.filter(|((line, below), _)| {
+        is_rule(below) && !is_rule(line) && line.starts_with(|c: char| !c.is_whitespace())
+    });
+    found.map(|((line, _), number)| (one_line(line).chars().take(MAX_HEADING).collect(), number)).collect()
 }
 
 fn headings(text: &str) -> Vec<(String, usize)> {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use super::Match;
 use super::catalog::Catalog;
 use super::document::Document;
-use super::{Hit, Match, fulltext};
 
 /// A snapshot of every document. The default one is empty and not ready.
 #[derive(Debug, Default)]
@@ -17,6 +17,7 @@ pub struct Index {
 
 impl Index {
     pub(super) fn new(mut documents: Vec<Arc<Document>>, generation: u64) -> Self {
+        documents.retain(|document| !document.is_volume());
         documents.sort_by(|a, b| a.path.cmp(&b.path));
         Self { catalog: Catalog::new(&documents), documents, generation }
     }
@@ -24,11 +25,6 @@ impl Index {
     /// The paths and headings that best match `query`; for an empty one, the documents in order.
     pub fn fuzzy(&self, query: &str, limit: usize) -> Vec<Match> {
         self.catalog.find(&self.documents, query, limit)
-    }
-
-    /// The documents that best match the words of `query`, whatever their case and accents.
-    pub fn search(&self, query: &str, limit: usize) -> Vec<Hit> {
-        fulltext::search(&self.documents, query, limit)
     }
 
     pub fn text(&self, path: &str) -> Option<Arc<str>> {

@@ -1,28 +1,32 @@
 //! Finding documents: by a fuzzy match on paths and headings, or by the words in them.
 //!
-//! A `Library` keeps the documents of some folders in memory, on a thread of its own, and hands out
-//! an `Index`: a snapshot that never changes, so that searching takes no lock and touches no disk.
+//! A `Library` follows the documents of some folders, on a thread of its own. It hands out an `Index` of their names and
+//! texts, which never changes, so that the screen takes no lock and touches no disk. Their words, and all mail that has
+//! been filed, are in a database, which a worker reads as an `Archive`.
 
+mod archive;
 mod catalog;
+mod database;
 mod document;
+mod former;
 mod fulltext;
 mod fuzzy;
 mod index;
 mod library;
+mod passage;
+mod query;
 mod scanner;
 mod sketch;
 #[cfg(test)]
 mod tests;
 mod words;
 
-use std::collections::HashSet;
-
-use schemars::JsonSchema;
-
-use crate::domain::bus::{Bus, Thread};
+use crate::domain::bus::{Bus, Thread, ThreadId};
 use crate::domain::prelude::*;
 use crate::home::letter;
 
+pub use self::archive::Clues;
+pub use self::database::Database;
 pub use self::fuzzy::rank;
 pub use self::index::Index;
 pub use self::library::{Handle, Library};
@@ -49,31 +53,24 @@ pub struct Match {
 }
 
 /// A document that holds the words searched for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hit {
     pub path: String,
     /// The line of the snippet, counted from 1.
     pub line: usize,
     pub title: String,
     pub snippet: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thread: Option<ThreadId>,
     /// Which characters of `snippet` matched.
     #[serde(skip)]
     pub indices: Vec<u32>,
+    /// The text around the snippet.
+    #[serde(skip)]
+    pub passage: String,
 }
 
 /// The thread that the document at `path` is a message of.
 pub fn thread_of<'a>(path: &str, bus: &'a Bus) -> Option<&'a Thread> {
     bus.thread(&bus.post(&letter::id_of_document(path)?)?.message.thread)
-}
-
-/// Keeps the best hit of each thread, under the thread's subject.
-pub fn fold_threads(mut hits: Vec<Hit>, bus: &Bus) -> Vec<Hit> {
-    let mut seen = HashSet::new();
-    hits.retain_mut(|hit| {
-        thread_of(&hit.path, bus).is_none_or(|thread| {
-            hit.title.clone_from(&thread.first().subject);
-            seen.insert(thread.id())
-        })
-    });
-    hits
 }

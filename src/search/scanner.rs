@@ -9,9 +9,10 @@ use ignore::{DirEntry, Walk, WalkBuilder};
 use notify::RecursiveMode;
 
 use super::Root;
-use super::document::{Document, is_document};
+use super::document::{Document, is_document, is_volume};
 use crate::domain::prelude::*;
 use crate::formats::text;
+use crate::home::{letter, volume};
 use crate::os::watch::{Reach, Watches};
 
 /// A larger file is data or a log, not a document.
@@ -46,6 +47,12 @@ struct File {
     document: Arc<Document>,
 }
 
+impl File {
+    fn held(&self) -> u64 {
+        self.document.text.len() as u64
+    }
+}
+
 impl Scanner {
     pub fn new(mut roots: Vec<Root>, watcher: Watches, reach: Reach) -> Self {
         let mut seen = HashSet::new();
@@ -64,6 +71,13 @@ impl Scanner {
     /// The paths under which all documents are.
     pub fn everything(&self) -> HashSet<PathBuf> {
         self.trees.iter().map(|tree| tree.root.path.clone()).collect()
+    }
+
+    /// The folders in which volumes of mail lie.
+    pub fn shelves(&self) -> Vec<PathBuf> {
+        let home = self.trees.iter().filter(|tree| tree.root.label == "home");
+        home.flat_map(|tree| [letter::ARCHIVE, volume::TEAM].map(|folder| tree.root.path.join(folder)))
+            .collect()
     }
 
     pub fn documents(&self) -> Vec<Arc<Document>> {
@@ -122,7 +136,7 @@ impl Scanner {
 impl Tree {
     fn refresh(&mut self, scope: &Arc<Scope>, watcher: &mut Watches, stop: &AtomicBool) -> bool {
         let mut old: BTreeMap<_, _> = self.files.extract_if(.., |path, _| scope.covers(path)).collect();
-        let mut held: u64 = self.files.values().map(|file| file.len).sum();
+        let mut held: u64 = self.files.values().map(File::held).sum();
         let mut differs = false;
         for entry in self.walk(scope).flatten().take_while(|_| !stop.load(Ordering::Relaxed)) {
             let path = entry.path();
@@ -143,7 +157,7 @@ impl Tree {
                 let now = self.read(&entry, before.as_ref(), scope.stale.contains(path));
                 let identity = |file: &File| Arc::as_ptr(&file.document);
                 differs |= before.as_ref().map(identity) != now.as_ref().map(identity);
-                held += now.as_ref().map_or(0, |file| file.len);
+                held += now.as_ref().map_or(0, File::held);
                 self.files.extend(now.map(|file| (path.to_owned(), file)));
             }
         }
@@ -173,7 +187,7 @@ impl Tree {
 
     /// The file at `entry`, with the document that it had `before` if that is unchanged.
     fn read(&self, entry: &DirEntry, before: Option<&File>, was_written: bool) -> Option<File> {
-        let metadata = entry.metadata().ok().filter(|metadata| metadata.len() <= MAX_FILE)?;
+        let metadata = entry.metadata().ok()?;
         let (len, modified) = (metadata.len(), metadata.modified().ok());
         let file = |document| Some(File { len, modified, document });
         // Two writes within one tick of the clock leave the same stamp, so an event outranks it.
@@ -182,8 +196,15 @@ impl Tree {
             return file(same.document.clone());
         }
         let relative = entry.path().strip_prefix(&self.root.path).ok()?.to_str()?;
-        if relative.contains(char::is_control) {
+        let path =
+            format!("{}{}{relative}", self.root.label, if self.root.label.is_empty() { "" } else { ":" });
+        if relative.contains(char::is_control)
+            || len > if is_volume(&path) { text::MAX_BYTES } else { MAX_FILE }
+        {
             return None;
+        }
+        if is_volume(&path) {
+            return file(Arc::new(Document::volume(&path, (len, modified))));
         }
         let bytes = fs::read(entry.path()).ok()?;
         // One stray Latin-1 byte should not hide a document.
@@ -191,8 +212,7 @@ impl Tree {
         if let Some(same) = before.filter(|file| *file.document.text == text) {
             return file(same.document.clone());
         }
-        let colon = if self.root.label.is_empty() { "" } else { ":" };
-        file(Arc::new(Document::new(&format!("{}{colon}{relative}", self.root.label), &text)))
+        file(Arc::new(Document::new(&path, &text)))
     }
 }
 

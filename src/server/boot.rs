@@ -21,14 +21,15 @@ use super::socket::{Connections, Listener};
 use super::terminals::Terminals;
 use super::watch::{Watch, Watched};
 use super::{Server, revive};
-use crate::app::{AppEvent, Context, Files, Presence};
+use crate::app::{AppEvent, Context, Files, Presence, Records};
 use crate::domain::timeline::Timeline;
 use crate::domain::{Refusal, Size};
 use crate::home::paths::FleetPaths;
 use crate::home::{settings, ssh_agent};
 use crate::os::files::unexpected;
 use crate::panes::Panes;
-use crate::storage::journal;
+use crate::storage::journal::{self, Opened};
+use crate::storage::migration;
 use crate::storage::state_writer::StateWriter;
 use crate::storage::store::Store;
 
@@ -39,7 +40,7 @@ const FIRST_SIZE: Size = Size { cols: 120, rows: 40 };
 pub fn check(paths: &FleetPaths) -> Result<(), Refusal> {
     settings::check_format(paths)?;
     saved_layout::check_format(&paths.state)?;
-    journal::check_format(&paths.home)
+    journal::check_format(paths)
 }
 
 pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
@@ -58,7 +59,10 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     crate::git::use_ssh_agent(paths.ssh_agent());
     let reports = events.clone();
     let (mut store, left) = Store::open(&paths, move |report| reports.send(Event::Stored(report)));
-    let (ledger, mut faults) = journal::load(&paths, &left.unwritten)?;
+    let Opened { ledger, pen, mut faults } = journal::open(&paths, &left.unwritten)?;
+    if let Err(refusal) = migration::keep_way_back(&paths, &store.handle()) {
+        tracing::warn!(target: "server", "the home's last state in format 1 has no tag: {refusal}");
+    }
     let session = saved_layout::load(&paths.state).map_err(|fault| faults.push(fault)).unwrap_or_default();
     let past = saved_layout::load_timeline(&paths.state);
     let saver = Saver::new(StateWriter::start(events.duty("state")), &paths.state, past.len());
@@ -66,7 +70,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
 
     let size = session.default_size.unwrap_or(FIRST_SIZE);
     let presence = Presence::new(Timestamp::now(), handover.keeper_pid, size, scene.library.handle());
-    let mut cx = Context::new(paths, ledger, presence);
+    let mut cx = Context::new(paths, Records::new(ledger, pen), presence);
     (cx.timeline, cx.panes, cx.windows) =
         (Timeline::restore(past), Panes::starting_after(session.last_pane), session.windows);
     cx.presence.absence = session.absence;

@@ -12,7 +12,7 @@ use crate::home::fallback::Fallback;
 use crate::home::paths::{self, FleetPaths};
 use crate::home::workspace::{HOME, Repo};
 use crate::os::blocking::{self, Allowed};
-use crate::search::{Index, Library, Root};
+use crate::search::{Database, Index, Library, Root};
 use crate::term::HostColors;
 use crate::ui::{Prefs, Workers, World};
 
@@ -43,7 +43,7 @@ pub struct Scene {
 impl Scene {
     pub fn new(paths: &FleetPaths, events: &Events) -> Self {
         let roots = roots(paths, &[]);
-        let library = library(roots.clone(), events);
+        let library = library(paths, roots.clone(), events);
         Self {
             prefs: Prefs::stock(&paths::config_folder()),
             fallback: Fallback::default(),
@@ -84,7 +84,7 @@ impl Scene {
     pub fn follow_workspace(&mut self, cx: &mut Context, events: &Events) {
         let roots = roots(&cx.paths, cx.ownership.workspace().repos());
         if roots != self.roots {
-            (self.library, self.roots) = (library(roots.clone(), events), roots);
+            (self.library, self.roots) = (library(&cx.paths, roots.clone(), events), roots);
             cx.presence.documents = self.library.handle();
         }
     }
@@ -129,6 +129,7 @@ impl Scene {
             sessions: &self.sessions,
             timeline: &cx.timeline,
             docs: &self.index,
+            archive: &cx.presence.documents,
             map: cx.state.architecture.chart(),
             map_fault: cx.state.architecture.fault(),
             prefs: &self.prefs,
@@ -154,9 +155,13 @@ fn roots(paths: &FleetPaths, repos: &[Repo]) -> Vec<Root> {
     all.map(|(label, path)| Root { label: label.to_owned(), path: path.clone() }).collect()
 }
 
-fn library(roots: Vec<Root>, events: &Events) -> Library {
+fn library(paths: &FleetPaths, roots: Vec<Root>, events: &Events) -> Library {
     let events = events.clone();
-    Library::start(roots, move || events.send(Event::Changed(Watched::Documents)))
+    Library::start(
+        roots,
+        Database { file: paths.state.join("index.sqlite"), home: paths.home.clone() },
+        move || events.send(Event::Changed(Watched::Documents)),
+    )
 }
 
 fn workers(events: Events) -> Box<Workers> {

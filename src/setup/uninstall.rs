@@ -76,7 +76,7 @@ impl Outcome {
     pub fn take_down(&mut self, paths: &FleetPaths) -> Result<()> {
         let settings = Settings::load(paths);
         let workspace = Workspace::resolve(paths, &settings, &Approvals::load(paths));
-        for agent in journal::load(paths, &[])?.0.roster.iter() {
+        for agent in journal::load(paths)?.roster.iter() {
             let (Some(id), Some(folder)) = (&agent.conversation, &agent.folder) else { continue };
             let harness = settings.harnesses().get(&agent.harness).ok();
             if let Some(command) = harness.and_then(|harness| harness.resume_by_hand(id)) {

@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 use std::time::Instant;
 
 use super::history::{self, Committed};
+use super::journal::snapshot;
 use super::store::{Handle, Store};
 use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
@@ -46,19 +47,16 @@ impl Committer {
 }
 
 fn run(paths: &FleetPaths, store: &Handle, nudged: &Receiver<()>, report: impl Fn(Result<()>)) {
-    let under_way = paths.state.join(UNDER_WAY);
-    if under_way.exists() {
-        history::unlock(paths);
-    }
     let (mut rest, mut has_failed) = (LULL, false);
     while threads::next_or_retry(nudged, has_failed).is_ok() {
         threads::until_lull(nudged, rest, rest.max(BUSY)).for_each(drop);
         let began = Instant::now();
         has_failed = false;
         if paths.is_in_place() && paths.home.join(".git").exists() {
-            let _ = fs::write(&under_way, "");
             let committed = commit(paths, store);
-            let _ = fs::remove_file(&under_way);
+            if let Err(refusal) = snapshot::renew(paths) {
+                tracing::warn!("no new snapshot: {refusal}");
+            }
             has_failed = committed.is_err();
             if has_failed {
                 store.mend();
@@ -73,7 +71,18 @@ fn run(paths: &FleetPaths, store: &Handle, nudged: &Receiver<()>, report: impl F
 }
 
 /// Commits the home once it has all that fleet acknowledged. Returns what the operator should know.
-fn commit(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusal>> {
+pub(super) fn commit(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusal>> {
+    let under_way = paths.state.join(UNDER_WAY);
+    if under_way.exists() {
+        history::unlock(paths);
+    }
+    let _ = fs::write(&under_way, "");
+    let committed = commit_whole(paths, store);
+    let _ = fs::remove_file(&under_way);
+    committed
+}
+
+fn commit_whole(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusal>> {
     const TRIES: usize = 3;
     for _ in 0..TRIES {
         let written = store.uncommitted();

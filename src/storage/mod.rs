@@ -4,6 +4,7 @@ pub mod committer;
 pub mod history;
 pub mod init;
 pub mod journal;
+pub mod migration;
 pub mod state_writer;
 pub mod store;
 pub mod vault;

@@ -87,6 +87,9 @@ pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: boo
         let taken = canvas.push_right(&mut area, look.badge("PAUSED", theme.warning));
         canvas.on_click(taken, Hit::Do(Action::Pause));
     }
+    if let Some(trouble) = world.state.team.trouble() {
+        canvas.push_right(&mut area, format!(" {trouble} ").fg(theme.warning));
+    }
     if read_only {
         canvas.push_right(&mut area, look.badge(if wordy { "read-only" } else { "RO" }, theme.info));
     }

@@ -94,7 +94,12 @@ impl<'a> Look<'a> {
             Address::One(party) => self.party(party),
         };
         let doubt = if message.verified { "" } else { "?" }.fg(self.theme.warning);
-        Line::from(vec![self.party(&message.from), doubt, " → ".fg(self.theme.faint), to])
+        let from = match &message.person {
+            Some(person) if message.from == Party::Operator => person.clone().fg(self.theme.info),
+            Some(person) => format!("{person}'s {}", message.from).fg(self.theme.info),
+            None => self.party(&message.from),
+        };
+        Line::from(vec![from, doubt, " → ".fg(self.theme.faint), to])
     }
 
     pub fn pane_name(&self, pane: &Pane) -> Span<'static> {

@@ -49,6 +49,8 @@ pub struct World<'a> {
     pub needs: &'a [Need],
     pub timeline: &'a Timeline,
     pub docs: &'a Index,
+    /// For a worker: the words in the documents, and filed mail.
+    pub archive: &'a crate::search::Handle,
     pub map: &'a Arc<Chart>,
     /// Why `map` is not that of the file on disk.
     pub map_fault: Option<&'a Refusal>,

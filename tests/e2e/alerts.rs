@@ -76,7 +76,7 @@ fn a_save_dated_in_the_future_does_not_pass_for_the_next() {
     rig.spawn_scripted("api");
     rig.call_as("api", "save_context", json!({"text": "Before the clock was set back"}));
     rig.ok(&["kill-server"]);
-    let journal = format!(".fleet/{}", rig.git(&["-C", ".fleet", "ls-files", "state/*.jsonl"]));
+    let journal = format!(".fleet/{}", rig.segment());
     let text = rig.read(&journal);
     let mut record: Value =
         serde_json::from_str(text.lines().rfind(|line| line.contains(r#""fact":"agent""#)).unwrap()).unwrap();

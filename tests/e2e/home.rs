@@ -9,8 +9,7 @@ use crate::mail::{fleet_of, inbox, needs, send};
 use crate::rig::{Output, Rig, until};
 
 fn journal(rig: &Rig) -> PathBuf {
-    let mut files = fs::read_dir(rig.home().join("state")).unwrap().map(|entry| entry.unwrap().path());
-    files.find(|path| path.extension().is_some_and(|extension| extension == "jsonl")).unwrap()
+    rig.home().join(rig.segment())
 }
 
 pub fn wait_committed(rig: &Rig, text: &str) {
@@ -74,11 +73,11 @@ fn a_newer_format_is_refused_untouched() {
     rig.ok(&["kill-server"]);
     let config = rig.home().join("fleet.yaml");
     for (path, newer) in
-        [(config, "format: 2\nnew_key: 1\n"), (journal(&rig), "{\"v\":2,\"fact\":\"new\"}\n")]
+        [(config, "format: 3\nnew_key: 1\n"), (journal(&rig), "{\"v\":3,\"fact\":\"new\"}\n")]
     {
         let before = rig.read(&path);
         rig.write(&path, newer);
-        assert!(rig.refused(&["start"]).contains("format 2"));
+        assert!(rig.refused(&["start"]).contains("format 3"));
         assert_eq!(rig.read(&path), newer);
         rig.write(&path, &before);
     }

@@ -132,7 +132,7 @@ fn commits_wait_through_a_pull_that_conflicts_and_no_marker_is_ever_committed() 
         send(&rig, "operator", "api", "First");
         wait_committed(&rig, "# First");
         rig.git(&["clone", "-q", ".fleet", "../theirs"]);
-        let journal = rig.git(&["-C", "../theirs", "ls-files", "state/*.jsonl"]);
+        let journal = rig.segment();
         let line =
             json!({"v": 1, "at": "2026-01-01T00:00:00Z", "fact": "step_on", "step": "x", "agent": null});
         rig.write(

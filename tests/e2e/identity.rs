@@ -159,7 +159,7 @@ fn nothing_in_a_home_that_came_with_a_clone_runs_until_it_is_approved() {
 fn flags_that_a_pull_gives_an_agent_wait_for_approval() {
     let rig = fleet_of(&["api"]);
     rig.ok(&["kill-server"]);
-    let journal = rig.git(&["-C", ".fleet", "ls-files", "state/*.jsonl"]);
+    let journal = rig.segment();
     let record = rig
         .read(format!(".fleet/{journal}"))
         .lines()

@@ -157,8 +157,7 @@ fn work_lands_in_the_operators_checkout_and_the_outcome_comes_by_mail() {
     assert_eq!(api.git(&["rev-parse", "HEAD"]), merged["commit"], "it goes on from the new target");
     assert_eq!(rig.agent("api")["lifecycle"], "live");
 
-    let journals = fs::read_dir(rig.home().join("state")).unwrap().map(|file| rig.read(file.unwrap().path()));
-    let journal: String = journals.collect();
+    let journal = rig.read(rig.home().join(rig.segment()));
     let fact: Value =
         serde_json::from_str(journal.lines().rfind(|line| line.contains("\"hand_in\"")).unwrap()).unwrap();
     assert_eq!((&fact["agent"], &fact["parts"][0]["commits"]), (&json!("api-"), &json!([own])));

@@ -91,7 +91,7 @@ fn a_secret_that_an_earlier_version_committed_is_told_of_and_not_committed_again
     let (rig, token) = (fleet_of(&["api"]), token());
     rig.ok(&["witness", "PLACE"]);
     rig.ok(&["kill-server"]);
-    let journal = format!(".fleet/{}", git_in_home(&rig, &["ls-files", "state/*.jsonl"]).stdout.trim());
+    let journal = format!(".fleet/{}", rig.segment());
     rig.write(&journal, &rig.read(&journal).replace("PLACE", &token));
     git_in_home(&rig, &["commit", "-qam", "As it was"]);
     let _ = fs::remove_dir_all(rig.state().join("spare"));

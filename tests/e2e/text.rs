@@ -126,8 +126,9 @@ fn no_name_leaves_its_folder_or_becomes_an_option() {
         format!("-oProxyCommand=touch {escaped}"),
         format!("x'\"; touch {escaped} #$(touch {escaped})"),
     ];
-    // These run or type what they are given, end the fleet or the agent, or wait.
-    let exempt = "run_pane send_keys kill_server restart remove_agent close_pane dehydrate_agent wait";
+    // These run or type what they are given, write the operator's file, end the fleet or the agent, or wait.
+    let exempt =
+        "run_pane send_keys export_agent kill_server restart remove_agent close_pane dehydrate_agent wait";
     let help = rig.ok(&["call", "--help"]);
     let verbs: Vec<_> = help
         .split_once("Verbs:")

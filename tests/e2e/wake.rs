@@ -58,13 +58,7 @@ fn specialist(memory: &str) -> Rig {
 
 /// What `api-`'s hook prints when its CLI sends this.
 fn hook(rig: &Rig, mut payload: Value) -> String {
-    let journal = || {
-        std::fs::read_dir(rig.home().join("state"))
-            .unwrap()
-            .flatten()
-            .map(|file| rig.read(file.path()))
-            .collect::<String>()
-    };
+    let journal = || rig.read(rig.home().join(rig.segment()));
     let launch = until("its launch", || Some(journal().rsplit_once("\"launch\":\"")?.1[..16].to_owned()));
     payload["session_id"] = "one".into();
     let mut command = rig.program("sh", &["-c", "printf %s \"$PAYLOAD\" | exec fleet hook scripted"]);

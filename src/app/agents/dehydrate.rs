@@ -115,6 +115,18 @@ impl Verb for RehydrateAgent {
                 }
             });
         }
+        // Of one that came from a team, only the name and the role are not this machine's own.
+        let is_plain = |agent: &&Agent| {
+            agent.folder.is_none()
+                && agent.args.is_empty()
+                && agent.model.is_none()
+                && agent.adopted.is_none()
+        };
+        if let Some(agent) =
+            cx.records.roster.get(&prefix).filter(is_plain).filter(|_| caller.party == Party::Operator)
+        {
+            cx.vouch(crate::home::terms::of_agent(agent));
+        }
         cx.failures.clear(&launch::failure_id(&prefix));
         sleep::wake(cx, &prefix, self.fresh);
         let is_pending =

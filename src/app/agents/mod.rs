@@ -11,6 +11,7 @@ mod start_work;
 mod view;
 mod wait;
 
+mod portrait;
 mod promote;
 mod proposals;
 mod remove;
@@ -41,7 +42,7 @@ pub const FEATURE: Feature = Feature {
         60: spawn::SpawnAgent, spawn::StartArchitect, decide::ApproveAgent, decide::RejectAgent,
             inspect::ListFleet, inspect::ReadAgent, inspect::AgentColor, inspect::ExplainAgent,
             inspect::RestartAgent, adopt::AdoptAgent, promote::PromotePane, set::SetAgent,
-            rename::RenameAgent, remove::RemoveAgent, conversations::ListConversations;
+            rename::RenameAgent, remove::RemoveAgent, portrait::ExportAgent, conversations::ListConversations;
         80: dehydrate::DehydrateAgent, dehydrate::RehydrateAgent, wait::WaitFor, start_work::StartWork
     },
     reconcile: proposals::reconcile,

@@ -1,5 +1,6 @@
 //! Adding agents to the fleet.
 
+use super::portrait::Portrait;
 use super::view::{self, AgentView};
 use crate::app::prelude::*;
 use crate::app::{launch, mail, ownership, usage};
@@ -17,7 +18,12 @@ pub struct SpawnAgent {
     /// Its name, such as `api`.
     pub prefix: Prefix,
     /// What it looks after, in a sentence.
+    #[arg(required_unless_present = "from", default_value = "", hide_default_value = true)]
     pub responsibility: String,
+    /// A file of `fleet agent export`, whose role, card and lessons it gets.
+    #[arg(long, value_name = "FILE")]
+    #[schemars(skip)]
+    pub from: Option<PathBuf>,
     /// Its first mail.
     #[arg(long)]
     pub launch_prompt: Option<String>,
@@ -55,6 +61,7 @@ impl SpawnAgent {
             prefix,
             responsibility: responsibility.to_owned(),
             harness,
+            from: None,
             launch_prompt: None,
             model: None,
             worktree: None,
@@ -63,6 +70,17 @@ impl SpawnAgent {
             args: Vec::new(),
             job: false,
         }
+    }
+
+    fn spawn(self, caller: &Caller, portrait: Option<Portrait>, cx: &mut Context) -> Step<AgentView> {
+        let isolated = self.worktree.unwrap_or(self.prefix != cx.settings.config().coordinator);
+        let (possible, caller) = (self.groundwork(caller, isolated, cx)?, caller.clone());
+        Outcome::work(possible, move |possible, cx| {
+            let name = self.prefix.clone();
+            let started = possible.and_then(|()| self.admit(&caller, isolated, cx))?;
+            portrait.into_iter().for_each(|portrait| portrait.give(cx, &name));
+            Ok(started)
+        })
     }
 
     fn check(&self, caller: &Caller, cx: &Context) -> Result<()> {
@@ -231,10 +249,24 @@ impl Verb for SpawnAgent {
     const ARCHITECT_ARGS: &[&str] = &["harness", "owns", "model", "worktree", "project"];
     const WITNESS: Witnessed = Some((Move::Prompt, &["prefix", "responsibility"]));
 
-    fn run(self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {
-        let isolated = self.worktree.unwrap_or(self.prefix != cx.settings.config().coordinator);
-        let (possible, caller) = (self.groundwork(caller, isolated, cx)?, caller.clone());
-        Outcome::work(possible, move |possible, cx| possible.and_then(|()| self.admit(&caller, isolated, cx)))
+    fn run(mut self, caller: &Caller, cx: &mut Context) -> Step<AgentView> {
+        let Some(file) = self.from.take() else { return self.spawn(caller, None, cx) };
+        caller.check_operator("spawning from a file")?;
+        let (caller, home, name) = (caller.clone(), cx.paths.home.clone(), self.prefix.clone());
+        Outcome::work(
+            move || Portrait::read(&file, &home, &name),
+            move |portrait, cx| {
+                let portrait = portrait?;
+                if self.responsibility.is_empty() {
+                    self.responsibility.clone_from(&portrait.responsibility);
+                }
+                self.spawn(&caller, Some(portrait), cx)
+            },
+        )
+    }
+
+    fn localize(&mut self, here: &Path) {
+        self.from = self.from.take().map(|file| here.join(file));
     }
 
     fn show(agent: AgentView) -> String {

@@ -85,7 +85,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> AgentView {
         saved: own.saved,
         adopted: own.adopted.is_some(),
         pull_requests: merge::pulls_of(cx, name),
-        queued: cx.records.bus.queued(&agent.party()).count(),
+        queued: cx.records.bus.count_queued(&agent.party()),
         held: throttle::hold(cx, name),
         sessions: None,
     }

@@ -93,7 +93,7 @@ impl ReadMap {
         if self.is_local() {
             return self.read_code(&Gate::with_records(paths, &Default::default())?);
         }
-        let (ledger, _) = journal::load(paths, &[])?;
+        let ledger = journal::load(paths)?;
         let theme: Theme = yaml::parse(include_str!("../../../themes/dark.yaml"), Path::new("dark.yaml"))?;
         let chart = Gate::with_records(paths, &ledger)?.survey(architecture::load(paths)?);
         Ok(describe(&chart, None, asker.agent().is_none().then_some((&ledger.roster, &theme.agents))))

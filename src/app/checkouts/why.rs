@@ -12,6 +12,7 @@ use crate::git::blame::{self, Version};
 use crate::git::changes;
 use crate::git::diff::Sides;
 use crate::git::merge::work::commits_beyond;
+use crate::search::Clues;
 
 /// The most commits that are traced for one file.
 const MOST: usize = 20;
@@ -161,6 +162,7 @@ impl Subject {
             let base = changes::merge_base(&self.folder, &tip, std::slice::from_ref(&target)).ok()?;
             let prints = blame::prints(&self.folder, &commits, &base, &tip);
             Some(Work {
+                person: None,
                 agent: agent_of_branch(&name)?,
                 hand_in: None,
                 url: None,
@@ -176,6 +178,21 @@ impl Subject {
     }
 }
 
+/// What to look for in filed mail, which has each agent under the name that it had then.
+fn clues(commits: &[(Commit, Option<Origin>)], file: Option<String>, renamings: &[Renaming]) -> Clues {
+    let mut clues = Clues { file, ..Clues::default() };
+    for (commit, origin) in commits {
+        clues.cited.extend(commit.cited());
+        clues.commits.extend(commit.aliases(origin.as_ref()).map(ToString::to_string));
+        if let Some((agent, seconds)) = origin.as_ref().map(Origin::during) {
+            let former =
+                renamings.iter().filter(|renaming| renaming.to == *agent).map(|renaming| &renaming.from);
+            clues.during.extend(former.chain([agent]).map(|name| (name.clone(), seconds.clone())));
+        }
+    }
+    clues
+}
+
 impl Verb for Why {
     type Output = Story;
     const NAME: &str = "why";
@@ -188,8 +205,10 @@ impl Verb for Why {
         let shown = self.diff.as_ref().map(|diff| diff.places(caller, cx)).transpose()?;
         let (places, home) = (Checkout::all(&named(None, caller, cx)?, cx), cx.paths.home.clone());
         let (gate, asker) = (ownership::gate(cx), caller.party.clone());
-        let handed_in = provenance::handed_in(&cx.records.hand_ins);
+        let mut handed_in = provenance::handed_in(&cx.records.hand_ins);
+        let (archive, renamings) = (cx.presence.documents.clone(), cx.records.renamings());
         let read = move || -> Result<_> {
+            handed_in.extend(crate::team::merged_work(&home));
             let subject = match (&self.diff, shown.into_iter().flatten().next()) {
                 (Some(diff), Some((place, known))) => self.in_diff(diff, place, known)?,
                 _ => self.typed(&gate, &asker, places, home)?,
@@ -198,11 +217,16 @@ impl Verb for Why {
             let works =
                 handed_in.into_iter().filter(|(repo, _)| subject.place.is_some() && *repo == story.repo);
             let commits = subject.trace(commits, works.map(|(_, work)| work).collect());
-            Ok((story, commits, subject.version.map(|_| subject.name)))
+            let file = subject.version.map(|_| subject.name);
+            let mut filed = archive.follow(&clues(&commits, file.clone(), &renamings))?;
+            for thread in filed.iter_mut().filter(|thread| thread.first().person.is_none()) {
+                renamings.iter().for_each(|renaming| thread.rename(renaming));
+            }
+            Ok((story, commits, file, filed))
         };
         Outcome::work(read, |read, cx| {
-            let ((mut story, commits, file), ledger) = (read?, &cx.records);
-            story.tell(commits, file.as_deref(), &ledger.bus, &ledger.hand_ins);
+            let (mut story, commits, file, filed) = read?;
+            story.tell(commits, file.as_deref(), &cx.records.bus.threads().chain(&filed).collect::<Vec<_>>());
             Outcome::done(story)
         })
     }
@@ -215,7 +239,8 @@ impl Verb for Why {
         let commit = |traced: &Traced| {
             let who = traced.agent.as_ref().map_or(traced.author.clone(), ToString::to_string);
             let day = traced.at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F").to_string();
-            let notes = traced.descent().into_iter().chain(traced.url.as_deref().map(one_line));
+            let whose = traced.person.as_ref().map(|person| format!("in the fleet of {person}"));
+            let notes = whose.into_iter().chain(traced.descent()).chain(traced.url.as_deref().map(one_line));
             let notes = notes.collect::<Vec<_>>().join(", ");
             vec![format!("{:.9}", traced.commit), day, who, traced.subject.clone(), notes]
         };

@@ -17,7 +17,7 @@ use crate::domain::renaming::Renaming;
 use crate::domain::timeline::{Event, EventKind, Timeline};
 use crate::domain::windows::{Layout, PaneId, Windows};
 use crate::domain::witness::{Entry, Move};
-use crate::domain::{Fact, Ledger, Size};
+use crate::domain::{Fact, Size};
 use crate::gate::Gate;
 use crate::home::approvals::Approvals;
 use crate::home::ownership::Ownership;
@@ -112,13 +112,12 @@ pub enum ForClients {
 
 impl Context {
     /// A fleet with these records, and as yet no pane.
-    pub fn new(paths: FleetPaths, ledger: Ledger, presence: Presence) -> Self {
+    pub fn new(paths: FleetPaths, records: Records, presence: Presence) -> Self {
         let (settings, approvals) = (Settings::load(&paths), Approvals::load(&paths));
         let workspace = Workspace::resolve(&paths, &settings, &approvals);
         let last_good = Gate::read(&paths).map(|gate| gate.policy.map).unwrap_or_default();
         let ownership = Ownership::load(paths.home.clone(), workspace, last_good);
-        let (now, records, environment) =
-            (presence.started, Records::new(ledger), Environment::inherit(&paths));
+        let (now, environment) = (presence.started, Environment::inherit(&paths));
         let (timeline, failures, panes, windows, state, effects, pending) = Default::default();
         Self {
             now,

@@ -1,17 +1,18 @@
 //! The ledger, and what of it has yet to go to disk.
 
 use crate::domain::approval::Command;
-use crate::domain::bus::{Message, MessageId, ThreadId};
+use crate::domain::bus::{Message, MessageId, Thread, ThreadId};
 use crate::domain::prelude::*;
 use crate::domain::{Address, Fact, Ledger};
 use crate::home::change::FileChange;
 use crate::home::letter;
-use crate::storage::journal;
+use crate::storage::journal::Pen;
 use crate::storage::store::Batch;
 
 /// The only way to change the ledger, so that memory never holds what the journal will not.
 pub struct Records {
     ledger: Ledger,
+    pen: Pen,
     batch: Batch,
     gate_revision: u64,
     /// How often `pending` has been set for this batch.
@@ -27,8 +28,8 @@ impl std::ops::Deref for Records {
 }
 
 impl Records {
-    pub fn new(ledger: Ledger) -> Self {
-        Self { ledger, batch: Batch::default(), gate_revision: 0, pendings: 0 }
+    pub fn new(ledger: Ledger, pen: Pen) -> Self {
+        Self { ledger, pen, batch: Batch::default(), gate_revision: 0, pendings: 0 }
     }
 
     /// Counts the facts on which the gate depends.
@@ -47,7 +48,7 @@ impl Records {
     }
 
     pub fn record(&mut self, fact: Fact, now: Timestamp) {
-        self.batch.lines.extend(journal::line(&fact, now));
+        self.batch.lines.extend(self.pen.line(&fact, now));
         let moves_gate = match &fact {
             Fact::Agent(new) => self.roster.get(&new.prefix).is_none_or(|old| {
                 (&old.launch, &old.folder, &old.side_tree, &old.owns)
@@ -70,6 +71,13 @@ impl Records {
                 message.closing.then(|| message.thread.clone())
             }
             Fact::Closed { thread, .. } => Some(thread.clone()),
+            Fact::Recalled { thread } => {
+                let path = if thread.is_closed() { letter::archive_path } else { letter::path };
+                let write =
+                    |message| FileChange::Write { path: path(message), text: letter::render(message) };
+                self.batch.changes.extend(thread.messages().map(write));
+                None
+            }
             Fact::AgentRenamed { from, to } => {
                 self.refile(from, to);
                 None
@@ -86,7 +94,7 @@ impl Records {
     fn refile(&mut self, from: &Prefix, to: &Prefix) {
         let address = |name: &Prefix| Address::One(name.party());
         let (from, to, bus) = (address(from), address(to), &self.ledger.bus);
-        for old in bus.messages().filter(|message| message.to == from) {
+        for old in bus.threads().flat_map(Thread::messages).filter(|message| message.to == from) {
             let is_closed = bus.thread(&old.thread).is_some_and(|thread| thread.is_closed());
             let (path, new) = (
                 if is_closed { letter::archive_path } else { letter::path },

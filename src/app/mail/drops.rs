@@ -1,6 +1,6 @@
 //! Taking dropped files onto the bus.
 
-use super::post;
+use super::{post, recall};
 use crate::app::prelude::*;
 use crate::home::drops::{Dropped, Found};
 
@@ -10,6 +10,15 @@ const FAILURES: &str = "drop:";
 pub fn take_drops(cx: &mut Context, found: Vec<Found>) {
     let mut standing = Vec::new();
     for Found { path, id, content } in found {
+        let answered = content.as_ref().ok().and_then(|dropped| dropped.thread.as_ref());
+        if let Some(thread) = answered.filter(|thread| cx.records.bus.find(thread).is_err()) {
+            // It is taken at the next look, if its thread can be brought back.
+            cx.work(recall::fetch(cx, thread), |filed, cx| {
+                if filed.and_then(|thread| recall::put_back(cx, thread)).is_ok() {
+                    cx.effect(Effect::LookForDrops);
+                }
+            });
+        }
         if cx.records.bus.post(&id).is_none() {
             let named = |refusal: Refusal| refusal.within(path.display());
             match content.and_then(|dropped| compose(cx, &path, &id, dropped).map_err(named)) {

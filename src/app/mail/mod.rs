@@ -2,13 +2,16 @@
 
 mod ask;
 mod drops;
+mod filing;
 mod inbox;
 mod loop_guard;
 mod post;
+mod recall;
 mod verbs;
 mod view;
 
 pub use self::drops::take_drops;
+pub use self::filing::Filing;
 pub use self::inbox::{asides, called_sleepers, confirm, deliverable, in_mode, pushed, requeue_unsecured};
 pub use self::loop_guard::ReleaseMail;
 pub use self::post::{compose, compose_reply, notify, rouse, send, settle, tell};
@@ -21,6 +24,7 @@ pub const FEATURE: Feature = Feature {
             verbs::ListThreads, verbs::CloseThread, loop_guard::ReleaseMail, ask::AskOperator
     },
     needs: |cx| ask::needs(cx).chain(loop_guard::needs(cx)).collect(),
-    on_event: ask::on_event,
+    reconcile: filing::reconcile,
+    on_event: |cx, event| [ask::on_event, filing::on_event].iter().for_each(|hear| hear(cx, event)),
     ..Feature::NONE
 };

@@ -27,6 +27,7 @@ pub fn compose(cx: &Context, from: &Party, to: Address, subject: &str, body: Str
 /// A reply, checked and ready to [`send`]. It has the priority with which its thread began, but never interrupts.
 pub fn compose_reply(cx: &Context, from: &Party, thread: &Thread, body: String) -> Result<Message> {
     Message::check_body(&body)?;
+    super::recall::check_ours(thread)?;
     let first = thread.first();
     let recipients = thread.reply_recipients(from);
     let to = match recipients.as_slice() {
@@ -69,6 +70,7 @@ fn draft(
         closing: false,
         awaited: false,
         options: None,
+        person: None,
         subject,
         body,
     }

@@ -1,10 +1,10 @@
 //! The verbs of the bus.
 
 use super::view::MessageView;
-use super::{inbox, post};
+use super::{inbox, post, recall};
 use crate::app::prelude::*;
 use crate::app::throttle::{self, Hold};
-use crate::domain::bus::{MailState, Standing};
+use crate::domain::bus::{MailState, Standing, Thread};
 
 /// Start a thread.
 ///
@@ -72,10 +72,13 @@ impl Verb for ReplyToThread {
     const WITNESS: Witnessed = Some((Move::Prompt, &["thread"]));
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Sent> {
-        let reply = post::compose_reply(cx, &caller.party, cx.records.bus.find(&self.thread)?, self.body)?;
-        let result = Sent { id: reply.id.clone(), thread: reply.thread.clone(), held: None };
-        post::send(cx, Message { closing: self.close, ..reply });
-        Outcome::done(result)
+        let (from, id) = (caller.party.clone(), self.thread.clone());
+        recall::with_thread(cx, &id, move |cx| {
+            let reply = post::compose_reply(cx, &from, cx.records.bus.find(&self.thread)?, self.body)?;
+            let result = Sent { id: reply.id.clone(), thread: reply.thread.clone(), held: None };
+            post::send(cx, Message { closing: self.close, ..reply });
+            Outcome::done(result)
+        })
     }
 
     fn show(sent: Sent) -> String {
@@ -143,14 +146,21 @@ impl Verb for ReadThread {
     const MUTATION: Mutation = Mutation::None;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<WholeThread> {
-        let thread = cx.records.bus.find(&self.thread)?;
-        let messages: Vec<_> = thread.posts().iter().map(MessageView::of_post).collect();
-        let result = WholeThread { thread: thread.id().clone(), closed: thread.is_closed(), messages };
+        let whole = |thread: &Thread| WholeThread {
+            thread: thread.id().clone(),
+            closed: thread.is_closed(),
+            messages: thread.posts().iter().map(MessageView::of_post).collect(),
+        };
+        let Ok(thread) = cx.records.bus.find(&self.thread) else {
+            let fetch = recall::fetch(cx, &self.thread);
+            return Outcome::compute(move || Ok(whole(&fetch()?)));
+        };
         // This is how the operator reads mail. An agent's comes in order, by its hooks or its inbox.
-        let unread = cx.records.bus.queued(&Party::Operator).filter(|message| message.thread == *thread.id());
+        let unread =
+            thread.posts().iter().filter(|post| post.state_with(&Party::Operator) == Some(MailState::Queued));
         let receipt =
-            unread.filter(|_| caller.party == Party::Operator).map(|message| message.id.clone()).collect();
-        Outcome::done_with_mail(result, receipt)
+            unread.filter(|_| caller.party == Party::Operator).map(|post| post.message.id.clone()).collect();
+        Outcome::done_with_mail(whole(thread), receipt)
     }
 
     fn show(thread: WholeThread) -> String {
@@ -161,7 +171,7 @@ impl Verb for ReadThread {
 /// List threads: those that need you, then recent ones.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListThreads {
-    /// List the closed threads too.
+    /// List the closed and the filed threads too.
     #[arg(long)]
     #[serde(default)]
     archived: bool,
@@ -186,15 +196,33 @@ impl Verb for ListThreads {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<ThreadList> {
         let shelves = [Standing::NeedsAttention, Standing::Recent].into_iter();
         let shelves = shelves.chain(self.archived.then_some(Standing::Archived));
-        let threads =
-            shelves.flat_map(|standing| cx.records.bus.shelf(standing)).take(self.limit.unwrap_or(50));
-        let threads = threads.map(|thread| {
+        let row = |thread: &Thread, standing| {
             let Message { from, to, subject, priority, .. } = thread.first().clone();
-            let (standing, state, updated) = (thread.standing(), thread.last().state(), thread.updated());
-            let (messages, thread) = (thread.posts().len(), thread.id().clone());
-            ThreadRow { thread, from, to, subject, priority, standing, state, messages, updated }
-        });
-        Outcome::done(ThreadList { threads: threads.collect() })
+            let (state, updated, messages) = (thread.last().state(), thread.updated(), thread.posts().len());
+            ThreadRow {
+                thread: thread.id().clone(),
+                from,
+                to,
+                subject,
+                priority,
+                standing,
+                state,
+                messages,
+                updated,
+            }
+        };
+        let (limit, archive) = (self.limit.unwrap_or(50), cx.presence.documents.clone());
+        let at_hand = shelves.flat_map(|standing| cx.records.bus.shelf(standing)).take(limit);
+        let mut threads: Vec<_> = at_hand.map(|thread| row(thread, thread.standing())).collect();
+        if !self.archived || threads.len() == limit || !cx.paths.has_home() {
+            return Outcome::done(ThreadList { threads });
+        }
+        Outcome::compute(move || {
+            let listed: BTreeSet<_> = threads.iter().map(|it| it.thread.clone()).collect();
+            let filed = archive.latest(limit)?.into_iter().filter(|thread| !listed.contains(thread.id()));
+            threads.extend(filed.map(|thread| row(&thread, Standing::Archived)).take(limit - listed.len()));
+            Ok(ThreadList { threads })
+        })
     }
 
     fn show(list: ThreadList) -> String {
@@ -219,6 +247,13 @@ impl Verb for CloseThread {
     const ACCESS: Access = Access::Anyone;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<ClosedThread> {
+        let (caller, id) = (caller.clone(), self.thread.clone());
+        recall::with_thread(cx, &id, move |cx| self.close(&caller, cx))
+    }
+}
+
+impl CloseThread {
+    fn close(self, caller: &Caller, cx: &mut Context) -> Step<ClosedThread> {
         let thread = cx.records.bus.find(&self.thread)?;
         let (id, first) = (thread.id().clone(), thread.first());
         if caller.agent().is_some() && first.from != caller.party && !first.recipients.contains(&caller.party)

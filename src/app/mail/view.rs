@@ -17,7 +17,11 @@ output! { PostView { to: Address, date: Timestamp, state: MailState, states: Map
 impl MessageView {
     pub fn of(message: &Message) -> Self {
         let Message { id, thread, from, priority, subject, body, verified, .. } = message.clone();
-        let note = parcel::provenance(message).to_owned();
+        let note = format!(
+            "{}{}",
+            cell(message.person.as_ref().map(|person| format!("{person}: "))),
+            parcel::provenance(message)
+        );
         Self { id, thread, from, verified, note, priority, subject, body, post: None }
     }
 

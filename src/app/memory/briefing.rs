@@ -40,7 +40,10 @@ pub fn decision(message: &Message) -> String {
     format!(
         "{} ({}, thread {})",
         message.subject.trim_start_matches("Decision:").trim(),
-        message.from,
+        message
+            .person
+            .as_ref()
+            .map_or(message.from.to_string(), |person| format!("in the fleet of {person}")),
         message.thread
     )
 }

@@ -45,9 +45,29 @@ pub struct MemoryState {
     ladder: Ladder,
     /// The saved contexts that have yet to reach their files.
     unwritten: BTreeMap<Prefix, String>,
+    revision: u64,
+}
+
+/// Gives an agent's memory this text.
+pub fn write(cx: &mut Context, agent: &Prefix, text: String) {
+    cx.state.memory.revision += 1;
+    cx.state.memory.unwritten.insert(agent.clone(), text.clone());
+    cx.records.change(crate::home::change::FileChange::Write {
+        path: crate::domain::memory::document(agent),
+        text,
+    });
 }
 
 impl MemoryState {
+    pub fn unwritten(&self) -> &BTreeMap<Prefix, String> {
+        &self.unwritten
+    }
+
+    /// Counts the writes, so that one who read a memory off the loop can tell whether another came between.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
     fn iter(&self) -> impl Iterator<Item = &(Command, Timestamp)> {
         self.named.iter().chain(&self.met)
     }

@@ -7,7 +7,6 @@ use crate::domain::secrets;
 use crate::domain::wake::Kind;
 use crate::formats::text;
 use crate::git;
-use crate::home::change::FileChange;
 use crate::home::ladder;
 
 /// Save your memory. No secrets.
@@ -84,9 +83,11 @@ impl Verb for SaveContext {
                 SavedAt { path: whole, request: room.and_then(|room| memory.request_to_condense(room)) },
             ))
         };
+        let revision = cx.state.memory.revision;
         Outcome::work(revise, move |revised, cx| {
             let ((text, saved), prefix, now) = (revised?, agent.prefix, cx.now);
-            if cx.records.roster.find(&prefix)?.saved != agent.saved {
+            cx.records.roster.find(&prefix)?;
+            if cx.state.memory.revision != revision {
                 // Another save came between, and its lessons must stay too.
                 return self.run(&caller, cx);
             }
@@ -95,8 +96,7 @@ impl Verb for SaveContext {
                 "your lessons have grown too large, so nothing was saved",
                 "save them shorter, with `condense`"
             );
-            cx.state.memory.unwritten.insert(prefix.clone(), text.clone());
-            cx.records.change(FileChange::Write { path, text });
+            super::write(cx, &prefix, text);
             cx.amend(&prefix, |agent| (agent.saved, agent.unsaved) = (Some(now), false));
             cx.failures.clear(&sleep::failure_id(&prefix));
             Outcome::done(saved)

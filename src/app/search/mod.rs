@@ -4,20 +4,18 @@ use jiff::tz::TimeZone;
 
 use crate::app::ForClients;
 use crate::app::prelude::*;
-use crate::search::{self, Hit};
+use crate::search::Hit;
 
 pub const FEATURE: Feature =
     Feature { verbs: verbs! { 260: SearchDocs, OpenDocument; 280: ReadTimeline }, ..Feature::NONE };
 
 /// The most results that one call gives.
 const MOST: usize = 1000;
-/// How many more hits are read, since those in one thread count once.
-const SPARE: usize = 40;
 
 /// Search documents, threads, memories, issues, goals and tasks.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct SearchDocs {
-    /// Words to look for.
+    /// Words or a question. "Quotes" ask for a phrase.
     query: String,
     /// More words.
     #[serde(skip)]
@@ -27,9 +25,7 @@ pub struct SearchDocs {
     limit: Option<usize>,
 }
 
-output! { Hits { hits: Vec<ThreadedHit> } }
-
-output! { ThreadedHit { #[serde(flatten)] hit: Hit, thread?: Option<ThreadId> } }
+output! { Hits { hits: Vec<Hit> } }
 
 impl Verb for SearchDocs {
     type Output = Hits;
@@ -42,17 +38,7 @@ impl Verb for SearchDocs {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Hits> {
         let documents = cx.presence.documents.clone();
         let limit = self.limit.unwrap_or(10).min(MOST);
-        let search = move || documents.wait().search(&self.query, limit + SPARE);
-        Outcome::work(search, move |hits, cx| {
-            let bus = &cx.records.bus;
-            let describe = |hit: Hit| ThreadedHit {
-                thread: search::thread_of(&hit.path, bus).map(|it| it.id().clone()),
-                hit,
-            };
-            let hits: Vec<_> =
-                search::fold_threads(hits, bus).into_iter().take(limit).map(describe).collect();
-            Outcome::done(Hits { hits })
-        })
+        Outcome::compute(move || Ok(Hits { hits: documents.search(&self.query, limit)? }))
     }
 
     fn localize(&mut self, _: &Path) {
@@ -60,9 +46,9 @@ impl Verb for SearchDocs {
     }
 
     fn show(found: Hits) -> String {
-        let row = |ThreadedHit { hit, thread }| {
+        let row = |hit: Hit| {
             let place =
-                thread.map_or_else(|| format!("{}:{}", hit.path, hit.line), |id| format!("thread {id}"));
+                hit.thread.map_or_else(|| format!("{}:{}", hit.path, hit.line), |id| format!("thread {id}"));
             row![format!("{place}  {}\n    {}", hit.title, hit.snippet)]
         };
         table(found.hits.into_iter().map(row), "Nothing matches.")

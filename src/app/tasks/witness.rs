@@ -2,7 +2,8 @@
 
 use super::tasks;
 use crate::app::prelude::*;
-use crate::domain::witness::Entry;
+use crate::domain::witness::{Entry, Witness};
+use crate::storage::journal;
 
 pub fn show_entries(entries: &[Entry]) -> String {
     let row = |it: &Entry| {
@@ -45,6 +46,13 @@ impl Verb for ReadWitness {
             cx.witness(caller, Move::Note, item.as_deref(), note.trim());
         }
         let (log, limit) = (&cx.records.witness, self.note.map_or(self.limit.unwrap_or(50), |_| 1));
+        if item.is_none() && limit > Witness::KEPT && log.iter().len() == Witness::KEPT {
+            let paths = cx.paths.clone();
+            return Outcome::compute(move || {
+                let mut entries = journal::witnessed(&paths)?;
+                Ok(WitnessLog { entries: entries.split_off(entries.len().saturating_sub(limit)) })
+            });
+        }
         let mut entries: Vec<_> = match &item {
             Some(item) => log.about(item).rev().take(limit).cloned().collect(),
             None => log.iter().rev().take(limit).cloned().collect(),

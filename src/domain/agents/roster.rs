@@ -13,7 +13,7 @@ use crate::domain::worktrees;
 const CROWD: usize = 12;
 
 /// Every agent, in the order in which they were first named. Sleepers cost nothing until they are asked for.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Roster {
     agents: Vec<Agent>,
     places: HashMap<Prefix, usize>,
@@ -21,6 +21,7 @@ pub struct Roster {
     /// The names that paths or branches have, though the agent that has those goes by another.
     stems: HashMap<Prefix, Prefix>,
     /// Each agent's depth and place, in the order of [`Self::tree`]. Worked out when it is first wanted.
+    #[serde(skip)]
     outline: OnceLock<Vec<(usize, usize)>>,
 }
 

@@ -25,16 +25,18 @@ fn pair_of(message: &Message) -> Option<Pair> {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct Rally {
     last_sender: Option<Party>,
-    /// When the word passed from one to the other. A burst from one side is a single turn.
-    turns: VecDeque<Timestamp>,
+    /// When the word passed from one to the other, in milliseconds. A burst from one side is a single turn.
+    turns: VecDeque<i64>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct LoopGuard {
+    #[serde(with = "crate::domain::pairs")]
     loop_guard: BTreeMap<Pair, Rally>,
+    #[serde(with = "crate::domain::pairs")]
     paused: BTreeMap<Pair, Timestamp>,
 }
 
@@ -43,7 +45,8 @@ impl LoopGuard {
     pub fn overheated(&self, message: &Message, limits: Limits) -> Option<Pair> {
         let pair = pair_of(message).filter(|pair| limits.rounds > 0 && !self.paused.contains_key(pair))?;
         let first = self.loop_guard.get(&pair)?.turns.iter().nth_back(limits.rounds.saturating_mul(2) - 1)?;
-        (message.date <= limits.rounds_within.after(*first)).then_some(pair)
+        (message.date <= limits.rounds_within.after(Timestamp::from_millisecond(*first).ok()?))
+            .then_some(pair)
     }
 
     /// Whether `message` is being kept from `recipient`.
@@ -61,7 +64,7 @@ impl LoopGuard {
         let Some(pair) = pair_of(message) else { return };
         let rally = self.loop_guard.entry(pair).or_default();
         if rally.last_sender.replace(message.from.clone()).as_ref() != Some(&message.from) {
-            rally.turns.push_back(message.date);
+            rally.turns.push_back(message.date.as_millisecond());
             rally.turns.drain(..rally.turns.len().saturating_sub(REMEMBERED));
         }
     }

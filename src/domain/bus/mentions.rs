@@ -1,12 +1,11 @@
 //! The commits that messages name.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Message, ThreadId};
+use super::Thread;
 use crate::domain::Party;
 
 /// From git's shortest abbreviation to a whole SHA-256.
@@ -24,28 +23,13 @@ pub fn commit_ids(text: &str) -> impl Iterator<Item = (usize, &str)> {
     HEX.iter().flat_map(|hex| hex.find_iter(text)).filter(is_id).map(|found| (found.start(), found.as_str()))
 }
 
-/// Each id as it was written and its thread, by the id's first characters.
-#[derive(Debug, Default)]
-pub struct Mentions(HashMap<String, Vec<(String, ThreadId)>>);
-
-impl Mentions {
-    /// Fleet's own notices name commits too, but decide nothing.
-    pub(super) fn note(&mut self, message: &Message) {
-        let texts = [&message.subject, &message.body].into_iter().filter(|_| message.from != Party::Fleet);
-        for (_, id) in texts.flat_map(|text| commit_ids(text)) {
-            let known = self.0.entry(id[..*LENGTHS.start()].to_owned()).or_default();
-            let mention = (id.to_owned(), message.thread.clone());
-            if known.last() != Some(&mention) {
-                known.push(mention);
-            }
-        }
-    }
-
-    /// The threads that name the commit with this full id, the oldest first.
-    pub fn of<'a>(&'a self, commit: &'a str) -> impl Iterator<Item = &'a ThreadId> {
-        let near = commit.get(..*LENGTHS.start()).and_then(|start| self.0.get(start));
-        near.into_iter().flatten().filter(|(id, _)| commit.starts_with(id)).map(|(_, thread)| thread)
-    }
+/// What could be commits' ids in a thread. Fleet's own notices name commits too, but decide nothing.
+pub fn in_thread(thread: &Thread) -> impl Iterator<Item = &str> {
+    let messages =
+        thread.posts().iter().map(|post| &post.message).filter(|message| message.from != Party::Fleet);
+    messages
+        .flat_map(|message| commit_ids(&message.subject).chain(commit_ids(&message.body)))
+        .map(|(_, id)| id)
 }
 
 #[cfg(test)]

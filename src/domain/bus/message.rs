@@ -12,8 +12,16 @@ const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
 /// The id of a message. A thread has the id of its first message.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
+#[serde(try_from = "String")]
 pub struct MessageId(String);
+
+impl TryFrom<String> for MessageId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(&text).ok_or("not the id of a message")
+    }
+}
 
 /// The id of a thread.
 pub type ThreadId = MessageId;
@@ -119,6 +127,9 @@ pub struct Message {
     /// Set on a question to the operator: the answers on offer, which may be none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub options: Option<Vec<String>>,
+    /// Set on one that came from a team: in whose fleet it was written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<String>,
     /// One line, with no control character.
     #[serde(skip)]
     pub subject: String,
@@ -178,6 +189,6 @@ impl Message {
 
     /// Whether the operator is known to have written it.
     pub fn is_operators(&self) -> bool {
-        self.verified && self.from == Party::Operator
+        self.verified && self.from == Party::Operator && self.person.is_none()
     }
 }

@@ -1,12 +1,13 @@
 //! The bus: every thread, and what each party has yet to be given.
 
+mod filing;
 pub mod loop_guard;
 pub mod mentions;
 mod message;
 mod queue;
 mod thread;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use self::queue::{Place, Queue};
 use super::memory::wakes_a_sleeper;
@@ -16,10 +17,13 @@ use super::{Party, Refusal, refusal};
 pub use message::{MailState, Message, MessageId, Priority, ThreadId};
 pub use thread::{Post, Standing, Thread};
 
-/// All mail. Nothing here takes longer as the archive grows.
-#[derive(Debug, Default)]
+/// The mail that is at hand: all that is unsettled or recent, and every decision. The rest has been filed.
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Bus {
-    threads: Vec<Thread>,
+    /// By the serial of their first message.
+    threads: BTreeMap<usize, Thread>,
+    /// How many messages there have ever been.
+    serial: usize,
     places: HashMap<MessageId, Place>,
     thread_places: HashMap<ThreadId, usize>,
     queues: HashMap<Party, Queue>,
@@ -28,43 +32,57 @@ pub struct Bus {
     /// The open threads that each party has been given the start of, and has not answered.
     debts: HashMap<Party, BTreeSet<usize>>,
     /// By asker and asked: the open threads in which an agent has yet to get its answer.
+    #[serde(with = "crate::domain::pairs")]
     questions: BTreeMap<(Party, Party), BTreeSet<usize>>,
-    decisions: Vec<usize>,
-    reminded: HashSet<MessageId>,
-    mentions: mentions::Mentions,
+    /// Known only once the messages have their subjects.
+    #[serde(skip)]
+    decisions: BTreeSet<usize>,
+    reminded: BTreeSet<MessageId>,
     /// For each standing, its threads by the serial of their last message.
     shelves: [BTreeMap<usize, usize>; 3],
 }
 
+pub fn no_such_thread(id: &str) -> Refusal {
+    let shown: String = id.chars().take(70).collect();
+    refusal!(
+        "there is no thread {shown:?}",
+        "use the thread id that came with the message; fleet mail list shows them all"
+    )
+}
+
 impl Bus {
     pub fn thread(&self, id: &ThreadId) -> Option<&Thread> {
-        self.thread_places.get(id).map(|&place| &self.threads[place])
+        self.thread_places.get(id).map(|&place| &self.threads[&place])
     }
 
     /// The thread with this id, or that holds the message with it.
     pub fn find(&self, id: &str) -> Result<&Thread, Refusal> {
         let thread_of =
             |id: MessageId| self.thread(&id).or_else(|| self.thread(&self.post(&id)?.message.thread));
-        MessageId::parse(id).and_then(thread_of).ok_or_else(|| {
-            let shown: String = id.chars().take(70).collect();
-            refusal!(
-                "there is no thread {shown:?}",
-                "use the thread id that came with the message; fleet mail list shows them all"
-            )
-        })
+        MessageId::parse(id).and_then(thread_of).ok_or_else(|| no_such_thread(id))
     }
 
     pub fn post(&self, id: &MessageId) -> Option<&Post> {
         self.places.get(id).map(|place| self.at(*place))
     }
 
-    pub fn messages(&self) -> impl Iterator<Item = &Message> {
-        self.threads.iter().flat_map(Thread::posts).map(|post| &post.message)
+    /// The oldest first.
+    pub fn threads(&self) -> impl ExactSizeIterator<Item = &Thread> {
+        self.threads.values()
+    }
+
+    fn thread_mut(&mut self, place: usize) -> &mut Thread {
+        self.threads.get_mut(&place).expect("no place outlasts its thread")
     }
 
     /// The threads of one standing, the latest first.
     pub fn shelf(&self, standing: Standing) -> impl ExactSizeIterator<Item = &Thread> {
-        self.shelves[standing as usize].values().rev().map(|&place| &self.threads[place])
+        self.shelves[standing as usize].values().rev().map(|&place| &self.threads[&place])
+    }
+
+    /// How many messages `party` has yet to be given.
+    pub fn count_queued(&self, party: &Party) -> usize {
+        self.queues.get(party).map_or(0, Queue::len)
     }
 
     /// What `party` has yet to be given, the oldest first.
@@ -100,19 +118,19 @@ impl Bus {
 
     /// The first messages of the threads that `party` has yet to answer, the oldest first.
     pub fn owed(&self, party: &Party) -> impl Iterator<Item = &Message> + use<'_> {
-        self.debts.get(party).into_iter().flatten().map(|&thread| self.threads[thread].first())
+        self.debts.get(party).into_iter().flatten().map(|&thread| self.threads[&thread].first())
     }
 
     /// Each agent's oldest unanswered question to each other party, and who that is.
     pub fn questions(&self) -> impl Iterator<Item = (&Message, &Party)> {
         self.questions
             .iter()
-            .filter_map(|((_, asked), threads)| Some((self.threads[*threads.first()?].first(), asked)))
+            .filter_map(|((_, asked), threads)| Some((self.threads[threads.first()?].first(), asked)))
     }
 
     /// The latest first.
     pub fn decisions(&self) -> impl ExactSizeIterator<Item = &Message> {
-        self.decisions.iter().rev().map(|&thread| self.threads[thread].first())
+        self.decisions.iter().rev().map(|&thread| self.threads[&thread].first())
     }
 
     /// The mail for `party` alone that it has yet to answer or be given.
@@ -127,19 +145,15 @@ impl Bus {
         self.unshelve(place.thread);
         self.queues.entry(from.clone()).or_default().remove(&place);
         self.debts.entry(from.clone()).or_default().remove(&place.thread);
-        if self.threads[place.thread].post_mut(place.post).readdress(from, to) {
+        if self.thread_mut(place.thread).post_mut(place.post).readdress(from, to) {
             self.queues.entry(to.clone()).or_default().insert(place);
-            let message = &self.threads[place.thread].posts()[place.post].message;
+            let message = &self.threads[&place.thread].posts()[place.post].message;
             if wakes_a_sleeper(message) {
                 self.called[message.priority as usize].insert(to.clone());
             }
         }
         self.release(from);
         self.shelve(place.thread);
-    }
-
-    pub fn mentions(&self) -> &mentions::Mentions {
-        &self.mentions
     }
 
     pub fn was_reminded(&self, id: &MessageId) -> bool {
@@ -151,7 +165,7 @@ impl Bus {
     }
 
     fn at(&self, place: Place) -> &Post {
-        &self.threads[place.thread].posts()[place.post]
+        &self.threads[&place.thread].posts()[place.post]
     }
 
     /// Adds a message. One whose id is known is a repeat, and is dropped.
@@ -159,26 +173,26 @@ impl Bus {
         if self.places.contains_key(&message.id) {
             return;
         }
-        self.mentions.note(&message);
         let (id, sender, recipients) = (message.id.clone(), message.from.clone(), message.recipients.clone());
         let (priority, calls) = (message.priority, wakes_a_sleeper(&message));
         let known = self.thread_places.get(&message.thread).copied();
-        let thread = known.unwrap_or(self.threads.len());
+        let thread = known.unwrap_or(self.serial);
         if known.is_some() {
             self.unshelve(thread);
-            self.threads[thread].push(message);
+            self.thread_mut(thread).push(message);
         } else {
             self.thread_places.insert(message.thread.clone(), thread);
             self.decisions.extend(message.is_decision().then_some(thread));
-            self.threads.push(Thread::new(message));
+            self.threads.insert(thread, Thread::new(message));
         }
-        let posts = self.threads[thread].posts();
+        let posts = self.threads[&thread].posts();
         if let Some(queue) = self.queues.get_mut(&sender) {
             let taken = posts.iter().filter(|post| post.state_with(&sender) != Some(MailState::Queued));
             taken.filter_map(|post| self.places.get(&post.message.id)).for_each(|place| queue.remove(place));
         }
-        let place = Place { serial: self.places.len(), thread, post: posts.len() - 1, priority };
+        let place = Place { serial: self.serial, thread, post: posts.len() - 1, priority };
         self.places.insert(id, place);
+        self.serial += 1;
         self.release(&sender);
         if calls {
             self.called[priority as usize].extend(recipients.iter().cloned());
@@ -192,7 +206,7 @@ impl Bus {
     pub(super) fn deliver(&mut self, id: &MessageId, to: &Party) {
         let Some(&place) = self.places.get(id) else { return };
         self.unshelve(place.thread);
-        self.threads[place.thread].post_mut(place.post).advance(to, MailState::Delivered);
+        self.thread_mut(place.thread).post_mut(place.post).advance(to, MailState::Delivered);
         self.shelve(place.thread);
         if let Some(queue) = self.queues.get_mut(to) {
             queue.remove(&place);
@@ -203,8 +217,8 @@ impl Bus {
     pub(super) fn requeue(&mut self, id: &MessageId, to: &Party) {
         let Some(&place) = self.places.get(id) else { return };
         self.unshelve(place.thread);
-        let post = self.threads[place.thread].post_mut(place.post);
-        if post.take_back(to) {
+        if self.thread_mut(place.thread).post_mut(place.post).take_back(to) {
+            let post = &self.threads[&place.thread].posts()[place.post];
             self.queues.entry(to.clone()).or_default().insert(place);
             if wakes_a_sleeper(&post.message) {
                 self.called[post.message.priority as usize].insert(to.clone());
@@ -216,7 +230,7 @@ impl Bus {
     pub(super) fn close(&mut self, id: &ThreadId) {
         let Some(&thread) = self.thread_places.get(id) else { return };
         self.unshelve(thread);
-        self.threads[thread].close();
+        self.thread_mut(thread).close();
         self.shelve(thread);
     }
 
@@ -229,14 +243,14 @@ impl Bus {
     }
 
     fn shelf_and_key(&self, thread: usize) -> (usize, usize) {
-        let thread = &self.threads[thread];
+        let thread = &self.threads[&thread];
         (thread.standing() as usize, self.places[&thread.last().message.id].serial)
     }
 
     fn shelve(&mut self, thread: usize) {
         let (shelf, key) = self.shelf_and_key(thread);
         self.shelves[shelf].insert(key, thread);
-        let (first, is_open) = (&self.threads[thread].posts()[0], !self.threads[thread].is_closed());
+        let (first, is_open) = (&self.threads[&thread].posts()[0], !self.threads[&thread].is_closed());
         for (party, state) in first.states().filter(|_| first.message.is_direct()) {
             let debts = self.debts.entry(party.clone()).or_default();
             if is_open && state == MailState::Delivered {
@@ -253,7 +267,7 @@ impl Bus {
     fn unshelve(&mut self, thread: usize) {
         let (shelf, key) = self.shelf_and_key(thread);
         self.shelves[shelf].remove(&key);
-        let first = self.threads[thread].first();
+        let first = self.threads[&thread].first();
         for asked in first.recipients.iter().filter(|_| first.expects_an_answer()) {
             let pair = (first.from.clone(), asked.clone());
             if self.questions.get_mut(&pair).is_some_and(|open| open.remove(&thread) && open.is_empty()) {
@@ -264,7 +278,7 @@ impl Bus {
 
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         self.forget(&renaming.to.party());
-        self.threads.iter_mut().for_each(|thread| thread.rename(renaming));
+        self.threads.values_mut().for_each(|thread| thread.rename(renaming));
         Renaming::rekey(&mut self.queues, |(party, _)| renaming.party(party));
         Renaming::rekey(&mut self.debts, |(party, _)| renaming.party(party));
         Renaming::rekey(&mut self.questions, |((asker, asked), _)| {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, btree_set};
 use super::Priority;
 
 /// Where a message is kept, and when it came.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Place {
     /// Counts messages from the first, so that order never depends on a clock.
     pub serial: usize,
@@ -15,7 +15,7 @@ pub struct Place {
 }
 
 /// Kept by priority, so that looking for one kind of mail never walks through a pile of another.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Queue([BTreeSet<Place>; Priority::ALL.len()]);
 
 impl Queue {
@@ -25,6 +25,14 @@ impl Queue {
 
     pub fn remove(&mut self, place: &Place) {
         self.0[place.priority as usize].remove(place);
+    }
+
+    pub fn contains(&self, place: &Place) -> bool {
+        self.0[place.priority as usize].contains(place)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.iter().map(BTreeSet::len).sum()
     }
 
     /// The places with a `wanted` priority, the oldest first.

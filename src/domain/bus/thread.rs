@@ -6,7 +6,7 @@ use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
 
 /// A message and its state with each recipient.
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Post {
     pub message: Message,
     /// In the order of `message.recipients`.
@@ -65,7 +65,7 @@ pub enum Standing {
 }
 
 /// One message and its replies.
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Thread {
     /// Never empty.
     posts: Vec<Post>,
@@ -77,6 +77,51 @@ impl Thread {
         let mut thread = Self { posts: Vec::new(), closed: false };
         thread.push(first);
         thread
+    }
+
+    /// A thread as it was filed, unless it has no message.
+    pub fn of(posts: impl Iterator<Item = (Message, Vec<MailState>)>, closed: bool) -> Option<Self> {
+        let post = |(message, mut states): (Message, Vec<MailState>)| {
+            states.resize(message.recipients.len(), MailState::Delivered);
+            Post { message, states }
+        };
+        Some(Self { posts: posts.map(post).collect(), closed }).filter(|thread| !thread.posts.is_empty())
+    }
+
+    /// Takes in a later filing of the same thread.
+    pub fn absorb(&mut self, later: Self) {
+        self.posts.retain(|own| later.posts.iter().all(|post| post.message.id != own.message.id));
+        self.posts.extend(later.posts);
+        self.closed = later.closed;
+    }
+
+    /// The same as one who has it from a team sees it: closed, with nothing left to deliver or to answer.
+    pub fn as_shared_by(mut self, person: &str) -> Self {
+        for Post { message, states } in &mut self.posts {
+            message.person = Some(Message::subject_from(message.person.as_deref().unwrap_or(person)));
+            states.fill(MailState::Answered);
+        }
+        Self { closed: true, ..self }
+    }
+
+    pub fn messages(&self) -> impl DoubleEndedIterator<Item = &Message> + Clone {
+        self.posts.iter().map(|post| &post.message)
+    }
+
+    /// Gives each message its text, and returns how many have none.
+    pub fn fill(&mut self, fill: impl Fn(&mut Message) -> bool) -> usize {
+        let mut missing = 0;
+        for Post { message, .. } in &mut self.posts {
+            if !fill(message) {
+                (message.subject, missing) = ("(its file is gone)".to_owned(), missing + 1);
+            }
+        }
+        missing
+    }
+
+    /// Who has written in it, or been written to.
+    pub fn parties(&self) -> BTreeSet<&Party> {
+        self.messages().flat_map(|message| message.recipients.iter().chain([&message.from])).collect()
     }
 
     pub fn id(&self) -> &ThreadId {
@@ -174,7 +219,7 @@ impl Thread {
         self.closed = true;
     }
 
-    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
+    pub fn rename(&mut self, renaming: &Renaming) {
         for Post { message, .. } in &mut self.posts {
             renaming.address(&mut message.to);
             message.recipients.iter_mut().chain([&mut message.from]).for_each(|party| renaming.party(party));

@@ -94,7 +94,7 @@ impl Claim {
 }
 
 /// Every claim, in the order in which they were made. That order is the queue of every resource.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Claims {
     claims: Vec<Claim>,
     used: bool,

@@ -15,12 +15,17 @@ const KEPT: [&str; 2] = ["Guardrails", "Lessons"];
 /// What a model writes in place of an item.
 const BLANKS: [&str; 9] =
     ["", "none", "none yet", "nothing", "nothing new", "n a", "unchanged", "as before", "same as before"];
-static STAMP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^\((\d{4}-\d\d-\d\d(?:, [0-9a-f]{7,})?)\)\s+").expect("a fixed pattern"));
+/// In a stamp: what comes before a person, and what stands for the date of an item that was written by hand.
+const BY: &str = ", by ";
+const UNDATED: &str = "undated";
+static STAMP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\(((?:\d{4}-\d\d-\d\d|undated)(?:, [0-9a-f]{7,})?(?:, by [^()\n]+)?)\)\s+")
+        .expect("a fixed pattern")
+});
 
 #[derive(Clone, Debug, PartialEq)]
 struct Item {
-    /// Its date, and the commit that its agent was at.
+    /// Its date, the commit that its agent was at, and once it is shared its person.
     stamp: Option<String>,
     text: String,
 }
@@ -45,6 +50,10 @@ fn gist(text: &str) -> String {
     let words =
         text.split(|c: char| c.is_whitespace() || "`*.,;:()/".contains(c)).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+fn gists(items: &[Item]) -> BTreeSet<String> {
+    items.iter().map(|item| gist(&item.text)).collect()
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -86,7 +95,12 @@ impl Memory {
 
     /// The date of the oldest of those.
     pub fn oldest(&self) -> Option<&str> {
-        self.kept.iter().flatten().filter_map(|item| item.stamp.as_ref()?.get(..10)).min()
+        self.kept
+            .iter()
+            .flatten()
+            .filter_map(|item| item.stamp.as_ref()?.get(..10))
+            .filter(|it| !it.starts_with(UNDATED))
+            .min()
     }
 
     pub fn revised(mut self, revision: &Revision) -> Result<Self> {
@@ -120,6 +134,44 @@ impl Memory {
             );
         }
         Ok(Self { notes: new.notes, ..self })
+    }
+
+    /// Its guardrails and lessons alone.
+    pub fn lasting(self) -> Self {
+        Self { notes: String::new(), ..self }
+    }
+
+    pub fn has_same_items(&self, other: &Self) -> bool {
+        self.kept.iter().map(|items| gists(items)).eq(other.kept.iter().map(|items| gists(items)))
+    }
+
+    /// With `person` on each item that names none.
+    pub fn signed(mut self, person: &str) -> Self {
+        for Item { stamp, .. } in
+            self.kept.iter_mut().flatten().filter(|it| it.stamp.as_ref().is_none_or(|it| !it.contains(BY)))
+        {
+            *stamp = Some(format!(
+                "{}{BY}{}",
+                stamp.as_deref().unwrap_or(UNDATED),
+                person.replace(['(', ')'], "")
+            ));
+        }
+        self
+    }
+
+    /// With the items added and dropped by which another copy went from `before` to `after`.
+    pub fn following(mut self, before: &Self, after: &Self) -> Self {
+        for ((items, before), after) in self.kept.iter_mut().zip(&before.kept).zip(&after.kept) {
+            let (old, new, mut known) = (gists(before), gists(after), gists(items));
+            items.retain(|item| !old.contains(&gist(&item.text)) || new.contains(&gist(&item.text)));
+            items.extend(
+                after
+                    .iter()
+                    .filter(|item| !old.contains(&gist(&item.text)) && known.insert(gist(&item.text)))
+                    .cloned(),
+            );
+        }
+        self
     }
 
     fn kept_size(&self) -> usize {

@@ -32,9 +32,12 @@ impl Agent {
     }
 }
 
+/// Where in the home the memories are.
+pub const FOLDER: &str = "channel/saved-context";
+
 /// Where in the home an agent's saved context is.
 pub fn document(agent: &Prefix) -> PathBuf {
-    format!("channel/saved-context/{}.md", agent.short()).into()
+    format!("{FOLDER}/{}.md", agent.short()).into()
 }
 
 /// Whether pushed mail is worth the cost of waking a sleeper.

@@ -341,7 +341,7 @@ impl HandIn {
 }
 
 /// Every hand-in, the oldest first.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct HandIns {
     all: Vec<HandIn>,
     /// The places of those with something left to do, which are looked at after every call.

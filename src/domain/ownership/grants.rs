@@ -18,7 +18,7 @@ pub struct Grant {
 }
 
 /// The grants in force, the oldest first.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Grants(Vec<Grant>);
 
 impl Grants {

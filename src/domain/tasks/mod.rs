@@ -252,7 +252,7 @@ impl Task {
 }
 
 /// Every task, in the order in which they were added.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Tasks {
     tasks: Vec<Task>,
     places: HashMap<String, usize>,

@@ -78,12 +78,13 @@ pub enum Entry {
 }
 
 /// What is needed to go on counting for one agent.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct Meter {
     source: Option<Source>,
     marks: Marks,
     wakes: VecDeque<(Timestamp, Party)>,
     /// The tokens that its CLI's next cost will cover, by their lines of the accounts.
+    #[serde(with = "crate::domain::pairs")]
     unpriced: BTreeMap<(Date, Party), u64>,
 }
 
@@ -97,11 +98,13 @@ pub struct Row<'a> {
 }
 
 /// The accounts. They outlast an agent that is removed.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Usage {
     days: BTreeMap<Date, BTreeMap<Prefix, BTreeMap<Party, Spend>>>,
     meters: HashMap<Prefix, Meter>,
+    #[serde(with = "crate::domain::pairs")]
     stops: BTreeMap<Scope, Stop>,
+    #[serde(with = "crate::domain::pairs")]
     allowances: BTreeMap<Scope, Allowance>,
 }
 

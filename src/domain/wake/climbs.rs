@@ -85,7 +85,7 @@ pub struct Passage {
 }
 
 /// A reader's latest way up the ladder.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Climb {
     pub start: Start,
     pub project: Option<String>,
@@ -112,8 +112,9 @@ pub struct Off {
     pub reason: String,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Climbs {
+    #[serde(with = "crate::domain::pairs")]
     climbs: BTreeMap<Reader, Climb>,
     off: Vec<Off>,
 }

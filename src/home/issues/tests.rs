@@ -59,7 +59,7 @@ fn a_bad_header_is_reported_and_a_later_format_is_not_read() {
         (issue.title.as_str(), fault.unwrap().message.as_str()),
         ("Slow", "x.md line 2: \"hgih\" is no severity")
     );
-    assert!(parse("Format: 2\n# Slow").unwrap_err().message.contains("has format 2"));
+    assert!(parse("Format: 3\n# Slow").unwrap_err().message.contains("has format 3"));
     assert_eq!(parse(" \n").unwrap_err().message, "x.md has no title");
 }
 

@@ -8,6 +8,8 @@ mod stale;
 mod steps;
 mod walk;
 
+pub use self::steps::CARD;
+
 use serde::de::IgnoredAny;
 
 use super::approvals::Approvals;

@@ -16,7 +16,7 @@ use crate::home::goals;
 use crate::os::files;
 use crate::os::shell::{self, Ran};
 
-const CARD: &str = include_str!("../../../config/home/wake/card.md");
+pub const CARD: &str = include_str!("../../../config/home/wake/card.md");
 
 /// The anchor of an agent that has no project.
 const COMMON_GOAL: &str = "ACTIVE-TASK.md";

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use crate::os::watch::Reach;
-use crate::search::{Library, Root};
+use crate::search::{Database, Library, Root};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -36,7 +36,12 @@ impl Rig {
         let roots = [("", "shop"), ("home", "shop/.fleet"), ("engine", "far/away/engine")];
         let roots = roots.map(|(label, path)| Root { label: label.into(), path: dir.path().join(path) });
         let (sender, changed) = mpsc::channel();
-        let library = Library::watching(reach, roots.into(), move || sender.send(()).unwrap_or_default());
+        let library = Library::watching(
+            reach,
+            roots.into(),
+            Database { file: dir.path().join("index.sqlite"), home: dir.path().join("shop/.fleet") },
+            move || sender.send(()).unwrap_or_default(),
+        );
         assert!(library.handle().wait().is_ready());
         Self { dir, library, changed }
     }
@@ -137,4 +142,18 @@ fn dropping_the_library_ends_its_thread() {
     drop(library);
     let end = std::iter::repeat_with(|| changed.recv_timeout(PATIENCE)).find_map(Result::err);
     assert_eq!((end, handle.wait().len()), (Some(RecvTimeoutError::Disconnected), 1));
+}
+
+#[test]
+fn a_database_that_is_deleted_or_damaged_is_made_again() {
+    let rig = Rig::new(&[("shop/a.md", "quokka")]);
+    let (file, hits) = (rig.path("index.sqlite"), || rig.library.handle().search("quokka", 5).unwrap().len());
+    assert_eq!(hits(), 1);
+    fs::remove_file(&file).unwrap();
+    assert_eq!(hits(), 1);
+    for ending in ["sqlite", "sqlite-wal"] {
+        let length = file.with_extension(ending).metadata().unwrap().len() as usize;
+        fs::write(file.with_extension(ending), vec![7; length]).unwrap();
+    }
+    assert_eq!(hits(), 1);
 }

@@ -1,2 +1,3 @@
 mod freshness;
 mod queries;
+mod text;

@@ -13,10 +13,6 @@ fn index(files: &[(&str, &str)]) -> Index {
     Index::new(files.iter().map(|(path, text)| Arc::new(Document::new(path, text))).collect(), 1)
 }
 
-fn found(index: &Index, query: &str) -> Vec<String> {
-    index.search(query, 10).into_iter().map(|hit| hit.path).collect()
-}
-
 fn marked(text: &str, indices: &[u32]) -> String {
     indices.iter().map(|index| text.chars().nth(*index as usize).unwrap()).collect()
 }
@@ -43,50 +39,6 @@ fn a_picker_gets_the_best_first_and_all_for_no_query() {
     let items = ["deploy-", "db-admin", "db-", "e\u{301} db"];
     assert_eq!(rank("db", &items), [(2, vec![0, 1]), (3, vec![3, 4]), (1, vec![0, 1])]);
     assert_eq!(rank(" ", &items).iter().map(|found| found.0).collect::<Vec<_>>(), [0, 1, 2, 3]);
-}
-
-#[test]
-fn words_are_found_in_any_case_accent_and_script() {
-    let index = index(&[
-        ("fr.md", "Le Café de la Straße, à Łódź"),
-        ("nfd.md", "re\u{301}sume\u{301}"),
-        ("ru.md", "Приёмка задачи"),
-        ("ja.md", "東京都のdatabase接続"),
-        ("ko.md", "데이터베이스를 연결"),
-    ]);
-    for (queries, path) in [
-        ("cafe CAFÉ strasse lodz", "fr.md"),
-        ("résumé resumes", "nfd.md"),
-        ("приемка ЗАДАЧ", "ru.md"),
-        ("京都 東京都 続 database", "ja.md"),
-        ("데이터베이스", "ko.md"),
-    ] {
-        queries.split(' ').for_each(|query| assert_eq!(found(&index, query), [path], "{query}"));
-    }
-    for query in ["", "\"*(", "京東", "ca"] {
-        assert_eq!(found(&index, query), [""; 0], "{query}");
-    }
-}
-
-#[test]
-fn titles_and_words_that_stand_together_rank_higher() {
-    let index = index(&[
-        ("a.md", "# Notes\nthe pool\nis a connection"),
-        ("b.md", "# Notes\nthe is\na connection pool"),
-        ("c.md", "# Connection pool\nthe notes is a"),
-        ("d.md", "# Notes\nonly a pool"),
-    ]);
-    assert_eq!(found(&index, "connection pool"), ["c.md", "b.md", "a.md"]);
-    assert_eq!(found(&index, "why only pool")[0], "d.md", "with no full match, the nearest");
-}
-
-#[test]
-fn a_hit_shows_its_line_harmlessly() {
-    let text = format!("# A\x1b[2J title\n\n{}the\x07needle {}", "é ".repeat(300), "x ".repeat(300));
-    let hit = index(&[("a.md", &text)]).search("needle", 1).remove(0);
-    assert_eq!((hit.line, hit.title.as_str()), (3, "A [2J title"));
-    assert!(hit.snippet.starts_with("...") && hit.snippet.contains("é the needle x"), "{}", hit.snippet);
-    assert!(hit.snippet.chars().count() < 210);
 }
 
 proptest! {
@@ -132,9 +84,6 @@ proptest! {
         let ranked = rank(&query, &[&text]).into_iter().map(|(_, indices)| (text.clone(), indices));
         for (label, indices) in fuzzy.chain(ranked) {
             prop_assert!(indices.iter().all(|index| (*index as usize) < label.chars().count()));
-        }
-        for hit in index.search(&query, 10) {
-            prop_assert!(hit.line <= text.lines().count().max(1));
         }
     }
 }

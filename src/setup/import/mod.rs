@@ -46,7 +46,7 @@ pub fn run(paths: &FleetPaths, origin: &Origin) -> Result<Report> {
         source: Source::new(origin.root.clone()),
         report: Report::new(origin),
         config: Draft::default(),
-        ledger: journal::load(paths, &[])?.0,
+        ledger: journal::load_unfiled(paths)?,
         lines: Vec::new(),
         terms: Vec::new(),
         now: Timestamp::now(),

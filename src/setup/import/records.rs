@@ -30,7 +30,7 @@ pub struct Sleeper {
 impl Import<'_> {
     pub(super) fn record(&mut self, fact: Fact) {
         let subject = Subject::of(&fact);
-        self.lines.extend(journal::line(&fact, self.now));
+        self.lines.extend(journal::Pen::default().line(&fact, self.now));
         self.ledger.apply(fact);
         // The source gives an agent no flags and no folder.
         self.terms.extend(subject.and_then(|subject| subject.terms(&self.ledger)));

@@ -14,7 +14,7 @@ use crate::formats::text;
 use crate::git::merge::name_some;
 use crate::home::change::FileChange;
 use crate::home::paths::FleetPaths;
-use crate::home::{backup, letter};
+use crate::home::{backup, letter, volume};
 use crate::os::files;
 use crate::storage::store::Batch;
 use crate::storage::{journal, vault};
@@ -117,7 +117,7 @@ fn objection(path: &Path, bytes: &[u8], before: &[u8], written: &[Batch]) -> Opt
             .then(|| format!("{name} holds a secret"));
     }
     let is_fleets = || versions(written).any(|(own, text)| own == path && text.as_bytes() == bytes);
-    let is_letter = letter::is_letter(path);
+    let is_letter = letter::is_letter(path) || volume::is_volume(path);
     let text = match text::decode(bytes) {
         _ if bytes.len() as u64 > text::MAX_BYTES => {
             return Some(format!("{name} is too large to check for secrets"));

@@ -49,6 +49,13 @@ pub fn ensure(paths: &FleetPaths) -> Result<()> {
     open(paths).map(drop)
 }
 
+/// Gives the home's latest commit this name.
+pub fn tag(paths: &FleetPaths, name: &str) -> Result<()> {
+    let (_turn, repo) = (turn(paths), open(paths)?);
+    let tagged = repo.revparse_single("HEAD").and_then(|head| repo.tag_lightweight(name, &head, true));
+    tagged.map(drop).map_err(|error| failure(paths, &error))
+}
+
 fn open(paths: &FleetPaths) -> Result<Repository> {
     let opened = if paths.home.join(".git").exists() {
         Repository::open(&paths.home)
@@ -88,7 +95,7 @@ pub fn check_quiet(paths: &FleetPaths) -> Result<()> {
 /// Removes the lock files of a commit that was cut short.
 pub fn unlock(paths: &FleetPaths) {
     let repos = [paths.home.join(".git"), backup::copy_path(paths)];
-    let folders = repos.into_iter().flat_map(|repo| [repo.join("refs/heads"), repo]);
+    let folders = repos.into_iter().flat_map(|repo| [repo.join("refs/heads"), repo.join("refs/tags"), repo]);
     let locks = folders.flat_map(|folder| files::children(&folder));
     locks
         .filter(|file| file.extension().is_some_and(|end| end == "lock"))

@@ -4,9 +4,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use git2::{Oid, Repository, Tree, TreeWalkMode, TreeWalkResult};
+use git2::{Index, Oid, Repository, Tree, TreeWalkMode, TreeWalkResult};
 
 use super::{copy, spare};
 use crate::domain::text::counted;
@@ -15,7 +16,7 @@ use crate::git::merge::name_some;
 use crate::home::change::FileChange;
 use crate::home::letter::{self, Letters};
 use crate::home::paths::FleetPaths;
-use crate::home::{backup, goals, issues};
+use crate::home::{backup, goals, issues, volume};
 use crate::storage::journal;
 use crate::storage::store::Batch;
 use crate::storage::vault::{self, Vault};
@@ -72,8 +73,8 @@ struct Acknowledged<'a> {
     paths: &'a FleetPaths,
     copy: Option<Repository>,
     files: BTreeMap<PathBuf, Source<'a>>,
-    /// The lines of this machine's journal since the last commit.
-    lines: Vec<&'a str>,
+    /// The lines of the journal since the last commit, by their files.
+    lines: BTreeMap<PathBuf, Vec<&'a str>>,
 }
 
 impl<'a> Acknowledged<'a> {
@@ -97,10 +98,13 @@ impl<'a> Acknowledged<'a> {
                     let moved = files.remove(from).filter(|source| !matches!(source, Source::Spare));
                     files.extend(moved.map(|source| (to.clone(), source)));
                 }
-                FileChange::RemoveDrop { path, .. } => drop(files.remove(path)),
+                FileChange::Remove { path } | FileChange::RemoveDrop { path, .. } => drop(files.remove(path)),
             }
         }
-        let lines = written.iter().flat_map(|batch| &batch.lines).map(String::as_str).collect();
+        let mut lines = BTreeMap::<_, Vec<_>>::new();
+        for line in written.iter().flat_map(|batch| &batch.lines) {
+            lines.entry(journal::place_of(line)).or_default().push(line.as_str());
+        }
         Self { paths, copy, files, lines }
     }
 
@@ -112,6 +116,21 @@ impl<'a> Acknowledged<'a> {
             Source::Spare => read(&backup::spare_folder(self.paths).join(path)),
             Source::Written(text) => Some((*text).to_owned()),
         }
+    }
+
+    /// Whether a file is as it was committed, going by what git noted of it then. This reads none of it.
+    fn is_untouched(&self, path: &Path, index: Option<&Index>) -> bool {
+        let entry = index.and_then(|index| index.get_path(path, 0));
+        let Some((entry, found)) = entry.zip(self.paths.home.join(path).metadata().ok()) else {
+            return false;
+        };
+        let noted = (
+            u64::from(entry.file_size),
+            i64::from(entry.mtime.seconds()),
+            i64::from(entry.mtime.nanoseconds()),
+        );
+        matches!(self.files.get(path), Some(Source::Commit(id)) if *id == entry.id)
+            && noted == (found.len(), found.mtime(), found.mtime_nsec())
     }
 
     fn head(&self) -> Option<Oid> {
@@ -136,13 +155,14 @@ fn read(file: &Path) -> Option<String> {
 /// Compares the home with what fleet acknowledged. `written` is what it has written since the last commit.
 pub fn plan(paths: &FleetPaths, written: &[Batch]) -> Result<Recovery, Refusal> {
     let (known, mut plan) = (Acknowledged::of(paths, written), Recovery::default());
-    let journals = mend_journals(&known, &mut plan)?;
     let home = Repository::open(&paths.home).ok();
+    mend_journals(&known, home.as_ref().and_then(|home| home.index().ok()).as_ref(), &mut plan)?;
     let head = home.as_ref().and_then(|home| home.head().ok()?.target());
     if !plan.lost.is_empty() || head != known.head() {
         mend_documents(&known, home.as_ref(), &mut plan);
     }
-    mend_letters(&known, &journals, &mut plan);
+    mend_letters(&known, &mut plan);
+    mend_volumes(&known, &mut plan);
     // With no settings there would be no test and no budget.
     let settings = Path::new("fleet.yaml");
     if let Some(text) = known.text(settings).filter(|_| paths.home.join(settings).symlink_metadata().is_err())
@@ -153,20 +173,23 @@ pub fn plan(paths: &FleetPaths, written: &[Batch]) -> Result<Recovery, Refusal> 
     Ok(plan)
 }
 
-/// Gives each journal the lines that it has lost, and takes secrets out of new ones. Returns their texts.
-fn mend_journals(known: &Acknowledged, plan: &mut Recovery) -> Result<Vec<String>, Refusal> {
-    let (paths, mut texts, mut lost) = (known.paths, Vec::new(), 0);
-    let (own, vault) = (journal::path(Path::new("")), Vault::open(paths));
-    let present = journal::all(&paths.home)
-        .into_iter()
-        .filter_map(|file| Some(file.strip_prefix(&paths.home).ok()?.to_owned()));
-    let named = known.files.keys().filter(|path| journal::is_journal(path)).cloned();
+/// Gives each file of the journal the lines that it has lost, and takes secrets out of new ones.
+fn mend_journals(known: &Acknowledged, index: Option<&Index>, plan: &mut Recovery) -> Result<(), Refusal> {
+    let (paths, vault, mut lost) = (known.paths, Vault::open(known.paths), 0);
+    let named =
+        known.files.keys().filter(|path| journal::is_journal(path)).chain(known.lines.keys()).cloned();
     // An earlier version committed journals unchecked, and kept no spares.
     let is_checked = backup::spare_folder(paths).join("fleet.yaml").exists();
-    for path in named.chain(present).chain([own.clone()]).collect::<std::collections::BTreeSet<_>>() {
+    for path in named.chain(journal::all(&paths.home)).collect::<std::collections::BTreeSet<_>>() {
+        let late = known.lines.get(&path).map_or(&[][..], Vec::as_slice);
+        // The writer puts the marker back with the next line.
+        if path == Path::new(journal::MARKER)
+            || (late.is_empty() && is_checked && known.is_untouched(&path, index))
+        {
+            continue;
+        }
         let (committed, found) =
             (known.text(&path).unwrap_or_default(), read(&paths.home.join(&path)).unwrap_or_default());
-        let late = if path == own { known.lines.as_slice() } else { &[] };
         let late: Vec<String> = late.iter().map(|line| vault.seal(line)).collect::<Result<_, _>>()?;
         let is_whole = |added: &str| {
             let lines: HashSet<&str> = added.lines().collect();
@@ -178,27 +201,26 @@ fn mend_journals(known: &Acknowledged, plan: &mut Recovery) -> Result<Vec<String
             && found.lines().any(vault::holds_secret);
         plan.has_leaked |= has_leaked;
         if found.strip_prefix(&committed).is_some_and(is_whole) && !has_leaked {
-            texts.push(found);
             continue;
         }
         let sealed = |text: &str| text.lines().map(|line| vault.seal(line)).collect::<Result<Vec<_>, _>>();
         let (text, added) = journal::union(&[sealed(&committed)?, late].concat(), &sealed(&found)?);
         lost += added;
         if text.trim_end() != found.trim_end() {
-            journal::check_format(&paths.home)?;
-            plan.write(&path, text.clone());
+            journal::check_format(paths)?;
+            plan.write(&path, text);
         }
-        texts.push(text);
     }
     plan.lost.extend((lost > 0).then(|| format!("{} of the journal", counted(lost, "line"))));
-    Ok(texts)
+    Ok(())
 }
 
 /// Puts back each memory, issue, goal and task that git has taken back to where it was before fleet's commits.
 fn mend_documents(known: &Acknowledged, home: Option<&Repository>, plan: &mut Recovery) {
     let base = home.and_then(|home| known.last_shared(home));
-    let is_document =
-        |path: &&PathBuf| is_fleets(path) && !journal::is_journal(path) && !letter::is_letter(path);
+    let is_document = |path: &&PathBuf| {
+        is_fleets(path) && !journal::is_journal(path) && !letter::is_letter(path) && !volume::is_volume(path)
+    };
     // A file that was dropped there goes as it becomes mail.
     let is_drop = |path: &Path| [letter::INBOX, letter::OUTBOX].iter().any(|folder| path.starts_with(folder));
     for path in known.files.keys().filter(is_document).filter(|path| !is_drop(path)) {
@@ -216,20 +238,15 @@ fn mend_documents(known: &Acknowledged, home: Option<&Repository>, plan: &mut Re
     }
 }
 
-/// Puts back each message that a journal names. One that was held back, and then deleted, returns without its secret.
-fn mend_letters(known: &Acknowledged, journals: &[String], plan: &mut Recovery) {
+/// Puts back each message. One that was held back, and then deleted, returns without its secret.
+fn mend_letters(known: &Acknowledged, plan: &mut Recovery) {
     let present = Letters::list(&known.paths.home);
     let letters = known.files.iter().filter(|(path, _)| letter::is_letter(path));
     let with_ids = letters.filter_map(|(path, source)| Some((letter::id_in(path)?, (path, source))));
-    let gone: Vec<_> = with_ids.filter(|(id, _)| !present.has(id)).collect();
-    if gone.is_empty() {
-        return;
-    }
-    let quoted = journals.iter().flat_map(|text| text.split(r#""fact":"sent","id":""#).skip(1));
-    let mut sent: HashSet<&str> = quoted.filter_map(|rest| rest.split('"').next()).collect();
+    let gone: BTreeMap<_, _> = with_ids.filter(|(id, _)| id.is_fleets() && !present.has(id)).collect();
     let (before, is_by_hand) = (plan.changes.len(), plan.lost.is_empty());
-    for (id, (path, source)) in gone {
-        match known.text(path).filter(|_| sent.remove(id.to_string().as_str())) {
+    for (path, source) in gone.into_values() {
+        match known.text(path) {
             Some(text) if is_by_hand && matches!(source, Source::Spare) => {
                 plan.write(path, secrets::redact(&text, "[a secret was removed here]"));
             }
@@ -239,4 +256,14 @@ fn mend_letters(known: &Acknowledged, journals: &[String], plan: &mut Recovery) 
     }
     let count = plan.changes.len() - before;
     plan.lost.extend((count > 0).then(|| counted(count, "message")));
+}
+
+fn mend_volumes(known: &Acknowledged, plan: &mut Recovery) {
+    let volumes = known.files.keys().filter(|path| volume::is_volume(path) && is_fleets(path));
+    for path in volumes.filter(|path| !known.paths.home.join(path).exists()) {
+        if let Some(text) = known.text(path) {
+            plan.write(path, text);
+            plan.lost.push(path.display().to_string());
+        }
+    }
 }

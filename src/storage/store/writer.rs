@@ -33,6 +33,8 @@ pub(super) struct Writer {
     pending: Option<Value>,
     /// The home as it was last left. With none, all of it is compared before the next write.
     left: Option<Vec<Stamp>>,
+    /// The file of the journal that was last added to.
+    segment: Option<PathBuf>,
     /// The last try to write or mend the home failed.
     has_failed: bool,
     /// The server has started, so a disturbance may be going on at this moment.
@@ -69,13 +71,16 @@ impl Writer {
         if self.unwritten.is_empty() {
             return;
         }
-        let (own, vault) = (journal::path(Path::new("")), Vault::open(&self.paths));
-        let mended = lacking.changes.iter().find_map(|change| match change {
-            FileChange::Write { path, text } if *path == own => Some(text.clone().into_bytes()),
-            _ => None,
-        });
-        let journal = mended.or_else(|| fs::read(self.paths.home.join(&own)).ok()).unwrap_or_default();
-        let present: HashSet<&[u8]> = journal.split(|&byte| byte == b'\n').collect();
+        let (vault, mut present) = (Vault::open(&self.paths), HashSet::new());
+        let lines = self.unwritten.iter().flat_map(|batch| &batch.lines);
+        for file in lines.map(|line| journal::place_of(line)).collect::<BTreeSet<_>>() {
+            let mended = lacking.changes.iter().find_map(|change| match change {
+                FileChange::Write { path, text } if *path == file => Some(text.clone().into_bytes()),
+                _ => None,
+            });
+            let bytes = mended.or_else(|| fs::read(self.paths.home.join(&file)).ok()).unwrap_or_default();
+            present.extend(bytes.split(|&byte| byte == b'\n').map(<[u8]>::to_vec));
+        }
         let is_written =
             |line: &mut String| vault.seal(line).is_ok_and(|line| present.contains(line.as_bytes()));
         for batch in &mut self.unwritten {
@@ -133,8 +138,8 @@ impl Writer {
         let home = &self.paths.home;
         let marks = history::GIT_MARKS.map(|mark| home.join(".git").join(mark));
         let presence = |name: &str| home.join(name).exists().then(Default::default);
-        let stamps = marks.iter().map(|mark| stamp(mark)).chain([stamp(&journal::path(home))]);
-        stamps.chain(["fleet.yaml", "channel/inbox"].map(presence)).collect()
+        let stamps = marks.iter().chain(&self.segment).map(|file| stamp(file));
+        stamps.chain(["fleet.yaml", "channel/inbox", journal::MARKER].map(presence)).collect()
     }
 
     /// Gives the home all that it has lost, if it has been disturbed.
@@ -184,16 +189,33 @@ impl Writer {
         if !paths.home.join(".git").exists() || !paths.home.join("channel/inbox").exists() {
             init::ensure(paths)?;
         }
-        let (journal, vault) = (journal::path(&paths.home), Vault::open(paths));
-        while let Some(batch) = self.unwritten.front() {
+        let vault = Vault::open(paths);
+        while let Some(batch) = self.unwritten.front_mut() {
+            let by_file = by_file(&batch.lines);
+            if by_file.keys().any(|file| file.iter().count() > 2)
+                && !paths.home.join(journal::MARKER).exists()
+            {
+                let marker =
+                    FileChange::Write { path: journal::MARKER.into(), text: journal::MARKER_LINE.into() };
+                batch.changes.insert(0, marker);
+            }
             batch.changes.iter().try_for_each(|change| apply(&paths.home, change).map(drop))?;
-            let lines = batch.lines.iter().map(|line| Ok(vault.seal(line)? + "\n"));
-            let lines: String = lines.collect::<Result<_>>()?;
-            check_inside(&paths.home, &journal)?;
-            files::append_lines(&journal, lines.as_bytes())
-                .map_err(|error| files::refusal("write", &journal, &error))?;
+            for (file, lines) in by_file {
+                let sealed = lines.iter().map(|line| Ok(vault.seal(line)? + "\n"));
+                let (sealed, file) = (sealed.collect::<Result<String>>()?, paths.home.join(file));
+                check_inside(&paths.home, &file)?;
+                files::append_lines(&file, sealed.as_bytes())
+                    .map_err(|error| files::refusal("write", &file, &error))?;
+                // Should the next file fail, these are not written twice.
+                batch.lines.drain(..lines.len());
+                let written =
+                    Batch { changes: std::mem::take(&mut batch.changes), lines, ..Batch::default() };
+                self.unsynced.extend(files_of(paths, &written));
+                self.uncommitted.lock().push_back(written);
+                self.segment = Some(file);
+            }
             self.unsynced.extend(files_of(paths, batch));
-            self.uncommitted.lock().extend(self.unwritten.pop_front());
+            self.uncommitted.lock().extend(self.unwritten.pop_front().filter(|rest| !rest.is_empty()));
         }
         log::mark_reached(paths);
         self.left = is_known.then(|| self.glance());
@@ -274,11 +296,19 @@ impl Writer {
     }
 }
 
-/// The files and folders that a batch changes.
+/// Lines by the file in which they belong. Those of one batch are in the order of their files.
+fn by_file(lines: &[String]) -> BTreeMap<PathBuf, Vec<String>> {
+    let mut files = BTreeMap::<_, Vec<_>>::new();
+    lines.iter().for_each(|line| files.entry(journal::place_of(line)).or_default().push(line.clone()));
+    files
+}
+
+/// The files that a batch changes, and the folders above them in the home, which may be new.
 fn files_of(paths: &FleetPaths, batch: &Batch) -> Vec<PathBuf> {
-    let changed =
-        batch.changes.iter().map(|change| paths.home.join(change.path())).chain([journal::path(&paths.home)]);
-    changed.flat_map(|path| path.parent().map(Path::to_owned).into_iter().chain([path])).collect()
+    let segments = batch.lines.iter().map(|line| journal::place_of(line));
+    let changed: BTreeSet<_> =
+        batch.changes.iter().map(|change| change.path().clone()).chain(segments).collect();
+    changed.iter().flat_map(|path| path.ancestors()).map(|path| paths.home.join(path)).collect()
 }
 
 /// Refuses a path that a link takes out of the home. A home that came with a clone may hold any link.
@@ -307,7 +337,8 @@ fn apply(home: &Path, change: &FileChange) -> Result<PathBuf> {
         FileChange::RemoveDrop { id, .. } if drops::id_of(&path).as_ref() == Some(id) => {
             fs::remove_file(&path)
         }
-        FileChange::RemoveDrop { .. } => Ok(()),
+        FileChange::Remove { .. } if path.symlink_metadata().is_ok() => fs::remove_file(&path),
+        FileChange::RemoveDrop { .. } | FileChange::Remove { .. } => Ok(()),
         FileChange::Move { from, .. } if !home.join(from).exists() => Ok(()),
         FileChange::Move { from, .. } => fs::create_dir_all(path.parent().unwrap_or(home))
             .and_then(|()| fs::rename(home.join(from), &path)),

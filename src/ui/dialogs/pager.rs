@@ -122,12 +122,26 @@ pub(super) fn render_document(look: Look, path: &str, line: usize, cols: u16) ->
     // Markdown would run a message's headers together. Two spaces end a line.
     let headers = search::thread_of(path, look.world.bus)
         .map_or(0, |_| text.lines().take_while(|line| !line.is_empty()).count());
-    let (text, theme, glyphs) = (text.replacen('\n', "  \n", headers), look.theme.clone(), look.glyphs());
+    render_text(look, text.replacen('\n', "  \n", headers), line, cols)
+}
+
+pub(super) fn render_text(look: Look, text: String, line: usize, cols: u16) -> Later<Page> {
+    let (theme, glyphs) = (look.theme.clone(), look.glyphs());
     Later::new(look.world, text.len() > QUICK_TEXT, move |_| {
         let rendered = markdown::render(&text, cols, &theme, glyphs);
         let row = rendered.row_of(line);
         (rendered.lines, row)
     })
+}
+
+/// Opens some markdown that is in no file.
+pub(super) fn excerpt(title: &str, text: &str) -> Step {
+    let text = text.to_owned();
+    Step::open(Pager::new(
+        title,
+        READABLE,
+        Box::new(move |look: Look, cols| render_text(look, text.clone(), 1, cols)),
+    ))
 }
 
 /// Opens a document at a line. It follows the file as that changes.

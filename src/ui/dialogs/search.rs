@@ -1,15 +1,15 @@
 //! Search over the documents, by a fuzzy match on paths and headings or by their text, with a preview.
 
-use super::pager::{Page, Stamp, document, render_document};
+use super::pager::{Page, Stamp, document, excerpt, render_document, render_text};
 use super::picker::{cut_preview, draw_list, draw_query};
 use super::{ThreadView, rule};
+use crate::domain::bus::ThreadId;
 use crate::search::{self, Hit, Match};
 use crate::ui::later::Later;
 use crate::ui::prelude::*;
 use crate::ui::widgets::{self, highlighted};
 
 const LIMIT: usize = 200;
-/// Each hit in the text is read for its snippet, at every key.
 const TEXT_LIMIT: usize = 40;
 /// The characters of a snippet that are kept before the first word found.
 const LEAD: usize = 16;
@@ -32,6 +32,12 @@ pub struct DocSearch {
     chosen: Option<Mode>,
     mode: Mode,
     found: Vec<Match>,
+    /// In the text: the hit behind each of `found`, and the search that is under way.
+    hits: Vec<Hit>,
+    searching: Option<Later<Result<Vec<Hit>>>>,
+    refused: Option<Refusal>,
+    /// Enter came before the hits did.
+    is_opening: bool,
     at: usize,
     preview: Scroll,
     coming: Later<Page>,
@@ -45,7 +51,7 @@ fn list_extent(area: Rect) -> u16 {
 
 /// A hit in the text as a row: its snippet from just before the first word found, under its title.
 fn row(hit: Hit) -> Match {
-    let Hit { path, line, title, snippet, indices } = hit;
+    let Hit { path, line, title, snippet, indices, .. } = hit;
     let skipped = indices.first().map_or(0, |first| (*first as usize).saturating_sub(LEAD));
     let lead = if skipped > 0 { "…" } else { "" };
     let label = lead.chars().chain(snippet.chars().skip(skipped)).collect();
@@ -56,13 +62,41 @@ fn row(hit: Hit) -> Match {
 impl DocSearch {
     fn find(&mut self, look: Look) {
         let (docs, query) = (look.world.docs, self.query.text());
-        self.found = if self.chosen == Some(Mode::Text) { Vec::new() } else { docs.fuzzy(query, LIMIT) };
-        let has_no_name = self.found.is_empty() && !query.is_empty();
-        self.mode = self.chosen.unwrap_or(if has_no_name { Mode::Text } else { Mode::Names });
-        if self.mode == Mode::Text {
-            let hits = search::fold_threads(docs.search(query, TEXT_LIMIT), look.world.bus);
-            self.found = hits.into_iter().map(row).collect();
+        let names = if self.chosen == Some(Mode::Text) { Vec::new() } else { docs.fuzzy(query, LIMIT) };
+        self.mode = self.chosen.unwrap_or(if names.is_empty() && !query.is_empty() {
+            Mode::Text
+        } else {
+            Mode::Names
+        });
+        let (archive, query) = (look.world.archive.clone(), query.to_owned());
+        self.searching = (self.mode == Mode::Text)
+            .then(|| Later::new(look.world, true, move |_| archive.search(&query, TEXT_LIMIT)));
+        // The last hits stay until the next have come.
+        if self.mode == Mode::Names || self.hits.is_empty() {
+            (self.found, self.hits) = (names, Vec::new());
         }
+    }
+
+    fn take_hits(&mut self) {
+        let Some(hits) = self.searching.as_ref().and_then(Later::take) else { return };
+        (self.searching, self.refused) = (None, hits.as_ref().err().cloned());
+        self.hits = hits.unwrap_or_default();
+        self.found = self.hits.iter().cloned().map(row).collect();
+        self.at = self.at.min(self.found.len().saturating_sub(1));
+    }
+
+    /// The thread that a row is a message of.
+    fn thread(&self, row: usize, look: Look) -> Option<ThreadId> {
+        let named = || Some(search::thread_of(&self.found.get(row)?.path, look.world.bus)?.id().clone());
+        self.hits.get(row).map_or_else(named, |hit| hit.thread.clone())
+    }
+
+    /// The text of a hit that is in no document: filed mail, or what a memory once said.
+    fn passage(&self, row: usize, look: Look) -> Option<&str> {
+        self.hits
+            .get(row)
+            .filter(|hit| look.world.docs.text(&hit.path).is_none())
+            .map(|hit| hit.passage.trim())
     }
 
     /// Names both modes at the right of the rule under the query, and marks the one in use.
@@ -84,8 +118,12 @@ impl DocSearch {
         let first = widgets::first_shown(self.at, self.found.len(), room);
         for (place, found) in self.found.iter().enumerate().skip(first).take(room.into()) {
             let whole = Rect { x: area.x.saturating_sub(1), width: area.width + 2, height: 2, ..area };
-            let source = match search::thread_of(&found.path, look.world.bus) {
-                Some(thread) => look.route(thread.first()),
+            let source = match self.thread(place, look).map(|id| look.world.bus.thread(&id)) {
+                Some(Some(thread)) => look.route(thread.first()),
+                Some(None) if found.path.starts_with("home:team/") => {
+                    "mail from the team".fg(look.theme.faint).into()
+                }
+                Some(None) => "filed mail".fg(look.theme.faint).into(),
                 None => format!("{}:{}", found.path, found.line).fg(look.theme.faint).into(),
             };
             let title = format!("{}  ", found.heading.as_deref().unwrap_or_default()).fg(look.theme.text);
@@ -131,6 +169,10 @@ impl Dialog for DocSearch {
                 self.searched.replace(search).is_some_and(|(query, _)| query == self.query.text());
             self.at = if is_same_query { self.at.min(self.found.len().saturating_sub(1)) } else { 0 };
         }
+        self.take_hits();
+        if self.searching.is_none() && std::mem::take(&mut self.is_opening) {
+            return self.click(self.at, look);
+        }
         cut_top(&mut area, 2);
         let (cols, rows) = match area.width >= SIDE_BY_SIDE {
             true => (area.width - list_extent(area) - 3, area.height),
@@ -141,7 +183,10 @@ impl Dialog for DocSearch {
             .get(self.at)
             .map(|found| (found.path.to_string(), found.line, Stamp::new(look, cols, docs.generation())));
         if wanted != self.previewed {
-            let rendered = wanted.as_ref().map(|(path, line, _)| render_document(look, path, *line, cols));
+            let rendered = wanted.as_ref().map(|(path, line, _)| match self.passage(self.at, look) {
+                Some(text) => render_text(look, text.to_owned(), 1, cols),
+                None => render_document(look, path, *line, cols),
+            });
             self.coming = rendered.unwrap_or_else(|| Later::ready(Page::default()));
             self.previewed = wanted;
         }
@@ -170,7 +215,8 @@ impl Dialog for DocSearch {
                     "No documents yet. Markdown files in the project and in .fleet/ are found as they are written."
                 }
                 _ if self.query.text().is_empty() => "Type the words to look for.",
-                _ => "Nothing matches.",
+                _ if self.searching.is_some() => "Searching…",
+                _ => self.refused.as_ref().map_or("Nothing matches.", |refusal| &refusal.message),
             };
             return canvas.paragraph(&mut area, text, theme.faint);
         };
@@ -200,6 +246,7 @@ impl Dialog for DocSearch {
 
     fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
         match nav {
+            Nav::Open if self.searching.is_some() => self.is_opening = true,
             Nav::Open => return self.click(self.at, look),
             Nav::Back => return vec![Step::Close],
             Nav::PageUp | Nav::PageDown => self.preview.nav(nav),
@@ -214,9 +261,10 @@ impl Dialog for DocSearch {
 
     fn click(&mut self, row: usize, look: Look) -> Vec<Step> {
         self.at = row;
-        let open = |found: &Match| match search::thread_of(&found.path, look.world.bus) {
-            Some(thread) => Step::open(ThreadView::new(thread.id(), false)),
-            None => document(&found.path, found.line),
+        let open = |found: &Match| match (self.thread(row, look), self.passage(row, look)) {
+            (Some(thread), _) => Step::open(ThreadView::new(&thread, false)),
+            (None, Some(text)) => excerpt(&found.path, text),
+            (None, None) => document(&found.path, found.line),
         };
         self.found.get(row).map(open).into_iter().collect()
     }

@@ -6,7 +6,7 @@ use super::links::{Link, Links};
 use super::pager::{Page, Stamp};
 use super::{refusal, refusal_height, rule};
 use crate::app::mail::{CloseThread, ReadThread, ReplyToThread};
-use crate::domain::bus::{MailState, Post, Priority, Thread, ThreadId};
+use crate::domain::bus::{MailState, Post, Priority, Thread, ThreadId, no_such_thread};
 use crate::ui::intent::ReadOnly;
 use crate::ui::later::{Later, QUICK_TEXT};
 use crate::ui::markdown;
@@ -17,6 +17,9 @@ const REPLY_ROWS: u16 = 4;
 
 pub struct ThreadView {
     id: ThreadId,
+    /// The thread, if it is not on the bus; and the search for it in the volumes, once that has begun.
+    filed: Option<Thread>,
+    fetching: Option<Later<Result<Option<Thread>>>>,
     scroll: Scroll,
     links: Links,
     stamp: Option<Stamp>,
@@ -38,7 +41,34 @@ impl ThreadView {
     pub fn new(id: &ThreadId, is_replying: bool) -> Self {
         let ((scroll, links, stamp, coming, read, refused), reply) =
             (Default::default(), Editor::multiline());
-        Self { id: id.clone(), scroll, links, stamp, coming, read, reply, is_replying, refused }
+        Self {
+            id: id.clone(),
+            filed: None,
+            fetching: None,
+            scroll,
+            links,
+            stamp,
+            coming,
+            read,
+            reply,
+            is_replying,
+            refused,
+        }
+    }
+
+    fn thread<'a>(&'a self, look: Look<'a>) -> Option<&'a Thread> {
+        look.world.bus.thread(&self.id).or(self.filed.as_ref())
+    }
+
+    /// Looks for a thread that is not on the bus.
+    fn fetch(&mut self, look: Look) -> Result<()> {
+        let (archive, id) = (look.world.archive.clone(), self.id.clone());
+        let fetching =
+            self.fetching.get_or_insert_with(|| Later::new(look.world, true, move |_| archive.thread(&id)));
+        if let Some(found) = fetching.take() {
+            self.filed = Some(found?.ok_or_else(|| no_such_thread(&self.id.to_string()))?);
+        }
+        Ok(())
     }
 
     fn foot_height(&self, cols: u16) -> u16 {
@@ -83,6 +113,7 @@ fn heading(post: &Post, look: Look) -> Line<'static> {
     let mut line = look.route(message).bold();
     let mut note = |text: String, color| line.push_span(format!("  {text}").fg(color).not_bold());
     note(look.world.clock(message.date), theme.faint);
+    message.person.iter().for_each(|person| note(format!("in the fleet of {person}"), theme.info));
     if !message.verified {
         note("unverified: a dropped file".into(), theme.warning);
     }
@@ -104,13 +135,13 @@ impl Dialog for ThreadView {
         let title = |thread: &Thread| {
             format!("{}{}", thread.first().subject, if thread.is_closed() { " (closed)" } else { "" })
         };
-        look.world.bus.thread(&self.id).map(title).unwrap_or_default()
+        self.thread(look).map(title).unwrap_or_default()
     }
 
     fn size(&self, look: Look, most: Size) -> Size {
         // A guess that errs high, since the text is rendered only once the width is settled.
         let cols = usize::from(WIDTH.min(most.cols).max(1));
-        let posts = look.world.bus.thread(&self.id).map_or(&[][..], Thread::posts).iter().take(40);
+        let posts = self.thread(look).map_or(&[][..], Thread::posts).iter().take(40);
         let rows = |post: &Post| {
             4 + post.message.body.lines().take(99).map(|line| line.len() / cols + 1).sum::<usize>()
         };
@@ -134,7 +165,12 @@ impl Dialog for ThreadView {
     }
 
     fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
-        let Some(thread) = look.world.bus.thread(&self.id) else { return vec![Step::Close] };
+        if self.thread(look).is_none()
+            && let Err(refusal) = self.fetch(look)
+        {
+            return vec![Step::Close, Step::Say(refusal.message)];
+        }
+        let Some(thread) = look.world.bus.thread(&self.id).or(self.filed.as_ref()) else { return Vec::new() };
         // States only advance, so their sum changes whenever one does.
         let progress =
             thread.posts().iter().flat_map(Post::states).map(|(_, state)| state as u64 + 1).sum::<u64>();
@@ -174,12 +210,7 @@ impl Dialog for ThreadView {
         self.links.draw(canvas, text, &self.scroll);
         refusal(canvas, &mut area, self.refused.as_ref());
         if self.is_replying {
-            let to = canvas
-                .look
-                .world
-                .bus
-                .thread(&self.id)
-                .map(|thread| thread.reply_recipients(&Party::Operator));
+            let to = self.thread(canvas.look).map(|thread| thread.reply_recipients(&Party::Operator));
             let names: Vec<_> = to.iter().flatten().map(Party::short).collect();
             rule(canvas, &mut area, &format!("Reply to {}", names.join(", ")));
             canvas.tint(area, Style::new().bg(canvas.look.theme.bar));

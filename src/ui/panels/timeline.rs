@@ -81,8 +81,8 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
 fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
     let seq: u64 = id.parse().ok().filter(|_| nav == Nav::Open)?;
     let event = world.timeline.after(seq.saturating_sub(1)).next()?;
-    if let Some(thread) = event.thread.as_ref().and_then(|thread| world.bus.thread(thread)) {
-        return Some(Step::open(ThreadView::new(thread.id(), false)));
+    if let Some(thread) = &event.thread {
+        return Some(Step::open(ThreadView::new(thread, false)));
     }
     let when = world.zone.to_datetime(event.at).strftime("%a %d %b %H:%M:%S");
     let mut text = format!("{}\n\nwhen  {when}", event.text);

@@ -17,6 +17,12 @@ impl Rig {
         self.json(&["--as", name, "call", verb, &args.to_string()])
     }
 
+    /// The journal's latest segment, from the home.
+    #[track_caller]
+    pub fn segment(&self) -> String {
+        self.git(&["-C", ".fleet", "ls-files", "-co", "state/*/*.jsonl"]).lines().max().unwrap().to_owned()
+    }
+
     /// Has hand-ins land with no review.
     pub fn skip_review(&self) {
         self.write(".fleet/fleet.yaml", "merge: {review: none}");

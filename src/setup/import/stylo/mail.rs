@@ -180,6 +180,7 @@ fn compose(import: &Import, piece: &Piece, thread: &MessageId, slug: &str) -> Me
         closing: false,
         awaited: false,
         options: None,
+        person: None,
         subject: subject.unwrap_or_else(|| Message::subject_from(&slug.replace('-', " "))),
         body: letter.body.clone(),
     }
