@@ -21,9 +21,7 @@ KNOWN = (*SUITES, "soak", "disk", "code", "history", "backlog", "search", *SCENA
 
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="python3 -m benches", description=__doc__)
-    parser.add_argument(
-        "what", nargs="*", help=f"the first three unless given: {', '.join(KNOWN)}"
-    )
+    parser.add_argument("what", nargs="*", help=f"the first three unless given: {', '.join(KNOWN)}")
     parser.add_argument("--mux", default=",".join(MUXES), help="those to compare (default: %(default)s)")
     parser.add_argument("--repeat", type=int, default=1, help="runs of each scenario, for the median")
     parser.add_argument("--sizes", default="1,10", help="of scale and history (default: %(default)s)")

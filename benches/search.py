@@ -18,7 +18,9 @@ def places(binary: str, repo: Path) -> list[int]:
         link, found = site.connect(), []
         for _, question, pages in rows:
             paths = [hit["path"] for hit in link.call("search_docs", query=question)["hits"]]
-            found.append(next((place for place, path in enumerate(paths) if path in pages.split()), max(CUTS)))
+            found.append(
+                next((place for place, path in enumerate(paths) if path in pages.split()), max(CUTS))
+            )
     return found
 
 
@@ -27,7 +29,7 @@ def compare(binaries: dict[str, str], repos: list[Path]) -> None:
     for repo in repos:
         for name, binary in binaries.items():
             found = places(binary, repo)
-            for half, some in (("tuned on", found[::2]), ("held out", found[1::2])):
-                counts = (f"{sum(place < cut for place in some)}/{len(some)}" for cut in CUTS)
-                rows.append([repo.name, name, half, *counts])
-    print(table(["Docs", "fleet", "Questions", *(f"In the first {cut}" for cut in CUTS)], rows), end="\n\n")
+            rows.append(
+                [repo.name, name, *(f"{sum(place < cut for place in found)}/{len(found)}" for cut in CUTS)]
+            )
+    print(table(["Docs", "fleet", *(f"In the first {cut}" for cut in CUTS)], rows), end="\n\n")

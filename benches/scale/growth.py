@@ -29,10 +29,15 @@ def commit_one(site: Site, rng: random.Random) -> tuple[float, float]:
     """Kilobytes written and milliseconds of CPU, until one more message is committed and indexed."""
     pids = site.processes()
     before = written(pids[0]), cpu_seconds(pids)
-    sent = site.link.call("send_message", "a0", to="a1", subject=prose(rng, 5), body=prose(rng, 80), priority="info")
+    sent = site.link.call(
+        "send_message", "a0", to="a1", subject=prose(rng, 5), body=prose(rng, 80), priority="info"
+    )
     wait_until_quiet(site)
     listing = ["git", "-C", ".fleet", "ls-tree", "HEAD", "channel/inbox/"]
-    until(lambda: sent["id"].encode() in subprocess.check_output(listing, cwd=site.project, env=site.env), "the commit")
+    until(
+        lambda: sent["id"].encode() in subprocess.check_output(listing, cwd=site.project, env=site.env),
+        "the commit",
+    )
     return (written(pids[0]) - before[0]) / 1e3, (cpu_seconds(pids) - before[1]) * 1e3
 
 
@@ -52,7 +57,9 @@ def history_costs(site: Site, rng: random.Random, first: str) -> Figures:
         "One more message: written, KB": median(disk for disk, _ in commits),
         "One more message: CPU, ms": median(cpu for _, cpu in commits),
         "Reading the oldest thread, ms": call(site, None, "read_thread", {"thread": first}),
-        "A search for a word that all mail has, ms": timed(lambda: site.link.call("search_docs", query="refund")),
+        "A search for a word that all mail has, ms": timed(
+            lambda: site.link.call("search_docs", query="refund")
+        ),
     }
 
 

@@ -58,7 +58,9 @@ def ask(site: Site, rng: random.Random, names: list[str], count: int) -> list[tu
         (one, "send_message", {"to": other, "subject": prose(rng, 5), "body": prose(rng, 80)})
         for one, other in pairs
     ]
-    asked = [(sent["thread"], other) for sent, (_, other) in zip(site.link.burst(letters), pairs, strict=True)]
+    asked = [
+        (sent["thread"], other) for sent, (_, other) in zip(site.link.burst(letters), pairs, strict=True)
+    ]
     deliver(site, names)
     return asked
 

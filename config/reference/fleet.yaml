@@ -16,6 +16,7 @@ agents:
 
 spawn: ask # an agent's spawn_agent is a proposal; auto starts it
 gate: deny # what becomes of a breach of ownership; or warn, or off
+sync: manual # or auto, once `fleet sync REMOTE` has named the team's remote
 
 limits:
   agents: 12 # how many may be live

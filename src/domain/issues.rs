@@ -70,6 +70,10 @@ impl Issue {
         self.status == Status::Open
     }
 
+    fn place(&self) -> impl Ord {
+        (self.status, Reverse((self.is_open().then_some(self.severity), self.date)), &self.id)
+    }
+
     /// Whether it is severe, and no agent has it in hand.
     pub fn needs_operator(&self) -> bool {
         self.is_open()
@@ -85,14 +89,18 @@ pub struct Issues(Vec<Issue>);
 impl FromIterator<Issue> for Issues {
     fn from_iter<I: IntoIterator<Item = Issue>>(issues: I) -> Self {
         let mut issues = Vec::from_iter(issues);
-        issues.sort_by_key(|issue| {
-            (issue.status, Reverse((issue.is_open().then_some(issue.severity), issue.date)))
-        });
+        issues.sort_by(|one, other| one.place().cmp(&other.place()));
         Self(issues)
     }
 }
 
 impl Issues {
+    /// Adds an issue, in place of the one with its id.
+    pub fn put(&mut self, issue: Issue) {
+        self.0.retain(|known| known.id != issue.id);
+        self.0.insert(self.0.partition_point(|known| known.place() < issue.place()), issue);
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Issue> {
         self.0.iter()
     }

@@ -20,9 +20,16 @@ pub trait Entry: Clone + Send + 'static {
         true
     }
 
+    /// Puts this one in its place in `list`, and says so, if that is quicker than making the list anew.
+    fn put(&self, _list: &mut Self::List) -> bool {
+        false
+    }
+
     /// Reads the file at `place`. A fault that leaves the rest readable comes back beside the entry.
     fn parse(id: &str, text: &str, modified: Timestamp, place: &str) -> Result<(Self, Option<Refusal>)>;
 }
+
+const EXTENSIONS: [&str; 3] = ["md", "markdown", "txt"];
 
 /// The id under which a fault of the folder is kept. No file has it.
 const ITSELF: &str = ".";
@@ -52,11 +59,40 @@ pub struct Scan<T> {
     number: u64,
     /// How many of fleet's own writes were known to be on disk when it began.
     landed: u64,
+    /// If one id is enough: that, and the name of its file unless it has none.
+    only: Option<(String, Option<String>)>,
     files: BTreeMap<String, File<T>>,
 }
 
+fn modified(path: &Path) -> Timestamp {
+    let time = fs::metadata(path).and_then(|metadata| metadata.modified());
+    time.ok().and_then(|time| time.try_into().ok()).unwrap_or_default()
+}
+
 impl<T: Entry> Scan<T> {
+    /// Reads the one file that is wanted. False if it has come or gone, so that all must be read.
+    fn read_only(&mut self, home: &Path) -> bool {
+        let folder = home.join(T::FOLDER);
+        match &self.only {
+            Some((id, Some(name))) => {
+                let Ok(Some(text)) = text::read(&folder.join(name)) else { return false };
+                let file = File::new(home, id, name.clone(), Ok(text), modified(&folder.join(name)));
+                self.files.insert(id.clone(), file);
+                true
+            }
+            Some((id, None)) => EXTENSIONS.iter().all(|extension| {
+                let found = folder.join(format!("{id}.{extension}")).symlink_metadata();
+                found.is_err_and(|error| error.kind() == ErrorKind::NotFound)
+            }),
+            None => false,
+        }
+    }
+
     pub fn read(mut self, home: &Path) -> Self {
+        if self.read_only(home) {
+            return self;
+        }
+        self.only = None;
         let folder = home.join(T::FOLDER);
         let mut paths: Vec<_> = match fs::read_dir(&folder) {
             Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
@@ -77,17 +113,15 @@ impl<T: Entry> Scan<T> {
             let Some((stem, extension)) = name.rsplit_once('.').filter(|_| !name.starts_with('.')) else {
                 continue;
             };
-            if !["md", "markdown", "txt"].contains(&extension.to_lowercase().as_str()) || !T::is_named(stem) {
+            if !EXTENSIONS.contains(&extension.to_lowercase().as_str()) || !T::is_named(stem) {
                 continue;
             }
             let Some(mut text) = text::read(&path).transpose() else { continue };
             if name.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER) {
                 text = Err(refusal!("the name of {path:?} is not plain text", "rename the file"));
             }
-            let modified = fs::metadata(&path).and_then(|metadata| metadata.modified());
-            let modified = modified.ok().and_then(|time| time.try_into().ok()).unwrap_or_default();
             let id = if self.files.contains_key(stem) { &name } else { stem };
-            self.files.insert(id.to_owned(), File::new(home, id, name.clone(), text, modified));
+            self.files.insert(id.to_owned(), File::new(home, id, name.clone(), text, modified(&path)));
         }
         self
     }
@@ -101,6 +135,8 @@ pub struct Folder<T: Entry> {
     scan_adopted: u64,
     writes: u64,
     landed: u64,
+    /// A scan has begun while a write was on its way, and so passes over that file.
+    owes_scan: bool,
     /// The number of fleet's last write to each file.
     written: BTreeMap<String, u64>,
 }
@@ -108,7 +144,7 @@ pub struct Folder<T: Entry> {
 impl<T: Entry> Default for Folder<T> {
     fn default() -> Self {
         let (files, list, written) = Default::default();
-        Self { files, list, written, scans_begun: 0, scan_adopted: 0, writes: 0, landed: 0 }
+        Self { files, list, written, scans_begun: 0, scan_adopted: 0, writes: 0, landed: 0, owes_scan: false }
     }
 }
 
@@ -136,13 +172,13 @@ impl<T: Entry> Folder<T> {
         self.files.get(ITSELF).and_then(|folder| folder.fault.clone()).map_or(Ok(()), Err)
     }
 
-    /// Whether a file has this id, even one that cannot be read. Some disks ignore case.
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
     }
 
+    /// Whether a file has this id, even one that cannot be read. Some disks ignore case.
     pub fn has(&self, id: &str) -> bool {
-        self.files.keys().any(|known| known.eq_ignore_ascii_case(id))
+        self.files.contains_key(id) || self.files.keys().any(|known| known.eq_ignore_ascii_case(id))
     }
 
     pub fn text(&self, id: &str) -> &str {
@@ -160,12 +196,27 @@ impl<T: Entry> Folder<T> {
 
     pub fn begin_scan(&mut self) -> Scan<T> {
         self.scans_begun += 1;
-        Scan { number: self.scans_begun, landed: self.landed, files: BTreeMap::new() }
+        self.owes_scan |= self.landed != self.writes;
+        Scan { number: self.scans_begun, landed: self.landed, only: None, files: BTreeMap::new() }
+    }
+
+    /// A scan that is sure only of the entry with this id, or that there is none.
+    pub fn begin_scan_of(&mut self, id: &str) -> Scan<T> {
+        let only = (id.to_owned(), self.files.get(id).map(|file| file.name.clone()));
+        Scan { only: self.check_folder().is_ok().then_some(only), ..self.begin_scan() }
     }
 
     /// Takes what a scan found, but for files whose write it may have come too early to see.
     pub fn adopt(&mut self, mut scan: Scan<T>) {
         if scan.number < self.scan_adopted {
+            return;
+        }
+        if scan.only.is_some() {
+            for (id, file) in scan.files {
+                if self.written.get(&id).is_none_or(|write| *write <= scan.landed) {
+                    self.put(&id, file);
+                }
+            }
             return;
         }
         self.written.retain(|_, write| *write > scan.landed);
@@ -178,14 +229,22 @@ impl<T: Entry> Folder<T> {
     pub fn write(&mut self, home: &Path, id: &str, text: String, now: Timestamp) -> FileChange {
         self.writes += 1;
         self.written.insert(id.to_owned(), self.writes);
-        self.files.insert(id.to_owned(), File::new(home, id, self.name(id), Ok(text.clone()), now));
-        self.list();
+        self.put(id, File::new(home, id, self.name(id), Ok(text.clone()), now));
         FileChange::Write { path: self.path(id).into(), text }
     }
 
-    /// The store has made every change so far. Says whether any of them was to an entry.
+    /// The store has made every change so far. Says whether the folder must be read again.
     pub fn landed(&mut self) -> bool {
-        std::mem::replace(&mut self.landed, self.writes) != self.writes
+        self.landed = self.writes;
+        std::mem::take(&mut self.owes_scan)
+    }
+
+    fn put(&mut self, id: &str, file: File<T>) {
+        let is_listed = file.entry.as_ref().is_some_and(|entry| entry.put(&mut self.list));
+        self.files.insert(id.to_owned(), file);
+        if !is_listed {
+            self.list();
+        }
     }
 
     fn list(&mut self) {

@@ -99,7 +99,10 @@ impl ProjectId {
     pub fn claim(paths: &FleetPaths) -> Self {
         let (mut found, path) = (Self::at(&paths.project), tag_path(&paths.project));
         if !paths.identity.has_tag_of(&found) {
-            let tag = format!("{:016x}{:016x}\n", process::random(), process::random());
+            // A move to another disk deletes the tag here, and is known there only if it stays the same.
+            let kept = paths.identity.tag.clone().filter(|_| paths.identity.has_folder_of(&found));
+            let tag =
+                kept.unwrap_or_else(|| format!("{:016x}{:016x}\n", process::random(), process::random()));
             // Where it cannot be written, the folder alone tells.
             found.tag = (paths.has_home() && files::replace(&path, tag.as_bytes()).is_ok()).then_some(tag);
         }

@@ -77,7 +77,7 @@ impl Query {
         };
         if !found.iter().all(is_filler) {
             // A whole version does not stand for its series.
-            found.retain(|term| !is_filler(term) && !(term.is_extra && term.text.contains('.')));
+            found.retain(|term| !(is_filler(term) || term.is_extra && term.text.contains('.')));
         }
         let all: i64 =
             index.query_row("SELECT coalesce(sum(passages), 0) FROM sources", [], |row| row.get(0))?;

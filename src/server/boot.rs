@@ -117,6 +117,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
         changed: Default::default(),
         reconcile_due: None,
         unsettled: true,
+        needs: Default::default(),
         burst_began: None,
         output_first: false,
         ending: None,

@@ -106,6 +106,7 @@ struct Server {
     reconcile_due: Option<Timestamp>,
     /// Something other than a pane's rows has changed.
     unsettled: bool,
+    needs: settle::NeedsPace,
     /// When the first of the calls came that have yet to be settled.
     burst_began: Option<Instant>,
     /// The last turn went to a key or an event.
@@ -216,6 +217,7 @@ impl Server {
         tasks::forward_keys(&mut self.cx);
 
         let mut instants = vec![
+            self.list_needs(),
             self.terminals.chores.deadline(),
             self.terminals.ptys.next_round(),
             self.clients.reunion_ends(),

@@ -1,12 +1,23 @@
 //! What follows from a change: effects carried out, facts stored, and calls answered.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::calls::{self, AnswerForm, Asker};
 use super::{Ending, Server, alerts, requests};
 use crate::app::{Caller, Effect, mail, ownership, sessions, tasks};
 use crate::domain::Refusal;
 use crate::wire::{Answer, Leave, Response};
+
+/// A queue of more needs than this is not listed after every call: it rests so many times as long as the listing took.
+const MANY: usize = 50;
+const REST: u32 = 20;
+const LONGEST_REST: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+pub struct NeedsPace {
+    are_stale: bool,
+    rests_until: Option<Instant>,
+}
 
 impl Server {
     /// Draws the consequences of a change: for delivery, waiting calls, the disk and the operator.
@@ -28,6 +39,22 @@ impl Server {
                 .iter()
                 .for_each(|follower| self.connections.send(*follower, &Response::Event(event.clone())));
         }
+        self.needs.are_stale = true;
+        self.list_needs();
+        for (asker, outcome) in self.calls.take_ready() {
+            self.answer(asker, outcome);
+        }
+        self.offers.announce(&self.cx, &mut self.connections);
+        self.disk.touch_session(Instant::now());
+    }
+
+    /// Brings the scene's needs up to date, or else says when it will.
+    pub(super) fn list_needs(&mut self) -> Option<Instant> {
+        let began = Instant::now();
+        let rest = self.needs.rests_until.filter(|end| began < *end);
+        if !self.needs.are_stale || rest.is_some() {
+            return rest.filter(|_| self.needs.are_stale);
+        }
         let needs = self.cx.needs();
         alerts::announce(&needs, &self.scene, &self.cx, &mut self.clients, &self.events);
         if needs.len() != self.scene.needs.len() {
@@ -35,11 +62,11 @@ impl Server {
             tokio::task::spawn_blocking(move || super::neighbours::tell(&paths));
         }
         self.scene.needs = needs;
-        for (asker, outcome) in self.calls.take_ready() {
-            self.answer(asker, outcome);
-        }
-        self.offers.announce(&self.cx, &mut self.connections);
-        self.disk.touch_session(Instant::now());
+        self.clients.invalidate();
+        let rest = (began.elapsed() * REST).min(LONGEST_REST);
+        let rests_until = (self.scene.needs.len() > MANY).then(|| Instant::now() + rest);
+        self.needs = NeedsPace { are_stale: false, rests_until };
+        None
     }
 
     fn carry_out(&mut self, effect: Effect) {

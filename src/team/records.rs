@@ -120,7 +120,7 @@ fn is_record(path: &str) -> bool {
 fn new_mail(local: &Local, cursor: &mut Cursor, person: &str) -> Result<(Texts, usize)> {
     let (home, mut texts, mut count) = (&local.paths.home, Vec::<(Timestamp, String)>::new(), 0);
     let mut add = |thread: Thread| {
-        let text = volume::render(&thread.clone().as_shared_by(person));
+        let text = volume::render(&thread.clone().shared_by(person));
         match texts.last_mut().filter(|(_, last)| last.len() + text.len() <= volume::LIMIT) {
             Some(last) => *last = (last.0.max(thread.updated()), std::mem::take(&mut last.1) + &text),
             None if text.len() > volume::LIMIT => return,
@@ -182,7 +182,7 @@ pub(super) fn take_in(records: &Texts, arrivals: &mut Arrivals) {
         let mut text = text.clone();
         if path.starts_with(MAIL) {
             let threads: Vec<_> =
-                volume::parse(&text).into_iter().map(|(_, thread)| thread.as_shared_by(SOMEBODY)).collect();
+                volume::parse(&text).into_iter().map(|(_, thread)| thread.shared_by(SOMEBODY)).collect();
             text = threads.iter().map(volume::render).collect();
             arrivals.decisions.extend(threads.into_iter().filter(|thread| thread.first().is_decision()));
         }

@@ -14,7 +14,7 @@ fn source(path: &str) -> PathBuf {
 fn pages(folder: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(source(folder)).unwrap().map(|entry| entry.unwrap().path());
     let mut pages: Vec<_> = entries.filter(|path| path.extension().is_some_and(|end| end == "md")).collect();
-    pages.sort();
+    pages.sort_by_key(|page| page.file_name()?.to_str()?.split('-').next()?.parse::<u32>().ok());
     pages
 }
 

@@ -151,3 +151,14 @@ fn what_a_memory_once_said_is_found() {
     let then = rig.git(&["-C", ".fleet", "show", &format!("{commit}:{path}")]);
     assert_eq!(then.lines().nth(hit["line"].as_u64().unwrap() as usize - 1), hit["snippet"].as_str());
 }
+
+#[test]
+fn a_long_queue_of_needs_is_shown_to_its_last() {
+    let (rig, _) = shop();
+    let client = rig.attach(&["attach"], 120, 35);
+    client.wait_for("api");
+    for _ in 0..120 {
+        rig.call_as("db", "send_message", json!({"to": "operator", "subject": "News", "body": "News"}));
+    }
+    client.wait_for("120 need you");
+}

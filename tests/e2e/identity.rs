@@ -40,6 +40,11 @@ fn a_project_that_is_moved_goes_on_stopped_or_running() {
         if by_copy {
             // As `mv` does to another disk.
             copy(&rig, "renamed");
+            fs::remove_dir_all(old.join(".git/fleet")).unwrap();
+            if is_running {
+                // Halfway through the removal, the fleet puts its identity on record again.
+                rig.ok(&["restart"]);
+            }
             until("the old folder to go", || fs::remove_dir_all(&old).ok());
         } else {
             fs::rename(&old, old.with_file_name("renamed")).unwrap();

@@ -59,6 +59,37 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
     }
 }
 
+/// Does `then` once the file with this id has been looked at, so that an edit made a moment ago is neither missed nor
+/// overwritten.
+fn look_at<T: Serialize + 'static>(
+    cx: &mut Context,
+    id: &str,
+    then: impl FnOnce(&mut Context) -> Step<T> + Send + 'static,
+) -> Step<T> {
+    let (scan, home) = (cx.state.issues.files.begin_scan_of(id), cx.paths.home.clone());
+    Outcome::work(
+        move || scan.read(&home),
+        |scan, cx| {
+            cx.state.issues.files.adopt(scan);
+            then(cx)
+        },
+    )
+}
+
+/// The same for an issue as somebody has named it. Unless that is exactly a known id, every file is read.
+fn with_issue<T: Serialize + 'static>(
+    cx: &mut Context,
+    named: String,
+    then: impl FnOnce(Issue, &mut Context) -> Step<T> + Send + 'static,
+) -> Step<T> {
+    let known = cx.state.issues.files.issues().get(&named).map(|issue| issue.id.clone());
+    let then = move |cx: &mut Context| then(cx.state.issues.files.find(&named)?.clone(), cx);
+    match known {
+        Some(id) => look_at(cx, &id, then),
+        None => FILES.afresh(cx, then),
+    }
+}
+
 fn ids(cx: &Context, is_wanted: impl Fn(&&Issue) -> bool) -> Vec<String> {
     cx.state.issues.files.all().iter().filter(is_wanted).map(|issue| issue.id.clone()).collect()
 }

@@ -1,6 +1,6 @@
 //! The verbs that report issues, hand them over and close them.
 
-use super::{EXCERPT, FILES, start_of, write};
+use super::{EXCERPT, FILES, look_at, start_of, with_issue, write};
 use crate::app::mail;
 use crate::app::prelude::*;
 use crate::domain::issues::{self, Issue, Severity, Status};
@@ -64,20 +64,29 @@ impl Verb for ReportIssue {
         // A title that had to be cut is kept whole in the detail.
         let is_cut = title.ends_with('…') && !self.title.trim_end().ends_with('…');
         let detail = if is_cut { format!("{}\n\n{detail}", storable(&self.title)?) } else { detail };
-        FILES.afresh(cx, move |cx| {
-            cx.state.issues.files.check_folder()?;
-            let id = issues::new_id(&title, |id| cx.state.issues.files.has(id));
-            cx.note(from.clone(), EventKind::Issue, &format!("reported {title}"));
-            let (severity, status, date) = (self.severity, Status::Open, cx.now);
-            let issue = Issue { id, title, severity, status, from: Some(from), owner: None, date, detail };
-            write(cx, &issue.id, sheet::render(&issue));
-            answer(cx, &issue.id)
-        })
+        let (id, severity, status, date) = (String::new(), self.severity, Status::Open, cx.now);
+        add(cx, Issue { id, title, severity, status, from: Some(from), owner: None, date, detail })
     }
 
     fn show(issue: IssueOutput) -> String {
         format!("Reported, as {}.", issue.id)
     }
+}
+
+/// Writes a new issue, once its id is one that has been found free on the disk.
+fn add(cx: &mut Context, issue: Issue) -> Step<IssueOutput> {
+    let id = issues::new_id(&issue.title, |id| cx.state.issues.files.has(id));
+    if id != issue.id {
+        return look_at(cx, &id.clone(), move |cx| add(cx, Issue { id, ..issue }));
+    }
+    cx.state.issues.files.check_folder()?;
+    cx.note(
+        issue.from.clone().unwrap_or(Party::Operator),
+        EventKind::Issue,
+        &format!("reported {}", issue.title),
+    );
+    write(cx, &id, sheet::render(&issue));
+    answer(cx, &id)
 }
 
 /// List the open issues, the most severe first.
@@ -132,9 +141,7 @@ impl Verb for ReadIssue {
     const TOPIC: Option<Topic> = Some(Topic::Issues);
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<IssueOutput> {
-        FILES.afresh(cx, move |cx| {
-            Outcome::done(summarize(cx, cx.state.issues.files.find(&self.id)?, Message::BODY_LIMIT))
-        })
+        with_issue(cx, self.id, |issue, cx| Outcome::done(summarize(cx, &issue, Message::BODY_LIMIT)))
     }
 
     fn show(
@@ -166,8 +173,7 @@ impl Verb for AssignIssue {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueOutput> {
         let (by, owner) = (caller.party.clone(), self.owner);
-        FILES.afresh(cx, move |cx| {
-            let issue = cx.state.issues.files.find(&self.id)?.clone();
+        with_issue(cx, self.id, move |issue, cx| {
             let Issue { id, title, severity, .. } = &issue;
             // The reporter's words are quoted, lest they be taken for those of whoever hands them on.
             let quoted: String =
@@ -217,8 +223,7 @@ impl Verb for CloseIssue {
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueOutput> {
         let (by, note) = (caller.party.clone(), storable(&self.note.unwrap_or_default())?);
-        FILES.afresh(cx, move |cx| {
-            let issue = cx.state.issues.files.find(&self.id)?.clone();
+        with_issue(cx, self.id, move |issue, cx| {
             if issue.is_open() || !note.trim().is_empty() {
                 let text = sheet::with_header(cx.state.issues.files.text(&issue.id), "Status", "closed");
                 let text = format!("{text}\n## Closed by {by}, {}\n{note}", cx.now.strftime("%F"));

@@ -54,6 +54,6 @@ pub fn lacking(cx: &Context, task: &Task) -> Vec<Command> {
 
 /// Each approval that a task waits for.
 pub fn commands(cx: &Context) -> impl Iterator<Item = (&Task, Command)> {
-    let waiting = tasks(cx).active().filter(|task| task.state() == State::Waiting);
+    let waiting = tasks(cx).moving().filter(|task| task.state() == State::Waiting);
     waiting.flat_map(|task| lacking(cx, task).into_iter().map(move |command| (task, command)))
 }

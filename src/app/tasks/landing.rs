@@ -48,7 +48,7 @@ fn collect(repos: &[LandingRepo], doer: &Prefix, mut checked: Vec<Head>, is_remo
 }
 
 pub fn reconcile(cx: &mut Context) {
-    for task in tasks(cx).active().filter(|task| task.is_landing()).cloned().collect::<Vec<_>>() {
+    for task in tasks(cx).moving().filter(|task| task.is_landing()).cloned().collect::<Vec<_>>() {
         match &task.progress.landing {
             Some(Landing::Queued { id, told }) => follow(cx, &task, id, *told),
             _ if cx.state.tasks.collecting.insert(task.id.clone()) => hand_in(cx, &task),

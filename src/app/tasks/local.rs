@@ -75,7 +75,7 @@ pub fn open_pane(cx: &mut Context, run: RunId, wanted: &str, folder: PathBuf) ->
 
 /// Brings each run's record up to date with its pane.
 pub fn watch(cx: &mut Context) {
-    let here = tasks(cx).active().filter_map(|task| {
+    let here = tasks(cx).moving().filter_map(|task| {
         let run = task.live_run().filter(|run| run.node == LOCAL)?;
         Some((task.id.clone(), run.id.clone(), run.stage, pane(cx, task).map(|pane| pane.id)))
     });

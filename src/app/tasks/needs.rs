@@ -8,7 +8,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let approvals = approval::commands(cx).map(|(task, command)| {
         command.need(format!("Task {}", task.id), task.by.agent(), task.progress.since)
     });
-    approvals.chain(tasks(cx).active().filter_map(|task| need(cx, task)))
+    approvals.chain(tasks(cx).moving().filter_map(|task| need(cx, task)))
 }
 
 fn need(cx: &Context, task: &Task) -> Option<Need> {

@@ -10,7 +10,7 @@ use crate::os::process;
 pub fn advance_all(cx: &mut Context) {
     local::watch(cx);
     let is_due = |task: &&Task| task.progress.next.is_some() || task.state() == State::Waiting;
-    for id in tasks(cx).active().filter(is_due).map(|task| task.id.clone()).collect::<Vec<_>>() {
+    for id in tasks(cx).moving().filter(is_due).map(|task| task.id.clone()).collect::<Vec<_>>() {
         advance(cx, &id);
     }
     runs::start_recorded(cx);

@@ -19,7 +19,7 @@ pub const LAST_OUTPUT: usize = 16 << 10;
 pub fn start_recorded(cx: &mut Context) {
     let is_due = |run: &Run| run.stage == RunStage::Recorded && !cx.state.tasks.starting.contains(&run.id);
     let due =
-        tasks(cx).active().filter(|task| !cx.state.tasks.unsaved && task.live_run().is_some_and(is_due));
+        tasks(cx).moving().filter(|task| !cx.state.tasks.unsaved && task.live_run().is_some_and(is_due));
     for task in due.filter(|task| !cx.state.tasks.sweeps.holds(task)).cloned().collect::<Vec<_>>() {
         let Some(run) = task.live_run().cloned() else { continue };
         cx.state.tasks.starting.insert(run.id.clone());

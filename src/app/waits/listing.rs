@@ -40,7 +40,7 @@ fn questions(cx: &Context) -> impl Iterator<Item = Wait> {
     let is_a_task = |wait: &Wait| {
         cx.records
             .tasks
-            .active()
+            .moving()
             .filter_map(|task| task.progress.thread.as_ref())
             .any(|id| id.to_string() == wait.about)
     };
@@ -95,7 +95,7 @@ fn mover(cx: &Context, task: &Task) -> Party {
 }
 
 fn tasks(cx: &Context) -> impl Iterator<Item = Wait> {
-    let going = cx.records.tasks.active().filter(|task| !task.has_ended() && task.state() != State::Open);
+    let going = cx.records.tasks.moving().filter(|task| !task.has_ended() && task.state() != State::Open);
     going.flat_map(|task| {
         let on = mover(cx, task);
         // A worker whose turn it is not waits too, and so does the operator for a task that is theirs to hear of.

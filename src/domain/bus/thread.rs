@@ -96,7 +96,7 @@ impl Thread {
     }
 
     /// The same as one who has it from a team sees it: closed, with nothing left to deliver or to answer.
-    pub fn as_shared_by(mut self, person: &str) -> Self {
+    pub fn shared_by(mut self, person: &str) -> Self {
         for Post { message, states } in &mut self.posts {
             message.person = Some(Message::subject_from(message.person.as_deref().unwrap_or(person)));
             states.fill(MailState::Answered);

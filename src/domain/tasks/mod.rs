@@ -258,6 +258,7 @@ pub struct Tasks {
     places: HashMap<String, usize>,
     workers: HashMap<Prefix, usize>,
     active: BTreeSet<usize>,
+    moving: BTreeSet<usize>,
 }
 
 impl Tasks {
@@ -268,6 +269,11 @@ impl Tasks {
     /// Those that have not ended, or whose run has not.
     pub fn active(&self) -> impl Iterator<Item = &Task> {
         self.active.iter().map(|&place| &self.tasks[place])
+    }
+
+    /// The active ones but for those that only lie open, of which there may be thousands.
+    pub fn moving(&self) -> impl Iterator<Item = &Task> {
+        self.moving.iter().map(|&place| &self.tasks[place])
     }
 
     /// Case is ignored, as some disks ignore it.
@@ -289,7 +295,7 @@ impl Tasks {
 
     /// The active task whose latest run this is.
     pub fn of_run(&self, run: &RunId) -> Option<&Task> {
-        self.active().find(|task| task.progress.run.as_ref().is_some_and(|own| own.id == *run))
+        self.moving().find(|task| task.progress.run.as_ref().is_some_and(|own| own.id == *run))
     }
 
     /// The task whose runs act under this name.
@@ -299,7 +305,7 @@ impl Tasks {
 
     /// How many of a node's slots are taken.
     pub fn load(&self, node: &str) -> usize {
-        self.active().filter_map(Task::live_run).filter(|run| run.node == node).count()
+        self.moving().filter_map(Task::live_run).filter(|run| run.node == node).count()
     }
 
     /// The ids in a task's `after` that have yet to pass and land, each with its state if there is such a task.
@@ -331,19 +337,23 @@ impl Tasks {
         let place = *self.places.entry(task.id.to_lowercase()).or_insert(self.tasks.len());
         if place == self.tasks.len() {
             self.workers.insert(task.worker.clone(), place);
-            self.active.insert(place);
             self.tasks.push(task);
+            self.sort_in(place);
         }
     }
 
     pub(super) fn advance(&mut self, id: &str, progress: Progress) {
         let Some(&place) = self.places.get(&id.to_lowercase()) else { return };
-        let task = &mut self.tasks[place];
-        task.progress = progress;
-        if task.has_ended() && task.live_run().is_none() {
-            self.active.remove(&place);
-        } else {
-            self.active.insert(place);
+        self.tasks[place].progress = progress;
+        self.sort_in(place);
+    }
+
+    fn sort_in(&mut self, place: usize) {
+        let task = &self.tasks[place];
+        let is_active = !task.has_ended() || task.live_run().is_some();
+        let lies_open = matches!(task.progress, Progress { state: State::Open, next: None, run: None, .. });
+        for (set, belongs) in [(&mut self.active, is_active), (&mut self.moving, is_active && !lies_open)] {
+            _ = if belongs { set.insert(place) } else { set.remove(&place) };
         }
     }
 

@@ -16,6 +16,11 @@ impl Entry for Issue {
     const FOLDER: &str = FOLDER;
     type List = Issues;
 
+    fn put(&self, list: &mut Issues) -> bool {
+        list.put(self.clone());
+        true
+    }
+
     fn parse(id: &str, text: &str, modified: Timestamp, place: &str) -> Result<(Self, Option<Refusal>)> {
         sheet::parse(id, text, modified, place)
     }

@@ -76,3 +76,23 @@ fn a_scan_that_began_before_a_write_landed_does_not_undo_it() {
     files.adopt(late);
     assert!(files.issues().is_empty(), "the file is not there, and the files are the truth");
 }
+
+#[test]
+fn a_scan_of_one_id_reads_the_rest_only_if_its_file_has_come_or_gone() {
+    let (home, mut files) = (tempfile::tempdir().unwrap(), IssueFiles::default());
+    let path = |name: &str| home.path().join("issues").join(name);
+    std::fs::create_dir(path("")).unwrap();
+    let mut titles_after = |id: &str| {
+        let scan = files.begin_scan_of(id).read(home.path());
+        files.adopt(scan);
+        let mut titles: Vec<_> = files.issues().iter().map(|issue| issue.title.clone()).collect();
+        titles.sort();
+        titles.join(" ")
+    };
+    ["a.txt", "b.md"].iter().for_each(|name| std::fs::write(path(name), "# Old").unwrap());
+    assert_eq!([titles_after("c"), titles_after("a")], ["", "Old Old"]);
+    ["a.txt", "b.md"].iter().for_each(|name| std::fs::write(path(name), "# New").unwrap());
+    assert_eq!(titles_after("a"), "New Old");
+    std::fs::remove_file(path("a.txt")).unwrap();
+    assert_eq!(titles_after("a"), "New");
+}

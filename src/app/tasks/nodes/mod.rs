@@ -110,14 +110,14 @@ fn is_awaited(cx: &Context, node: &NodeName) -> bool {
         Some(Next::Launch { node: only }) => only.as_ref().is_none_or(|only| only == node),
         _ => false,
     };
-    let mut active = cx.records.tasks.active();
+    let mut active = cx.records.tasks.moving();
     cx.settings.config().nodes.contains_key(node)
         && active.any(|task| task.state() == State::Queued && could_go(task))
 }
 
 /// Takes up what the last server left. The dispatcher gives again the orders and checks that are still due.
 fn resume(cx: &mut Context) {
-    let runs = cx.records.tasks.active().filter_map(|task| task.progress.run.clone());
+    let runs = cx.records.tasks.moving().filter_map(|task| task.progress.run.clone());
     let runs: Vec<_> = runs.filter(|run| run.node != LOCAL).collect();
     // A task may be accepted while its run is still going.
     let shown = cx.panes.iter().filter_map(|pane| task_of(cx, pane.run.as_ref()?)?.live_run().cloned());
