@@ -112,7 +112,9 @@ impl Summary {
                 let failure = Failure { who: event.who.clone(), text: event.text.clone() };
                 summary.failures.retain(|known| *known != failure);
                 summary.failures.push(failure);
-            } else if event.who.agent().is_some() {
+            } else if event.who.agent().is_some()
+                || (&event.who, event.kind) == (&Party::Fleet, EventKind::Lifecycle)
+            {
                 let doings = summary.agents.entry(event.who.clone()).or_default();
                 doings.turns += usize::from(ends_turn);
                 match event.kind {

@@ -20,6 +20,10 @@ const BUSY: Duration = Duration::from_secs(5);
 const REST: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(30);
 
+/// A busy fleet moves and files mail faster than a commit can look at it. So the writer is held for a second try, and with
+/// more changes than this for the first.
+const FLOOD: usize = 1000;
+
 /// Lies in the state folder while a commit is under way, so that the next server knows whose locks it finds.
 const UNDER_WAY: &str = "committing";
 
@@ -84,13 +88,17 @@ pub(super) fn commit(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusa
 
 fn commit_whole(paths: &FleetPaths, store: &Handle) -> Result<Option<Refusal>> {
     const TRIES: usize = 3;
-    for _ in 0..TRIES {
+    for tried in 0..TRIES {
+        let hold = (tried > 0 || store.backlog() > FLOOD).then(|| store.hold());
         let written = store.uncommitted();
-        if let Committed::Done(remark) = history::commit(paths, &written)? {
-            store.committed(written.len());
-            return Ok(remark);
+        match history::commit(paths, &written, hold) {
+            Ok(Committed::Done(remark)) => {
+                store.committed(written.len());
+                return Ok(remark);
+            }
+            Err(refusal) if tried > 0 => return Err(refusal),
+            _ => store.mend(),
         }
-        store.mend();
     }
     Err(refusal!(
         format!("commits of the home wait: {} lacks some of what fleet wrote there", paths.home.display()),

@@ -60,7 +60,7 @@ fn claude_codes_own_memory_and_messages_do_not_go_round_the_fleet() {
 
         model.when("tell-db", json!({"tool": "SendMessage", "args": {"to": "db", "summary": "Hello", "message": "Round the bus"}}));
         stage.say("tell-db");
-        model.wait_sent("Use fleet's send_message with `to: db-`");
+        model.wait_sent("Use fleet's send_message with `to: db`");
         stage.wait_state("idle");
 
         rig.write(".fleet/spec.md", "Orders are never deleted.");

@@ -1,12 +1,15 @@
 //! Old mail is filed in volumes, and is still there for all that it was good for.
 
 use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use crate::landing::{Worker, assert_outcome, shop_with};
 use crate::mail::{inbox, needs, posts};
-use crate::rig::{Rig, until};
+use crate::rig::{PATIENCE, Rig, until};
 
 /// Settings under which agents may chatter.
 pub fn unlimited() -> Value {
@@ -161,4 +164,23 @@ fn a_long_queue_of_needs_is_shown_to_its_last() {
         rig.call_as("db", "send_message", json!({"to": "operator", "subject": "News", "body": "News"}));
     }
     client.wait_for("120 need you");
+}
+
+#[test]
+fn a_home_whose_mail_never_stops_is_still_committed() {
+    let (rig, _) = shop();
+    let note = json!({"to": "operator", "subject": "Chatter", "body": "Nothing much", "priority": "info"});
+    let (mut wire, notes) = (rig.wire(), vec![note; 50]);
+    let (is_done, deadline) = (AtomicBool::new(false), Instant::now() + PATIENCE);
+    let has_volumes = || !rig.git(&["-C", ".fleet", "log", "--all", "--", "channel/archive/2*"]).is_empty();
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            until("a commit", || has_volumes().then_some(()));
+            is_done.store(true, Ordering::Relaxed);
+        });
+        while !is_done.load(Ordering::Relaxed) {
+            assert!(Instant::now() < deadline, "no commit during the flood");
+            wire.burst("db", "send_message", &notes);
+        }
+    });
 }

@@ -145,6 +145,7 @@ fn both_sides_merge_and_a_real_conflict_keeps_both_texts() {
     ann.write(".fleet/ownership.yaml", "owners: {api-: [src/**]}\n");
     ann.ok(&["sync"]);
     assert!(bob.ok(&["sync"]).contains("from Ann: ownership.yaml, which sets ownership and rules"));
+    assert!(bob.ok(&["summary", "--since", "1h"]).contains("from Ann: ownership.yaml"));
     assert_eq!(ann.json(&["sync"])["conflicts"], json!([]));
     for rig in [&ann, &bob] {
         let (memory, issue) = (rig.read(MEMORY), rig.read(".fleet/issues/slow.md"));

@@ -21,11 +21,12 @@ fn dialogs(cx: &Context) -> impl Iterator<Item = Need> {
             (None, Some("trust")) => "asks whether to trust its folder".to_owned(),
             (None, _) => "shows a dialog".to_owned(),
         };
+        let name = pane.agent.as_ref().map_or_else(|| pane.name.clone(), Prefix::to_string);
         Some(Need {
             id: format!("dialog:{}:{}", pane.id, since.as_millisecond()),
             since,
             agent: pane.agent.clone(),
-            title: Message::subject_from(&format!("{} {what}", pane.name)),
+            title: Message::subject_from(&format!("{name} {what}")),
             detail: asked.map(|asked| asked.detail.clone()).unwrap_or_default(),
             kind: NeedKind::Dialog {
                 pane: pane.name.clone(),

@@ -38,7 +38,9 @@ fn settling_command(need: &Need) -> String {
     let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
     match &need.kind {
         NeedKind::Dialog { pane, answerable: true } => format!("agent permit {pane} allow|deny"),
-        NeedKind::Dialog { pane, .. } => format!("attach {pane}"),
+        NeedKind::Dialog { pane, .. } => {
+            format!("attach {}", need.agent.as_ref().map_or(pane.clone(), Prefix::to_string))
+        }
         NeedKind::Question { thread, .. } => format!("mail reply {thread} ANSWER"),
         NeedKind::Mail { thread } => format!("mail show {thread}"),
         NeedKind::Proposal { prefix } => format!("agent approve|reject {prefix}"),
@@ -137,8 +139,8 @@ impl Verb for AnswerPermission {
         let pane = cx.panes.find_mut(&self.name)?;
         let asked = pane.cli.as_mut().and_then(|cli| cli.permission.as_mut());
         let Some(asked) = asked.filter(|asked| asked.answerable) else {
-            let message = format!("{} has no request that can be answered from outside its pane", pane.name);
-            refuse!(message, format!("look at it with `fleet attach {}`", pane.name));
+            let message = format!("{} has no request that can be answered from outside its pane", self.name);
+            refuse!(message, format!("look at it with `fleet attach {}`", self.name));
         };
         asked.allowed = Some(self.allow);
         Outcome::done(Permitted {

@@ -34,8 +34,9 @@ pub enum Committed {
 
 /// Commits whatever has changed in the home, and brings the copy up to date.
 ///
-/// `written` is what fleet has written since the last commit. Each version of a file in it gets a commit.
-pub fn commit(paths: &FleetPaths, written: &[Batch]) -> Result<Committed, Refusal> {
+/// `written` is what fleet has written since the last commit. Each version of a file in it gets a commit. `hold` is
+/// dropped as soon as the home's files have been read.
+pub fn commit(paths: &FleetPaths, written: &[Batch], hold: impl Sized) -> Result<Committed, Refusal> {
     let _turn = turn(paths);
     if !paths.home.join(".git").exists() {
         return Ok(Committed::Lacking);
@@ -57,6 +58,7 @@ pub fn commit(paths: &FleetPaths, written: &[Batch]) -> Result<Committed, Refusa
     if !paths.home.join(".git/HEAD").exists() || !recovery::plan(paths, written)?.is_empty() {
         return Ok(Committed::Lacking);
     }
+    drop(hold);
     check_quiet(paths)?;
     staged.commit(written).and_then(|()| copy::update(&repo, &backup::copy_path(paths))).map_err(failed)?;
     keep_spares(paths, staged.held.keys().chain(&staged.ignored).cloned());

@@ -84,6 +84,11 @@ enum Order {
         is_thorough: bool,
         done: Option<mpsc::Sender<()>>,
     },
+    /// Hang up on `still`, and then write nothing until the other end of `until` is dropped.
+    Hold {
+        still: mpsc::Sender<()>,
+        until: mpsc::Receiver<()>,
+    },
     /// Some of what was written has been committed, and may leave the log.
     Trim,
     Finish,
@@ -115,6 +120,11 @@ impl Handle {
         self.uncommitted.all()
     }
 
+    /// How many changes to files those have.
+    pub fn backlog(&self) -> usize {
+        self.uncommitted.lock().iter().map(|batch| batch.changes.len()).sum()
+    }
+
     /// The first `count` of those are in the copy.
     pub fn committed(&self, count: usize) {
         if self.uncommitted.lock().drain(..count).count() > 0 {
@@ -125,6 +135,14 @@ impl Handle {
     /// Has the home given all that it lacks, and waits until that has been tried.
     pub fn mend(&self) {
         self.inspect(true);
+    }
+
+    /// Has fleet leave the home as it is, until what this returns is dropped. Calls that write wait meanwhile.
+    pub fn hold(&self) -> mpsc::Sender<()> {
+        let ((still, waiting), (held, until)) = (mpsc::channel(), mpsc::channel());
+        let _ = self.orders.send(Order::Hold { still, until });
+        let _ = waiting.recv();
+        held
     }
 
     fn inspect(&self, is_thorough: bool) {

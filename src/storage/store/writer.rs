@@ -20,6 +20,9 @@ use crate::storage::{init, journal};
 /// How long things must be quiet before the log is trimmed, or a failed write is tried again.
 const QUIET: Duration = Duration::from_millis(300);
 
+/// With this many files to sync, it is trimmed though things are never quiet.
+const MOST_UNSYNCED: usize = 20_000;
+
 #[derive(Default)]
 pub(super) struct Writer {
     paths: FleetPaths,
@@ -261,9 +264,16 @@ impl Writer {
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
             }
+            if self.unsynced.len() > MOST_UNSYNCED {
+                self.sync_all();
+            }
         }
         // The log may have gone with the state folder.
         self.unsynced.insert(backup::log_path(&self.paths));
+        self.sync_all();
+    }
+
+    fn sync_all(&mut self) {
         while !self.unsynced.is_empty() {
             self.sync_one();
         }
@@ -281,6 +291,10 @@ impl Writer {
                 Order::Inspect { is_thorough, done } => {
                     self.left.take_if(|_| is_thorough);
                     waiting.push(done);
+                }
+                Order::Hold { still, until } => {
+                    drop(still);
+                    let _ = until.recv();
                 }
                 Order::Trim => drop(self.unsynced.insert(backup::log_path(&self.paths))),
                 Order::Finish => goes_on = false,
