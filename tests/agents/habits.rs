@@ -1,11 +1,12 @@
 //! The CLIs with the settings and habits that people have.
 
 use std::fs;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::cli::Cli;
-use crate::rig::{isolated, until};
+use crate::rig::{isolated, until, within};
 use crate::stage::Stage;
 
 for_each_cli!(
@@ -137,21 +138,18 @@ fn has_a_past_that_can_be_searched(cli: Cli) {
     stage.say("say-a-lot");
     client.wait_for("Line 59.");
     stage.wait_state("idle");
-    // The transcript is written a moment after the screen.
-    until("the transcript", || {
+    // The transcript is written a moment after the screen, and Gemini CLI may print its history anew at any time.
+    until("the copy", || {
         client.keys("C-b [");
         client.wait_for(" copy ");
-        let is_whole = client.text().contains("Line 59.") && !client.text().contains(" 0/0");
-        if !is_whole {
+        if client.text().contains("Line 59.") && !client.text().contains(" 0/0") {
+            client.send("?quince\rD");
+        } else {
             client.keys("q");
-            client.wait_gone(" copy ");
         }
-        is_whole.then_some(())
+        client.wait_gone(" copy ");
+        within(Duration::from_secs(2), || client.text().contains("Copied 15").then_some(()))
     });
-    client.send("?quince\r");
-    client.wait_for("The quince is ripe.");
-    client.keys("D");
-    client.wait_for("Copied 15");
     until("only the agent's pane", || (stage.rig.status()["panes"].as_array()?.len() == 1).then_some(()));
 }
 
