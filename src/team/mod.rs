@@ -172,7 +172,7 @@ fn combine(
 }
 
 fn author(authors: &HashMap<String, String>, path: &str) -> String {
-    authors.get(path).map_or("somebody on the team", String::as_str).to_owned()
+    authors.get(path).map_or(records::SOMEBODY, String::as_str).to_owned()
 }
 
 fn check_for_secrets(text: &str, file: &Path) -> Result<()> {

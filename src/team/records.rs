@@ -22,7 +22,7 @@ const MAIL: &str = "mail/";
 const MERGES: &str = "merges/";
 
 /// Stands for a person whom a record does not name.
-const SOMEBODY: &str = "somebody on the team";
+pub(super) const SOMEBODY: &str = "somebody on the team";
 
 /// How far a writer's mail has been shared. It is on the branch, so that it moves with what it tells of.
 #[derive(Default, PartialEq, Clone, Serialize, Deserialize)]

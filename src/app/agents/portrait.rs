@@ -22,10 +22,6 @@ pub struct Portrait {
     lessons: String,
 }
 
-fn card_path(agent: &Prefix) -> PathBuf {
-    format!("{}{agent}.md", wake::CARDS).into()
-}
-
 impl Portrait {
     /// Refuses where the home has a memory or a card of that name already. Blocks.
     pub(super) fn read(file: &Path, home: &Path, agent: &Prefix) -> Result<Self> {
@@ -37,7 +33,7 @@ impl Portrait {
         if portrait.format > FORMAT {
             return Err(Refusal::too_new(&file.display().to_string(), portrait.format));
         }
-        for kept in [document(agent), card_path(agent)].map(|path| home.join(path)) {
+        for kept in [document(agent), wake::card(agent).into()].map(|path| home.join(path)) {
             let is_taken = text::read(&kept)?.is_some_and(|text| text != ladder::CARD);
             refuse_if!(
                 is_taken,
@@ -64,7 +60,7 @@ impl Portrait {
     pub(super) fn give(self, cx: &mut Context, agent: &Prefix) {
         memory::write(cx, agent, Memory::parse(&self.lessons).lasting().to_string());
         if !self.card.is_empty() {
-            cx.records.change(FileChange::Write { path: card_path(agent), text: self.card });
+            cx.records.change(FileChange::Write { path: wake::card(agent).into(), text: self.card });
         }
     }
 }
@@ -92,7 +88,7 @@ impl Verb for ExportAgent {
             (cx.state.memory.unwritten().get(&agent.prefix).cloned(), self.file.unwrap_or_default());
         Outcome::compute(move || {
             let memory = unwritten.or(text::read(&home.join(document(&agent.prefix)))?).unwrap_or_default();
-            let card = text::read(&home.join(card_path(&agent.prefix)))?
+            let card = text::read(&home.join(wake::card(&agent.prefix)))?
                 .filter(|card| card != ladder::CARD)
                 .unwrap_or_default();
             let lessons = Memory::parse(&memory).lasting().to_string();

@@ -5,7 +5,7 @@ use crate::app::prelude::*;
 use crate::app::{mail, ownership};
 use crate::domain::memory;
 use crate::domain::merge::Stage;
-use crate::domain::wake::CARDS;
+use crate::domain::wake::{CARDS, card};
 use crate::home::change::FileChange;
 use crate::home::rename;
 use crate::home::settings::stamp;
@@ -54,7 +54,7 @@ fn edits(
         let text = rename::entry(text, &path, "agents", renaming)?;
         if is_architect { rename::coordinator(&text, &path, renaming) } else { Ok(text) }
     })?);
-    let documents = |name: &Prefix| [memory::document(name), format!("{CARDS}{}.md", name.short()).into()];
+    let documents = |name: &Prefix| [memory::document(name), card(name).into()];
     for (from, to) in documents(&renaming.from).into_iter().zip(documents(&renaming.to)) {
         if home.join(&to).exists() {
             let message = format!("{} is already there", home.join(&to).display());

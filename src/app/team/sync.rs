@@ -170,7 +170,9 @@ fn take_in(cx: &mut Context, exchange: Exchange) -> Step<Report> {
 fn take_role(cx: &mut Context, name: Prefix, Role { responsibility, .. }: Role) {
     if cx.records.roster.get(&name).is_some() {
         return cx.amend(&name, |agent| {
-            agent.responsibility = if agent.job { agent.responsibility.clone() } else { responsibility }
+            if !agent.job {
+                agent.responsibility = responsibility;
+            }
         });
     }
     let isolated = name != cx.settings.config().coordinator;

@@ -25,8 +25,7 @@ pub fn commit_ids(text: &str) -> impl Iterator<Item = (usize, &str)> {
 
 /// What could be commits' ids in a thread. Fleet's own notices name commits too, but decide nothing.
 pub fn in_thread(thread: &Thread) -> impl Iterator<Item = &str> {
-    let messages =
-        thread.posts().iter().map(|post| &post.message).filter(|message| message.from != Party::Fleet);
+    let messages = thread.messages().filter(|message| message.from != Party::Fleet);
     messages
         .flat_map(|message| commit_ids(&message.subject).chain(commit_ids(&message.body)))
         .map(|(_, id)| id)

@@ -11,6 +11,11 @@ pub use climbs::{Climb, Climbs, Fate, Occasion, Off, Passage, Reader, Start, Tre
 /// Where the cards are, in the home.
 pub const CARDS: &str = "wake/cards/";
 
+/// Where in the home an agent's own card is.
+pub fn card(agent: &crate::domain::Prefix) -> String {
+    format!("{CARDS}{agent}.md")
+}
+
 /// `wake` in `fleet.yaml`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]

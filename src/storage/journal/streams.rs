@@ -19,7 +19,7 @@ pub struct Streams<'a> {
     /// By their paths in the home.
     pub files: BTreeSet<PathBuf>,
     /// Texts that stand for files, which could not yet be mended.
-    pub stand_ins: BTreeMap<&'a Path, &'a str>,
+    stand_ins: BTreeMap<&'a Path, &'a str>,
     /// Lines that have yet to reach their files.
     late: BTreeMap<PathBuf, String>,
 }

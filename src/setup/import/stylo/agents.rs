@@ -3,7 +3,7 @@
 use super::{documents, policies};
 use crate::domain::ownership;
 use crate::domain::prelude::*;
-use crate::domain::wake::CARDS;
+use crate::domain::wake;
 use crate::home::settings::Settings;
 use crate::setup::import::Import;
 use crate::setup::import::files::REFERENCE;
@@ -71,7 +71,7 @@ pub fn import(
 
         let Some(prefix) = prefix.filter(|prefix| !carded.contains(prefix)) else { continue };
         let Some(text) = documents::relinked(import, &path)? else { continue };
-        import.put(&path, &format!("{CARDS}{}.md", prefix.short()), &text)?;
+        import.put(&path, &wake::card(&prefix), &text)?;
         if !proposed.contains(&prefix) {
             let sleeper = enrol(&mut roster, prefix.clone(), &path);
             sleeper.responsibility = sleeper.responsibility.take().or_else(|| gist(&text));

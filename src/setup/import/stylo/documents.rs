@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use super::agents::{CONTEXTS, context_owner};
 use crate::domain::prelude::*;
-use crate::domain::wake::CARDS;
+use crate::domain::wake::{self, CARDS};
 use crate::home::issues::sheet::field;
 use crate::setup::import::Import;
 use crate::setup::import::files::REFERENCE;
@@ -76,7 +76,7 @@ fn place(path: &str) -> String {
     let agent = name.strip_suffix(".md").and_then(|name| name.parse::<Prefix>().ok());
     match (folder, context_owner(name), agent) {
         (CONTEXTS, Some(owner), _) => format!("{CONTEXTS}/{}.md", owner.short()),
-        ("missions", _, Some(agent)) => format!("{CARDS}{}.md", agent.short()),
+        ("missions", _, Some(agent)) => wake::card(&agent),
         _ if PROMPTS.contains(&path) || folder.ends_with("launch-prompts") => format!("{REFERENCE}/{path}"),
         _ => path.to_owned(),
     }
