@@ -63,8 +63,8 @@ def history_costs(site: Site, rng: random.Random, first: str) -> Figures:
     }
 
 
-def call(site: Site, caller: str | None, verb: str, args: Json) -> float:
-    return median(timed(partial(site.link.call, verb, caller, **args)) for _ in range(41))
+def call(site: Site, caller: str | None, verb: str, args: Json, times: int = 41) -> float:
+    return median(timed(partial(site.link.call, verb, caller, **args)) for _ in range(times))
 
 
 def backlog_costs(site: Site) -> Figures:
@@ -77,17 +77,32 @@ def backlog_costs(site: Site) -> Figures:
         "report_issue": call(site, "a1", "report_issue", {"title": "It is slow"}),
         "read_issue": call(site, "a1", "read_issue", {"id": "old-0"}),
         "read_task": call(site, None, "read_task", {"id": "t0"}),
+        "check_inbox, by the agent with the mail": call(site, "a4", "check_inbox", {}, times=5),
+        "status": call(site, None, "status", {}),
+        "list_needs, a page": call(site, None, "list_needs", {"limit": 50}),
+        "list_threads": call(site, None, "list_threads", {}),
+        "list_issues": call(site, "a1", "list_issues", {}),
+        "list_tasks": call(site, "a1", "list_tasks", {}),
     }
 
 
 def pile_up(site: Site, first: int, end: int) -> None:
-    """For each number, an issue, a task, a message to the operator and ten to an agent. Nobody reads them."""
+    """For each number, an issue, three tasks, a message to the operator and ten to an agent.
+
+    One task lies open, one waits for that, and one is queued. Nobody reads the mail.
+    """
     issues = site.project / ".fleet/issues"
     issues.mkdir(exist_ok=True)
     for count in range(first, end):
         (issues / f"old-{count}.md").write_text(f"# Issue {count}\nIt is wrong.\n")
     spec = "# Do it\n\nAcceptance:\n- commit\n"
     site.link.burst((None, "add_task", {"id": f"t{count}", "spec": spec}) for count in range(first, end))
+    for name, is_after in (("w", True), ("q", False)):
+        site.link.burst(
+            (None, "add_task", {"id": f"{name}{count}", "spec": spec, "after": [f"t{count}"] * is_after})
+            for count in range(first, end)
+        )
+    site.link.burst((None, "launch_task", {"id": f"q{count}"}) for count in range(first, end))
     for to, times in (("operator", 1), ("a4", 10)):
         note = {"to": to, "subject": "News", "body": "News", "priority": "low"}
         site.link.burst(("a0", "send_message", note) for _ in range(times * (end - first)))
@@ -95,7 +110,7 @@ def pile_up(site: Site, first: int, end: int) -> None:
 
 def grow(binary: str, unit: str, sizes: list[int], step: Callable[[Site, int, int], Figures]) -> None:
     with scratch_site(binary) as site:
-        site.start({})
+        site.start({}, runner="true", nodes={"local": {"max_runs": 0}})
         for name in NAMES:
             site.spawn(name, worktree=False)
         columns = []

@@ -48,7 +48,7 @@ class Site:
     def run(self, *command: str, cwd: Path | None = None) -> None:
         subprocess.run(command, cwd=cwd or self.project, env=self.env, check=True, stdout=subprocess.DEVNULL)
 
-    def start(self, owners: dict[str, list[str]]) -> None:
+    def start(self, owners: dict[str, list[str]], **settings: object) -> None:
         """Commits the project as it is, and starts its fleet."""
         self.run("git", "add", "-A")
         self.run("git", "commit", "-q", "--allow-empty", "-m", "Start")
@@ -59,7 +59,7 @@ class Site:
             "limits": {"agents": 200, "rounds": 0, "calls": 0},
             "merge": {"test": "true"},
         }
-        (self.project / ".fleet/fleet.yaml").write_text(json.dumps(config))
+        (self.project / ".fleet/fleet.yaml").write_text(json.dumps(config | settings))
         rules = [{"in": "src/**", "forbid": "thread::spawn", "why": "Use the scheduler."}]
         (self.project / ".fleet/ownership.yaml").write_text(json.dumps({"owners": owners, "rules": rules}))
         self.run(self.binary, "trust")

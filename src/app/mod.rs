@@ -37,6 +37,7 @@ use std::sync::LazyLock;
 pub use self::kernel::caller::Caller;
 pub use self::kernel::context::{Context, Effect, ForClients, Presence, contain};
 pub use self::kernel::feature::{AppEvent, Files};
+pub use self::kernel::needs::MANY_NEEDS;
 pub use self::kernel::outcome::{CallState, RawStep, Sequel, Wait, Work, erase};
 pub use self::kernel::output::word;
 use self::kernel::prelude;

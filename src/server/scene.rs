@@ -22,7 +22,7 @@ const PALETTE: usize = 360;
 pub struct Scene {
     pub prefs: Prefs,
     fallback: Fallback<Prefs>,
-    pub needs: Vec<Need>,
+    pub needs: std::sync::Arc<[Need]>,
     pub sessions: Vec<crate::domain::sessions::Outsider>,
     pub branch: Option<String>,
     /// The latest count of what needs the person in other projects, after when it was begun.
@@ -47,7 +47,7 @@ impl Scene {
         Self {
             prefs: Prefs::stock(&paths::config_folder()),
             fallback: Fallback::default(),
-            needs: Vec::new(),
+            needs: Default::default(),
             sessions: Vec::new(),
             branch: None,
             elsewhere: (None, 0),

@@ -4,12 +4,11 @@ use std::time::{Duration, Instant};
 
 use super::calls::{self, AnswerForm, Asker};
 use super::{Ending, Server, alerts, requests};
-use crate::app::{Caller, Effect, mail, ownership, sessions, tasks};
+use crate::app::{Caller, Effect, MANY_NEEDS, mail, ownership, sessions, tasks};
 use crate::domain::Refusal;
 use crate::wire::{Answer, Leave, Response};
 
-/// A queue of more needs than this is not listed after every call: it rests so many times as long as the listing took.
-const MANY: usize = 50;
+/// A long queue of needs is not listed after every call: it rests so many times as long as the listing took.
 const REST: u32 = 20;
 const LONGEST_REST: Duration = Duration::from_millis(100);
 
@@ -55,7 +54,7 @@ impl Server {
         if !self.needs.are_stale || rest.is_some() {
             return rest.filter(|_| self.needs.are_stale);
         }
-        let needs = self.cx.needs();
+        let needs = self.cx.keep_needs();
         alerts::announce(&needs, &self.scene, &self.cx, &mut self.clients, &self.events);
         if needs.len() != self.scene.needs.len() {
             let paths = self.cx.paths.clone();
@@ -64,7 +63,7 @@ impl Server {
         self.scene.needs = needs;
         self.clients.invalidate();
         let rest = (began.elapsed() * REST).min(LONGEST_REST);
-        let rests_until = (self.scene.needs.len() > MANY).then(|| Instant::now() + rest);
+        let rests_until = (self.scene.needs.len() > MANY_NEEDS).then(|| Instant::now() + rest);
         self.needs = NeedsPace { are_stale: false, rests_until };
         None
     }

@@ -3,12 +3,16 @@
 use serde_json::json;
 
 use crate::cli::Cli;
-use crate::rig::{process, until};
+use crate::rig::{Rig, process, until};
 use crate::stage::Stage;
 
 const FACT: &str = "The cursor is opaque base36";
 
-for_each_cli!(wakes_fresh_with_its_memory_the_change_and_the_mail, stays_awake_for_a_background_job);
+for_each_cli!(
+    wakes_fresh_with_its_memory_the_change_and_the_mail,
+    stays_awake_for_a_background_job,
+    wakes_with_a_colleagues_lesson_under_their_name
+);
 
 fn saves_when_asked(stage: &Stage) {
     // Each time: a turn that follows a save, such as Claude Code starts when a job ends, calls for another.
@@ -76,4 +80,23 @@ fn stays_awake_for_a_background_job(cli: Cli) {
 
     std::fs::write(stage.file("finish"), "").unwrap();
     wait_asleep(&stage);
+}
+
+fn wakes_with_a_colleagues_lesson_under_their_name(cli: Cli) {
+    let ann = Rig::started();
+    ann.git(&["config", "--global", "user.name", "Ann"]);
+    ann.git(&["init", "-q", "--bare", "../origin.git"]);
+    let origin = ann.root().join("origin.git").display().to_string();
+    ann.spawn_shell("api");
+    ann.call_as("api", "save_context", json!({"text": format!("Next: my-own-plans\n## Lessons\n- {FACT}")}));
+    ann.ok(&["sync", &origin]);
+
+    let stage = Stage::new(cli, true);
+    stage.spawn();
+    stage.wait_state("idle");
+    stage.rig.ok(&["sync", &origin]);
+    stage.rig.ok(&["agent", "restart", "api", "--fresh"]);
+    stage.exchange("words-after-the-sync");
+    let request = stage.model.wait_sent("words-after-the-sync");
+    assert!(request.holds(&format!("by Ann) {FACT}")) && !request.holds("my-own-plans"));
 }

@@ -104,3 +104,24 @@ fn the_work_panel_does_it_all_by_keyboard_on_a_small_screen() {
     client.wait_for("✓ closed");
     assert_eq!(ids(&rig), ["other"]);
 }
+
+#[test]
+fn an_agent_gets_a_long_list_in_pages_and_the_operator_gets_it_whole() {
+    let rig = Rig::started();
+    rig.spawn_shell("api");
+    for number in 0..60 {
+        rig.write(format!(".fleet/issues/old-{number}.md"), "# It is wrong\nSeverity: high\n");
+        rig.ok(&["task", "add", &format!("t{number}"), "Acceptance:\n- commit"]);
+    }
+    assert_eq!(ids(&rig).len(), 60);
+    for (verb, key) in [("list_issues", "issues"), ("list_tasks", "tasks")] {
+        let pages = [json!({}), json!({"skip": 50})].map(|args| rig.call_as("api", verb, args));
+        assert_eq!([&pages[0]["more"], &pages[1]["more"]], [&json!(10), &json!(null)]);
+        let joined: Vec<_> = pages.iter().flat_map(|page| page[key].as_array().unwrap()).collect();
+        assert_eq!(json!(joined), rig.call(verb, json!({}))[key]);
+    }
+    assert!(rig.ok(&["needs", "--limit", "2"]).ends_with("58 more; --skip goes on from here.\n"));
+    rig.ok(&["dismiss", "issue:old-7"]);
+    rig.ok(&["issue", "close", "old-8"]);
+    assert_eq!(rig.status()["needs"], 58);
+}

@@ -128,3 +128,28 @@ fn a_crash_a_cancel_and_a_power_cut_run_nothing_again_and_keep_the_commits() {
     assert_eq!(rig.git(&["log", "--format=%s", "main..fleet/task-ended"]), "ended\nended");
     assert_eq!(rig.git(&["log", "--format=%s", "main..fleet/task-cut"]), "cut");
 }
+
+#[test]
+fn a_change_reaches_every_task_of_a_queue_and_of_a_chain() {
+    let rig = with_runner(HELD);
+    let reason = |id| task(&rig, id)["reason"].as_str().unwrap_or_default().to_owned();
+    for id in ["a", "b", "c", "d", "e"] {
+        launch(&rig, id, &["run true"]);
+    }
+    rig.ok(&["task", "add", "last", &spec(&["run true"]), "--after", "e,later"]);
+    rig.ok(&["task", "launch", "last"]);
+    rig.ok(&["pause"]);
+    assert!(["c", "d", "e"].iter().all(|id| reason(id).contains("paused")));
+    rig.kill_server_process();
+    rig.ok(&["unpause"]);
+    assert_eq!(reason("e"), "local is full");
+    rig.ok(&["task", "add", "later", &spec(&["run true"])]);
+    assert_eq!(reason("last"), "comes after e, later");
+    rig.ok(&["task", "cancel", "later"]);
+    rig.wait_need("Task last cannot start");
+    rig.ok(&["task", "retry", "later"]);
+    rig.ok(&["task", "launch", "later"]);
+    rig.write(rig.user_home().join("gate"), "");
+    wait_task(&rig, "last", "ok");
+    assert_eq!(starts(&rig), ["a", "b", "c", "d", "e", "last", "later"]);
+}

@@ -261,6 +261,11 @@ fn auto_goes_by_itself_and_the_top_bar_says_when_it_cannot() {
     client.wait_for("Sent: the lessons of api");
     client.wait_gone("sync failing");
     client.picture("sync-report");
+    for (cols, rows) in [(120, 35), (200, 50)] {
+        client.resize(cols, rows);
+        client.wait_for("Sent: the lessons of api");
+        client.picture("sync-report");
+    }
     save(&ann, "Written meanwhile");
     ann.ok(&["sync"]);
     bob.ok(&["restart"]);
@@ -341,4 +346,23 @@ fn a_specialist_is_handed_to_another_project_in_one_file() {
     assert!(spawn("orders").stderr.contains("is there already"));
     ann.write(&file, "{\n\"format\": 1,\nno");
     assert!(spawn("web").stderr.contains("line 3"));
+}
+
+#[test]
+fn a_specialist_is_exported_and_spawned_from_the_keyboard() {
+    let (ann, _) = ann(beside);
+    save(&ann, "Pages hold fifty");
+    let client = ann.attach(&["attach"], 120, 35);
+    let run = |line: &str| {
+        client.keys("C-b :");
+        client.send(line);
+        client.wait_for("Enter runs");
+        client.keys("Enter");
+    };
+    run("agent export api");
+    client.wait_for("Wrote");
+    client.picture("exported");
+    client.keys("Escape");
+    run("agent spawn orders --from api.agent.json --harness shell");
+    until("its lessons", || ann.read(MEMORY.replace("api", "orders")).contains("fifty").then_some(()));
 }

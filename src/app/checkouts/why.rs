@@ -219,7 +219,7 @@ impl Verb for Why {
             let commits = subject.trace(commits, works.map(|(_, work)| work).collect());
             let file = subject.version.map(|_| subject.name);
             let mut filed = archive.follow(&clues(&commits, file.clone(), &renamings))?;
-            for thread in filed.iter_mut().filter(|thread| thread.first().person.is_none()) {
+            for thread in &mut filed {
                 renamings.iter().for_each(|renaming| thread.rename(renaming));
             }
             Ok((story, commits, file, filed))

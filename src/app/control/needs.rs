@@ -4,17 +4,27 @@ use crate::app::prelude::*;
 
 /// List all that needs you, beginning with what somebody waits on.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-pub struct ListNeeds {}
+pub struct ListNeeds {
+    /// Leave out so many. `more` counts those that follow.
+    #[arg(long)]
+    skip: Option<usize>,
+    /// The most to list.
+    #[arg(long)]
+    #[schemars(skip)]
+    limit: Option<usize>,
+}
 
-output! { NeedList { needs: Vec<Need> } }
+output! { NeedList { needs: Vec<Need>, more?: Option<usize> } }
 
 impl Verb for ListNeeds {
     type Output = NeedList;
     const NAME: &str = "list_needs";
     const COMMAND: &[&str] = &["needs"];
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step<NeedList> {
-        Outcome::done(NeedList { needs: cx.needs() })
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<NeedList> {
+        let all = cx.recent_needs();
+        let (needs, more) = Page::new(caller, self.skip, self.limit).of(all.iter());
+        Outcome::done(NeedList { needs: needs.into_iter().cloned().collect(), more })
     }
 
     fn show(list: NeedList) -> String {
@@ -30,7 +40,7 @@ impl Verb for ListNeeds {
             let detail: String = detail.map(|line| format!("    {line}\n")).collect();
             vec![format!("{}\n{detail}  $ fleet {}", need.title, settling_command(need))]
         };
-        table(list.needs.iter().map(row), "Nothing needs you.")
+        table(list.needs.iter().map(row), "Nothing needs you.") + &Page::footer(list.more)
     }
 }
 

@@ -51,7 +51,7 @@ impl Verb for Status {
             pid: std::process::id(),
             keeper_pid: cx.presence.keeper_pid,
             clients: cx.presence.clients,
-            needs: cx.needs().len(),
+            needs: cx.recent_needs().len(),
             agents: cx.records.roster.live().count(),
             paused: cx.records.throttle.paused.is_some(),
             panes: cx.panes.iter().map(describe).collect(),

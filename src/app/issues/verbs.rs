@@ -96,9 +96,16 @@ pub struct ListIssues {
     #[arg(long)]
     #[serde(default)]
     all: bool,
+    /// Leave out so many. `more` counts those that follow.
+    #[arg(long)]
+    skip: Option<usize>,
+    /// The most to list.
+    #[arg(long)]
+    #[schemars(skip)]
+    limit: Option<usize>,
 }
 
-output! { IssueList { issues: Vec<IssueOutput>, faults: Vec<Refusal> } }
+output! { IssueList { issues: Vec<IssueOutput>, faults: Vec<Refusal>, more?: Option<usize> } }
 
 impl Verb for ListIssues {
     type Output = IssueList;
@@ -108,19 +115,26 @@ impl Verb for ListIssues {
     const MUTATION: Mutation = Mutation::None;
     const TOPIC: Option<Topic> = Some(Topic::Issues);
 
-    fn run(self, _: &Caller, cx: &mut Context) -> Step<IssueList> {
-        FILES.afresh(cx, move |cx| {
-            let wanted = cx.state.issues.files.issues().iter().filter(|issue| self.all || issue.is_open());
-            let issues: Vec<_> = wanted.map(|issue| summarize(cx, issue, GLIMPSE)).collect();
-            let faults: Vec<_> = cx.state.issues.files.faults().map(|(.., fault)| fault.clone()).collect();
-            Outcome::done(IssueList { issues, faults })
-        })
+    fn run(self, caller: &Caller, cx: &mut Context) -> Step<IssueList> {
+        let page = Page::new(caller, self.skip, self.limit);
+        let list = move |cx: &Context| {
+            let files = &cx.state.issues.files;
+            let (wanted, more) = page.of(files.issues().iter().filter(|issue| self.all || issue.is_open()));
+            let issues = wanted.into_iter().map(|issue| summarize(cx, issue, GLIMPSE)).collect();
+            IssueList { issues, faults: files.faults().map(|(.., fault)| fault.clone()).collect(), more }
+        };
+        match list(cx) {
+            // One page is not worth reading every file. The watcher is a moment behind at most.
+            part @ IssueList { more: Some(_), .. } => Outcome::done(part),
+            _ => FILES.afresh(cx, move |cx| Outcome::done(list(cx))),
+        }
     }
 
     fn show(list: IssueList) -> String {
         let row = |it: IssueOutput| row![it.id, word(it.status), it.severity, cell(it.owner), it.title];
         let listed =
-            table(list.issues.into_iter().map(row), "No open issues. `fleet issue add` reports one.");
+            table(list.issues.into_iter().map(row), "No open issues. `fleet issue add` reports one.")
+                + &Page::footer(list.more);
         list.faults.iter().fold(listed, |text, fault| format!("{text}\nwarning: {fault}; {}", fault.hint))
     }
 }

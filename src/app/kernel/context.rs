@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::caller::Caller;
 use super::feature::AppEvent;
+use super::needs::KeptNeeds;
 use super::outcome::{self, CallState, Work};
 use super::pending::Pending;
 use super::records::Records;
@@ -48,6 +49,7 @@ pub struct Context {
     /// For the server to carry out, in order.
     effects: Vec<Effect>,
     pub(super) pending: Pending,
+    pub(super) kept_needs: KeptNeeds,
 }
 
 /// What the server tells features about itself and its clients.
@@ -135,6 +137,7 @@ impl Context {
             state,
             effects,
             pending,
+            kept_needs: KeptNeeds::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use super::outcome::{Outcome, Step};
 use super::verb::Spec;
 use crate::app::FEATURES;
 use crate::domain::approval::Command;
-use crate::domain::attention::{Need, NeedKind};
+use crate::domain::attention::Need;
 use crate::domain::prelude::*;
 use crate::domain::renaming::Renaming;
 use crate::os::tripwire;
@@ -148,22 +148,5 @@ impl Context {
             }
         }
         due
-    }
-
-    /// Everything that waits for the operator, by rank and then the oldest first.
-    pub fn needs(&self) -> Vec<Need> {
-        let own = FEATURES.iter().flat_map(|(name, feature)| {
-            contain(|| Ok((feature.needs)(self))).unwrap_or_else(
-                |Refusal { message: title, hint: detail, .. }| {
-                    let (id, since) = (format!("needs:{name}"), self.presence.started);
-                    vec![Need { id, since, agent: None, title, detail, kind: NeedKind::Failure }]
-                },
-            )
-        });
-        let mut seen = std::collections::HashSet::new();
-        let mut needs: Vec<Need> = own.chain(self.failures.needs()).collect();
-        needs.retain(|need| !self.failures.is_dismissed(&need.id) && seen.insert(need.id.clone()));
-        needs.sort_by_key(|need| (need.kind.rank(), need.since));
-        needs
     }
 }

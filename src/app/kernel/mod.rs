@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod caller;
 pub mod context;
 pub mod feature;
+pub mod needs;
 pub mod outcome;
 pub mod output;
 pub mod pending;

@@ -55,3 +55,32 @@ pub fn table(rows: impl Iterator<Item = Vec<String>>, empty: &str) -> String {
     };
     if rows.is_empty() { empty.to_owned() } else { rows.iter().map(line).collect::<Vec<_>>().join("\n") }
 }
+
+/// The part of a long list that a call asks for.
+#[derive(Clone, Copy)]
+pub struct Page {
+    skip: usize,
+    limit: usize,
+}
+
+impl Page {
+    /// An agent is given so many at a time. The operator is given all, unless they name a limit.
+    const FOR_AGENTS: usize = 50;
+
+    pub fn new(caller: &super::caller::Caller, skip: Option<usize>, limit: Option<usize>) -> Self {
+        let limit = limit.or(caller.agent().map(|_| Self::FOR_AGENTS));
+        Self { skip: skip.unwrap_or(0), limit: limit.unwrap_or(usize::MAX) }
+    }
+
+    /// Its items, and how many follow them if any do.
+    pub fn of<T>(self, all: impl Iterator<Item = T>) -> (Vec<T>, Option<usize>) {
+        let mut rest = all.skip(self.skip);
+        let items = rest.by_ref().take(self.limit).collect();
+        (items, Some(rest.count()).filter(|more| *more > 0))
+    }
+
+    /// The line under a list that was cut short.
+    pub fn footer(more: Option<usize>) -> String {
+        cell(more.map(|more| format!("\n{more} more; --skip goes on from here.")))
+    }
+}

@@ -15,7 +15,7 @@ pub use crate::domain::windows::PaneId;
 pub use crate::home::paths::FleetPaths;
 pub use crate::panes::Pane;
 
-pub use super::output::{Named, Text, cell, commas, table, word};
+pub use super::output::{Named, Page, Text, cell, commas, table, word};
 pub(crate) use super::verb::verbs;
 pub use super::verb::{Access, Attendance, Mutation, Offline, Rank, Topic, Verb, Witnessed};
 pub use crate::domain::activity::Activity;

@@ -14,6 +14,7 @@ pub struct Records {
     ledger: Ledger,
     pen: Pen,
     batch: Batch,
+    revision: u64,
     gate_revision: u64,
     /// How often `pending` has been set for this batch.
     pendings: usize,
@@ -29,7 +30,12 @@ impl std::ops::Deref for Records {
 
 impl Records {
     pub fn new(ledger: Ledger, pen: Pen) -> Self {
-        Self { ledger, pen, batch: Batch::default(), gate_revision: 0, pendings: 0 }
+        Self { ledger, pen, batch: Batch::default(), revision: 0, gate_revision: 0, pendings: 0 }
+    }
+
+    /// Counts the facts, and the changes to files.
+    pub fn revision(&self) -> u64 {
+        self.revision
     }
 
     /// Counts the facts on which the gate depends.
@@ -44,10 +50,12 @@ impl Records {
 
     /// Changes a file of the home that no fact describes.
     pub fn change(&mut self, change: FileChange) {
+        self.revision += 1;
         self.batch.changes.push(change);
     }
 
     pub fn record(&mut self, fact: Fact, now: Timestamp) {
+        self.revision += 1;
         self.batch.lines.extend(self.pen.line(&fact, now));
         let moves_gate = match &fact {
             Fact::Agent(new) => self.roster.get(&new.prefix).is_none_or(|old| {

@@ -115,6 +115,7 @@ impl AddTask {
         cx.note(caller.party.clone(), EventKind::Task, &format!("task {id} added: {}", task.title));
         cx.records.change(FileChange::Write { path, text: task.spec.clone() });
         cx.record(Fact::TaskAdded(Box::new(task)));
+        queue::wake_followers(cx, &id);
         queue::advance(cx, &id);
         view::answer(cx, &id)
     }

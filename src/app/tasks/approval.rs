@@ -1,8 +1,8 @@
 //! What of a task must be approved before it goes on.
 
-use super::{local, tasks};
+use super::local;
 use crate::app::prelude::*;
-use crate::domain::tasks::{LOCAL, Next, Reach, State};
+use crate::domain::tasks::{LOCAL, Next, Reach};
 use crate::home::settings::pattern_command;
 use crate::home::terms;
 
@@ -54,6 +54,6 @@ pub fn lacking(cx: &Context, task: &Task) -> Vec<Command> {
 
 /// Each approval that a task waits for.
 pub fn commands(cx: &Context) -> impl Iterator<Item = (&Task, Command)> {
-    let waiting = tasks(cx).moving().filter(|task| task.state() == State::Waiting);
-    waiting.flat_map(|task| lacking(cx, task).into_iter().map(move |command| (task, command)))
+    super::queue::held_for_operator(cx)
+        .flat_map(|task| lacking(cx, task).into_iter().map(move |command| (task, command)))
 }

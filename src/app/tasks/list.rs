@@ -14,9 +14,17 @@ const ENDED: usize = 20;
 
 /// List the tasks and their states.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
-pub struct ListTasks {}
+pub struct ListTasks {
+    /// Leave out so many. `more` counts those that follow.
+    #[arg(long)]
+    skip: Option<usize>,
+    /// The most to list.
+    #[arg(long)]
+    #[schemars(skip)]
+    limit: Option<usize>,
+}
 
-output! { TaskList { tasks: Vec<TaskSummary>, not_added: Vec<NotAdded> } }
+output! { TaskList { tasks: Vec<TaskSummary>, not_added: Vec<NotAdded>, more?: Option<usize> } }
 
 // A spec in the home that no task has been made of.
 output! { NotAdded { id: String, title: String } }
@@ -30,20 +38,25 @@ impl Verb for ListTasks {
     const TOPIC: Option<Topic> = Some(Topic::Tasks);
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<TaskList> {
+        let mut ended = tasks(cx).iter().filter(|task| task.state().is_final()).count();
+        let is_shown = |task: &&Task| {
+            ended -= usize::from(task.state().is_final());
+            !task.state().is_final() || ended < ENDED || caller.agent().is_none()
+        };
+        let (shown, more) = Page::new(caller, self.skip, self.limit).of(tasks(cx).iter().filter(is_shown));
+        let list =
+            TaskList { tasks: shown.into_iter().map(view::summary).collect(), not_added: Vec::new(), more };
+        if more.is_some() {
+            return Outcome::done(list);
+        }
         let known: HashSet<_> = tasks(cx).iter().map(|task| task.id.to_lowercase()).collect();
-        let (home, most) = (cx.paths.home.clone(), caller.agent().map_or(usize::MAX, |_| ENDED));
-        let scan = move || home::tasks::list(&home, |id| !known.contains(&id.to_lowercase()));
-        Outcome::work(scan, move |specs, cx| {
-            let mut ended = 0;
-            let is_shown = |task: &&Task| {
-                ended += usize::from(task.state().is_final());
-                !task.state().is_final() || ended <= most
-            };
-            let mut shown: Vec<_> = tasks(cx).iter().rev().filter(is_shown).map(view::summary).collect();
-            shown.reverse();
-            let specs = specs.into_iter().filter(|(id, _)| tasks(cx).get(id).is_none());
-            let not_added = specs.map(|(id, title)| NotAdded { id, title }).collect();
-            Outcome::done(TaskList { tasks: shown, not_added })
+        let home = cx.paths.home.clone();
+        Outcome::compute(move || {
+            let specs = home::tasks::list(&home, |id| !known.contains(&id.to_lowercase()));
+            Ok(TaskList {
+                not_added: specs.into_iter().map(|(id, title)| NotAdded { id, title }).collect(),
+                ..list
+            })
         })
     }
 
@@ -71,6 +84,7 @@ impl Verb for ListTasks {
         });
         let rows = added.chain(list.not_added.iter().map(|spec| row![spec.id, "not added", "-", spec.title]));
         table(rows, "No task yet. Add one with `fleet task add ID --file SPEC.md`.")
+            + &Page::footer(list.more)
     }
 }
 

@@ -54,7 +54,9 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
         AppEvent::Loaded => {
             nodes::cancels::load(cx);
             runs::fail_foreign(cx);
+            queue::wake_all(cx);
         }
+        AppEvent::SettingsChanged | AppEvent::Approved(_) => queue::wake_all(cx),
         AppEvent::Saved { .. } => cx.state.tasks.unsaved = false,
         _ => {}
     }
@@ -73,6 +75,7 @@ pub struct Dispatch {
     collecting: BTreeSet<TaskId>,
     /// The tasks whose assignees' worktrees a worker is moving up to the target.
     freshening: BTreeSet<TaskId>,
+    waiters: queue::Waiters,
     nodes: nodes::Nodes,
     sweeps: reclaim::Sweeps,
 }
@@ -99,6 +102,7 @@ fn amend(cx: &mut Context, id: &TaskId, change: impl FnOnce(&mut Progress)) {
     if progress.state.is_final() && progress.run.is_some() {
         self::reclaim::task_settled(cx, &id);
     }
+    queue::wake_followers(cx, &id);
     cx.record(Fact::TaskMoved { id, progress: Box::new(progress) });
 }
 

@@ -1,6 +1,6 @@
 //! The tasks that need the operator.
 
-use super::{approval, asker, tasks, verdict};
+use super::{approval, asker, queue, tasks, verdict};
 use crate::app::prelude::*;
 use crate::domain::tasks::State;
 
@@ -8,7 +8,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
     let approvals = approval::commands(cx).map(|(task, command)| {
         command.need(format!("Task {}", task.id), task.by.agent(), task.progress.since)
     });
-    approvals.chain(tasks(cx).moving().filter_map(|task| need(cx, task)))
+    approvals.chain(tasks(cx).moving().chain(queue::held_for_operator(cx)).filter_map(|task| need(cx, task)))
 }
 
 fn need(cx: &Context, task: &Task) -> Option<Need> {

@@ -7,11 +7,48 @@ use crate::app::{mail, throttle, usage};
 use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State};
 use crate::os::process;
 
+/// The waiting tasks to look at. The rest wait for a task before them, and are left alone until that moves.
+#[derive(Default)]
+pub struct Waiters {
+    due: BTreeSet<TaskId>,
+    /// Those that lack an approval, or come after a task that was cancelled.
+    for_operator: BTreeSet<TaskId>,
+}
+
+/// Has the tasks that come after this one looked at.
+pub fn wake_followers(cx: &mut Context, id: &TaskId) {
+    let waiting = cx.records.tasks.followers(id).filter(|task| task.state() == State::Waiting);
+    cx.state.tasks.waiters.due.extend(waiting.map(|task| task.id.clone()));
+}
+
+pub fn wake_all(cx: &mut Context) {
+    let waiting = cx.records.tasks.parked(usize::MAX).filter(|task| task.state() == State::Waiting);
+    cx.state.tasks.waiters.due.extend(waiting.map(|task| task.id.clone()));
+}
+
+/// The waiting tasks that only the operator can move.
+pub fn held_for_operator(cx: &Context) -> impl Iterator<Item = &Task> {
+    let held = cx.state.tasks.waiters.for_operator.iter().filter_map(|id| tasks(cx).get(id));
+    held.filter(|task| task.state() == State::Waiting)
+}
+
+/// Goes through the tasks that may move, the oldest first. A queue is followed only as far as something changes in it.
 pub fn advance_all(cx: &mut Context) {
     local::watch(cx);
+    let Waiters { due, for_operator } = std::mem::take(&mut cx.state.tasks.waiters);
+    let woken = due.iter().chain(&for_operator).filter_map(|id| tasks(cx).get(id));
     let is_due = |task: &&Task| task.progress.next.is_some() || task.state() == State::Waiting;
-    for id in tasks(cx).moving().filter(is_due).map(|task| task.id.clone()).collect::<Vec<_>>() {
+    let turn = |cx: &Context, task: &Task| (tasks(cx).place(&task.id), task.id.clone());
+    let due = tasks(cx).moving().chain(woken).chain(tasks(cx).queue_heads()).filter(is_due);
+    let mut turns: BTreeSet<_> = due.map(|task| turn(cx, task)).collect();
+    while let Some((_, id)) = turns.pop_first() {
+        let Some(task) = tasks(cx).get(&id) else { continue };
+        let (next, before) = (tasks(cx).behind(task).map(|next| turn(cx, next)), cx.records.unsaved());
+        let is_held_alone = throttle::start_hold(cx, Some(&task.worker)) != throttle::start_hold(cx, None);
         advance(cx, &id);
+        if is_held_alone || cx.records.unsaved() != before {
+            turns.extend(next);
+        }
     }
     runs::start_recorded(cx);
 }
@@ -53,7 +90,13 @@ pub fn advance(cx: &mut Context, id: &TaskId) {
         return;
     }
     match (hold(cx, task), task.progress.next.clone()) {
-        (Some(reason), _) => rest(cx, id, State::Waiting, Some(reason)),
+        (Some(reason), _) => {
+            let follows_a_cancel = tasks(cx).unmet(task).any(|(_, state)| state == Some(State::Cancelled));
+            if follows_a_cancel || !approval::lacking(cx, task).is_empty() {
+                cx.state.tasks.waiters.for_operator.insert(task.id.clone());
+            }
+            rest(cx, id, State::Waiting, Some(reason))
+        }
         (None, None) => rest(cx, id, State::Open, None),
         (None, Some(Next::Mail)) => assign(cx, &task.clone()),
         (None, Some(Next::Check { .. })) => verdict::begin(cx, &task.clone()),
@@ -65,7 +108,10 @@ pub fn advance(cx: &mut Context, id: &TaskId) {
         (None, Some(Next::Launch { .. }))
             if cx.settings.config().budget.is_set() && usage::awaits_a_run(cx) =>
         {
-            rest(cx, id, State::Queued, Some("what the last run spent is being counted".to_owned()))
+            // That takes a moment, and is not worth a new reason for each task in the queue.
+            if task.state() != State::Queued {
+                rest(cx, id, State::Queued, Some("it waits for its turn".to_owned()))
+            }
         }
         (None, Some(Next::Launch { .. }))
             if let Some(Err(refusal)) =

@@ -95,7 +95,13 @@ fn mover(cx: &Context, task: &Task) -> Party {
 }
 
 fn tasks(cx: &Context) -> impl Iterator<Item = Wait> {
-    let going = cx.records.tasks.moving().filter(|task| !task.has_ended() && task.state() != State::Open);
+    /// How many of the queued and waiting tasks of one asker are listed.
+    const PARKED: usize = 50;
+    let all = &cx.records.tasks;
+    let going = all
+        .moving()
+        .chain(all.parked(PARKED))
+        .filter(|task| !task.has_ended() && task.state() != State::Open);
     going.flat_map(|task| {
         let on = mover(cx, task);
         // A worker whose turn it is not waits too, and so does the operator for a task that is theirs to hear of.

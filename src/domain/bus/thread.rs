@@ -220,6 +220,10 @@ impl Thread {
     }
 
     pub fn rename(&mut self, renaming: &Renaming) {
+        // A colleague's agents keep their names, whatever ours are called.
+        if self.first().person.is_some() {
+            return;
+        }
         for Post { message, .. } in &mut self.posts {
             renaming.address(&mut message.to);
             message.recipients.iter_mut().chain([&mut message.from]).for_each(|party| renaming.party(party));

@@ -1,16 +1,16 @@
 //! Work that is handed out, and comes back with a verdict.
 
+mod register;
 mod runner;
 mod settings;
-
-use std::collections::{HashMap, HashSet};
 
 use super::acceptance::{Checks, Report};
 use super::bus::{Message, ThreadId};
 use super::prelude::*;
-use super::renaming::Renaming;
+
 use super::{CommitId, HandInId, NodeName, RunId, TaskId};
 
+pub use register::Tasks;
 pub use runner::{PLACEHOLDERS, with_variables};
 pub use settings::{Reach, TaskSettings};
 
@@ -248,126 +248,5 @@ impl Task {
     pub fn reaches(&self) -> impl Iterator<Item = (Reach, String)> {
         let commands = self.checks.commands().into_iter().map(|command| (Reach::Run, command.to_owned()));
         commands.chain(self.checks.hosts().into_iter().map(|host| (Reach::Host, host)))
-    }
-}
-
-/// Every task, in the order in which they were added.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Tasks {
-    tasks: Vec<Task>,
-    places: HashMap<String, usize>,
-    workers: HashMap<Prefix, usize>,
-    active: BTreeSet<usize>,
-    moving: BTreeSet<usize>,
-}
-
-impl Tasks {
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Task> {
-        self.tasks.iter()
-    }
-
-    /// Those that have not ended, or whose run has not.
-    pub fn active(&self) -> impl Iterator<Item = &Task> {
-        self.active.iter().map(|&place| &self.tasks[place])
-    }
-
-    /// The active ones but for those that only lie open, of which there may be thousands.
-    pub fn moving(&self) -> impl Iterator<Item = &Task> {
-        self.moving.iter().map(|&place| &self.tasks[place])
-    }
-
-    /// Case is ignored, as some disks ignore it.
-    pub fn get(&self, id: &str) -> Option<&Task> {
-        self.places.get(&id.to_lowercase()).map(|&place| &self.tasks[place])
-    }
-
-    pub fn find(&self, id: &str) -> Result<&Task> {
-        self.get(id).ok_or_else(|| {
-            let id: String = id.chars().take(80).collect();
-            Refusal::unknown(
-                "task",
-                &id,
-                self.iter().map(|task| &task.id),
-                "list_tasks (fleet task list) names them",
-            )
-        })
-    }
-
-    /// The active task whose latest run this is.
-    pub fn of_run(&self, run: &RunId) -> Option<&Task> {
-        self.moving().find(|task| task.progress.run.as_ref().is_some_and(|own| own.id == *run))
-    }
-
-    /// The task whose runs act under this name.
-    pub fn of_worker(&self, worker: &Prefix) -> Option<&Task> {
-        self.workers.get(worker).map(|&place| &self.tasks[place])
-    }
-
-    /// How many of a node's slots are taken.
-    pub fn load(&self, node: &str) -> usize {
-        self.moving().filter_map(Task::live_run).filter(|run| run.node == node).count()
-    }
-
-    /// The ids in a task's `after` that have yet to pass and land, each with its state if there is such a task.
-    pub fn unmet<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (&'a TaskId, Option<State>)> {
-        let is_met = |earlier: &Task| earlier.state() == State::Ok && !earlier.is_landing();
-        task.after
-            .iter()
-            .filter(move |id| !self.get(id).is_some_and(is_met))
-            .map(|id| (id, self.get(id).map(Task::state)))
-    }
-
-    /// Refuses a new task that would, by way of `after`, wait for itself.
-    pub fn check_order(&self, id: &str, after: &[String]) -> Result<()> {
-        let mut pending: Vec<_> =
-            after.iter().map(|first| (first.as_str(), format!("{id} after {first}"))).collect();
-        let mut seen = HashSet::new();
-        while let Some((last, chain)) = pending.pop() {
-            if last.to_lowercase() == id.to_lowercase() {
-                refuse!("that would make a cycle: {chain}", "take one of them out of `after`");
-            }
-            let earlier =
-                self.get(last).filter(|task| seen.insert(&task.id)).into_iter().flat_map(|task| &task.after);
-            pending.extend(earlier.map(|next| (&**next, format!("{chain} after {next}"))));
-        }
-        Ok(())
-    }
-
-    pub(super) fn add(&mut self, task: Task) {
-        let place = *self.places.entry(task.id.to_lowercase()).or_insert(self.tasks.len());
-        if place == self.tasks.len() {
-            self.workers.insert(task.worker.clone(), place);
-            self.tasks.push(task);
-            self.sort_in(place);
-        }
-    }
-
-    pub(super) fn advance(&mut self, id: &str, progress: Progress) {
-        let Some(&place) = self.places.get(&id.to_lowercase()) else { return };
-        self.tasks[place].progress = progress;
-        self.sort_in(place);
-    }
-
-    fn sort_in(&mut self, place: usize) {
-        let task = &self.tasks[place];
-        let is_active = !task.has_ended() || task.live_run().is_some();
-        let lies_open = matches!(task.progress, Progress { state: State::Open, next: None, run: None, .. });
-        for (set, belongs) in [(&mut self.active, is_active), (&mut self.moving, is_active && !lies_open)] {
-            _ = if belongs { set.insert(place) } else { set.remove(&place) };
-        }
-    }
-
-    pub(super) fn redirect(&mut self, id: &str, to: Party) {
-        if let Some(&place) = self.places.get(&id.to_lowercase()) {
-            self.tasks[place].reply_to = to;
-        }
-    }
-
-    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
-        for Task { by, reply_to, progress, .. } in &mut self.tasks {
-            let handed_in = progress.hand_in.as_mut().map(|hand_in| &mut hand_in.by);
-            [by, reply_to].into_iter().chain(handed_in).for_each(|party| renaming.party(party));
-            progress.assignee.iter_mut().for_each(|agent| renaming.prefix(agent));
-        }
     }
 }

@@ -13,7 +13,7 @@ use super::runs;
 use crate::app::prelude::*;
 use crate::domain::Size;
 use crate::domain::acceptance::Request;
-use crate::domain::tasks::{LOCAL, Next, RunStage, State};
+use crate::domain::tasks::{LOCAL, Next, RunStage};
 use crate::os::process::Exit;
 use crate::wire::node::{Order, Posting, ToNode};
 
@@ -55,9 +55,7 @@ impl Nodes {
 
 /// The task whose latest run this is. It may have ended: a cancelled run's commits still come home.
 fn task_of<'a>(cx: &'a Context, run: &RunId) -> Option<&'a Task> {
-    let tasks = &cx.records.tasks;
-    let is_own = |task: &&Task| task.progress.run.as_ref().is_some_and(|own| own.id == *run);
-    tasks.of_run(run).or_else(|| tasks.iter().rfind(is_own))
+    cx.records.tasks.with_run(run)
 }
 
 /// Has a node start a run, unless it ever has.
@@ -110,9 +108,7 @@ fn is_awaited(cx: &Context, node: &NodeName) -> bool {
         Some(Next::Launch { node: only }) => only.as_ref().is_none_or(|only| only == node),
         _ => false,
     };
-    let mut active = cx.records.tasks.moving();
-    cx.settings.config().nodes.contains_key(node)
-        && active.any(|task| task.state() == State::Queued && could_go(task))
+    cx.settings.config().nodes.contains_key(node) && cx.records.tasks.queue_heads().any(could_go)
 }
 
 /// Takes up what the last server left. The dispatcher gives again the orders and checks that are still due.
