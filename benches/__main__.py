@@ -8,6 +8,7 @@ from pathlib import Path
 
 from . import search
 from .code import run as code
+from .engines import slurm, stand_in
 from .processes import adopt_orphans
 from .scale import disk, growth, sleepers, soak
 from .scale import run as scale
@@ -16,7 +17,7 @@ from .terminal.run import compare
 from .terminal.scenarios import SCENARIOS
 
 SUITES = ("terminal", "scale", "sleepers")
-KNOWN = (*SUITES, "soak", "disk", "code", "history", "backlog", "search", *SCENARIOS)
+KNOWN = (*SUITES, "soak", "disk", "code", "history", "backlog", "search", "slurm", "jobs", *SCENARIOS)
 
 
 def main() -> bool:
@@ -57,6 +58,10 @@ def main() -> bool:
         growth.history(find("fleet"), [int(size) for size in args.sizes.split(",")])
     if "backlog" in wanted:
         growth.backlog(find("fleet"))
+    if "slurm" in wanted:
+        slurm.compare(find("fleet"))
+    if "jobs" in wanted:
+        stand_in.compare(find("fleet"))
     if "search" in wanted:
         search.compare({"earlier": find("released"), "this": find("fleet")}, args.repos)
     if "sleepers" in wanted:

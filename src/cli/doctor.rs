@@ -6,13 +6,14 @@ use crate::app::control::{ListNeeds, Status};
 use crate::domain::NodeName;
 use crate::domain::attention::{Need, NeedKind};
 use crate::domain::checkup::{Finding, fault, fine, remark};
-use crate::domain::config::NodeSettings;
 use crate::domain::goals::Goal;
 use crate::domain::issues::Issue;
+use crate::domain::nodes::NodeSettings;
 use crate::domain::ownership::Coverage;
 use crate::domain::prelude::*;
 use crate::domain::proposals::Listing;
 use crate::domain::text::counted;
+use crate::exec::checkup::{Checkup, Copy};
 use crate::exec::node::ssh;
 use crate::home::approvals::Approvals;
 use crate::home::folder::{Entry, Folder};
@@ -206,7 +207,7 @@ fn ownership(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     findings
 }
 
-/// What can be told of each node without connecting to it.
+/// What can be told of each machine without connecting to it. An engine is given a trivial job.
 fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let judge = |(name, node): (&NodeName, &NodeSettings)| {
@@ -231,7 +232,25 @@ fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
         }
     };
     let others = settings.config().nodes.iter().filter(|(name, _)| settings.node_command(name).is_some());
-    others.map(judge).collect()
+    let (engines, machines): (Vec<_>, Vec<_>) = others.partition(|(_, node)| node.engine.is_some());
+    machines
+        .into_iter()
+        .map(judge)
+        .chain(engines.into_iter().flat_map(|(name, _)| engine(paths, settings, name)))
+        .collect()
+}
+
+fn engine(paths: &FleetPaths, settings: &Settings, name: &str) -> Vec<Finding> {
+    const QUEUEING: Duration = Duration::from_secs(15);
+    let approvals = Approvals::load(paths);
+    // That it is not approved has been said with the other commands.
+    if settings.node_command(name).is_some_and(|command| !approvals.allows(&command)) {
+        return Vec::new();
+    }
+    let checkup = Checkup::new(name, Copy::Never, (paths, settings, &approvals), git::environment(), None);
+    checkup
+        .and_then(|checkup| checkup.make(QUEUEING))
+        .map_or_else(|why| vec![fault(why)], |check| check.findings)
 }
 
 /// Checking a CLI runs it, so one that `fleet.yaml` defines is checked only once that is approved.

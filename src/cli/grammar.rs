@@ -133,9 +133,18 @@ pub enum Command {
         state: PathBuf,
     },
     #[command(hide = true)]
-    NodeLink { name: String },
+    NodeLink {
+        name: String,
+        #[arg(long)]
+        job: bool,
+    },
     #[command(hide = true)]
-    NodeRun { folder: PathBuf },
+    NodeRun {
+        /// Its folder, or in a job its id.
+        run: String,
+        #[arg(long, value_name = "SECONDS")]
+        job: Option<u64>,
+    },
     #[command(hide = true, disable_help_flag = true)]
     ScriptedAgent {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]

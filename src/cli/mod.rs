@@ -22,10 +22,11 @@ use clap::FromArgMatches;
 use color_eyre::Section;
 
 use self::grammar::{Command, Globals};
-use crate::domain::RefusalKind;
 use crate::domain::prelude::*;
+use crate::domain::{RefusalKind, RunId};
+use crate::exec::engine::job;
 use crate::exec::node::log::RunFolder;
-use crate::exec::node::serve;
+use crate::exec::node::{serve, supervisor};
 use crate::home::paths::FleetPaths;
 use crate::os::files::unexpected;
 use crate::wire::Identity;
@@ -148,8 +149,12 @@ fn run(invocation: &Invocation, command: Command) -> Result<()> {
             server::check(&FleetPaths::read(&state)?)?;
             output::text(concat!("fleet ", env!("CARGO_PKG_VERSION")))
         }
-        Command::NodeLink { name } => serve::serve(&name),
-        Command::NodeRun { folder } => crate::exec::node::supervisor::run(&RunFolder(folder)),
+        Command::NodeLink { name, job: false } => serve::serve(&name),
+        Command::NodeLink { name, job: true } => job::link(&name),
+        Command::NodeRun { run, job: None } => supervisor::run(&RunFolder(run.into())),
+        Command::NodeRun { run, job: Some(patience) } => {
+            std::process::exit(job::hold(&RunId::new(run), Duration::from_secs(patience))?)
+        }
         Command::ScriptedAgent { args } => crate::demo::agent::run(args),
     }
 }

@@ -3,6 +3,7 @@
 use super::bus::Priority;
 use super::claims::Terms;
 use super::merge::{MergeKeys, MergeSettings};
+use super::nodes::NodeSettings;
 use super::prelude::*;
 use super::tasks::TaskSettings;
 use super::usage::Budget;
@@ -110,43 +111,6 @@ pub struct RepoSettings {
     pub merge: MergeKeys,
     #[serde(default)]
     pub worktree: WorktreeSettings,
-}
-
-/// A machine that runs tasks.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct NodeSettings {
-    /// Where `ssh` finds it.
-    pub ssh: Option<String>,
-    /// In place of `ssh`: the words that, followed by a program, run it there.
-    pub command: Vec<String>,
-    /// How many runs it has at a time.
-    pub max_runs: usize,
-}
-
-impl NodeSettings {
-    /// Refuses a node that cannot be reached in exactly one way, or whose name is unfit for paths and panes.
-    pub fn check(&self, name: &str) -> Result<()> {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-        if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(is_plain) {
-            refuse!("{name:?} cannot name a node", "use letters, digits and dashes");
-        }
-        let (cause, hint) = match (name == "local", self.ssh.is_some(), !self.command.is_empty()) {
-            (true, false, false) | (false, true, false) | (false, false, true) => return Ok(()),
-            (true, ..) => ("is this machine, and has an address", "give the other machine another name"),
-            (false, true, true) => ("has both `ssh` and `command`", "keep one"),
-            (false, false, false) => {
-                ("has no address", "add `ssh: USER@HOST`, or a `command` such as [docker, exec, -i, NAME]")
-            }
-        };
-        Err(refusal!("{name} {cause}", hint))
-    }
-}
-
-impl Default for NodeSettings {
-    fn default() -> Self {
-        Self { ssh: None, command: Vec::new(), max_runs: 1 }
-    }
 }
 
 /// What becomes of a breach of the ownership map.

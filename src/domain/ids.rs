@@ -50,6 +50,8 @@ ids! {
     TaskId,
     /// Of one start of a task's runner.
     RunId,
+    /// An engine's own name for the job of a run.
+    JobId,
     /// A key under `nodes` in `fleet.yaml`.
     NodeName,
     HandInId,

@@ -22,6 +22,7 @@ mod ledger;
 pub mod memory;
 pub mod merge;
 mod moves;
+pub mod nodes;
 pub mod outage;
 pub mod ownership;
 mod pairs;
@@ -52,7 +53,7 @@ pub mod worktrees;
 
 pub use error::{Refusal, RefusalKind, nearest};
 pub(crate) use error::{refusal, refuse, refuse_if};
-pub use ids::{CommitId, HandInId, LaunchId, NodeName, RunId, TaskId};
+pub use ids::{CommitId, HandInId, JobId, LaunchId, NodeName, RunId, TaskId};
 pub use ledger::{Fact, Ledger};
 pub use prefix::{Address, Party, Prefix};
 pub use size::Size;

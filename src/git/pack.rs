@@ -1,4 +1,8 @@
-//! Carrying commits from one repo to another as bytes, where neither can reach the other.
+//! Carrying commits from one repo to another as files, where neither can reach the other.
+
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::process::Stdio;
 
 use super::{run, run_with_input};
 use crate::domain::CommitId;
@@ -21,8 +25,9 @@ pub fn check_id(id: &str) -> Result<()> {
     Err(refusal!("a commit's id is malformed", "run the same version of fleet on both machines"))
 }
 
-/// All that `rev` needs, less what is reachable from those of `have` that this repo knows.
-pub fn make(repo: &Path, rev: &str, have: &[CommitId]) -> Result<(Tip, Vec<u8>)> {
+/// All that `rev` needs, less what is reachable from those of `have` that this repo knows. The pack is a file
+/// with no name, on the disk of `scratch`.
+pub fn make(repo: &Path, rev: &str, have: &[CommitId], scratch: &Path) -> Result<(Tip, File)> {
     have.iter().try_for_each(|id| check_id(id))?;
     let commit = CommitId::new(run(
         repo,
@@ -34,13 +39,75 @@ pub fn make(repo: &Path, rev: &str, have: &[CommitId]) -> Result<(Tip, Vec<u8>)>
     let left_out: String =
         known.lines().filter(|id| check_id(id).is_ok()).map(|id| format!("^{id}\n")).collect();
     let args = ["pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout"];
-    let pack = run_with_input(repo, args, format!("{commit}\n{left_out}").as_bytes())?;
+    let unwritten = |error| files::refusal("write in", scratch, &error);
+    let (mut wanted, pack) = (spool(scratch)?, spool(scratch)?);
+    write!(wanted, "{commit}\n{left_out}").map_err(unwritten)?;
+    between(repo, &args, wanted, pack.try_clone().map_err(unwritten)?.into())?;
     let shallow = std::fs::read_to_string(repo.join(run(repo, ["rev-parse", "--git-path", "shallow"])?));
     Ok((Tip { commit, shallow: shallow.unwrap_or_default().lines().map(CommitId::new).collect() }, pack))
 }
 
-fn unpack(repo: &Path, pack: &[u8]) -> Result<()> {
-    run_with_input(repo, ["index-pack", "--stdin", "--fix-thin"], pack).map(drop)
+/// An empty file with no name.
+pub fn spool(scratch: &Path) -> Result<File> {
+    tempfile::tempfile_in(scratch).map_err(|error| files::refusal("write in", scratch, &error))
+}
+
+/// Runs git on the whole of `input`.
+fn between(repo: &Path, args: &[&str], mut input: File, output: Stdio) -> Result<()> {
+    let ran =
+        input.rewind().and_then(|()| super::command(repo).args(args).stdin(input).stdout(output).output());
+    let ran = ran.map_err(|error| refusal!("cannot run git: {error}", "install git"))?;
+    if ran.status.success() {
+        Ok(())
+    } else {
+        Err(super::refusal(repo, String::from_utf8_lossy(&ran.stderr).trim()))
+    }
+}
+
+fn unpack(repo: &Path, pack: File) -> Result<()> {
+    between(repo, &["index-pack", "--stdin", "--fix-thin"], pack, Stdio::null())
+}
+
+/// Each submodule of `commit` that `repo` has checked out, however deep, with the commit that is recorded for it.
+pub fn modules(repo: &Path, commit: &str) -> Result<Vec<(PathBuf, CommitId)>> {
+    let mut found = Vec::new();
+    for (path, inner) in gitlinks(repo, commit)? {
+        let folder = repo.join(path);
+        if folder.join(".git").exists() {
+            let hint = format!("run `git submodule update --recursive` in {}", repo.display());
+            super::changes::commit(&folder, &inner)
+                .map_err(|_| refusal!(format!("the submodule {} lacks {inner}", folder.display()), hint))?;
+            found.extend(modules(&folder, &inner)?);
+            found.push((folder, inner));
+        }
+    }
+    Ok(found)
+}
+
+fn gitlinks(repo: &Path, commit: &str) -> Result<Vec<(String, CommitId)>> {
+    if !repo.join(".gitmodules").exists() {
+        return Ok(Vec::new());
+    }
+    let link = |entry: &str| {
+        let (id, path) = entry.strip_prefix("160000 commit ")?.split_once('\t')?;
+        Some((path.to_owned(), CommitId::new(id)))
+    };
+    Ok(run(repo, ["ls-tree", "-r", "-z", "-d", commit])?.split('\0').filter_map(link).collect())
+}
+
+/// Checks out each submodule of `tree` for which `stores` has a store under the name of its commit.
+pub fn check_out_modules(tree: &Path, stores: &Path) -> Result<()> {
+    for (path, commit) in gitlinks(tree, "HEAD")? {
+        let (store, folder) = (stores.join(&commit), tree.join(path));
+        if store.is_dir() && folder.is_dir() {
+            run(
+                &store,
+                ["--git-dir=.", "worktree", "add", "--quiet", "--detach", &folder.to_string_lossy(), &commit],
+            )?;
+            check_out_modules(&folder, stores)?;
+        }
+    }
+    Ok(())
 }
 
 /// The commits that a store was given whole, the latest first.
@@ -52,7 +119,7 @@ pub fn stored(store: &Path) -> Vec<CommitId> {
 }
 
 /// Adds a pack to a store: a bare repo of fleet's own, which is made if need be.
-pub fn store(store: &Path, tip: &Tip, pack: &[u8]) -> Result<()> {
+pub fn store(store: &Path, tip: &Tip, pack: File) -> Result<()> {
     tip.shallow.iter().chain([&tip.commit]).try_for_each(|id| check_id(id))?;
     files::private_folder(store)?;
     let _turn = lock::turn(store);
@@ -72,7 +139,7 @@ pub fn store(store: &Path, tip: &Tip, pack: &[u8]) -> Result<()> {
 pub fn receive(
     repo: &Path,
     tip: &Tip,
-    pack: &[u8],
+    pack: File,
     mark: &str,
     branch: Option<&str>,
     own: &Path,

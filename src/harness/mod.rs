@@ -41,7 +41,7 @@ pub use definition::{Channel, Dialect};
 pub use edit::Edit;
 pub use hook::{Hook, HookEvent};
 pub use inbox::ring_inbox;
-pub use launch::{Launch, LaunchRequest};
+pub use launch::{Launch, LaunchRequest, find as find_program};
 pub use markers::is_marker;
 pub use outage::reset_time;
 pub use prose::{conversation_text, first_prompt};

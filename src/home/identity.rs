@@ -56,6 +56,11 @@ fn tag_path(project: &Path) -> PathBuf {
 }
 
 impl ProjectId {
+    /// Random, so no project of another person has it.
+    pub fn tag(&self) -> &str {
+        self.tag.as_deref().unwrap_or_default()
+    }
+
     /// That of whatever is at `project` now.
     pub fn at(project: &Path) -> Self {
         let folder = fs::metadata(project).ok().map(|found| Fingerprint::of(&found));

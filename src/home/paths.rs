@@ -52,7 +52,7 @@ pub fn state_root() -> PathBuf {
 }
 
 /// The folder of sockets. It is never under `XDG_RUNTIME_DIR`, which goes at logout.
-fn runtime_root() -> PathBuf {
+pub fn runtime_root() -> PathBuf {
     path_from("FLEET_RUNTIME_DIR").unwrap_or_else(|| format!("/tmp/fleet-{}", process::user_id()).into())
 }
 

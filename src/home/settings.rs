@@ -6,8 +6,10 @@ use std::os::unix::fs::MetadataExt;
 use super::fallback::{Fallback, Version};
 use super::paths::FleetPaths;
 use super::workspace::HOME;
+use crate::domain::NodeName;
 use crate::domain::approval::{Command, MERGE_TEST};
 use crate::domain::config::{Config, FORMAT};
+use crate::domain::nodes::NodeSettings;
 use crate::domain::ownership::RepoPath;
 use crate::domain::prelude::*;
 use crate::formats::{text, yaml};
@@ -41,12 +43,15 @@ pub fn check_format(paths: &FleetPaths) -> Result<()> {
 struct Contents {
     config: Config,
     harnesses: Harnesses,
+    /// The text of each Kubernetes node's Job, unless its file is missing.
+    templates: BTreeMap<NodeName, String>,
 }
 
 pub struct Settings {
     path: PathBuf,
     project: PathBuf,
     stamp: Stamp,
+    template_stamps: Vec<Stamp>,
     in_force: Contents,
     fallback: Fallback<Contents>,
     fault: Option<Refusal>,
@@ -61,6 +66,7 @@ impl Settings {
             path,
             project: paths.project.clone(),
             stamp: None,
+            template_stamps: Vec::new(),
             in_force: Contents::default(),
             fallback: Fallback::default(),
             fault: None,
@@ -73,7 +79,9 @@ impl Settings {
     /// Reads the file again if it has changed, and says whether it had.
     pub fn refresh(&mut self) -> bool {
         let stamp = stamp(&self.path);
-        if stamp == std::mem::replace(&mut self.stamp, stamp) {
+        if stamp == std::mem::replace(&mut self.stamp, stamp)
+            && self.template_stamps == self.template_stamps()
+        {
             return false;
         }
         if stamp.is_none() {
@@ -83,7 +91,25 @@ impl Settings {
         let read = self.read();
         self.fault = self.fallback.take_in(&mut self.in_force, read).err();
         self.known |= self.fault.is_none();
+        self.template_stamps = self.template_stamps();
         true
+    }
+
+    fn template_stamps(&self) -> Vec<Stamp> {
+        self.config()
+            .nodes
+            .values()
+            .filter_map(|node| self.template_path(node))
+            .map(|path| stamp(&path))
+            .collect()
+    }
+
+    pub fn template_path(&self, node: &NodeSettings) -> Option<PathBuf> {
+        Some(self.path.with_file_name(node.template()?))
+    }
+
+    pub fn template(&self, node: &str) -> Option<&str> {
+        self.in_force.templates.get(node).map(String::as_str)
     }
 
     fn read(&self) -> Result<Version<Contents>> {
@@ -115,8 +141,11 @@ impl Settings {
             let message = format!("{file}, under repos: {name:?} cannot name a repo");
             refuse!(message, "use letters, digits and dashes, and not `home`");
         }
+        let mut templates = BTreeMap::new();
         for (name, node) in &config.nodes {
             node.check(name).map_err(|refusal| refusal.within(format!("{file}, under nodes")))?;
+            let template = self.template_path(node).map(|path| text::read(&path)).transpose()?.flatten();
+            templates.extend(template.map(|text| (name.clone(), text)));
         }
         let merges = config.repos.values().map(|repo| &repo.merge).chain([&config.merge]);
         for line in merges.filter_map(|merge| merge.test.as_ref()).chain(&config.runner) {
@@ -135,7 +164,7 @@ impl Settings {
             }
         }
         let harnesses = Harnesses::new(&config.harnesses).map_err(|refusal| refusal.within(&file))?;
-        Ok(Version { value: Contents { config, harnesses }, is_blank: text.trim().is_empty() })
+        Ok(Version { value: Contents { config, harnesses, templates }, is_blank: text.trim().is_empty() })
     }
 
     pub fn config(&self) -> &Config {
@@ -246,6 +275,14 @@ impl Settings {
     pub fn node_command(&self, name: &str) -> Option<Command> {
         let node = self.config().nodes.get(name)?;
         match &node.ssh {
+            _ if node.engine.is_some() => {
+                let namespace = node.namespace.iter().map(|name| format!(" in {name}"));
+                let args = (!node.args.is_empty()).then(|| format!(" {}", json!(node.args)));
+                let template = self.template(name).map(|text| format!("\n{}", text.trim_end()));
+                let text: String =
+                    [node.address()].into_iter().chain(namespace).chain(args).chain(template).collect();
+                Some(Command::new(format!("nodes.{name}.engine"), text))
+            }
             Some(host) => Some(Command::new(format!("nodes.{name}.ssh"), host.clone())),
             None if node.command.is_empty() => None,
             None => Some(Command::new(format!("nodes.{name}.command"), json!(node.command).to_string())),

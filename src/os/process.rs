@@ -1,11 +1,10 @@
 //! Processes: our own and others'.
 
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::{OnceLock, mpsc};
-use std::{fmt, io, thread};
+use std::sync::OnceLock;
+use std::{fmt, io};
 
-use rustix::io::retry_on_intr;
-use rustix::process::{self, Pid, Resource, WaitId, WaitIdOptions};
+use rustix::process::{self, Pid, Resource};
 
 use crate::domain::prelude::*;
 
@@ -111,14 +110,6 @@ pub fn signal(number: u32, signal: Signal) {
 /// Signals the group that a pane's process leads.
 pub fn signal_group(leader: u32, signal: Signal) {
     let _ = pid(leader).map(|pid| process::kill_process_group(pid, signal));
-}
-
-/// Waits at most `patience` for a child to end. It is not reaped, so its id stays its own.
-pub fn await_end(child: u32, patience: Duration) {
-    let (Some(child), (ended, end)) = (pid(child), mpsc::channel()) else { return };
-    let wait = move || process::waitid(WaitId::Pid(child), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
-    thread::spawn(move || ended.send(retry_on_intr(wait).is_ok()));
-    let _ = end.recv_timeout(patience);
 }
 
 /// A child that has ended, if there is one.

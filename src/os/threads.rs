@@ -6,6 +6,8 @@ use std::sync::mpsc::{self, Receiver, RecvError, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use crate::domain::prelude::{Result, refusal};
+
 /// More threads than this cost more to start than they save.
 const MOST: usize = 8;
 
@@ -38,6 +40,16 @@ pub fn in_order<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync, mu
             take(results.recv().unwrap_or_else(|_| work(item)));
         }
     });
+}
+
+/// Does blocking work for a task of the event loop. However many ask at once, only a few threads are used.
+pub async fn in_turn<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    static TURNS: tokio::sync::Semaphore = tokio::sync::Semaphore::const_new(4);
+    let _turn = TURNS.acquire().await;
+    let done = tokio::task::spawn_blocking(work).await;
+    done.unwrap_or_else(|_| {
+        Err(refusal!("fleet hit a bug in handling this", "please report it, with server.log"))
+    })
 }
 
 /// Sleeps until there is news; or, if the last work `has_failed`, until it is time to try again.

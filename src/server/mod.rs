@@ -48,7 +48,7 @@ use self::scene::Scene;
 use self::socket::{ConnectionId, Connections, Listener};
 use self::terminals::{CHUNK, Terminals};
 use self::watch::{Watch, Watched};
-use crate::app::{Context, tasks};
+use crate::app::Context;
 use crate::domain::Span;
 use crate::domain::prelude::*;
 use crate::domain::timeline::EventKind;
@@ -213,8 +213,6 @@ impl Server {
             self.settle();
             self.arrange();
         }
-
-        tasks::forward_keys(&mut self.cx);
 
         let mut instants = vec![
             self.list_needs(),

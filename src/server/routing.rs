@@ -66,7 +66,12 @@ impl Server {
             },
             Event::Keeper(news, fd) => terminals.hear(news, fd, cx, clients, scene),
             Event::KeeperGone => terminals.replace_keeper(cx, &self.events),
-            Event::Worked(ticket, sequel) => self.calls.resume(ticket, sequel, cx),
+            Event::Worked(ticket, sequel) => {
+                self.calls.resume(ticket, sequel, cx);
+                if cx.has_only_output() {
+                    return cx.take_effects().into_iter().for_each(|effect| self.carry_out(effect));
+                }
+            }
             Event::Stored(report) => self.stored(report),
             Event::Dropped(found) => mail::take_drops(cx, found),
             Event::Duty(id, outcome) => cx.report(id, outcome),

@@ -7,7 +7,7 @@ use super::Server;
 use super::calls::{AnswerForm, Asker};
 use super::scene::Scene;
 use super::socket::ConnectionId;
-use crate::app::{Caller, call};
+use crate::app::{Caller, call, tasks};
 use crate::domain::{Refusal, Span, refusal};
 use crate::home::ssh_agent;
 use crate::term::input::Input;
@@ -155,11 +155,13 @@ impl Server {
                 }
                 Intent::Type { .. } | Intent::Report { .. } if client.hello.read_only => {}
                 Intent::Report { pane, bytes } => {
-                    cx.panes.get_mut(pane).into_iter().for_each(|pane| pane.report(&bytes))
+                    cx.panes.get_mut(pane).into_iter().for_each(|pane| pane.report(&bytes));
+                    tasks::forward_keys(cx, pane);
                 }
                 Intent::Type { pane, bytes } => {
                     client.expect_echo(Some(pane));
                     cx.panes.get_mut(pane).map(|pane| pane.type_in(&bytes, cx.now));
+                    tasks::forward_keys(cx, pane);
                     if clients.typed(pane, connection) {
                         self.terminals.fit(cx, clients);
                     }

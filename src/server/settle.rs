@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::calls::{self, AnswerForm, Asker};
+use super::event::Event;
 use super::{Ending, Server, alerts, requests};
 use crate::app::{Caller, Effect, MANY_NEEDS, mail, ownership, sessions, tasks};
 use crate::domain::Refusal;
@@ -68,7 +69,7 @@ impl Server {
         None
     }
 
-    fn carry_out(&mut self, effect: Effect) {
+    pub(super) fn carry_out(&mut self, effect: Effect) {
         match effect {
             Effect::Spawn { pane, program } => {
                 self.arrange();
@@ -84,10 +85,15 @@ impl Server {
             }
             Effect::Show { pane, bytes } => {
                 let Self { cx, terminals, clients, scene, .. } = self;
-                tasks::forward_keys(cx);
-                terminals.output(pane, &bytes, cx, clients, scene);
+                tasks::forward_keys(cx, pane);
+                self.unsettled |= terminals.output(pane, &bytes, cx, clients, scene);
                 // The pane on the node has answered the program's queries already.
                 cx.panes.get_mut(pane).into_iter().for_each(|pane| drop(pane.take_input()));
+                return;
+            }
+            Effect::Await(future) => {
+                let events = self.events.clone();
+                return drop(tokio::spawn(async move { events.send(Event::Worked(None, future.await)) }));
             }
             Effect::Work(work) => calls::start_work(&self.events, None, work),
             Effect::LookForDrops => self.disk.drop_scanner.nudge(),

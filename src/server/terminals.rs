@@ -252,16 +252,17 @@ impl Terminals {
 
     /// Gives each pane the size that its clients call for.
     pub fn fit(&mut self, cx: &mut Context, clients: &mut Clients) {
-        let mut resized = false;
+        let mut resized = Vec::new();
         for pane in cx.panes.iter_mut() {
             if let Some(size) = clients.size_for(pane).filter(|size| *size != pane.terminal.size()) {
                 pane.terminal.resize(size);
                 self.ptys.resize(pane.id, size);
                 self.chores.save(pane.id, Instant::now());
-                resized = true;
+                resized.push(pane.id);
             }
         }
-        if resized {
+        for pane in resized {
+            tasks::forward_keys(cx, pane);
             clients.invalidate();
         }
     }

@@ -132,6 +132,25 @@ impl Link {
     }
 }
 
+/// Asks the server from a task of its own event loop, so that a long call takes no thread.
+pub async fn ask_within(socket: PathBuf, request: Request) -> Result<Answer> {
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+    let asked = async {
+        let (mut socket, mut line) = (tokio::net::UnixStream::connect(&socket).await?, Vec::new());
+        socket.write_all(&channel::line(&request)?).await?;
+        BufReader::new(socket).read_until(b'\n', &mut line).await?;
+        Ok(serde_json::from_slice(&line)?)
+    };
+    match asked
+        .await
+        .map_err(|error: io::Error| refusal!("the home's server did not answer: {error}", "call again"))?
+    {
+        Response::Done { answer, .. } => Ok(answer),
+        Response::Refused { refusal, .. } => Err(refusal),
+        _ => refuse!("the home's server did not answer", "call again"),
+    }
+}
+
 fn see_log(paths: &FleetPaths, what: &str) -> Refusal {
     refusal!(what, format!("its log is {}", paths.log().display()))
 }

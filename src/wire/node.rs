@@ -9,6 +9,7 @@ use serde::{Deserializer, Serializer};
 use super::{Request, Response};
 use crate::domain::acceptance::{self, Report};
 use crate::domain::prelude::*;
+use crate::domain::usage::Spend;
 use crate::domain::{CommitId, RunId, Size, TaskId};
 use crate::git::pack::Tip;
 use crate::os::process::Exit;
@@ -35,6 +36,11 @@ pub enum ToNode {
         run: RunId,
         tip: Tip,
     },
+    /// The same for a submodule. These come before the `Code`, and only to a job.
+    Module {
+        run: RunId,
+        tip: Tip,
+    },
     Tell {
         run: RunId,
         word: Word,
@@ -47,6 +53,10 @@ pub enum ToNode {
     Cancel {
         run: RunId,
     },
+    /// To a job, for each of its own: its home is still there.
+    Beat,
+    /// To a job: all that the home wants of it has come, so it is to end.
+    Release,
 }
 
 /// All that a machine needs to start a run.
@@ -77,6 +87,22 @@ pub struct Posting {
     pub order: Order,
     /// Names the worktree, which a task's runs on one node share.
     pub worktree: String,
+    /// Only for a job.
+    #[serde(default)]
+    pub setup: Option<Setup>,
+}
+
+/// The project's `worktree` settings, for a machine that cannot see the project.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Setup {
+    pub sparse: Vec<String>,
+    /// Those of `worktree.copy`: each one's place, its mode and its content.
+    pub files: Vec<(PathBuf, u32, Bytes)>,
+    /// What of them was not sent, and why.
+    pub withheld: Vec<String>,
+    pub setup: Option<String>,
+    pub teardown: Option<String>,
+    pub timeout: Duration,
 }
 
 /// What the home has for a run that is going.
@@ -117,6 +143,11 @@ pub enum FromNode {
         run: RunId,
         tip: Result<Tip>,
     },
+    /// The same for a commit of what a job's run has left uncommitted.
+    Loose {
+        run: RunId,
+        tip: Tip,
+    },
     Checked {
         run: RunId,
         serial: u64,
@@ -124,6 +155,8 @@ pub enum FromNode {
     },
     Cancelled {
         run: RunId,
+        #[serde(default)]
+        spent: Option<Spend>,
     },
 }
 
@@ -141,27 +174,31 @@ pub enum Event {
         last_output: String,
         /// None if it left no record of that.
         #[serde(default)]
-        spent: Option<crate::domain::usage::Spend>,
+        spent: Option<Spend>,
     },
+    /// So far. Only a job's run says so, as its end may never be heard.
+    Spent(Spend),
     /// The runner was never started.
     Failed(Refusal),
 }
 
 impl Event {
+    pub fn spent(&self) -> Option<Spend> {
+        match self {
+            Self::Ended { spent, .. } => *spent,
+            Self::Spent(spent) => Some(*spent),
+            _ => None,
+        }
+    }
+
     pub fn is_last(&self) -> bool {
         matches!(self, Self::Ended { .. } | Self::Failed(_))
     }
 }
 
 /// Bytes, which travel as base64.
+#[derive(Clone)]
 pub struct Bytes(pub Vec<u8>);
-
-impl Bytes {
-    /// `bytes`, cut to fit in lines.
-    pub fn parts(bytes: &[u8]) -> impl Iterator<Item = Self> {
-        bytes.chunks(PART).map(|part| Self(part.to_vec()))
-    }
-}
 
 impl Serialize for Bytes {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

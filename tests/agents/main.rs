@@ -21,6 +21,7 @@ mod adopt;
 mod claude;
 mod cli;
 mod drift;
+mod engines;
 mod gate;
 mod habits;
 mod installed;

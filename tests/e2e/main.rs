@@ -15,6 +15,7 @@ mod decisions;
 mod demo;
 mod drift;
 mod drops;
+mod engines;
 mod faults;
 mod formats;
 mod gate;

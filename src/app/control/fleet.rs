@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use super::attention;
 use crate::app::launch;
 use crate::app::prelude::*;
+use crate::app::tasks;
 use crate::os::process::{self, Exit};
 
 /// Swap in the installed binary. Every pane keeps running, and clients come back by themselves.
@@ -73,7 +74,7 @@ impl Verb for KillServer {
         for (id, is_agents) in panes {
             if is_agents { launch::process_ended(cx, id, Exit::Shutdown) } else { launch::close_pane(cx, id) }
         }
-        cx.effect(Effect::Stop);
+        tasks::stop_fleet(cx);
         Outcome::done(Stopped { stopped: true })
     }
 }

@@ -1,11 +1,12 @@
 //! What a feature may touch, and what it may ask of the server.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
 
 use super::caller::Caller;
 use super::feature::AppEvent;
 use super::needs::KeptNeeds;
-use super::outcome::{self, CallState, Work};
+use super::outcome::{self, CallState, Sequel, Work};
 use super::pending::Pending;
 use super::records::Records;
 use crate::app::States;
@@ -95,6 +96,8 @@ pub enum Effect {
     },
     /// Slow work that no call waits for.
     Work(Work),
+    /// Waiting that takes no thread.
+    Await(Pin<Box<dyn Future<Output = Sequel> + Send>>),
     Clients(ForClients),
     /// Look at the dropped files again.
     LookForDrops,
@@ -147,6 +150,11 @@ impl Context {
 
     pub fn has_effects(&self) -> bool {
         !self.effects.is_empty()
+    }
+
+    /// Whether all that has happened is that a pane elsewhere has printed something, so that nothing need settle.
+    pub fn has_only_output(&self) -> bool {
+        matches!(self.effects[..], [Effect::Show { .. }, Effect::Await(_)])
     }
 
     pub fn take_effects(&mut self) -> Vec<Effect> {
@@ -267,7 +275,31 @@ impl Context {
         })));
     }
 
-    /// The same, for a job that can fail. A panic in it is one more refusal.
+    /// Does `then` on the loop once `future` is ready.
+    pub fn wait_for<T: Send + 'static>(
+        &mut self,
+        future: impl Future<Output = T> + Send + 'static,
+        then: impl FnOnce(T, &mut Self) + Send + 'static,
+    ) {
+        self.effect(Effect::Await(Box::pin(async move {
+            let made = future.await;
+            Box::new(move |cx: &mut Self| {
+                then(made, cx);
+                Ok(CallState::Done(Default::default()))
+            }) as Sequel
+        })));
+    }
+
+    /// Like `try_work`, for a job that each of a thousand runs may have at once. They share a few threads.
+    pub fn work_in_turn<T: Send + 'static>(
+        &mut self,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+        then: impl FnOnce(Result<T>, &mut Self) + Send + 'static,
+    ) {
+        self.wait_for(crate::os::threads::in_turn(job), then);
+    }
+
+    /// Like `work`, for a job that can fail. A panic in it is one more refusal.
     pub fn try_work<T: Send + 'static>(
         &mut self,
         job: impl FnOnce() -> Result<T> + Send + 'static,

@@ -27,4 +27,4 @@ pub(crate) use crate::domain::prelude::*;
 pub use crate::domain::text::counted;
 pub use crate::domain::timeline::{Event, EventKind};
 pub use crate::domain::witness::Move;
-pub use crate::domain::{Address, CommitId, Fact, HandInId, LaunchId, NodeName, RunId, Span, TaskId};
+pub use crate::domain::{Address, CommitId, Fact, HandInId, JobId, LaunchId, NodeName, RunId, Span, TaskId};

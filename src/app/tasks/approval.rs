@@ -1,8 +1,9 @@
 //! What of a task must be approved before it goes on.
 
-use super::local;
+use super::executor_of_node;
 use crate::app::prelude::*;
-use crate::domain::tasks::{LOCAL, Next, Reach};
+use crate::domain::tasks::{Next, Reach};
+use crate::exec;
 use crate::home::settings::pattern_command;
 use crate::home::terms;
 
@@ -21,17 +22,9 @@ fn is_allowed(cx: &Context, reach: Reach, command: &Command) -> bool {
     cx.approvals.allows(command) || cx.settings.config().tasks.patterns().any(covers)
 }
 
-/// What a run on `node` would use, and is not approved.
-pub fn for_node(cx: &Context, task: &Task, node: &NodeName) -> Vec<Command> {
-    match &**node {
-        LOCAL => local::plan(cx, task).unapproved(cx),
-        _ => cx
-            .settings
-            .node_command(node)
-            .into_iter()
-            .filter(|command| !cx.approvals.allows(command))
-            .collect(),
-    }
+/// The way to a node, unless it is approved.
+pub fn way_to(cx: &Context, node: &NodeName) -> Option<Command> {
+    cx.settings.node_command(node).filter(|command| !cx.approvals.allows(command))
 }
 
 /// What a task's next step waits to have approved.
@@ -42,8 +35,9 @@ pub fn lacking(cx: &Context, task: &Task) -> Vec<Command> {
     lacking.extend(terms.filter(|terms| !cx.approvals.allows(terms)));
     if let Some(Next::Launch { node }) = &task.progress.next {
         lacking.extend(cx.settings.runner_command().filter(|command| !cx.approvals.allows(command)));
-        let nodes = super::queue::nodes(cx, node.as_ref());
-        let each: Vec<_> = nodes.iter().map(|(name, _)| for_node(cx, task, name)).collect();
+        let nodes = exec::slots(cx.settings.config(), node.as_ref());
+        let each: Vec<_> =
+            nodes.iter().map(|(name, _)| executor_of_node(cx, name).unapproved(cx, task, name)).collect();
         // One node that may be used is enough.
         if !each.iter().any(Vec::is_empty) {
             lacking.extend(each.into_iter().flatten());

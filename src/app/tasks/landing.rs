@@ -8,7 +8,7 @@ use crate::domain::tasks::{Head, Landing, State};
 use crate::domain::worktrees::first_branch;
 use crate::git::landing::LandingRepo;
 use crate::git::landing::collect::Work;
-use crate::git::{self};
+use crate::{exec, git};
 
 /// Whose branches hold a task's work, if that is to land. Work in the operator's own folders is theirs to commit.
 pub fn doer(cx: &Context, task: &Task) -> Option<Agent> {
@@ -30,8 +30,13 @@ pub fn heads(repos: &[LandingRepo]) -> Vec<Head> {
 }
 
 /// The commits that were checked; where that is not known, what the doer has now. Blocks.
-fn collect(repos: &[LandingRepo], doer: &Prefix, mut checked: Vec<Head>, is_remote: bool) -> Result<Work> {
-    if is_remote {
+fn collect(
+    repos: &[LandingRepo],
+    doer: &Prefix,
+    mut checked: Vec<Head>,
+    is_branch_only: bool,
+) -> Result<Work> {
+    if is_branch_only {
         let branch = first_branch(doer);
         let tip = git::worktree::tip(&repos[0].root, &branch);
         checked = Vec::from_iter(tip.map(|commit| Head { repo: None, branch, commit }));
@@ -63,13 +68,14 @@ fn evidence(task: &Task) -> String {
 
 fn hand_in(cx: &mut Context, task: &Task) {
     let (id, checked, doer) = (task.id.clone(), task.progress.heads.clone(), doer(cx, task));
-    let is_remote = task.progress.run.as_ref().is_some_and(|run| run.node != crate::domain::tasks::LOCAL);
+    let is_branch_only =
+        task.progress.run.is_some() && exec::worktree(task, cx.ownership.workspace(), &cx.paths).is_none();
     let repos = merge::repos(cx, doer.clone());
     let gather = move || {
         let doer = doer.ok_or_else(|| refusal!("its worker has left the fleet", "give it to another"))?;
-        Ok((collect(&repos(), doer.stem(), checked, is_remote)?, doer.prefix))
+        Ok((collect(&repos(), doer.stem(), checked, is_branch_only)?, doer.prefix))
     };
-    cx.try_work(gather, move |gathered, cx| {
+    cx.work_in_turn(gather, move |gathered, cx| {
         cx.state.tasks.collecting.remove(&id);
         let Some(task) =
             tasks(cx).get(&id).filter(|task| task.progress.landing == Some(Landing::Due)).cloned()

@@ -65,7 +65,7 @@ impl Verb for ListTasks {
             let place = task
                 .assignee
                 .map(String::from)
-                .or(task.node.map(|node| node.to_string()))
+                .or(task.node.map(|node| format!("{node}{}", cell(task.job.map(|job| format!(" {job}"))))))
                 .unwrap_or("-".to_owned());
             let why =
                 task.reason.as_ref().and_then(|reason| reason.lines().next()).map(|why| format!(" ({why})"));
@@ -116,6 +116,7 @@ impl Verb for ReadTask {
         let note = hand_in.map(|report| format!("{} handed in:\n{}", report.by, report.note));
         let facts = [
             ("node", task.summary.node.as_deref()),
+            ("job", task.summary.job.as_deref()),
             ("branch", task.branch.as_deref()),
             ("worktree", task.worktree.as_deref()),
             ("pane", task.pane.as_deref()),

@@ -1,12 +1,14 @@
 //! Runs on this machine: each in a pane, and in its task's worktree.
 
 use super::runs::{self, run_ended, run_failed, run_started};
-use super::tasks;
-use crate::app::launch;
+use super::{tasks, verdict};
 use crate::app::prelude::*;
 use crate::app::worktrees::{self, Worktrees};
-use crate::domain::tasks::{LOCAL, RunStage, State};
+use crate::app::{launch, usage};
+use crate::domain::acceptance::Request;
+use crate::domain::tasks::{LOCAL, Run, RunStage, State};
 use crate::domain::windows::Placement;
+use crate::exec::Executor;
 use crate::exec::order::Readied;
 use crate::git;
 use crate::panes::PaneRecord;
@@ -17,7 +19,7 @@ pub fn plan(cx: &Context, task: &Task) -> Worktrees {
 }
 
 /// Where a task's runs work.
-pub fn folder(cx: &Context, task: &Task) -> PathBuf {
+fn folder(cx: &Context, task: &Task) -> PathBuf {
     cx.ownership.workspace().repos()[0].worktree_of(&task.worker, &cx.paths).1
 }
 
@@ -33,7 +35,30 @@ pub fn close_pane(cx: &mut Context, id: &TaskId) {
     }
 }
 
-pub fn start(cx: &mut Context, task: &Task, order: Order) {
+pub struct Here;
+
+impl Executor<Context> for Here {
+    fn unapproved(&self, cx: &Context, task: &Task, _: &NodeName) -> Vec<Command> {
+        plan(cx, task).unapproved(cx)
+    }
+
+    fn start(&self, cx: &mut Context, task: &Task, run: &Run) {
+        match runs::order(cx, task, run) {
+            Ok(order) => start(cx, task, order),
+            Err(refusal) => run_failed(cx, &run.id, &refusal),
+        }
+    }
+
+    fn moved(&self, cx: &mut Context, task: &Task, has_ended: bool) {
+        usage::run_moved(cx, &task.worker, has_ended);
+    }
+
+    fn check(&self, cx: &mut Context, task: &Task, _: &Run, request: Request) {
+        verdict::check_in(cx, task, folder(cx, task), Some(plan(cx, task)), request);
+    }
+}
+
+fn start(cx: &mut Context, task: &Task, order: Order) {
     if pane(cx, task).is_some() {
         // The last server started it, and ended before it could say so.
         return;
@@ -75,8 +100,8 @@ pub fn open_pane(cx: &mut Context, run: RunId, wanted: &str, folder: PathBuf) ->
 
 /// Brings each run's record up to date with its pane.
 pub fn watch(cx: &mut Context) {
-    let here = tasks(cx).moving().filter_map(|task| {
-        let run = task.live_run().filter(|run| run.node == LOCAL)?;
+    let here = tasks(cx).running_on(LOCAL).filter_map(|task| {
+        let run = task.live_run()?;
         Some((task.id.clone(), run.id.clone(), run.stage, pane(cx, task).map(|pane| pane.id)))
     });
     for (id, run, stage, pane) in here.collect::<Vec<_>>() {

@@ -2,6 +2,7 @@
 
 mod add;
 mod approval;
+mod engines;
 mod hand_in;
 mod landing;
 mod list;
@@ -20,15 +21,27 @@ mod witness;
 
 pub use self::add::AddTask;
 pub use self::approval::commands;
+pub use self::engines::stop_fleet;
 pub use self::hand_in::{AcceptTask, Ruling};
-pub use self::nodes::is_remote_tile;
-pub use self::nodes::tiles::forward_keys;
+pub use self::nodes::tiles::{forward_keys, is_remote_tile};
 pub use self::prompt::{in_hand, unaccepted};
 pub use self::steer::{CancelTask, LaunchTask, Launched, MailTask, RetryTask, left_by, pass_on};
 pub use self::view::TaskOutput;
 pub use self::witness::ReadWitness;
 use crate::app::prelude::*;
-use crate::domain::tasks::{Progress, Tasks};
+use crate::domain::tasks::{Progress, Run, Tasks};
+use crate::exec::{Executor, Executors};
+
+const EXECUTORS: Executors<Context> =
+    Executors { here: &local::Here, node: &nodes::Node, engine: &engines::Scheduler };
+
+fn executor(cx: &Context, run: &Run) -> &'static dyn Executor<Context> {
+    EXECUTORS.of_run(cx.settings.config(), run)
+}
+
+fn executor_of_node(cx: &Context, node: &str) -> &'static dyn Executor<Context> {
+    EXECUTORS.of_node(cx.settings.config(), node)
+}
 
 pub const FEATURE: Feature = Feature {
     verbs: verbs! {
@@ -43,15 +56,22 @@ pub const FEATURE: Feature = Feature {
 };
 
 fn reconcile(cx: &mut Context) -> Option<Timestamp> {
+    if !std::mem::replace(&mut cx.state.tasks.has_resumed, true) {
+        runs::resume(cx);
+    }
     landing::reconcile(cx);
-    queue::advance_all(cx);
+    local::watch(cx);
+    if !engines::is_stopping(cx) {
+        queue::advance_all(cx);
+    }
     reclaim::sweep_when_due(cx);
-    nodes::reconcile(cx)
+    [nodes::reconcile(cx), engines::reconcile(cx)].into_iter().flatten().min()
 }
 
 fn on_event(cx: &mut Context, event: &AppEvent) {
     match event {
         AppEvent::Loaded => {
+            engines::load(cx);
             nodes::cancels::load(cx);
             runs::fail_foreign(cx);
             queue::wake_all(cx);
@@ -65,8 +85,9 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
 /// What the dispatcher knows besides its records. A new server starts well with none of it.
 #[derive(Default)]
 pub struct Dispatch {
-    /// A run has been recorded and is not yet on disk. Nothing starts that a crash could leave unexplained.
+    /// A run, its job or its verdict is not yet on disk. Nothing starts or is released that a crash could leave unexplained.
     unsaved: bool,
+    has_resumed: bool,
     /// The runs that this server has set going, and that have yet to start.
     starting: BTreeSet<RunId>,
     /// The tasks whose checks this server has set going, each with a number that tells one go from the next.
@@ -77,6 +98,7 @@ pub struct Dispatch {
     freshening: BTreeSet<TaskId>,
     waiters: queue::Waiters,
     nodes: nodes::Nodes,
+    engines: engines::Engines,
     sweeps: reclaim::Sweeps,
 }
 

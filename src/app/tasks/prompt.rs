@@ -2,9 +2,10 @@
 
 use super::{asker, landing, tasks};
 use crate::app::prelude::*;
-use crate::domain::tasks::{LOCAL, State};
+use crate::domain::tasks::State;
 use crate::domain::text::head;
 use crate::domain::worktrees::first_branch;
+use crate::exec;
 
 /// How much of an earlier task's hand-in a later one is shown.
 const EARLIER: usize = 1500;
@@ -65,9 +66,11 @@ pub fn for_run(cx: &Context, task: &Task) -> String {
         brief(cx, task),
         first_branch(&task.worker),
         how_to_hand_in(&task.id),
-        match task.progress.run.as_ref().filter(|run| run.node != LOCAL) {
-            Some(_) if task.land => "Fleet checks what is committed, and then merges it",
-            None if task.land =>
+        match task.progress.run.is_none()
+            || exec::worktree(task, cx.ownership.workspace(), &cx.paths).is_some()
+        {
+            false if task.land => "Fleet checks what is committed, and then merges it",
+            true if task.land =>
                 "Fleet checks what is committed (`message` commits for you), and then merges it",
             _ => "Fleet then runs the checks in this folder",
         }

@@ -1,10 +1,11 @@
 //! Takes each task a step on, as soon as nothing holds it up.
 
-use super::{amend, approval, local, nodes, prompt, runs, tasks, verdict};
+use super::{amend, approval, executor_of_node, local, prompt, runs, tasks, verdict};
 use crate::app::prelude::*;
 use crate::app::worktrees::Worktrees;
 use crate::app::{mail, throttle, usage};
-use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State};
+use crate::domain::tasks::{Next, Run, RunStage, State};
+use crate::exec;
 use crate::os::process;
 
 /// The waiting tasks to look at. The rest wait for a task before them, and are left alone until that moves.
@@ -34,7 +35,6 @@ pub fn held_for_operator(cx: &Context) -> impl Iterator<Item = &Task> {
 
 /// Goes through the tasks that may move, the oldest first. A queue is followed only as far as something changes in it.
 pub fn advance_all(cx: &mut Context) {
-    local::watch(cx);
     let Waiters { due, for_operator } = std::mem::take(&mut cx.state.tasks.waiters);
     let woken = due.iter().chain(&for_operator).filter_map(|id| tasks(cx).get(id));
     let is_due = |task: &&Task| task.progress.next.is_some() || task.state() == State::Waiting;
@@ -51,17 +51,6 @@ pub fn advance_all(cx: &mut Context) {
         }
     }
     runs::start_recorded(cx);
-}
-
-/// The nodes that a run may go to, each with its `max_runs`.
-pub fn nodes(cx: &Context, only: Option<&NodeName>) -> Vec<(NodeName, usize)> {
-    let set = &cx.settings.config().nodes;
-    let mut all: Vec<_> = set.iter().map(|(name, node)| (name.clone(), node.max_runs)).collect();
-    if set.is_empty() || (only.is_some_and(|only| only == LOCAL) && !set.contains_key(LOCAL)) {
-        all.push((NodeName::new(LOCAL), 1));
-    }
-    all.retain(|(name, _)| only.is_none_or(|only| only == name));
-    all
 }
 
 /// What a task waits for, other than a slot.
@@ -133,12 +122,12 @@ fn rest(cx: &mut Context, id: &TaskId, state: State, reason: Option<String>) {
 /// The node with the fewest runs among those with a free slot, or why there is none.
 fn pick(cx: &Context, task: &Task, only: Option<&NodeName>) -> Result<NodeName, String> {
     let (mut free, mut why) = (Vec::new(), Vec::new());
-    for (name, most) in nodes(cx, only) {
-        let load = tasks(cx).load(&name);
+    for (name, most) in exec::slots(cx.settings.config(), only) {
+        let (load, executor) = (tasks(cx).load(&name), executor_of_node(cx, &name));
         match () {
-            () if name != LOCAL && nodes::is_down(cx, &name) => why.push(format!("{name} is down")),
+            () if executor.is_down(cx, &name) => why.push(format!("{name} is down")),
             () if load >= most => why.push(format!("{name} is full")),
-            () if !approval::for_node(cx, task, &name).is_empty() => {
+            () if !executor.unapproved(cx, task, &name).is_empty() => {
                 why.push(format!("{name} is not approved"))
             }
             () => free.push((load, name)),
@@ -151,15 +140,20 @@ fn pick(cx: &Context, task: &Task, only: Option<&NodeName>) -> Result<NodeName, 
 
 fn record_run(cx: &mut Context, id: &TaskId, node: NodeName, pinned: bool) {
     local::close_pane(cx, id);
+    let standing = match executor_of_node(cx, &node).has_a_queue() {
+        true => (State::Queued, Some(format!("it is being submitted to {node}"))),
+        false => (State::Running, None),
+    };
     let run = Run {
         id: RunId::new(format!("{:016x}", process::random())),
         node,
         stage: RunStage::Recorded,
         pinned,
+        job: None,
     };
     cx.state.tasks.unsaved = true;
     amend(cx, id, |progress| {
-        (progress.state, progress.reason) = (State::Running, None);
+        (progress.state, progress.reason) = standing;
         (progress.next, progress.run) = (None, Some(run));
     });
 }

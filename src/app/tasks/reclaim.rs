@@ -33,7 +33,10 @@ fn worktrees_of(cx: &Context, task: &Task) -> PathBuf {
 /// Has the age of a task's worktrees count from now.
 pub fn task_settled(cx: &mut Context, id: &TaskId) {
     let Some(folder) = cx.records.tasks.get(id).map(|task| worktrees_of(cx, task)) else { return };
-    cx.work(move || File::open(folder)?.set_modified(SystemTime::now()), |_, _| {});
+    cx.work_in_turn(
+        move || Ok(File::open(folder).and_then(|it| it.set_modified(SystemTime::now()))),
+        |_, _| {},
+    );
 }
 
 fn is_settled(cx: &Context, task: &Task) -> bool {

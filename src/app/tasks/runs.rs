@@ -1,9 +1,8 @@
 //! The life of a headless run, on this machine or another. All that is told of a run may be told twice.
 
-use super::{amend, hand_in, local, nodes, prompt, tasks, verdict};
+use super::{amend, executor, hand_in, local, prompt, tasks, verdict};
 use crate::app::prelude::*;
-use crate::app::usage;
-use crate::domain::tasks::{LOCAL, Next, Run, RunStage, State, with_variables};
+use crate::domain::tasks::{ATTEMPTS, Next, Run, RunStage, State, with_variables};
 use crate::domain::text::tail;
 use crate::domain::witness::Surface;
 use crate::domain::worktrees::first_branch;
@@ -23,16 +22,19 @@ pub fn start_recorded(cx: &mut Context) {
     for task in due.filter(|task| !cx.state.tasks.sweeps.holds(task)).cloned().collect::<Vec<_>>() {
         let Some(run) = task.live_run().cloned() else { continue };
         cx.state.tasks.starting.insert(run.id.clone());
-        match order(cx, &task, &run) {
-            Ok(order) if run.node == LOCAL => local::start(cx, &task, order),
-            Ok(order) => send(cx, run.node, order),
-            Err(refusal) => run_failed(cx, &run.id, &refusal),
-        }
+        executor(cx, &run).start(cx, &task, &run);
+    }
+}
+
+/// Takes up what the last server left. The starts and checks that are still due are then asked for again.
+pub fn resume(cx: &mut Context) {
+    for task in tasks(cx).moving().cloned().collect::<Vec<_>>() {
+        task.progress.run.iter().for_each(|run| executor(cx, run).resume(cx, &task, run));
     }
 }
 
 /// A run's order, as yet with no `base`.
-fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order> {
+pub fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order> {
     let runner = cx.settings.runner_command().filter(|command| cx.approvals.allows(command));
     let runner = runner.ok_or_else(|| refusal!("the runner has changed", "approve it with `fleet trust`"))?;
     let repo = git::checkout_of(&cx.paths.project).unwrap_or(&cx.paths.project);
@@ -51,19 +53,6 @@ fn order(cx: &Context, task: &Task, run: &Run) -> Result<Order> {
     })
 }
 
-/// Hands an order to another machine. What an earlier run of the task brought home is where it begins.
-fn send(cx: &mut Context, node: NodeName, order: Order) {
-    let (target, root, branch) = (target(cx), order.repo.clone(), order.branch.clone());
-    cx.try_work(
-        move || git::worktree::tip(&root, &branch).map_or_else(target, Ok),
-        move |base, cx| match base {
-            Ok(base) if begins_at(cx, &order.run, &base) => nodes::start(cx, &node, Order { base, ..order }),
-            Ok(_) => {}
-            Err(refusal) => run_failed(cx, &order.run, &refusal),
-        },
-    );
-}
-
 /// Finds, on a worker, the commit from which new work begins.
 pub fn target(cx: &Context) -> impl FnOnce() -> Result<CommitId> + Send + use<> {
     let (paths, repo) = (cx.paths.clone(), cx.ownership.workspace().repos()[0].clone());
@@ -78,15 +67,15 @@ pub fn begins_at(cx: &mut Context, run: &RunId, base: &CommitId) -> bool {
 }
 
 /// The task of a run that has not ended.
-fn live(cx: &Context, run: &RunId) -> Option<Task> {
+pub fn live(cx: &Context, run: &RunId) -> Option<Task> {
     tasks(cx).of_run(run).filter(|task| task.live_run().is_some()).cloned()
 }
 
 fn reach(cx: &mut Context, task: &Task, stage: RunStage) {
     if let Some(run) = &task.progress.run {
         cx.state.tasks.starting.remove(&run.id);
-        if run.node == LOCAL && run.stage != stage {
-            usage::run_moved(cx, &task.worker, stage == RunStage::Ended);
+        if run.stage != stage {
+            executor(cx, run).moved(cx, task, stage == RunStage::Ended);
         }
     }
     amend(cx, &task.id, |progress| progress.run.iter_mut().for_each(|run| run.stage = stage));
@@ -97,6 +86,9 @@ pub fn run_started(cx: &mut Context, run: &RunId) {
     run_heard(cx, run);
     if let Some(task) = live(cx, run) {
         reach(cx, &task, RunStage::Started);
+        if task.state() == State::Queued {
+            amend(cx, &task.id, |progress| (progress.state, progress.reason) = (State::Running, None));
+        }
     }
 }
 
@@ -128,8 +120,32 @@ pub fn run_failed(cx: &mut Context, run: &RunId, refusal: &Refusal) {
     run_heard(cx, run);
     let Some(task) = live(cx, run) else { return };
     reach(cx, &task, RunStage::Ended);
-    if task.state() == State::Running {
+    if matches!(task.state(), State::Running | State::Queued) {
         verdict::give_up(cx, &task.id, format!("{}; {}", refusal.message, refusal.hint));
+    }
+}
+
+/// A run has been taken from under its task, for this reason, and with it the place where it would be checked.
+/// The task is tried again if that `may_pass`, and it has not happened too often.
+pub fn run_cut_short(cx: &mut Context, run: &RunId, reason: String, may_pass: bool) {
+    run_heard(cx, run);
+    let Some(task) = tasks(cx).of_run(run).cloned() else { return };
+    reach(cx, &task, RunStage::Ended);
+    let is_at_work = task.live_run().is_some() && matches!(task.state(), State::Running | State::Queued);
+    if !is_at_work && !task.awaits_checks() {
+        return;
+    }
+    let (id, losses) = (&task.id, task.progress.losses + u32::from(may_pass));
+    cx.state.tasks.checking.remove(id);
+    amend(cx, id, |progress| progress.losses = losses);
+    match may_pass {
+        true if losses < ATTEMPTS => {
+            cx.note(Party::Fleet, EventKind::Task, &format!("task {id} is tried again: {reason}"));
+            cx.witness(&Caller::FLEET, Move::Note, Some(id), &format!("{reason}, so it is tried again"));
+            queue_again(cx, id);
+        }
+        true => verdict::give_up(cx, id, format!("{reason}, and {losses} of its jobs have now been lost")),
+        false => verdict::give_up(cx, id, reason),
     }
 }
 
@@ -137,7 +153,12 @@ pub fn run_failed(cx: &mut Context, run: &RunId, refusal: &Refusal) {
 pub fn run_returned(cx: &mut Context, run: &RunId) {
     let Some(task) = live(cx, run) else { return };
     reach(cx, &task, RunStage::Ended);
-    amend(cx, &task.id, |progress| {
+    queue_again(cx, &task.id);
+}
+
+fn queue_again(cx: &mut Context, id: &TaskId) {
+    amend(cx, id, |progress| {
+        progress.reason = None;
         let node = progress.run.as_ref().filter(|run| run.pinned).map(|run| run.node.clone());
         (progress.state, progress.next) = (State::Queued, Some(Next::Launch { node }));
     });
@@ -165,9 +186,7 @@ pub fn stop(cx: &mut Context, task: &Task) {
     local::close_pane(cx, &task.id);
     let Some(run) = task.live_run() else { return };
     reach(cx, task, RunStage::Ended);
-    if run.node != LOCAL {
-        nodes::cancel(cx, &run.node, &run.id);
-    }
+    executor(cx, run).stop(cx, run);
 }
 
 /// Fails the runs that came with the journal from another copy of the project.

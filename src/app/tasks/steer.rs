@@ -6,7 +6,7 @@ use super::{amend, landing, prompt, queue, runs, tasks, verdict};
 use crate::app::mail;
 use crate::app::prelude::*;
 use crate::domain::tasks::{Next, State};
-use crate::git;
+use crate::{exec, git};
 
 /// Refuses an agent a task that it did not add.
 pub fn check_added(caller: &Caller, task: &Task) -> Result<()> {
@@ -20,7 +20,7 @@ pub fn check_added(caller: &Caller, task: &Task) -> Result<()> {
 /// Refuses a task that a worker has, or has had.
 fn check_idle(task: &Task) -> Result<()> {
     check_not_ended(task)?;
-    if matches!(task.state(), State::Open | State::Waiting | State::Queued) && !task.awaits_checks() {
+    if task.is_idle() {
         return Ok(());
     }
     let hint = format!("`fleet task retry {}` takes it back and starts it again", task.id);
@@ -30,8 +30,8 @@ fn check_idle(task: &Task) -> Result<()> {
 /// Refuses a run that could never start.
 fn check_launch(cx: &Context, node: Option<&NodeName>) -> Result<()> {
     cx.settings.check()?;
-    if let Some(node) = node.filter(|_| queue::nodes(cx, node).is_empty()) {
-        let known = queue::nodes(cx, None).into_iter().map(|(name, _)| name);
+    if let Some(node) = node.filter(|_| exec::slots(cx.settings.config(), node).is_empty()) {
+        let known = exec::slots(cx.settings.config(), None).into_iter().map(|(name, _)| name);
         return Err(Refusal::unknown("node", node, known, "name one that is under nodes in fleet.yaml"));
     }
     refuse_if!(
@@ -153,6 +153,7 @@ fn restart(cx: &mut Context, task: &Task, assignee: Option<Prefix>, next: Option
     had.progress.assignee.take_if(|old| assignee.as_ref() == Some(old));
     take_back(cx, &had, "has gone to another");
     amend(cx, &task.id, |progress| {
+        progress.losses = 0;
         (progress.failures, progress.hand_in, progress.report, progress.heads) = (0, None, None, Vec::new())
     });
     send_on(cx, &task.id, assignee, next);

@@ -1,11 +1,12 @@
 //! Checking a hand-in where the work was done, and what follows from the verdict.
 
 use super::runs::run_heard;
-use super::{amend, asker, landing, local, nodes, prompt, tasks};
+use super::{amend, asker, executor, landing, local, prompt, tasks};
 use crate::app::prelude::*;
-use crate::app::{mail, merge, worktrees};
+use crate::app::worktrees::Worktrees;
+use crate::app::{mail, merge};
 use crate::domain::acceptance::{Report, Request, Verdict};
-use crate::domain::tasks::{ATTEMPTS, LOCAL, Landing, Next, State};
+use crate::domain::tasks::{ATTEMPTS, Landing, Next, State};
 use crate::domain::text::head;
 use crate::domain::worktrees::first_branch;
 use crate::os::process;
@@ -15,34 +16,33 @@ const QUOTED: usize = 4000;
 
 /// Sets a task's checks going.
 pub fn begin(cx: &mut Context, task: &Task) {
-    let (id, turn, progress) = (task.id.clone(), process::random(), &task.progress);
-    cx.state.tasks.checking.insert(id.clone(), turn);
-    amend(cx, &id, |progress| {
+    let progress = &task.progress;
+    cx.state.tasks.checking.insert(task.id.clone(), process::random());
+    amend(cx, &task.id, |progress| {
         (progress.state, progress.reason, progress.heads) = (State::Checking, None, Vec::new())
     });
-    let (timeout, doer) = (cx.settings.config().tasks.timeout, landing::doer(cx, task));
-    let request = |env| Request {
+    let request = Request {
         checks: task.checks.clone(),
         hand_in: progress.hand_in.as_ref().map(|hand_in| hand_in.note.clone()).unwrap_or_default(),
         base: progress.base.clone().or(task.base.clone()),
         added: task.added,
         confined: task.confined,
-        committed: doer.is_some(),
-        timeout,
-        env,
+        committed: landing::doer(cx, task).is_some(),
+        timeout: cx.settings.config().tasks.timeout,
+        env: BTreeMap::new(),
     };
+    if let Some(run) = &progress.run {
+        return executor(cx, run).check(cx, task, run, request);
+    }
     let agent = task.doer().and_then(|agent| cx.records.roster.get(agent));
-    let (folder, trees) = match (&progress.run, agent) {
-        (Some(run), _) if run.node != LOCAL => {
-            let env = BTreeMap::from([("FLEET_AGENT".to_owned(), format!("{:#}:{}", task.worker, run.id))]);
-            return nodes::check(cx, &run.node, &run.id, request(env));
-        }
-        (Some(_), _) => (Some(local::folder(cx, task)), Some(local::plan(cx, task))),
-        (None, Some(agent)) => (agent.folder.clone(), Some(worktrees::Worktrees::of(cx, agent))),
-        (None, None) => (None, None),
-    };
-    let (folder, request) =
-        (folder.unwrap_or_else(|| cx.paths.project.clone()), request(cx.environment.variables()));
+    let folder = agent.and_then(|agent| agent.folder.clone()).unwrap_or_else(|| cx.paths.project.clone());
+    check_in(cx, task, folder, agent.map(|agent| Worktrees::of(cx, agent)), request);
+}
+
+/// Runs them in a folder of this machine, which is among `trees` if there are any.
+pub fn check_in(cx: &mut Context, task: &Task, folder: PathBuf, trees: Option<Worktrees>, request: Request) {
+    let (id, turn) = (task.id.clone(), cx.state.tasks.checking.get(&task.id).copied());
+    let request = Request { env: cx.environment.variables(), ..request };
     let checks = request.checks.clone();
     let check = move || -> Result<Report> {
         match trees.map_or(Ok(request.env.clone()), |trees| trees.variables()) {
@@ -52,11 +52,12 @@ pub fn begin(cx: &mut Context, task: &Task) {
             env => Ok(crate::exec::checks::run(&Request { env: env?, ..request }, &folder)),
         }
     };
-    let repos = doer.or_else(|| agent.cloned()).map(|doer| merge::repos(cx, Some(doer)));
+    let agent = task.doer().and_then(|agent| cx.records.roster.get(agent));
+    let repos = landing::doer(cx, task).or_else(|| agent.cloned()).map(|doer| merge::repos(cx, Some(doer)));
     // What is committed while the checks run does not land.
     let check = move || Ok((repos.map(|repos| landing::heads(&repos())).unwrap_or_default(), check()?));
     cx.try_work(check, move |found, cx| {
-        if cx.state.tasks.checking.get(&id) == Some(&turn) {
+        if cx.state.tasks.checking.get(&id).copied() == turn {
             let (heads, report) =
                 found.unwrap_or_else(|refusal| (Vec::new(), Report::unchecked(&checks, refusal.message)));
             amend(cx, &id, |progress| progress.heads = heads);

@@ -3,11 +3,12 @@
 use super::local;
 use crate::app::prelude::*;
 use crate::domain::acceptance::Finding;
-use crate::domain::tasks::{LOCAL, Landing, Progress, State};
+use crate::domain::tasks::{Landing, Progress, State};
 use crate::domain::worktrees::first_branch;
+use crate::exec;
 
 output! { TaskSummary {
-    id: TaskId, title: String, state: State, reason: Option<String>, node: Option<NodeName>,
+    id: TaskId, title: String, state: State, reason: Option<String>, node: Option<NodeName>, job?: Option<JobId>,
     assignee: Option<Prefix>, after: Vec<TaskId>,
 #[serde(default)] land: bool,
 #[serde(default)] landed: bool,
@@ -28,6 +29,7 @@ pub fn summary(task: &Task) -> TaskSummary {
         title,
         state,
         reason,
+        job: run.as_ref().and_then(|run| run.job.clone()),
         node: run.map(|run| run.node),
         assignee,
         after,
@@ -52,7 +54,8 @@ pub fn describe(cx: &Context, task: &Task) -> TaskOutput {
         failures: task.progress.failures,
         run: run.map(|run| run.id.clone()),
         branch: run.map(|_| first_branch(&task.worker)),
-        worktree: run.filter(|run| run.node == LOCAL).map(|_| local::folder(cx, task).display().to_string()),
+        worktree: exec::worktree(task, cx.ownership.workspace(), &cx.paths)
+            .map(|folder| folder.display().to_string()),
         pane: local::pane(cx, task).map(|pane| pane.name.clone()),
         checks: checks(task),
     }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::day_of;
 use crate::app::prelude::*;
-use crate::domain::tasks::LOCAL;
 use crate::domain::usage::{Entry, Marks, Share, Source, Spend};
+use crate::exec;
 use crate::harness::{self, Count, Harness, Hook, HookEvent, Tally};
 
 /// The CLIs write their transcripts in batches, so a turn's last reply is often not there as it ends.
@@ -167,7 +167,7 @@ fn catch_up(cx: &mut Context) {
     let agents: Vec<_> = recent.map(|agent| agent.prefix.clone()).collect();
     agents.iter().for_each(|agent| read_soon(cx, agent));
     let ran_here = |task: &&Task| {
-        task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL) && saw_off(task.progress.since)
+        saw_off(task.progress.since) && exec::worktree(task, cx.ownership.workspace(), &cx.paths).is_some()
     };
     let workers: Vec<_> = cx.records.tasks.iter().filter(ran_here).map(|task| task.worker.clone()).collect();
     workers.iter().for_each(|worker| run_moved(cx, worker, true));

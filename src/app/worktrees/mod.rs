@@ -14,8 +14,8 @@ pub use self::take::Taken;
 pub use self::unmerged::Unmerged;
 use crate::app::mail;
 use crate::app::prelude::*;
-use crate::domain::tasks::LOCAL;
 use crate::domain::worktrees::first_branch;
+use crate::exec;
 use crate::git;
 use crate::git::worktree::own_code;
 use crate::git::worktree::recipe::Recipe;
@@ -162,13 +162,13 @@ pub fn own_record(cx: &Context, caller: &Caller) -> Result<Agent> {
     let prefix = caller
         .agent()
         .ok_or_else(|| refusal!("that is for an agent to do", "name one: `fleet --as NAME …`"))?;
-    let is_here = |task: &&Task| task.progress.run.as_ref().is_some_and(|run| run.node == LOCAL);
+    let has_worktree = |task: &&Task| exec::worktree(task, cx.ownership.workspace(), &cx.paths).is_some();
     let agent = cx
         .records
         .roster
         .get(prefix)
         .cloned()
-        .or_else(|| Some(stand_in(cx, cx.records.tasks.of_worker(prefix).filter(is_here)?)));
+        .or_else(|| Some(stand_in(cx, cx.records.tasks.of_worker(prefix).filter(has_worktree)?)));
     agent.filter(|agent| agent.worktree().is_some()).ok_or_else(|| {
         refusal!("{prefix} has no worktree on this machine", "ask the operator with ask_operator")
     })

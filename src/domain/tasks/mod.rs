@@ -8,7 +8,7 @@ use super::acceptance::{Checks, Report};
 use super::bus::{Message, ThreadId};
 use super::prelude::*;
 
-use super::{CommitId, HandInId, NodeName, RunId, TaskId};
+use super::{CommitId, HandInId, JobId, NodeName, RunId, TaskId};
 
 pub use register::Tasks;
 pub use runner::{PLACEHOLDERS, with_variables};
@@ -28,7 +28,7 @@ pub enum State {
     Open,
     /// For the tasks that it comes after, or for an approval.
     Waiting,
-    /// For a free slot.
+    /// For a free slot, or in the queue of an engine.
     Queued,
     Assigned,
     Running,
@@ -70,6 +70,9 @@ pub struct Run {
     /// It was meant for this node and no other.
     #[serde(default)]
     pub pinned: bool,
+    /// On an engine, once that has taken it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
@@ -131,12 +134,19 @@ pub struct Progress {
     /// What was wrong with the last hand-in, for the worker to read.
     pub feedback: Option<String>,
     pub failures: u32,
+    /// How many of its runs an engine has lost.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub losses: u32,
     /// It has failed, and is the operator's to move.
     pub stuck: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub heads: Vec<Head>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub landing: Option<Landing>,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 /// A task. All but its `progress` is fixed when it is added.
@@ -220,6 +230,13 @@ impl Task {
     /// Its run, until that has ended.
     pub fn live_run(&self) -> Option<&Run> {
         self.progress.run.as_ref().filter(|run| run.stage != RunStage::Ended)
+    }
+
+    /// Whether no worker has it, or has had it.
+    pub fn is_idle(&self) -> bool {
+        matches!(self.state(), State::Open | State::Waiting | State::Queued)
+            && !self.awaits_checks()
+            && self.live_run().is_none()
     }
 
     /// Whether it has been handed in, and the checks have yet to report.

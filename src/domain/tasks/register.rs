@@ -127,7 +127,12 @@ impl Tasks {
         self.workers.get(worker).map(|&place| &self.tasks[place])
     }
 
-    /// How many of a node's slots are taken.
+    /// The tasks whose runs take a node's slots.
+    pub fn running_on(&self, node: &str) -> impl Iterator<Item = &Task> {
+        self.at(self.loads.get(node).into_iter().flatten())
+    }
+
+    /// How many those are.
     pub fn load(&self, node: &str) -> usize {
         self.loads.get(node).map_or(0, BTreeSet::len)
     }

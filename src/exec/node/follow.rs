@@ -7,21 +7,20 @@ use std::sync::Mutex;
 
 use super::call_proxy::locked;
 use super::log::RunFolder;
-use super::serve::{say, send_code};
+use super::serve::Host;
 use super::supervisor;
+use super::uplink::Uplink;
 use crate::domain::prelude::*;
 use crate::domain::{RunId, Size};
-use crate::home::paths::FleetPaths;
-use crate::os::process::{self, Exit};
+use crate::os::process::Exit;
 use crate::os::{channel, files};
-use crate::wire::Identity;
-use crate::wire::link::{Link, retry};
+use crate::wire::link::retry;
 use crate::wire::node::{Bytes, Event, FromNode, PART, Posting, Word};
 
 /// How long a pane may take to claim its run.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// The way to a run's minder. Until there is one, what the home says is held.
+/// The way to a run's supervisor. Until there is one, what the home says is held.
 pub enum Line {
     Held(Vec<Word>),
     Open(UnixStream),
@@ -31,20 +30,16 @@ impl Line {
     pub fn tell(&mut self, word: Word) {
         match self {
             Self::Held(words) => words.push(word),
-            // A minder that has gone has nothing left to hear.
+            // A supervisor that has gone has nothing left to hear.
             Self::Open(socket) => drop(channel::send(socket, &word, None)),
         }
     }
 }
 
-pub fn pane_name(run: &RunId) -> String {
-    let skipped = run.chars().count().saturating_sub(50);
-    format!("run.{}", run.chars().skip(skipped).collect::<String>())
-}
-
 pub struct Follower {
     pub run: RunId,
     pub folder: RunFolder,
+    pub home: Arc<Uplink>,
     pub line: Arc<Mutex<Line>>,
     /// How much of the output the home has.
     pub offset: u64,
@@ -52,8 +47,8 @@ pub struct Follower {
 
 impl Follower {
     /// Returns once the run's end has been sent, or the link has broken.
-    pub fn follow(mut self, posting: Option<Box<Posting>>, size: Size) -> io::Result<()> {
-        if let Err(refusal) = self.start(posting, size) {
+    pub fn follow(mut self, host: &dyn Host, posting: Option<Box<Posting>>, size: Size) -> io::Result<()> {
+        if let Err(refusal) = self.start(host, posting, size) {
             // Once claimed here it can never start, so the home is free to give the task to another.
             match self.folder.claim() {
                 Ok(false) => {}
@@ -61,23 +56,23 @@ impl Follower {
                 _ => return self.send(Event::Failed(refusal)),
             }
         }
-        let (mut minder, mut read) = (self.connect(), 0);
+        let (mut rings, mut read) = (self.connect(), 0);
         loop {
             // Read before the output, so that all the output which came before the end is sent before it.
             let events: Vec<Event> = self.folder.read(&mut read);
             if self.send_news(events)? {
                 return Ok(());
             }
-            let Some(socket) = &mut minder else { break };
+            let Some(socket) = &mut rings else { break };
             if !matches!(socket.read(&mut [0; 4096]), Ok(1..)) {
-                minder = None;
+                rings = None;
             }
         }
         let ended = Event::Ended { exit: Exit::Shutdown, last_output: String::new(), spent: None };
         self.send_news(vec![ended]).map(drop)
     }
 
-    fn start(&self, posting: Option<Box<Posting>>, size: Size) -> Result<()> {
+    fn start(&self, host: &dyn Host, posting: Option<Box<Posting>>, size: Size) -> Result<()> {
         if self.folder.is_claimed() {
             return Ok(());
         }
@@ -90,19 +85,16 @@ impl Follower {
         let path = self.folder.order();
         let written = channel::line(&posting).and_then(|line| files::replace(&path, &line));
         written.map_err(|error| files::refusal("write", &path, &error))?;
-        let paths = FleetPaths::of(self.folder.node().to_owned());
-        let command = json!([process::own_path(), "node-run", self.folder.0]);
-        let pane = json!({"name": pane_name(&self.run), "size": size, "transient": true, "command": command});
-        let opened = Link::start(&paths)?.call(&Identity::default(), "run_pane", pane);
+        let opened = host.start(&self.run, &self.folder, size);
         // An earlier link may have opened the pane just before it broke, in which case this one was refused.
         let patience = if opened.is_ok() { PATIENCE } else { PATIENCE / 20 };
         retry(patience, || self.folder.is_claimed().then_some(())).ok_or_else(|| {
-            let hint = format!("on the node, see `fleet -C {} attach`", paths.project.display());
+            let hint = format!("on the node, see `fleet -C {} attach`", self.folder.node().display());
             opened.err().unwrap_or_else(|| refusal!("the run's pane did not start it", hint))
         })
     }
 
-    /// The socket of the run's minder, unless that has ended.
+    /// The socket of the run's supervisor, unless that has ended.
     fn connect(&self) -> Option<UnixStream> {
         let paths = supervisor::paths(&self.folder);
         let attempt = || match UnixStream::connect(&paths.socket) {
@@ -126,7 +118,11 @@ impl Follower {
             if bytes.is_empty() {
                 break;
             }
-            say([FromNode::Output { run: self.run.clone(), end: self.offset, bytes: Bytes(bytes) }])?;
+            self.home.say(&FromNode::Output {
+                run: self.run.clone(),
+                end: self.offset,
+                bytes: Bytes(bytes),
+            })?;
         }
         let answer = |event: &Event| if let Event::Answered { id } = event { Some(id.clone()) } else { None };
         let answered: HashSet<String> = events.iter().filter_map(answer).collect();
@@ -135,7 +131,7 @@ impl Follower {
                 Event::Answered { .. } => {}
                 Event::Call(request) if answered.contains(&request.id) => {}
                 event if event.is_last() => {
-                    send_code(&self.run, &self.folder)?;
+                    self.home.send_all(&self.run, &self.folder)?;
                     return self.send(event).map(|()| true);
                 }
                 event => self.send(event)?,
@@ -145,6 +141,6 @@ impl Follower {
     }
 
     fn send(&self, event: Event) -> io::Result<()> {
-        say([FromNode::Event { run: self.run.clone(), event }])
+        self.home.say(&FromNode::Event { run: self.run.clone(), event })
     }
 }

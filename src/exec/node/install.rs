@@ -2,17 +2,14 @@
 
 use std::env::consts::{ARCH, OS};
 use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::thread;
+use std::process::Stdio;
 
 use super::ssh;
-use crate::domain::config::NodeSettings;
+use crate::domain::nodes::NodeSettings;
 use crate::domain::prelude::*;
+use crate::exec::command::{Ended, finish};
+use crate::exec::engine::{Door, Engine};
 use crate::os::files;
-use crate::os::process::{self, Signal};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -64,6 +61,8 @@ pub struct Target {
     pub folder: PathBuf,
     /// The socket of the ssh agent, if it is not this process's.
     pub agent: Option<PathBuf>,
+    /// For an engine: a job of it that is running.
+    pub job: Option<(Arc<dyn Engine>, Door)>,
 }
 
 /// What a node has.
@@ -123,13 +122,6 @@ fn platform(system: &str, machine: &str) -> String {
     format!("{system} {machine}")
 }
 
-/// How a script ended.
-struct Ended {
-    code: Option<i32>,
-    stdout: String,
-    complaint: String,
-}
-
 impl Target {
     pub fn survey(&self) -> Result<NodeSurvey> {
         let ended = self.run(SURVEY, &[], Stdio::null(), SURVEY_PATIENCE)?;
@@ -179,6 +171,7 @@ impl Target {
                 )
             }
             Some(host) => format!("check that `ssh {host} true` works, and asks nothing"),
+            None if let Some((engine, _)) = &self.job => engine.how_to_enter().to_owned(),
             None => format!("check that `{} sh -c true` works", self.settings.command.join(" ")),
         };
         refusal!(format!("cannot reach {}: {cause}", self.name), hint)
@@ -188,40 +181,19 @@ impl Target {
         // On one line, which is all that a csh login takes between quotes.
         let script = script.trim().replace("then\n", "then ").replace('\n', "; ");
         let words = [&["sh".to_owned(), "-c".to_owned(), script, "sh".to_owned()], args].concat();
-        let mut command = ssh::on_node(&self.settings, &words)?;
+        let mut command = match &self.job {
+            Some((engine, door)) => engine.enter(door, &words),
+            None => ssh::on_node(&self.settings, &words)?,
+        };
         command.current_dir(&self.folder).stdin(input);
         command.envs(self.agent.iter().map(|socket| ("SSH_AUTH_SOCK", socket)));
         let program = command.get_program().display().to_string();
-        match finish(command, patience) {
+        match finish(command, patience, OUTPUT_KEPT) {
             Ok(Some(ended)) => Ok(ended),
             Ok(None) => Err(self.unreachable(&format!("no answer in {} seconds", patience.as_secs()))),
             Err(error) => Err(self.unreachable(&format!("cannot run {program}: {error}"))),
         }
     }
-}
-
-/// Runs a command to its end. None if that took too long.
-fn finish(mut command: Command, patience: Duration) -> io::Result<Option<Ended>> {
-    // Files, since a helper that the command leaves behind would hold a pipe open.
-    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    let mut child =
-        command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0).spawn()?;
-    let (group, (sender, ending)) = (child.id(), mpsc::channel());
-    thread::spawn(move || sender.send(child.wait()));
-    let Ok(status) = ending.recv_timeout(patience) else {
-        process::signal_group(group, Signal::KILL);
-        return Ok(None);
-    };
-    let read = |mut file: File| {
-        let mut bytes = Vec::new();
-        file.rewind().and_then(|()| file.take(OUTPUT_KEPT).read_to_end(&mut bytes)).map(|_| bytes)
-    };
-    let status = status?;
-    Ok(Some(Ended {
-        code: status.code(),
-        stdout: String::from_utf8_lossy(&read(stdout)?).into_owned(),
-        complaint: ssh::last_words(&read(stderr)?).unwrap_or_else(|| format!("it said nothing ({status})")),
-    }))
 }
 
 #[cfg(test)]
@@ -234,7 +206,7 @@ mod tests {
     fn target(home: &Path) -> Target {
         let command = vec!["env".to_owned(), format!("HOME={}", home.display())];
         let settings = NodeSettings { command, ..NodeSettings::default() };
-        Target { name: "box".into(), settings, folder: home.into(), agent: None }
+        Target { name: "box".into(), settings, folder: home.into(), agent: None, job: None }
     }
 
     #[test]

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::domain::RunId;
 use crate::domain::prelude::*;
 use crate::os::{channel, files};
+use crate::wire::node::Posting;
 
 /// Output is kept in files of this size, and only the last two of them.
 const SEGMENT: u64 = 2 << 20;
@@ -38,6 +39,19 @@ impl RunFolder {
 
     pub fn node(&self) -> &Path {
         self.0.ancestors().nth(2).unwrap_or(&self.0)
+    }
+
+    /// Where the stores of its submodules are.
+    pub fn modules(&self) -> PathBuf {
+        self.0.join("modules")
+    }
+
+    /// Its worktree, and the project's folder in that, once they are there.
+    pub fn workplace(&self) -> Result<(PathBuf, PathBuf)> {
+        let Posting { order, worktree, .. } = self.read_order()?;
+        let top = self.worktree(&worktree)?;
+        let place = top.join(order.inside);
+        Ok((top, place.canonicalize().map_err(|error| files::refusal("open", &place, &error))?))
     }
 
     pub fn order(&self) -> PathBuf {

@@ -1,71 +1,70 @@
-//! Fleet on a node. `fleet node-link` is the far end of a home's link, and keeps nothing: it may end at any moment.
-//!
-//! Each run is a pane of the node's own bare fleet, in which a `minder` runs the runner and writes the run's log.
+//! The far end of a home's link. It keeps nothing, so it may end at any moment.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufRead, Read, Write};
 use std::sync::Mutex;
 use std::thread;
 
 use super::call_proxy::locked;
-use super::follow::{self, Follower, Line};
-use super::link::read_line;
+use super::follow::{Follower, Line};
 use super::log::{self, RunFolder};
 use super::supervisor;
+use super::uplink::Uplink;
 use crate::domain::acceptance::Report;
 use crate::domain::prelude::*;
 use crate::domain::{RunId, Size};
 use crate::exec::checks;
 use crate::git::pack;
 use crate::home::paths::{self, FleetPaths};
-use crate::os::{channel, files};
+use crate::os::channel::LINE_LIMIT;
+use crate::os::{files, process};
 use crate::panes::Environment;
 use crate::wire::Identity;
-use crate::wire::link::Link;
-use crate::wire::node::{Bytes, Event, FromNode, Order, Posting, ToNode, VERSION, Word};
+use crate::wire::link::{Link, retry};
+use crate::wire::node::{Event, FromNode, Posting, ToNode, VERSION, Word};
 
 /// How often the home is told that the link lives. It takes four missed beats for a break.
-const BEAT: Duration = Duration::from_secs(5);
+pub const BEAT: Duration = Duration::from_secs(5);
 
-/// Sends lines home, with no other between them.
-pub(super) fn say(messages: impl IntoIterator<Item = FromNode>) -> io::Result<()> {
-    let mut home = io::stdout().lock();
-    messages.into_iter().try_for_each(|message| home.write_all(&channel::line(&message)?))?;
-    home.flush()
+/// How long a cancelled run has to end before its commits are sent as they are.
+const ENDING: Duration = Duration::from_secs(4);
+
+/// What keeps a run's supervisor alive while links come and go.
+pub trait Host: Send + Sync {
+    /// Starts `fleet node-run` for a run, on a terminal.
+    fn start(&self, run: &RunId, folder: &RunFolder, size: Size) -> Result<()>;
+    /// Hangs that terminal up.
+    fn end(&self, run: &RunId, folder: &RunFolder) -> Result<()>;
+    /// The home has said this.
+    fn hear(&self, _message: &ToNode) {}
 }
 
-/// Sends home the commits that a run has made, if it has made any.
-pub(super) fn send_code(run: &RunId, folder: &RunFolder) -> io::Result<()> {
-    let Ok(Posting { order: Order { base, .. }, worktree }) = folder.read_order() else { return Ok(()) };
-    let Some(worktree) = folder.worktree(&worktree).ok().filter(|worktree| worktree.join(".git").exists())
-    else {
-        return Ok(());
-    };
-    let (tip, bytes) = match pack::make(&worktree, "HEAD", std::slice::from_ref(&base)) {
-        Ok((tip, _)) if tip.commit == base => return Ok(()),
-        Ok((tip, bytes)) => (Ok(tip), bytes),
-        Err(refusal) => (Err(refusal), Vec::new()),
-    };
-    say(Bytes::parts(&bytes).map(FromNode::Part).chain([FromNode::Code { run: run.to_owned(), tip }]))
+/// On a machine of the user's, each run is a pane of a bare fleet there.
+struct BareFleet;
+
+impl BareFleet {
+    fn call(run: &RunId, folder: &RunFolder, verb: &str, mut args: Value) -> Result<()> {
+        let skipped = run.chars().count().saturating_sub(50);
+        args["name"] = format!("run.{}", run.chars().skip(skipped).collect::<String>()).into();
+        Link::start(&FleetPaths::of(folder.node().to_owned()))?
+            .call(&Identity::default(), verb, args)
+            .map(drop)
+    }
 }
 
-/// The folder in which a run worked.
-fn workplace(folder: &RunFolder) -> Result<PathBuf> {
-    let Posting { order, worktree } = folder.read_order()?;
-    let place = folder.worktree(&worktree)?.join(order.inside);
-    place.canonicalize().map_err(|error| files::refusal("open", &place, &error))
+impl Host for BareFleet {
+    fn start(&self, run: &RunId, folder: &RunFolder, size: Size) -> Result<()> {
+        let command = json!([process::own_path(), "node-run", folder.0]);
+        Self::call(run, folder, "run_pane", json!({"size": size, "transient": true, "command": command}))
+    }
+
+    fn end(&self, run: &RunId, folder: &RunFolder) -> Result<()> {
+        Self::call(run, folder, "close_pane", json!({}))
+    }
 }
 
-struct Outpost {
-    /// The project of the node's fleet for this home.
-    folder: PathBuf,
-    lines: HashMap<RunId, Arc<Mutex<Line>>>,
-    /// The runs that wait for their code.
-    needy: HashMap<RunId, (Box<Posting>, Size)>,
-    pack: Vec<u8>,
-}
-
-/// Serves one home until its link ends. `name` tells this home's folder from any other's.
+/// `fleet node-link`: serves one home until its link ends. `name` tells this home's folder from any other's.
 pub fn serve(name: &str) -> Result<()> {
     log::check_name(name)?;
     let folder = paths::state_root().join("nodes").join(name);
@@ -73,24 +72,57 @@ pub fn serve(name: &str) -> Result<()> {
     let folder = folder.canonicalize().map_err(|error| files::refusal("open", &folder, &error))?;
     // A login script may have printed something that does not end its line.
     let _ = io::stdout().write_all(b"\n");
-    let _ = say([FromNode::Hello { protocol: VERSION, fleet: env!("CARGO_PKG_VERSION").to_owned() }]);
-    thread::spawn(|| {
-        thread::sleep(BEAT);
-        while say([FromNode::Beat]).is_ok() {
-            thread::sleep(BEAT);
-        }
+    let home = Uplink::new(io::stdout());
+    let session = Session::greet(folder, home.clone(), Arc::new(BareFleet));
+    thread::spawn(move || {
+        beat(&home);
         std::process::exit(0)
     });
-    let mut outpost = Outpost { folder, lines: HashMap::new(), needy: HashMap::new(), pack: Vec::new() };
-    while let Some(line) = read_line(&mut io::stdin().lock()) {
-        outpost.obey(serde_json::from_slice(&line).map_err(|error| {
-            refusal!("the home's message cannot be read: {error}", "run `fleet node install`")
-        })?)?;
-    }
-    Ok(())
+    session.serve(io::stdin().lock())
 }
 
-impl Outpost {
+/// Beats until the link has ended.
+pub fn beat(home: &Uplink) {
+    thread::sleep(BEAT);
+    while home.say(&FromNode::Beat).is_ok() {
+        thread::sleep(BEAT);
+    }
+}
+
+/// One link, for as long as it lasts.
+pub struct Session {
+    /// Holds the runs of this home.
+    folder: PathBuf,
+    home: Arc<Uplink>,
+    host: Arc<dyn Host>,
+    lines: HashMap<RunId, Arc<Mutex<Line>>>,
+    /// The runs that wait for their code.
+    needy: HashMap<RunId, (Box<Posting>, Size)>,
+    /// The parts that have come of the next pack, unless they could not be kept.
+    pack: Option<Result<File>>,
+}
+
+impl Session {
+    pub fn greet(folder: PathBuf, home: Arc<Uplink>, host: Arc<dyn Host>) -> Self {
+        let _ = home.say(&FromNode::Hello { protocol: VERSION, fleet: env!("CARGO_PKG_VERSION").to_owned() });
+        Self { folder, home, host, lines: HashMap::new(), needy: HashMap::new(), pack: None }
+    }
+
+    pub fn serve(mut self, mut input: impl BufRead) -> Result<()> {
+        loop {
+            let mut line = Vec::new();
+            let read = input.by_ref().take(2 * LINE_LIMIT as u64).read_until(b'\n', &mut line);
+            if read.is_err() || !line.ends_with(b"\n") {
+                return Ok(());
+            }
+            let message = serde_json::from_slice(&line).map_err(|error| {
+                refusal!("the home's message cannot be read: {error}", "run `fleet node install`")
+            })?;
+            self.host.hear(&message);
+            self.obey(message)?;
+        }
+    }
+
     fn obey(&mut self, message: ToNode) -> Result<()> {
         let store = RunFolder::store(&self.folder);
         match message {
@@ -101,18 +133,31 @@ impl Outpost {
                 match posting {
                     Some(posting) if is_new && !have.contains(&posting.order.base) => {
                         self.needy.insert(run.clone(), (posting, size));
-                        let _ = say([FromNode::Need { run, have }]);
+                        let _ = self.home.say(&FromNode::Need { run, have });
                     }
                     posting => self.follow(run, posting, offset, size)?,
                 }
             }
-            ToNode::Part(bytes) => self.pack.extend(bytes.0),
+            ToNode::Part(bytes) => {
+                self.pack = Some(self.take_pack().and_then(|mut pack| {
+                    let written = pack.write_all(&bytes.0);
+                    written.map(|()| pack).map_err(|error| files::refusal("write in", &self.folder, &error))
+                }));
+            }
+            ToNode::Module { run, tip } => {
+                pack::check_id(&tip.commit)?;
+                let store = RunFolder::of(&self.folder, &run)?.modules().join(&tip.commit);
+                if let Err(refusal) = self.take_pack().and_then(|pack| pack::store(&store, &tip, pack)) {
+                    self.fail(run, refusal);
+                }
+            }
             ToNode::Code { run, tip } => {
-                let stored = pack::store(&store, &tip, &std::mem::take(&mut self.pack));
-                let Some((posting, size)) = self.needy.remove(&run) else { return Ok(()) };
-                match stored {
-                    Ok(()) => self.follow(run, Some(posting), 0, size)?,
-                    Err(refusal) => drop(say([FromNode::Event { run, event: Event::Failed(refusal) }])),
+                match self.take_pack().and_then(|pack| pack::store(&store, &tip, pack)) {
+                    Ok(()) if let Some((posting, size)) = self.needy.remove(&run) => {
+                        self.follow(run, Some(posting), 0, size)?
+                    }
+                    Ok(()) => {}
+                    Err(refusal) => self.fail(run, refusal),
                 }
             }
             ToNode::Tell { run, word } => {
@@ -121,49 +166,61 @@ impl Outpost {
                 }
             }
             ToNode::Check { run, serial, mut request } => {
-                let folder = RunFolder::of(&self.folder, &run)?;
+                let (folder, home) = (RunFolder::of(&self.folder, &run)?, self.home.clone());
                 let mut env = Environment::inherit(&supervisor::paths(&folder)).variables();
                 env.append(&mut request.env);
                 request.env = env;
                 thread::spawn(move || {
-                    let report = match workplace(&folder) {
-                        Ok(place) => checks::run(&request, &place),
+                    let report = match folder.workplace() {
+                        Ok((_, place)) => checks::run(&request, &place),
                         Err(refusal) => Report::unchecked(&request.checks, &refusal.message),
                     };
-                    send_code(&run, &folder)?;
-                    say([FromNode::Checked { run, serial, report }])
+                    home.send_code(&run, &folder)?;
+                    home.say(&FromNode::Checked { run, serial, report })
                 });
             }
-            ToNode::Cancel { run } => {
-                self.needy.remove(&run);
-                self.cancel(&run)?;
-                send_code(&run, &RunFolder::of(&self.folder, &run)?).ok();
-                let _ = say([FromNode::Cancelled { run }]);
-            }
+            ToNode::Cancel { run } => self.cancel(run)?,
+            ToNode::Beat | ToNode::Release => {}
         }
         Ok(())
     }
 
+    fn take_pack(&mut self) -> Result<File> {
+        self.pack.take().unwrap_or_else(|| pack::spool(&self.folder))
+    }
+
+    /// Gives up a run that waits for its code.
+    fn fail(&mut self, run: RunId, refusal: Refusal) {
+        if self.needy.remove(&run).is_some() {
+            let _ = self.home.say(&FromNode::Event { run, event: Event::Failed(refusal) });
+        }
+    }
+
     fn follow(&self, run: RunId, posting: Option<Box<Posting>>, offset: u64, size: Size) -> Result<()> {
-        let folder = RunFolder::of(&self.folder, &run)?;
+        let (folder, home, host) = (RunFolder::of(&self.folder, &run)?, self.home.clone(), self.host.clone());
         if let Some(line) = self.lines.get(&run).cloned() {
-            thread::spawn(move || Follower { run, folder, line, offset }.follow(posting, size));
+            thread::spawn(move || Follower { run, folder, home, line, offset }.follow(&*host, posting, size));
         }
         Ok(())
     }
 
     /// Ends a run, or sees to it that it never starts.
-    fn cancel(&self, run: &RunId) -> Result<()> {
-        let folder = RunFolder::of(&self.folder, run)?;
+    fn cancel(&mut self, run: RunId) -> Result<()> {
+        self.needy.remove(&run);
+        let (folder, home) = (RunFolder::of(&self.folder, &run)?, self.home.clone());
+        let paths = supervisor::paths(&folder);
         if folder.claim().map_err(|error| files::refusal("write in", &folder.0, &error))? {
-            return folder
-                .append(&Event::Failed(refusal!("it was cancelled", "`fleet task retry` runs it anew")));
+            folder.append(&Event::Failed(refusal!("it was cancelled", "`fleet task retry` runs it anew")))?;
+        } else if paths.is_running() {
+            // Refused only if it has ended by itself meanwhile.
+            let _ = self.host.end(&run, &folder);
         }
-        if supervisor::paths(&folder).is_running() {
-            let mut link = Link::start(&FleetPaths::of(self.folder.clone()))?;
-            // Refused only if the pane has closed by itself meanwhile.
-            let _ = link.call(&Identity::default(), "close_pane", json!({"name": follow::pane_name(run)}));
-        }
+        thread::spawn(move || {
+            retry(ENDING, || (!paths.is_running()).then_some(()));
+            home.send_all(&run, &folder)?;
+            let spent = folder.read::<Event>(&mut 0).iter().rev().find_map(Event::spent);
+            home.say(&FromNode::Cancelled { run, spent })
+        });
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::domain::config::NodeSettings;
+use crate::domain::nodes::NodeSettings;
 use crate::domain::prelude::*;
 
 /// The code with which ssh reports its own failure, and not the program's.

@@ -12,6 +12,7 @@ use signal_hook::iterator::Signals;
 use super::call_proxy::CallProxy;
 use super::log::RunFolder;
 use crate::domain::prelude::*;
+use crate::domain::usage::Spend;
 use crate::git;
 use crate::harness::{self, Harnesses, Tally};
 use crate::home::paths::FleetPaths;
@@ -32,9 +33,18 @@ const LAST_OUTPUT: Duration = Duration::from_millis(500);
 /// How much of the end of the output its last words are read from.
 const TAIL: u64 = 256 << 10;
 
+/// How often a job's run looks at what it has spent.
+const METERING: Duration = Duration::from_secs(10);
+
+/// A job has a state root of this name in its own folder, since the user's may be on a network disk.
+pub const OWN_STATE: &str = "state";
+
 /// A run looks like a fleet to the programs in it: it has a socket, and a lock that proves it alive.
 pub fn paths(folder: &RunFolder) -> FleetPaths {
-    FleetPaths::of(folder.0.clone())
+    let (paths, own) = (FleetPaths::of(folder.0.clone()), folder.node().join(OWN_STATE));
+    let state =
+        paths.state.file_name().filter(|_| own.is_dir()).map_or(paths.state.clone(), |name| own.join(name));
+    FleetPaths { state, ..paths }
 }
 
 pub fn run(folder: &RunFolder) -> Result<()> {
@@ -55,16 +65,20 @@ pub fn run(folder: &RunFolder) -> Result<()> {
 }
 
 /// Makes the run's checkout and files, and gives what to run there.
-fn prepare(folder: &RunFolder, paths: &FleetPaths) -> Result<Program> {
-    let Posting { order, worktree } = folder.read_order()?;
-    let worktree = folder.worktree(&worktree)?;
-    check_out(&RunFolder::store(folder.node()), &worktree, &order)?;
+fn prepare(
+    folder: &RunFolder,
+    paths: &FleetPaths,
+    Posting { order, worktree, setup }: &Posting,
+) -> Result<Program> {
+    let worktree = folder.worktree(worktree)?;
+    check_out(&RunFolder::store(folder.node()), &worktree, order)?;
     let checkout: PathBuf = worktree.join(&order.inside).components().collect();
     let mut env = Environment::inherit(paths).variables();
     env.extend(std::env::var("SSH_AUTH_SOCK").map(|agent| ("SSH_AUTH_SOCK".to_owned(), agent)));
     env.insert("PWD".to_owned(), checkout.to_string_lossy().into_owned());
     let readied = order.ready(&folder.0, &folder.0)?;
     env.extend(readied.env);
+    setup.iter().try_for_each(|setup| setup.apply(folder, &worktree, &checkout, &env))?;
     Ok(Program { argv: readied.argv, env, folder: checkout, size: tty::size(io::stdin()) })
 }
 
@@ -84,7 +98,9 @@ fn check_out(store: &Path, worktree: &Path, Order { run, base, .. }: &Order) -> 
 /// Runs the runner to its end, and gives the log's last event.
 fn mind(folder: &RunFolder, paths: &FleetPaths) -> Result<Event> {
     let system = |error: io::Error| refusal!(error, "check the node's limit on open files");
-    let (program, began) = (prepare(folder, paths)?, Timestamp::now());
+    let posting: Posting = folder.read_order()?;
+    let (program, began, is_job) =
+        (prepare(folder, paths, &posting)?, Timestamp::now(), posting.setup.is_some());
     files::private_folder(paths.socket_folder())?;
     let _ = fs::remove_file(&paths.socket);
     let listener = UnixListener::bind(&paths.socket)
@@ -98,13 +114,20 @@ fn mind(folder: &RunFolder, paths: &FleetPaths) -> Result<Event> {
     folder.append(&Event::Started)?;
     let board = CallProxy::open(listener, folder.clone(), terminal, pass_keys(input));
     let (done, drained) = mpsc::channel();
-    let log = folder.clone();
+    let (log, remark) = (folder.clone(), posting.setup.and_then(|setup| setup.remark()));
+    if is_job {
+        let (board, program) = (board.clone(), program.clone());
+        thread::spawn(move || report_spending(&board, &program, began));
+    }
     thread::spawn(move || {
-        pass_output(output, &log, &board);
+        let remark = io::Cursor::new(remark.map(|text| format!("fleet: {text}\r\n")).unwrap_or_default());
+        pass_output(remark.chain(output), &log, &board);
         done.send(())
     });
 
+    let mut was_ended = false;
     let exit = signals.forever().find_map(|signal| {
+        was_ended |= signal == SIGTERM;
         if signal != SIGCHLD {
             process::signal_group(pid, Signal::HUP);
             process::signal_group(pid, Signal::CONT);
@@ -116,16 +139,29 @@ fn mind(folder: &RunFolder, paths: &FleetPaths) -> Result<Event> {
         std::iter::from_fn(process::reap).find(|(ended, _)| *ended == pid).map(|(_, exit)| exit)
     });
     let _ = drained.recv_timeout(LAST_OUTPUT);
+    // An engine ends a job by signalling all of its processes, and a runner may answer that with any code.
+    was_ended |= signals.pending().any(|signal| signal == SIGTERM);
+    let exit = if is_job && was_ended { Exit::Shutdown } else { exit.unwrap_or(Exit::Unknown) };
+    Ok(Event::Ended { exit, last_output: last_output(folder, &program), spent: spent(&program, began) })
+}
+
+/// What the runner has spent, if it has left a record of that.
+fn spent(program: &Program, began: Timestamp) -> Option<Spend> {
     let sources = harness::sources_in(&Harnesses::default(), &program.env, &program.folder, began);
     let mut tally = Tally::default();
     let counts =
         sources.iter().flat_map(|(harness, source)| tally.read(harness, source, &Default::default()));
-    let spent = (!sources.is_empty()).then(|| counts.map(|count| count.spend).sum());
-    Ok(Event::Ended {
-        exit: exit.unwrap_or(Exit::Unknown),
-        last_output: last_output(folder, &program),
-        spent,
-    })
+    (!sources.is_empty()).then(|| counts.map(|count| count.spend).sum())
+}
+
+fn report_spending(board: &CallProxy, program: &Program, began: Timestamp) {
+    let mut told = None;
+    loop {
+        thread::sleep(METERING);
+        if let Some(now) = spent(program, began).filter(|now| told.replace(*now) != Some(*now)) {
+            let _ = board.log(&Event::Spent(now));
+        }
+    }
 }
 
 /// Writes to the runner what is typed in the pane, and what is sent on the channel that it returns.
@@ -143,7 +179,7 @@ fn pass_keys(mut terminal: File) -> Sender<Vec<u8>> {
 }
 
 /// Copies the runner's output to the log and to the pane, whose terminal answers its queries, link or no link.
-fn pass_output(mut terminal: File, folder: &RunFolder, board: &CallProxy) {
+fn pass_output(mut terminal: impl Read, folder: &RunFolder, board: &CallProxy) {
     let (mut chunk, mut offset) = ([0; 16 << 10], 0);
     while let Ok(count @ 1..) = terminal.read(&mut chunk) {
         // A full disk costs the tile some output, and must not stop the run.

@@ -75,7 +75,7 @@ fn pane<'a>(task: &Task, world: &World<'a>) -> Option<&'a Pane> {
 /// The keys that a task takes as it is now, the likeliest first.
 pub fn keys(task: &Task, world: &World) -> Vec<(Nav, &'static str)> {
     let (state, progress) = (task.state(), &task.progress);
-    let is_idle = matches!(state, State::Open | State::Waiting | State::Queued) && !task.awaits_checks();
+    let is_idle = task.is_idle();
     let is_checkable =
         matches!(state, State::Open | State::Assigned | State::Fail) && progress.next.is_none();
     let offered = [

@@ -35,7 +35,10 @@ fn place(task: &Task, look: Look) -> Line<'static> {
     let joint = if matches!(task.state(), State::Assigned | State::Waiting) { " → " } else { " · " };
     match (&task.progress.assignee, &task.progress.run) {
         (Some(agent), _) => vec![joint.fg(look.theme.faint), look.party(&agent.party())].into(),
-        (None, Some(run)) => vec![" on ".fg(look.theme.faint), look.muted(&*run.node)].into(),
+        (None, Some(run)) => {
+            let job = run.job.iter().map(|job| format!(" as {job}").fg(look.theme.faint));
+            [" on ".fg(look.theme.faint), look.muted(&*run.node)].into_iter().chain(job).collect()
+        }
         (None, None) => Line::default(),
     }
 }

@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod client;
+mod cluster;
 mod isolation;
 mod keys;
 mod machine;

@@ -1,72 +1,81 @@
 //! What the home does with each thing that a node says.
 
-use super::peer::{self, Listener};
-use super::{cancels, task_of, tiles};
+use super::peer::{self, LinkId, PeerId};
+use super::{cancels, tiles};
 use crate::app::prelude::*;
-use crate::app::tasks::{runs, verdict};
+use crate::app::tasks::{runs, tasks, verdict};
+use crate::app::usage;
 use crate::domain::worktrees::first_branch;
+use crate::exec::node::cargo;
+use crate::exec::node::listener::Listener;
 use crate::git::pack::{self, Tip};
 use crate::git::{self};
-use crate::wire::link::Link;
-use crate::wire::node::{Bytes, Event, FromNode, ToNode, Word};
+use crate::wire::link::ask_within;
+use crate::wire::node::{Event, FromNode, ToNode, Word};
 use crate::wire::{Identity, Op, Request, Response};
 
 /// Acts on a message, and listens for the next. A node is believed only about the runs that it was given.
-pub fn hear(cx: &mut Context, mut listener: Listener, message: FromNode) {
-    let node = &listener.node.clone();
+pub fn hear(cx: &mut Context, link: LinkId, listener: Listener, message: FromNode) {
+    let id = &link.peer;
     match message {
-        FromNode::Hello { .. } => peer::greeted(cx, node),
-        FromNode::Beat => peer::steady(cx, node),
-        FromNode::Need { run, have } => send_code(cx, node, run, have),
+        FromNode::Hello { .. } => peer::greeted(cx, id),
+        FromNode::Beat | FromNode::Part(_) => {}
+        FromNode::Need { run, have } => send_code(cx, link.clone(), run, have),
         FromNode::Output { run, end, bytes } => {
-            if let Some(watch) = cx.state.tasks.nodes.peer(node).runs.get_mut(&run) {
+            if let Some(watch) = cx.state.tasks.nodes.watch(id, &run) {
                 watch.offset = end;
                 let pane = watch.tile;
                 cx.effect(Effect::Show { pane, bytes: bytes.0 });
             }
         }
-        FromNode::Event { run, event } => happened(cx, node, &run, event),
-        FromNode::Part(bytes) => listener.pack.extend(bytes.0),
-        FromNode::Code { run, tip } => return take_code(cx, listener, run, tip),
+        FromNode::Event { run, event } => happened(cx, id, &run, event),
+        FromNode::Code { run, tip } => return take_code(cx, link, listener, run, tip, Kind::Committed),
+        FromNode::Loose { run, tip } => return take_code(cx, link, listener, run, Ok(tip), Kind::Loose),
         FromNode::Checked { run, serial, report } => {
-            let checks = &mut cx.state.tasks.nodes.peer(node).checks;
+            let checks = &mut cx.state.tasks.nodes.peer(id).checks;
             if checks.get(&run).is_some_and(|(wanted, _)| *wanted == serial) {
                 checks.remove(&run);
-                if let Some(id) = task_of(cx, &run).map(|task| task.id.clone()) {
-                    match cx.state.tasks.nodes.peer(node).undelivered.remove(&run) {
-                        Some(why) => verdict::undelivered(cx, &id, &why),
-                        None => verdict::checked(cx, &id, report),
+                if let Some(task) = tasks(cx).with_run(&run).map(|task| task.id.clone()) {
+                    match cx.state.tasks.nodes.peer(id).undelivered.get(&run).cloned() {
+                        Some(why) => verdict::undelivered(cx, &task, &why),
+                        None => verdict::checked(cx, &task, report),
                     }
                 }
             }
         }
-        FromNode::Cancelled { run } => cancels::done(cx, node, &run),
+        FromNode::Cancelled { run, spent } => {
+            let worker = tasks(cx).with_run(&run).map(|task| task.worker.clone());
+            if let (true, Some(worker), Some(_)) = (cancels::done(cx, id, &run), worker, spent) {
+                usage::enter_run(cx, &worker, spent);
+            }
+        }
     }
-    peer::listen(cx, listener);
+    peer::listen(cx, link, listener);
 }
 
-fn happened(cx: &mut Context, node: &NodeName, run: &RunId, event: Event) {
-    let Some(watch) = cx.state.tasks.nodes.peer(node).runs.get_mut(run) else { return };
+fn happened(cx: &mut Context, id: &PeerId, run: &RunId, event: Event) {
+    let Some(watch) = cx.state.tasks.nodes.watch(id, run) else { return };
+    watch.spent = event.spent().or(watch.spent);
     match event {
         Event::Started => {
             watch.posting = None;
             runs::run_started(cx, run);
         }
-        Event::Call(request) => relay(cx, node, run, *request),
-        Event::Answered { .. } => {}
-        Event::Ended { exit, last_output, spent } => {
-            watch.ended = Some((exit, last_output, spent));
-            tiles::end_if_over(cx, node, run);
+        Event::Call(request) => relay(cx, id, run, *request),
+        Event::Answered { .. } | Event::Spent(_) => {}
+        Event::Ended { exit, last_output, .. } => {
+            watch.ended = Some((exit, last_output));
+            tiles::end_if_over(cx, id, run);
         }
-        Event::Failed(why) => tiles::fail(cx, node, run, &why.within(format!("on the node {node}"))),
+        Event::Failed(why) => tiles::fail(cx, id, run, &why.within(format!("on the node {}", id.node))),
     }
 }
 
 /// Makes a run's call on the home's own socket, under its own id and as that run, whoever it claims to be.
-fn relay(cx: &mut Context, node: &NodeName, run: &RunId, request: Request) {
+fn relay(cx: &mut Context, peer: &PeerId, run: &RunId, request: Request) {
     // With no identity the call would be the operator's.
-    let Some(agent) = task_of(cx, run).map(|task| format!("{:#}:{run}", task.worker)) else { return };
-    let Some(watch) = cx.state.tasks.nodes.peer(node).runs.get_mut(run) else { return };
+    let Some(agent) = tasks(cx).with_run(run).map(|task| format!("{:#}:{run}", task.worker)) else { return };
+    let Some(watch) = cx.state.tasks.nodes.watch(peer, run) else { return };
     let (verb, id) = match &request.op {
         Op::Call { verb, .. } => (verb.as_str(), request.id.clone()),
         Op::Mcp { message } => (message["params"]["name"].as_str().unwrap_or_default(), request.id.clone()),
@@ -76,73 +85,92 @@ fn relay(cx: &mut Context, node: &NodeName, run: &RunId, request: Request) {
     if watch.calls.insert(id.clone(), verb == "task_done").is_some() {
         return;
     }
-
     let request =
         Request { identity: Identity { agent: Some(agent), acting_as: None, ..request.identity }, ..request };
-    let (paths, node, run) = (cx.paths.clone(), node.clone(), run.clone());
-    cx.try_work(
-        move || Link::connect(&paths)?.ask(&request),
-        move |outcome, cx| {
-            let peer = cx.state.tasks.nodes.peer(&node);
-            peer.runs.get_mut(&run).map(|watch| watch.calls.remove(&id));
-            let response = match outcome {
-                Ok(answer) => Response::Done { id, answer },
-                Err(refusal) => Response::Refused { id, refusal },
-            };
-            let answer = ToNode::Tell { run: run.clone(), word: Word::Answer(response) };
-            peer.say(&answer);
-            tiles::end_if_over(cx, &node, &run);
+    let (peer, run) = (peer.clone(), run.clone());
+    cx.wait_for(ask_within(cx.paths.socket.clone(), request), move |outcome, cx| {
+        let Some(watch) = cx.state.tasks.nodes.watch(&peer, &run) else { return };
+        watch.calls.remove(&id);
+        let response = match outcome {
+            Ok(answer) => Response::Done { id, answer },
+            Err(refusal) => Response::Refused { id, refusal },
+        };
+        cx.state
+            .tasks
+            .nodes
+            .peer(&peer)
+            .say(&ToNode::Tell { run: run.clone(), word: Word::Answer(response) });
+        tiles::end_if_over(cx, &peer, &run);
+    });
+}
+
+fn send_code(cx: &mut Context, link: LinkId, run: RunId, have: Vec<CommitId>) {
+    let Some(posting) = cx.state.tasks.nodes.watch(&link.peer, &run).and_then(|watch| watch.posting.clone())
+    else {
+        return;
+    };
+    let scratch = cx.paths.state.clone();
+    cx.work_in_turn(
+        move || cargo::make(&posting, &have, &scratch),
+        move |packed, cx| match packed {
+            Ok(packs) => link.send(cx, packs),
+            Err(refusal) => tiles::fail(cx, &link.peer, &run, &refusal),
         },
     );
 }
 
-fn send_code(cx: &mut Context, node: &NodeName, run: RunId, have: Vec<CommitId>) {
-    let peer = cx.state.tasks.nodes.peer(node);
-    let (serial, node) = (peer.serial(), node.clone());
-    let Some(posting) = peer.runs.get(&run).and_then(|watch| watch.posting.as_ref()) else { return };
-    let (repo, base) = (posting.order.repo.clone(), posting.order.base.clone());
-    cx.try_work(
-        move || pack::make(&repo, &base, &have),
-        move |packed, cx| match (packed, cx.state.tasks.nodes.peer(&node)) {
-            // The link has been replaced, and the node asks again on the new one.
-            (_, peer) if peer.serial() != serial => {}
-            (Ok((tip, bytes)), peer) => {
-                Bytes::parts(&bytes).for_each(|part| peer.say(&ToNode::Part(part)));
-                peer.say(&ToNode::Code { run, tip });
-            }
-            (Err(refusal), _) => tiles::fail(cx, &node, &run, &refusal),
-        },
-    );
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Committed,
+    /// A draft of what was left uncommitted, which goes on no branch.
+    Loose,
 }
 
 /// Puts a run's commits on its branch. The next line waits for that, so a verdict never comes before its code.
-fn take_code(cx: &mut Context, mut listener: Listener, run: RunId, tip: Result<Tip>) {
-    let bytes = std::mem::take(&mut listener.pack);
-    let peer = cx.state.tasks.nodes.peer(&listener.node);
+fn take_code(
+    cx: &mut Context,
+    link: LinkId,
+    mut listener: Listener,
+    run: RunId,
+    tip: Result<Tip>,
+    kind: Kind,
+) {
+    let (pack, peer) = (listener.take_pack(), cx.state.tasks.nodes.peer(&link.peer));
     if !(peer.runs.contains_key(&run) || peer.checks.contains_key(&run) || peer.cancels.contains(&run)) {
-        return peer::listen(cx, listener);
+        return peer::listen(cx, link, listener);
     }
     // Only a task's latest run may move its branch.
-    let branch = task_of(cx, &run).map(|task| first_branch(&task.worker));
+    let branch =
+        tasks(cx).with_run(&run).filter(|_| kind == Kind::Committed).map(|task| first_branch(&task.worker));
     let repo = git::checkout_of(&cx.paths.project).unwrap_or(&cx.paths.project).to_owned();
-    let (mark, worktrees) = (format!("refs/fleet/runs/{run}"), cx.paths.worktrees());
-    cx.try_work(
-        move || pack::receive(&repo, &tip?, &bytes, &mark, branch.as_deref(), &worktrees),
-        move |received, cx| {
-            let explain = |why: Refusal| why.within(format!("the work of run {run} on {}", listener.node));
-            let (id, undelivered) =
-                (format!("code:{run}"), &mut cx.state.tasks.nodes.peer(&listener.node).undelivered);
-            match received.map_err(explain) {
-                Ok(()) => {
-                    undelivered.remove(&run);
-                    cx.failures.clear(&id);
-                }
-                Err(refusal) => {
-                    undelivered.insert(run, refusal.clone());
-                    cx.fail(&id, None, &refusal);
+    let mark = format!("refs/fleet/{}/{run}", if kind == Kind::Loose { "loose" } else { "runs" });
+    let (id, worktrees) = (format!("code:{mark}"), cx.paths.worktrees());
+    let receive =
+        move || pack::receive(&repo, &tip?, pack()?, &mark, branch.as_deref(), &worktrees).map(|()| mark);
+    cx.work_in_turn(receive, move |received, cx| {
+        let received =
+            received.map_err(|why| why.within(format!("the work of run {run} on {}", link.peer.node)));
+        match &received {
+            Ok(mark) => {
+                cx.failures.clear(&id);
+                if let Some(task) =
+                    tasks(cx).with_run(&run).filter(|_| kind == Kind::Loose).map(|task| task.id.clone())
+                {
+                    cx.witness(
+                        &Caller::FLEET,
+                        Move::Note,
+                        Some(&task),
+                        &format!("what its run left uncommitted is at {mark}"),
+                    );
                 }
             }
-            peer::listen(cx, listener);
-        },
-    );
+            Err(refusal) => cx.fail(&id, None, refusal),
+        }
+        if let Some(peer) = cx.state.tasks.nodes.peers.get_mut(&link.peer).filter(|_| kind == Kind::Committed)
+        {
+            peer.undelivered.remove(&run);
+            peer.undelivered.extend(received.err().map(|refusal| (run, refusal)));
+        }
+        peer::listen(cx, link, listener);
+    });
 }

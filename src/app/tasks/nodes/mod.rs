@@ -1,4 +1,4 @@
-//! The home's side of runs on other machines. The ledger says which there are; nothing here needs to outlast a server.
+//! The home's side of runs that it reaches by a link. The ledger says which there are; nothing here outlasts a server.
 
 pub mod cancels;
 pub mod hear;
@@ -8,20 +8,24 @@ pub mod verbs;
 
 use std::collections::HashMap;
 
-use self::peer::Peer;
-use super::runs;
+use self::peer::{Peer, PeerId};
+use super::{approval, runs, tasks};
 use crate::app::prelude::*;
 use crate::domain::Size;
 use crate::domain::acceptance::Request;
-use crate::domain::tasks::{LOCAL, Next, RunStage};
+use crate::domain::tasks::{Next, Run, RunStage};
+use crate::domain::usage::Spend;
+use crate::exec::Executor;
+use crate::git;
+use crate::git::worktree::recipe::Recipe;
 use crate::os::process::Exit;
-use crate::wire::node::{Order, Posting, ToNode};
+use crate::wire::node::{Order, Posting, Setup, ToNode};
 
 #[derive(Default)]
 pub struct Nodes {
-    peers: BTreeMap<NodeName, Peer>,
-    /// The runs of which an earlier server may have told their node. None until the ledger has been read for them.
-    inherited: Option<BTreeSet<RunId>>,
+    peers: BTreeMap<PeerId, Peer>,
+    /// The runs of which an earlier server may have told their node.
+    inherited: BTreeSet<RunId>,
     serial: u64,
 }
 
@@ -38,13 +42,22 @@ pub struct Watch {
     offset: u64,
     /// Its calls in flight, by id, and whether each is a hand-in.
     calls: HashMap<String, bool>,
-    /// Its exit, its last output and what it spent, while a hand-in that came before them is in flight.
-    ended: Option<(Exit, String, Option<crate::domain::usage::Spend>)>,
+    spent: Option<Spend>,
+    /// Its exit and its last output, while they wait for a hand-in that came before them, or for the engine's word.
+    ended: Option<(Exit, String)>,
 }
 
 impl Nodes {
-    fn peer(&mut self, node: &NodeName) -> &mut Peer {
-        self.peers.entry(node.clone()).or_default()
+    pub fn peer(&mut self, id: &PeerId) -> &mut Peer {
+        self.peers.entry(id.clone()).or_default()
+    }
+
+    pub fn get(&self, id: &PeerId) -> Option<&Peer> {
+        self.peers.get(id)
+    }
+
+    fn watch(&mut self, id: &PeerId, run: &RunId) -> Option<&mut Watch> {
+        self.peers.get_mut(id)?.runs.get_mut(run)
     }
 
     fn next_serial(&mut self) -> u64 {
@@ -53,53 +66,87 @@ impl Nodes {
     }
 }
 
-/// The task whose latest run this is. It may have ended: a cancelled run's commits still come home.
-fn task_of<'a>(cx: &'a Context, run: &RunId) -> Option<&'a Task> {
-    cx.records.tasks.with_run(run)
-}
+/// A machine of the user's, with one link for all of its runs.
+pub struct Node;
 
-/// Has a node start a run, unless it ever has.
-pub fn start(cx: &mut Context, node: &NodeName, order: Order) {
-    let Some(task) = task_of(cx, &order.run) else { return };
-    // The time in the name keeps it apart from an earlier task with the same id.
-    let (run, worktree) = (order.run.clone(), format!("{}.{}", task.id, task.added.as_second()));
-    watch(cx, node, &run, Some(Posting { order, worktree }));
-    ask(cx, node, &run);
-}
+impl Executor<Context> for Node {
+    fn unapproved(&self, cx: &Context, _: &Task, node: &NodeName) -> Vec<Command> {
+        approval::way_to(cx, node).into_iter().collect()
+    }
 
-/// Has a node end a run: now, or when it is next reached.
-pub fn cancel(cx: &mut Context, node: &NodeName, run: &RunId) {
-    let watch = cx.state.tasks.nodes.peer(node).runs.remove(run);
-    if watch.is_none_or(|watch| watch.asked) {
-        cancels::add(cx, node, run);
+    fn is_down(&self, cx: &Context, node: &NodeName) -> bool {
+        cx.state.tasks.nodes.get(&PeerId::machine(node)).is_some_and(|peer| peer.is_down)
+    }
+
+    fn start(&self, cx: &mut Context, task: &Task, run: &Run) {
+        send(cx, task, run, None);
+    }
+
+    fn resume(&self, cx: &mut Context, _: &Task, run: &Run) {
+        cx.state.tasks.nodes.inherited.insert(run.id.clone());
+        match run.stage {
+            RunStage::Recorded => {}
+            RunStage::Started => watch(cx, &PeerId::of(run), &run.id, None),
+            RunStage::Ended => runs::run_heard(cx, &run.id),
+        }
+    }
+
+    fn check(&self, cx: &mut Context, task: &Task, run: &Run, mut request: Request) {
+        request.env.insert("FLEET_AGENT".to_owned(), format!("{:#}:{}", task.worker, run.id));
+        let (id, serial) = (PeerId::of(run), cx.state.tasks.nodes.next_serial());
+        cx.state.tasks.nodes.peer(&id).checks.insert(run.id.clone(), (serial, request));
+        ask_check(cx, &id, &run.id);
+    }
+
+    /// Now, or when it is next reached.
+    fn stop(&self, cx: &mut Context, run: &Run) {
+        let id = PeerId::of(run);
+        let watch = cx.state.tasks.nodes.peer(&id).runs.remove(&run.id);
+        if watch.is_none_or(|watch| watch.asked) {
+            cancels::add(cx, &id, &run.id, run.job.as_ref());
+        }
     }
 }
 
-/// Has a node check the work of a run.
-pub fn check(cx: &mut Context, node: &NodeName, run: &RunId, request: Request) {
-    let serial = cx.state.tasks.nodes.next_serial();
-    cx.state.tasks.nodes.peer(node).checks.insert(run.clone(), (serial, request));
-    ask_check(cx, node, run);
-}
-
-/// Whether a node has failed to answer, and is being tried again.
-pub fn is_down(cx: &Context, node: &str) -> bool {
-    cx.state.tasks.nodes.peers.get(node).is_some_and(|peer| peer.is_down)
+/// Has a node start a run, unless it ever has. What an earlier run of the task brought home is where it begins.
+pub fn send(cx: &mut Context, task: &Task, run: &Run, recipe: Option<Recipe>) {
+    let order = match runs::order(cx, task, run) {
+        Ok(order) => order,
+        Err(refusal) => return runs::run_failed(cx, &run.id, &refusal),
+    };
+    // The time in the name keeps it apart from an earlier task with the same id.
+    let (target, worktree) = (runs::target(cx), format!("{}.{}", task.id, task.added.as_second()));
+    let post = move || {
+        let base = git::worktree::tip(&order.repo, &order.branch).map_or_else(target, Ok)?;
+        Ok(Posting { order: Order { base, ..order }, worktree, setup: recipe.as_ref().map(Setup::of) })
+    };
+    let (id, run) = (PeerId::of(run), run.id.clone());
+    cx.work_in_turn(post, move |posting, cx| match posting {
+        Ok(posting) if runs::begins_at(cx, &run, &posting.order.base) => {
+            watch(cx, &id, &run, Some(posting));
+            ask(cx, &id, &run);
+        }
+        Ok(_) => {}
+        Err(refusal) => runs::run_failed(cx, &run, &refusal),
+    });
 }
 
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
-    if cx.state.tasks.nodes.inherited.is_none() {
-        resume(cx);
+    let Context { state, records, panes, .. } = cx;
+    let (mut unsettled, mut dialling) = (Vec::new(), 0);
+    for (id, peer) in &mut state.tasks.nodes.peers {
+        peer.checks.retain(|run, _| records.tasks.with_run(run).is_some_and(Task::awaits_checks));
+        let has_all_tiles = tiles::forward_all(peer, panes);
+        dialling += usize::from(peer.is_dialling());
+        if !has_all_tiles || !peer.is_up() || !peer.has_business() {
+            unsettled.push(id.clone());
+        }
     }
-    let nodes: Vec<_> = cx.state.tasks.nodes.peers.keys().cloned().collect();
-    let step = |node: &NodeName| {
-        let mut checks = std::mem::take(&mut cx.state.tasks.nodes.peer(node).checks);
-        checks.retain(|run, _| task_of(cx, run).is_some_and(Task::awaits_checks));
-        cx.state.tasks.nodes.peer(node).checks = checks;
-        tiles::notice_closed(cx, node);
-        peer::reconcile(cx, node)
+    let step = |id: &PeerId| {
+        tiles::notice_closed(cx, id);
+        peer::reconcile(cx, id, &mut dialling)
     };
-    nodes.iter().filter_map(step).min()
+    unsettled.iter().filter_map(step).min()
 }
 
 /// Whether a queued task could go to this node.
@@ -108,36 +155,20 @@ fn is_awaited(cx: &Context, node: &NodeName) -> bool {
         Some(Next::Launch { node: only }) => only.as_ref().is_none_or(|only| only == node),
         _ => false,
     };
-    cx.settings.config().nodes.contains_key(node) && cx.records.tasks.queue_heads().any(could_go)
+    cx.settings.config().nodes.contains_key(node) && tasks(cx).queue_heads().any(could_go)
 }
 
-/// Takes up what the last server left. The dispatcher gives again the orders and checks that are still due.
-fn resume(cx: &mut Context) {
-    let runs = cx.records.tasks.moving().filter_map(|task| task.progress.run.clone());
-    let runs: Vec<_> = runs.filter(|run| run.node != LOCAL).collect();
-    // A task may be accepted while its run is still going.
-    let shown = cx.panes.iter().filter_map(|pane| task_of(cx, pane.run.as_ref()?)?.live_run().cloned());
-    let late: Vec<_> = shown.filter(|run| run.node != LOCAL && !runs.contains(run)).collect();
-    cx.state.tasks.nodes.inherited = Some(runs.iter().chain(&late).map(|run| run.id.clone()).collect());
-    for run in runs.into_iter().chain(late) {
-        match run.stage {
-            RunStage::Recorded => {}
-            RunStage::Started => watch(cx, &run.node, &run.id, None),
-            RunStage::Ended => runs::run_heard(cx, &run.id),
-        }
-    }
-}
-
-fn watch(cx: &mut Context, node: &NodeName, run: &RunId, posting: Option<Posting>) {
-    let (tile, size) = tiles::open(cx, node, run);
-    let asked = cx.state.tasks.nodes.inherited.as_ref().is_none_or(|inherited| inherited.contains(run));
-    let watch = Watch { posting, asked, tile, size, offset: 0, calls: HashMap::new(), ended: None };
-    cx.state.tasks.nodes.peer(node).runs.insert(run.clone(), watch);
+fn watch(cx: &mut Context, id: &PeerId, run: &RunId, posting: Option<Posting>) {
+    let (tile, size) = tiles::open(cx, &id.node, run);
+    let asked = cx.state.tasks.nodes.inherited.contains(run);
+    let watch =
+        Watch { posting, asked, tile, size, offset: 0, calls: HashMap::new(), spent: None, ended: None };
+    cx.state.tasks.nodes.peer(id).runs.insert(run.clone(), watch);
 }
 
 /// Tells a node of a run, if its link is up.
-fn ask(cx: &mut Context, node: &NodeName, run: &RunId) {
-    let peer = cx.state.tasks.nodes.peer(node);
+fn ask(cx: &mut Context, id: &PeerId, run: &RunId) {
+    let peer = cx.state.tasks.nodes.peer(id);
     let is_up = peer.is_up();
     let Some(watch) = peer.runs.get_mut(run).filter(|_| is_up) else { return };
     watch.asked = true;
@@ -146,14 +177,9 @@ fn ask(cx: &mut Context, node: &NodeName, run: &RunId) {
     peer.say(&follow);
 }
 
-fn ask_check(cx: &mut Context, node: &NodeName, run: &RunId) {
-    let peer = cx.state.tasks.nodes.peer(node);
+fn ask_check(cx: &mut Context, id: &PeerId, run: &RunId) {
+    let peer = cx.state.tasks.nodes.peer(id);
     if let Some((serial, request)) = peer.checks.get(run).cloned() {
         peer.say(&ToNode::Check { run: run.clone(), serial, request: Box::new(request) });
     }
-}
-
-/// Whether a pane is the tile of a run elsewhere, and so has no process here.
-pub fn is_remote_tile(cx: &Context, pane: PaneId) -> bool {
-    cx.state.tasks.nodes.peers.values().flat_map(|peer| peer.runs.values()).any(|watch| watch.tile == pane)
 }

@@ -1,13 +1,13 @@
 //! Listing the nodes, checking one, and installing fleet on it.
 
 use crate::app::prelude::*;
-use crate::domain::checkup::{Finding, fine, remark};
-use crate::domain::config::NodeSettings;
+use crate::app::tasks::executor_of_node;
+use crate::domain::checkup::Finding;
+use crate::domain::nodes::NodeSettings;
 use crate::domain::tasks::LOCAL;
-use crate::exec::node::install::{Installed, NodeSurvey, Target, VERSION};
+use crate::exec::checkup::{Checkup, Copy, NodeCheck};
 use crate::home::approvals::Approvals;
 use crate::home::settings::Settings;
-use crate::os::process;
 
 /// List the machines that run tasks.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
@@ -21,7 +21,7 @@ output! { NodeRow { name: NodeName, address: String, max_runs: usize, state: Str
 fn list(
     settings: &Settings,
     approvals: &Approvals,
-    live: impl Fn(&str) -> (&'static str, Option<usize>),
+    live: impl Fn(&NodeName) -> (&'static str, Option<usize>),
 ) -> Result<NodeList> {
     settings.check()?;
     let mut nodes = settings.config().nodes.clone();
@@ -31,8 +31,7 @@ fn list(
     let describe = |(name, node): (NodeName, NodeSettings)| {
         let (state, runs) = live(&name);
         let is_trusted = settings.node_command(&name).is_none_or(|command| approvals.allows(&command));
-        let (address, state) =
-            (node.ssh.unwrap_or(node.command.join(" ")), if is_trusted { state } else { "untrusted" });
+        let (address, state) = (node.address(), if is_trusted { state } else { "untrusted" });
         NodeRow { name, address, max_runs: node.max_runs, state: state.to_owned(), runs }
     };
     Ok(NodeList { nodes: nodes.into_iter().map(describe).collect() })
@@ -48,8 +47,8 @@ impl Verb for ListNodes {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<NodeList> {
         // An idle node has no link, so it may be down unnoticed.
-        let live = |name: &str| match cx.records.tasks.load(name) {
-            runs if super::is_down(cx, name) => ("down", Some(runs)),
+        let live = |name: &NodeName| match cx.records.tasks.load(name) {
+            runs if executor_of_node(cx, name).is_down(cx, name) => ("down", Some(runs)),
             0 => ("idle", Some(0)),
             runs => ("running", Some(runs)),
         };
@@ -66,7 +65,7 @@ impl Verb for ListNodes {
     }
 }
 
-/// Check that a node can be reached, and has git and fleet.
+/// Check that a node can be reached, and has git and fleet. An engine is given a trivial job.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct CheckNode {
     /// The node, as fleet.yaml names it.
@@ -76,10 +75,6 @@ pub struct CheckNode {
     #[serde(default)]
     install: bool,
 }
-
-output! { NodeCheck {
-    name: String, ok: bool, installed: bool, #[serde(flatten)] survey: NodeSurvey, findings: [Finding; 3],
-} }
 
 impl Verb for CheckNode {
     type Output = NodeCheck;
@@ -93,7 +88,7 @@ impl Verb for CheckNode {
     }
 
     fn show(check: NodeCheck) -> String {
-        check.findings.map(|finding| finding.to_string()).join("\n")
+        check.findings.iter().map(Finding::to_string).collect::<Vec<_>>().join("\n")
     }
 
     fn verdict(check: NodeCheck) -> Result<()> {
@@ -108,7 +103,7 @@ impl CheckNode {
     }
 }
 
-/// Copy this binary to a node's ~/.local/bin, if it runs there.
+/// Copy this binary to a node's ~/.local/bin, if it runs there. For Kubernetes, write a Job and a Containerfile.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct InstallNode {
     /// The node, as fleet.yaml names it.
@@ -136,91 +131,29 @@ impl Verb for InstallNode {
     }
 }
 
-/// When the binary is copied.
-enum Copy {
-    Never,
-    UnlessCurrent,
-    Always,
-}
-
 /// A look at one node.
 struct Visit {
     name: String,
     copy: Copy,
 }
 
+/// How long `fleet node check` lets its job wait in an engine's queue.
+const QUEUEING: Duration = Duration::from_secs(60);
+
 impl Visit {
     fn run(self, cx: &mut Context) -> Step<NodeCheck> {
-        let agent = Some(cx.paths.ssh_agent());
-        let target = self.target(&cx.paths.project, &cx.settings, &cx.approvals, agent)?;
-        Outcome::compute(move || self.make(&target))
+        let (places, agent) = ((&cx.paths, &cx.settings, &cx.approvals), Some(cx.paths.ssh_agent()));
+        let checkup = Checkup::new(&self.name, self.copy, places, cx.environment.variables(), agent)?;
+        Outcome::compute(move || checkup.make(QUEUEING))
     }
 
     fn offline(self, paths: &FleetPaths, asker: &Party) -> Result<NodeCheck> {
-        if *asker != Party::Operator {
-            refuse!("only the operator may check or install a node", "ask the operator");
-        }
-        self.make(&self.target(&paths.project, &Settings::load(paths), &Approvals::load(paths), None)?)
+        refuse_if!(
+            *asker != Party::Operator,
+            "only the operator may check or install a node",
+            "ask the operator"
+        );
+        let places = (paths, &Settings::load(paths), &Approvals::load(paths));
+        Checkup::new(&self.name, self.copy, places, crate::git::environment(), None)?.make(QUEUEING)
     }
-
-    fn target(
-        &self,
-        folder: &Path,
-        settings: &Settings,
-        approvals: &Approvals,
-        agent: Option<PathBuf>,
-    ) -> Result<Target> {
-        settings.fault().cloned().map_or(Ok(()), Err)?;
-        let (name, nodes) = (self.name.clone(), &settings.config().nodes);
-        refuse_if!(name == LOCAL, "`local` is this machine", "run `fleet doctor`");
-        let (node, command) = nodes.get(&*name).zip(settings.node_command(&name)).ok_or_else(|| {
-            Refusal::unknown("node", &name, nodes.keys(), "add it under `nodes` in .fleet/fleet.yaml")
-        })?;
-        if !approvals.allows(&command) {
-            refuse!(format!("{} is not approved", command.source), "run `fleet trust`");
-        }
-        Ok(Target { name, settings: node.clone(), folder: folder.to_owned(), agent })
-    }
-
-    fn make(&self, target: &Target) -> Result<NodeCheck> {
-        let mut survey = target.survey()?;
-        let installs = match self.copy {
-            Copy::Never => false,
-            Copy::UnlessCurrent => !survey.is_current(),
-            Copy::Always => true,
-        };
-        if installs {
-            target.install(&process::own_path(), &survey)?;
-            survey = target.survey()?;
-        }
-        let findings = findings(target, &survey, installs);
-        let ok = findings.iter().all(|finding| finding.ok);
-        Ok(NodeCheck { name: self.name.clone(), ok, installed: installs, survey, findings })
-    }
-}
-
-fn findings(target: &Target, survey: &NodeSurvey, installed: bool) -> [Finding; 3] {
-    let name = &target.name;
-    let advise = |ok: bool, text: String, hint: &str| Finding { ok, ..remark(text, hint) };
-    let mend =
-        if survey.is_alike() { format!("run `fleet node install {name}`") } else { target.how_to_build() };
-    let git = match &survey.git {
-        Some(version) => fine(format!("git {version}")),
-        None => {
-            advise(false, format!("{name} has no `git`"), "install it there; a task's code travels by git")
-        }
-    };
-    let fleet = match &survey.fleet {
-        None => advise(false, format!("{name} has no `fleet`"), &mend),
-        Some(Installed { path, version: None }) => {
-            advise(false, format!("{path} does not run, or is another program of that name"), &mend)
-        }
-        Some(Installed { path, version: Some(version) }) if version != VERSION => {
-            advise(true, format!("fleet {version} at {path}, and {VERSION} here"), &mend)
-        }
-        Some(Installed { path, .. }) => {
-            fine(format!("fleet {VERSION} {} {path}", if installed { "is now at" } else { "at" }))
-        }
-    };
-    [fine(format!("{name} answers, and is {}", survey.platform)), git, fleet]
 }
