@@ -44,7 +44,10 @@ def by_fleet(site: Site) -> None:
 def compare(binary: str) -> None:
     with scratch_site(binary) as site:
         site.run(str(CLUSTER), str(site.root / "slurm"), str(CPUS_OF_A_NODE))
-        site.env |= {"SLURM_CONF": f"{site.root}/slurm/slurm.conf", "PATH": f"{Path(binary).parent}:/usr/bin:/bin"}
+        site.env |= {
+            "SLURM_CONF": f"{site.root}/slurm/slurm.conf",
+            "PATH": f"{Path(binary).parent}:/usr/bin:/bin",
+        }
         site.start({}, runner=command("{label}"), nodes={"hpc": {"engine": "slurm", "max_runs": TASKS}})
         seconds = []
         for way in (bare, by_fleet):

@@ -1,6 +1,7 @@
 """The server's threads and a key's echo, with a long queue and many runs on an engine that only pretends.
 
-Its tools are shell scripts under Slurm's names. Each link is a real process, and one other process speaks on all of them.
+Its tools are shell scripts under Slurm's names. Each link is a real process, and one other
+process speaks on all of them.
 """
 
 import json
@@ -24,7 +25,7 @@ TOOLS = {
     "sbatch": 'for word; do :; done; echo "$$|RUNNING|0|None|${word#*=}" >>~/jobs; echo $$',
     "squeue": "cat ~/jobs",
     "scancel": "true",
-    "srun": 'for run; do :; done; echo "$$ $run" >>~/links; exec sleep 9999',
+    "srun": 'for run; do :; done; exec 3>&1; echo "$$ $run" >>~/links; exec sleep 9999',
 }
 
 
@@ -38,7 +39,7 @@ def speak(links: Path) -> None:
     while True:
         for line in links.read_text().split("\n")[len(mouths) : -1]:
             pid, run = line.split()
-            mouths.append((os.open(f"/proc/{pid}/fd/1", os.O_WRONLY), run))
+            mouths.append((os.open(f"/proc/{pid}/fd/3", os.O_WRONLY), run))
             say(mouths[-1][0], {"hello": {"protocol": 1, "fleet": "stand-in"}})
             say(mouths[-1][0], {"event": {"run": run, "event": "started"}})
         turn += 1
@@ -87,11 +88,13 @@ def compare(binary: str) -> None:
             tasks = site.link.call("list_tasks", limit=RUNNING)["tasks"]
             return all(task["state"] == "running" for task in tasks)
 
-        until(are_running, "the runs")
+        until(are_running, "the runs", patience=120)
         busy = measure(site, typist)
         speaker.kill()
         # Its jobs never end, so a stop would wait for them.
         for pid in reversed(site.processes()):
             os.kill(pid, signal.SIGKILL)
-    rows = [[name, number(quiet[name]), number(busy[name]), f"{busy[name] / quiet[name]:.2f}"] for name in quiet]
+    rows = [
+        [name, number(quiet[name]), number(busy[name]), f"{busy[name] / quiet[name]:.2f}"] for name in quiet
+    ]
     print(table(["Stand-in", "Quiet", f"{RUNNING:,} running, {QUEUED:,} queued", "Ratio"], rows))

@@ -120,6 +120,9 @@ nodes:
   local: {max_runs: 1}
   box: {ssh: me@box, max_runs: 4}
   pod: {command: [kubectl, exec, -i, builder, --]}
+  # Each run is one job. `args` go to sbatch, or to every kubectl.
+  hpc: {engine: slurm, max_runs: 200, args: [--partition, cpu], poll: 1s, abandon_after: 2h}
+  cloud: {engine: kubernetes, max_runs: 50, namespace: agents, template: job.yaml}
 
 # For example; trust. harness.yaml, beside this file, has the keys.
 harnesses:

@@ -16,6 +16,8 @@ pub struct Panes {
     panes: BTreeMap<PaneId, Pane>,
     /// Where to look first for an agent's pane. A rename leaves it out of date.
     seats: BTreeMap<Prefix, PaneId>,
+    /// Those that may have input for their programs, unless any may. The loop asks at every turn, among thousands.
+    touched: Option<BTreeSet<PaneId>>,
     /// The highest id ever given.
     last_id: u32,
 }
@@ -38,6 +40,7 @@ impl Panes {
     pub fn insert(&mut self, pane: Pane) {
         self.last_id = self.last_id.max(pane.id.0);
         self.seats.extend(pane.agent.clone().map(|agent| (agent, pane.id)));
+        self.touched = None;
         self.panes.insert(pane.id, pane);
     }
 
@@ -51,6 +54,7 @@ impl Panes {
     }
 
     pub fn get_mut(&mut self, id: PaneId) -> Option<&mut Pane> {
+        self.touched.as_mut().map(|touched| touched.insert(id));
         self.panes.get_mut(&id)
     }
 
@@ -59,7 +63,20 @@ impl Panes {
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Pane> {
+        self.touched = None;
         self.panes.values_mut()
+    }
+
+    /// Offers `write` each pane that has input for its program.
+    pub fn drain_input(&mut self, mut write: impl FnMut(&mut Pane)) {
+        let has_input = |pane: &Pane| !pane.input().is_empty();
+        let all = || self.panes.values().filter(|pane| has_input(pane)).map(|pane| pane.id).collect();
+        self.touched.get_or_insert_with(all).retain(|id| {
+            self.panes.get_mut(id).filter(|pane| has_input(pane)).is_some_and(|pane| {
+                write(pane);
+                has_input(pane)
+            })
+        });
     }
 
     pub fn of_agent(&self, prefix: &Prefix) -> Option<&Pane> {

@@ -49,6 +49,8 @@ pub struct Calls {
     /// Finished, and waiting for the batch with this number.
     unsaved: VecDeque<(u64, Asker, Answer)>,
     stored: Stored,
+    /// The batches that the store has yet to report on, each with the revision of the records that it ends at.
+    batches: VecDeque<(u64, u64)>,
     ready: Vec<(Asker, Result<Answer>)>,
     /// The results of the latest calls that changed something, by id.
     results: VecDeque<(String, Value)>,
@@ -66,6 +68,7 @@ impl Calls {
             unsubmitted: Vec::new(),
             unsaved: VecDeque::new(),
             stored: Stored { tried: 0, logged: Ok(()), written: Ok(()), alerts: Vec::new(), restored: false },
+            batches: VecDeque::new(),
             ready: Vec::new(),
             results: VecDeque::new(),
             inherited: results.into_iter().collect(),
@@ -162,12 +165,18 @@ impl Calls {
         cx.save_pending();
         if let Some(batch) = cx.records.take_batch() {
             store.submit(batch);
+            self.batches.push_back((store.submitted(), cx.records.revision()));
         }
         self.unsaved
             .extend(self.unsubmitted.drain(..).map(|(asker, answer)| (store.submitted(), asker, answer)));
     }
 
-    pub fn stored(&mut self, report: Stored) {
+    pub fn stored(&mut self, report: Stored, cx: &mut Context) {
+        while let Some((_, revision)) =
+            self.batches.pop_front_if(|(batch, _)| *batch <= report.tried && report.logged.is_ok())
+        {
+            cx.records.saved_revision = revision;
+        }
         self.stored = report;
     }
 

@@ -23,6 +23,8 @@ pub enum Event {
     KeeperGone,
     /// A worker has finished: for the call with this ticket, if one waits.
     Worked(Option<u64>, Sequel),
+    /// What a feature was waiting for has come.
+    Awaited(Sequel),
     Stored(Stored),
     /// All the dropped files that are ready.
     Dropped(Vec<Found>),

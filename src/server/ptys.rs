@@ -156,14 +156,14 @@ impl Ptys {
 
     /// Writes what waits in each pane's queue, as far as there is room.
     pub fn poll_write(&mut self, task: &mut Context, panes: &mut Panes) {
-        for pane in panes.iter_mut().filter(|pane| !pane.input().is_empty()) {
+        panes.drain_input(|pane| {
             self.rouse(pane.id);
-            let Some(pty) = self.ptys.get_mut(&pane.id) else { continue };
+            let Some(pty) = self.ptys.get_mut(&pane.id) else { return };
             while !pane.input().is_empty()
                 && let Poll::Ready(written) = pty.stream.poll_write(task, pane.input())
             {
                 pane.consume_input(written);
             }
-        }
+        });
     }
 }

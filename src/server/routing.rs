@@ -17,7 +17,7 @@ use crate::wire::{Leave, Op, Request, Response};
 /// How long after a change a file is read. An editor saves in several steps.
 const STILL: Duration = Duration::from_millis(30);
 
-/// For how long calls that are already waiting are taken in before the fleet settles, once for them all.
+/// For how long calls, and news from links, that are already waiting are taken in before the fleet settles, once for them all.
 const BURST: Duration = Duration::from_millis(2);
 
 impl Server {
@@ -40,7 +40,8 @@ impl Server {
 
     fn event(&mut self, event: Event) {
         // The caller sends it again to the next server, and that does a worker's step again.
-        if matches!(event, Event::Request(..) | Event::Worked(..)) && !self.check_places() {
+        if matches!(event, Event::Request(..) | Event::Worked(..) | Event::Awaited(_)) && !self.check_places()
+        {
             return;
         }
         let Self { cx, terminals, clients, scene, .. } = self;
@@ -66,11 +67,15 @@ impl Server {
             },
             Event::Keeper(news, fd) => terminals.hear(news, fd, cx, clients, scene),
             Event::KeeperGone => terminals.replace_keeper(cx, &self.events),
-            Event::Worked(ticket, sequel) => {
-                self.calls.resume(ticket, sequel, cx);
+            Event::Worked(ticket, sequel) => self.calls.resume(ticket, sequel, cx),
+            Event::Awaited(sequel) => {
+                self.calls.resume(None, sequel, cx);
                 if cx.has_only_output() {
-                    return cx.take_effects().into_iter().for_each(|effect| self.carry_out(effect));
+                    cx.take_effects().into_iter().for_each(|effect| self.carry_out(effect));
+                } else {
+                    self.burst_began.get_or_insert_with(Instant::now);
                 }
+                return;
             }
             Event::Stored(report) => self.stored(report),
             Event::Dropped(found) => mail::take_drops(cx, found),
@@ -96,7 +101,7 @@ impl Server {
         if is_all && report.logged.is_ok() {
             cx.announce(&AppEvent::Saved { in_home: report.written.is_ok() });
         }
-        self.calls.stored(report);
+        self.calls.stored(report, cx);
         self.disk.committer.nudge();
     }
 

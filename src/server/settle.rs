@@ -93,7 +93,7 @@ impl Server {
             }
             Effect::Await(future) => {
                 let events = self.events.clone();
-                return drop(tokio::spawn(async move { events.send(Event::Worked(None, future.await)) }));
+                return drop(tokio::spawn(async move { events.send(Event::Awaited(future.await)) }));
             }
             Effect::Work(work) => calls::start_work(&self.events, None, work),
             Effect::LookForDrops => self.disk.drop_scanner.nudge(),

@@ -63,7 +63,8 @@ fn goes_to_a_merge_through_every_mishap(stage: &Stage, node: Value, lose: &str, 
     rig.kill_server_process();
     model.release("restarted");
     assert_eq!(wait(rig, r#""landed":true"#)["hand_in"]["note"], "It is noted");
-    assert_eq!((rig.read("notes.txt").as_str(), model.sent("Note the valve").len()), ("A valve", 3));
+    let starts = model.sent("Note the valve").into_iter().filter(|request| request.results.is_empty());
+    assert_eq!((rig.read("notes.txt").as_str(), starts.count()), ("A valve", 3));
     crate::rig::until("its tokens", || {
         (rig.json(&["usage"])["total"]["tokens"].as_u64() > Some(0)).then_some(())
     });

@@ -1,7 +1,8 @@
 """Stands in for the kubelets of two nodes, where no container can run.
 
-It runs a pod's first container as a plain process, reports its status, and serves `kubectl exec`. An image with
-"missing" in its name cannot be pulled, a process that is killed counts as out of memory, and a node with a taint is dead.
+It runs a pod's first container as a plain process, reports its status, and serves `kubectl exec`. An image
+with "missing" in its name cannot be pulled, a process that is killed counts as out of memory, and a node
+with a taint is dead.
 
 Usage: kubelet.py FOLDER PATH, where FOLDER has cert.pem and key.pem, and PATH is that of the pods.
 """
@@ -47,7 +48,9 @@ def api(method: str, path: str, body: Json | None = None) -> Json:
     kind = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
     headers = {"Authorization": "Bearer test-token", "Content-Type": kind}
     data = None if body is None else json.dumps(body).encode()
-    with urlopen(Request(f"https://127.0.0.1:6443/api/v1/{path}", data, headers, method=method), context=TRUST) as answer:
+    with urlopen(
+        Request(f"https://127.0.0.1:6443/api/v1/{path}", data, headers, method=method), context=TRUST
+    ) as answer:
         found: Json = json.load(answer)
         return found
 
@@ -58,14 +61,21 @@ def start(pod: Json) -> Container:
     (home / ".gitconfig").write_text("[user]\nname = Pod\nemail = pod@example.com\n")
     env = {"PATH": PATH, "HOME": str(home), "TMPDIR": str(home)}
     for source in spec.get("envFrom", []):
-        secret = api("GET", f"namespaces/{pod['metadata']['namespace']}/secrets/{source['secretRef']['name']}")
+        secret = api(
+            "GET", f"namespaces/{pod['metadata']['namespace']}/secrets/{source['secretRef']['name']}"
+        )
         env |= {name: base64.b64decode(value).decode() for name, value in secret.get("data", {}).items()}
-    return Container(subprocess.Popen(spec["command"], env=env, cwd=home, stdin=subprocess.DEVNULL, process_group=0), env)
+    return Container(
+        subprocess.Popen(spec["command"], env=env, cwd=home, stdin=subprocess.DEVNULL, process_group=0), env
+    )
 
 
 def tend(pod: Json) -> None:
     name, spec = pod["metadata"]["name"], pod["spec"]["containers"][0]
-    path, is_deleted = f"namespaces/{pod['metadata']['namespace']}/pods/{name}", "deletionTimestamp" in pod["metadata"]
+    path, is_deleted = (
+        f"namespaces/{pod['metadata']['namespace']}/pods/{name}",
+        "deletionTimestamp" in pod["metadata"],
+    )
     state: Json
     if "missing" in spec["image"]:
         phase = "Failed" if is_deleted else "Pending"
@@ -77,11 +87,24 @@ def tend(pod: Json) -> None:
             container.process.terminate()
         phase, state = "Running", {"running": {}}
         if (code := container.process.poll()) is not None:
-            phase, reason = "Failed" if code else "Succeeded", "OOMKilled" if code == -signal.SIGKILL else "Error"
+            phase, reason = (
+                "Failed" if code else "Succeeded",
+                "OOMKilled" if code == -signal.SIGKILL else "Error",
+            )
             state = {"terminated": {"exitCode": code if code >= 0 else 128 - code, "reason": reason}}
     if pod["status"]["phase"] != phase or "containerStatuses" not in pod["status"]:
-        status = {"name": spec["name"], "image": spec["image"], "imageID": "", "ready": False, "restartCount": 0}
-        api("PATCH", f"{path}/status", {"status": {"phase": phase, "containerStatuses": [status | {"state": state}]}})
+        status = {
+            "name": spec["name"],
+            "image": spec["image"],
+            "imageID": "",
+            "ready": False,
+            "restartCount": 0,
+        }
+        api(
+            "PATCH",
+            f"{path}/status",
+            {"status": {"phase": phase, "containerStatuses": [status | {"state": state}]}},
+        )
     if is_deleted and phase != "Running" and pod["metadata"].get("deletionGracePeriodSeconds"):
         api("DELETE", path, {"gracePeriodSeconds": 0})
 
@@ -101,7 +124,9 @@ class Exec(BaseHTTPRequestHandler):
         self.end_headers()
         self.turn, self.close_connection, pipe = threading.Lock(), True, subprocess.PIPE
         command = parse_qs(url.query)["command"]
-        with subprocess.Popen(command, env=container.env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0) as process:
+        with subprocess.Popen(
+            command, env=container.env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0
+        ) as process:
             threading.Thread(target=self.take, args=[process.stdin], daemon=True).start()
             errors = threading.Thread(target=self.give, args=[STDERR, process.stderr])
             errors.start()
@@ -109,7 +134,9 @@ class Exec(BaseHTTPRequestHandler):
             errors.join()
             causes = [{"reason": "ExitCode", "message": str(process.wait())}]
             failure = {"status": "Failure", "reason": "NonZeroExitCode", "details": {"causes": causes}}
-            self.frame(2, bytes([STATUS]) + json.dumps(failure if process.wait() else {"status": "Success"}).encode())
+            self.frame(
+                2, bytes([STATUS]) + json.dumps(failure if process.wait() else {"status": "Success"}).encode()
+            )
             self.frame(8, (1000).to_bytes(2))
 
     def frame(self, opcode: int, payload: bytes) -> None:
@@ -157,7 +184,11 @@ def main() -> None:
     while True:
         time.sleep(0.2)
         try:
-            alive = {node["metadata"]["name"] for node in api("GET", "nodes")["items"] if "taints" not in node["spec"]}
+            alive = {
+                node["metadata"]["name"]
+                for node in api("GET", "nodes")["items"]
+                if "taints" not in node["spec"]
+            }
             for pod in api("GET", "pods")["items"]:
                 if pod["spec"].get("nodeName") in alive:
                     tend(pod)

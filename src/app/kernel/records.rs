@@ -15,6 +15,8 @@ pub struct Records {
     pen: Pen,
     batch: Batch,
     revision: u64,
+    /// The revision that is on disk.
+    pub saved_revision: u64,
     gate_revision: u64,
     /// How often `pending` has been set for this batch.
     pendings: usize,
@@ -30,7 +32,15 @@ impl std::ops::Deref for Records {
 
 impl Records {
     pub fn new(ledger: Ledger, pen: Pen) -> Self {
-        Self { ledger, pen, batch: Batch::default(), revision: 0, gate_revision: 0, pendings: 0 }
+        Self {
+            ledger,
+            pen,
+            batch: Batch::default(),
+            revision: 0,
+            saved_revision: 0,
+            gate_revision: 0,
+            pendings: 0,
+        }
     }
 
     /// Counts the facts, and the changes to files.

@@ -4,7 +4,7 @@ use std::fs;
 
 use super::nodes::peer::PeerId;
 use super::nodes::{self, Node, tiles};
-use super::{amend, approval, local, runs, tasks, verdict};
+use super::{Dispatch, amend, approval, local, runs, tasks, verdict};
 use crate::app::prelude::*;
 use crate::domain::acceptance::{Report, Request};
 use crate::domain::nodes::NodeSettings;
@@ -150,9 +150,8 @@ pub fn way_in(cx: &Context, node: &NodeName, run: &RunId) -> Result<Option<std::
 
 pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     // A run is sent only to a job that is on record, so of two jobs for it, only one can ever start it.
-    while let Some(run) =
-        (!cx.state.tasks.unsaved).then(|| cx.state.tasks.engines.ready.pop_first()).flatten()
-    {
+    let Dispatch { engines, unsaved, .. } = &mut cx.state.tasks;
+    for run in engines.ready.extract_if(.., |run| !unsaved.contains_key(run)).collect::<Vec<_>>() {
         send(cx, &run);
     }
     let nodes: Vec<_> = cx.state.tasks.engines.trackers.keys().cloned().collect();
@@ -236,7 +235,6 @@ fn hear(cx: &mut Context, node: &NodeName, run: &RunId, news: News) {
     match news {
         News::Submitted(job) => {
             let Some(task) = runs::live(cx, run) else { return release(cx, node, run, false) };
-            cx.state.tasks.unsaved = true;
             amend(cx, &task.id, |progress| {
                 progress.run.iter_mut().for_each(|run| run.job = Some(job.clone()));
                 progress.reason = Some(format!("{node} has taken it"));

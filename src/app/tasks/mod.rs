@@ -59,6 +59,7 @@ fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     if !std::mem::replace(&mut cx.state.tasks.has_resumed, true) {
         runs::resume(cx);
     }
+    cx.state.tasks.unsaved.retain(|_, revision| *revision > cx.records.saved_revision);
     landing::reconcile(cx);
     local::watch(cx);
     if !engines::is_stopping(cx) {
@@ -77,7 +78,6 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
             queue::wake_all(cx);
         }
         AppEvent::SettingsChanged | AppEvent::Approved(_) => queue::wake_all(cx),
-        AppEvent::Saved { .. } => cx.state.tasks.unsaved = false,
         _ => {}
     }
 }
@@ -85,8 +85,9 @@ fn on_event(cx: &mut Context, event: &AppEvent) {
 /// What the dispatcher knows besides its records. A new server starts well with none of it.
 #[derive(Default)]
 pub struct Dispatch {
-    /// A run, its job or its verdict is not yet on disk. Nothing starts or is released that a crash could leave unexplained.
-    unsaved: bool,
+    /// The runs whose tasks have moved, each until this revision of the records is on disk. Till then it is not started
+    /// and its job is not released, since a crash would leave that unexplained.
+    unsaved: BTreeMap<RunId, u64>,
     has_resumed: bool,
     /// The runs that this server has set going, and that have yet to start.
     starting: BTreeSet<RunId>,
@@ -125,7 +126,9 @@ fn amend(cx: &mut Context, id: &TaskId, change: impl FnOnce(&mut Progress)) {
         self::reclaim::task_settled(cx, &id);
     }
     queue::wake_followers(cx, &id);
+    let run = progress.run.as_ref().map(|run| run.id.clone());
     cx.record(Fact::TaskMoved { id, progress: Box::new(progress) });
+    cx.state.tasks.unsaved.extend(run.map(|run| (run, cx.records.revision())));
 }
 
 /// Who hears of a task's verdict, and gives it where no machine can: never its worker, nor one who has left.

@@ -151,7 +151,6 @@ fn record_run(cx: &mut Context, id: &TaskId, node: NodeName, pinned: bool) {
         pinned,
         job: None,
     };
-    cx.state.tasks.unsaved = true;
     amend(cx, id, |progress| {
         (progress.state, progress.reason) = standing;
         (progress.next, progress.run) = (None, Some(run));

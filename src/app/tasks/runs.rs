@@ -1,6 +1,6 @@
 //! The life of a headless run, on this machine or another. All that is told of a run may be told twice.
 
-use super::{amend, executor, hand_in, local, prompt, tasks, verdict};
+use super::{Dispatch, amend, executor, hand_in, local, prompt, tasks, verdict};
 use crate::app::prelude::*;
 use crate::domain::tasks::{ATTEMPTS, Next, Run, RunStage, State, with_variables};
 use crate::domain::text::tail;
@@ -16,9 +16,11 @@ pub const LAST_OUTPUT: usize = 16 << 10;
 
 /// Sets going each run that is on record and has not started. After a restart that is done again.
 pub fn start_recorded(cx: &mut Context) {
-    let is_due = |run: &Run| run.stage == RunStage::Recorded && !cx.state.tasks.starting.contains(&run.id);
-    let due =
-        tasks(cx).moving().filter(|task| !cx.state.tasks.unsaved && task.live_run().is_some_and(is_due));
+    let Dispatch { starting, unsaved, .. } = &cx.state.tasks;
+    let is_due = |run: &Run| {
+        run.stage == RunStage::Recorded && !starting.contains(&run.id) && !unsaved.contains_key(&run.id)
+    };
+    let due = tasks(cx).moving().filter(|task| task.live_run().is_some_and(is_due));
     for task in due.filter(|task| !cx.state.tasks.sweeps.holds(task)).cloned().collect::<Vec<_>>() {
         let Some(run) = task.live_run().cloned() else { continue };
         cx.state.tasks.starting.insert(run.id.clone());

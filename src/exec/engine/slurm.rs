@@ -191,4 +191,16 @@ mod tests {
         }
         assert!(read("RUNNING").is_err());
     }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn no_answer_gives_an_id_that_is_unfit_for_a_command_line(
+            listing in r"([0-9-]{0,3}\|(FAILED|RUNNING|PENDING|\PC{0,3})\|[0-9:-]{0,12}\|.{0,5}\|t-.{0,3}\n){0,3}"
+        ) {
+            for job in read_listing(&listing, "t").unwrap_or_default() {
+                assert!(job.id.starts_with(|c: char| c.is_ascii_digit()), "{}", job.id);
+            }
+        }
+    }
 }

@@ -54,8 +54,6 @@ pub struct Peer {
     pub undelivered: BTreeMap<RunId, Refusal>,
     /// Its link has failed, and it has not answered since.
     pub is_down: bool,
-    /// A job is no longer wanted, and is released once the reason is on disk.
-    is_done: bool,
     wire: Option<Wire>,
     failures: u32,
     retry: Option<Timestamp>,
@@ -121,7 +119,6 @@ pub fn reconcile(cx: &mut Context, id: &PeerId, dialling: &mut usize) -> Option<
         part(cx, id);
         return None;
     }
-    peer.is_done = false;
     if peer.wire.is_none() && peer.retry.is_none_or(|retry| retry <= cx.now) && *dialling < DIALS {
         match way_in(cx, id) {
             Ok(Some(command)) => {
@@ -135,17 +132,15 @@ pub fn reconcile(cx: &mut Context, id: &PeerId, dialling: &mut usize) -> Option<
     cx.state.tasks.nodes.peer(id).retry.filter(|retry| *retry > cx.now)
 }
 
-/// Hangs up, and lets a job go.
+/// Hangs up. A job is let go once its run's verdict is on disk.
 fn part(cx: &mut Context, id: &PeerId) {
-    let dispatch = &mut cx.state.tasks;
     if let Some(run) = &id.job_of {
-        let peer = dispatch.nodes.peer(id);
-        let (is_new, is_up) = (!std::mem::replace(&mut peer.is_done, true), peer.is_up());
-        dispatch.unsaved |= is_new && cx.records.unsaved() > 0;
-        if dispatch.unsaved {
+        if cx.state.tasks.unsaved.contains_key(run) {
             return;
         }
-        dispatch.nodes.peer(id).say(&ToNode::Release);
+        let peer = cx.state.tasks.nodes.peer(id);
+        let is_up = peer.is_up();
+        peer.say(&ToNode::Release);
         engines::release(cx, &id.node, run, is_up);
     }
     cx.state.tasks.nodes.peers.remove(id);
