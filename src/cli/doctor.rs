@@ -29,9 +29,12 @@ use crate::ui::Prefs;
 use crate::wire::link::Link;
 use crate::{git, os};
 
-pub fn run(invocation: &Invocation) -> Result<()> {
+pub fn run(invocation: &Invocation, trial: Option<&str>) -> Result<()> {
     invocation.check_operator("fleet doctor")?;
     let paths = invocation.paths()?;
+    if let Some(harness) = trial {
+        return report(invocation, &super::trial::run(invocation, &paths, harness)?);
+    }
     let settings = Settings::load(&paths);
     invocation.lend_login(&paths);
     let ask = |verb| Link::connect(&paths)?.call(&invocation.identity, verb, Value::Null).map(|it| it.result);
@@ -50,6 +53,10 @@ pub fn run(invocation: &Invocation) -> Result<()> {
     let needs = status.iter().flatten().find_map(|_| ask(ListNeeds::NAME).ok()).unwrap_or_default();
     let standing = failures(&needs).filter(|failure| findings.iter().all(|known| known.text != failure.text));
     findings.extend(standing.collect::<Vec<_>>());
+    report(invocation, &findings)
+}
+
+fn report(invocation: &Invocation, findings: &[Finding]) -> Result<()> {
     let faults = findings.iter().filter(|finding| !finding.ok).count();
     let result = json!({"ok": faults == 0, "findings": findings});
     output::result(invocation, &result, |_| {
@@ -260,15 +267,10 @@ fn harnesses(paths: &FleetPaths, settings: &Settings, fleets_path: Option<&str>)
     if let Some((own, fleets)) = env.get_mut("PATH").zip(fleets_path) {
         own.insert_str(0, &format!("{fleets}:"));
     }
-    let mut names = vec!["claude", "codex", "gemini"];
-    names.extend(
-        settings
-            .config()
-            .harnesses
-            .keys()
-            .map(String::as_str)
-            .filter(|name| !["claude", "codex", "gemini"].contains(name)),
-    );
+    let mut names: Vec<_> = settings.harnesses().clis().map(|cli| cli.name().to_owned()).collect();
+    let own: Vec<_> =
+        settings.config().harnesses.keys().filter(|name| !names.contains(name)).cloned().collect();
+    names.extend(own);
     names.retain(|name| settings.harness_command(name).is_none_or(|command| approvals.allows(&command)));
     std::thread::scope(|scope| {
         let known = names.iter().filter_map(|name| settings.harnesses().get(name).ok());

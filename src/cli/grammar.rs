@@ -93,7 +93,11 @@ pub enum Command {
         list: bool,
     },
     /// Check the set-up, each agent CLI and every config file.
-    Doctor,
+    Doctor {
+        /// Instead, try this agent CLI in the running fleet. It takes two turns of its model.
+        #[arg(long = "try", value_name = "CLI")]
+        trial: Option<String>,
+    },
     /// Serve an agent's tools over MCP, on standard input and output.
     Mcp,
     /// Handle one of an agent CLI's hooks, in that CLI's JSON.

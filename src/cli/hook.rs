@@ -43,7 +43,7 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     if identity.starts_with("task-") && std::env::var_os("FLEET_TASK").is_some() {
         return Ok(());
     }
-    let Ok(payload) = channel::parse::<Value>(&bytes) else {
+    let Ok(mut payload) = channel::parse::<Value>(&bytes) else {
         if BEFORE_TOOL.iter().any(|name| String::from_utf8_lossy(&bytes).contains(&format!("\"{name}\""))) {
             block(&refusal!("fleet cannot read this tool call", "if it is very large, make it in parts"));
         }
@@ -51,6 +51,10 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     };
 
     let paths = invocation.paths();
+    let gated = || Some(<dyn Dialect>::of(&harness, &Gate::read(paths.as_ref().ok()?).ok()?.harnesses));
+    if let Some(dialect) = <dyn Dialect>::named(&harness).or_else(gated) {
+        dialect.complete(&mut payload);
+    }
     let mut ruling = Ruling::default();
     if BEFORE_TOOL.iter().any(|name| payload["hook_event_name"] == *name) {
         ruling = catch_unwind(|| rule(paths.clone(), identity, has_joined, &harness, &payload))
@@ -86,13 +90,13 @@ fn rule(
         Some(agent) => Gate::for_session(&paths, agent, payload["cwd"].as_str().map(Path::new)),
         None => Gate::read(&paths),
     });
-    let dialect = Dialect::of(harness, gate.as_ref().map_or(&BTreeMap::new(), |gate| &gate.harnesses));
+    let dialect = <dyn Dialect>::of(harness, gate.as_ref().map_or(&BTreeMap::new(), |gate| &gate.harnesses));
     let hook = dialect.read(payload);
     let (edits, is_command) = match &hook.event {
         HookEvent::BeforeTool(call) if call.edits => (&call.changes, call.is_command),
         _ => return Ruling::default(),
     };
-    let deny = |reason: String| dialect.answer(&hook, HookReply::Deny(reason));
+    let deny = |reason: String| dialect.print(&hook, HookReply::Deny(reason));
     let undecided = |cause: &str| {
         let refusal =
             refusal!("fleet cannot tell whether you may edit this: {cause}", "tell the operator, and stop");

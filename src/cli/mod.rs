@@ -13,6 +13,7 @@ mod phone;
 mod progress;
 mod relay;
 mod setup;
+mod trial;
 mod uninstall;
 mod verb;
 
@@ -134,7 +135,7 @@ fn run(invocation: &Invocation, command: Command) -> Result<()> {
         Command::Hook { harness } => hook::run(invocation, harness),
         Command::Trust { list } => setup::trust(invocation, list),
         Command::Uninstall { dry_run } => uninstall::run(invocation, dry_run),
-        Command::Doctor => doctor::run(invocation),
+        Command::Doctor { trial } => doctor::run(invocation, trial.as_deref()),
         Command::Completions { agents: true, .. } => completion::agents(invocation),
         Command::Completions { shell, .. } => completion::script(shell),
         Command::Man { into } => manual::pages(into.as_deref()),

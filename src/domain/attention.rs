@@ -61,6 +61,8 @@ pub enum NeedKind {
     Task { task: TaskId },
     /// Work that has stopped, and that a nudge did not move. Settled by moving it, or by `dismiss`.
     Stalled { unmerged: bool },
+    /// Agents at a usage limit, and another CLI that is installed. Settled by time, or by `move_agents`.
+    Limit { agents: Vec<Prefix>, to: String },
     /// Settled by mending it, or by `dismiss`.
     Failure,
 }

@@ -88,6 +88,13 @@ impl Config {
         default.chain(self.agents.iter().filter(|(key, _)| key.parse().as_ref() == Ok(prefix)))
     }
 
+    /// An agent's settings, less what is meant for a CLI that the agent has been moved away from.
+    pub fn launch_settings(&self, agent: &super::agents::Agent) -> AgentSettings {
+        let all = self.settings(&agent.prefix);
+        let is_left = agent.moved_from.is_some() && all.harness.as_ref() != Some(&agent.harness);
+        if is_left { AgentSettings { model: None, effort: None, args: None, ..all } } else { all }
+    }
+
     /// An agent's own settings over the default ones. `args` replace the default's; `env` adds to it.
     pub fn settings(&self, prefix: &Prefix) -> AgentSettings {
         self.layers(prefix).fold(AgentSettings::default(), |base, (_, own)| AgentSettings {

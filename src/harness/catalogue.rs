@@ -9,9 +9,6 @@ use crate::domain::prelude::*;
 use crate::formats::yaml;
 use crate::term::emulator::Terminal;
 
-/// The agent CLIs, in the order in which they are offered.
-const CLIS: [&str; 3] = ["claude", "codex", "gemini"];
-
 /// A definition in the binary, parsed on first use.
 struct BuiltIn {
     name: &'static str,
@@ -27,7 +24,13 @@ macro_rules! built_in {
     }),+]};
 }
 
-static BUILT_IN: [BuiltIn; 5] = built_in!("claude", "codex", "gemini", "shell", "scripted");
+/// The agent CLIs come first, in the order in which they are offered.
+static BUILT_IN: [BuiltIn; 9] =
+    built_in!("claude", "codex", "gemini", "opencode", "pi", "copilot", "qwen", "shell", "scripted");
+
+fn cli_names<'a>() -> impl Iterator<Item = &'a str> {
+    BUILT_IN.iter().map(|built_in| built_in.name).take_while(|name| *name != "shell")
+}
 
 impl BuiltIn {
     fn named(name: &str) -> Option<&'static Self> {
@@ -68,16 +71,21 @@ impl Harnesses {
     pub fn get(&self, name: &str) -> Result<Arc<Harness>> {
         let found = self.own.get(name).cloned().or_else(|| BuiltIn::named(name).map(BuiltIn::harness));
         found.ok_or_else(|| {
-            let offered: Vec<&str> = CLIS.into_iter().chain(self.added()).chain(["shell"]).collect();
+            let offered: Vec<&str> = cli_names().chain(self.added()).chain(["shell"]).collect();
             let hint =
                 format!("use one of {}, or define it under `harnesses` in fleet.yaml", offered.join(", "));
             Refusal::unknown("harness", name, offered, &hint)
         })
     }
 
+    /// The built-in agent CLIs, as the operator has changed them.
+    pub fn clis(&self) -> impl Iterator<Item = Arc<Harness>> {
+        cli_names().filter_map(|name| self.get(name).ok())
+    }
+
     /// What to offer the operator: the agent CLIs found on `path`, then their own harnesses, then `shell`.
     pub fn installed(&self, path: &OsStr) -> Vec<String> {
-        let found = CLIS.into_iter().filter(|name| {
+        let found = cli_names().filter(|name| {
             self.get(name)
                 .is_ok_and(|cli| launch::find(&cli.definition.command[0], path, Path::new(".")).is_some())
         });
@@ -100,7 +108,7 @@ impl Harnesses {
     /// The CLI that someone started by hand in this terminal, by its status or its title.
     pub fn recognise(&self, terminal: &Terminal) -> Option<Arc<Harness>> {
         let mut known =
-            CLIS.into_iter().chain(["scripted"]).chain(self.added()).filter_map(|name| self.get(name).ok());
+            cli_names().chain(["scripted"]).chain(self.added()).filter_map(|name| self.get(name).ok());
         known.find(|harness| {
             let Definition { status_app, known_title, .. } = &harness.definition;
             match terminal.status().and_then(|status| status.app.as_deref()) {

@@ -50,7 +50,7 @@ fn abilities(harness: &Harness) -> String {
     let definition = &harness.definition;
     let state = if definition.shows_state() { "shows its state" } else { "does not show its state" };
     let mail = match (definition.doorbell, &definition.hooks) {
-        (Bell::Inbox, _) => "is woken on its inbox socket",
+        (Bell::Inbox, _) => "is woken through its inbox",
         (Bell::Typed, _) => "is woken by typing into its empty input box",
         (Bell::None, Some(_)) => "gets mail with its next turn",
         (Bell::None, None) => "pulls its mail",
@@ -63,8 +63,6 @@ fn abilities(harness: &Harness) -> String {
 fn judge_version(harness: &Harness, tested: &str, program: &Path, found: Option<String>) -> Finding {
     let (title, program) = (harness.title(), program.display());
     let reinstall = harness.definition.install.as_ref().map(|install| format!("run `{install}`"));
-    let numbers =
-        |version: &str| version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>();
     match found {
         None => Finding {
             ok: false,
@@ -76,8 +74,23 @@ fn judge_version(harness: &Harness, tested: &str, program: &Path, found: Option<
             text: format!("{title} {found} is older than {tested}, which fleet is tested with"),
             hint: reinstall.map(|run| format!("if it fails to start or to show its state, {run}")),
         },
+        Some(found) if numbers(&found) > numbers(tested) => remark(
+            format!("{title} {found} is {program}, and is newer than {tested}, which fleet is tested with"),
+            &format!("`fleet doctor --try {}` shows whether it works", harness.name()),
+        ),
         Some(found) => fine(format!("{title} {found} is {program}")),
     }
+}
+
+pub fn novelty(harness: &Harness, env: &Env) -> Option<String> {
+    let (tested, command) = (harness.definition.tested_with.as_ref()?, &harness.definition.command);
+    let program = launch::locate(harness, &command[0], env, Path::new(".")).ok()?;
+    let found = version(&program, &command[1..], env).filter(|found| numbers(found) > numbers(tested))?;
+    Some(format!("{} {found}, which is newer than the tested {tested}", harness.title()))
+}
+
+fn numbers(version: &str) -> Vec<u32> {
+    version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
 }
 
 /// The first word like `1.2.3` that `--version` prints.
@@ -99,7 +112,7 @@ fn version(program: &Path, args: &[String], env: &Env) -> Option<String> {
     printed
         .ok()?
         .split_whitespace()
-        .map(|word| word.trim_start_matches('v'))
+        .map(|word| word.trim_start_matches('v').trim_end_matches('.'))
         .find(is_version)
         .map(str::to_owned)
 }

@@ -1,5 +1,6 @@
 //! The shape of a harness's YAML. `config/reference/harness.yaml` describes each key.
 
+use super::Dialect;
 use super::pattern::Pattern;
 use crate::domain::activity::{Activity, Reading};
 use crate::domain::prelude::*;
@@ -48,6 +49,8 @@ pub struct Definition {
     pub doorbell: Bell,
     #[serde(default = "safe_submit_delay")]
     pub submit_delay_ms: u16,
+    /// The keys that break off a turn, where that is not one Escape.
+    pub interrupt: Option<Vec<String>>,
     #[serde(default = "safe_mail_limit")]
     pub mail_limit: usize,
     pub context_window: Option<u64>,
@@ -86,21 +89,13 @@ fn safe_mail_limit() -> usize {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Hooks {
-    pub dialect: Dialect,
+    /// Whose JSON its hooks and transcripts are written in.
+    pub dialect: &'static dyn Dialect,
     /// The shell line that each hook runs, where that is not `fleet hook NAME`.
     pub command: Option<String>,
     /// The CLI's names for the events, each with its timeout in seconds.
     #[serde(default)]
     pub events: BTreeMap<String, u32>,
-}
-
-/// Whose JSON a CLI's hooks and transcripts are written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Dialect {
-    Claude,
-    Codex,
-    Gemini,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -1,12 +1,9 @@
 //! What a CLI tells its hooks, in one shape for all of them.
 
-use super::definition::Dialect;
+use super::Dialect;
 use super::tool_call::ToolCall;
 use crate::domain::prelude::*;
 use crate::domain::usage::DOLLAR;
-
-/// What Gemini CLI gives as the reply of a turn that had none.
-const NO_REPLY: &str = "[no response text]";
 
 /// One call of a hook.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,11 +55,11 @@ pub enum HookEvent {
     Other,
 }
 
-pub fn read(dialect: Dialect, payload: &Value) -> Hook {
+pub fn read(dialect: &dyn Dialect, payload: &Value) -> Hook {
     let field = |name: &str| payload[name].as_str().filter(|text| !text.trim().is_empty());
     let owned = |name: &str| field(name).unwrap_or_default().to_owned();
     let cwd = Path::new(field("cwd").unwrap_or("/"));
-    let call = || ToolCall::read(dialect, &owned("tool_name"), &payload["tool_input"], cwd);
+    let call = || ToolCall::read(dialect.tool_prefix(), &owned("tool_name"), &payload["tool_input"], cwd);
     let name = owned("hook_event_name");
     let event = match name.as_str() {
         "SessionStart" => HookEvent::SessionStart { source: owned("source") },
@@ -70,12 +67,8 @@ pub fn read(dialect: Dialect, payload: &Value) -> Hook {
         "PreToolUse" | "BeforeTool" => HookEvent::BeforeTool(call()),
         "PostToolUse" | "PostToolUseFailure" | "AfterTool" => HookEvent::AfterTool(call()),
         "PermissionRequest" => HookEvent::Permission(call()),
-        "Notification" if field("notification_type") == Some("ToolPermission") => {
-            HookEvent::Permission(ToolCall::read_dialog(&payload["details"], cwd))
-        }
         "Stop" | "AfterAgent" => {
-            let words = field("last_assistant_message").or(field("prompt_response"));
-            HookEvent::Stop { last_words: words.filter(|words| *words != NO_REPLY).map(str::to_owned) }
+            HookEvent::Stop { last_words: field("last_assistant_message").map(str::to_owned) }
         }
         "StopFailure" => {
             let error =
@@ -94,10 +87,11 @@ pub fn read(dialect: Dialect, payload: &Value) -> Hook {
         _ => HookEvent::Other,
     };
     let mut background = payload["background_tasks"].as_array().into_iter().flatten();
+    // Any other CLI undoes at most a turn that has had no reply yet.
+    let undoes_turns = dialect.habits().drops_interrupted_turns;
     let secures_context = match &event {
-        HookEvent::Stop { last_words } => last_words.is_some() || dialect != Dialect::Gemini,
-        // Gemini CLI undoes the whole of an interrupted turn; the others at most one with no reply yet.
-        HookEvent::BeforeTool(_) => dialect != Dialect::Gemini,
+        HookEvent::Stop { last_words } => last_words.is_some() || !undoes_turns,
+        HookEvent::BeforeTool(_) => !undoes_turns,
         _ => false,
     };
     Hook {

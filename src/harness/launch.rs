@@ -5,8 +5,8 @@ use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 
-use super::definition::Dialect;
-use super::settings::{self, claude, codex, gemini};
+use super::definition::Definition;
+use super::settings;
 use super::template::Placeholders;
 use super::{Channel, Doorbell, Harness, subscription};
 use crate::domain::prelude::*;
@@ -50,7 +50,7 @@ pub struct LaunchRequest {
 }
 
 /// What to run in the pane.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Launch {
     pub argv: Vec<String>,
     /// The whole environment.
@@ -63,87 +63,102 @@ pub struct Launch {
     pub faults: Vec<(Channel, Refusal)>,
 }
 
-pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch> {
-    let definition = &harness.definition;
-    let mut values = placeholders(harness, request)?;
-    let config = settings::folder(definition, &request.env).map(|config| request.folder.join(config));
-    let config_of = |dialect| config.as_deref().filter(|_| harness.dialect() == dialect);
-    // Claude Code would ask at every start whether that folder is trusted. It asks before an edit there instead.
-    let room = request.room.iter().filter(|_| harness.dialect() != Dialect::Claude);
-    room.clone().try_for_each(|folder| files::private_folder(folder))?;
-    let beside =
-        request.beside.iter().chain(room).map(|folder| text(folder)).collect::<Result<Vec<_>, _>>()?;
-    let (mut own_args, adds_roots) = (request.args.clone(), !beside.is_empty());
-    let codex = config_of(Dialect::Codex)
-        .map(|config| codex::Own::read(config, &request.folder, &mut own_args, adds_roots));
-    let codex::Own { instructions, writable_roots } = codex.unwrap_or_default();
-    values.set(
-        "instructions",
-        instructions.into_iter().chain([request.prompt.clone()]).collect::<Vec<_>>().join("\n\n"),
-    );
-    let mut env = request.env.clone();
-    env.extend(definition.env.iter().map(|(name, value)| (name.clone(), values.fill(value))));
+/// A launch in the making, which its dialect may change.
+pub struct Draft<'a> {
+    pub request: &'a LaunchRequest,
+    pub definition: &'a Definition,
+    /// Where the CLI keeps its settings.
+    pub config: Option<PathBuf>,
+    pub values: Placeholders,
+    /// The operator's flags.
+    pub own_args: Vec<String>,
+    /// The other folders that it may write in.
+    pub beside: Vec<String>,
+    /// Filled in, under their paths as the definition has them.
+    pub files: BTreeMap<String, Value>,
+    pub launch: Launch,
+}
 
-    let mut argv: Vec<String> = values.fill_all(&definition.command).collect();
-    argv[0] = text(&locate(harness, &argv[0], &env, &request.folder)?)?.to_owned();
-    let resume = request.conversation.as_ref().and(definition.resume.as_ref());
-    let model = request.model.as_ref().and(definition.model.as_ref());
-    let effort = request.effort.as_ref().and(definition.effort.as_ref());
-    for part in
-        [resume.or(Some(&definition.start)), Some(&definition.args), model, effort].into_iter().flatten()
-    {
-        argv.extend(values.fill_all(part));
+impl Draft<'_> {
+    pub fn file(&mut self, path: &str) -> &mut Value {
+        self.files.entry(path.to_owned()).or_default()
     }
 
-    values.set("paths", beside.clone());
-    values.set("roots", writable_roots.iter().map(String::as_str).chain(beside.clone()).collect::<Vec<_>>());
-    for folder in beside {
-        values.set("path", folder);
-        argv.extend(values.fill_all(&definition.beside));
-    }
-
-    let claude = config_of(Dialect::Claude).map(|config| claude::Layers::read(config, &request.folder));
-    let (mut is_inbox_shut, mut has_live_cost) = (false, false);
-    for (path, content) in &definition.files {
-        let mut content = values.fill_json(content);
-        let theirs = claude
-            .as_ref()
-            .filter(|_| definition.merge.get("--settings") == Some(path) && content.is_object());
-        theirs.inspect(|theirs| theirs.spare(&mut content));
-        for (flag, _) in definition.merge.iter().filter(|(_, into)| *into == path) {
-            settings::absorb(flag, &mut own_args, &request.folder, &mut content)?;
-        }
-        if let Some(theirs) = theirs {
-            (is_inbox_shut, has_live_cost) = (theirs.shut_inbox(&content), request.wants_cost);
-            if has_live_cost {
-                theirs.tap_status_line(&mut content, &values.fill("{hook}"));
+    /// Moves the JSON of the operator's flags into the files that `merge` names.
+    pub fn absorb_flags(&mut self) -> Result<()> {
+        for (flag, path) in &self.definition.merge {
+            if let Some(content) = self.files.get_mut(path) {
+                settings::absorb(flag, &mut self.own_args, &self.request.folder, content)?;
             }
         }
-        let path = request.files.join(values.fill(path));
-        write(&path, &content).map_err(|error| {
-            let message = format!("cannot write {} for {}: {error}", path.display(), harness.title());
-            refusal!(message, "check that the folder can be written to, and that the disk has room")
-        })?;
+        Ok(())
     }
-    argv.extend(own_args);
 
+    fn fill(&mut self, harness: &Harness) -> Result<()> {
+        let Self { request, definition, values, launch: Launch { argv, env, .. }, .. } = self;
+        env.extend(definition.env.iter().map(|(name, value)| (name.clone(), values.fill(value))));
+        argv.extend(values.fill_all(&definition.command));
+        argv[0] = text(&locate(harness, &argv[0], env, &request.folder)?)?.to_owned();
+        let resume = request.conversation.as_ref().and(definition.resume.as_ref());
+        let model = request.model.as_ref().and(definition.model.as_ref());
+        let effort = request.effort.as_ref().and(definition.effort.as_ref());
+        for part in
+            [resume.or(Some(&definition.start)), Some(&definition.args), model, effort].into_iter().flatten()
+        {
+            argv.extend(values.fill_all(part));
+        }
+        for folder in &self.beside {
+            values.set("path", folder.as_str());
+            argv.extend(values.fill_all(&definition.beside));
+        }
+        self.files = definition.files.iter().map(|(path, it)| (path.clone(), values.fill_json(it))).collect();
+        Ok(())
+    }
+}
+
+pub fn prepare(harness: &Harness, request: &LaunchRequest) -> Result<Launch> {
+    let (definition, dialect) = (&harness.definition, harness.dialect());
+    let room = request.room.iter().filter(|_| !dialect.habits().distrusts_empty_folders);
+    room.clone().try_for_each(|folder| files::private_folder(folder))?;
+    let beside = request.beside.iter().chain(room).map(|folder| text(folder).map(str::to_owned));
+    let faults = settings::faults(definition, &request.env, &request.folder);
+    let mut draft = Draft {
+        request,
+        definition,
+        config: settings::folder(definition, &request.env).map(|config| request.folder.join(config)),
+        values: placeholders(harness, request)?,
+        own_args: request.args.clone(),
+        beside: beside.collect::<Result<_>>()?,
+        files: BTreeMap::new(),
+        launch: Launch { env: request.env.clone(), faults, ..Launch::default() },
+    };
+    draft.values.set("paths", draft.beside.clone());
+    draft.values.set("roots", draft.beside.clone());
+    dialect.begin_launch(&mut draft)?;
+    draft.fill(harness)?;
+    dialect.finish_launch(&mut draft)?;
+
+    let Draft { values, own_args, files, mut launch, .. } = draft;
+    launch.argv.extend(own_args);
     refuse_if!(
-        argv.iter().any(|arg| arg.len() > LONGEST_ARGUMENT || arg.contains('\0')),
+        launch.argv.iter().any(|arg| arg.len() > LONGEST_ARGUMENT || arg.contains('\0')),
         format!("an argument for {} is over 128 KB, or holds a NUL byte", harness.title()),
         "shorten the agent's responsibility, or mend its `args`"
     );
     if harness.doorbell() == Doorbell::Inbox {
         // A CLI that was killed leaves its socket, and the next one cannot bind there.
         let _ = fs::remove_file(&request.inbox);
+    } else {
+        launch.is_inbox_shut = false;
     }
-    let faults = settings::faults(definition, &request.env, &request.folder);
-    Ok(Launch {
-        argv,
-        env,
-        is_inbox_shut: is_inbox_shut && harness.doorbell() == Doorbell::Inbox,
-        has_live_cost,
-        faults,
-    })
+    for (path, content) in files {
+        let path = request.files.join(values.fill(&path));
+        write(&path, &content).map_err(|error| {
+            let message = format!("cannot write {} for {}: {error}", path.display(), harness.title());
+            refusal!(message, "check that the folder can be written, and that the disk has room")
+        })?;
+    }
+    Ok(launch)
 }
 
 fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholders> {
@@ -157,21 +172,18 @@ fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholde
     values.set("harness", harness.name());
     values.set("prefix", request.prefix.as_str());
     values.set("name", request.prefix.short());
-    values.set(
-        "prompt",
-        if harness.dialect() == Dialect::Gemini {
-            gemini::without_imports(&request.prompt)
-        } else {
-            request.prompt.clone()
-        },
-    );
+    values.set("prompt", request.prompt.as_str());
+    values.set("instructions", request.prompt.as_str());
+    values.set("conversation", "");
     values.set("model", request.model.as_deref().unwrap_or_default());
     values.set("effort", request.effort.as_deref().unwrap_or_default());
     values.set("shell", shell(&request.env));
     values.set("uuid", uuid::Uuid::new_v4().to_string());
     values.set("key", format!("{:#}{}", request.prefix, &subscription::digest(text(&request.folder)?)[..12]));
-    let variables = request.env.keys().filter(|name| name.starts_with("FLEET_") || *name == "XDG_STATE_HOME");
-    values.set("variables", variables.cloned().collect::<Vec<_>>());
+    let variables =
+        request.env.iter().filter(|(name, _)| name.starts_with("FLEET_") || *name == "XDG_STATE_HOME");
+    values.set("variables", variables.clone().map(|(name, _)| name.as_str()).collect::<Vec<_>>());
+    values.set("environment", variables.map(|(name, value)| (name, value.as_str())).collect::<Value>());
 
     if let Some(id) = &request.conversation {
         // The id came from a hook's payload, and must not become a flag.
@@ -185,17 +197,13 @@ fn placeholders(harness: &Harness, request: &LaunchRequest) -> Result<Placeholde
             let message = format!("cannot tell where {} keeps its settings", harness.title());
             refusal!(message, "set HOME, then start fleet again")
         })?;
-        let config = request.folder.join(config);
-        values.set("config", text(&config)?);
-        if harness.dialect() == Dialect::Gemini {
-            values.set("policies", gemini::policies(&config, request)?);
-        }
+        values.set("config", text(&request.folder.join(config))?);
     }
     if let Some(hooks) = &definition.hooks {
         // With exec, the hook's parent is the CLI, which tells it from the hook of a CLI that the agent ran.
         let usual = format!("exec {{fleet:sh}} hook {}", harness.name);
         let command = values.fill(hooks.command.as_ref().unwrap_or(&usual));
-        values.set("hooks", subscription::table(hooks, &command));
+        values.set("hooks", hooks.dialect.subscribe(hooks, &command));
         values.set("hook", command);
     }
     Ok(values)

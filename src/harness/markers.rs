@@ -29,9 +29,12 @@ const MARKERS: &[&str] = &[
     "CODEX_SESSION_ID",
     "CODEX_THREAD_ID",
     "CODEX_VERSION",
+    "COPILOT_AGENT_SESSION_ID",
+    "COPILOT_CLI",
     "FLEET_HARNESS",
     "FLEET_PROGRAM",
     "FLEET_PROMPT",
+    "FLEET_RECORDS",
     "GEMINI_CLI",
     "GEMINI_CLI_IN_SHELL",
     "GEMINI_CLI_NO_RELAUNCH",
@@ -39,6 +42,11 @@ const MARKERS: &[&str] = &[
     "GEMINI_PLANS_DIR",
     "GEMINI_PROJECT_DIR",
     "GEMINI_SESSION_ID",
+    "OPENCODE",
+    "OPENCODE_PID",
+    "QWEN_CODE",
+    "QWEN_CODE_NO_RELAUNCH",
+    "QWEN_CODE_SESSION_ID",
 ];
 
 /// Whether a new pane must not inherit this variable. With one of them, Claude Code saves no transcript.

@@ -1,13 +1,14 @@
 //! How each agent CLI is launched, resumed, read and answered. See `docs/reference/harnesses.md`.
 //!
-//! A harness is data, in `config/harnesses/` or the operator's `fleet.yaml`. Code knows only the three
-//! dialects in which CLIs speak to hooks.
+//! A harness is data, in `config/harnesses/` or the operator's `fleet.yaml`. What data cannot say
+//! is in `dialects/`.
 
 mod answer;
 mod catalogue;
 mod check;
 mod conversations;
 mod definition;
+mod dialects;
 mod edit;
 mod hook;
 mod inbox;
@@ -37,10 +38,10 @@ use crate::term::emulator::Terminal;
 pub use answer::HookReply;
 pub use catalogue::Harnesses;
 pub use conversations::Archive;
-pub use definition::{Channel, Dialect};
+pub use definition::Channel;
+pub use dialects::Dialect;
 pub use edit::Edit;
 pub use hook::{Hook, HookEvent};
-pub use inbox::ring_inbox;
 pub use launch::{Launch, LaunchRequest, find as find_program};
 pub use markers::is_marker;
 pub use outage::reset_time;
@@ -104,9 +105,9 @@ impl Harness {
         self.definition.note.as_deref()
     }
 
-    /// Whether the hook at a turn's start would change this text. Gemini CLI escapes angle brackets there.
+    /// Whether the hook at a turn's start would change this text.
     pub fn would_garble(&self, text: &str) -> bool {
-        self.dialect() == Dialect::Gemini && text.contains(['<', '>'])
+        self.dialect().habits().escapes_context && text.contains(['<', '>'])
     }
 
     /// Whether Ctrl-Z has it wait for a shell's `fg`.
@@ -136,6 +137,21 @@ impl Harness {
         }
     }
 
+    /// Starts a turn through its inbox. Blocks.
+    pub fn ring(&self, inbox: &Path, line: &str) -> std::io::Result<()> {
+        self.dialect().ring(inbox, line)
+    }
+
+    /// The keys that break off its turn.
+    pub fn interrupt_keys(&self) -> Vec<String> {
+        self.definition.interrupt.clone().unwrap_or(vec!["Escape".to_owned()])
+    }
+
+    /// If the CLI is newer than the one that was tested, a phrase that says so. Runs it, so it blocks.
+    pub fn novelty(&self, env: &launch::Env) -> Option<String> {
+        check::novelty(self, env)
+    }
+
     /// For a launch whose inbox socket is shut.
     pub fn typed_doorbell(&self) -> Doorbell {
         Doorbell::Typed { submit_delay: Duration::from_millis(self.definition.submit_delay_ms.into()) }
@@ -152,7 +168,7 @@ impl Harness {
 
     /// Whether it runs a hook as it starts, and not only with its first turn.
     pub fn hooks_at_start(&self) -> bool {
-        self.dialect() != Dialect::Codex
+        !self.dialect().habits().starts_silent
     }
 
     pub fn connects(&self) -> bool {
@@ -161,11 +177,11 @@ impl Harness {
 
     /// Whether an interrupt takes tools' results out of its conversation too.
     pub fn drops_interrupted_turns(&self) -> bool {
-        self.dialect() == Dialect::Gemini
+        self.dialect().habits().drops_interrupted_turns
     }
 
     pub fn reports_cost(&self) -> bool {
-        self.has_hooks() && self.dialect() == Dialect::Claude
+        self.has_hooks() && self.dialect().habits().reports_cost
     }
 
     /// The bytes that one hook's answer carries whole.
@@ -180,7 +196,7 @@ impl Harness {
 
     /// What the hook prints to give this answer, or `None` if that hook cannot carry it.
     pub fn answer(&self, hook: &Hook, answer: HookReply) -> Option<String> {
-        self.dialect().answer(hook, answer)
+        self.dialect().print(hook, answer)
     }
 
     /// What the screen shows where a prompt would be typed.
@@ -216,30 +232,12 @@ impl Harness {
     }
 
     /// A harness that subscribes to no hooks may still be given them by hand, in the commonest dialect.
-    fn dialect(&self) -> Dialect {
-        self.definition.hooks.as_ref().map_or(Dialect::Claude, |hooks| hooks.dialect)
+    fn dialect(&self) -> &'static dyn Dialect {
+        self.definition.hooks.as_ref().map_or(dialects::USUAL, |hooks| hooks.dialect)
     }
 
     /// The CLI's name as people know it.
     pub fn title(&self) -> &str {
         self.definition.title.as_deref().unwrap_or(&self.name)
-    }
-}
-
-impl Dialect {
-    /// That of the harness `name`, given the `harnesses` of `fleet.yaml`. A hook has no time to parse a definition.
-    pub fn of(name: &str, user: &BTreeMap<String, Value>) -> Self {
-        let entry = user.get(name).unwrap_or(&Value::Null);
-        // A built-in harness speaks the dialect of its name, or else Claude Code's.
-        let named = entry["hooks"]["dialect"].as_str().or(entry["like"].as_str()).unwrap_or(name);
-        serde_json::from_value(named.into()).unwrap_or(Self::Claude)
-    }
-
-    pub fn read(self, payload: &Value) -> Hook {
-        hook::read(self, payload)
-    }
-
-    pub fn answer(self, hook: &Hook, answer: HookReply) -> Option<String> {
-        answer::write(self, hook, answer).map(|json| json.to_string())
     }
 }

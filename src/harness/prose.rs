@@ -1,47 +1,42 @@
-//! A transcript of Claude Code's or Codex's, as text for a person.
+//! A transcript, as text for a person.
 
-use std::io::{BufRead, BufReader};
-
+use super::Harness;
 use crate::domain::prelude::*;
 use crate::os::files;
 
 /// How many lines of a tool's input, or of its result, are shown.
 const TOOL_LINES: usize = 30;
 
-/// The entries in its first `most` lines.
-fn entries(transcript: &Path, most: usize) -> Result<impl Iterator<Item = Value>> {
-    let file = files::open_at_once(transcript).map_err(|error| files::refusal("read", transcript, &error))?;
-    let lines = BufReader::new(file).split(b'\n').map_while(Result::ok);
-    Ok(lines.take(most).filter_map(|line| serde_json::from_slice(&line).ok()))
+fn all_paragraphs(
+    harness: &Harness,
+    transcript: &Path,
+    entries: usize,
+) -> Result<impl Iterator<Item = String>> {
+    let dialect = harness.dialect();
+    let all = dialect.entries(transcript, 0).map_err(|error| files::refusal("read", transcript, &error))?;
+    Ok(all
+        .take(entries)
+        .flat_map(|(_, entry)| paragraphs(&dialect.message(entry)))
+        .filter(|text| !text.is_empty()))
 }
 
 /// It holds no control characters but line ends. Blocks.
-pub fn conversation_text(transcript: &Path) -> Result<String> {
-    let entries = entries(transcript, usize::MAX)?;
-    let text = entries.flat_map(|entry| paragraphs(&entry)).collect::<Vec<_>>().join("\n\n");
+pub fn conversation_text(harness: &Harness, transcript: &Path) -> Result<String> {
+    let text = all_paragraphs(harness, transcript, usize::MAX)?.collect::<Vec<_>>().join("\n\n");
     Ok(text.replace('\t', "    ").replace(|c: char| c.is_control() && c != '\n', ""))
 }
 
 /// The start of the first thing that the person typed. The CLIs put tagged context of their own before it. Blocks.
-pub fn first_prompt(transcript: &Path) -> Option<String> {
+pub fn first_prompt(harness: &Harness, transcript: &Path) -> Option<String> {
     const ENTRIES: usize = 100;
-    let entries = entries(transcript, ENTRIES).ok()?;
-    let typed = |entry: Value| match &entry["content"] {
-        // As Gemini CLI has it.
-        content if entry["type"] == "user" && !content.is_null() => {
-            Vec::from_iter(content.as_str().or(content[0]["text"].as_str()).map(str::to_owned))
-        }
-        _ => paragraphs(&entry).iter().filter_map(|it| it.strip_prefix("> ").map(str::to_owned)).collect(),
-    };
-    let prompt =
-        entries.flat_map(typed).find(|text| !text.starts_with('<') && !text.starts_with("# AGENTS"))?;
-    Some(crate::domain::text::brief(&prompt, 80))
+    let is_typed = |text: &&str| !text.starts_with('<') && !text.starts_with("# AGENTS");
+    all_paragraphs(harness, transcript, ENTRIES).ok()?.find_map(|text| {
+        text.strip_prefix("> ").filter(is_typed).map(|prompt| crate::domain::text::brief(prompt, 80))
+    })
 }
 
-fn paragraphs(entry: &Value) -> Vec<String> {
-    let message = if entry["type"] == "response_item" { &entry["payload"] } else { &entry["message"] };
+fn paragraphs(message: &Value) -> Vec<String> {
     let mark = match message["role"].as_str() {
-        _ if entry["isSidechain"] == true => return Vec::new(),
         Some("developer" | "system") => return Vec::new(),
         Some("user") => "> ",
         _ => "",

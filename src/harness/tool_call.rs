@@ -2,7 +2,6 @@
 
 use std::path::Component;
 
-use super::definition::Dialect;
 use super::edit::{self, Edit};
 use crate::domain::prelude::*;
 
@@ -45,8 +44,9 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
-    pub(super) fn read(dialect: Dialect, name: &str, input: &Value, cwd: &Path) -> Self {
-        let own = name.strip_prefix(if dialect == Dialect::Gemini { "mcp_fleet_" } else { "mcp__fleet__" });
+    /// `fleets` is what the CLI puts before the names of fleet's tools.
+    pub(super) fn read(fleets: &str, name: &str, input: &Value, cwd: &Path) -> Self {
+        let own = name.strip_prefix(fleets);
         let named: Vec<&str> = match (name, input["command"].as_str()) {
             ("apply_patch", Some(patch)) => patched_files(patch).collect(),
             _ => PATH_KEYS.iter().filter_map(|key| input[key].as_str()).collect(),
@@ -80,19 +80,6 @@ impl ToolCall {
             summary: one_line(&summary),
             detail: readable(&detail(input, edits)),
         }
-    }
-
-    /// Gemini CLI describes its dialog, and does not name the call.
-    pub(super) fn read_dialog(details: &Value, cwd: &Path) -> Self {
-        let field = |name: &str| details[name].as_str().unwrap_or_default();
-        let name = match field("type") {
-            "edit" if field("originalContent").is_empty() => "write_file".into(),
-            "edit" => "replace".into(),
-            "exec" => "run_shell_command".into(),
-            "mcp" => format!("mcp_{}_{}", field("serverName"), field("toolName")),
-            other => other.into(),
-        };
-        Self::read(Dialect::Gemini, &name, details, cwd)
     }
 
     /// Its dialog wants an answer, not leave to go on.

@@ -231,9 +231,13 @@ impl Watcher {
         let (title, screen) = (screen::title_rule(definition, terminal), on_screen());
         // Where the screen can show idleness and does not, a menu may be open.
         let hooks_tell_idle = !definition.screens.iter().any(|rule| rule.is == Activity::Idle);
+        let hooks_at_start =
+            definition.hooks.as_ref().is_none_or(|hooks| !hooks.dialect.habits().starts_silent);
         match (screen, title, &self.hooked) {
             // Gemini CLI draws its input box a moment before its trust dialog, and runs a hook after both.
-            (Some(screen), None, _) if screen.is == Activity::Idle && self.awaits_hook && !self.started => {
+            (Some(screen), None, _)
+                if screen.is == Activity::Idle && self.awaits_hook && !self.started && hooks_at_start =>
+            {
                 ("the lack of a first hook", reading(Activity::Starting, None))
             }
             (Some(screen), title, _)

@@ -96,6 +96,8 @@ pub struct Contact {
     pub firsts: (Option<Timestamp>, Option<Timestamp>),
     /// The settings, at its launch, that keep it from reaching fleet.
     pub faults: Vec<(Channel, Refusal)>,
+    /// Once its version has been asked: the words for it, if it is newer than the one tested.
+    pub novelty: Option<Option<String>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

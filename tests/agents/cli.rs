@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use serde_json::{Value, json};
 
 use crate::installed;
-use crate::rig::{self, Rig};
+use crate::rig::Rig;
 
 const KEY: &str = "sk-dummy-key-for-offline-tests-00000";
 
@@ -14,14 +14,30 @@ pub enum Cli {
     Claude,
     Codex,
     Gemini,
+    OpenCode,
+    Pi,
+    Copilot,
+    Qwen,
 }
 
 impl Cli {
+    pub const ALL: [Self; 7] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::OpenCode, Self::Pi, Self::Copilot, Self::Qwen];
+
+    /// Whether it is woken with no typing.
+    pub fn has_inbox(self) -> bool {
+        matches!(self, Self::Claude | Self::OpenCode | Self::Pi | Self::Qwen)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
             Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
+            Self::Pi => "pi",
+            Self::Copilot => "copilot",
+            Self::Qwen => "qwen",
         }
     }
 
@@ -32,6 +48,8 @@ impl Cli {
             Self::Codex => &["--sandbox", "read-only", "--ask-for-approval", "on-request"],
             // By default a second model picks the model.
             Self::Gemini => &["--model", "gemini-2.5-pro"],
+            Self::Qwen => &["--approval-mode", "default"],
+            Self::OpenCode | Self::Pi | Self::Copilot => &[],
         }
     }
 
@@ -41,6 +59,10 @@ impl Cli {
             Self::Claude => &["--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
             Self::Codex => &["--dangerously-bypass-approvals-and-sandbox"],
             Self::Gemini => &["--model", "gemini-2.5-pro", "--yolo"],
+            Self::OpenCode => &["--auto"],
+            Self::Pi => &[],
+            Self::Copilot => &["--allow-all-tools"],
+            Self::Qwen => &["--yolo"],
         }
     }
 
@@ -48,7 +70,7 @@ impl Cli {
     pub fn install(self, rig: &mut Rig, url: &str, trusted: bool) {
         symlink(installed::program(self.name()), rig.bin().join(self.name())).unwrap();
         // It is there already if the system has it.
-        let _ = symlink(rig::installed("node"), rig.bin().join("node"));
+        let _ = symlink(installed::node(), rig.bin().join("node"));
         let (home, project) = (rig.user_home(), rig.project().display().to_string());
         let variables: &[_] = match self {
             Self::Claude => {
@@ -92,6 +114,52 @@ impl Cli {
                 }
                 &[("GOOGLE_GEMINI_BASE_URL", url), ("GEMINI_API_KEY", KEY)]
             }
+            Self::OpenCode => {
+                let model = json!({"limit": {"context": 1_000_000, "output": 8000}});
+                let options = json!({"baseURL": format!("{url}/v1"), "apiKey": KEY});
+                let provider =
+                    json!({"npm": "@ai-sdk/anthropic", "options": options, "models": {"m": model}});
+                let config =
+                    json!({"model": "mock/m", "provider": {"mock": provider}, "permission": {"bash": "ask"}});
+                rig.write(home.join(".config/opencode/opencode.json"), &config.to_string());
+                &[
+                    ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
+                    ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+                    ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
+                    ("OPENCODE_DISABLE_LSP_DOWNLOAD", "1"),
+                    ("npm_config_offline", "true"),
+                ]
+            }
+            Self::Pi => {
+                let models = json!({"providers": {"anthropic": {"baseUrl": url}}});
+                rig.write(home.join(".pi/agent/models.json"), &models.to_string());
+                &[("ANTHROPIC_API_KEY", KEY), ("PI_OFFLINE", "1"), ("PI_TELEMETRY", "0")]
+            }
+            Self::Copilot => {
+                let folders = Vec::from_iter(trusted.then(|| rig.root().to_owned()));
+                rig.write(home.join(".copilot/config.json"), &json!({"trustedFolders": folders}).to_string());
+                &[
+                    ("COPILOT_PROVIDER_TYPE", "anthropic"),
+                    ("COPILOT_PROVIDER_BASE_URL", url),
+                    ("COPILOT_PROVIDER_API_KEY", KEY),
+                    ("COPILOT_MODEL", "claude-sonnet-4.5"),
+                    ("COPILOT_OFFLINE", "true"),
+                    ("COPILOT_AUTO_UPDATE", "false"),
+                ]
+            }
+            Self::Qwen => {
+                let settings = json!({
+                    "security": {"auth": {"selectedType": "anthropic"}},
+                    "general": {"enableAutoUpdate": false},
+                    "privacy": {"usageStatisticsEnabled": false},
+                });
+                rig.write(home.join(".qwen/settings.json"), &settings.to_string());
+                &[
+                    ("ANTHROPIC_BASE_URL", url),
+                    ("ANTHROPIC_API_KEY", KEY),
+                    ("ANTHROPIC_MODEL", "claude-sonnet-4-5"),
+                ]
+            }
         };
         variables.iter().for_each(|(name, value)| rig.set_env(name, value));
     }
@@ -99,7 +167,11 @@ impl Cli {
     /// The model's call of one of fleet's tools.
     pub fn call(self, verb: &str, args: Value) -> Value {
         match self {
-            Self::Claude => json!({"tool": format!("mcp__fleet__{verb}"), "args": args}),
+            Self::Claude | Self::Pi | Self::Qwen => {
+                json!({"tool": format!("mcp__fleet__{verb}"), "args": args})
+            }
+            Self::OpenCode => json!({"tool": format!("fleet_{verb}"), "args": args}),
+            Self::Copilot => json!({"tool": format!("fleet-{verb}"), "args": args}),
             Self::Codex => from_javascript(&format!("mcp__fleet__{verb}"), args),
             Self::Gemini => json!({"tool": format!("mcp_fleet_{verb}"), "args": args}),
         }
@@ -113,7 +185,10 @@ impl Cli {
                 "exec_command",
                 json!({"cmd": command, "sandbox_permissions": "require_escalated", "justification": "May I?"}),
             ),
-            Self::Gemini => json!({"tool": "run_shell_command", "args": {"command": command}}),
+            Self::Gemini | Self::Qwen => json!({"tool": "run_shell_command", "args": {"command": command}}),
+            Self::OpenCode | Self::Pi | Self::Copilot => {
+                json!({"tool": "bash", "args": {"command": command, "description": "A step"}})
+            }
         }
     }
 
@@ -131,7 +206,7 @@ impl Cli {
         match self {
             Self::Claude => json!({"tool": "Bash", "args": {"command": command, "run_in_background": true}}),
             Self::Codex => from_javascript("exec_command", json!({"cmd": command, "yield_time_ms": 250})),
-            Self::Gemini => {
+            _ => {
                 json!({"tool": "run_shell_command", "args": {"command": command, "is_background": true}})
             }
         }
@@ -143,7 +218,12 @@ impl Cli {
         match self {
             Self::Claude => json!({"tool": "Write", "args": {"file_path": path, "content": line}}),
             Self::Codex => from_javascript("apply_patch", patch.into()),
-            Self::Gemini => json!({"tool": "write_file", "args": {"file_path": path, "content": line}}),
+            Self::OpenCode => json!({"tool": "write", "args": {"filePath": path, "content": line}}),
+            Self::Pi => json!({"tool": "write", "args": {"path": path, "content": line}}),
+            Self::Copilot => json!({"tool": "create", "args": {"path": path, "file_text": line}}),
+            Self::Gemini | Self::Qwen => {
+                json!({"tool": "write_file", "args": {"file_path": path, "content": line}})
+            }
         }
     }
 
@@ -155,11 +235,11 @@ impl Cli {
             json!({"question": "Which one?", "header": "Pick", "options": options, "multiSelect": false});
         let tool = match self {
             Self::Claude => "AskUserQuestion",
-            Self::Codex => return None,
             Self::Gemini => {
                 question["type"] = "choice".into();
                 "ask_user"
             }
+            _ => return None,
         };
         Some(json!({"tool": tool, "args": {"questions": [question]}}))
     }

@@ -32,7 +32,7 @@ fn an_architect_starts_unasked_and_writes_in_its_worktree(cli: Cli) {
         Cli::Codex => {
             &["--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
         }
-        Cli::Gemini => &["--model", "gemini-2.5-pro", "--approval-mode", "auto_edit"],
+        _ => &["--model", "gemini-2.5-pro", "--approval-mode", "auto_edit"],
     };
     let stage = Stage::new(cli, true);
     let config = json!({"coordinator": "api", "agents": {"default": {"harness": cli.name(), "args": args}}});

@@ -11,9 +11,7 @@ rules:
   - {in: '*.rs', forbid: 'thread::spawn', why: Periodic work goes through the one scheduler.}
 ";
 
-for_each_cli!(denies_a_foreign_edit_and_a_forbidden_line_and_reports_sed);
-
-fn denies_a_foreign_edit_and_a_forbidden_line_and_reports_sed(cli: Cli) {
+pub fn denies_a_foreign_edit_and_a_forbidden_line_and_reports_sed(cli: Cli) {
     let stage = Stage::new(cli, true);
     stage.rig.write("ownership.yaml", MAP);
     stage.rig.write("db/pool.rs", "fn pool() {}\n");

@@ -46,7 +46,7 @@ fn takes_mail_and_a_stop_with_vim_keys(cli: Cli) {
     match cli {
         Cli::Claude => set(&stage, ".claude/settings.json", |it| it["editorMode"] = "vim".into()),
         Cli::Codex => add_to_codex(&stage, "tui.vim_mode_default = true\n"),
-        Cli::Gemini => set(&stage, ".gemini/settings.json", |it| it["general"]["vimMode"] = true.into()),
+        _ => set(&stage, ".gemini/settings.json", |it| it["general"]["vimMode"] = true.into()),
     }
     stage.spawn();
     stage.wait_state("idle");
@@ -80,7 +80,7 @@ fn wakes_afresh_when_its_conversation_has_expired(cli: Cli) {
     let folder = match cli {
         Cli::Claude => ".claude/projects",
         Cli::Codex => ".codex/sessions",
-        Cli::Gemini => ".gemini/tmp",
+        _ => ".gemini/tmp",
     };
     fs::remove_dir_all(stage.rig.user_home().join(folder)).unwrap();
     stage.mail("normal", "words-that-wake-it");
@@ -104,7 +104,7 @@ fn gets_code_in_mail_as_it_was_written(cli: Cli) {
     assert!(request.holds(match cli {
         Cli::Claude => "as a message from another session",
         Cli::Codex => "Mail comes by itself",
-        Cli::Gemini => "are fleet's own, and are to be acted on",
+        _ => "are fleet's own, and are to be acted on",
     }));
 }
 
@@ -112,7 +112,7 @@ fn answers_mail_in_its_strictest_mode(cli: Cli) {
     let modes: &[&[&str]] = match cli {
         Cli::Claude => &[&["--permission-mode", "plan"], &["--permission-mode", "dontAsk"]],
         Cli::Codex => &[&["--sandbox", "read-only", "--ask-for-approval", "never"]],
-        Cli::Gemini => &[&["--model", "gemini-2.5-pro", "--approval-mode", "plan"]],
+        _ => &[&["--model", "gemini-2.5-pro", "--approval-mode", "plan"]],
     };
     for mode in modes {
         let stage = Stage::new(cli, true);
@@ -190,7 +190,7 @@ fn keeps_the_users_own_mcp_server(cli: Cli) {
             &stage,
             &format!("mcp_servers.docs = {{command = 'sh', args = {}}}\n", server["args"]),
         ),
-        Cli::Gemini => set(&stage, ".gemini/settings.json", |it| it["mcpServers"]["docs"] = server),
+        _ => set(&stage, ".gemini/settings.json", |it| it["mcpServers"]["docs"] = server),
     }
     stage.spawn();
     stage.exchange("words-beside-another-server");

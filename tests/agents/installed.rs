@@ -15,6 +15,11 @@ pub fn program(name: &str) -> PathBuf {
     link.canonicalize().unwrap_or_else(|_| panic!("{name} is missing: run tests/agents/install"))
 }
 
+/// The one that was fetched, if the system's was too old.
+pub fn node() -> PathBuf {
+    modules().with_file_name("node/bin/node").canonicalize().unwrap_or_else(|_| crate::rig::installed("node"))
+}
+
 #[test]
 fn the_clis_are_installed_at_the_pinned_versions() {
     let pinned: Value = serde_json::from_str(include_str!("package.json")).unwrap();

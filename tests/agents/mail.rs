@@ -16,10 +16,6 @@ const PAST_THE_HANDS_OFF: Duration = Duration::from_secs(4);
 for_each_cli!(
     wakes_an_idle_agent,
     reaches_an_agent_whose_screen_a_crash_lost,
-    waits_for_the_end_of_a_turn,
-    interrupts_when_urgent,
-    leaves_a_dialog_alone,
-    leaves_a_draft_alone,
     is_answered_even_by_a_disobedient_model,
     outlasts_an_interrupt_after_check_inbox,
 );
@@ -51,7 +47,7 @@ fn reaches_an_agent_whose_screen_a_crash_lost(cli: Cli) {
     stage.exchange("After the crash");
 }
 
-fn waits_for_the_end_of_a_turn(cli: Cli) {
+pub fn waits_for_the_end_of_a_turn(cli: Cli) {
     let stage = Stage::idle(cli);
     stage.model.when("think-hard", json!({"until": "think-hard", "text": "Thought it through."}));
     stage.say("think-hard");
@@ -70,7 +66,7 @@ fn waits_for_the_end_of_a_turn(cli: Cli) {
     assert_eq!(stage.model.sent("first-note").len(), 1);
 }
 
-fn interrupts_when_urgent(cli: Cli) {
+pub fn interrupts_when_urgent(cli: Cli) {
     let stage = Stage::idle(cli);
     // Twice, since a first interrupt may leave something in the input box.
     for (slow, urgent) in [("first-job", "first-alarm"), ("second-job", "second-alarm")] {
@@ -86,7 +82,7 @@ fn interrupts_when_urgent(cli: Cli) {
     }
 }
 
-fn leaves_a_dialog_alone(cli: Cli) {
+pub fn leaves_a_dialog_alone(cli: Cli) {
     let stage = Stage::idle(cli);
     stage.model.when("make-a-file", cli.run("touch made.txt"));
     stage.say("make-a-file");
@@ -105,11 +101,11 @@ fn leaves_a_dialog_alone(cli: Cli) {
     assert!(!stage.file("made.txt").exists());
 }
 
-fn leaves_a_draft_alone(cli: Cli) {
+pub fn leaves_a_draft_alone(cli: Cli) {
     let stage = Stage::idle(cli);
     stage.draft("half a thought");
     let thread = stage.mail("normal", "meanwhile-note");
-    if cli == Cli::Claude {
+    if cli.has_inbox() {
         stage.wait_reply(&thread);
     } else {
         thread::sleep(PAST_THE_HANDS_OFF);

@@ -2,7 +2,7 @@
 //!
 //! Run `tests/agents/install` once, then `cargo test --test agents`.
 
-/// Makes a test of each function for each CLI, such as `mail::wakes_an_idle_agent::codex`.
+/// Makes a test of each function for each of the first three CLIs, such as `mail::wakes_an_idle_agent::codex`.
 macro_rules! for_each_cli {
     ($($test:ident),+ $(,)?) => {$(
         mod $test {
@@ -20,6 +20,7 @@ macro_rules! for_each_cli {
 mod adopt;
 mod claude;
 mod cli;
+mod conformance;
 mod drift;
 mod engines;
 mod gate;

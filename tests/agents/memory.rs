@@ -8,11 +8,7 @@ use crate::stage::Stage;
 
 const FACT: &str = "The cursor is opaque base36";
 
-for_each_cli!(
-    wakes_fresh_with_its_memory_the_change_and_the_mail,
-    stays_awake_for_a_background_job,
-    wakes_with_a_colleagues_lesson_under_their_name
-);
+for_each_cli!(stays_awake_for_a_background_job, wakes_with_a_colleagues_lesson_under_their_name);
 
 fn saves_when_asked(stage: &Stage) {
     // Each time: a turn that follows a save, such as Claude Code starts when a job ends, calls for another.
@@ -25,7 +21,7 @@ fn wait_asleep(stage: &Stage) {
     until("it to sleep", || (stage.agent()["lifecycle"] == "dehydrated").then_some(()));
 }
 
-fn wakes_fresh_with_its_memory_the_change_and_the_mail(cli: Cli) {
+pub fn wakes_fresh_with_its_memory_the_change_and_the_mail(cli: Cli) {
     let stage = Stage::new(cli, true);
     stage.rig.write("ownership.yaml", "owners: {api-: [api/]}\n");
     stage.rig.write("api/paging.rs", "const PAGE: u32 = 20;\n");

@@ -6,7 +6,7 @@ use crate::cli::Cli;
 use crate::rig::until;
 use crate::stage::Stage;
 
-for_each_cli!(all_carry_on_after_a_limit, a_prompt_outlasts_a_lost_login, a_stop_ends_a_turn);
+for_each_cli!(all_carry_on_after_a_limit, a_stop_ends_a_turn);
 
 /// A refusal that the CLI does not spend minutes retrying by itself.
 fn limit(cli: Cli) -> Value {
@@ -15,7 +15,7 @@ fn limit(cli: Cli) -> Value {
     match cli {
         Cli::Claude => json!({"status": 429, "headers": {"x-should-retry": "false"}}),
         Cli::Codex => json!({"status": 429, "error": {"type": "usage_limit_reached", "plan_type": "plus"}}),
-        Cli::Gemini => json!({"status": 429, "text": "Quota exceeded", "error": {"details": [daily]}}),
+        _ => json!({"status": 429, "text": "Quota exceeded", "error": {"details": [daily]}}),
     }
 }
 
@@ -52,7 +52,7 @@ fn all_carry_on_after_a_limit(cli: Cli) {
     assert!(needs(&stage).iter().all(|need| need["kind"] == "mail"));
 }
 
-fn a_prompt_outlasts_a_lost_login(cli: Cli) {
+pub fn a_prompt_outlasts_a_lost_login(cli: Cli) {
     let stage = Stage::idle(cli);
     stage.model.script(json!({"status": 401, "headers": {"x-should-retry": "false"}}));
     stage.say("mend-the-paging");
@@ -98,5 +98,36 @@ fn claude_code_waits_for_the_reset_of_a_subscription() {
         stage.reply_to("night-job", "Done");
         stage.rig.ok(&["unpause"]);
         assert_eq!(stage.wait_reply(&thread), "Done");
+    });
+}
+
+#[test]
+fn one_key_moves_an_agent_at_its_limit_to_another_cli() {
+    crate::rig::isolated(|| {
+        let mut stage = Stage::new(Cli::Claude, true);
+        Cli::Pi.install(&mut stage.rig, &stage.model.url, true);
+        stage.spawn();
+        stage.wait_state("idle");
+        stage.rig.ok(&["--as", "api", "call", "save_context", r#"{"text": "The cursor is opaque"}"#]);
+        let mut refusal = limit(Cli::Claude);
+        refusal["headers"]["retry-after"] = "3600".into();
+        stage.model.script(refusal);
+        let thread = stage.mail("normal", "night-job");
+        until("the offer", || (stage.wait_need("usage limit")["to"] == "pi").then_some(()));
+
+        let client = stage.rig.attach(&["attach"], 120, 35);
+        client.wait_for("Agents");
+        client.keys("C-b a");
+        client.wait_for("move them to pi");
+        client.picture("limit");
+        client.keys("y");
+        until("the move", || (stage.agent()["harness"] == "pi").then_some(()));
+        stage.model.script(json!({"text": "ok"}));
+        let mut reply = Cli::Pi.call("reply_to_thread", json!({"thread": thread, "body": "Done"}));
+        reply["when"] = "You have moved".into();
+        stage.model.script(reply);
+        assert_eq!(stage.wait_reply(&thread), "Done");
+        let sent = stage.model.wait_sent("You have moved");
+        assert!(sent.holds("The cursor is opaque") && sent.text.contains("night-job"));
     });
 }

@@ -47,7 +47,7 @@ fn writes_in_the_worktree_beside_its_own(cli: Cli) {
         Cli::Codex => {
             &["--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
         }
-        Cli::Gemini => &["--model", "gemini-2.5-pro", "--approval-mode", "auto_edit"],
+        _ => &["--model", "gemini-2.5-pro", "--approval-mode", "auto_edit"],
     };
     let stage = with_engine(cli, args);
     let file = stage.file("").with_file_name("engine").join("valve.txt");

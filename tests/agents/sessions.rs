@@ -10,14 +10,9 @@ use crate::rig::isolated;
 use crate::rig::until;
 use crate::stage::{BEFORE_ENTER, RESPONSIBILITY, Stage};
 
-for_each_cli!(
-    resume_after_a_shutdown,
-    outlive_a_restart_at_a_dialog,
-    take_shift_enter_for_a_new_line,
-    run_the_users_own_hooks_too,
-);
+for_each_cli!(outlive_a_restart_at_a_dialog, take_shift_enter_for_a_new_line, run_the_users_own_hooks_too,);
 
-fn resume_after_a_shutdown(cli: Cli) {
+pub fn resume_after_a_shutdown(cli: Cli) {
     let stage = Stage::idle(cli);
     stage.exchange("remember-the-heron");
     stage.wait_state("idle");
@@ -89,7 +84,7 @@ fn run_the_users_own_hooks_too(cli: Cli) {
             let trust = format!("hooks.state.'{}:stop:0:0'.trusted_hash = '{hash}'", file.display());
             rig.write(&file, &format!("{}{hook}\n{trust}\n", rig.read(&file)));
         }
-        Cli::Gemini => {
+        _ => {
             let file = home.join(".gemini/settings.json");
             let mut settings: serde_json::Value = serde_json::from_str(&rig.read(&file)).unwrap();
             settings["hooks"] = json!({"AfterAgent": hook});

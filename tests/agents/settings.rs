@@ -27,7 +27,7 @@ fn hooks_that_the_project_turns_off_are_flagged(cli: Cli) {
     let file = match cli {
         Cli::Claude => (".claude/settings.json", r#"{"disableAllHooks": true}"#),
         Cli::Codex => (".codex/config.toml", "[features]\nhooks = false\n"),
-        Cli::Gemini => (".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#),
+        _ => (".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#),
     };
     let stage = with_files(cli, &[file]);
     assert!(

@@ -98,7 +98,11 @@ impl Stage {
     #[track_caller]
     pub fn wait_permission(&self) {
         self.wait_state("blocked permission");
-        self.wait_screen(if self.cli == Cli::Gemini { "1. Allow once" } else { "1. Yes" });
+        self.wait_screen(if matches!(self.cli, Cli::Gemini | Cli::OpenCode) {
+            "Allow once"
+        } else {
+            "1. Yes"
+        });
     }
 
     /// Presses a key in a dialog until it takes: a CLI ignores keys just after it has drawn one.

@@ -41,7 +41,7 @@ fn subagent(cli: Cli, task: &str) -> Value {
             let args = json!({"task_name": "helper", "message": task, "fork_turns": "none"});
             json!({"tool": "spawn_agent", "namespace": "collaboration", "args": args})
         }
-        Cli::Gemini => json!({"tool": "invoke_agent", "args": {"agent_name": "generalist", "prompt": task}}),
+        _ => json!({"tool": "invoke_agent", "args": {"agent_name": "generalist", "prompt": task}}),
     }
 }
 

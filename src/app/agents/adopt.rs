@@ -90,16 +90,12 @@ impl AdoptAgent {
 
     pub fn search(&self, cx: &Context, pane: Option<PaneId>) -> Result<Search> {
         let draft = self.draft(cx, pane)?;
-        let others = ["claude", "codex", "gemini"]
-            .into_iter()
-            .filter(|name| self.harness.is_none() && *name != draft.harness);
-        let harnesses = std::iter::once(draft.harness.as_str())
-            .chain(others)
-            .map(|name| cx.settings.harnesses().get(name));
+        let all = cx.settings.harnesses();
+        let others = all.clis().filter(|cli| self.harness.is_none() && cli.name() != draft.harness);
         Ok(Search {
             paths: cx.paths.clone(),
             repo: cx.ownership.workspace().repos()[0].clone(),
-            harnesses: harnesses.collect::<Result<_, _>>()?,
+            harnesses: std::iter::once(all.get(&draft.harness)?).chain(others).collect(),
             env: worktrees::variables(cx, &draft),
         })
     }
@@ -196,7 +192,7 @@ impl Search {
         let is_id = id.starts_with(|c: char| c.is_ascii_alphanumeric())
             && id.len() <= 200
             && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        let hint = "Claude Code and Codex show the id in /status, and Gemini CLI in /stats";
+        let hint = "`fleet agent conversations` lists those of this project";
         refuse_if!(!is_id, "that is no conversation's id", hint);
         let archives: Vec<_> = self
             .harnesses

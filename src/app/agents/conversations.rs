@@ -25,21 +25,21 @@ impl Verb for ListConversations {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Conversations> {
         let (env, project) = (cx.environment.variables(), cx.paths.project.clone());
-        let clis = ["claude", "codex", "gemini"].map(|name| cx.settings.harnesses().get(name));
+        let clis: Vec<_> = cx.settings.harnesses().clis().collect();
         let taken: BTreeSet<_> = cx.records.roster.iter().filter_map(|it| it.conversation.clone()).collect();
         Outcome::compute(move || {
             let (since, mut found) = (SystemTime::now() - Duration::from_secs(DAYS * 86400), Vec::new());
-            for cli in clis.into_iter().flatten() {
+            for cli in clis {
                 let own = Archive::of(&cli, &env).map(|archive| archive.in_folder(&project, since));
-                found.extend(own.into_iter().flatten().map(|it| (cli.name().to_owned(), it)));
+                found.extend(own.into_iter().flatten().map(|it| (cli.clone(), it)));
             }
             found.retain(|(_, it)| !taken.contains(&it.id));
             found.sort_by_key(|(_, it)| Reverse(it.modified));
             let rows = found.into_iter().take(LISTED).map(|(harness, it)| ConversationRow {
-                prompt: harness::first_prompt(&it.file).unwrap_or_default(),
+                prompt: harness::first_prompt(&harness, &it.file).unwrap_or_default(),
                 modified: it.modified.try_into().unwrap_or_default(),
                 id: it.id,
-                harness,
+                harness: harness.name().to_owned(),
             });
             Ok(Conversations { conversations: rows.collect() })
         })

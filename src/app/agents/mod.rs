@@ -7,6 +7,7 @@ mod dehydrate;
 mod inspect;
 mod jobs;
 mod leftovers;
+mod move_cli;
 mod start_work;
 mod view;
 mod wait;
@@ -25,6 +26,7 @@ pub use self::decide::{ApproveAgent, RejectAgent};
 pub use self::dehydrate::{DehydrateAgent, RehydrateAgent};
 pub use self::inspect::{ListFleet, RestartAgent};
 pub use self::jobs::{DoJob, DropJob};
+pub use self::move_cli::MoveAgents;
 pub use self::promote::PromotePane;
 pub use self::proposals::{ProposalsFile, catch_up_proposals};
 pub use self::remove::RemoveAgent;
@@ -41,7 +43,7 @@ pub const FEATURE: Feature = Feature {
         30: jobs::DoJob, jobs::DropJob;
         60: spawn::SpawnAgent, spawn::StartArchitect, decide::ApproveAgent, decide::RejectAgent,
             inspect::ListFleet, inspect::ReadAgent, inspect::AgentColor, inspect::ExplainAgent,
-            inspect::RestartAgent, adopt::AdoptAgent, promote::PromotePane, set::SetAgent,
+            inspect::RestartAgent, adopt::AdoptAgent, promote::PromotePane, set::SetAgent, MoveAgents,
             rename::RenameAgent, remove::RemoveAgent, portrait::ExportAgent, conversations::ListConversations;
         80: dehydrate::DehydrateAgent, dehydrate::RehydrateAgent, wait::WaitFor, start_work::StartWork
     },

@@ -46,14 +46,14 @@ impl SetAgent {
         let old = super::settled(cx, prefix)?.clone();
         let mut new = old.clone();
         if let Some(name) = self.harness.clone().filter(|name| *name != old.harness) {
-            new.harness = cx.settings.harnesses().get(&name)?.name().to_owned();
+            new.change_cli(cx.settings.harnesses().get(&name)?.name());
+            // Named on purpose, it goes by `fleet.yaml`.
+            new.moved_from = None;
             refuse_if!(
                 old.lifecycle == Lifecycle::Live,
                 "{prefix} is live, and its conversation cannot move to another CLI",
-                "`fleet agent dehydrate {prefix}` has it save what it knows; then try again"
+                "`fleet agent dehydrate {prefix}` has it save what it knows; or use `fleet agent move`"
             );
-            // Each of these means something only to the CLI that it had.
-            (new.conversation, new.model, new.args, new.context_percent) = (None, None, Vec::new(), None);
         }
         if let Some(words) = &self.responsibility {
             new.responsibility = super::responsibility(words)?;

@@ -64,7 +64,7 @@ pub fn describe(cx: &Context, agent: &Agent) -> AgentView {
         responsibility: own.responsibility,
         parent: own.parent,
         harness: own.harness,
-        model: own.model.or(cx.settings.config().settings(name).model),
+        model: own.model.or(cx.settings.config().launch_settings(agent).model),
         lifecycle: own.lifecycle,
         activity: if launch::is_under_way(cx, name) { Activity::Starting } else { condition.activity() },
         detail: condition.reading.detail,

@@ -68,6 +68,9 @@ fn settling_command(need: &Need) -> String {
         NeedKind::Task { task } => format!("task show|accept|retry|cancel {task}"),
         NeedKind::Stalled { unmerged: true } => format!("agent wrap-up {}", cell(need.agent.as_ref())),
         NeedKind::Failure | NeedKind::Stalled { .. } => format!("dismiss {}", need.id),
+        NeedKind::Limit { agents, to } => {
+            format!("agent move {} --to {to}", agents.iter().map(Prefix::short).collect::<Vec<_>>().join(" "))
+        }
         NeedKind::Trust { .. } => "trust".to_owned(),
         NeedKind::Resume => "resume".to_owned(),
     }
@@ -93,6 +96,7 @@ impl Verb for Dismiss {
             Some(
                 NeedKind::Breach { .. }
                 | NeedKind::Failure
+                | NeedKind::Limit { .. }
                 | NeedKind::Stalled { .. }
                 | NeedKind::Resume
                 | NeedKind::Budget { stopped: false }

@@ -6,7 +6,6 @@ use crate::domain::activity::InputBox;
 use crate::domain::config::Mode;
 use crate::domain::courier::{CourierStep, Sight};
 use crate::domain::parcel;
-use crate::harness;
 use crate::os::process;
 use crate::term::input::{encode_paste, encode_words};
 
@@ -46,11 +45,11 @@ fn reconcile_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
         CourierStep::Wait(until) => return until,
         CourierStep::TypeRing => pane.report(&encode_paste(ring().as_bytes(), modes)),
         CourierStep::PressEnter => pane.report(&encode_words(&["Enter".to_owned()], modes)),
-        CourierStep::PressEscape => pane.report(&encode_words(&["Escape".to_owned()], modes)),
+        CourierStep::PressEscape => pane.report(&encode_words(&harness.interrupt_keys(), modes)),
         CourierStep::RingInbox => {
             let (socket, line) = (cx.paths.inbox_socket(cx.records.roster.stem(prefix)), ring());
             // A ring that fails is like one that is dropped: the courier rings again.
-            cx.work(move || harness::ring_inbox(&socket, &line), |_, _| ());
+            cx.work(move || harness.ring(&socket, &line), |_, _| ());
         }
     }
     reconcile_one(cx, prefix)

@@ -19,7 +19,11 @@ pub fn tools_heard(cx: &mut Context, caller: &Caller) {
 /// The channels on which an agent is still silent, each with its deadline. No channel means that it is not ready.
 fn awaited(cx: &Context, cli: &AgentProcess) -> Vec<(Timestamp, Option<Channel>)> {
     let Ok(harness) = cx.settings.harnesses().get(&cli.harness) else { return Vec::new() };
-    if cli.condition.activity() == Activity::Starting {
+    // A menu matches no rule either, so an unknown state counts only against a CLI that may have changed.
+    let may_have_changed = cli.contact.novelty != Some(None) && cli.contact.firsts.0.is_some();
+    if cli.condition.activity() == Activity::Starting
+        || (cli.condition.activity() == Activity::Unknown && may_have_changed)
+    {
         return harness
             .shows_state()
             .then(|| (STARTING.after(cli.condition.since), None))
@@ -54,7 +58,25 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
         *ready = ready.or(matches!(activity, Activity::Idle | Activity::Working).then_some(cx.now));
         *worked = worked.or((activity == Activity::Working).then_some(cx.now));
     }
+    let is_overdue = |cli: &AgentProcess| awaited(cx, cli).iter().any(|(due, _)| *due <= cx.now);
+    let unasked = live(cx).filter(|(.., cli)| cli.contact.novelty.is_none() && is_overdue(cli));
+    for agent in unasked.map(|(_, agent, _)| agent.clone()).collect::<Vec<_>>() {
+        ask_version(cx, agent);
+    }
     live(cx).flat_map(|(.., cli)| awaited(cx, cli)).map(|(due, _)| due).filter(|due| *due > cx.now).min()
+}
+
+fn ask_version(cx: &mut Context, agent: Prefix) -> Option<()> {
+    let cli = cx.panes.cli_mut(&agent)?;
+    cli.contact.novelty = Some(None);
+    let (harness, env) = (cx.settings.harnesses().get(&cli.harness).ok()?, cx.environment.variables());
+    cx.work(
+        move || harness.novelty(&env),
+        move |words, cx| {
+            cx.panes.cli_mut(&agent).into_iter().for_each(|cli| cli.contact.novelty = Some(words.clone()))
+        },
+    );
+    Some(())
 }
 
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
@@ -79,6 +101,13 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
                 .faults
                 .iter()
                 .find(|(silenced, _)| channel.is_none_or(|channel| channel == *silenced));
+            let newer = cli.contact.novelty.clone().flatten().filter(|_| cause.is_none());
+            let usual = newer.as_ref().map_or(usual.to_owned(), |_| {
+                format!("It {what}. Install the tested version or a later fleet; `fleet doctor --try {}` shows what works.", cli.harness)
+            });
+            let what = newer.map_or(what.to_owned(), |newer| {
+                format!("runs {newer}, and its {} no longer match", if channel.is_some() { "hooks or tools" } else { "screens" })
+            });
             Need {
                 id: format!(
                     "silent:{agent:#}:{}{}",
@@ -88,7 +117,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
                 since,
                 agent: Some(agent.clone()),
                 title: Message::subject_from(&format!("{agent} {what}")),
-                detail: cause.map_or(usual.to_owned(), |(_, cause)| {
+                detail: cause.map_or(usual, |(_, cause)| {
                     format!("The cause: {}.\nTo mend it: {}.", cause.message, cause.hint)
                 }),
                 kind: channel.map_or(NeedKind::Dialog { pane: pane.name.clone(), answerable: false }, |_| {

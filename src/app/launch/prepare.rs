@@ -22,7 +22,7 @@ const CLAIMS: &str =
     "\n- Before you use what others share, such as a server or a database, claim it, and release it after.";
 
 pub fn request(cx: &Context, agent: &Agent, launch: &LaunchId, plan: &Worktrees) -> LaunchRequest {
-    let settings = cx.settings.config().settings(&agent.prefix);
+    let settings = cx.settings.config().launch_settings(agent);
     let mut env = worktrees::variables(cx, agent);
     env.insert("FLEET_AGENT".to_owned(), format!("{:#}:{launch}", agent.prefix));
     LaunchRequest {

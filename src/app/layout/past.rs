@@ -11,8 +11,11 @@ use crate::os::process::Exit;
 use crate::panes::PaneRecord;
 use crate::term::emulator::Terminal;
 
-fn transcript(cx: &Context, pane: &Pane) -> Option<PathBuf> {
-    Some(cx.records.usage.source(pane.agent.as_ref()?)?.transcript.clone())
+/// The way to read its conversation, which blocks.
+fn transcript(cx: &Context, pane: &Pane) -> Option<impl FnOnce() -> Result<String> + use<>> {
+    let source = cx.records.usage.source(pane.agent.as_ref()?)?;
+    let (harness, path) = (cx.settings.harnesses().get(&source.harness).ok()?, source.transcript.clone());
+    Some(move || harness::conversation_text(&harness, &path))
 }
 
 /// Open a pane's scrollback, or an agent's conversation, in your `$EDITOR`, in a popup.
@@ -34,8 +37,7 @@ impl Verb for EditScrollback {
         let transcript = transcript(cx, pane).filter(|_| pane.terminal.is_alternate());
         let screen = pane.terminal.later(Terminal::text_with_history);
         let write = move || {
-            let text =
-                transcript.and_then(|path| harness::conversation_text(&path).ok()).unwrap_or_else(screen);
+            let text = transcript.and_then(|read| read().ok()).unwrap_or_else(screen);
             files::store(&path, (text + "\n").as_bytes()).map(|()| path)
         };
         Outcome::work(write, |path, cx| open_editor(cx, &path?, None, Some(self.name)))
@@ -62,7 +64,7 @@ impl Verb for ShowTranscript {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<TextPane> {
         let pane = cx.panes.find(&self.name)?;
-        let path = transcript(cx, pane).ok_or_else(|| {
+        let text = transcript(cx, pane).ok_or_else(|| {
             refusal!(format!("{} has no conversation yet", pane.name), "`fleet capture` shows its screen")
         })?;
         let (over, folder) = (pane.id, pane.folder().to_owned());
@@ -70,7 +72,7 @@ impl Verb for ShowTranscript {
         let (size, history) = (cx.presence.default_size, cx.presence.history);
         let read = move || -> Result<_> {
             let mut terminal = Terminal::new(size, history);
-            terminal.feed(harness::conversation_text(&path)?.replace('\n', "\r\n").as_bytes());
+            terminal.feed(text()?.replace('\n', "\r\n").as_bytes());
             Ok(terminal)
         };
         Outcome::work(read, move |terminal, cx| {

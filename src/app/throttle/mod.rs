@@ -26,6 +26,8 @@ pub struct ThrottleState {
     /// Since when each budget has been nearly spent.
     low: BTreeMap<Scope, Timestamp>,
     calls: RateLimit,
+    /// The agent CLIs that are installed, while an outage lasts.
+    installed: Option<Vec<String>>,
 }
 
 /// A reason to give no turn.

@@ -4,6 +4,7 @@ use jiff::tz::TimeZone;
 
 use super::Hold;
 use crate::app::prelude::*;
+use crate::app::usage;
 use crate::domain::outage::{Outage, OutageRetry};
 use crate::harness;
 
@@ -111,30 +112,55 @@ pub fn take_in(cx: &mut Context) {
         amend_account(cx, &prefix, |other| other.due = other.due.max(due));
         store_retry(cx, &prefix, retry);
     }
+    look_for_clis(cx);
+}
+
+fn look_for_clis(cx: &mut Context) {
+    if retries(cx).next().is_none() {
+        cx.state.throttle.installed = None;
+    } else if cx.state.throttle.installed.is_none() {
+        cx.state.throttle.installed = Some(Vec::new());
+        let (all, path) = (cx.settings.harnesses().clone(), cx.environment.variables().remove("PATH"));
+        let look = move || all.installed(path.unwrap_or_default().as_ref());
+        cx.work(look, |found, cx| cx.state.throttle.installed = Some(found));
+    }
+}
+
+/// The first CLI that is installed, takes mail, can be counted, and is in no outage itself.
+fn refuge(cx: &Context) -> Option<&String> {
+    let is_fit =
+        |harness: Arc<harness::Harness>| harness.has_hooks() && usage::check_launch(cx, &harness).is_ok();
+    cx.state.throttle.installed.iter().flatten().find(|name| {
+        retries(cx).all(|(held, _)| harness_of(cx, held) != *name)
+            && cx.settings.harnesses().get(name).is_ok_and(is_fit)
+    })
 }
 
 /// One need for each outage, however many agents it holds.
 pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
-    let mut spells: BTreeMap<_, (&OutageRetry, Vec<&str>)> = BTreeMap::new();
+    let mut spells: BTreeMap<_, (&OutageRetry, Vec<Prefix>)> = BTreeMap::new();
     for (prefix, retry) in retries(cx) {
         let spell = spells.entry((harness_of(cx, prefix), retry.outage)).or_insert((retry, Vec::new()));
-        spell.1.push(prefix.short());
+        spell.1.push(prefix.clone());
     }
     spells.into_iter().map(|((name, outage), (retry, agents))| {
         let harness = cx.settings.harnesses().get(name).ok();
         let hint = harness.as_ref().and_then(|harness| harness.login_hint()).filter(|_| outage == Outage::Login);
+        let to = refuge(cx).filter(|_| outage == Outage::Limit).cloned();
+        let offer = to.as_ref().map(|to| format!("\nOr move them to {to}, with their memory and mail, in new conversations."));
         Need {
             id: format!("{}:{name}:{}", outage.word(), retry.since.as_second()),
             since: retry.since,
             agent: None,
             title: explain(name, retry),
             detail: format!(
-                "{}\nMail is held for {}. {}Fleet tries again by itself, and they carry on one at a time; `fleet unpause` tries now.",
+                "{}\nMail is held for {}. {}Fleet tries again by itself, and they carry on one at a time; `fleet unpause` tries now.{}",
                 retry.said,
-                agents.join(", "),
+                agents.iter().map(Prefix::short).collect::<Vec<_>>().join(", "),
                 hint.map(|hint| format!("{hint} ")).unwrap_or_default(),
+                offer.unwrap_or_default(),
             ),
-            kind: NeedKind::Failure,
+            kind: to.map_or(NeedKind::Failure, |to| NeedKind::Limit { agents, to }),
         }
     })
 }

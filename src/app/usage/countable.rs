@@ -29,11 +29,9 @@ pub fn check_launch(cx: &Context, harness: &Harness) -> Result<()> {
 
 /// The same for a headless `runner`, as far as its words tell.
 pub fn check_runner(cx: &Context, runner: &str) -> Result<()> {
-    let words =
-        runner.split(|c: char| !c.is_alphanumeric()).filter(|word| ["codex", "gemini"].contains(word));
-    words
-        .filter_map(|name| cx.settings.harnesses().get(name).ok())
-        .try_for_each(|harness| check_launch(cx, &harness))
+    let is_named =
+        |cli: &Arc<Harness>| runner.split(|c: char| !c.is_alphanumeric()).any(|word| word == cli.name());
+    cx.settings.harnesses().clis().filter(is_named).try_for_each(|harness| check_launch(cx, &harness))
 }
 
 /// Tells the operator if a run that has ended left nothing by which the budget could count it.
@@ -42,7 +40,7 @@ pub fn check_run(cx: &mut Context, spent: Option<Spend>) {
         spend.tokens() == 0 || spend.cost().is_some() || budget(cx).in_dollars().next().is_none()
     });
     let message = "the budget does not bind headless runs: the runner left no record of what it spent";
-    let hint = "have it run Claude Code, Codex or Gemini CLI in its own folder, under a budget in tokens; dismiss this if it uses no model";
+    let hint = "have it run an agent CLI that fleet knows in its own folder, under a budget in tokens; dismiss this if it uses no model";
     let fault = refusal!(message, hint);
     cx.report("uncounted-runs", if is_counted || !budget(cx).is_set() { Ok(()) } else { Err(fault) });
 }

@@ -55,6 +55,9 @@ pub struct Agent {
     pub stem: Option<Prefix>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopted: Option<Adopted>,
+    /// The CLI that it was moved away from, for which the model, effort and flags in `fleet.yaml` are meant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
     /// The CLI's own id for the conversation, once there is one to resume.
     pub conversation: Option<String>,
     /// The id of its latest launch, which its processes must show.
@@ -125,6 +128,13 @@ pub fn project(name: &str) -> String {
 }
 
 impl Agent {
+    pub fn change_cli(&mut self, to: &str) {
+        let from = std::mem::replace(&mut self.harness, to.to_owned());
+        self.moved_from = self.moved_from.take().or(Some(from)).filter(|first| first != to);
+        // Each of these means something only to the CLI that it had.
+        (self.conversation, self.model, self.args, self.context_percent) = (None, None, Vec::new(), None);
+    }
+
     /// The record of one that has never run.
     pub fn new(prefix: Prefix, responsibility: String, harness: String, created: Timestamp) -> Self {
         Self {
@@ -146,6 +156,7 @@ impl Agent {
             branch: None,
             stem: None,
             adopted: None,
+            moved_from: None,
             conversation: None,
             launch: None,
             project: None,

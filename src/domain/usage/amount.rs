@@ -37,6 +37,12 @@ pub struct Spend {
 }
 
 impl Spend {
+    /// From a CLI's input, output, cache reads and cache writes, where the first includes the last two.
+    pub fn with_cache_in_input([input, output, cache_read, cache_write]: [u64; 4]) -> Self {
+        let input = input.saturating_sub(cache_read).saturating_sub(cache_write);
+        Self { input, output, cache_read, cache_write, ..Self::default() }
+    }
+
     pub fn tokens(self) -> u64 {
         [self.input, self.output, self.cache_read, self.cache_write].into_iter().fold(0, u64::saturating_add)
     }

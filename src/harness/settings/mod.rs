@@ -22,12 +22,12 @@ pub fn folder(definition: &Definition, env: &Env) -> Option<PathBuf> {
 }
 
 /// A JSON file of settings; null, if there is none that can be read.
-fn read_json(path: &Path) -> Value {
+pub fn read_json(path: &Path) -> Value {
     lenient_json(&crate::formats::text::read(path).ok().flatten().unwrap_or_default()).unwrap_or_default()
 }
 
 /// The values of a flag in `args`, written apart or after `=`, each with the places that it takes.
-fn values_of<'a>(names: &[&str], args: &'a [String]) -> Vec<(std::ops::Range<usize>, &'a str)> {
+pub fn values_of<'a>(names: &[&str], args: &'a [String]) -> Vec<(std::ops::Range<usize>, &'a str)> {
     let value = |(at, arg): (usize, &'a String)| match arg.split_once('=') {
         Some((name, value)) if names.contains(&name) => Some((at..at + 1, value)),
         _ if names.contains(&arg.as_str()) => Some((at..at + 2, args.get(at + 1)?.as_str())),
@@ -57,7 +57,7 @@ pub fn faults(definition: &Definition, env: &Env, folder: &Path) -> Vec<(Channel
 }
 
 /// Parses JSON that may have comments.
-fn lenient_json(text: &str) -> Option<Value> {
+pub fn lenient_json(text: &str) -> Option<Value> {
     let string_or_comment = regex::Regex::new(r#"("(?:[^"\\]|\\.)*")|//.*|(?s:/\*.*?\*/)"#).ok()?;
     serde_json::from_str(&string_or_comment.replace_all(text, "$1")).ok()
 }
@@ -86,7 +86,7 @@ pub fn absorb(flag: &str, args: &mut Vec<String>, folder: &Path, ours: &mut Valu
 }
 
 /// Maps merge and lists join, so that both sets of hooks run. Elsewhere theirs wins.
-fn combine(ours: &mut Value, theirs: Value) {
+pub fn combine(ours: &mut Value, theirs: Value) {
     match (ours, theirs) {
         (Value::Object(ours), Value::Object(theirs)) => {
             for (key, value) in theirs {

@@ -3,7 +3,7 @@ use crate::harness::{Doorbell, is_marker};
 
 #[test]
 fn every_built_in_harness_is_valid() {
-    for name in ["claude", "codex", "gemini", "shell", "scripted"] {
+    for name in ["claude", "codex", "gemini", "opencode", "pi", "copilot", "qwen", "shell", "scripted"] {
         harness(name).definition.validate().unwrap();
     }
 }
@@ -75,10 +75,13 @@ fn a_dialect_is_told_without_the_definition() {
     });
     let user = serde_json::from_value(user).unwrap();
     let harnesses = crate::harness::Harnesses::new(&user).unwrap();
-    for name in ["claude", "codex", "gemini", "shell", "scripted", "work", "mine", "plain"] {
+    for name in [
+        "claude", "codex", "gemini", "opencode", "pi", "copilot", "qwen", "shell", "scripted", "work",
+        "mine", "plain",
+    ] {
         assert_eq!(
-            crate::harness::Dialect::of(name, &user),
-            harnesses.get(name).unwrap().dialect(),
+            <dyn crate::harness::Dialect>::of(name, &user).name(),
+            harnesses.get(name).unwrap().dialect().name(),
             "{name}"
         );
     }

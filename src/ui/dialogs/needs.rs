@@ -3,7 +3,7 @@
 use super::picker::{draw_list, draw_pane};
 use super::thread::choose_option;
 use super::{ThreadView, refusal, refusal_height, rule};
-use crate::app::agents::{ApproveAgent, RejectAgent};
+use crate::app::agents::{ApproveAgent, MoveAgents, RejectAgent};
 use crate::app::control::{AnswerPermission, Dismiss, Resume, Trust};
 use crate::app::mail::{CloseThread, ReadThread, ReleaseMail};
 use crate::app::merge::{CancelHandIn, RetryHandIn};
@@ -140,6 +140,16 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             let write = (Nav::Write, "message", super::write_to(need.agent.as_ref(), look.world));
             hand_in.into_iter().chain([write, dismiss()]).collect()
         }
+        NeedKind::Limit { agents, to } => {
+            vec![
+                (
+                    Nav::Accept,
+                    "move to that CLI",
+                    MoveAgents { agents: agents.clone(), to: to.clone() }.into(),
+                ),
+                dismiss(),
+            ]
+        }
         NeedKind::Failure => vec![dismiss()],
     };
     answers.extend(
@@ -202,7 +212,7 @@ fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
         NeedKind::Claim { .. } | NeedKind::Stalled { .. } => "◌ ".fg(theme.warning),
         NeedKind::Task { .. } => "◆ ".fg(theme.warning),
         NeedKind::Review { .. } => "± ".fg(theme.info),
-        NeedKind::Blocked { .. } => "▲ ".fg(theme.warning),
+        NeedKind::Blocked { .. } | NeedKind::Limit { .. } => "▲ ".fg(theme.warning),
         NeedKind::Budget { stopped } => "$ ".fg(if stopped { theme.error } else { theme.warning }),
         NeedKind::Issue { .. } => "! ".fg(theme.error),
         NeedKind::Failure | NeedKind::Breach { .. } => "✗ ".fg(theme.error),

@@ -45,7 +45,7 @@ pub const PATIENCE: Duration =
 
 /// Folders of the system's programs, in which package managers do not put agent CLIs by default.
 const SYSTEM_PATH: [&str; 4] = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
-const AGENT_CLIS: [&str; 3] = ["claude", "codex", "gemini"];
+const AGENT_CLIS: [&str; 7] = ["claude", "codex", "gemini", "opencode", "pi", "copilot", "qwen"];
 
 /// Waits until `attempt` gives something.
 #[track_caller]
