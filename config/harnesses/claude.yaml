@@ -4,6 +4,7 @@ command: [claude]
 install: npm install -g @anthropic-ai/claude-code
 tested_with: 2.1.358
 config: [$CLAUDE_CONFIG_DIR, $HOME/.claude]
+sandbox: {write: ["projects/{slug}/", .credentials.json], copy: [~/.claude.json]}
 
 start: [--session-id, "{uuid}"]
 # Without the second flag, a resumed conversation keeps the prompt that it began with.

@@ -4,6 +4,7 @@ command: [codex]
 install: npm install -g @openai/codex
 tested_with: 0.177.3
 config: [$CODEX_HOME, $HOME/.codex]
+sandbox: {write: [sessions/, auth.json]}
 
 resume: [resume, "{conversation}"]
 lost_conversation: No saved session found|no rollout found

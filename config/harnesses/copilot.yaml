@@ -4,6 +4,7 @@ command: [copilot]
 install: npm install -g @github/copilot
 tested_with: 1.0.102
 config: [$COPILOT_HOME, $HOME/.copilot]
+sandbox: {write: [session-state/]}
 
 start: [--session-id, "{uuid}"]
 resume: [--session-id, "{conversation}"]
@@ -46,7 +47,7 @@ screens:
   - {is: blocked, detail: trust, match: '^│ Do you trust the files.*(\n│.*){1,10}\n╰─+╯\z'}
   - {is: blocked, match: '^│.*(?i:esc( to)? (cancel|decline)).*(\n│.*){0,2}\n╰─+╯\z'}
   - {is: working, match: '^[─╹].*\n [○◎●◉] .*(\n.*)?\z'}
-  - {is: idle, detail: error, match: '^ ✗ (Error|Execution failed|\d{3} ).*(\n(  .*)?)*\n.*\n[─╻].*\n[❯┃].*\n[─╹].*(\n.*){1,2}\z'}
+  - {is: idle, detail: error, match: '^ ✗ .*(?i:error|fail|limit|quota|\b\d{3}\b).*(\n(  .*)?)*\n.*\n[─╻].*\n[❯┃].*\n[─╹].*(\n.*){1,2}\z'}
   - {is: idle, match: '^[─╻].*\n[❯!┃].*(\n[ ┃].*|\n)*\n[─╹].*(\n.*){1,2}\z'}
 input:
   empty: '^[─╻].*\n[❯┃] ‸[░ ]*\n[─╹]'

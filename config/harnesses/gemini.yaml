@@ -4,6 +4,7 @@ command: [gemini]
 install: npm install -g @google/gemini-cli
 tested_with: 0.72.0
 config: [$GEMINI_CLI_HOME/.gemini, $HOME/.gemini]
+sandbox: {write: [tmp/, oauth_creds.json]}
 setup: >-
   Gemini CLI takes hooks only from its own folder, so fleet adds an extension in ~/.gemini/extensions/fleet.
   It does nothing outside a fleet, and you can delete that folder at any time.

@@ -4,6 +4,8 @@ command: [pi]
 install: npm install -g @earendil-works/pi-coding-agent
 tested_with: 1.11.0
 config: [$PI_CODING_AGENT_DIR, $HOME/.pi/agent]
+# Its auth.json may name commands, so the sandbox gets only a copy of that.
+sandbox: {write: [sessions/]}
 
 start: [--session-id, "{uuid}"]
 resume: [--session-id, "{conversation}"]

@@ -4,6 +4,7 @@ command: [qwen]
 install: npm install -g @qwen-code/qwen-code
 tested_with: 0.24.4
 config: [$QWEN_HOME, $HOME/.qwen]
+sandbox: {write: ["projects/{slug}/", oauth_creds.json]}
 
 start: [--session-id, "{uuid}"]
 resume: [--resume, "{conversation}"]
@@ -56,6 +57,7 @@ screens:
 input:
   empty: '^[>*] ‸ +Type your message'
   draft: '^[>*!](.*\n( .*\n|\n)*? )?.*‸'
+  ring: '^[>*] \[fleet \w+\] You have mail\.[^.]*check_inbox\.[ \x{200b}]*‸[ \x{200b}]*\n─'
 
 outages:
   limit: '(?i)\b429\b|quota|rate.limit'

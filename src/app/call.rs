@@ -8,6 +8,17 @@ use crate::wire::{Identity, Op};
 
 /// Checks who sent a request, and notes it as a sign of life from their session.
 pub fn identify(cx: &mut Context, identity: &Identity, op: &Op) -> Result<Caller> {
+    if let Some(stem) = &identity.door {
+        let own = cx.records.roster.iter().find(|agent| agent.stem() == stem);
+        let agent = own.and_then(|agent| Some(format!("{:#}:{}", agent.prefix, agent.launch.as_ref()?)));
+        let identity = Identity { agent: Some(agent.unwrap_or_default()), session: None, ..identity.clone() };
+        refuse_if!(
+            matches!(op, Op::Attach(_) | Op::Events { .. }),
+            "that cannot be done from a sandbox",
+            "use fleet's tools"
+        );
+        return Caller::identify(&identity, &cx.records);
+    }
     if let Some((agent, label)) = sessions::named_by(identity)? {
         let verb = if let Op::Call { verb, .. } = op { super::find(verb).ok() } else { None };
         let attendance = verb.map_or(Attendance::Counts, |verb| verb.session);
@@ -57,6 +68,15 @@ fn check_access(cx: &Context, caller: &Caller, verb: &Spec) -> Result<()> {
             format!("{job} is here for one job, and has no use for {}", verb.name),
             "do the job, and hand it in with wrap_up"
         )),
+        Some(agent)
+            if ["spawn_agent", "launch_task"].contains(&verb.name)
+                && cx.records.roster.get(agent).is_some_and(|agent| agent.sandboxed) =>
+        {
+            Err(refusal!(
+                "{agent} may not start what would run outside its sandbox",
+                "ask the operator with ask_operator"
+            ))
+        }
         _ => Ok(()),
     }
 }

@@ -44,7 +44,7 @@ impl Invocation {
     fn new(globals: Globals) -> Self {
         let agent = std::env::var_os("FLEET_AGENT").filter(|value| !value.is_empty());
         let agent = agent.map(|value| value.to_string_lossy().into_owned());
-        let identity = Identity { agent, acting_as: globals.acting_as, session: globals.session };
+        let identity = Identity { agent, acting_as: globals.acting_as, session: globals.session, door: None };
         Self { folder: globals.folder, identity, json: globals.json }
     }
 
@@ -94,6 +94,10 @@ impl Invocation {
 /// Runs `fleet hook NAME`, if that is the whole command line. It comes before and after every tool call, and
 /// building the grammar would take longer than all the rest.
 pub fn shortcut() -> Option<ExitCode> {
+    if std::env::args_os().nth(1).is_some_and(|word| word == crate::os::sandbox::FLAG) {
+        let ran = crate::os::sandbox::main(&std::env::args_os().skip(2).collect::<Vec<_>>());
+        return Some(ran.unwrap_or_else(|refusal| output::refuse(&refusal)));
+    }
     let words: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.into_string().ok()).collect::<Option<_>>()?;
     let [_, harness] = <[String; 2]>::try_from(words)

@@ -103,6 +103,7 @@ impl Config {
             effort: own.effort.clone().or(base.effort),
             args: own.args.clone().or(base.args),
             env: base.env.into_iter().chain(own.env.clone()).collect(),
+            sandbox: own.sandbox.clone().or(base.sandbox),
             sleep_after: own.sleep_after.or(base.sleep_after),
         })
     }
@@ -139,6 +140,7 @@ pub struct AgentSettings {
     pub effort: Option<String>,
     pub args: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
+    pub sandbox: Option<super::sandbox::SandboxSetting>,
     sleep_after: Option<Span>,
 }
 

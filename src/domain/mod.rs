@@ -33,6 +33,7 @@ pub mod proposals;
 pub mod provenance;
 pub mod rate_limit;
 pub mod renaming;
+pub mod sandbox;
 mod scalar;
 pub mod secrets;
 pub mod sessions;

@@ -21,6 +21,7 @@ use crate::home::settings::{Settings, Stamp, stamp};
 use crate::home::workspace::Workspace;
 use crate::os::blocking::{self, Allowed};
 use crate::os::files;
+use crate::os::sandbox::Sandbox;
 use crate::storage::journal;
 
 pub use place::Place;
@@ -177,9 +178,8 @@ impl Gate {
     pub fn write(&self) -> Result<()> {
         let _io = blocking::allow(Allowed::Prerequisite);
         let path = path(&self.paths);
-        let written =
-            serde_json::to_vec(self).map_err(Into::into).and_then(|json| files::replace(&path, &json));
-        written.map_err(|error| files::refusal("write", &path, &error))
+        let json = serde_json::to_vec(self).map_err(|error| files::refusal("write", &path, &error.into()))?;
+        files::store(&path, &json).and_then(|()| Sandbox::show_all(&self.paths.state, "gate.json", &json))
     }
 
     /// The agent whose current launch has this `FLEET_AGENT`.

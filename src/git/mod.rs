@@ -24,6 +24,7 @@ use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
 use crate::domain::prelude::*;
+use crate::os::sandbox;
 
 /// Variables that would point git at another repo than the one in its folder.
 pub const REPO_VARIABLES: [&str; 8] = [
@@ -37,9 +38,9 @@ pub const REPO_VARIABLES: [&str; 8] = [
     "GIT_PREFIX",
 ];
 
-/// git, to be run in `folder`, which asks nobody anything.
+/// git, to be run in `folder`, which asks nobody anything. In a sandboxed agent's worktree, it runs in that sandbox.
 pub fn command(folder: &Path) -> Command {
-    let mut command = Command::new("git");
+    let mut command = sandbox::command("git", folder, &BTreeMap::new());
     command.arg("--no-optional-locks").arg("-C").arg(folder).env("GIT_TERMINAL_PROMPT", "0");
     for name in REPO_VARIABLES {
         command.env_remove(name);
@@ -127,7 +128,7 @@ pub fn operation_under_way(folder: &Path) -> Option<&'static str> {
         ("REVERT_HEAD", "revert"),
         ("BISECT_LOG", "bisect"),
     ];
-    let own = PathBuf::from(run(folder, ["rev-parse", "--absolute-git-dir"]).ok()?);
+    let own = worktree::live_folder(folder).ok()?;
     // With reftable, some of them are refs and no files.
     let is_ref =
         |mark| own.join("reftable").is_dir() && run(folder, ["rev-parse", "--verify", "-q", mark]).is_ok();

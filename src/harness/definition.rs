@@ -74,6 +74,17 @@ pub struct Definition {
 
     #[serde(default)]
     pub faults: Vec<Fault>,
+    pub sandbox: Option<SandboxNeeds>,
+}
+
+/// What a CLI needs of the user's files in a sandbox, besides a copy of its settings.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SandboxNeeds {
+    /// From its `config`. One that ends in a slash is a folder, which is made.
+    pub write: Vec<PathBuf>,
+    /// From `~`.
+    pub copy: Vec<PathBuf>,
 }
 
 /// Long enough for the slowest CLI that was measured.
@@ -130,6 +141,8 @@ pub struct InputRules {
     pub ignore: Option<Pattern>,
     pub empty: Option<Pattern>,
     pub draft: Option<Pattern>,
+    /// A box that holds only fleet's ring, which an interrupt has put back.
+    pub ring: Option<Pattern>,
 }
 
 /// A setting of the user's that keeps fleet from working.
@@ -199,6 +212,7 @@ impl Definition {
             &self.input.ignore,
             &self.input.empty,
             &self.input.draft,
+            &self.input.ring,
         ];
         let faults = self.faults.iter().flat_map(|fault| fault.unless.iter().chain([&fault.pattern]));
         rules

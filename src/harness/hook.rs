@@ -18,6 +18,7 @@ pub struct Hook {
     /// The CLI's own name for the event, which an answer repeats.
     pub(super) name: String,
     pub(super) context_window: Option<u64>,
+    pub(super) context_tokens: Option<u64>,
     /// The turn ends with subagents still at work.
     pub leaves_subagents: bool,
 }
@@ -101,7 +102,10 @@ pub fn read(dialect: &dyn Dialect, payload: &Value) -> Hook {
         transcript: field("transcript_path").map(PathBuf::from),
         subagent: field("agent_id").is_some(),
         name,
-        context_window: payload["context_window"]["context_window_size"].as_u64(),
+        context_window: payload["context_window"]["context_window_size"]
+            .as_u64()
+            .or(payload["context_limit"].as_u64()),
+        context_tokens: payload["input_tokens"].as_u64(),
         leaves_subagents: background.any(|task| task["type"] == "subagent"),
     }
 }

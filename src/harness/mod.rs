@@ -110,6 +110,33 @@ impl Harness {
         self.dialect().habits().escapes_context && text.contains(['<', '>'])
     }
 
+    /// Where it keeps its settings.
+    pub fn config_folder(&self, env: &launch::Env) -> Option<PathBuf> {
+        settings::folder(&self.definition, env)
+    }
+
+    /// Makes the folders that it must write in a sandbox, where it works in `folder`, and names them whole. Blocks.
+    pub fn sandbox_needs(&self, env: &launch::Env, folder: &Path) -> Result<definition::SandboxNeeds> {
+        let Some(config) = self.config_folder(env) else {
+            return Ok(self.definition.sandbox.clone().unwrap_or_default());
+        };
+        let mut needs = self.definition.sandbox.clone().ok_or_else(|| {
+            refusal!(
+                format!("{} cannot run in a sandbox", self.title()),
+                "use another CLI, or set `sandbox: false`"
+            )
+        })?;
+        let slug = folder.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        for path in &mut needs.write {
+            let named = path.to_string_lossy().replace("{slug}", &slug);
+            *path = config.join(&named).components().collect();
+            if named.ends_with('/') {
+                crate::os::files::private_folder(path)?;
+            }
+        }
+        Ok(needs)
+    }
+
     /// Whether Ctrl-Z has it wait for a shell's `fg`.
     pub fn suspends(&self) -> bool {
         self.definition.suspends
@@ -202,6 +229,11 @@ impl Harness {
     /// What the screen shows where a prompt would be typed.
     pub fn input_box(&self, terminal: &Terminal) -> InputBox {
         screen::input_box(&self.definition, terminal)
+    }
+
+    /// Whether its input box holds an earlier ring, and nothing else.
+    pub fn holds_ring(&self, terminal: &Terminal) -> bool {
+        screen::holds_ring(&self.definition, terminal)
     }
 
     /// The key that leaves the menu of a usage limit, if the screen shows one.

@@ -52,6 +52,10 @@ pub fn input_box(definition: &Definition, terminal: &Terminal) -> InputBox {
     shown.map_or(InputBox::Unknown, |(_, shown)| shown)
 }
 
+pub fn holds_ring(definition: &Definition, terminal: &Terminal) -> bool {
+    definition.input.ring.as_ref().is_some_and(|ring| ring.matches(&marked(&definition.input, terminal)))
+}
+
 /// The screen as the input rules see it. With the cursor in it, a rule can tell the live box from an
 /// earlier prompt, or from a picture of a box in the conversation.
 fn marked(rules: &InputRules, terminal: &Terminal) -> String {

@@ -93,7 +93,8 @@ pub fn context_percent(harness: &Harness, hook: &Hook) -> Option<u8> {
     }
     let uses = tail(dialect, transcript).filter_map(|entry| dialect.context_use(&entry));
     // An error may be recorded as a reply that used nothing.
-    let ContextUse { tokens, window } = uses.filter(|used| used.tokens > 0).last()?;
+    let told = hook.context_tokens.map(|tokens| ContextUse { tokens, window: None });
+    let ContextUse { tokens, window } = uses.chain(told).filter(|used| used.tokens > 0).last()?;
     let window = window.or(hook.context_window).or(harness.definition.context_window)?;
     Some(tokens.saturating_mul(100).saturating_add(window / 2).checked_div(window)?.min(100) as u8)
 }

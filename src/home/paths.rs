@@ -5,6 +5,7 @@ use std::{env, fs};
 use super::backup;
 use super::identity::ProjectId;
 use super::workspace::Workspace;
+use crate::domain::agents::Agent;
 use crate::domain::prelude::*;
 use crate::domain::text::digest;
 use crate::git;
@@ -221,6 +222,16 @@ impl FleetPaths {
     /// Where Claude Code listens for a ring. The name is short, as a socket's path must be.
     pub fn inbox_socket(&self, prefix: &Prefix) -> PathBuf {
         self.socket.with_extension(digest(prefix.as_str().as_bytes(), 6))
+    }
+
+    /// The folder with a sandboxed agent's own socket, and its inbox.
+    pub fn door(&self, stem: &Prefix) -> PathBuf {
+        self.socket.with_extension(digest(stem.short().as_bytes(), 7))
+    }
+
+    /// Where an agent's CLI listens.
+    pub fn inbox_of(&self, agent: &Agent) -> PathBuf {
+        if agent.sandboxed { self.door(agent.stem()).join("in") } else { self.inbox_socket(agent.stem()) }
     }
 
     /// Records the site in its state folder, for its keeper, its server and `fleet ls`. Returns it as recorded.

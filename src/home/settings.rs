@@ -305,6 +305,8 @@ pub fn pattern_command(reach: crate::domain::tasks::Reach, pattern: &str) -> Com
 fn agent_commands(key: &str, settings: &crate::domain::config::AgentSettings) -> Vec<Command> {
     let args = settings.args.as_ref().filter(|args| !args.is_empty()).map(|args| ("args", json!(args)));
     let env = (!settings.env.is_empty()).then(|| ("env", json!(settings.env)));
-    let set = args.into_iter().chain(env);
+    let widening =
+        settings.sandbox.as_ref().and_then(|it| it.widening()).filter(|paths| *paths != Default::default());
+    let set = args.into_iter().chain(env).chain(widening.map(|paths| ("sandbox", json!(paths))));
     set.map(|(field, value)| Command::new(format!("agents.{key}.{field}"), value.to_string())).collect()
 }

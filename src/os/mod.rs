@@ -8,6 +8,7 @@ pub mod lock;
 pub mod log;
 pub mod process;
 pub mod pty;
+pub mod sandbox;
 pub mod shell;
 pub mod stream;
 pub mod threads;

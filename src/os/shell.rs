@@ -124,7 +124,7 @@ impl ShellCommand<'_> {
 
     fn supervise(&self, group: u32) -> io::Result<Ran> {
         let (ended, ending) = io::pipe()?;
-        let mut command = Command::new("/bin/sh");
+        let mut command = super::sandbox::command("/bin/sh", self.folder, self.env);
         command.args(["-c", "--", self.command]).current_dir(self.folder).process_group(group.cast_signed());
         command.env_clear().envs(self.env).env("PWD", self.folder);
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;

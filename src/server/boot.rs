@@ -128,6 +128,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
         clients,
         disk,
         listener,
+        doors: Default::default(),
         watch,
         events,
         inbox,

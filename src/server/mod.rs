@@ -94,6 +94,7 @@ struct Server {
     disk: Disk,
     places: places::Places,
     listener: Listener,
+    doors: socket::Doors,
     connections: Connections,
     /// The connections that stream events.
     followers: Vec<ConnectionId>,

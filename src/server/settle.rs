@@ -27,6 +27,10 @@ impl Server {
         self.scene.sessions = sessions::outsiders(&self.cx);
         // Before any process is started, or any call answered, that the gate must know of.
         ownership::gate(&mut self.cx);
+        let confined =
+            self.cx.records.roster.iter().filter(|agent| agent.sandboxed).map(|agent| agent.stem());
+        let opened = self.doors.follow(confined, &self.cx.paths, &self.events);
+        self.cx.report("doors", opened);
         self.scene.follow_workspace(&mut self.cx, &self.events);
         self.calls.check(&mut self.cx);
         self.calls.submit(&mut self.cx, &mut self.disk.store);

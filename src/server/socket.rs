@@ -17,7 +17,7 @@ use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::os::blocking::{self, Allowed};
 use crate::os::channel::{self, Incoming};
-use crate::os::files;
+use crate::os::{files, sandbox};
 use crate::wire::{Request, Response};
 
 /// How many lines may wait for a connection that has stopped reading, before it is dropped.
@@ -41,15 +41,20 @@ pub struct Listener {
 impl Listener {
     /// Takes the fleet's socket. Whatever is there is stale, since this process holds the lock.
     pub fn bind(paths: &FleetPaths, events: &Events) -> Result<Self> {
-        files::private_folder(paths.socket_folder())?;
-        let _ = fs::remove_file(&paths.socket);
-        let bind = || {
-            let listener = UnixListener::bind(&paths.socket)?;
-            fs::set_permissions(&paths.socket, fs::Permissions::from_mode(0o600))?;
-            io::Result::Ok((listener, fs::metadata(&paths.socket)?.ino()))
-        };
-        let (listener, inode) = bind().map_err(|error| files::refusal("listen on", &paths.socket, &error))?;
-        Ok(Self { inode, task: tokio::spawn(accept(listener, events.clone())) })
+        let listener = Self::at(&paths.socket, None, events)?;
+        fs::set_permissions(&paths.socket, fs::Permissions::from_mode(0o600))
+            .map_err(|error| files::refusal("listen on", &paths.socket, &error))?;
+        Ok(listener)
+    }
+
+    /// All that comes on the socket of a `door` is that agent's.
+    fn at(socket: &Path, door: Option<Prefix>, events: &Events) -> Result<Self> {
+        files::private_folder(socket.parent().unwrap_or(socket))?;
+        let _ = fs::remove_file(socket);
+        let bound = UnixListener::bind(socket)
+            .and_then(|listener| Ok((listener, fs::symlink_metadata(socket)?.ino())));
+        let (listener, inode) = bound.map_err(|error| files::refusal("listen on", socket, &error))?;
+        Ok(Self { inode, task: tokio::spawn(accept(listener, door, events.clone())) })
     }
 
     /// Makes the socket again if a temp cleaner has taken it.
@@ -68,7 +73,31 @@ impl Drop for Listener {
     }
 }
 
-async fn accept(listener: UnixListener, events: Events) {
+/// The sandboxed agents' own sockets, by their stems.
+#[derive(Default)]
+pub struct Doors(BTreeMap<Prefix, Listener>);
+
+impl Doors {
+    pub fn follow<'a>(
+        &mut self,
+        stems: impl Iterator<Item = &'a Prefix>,
+        paths: &FleetPaths,
+        events: &Events,
+    ) -> Result<()> {
+        let stems: Vec<_> = stems.collect();
+        self.0.retain(|stem, _| stems.contains(&stem));
+        for stem in stems {
+            if !self.0.contains_key(stem) {
+                let _io = blocking::allow(Allowed::Prerequisite);
+                let socket = paths.door(stem).join(sandbox::SOCKET);
+                self.0.insert(stem.clone(), Listener::at(&socket, Some(stem.clone()), events)?);
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn accept(listener: UnixListener, door: Option<Prefix>, events: Events) {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     // Given up when no descriptor is left, so that a caller can be told so, and does not wait for ever.
     let mut spare = fs::File::open("/dev/null").ok();
@@ -76,7 +105,7 @@ async fn accept(listener: UnixListener, events: Events) {
         match listener.accept().await {
             Ok((stream, _)) => {
                 let id = ConnectionId(NEXT.fetch_add(1, Ordering::Relaxed));
-                tokio::spawn(serve(id, stream, events.clone()));
+                tokio::spawn(serve(id, stream, door.clone(), events.clone()));
             }
             Err(error) => {
                 if files::is_out_of_descriptors(&error) && spare.take().is_some() {
@@ -99,12 +128,12 @@ async fn turn_away(listener: &UnixListener, error: &io::Error) {
     }
 }
 
-async fn serve(id: ConnectionId, stream: UnixStream, events: Events) {
+async fn serve(id: ConnectionId, stream: UnixStream, door: Option<Prefix>, events: Events) {
     let (reader, writer) = stream.into_split();
     let (sender, lines) = mpsc::channel(BACKLOG);
     events.send(Event::Connected(id, sender));
     tokio::spawn(write(writer, lines));
-    if let Err(error) = read(id, &reader, &events).await
+    if let Err(error) = read(id, &reader, door, &events).await
         && error.kind() == ErrorKind::InvalidData
     {
         events.send(Event::Request(id, Box::new(Err(refusal!(error, "send less"))), None, None));
@@ -112,11 +141,17 @@ async fn serve(id: ConnectionId, stream: UnixStream, events: Events) {
     events.send(Event::Disconnected(id));
 }
 
-async fn read(id: ConnectionId, reader: &OwnedReadHalf, events: &Events) -> io::Result<()> {
+async fn read(
+    id: ConnectionId,
+    reader: &OwnedReadHalf,
+    door: Option<Prefix>,
+    events: &Events,
+) -> io::Result<()> {
     let (mut incoming, stream) = (Incoming::default(), reader.as_ref());
     let turns = Arc::new(Semaphore::new(READ_AHEAD));
     while stream.async_io(Interest::READABLE, || incoming.fill(stream)).await? {
-        while let Some(request) = incoming.take_with(Request::parse) {
+        while let Some(mut request) = incoming.take_with(Request::parse) {
+            request.iter_mut().for_each(|request| request.identity.door.clone_from(&door));
             let turn = turns.clone().acquire_owned().await.ok();
             events.send(Event::Request(id, Box::new(request), incoming.take_fd(), turn));
         }

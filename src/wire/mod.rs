@@ -19,6 +19,9 @@ pub struct Identity {
     pub acting_as: Option<String>,
     /// The value of `--session`.
     pub session: Option<String>,
+    /// The stem of the agent on whose own socket it came. The server sets this, and believes nothing else then.
+    #[serde(skip)]
+    pub door: Option<Prefix>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

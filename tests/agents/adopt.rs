@@ -33,8 +33,9 @@ fn record(path: &Path) -> Option<PathBuf> {
     if path.is_dir() && !path.is_symlink() {
         return fs::read_dir(path).ok()?.flatten().find_map(|entry| record(&entry.path()));
     }
-    let is_log = path.extension().is_some_and(|end| end == "jsonl");
-    (is_log && fs::read_to_string(path).ok()?.contains("the-first-answer")).then(|| path.to_owned())
+    let is_log = path.extension().is_some_and(|end| end == "jsonl" || end == "db-wal");
+    (is_log && String::from_utf8_lossy(&fs::read(path).ok()?).contains("the-first-answer"))
+        .then(|| path.to_owned())
 }
 
 fn remembers(stage: &Stage) {

@@ -38,6 +38,7 @@ mod repos;
 #[path = "../e2e/rig/mod.rs"]
 mod rig;
 mod room;
+mod sandbox;
 mod scenario;
 mod sessions;
 mod settings;

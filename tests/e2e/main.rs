@@ -61,6 +61,7 @@ mod reclaim;
 mod remote;
 mod repos;
 mod rig;
+mod sandbox;
 mod screen;
 mod scripted;
 mod search;

@@ -25,6 +25,7 @@ output! { AgentView {
     unseen: bool, context_percent: Option<u8>, color: String, pid: Option<u32>, folder: Option<PathBuf>,
     worktree: Option<PathBuf>, branch: Option<String>, owns: Vec<String>, job: bool, slot: Option<usize>,
     project: Option<String>, conversation: Option<String>, saved: Option<Timestamp>, adopted: bool,
+    #[serde(default)] sandbox: bool, advice?: Option<String>,
     pull_requests: Vec<PullView>, queued: usize, held: Option<Hold>, sessions?: Option<Vec<SessionView>>,
 } }
 
@@ -40,6 +41,8 @@ pub const FOR_PEOPLE: &[&str] = &[
     "conversation",
     "saved",
     "adopted",
+    "sandbox",
+    "advice",
     "since",
 ];
 
@@ -84,6 +87,8 @@ pub fn describe(cx: &Context, agent: &Agent) -> AgentView {
         conversation: own.conversation,
         saved: own.saved,
         adopted: own.adopted.is_some(),
+        sandbox: own.sandboxed,
+        advice: launch::offer_sandbox(cx, agent),
         pull_requests: merge::pulls_of(cx, name),
         queued: cx.records.bus.count_queued(&agent.party()),
         held: throttle::hold(cx, name),
@@ -115,8 +120,8 @@ pub fn answer(cx: &Context, prefix: &Prefix) -> Step<AgentView> {
 }
 
 /// Where an agent is, after a verb has started it.
-pub fn show(AgentView { prefix, waiting_for, held, lifecycle, folder, .. }: AgentView) -> String {
-    match waiting_for {
+pub fn show(AgentView { prefix, waiting_for, held, lifecycle, folder, advice, .. }: AgentView) -> String {
+    let place = match waiting_for {
         Some(WaitingFor::Trust) => {
             format!("{prefix} waits for you to approve what it would run: see `fleet trust`.")
         }
@@ -126,5 +131,6 @@ pub fn show(AgentView { prefix, waiting_for, held, lifecycle, folder, .. }: Agen
         }
         Some(WaitingFor::Place) => format!("{prefix} wakes as soon as another agent can be put to sleep."),
         _ => format!("{prefix} is {lifecycle} in {}.", folder.unwrap_or_default().display()),
-    }
+    };
+    advice.into_iter().fold(place, |place, advice| format!("{place}\n{advice}"))
 }

@@ -182,6 +182,11 @@ impl Verb for GitPager {
         let less = format!("LESS={} -+F", cx.environment.get("LESS").unwrap_or("-R"));
         let prepare = move || {
             let (top, sides, _) = choice.resolve(&place, known)?;
+            refuse_if!(
+                crate::os::sandbox::Sandbox::around(&top).is_some(),
+                "your pager would run git outside this agent's sandbox",
+                "use `fleet git diff`"
+            );
             let index = sides.index_with_untracked(&top, choice.path.as_deref(), &copy);
             let mut command = vec!["env".to_owned(), less];
             command.extend(index.map(|index| format!("GIT_INDEX_FILE={}", index.display())));

@@ -44,6 +44,7 @@ pub fn handle_hook(
         _ => {}
     }
     if matches!(&hook.event, HookEvent::AfterTool(call) if call.is_command || call.edits) {
+        launch::explain_denial(cx, prefix, payload);
         checkouts::mark_stale(cx, Some(prefix));
     }
     let own = cx.panes.cli_mut(prefix).filter(|cli| cli.harness == harness.name());
@@ -109,7 +110,7 @@ fn reply(answer: Option<Parcel>) -> Step<Option<String>> {
 /// Turns a CLI's own message to a colleague over to the bus, where it would last and be seen.
 fn steer(cx: &Context, harness: &Harness, hook: &Hook, addressee: &str) -> Step<Option<String>> {
     let name = addressee.split(" [").next().unwrap_or_default();
-    let is_inbox = |agent: &&Agent| name.ends_with(&*cx.paths.inbox_socket(agent.stem()).to_string_lossy());
+    let is_inbox = |agent: &&Agent| name.ends_with(&*cx.paths.inbox_of(agent).to_string_lossy());
     let named = name.parse().ok().and_then(|name| cx.records.roster.get(&name));
     let Some(colleague) = named.or_else(|| cx.records.roster.live().find(is_inbox)) else {
         return reply(None);

@@ -47,7 +47,10 @@ fn reconcile_one(cx: &mut Context, prefix: &Prefix) -> Option<Timestamp> {
         CourierStep::PressEnter => pane.report(&encode_words(&["Enter".to_owned()], modes)),
         CourierStep::PressEscape => pane.report(&encode_words(&harness.interrupt_keys(), modes)),
         CourierStep::RingInbox => {
-            let (socket, line) = (cx.paths.inbox_socket(cx.records.roster.stem(prefix)), ring());
+            if harness.holds_ring(&pane.terminal) {
+                pane.report(&encode_words(&["C-u".to_owned()], modes));
+            }
+            let (socket, line) = (cx.paths.inbox_of(cx.records.roster.get(prefix)?), ring());
             // A ring that fails is like one that is dropped: the courier rings again.
             cx.work(move || harness.ring(&socket, &line), |_, _| ());
         }

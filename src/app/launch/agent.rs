@@ -10,6 +10,7 @@ use crate::domain::windows::Placement;
 use crate::harness::{Harness, Launch};
 use crate::home::{ladder, terms};
 use crate::os::process;
+use crate::os::sandbox::Sandbox;
 use crate::panes::{AgentProcess, LiveCost, PaneRecord};
 
 /// What fleet asks before it installs something for a harness.
@@ -30,6 +31,8 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     }
     let harness = cx.settings.harnesses().get(&agent.harness)?;
     usage::check_launch(cx, &harness)?;
+    let sandbox =
+        (Sandbox::of_agent(&cx.paths.state, agent.stem().short()), super::sandbox::order(cx, &agent)?);
     cx.failures.clear(&failure_id(prefix));
     let mut commands = cx.settings.commands_for(prefix, harness.name());
     commands.push(terms::of_agent(&agent));
@@ -54,6 +57,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     let slot = worktrees::free_slot(cx);
     cx.amend(prefix, |agent| {
         agent.slot.get_or_insert(slot);
+        agent.sandboxed = sandbox.1.is_some();
         agent.launch.get_or_insert(launch.clone());
     });
     let agent = cx.records.roster.find(prefix)?;
@@ -66,7 +70,7 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
         move || reach.map(|(paths, workspace)| ladder::seen_now(&ladder::Reach::new(paths, workspace)));
     let owns = if agent.folder.is_none() { agent.owns.clone() } else { Vec::new() };
     cx.try_work(
-        move || Ok((prepare(&paths, &plan, &harness, request)?, map.assign(&owner, &owns), seen())),
+        move || Ok((prepare(&paths, &plan, &harness, request, sandbox)?, map.assign(&owner, &owns), seen())),
         move |prepared, cx| {
             if let Ok((.., Some(seen))) = &prepared {
                 cx.amend(&prefix, |agent| agent.seen.clone_from(seen));

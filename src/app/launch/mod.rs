@@ -4,6 +4,7 @@ mod agent;
 mod observe;
 mod prepare;
 mod processes;
+mod sandbox;
 mod take_up;
 
 pub use self::agent::{ended, start, start_or_report};
@@ -12,6 +13,7 @@ pub use self::processes::{
     close_pane, open_pane, pane_failure_id, process_ended, process_failed, process_started, rerun_pane,
     start_process,
 };
+pub use self::sandbox::{explain_denial, offer as offer_sandbox};
 use crate::app::prelude::*;
 use crate::domain::launch::{LaunchStage, Launches};
 

@@ -1,10 +1,12 @@
 //! What an agent's process is started with: its prompt, its flags and its worktrees.
 
+use super::sandbox::{HINT, Order};
 use crate::app::claims;
 use crate::app::prelude::*;
 use crate::app::worktrees::{self, Readiness, Worktrees};
 use crate::harness::{Harness, Launch, LaunchRequest, Watcher};
 use crate::home::login;
+use crate::os::sandbox::Sandbox;
 use crate::os::{files, process};
 
 const ARCHITECT: &str = include_str!("../../../config/prompts/architect.md");
@@ -33,7 +35,7 @@ pub fn request(cx: &Context, agent: &Agent, launch: &LaunchId, plan: &Worktrees)
         room: side_room(cx, agent),
         home: cx.paths.home.clone(),
         files: cx.paths.state.join("agents").join(agent.stem().short()),
-        inbox: cx.paths.inbox_socket(agent.stem()),
+        inbox: cx.paths.inbox_of(agent),
         prompt: prompt(cx, agent),
         model: agent.model.clone().or(settings.model),
         effort: settings.effort,
@@ -108,8 +110,13 @@ pub fn prepare(
     plan: &Worktrees,
     harness: &Harness,
     mut request: LaunchRequest,
+    (sandbox, order): (Sandbox, Option<Order>),
 ) -> Result<Prepared> {
     files::private_folder(&request.files)?;
+    match order {
+        Some(order) => order.carry_out(paths, plan, harness, &request)?,
+        None => sandbox.lift()?,
+    }
     let report = plan.ready(&request.prefix)?;
 
     if let Some((folder, _)) = report.place.as_ref().filter(|_| !plan.lie_aside()) {
@@ -123,10 +130,14 @@ pub fn prepare(
     }
     harness.look_further(&mut request.env, &login::path(paths));
     request.prompt.extend(harness.note().map(|note| format!("- {note}\n")));
+    request.prompt.extend(sandbox.is_in_force().then(|| format!("- {HINT}\n")));
     let told = harness.keeps_prompt().then(|| request.files.join(TOLD));
     let is_new = |told: &PathBuf| std::fs::read_to_string(told).ok().as_ref() != Some(&request.prompt);
     let told = told.filter(is_new);
-    let launch = harness.prepare(&request)?;
+    let mut launch = harness.prepare(&request)?;
+    if sandbox.is_in_force() {
+        launch.argv = sandbox.wrap(&request.folder, launch.argv);
+    }
     told.iter().try_for_each(|told| files::store(told, request.prompt.as_bytes()))?;
     Ok(Prepared {
         changed_prompt: told.and(request.conversation.as_ref()).map(|_| request.prompt.clone()),

@@ -127,6 +127,14 @@ impl Worktrees {
         Ok(env)
     }
 
+    /// The top of each worktree with that of the operator's checkout, and the folder in which the agent runs.
+    pub fn places(&self) -> (Vec<(PathBuf, PathBuf)>, Option<PathBuf>) {
+        let pair = |tree: &Tree| {
+            (tree.top.clone(), git::checkout_of(&tree.repo.root).unwrap_or(&tree.repo.root).to_owned())
+        };
+        (self.trees.iter().map(pair).collect(), self.trees.first().map(|tree| tree.folder.clone()))
+    }
+
     /// The agent's worktrees of the repos other than the project.
     pub fn beside(&self) -> Vec<PathBuf> {
         self.trees.iter().skip(1).map(|tree| tree.folder.clone()).collect()

@@ -48,6 +48,7 @@ pub fn put_away(
         trees.teardown()?;
         retire::move_aside(&own, &aside)?;
     }
+    crate::os::sandbox::Sandbox::of_agent(&paths.state, name).discard();
     for (repo, target) in repos.iter().filter_map(|(repo, _)| Some((repo, target(repo).ok()?))) {
         retire::forget(&repo.root, &own, &aside)?;
         parked.extend(retire::delete_branches(&repo.root, agent.stem(), &Landed { target, handed_in })?);

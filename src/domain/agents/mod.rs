@@ -55,6 +55,9 @@ pub struct Agent {
     pub stem: Option<Prefix>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopted: Option<Adopted>,
+    /// Its latest launch was in a sandbox.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sandboxed: bool,
     /// The CLI that it was moved away from, for which the model, effort and flags in `fleet.yaml` are meant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_from: Option<String>,
@@ -156,6 +159,7 @@ impl Agent {
             branch: None,
             stem: None,
             adopted: None,
+            sandboxed: false,
             moved_from: None,
             conversation: None,
             launch: None,

@@ -7,13 +7,16 @@ use crate::domain::prelude::*;
 use crate::git::merge::{name_some, step, work};
 use crate::git::worktree::own_code;
 use crate::git::{self, submodules};
+use crate::os::sandbox::{Bench, Sandbox};
 
 /// A copy that lies beside the worktree, and goes when it is dropped. It shares the ignored files, by links.
 pub struct Committed {
     pub folder: PathBuf,
     pub env: BTreeMap<String, String>,
-    original: PathBuf,
+    /// The checkout from which git makes and removes it.
+    maker: PathBuf,
     top: PathBuf,
+    bench: Option<Bench>,
     loose: Vec<String>,
 }
 
@@ -25,25 +28,38 @@ impl Committed {
         if loose.is_empty() {
             return Ok(None);
         }
-        let top = original.with_added_extension("checked");
-        let inside = folder.strip_prefix(original).unwrap_or(Path::new(""));
-        let mut copy =
-            Self { folder: top.join(inside), env: env.clone(), original: original.to_owned(), top, loose };
+        // That of a sandboxed agent is made outside, from the real repo, and its commands get a copy of it.
+        let sandbox = Sandbox::around(original);
+        let top = sandbox.as_ref().map_or(original.with_added_extension("checked"), Sandbox::spare_folder);
+        let maker =
+            sandbox.as_ref().and_then(|_| git::main_checkout(original)).unwrap_or(original.to_owned());
+        let (inside, head) =
+            (folder.strip_prefix(original).unwrap_or(Path::new("")), git::changes::commit(original, "HEAD")?);
+        let mut copy = Self { folder: top.join(inside), env: env.clone(), maker, top, bench: None, loose };
         copy.remove();
-        let flags = ["--force", "--force", "--detach"].map(OsStr::new);
-        let args = [&flags[..], &[copy.top.as_os_str(), "HEAD".as_ref()]].concat();
-        git::worktree::add(&|folder, args| step::git(folder, args), original, &copy.top, &args)?;
-        let _ = submodules::catch_up(&copy.top, original);
+        let flags = ["--force", "--force", "--detach", "--"].map(OsStr::new);
+        let args = [&flags[..], &[copy.top.as_os_str(), OsStr::new(&*head)]].concat();
+        git::worktree::add(&|folder, args| step::git(folder, args), &copy.maker, &copy.top, &args)?;
+        let _ = submodules::catch_up(&copy.top, &copy.maker);
+        copy.bench = sandbox.map(|sandbox| sandbox.bench(&copy.top, &mut copy.env));
         let ignored = git::run(
             original,
             ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"],
         )?;
+        let is_inside = |path: &str| {
+            let real = |path: &Path| path.canonicalize().ok();
+            copy.top
+                .join(path)
+                .parent()
+                .and_then(real)
+                .zip(real(&copy.top))
+                .is_some_and(|(above, top)| above.starts_with(top))
+        };
         for path in ignored
             .split_terminator('\0')
             .map(|path| path.trim_end_matches('/'))
-            .filter(|path| !path.ends_with("__pycache__"))
+            .filter(|path| !path.ends_with("__pycache__") && is_inside(path))
         {
-            // This fails in a folder that is not committed either.
             let _ = std::os::unix::fs::symlink(original.join(path), copy.top.join(path));
         }
         own_code::relocate(original, &copy.top, &mut copy.env);
@@ -64,7 +80,7 @@ impl Committed {
     fn remove(&self) {
         let _ = git::retire::discard(&self.top);
         let remove = ["worktree", "remove", "--force", "--force"].map(OsStr::new);
-        let _ = git::run(&self.original, remove.into_iter().chain([self.top.as_os_str()]));
+        let _ = git::run(&self.maker, remove.into_iter().chain([self.top.as_os_str()]));
     }
 }
 

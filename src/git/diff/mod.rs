@@ -111,13 +111,8 @@ impl Sides {
         let only = pathspec(top, path.unwrap_or("."));
         let list = ["ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory"];
         run(top, list).ok().filter(|listed| !listed.is_empty())?;
-        let own = run(top, ["rev-parse", "--path-format=absolute", "--git-path", "index"]).ok()?;
         let _ = fs::remove_file(copy);
-        if let Ok(written) = fs::metadata(&own).and_then(|found| found.modified()) {
-            fs::copy(&own, copy).ok()?;
-            // By this time git knows which files may have changed unseen.
-            fs::File::open(copy).and_then(|file| file.set_modified(written)).ok()?;
-        }
+        super::worktree::copy_index(top, copy).ok()?;
         let mut add = command(top);
         add.args(["-c", "core.hooksPath=/dev/null", "-c", "core.splitIndex=false"]);
         add.args(["add", "--intent-to-add", "--ignore-removal", "--ignore-errors", "--"]).arg(only);

@@ -13,6 +13,7 @@ use crate::git::submodules::{self, Owner};
 use crate::git::worktree::{self, furnish, own_code};
 use crate::git::{self};
 use crate::os::files;
+use crate::os::sandbox::{Bench, Sandbox};
 use crate::os::shell::{Leash, ShellCommand};
 
 /// How much of the end of a failed command's output the agent is sent. It has to fit in a hook's answer.
@@ -91,6 +92,7 @@ pub fn run(
     let pairs: Vec<_> = tops.iter().map(|(checkout, top)| (*checkout, top.as_path())).collect();
     own_code::prefer(&plan.state, &pairs, &mut runner.env)?;
 
+    let _copy = runner.confine();
     let slot = runner.env.get("FLEET_SLOT").cloned().unwrap_or_default();
     files::store(&plan.bench().join(SET_UP), slot.as_bytes())?;
     let set_up =
@@ -109,6 +111,7 @@ pub fn finish_teardown(plan: &Plan, turn: &Turn) {
     let Ok(slot) = fs::read_to_string(plan.bench().join(SET_UP)) else { return };
     let mut runner = Runner { plan, turn, env: plan.test_env.clone(), name: "interrupted" };
     runner.env.insert("FLEET_SLOT".to_owned(), slot);
+    let _copy = runner.confine();
     let trees = plan.repos.iter().map(|repo| {
         let inside = git::checkout_of(&repo.root).and_then(|checkout| repo.root.strip_prefix(checkout).ok());
         let folder = plan.bench().join(&repo.tree_name).join(inside.unwrap_or(Path::new("")));
@@ -121,6 +124,12 @@ pub fn finish_teardown(plan: &Plan, turn: &Turn) {
 }
 
 impl Runner<'_> {
+    /// A sandboxed agent's code runs in its sandbox, on a copy, since all agents share the scratch worktrees.
+    fn confine(&mut self) -> Option<Bench> {
+        let sandbox = Sandbox::of_agent(&self.plan.state, self.plan.agent.as_ref()?.stem().short());
+        sandbox.is_in_force().then(|| sandbox.bench(&self.plan.bench(), &mut self.env))
+    }
+
     /// It runs after a cancel too. Should it fail, the next setup tells whether that matters.
     fn tear_down(&self, trees: &[Tree]) {
         for (tree, teardown) in

@@ -6,6 +6,7 @@ use crate::domain::CommitId;
 use crate::domain::prelude::*;
 use crate::git::{self, changes, run};
 use crate::os::files;
+use crate::os::sandbox::Sandbox;
 
 /// The top of the worktree that `folder` lies in, if that is a linked worktree of the repo at `root`.
 ///
@@ -81,19 +82,28 @@ pub fn draft(top: &Path, message: &str) -> Result<CommitId> {
     let own = git::worktree::own_folder(top)?;
     let folder = tempfile::tempdir_in(&own).map_err(|error| files::refusal("write in", &own, &error))?;
     let index = folder.path().join("index");
-    std::fs::copy(own.join("index"), &index)
-        .map_err(|error| files::refusal("copy the index in", &own, &error))?;
+    git::worktree::copy_index(top, &index)?;
     let env = [("GIT_INDEX_FILE".to_owned(), index.display().to_string())].into();
     let terms = Terms { env: Some(&env), ..Terms::default() };
     terms.git(top, ["add", "--all"])?;
     let tree = terms.git(top, ["write-tree"])?;
-    let merged = own.join("MERGE_HEAD").exists().then_some(["-p", "MERGE_HEAD"]).into_iter().flatten();
+    let merged = git::worktree::live_folder(top)?
+        .join("MERGE_HEAD")
+        .exists()
+        .then_some(["-p", "MERGE_HEAD"])
+        .into_iter()
+        .flatten();
     let commit = ["commit-tree", "--no-gpg-sign", "-p", "HEAD"].into_iter().chain(merged).chain([
         "-m",
         message,
         tree.trim(),
     ]);
-    Ok(CommitId::new(terms.git(top, step::identity(top).into_iter().chain(commit))?.trim()))
+    let draft = CommitId::new(terms.git(top, step::identity(top).into_iter().chain(commit))?.trim());
+    // Only what a ref holds comes out of a sandbox.
+    if let Some(sandbox) = Sandbox::around(top) {
+        step::git(top, ["update-ref", &format!("refs/fleet/drafts/{}", sandbox.plan()?.stem), &draft])?;
+    }
+    Ok(draft)
 }
 
 /// Puts a [`draft`] on the branch that it was made for, if that has not moved. No file changes.

@@ -174,15 +174,15 @@ fn hide(folder: &Path, items: &[Item]) -> Result<(), Refusal> {
     }
     files::store(&excludes, text.as_bytes())?;
     let [file, value] = [&config, &excludes].map(|path| path.to_string_lossy().into_owned());
-    run(folder, ["config", "--file", &file, "core.excludesFile", &value])?;
+    run(&common, ["config", "--file", &file, "core.excludesFile", &value])?;
 
     let id = own.file_name().unwrap_or_default().to_string_lossy();
     let key = format!("includeIf.gitdir:./worktrees/{id}.path");
     // Git does not wait for the lock on its config.
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
-    let add = |_| run(folder, ["config", "--local", &key, &format!("worktrees/{id}/fleet.config")]);
-    run(folder, ["config", "--local", "--get", &key]).or_else(add).map(drop)
+    let set = |args: &[&str]| run(&common, [&["config", "--file", "config"], args].concat());
+    set(&["--get", &key]).or_else(|_| set(&[&key, &format!("worktrees/{id}/fleet.config")])).map(drop)
 }
 
 /// The user's own file of ignore patterns, whose place the worktree's takes.

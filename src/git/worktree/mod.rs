@@ -13,6 +13,7 @@ use super::merge::step;
 use super::{checkout_of, run};
 use crate::domain::CommitId;
 use crate::domain::prelude::*;
+use crate::os::sandbox::Sandbox;
 use crate::os::{files, process};
 
 /// The checkout in which `root` lies, if a worktree can be made from it.
@@ -68,6 +69,23 @@ pub fn is_clean(folder: &Path) -> Result<bool> {
 /// The folder of git's that is this worktree's alone. What is kept there goes when the worktree does.
 pub fn own_folder(folder: &Path) -> Result<PathBuf> {
     run(folder, ["rev-parse", "--absolute-git-dir"]).map(PathBuf::from)
+}
+
+/// The one that has its index and its `HEAD`, which in a sandbox is another.
+pub fn live_folder(folder: &Path) -> Result<PathBuf> {
+    let private =
+        Sandbox::around(folder).zip(checkout_of(folder)).map(|(sandbox, top)| sandbox.git_folder(top));
+    private.map_or_else(|| own_folder(folder), Ok)
+}
+
+/// Copies its index, if it has one, with the time by which git knows which files may have changed unseen.
+pub fn copy_index(top: &Path, copy: &Path) -> Result<()> {
+    let index = live_folder(top)?.join("index");
+    let copied = files::open_unlinked(&index).and_then(|mut from| {
+        let mut to = fs::File::create(copy)?;
+        std::io::copy(&mut from, &mut to).and_then(|_| to.set_modified(from.metadata()?.modified()?))
+    });
+    copied.or_else(|error| if index.exists() { Err(files::refusal("copy", &index, &error)) } else { Ok(()) })
 }
 
 /// Makes a worktree of `checkout` at `path`, unless it is there, and says whether it made one.

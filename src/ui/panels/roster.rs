@@ -123,7 +123,8 @@ fn doing(agent: &Agent, pane: &Pane, look: Look) -> Status {
         .filter(|event| event.who.agent() == Some(&agent.prefix));
     let step =
         events.next().filter(|event| is_working && matches!(event.kind, EventKind::Tool | EventKind::Edit));
-    let word = step.map_or(agent.harness.clone(), |event| format!("{} · {}", agent.harness, event.text));
+    let cli = format!("{}{}", agent.harness, if agent.sandboxed { " · sandbox" } else { "" });
+    let word = step.map_or(cli.clone(), |event| format!("{cli} · {}", event.text));
     Status { mark: " ", word, color: look.theme.faint }
 }
 
