@@ -70,7 +70,7 @@ files:
         if (reason) return { block: true, reason };
       });
       pi.on("tool_result", async (event, ctx) => {
-        const text = (await tell(ctx, "PostToolUse", call(event))).additionalContext;
+        const text = (await tell(ctx, "PostToolUse", { ...call(event), tool_response: event.content.map((part) => part.text) })).additionalContext;
         if (text) return { content: [...event.content, { type: "text", text }] };
       });
       pi.on("message_end", (event) => { if (event.message.role === "assistant") last = event.message; });

@@ -13,6 +13,7 @@ agents:
     effort: high
     args: [--verbose] # trust
     env: {PORT: "8080"} # trust
+    sandbox: {read: [~/.npmrc], write: [../data]} # trust; or true, or false, which is the default
 
 spawn: ask # an agent's spawn_agent is a proposal; auto starts it
 gate: deny # what becomes of a breach of ownership; or warn, or off

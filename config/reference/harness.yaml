@@ -9,7 +9,7 @@
 #   {key}                               a file name that is the same at each launch of this agent in this folder
 #   {fleet} {shell} {config}            fleet's binary; your shell; the folder from `config`
 #   {hooks} {hook}                      the table of `hooks`, in its dialect; their command
-#   {variables}                         the names of the variables that `fleet mcp` needs
+#   {variables} {environment}           the names of the variables that `fleet mcp` needs; the same with their values
 #   {inbox}                             where to listen, for `doorbell: inbox`
 #   {policies}                          the policies that Gemini CLI loads when given no --policy
 #   {instructions} {roots}              {prompt} and {paths}, each after what Codex's own settings give
@@ -31,6 +31,9 @@ harnesses:
 
     env: {MINE_PROMPT: "{files}/prompt.md"}
     config: [$MINE_HOME, $HOME/.mine] # where it keeps its settings: the first whose variable is set
+    # In a sandbox: what it may write under `config`, and the files in your home folder of which it gets a copy. A folder
+    # ends in a slash, and {slug} is its working folder with a dash for each character but letters and digits.
+    sandbox: {write: ["sessions/{slug}/", login.json], copy: [~/.mine.json]}
     # Written before each launch: text, or a structure as JSON. If any is in your home folder, `setup` has the words
     # that you are asked to approve.
     files:
@@ -46,12 +49,13 @@ harnesses:
     context_window: 200000 # in tokens, where the CLI does not tell
 
     hooks:
-      dialect: claude # or codex, or gemini
+      dialect: claude # or the name of another built-in CLI
       events: {PreToolUse: 20, Stop: 20} # with timeouts in seconds
       command: "{fleet:sh} hook mine" # this, unless set
 
     doorbell: typed # or inbox; or none, the default. `typed` needs input.empty
     submit_delay_ms: 250 # between a paste and Enter
+    interrupt: [Escape] # the keys that break off a turn
     mail_limit: 8000 # the bytes that one hook's answer carries whole
 
     status_app: mine # the `app` in its OSC 7501 status
@@ -66,7 +70,7 @@ harnesses:
       - {is: blocked, detail: permission, match: '\(y/n\)\z'}
       - {is: idle, match: '^>.*\z'}
     # These see ‸ before the cursor, and ░ for each faint character, which is how most CLIs draw a placeholder.
-    input: {empty: '^> ‸░*$', draft: '^> .*‸', ignore: '[⠀-⣿]'}
+    input: {empty: '^> ‸░*$', draft: '^> .*‸', ignore: '[⠀-⣿]'} # and `ring`: a ring that an interrupt put back
 
     outages:
       error: '^Error: (?<said>.*)\n>.*\z' # finds a failed turn's error on the screen, where no hook gives it

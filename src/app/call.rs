@@ -33,11 +33,17 @@ pub fn identify(cx: &mut Context, identity: &Identity, op: &Op) -> Result<Caller
 }
 
 /// Runs a verb. An agent's use of a tool goes on the timeline, however the call came.
-pub fn run(cx: &mut Context, caller: &Caller, verb: &str, args: Value) -> RawStep {
+pub fn run(cx: &mut Context, caller: &Caller, verb: &str, mut args: Value) -> RawStep {
     crate::os::tripwire::pass(|| verb);
     caller.agent().map_or(Ok(()), |agent| throttle::admit_call(cx, agent))?;
     let verb = super::find(verb)?;
     check_access(cx, caller, verb)?;
+    // Git would run outside the sandbox in any other folder, which the agent may have furnished.
+    let confined =
+        caller.agent().and_then(|agent| cx.records.roster.get(agent)).filter(|agent| agent.sandboxed);
+    if let Some((agent, folder)) = confined.zip(args.get_mut("folder")) {
+        *folder = json!(agent.folder);
+    }
     if caller.agent().is_some() && matches!(verb.access, Access::Tool(_)) {
         let about = ["to", "prefix", "query", "path", "resource"].iter().find_map(|key| args[key].as_str());
         let session = caller.session.as_ref().map(|label| format!("(session {label})"));

@@ -40,7 +40,10 @@ pub fn denies_a_foreign_edit_and_a_forbidden_line_and_reports_sed(cli: Cli) {
     crate::rig::until("the allowed edit", || stage.file("notes.txt").exists().then_some(()));
     stage.wait_state("idle");
 
-    stage.model.when("use-sed", cli.run_unasked("sh -c 'sed -i s/pool/lake/ db/pool.rs'"));
+    // Qwen Code takes `sed -i` for an edit, and wants the file read first.
+    let command =
+        if cli == Cli::Qwen { "echo 'fn lake() {}' > db/pool.rs" } else { "sed -i s/pool/lake/ db/pool.rs" };
+    stage.model.when("use-sed", cli.run_unasked(command));
     stage.say("use-sed");
     stage.model.wait_sent("db/pool.rs belongs to db");
     stage.wait_need("api changed db/pool.rs");

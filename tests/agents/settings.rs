@@ -86,3 +86,19 @@ fn claude_that_refuses_other_sessions_goes_on_refusing_and_gets_its_mail() {
         assert!(ours.contains("hooks") && !ours.contains("crossSessionInbound"), "{ours}");
     });
 }
+
+#[test]
+fn a_newer_cli_whose_screens_have_changed_is_reported_as_that() {
+    crate::rig::isolated(|| {
+        let stage = Stage::new(Cli::Pi, true);
+        let old = serde_json::json!({"like": "pi", "tested_with": "1.0.0", "env": {"PI_PROGRAM_STATUS": "0"}, "screens": [{"is": "idle", "match": "^an old box"}]});
+        let config =
+            serde_json::json!({"agents": {"default": {"harness": "old"}}, "harnesses": {"old": old}});
+        stage.rig.write(".fleet/fleet.yaml", &config.to_string());
+        stage.rig.ok(&["trust"]);
+        stage.spawn();
+        let words = "which is newer than the tested 1.0.0, and its screens no longer match";
+        let is_told = || stage.rig.ok(&["needs"]).contains(words).then_some(());
+        assert!(crate::rig::within(std::time::Duration::from_secs(120), is_told).is_some());
+    });
+}

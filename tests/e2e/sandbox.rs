@@ -140,6 +140,7 @@ fn its_code_and_fleets_git_run_inside_and_its_work_lands() {
     );
     assert_eq!(inside(&rig, &trap), "=0");
     rig.ok(&["git", "status", "--agent", "api"]);
+    inside(&rig, "R=$(dirname $0)/repo; cp -a sub $R; cd $R; fleet impact; fleet map; fleet coverage");
     assert!(rig.ok(&["git", "diff", "--agent", "api"]).contains("made-by-setup"));
     assert_eq!(
         inside(

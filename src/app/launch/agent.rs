@@ -57,10 +57,13 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     let slot = worktrees::free_slot(cx);
     cx.amend(prefix, |agent| {
         agent.slot.get_or_insert(slot);
-        agent.sandboxed = sandbox.1.is_some();
+        // A process that runs on is as it was.
+        if agent.lifecycle != Lifecycle::Live {
+            agent.sandboxed = sandbox.1.is_some();
+        }
         agent.launch.get_or_insert(launch.clone());
     });
-    let agent = cx.records.roster.find(prefix)?;
+    let agent = &Agent { sandboxed: sandbox.1.is_some(), ..cx.records.roster.find(prefix)?.clone() };
     let plan = Worktrees::of(cx, agent);
     let (request, prefix) = (request(cx, agent, &launch, &plan), prefix.clone());
     let (map, owner, paths) = (cx.ownership.clone(), prefix.clone(), cx.paths.clone());
@@ -93,6 +96,7 @@ fn spawn(cx: &mut Context, prefix: &Prefix, launch: LaunchId, prepared: Prepared
     let branch = prepared.report.place.clone().map(|(_, branch)| branch);
     cx.amend(prefix, |agent| {
         (agent.lifecycle, agent.launch) = (Lifecycle::Live, Some(launch));
+        agent.sandboxed = prepared.is_sandboxed;
         (agent.folder, agent.branch) = (Some(prepared.folder.clone()), branch);
     });
     worktrees::tell(cx, prefix, prepared.report);

@@ -100,6 +100,7 @@ pub struct Prepared {
     pub watcher: Watcher,
     pub connects: bool,
     pub is_fresh: bool,
+    pub is_sandboxed: bool,
     /// The prompt, if its conversation goes on with an older one.
     pub changed_prompt: Option<String>,
 }
@@ -144,6 +145,7 @@ pub fn prepare(
 
         launch,
         connects: harness.connects(),
+        is_sandboxed: sandbox.is_in_force(),
         is_fresh: request.conversation.is_none(),
         folder: request.folder,
         report,

@@ -9,11 +9,9 @@ pub struct Qwen;
 
 const DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
 
-const SYSTEM_DEFAULTS: &str = if cfg!(target_os = "macos") {
-    "/Library/Application Support/QwenCode/system-defaults.json"
-} else {
-    "/etc/qwen-code/system-defaults.json"
-};
+/// On Linux, and on macOS.
+const SYSTEM_DEFAULTS: [&str; 2] =
+    ["/etc/qwen-code/system-defaults.json", "/Library/Application Support/QwenCode/system-defaults.json"];
 
 impl Dialect for Qwen {
     fn name(&self) -> &'static str {
@@ -26,8 +24,9 @@ impl Dialect for Qwen {
 
     /// Fleet's file takes the place of the machine's defaults, so those go into it.
     fn finish_launch(&self, draft: &mut Draft) -> Result<()> {
-        let theirs = draft.request.env.get(DEFAULTS).map_or(SYSTEM_DEFAULTS, String::as_str);
-        let theirs = Some(settings::read_json(theirs.as_ref())).filter(Value::is_object);
+        let files =
+            draft.request.env.get(DEFAULTS).map_or(SYSTEM_DEFAULTS.to_vec(), |file| vec![file.as_str()]);
+        let theirs = files.iter().map(|file| settings::read_json(file.as_ref())).find(Value::is_object);
         if let Some((path, theirs)) = draft.definition.env.get(DEFAULTS).zip(theirs) {
             settings::combine(draft.file(path), theirs);
         }

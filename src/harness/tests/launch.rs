@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
-use crate::harness::{LaunchRequest, ring_inbox};
+use crate::harness::LaunchRequest;
 
 /// A home with an awkward name, in which each CLI is `echo`.
 fn home() -> (TempDir, LaunchRequest) {
@@ -243,9 +243,9 @@ fn the_doctor_finds_an_old_version_and_hooks_that_are_turned_off() {
 #[test]
 fn a_ring_is_one_line_of_json() {
     let (_home, request) = home();
-    assert!(ring_inbox(&request.inbox, "x").is_err());
+    assert!(harness("claude").ring(&request.inbox, "x").is_err());
     let listener = UnixListener::bind(&request.inbox).unwrap();
-    ring_inbox(&request.inbox, "a\n\"b\"").unwrap();
+    harness("claude").ring(&request.inbox, "a\n\"b\"").unwrap();
     let mut line = String::new();
     listener.accept().unwrap().0.read_to_string(&mut line).unwrap();
     assert_eq!(line, "{\"type\":\"user\",\"message\":{\"role\":\"user\",\"content\":\"a\\n\\\"b\\\"\"}}\n");

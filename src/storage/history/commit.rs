@@ -234,11 +234,13 @@ impl<'a> Staging<'a> {
 
     fn commit(&mut self, written: &[Batch]) -> Result<(), git2::Error> {
         let last = self.repo.find_tree(self.index.write_tree()?)?;
-        let is_at = |tree: &Tree, path, text: &str| {
-            blob_at(self.repo, tree, path).is_some_and(|blob| blob.content() == text.as_bytes())
+        // Asked of the index, since libgit2 would read a large folder's tree anew for each file in it.
+        let is_staged = |path: &Path, text: &str| {
+            let blob = self.index.get_path(path, 0).and_then(|entry| self.repo.find_blob(entry.id).ok());
+            blob.is_some_and(|blob| blob.content() == text.as_bytes())
         };
         let passed_over = versions(written).filter(|(path, text)| {
-            !is_at(&last, path, text)
+            !is_staged(path, text)
                 && !is_never_committed(path)
                 && self.repo.is_path_ignored(path) != Ok(true)
                 && objection(path, text.as_bytes(), &[], written).is_none()

@@ -42,7 +42,7 @@ pub fn adopt() -> Step {
 fn adoption(conversation: &str) -> Step {
     let mut fields = name_and_domain();
     fields.extend([
-        Field::new("Conversation", "its id, from Claude Code, Codex or Gemini CLI").holding(conversation),
+        Field::new("Conversation", "its id, from its CLI").holding(conversation),
         Field::new("Or branch", "such as fix-paging"),
         Field::new("Or folder", "its path, from the project's root"),
     ]);
