@@ -3,7 +3,7 @@
 use super::prelude::*;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(untagged, expecting = "true, false, or lists of paths under `read` and `write`")]
+#[serde(untagged, expecting = "`sandbox` is true, false, or {{read: [PATH], write: [PATH]}}")]
 pub enum SandboxSetting {
     Switch(bool),
     Widened(Widening),

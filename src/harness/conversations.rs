@@ -74,7 +74,7 @@ pub fn in_files(
     config: &Path,
     layout: &str,
     wanted: Wanted,
-    identify: fn(&Path, Box<dyn Iterator<Item = Value>>) -> Option<(String, String)>,
+    identify: impl Fn(&Path, Box<dyn Iterator<Item = Value>>) -> Option<(String, String)>,
 ) -> Vec<Conversation> {
     let descend = |paths: Vec<PathBuf>, part| match part {
         "*" => paths.iter().flat_map(|path| children(path)).collect(),

@@ -174,10 +174,17 @@ fn its_code_and_fleets_git_run_inside_and_its_work_lands() {
     until("the verdict", || (rig.json(&["task", "show", "c"])["state"] == "ok").then_some(()));
     assert!(!rig.user_home().join("notes/mark").exists());
 
-    inside(&rig, "rm loose; git commit -qm Last --allow-empty");
+    inside(
+        &rig,
+        "git stash -qu; git commit -qm Last --allow-empty; git switch -qc mine; git commit -qm Aside --allow-empty",
+    );
+    let said = inside(&rig, "fleet call wrap_up '{}'; git switch -q -");
+    assert!(said.contains("mine cannot leave the sandbox"), "{said}");
     rig.write(".fleet/fleet.yaml", "{}");
     rig.ok(&["agent", "restart", "api"]);
     assert_eq!(inside(&rig, "git log -1 --format=%s; git status --short; cat ~/.ssh/id"), "Last\na-secret=0");
+    let kept = rig.git(&["log", "--no-walk", "--format=%s", "--glob=refs/fleet/kept/api"]);
+    assert!(kept.contains("Aside") && kept.contains("WIP on"), "{kept}");
 }
 
 #[test]
@@ -190,6 +197,9 @@ fn it_is_widened_with_trust_and_never_left_out() {
     assert!(rig.ok(&["agent", "restart", "api"]).contains("fleet trust"));
 
     rig.write(".fleet/fleet.yaml", "agents: {default: {sandbox: true}}");
+    rig.ok(&["agent", "restart", "api"]);
+    rig.ok(&["close", "api"]);
+    rig.ok(&["agent", "remove", "api"]);
     let spawn = |more: &[&str]| {
         rig.refused(&[&["agent", "spawn"], more, &["The web", "--harness", "shell"]].concat())
     };

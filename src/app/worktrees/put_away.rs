@@ -4,6 +4,7 @@ use super::Worktrees;
 use crate::app::prelude::*;
 use crate::git::retire::{self, Landed};
 use crate::home::workspace::{Repo, Workspace};
+use crate::os::sandbox::Sandbox;
 
 /// How many folders of jobs that have left are kept, for the ignored files in them.
 const JOBS_KEPT: usize = 5;
@@ -46,9 +47,9 @@ pub fn put_away(
             retire::check_spent(&repo.root, folder, &Landed { target, handed_in: &safe })?;
         }
         trees.teardown()?;
+        Sandbox::of_agent(&paths.state, name).lift()?;
         retire::move_aside(&own, &aside)?;
     }
-    crate::os::sandbox::Sandbox::of_agent(&paths.state, name).discard();
     for (repo, target) in repos.iter().filter_map(|(repo, _)| Some((repo, target(repo).ok()?))) {
         retire::forget(&repo.root, &own, &aside)?;
         parked.extend(retire::delete_branches(&repo.root, agent.stem(), &Landed { target, handed_in })?);

@@ -7,6 +7,7 @@ use crate::domain::prelude::*;
 use crate::git::merge::step::Terms;
 use crate::git::merge::{self, borrowed, dropped, name_some, scan, work};
 use crate::git::{self, changes, submodules};
+use crate::os::sandbox::Sandbox;
 
 type Env = BTreeMap<String, String>;
 
@@ -163,6 +164,7 @@ fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Res
         check_clean(top, "commit or remove them; or give wrap_up a `message`, and it commits them all");
     let is_clean = clean.is_ok() && operation.is_none();
     clean.or_else(|refusal| if may_commit { Ok(()) } else { Err(refusal) })?;
+    Sandbox::around(top).map_or(Ok(()), |sandbox| sandbox.check_branch(&branch))?;
     Ok(Tree { repo, top, branch, is_clean })
 }
 

@@ -90,18 +90,26 @@ impl Sandbox {
         files::store(&self.0.join("plan.json"), json!(plan).to_string().as_bytes())
     }
 
-    /// Ends it. The agent's branches and files stay; what was only staged is unstaged.
+    /// Ends it. The agent's commits and files stay; what was only staged is unstaged.
     pub fn lift(&self) -> Result<()> {
         if self.is_in_force() {
             run::bring_home(self, &self.plan()?)?;
-            self.discard();
+            let plan = self.0.join("plan.json");
+            std::fs::remove_file(&plan).map_err(|error| files::refusal("remove", &plan, &error))?;
+            discard(&self.0);
         }
         Ok(())
     }
 
-    pub fn discard(&self) {
-        let _ = std::fs::remove_file(self.0.join("plan.json"));
-        let _ = std::fs::remove_dir_all(&self.0);
+    /// Refuses a branch that stays inside.
+    pub fn check_branch(&self, branch: &str) -> Result<()> {
+        let stem = self.plan()?.stem;
+        refuse_if!(
+            !repo::is_own(&format!("refs/heads/{branch}"), &stem),
+            "the branch {branch} cannot leave the sandbox",
+            "run `git branch -m fleet/{stem}+JOB`, with a word for the job, and try again"
+        );
+        Ok(())
     }
 
     /// Gives every sandbox its copy of a file of the state folder.
@@ -146,25 +154,23 @@ impl Sandbox {
                 .map(|(name, path)| (name.into(), path.display().to_string())),
         );
         let bench = Bench(self.0.join("benches").join(folder.file_name().unwrap_or_default()));
-        bench.clear();
+        discard(&bench.0);
         bench
     }
 }
 
 pub struct Bench(PathBuf);
 
-impl Bench {
-    /// Its name is free at once, even if the code that ran there has made some of it hard to delete.
-    fn clear(&self) {
-        let doomed = self.0.with_file_name(format!(".{:x}", process::random()));
-        let _ = std::fs::rename(&self.0, &doomed).and_then(|()| std::fs::remove_dir_all(doomed));
+impl Drop for Bench {
+    fn drop(&mut self) {
+        discard(&self.0);
     }
 }
 
-impl Drop for Bench {
-    fn drop(&mut self) {
-        self.clear();
-    }
+/// Its name is free at once, even if the code that ran there has made some of it hard to delete.
+fn discard(folder: &Path) {
+    let doomed = folder.with_file_name(format!(".{:x}", process::random()));
+    let _ = std::fs::rename(folder, &doomed).and_then(|()| std::fs::remove_dir_all(doomed));
 }
 
 /// A command to be run in `folder` with `env`: inside a sandbox, if either calls for one.

@@ -135,6 +135,29 @@ impl Repo {
         Ok(read_refs(&self.git(&self.common, &["for-each-ref", "--format=%(objectname) %(refname)"])?))
     }
 
+    fn fetch(&self, from: &str, to: &str, upload_pack: &str) -> Result<()> {
+        let flags = "-c fetch.fsckObjects=true -c protocol.file.allow=always fetch --quiet --no-tags --no-write-fetch-head \
+            --update-head-ok --no-recurse-submodules --no-auto-gc --upload-pack";
+        let rest = [upload_pack, &self.top.to_string_lossy(), &format!("+{from}:{to}")];
+        self.git(&self.common, &flags.split_whitespace().chain(rest).collect::<Vec<_>>()).map(drop)
+    }
+
+    /// Saves under `refs/fleet/kept/STEM/` what only the private repo has: other branches, stashes, a detached `HEAD`.
+    pub fn keep_the_rest(&self, stem: &str, inside: Inside, upload_pack: &str) -> Result<()> {
+        const SCRIPT: &str = "git symbolic-ref -q HEAD >/dev/null || git update-ref refs/detached HEAD
+            for it in $(git stash list --format=%H); do git update-ref refs/stashed/$it $it; done
+            git for-each-ref --format='%(objectname) %(refname)'";
+        let real = self.real_refs()?;
+        for (name, commit) in read_refs(&inside(SCRIPT, "")?) {
+            if is_plain(&name) && name != "refs/stash" && real.get(&name) != Some(&commit) {
+                let short: String = commit.chars().filter(char::is_ascii_hexdigit).take(8).collect();
+                let kept = format!("refs/fleet/kept/{stem}/{}-{short}", name.trim_start_matches("refs/"));
+                self.fetch(&name, &kept, upload_pack)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Brings both sides up to date. `upload_pack` is the command that serves the private repo from inside.
     pub fn exchange(&self, stem: &str, inside: Inside, upload_pack: &str) -> Result<()> {
         let _turn = lock::turn(&self.store);
@@ -155,24 +178,7 @@ impl Repo {
             .collect();
         for name in &moved {
             if private.contains_key(*name) {
-                let flags = [
-                    "-c",
-                    "fetch.fsckObjects=true",
-                    "-c",
-                    "protocol.file.allow=always",
-                    "fetch",
-                    "--quiet",
-                    "--no-tags",
-                ];
-                let more = [
-                    "--no-write-fetch-head",
-                    "--update-head-ok",
-                    "--no-recurse-submodules",
-                    "--no-auto-gc",
-                    "--upload-pack",
-                ];
-                let rest = [upload_pack, &self.top.to_string_lossy(), &format!("+{name}:{name}")];
-                self.git(&self.common, &[&flags[..], &more, &rest].concat())?;
+                self.fetch(name, name, upload_pack)?;
             } else {
                 self.git(&self.common, &["update-ref", "--no-deref", "-d", name])?;
             }
@@ -225,12 +231,17 @@ fn read_refs(listed: &str) -> Refs {
 }
 
 /// Whether a ref is one of the agent's branches, work that is parked on one, or a draft of a commit for one.
-fn is_own(name: &str, stem: &str) -> bool {
+pub fn is_own(name: &str, stem: &str) -> bool {
     let places = ["refs/heads/fleet/", "refs/fleet/parked/fleet/", "refs/fleet/drafts/"];
     let rest = places.iter().find_map(|place| name.strip_prefix(place)?.strip_prefix(stem));
-    // A listing from inside may be forged, and a name goes into a refspec.
-    let is_plain = name.chars().all(|c| c.is_alphanumeric() || "/+-_.".contains(c)) && !name.contains("..");
-    is_plain && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['+', '/']))
+    is_plain(name) && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['+', '/']))
+}
+
+/// A listing from inside may be forged, and a name goes into a refspec.
+fn is_plain(name: &str) -> bool {
+    name.starts_with("refs/")
+        && !name.contains("..")
+        && !name.contains(|c: char| c.is_whitespace() || ":*^~\\".contains(c))
 }
 
 #[cfg(test)]

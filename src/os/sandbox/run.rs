@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode, Stdio};
 
 use super::mounts::{Mount, Mounts};
-use super::repo::Repo;
+use super::repo::{Inside, Repo};
 use super::{BENCH, OWNER, Plan, Sandbox, view};
 use crate::domain::prelude::*;
 use crate::os::files;
@@ -78,7 +78,8 @@ impl<'a> Session<'a> {
         command
     }
 
-    fn exchange(&self, repo: &Repo) -> Result<()> {
+    /// Takes one of a repo's steps that work on both sides.
+    fn across(&self, repo: &Repo, step: fn(&Repo, &str, Inside, &str) -> Result<()>) -> Result<()> {
         let inside = |script: &str, input: &str| {
             let mounts = self.view()?;
             let run = || {
@@ -98,7 +99,7 @@ impl<'a> Session<'a> {
         };
         let serve = self.sandbox.wrap(&repo.top, vec!["git".to_owned(), "upload-pack".to_owned()]);
         let serve = shlex::try_join(serve.iter().map(String::as_str)).unwrap_or_default();
-        repo.exchange(&self.plan.stem, &inside, &format!("{SERVING}=1 {serve}"))
+        step(repo, &self.plan.stem, &inside, &format!("{SERVING}=1 {serve}"))
     }
 
     /// The machine with a copy of `bench` in its place, and no worktree of the agent's.
@@ -127,7 +128,9 @@ impl<'a> Session<'a> {
 
 pub fn bring_home(sandbox: &Sandbox, plan: &Plan) -> Result<()> {
     let session = Session::open(sandbox, plan)?;
-    session.repos.iter().try_for_each(|repo| session.exchange(repo))
+    session.repos.iter().try_for_each(|repo| {
+        session.across(repo, Repo::exchange).and_then(|()| session.across(repo, Repo::keep_the_rest))
+    })
 }
 
 /// `words` follow the flag.
@@ -143,7 +146,7 @@ pub fn main(words: &[OsString]) -> Result<ExitCode> {
         .iter()
         .find(|repo| folder.starts_with(&repo.top))
         .filter(|_| std::env::var_os(SERVING).is_none());
-    let exchange = || repo.map_or(Ok(()), |repo| session.exchange(repo));
+    let exchange = || repo.map_or(Ok(()), |repo| session.across(repo, Repo::exchange));
     // An agent whose repo is in disorder must still start, to mend it.
     exchange().or_else(|refusal| {
         if argv.first().is_some_and(|program| program == "git") { Err(refusal) } else { Ok(()) }
