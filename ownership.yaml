@@ -1,7 +1,7 @@
 # Who looks after which part of fleet, and its rules. The diagram in docs/architecture.md holds its layers apart.
 owners:
   terminal-: ["src/term/**"]
-  runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/exec/**"]
+  runtime-: ["src/main.rs", "src/server/**", "src/keeper/**", "src/client/**", "src/wire/**", "src/os/**", "src/panes/**", "src/exec/**", "config/kubernetes/**"]
   screen-: ["src/ui/**", "src/domain/windows/**", "themes/**", "config/config.yaml", "config/emacs.yaml"]
   bus-: ["src/domain/**", "src/app/**", "src/mcp/**", "src/cli/**", "config/prompts/**", "config/help.txt"]
   home-: ["src/home/**", "src/storage/**", "src/team/**", "src/setup/**", "src/formats/**", "src/search/**", "config/home/**", "config/reference/**", "config/python/**"]

@@ -10,6 +10,8 @@ use crate::wire::link::{Link, retry};
 /// For each step. A real model answers, and the operator may have a dialog to settle first.
 const PATIENCE: Duration = Duration::from_secs(90);
 
+type Step = fn(&Trial) -> Result<()>;
+
 struct Trial<'a> {
     invocation: &'a Invocation,
     paths: &'a FleetPaths,
@@ -21,11 +23,11 @@ pub fn run(invocation: &Invocation, paths: &FleetPaths, harness: &str) -> Result
     let role = "Checks that its CLI works with fleet. Answers mail, and does nothing else";
     let spawn = json!({"prefix": trial.name, "responsibility": role, "harness": harness, "worktree": false});
     let spawned = trial.call("spawn_agent", spawn);
-    let steps = [
-        ("starts, and shows that it is idle", Trial::becomes_idle as fn(&_) -> _),
-        ("is woken by mail, and answers with fleet's tools", Trial::answers),
-        ("keeps a transcript, from which its tokens are counted", Trial::is_counted),
-        ("resumes its conversation", Trial::resumes),
+    let steps: [(&str, Step); 4] = [
+        ("starts, and shows that it is idle", |it| it.becomes_idle()),
+        ("is woken by mail, and answers with fleet's tools", |it| it.answers()),
+        ("keeps a transcript, from which its tokens are counted", |it| it.is_counted()),
+        ("resumes its conversation", |it| it.resumes()),
     ];
     let mut findings = Vec::new();
     for (ability, step) in steps.into_iter().filter(|_| spawned.is_ok()) {

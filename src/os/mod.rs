@@ -2,6 +2,7 @@
 
 pub mod blocking;
 pub mod channel;
+pub mod duplex;
 pub mod files;
 pub mod inspect;
 pub mod lock;

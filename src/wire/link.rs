@@ -12,7 +12,7 @@ use super::{Answer, Identity, Op, Request, Response};
 use crate::domain::prelude::*;
 use crate::home::paths::FleetPaths;
 use crate::os::channel::{self, Incoming};
-use crate::os::{files, lock, process};
+use crate::os::{duplex, files, lock, process};
 
 /// How long a fleet that is alive may take to answer: a start replays the whole journal.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -134,13 +134,8 @@ impl Link {
 
 /// Asks the server from a task of its own event loop, so that a long call takes no thread.
 pub async fn ask_within(socket: PathBuf, request: Request) -> Result<Answer> {
-    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-    let asked = async {
-        let (mut socket, mut line) = (tokio::net::UnixStream::connect(&socket).await?, Vec::new());
-        socket.write_all(&channel::line(&request)?).await?;
-        BufReader::new(socket).read_until(b'\n', &mut line).await?;
-        Ok(serde_json::from_slice(&line)?)
-    };
+    let asked =
+        async { Ok(serde_json::from_slice(&duplex::ask(&socket, &channel::line(&request)?).await?)?) };
     match asked
         .await
         .map_err(|error: io::Error| refusal!("the home's server did not answer: {error}", "call again"))?

@@ -55,10 +55,7 @@ fn shows_its_state_and_is_counted(cli: Cli) {
     stage.wait_screen("A heron");
     stage.wait_state("idle");
     // Requests for a title and the like are counted only where the CLI records them.
-    let served = || {
-        [|it: &serde_json::Value| it["side"] == false, |_: &_| true]
-            .map(|counts: fn(&_) -> _| stage.model.tokens(counts))
-    };
+    let served = || [stage.model.tokens(|it| it["side"] == false), stage.model.tokens(|_| true)];
     until("the count", || {
         served().contains(&stage.rig.json(&["usage"])["total"]["tokens"].as_u64()?).then_some(())
     });

@@ -3,13 +3,12 @@
 use std::fs::File;
 use std::io::Write;
 
-use tokio::time::timeout;
-
-use super::link::{AT_A_TIME, Ear, HangUp};
+use super::link::AT_A_TIME;
 use super::ssh;
 use crate::domain::NodeName;
 use crate::domain::prelude::*;
 use crate::git::pack;
+use crate::os::duplex::{Ear, timeout};
 use crate::os::{files, threads};
 use crate::wire::node::{FromNode, ToNode, VERSION};
 
@@ -56,10 +55,12 @@ impl Listener {
         let node = &self.node;
         let cause = match (heard, self.ear.part().await) {
             (Err(refusal), _) => refusal,
-            (_, HangUp { code: Some(ssh::NOT_FOUND), .. }) if !self.is_greeted => {
+            (_, (Some(ssh::NOT_FOUND), _)) if !self.is_greeted => {
                 refusal!("fleet is not installed on the node {node}", "run `fleet node install {node}`")
             }
-            (_, HangUp { words, .. }) => trouble(node, words.as_deref().unwrap_or("the link has ended")),
+            (_, (_, said)) => {
+                trouble(node, ssh::last_words(&said).as_deref().unwrap_or("the link has ended"))
+            }
         };
         Err(Break { cause, was_steady: self.is_steady })
     }
@@ -84,7 +85,9 @@ impl Listener {
                 Ok(FromNode::Beat) => {
                     self.is_steady = true;
                     if self.is_job {
-                        self.ear.answer(&ToNode::Beat);
+                        crate::os::channel::line(&ToNode::Beat)
+                            .into_iter()
+                            .for_each(|line| self.ear.answer(line));
                     }
                 }
                 Ok(FromNode::Part(bytes)) => {
