@@ -10,7 +10,7 @@ use crate::rig::{Rig, until};
 fn confined(mut config: Value) -> Rig {
     let mut rig = Rig::new();
     rig.set_env("AWS_SECRET_ACCESS_KEY", "a-cloud-key");
-    rig.set_env("SSH_AUTH_SOCK", &rig.user_home().join("agent.sock").display().to_string());
+    rig.set_env("SSH_AUTH_SOCK", rig.user_home().join("agent.sock"));
     rig.ok(&["init"]);
     rig.write(rig.user_home().join("notes/a.txt"), "mine");
     rig.write(rig.user_home().join(".ssh/id"), "a-secret");
