@@ -1,14 +1,14 @@
 //! Putting away the worktrees and branches of an agent that has left.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::{fs, io};
 
 use super::merge::{checked_out, contains, name_some, step, work};
 use super::{changes, operation_under_way, run};
 use crate::domain::CommitId;
 use crate::domain::prelude::*;
-use crate::os::{files, process};
+use crate::os::files;
 
 /// What has landed in one repo.
 pub struct Landed<'a> {
@@ -75,7 +75,7 @@ pub fn keep_latest(shelf: &Path, count: usize) {
     let mut folders: Vec<_> = folders.filter_map(moved).collect();
     folders.sort();
     for (.., old) in folders.iter().rev().skip(count) {
-        let _ = discard(old);
+        let _ = files::discard(old);
     }
 }
 
@@ -85,19 +85,11 @@ pub fn move_aside(folder: &Path, aside: &Path) -> Result<()> {
     let moved = || {
         fs::create_dir_all(aside.parent().unwrap_or(aside))?;
         if aside.exists() {
-            discard(aside)?;
+            files::discard(aside)?;
         }
         fs::rename(folder, aside)
     };
     moved().map_err(|error| files::refusal("move aside", folder, &error))
-}
-
-/// Deletes a folder of fleet's own. Its name is free at once, even if not all of it can be deleted.
-pub fn discard(folder: &Path) -> io::Result<()> {
-    let doomed = folder.with_file_name(format!(".discarded-{:x}", process::random()));
-    fs::rename(folder, &doomed)?;
-    let _ = fs::remove_dir_all(doomed);
-    Ok(())
 }
 
 /// Has git forget the worktrees that were in `folder`, which has been moved to `aside`.

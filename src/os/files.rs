@@ -65,6 +65,14 @@ pub fn store(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes).map_err(|error| refusal("write", path, &error))
 }
 
+/// Deletes a folder of fleet's own. Its name is free at once, even if not all of it can be deleted.
+pub fn discard(folder: &Path) -> io::Result<()> {
+    let doomed = folder.with_file_name(format!(".discarded-{:x}", super::process::random()));
+    fs::rename(folder, &doomed)?;
+    let _ = fs::remove_dir_all(doomed);
+    Ok(())
+}
+
 /// Adds whole lines to `path`, after ending a last line that a crash left torn.
 ///
 /// If not all fit, none stays, so that trying again repeats none.

@@ -58,12 +58,17 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
         *ready = ready.or(matches!(activity, Activity::Idle | Activity::Working).then_some(cx.now));
         *worked = worked.or((activity == Activity::Working).then_some(cx.now));
     }
-    let is_overdue = |cli: &AgentProcess| awaited(cx, cli).iter().any(|(due, _)| *due <= cx.now);
-    let unasked = live(cx).filter(|(.., cli)| cli.contact.novelty.is_none() && is_overdue(cli));
-    for agent in unasked.map(|(_, agent, _)| agent.clone()).collect::<Vec<_>>() {
+    let (mut next, mut unasked) = (Vec::new(), Vec::new());
+    for (_, agent, cli) in live(cx) {
+        let (past, coming): (Vec<_>, Vec<_>) =
+            awaited(cx, cli).into_iter().map(|(due, _)| due).partition(|due| *due <= cx.now);
+        next.extend(coming);
+        unasked.extend((cli.contact.novelty.is_none() && !past.is_empty()).then(|| agent.clone()));
+    }
+    for agent in unasked {
         ask_version(cx, agent);
     }
-    live(cx).flat_map(|(.., cli)| awaited(cx, cli)).map(|(due, _)| due).filter(|due| *due > cx.now).min()
+    next.into_iter().min()
 }
 
 fn ask_version(cx: &mut Context, agent: Prefix) -> Option<()> {

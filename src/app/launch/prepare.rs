@@ -114,6 +114,7 @@ pub fn prepare(
     (sandbox, order): (Sandbox, Option<Order>),
 ) -> Result<Prepared> {
     files::private_folder(&request.files)?;
+    let is_sandboxed = order.is_some();
     match order {
         Some(order) => order.carry_out(paths, plan, harness, &request)?,
         None => sandbox.lift()?,
@@ -131,12 +132,12 @@ pub fn prepare(
     }
     harness.look_further(&mut request.env, &login::path(paths));
     request.prompt.extend(harness.note().map(|note| format!("- {note}\n")));
-    request.prompt.extend(sandbox.is_in_force().then(|| format!("- {HINT}\n")));
+    request.prompt.extend(is_sandboxed.then(|| format!("- {HINT}\n")));
     let told = harness.keeps_prompt().then(|| request.files.join(TOLD));
     let is_new = |told: &PathBuf| std::fs::read_to_string(told).ok().as_ref() != Some(&request.prompt);
     let told = told.filter(is_new);
     let mut launch = harness.prepare(&request)?;
-    if sandbox.is_in_force() {
+    if is_sandboxed {
         launch.argv = sandbox.wrap(&request.folder, launch.argv);
     }
     told.iter().try_for_each(|told| files::store(told, request.prompt.as_bytes()))?;
@@ -145,7 +146,7 @@ pub fn prepare(
 
         launch,
         connects: harness.connects(),
-        is_sandboxed: sandbox.is_in_force(),
+        is_sandboxed,
         is_fresh: request.conversation.is_none(),
         folder: request.folder,
         report,

@@ -5,7 +5,6 @@ use std::time::SystemTime;
 
 use crate::app::prelude::*;
 use crate::app::worktrees;
-use crate::git::retire;
 use crate::home::leftovers;
 use crate::os::files::children;
 
@@ -72,7 +71,7 @@ pub fn sweep_when_due(cx: &mut Context) {
         for due in leftovers::overdue(runs.into_iter().chain(shelved).chain(trees)) {
             match settled.get(&due.folder) {
                 Some(id) => ids.push(id.clone()),
-                None if due.is_still_there() => drop(retire::discard(&due.folder)),
+                None if due.is_still_there() => drop(crate::os::files::discard(&due.folder)),
                 None => {}
             }
         }
@@ -92,7 +91,8 @@ fn take_down(cx: &mut Context, id: &TaskId) {
     cx.state.tasks.sweeps.busy.insert(worker.clone());
     let remove = move || {
         let (aside, _) = worktrees::put_away(&paths, &workspace, &agent, &trees, &landed)?;
-        Ok([aside, paths.state.join("agents").join(agent.prefix.short())].map(|it| retire::discard(&it)))
+        Ok([aside, paths.state.join("agents").join(agent.prefix.short())]
+            .map(|it| crate::os::files::discard(&it)))
     };
     cx.try_work(remove, move |_, cx| {
         cx.state.tasks.sweeps.busy.remove(&worker);

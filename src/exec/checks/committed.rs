@@ -78,7 +78,7 @@ impl Committed {
     }
 
     fn remove(&self) {
-        let _ = git::retire::discard(&self.top);
+        let _ = crate::os::files::discard(&self.top);
         let remove = ["worktree", "remove", "--force", "--force"].map(OsStr::new);
         let _ = git::run(&self.maker, remove.into_iter().chain([self.top.as_os_str()]));
     }

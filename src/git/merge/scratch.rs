@@ -77,7 +77,7 @@ impl<'a> Scratch<'a> {
 
     fn make_afresh(&self, root: &Path, commit: &str) -> Result<()> {
         if self.top.symlink_metadata().is_ok() {
-            git::retire::discard(&self.top).map_err(|error| files::refusal("remove", &self.top, &error))?;
+            files::discard(&self.top).map_err(|error| files::refusal("remove", &self.top, &error))?;
         }
         // Twice forced, as git may still hold the locked name.
         let flags = ["--force", "--force", "--detach", "--lock"].map(OsStr::new);

@@ -96,7 +96,7 @@ impl Sandbox {
             run::bring_home(self, &self.plan()?)?;
             let plan = self.0.join("plan.json");
             std::fs::remove_file(&plan).map_err(|error| files::refusal("remove", &plan, &error))?;
-            discard(&self.0);
+            let _ = files::discard(&self.0);
         }
         Ok(())
     }
@@ -154,7 +154,7 @@ impl Sandbox {
                 .map(|(name, path)| (name.into(), path.display().to_string())),
         );
         let bench = Bench(self.0.join("benches").join(folder.file_name().unwrap_or_default()));
-        discard(&bench.0);
+        let _ = files::discard(&bench.0);
         bench
     }
 }
@@ -163,14 +163,8 @@ pub struct Bench(PathBuf);
 
 impl Drop for Bench {
     fn drop(&mut self) {
-        discard(&self.0);
+        let _ = files::discard(&self.0);
     }
-}
-
-/// Its name is free at once, even if the code that ran there has made some of it hard to delete.
-fn discard(folder: &Path) {
-    let doomed = folder.with_file_name(format!(".{:x}", process::random()));
-    let _ = std::fs::rename(folder, &doomed).and_then(|()| std::fs::remove_dir_all(doomed));
 }
 
 /// A command to be run in `folder` with `env`: inside a sandbox, if either calls for one.
