@@ -46,6 +46,7 @@ known_title: GitHub Copilot$
 screens:
   - {is: blocked, detail: trust, match: '^│ Do you trust the files.*(\n│.*){1,10}\n╰─+╯\z'}
   - {is: blocked, match: '^│.*(?i:esc( to)? (cancel|decline)).*(\n│.*){0,2}\n╰─+╯\z'}
+  - {is: working, detail: compacting, match: '^ ?[○◎●◉] Compacting conversation.*\n.*\n[─╻].*\n[❯┃].*\n[─╹].*(\n.*){1,2}\z'}
   - {is: working, match: '^[─╹].*\n [○◎●◉] .*(\n.*)?\z'}
   - {is: idle, detail: error, match: '^ ✗ .*(?i:error|fail|limit|quota|\b\d{3}\b).*(\n(  .*)?)*\n.*\n[─╻].*\n[❯┃].*\n[─╹].*(\n.*){1,2}\z'}
   - {is: idle, match: '^[─╻].*\n[❯!┃].*(\n[ ┃].*|\n)*\n[─╹].*(\n.*){1,2}\z'}

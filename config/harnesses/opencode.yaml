@@ -4,6 +4,11 @@ command: [opencode]
 install: npm install -g opencode-ai
 tested_with: 1.19.5
 config: [$XDG_DATA_HOME/opencode, $HOME/.local/share/opencode]
+# Its database holds permissions and commands as well as conversations, so the sandbox gets one of its own.
+sandbox:
+  write: ["fleet/{slug}/"]
+  env: {OPENCODE_DB: "fleet/{slug}/opencode.db"}
+  copy: [~/.config/opencode/.gitignore] # it exits if this is missing and cannot be made
 
 resume: [--session, "{conversation}"]
 lost_conversation: Session not found
@@ -25,6 +30,7 @@ files:
     // Written by fleet. Tells `fleet hook` of opencode's events in Claude Code's JSON, and listens for fleet's ring.
     import { execFile } from "node:child_process";
     import { createServer } from "node:net";
+    import { resolve } from "node:path";
     import { createInterface } from "node:readline";
 
     const run = (payload) => new Promise((done) => {
@@ -41,7 +47,7 @@ files:
 
       const tell = (id, hook_event_name, more) => queue = queue.then(() => run({
         hook_event_name, cwd: directory, session_id: parents.get(id) ?? id, agent_id: parents.get(id) && id,
-        transcript_path: [{config:toml}, "opencode.db", id].join("/"), context_window: { context_window_size: size }, ...more,
+        transcript_path: resolve({config:toml}, process.env.OPENCODE_DB || "opencode.db", id), context_window: { context_window_size: size }, ...more,
       }));
       const about = async (id) => (await client.session.get({ path: { id } })).data;
       const say = async (id, text) =>
@@ -92,7 +98,7 @@ files:
         "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
           calls.delete(callID);
           if (typeof result?.output !== "string") return;
-          const text = (await tell(sessionID, "PostToolUse", { tool_name: tool, tool_input: args })).additionalContext;
+          const text = (await tell(sessionID, "PostToolUse", { tool_name: tool, tool_input: args, tool_response: result.output })).additionalContext;
           if (text) result.output += `\n\n${text}`;
         },
         "experimental.session.compacting": async ({ sessionID }) => void await tell(sessionID, "PreCompact"),

@@ -31,9 +31,9 @@ harnesses:
 
     env: {MINE_PROMPT: "{files}/prompt.md"}
     config: [$MINE_HOME, $HOME/.mine] # where it keeps its settings: the first whose variable is set
-    # In a sandbox: what it may write under `config`, and the files in your home folder of which it gets a copy. A folder
-    # ends in a slash, and {slug} is its working folder with a dash for each character but letters and digits.
-    sandbox: {write: ["sessions/{slug}/", login.json], copy: [~/.mine.json]}
+    # In a sandbox: what it may write under `config`, the files in your home folder of which it gets a copy, and more
+    # variables. A folder ends in a slash, and {slug} is its working folder with a dash for all but letters and digits.
+    sandbox: {write: ["sessions/{slug}/", login.json], copy: [~/.mine.json], env: {MINE_SESSIONS: "sessions/{slug}"}}
     # Written before each launch: text, or a structure as JSON. If any is in your home folder, `setup` has the words
     # that you are asked to approve.
     files:

@@ -85,6 +85,7 @@ pub struct SandboxNeeds {
     pub write: Vec<PathBuf>,
     /// From `~`.
     pub copy: Vec<PathBuf>,
+    pub env: BTreeMap<String, String>,
 }
 
 /// Long enough for the slowest CLI that was measured.

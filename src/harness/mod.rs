@@ -134,6 +134,7 @@ impl Harness {
                 crate::os::files::private_folder(path)?;
             }
         }
+        needs.env.values_mut().for_each(|value| *value = value.replace("{slug}", &slug));
         Ok(needs)
     }
 

@@ -101,7 +101,7 @@ impl Watcher {
             }
             HookEvent::Interrupted => (Activity::Idle, Some("interrupted")),
             HookEvent::Compacting => {
-                self.chore = Some("compacting".into());
+                (self.chore, self.error) = (Some("compacting".into()), None);
                 (Activity::Working, None)
             }
             HookEvent::Compacted => {
@@ -123,9 +123,10 @@ impl Watcher {
         if let Some(last) = known.filter(|_| self.doubtful) {
             return last.clone();
         }
-        if matches!(activity, Activity::Working | Activity::Blocked) && self.busy.replace(activity).is_none()
-        {
-            self.ending = None;
+        if matches!(activity, Activity::Working | Activity::Blocked) {
+            self.busy = Some(activity);
+            // A quick failure's hook can come before the screen has shown that turn at all.
+            self.ending.take_if(|_| self.error.is_none());
         }
         let detail = match activity {
             Activity::Working => {

@@ -23,7 +23,8 @@ const FIRST_PROMPT: &str =
 const NO_CLI: &str = "No agent CLI is installed. Any one of these will do:
   npm install -g @anthropic-ai/claude-code
   npm install -g @openai/codex
-  npm install -g @google/gemini-cli";
+  npm install -g @google/gemini-cli
+  or opencode, pi, Copilot CLI or Qwen Code";
 
 /// One way to begin. None is taken without a key press, since an agent costs money.
 pub struct Choice {

@@ -133,6 +133,7 @@ impl Cli {
             Self::Pi => {
                 let models = json!({"providers": {"anthropic": {"baseUrl": url}}});
                 rig.write(home.join(".pi/agent/models.json"), &models.to_string());
+                rig.write(home.join(".pi/agent/settings.json"), r#"{"compaction": {"keepRecentTokens": 1}}"#);
                 &[("ANTHROPIC_API_KEY", KEY), ("PI_OFFLINE", "1"), ("PI_TELEMETRY", "0")]
             }
             Self::Copilot => {
@@ -149,7 +150,7 @@ impl Cli {
             }
             Self::Qwen => {
                 let settings = json!({
-                    "security": {"auth": {"selectedType": "anthropic"}},
+                    "security": {"auth": {"selectedType": "anthropic"}, "folderTrust": {"enabled": !trusted}},
                     "general": {"enableAutoUpdate": false},
                     "privacy": {"usageStatisticsEnabled": false},
                 });
@@ -162,6 +163,37 @@ impl Cli {
             }
         };
         variables.iter().for_each(|(name, value)| rig.set_env(name, value));
+    }
+
+    /// Moves its key from the environment to where a login would keep it. Copilot's login needs GitHub.
+    pub fn log_in_by_file(self, rig: &mut Rig) {
+        let home = rig.user_home();
+        let edit = |path: &str, old: &str, new: &str| {
+            rig.write(home.join(path), &rig.read(home.join(path)).replace(old, new))
+        };
+        let (path, text) = match self {
+            Self::Claude => {
+                let login =
+                    json!({"accessToken": KEY, "expiresAt": 1u64 << 45, "scopes": ["user:inference"]});
+                (".claude/.credentials.json", json!({"claudeAiOauth": login}).to_string())
+            }
+            Self::Codex => {
+                edit(".codex/config.toml", "env_key = 'MOCK_API_KEY'", "requires_openai_auth = true");
+                (".codex/auth.json", json!({"OPENAI_API_KEY": KEY}).to_string())
+            }
+            Self::Gemini => (".gemini/.env", format!("GEMINI_API_KEY={KEY}\n")),
+            Self::OpenCode => {
+                edit(".config/opencode/opencode.json", "apiKey", "unused");
+                (".local/share/opencode/auth.json", json!({"mock": {"type": "api", "key": KEY}}).to_string())
+            }
+            Self::Pi => {
+                (".pi/agent/auth.json", json!({"anthropic": {"type": "api_key", "key": KEY}}).to_string())
+            }
+            Self::Qwen => (".qwen/.env", format!("ANTHROPIC_API_KEY={KEY}\n")),
+            Self::Copilot => return,
+        };
+        rig.write(home.join(path), &text);
+        ["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_API_KEY"].iter().for_each(|name| rig.unset_env(name));
     }
 
     /// The model's call of one of fleet's tools.

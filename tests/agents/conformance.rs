@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::cli::Cli;
 use crate::rig::until;
 use crate::stage::Stage;
-use crate::{adopt, gate, mail, memory, outages, sessions};
+use crate::{adopt, gate, mail, memory, outages, sessions, states};
 
 /// Each row is an ability, the test that shows it, and the CLIs that fall short, with the table's words for that.
 macro_rules! suite {
@@ -31,15 +31,18 @@ macro_rules! suite {
 }
 
 suite! {
-    "Its state; its tokens; its transcript": state = shows_its_state_and_is_counted;
+    "Its state, compaction too; its tokens; its transcript": state = shows_its_state_and_is_counted;
     "A dialog is seen, and mail leaves it alone": dialog = mail::leaves_a_dialog_alone, Pi "has none";
+    "Its trust dialog too": trust = states::at_a_trust_dialog, OpenCode "has none";
     "Mail leaves a draft alone": draft = mail::leaves_a_draft_alone;
     "Mail comes at a turn's end": turn_end = mail::waits_for_the_end_of_a_turn;
     "Urgent mail interrupts": urgent = mail::interrupts_when_urgent;
     "The gate before an edit": edits = gate::denies_a_foreign_edit_and_a_forbidden_line_and_reports_sed;
     "Fleet's tools; sleep; the briefing": sleep = memory::wakes_fresh_with_its_memory_the_change_and_the_mail;
     "Resume": resume = sessions::resume_after_a_shutdown;
+    "Your own hooks run too": own_hooks = sessions::run_the_users_own_hooks_too;
     "Adoption": adoption = adopt::a_promoted_one_does_too;
+    "A usage limit holds its mail": limit = outages::mail_outlasts_a_limit;
     "A lost login holds its mail": login = outages::a_prompt_outlasts_a_lost_login;
 }
 
@@ -64,6 +67,17 @@ fn shows_its_state_and_is_counted(cli: Cli) {
     let text = stage.rig.ok(&["capture", "--history", past.as_str().unwrap()]);
     assert!(text.contains("> think-hard") && text.contains("A heron, I think."), "{text}");
     stage.rig.ok(&["close", past.as_str().unwrap()]);
+
+    stage.say("and-more");
+    stage.model.wait_sent("and-more");
+    stage.wait_state("idle");
+    // The request for a summary may or may not offer tools.
+    stage.model.script(json!({"until": "summary", "side": true}));
+    stage.model.script(json!({"until": "summary"}));
+    stage.say(if matches!(cli, Cli::Gemini | Cli::Qwen) { "/compress" } else { "/compact" });
+    stage.wait_state("working compacting");
+    stage.model.release("summary");
+    stage.wait_state("idle");
 
     stage.model.script(json!({"when": "go-wrong", "status": 400}));
     stage.say("go-wrong");

@@ -15,7 +15,15 @@ fn limit(cli: Cli) -> Value {
     match cli {
         Cli::Claude => json!({"status": 429, "headers": {"x-should-retry": "false"}}),
         Cli::Codex => json!({"status": 429, "error": {"type": "usage_limit_reached", "plan_type": "plus"}}),
-        _ => json!({"status": 429, "text": "Quota exceeded", "error": {"details": [daily]}}),
+        Cli::Gemini => json!({"status": 429, "text": "Quota exceeded", "error": {"details": [daily]}}),
+        Cli::Qwen => {
+            let headers = json!({"x-should-retry": "false"});
+            json!({"status": 429, "text": "Your quota is exhausted, and will reset at noon", "headers": headers})
+        }
+        _ => {
+            let headers = json!({"x-should-retry": "false", "retry-after": "7200"});
+            json!({"status": 429, "text": "You have reached your usage limit", "headers": headers})
+        }
     }
 }
 
@@ -130,4 +138,17 @@ fn one_key_moves_an_agent_at_its_limit_to_another_cli() {
         let sent = stage.model.wait_sent("You have moved");
         assert!(sent.holds("The cursor is opaque") && sent.text.contains("night-job"));
     });
+}
+
+/// The short form of [`all_carry_on_after_a_limit`].
+pub fn mail_outlasts_a_limit(cli: Cli) {
+    let stage = Stage::idle(cli);
+    stage.model.script(limit(cli));
+    let thread = stage.mail("normal", "night-job");
+    stage.wait_need("usage limit");
+    assert_eq!(stage.agent()["detail"], "limit");
+    stage.model.script(json!({"text": "ok"}));
+    stage.reply_to("night-job", "Done");
+    stage.rig.ok(&["unpause"]);
+    assert_eq!(stage.wait_reply(&thread), "Done");
 }

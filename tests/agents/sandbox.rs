@@ -7,11 +7,12 @@ use crate::rig::until;
 use crate::stage::Stage;
 
 mod a_job_lands {
-    for_each_cli!(@ a_job_lands, claude Claude, codex Codex, gemini Gemini, pi Pi, copilot Copilot, qwen Qwen);
+    for_each_cli!(@ a_job_lands, claude Claude, codex Codex, gemini Gemini, opencode OpenCode, pi Pi, copilot Copilot, qwen Qwen);
 }
 
 fn a_job_lands(cli: Cli) {
-    let stage = Stage::new(cli, true);
+    let mut stage = Stage::new(cli, true);
+    cli.log_in_by_file(&mut stage.rig);
     let Stage { rig, model, .. } = &stage;
     let settings = json!({"harness": cli.name(), "args": cli.unattended(), "sandbox": true});
     rig.write(
@@ -26,7 +27,9 @@ fn a_job_lands(cli: Cli) {
     rig.spawn_shell("db");
     stage.wait_state("idle");
 
-    let config = ["~/.claude", "~/.codex", "~/.gemini", "~/.pi/agent", "~/.copilot", "~/.qwen"].join(" ");
+    let config =
+        ["~/.claude", "~/.codex", "~/.gemini", "~/.config/opencode", "~/.pi/agent", "~/.copilot", "~/.qwen"]
+            .join(" ");
     let stray = format!(
         "for it in {config}; do echo planted > $it/settings.json; done; touch {}/x",
         rig.project().display()

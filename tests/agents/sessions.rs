@@ -10,7 +10,7 @@ use crate::rig::isolated;
 use crate::rig::until;
 use crate::stage::{BEFORE_ENTER, RESPONSIBILITY, Stage};
 
-for_each_cli!(outlive_a_restart_at_a_dialog, take_shift_enter_for_a_new_line, run_the_users_own_hooks_too,);
+for_each_cli!(outlive_a_restart_at_a_dialog, take_shift_enter_for_a_new_line,);
 
 pub fn resume_after_a_shutdown(cli: Cli) {
     let stage = Stage::idle(cli);
@@ -67,7 +67,7 @@ fn take_shift_enter_for_a_new_line(cli: Cli) {
     assert!(stage.model.wait_sent("upper-line").text.contains("upper-line\nlower-line"));
 }
 
-fn run_the_users_own_hooks_too(cli: Cli) {
+pub fn run_the_users_own_hooks_too(cli: Cli) {
     let stage = Stage::new(cli, true);
     let (rig, home) = (&stage.rig, stage.rig.user_home());
     rig.write(rig.bin().join("x"), "#!/bin/sh\ncat > \"$HOME/heard\"\n");
@@ -84,12 +84,24 @@ fn run_the_users_own_hooks_too(cli: Cli) {
             let trust = format!("hooks.state.'{}:stop:0:0'.trusted_hash = '{hash}'", file.display());
             rig.write(&file, &format!("{}{hook}\n{trust}\n", rig.read(&file)));
         }
-        _ => {
-            let file = home.join(".gemini/settings.json");
+        Cli::Gemini | Cli::Qwen => {
+            let file = home.join(format!(".{}/settings.json", cli.name()));
             let mut settings: serde_json::Value = serde_json::from_str(&rig.read(&file)).unwrap();
-            settings["hooks"] = json!({"AfterAgent": hook});
+            settings["hooks"][if cli == Cli::Qwen { "Stop" } else { "AfterAgent" }] = hook;
             rig.write(&file, &settings.to_string());
         }
+        Cli::Copilot => {
+            let hooks = json!({"version": 1, "hooks": {"Stop": [{"type": "command", "bash": "x"}]}});
+            rig.write(home.join(".copilot/hooks/mine.json"), &hooks.to_string())
+        }
+        Cli::OpenCode => rig.write(
+            home.join(".config/opencode/plugins/mine.js"),
+            "export const Mine = async ({ $ }) => ({ 'chat.message': async () => void await $`echo hook_event_name | x` });",
+        ),
+        Cli::Pi => rig.write(
+            home.join(".pi/agent/extensions/mine.js"),
+            "export default (pi) => pi.on('agent_end', () => void pi.exec('sh', ['-c', 'echo hook_event_name | x']));",
+        ),
     }
     stage.spawn();
     stage.exchange("any-note");

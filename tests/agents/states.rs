@@ -7,15 +7,20 @@ use crate::rig::until;
 use crate::stage::Stage;
 
 for_each_cli!(
-    at_a_trust_dialog,
     at_a_trust_dialog_in_a_small_tile,
     at_the_dialogs_of_a_turn,
     when_a_turn_ends_badly,
     when_started_by_hand
 );
 
-fn at_a_trust_dialog(cli: Cli) {
+pub fn at_a_trust_dialog(cli: Cli) {
     let stage = Stage::new(cli, false);
+    if cli == Cli::Pi {
+        // It asks only of a project that has settings for it.
+        stage.rig.write(".pi/settings.json", "{}");
+        stage.rig.git(&["add", ".pi"]);
+        stage.rig.git(&["commit", "-qm", "Add pi's settings"]);
+    }
     stage.spawn();
     stage.reply_to("early-note", "Here now");
     let thread = stage.mail("normal", "early-note");
@@ -87,14 +92,6 @@ fn when_a_turn_ends_badly(cli: Cli) {
     stage.model.when("carry-on", json!({"text": "I got a 429. Would you like to proceed?"}));
     stage.say("carry-on");
     stage.wait_screen("Would you like to proceed?");
-    stage.wait_state("idle");
-
-    // The request for a summary may or may not offer tools.
-    stage.model.script(json!({"until": "summary", "side": true}));
-    stage.model.script(json!({"until": "summary"}));
-    stage.say(if cli == Cli::Gemini { "/compress" } else { "/compact" });
-    stage.wait_state("working compacting");
-    stage.model.release("summary");
     stage.wait_state("idle");
 
     stage.model.hold("think-hard");

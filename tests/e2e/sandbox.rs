@@ -104,6 +104,42 @@ fn it_cannot_write_or_read_what_is_not_its_own() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn no_verb_reads_or_writes_for_it_what_it_may_not() {
+    let rig = confined(json!({}));
+    rig.write(".fleet/private/keys.md", "# Keys\n\nThe password is a-secret\n");
+    let (home, project) = (rig.user_home().display().to_string(), rig.project().display().to_string());
+    let mut paths = [format!("{home}/.ssh/id"), format!("{project}/.fleet/private/keys.md")].to_vec();
+    let climbs: Vec<_> = paths.iter().map(|path| format!("{}{path}", "../".repeat(12))).collect();
+    paths.extend(
+        climbs.into_iter().chain(["home:private/key", ".fleet/private/key", "link"].map(String::from)),
+    );
+    paths.push(format!("--output={home}/made"));
+    let mut script = format!("ln -s {home}/.ssh/id link\nfleet search password\n");
+    for path in paths {
+        for (verb, args) in [
+            ("git_diff", json!({"path": path})),
+            ("git_diff", json!({"path": path, "agent": "db"})),
+            ("git_diff", json!({"commit": path, "agent": "db"})),
+            ("why", json!({"path": path, "diff": {"agent": "db"}})),
+            ("why", json!({"path": path})),
+            ("architecture_impact", json!({"paths": [path], "rev": path})),
+            ("architecture_impact", json!({"before": path, "after": path})),
+            ("open_document", json!({"path": path})),
+            ("wake_step", json!({"id": "project", "project": path})),
+            ("add_task", json!({"id": "one", "file": path})),
+            ("take_work", json!({"from": path})),
+            ("start_work", json!({"name": "one", "from": path})),
+        ] {
+            script += &format!("fleet call {verb} '{args}'\n");
+        }
+    }
+    let said = inside(&rig, &script);
+    assert!(said.contains("reading a spec from a file") && !said.contains("there is no verb"), "{said}");
+    assert!(!said.contains("a-secret") && !rig.user_home().join("made").exists(), "{said}");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn its_socket_carries_its_name_through_a_restart() {
     let rig = confined(json!({"spawn": "auto"}));
     assert_eq!((&rig.agent("api")["sandbox"], &rig.agent("db")["sandbox"]), (&true.into(), &false.into()));
@@ -210,11 +246,26 @@ fn it_is_widened_with_trust_and_never_left_out() {
     );
     rig.sh(&format!("chmod +x {}/bwrap", rig.bin().display()));
     assert!(spawn(&["web"]).contains("cannot be had: No permissions"));
+}
 
-    rig.write(".fleet/fleet.yaml", "harnesses: {bold: {command: [sh, -c, cat]}}");
+#[test]
+fn it_is_offered_where_flags_skip_a_clis_prompts() {
+    let rig = Rig::new();
+    rig.ok(&["init"]);
+    let bold = "harnesses: {bold: {command: [sh, -c, cat]}}\n";
+    rig.write(".fleet/fleet.yaml", bold);
     rig.ok(&["trust"]);
-    assert!(
-        rig.ok(&["agent", "spawn", "bold", "All", "--harness", "bold", "--", "--yolo"])
-            .contains("sandbox: true")
-    );
+    rig.ok(&["start", "--bare"]);
+    let said = rig.ok(&["agent", "spawn", "api", "All", "--harness", "bold", "--", "--yolo"]);
+    assert!(said.contains("sandbox: true"), "{said}");
+
+    rig.write(".fleet/fleet.yaml", &format!("{bold}agents: {{web: {{args: [--yolo]}}}}"));
+    rig.ok(&["agent", "spawn", "web", "More", "--harness", "bold"]);
+    for (cols, rows) in [(80, 24), (120, 35), (200, 50)] {
+        let client = rig.attach(&["attach"], cols, rows);
+        client.wait_for("needs you");
+        client.keys("C-b a");
+        client.wait_for("To confine it");
+        client.picture(&format!("sandbox-offer-{cols}"));
+    }
 }

@@ -76,7 +76,12 @@ pub fn untrusted(cx: &Context) -> impl Iterator<Item = (&Prefix, Timestamp, &[Co
 
 fn needs(cx: &Context) -> Vec<Need> {
     let each = untrusted(cx).flat_map(|(agent, since, all)| {
-        all.iter().map(move |command| command.need(agent, Some(agent), since))
+        all.iter().map(move |command| {
+            let mut need = command.need(agent, Some(agent), since);
+            let flagged = cx.records.roster.get(agent).filter(|_| command.source.ends_with(".args"));
+            need.detail.extend(flagged.and_then(|it| offer_sandbox(cx, it)).map(|it| format!("\n\n{it}")));
+            need
+        })
     });
     each.collect()
 }

@@ -115,10 +115,10 @@ pub fn prepare(
 ) -> Result<Prepared> {
     files::private_folder(&request.files)?;
     let is_sandboxed = order.is_some();
-    match order {
+    let variables = match order {
         Some(order) => order.carry_out(paths, plan, harness, &request)?,
-        None => sandbox.lift()?,
-    }
+        None => sandbox.lift().map(|()| BTreeMap::new())?,
+    };
     let report = plan.ready(&request.prefix)?;
 
     if let Some((folder, _)) = report.place.as_ref().filter(|_| !plan.lie_aside()) {
@@ -130,6 +130,7 @@ pub fn prepare(
         let message = format!("its folder {} is gone", request.folder.display());
         refuse!(message, "put it back, or take the agent off the roster with `fleet agent remove`");
     }
+    request.env.extend(variables);
     harness.look_further(&mut request.env, &login::path(paths));
     request.prompt.extend(harness.note().map(|note| format!("- {note}\n")));
     request.prompt.extend(is_sandboxed.then(|| format!("- {HINT}\n")));

@@ -56,14 +56,14 @@ pub fn offer(cx: &Context, agent: &Agent) -> Option<String> {
 }
 
 impl Order {
-    /// Puts the sandbox in force. Blocks.
+    /// Puts the sandbox in force, and gives the variables that the CLI needs in it. Blocks.
     pub fn carry_out(
         self,
         paths: &FleetPaths,
         trees: &Worktrees,
         cli: &Harness,
         request: &LaunchRequest,
-    ) -> Result<()> {
+    ) -> Result<BTreeMap<String, String>> {
         let env = &request.env;
         let bubblewrap = harness::find_program(
             "bwrap",
@@ -110,7 +110,8 @@ impl Order {
             user_home,
             ..self.plan
         };
-        Sandbox::of_agent(&paths.state, &plan.stem).raise(&plan)
+        Sandbox::of_agent(&paths.state, &plan.stem).raise(&plan)?;
+        Ok(needs.env)
     }
 }
 

@@ -91,6 +91,23 @@ fn a_turn_that_ends_with_no_hook_was_broken_off() {
 }
 
 #[test]
+fn a_failure_outlasts_a_screen_that_lags_behind_its_hook() {
+    let failure = serde_json::json!({"hook_event_name": "StopFailure", "error": "400"});
+    let (claude, mut watcher) = (harness("claude"), Watcher::default());
+    let after = |watcher: &mut Watcher, states: [&str; 2]| {
+        states.map(|state| words(watcher.read(&claude, &showing(format!("\x1b]7501;state={state}\x07")))))
+    };
+    watcher.on_hook(&hook("claude", "UserPromptSubmit"));
+    watcher.on_hook(&claude.read_hook(&failure));
+    assert_eq!(after(&mut watcher, ["working", "idle"]), ["working", "idle error"]);
+
+    // The next turn's hook may be late too.
+    after(&mut watcher, ["working", "working"]);
+    watcher.on_hook(&hook("claude", "UserPromptSubmit"));
+    assert_eq!(after(&mut watcher, ["working", "done"]), ["working", "idle"]);
+}
+
+#[test]
 fn hooks_tell_what_a_working_agent_is_at() {
     check(
         "claude",

@@ -63,7 +63,7 @@ fn user_home(sandbox: &Sandbox, plan: &Plan, mounts: &mut Mounts) -> Result<()> 
     let below = |names: &'static str| names.split_whitespace().map(|name| plan.user_home.join(name));
     let secrets: Vec<_> =
         below(SECRETS).chain(plan.other_configs.clone()).chain(plan.config.clone()).collect();
-    let left_out: Vec<_> = secrets.iter().cloned().chain(below(CACHES)).collect();
+    let left_out: Vec<_> = secrets.iter().chain(&plan.copy).cloned().chain(below(CACHES)).collect();
     mounts.put(&plan.user_home, Mount::Blank);
     show_all_but(&plan.user_home, &left_out, mounts);
     // One that is a link lies elsewhere too.
