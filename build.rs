@@ -1,4 +1,4 @@
-//! Lists the demo's scenes, so that adding a file adds a scene.
+//! Lists the demo's scenes, so that adding a file adds a scene; and says how the program is linked.
 
 use std::path::Path;
 use std::{env, fs, io};
@@ -6,6 +6,10 @@ use std::{env, fs, io};
 const SCENES: &str = "config/demo/scenes";
 
 fn main() -> io::Result<()> {
+    // A hook runs around every tool call, and most of its time would go on relocating the program.
+    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     println!("cargo::rerun-if-changed={SCENES}");
     let mut entries = Vec::new();
     for file in fs::read_dir(SCENES)? {

@@ -13,6 +13,7 @@ import tty
 
 # Marker n is chr(GLYPH + n). Those below READY are the echoes of keys.
 GLYPH, READY, SPINNER, END = 0x1401, 300, 340, 500
+RECORDED = ("claude", "codex", "gemini", "opencode")
 
 
 def put(text: str | memoryview) -> None:
@@ -67,6 +68,18 @@ def agent(index: int) -> None:
         )
 
 
+def replay(index: int) -> None:
+    """Prints what an agent CLI once did, each piece at its time. Answers to its queries are left unread."""
+    tty.setraw(0)
+    folder, start = os.path.dirname(__file__) + "/terminal/recordings", time.monotonic()
+    with open(f"{folder}/{RECORDED[index]}.rec", "rb") as file:
+        while header := file.readline():
+            milliseconds, length = map(int, header.split())
+            time.sleep(max(0, start + milliseconds / 1000 - time.monotonic()))
+            put(memoryview(file.read(length)))
+    put("\x1b[?2026l\x1b[H" + chr(GLYPH + END + index))
+
+
 def main(role: str, index: int, home: str) -> None:
     def log() -> memoryview:
         with open(f"{home}/../short.log", "rb") as file:
@@ -91,6 +104,8 @@ def main(role: str, index: int, home: str) -> None:
             fill(log(), f"{home}/done-{index}")
         case "agent":
             agent(index)
+        case "replay":
+            replay(index)
     signal.pause()
 
 

@@ -4,6 +4,7 @@ import os
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic as now
@@ -41,15 +42,23 @@ def measure(scenario: str, name: str, binary: str, folder: Path) -> Run:
     return run
 
 
+def spread(values: list[float], show: Callable[[float], str]) -> str:
+    """The median, and then the least and the most."""
+    bounds = f" ({show(min(values))}-{show(max(values))})" if min(values) < max(values) else ""
+    return show(statistics.median(values)) + bounds
+
+
 def row(runs: list[Run], figure: str, names: list[str]) -> list[str]:
-    """One failed repeat voids its cell, since the rest would flatter it."""
-    cells, medians = {run.mux: "FAILED" for run in runs if run.error}, {}
-    for name in set(names) - set(cells):
-        if values := [run.figures[figure] for run in runs if run.mux == name and figure in run.figures]:
-            medians[name] = statistics.median(values)
-            spread = f" ({number(min(values))}-{number(max(values))})" if min(values) < max(values) else ""
-            cells[name] = number(medians[name]) + spread
-    ratio = f"{medians['fleet'] / medians['tmux']:.2f}" if medians.get("tmux") and "fleet" in medians else ""
+    """One failed repeat voids its cell, since the rest would flatter it. A ratio is of two runs next to each other."""
+    cells = {run.mux: "FAILED" for run in runs if run.error}
+    values: dict[str, list[float]] = {}
+    for run in runs:
+        if run.mux not in cells and figure in run.figures:
+            values.setdefault(run.mux, []).append(run.figures[figure])
+    cells |= {name: spread(own, number) for name, own in values.items()}
+    pairs = zip(values.get("fleet", []), values.get("tmux", []), strict=False)
+    ratios = [own / other for own, other in pairs if other]
+    ratio = spread(ratios, "{:.2f}".format) if ratios else ""
     return [runs[0].scenario, figure, *(cells.get(name, "") for name in names), ratio]
 
 

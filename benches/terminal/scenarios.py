@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from time import monotonic as now
 
-from ..pane import END, READY, SPINNER
+from ..pane import END, READY, RECORDED, SPINNER
 from ..processes import context_switches, cpu_seconds, megabytes, require, total
 from ..screen import ROWS
 from .muxes import Bare, Mux
@@ -94,6 +94,20 @@ def agents(mux: Mux, tiled: bool = True, with_panels: bool = False) -> Figures:
     return {"CPU %": cpu / seconds * 100, "sent KB/s": (mux.screen.received - received) / seconds / 1e3}
 
 
+def replay(mux: Mux) -> Figures:
+    """A turn of four real CLIs, side by side. No figure counts unless each pane ends with the model's last word."""
+    mux.open(["replay"] * len(RECORDED))
+    cpu, received = cpu_seconds(mux.processes()), mux.screen.received
+    mux.cue()
+    for index in range(len(RECORDED)):
+        mux.wait_marker(END + index, f"the end of pane {index}")
+    figures = {"CPU ms": (cpu_seconds(mux.processes()) - cpu) * 1e3}
+    for index in range(len(RECORDED)):
+        history = mux.history(index)
+        require(history is None or "Finis." in history, f"pane {index} lacks the end of the answer")
+    return figures | {"sent KB": (mux.screen.received - received) / 1e3}
+
+
 def idle(mux: Mux) -> Figures:
     mux.open(["quiet"] * 16)
     mux.watch(1)
@@ -153,6 +167,7 @@ SCENARIOS: dict[str, Callable[[Mux], Figures]] = {
     "agents": agents,
     "agents-hidden": partial(agents, tiled=False),
     "agents-panels": partial(agents, with_panels=True),
+    "replay": replay,
     "idle": idle,
     "memory": memory,
     "attach": attach,

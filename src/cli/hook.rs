@@ -4,6 +4,7 @@
 
 use std::io::{self, Read};
 use std::panic::catch_unwind;
+use std::sync::LazyLock;
 
 use super::{Invocation, output};
 use crate::domain::config::GateMode;
@@ -38,7 +39,6 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     let _ = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes);
     let _ = (bytes.len() == LINE_LIMIT).then(|| io::copy(&mut io::stdin(), &mut io::sink()));
     let Some(identity) = invocation.agent() else { return Ok(()) };
-    let has_joined = invocation.identity.agent.is_none();
     // A headless run has no paths of its own and gets no mail, but its CLI may have fleet's hooks installed.
     if identity.starts_with("task-") && std::env::var_os("FLEET_TASK").is_some() {
         return Ok(());
@@ -51,14 +51,20 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     };
 
     let paths = invocation.paths();
-    let gated = || Some(<dyn Dialect>::of(&harness, &Gate::read(paths.as_ref().ok()?).ok()?.harnesses));
+    let joined = identity.parse::<Prefix>().ok().filter(|_| invocation.identity.agent.is_none());
+    let folder = payload["cwd"].as_str().map(PathBuf::from);
+    let gate = LazyLock::new(|| match &joined {
+        Some(agent) => Gate::for_session(&paths.clone()?, agent, folder.as_deref()),
+        None => Gate::read(&paths.clone()?),
+    });
+    let gated = || Some(<dyn Dialect>::of(&harness, &gate.as_ref().ok()?.harnesses));
     if let Some(dialect) = <dyn Dialect>::named(&harness).or_else(gated) {
         dialect.complete(&mut payload);
     }
     let mut ruling = Ruling::default();
     if BEFORE_TOOL.iter().any(|name| payload["hook_event_name"] == *name) {
-        ruling = catch_unwind(|| rule(paths.clone(), identity, has_joined, &harness, &payload))
-            .unwrap_or_else(|_| {
+        ruling =
+            catch_unwind(|| rule(&gate, identity, joined.clone(), &harness, &payload)).unwrap_or_else(|_| {
                 block(&refusal!("fleet's gate hit a bug", "tell the operator with ask_operator"))
             });
     }
@@ -67,7 +73,7 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     }
     let hook =
         Op::Hook { harness, payload, parent: std::os::unix::process::parent_id(), breaches: ruling.breaches };
-    let _ = paths.and_then(|paths| relay(invocation, &paths, hook, ruling.is_cleared));
+    let _ = paths.as_ref().map(|paths| relay(invocation, paths, hook, ruling.is_cleared));
     Ok(())
 }
 
@@ -77,19 +83,14 @@ fn block(refusal: &Refusal) -> ! {
     std::process::exit(2)
 }
 
-/// `identity` is a launch's `FLEET_AGENT`, or the name with which a session `has_joined`.
+/// `identity` is a launch's `FLEET_AGENT`, unless a session has `joined` under that name.
 fn rule(
-    paths: Result<FleetPaths>,
+    gate: &Result<Gate>,
     identity: &str,
-    has_joined: bool,
+    joined: Option<Prefix>,
     harness: &str,
     payload: &Value,
 ) -> Ruling {
-    let joined = identity.parse::<Prefix>().ok().filter(|_| has_joined);
-    let gate = paths.and_then(|paths| match &joined {
-        Some(agent) => Gate::for_session(&paths, agent, payload["cwd"].as_str().map(Path::new)),
-        None => Gate::read(&paths),
-    });
     let dialect = <dyn Dialect>::of(harness, gate.as_ref().map_or(&BTreeMap::new(), |gate| &gate.harnesses));
     let hook = dialect.read(payload);
     let (edits, is_command) = match &hook.event {

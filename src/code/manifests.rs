@@ -1,5 +1,6 @@
 //! The outside packages that a manifest asks for.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -67,26 +68,24 @@ pub fn own_packages(reader: &Reader) -> BTreeSet<String> {
 /// Gives each name the first line that has it as a whole word, outside a comment.
 fn placed(text: &str, names: impl Iterator<Item = String>) -> Listing {
     let plain = |word: &str| word.to_lowercase().replace(['_', '.'], "-");
-    let words = |line: &str| -> Vec<String> {
+    // Where a word is first on its line, it is asked for, and not a keyword or a script.
+    let (mut leading, mut anywhere) = (HashMap::new(), HashMap::new());
+    for (number, line) in (1..).zip(text.lines()) {
         let code = line.split('#').next().unwrap_or_default();
-        code.split(|c: char| !c.is_alphanumeric() && !"-_.@/".contains(c)).map(plain).collect()
-    };
-    let lines: Vec<_> = text.lines().map(words).collect();
+        let words = code.split(|c: char| !c.is_alphanumeric() && !"-_.@/".contains(c));
+        for (at, word) in words.filter(|word| !word.is_empty()).map(plain).enumerate() {
+            if at == 0 {
+                leading.entry(word.clone()).or_insert(number);
+            }
+            let name = word.split_once("dependencies-").map(|(_, name)| name.to_owned());
+            for name in name.into_iter().chain([word]) {
+                anywhere.entry(name).or_insert(number);
+            }
+        }
+    }
     let place = |name: String| {
-        let word = plain(&name);
-        let has_it = |line: &Vec<String>| {
-            line.iter().any(|it| *it == word || it.ends_with(&format!("dependencies-{word}")))
-        };
-        // Where it is first on its line, it is asked for, and not a keyword or a script.
-        let leads = |line: &Vec<String>| line.iter().find(|it| !it.is_empty()) == Some(&word);
-        (
-            name,
-            lines
-                .iter()
-                .position(leads)
-                .or_else(|| lines.iter().position(has_it))
-                .map_or(1, |at| at as u32 + 1),
-        )
+        let line = [&leading, &anywhere].iter().find_map(|lines| lines.get(&plain(&name)).copied());
+        (name, line.unwrap_or(1))
     };
     Ok(names.map(place).collect())
 }
@@ -156,7 +155,8 @@ fn pyproject(text: &str) -> Listing {
 
 fn requirements(text: &str) -> Listing {
     // One that a tool has compiled is a lock file, and lists what the project never asked for.
-    let lines = (1..).zip(text.lines()).filter(|_| !text.contains("# via"));
+    let is_compiled = text.contains("# via");
+    let lines = (1..).zip(text.lines()).filter(|_| !is_compiled);
     Ok(lines.filter_map(|(number, line)| Some((requirement(line)?, number))).collect())
 }
 
@@ -191,9 +191,8 @@ fn npm(text: &str) -> Listing {
 }
 
 fn go_mod(text: &str) -> Listing {
-    let is_outside = |words: &[&str]| {
-        !words.contains(&"indirect") && go::replacements(text).all(|(name, _)| name != words[0])
-    };
+    let replaced: BTreeMap<_, _> = go::replacements(text).collect();
+    let is_outside = |words: &[&str]| !words.contains(&"indirect") && !replaced.contains_key(words[0]);
     let required = go::directives(text, "require").into_iter().filter(|(_, words)| is_outside(words));
     // A new major version is the same package.
     let unversioned = |name: &str| match name.rsplit_once("/v") {
@@ -211,7 +210,9 @@ fn child_text<'a>(node: roxmltree::Node<'a, '_>, name: &str) -> Option<&'a str> 
 fn elements(text: &str, name: &str, read: impl Fn(roxmltree::Node) -> Option<String>) -> Listing {
     let document = roxmltree::Document::parse(text).map_err(|error| error.to_string())?;
     let named = document.descendants().filter(|node| node.has_tag_name(name));
-    Ok(named.filter_map(|node| Some((read(node)?, document.text_pos_at(node.range().start).row))).collect())
+    let ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+    let line = |node: roxmltree::Node| ends.partition_point(|end| *end < node.range().start) as u32 + 1;
+    Ok(named.filter_map(|node| Some((read(node)?, line(node)))).collect())
 }
 
 fn maven(text: &str) -> Listing {

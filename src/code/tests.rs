@@ -374,3 +374,20 @@ fn what_is_no_source_is_left_unread_and_named() {
     let files = [("clip.ts", &"G@\0\u{10}".repeat(9000)[..]), ("deep.cs", &nested)];
     assert_eq!(imports(&files), ["unread clip.ts", "unread deep.cs"]);
 }
+
+/// A reader that looked through the whole text for each name would take minutes on these.
+#[test]
+fn a_manifest_near_the_limit_is_read_whole() {
+    const COUNT: u32 = 40_000;
+    for (name, head, entry, tail) in [
+        ("Cargo.toml", "[dependencies]", "p# = '1'", ""),
+        ("requirements.txt", "", "p#==1", ""),
+        ("go.mod", "require (", "p# v1", ")"),
+        ("a.csproj", "<P>", "<PackageReference Include='p#'/>", "</P>"),
+    ] {
+        let entries: String = (0..COUNT).map(|n| entry.replace('#', &n.to_string()) + "\n").collect();
+        let listed = manifests::reader_for(name).unwrap()(&format!("{head}\n{entries}{tail}")).unwrap();
+        assert_eq!(listed.len(), COUNT as usize);
+        assert!(listed.iter().all(|(package, line)| *package == format!("p{}", line - 2)), "{name}");
+    }
+}

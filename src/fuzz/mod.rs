@@ -2,18 +2,24 @@
 //!
 //! An input that once failed is kept in `fuzz/seeds/`, where a test runs it.
 
+mod code;
+mod remote;
 mod socket;
 mod terminal;
 mod text;
 
 pub type Target = fn(&[u8]);
 
-pub const TARGETS: [(&str, Target); 6] = [
+pub const TARGETS: [(&str, Target); 10] = [
     ("terminal", terminal::output),
     ("input", terminal::input),
     ("message", text::message),
     ("acceptance", text::acceptance),
-    ("c4", text::c4),
+    ("diagram", text::diagram),
+    ("source", code::source),
+    ("manifest", code::manifest),
+    ("synced", remote::synced),
+    ("engine", remote::engine),
     ("socket", socket::requests),
 ];
 

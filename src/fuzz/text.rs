@@ -61,7 +61,7 @@ pub fn acceptance(data: &[u8]) {
 }
 
 /// Any diagram that is read can be laid out, and written with colours and read again.
-pub fn c4(data: &[u8]) {
+pub fn diagram(data: &[u8]) {
     let Ok(Ok(diagram)) = text::decode(data).map(|text| Architecture::parse(&text)) else { return };
     let count = diagram.components.len();
     let chart = Chart::survey(diagram, &Default::default(), &[]);

@@ -1,5 +1,6 @@
 //! Where a file really is, and whether that is any place for an agent to write.
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -52,6 +53,9 @@ pub fn real(path: &Path) -> PathBuf {
 
 /// Every file that a tool could take `path` to mean: it may fold `..` first, and may replace a link or follow it.
 pub fn readings(path: &Path) -> Vec<PathBuf> {
+    if !path.is_symlink() && path.components().all(|part| part != Component::ParentDir) {
+        return vec![real(path)];
+    }
     let folded = git::links::folded(path);
     let unfollowed = |path: &Path| Some(real(path.parent()?).join(path.file_name()?));
     let mut files: Vec<_> =
@@ -78,7 +82,7 @@ impl Gate {
             let path = RepoPath::new(label, &within(root).unwrap_or_default().to_string_lossy());
             Place::Repo { path, root: root.to_owned(), own }
         };
-        let state = real(&self.paths.state);
+        let state = LazyCell::new(|| real(&self.paths.state));
         let stem = asker.and_then(|agent| self.seats.get(agent)?.stem.as_ref()).or(asker);
         match (self.unlisted_checkout(file, known.map(|(_, root)| root)), known) {
             // A CLI makes one for a subagent: inside the agent's own, or as Claude Code does, in the operator's.
@@ -97,7 +101,7 @@ impl Gate {
             {
                 Place::Outside
             }
-            _ if file.starts_with(&state) => Place::State,
+            _ if file.starts_with(&*state) => Place::State,
             _ => Place::Outside,
         }
     }

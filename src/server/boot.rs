@@ -120,6 +120,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
         needs: Default::default(),
         burst_began: None,
         output_first: false,
+        vigil: None,
         ending: None,
         is_leaving: false,
         cx,

@@ -16,7 +16,7 @@ use crate::domain::windows::PaneId;
 use crate::os::stream::Stream;
 use crate::os::tty;
 use crate::term::HostColors;
-use crate::term::emulator::Damage;
+use crate::term::emulator::{Damage, Drawn};
 use crate::term::input::{Decoder, Input, Reply};
 use crate::term::outer::{self, ColorDepth, Frame, Pacer, Painter};
 use crate::ui::{Intent, Ui, View, World};
@@ -64,6 +64,8 @@ pub struct Client {
     /// Of the last whole frame.
     outline: Vec<(Option<PaneId>, Rect)>,
     damage: BTreeMap<PaneId, Damage>,
+    /// Since the last whole frame.
+    drawn: BTreeMap<PaneId, Drawn>,
     /// The pane that was typed in, or none for fleet's own keys; and how many frames may still be hurried.
     echo: (Option<PaneId>, u8),
     /// When a shown age next changes.
@@ -105,6 +107,7 @@ impl Client {
             stale: Some(Instant::now()),
             outline: Vec::new(),
             damage: BTreeMap::new(),
+            drawn: BTreeMap::new(),
             echo: (None, 0),
             tick: None,
             leaving: None,
@@ -184,6 +187,10 @@ impl Client {
     /// Hurries the frames that show the effect of a key in `pane`, or else in fleet's own screen.
     pub fn expect_echo(&mut self, pane: Option<PaneId>) {
         self.echo = (pane, if pane.is_some() { ECHOES } else { 1 });
+    }
+
+    pub fn awaits_echo(&self, pane: PaneId) -> bool {
+        matches!(self.echo, (Some(typed_in), 1..) if typed_in == pane)
     }
 
     /// Reads keys. None means that the terminal has hung up.
@@ -268,13 +275,16 @@ impl Client {
             if is_all {
                 self.outline = self.ui.outline();
                 self.damage.retain(|pane, _| !is_whole(pane));
+                self.drawn.clear();
                 self.ui.draw(&world, &mut self.frame);
                 self.tick = self.ui.next_tick(&world);
             } else {
                 // An echo goes alone, and is not held up by the other panes' rows.
                 let is_due =
                     |pane: &PaneId, _: &mut Damage| is_whole(pane) && (!urgent || typed_in == Some(*pane));
-                for (pane, damage) in self.damage.extract_if(.., is_due) {
+                for (pane, mut damage) in self.damage.extract_if(.., is_due) {
+                    let Some(shown) = cx.panes.get(pane) else { continue };
+                    self.drawn.entry(pane).or_default().sift(&shown.terminal, &mut damage);
                     self.ui.draw_rows(pane, &damage, &world, &mut self.frame);
                 }
             }

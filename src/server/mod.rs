@@ -62,6 +62,9 @@ use crate::wire::keeper::{Halt, ToKeeper};
 
 pub use boot::check;
 
+/// How long the loop stays awake after a key. A quick echo comes sooner than the loop could sleep and wake.
+const VIGIL: std::time::Duration = std::time::Duration::from_micros(300);
+
 /// Runs a server until it is restarted or stopped. Standard input is its socket to the keeper.
 pub fn run(paths: &FleetPaths) -> Result<()> {
     let system = |error| unexpected("the server cannot start", error);
@@ -112,6 +115,8 @@ struct Server {
     burst_began: Option<Instant>,
     /// The last turn went to a key or an event.
     output_first: bool,
+    /// Until when the loop stays awake for a key's echo.
+    vigil: Option<Instant>,
     ending: Option<Ending>,
     /// Its paths no longer hold, and calls are left for the next server.
     is_leaving: bool,
@@ -140,12 +145,23 @@ impl Server {
     async fn run(mut self) {
         let mut timer = pin!(tokio::time::sleep_until(Instant::now().into()));
         let (mut buffer, mut armed) = ([0; CHUNK], true);
+        let may_spin = threads::available() > 1;
         while !self.is_over() {
             let wake = poll_fn(|task| self.poll(task, armed.then_some(timer.as_mut()), &mut buffer)).await;
             self.read_clock();
             let turn = blocking::forbid();
             let streaming = matches!(wake, Wake::Output(_, SHORT_READ..) | Wake::Event(_));
             self.output_first = matches!(wake, Wake::Event(_) | Wake::Keys(..));
+            self.vigil = match wake {
+                // On one core it would only keep the program from answering.
+                Wake::Keys(_, Some(ref keys))
+                    if may_spin && keys.iter().any(|key| !matches!(key, Input::Reply(_))) =>
+                {
+                    Some(Instant::now() + VIGIL)
+                }
+                Wake::Time => self.vigil.filter(|end| Instant::now() < *end),
+                _ => None,
+            };
             self.route(wake, &buffer);
             let deadline = self.catch_up();
             drop(turn);
@@ -154,7 +170,7 @@ impl Server {
             {
                 timer.as_mut().reset(deadline);
             }
-            if streaming {
+            if streaming || self.vigil.is_some() {
                 // Only by yielding does the loop hear of keys, while a flood keeps a pane always ready.
                 tokio::task::yield_now().await;
             }
@@ -201,6 +217,9 @@ impl Server {
             } else if let Poll::Ready(Some(event)) = self.inbox.poll_recv(task) {
                 return Poll::Ready(Wake::Event(event));
             }
+        }
+        if self.vigil.is_some() {
+            return Poll::Ready(Wake::Time);
         }
         timer.map_or(Poll::Pending, |timer| timer.poll(task).map(|()| Wake::Time))
     }

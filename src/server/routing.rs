@@ -31,7 +31,12 @@ impl Server {
                 self.unsettled = true;
             }
             Wake::Output(pane, count) => {
-                self.unsettled |= terminals.output(pane, &buffer[..count], cx, clients, scene)
+                self.unsettled |= terminals.output(pane, &buffer[..count], cx, clients, scene);
+                // An echo goes out before all else that is due.
+                for client in clients.iter_mut().filter(|client| !self.unsettled && client.awaits_echo(pane))
+                {
+                    client.paint(scene, cx, Instant::now());
+                }
             }
             Wake::Event(event) => self.event(event),
             Wake::Time => {}

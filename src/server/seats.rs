@@ -54,6 +54,13 @@ impl Server {
             client.arrange(&self.scene, &self.cx);
         }
         self.clients_changed();
+        if !again {
+            // The first frame does not wait for the fleet to settle.
+            self.arrange();
+            self.clients
+                .get_mut(connection)
+                .map(|client| client.paint(&self.scene, &self.cx, Instant::now()));
+        }
         Ok(())
     }
 

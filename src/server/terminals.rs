@@ -174,7 +174,9 @@ impl Terminals {
                     .for_each(|client| client.send(bytes));
             };
             match event {
-                TermEvent::TitleChanged => self.chores.retitled(id, now),
+                TermEvent::TitleChanged if is_retitled => self.chores.retitled(id, now),
+                // An agent CLI's is not shown, and is read with its screen.
+                TermEvent::TitleChanged => {}
                 TermEvent::StatusChanged => has_status = true,
                 TermEvent::Bell if scene.prefs.notify.bell => tell(outer::BELL),
                 TermEvent::Notification(text) if scene.prefs.notify.desktop => {

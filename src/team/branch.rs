@@ -18,6 +18,8 @@ pub const NAME: &str = "fleet-team";
 const FORMAT: (&str, &str) = ("format", "1\n");
 
 const MOST_FILES: usize = 100_000;
+/// A sync may hold all of it in memory.
+const MOST_BYTES: u64 = 4 << 30;
 const TIMEOUT: Duration = Duration::from_secs(300);
 
 /// The settings that say how to reach a remote. Those that hold only in the project's folder are passed on.
@@ -156,6 +158,13 @@ impl Branch {
             "remove some of them with git"
         );
         walked.map_err(failure)?;
+        let objects = self.repo.odb().map_err(failure)?;
+        let sizes = listing.values().filter_map(|blob| Some(objects.read_header(*blob).ok()?.0 as u64));
+        refuse_if!(
+            sizes.sum::<u64>() > MOST_BYTES,
+            "the files on the branch {NAME} are over 4 GB in all",
+            "remove some of them with git"
+        );
         let format = listing.get(FORMAT.0).map(|blob| self.read(FORMAT.0, *blob)).transpose()?;
         refuse_if!(
             tip.is_some() && format.as_deref() != Some(FORMAT.1),

@@ -7,7 +7,7 @@
 mod branch;
 mod item;
 mod local;
-mod merge;
+pub mod merge;
 mod records;
 mod standing;
 
@@ -15,7 +15,7 @@ use std::collections::HashMap;
 
 use self::branch::Branch;
 pub use self::branch::NAME as BRANCH;
-use self::item::Item;
+pub use self::item::Item;
 pub use self::local::{Arrivals, Local, Role, conflicts, theirs};
 pub use self::records::merged_work;
 pub use self::standing::Standing;

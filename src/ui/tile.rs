@@ -83,7 +83,7 @@ impl Shown<'_> {
                 canvas.mend(part.x, part.y);
                 canvas.frame.set_links(part.y, part.left()..part.right(), Vec::new());
             }
-            canvas.frame.touch(area.y);
+            canvas.frame.touch(area.y, area.left().saturating_sub(1)..area.right());
         }
     }
 

@@ -34,6 +34,7 @@ mod memory;
 mod model;
 mod one_bus;
 mod outages;
+mod recording;
 mod repos;
 #[path = "../e2e/rig/mod.rs"]
 mod rig;

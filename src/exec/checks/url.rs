@@ -53,6 +53,12 @@ fn get(address: &Address, patience: Duration) -> Result<Response<Body>, ureq::Er
     let host = address.host();
     let is_local = host == "localhost"
         || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
+    // It fails only if this was done before.
+    #[allow(
+        deprecated,
+        reason = "it has no post-quantum key exchange, which a check of a page can do without"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     let config = Agent::config_builder()
         .timeout_global(Some(patience.max(Duration::from_millis(1))))
         .max_redirects(0)

@@ -27,6 +27,18 @@ impl Damage {
         self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word |= other);
     }
 
+    /// Drops each row that `is_wanted` refuses.
+    pub(super) fn retain(&mut self, mut is_wanted: impl FnMut(u16) -> bool) {
+        for (first, word) in (0..).step_by(64).zip(&mut self.0) {
+            let mut left = *word;
+            while left != 0 {
+                let bit = left.trailing_zeros() as u16;
+                left &= left - 1;
+                *word &= !(u64::from(!is_wanted(first + bit)) << bit);
+            }
+        }
+    }
+
     pub(super) fn add(&mut self, row: u16) {
         self.0[usize::from(row / 64)] |= 1 << (row % 64);
     }

@@ -85,6 +85,12 @@ impl Grid {
         (Cow::Owned(packer), row.wrap.is_some())
     }
 
+    /// The same, if it costs nothing to give.
+    pub fn still_packed(&self, row: u16) -> Option<Packed<'_>> {
+        let row = self.rows.get(usize::from(row)).filter(|row| row.slot.is_none())?;
+        Some(row.packed.row(row.wrap.is_some()))
+    }
+
     /// The first `count` rows, for [`Packed::rows`].
     pub fn pack(&self, count: u16) -> String {
         let mut rows = String::new();
@@ -195,6 +201,9 @@ impl Grid {
     }
 
     fn rotate(&mut self, from: u16, to: u16, count: u16) {
+        if (from, to) == (0, self.size.rows - 1) {
+            return self.rows.rotate_left(count.into());
+        }
         for _ in 0..count {
             if let Some(row) = self.rows.remove(from.into()) {
                 self.rows.insert(to.into(), row);

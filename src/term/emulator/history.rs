@@ -27,14 +27,28 @@ pub struct Outline {
 #[derive(Debug)]
 pub struct Block {
     pub outline: Outline,
-    pub compressed: Box<[u8]>,
+    /// Its rows, until they are compressed.
+    plain: Mutex<String>,
+    compressed: OnceLock<Box<[u8]>>,
     /// The name of its file in a snapshot, once one has needed it.
     pub name: OnceLock<String>,
 }
 
 impl Block {
+    pub fn stored(outline: Outline, compressed: Box<[u8]>, name: String) -> Self {
+        Self { outline, plain: Mutex::default(), compressed: compressed.into(), name: name.into() }
+    }
+
+    pub fn compressed(&self) -> &[u8] {
+        self.compressed.get_or_init(|| {
+            let plain = mem::take(&mut *self.plain.lock().unwrap_or_else(PoisonError::into_inner));
+            // A copy, since shrinking in place would leave the heap full of holes.
+            lz4_flex::compress_prepend_size(plain.as_bytes()).as_slice().into()
+        })
+    }
+
     fn text(&self) -> String {
-        let bytes = lz4_flex::decompress_size_prepended(&self.compressed).unwrap_or_default();
+        let bytes = lz4_flex::decompress_size_prepended(self.compressed()).unwrap_or_default();
         String::from_utf8(bytes).unwrap_or_default()
     }
 }
@@ -86,13 +100,21 @@ impl Rows {
         self.numbers.start = self.numbers.end.min(start + if oldest_is_lost { 0 } else { forgotten });
     }
 
+    /// Whether rows are forgotten before any save has seen them. Those that last are compressed by the next save.
+    fn is_flooded(&self) -> bool {
+        self.blocks
+            .front()
+            .is_some_and(|(start, block)| *start < self.numbers.start && block.name.get().is_none())
+    }
+
     fn seal(&mut self) {
         if self.tail_outline.rows > 0 {
             let start = self.tail_start();
-            // A copy, since shrinking in place would leave the heap full of holes.
-            let compressed = lz4_flex::compress_prepend_size(self.tail.as_bytes()).as_slice().into();
-            let block =
-                Block { outline: mem::take(&mut self.tail_outline), compressed, name: OnceLock::new() };
+            let (outline, plain) = (mem::take(&mut self.tail_outline), self.tail.clone().into());
+            let block = Block { outline, plain, compressed: OnceLock::new(), name: OnceLock::new() };
+            if !self.is_flooded() {
+                block.compressed();
+            }
             self.blocks.push_back((start, Arc::new(block)));
             self.tail.clear();
         }

@@ -25,7 +25,10 @@ impl Cell {
     fn new(symbol: &str, wide: bool, look: Look) -> Self {
         let len = symbol.floor_char_boundary(MAX_BYTES);
         let mut bytes = [0; MAX_BYTES];
-        bytes[..len].copy_from_slice(&symbol.as_bytes()[..len]);
+        match symbol.as_bytes() {
+            [byte] => bytes[0] = *byte,
+            all => bytes[..len].copy_from_slice(&all[..len]),
+        }
         Self { bytes, len: len as u8, wide, look }
     }
 
@@ -86,7 +89,11 @@ impl Line {
         let cells = &cells[..cells.len().min(area.width.into())];
         // Half of a wide character would spill over the pane's border.
         let cut = cells.last().filter(|cell| cell.wide).map(|cell| Cell::new(" ", false, cell.look));
-        PseudoTerminal::new(&Strip { cells, cut }).render(area, buf);
+        PseudoTerminal::new(&Strip { cells, cut }).render(Rect { width: cells.len() as u16, ..area }, buf);
+        let start = buf.index_of(area.x, area.y);
+        buf.content[start + cells.len()..start + usize::from(area.width)]
+            .iter_mut()
+            .for_each(|cell| cell.reset());
     }
 
     /// Adds a character that is `width` columns wide.
@@ -146,7 +153,8 @@ impl widget::Cell for Cell {
     }
 
     fn apply(&self, cell: &mut ratatui::buffer::Cell) {
-        if self.len > 0 {
+        // The cell has been blanked.
+        if self.len > 1 || (self.len == 1 && self.bytes[0] != b' ') {
             cell.set_symbol(self.symbol());
         }
         if self.look != Look::default() {

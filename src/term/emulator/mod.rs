@@ -8,6 +8,7 @@ mod cells;
 mod control;
 mod damage;
 mod dispatch;
+mod drawn;
 mod grid;
 mod history;
 mod line;
@@ -40,6 +41,7 @@ use super::{Cursor, HostColors, InputModes};
 use crate::domain::Size;
 
 pub use damage::Damage;
+pub use drawn::Drawn;
 pub use line::{Cell, Line};
 pub use snapshot::Snapshot;
 pub use status::ProgramStatus;

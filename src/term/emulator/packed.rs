@@ -110,6 +110,11 @@ impl<'a> Packed<'a> {
         rows.push(if self.wrapped { WRAP } else { END });
     }
 
+    /// Whether [`Self::append_to`] would add just this.
+    pub fn is_stored_as(self, stored: &str) -> bool {
+        stored.strip_suffix(if self.wrapped { WRAP } else { END }) == Some(self.text)
+    }
+
     /// The bytes that [`Self::append_to`] adds.
     pub fn stored_len(self) -> usize {
         self.text.len() + 1

@@ -75,7 +75,10 @@ pub struct Look {
 
 impl Look {
     pub fn style(self) -> Style {
-        let effects = EFFECTS.iter().filter(|(code, _)| self.effects & 1 << code != 0);
+        let effects = EFFECTS
+            .iter()
+            .take_while(|(code, _)| self.effects >> code != 0)
+            .filter(|(code, _)| self.effects & 1 << code != 0);
         let add_modifier = effects
             .fold(if self.effects & CURL == 0 { Modifier::empty() } else { CURLED }, |all, (_, effect)| {
                 all | *effect

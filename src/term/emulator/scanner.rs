@@ -96,6 +96,10 @@ impl Scanner {
     pub fn scan(&mut self, mut bytes: &[u8], mut emit: impl FnMut(Token)) {
         while !bytes.is_empty() {
             let used = match self.state {
+                State::Text if self.held.is_empty() && matches!(bytes, [ESC, b'[', ..]) => {
+                    self.state = State::Csi;
+                    2 + self.csi(&bytes[2..], &mut emit)
+                }
                 State::Text if self.held.is_empty() => self.text(bytes, &mut emit),
                 State::Text => self.finish_character(bytes[0], &mut emit),
                 State::Escape => self.escape(bytes[0], &mut emit),
@@ -136,7 +140,15 @@ impl Scanner {
     fn text(&mut self, bytes: &[u8], emit: &mut impl FnMut(Token)) -> usize {
         let end = bytes.iter().position(u8::is_ascii_control).unwrap_or(bytes.len());
         let mut rest = &bytes[..end];
-        while let Some(chunk) = rest.utf8_chunks().next() {
+        if let Ok(text) = str::from_utf8(rest) {
+            rest = &[];
+            if !text.is_empty() {
+                emit(Token::Text(text));
+            }
+        }
+        while !rest.is_empty()
+            && let Some(chunk) = rest.utf8_chunks().next()
+        {
             let (valid, invalid) = (chunk.valid(), chunk.invalid());
             rest = &rest[valid.len() + invalid.len()..];
             if !valid.is_empty() {
@@ -148,8 +160,11 @@ impl Scanner {
                 emit(Token::Text("\u{fffd}"));
             }
         }
-        let Some(&byte) = bytes.get(end) else { return end };
-        self.control(byte, emit);
+        match bytes.get(end) {
+            // `scan` has a quick way with most sequences.
+            Some(&byte) if byte != ESC || end == 0 => self.control(byte, emit),
+            _ => return end,
+        }
         end + 1
     }
 
@@ -185,12 +200,15 @@ impl Scanner {
 
     fn csi(&mut self, bytes: &[u8], emit: &mut impl FnMut(Token)) -> usize {
         let end = bytes.iter().position(|byte| !(b' '..=b'?').contains(byte)).unwrap_or(bytes.len());
-        self.hold(&bytes[..end], MAX_SEQUENCE);
+        let is_whole = self.held.is_empty() && matches!(bytes.get(end), Some(b'@'..=b'~'));
+        if !is_whole {
+            self.hold(&bytes[..end], MAX_SEQUENCE);
+        }
         match bytes.get(end) {
             None => return end,
             Some(&action @ b'@'..=b'~') => {
-                if let Some(csi) = Csi::parse(&self.held, action).filter(|_| self.held.len() <= MAX_SEQUENCE)
-                {
+                let params = if is_whole { &bytes[..end] } else { &self.held };
+                if let Some(csi) = Csi::parse(params, action).filter(|_| params.len() <= MAX_SEQUENCE) {
                     emit(Token::Csi(csi));
                 }
                 self.enter(State::Text);

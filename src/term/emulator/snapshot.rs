@@ -116,9 +116,9 @@ impl Snapshot {
         let mut blocks = Vec::new();
         let mut wanted = HashSet::new();
         for (_, block) in &self.history.blocks {
-            let name = block.name.get_or_init(|| block_name(&block.compressed));
+            let name = block.name.get_or_init(|| block_name(block.compressed()));
             if wanted.insert(name) && !present.contains(name) {
-                replace(dir, name, &block.compressed)?;
+                replace(dir, name, block.compressed())?;
             }
             blocks.push((name.clone(), block.outline));
         }
@@ -168,7 +168,7 @@ fn block_name(compressed: &[u8]) -> String {
 
 fn read_block(dir: &Path, name: String, outline: Outline) -> Option<Arc<Block>> {
     let compressed = fs::read(dir.join(&name)).ok().filter(|bytes| block_name(bytes) == name)?;
-    Some(Arc::new(Block { outline, compressed: compressed.into(), name: name.into() }))
+    Some(Arc::new(Block::stored(outline, compressed.into(), name)))
 }
 
 fn replace(dir: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {

@@ -15,7 +15,8 @@ pub struct Frame {
     pub cursor: Option<Cursor>,
     pub title: String,
     pub mouse: MouseTracking,
-    touched: Vec<bool>,
+    /// The columns of each row that may have changed.
+    touched: Vec<Range<u16>>,
     links: Vec<Vec<Link>>,
 }
 
@@ -39,14 +40,18 @@ impl Frame {
         self.buffer.resize(Rect::new(0, 0, cols, rows));
         self.buffer.reset();
         self.cursor = None;
-        self.touched = vec![true; rows.into()];
+        self.touched = vec![0..cols; rows.into()];
         self.links = vec![Vec::new(); rows.into()];
     }
 
-    /// Has the next paint look at `row`.
-    pub fn touch(&mut self, row: u16) {
+    /// Has the next paint look at `cols` of `row`.
+    pub fn touch(&mut self, row: u16, cols: Range<u16>) {
         if let Some(touched) = self.touched.get_mut(usize::from(row)) {
-            *touched = true;
+            *touched = if Range::is_empty(touched) {
+                cols
+            } else {
+                touched.start.min(cols.start)..touched.end.max(cols.end)
+            };
         }
     }
 
@@ -64,15 +69,15 @@ impl Frame {
         let within = links.iter().filter_map(|link| part(link, cols.clone()));
         let after = kept.iter().filter_map(|link| part(link, cols.end.max(cols.start)..u16::MAX));
         *kept = before.chain(within).chain(after).collect();
-        self.touch(row);
+        self.touch(row, cols);
     }
 
     pub(super) fn links(&self, row: usize) -> &[Link] {
         self.links.get(row).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether `row` was touched since this was last asked.
-    pub(super) fn take_touch(&mut self, row: usize) -> bool {
-        self.touched.get_mut(row).is_none_or(std::mem::take)
+    /// What of `row` was touched since this was last asked.
+    pub(super) fn take_touch(&mut self, row: usize) -> Range<u16> {
+        self.touched.get_mut(row).map_or(0..u16::MAX, std::mem::take)
     }
 }

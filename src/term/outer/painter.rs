@@ -90,16 +90,18 @@ impl Painter {
         }
         let cols = usize::from(area.width);
         for (at, links) in self.links.iter_mut().enumerate() {
-            if !(frame.take_touch(at) || afresh) {
+            let touched = frame.take_touch(at);
+            let touched = if afresh { 0..cols } else { touched.start.into()..cols.min(touched.end.into()) };
+            if touched.is_empty() {
                 continue;
             }
             let span = at * cols..(at + 1) * cols;
             let cells = &mut self.cells.content[span.clone()];
             let (old, new) =
                 (Row { cells, links }, Row { cells: &frame.buffer.content[span], links: frame.links(at) });
-            if old != new {
-                row::repaint(old, new, at as u16, &mut self.pen, out);
-                cells.clone_from_slice(new.cells);
+            if let Some(changed) = row::changed(old, new, touched) {
+                row::repaint(old, new, (at as u16, changed.clone()), &mut self.pen, out);
+                cells[changed.clone()].clone_from_slice(&new.cells[changed]);
                 new.links.clone_into(links);
             }
         }

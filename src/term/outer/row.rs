@@ -1,5 +1,6 @@
 //! Turns one row of the terminal from what it shows into what it should.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ratatui::buffer::{Cell, CellWidth};
@@ -16,7 +17,7 @@ const REWRITE_GAP: u16 = 3;
 const MAX_SYMBOL: usize = 64;
 
 /// The cells of a row, and the links over them.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub cells: &'a [Cell],
     pub links: &'a [Link],
@@ -69,15 +70,16 @@ pub fn is_harmful(c: char) -> bool {
 }
 
 impl<'a> Row<'a> {
-    /// A glyph for each column.
-    fn glyphs(self) -> Vec<Glyph<'a>> {
-        let mut glyphs = Vec::with_capacity(self.cells.len());
-        while let Some(cell) = self.cells.get(glyphs.len()) {
-            let col = glyphs.len();
+    /// A glyph for each of `cols`, whose ends cut none.
+    fn glyphs(self, cols: Range<usize>) -> Vec<Glyph<'a>> {
+        let mut glyphs = Vec::with_capacity(cols.len());
+        while glyphs.len() < cols.len() {
+            let col = cols.start + glyphs.len();
+            let cell = &self.cells[col];
             let (text, width) = fit(cell.symbol(), &self.cells[col + 1..]);
             let link = self.links.iter().find(|link| link.cols.contains(&(col as u16))).map(|link| &link.url);
             glyphs.push(Glyph { text, width, cell, link });
-            glyphs.resize(col + width, Glyph { text: "", width: 0, cell, link });
+            (1..width).for_each(|_| glyphs.push(Glyph { text: "", width: 0, cell, link }));
         }
         glyphs
     }
@@ -101,9 +103,46 @@ fn fit<'a>(symbol: &'a str, following: &[Cell]) -> (&'a str, usize) {
     fitting.unwrap_or((" ", 1))
 }
 
-/// Writes what turns `old` into `new`, on row `row` of the terminal.
-pub fn repaint(old: Row<'_>, new: Row<'_>, row: u16, pen: &mut Pen, out: &mut Vec<u8>) {
-    let (old, new) = (old.glyphs(), new.glyphs());
+/// The span of the columns that differ, which are all among the `touched` unless a link has changed.
+pub fn changed(old: Row<'_>, new: Row<'_>, mut touched: Range<usize>) -> Option<Range<usize>> {
+    if old.links != new.links {
+        return Some(0..new.cells.len());
+    }
+    let differs = |col: &usize| old.cells[*col] != new.cells[*col];
+    let first = touched.find(differs)?;
+    Some(first..touched.rfind(differs).unwrap_or(first) + 1)
+}
+
+/// Widens `changed` by all that a wide or doubtful glyph can reach, and by a gap that may be written over.
+fn surroundings(rows: [Row<'_>; 2], changed: Range<usize>) -> Range<usize> {
+    let cells = rows[1].cells;
+    // No glyph covers a letter.
+    let is_letter = |cell: &Cell| matches!(cell.symbol().as_bytes(), [b'!'..=b'~']);
+    let start =
+        cells[..changed.start.saturating_sub(REWRITE_GAP.into())].iter().rposition(is_letter).unwrap_or(0);
+    let (mut col, mut end) = (start, changed.end);
+    while col < end {
+        // No symbol takes more columns than bytes.
+        let bytes = rows[0].cells[col].symbol().len().max(cells[col].symbol().len());
+        (col, end) = (col + 1, end.max(col + bytes).min(cells.len()));
+    }
+    start..end
+}
+
+/// Writes what turns `old` into `new`, which differ in `changed`, on row `row` of the terminal.
+pub fn repaint(
+    old: Row<'_>,
+    new: Row<'_>,
+    (row, changed): (u16, Range<usize>),
+    pen: &mut Pen,
+    out: &mut Vec<u8>,
+) {
+    let (whole, cols) = (new, surroundings([old, new], changed));
+    // From here on, columns count from the first of these.
+    let (old, new, room) =
+        (old.glyphs(cols.clone()), new.glyphs(cols.clone()), whole.cells.len() - cols.start);
+    let rest_is_like =
+        |blank: &Glyph| whole.glyphs(cols.end..whole.cells.len()).iter().all(|it| it.looks_like(blank));
     let mut stale: Vec<bool> = old.iter().zip(&new).map(|(old, new)| !old.looks_like(new)).collect();
     let mut col = 0;
     while let Some(skipped) = stale[col..].iter().position(|stale| *stale) {
@@ -112,13 +151,13 @@ pub fn repaint(old: Row<'_>, new: Row<'_>, row: u16, pen: &mut Pen, out: &mut Ve
             col -= 1;
         }
         let glyph = new[col];
-        approach(&new[..col], row, pen, out);
+        approach(&new[..col], (cols.start + col) as u16, row, pen, out);
         pen.link(glyph.link, out);
         pen.dip(glyph.cell, glyph.is_blank(), out);
         if glyph.is_blank() {
             let run = new[col..].iter().take_while(|next| next.looks_like(&glyph)).count();
             let needed = stale[col..col + run].iter().rposition(|stale| *stale).map_or(1, |last| last + 1);
-            if col + run == new.len() && needed > 1 {
+            if col + run == new.len() && needed > 1 && rest_is_like(&glyph) {
                 return out.extend_from_slice(b"\x1b[K");
             }
             if needed >= ERASE_RUN {
@@ -137,19 +176,20 @@ pub fn repaint(old: Row<'_>, new: Row<'_>, row: u16, pen: &mut Pen, out: &mut Ve
         let end = col + reach.unwrap_or(0).max(glyph.width);
         stale[col..end.min(new.len())].fill(true);
         col += glyph.width;
-        if reach.is_some() && end > new.len() {
+        if reach.is_some() && end > room {
             pen.lose_place();
         } else {
-            pen.wrote_to((reach.is_none() && col < new.len()).then_some(col as u16));
+            pen.wrote_to((reach.is_none() && col < room).then_some((cols.start + col) as u16));
         }
     }
 }
 
-/// Brings the cursor to the column after `before`.
-fn approach(before: &[Glyph<'_>], row: u16, pen: &mut Pen, out: &mut Vec<u8>) {
-    let col = before.len() as u16;
-    if let Some(gap @ 1..=REWRITE_GAP) = pen.gap_to(col, row) {
-        let between = &before[usize::from(col - gap)..];
+/// Brings the cursor to `col`, which comes after `before`.
+fn approach(before: &[Glyph<'_>], col: u16, row: u16, pen: &mut Pen, out: &mut Vec<u8>) {
+    if let Some(gap @ 1..=REWRITE_GAP) = pen.gap_to(col, row)
+        && let Some(first) = before.len().checked_sub(gap.into())
+    {
+        let between = &before[first..];
         let is_cheap = |glyph: &Glyph<'_>| {
             glyph.text.len() == 1 && glyph.link.is_none() && pen.suits(glyph.cell, glyph.is_blank())
         };

@@ -50,7 +50,7 @@ impl Rig {
 
     fn write(&mut self, col: u16, row: u16, text: &str, style: Style) {
         self.frame.buffer.set_string(col, row, text, Style::reset().patch(style));
-        self.frame.touch(row);
+        self.frame.touch(row, 0..self.frame.buffer.area.width);
     }
 
     fn paint(&mut self) -> String {
@@ -151,7 +151,7 @@ proptest! {
             let at = rig.term.grid().cursor.point;
             let visible = rig.term.mode().contains(TermMode::SHOW_CURSOR);
             prop_assert_eq!(visible.then_some((at.column.0 as u16, at.line.0 as u16)), cursor);
-            (0..ROWS).for_each(|row| rig.frame.touch(row));
+            (0..ROWS).for_each(|row| rig.frame.touch(row, 0..COLS));
             prop_assert_eq!(rig.paint(), "");
         }
     }
