@@ -107,7 +107,7 @@ pub fn trust(invocation: &Invocation, only_list: bool) -> Result<()> {
     if only_list {
         digests.clear();
     } else if !digests.is_empty() && io::stdin().is_terminal() {
-        let question = "These run with your rights, outside any sandbox. Approve them?";
+        let question = "These run with your rights. Approve them?";
         if !output::confirm(&format!("{}\n{question}", ListCommands::show(listed))) {
             refuse!("nothing was approved", "what needs these commands waits");
         }

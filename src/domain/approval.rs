@@ -27,7 +27,7 @@ pub const MERGE_TEST: &str = "merge.test";
 
 /// What the operator must know before approving one.
 pub const MERGE_TEST_RISK: &str = "A merge.test runs on the code that an agent hands in, before anyone has read it. \
-                                   Approving it lets agents run their own code outside their sandbox, with your rights.";
+                                   Approving it lets agents run their own code with your rights, unless they are in fleet's sandbox.";
 
 impl Command {
     /// The need of `who`, such as an agent or a task, that waits for this to be approved.

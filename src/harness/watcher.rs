@@ -135,7 +135,7 @@ impl Watcher {
             }
             Activity::Blocked => detail
                 .or(self.asked.clone())
-                .or(Some(if self.started { "permission" } else { "startup" }.into())),
+                .or(Some(if self.is_under_way() { "permission" } else { "startup" }.into())),
             Activity::Idle => {
                 self.settle(
                     screen::status(definition, terminal).is_some_and(|status| status.state == "done"),
@@ -146,6 +146,11 @@ impl Watcher {
         };
         let reading = self.name_outage(definition, terminal, Reading { activity, detail });
         self.last.insert(reading).clone()
+    }
+
+    /// Whether it is past the questions of its start. Claude Code asks some after it has shown its input box.
+    fn is_under_way(&self) -> bool {
+        self.started && self.hooked.as_ref().is_none_or(|(name, _)| name != "SessionStart")
     }
 
     /// Refines a reading where a usage limit or a lost login is behind it.

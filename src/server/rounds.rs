@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crate::domain::windows::PaneId;
 
 /// The time between rounds, and so the most that one delays a pane's output.
-const ROUND: Duration = Duration::from_millis(40);
+const ROUND: Duration = Duration::from_millis(50);
 
 /// How long the panes are watched before it is decided anew which are read in rounds.
 const SPELL: Duration = Duration::from_millis(500);
@@ -18,7 +18,7 @@ const SPELL: Duration = Duration::from_millis(500);
 const WORTHWHILE: usize = (SPELL.as_millis() / ROUND.as_millis()) as usize + 1;
 
 /// The most that a trickling pane prints in a spell. One read a round takes twice that.
-const TRICKLE: usize = 24 << 10;
+const TRICKLE: usize = 20 << 10;
 
 /// What one pane did in the current spell.
 #[derive(Default)]

@@ -41,14 +41,16 @@ pub fn may_delete(path: &str) -> bool {
 }
 
 fn lines(versions: [&str; 3], favor: FileFavor) -> Result<String, Conflict> {
-    let [base, own, other] = versions.map(|text| {
+    // git2 reads through a null pointer if the result is empty, so all three get a first line.
+    let versions = versions.map(|text| format!("\n{text}"));
+    let [base, own, other] = versions.each_ref().map(|text| {
         let mut input = MergeFileInput::new();
         input.content(text.as_bytes());
         input
     });
     let merged = git2::merge_file(&base, &own, &other, Some(MergeFileOptions::new().favor(favor)));
     let merged = merged.ok().filter(|merged| merged.is_automergeable()).ok_or(Conflict)?;
-    Ok(String::from_utf8_lossy(merged.content()).into_owned())
+    Ok(String::from_utf8_lossy(&merged.content()[1..]).into_owned())
 }
 
 /// Each header is merged by itself, and the text below keeps what both wrote.
@@ -70,4 +72,18 @@ fn issue(versions: [&str; 3]) -> Result<String, Conflict> {
         text.extend(if mine == before { theirs } else { mine }.map(|line| format!("{}\n", line.trim_end())));
     }
     Ok(text + &lines([base.1, own.1, other.1], FileFavor::Union)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edits_that_leave_nothing_merge_to_nothing() {
+        assert_eq!(lines(["one\n", "", ""], FileFavor::Union).ok().as_deref(), Some(""));
+        assert_eq!(
+            lines(["\n1\n2\n3\n", "1\n2\n3\n", "\n1\n2\n"], FileFavor::Normal).ok().as_deref(),
+            Some("1\n2\n")
+        );
+    }
 }

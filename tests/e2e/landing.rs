@@ -313,8 +313,8 @@ fn a_test_waits_for_trust_and_runs_as_the_agent_in_a_warm_tree() {
     let queued = api.land();
     assert_outcome(&queued, "queued", "fleet trust");
     let need = rig.wait_need("approve merge.test");
-    assert!(need["detail"].as_str().unwrap().contains("their own code outside their sandbox"));
-    assert!(rig.ok(&["trust", "--list"]).contains("their own code outside their sandbox"));
+    assert!(need["detail"].as_str().unwrap().contains("their own code with your rights"));
+    assert!(rig.ok(&["trust", "--list"]).contains("their own code with your rights"));
     assert!(!rig.user_home().join("warm").exists() && !rig.project().join("src/api/a").exists());
 
     rig.call("trust", json!({"digest": need["digest"]}));

@@ -55,6 +55,9 @@ fn a_turn_that_ends_with_no_hook_was_broken_off() {
         "claude",
         &[
             ("=idle", "idle"),
+            ("SessionStart.startup", "idle"),
+            ("=blocked", "blocked startup"),
+            ("=idle", "idle"),
             ("UserPromptSubmit", "idle"),
             ("=working", "working"),
             ("=idle", "idle interrupted"),

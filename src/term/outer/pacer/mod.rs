@@ -15,7 +15,7 @@ use super::PING;
 /// The time between frames that nobody is waiting for: 60 Hz.
 const FRAME: Duration = Duration::from_micros(16_667);
 /// Fewer bytes than this are not worth a ping, and too few to slow its answer.
-const SMALL: usize = 256;
+const SMALL: usize = 512;
 const MIN_WINDOW: usize = 1024;
 const MAX_WINDOW: usize = 1 << 20;
 /// An answer this much later than the latency means that frames are queueing.
@@ -79,7 +79,7 @@ impl Pacer {
             }
             self.unanswered.clear();
         }
-        let probe = self.unpinged < 2 * SMALL && self.unanswered.is_empty();
+        let probe = self.unpinged < SMALL && self.unanswered.is_empty();
         let probe_due = probe && self.last_probe.is_none_or(|last| now >= last + REMEASURE);
         if self.unpinged < SMALL && !probe_due {
             return;
