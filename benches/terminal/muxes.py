@@ -125,7 +125,16 @@ class Mux:
 class Bare(Mux):
     """No multiplexer: the floor that the kernel, the pane's program and the benchmark set."""
 
-    unsupported = ("echo-flood", "agents", "agents-hidden", "agents-panels", "replay", "idle", "memory", "attach")
+    unsupported = (
+        "echo-flood",
+        "agents",
+        "agents-hidden",
+        "agents-panels",
+        "replay",
+        "idle",
+        "memory",
+        "attach",
+    )
 
     def start(self, commands: list[list[str]], tiled: bool) -> None:
         self.connect(commands[0])

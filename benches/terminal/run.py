@@ -49,7 +49,7 @@ def spread(values: list[float], show: Callable[[float], str]) -> str:
 
 
 def row(runs: list[Run], figure: str, names: list[str]) -> list[str]:
-    """One failed repeat voids its cell, since the rest would flatter it. A ratio is of two runs next to each other."""
+    """One failed repeat voids its cell, since the rest would flatter it. Ratios are taken pair by pair."""
     cells = {run.mux: "FAILED" for run in runs if run.error}
     values: dict[str, list[float]] = {}
     for run in runs:

@@ -95,7 +95,7 @@ def agents(mux: Mux, tiled: bool = True, with_panels: bool = False) -> Figures:
 
 
 def replay(mux: Mux) -> Figures:
-    """A turn of four real CLIs, side by side. No figure counts unless each pane ends with the model's last word."""
+    """A turn of four real CLIs, side by side. Each pane must end with the model's last word."""
     mux.open(["replay"] * len(RECORDED))
     cpu, received = cpu_seconds(mux.processes()), mux.screen.received
     mux.cue()
