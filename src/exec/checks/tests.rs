@@ -141,6 +141,18 @@ fn a_url_is_followed_only_to_hosts_that_the_block_names() {
 }
 
 #[test]
+fn an_https_url_begins_a_handshake() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let item = format!("url https://{}/", listener.local_addr().unwrap());
+    let server = std::thread::spawn(move || {
+        let mut record = [0; 2];
+        std::io::Read::read_exact(&mut listener.accept().unwrap().0, &mut record).map(|()| record)
+    });
+    expect(&request(&item, ""), Path::new("/"), false, "https://127.0.0.1");
+    assert_eq!(server.join().unwrap().unwrap(), [0x16, 3]);
+}
+
+#[test]
 fn a_command_gives_its_status_its_last_lines_and_its_number() {
     let folder = tempfile::tempdir().unwrap();
     for (item, passed, evidence) in [
