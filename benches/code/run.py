@@ -96,6 +96,20 @@ class Shop:
         require(outcome == "merged", f"the hand-in is {outcome}")
         return (time.monotonic() - began) * 1e3
 
+    def by_hand(self) -> float:
+        """The least that git does for a hand-in: see that all is committed, check it out to test, and move main."""
+        self.write_ten()
+        bench = self.site.root / "by-hand"
+        if not bench.exists():
+            self.site.run("git", "worktree", "add", "-q", "--detach", str(bench))
+
+        def steps() -> None:
+            self.site.run("git", "status", "--porcelain", cwd=self.folder)
+            self.site.run("git", "checkout", "-q", "--detach", "fleet/a1", cwd=bench)
+            self.site.run("git", "merge", "-q", "--ff-only", "fleet/a1")
+
+        return timed(steps)
+
     def hook(self) -> float:
         change = {
             "file_path": str(project.path(self.folder, 7, ".py")),
@@ -135,4 +149,5 @@ def compare(binary: str, released: str, depcruise: str) -> None:
             row("The findings of ten files in 100,000, beside 10,000", 9, large.findings, usual.findings)
         )
         rows.append(row("Their whole hand-in, with `true` as its test", 5, large.hand_in, usual.hand_in))
+        rows.append(row("Three bare git commands at 100,000, beside the same", 5, large.by_hand, usual.hand_in))
     print(table(["Figure", "fleet", "Beside", "Ratio"], rows))

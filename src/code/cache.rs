@@ -11,7 +11,7 @@ use crate::domain::prelude::*;
 use crate::os::files;
 
 /// Raise the number when the same text gets another outline.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+1");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
 const OUTLINES: &str = "outlines";
 /// A few files are parsed again sooner than all are written.
 const WORTH_WRITING: usize = 16;

@@ -13,6 +13,7 @@ pub struct Outline {
     pub(super) scopes: Vec<String>,
     /// The whole names of its types, where the file's name does not tell them.
     pub(super) declares: Vec<String>,
+    pub(super) lambdas: java::Lambdas,
     /// Why some of it may have been missed.
     pub fault: Option<String>,
 }

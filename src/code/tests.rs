@@ -219,6 +219,24 @@ fn java() {
 }
 
 #[test]
+fn a_java_lambda_needs_the_interface_that_its_callee_names() {
+    let jobs = "package run;\nimport fun.Step;\nimport fun.Other;\nclass Jobs {\n  static <T> void go(T name, Step<T> step) {}\n  \
+        static <T> void go(T name, T plain) {}\n  static void either(Other one) {}\n  static void either(Runnable one) {}\n}";
+    let orders = "package api;\nimport run.Jobs;\nclass Orders {\n  void f() {\n    Jobs.go(1, 2);\n    Jobs.either(() -> {});\n    \
+        Jobs.go(1, /* now */ this::f);\n    Jobs.go(2, it -> {});\n  }\n}";
+    let files =
+        [("api/Orders.java", orders), ("run/Jobs.java", jobs), ("fun/Step.java", ""), ("fun/Other.java", "")];
+    assert_eq!(
+        imports(&files)[..3],
+        [
+            "api/Orders.java:2 run/Jobs.java",
+            "api/Orders.java:7 fun/Step.java ?",
+            "run/Jobs.java:2 fun/Step.java"
+        ]
+    );
+}
+
+#[test]
 fn csharp() {
     let project =
         "<Project>\n<ItemGroup><ProjectReference Include=\"..\\Db\\Db.csproj\" /></ItemGroup></Project>";

@@ -281,3 +281,22 @@ fn rules_on_syntax_are_not_fooled_by_layout_comments_or_other_spellings() {
     rig.write("ownership.yaml", &format!("{MAP}{}", rules.replace("sleep($A)", "sleep($A")));
     rig.wait_need("ownership.yaml line 7");
 }
+
+#[test]
+fn an_import_that_was_in_doubt_excuses_no_sure_one() {
+    let rig = drawn_shop();
+    let store = |body: &str| {
+        format!(
+            "package shop.db;\nimport shop.api.Orders;\n/** For {{@link Orders}}. */\nclass Store {{ {body} }}\n"
+        )
+    };
+    rig.write("shop/api/Orders.java", "package shop.api;\nclass Orders {}\n");
+    rig.write("shop/db/Store.java", &store(""));
+    let (code, report) = impact(&rig, &[]);
+    assert_eq!((code, &report["findings"][0]["doubt"]), (0, &json!(true)));
+    commit_all(&rig);
+    rig.write("shop/db/Store.java", &store("Orders orders;"));
+    let (code, report) = impact(&rig, &[]);
+    assert_eq!(code, 1);
+    assert!(places(&report["findings"]).contains(&"import shop/db/Store.java:2".to_owned()), "{report}");
+}

@@ -125,6 +125,19 @@ fn signing<'a>(rig: &'a Rig, signer: &str) -> Worker<'a> {
 }
 
 #[test]
+fn an_unsigned_fast_forward_is_refused_where_merges_are_verified() {
+    let rig = shop();
+    rig.ok(&["start"]);
+    rig.write(".fleet/fleet.yaml", "merge: {review: none}\n");
+    Worker::spawn(&rig, "api").commit("src/api/new", "x");
+    rig.git(&["config", "merge.verifySignatures", "true"]);
+    let before = rig.git(&["rev-parse", "main"]);
+    let said = rig.run(&["agent", "wrap-up", "api", "--wait", "--json"]);
+    assert!(said.stdout.contains("does not have a GPG signature"), "{}{}", said.stdout, said.stderr);
+    assert_eq!(rig.git(&["rev-parse", "main"]), before);
+}
+
+#[test]
 fn a_merge_is_signed_with_the_agent_of_the_latest_login() {
     let mut rig = shop();
     let [first, second] = ["first", "second"].map(|name| rig.root().join(name));

@@ -68,6 +68,9 @@ impl<'a> Crossings<'a> {
         let (mut old, mut added) = (boxes.sort(&before), boxes.sort(after));
         for (way, new) in &mut added {
             let mut gone = old.remove(way).unwrap_or_default();
+            // One in doubt held nothing up when it came, so it is no baseline for a sure one.
+            let sure: HashSet<_> = new.iter().filter(|it| !it.is_guess).map(|it| pair(it)).collect();
+            gone.retain(|import| !import.is_guess || !sure.contains(&pair(import)));
             let [mut known, kept] =
                 [&gone, &*new].map(|imports| imports.iter().map(|it| pair(it)).collect::<HashSet<_>>());
             gone.retain(|import| !kept.contains(&pair(import)));

@@ -134,7 +134,9 @@ fn merge(plan: &Plan, turn: &Turn, part: &mut Part, alarms: &mut Vec<String>) ->
     if let Some(top) = plan.tree(part).filter(|_| part.is_loose && plan.hand_in.approved) {
         work::adopt(&top, &part.branch, part.handed_in());
     }
-    let scratch = testing::scratch(plan, turn, repo, &onto)?;
+    // Checking out the target and then merging would look at every file twice.
+    let is_plain = sorted.dropped.is_empty() && is_plain_fast_forward(&repo.root, &onto, part.handed_in());
+    let scratch = testing::scratch(plan, turn, repo, if is_plain { part.handed_in() } else { &onto })?;
     alarms.extend(leave_out_dropped(plan, part, sorted, &scratch, (&target, &onto))?.map(placed));
     let result = scratch.merge(&part.commit, &merge_message(plan, part))?.map_err(|paths| {
         refusal!(
@@ -151,6 +153,12 @@ fn merge(plan: &Plan, turn: &Turn, part: &mut Part, alarms: &mut Vec<String>) ->
     );
     part.trial = Some(Trial { onto, result, test: repo.settings.test.clone() });
     Ok(())
+}
+
+/// Whether `git merge` would do no more than move from `onto` to `commit`.
+fn is_plain_fast_forward(root: &Path, onto: &str, commit: &str) -> bool {
+    let verifies = git::run(root, ["config", "--type=bool", "merge.verifySignatures"]);
+    contains(root, commit, onto) && verifies.as_deref() != Ok("true")
 }
 
 /// Has a part hold only the agent's own commits, where its branch has others that were taken off the target.

@@ -51,12 +51,15 @@ impl<'a> Scratch<'a> {
         let folder = top.join(inside.unwrap_or(Path::new(""))).components().collect();
         let scratch = Self { turn, top, folder };
         // A test, or a crash, may have left it in any state. A reset looks at every file, so it is not done twice.
-        let was_tidy = !turn.tidy.borrow_mut().insert(scratch.top.clone());
-        let is_ready = was_tidy && changes::commit(&scratch.top, "HEAD").is_ok_and(|head| head == commit);
-        if !is_ready && scratch.reset(root, commit).is_err() {
-            scratch.make_afresh(root, commit)?;
+        if !(turn.tidy.borrow().contains_key(&scratch.top) && scratch.is_at(commit)) {
+            scratch.reset(root, commit).or_else(|_| scratch.make_afresh(root, commit))?;
+            turn.tidy.borrow_mut().insert(scratch.top.clone(), commit.to_owned());
         }
         Ok(scratch)
+    }
+
+    fn is_at(&self, commit: &str) -> bool {
+        changes::commit(&self.top, "HEAD").is_ok_and(|head| head == commit)
     }
 
     fn reset(&self, root: &Path, commit: &str) -> Result<()> {
@@ -90,7 +93,9 @@ impl<'a> Scratch<'a> {
     /// Merges `commit`, by a fast-forward if that is enough. Gives the result, or the paths that conflict.
     pub fn merge(&self, commit: &str, message: &str) -> Result<Merged> {
         let flags = ["merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash"];
-        if let Some(paths) = self.conflicts(&[&flags[..], &["--message", message, commit]].concat())? {
+        if !self.is_at(commit)
+            && let Some(paths) = self.conflicts(&[&flags[..], &["--message", message, commit]].concat())?
+        {
             return Ok(Err(paths));
         }
         let result = changes::commit(&self.top, "HEAD")?;
@@ -128,12 +133,14 @@ impl<'a> Scratch<'a> {
             CACHES.map(str::to_owned).into_iter().chain(kept).map(|pattern| format!("--exclude={pattern}"));
         let args: Vec<_> =
             ["clean", "--quiet", "-ffdx"].map(str::to_owned).into_iter().chain(patterns).collect();
-        self.turn.tidy.borrow_mut().remove(&self.top);
+        let is_just_reset = self.turn.tidy.borrow_mut().remove(&self.top).is_some_and(|at| self.is_at(&at));
         for tree in git::submodules::all_checked_out(&self.top).into_iter().chain([self.top.clone()]) {
-            // The first takes what is named like a cache and is not ignored.
-            self.turn.git(&tree, ["clean", "--quiet", "-ffd"]).and_then(|_| self.turn.git(&tree, &args))?;
+            // This takes what is named like a cache and is not ignored, as a reset does.
+            if tree != self.top || !is_just_reset {
+                self.turn.git(&tree, ["clean", "--quiet", "-ffd"])?;
+            }
+            self.turn.git(&tree, &args)?;
         }
-
         fs::create_dir_all(&self.folder).map_err(|error| files::refusal("make", &self.folder, &error))
     }
 }

@@ -52,8 +52,8 @@ pub struct Turn {
     lock: File,
     limit: Duration,
     leash: Leash,
-    /// The scratch worktrees that have been reset, and in which only git has run since.
-    pub tidy: RefCell<BTreeSet<PathBuf>>,
+    /// The scratch worktrees in which only git has run since a reset, each with the commit of that reset.
+    pub tidy: RefCell<BTreeMap<PathBuf, String>>,
 }
 
 impl Turn {
