@@ -7,7 +7,6 @@ use jiff::Timestamp;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::calls::Calls;
-use super::chores::Chores;
 use super::clients::Clients;
 use super::clock::Clock;
 use super::disk::Disk;
@@ -81,7 +80,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     if session.is_unvouched {
         cx.vouch_for_all();
         // Before the session says that this has been done.
-        cx.records.take_batch().into_iter().for_each(|batch| store.submit(batch));
+        if let Some(batch) = cx.records.take_batch() { store.submit(batch); }
         store.flush();
     }
     let disk = Disk::new(store, saver, &cx, &events);
@@ -101,7 +100,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     }
     let watch = Watch::start(&cx.paths, &events);
 
-    let mut terminals = Terminals::new(keeper, ptys, Chores::default());
+    let mut terminals = Terminals::new(keeper, ptys);
     super::untaken::take_up(&mut cx);
     terminals.take_up(&cx, !session.closed);
     for (pane, exit) in ended {

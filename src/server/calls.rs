@@ -88,7 +88,7 @@ impl Calls {
     pub fn resume(&mut self, ticket: Option<u64>, sequel: Sequel, cx: &mut Context) {
         match ticket.and_then(|ticket| self.working.remove(&ticket)) {
             Some(call) => self.advance(call, cx, sequel),
-            None => drop(contain(|| sequel(cx)).inspect_err(|refusal| cx.fail("work", None, refusal))),
+            None => { if let Err(refusal) = contain(|| sequel(cx)) { cx.fail("work", None, &refusal); } }
         }
     }
 

@@ -87,7 +87,6 @@ impl Client {
         since: Timestamp,
     ) -> io::Result<Self> {
         let size = tty::size(&fd);
-
         Ok(Self {
             connection,
             ui: screen_for(&hello, view),

@@ -85,6 +85,6 @@ fn listen(socket: UnixStream, mut incoming: Incoming, events: Events, child: Opt
             events.send(Event::Keeper(message, fd));
         }
         events.send(Event::KeeperGone);
-        let _ = child.map(|mut child| child.wait());
+        if let Some(mut child) = child { let _ = child.wait(); }
     });
 }

@@ -26,7 +26,6 @@ mod scene;
 mod seats;
 mod settle;
 mod socket;
-
 mod terminals;
 mod untaken;
 mod watch;
@@ -272,7 +271,9 @@ impl Server {
                 self.terminals.keeper.send(&ToKeeper::Restart { binary }, None)
             }
             Some(Ending::Stop) => {
-                let _ = [&self.cx.paths.socket, &self.cx.paths.ssh_agent()].map(std::fs::remove_file);
+                for socket in [&self.cx.paths.socket, &self.cx.paths.ssh_agent()] {
+                    let _ = std::fs::remove_file(socket);
+                }
                 neighbours::tell(&self.cx.paths);
                 self.terminals.keeper.send(&ToKeeper::Quit, None);
             }

@@ -27,20 +27,13 @@ pub fn panes(
     for (process, _) in &held {
         // The last server may have ended between starting a process and saving the session.
         let Ok(noted) = serde_json::from_value::<PaneRecord>(process.note.clone()) else { continue };
-        match records.iter_mut().find(|record| record.id == process.pane) {
-            Some(stale) if stale.exit.is_some() && process.exit.is_none() && !process.orphan => {
-                *stale = noted
-            }
-            Some(stale)
-                if stale.agent.is_none()
-                    && noted.agent.is_some()
-                    && !process.orphan
-                    && process.exit.is_none() =>
-            {
-                *stale = noted
-            }
-            Some(_) => {}
-            None => records.push(noted),
+        let Some(saved) = records.iter_mut().find(|record| record.id == process.pane) else {
+            records.push(noted);
+            continue;
+        };
+        let is_behind = saved.exit.is_some() || (saved.agent.is_none() && noted.agent.is_some());
+        if is_behind && process.exit.is_none() && !process.orphan {
+            *saved = noted;
         }
     }
 
@@ -74,11 +67,9 @@ fn restore(
     first: bool,
 ) -> Pane {
     // The session may have been saved before a rename.
-    if let Some(old) = record.agent.clone().filter(|old| cx.records.roster.get(old).is_none()) {
-        let new = cx.records.successor(&old);
-        if let Some(new) = new {
+    if let Some(old) = record.agent.clone().filter(|old| cx.records.roster.get(old).is_none())
+        && let Some(new) = cx.records.successor(&old) {
             (record.agent, record.name) = (Some(new.clone()), new.as_str().to_owned());
-        }
     }
     record.folder = cx.paths.follow(&record.folder).unwrap_or(record.folder);
     // An agent whose home is gone leaves a plain pane.

@@ -17,7 +17,7 @@ use crate::wire::{Leave, Op, Request, Response};
 /// How long after a change a file is read. An editor saves in several steps.
 const STILL: Duration = Duration::from_millis(30);
 
-/// For how long calls, and news from links, that are already waiting are taken in before the fleet settles, once for them all.
+/// For how long waiting calls and news from links are taken in, so that the fleet settles once for them all.
 const BURST: Duration = Duration::from_millis(2);
 
 impl Server {
@@ -131,16 +131,12 @@ impl Server {
                 }
                 self.followers.push(connection);
             }),
-            Op::Resized => {
-                let depth = self.scene.prefs.colors;
-                return self.clients.get_mut(connection).into_iter().for_each(|client| client.repaint(depth));
-            }
-            Op::Goodbye => {
-                return self
-                    .clients
-                    .get_mut(connection)
-                    .into_iter()
-                    .for_each(|client| client.leave(Leave::Detached));
+            Op::Resized | Op::Goodbye => {
+                let Some(client) = self.clients.get_mut(connection) else { return };
+                return match op {
+                    Op::Goodbye => client.leave(Leave::Detached),
+                    _ => client.repaint(self.scene.prefs.colors),
+                };
             }
             op => {
                 let asker = Asker { connection, id, form: AnswerForm::Plain };

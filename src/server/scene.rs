@@ -22,7 +22,7 @@ const PALETTE: usize = 360;
 pub struct Scene {
     pub prefs: Prefs,
     fallback: Fallback<Prefs>,
-    pub needs: std::sync::Arc<[Need]>,
+    pub needs: Arc<[Need]>,
     pub sessions: Vec<crate::domain::sessions::Outsider>,
     pub branch: Option<String>,
     /// The latest count of what needs the person in other projects, after when it was begun.
@@ -118,11 +118,9 @@ impl Scene {
             budget: cx.settings.config().budget,
             claims: &cx.records.claims,
             resources: &cx.settings.config().resources,
-
             tasks: &cx.records.tasks,
             witness: &cx.records.witness,
             nodes: &cx.settings.config().nodes,
-
             hand_ins: &cx.records.hand_ins,
             state: &cx.state,
             needs: &self.needs,

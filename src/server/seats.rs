@@ -40,7 +40,7 @@ impl Server {
         Scene::find_harnesses(&mut self.cx);
         let client = self.clients.attach(connection, hello, fd, self.cx.now)?;
         client.repaint(self.scene.prefs.colors);
-        focus.into_iter().for_each(|pane| client.ui.focus(pane));
+        if let Some(pane) = focus { client.ui.focus(pane); }
         let away = self.scene.prefs.away;
         let left = client
             .hello
@@ -57,9 +57,7 @@ impl Server {
         if !again {
             // The first frame does not wait for the fleet to settle.
             self.arrange();
-            self.clients
-                .get_mut(connection)
-                .map(|client| client.paint(&self.scene, &self.cx, Instant::now()));
+            if let Some(client) = self.clients.get_mut(connection) { client.paint(&self.scene, &self.cx, Instant::now()); }
         }
         Ok(())
     }
@@ -162,12 +160,12 @@ impl Server {
                 }
                 Intent::Type { .. } | Intent::Report { .. } if client.hello.read_only => {}
                 Intent::Report { pane, bytes } => {
-                    cx.panes.get_mut(pane).into_iter().for_each(|pane| pane.report(&bytes));
+                    if let Some(pane) = cx.panes.get_mut(pane) { pane.report(&bytes); }
                     tasks::forward_keys(cx, pane);
                 }
                 Intent::Type { pane, bytes } => {
                     client.expect_echo(Some(pane));
-                    cx.panes.get_mut(pane).map(|pane| pane.type_in(&bytes, cx.now));
+                    if let Some(pane) = cx.panes.get_mut(pane) { pane.type_in(&bytes, cx.now); }
                     tasks::forward_keys(cx, pane);
                     if clients.typed(pane, connection) {
                         self.terminals.fit(cx, clients);
@@ -192,8 +190,7 @@ impl Server {
         self.terminals.fit(&mut self.cx, &mut self.clients);
         let watchers = self.clients.iter().filter(|client| client.watched && client.hello.is_at_desk());
         for pane in watchers.filter_map(|client| client.ui.focused()) {
-            let cli = self.cx.panes.get_mut(pane).and_then(|pane| pane.cli.as_mut());
-            cli.into_iter().for_each(|cli| cli.condition.unseen = false);
+            if let Some(cli) = self.cx.panes.get_mut(pane).and_then(|pane| pane.cli.as_mut()) { cli.condition.unseen = false; }
         }
         self.disk.touch_session(Instant::now());
         // A resize has made the frames stale again, and they must be arranged before they are drawn.

@@ -38,8 +38,8 @@ fn note(pane: &Pane) -> serde_json::Value {
 }
 
 impl Terminals {
-    pub fn new(keeper: KeeperLink, ptys: Ptys, chores: Chores) -> Self {
-        Self { keeper, ptys, chores }
+    pub fn new(keeper: KeeperLink, ptys: Ptys) -> Self {
+        Self { keeper, ptys, chores: Chores::default() }
     }
 
     pub fn spawn(&mut self, pane: &Pane, program: Program) {
@@ -196,10 +196,9 @@ impl Terminals {
                 }
             }
         }
-        has_status && {
-            self.chores.save_soon(id, now);
-            launch::recognise(cx, id) | launch::read_state(cx, id)
-        }
+        if !has_status { return false; }
+        self.chores.save_soon(id, now);
+        launch::recognise(cx, id) | launch::read_state(cx, id)
     }
 
     /// Reads the panes whose round has come, and says whether more than their rows has changed.
@@ -228,7 +227,7 @@ impl Terminals {
         saver: &Saver,
     ) -> bool {
         for id in self.chores.overdue_syncs(now) {
-            cx.panes.get_mut(id).into_iter().for_each(|pane| pane.terminal.end_synchronizing());
+            if let Some(pane) = cx.panes.get_mut(id) { pane.terminal.end_synchronizing(); }
         }
         let saved = self.chores.due_saves(now);
         saved.iter().filter_map(|id| cx.panes.get(*id)).for_each(|pane| saver.save_screen(pane));

@@ -39,11 +39,7 @@ impl Ui {
         // Cropped or scrolled, the tile's rows are not the screen's.
         let is_shifted = shown.is_cropped() || shown.copy.is_some();
         shown.draw_rows(canvas, |row| is_shifted || damage.contains(row), &covers);
-        if self.pane_has_cursor(pane.id) {
-            canvas.frame.cursor = shown
-                .cursor()
-                .filter(|cursor| !covers.iter().any(|cover| cover.contains((cursor.col, cursor.row).into())));
-        }
+        self.place_cursor(canvas, &shown, &covers);
         frame.mouse = self.tracking(world);
     }
 
@@ -182,7 +178,11 @@ impl Ui {
         if tile.is_framed() {
             self.frame(canvas, &shown);
         }
-        if self.pane_has_cursor(pane.id) {
+        self.place_cursor(canvas, &shown, &covers);
+    }
+
+    fn place_cursor(&self, canvas: &mut Canvas, shown: &Shown, covers: &[Rect]) {
+        if self.pane_has_cursor(shown.pane.id) {
             let is_covered =
                 |cursor: &Cursor| covers.iter().any(|cover| cover.contains((cursor.col, cursor.row).into()));
             canvas.frame.cursor = shown.cursor().filter(|cursor| !is_covered(cursor));

@@ -201,12 +201,9 @@ fn mark(
         canvas.tint(cut_left(&mut rest, cols.end.saturating_sub(cols.start)), style);
     };
     for (start, end) in copy.matches(line, reader) {
-        let cols = if start.line == line { start.col } else { 0 }..if end.line == line {
-            end.col + 1
-        } else {
-            u16::MAX
-        };
-        paint(cols, if start == copy.cursor { theme.success } else { theme.warning }, Modifier::UNDERLINED);
+        let first = if start.line == line { start.col } else { 0 };
+        let after = if end.line == line { end.col + 1 } else { u16::MAX };
+        paint(first..after, if start == copy.cursor { theme.success } else { theme.warning }, Modifier::UNDERLINED);
     }
-    selection.into_iter().for_each(|selection| paint(selection.cols(line), theme.accent, Modifier::empty()));
+    if let Some(selection) = selection { paint(selection.cols(line), theme.accent, Modifier::empty()); }
 }

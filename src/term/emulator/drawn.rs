@@ -17,7 +17,7 @@ impl Drawn {
                 return false;
             }
             known.clear();
-            now.into_iter().for_each(|now| now.append_to(known));
+            if let Some(now) = now { now.append_to(known); }
             true
         });
     }

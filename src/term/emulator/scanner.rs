@@ -140,6 +140,7 @@ impl Scanner {
     fn text(&mut self, bytes: &[u8], emit: &mut impl FnMut(Token)) -> usize {
         let end = bytes.iter().position(u8::is_ascii_control).unwrap_or(bytes.len());
         let mut rest = &bytes[..end];
+        // Nearly all text is valid, and this is much quicker than the loop below.
         if let Ok(text) = str::from_utf8(rest) {
             rest = &[];
             if !text.is_empty() {
