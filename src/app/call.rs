@@ -35,10 +35,12 @@ pub fn identify(cx: &mut Context, identity: &Identity, op: &Op) -> Result<Caller
 /// Runs a verb. An agent's use of a tool goes on the timeline, however the call came.
 pub fn run(cx: &mut Context, caller: &Caller, verb: &str, mut args: Value) -> RawStep {
     crate::os::tripwire::pass(|| verb);
-    caller.agent().map_or(Ok(()), |agent| throttle::admit_call(cx, agent))?;
+    if let Some(agent) = caller.agent() {
+        throttle::admit_call(cx, agent)?;
+    }
     let verb = super::find(verb)?;
     check_access(cx, caller, verb)?;
-    // Git would run outside the sandbox in any other folder, which the agent may have furnished.
+    // In any other folder git would run outside the sandbox, and could run hooks that the agent put there.
     let confined =
         caller.agent().and_then(|agent| cx.records.roster.get(agent)).filter(|agent| agent.sandboxed);
     if let Some((agent, folder)) = confined.zip(args.get_mut("folder")) {

@@ -38,7 +38,7 @@ pub fn demo(invocation: &Invocation) -> Result<()> {
     show(invocation, paths, link, Options::default())
 }
 
-/// What is about to block, unless the server is slow to say: the shell must come back.
+/// What is about to block. A slow server is not waited for, so that the person gets their shell back.
 fn outlook(invocation: &Invocation, paths: FleetPaths) -> Option<String> {
     let (identity, (sender, answer)) = (invocation.identity.clone(), std::sync::mpsc::channel());
     let ask = move || Link::connect(&paths)?.call(&identity, Outlook::NAME, serde_json::Value::Null);
@@ -72,7 +72,9 @@ fn show(invocation: &Invocation, mut paths: FleetPaths, mut link: Link, mut opti
                     paths.name(),
                     place.unwrap_or_default()
                 ));
-                let _ = outlook(invocation, paths).map(|lines| output::text(&lines));
+                if let Some(lines) = outlook(invocation, paths) {
+                    let _ = output::text(&lines);
+                }
                 return Ok(());
             }
         };

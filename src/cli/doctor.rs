@@ -88,7 +88,7 @@ fn system(paths: &FleetPaths) -> Vec<Finding> {
     findings
 }
 
-/// Whether the last word on it, in logind's config under `root`, is yes.
+/// Whether logind's config under `root` turns `KillUserProcesses` on. The last setting counts.
 fn kills_at_logout(root: &Path) -> bool {
     let texts = std::iter::once(root.join("logind.conf"))
         .chain(crate::os::files::children(&root.join("logind.conf.d")))
@@ -106,7 +106,8 @@ fn server(paths: &FleetPaths, status: Option<&Result<Value>>) -> Finding {
         None => fine(format!("the fleet of {} is not running", paths.project.display())),
         Some(Ok(status)) if status["version"] == env!("CARGO_PKG_VERSION") => fine("the server answers"),
         Some(Ok(status)) => {
-            remark(format!("the server is version {}", status["version"]), "run `fleet restart`")
+            let version = status["version"].as_str().unwrap_or("unknown");
+            remark(format!("the server is version {version}"), "run `fleet restart`")
         }
         Some(Err(refusal)) => fault(refusal.clone()),
     }
@@ -172,7 +173,7 @@ fn files(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
             format!(
                 "{key} is in dollars, which only Claude Code reports, so fleet starts no other agent CLI"
             ),
-            "set it in tokens, such as `20M tokens`, which holds for all three CLIs",
+            "set it in tokens, such as `20M tokens`, which the other CLIs report too",
         ));
     }
     let approvals = Approvals::load(paths);
@@ -224,12 +225,7 @@ fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
                 return fault(refusal!("nodes.{name}: {message}", hint));
             }
         };
-        let is_installed = if program.contains('/') {
-            paths.project.join(&program).is_file()
-        } else {
-            std::env::split_paths(&path).any(|folder| folder.join(&program).is_file())
-        };
-        if !is_installed {
+        if crate::harness::find_program(&program, &path, &paths.project).is_none() {
             let message = format!("the node {name} is reached with `{program}`, which is not installed");
             fault(refusal!(message, "install it, or mend the node in fleet.yaml"))
         } else if node.max_runs == 0 {
@@ -250,7 +246,7 @@ fn nodes(paths: &FleetPaths, settings: &Settings) -> Vec<Finding> {
 fn engine(paths: &FleetPaths, settings: &Settings, name: &str) -> Vec<Finding> {
     const QUEUEING: Duration = Duration::from_secs(15);
     let approvals = Approvals::load(paths);
-    // That it is not approved has been said with the other commands.
+    // `files` has already reported each command that is not approved.
     if settings.node_command(name).is_some_and(|command| !approvals.allows(&command)) {
         return Vec::new();
     }

@@ -37,7 +37,9 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     // Read even when it is not wanted, since the CLI takes a closed pipe for a failure.
     let mut bytes = Vec::new();
     let _ = io::stdin().take(LINE_LIMIT as u64).read_to_end(&mut bytes);
-    let _ = (bytes.len() == LINE_LIMIT).then(|| io::copy(&mut io::stdin(), &mut io::sink()));
+    if bytes.len() == LINE_LIMIT {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    }
     let Some(identity) = invocation.agent() else { return Ok(()) };
     // A headless run has no paths of its own and gets no mail, but its CLI may have fleet's hooks installed.
     if identity.starts_with("task-") && std::env::var_os("FLEET_TASK").is_some() {
@@ -73,7 +75,9 @@ pub fn run(invocation: &Invocation, harness: String) -> Result<()> {
     }
     let hook =
         Op::Hook { harness, payload, parent: std::os::unix::process::parent_id(), breaches: ruling.breaches };
-    let _ = paths.as_ref().map(|paths| relay(invocation, paths, hook, ruling.is_cleared));
+    if let Ok(paths) = &paths {
+        let _ = relay(invocation, paths, hook, ruling.is_cleared);
+    }
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Starting, restarting and stopping a fleet. Each returns only once it is so.
+//! Starting, restarting and stopping a fleet. Each returns only when that is done.
 
 use super::{Invocation, output, progress};
 use crate::app::control::{KillServer, Restart, Resume, Status};
@@ -13,7 +13,7 @@ use crate::wire::link::{Link, retry};
 /// How long a fleet may take to save everything and end.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// A start replays the whole journal.
+/// Shown during a start, which can be slow since it replays the whole journal.
 pub const STARTING: &str = "Starting the fleet";
 
 pub fn start(invocation: &Invocation, bare: bool) -> Result<()> {
@@ -21,7 +21,7 @@ pub fn start(invocation: &Invocation, bare: bool) -> Result<()> {
     let paths = invocation.paths()?;
     let was_running = paths.is_running();
     invocation.lend_login(&paths);
-    // Another start may have half made the home.
+    // Another start may be making the home, so wait for it.
     let turn = lock::turn(&paths.project);
     if !bare {
         init::ensure_first(&paths)?;

@@ -60,7 +60,6 @@ impl Invocation {
         if self.identity.acting_as.is_none() {
             crate::home::login::lend(paths);
         }
-
         if std::env::var_os("FLEET_PANE").is_none() {
             crate::home::ssh_agent::follow(paths, std::env::var("SSH_AUTH_SOCK").as_deref().into_iter());
         }
@@ -91,8 +90,8 @@ impl Invocation {
     }
 }
 
-/// Runs `fleet hook NAME`, if that is the whole command line. It comes before and after every tool call, and
-/// building the grammar would take longer than all the rest.
+/// Runs `fleet --sandboxed …` or `fleet hook NAME` without the grammar. A hook comes before and after every tool call,
+/// and building the grammar would take longer than all the rest.
 pub fn shortcut() -> Option<ExitCode> {
     if std::env::args_os().nth(1).is_some_and(|word| word == crate::os::sandbox::FLAG) {
         let ran = crate::os::sandbox::main(&std::env::args_os().skip(2).collect::<Vec<_>>());

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use super::{Invocation, lifecycle, output, progress};
 use crate::app::Verb;
-use crate::app::control::{CommandList, ListCommands, Trust};
+use crate::app::control::{CommandList, ListCommands, Restart, Trust};
 use crate::domain::prelude::*;
 use crate::domain::text::counted;
 use crate::home::approvals::Approvals;
@@ -80,7 +80,8 @@ fn finish_import(
 ) -> Result<()> {
     // A server reads the journal only as it starts. Its panes run on.
     if report.has_facts && paths.is_running() {
-        lifecycle::restart(invocation, paths, json!({"binary": crate::os::process::own_path()}))?;
+        let restart = Restart { binary: Some(crate::os::process::own_path()) };
+        lifecycle::restart(invocation, paths, json!(restart))?;
     }
     let (approvals, (_, commands)) =
         (Approvals::load(paths), crate::home::ladder::inspect(paths, &Settings::load(paths)));

@@ -37,6 +37,7 @@ pub fn run(invocation: &Invocation, paths: &FleetPaths, harness: &str) -> Result
             continue;
         };
         findings.push(fault(why.within(format!("it is not so that {claim}"))));
+        // The later steps need the first two.
         if findings.len() <= 2 {
             break;
         }

@@ -42,9 +42,10 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
     }
     let result = match verb.name {
         // These three must work when no server answers.
-        ListFleets::NAME => invocation
-            .check_operator("fleet ls")
-            .map(|()| serde_json::json!(control::survey_fleets(&paths)))?,
+        ListFleets::NAME => {
+            invocation.check_operator("fleet ls")?;
+            json!(control::survey_fleets(&paths))
+        }
         Restart::NAME => lifecycle::restart(invocation, &paths, args)?,
         KillServer::NAME => lifecycle::kill_server(invocation, &paths)?,
         _ if let Some(offline) = verb.offline.filter(|_| !paths.is_running() || (verb.is_local)(&args)) => {
@@ -53,7 +54,9 @@ pub fn run(invocation: &Invocation, verb: &Spec, arguments: &ArgMatches) -> Resu
         _ => {
             let mut link = Link::connect(&paths)?;
             // An older server then understands the call, unless an option that is new to it was given.
-            args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
+            if let Some(args) = args.as_object_mut() {
+                args.retain(|_, value| !value.is_null());
+            }
             let answer = progress::during(verb.doing, || link.call(&invocation.identity, verb.name, args));
             let answer = answer.map_err(blame_version)?;
             print(invocation, verb, &answer.result)?;

@@ -139,7 +139,9 @@ pub fn attach(paths: &FleetPaths, link: Link, identity: &Identity, options: Opti
         crate::os::tripwire::pass(|| serde_json::json!(op).to_string());
         // A server that has gone is noticed by `follow`.
         let request = Request::new(identity, op);
-        if let Some(socket) = &socket { let _ = channel::send(socket, &request, fd.as_ref().map(AsFd::as_fd)); }
+        if let Some(socket) = &socket {
+            let _ = channel::send(socket, &request, fd.as_ref().map(AsFd::as_fd));
+        }
     };
     listening.close();
     outcome

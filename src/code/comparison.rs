@@ -81,7 +81,9 @@ impl Comparison {
                     let shared = 200 * old.intersection(lines).count();
                     let percent =
                         shared.checked_div(old.len() + lines.len()).unwrap_or(100 * usize::from(is_namesake));
-                    pairs.extend((percent >= 50).then_some((percent, is_namesake, *from, *to)));
+                    if percent >= 50 {
+                        pairs.push((percent, is_namesake, *from, *to));
+                    }
                 }
             }
         }

@@ -60,7 +60,7 @@ pub fn own_packages(reader: &Reader) -> BTreeSet<String> {
     add("Cargo.toml", &|text| in_toml(text, "package"));
     add("pyproject.toml", &|text| requirement(&in_toml(text, "project")?));
     add("package.json", &|text| Some(serde_json::from_str::<Value>(text).ok()?["name"].as_str()?.to_owned()));
-    add("go.mod", &go::module_name);
+    add("go.mod", &|text| Some(unversioned(&go::module_name(text)?)));
     add("pom.xml", &in_pom);
     names
 }
@@ -190,15 +190,18 @@ fn npm(text: &str) -> Listing {
     )
 }
 
+/// A Go module's path without its `/v2`, since a new major version is the same package.
+fn unversioned(name: &str) -> String {
+    match name.rsplit_once("/v") {
+        Some((base, major)) if major.parse::<u32>().is_ok() => base.to_owned(),
+        _ => name.to_owned(),
+    }
+}
+
 fn go_mod(text: &str) -> Listing {
     let replaced: BTreeMap<_, _> = go::replacements(text).collect();
     let is_outside = |words: &[&str]| !words.contains(&"indirect") && !replaced.contains_key(words[0]);
     let required = go::directives(text, "require").into_iter().filter(|(_, words)| is_outside(words));
-    // A new major version is the same package.
-    let unversioned = |name: &str| match name.rsplit_once("/v") {
-        Some((base, major)) if major.parse::<u32>().is_ok() => base.to_owned(),
-        _ => name.to_owned(),
-    };
     Ok(required.map(|(line, words)| (unversioned(words[0]), line)).collect())
 }
 

@@ -57,7 +57,9 @@ impl Outline {
     }
 
     pub fn of(language: Language, text: &str) -> Self {
-        if let Some(quick) = (language == Language::Python).then(|| python::quick_outline(text)).flatten() {
+        if language == Language::Python
+            && let Some(quick) = python::quick_outline(text)
+        {
             return quick;
         }
         let syntax = match language.parse(text) {

@@ -33,7 +33,9 @@ pub fn find(tree: &Tree) -> Vec<String> {
                 let below = folder.iter().filter(|(name, entry)| !entry.is_file() && is_plain(name));
                 level.extend(below.map(|(name, _)| format!("{path}/{name}")));
             }
-            found.extend(is_project.then_some(path));
+            if is_project {
+                found.push(path);
+            }
         }
     }
     found

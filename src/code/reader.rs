@@ -100,7 +100,9 @@ impl Reader {
             Err(cause) => return Arc::new(Outline::unread(cause)),
         };
         let outline = Arc::new(Outline::of(language, &text));
-        key.into_iter().for_each(|key| self.cache.add(key, &outline));
+        if let Some(key) = key {
+            self.cache.add(key, &outline);
+        }
         outline
     }
 

@@ -272,6 +272,31 @@ fn source_in_another_language_or_too_large_is_not_taken_for_clean() {
     assert_eq!(imports(&[("a.kt", ""), ("b.py", &huge), ("c.md", "")]), ["unread a.kt", "unread b.py"]);
 }
 
+/// A reader of the one repo at `root`, which is given these files.
+fn reader_at(root: PathBuf, files: &[(&str, &str)]) -> Reader {
+    for (path, text) in files {
+        std::fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
+        std::fs::write(root.join(path), text).unwrap();
+    }
+    let source = Source { label: None, folder: root.clone(), root, base: None, tip: Tip::Disk };
+    Reader::of(&[source], Arc::default()).unwrap()
+}
+
+#[test]
+fn a_folder_above_the_repo_does_not_make_its_code_a_benchmark() {
+    let top = tempfile::tempdir().unwrap();
+    let reader = reader_at(top.path().join("benches/shop"), &[("src/lib.rs", ""), ("benches/speed.rs", "")]);
+    let tests = reader.files().into_iter().filter(|file| reader.is_test(file));
+    assert_eq!(Vec::from_iter(tests.map(|file| file.path)), ["benches/speed.rs"]);
+}
+
+#[test]
+fn a_go_module_is_the_workspaces_own_at_any_major_version() {
+    let top = tempfile::tempdir().unwrap();
+    let reader = reader_at(top.path().join("shop"), &[("go.mod", "module a.io/b/v2")]);
+    assert!(manifests::own_packages(&reader).contains("a.io/b"));
+}
+
 #[test]
 fn tests_and_their_skips() {
     use Skip::*;

@@ -17,11 +17,6 @@ pub struct Command {
     pub digest: String,
 }
 
-impl Command {
-    pub fn new(source: String, text: String) -> Self {
-        Self { digest: digest(format!("{source}\n{text}").as_bytes(), 32), source, text }
-    }
-}
 /// How the source of a test's [`Command`] ends.
 pub const MERGE_TEST: &str = "merge.test";
 
@@ -30,6 +25,10 @@ pub const MERGE_TEST_RISK: &str = "A merge.test runs on the code that an agent h
                                    Approving it lets agents run their own code with your rights, unless they are in fleet's sandbox.";
 
 impl Command {
+    pub fn new(source: String, text: String) -> Self {
+        Self { digest: digest(format!("{source}\n{text}").as_bytes(), 32), source, text }
+    }
+
     /// The need of `who`, such as an agent or a task, that waits for this to be approved.
     pub fn need(&self, who: impl Display, agent: Option<&Prefix>, since: Timestamp) -> Need {
         let Command { source, text, digest } = self;

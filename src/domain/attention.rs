@@ -102,7 +102,7 @@ struct Dismissal {
 pub struct Failures {
     /// What has happened, and would not be found again.
     events: BTreeMap<String, Failure>,
-    /// What is so, and each server finds for itself.
+    /// Conditions that still hold. They are not stored, since each server finds them again.
     #[serde(skip)]
     faults: BTreeMap<String, Failure>,
     /// Faults, and needs that are worked out afresh each time. Neither can simply be removed.

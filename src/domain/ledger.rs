@@ -207,6 +207,7 @@ impl Ledger {
                 self.climbs.forget(|reader| reader.agent == prefix);
                 self.sessions.end(|session| session.agent == prefix);
                 self.grants.end(|grant| grant.to == prefix);
+                self.loop_guard.forget(&prefix);
                 self.bus.forget(&Party::Agent(prefix));
             }
             Fact::AgentRenamed { from, to } => self.rename(&Renaming { from, to }),

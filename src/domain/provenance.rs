@@ -11,7 +11,7 @@ use super::{CommitId, HandInId, Party, Prefix};
 /// The most threads for each piece of work that are given on circumstance alone.
 const CIRCUMSTANTIAL: usize = 5;
 
-/// What tells some commits once they have been rewritten, and git has forgotten their ids.
+/// What identifies commits once they have been rewritten, and git has forgotten their ids.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Prints {
@@ -182,7 +182,7 @@ impl Commit {
 }
 
 impl Origin {
-    /// Its agent, and the seconds in which that was at this work.
+    /// Its agent, and the time that the agent spent on this work, as a range of Unix seconds.
     pub fn during(&self) -> (&Prefix, std::ops::Range<i64>) {
         (&self.work.agent, self.start.map_or(0, Timestamp::as_second)..self.end.as_second())
     }
@@ -242,15 +242,18 @@ impl Story {
             let mut add = |link, thread| found.push((link, thread, commit.id.clone()));
             for id in commit.cited() {
                 let cited = threads.iter().find(|thread| thread.messages().any(|message| message.id == id));
-                cited.into_iter().for_each(|thread| add(Link::Cited, *thread));
+                if let Some(thread) = cited {
+                    add(Link::Cited, *thread);
+                }
             }
             for id in commit.aliases(origin.as_ref()) {
                 let naming = named.iter().filter(|(written, _)| id.starts_with(written));
                 naming.for_each(|(_, thread)| add(Link::NamesCommit, *thread));
             }
             if let Some(origin) = &origin {
-                let around = around(origin, file, threads);
-                around.into_iter().for_each(|(link, thread)| add(link, thread));
+                for (link, thread) in around(origin, file, threads) {
+                    add(link, thread);
+                }
             }
             let work = origin.as_ref().map(|origin| &origin.work);
             self.commits.push(Traced {

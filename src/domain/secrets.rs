@@ -21,7 +21,7 @@ const SHAPES: [(&str, &str); 7] = [
     ),
 ];
 
-/// The places of some of those.
+/// Places in [`SHAPES`].
 const PRIVATE_KEY: usize = 0;
 const CLOUD_KEY: usize = 1;
 const URL_PASSWORD: usize = 5;
@@ -60,10 +60,11 @@ fn is_unwordlike(value: &str) -> bool {
 fn is_term(value: &str) -> bool {
     const TERM: &str = r"base-?(?:16|32|58|62|64|85)(?:url)?|sha-?(?:1|2|3|224|256|384|512)|md5|pbkdf2|argon2(?:id|i|d)?|(?:aes|rsa|hs|rs|es|ps)-?(?:128|192|256|384|512|2048|3072|4096)|utf-?(?:8|16)|oauth-?2(?:\.[01])?|x\.?509|uuid-?v?[1-8]|(?:ed|x)25519|x?chacha20|poly1305|pkcs#?(?:1|7|8|12)|blake(?:2[bs]?|3)|\d{1,4}-(?:bit|byte|char|character|digit|minute|hour|day)s?";
     const HOW: &str = "hashed|encoded|signed|encrypted|derived|based|long|gcm|cbc";
-    static TERMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(&format!(r"(?i)^(?:hmac-)?(?:{TERM})(?:[-/](?:{TERM}|{HOW}))*[.:!?)]*$")).ok()
+    static TERMS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!(r"(?i)^(?:hmac-)?(?:{TERM})(?:[-/](?:{TERM}|{HOW}))*[.:!?)]*$"))
+            .expect("a fixed pattern")
     });
-    TERMS.as_ref().is_some_and(|terms| terms.is_match(value))
+    TERMS.is_match(value)
 }
 
 /// One match of a shape.
@@ -77,8 +78,9 @@ struct Found<'a> {
 }
 
 fn matches(text: &str) -> impl Iterator<Item = impl Iterator<Item = Found<'_>>> {
-    static COMPILED: LazyLock<Vec<Regex>> =
-        LazyLock::new(|| SHAPES.iter().filter_map(|(shape, _)| Regex::new(shape).ok()).collect());
+    static COMPILED: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        SHAPES.iter().map(|(shape, _)| Regex::new(shape).expect("a fixed pattern")).collect()
+    });
     COMPILED.iter().enumerate().map(move |(shape, regex)| {
         let is_secret = |found: &regex::Captures| {
             found.get(1).is_none_or(|value| {
@@ -104,7 +106,7 @@ pub fn find(text: &str) -> Option<(usize, &'static str)> {
     first(text, |_| true)
 }
 
-/// Whether a value has a long run that mixes letters and digits, as what a machine makes has and a name has not.
+/// Whether a value has a long run that mixes letters and digits. Generated keys have one, and names do not.
 fn looks_random(value: &str) -> bool {
     value.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| {
         run.len() >= 16
@@ -113,7 +115,12 @@ fn looks_random(value: &str) -> bool {
     })
 }
 
-/// The same for the lines that are `new` in a file of a repo.
+/// Whether a file is a key store. Its contents cannot be read, so its name must tell.
+pub fn is_key_store(path: &str) -> bool {
+    [".p12", ".pfx", ".jks", ".keystore"].iter().any(|ending| path.to_lowercase().ends_with(ending))
+}
+
+/// Like [`find`], for the new lines of a file in a repo.
 ///
 /// Code is full of `token = next_token2` and of passwords for tests, so it takes more to raise an alarm than in prose.
 pub fn find_in_file(path: &str, text: &str, is_new: impl Fn(&str) -> bool) -> Option<(usize, &'static str)> {

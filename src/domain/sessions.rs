@@ -56,6 +56,12 @@ impl Sessions {
     pub(super) fn end(&mut self, ended: impl Fn(&ExternalSession) -> bool) {
         self.0.retain(|session| !ended(session));
     }
+
+    pub(super) fn rename(&mut self, renaming: &Renaming) {
+        for session in &mut self.0 {
+            renaming.prefix(&mut session.agent);
+        }
+    }
 }
 
 /// What one who is at work now, in a pane or outside, is working on.
@@ -122,11 +128,5 @@ impl Outsider {
         self.overlaps.iter().map(|Overlap { prefix, session, on }| {
             format!("same {on} as {prefix} ({})", session.as_deref().unwrap_or("its pane"))
         })
-    }
-}
-
-impl Sessions {
-    pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
-        self.0.iter_mut().for_each(|session| renaming.prefix(&mut session.agent));
     }
 }

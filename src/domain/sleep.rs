@@ -29,7 +29,7 @@ pub struct PendingSleep {
     pub request: Option<MessageId>,
 }
 
-/// What is so of an agent that is on its way to sleep.
+/// The state of an agent that is on its way to sleep.
 #[derive(Clone, Copy, Default)]
 pub struct SleepSight {
     /// It is working, or at a dialog.

@@ -15,7 +15,7 @@ pub struct WorktreeSettings {
     pub teardown: Option<String>,
     /// For `setup`, and for `teardown`.
     pub timeout: Option<Span>,
-    /// With none at all, nothing is fetched.
+    /// With a timeout of zero, nothing is fetched.
     pub fetch_timeout: Option<Span>,
 }
 

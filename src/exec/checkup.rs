@@ -55,7 +55,9 @@ impl Checkup {
         env: BTreeMap<String, String>,
         agent: Option<PathBuf>,
     ) -> Result<Self> {
-        settings.fault().cloned().map_or(Ok(()), Err)?;
+        if let Some(fault) = settings.fault() {
+            return Err(fault.clone());
+        }
         let nodes = &settings.config().nodes;
         refuse_if!(name == LOCAL, "`local` is this machine", "run `fleet doctor`");
         let (node, command) = nodes.get(name).zip(settings.node_command(name)).ok_or_else(|| {

@@ -166,7 +166,7 @@ impl Gate {
         Ok(gate)
     }
 
-    /// The same, with the map as each target has it at this moment. Blocks.
+    /// A copy of this gate, with the map as each target has it at this moment. Blocks.
     pub fn afresh(&self) -> Self {
         let mut gate = self.clone();
         gate.ownership.doubt();
@@ -214,7 +214,7 @@ impl Gate {
         if is_job && self.mode == GateMode::Deny { GateMode::Warn } else { self.mode }
     }
 
-    /// Whether an edit is stopped. So is a job's, of a protected file: most lie where no review would show them.
+    /// Whether an edit is stopped. A job's is stopped only for a protected file, which a review might not show.
     pub fn stops(&self, agent: &Prefix, breaches: &[Breach]) -> bool {
         let is_strict = self.mode_for(agent) == GateMode::Deny;
         self.mode == GateMode::Deny
@@ -246,7 +246,7 @@ impl Gate {
                     let start = start.as_deref().unwrap_or(&before);
                     let after = edit.apply(start);
                     let mut change = Change::between(path, &before, &after);
-                    // Lines that are out of their places make no syntax. Such an edit is checked once it is made.
+                    // An edit whose place in the file is unknown cannot be parsed, so it is checked once it is made.
                     if edit.is_exact(start) {
                         self.mark_edit(&mut change, &root, [&before, &after]);
                     }

@@ -65,6 +65,16 @@ pub fn readings(path: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// Whether `folder` is in a worktree that Claude Code made for a subagent: `.claude/worktrees/agent-HEX`.
+///
+/// Its name does not say whose subagent that is, so every agent may edit its own paths there.
+fn is_a_subagents(folder: &Path) -> bool {
+    let Some(top) = git::checkout_of(folder) else { return false };
+    let id = top.file_name().and_then(|name| name.to_str()?.strip_prefix("agent-"));
+    top.parent().is_some_and(|parent| parent.ends_with(".claude/worktrees"))
+        && id.is_some_and(|id| id.len() >= 8 && id.chars().all(|c| c.is_ascii_hexdigit()))
+}
+
 impl Gate {
     /// Where the real path `file` lies, for the agent `asker` or else the operator.
     pub fn place(&self, file: &Path, asker: Option<&Prefix>) -> Place {
@@ -86,9 +96,7 @@ impl Gate {
         let stem = asker.and_then(|agent| self.seats.get(agent)?.stem.as_ref()).or(asker);
         match (self.unlisted_checkout(file, known.map(|(_, root)| root)), known) {
             // A CLI makes one for a subagent: inside the agent's own, or as Claude Code does, in the operator's.
-            (Some((label, root)), _) => {
-                in_repo(label, &root, is_own || root.to_string_lossy().contains("/.claude/worktrees/agent-"))
-            }
+            (Some((label, root)), _) => in_repo(label, &root, is_own || is_a_subagents(&root)),
             (None, Some((label, root))) => in_repo(label, root, is_own),
             // The project may be one folder of a repo, of which the agent has the whole.
             _ if stem.is_some_and(|stem| file.starts_with(state.join("worktrees").join(stem.short()))) => {

@@ -42,7 +42,7 @@ impl Gate {
         self.mark_range(&mut changes, range).map(|()| changes)
     }
 
-    /// What a range adds, judged from where its two ends parted, so that what came from upstream is nobody's doing.
+    /// What a range adds since its two ends parted, so that changes merged from upstream do not count.
     ///
     /// A single commit stands for all of it that the operator's checkout lacks; or, once merged, for itself.
     pub fn range(&self, checkout: Checkout, range: &str) -> Result<Range> {

@@ -38,6 +38,17 @@ pub const REPO_VARIABLES: [&str; 8] = [
     "GIT_PREFIX",
 ];
 
+/// Goes before a command that runs in a bare repo. With `safe.bareRepository`, git enters one only if it is named.
+pub const BARE: &str = "--git-dir=.";
+
+/// Variables that keep git, ssh and credential helpers from asking for a password.
+const NO_PROMPTS: [(&str, &str); 4] = [
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_ASKPASS", ""),
+    ("SSH_ASKPASS_REQUIRE", "never"),
+    ("GCM_INTERACTIVE", "never"),
+];
+
 /// git, to be run in `folder`, which asks nobody anything. In a sandboxed agent's worktree, it runs in that sandbox.
 pub fn command(folder: &Path) -> Command {
     let mut command = sandbox::command("git", folder, &BTreeMap::new());
@@ -83,7 +94,9 @@ pub fn run_with_input<T: AsRef<OsStr>>(
     let output = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().and_then(|mut child| {
         std::thread::scope(|scope| {
             // Written meanwhile, since git stops reading while its output is full.
-            child.stdin.take().map(|mut stdin| scope.spawn(move || stdin.write_all(input)));
+            if let Some(mut stdin) = child.stdin.take() {
+                scope.spawn(move || stdin.write_all(input));
+            }
             child.wait_with_output()
         })
     });
@@ -158,15 +171,13 @@ pub fn is_bare(folder: &Path) -> bool {
 ///
 /// That of a bare repo is the worktree of its default branch, or failing that the one at hand.
 pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
-    // With `safe.bareRepository`, git enters a bare repo only if that is named.
-    let ask = |common: &Path, args: &[&str]| run(common, [&["--git-dir=."], args].concat()).ok();
+    let ask = |common: &Path, args: &[&str]| run(common, [&[BARE], args].concat()).ok();
     match common_folder(folder) {
         Some(common) if ask(&common, &["config", "--type=bool", "core.bare"]).as_deref() == Some("true") => {
             let head = ask(&common, &["symbolic-ref", "HEAD"]).unwrap_or_default();
             let main = worktree::with_branch(folder, head.trim_start_matches("refs/heads/")).ok().flatten();
             main.or_else(|| checkout_of(folder).map(Path::to_owned))
         }
-
         Some(common) if common.ends_with(".git") => common.parent().map(Path::to_owned),
         _ => checkout_of(folder).map(Path::to_owned),
     }

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{Seek, Write};
 use std::process::Stdio;
 
-use super::{run, run_with_input};
+use super::merge::contains;
+use super::{BARE, run, run_with_input};
 use crate::domain::CommitId;
 use crate::domain::prelude::*;
 use crate::os::{files, lock};
@@ -64,8 +65,9 @@ fn between(repo: &Path, args: &[&str], mut input: File, output: Stdio) -> Result
     }
 }
 
-fn unpack(repo: &Path, pack: File) -> Result<()> {
-    between(repo, &["index-pack", "--stdin", "--fix-thin"], pack, Stdio::null())
+/// Adds a pack to a repo. `options` go before git's command.
+fn unpack(repo: &Path, options: &[&str], pack: File) -> Result<()> {
+    between(repo, &[options, &["index-pack", "--stdin", "--fix-thin"]].concat(), pack, Stdio::null())
 }
 
 /// Each submodule of `commit` that `repo` has checked out, however deep, with the commit that is recorded for it.
@@ -102,7 +104,7 @@ pub fn check_out_modules(tree: &Path, stores: &Path) -> Result<()> {
         if store.is_dir() && folder.is_dir() {
             run(
                 &store,
-                ["--git-dir=.", "worktree", "add", "--quiet", "--detach", &folder.to_string_lossy(), &commit],
+                [BARE, "worktree", "add", "--quiet", "--detach", &folder.to_string_lossy(), &commit],
             )?;
             check_out_modules(&folder, stores)?;
         }
@@ -113,7 +115,7 @@ pub fn check_out_modules(tree: &Path, stores: &Path) -> Result<()> {
 /// The commits that a store was given whole, the latest first.
 pub fn stored(store: &Path) -> Vec<CommitId> {
     let listed = store.is_dir().then(|| {
-        run(store, ["for-each-ref", "--sort=-committerdate", "--format=%(objectname)", "refs/bases"])
+        run(store, [BARE, "for-each-ref", "--sort=-committerdate", "--format=%(objectname)", "refs/bases"])
     });
     listed.and_then(Result::ok).unwrap_or_default().lines().map(CommitId::new).collect()
 }
@@ -125,13 +127,13 @@ pub fn store(store: &Path, tip: &Tip, pack: File) -> Result<()> {
     let _turn = lock::turn(store);
     let format = if tip.commit.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
     run(store, ["init", "--quiet", "--bare", format])?;
-    unpack(store, pack)?;
+    unpack(store, &[BARE], pack)?;
     if !tip.shallow.is_empty() {
         let path = store.join("shallow");
         files::append_lines(&path, (tip.shallow.join("\n") + "\n").as_bytes())
             .map_err(|error| files::refusal("write", &path, &error))?;
     }
-    run(store, ["update-ref", &format!("refs/bases/{}", tip.commit), &tip.commit]).map(drop)
+    run(store, [BARE, "update-ref", &format!("refs/bases/{}", tip.commit), &tip.commit]).map(drop)
 }
 
 /// Adds a pack to a user's repo, and points the ref `mark` at its tip, and `branch` too where that loses nothing.
@@ -148,18 +150,17 @@ pub fn receive(
     let at = |name: &str| run(repo, ["rev-parse", "--verify", "--quiet", name]).ok();
     let (last, commit) = (at(mark), &*tip.commit);
     if last.as_deref() != Some(commit) {
-        unpack(repo, pack)?;
+        unpack(repo, &[], pack)?;
         run(repo, ["rev-list", "--quiet", "--objects", commit, "--not", "--all"])?;
         run(repo, ["update-ref", mark, commit])?;
     }
     let Some(branch) = branch else { return Ok(()) };
     let name = format!("refs/heads/{branch}");
-    let leads_to = |old: &str, new: &str| run(repo, ["merge-base", "--is-ancestor", old, new]).is_ok();
     let checkout = run(repo, ["for-each-ref", "--format=%(worktreepath)", &name])?;
     let is_own = own.canonicalize().is_ok_and(|own| Path::new(&checkout).starts_with(own));
     let moved = match at(&name) {
-        Some(now) if leads_to(commit, &now) => return Ok(()),
-        Some(now) if Some(&now) != last.as_ref() && !leads_to(&now, commit) => {
+        Some(now) if contains(repo, &now, commit) => return Ok(()),
+        Some(now) if Some(&now) != last.as_ref() && !contains(repo, commit, &now) => {
             Err("it has other commits".to_owned())
         }
         _ if is_own => run(checkout.as_ref(), ["merge", "--quiet", "--ff-only", commit])

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::status::{self, Entry, Fate};
-use super::{REPO_VARIABLES, run, run_with_input};
+use super::{NO_PROMPTS, REPO_VARIABLES, run, run_with_input};
 use crate::domain::prelude::*;
 use crate::os::shell;
 
@@ -133,16 +133,12 @@ impl Tree<'_> {
     /// A shell reads `args`, so all that is not fleet's own text goes in `values`.
     fn unattended(&self, args: &str, values: &[(&str, &str)]) -> Result<(), String> {
         let hooks = self.hooks().map_err(|refusal| refusal.message)?;
-        let own = [
-            ("FLEET_HOOKS", hooks.as_str()),
-            ("GIT_TERMINAL_PROMPT", "0"),
-            ("GIT_ASKPASS", ""),
-            ("SSH_ASKPASS_REQUIRE", "never"),
-            ("GCM_INTERACTIVE", "never"),
-        ];
         let mut env = self.env.clone();
         env.retain(|name, _| !REPO_VARIABLES.contains(&name.as_str()));
-        env.extend(own.iter().chain(values).map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
+        for (name, value) in NO_PROMPTS.iter().chain(values) {
+            env.insert((*name).to_owned(), (*value).to_owned());
+        }
+        env.insert("FLEET_HOOKS".to_owned(), hooks);
         let ran = shell::run(&format!(r#"git -c "$FLEET_HOOKS" {args}"#), self.top, &env, PATIENCE, None);
         let lines: Vec<_> = ran.output.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         match ran {

@@ -2,9 +2,8 @@
 
 use std::path::Component;
 
-use super::merge::contains;
 use super::merge::step::Terms;
-use super::{changes, links, run};
+use super::{BARE, changes, links, run};
 use crate::domain::prelude::*;
 
 /// The mode of a submodule's entry in a tree.
@@ -206,19 +205,19 @@ pub fn check_moves(
             )
         })?;
         let (local, is_known) = (operators.join(path), url_at(from).as_ref() == Some(&url));
-        let has = |repo: &Path, refs: &[&str]| {
-            run(repo, [&["for-each-ref", "--count=1", "--contains", new], refs].concat())
+        let has = |repo: &Path, options: &[&str], refs: &[&str]| {
+            run(repo, [options, &["for-each-ref", "--count=1", "--contains", new], refs].concat())
                 .is_ok_and(|found| !found.is_empty())
         };
-        let source = if is_known && is_checked_out(&local) && has(&local, &["refs/remotes"]) {
-            local
+        let (source, option) = if is_known && is_checked_out(&local) && has(&local, &[], &["refs/remotes"]) {
+            (local, None)
         } else {
             let url = run(&local, ["config", "remote.origin.url"])
                 .ok()
                 .filter(|_| is_known && is_checked_out(&local))
                 .unwrap_or_else(|| absolute(operators, &url));
             let fetched = mirror(terms, cache, &url, is_known);
-            if fetched.is_err() || !has(cache, &[]) {
+            if fetched.is_err() || !has(cache, &[BARE], &[]) {
                 let cause =
                     fetched.err().map(|refusal| format!(" ({})", refusal.message)).unwrap_or_default();
                 refuse!(
@@ -229,9 +228,10 @@ pub fn check_moves(
                     "have that commit pushed there, and call wrap_up again"
                 );
             }
-            cache.to_owned()
+            (cache.to_owned(), Some(BARE))
         };
-        if old_mode == GITLINK && !contains(&source, new, old) {
+        let keeps_old = option.into_iter().chain(["merge-base", "--is-ancestor", old, new]);
+        if old_mode == GITLINK && run(&source, keeps_old).is_err() {
             alarms.push(format!(
                 "the submodule {path} goes from {} to {}, which lacks that commit",
                 &old[..10],
@@ -261,7 +261,15 @@ fn mirror(terms: &Terms, cache: &Path, url: &str, is_known: bool) -> Result<()> 
     // A URL that the hand-in brings gets only the protocols that git allows a submodule.
     let env = BTreeMap::from([("GIT_PROTOCOL_FROM_USER".to_owned(), u8::from(is_known).to_string())]);
     terms.git(Path::new("/"), [Path::new("init"), "--quiet".as_ref(), "--bare".as_ref(), cache])?;
-    let fetch =
-        ["fetch", "--quiet", "--prune", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
+    let fetch = [
+        BARE,
+        "fetch",
+        "--quiet",
+        "--prune",
+        "--",
+        url,
+        "+refs/heads/*:refs/heads/*",
+        "+refs/tags/*:refs/tags/*",
+    ];
     Terms { env: Some(&env), ..terms.clone() }.git(cache, fetch).map(drop)
 }

@@ -10,7 +10,7 @@ use super::definition::Bell;
 use super::launch::{self, Env};
 use super::template::Placeholders;
 use super::{Harness, settings};
-use crate::domain::checkup::{Finding, fine, remark};
+use crate::domain::checkup::{Finding, fault, fine, remark};
 use crate::domain::prelude::*;
 use crate::os::process::{Signal, signal_group};
 
@@ -36,12 +36,8 @@ pub fn check(harness: &Harness, env: &Env, project: &Path) -> Vec<Finding> {
         None => fine(format!("{title} is {}", program.display())),
     }];
     findings.push(fine(format!("{title}: {}", abilities(harness))));
-    for (_, fault) in settings::faults(definition, env, project) {
-        findings.push(Finding {
-            ok: false,
-            text: format!("{title}: {}", fault.message),
-            hint: Some(fault.hint),
-        });
+    for (_, why) in settings::faults(definition, env, project) {
+        findings.push(fault(refusal!(format!("{title}: {}", why.message), why.hint)));
     }
     findings
 }

@@ -208,6 +208,7 @@ impl Definition {
         }
         let rules = self.titles.iter().chain(&self.screens).map(|rule| &rule.pattern);
         let single = [
+            &self.lost_conversation,
             &self.status_at_rest,
             &self.known_title,
             &self.input.ignore,

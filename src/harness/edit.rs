@@ -64,7 +64,9 @@ fn exchange<'a>(
 ) -> String {
     let mut lines: Vec<&str> = text.lines().collect();
     for gone in removed {
-        lines.iter().position(|line| line.trim() == gone.trim()).map(|place| lines.remove(place));
+        if let Some(place) = lines.iter().position(|line| line.trim() == gone.trim()) {
+            lines.remove(place);
+        }
     }
     lines.into_iter().chain(added).collect::<Vec<_>>().join("\n")
 }

@@ -115,26 +115,27 @@ impl Harness {
         settings::folder(&self.definition, env)
     }
 
-    /// Makes the folders that it must write in a sandbox, where it works in `folder`, and names them whole. Blocks.
+    /// What it needs in a sandbox where it works in `folder`, with full paths. Makes the folders among them. Blocks.
     pub fn sandbox_needs(&self, env: &launch::Env, folder: &Path) -> Result<definition::SandboxNeeds> {
-        let Some(config) = self.config_folder(env) else {
-            return Ok(self.definition.sandbox.clone().unwrap_or_default());
-        };
-        let mut needs = self.definition.sandbox.clone().ok_or_else(|| {
-            refusal!(
-                format!("{} cannot run in a sandbox", self.title()),
-                "use another CLI, or set `sandbox: false`"
-            )
-        })?;
-        let slug = folder.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let mut values = template::Placeholders::default();
+        values.set("slug", folder.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
+        let mut needs = self.definition.sandbox.clone().unwrap_or_default();
+        for value in needs.env.values_mut() {
+            *value = values.fill(value);
+        }
+        let Some(config) = self.config_folder(env) else { return Ok(needs) };
+        refuse_if!(
+            self.definition.sandbox.is_none(),
+            format!("{} cannot run in a sandbox", self.title()),
+            "use another CLI, or set `sandbox: false`"
+        );
         for path in &mut needs.write {
-            let named = path.to_string_lossy().replace("{slug}", &slug);
+            let named = values.fill(&path.to_string_lossy());
             *path = config.join(&named).components().collect();
             if named.ends_with('/') {
                 crate::os::files::private_folder(path)?;
             }
         }
-        needs.env.values_mut().for_each(|value| *value = value.replace("{slug}", &slug));
         Ok(needs)
     }
 

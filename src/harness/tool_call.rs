@@ -18,8 +18,6 @@ const PATH_KEYS: [&str; 5] = ["file_path", "filePath", "notebook_path", "dir_pat
 /// The arguments that best say what a call is about, the best first.
 const TELLING_KEYS: [&str; 9] =
     ["command", "pattern", "query", "url", "subject", "description", "task_name", "prompt", "title"];
-/// The lines of a Codex patch that name a file.
-const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ToolCall {
@@ -47,16 +45,21 @@ impl ToolCall {
     /// `fleets` is what the CLI puts before the names of fleet's tools.
     pub(super) fn read(fleets: &str, name: &str, input: &Value, cwd: &Path) -> Self {
         let own = name.strip_prefix(fleets);
-        let named: Vec<&str> = match (name, input["command"].as_str()) {
-            ("apply_patch", Some(patch)) => patched_files(patch).collect(),
-            _ => PATH_KEYS.iter().filter_map(|key| input[key].as_str()).collect(),
-        };
-        let paths: Vec<PathBuf> = named.iter().map(|path| absolute(cwd, path)).collect();
         let edits = EDITORS.contains(&name);
-
-        let changes = match input["command"].as_str().filter(|_| name == "apply_patch") {
-            Some(patch) => edit::of_patch(patch, cwd),
-            None => named.iter().filter(|_| edits).map(|path| edit::of_tool(input, cwd.join(path))).collect(),
+        let (paths, changes): (Vec<PathBuf>, Vec<Edit>) = match (name, input["command"].as_str()) {
+            ("apply_patch", Some(patch)) => {
+                let changes = edit::of_patch(patch, cwd);
+                (changes.iter().map(|change| folded(&change.path)).collect(), changes)
+            }
+            _ => {
+                let named: Vec<PathBuf> = PATH_KEYS
+                    .iter()
+                    .filter_map(|key| input[key].as_str())
+                    .map(|path| cwd.join(path))
+                    .collect();
+                let paths = named.iter().map(|path| folded(path)).collect();
+                (paths, named.into_iter().filter(|_| edits).map(|path| edit::of_tool(input, path)).collect())
+            }
         };
 
         let question = &input["questions"][0];
@@ -82,22 +85,16 @@ impl ToolCall {
         }
     }
 
-    /// Its dialog wants an answer, not leave to go on.
+    /// Its dialog asks a question, and not for permission.
     pub(super) fn is_question(&self) -> bool {
         !self.fleets && QUESTIONS.contains(&self.name.as_str())
     }
 }
 
-fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
-    patch
-        .lines()
-        .filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)))
-        .map(str::trim)
-}
-
-fn absolute(cwd: &Path, path: &str) -> PathBuf {
+/// `path` from the root, with each `..` folded away.
+fn folded(path: &Path) -> PathBuf {
     let mut folded = PathBuf::from("/");
-    for part in cwd.join(path).components() {
+    for part in path.components() {
         match part {
             Component::ParentDir => drop(folded.pop()),
             Component::Normal(name) => folded.push(name),

@@ -126,7 +126,9 @@ impl Watcher {
         if matches!(activity, Activity::Working | Activity::Blocked) {
             self.busy = Some(activity);
             // A quick failure's hook can come before the screen has shown that turn at all.
-            self.ending.take_if(|_| self.error.is_none());
+            if self.error.is_none() {
+                self.ending = None;
+            }
         }
         let detail = match activity {
             Activity::Working => {
@@ -168,7 +170,9 @@ impl Watcher {
         {
             (Activity::Idle, (Outage::Login, status.message.clone().unwrap_or_default()))
         } else {
-            self.unjudged |= seen.activity == Activity::Working && std::mem::take(&mut self.prompted);
+            if seen.activity == Activity::Working && self.prompted {
+                (self.prompted, self.unjudged) = (false, true);
+            }
             return seen;
         };
         if std::mem::take(&mut self.unjudged) {

@@ -18,8 +18,10 @@ fn path(paths: &FleetPaths) -> PathBuf {
 
 impl Approvals {
     pub fn load(paths: &FleetPaths) -> Self {
-        let text = std::fs::read_to_string(path(paths)).unwrap_or_default();
-        let approved = text.lines().filter_map(|line| serde_json::from_str::<Command>(line).ok());
+        // As bytes, so that a line which a crash tore within a character spoils no other.
+        let bytes = std::fs::read(path(paths)).unwrap_or_default();
+        let lines = bytes.split(|&byte| byte == b'\n');
+        let approved = lines.filter_map(|line| serde_json::from_slice::<Command>(line).ok());
         Self { digests: approved.map(|command| command.digest).collect() }
     }
 

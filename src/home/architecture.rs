@@ -4,7 +4,6 @@ use super::paths::FleetPaths;
 use crate::domain::architecture::Architecture;
 use crate::domain::prelude::*;
 use crate::formats::text;
-use crate::os::files;
 
 pub const FILE: &str = "architecture.md";
 /// Where a project may keep its diagram, from its root.
@@ -18,14 +17,17 @@ fn parse(text: &str, name: &str) -> Result<Architecture> {
 fn locate(paths: &FleetPaths) -> Result<(PathBuf, Architecture)> {
     let own = paths.home.join(FILE);
     let diagram = parse(&text::read(&own)?.unwrap_or_default(), FILE)?;
-    for name in IN_REPO.into_iter().filter(|_| diagram.components.is_empty()) {
+    if !diagram.components.is_empty() {
+        return Ok((own, diagram));
+    }
+    for name in IN_REPO {
         let path = paths.project.join(name);
         let text = text::read(&path).ok().flatten().unwrap_or_default();
         match parse(&text, &path.display().to_string()) {
             Ok(found) if found.components.iter().filter_map(|it| it.paths().next()).count() > 1 => {
                 return Ok((path, found));
             }
-            // Any other was not written for fleet, which has no business with its faults.
+            // Report a fault only in a diagram that links to code: any other was not written for fleet.
             Err(fault) if ["$link=", "$path", "click "].iter().any(|mark| text.contains(mark)) => {
                 return Err(fault);
             }
@@ -51,12 +53,9 @@ pub fn draw(paths: &FleetPaths, arrows: &[(String, String)], label: &str) -> Res
     static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let (_turn, (path, diagram)) = (TURN.lock(), locate(paths)?);
     let before = text::read(&path)?.unwrap_or_default();
-    let mut after = diagram.with_arrows(&before, arrows, label).map_err(|fault| fault.within(FILE))?;
+    let after = diagram.with_arrows(&before, arrows, label).map_err(|fault| fault.within(FILE))?;
     if after == before {
         return Ok(());
     }
-    if std::fs::read(&path).is_ok_and(|bytes| bytes.contains(&b'\r')) {
-        after = after.replace('\n', "\r\n");
-    }
-    files::store(&path.canonicalize().unwrap_or(path), after.as_bytes())
+    super::resave::store(&path, after)
 }

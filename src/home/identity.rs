@@ -84,7 +84,7 @@ impl ProjectId {
         found.is_known() && (!self.is_known() || self.has_folder_of(found) || self.has_tag_of(found))
     }
 
-    /// Whether `found`, at another path than the one on record for `site`, is that project.
+    /// Whether `found`, at another path than the one on record in `paths`, is that project.
     pub fn is_move_of(paths: &FleetPaths, found: &Self) -> bool {
         let own = &paths.identity;
         let Some((was, is)) = own.folder.zip(found.folder) else { return false };
@@ -100,7 +100,7 @@ impl ProjectId {
         own.has_tag_of(found) && !paths.is_in_place() && !still_exists()
     }
 
-    /// The identity to put on record for `site`. A project with a home is tagged, and a copy gets a tag of its own.
+    /// The identity to put on record for `paths`. A project with a home is tagged, and a copy gets a tag of its own.
     pub fn claim(paths: &FleetPaths) -> Self {
         let (mut found, path) = (Self::at(&paths.project), tag_path(&paths.project));
         if !paths.identity.has_tag_of(&found) {

@@ -20,6 +20,7 @@ pub mod ownership;
 pub mod paths;
 pub mod proposals;
 pub mod rename;
+mod resave;
 pub mod settings;
 pub mod ssh_agent;
 mod targets;

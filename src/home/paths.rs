@@ -60,7 +60,7 @@ pub fn runtime_root() -> PathBuf {
 impl FleetPaths {
     pub const RECORD: &str = "site.json";
 
-    /// The site of `folder` if one was given; else the pane's own; else that of the current folder.
+    /// The fleet of `folder` if one was given; else the pane's own; else that of the current folder.
     pub fn locate(folder: Option<&Path>) -> Result<Self> {
         let resolve = |path: &Path| match path.canonicalize() {
             Ok(real) if real.to_str().is_none() => {
@@ -126,7 +126,7 @@ impl FleetPaths {
         roots.filter_map(Path::parent).find_map(|state| Self::read(state).ok())
     }
 
-    /// The site of exactly this project. If the project has been moved here, that goes on record.
+    /// The fleet of exactly this project. If the project has been moved here, that goes on record.
     pub fn of(project: PathBuf) -> Self {
         // In a pane, `FLEET_HOME` is that of the pane's fleet, and of no other.
         let is_own = path_from("FLEET_PROJECT").is_none_or(|own| own == project);
@@ -188,7 +188,7 @@ impl FleetPaths {
         self.identity.admits(&ProjectId::at(&self.project))
     }
 
-    /// Refuses a project that is not. Nothing may be written at its old path.
+    /// Refuses a project that has been moved or deleted. Nothing may be written at its old path.
     pub fn check_in_place(&self) -> Result<()> {
         if self.is_in_place() {
             return Ok(());
@@ -199,7 +199,7 @@ impl FleetPaths {
         ))
     }
 
-    /// The site whose state folder this is.
+    /// The fleet whose state folder this is.
     pub fn read(state: &Path) -> Result<Self> {
         let path = state.join(Self::RECORD);
         let paths = fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
@@ -234,7 +234,7 @@ impl FleetPaths {
         if agent.sandboxed { self.door(agent.stem()).join("in") } else { self.inbox_socket(agent.stem()) }
     }
 
-    /// Records the site in its state folder, for its keeper, its server and `fleet ls`. Returns it as recorded.
+    /// Records these paths in the state folder, for the keeper, the server and `fleet ls`. Returns them as recorded.
     pub fn record(&self) -> Result<Self> {
         files::private_folder(&self.state)?;
         if Self::read(&self.state)

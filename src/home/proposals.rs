@@ -17,7 +17,7 @@ pub const FILE: &str = "proposed-agents.yaml";
 /// The keys under which the list may stand.
 const HEADINGS: [&str; 4] = ["agents", "proposed_agents", "proposals", "proposed"];
 
-/// More than one operator can weigh.
+/// The most agents that the file may propose. An operator could not review more.
 const MOST: usize = 50;
 
 #[derive(Clone, Debug, PartialEq)]

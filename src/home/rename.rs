@@ -70,13 +70,10 @@ pub fn rewrite(
     edit: impl FnOnce(&str) -> Result<String>,
 ) -> Result<Option<FileChange>> {
     let before = text::read(path)?.unwrap_or_default();
-    let mut text = edit(&before)?;
+    let text = edit(&before)?;
     if text == before {
         return Ok(None);
     }
-    if std::fs::read(path).is_ok_and(|bytes| bytes.contains(&b'\r')) {
-        text = text.replace('\n', "\r\n");
-    }
-    let real = path.canonicalize().unwrap_or(path.to_owned());
+    let (real, text) = super::resave::prepare(path, text);
     Ok(Some(FileChange::Write { path: real.strip_prefix(home).unwrap_or(&real).to_owned(), text }))
 }

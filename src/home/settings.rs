@@ -149,7 +149,7 @@ impl Settings {
         }
         let merges = config.repos.values().map(|repo| &repo.merge).chain([&config.merge]);
         for line in merges.filter_map(|merge| merge.test.as_ref()).chain(&config.runner) {
-            // Further on it may be meant, as text to search for. No program has one in its name.
+            // Only the first word is checked: later on, a no-break space may be meant, as text to search for.
             if line
                 .split_ascii_whitespace()
                 .next()

@@ -32,7 +32,7 @@ pub(super) fn recorded(home: &Path, repo: &Repo) -> Option<String> {
 pub(super) fn first_branch(paths: &FleetPaths, repo: &Repo) -> Result<String> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
-    let (path, key, hint) = (paths.home.join(FILE), repo.label().unwrap_or(PROJECT), HINT);
+    let (path, key) = (paths.home.join(FILE), repo.label().unwrap_or(PROJECT));
     let mut known = read(&paths.home)?;
     if let Some(branch) = known.get(key) {
         return Ok(branch.clone());
@@ -41,7 +41,7 @@ pub(super) fn first_branch(paths: &FleetPaths, repo: &Repo) -> Result<String> {
     let head = git::run(&repo.root, ["symbolic-ref", "--quiet", "HEAD"]).unwrap_or_default();
     let branch = head
         .strip_prefix("refs/heads/")
-        .ok_or_else(|| refusal!(format!("no branch is checked out in {}", repo.root.display()), hint))?;
+        .ok_or_else(|| refusal!(format!("no branch is checked out in {}", repo.root.display()), HINT))?;
     // A branch with no commit is often renamed before it gets one.
     if paths.has_home() && changes::commit(&repo.root, "HEAD").is_ok() {
         known.insert(key.to_owned(), branch.to_owned());

@@ -151,7 +151,9 @@ impl Keeper {
         match message {
             ToKeeper::Lock => self.lock = brought(),
             ToKeeper::Adopt(held) => {
-                brought().into_iter().for_each(|pty| self.children.adopt(held.clone(), pty))
+                if let Some(pty) = brought() {
+                    self.children.adopt(held, pty);
+                }
             }
             ToKeeper::Spawn { pane, program, note } => match self.children.spawn(pane, &program, note) {
                 Ok(()) => self.hand_over(|held| held == pane),

@@ -58,7 +58,6 @@ pub fn route(message: &Value, offer: Option<&Offer>) -> Routed {
                 None => Routed::Answer(error(id, ErrorCode::INVALID_PARAMS, "there is no such tool")),
             };
         }
-
         Some(_) => return Routed::Answer(error(id, ErrorCode::METHOD_NOT_FOUND, "method not found")),
         None if message.get("result").or(message.get("error")).is_some() => {
             return Routed::Answer(Value::Null);

@@ -21,7 +21,9 @@ impl Pages {
                 "inputSchema": {"type": "object", "properties": {}}, "annotations": {"readOnlyHint": true},
             }));
         } else if request["method"] == "tools/call" && request["params"]["name"] != TOOL {
-            result.as_object_mut().map(|fields| fields.shift_remove("structuredContent"));
+            if let Some(fields) = result.as_object_mut() {
+                fields.shift_remove("structuredContent");
+            }
             if let Some(text) = result["content"][0]["text"].as_str().filter(|text| text.len() > PAGE) {
                 self.0 = text.to_owned();
                 result["content"][0]["text"] = self.take().into();

@@ -105,7 +105,9 @@ impl Session {
     pub fn answer(&mut self, request: &Value, mut answer: Value) {
         let method = request["method"].as_str().unwrap_or_default();
         if let Some(result) = answer.get_mut("result").filter(|result| result.is_object()) {
-            self.pages.iter_mut().for_each(|pages| pages.fit(request, result));
+            if let Some(pages) = &mut self.pages {
+                pages.fit(request, result);
+            }
             if method == "server/discover" || stands_alone(&meta_of(request)) {
                 result["resultType"] = "complete".into();
                 // Codex shows its model all of a tool's result.
@@ -150,7 +152,9 @@ impl Session {
         let tagged =
             |id: &Value| notification("tools/list_changed", json!({"_meta": {SUBSCRIPTION_KEY: id}}));
         self.outbox.extend(self.subscriptions.iter().map(tagged));
-        self.outbox.extend((!self.is_modern).then_some(notice));
+        if !self.is_modern {
+            self.outbox.push(notice);
+        }
     }
 
     /// Tells a client that has asked for progress that its request is still in hand, after so many `seconds`.
@@ -159,7 +163,9 @@ impl Session {
         let verb = request["params"]["name"].as_str().and_then(|name| crate::app::find(name).ok());
         let message = verb.map_or("Working", |verb| verb.doing);
         let params = json!({"progressToken": token, "progress": seconds, "message": message});
-        self.outbox.extend((!token.is_null()).then(|| notification("progress", params)));
+        if !token.is_null() {
+            self.outbox.push(notification("progress", params));
+        }
     }
 }
 

@@ -111,7 +111,9 @@ impl Ear {
                 read = output.read_until(b'\n', &mut line) => return (read.is_ok() && line.ends_with(b"\n")).then_some(line),
                 _ = &mut self.hung_up => return None,
                 Some(count) = async { Some(self.errors.as_mut()?.read(&mut chunk).await.unwrap_or(0)) } => {
-                    self.errors.take_if(|_| count == 0);
+                    if count == 0 {
+                        self.errors = None;
+                    }
                     self.complaints.extend_from_slice(&chunk[..count]);
                     self.complaints.drain(..self.complaints.len().saturating_sub(ERRORS_KEPT));
                 }

@@ -48,13 +48,16 @@ pub fn open_unlinked(path: &Path) -> io::Result<File> {
     .into())
 }
 
-/// Replaces `path` by rename, making its folder if need be.
+/// Replaces `path` by rename, making its folder if need be. A file that was there keeps its permissions.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let mut builder = tempfile::Builder::new();
     builder.prefix(".").suffix(".tmp").permissions(fs::Permissions::from_mode(0o666));
     let mut file = builder.tempfile_in(folder)?;
+    if let Some(old) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())
@@ -192,4 +195,15 @@ fn other_spelling(folder: &Path, name: &OsStr) -> Option<OsString> {
     let names = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name());
     let alike: Vec<_> = names.filter(|listed| fold(&listed.to_string_lossy()) == fold(typed)).collect();
     alike.first().filter(|_| alike.iter().all(|listed| listed != name)).cloned()
+}
+
+#[cfg(test)]
+#[test]
+fn a_replaced_file_keeps_its_permissions() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("private");
+    replace(&path, b"old").unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+    replace(&path, b"new").unwrap();
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }

@@ -104,12 +104,16 @@ fn pid(number: u32) -> Option<Pid> {
 
 /// Signals one process. That it has already gone is no fault.
 pub fn signal(number: u32, signal: Signal) {
-    let _ = pid(number).map(|pid| process::kill_process(pid, signal));
+    if let Some(pid) = pid(number) {
+        let _ = process::kill_process(pid, signal);
+    }
 }
 
 /// Signals the group that a pane's process leads.
 pub fn signal_group(leader: u32, signal: Signal) {
-    let _ = pid(leader).map(|pid| process::kill_process_group(pid, signal));
+    if let Some(pid) = pid(leader) {
+        let _ = process::kill_process_group(pid, signal);
+    }
 }
 
 /// A child that has ended, if there is one.

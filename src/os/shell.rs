@@ -117,7 +117,9 @@ impl ShellCommand<'_> {
         command.args(["-c", WARDEN]).env_clear().current_dir("/").process_group(0);
         let mut warden = command.stdin(input).stdout(lock).stderr(Stdio::piped()).spawn()?;
         // Until it says that its trap is set, a `kill 0` in the command would end it.
-        let _ = warden.stderr.take().map(|mut ready| ready.read(&mut [0]));
+        if let Some(mut ready) = warden.stderr.take() {
+            let _ = ready.read_exact(&mut [0]);
+        }
         self.leash.attach(held);
         Ok(warden)
     }
@@ -198,7 +200,9 @@ impl Capture {
             if index == 0 {
                 self.stdout.extend(start(STDOUT_KEPT - self.stdout.len()));
             }
-            let _ = self.log.as_mut().map(|log| log.write_all(start(LOG_KEPT.saturating_sub(self.total))));
+            if let Some(log) = &mut self.log {
+                let _ = log.write_all(start(LOG_KEPT.saturating_sub(self.total)));
+            }
             self.total += bytes.len();
             self.end.extend(bytes);
             self.end.drain(..self.end.len().saturating_sub(OUTPUT_KEPT));

@@ -14,7 +14,7 @@ const MOST: usize = 8;
 /// How many results a thread may have waiting.
 const AHEAD: usize = 4;
 
-/// How soon work that failed is tried again. What was in the way, such as a full disk, goes unannounced.
+/// How soon work that failed is tried again. No event tells when the cause, such as a full disk, has gone.
 const RETRY: Duration = Duration::from_secs(5);
 
 /// How many threads can work at once.
@@ -32,7 +32,9 @@ pub fn in_order<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync, mu
         let start = |lane: usize| {
             let (sender, results) = mpsc::sync_channel(AHEAD);
             let run = move || items[lane..].iter().step_by(lanes).all(|item| sender.send(work(item)).is_ok());
-            drop((lanes > 1).then(|| thread::Builder::new().spawn_scoped(scope, run)));
+            if lanes > 1 {
+                let _ = thread::Builder::new().spawn_scoped(scope, run);
+            }
             results
         };
         let lanes: Vec<_> = (0..lanes).map(start).collect();

@@ -59,8 +59,12 @@ impl Watches {
 
     /// The watch of a deleted folder is gone already.
     pub fn remove(&mut self, folder: &Path) {
-        self.native.iter_mut().for_each(|native| _ = native.unwatch(folder));
-        self.polled.iter_mut().for_each(|polled| _ = polled.unwatch(folder));
+        if let Ok(native) = &mut self.native {
+            let _ = native.unwatch(folder);
+        }
+        if let Some(polled) = &mut self.polled {
+            let _ = polled.unwatch(folder);
+        }
     }
 }
 

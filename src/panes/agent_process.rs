@@ -35,9 +35,10 @@ pub struct AgentProcess {
     /// Set where its status line tells its cost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub live_cost: Option<LiveCost>,
-    /// The files that it has edited, and a digest of each lesson or decision that it was shown for one.
+    /// The files that it has edited.
     #[serde(skip)]
     pub edited: BTreeSet<String>,
+    /// A digest of each lesson or decision that it was shown for one of those files.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub recalled: BTreeSet<String>,
     /// Its conversation was compacted, and it has yet to be given its memory again.
@@ -140,11 +141,15 @@ impl AgentProcess {
         self.said.drain(..self.said.len().saturating_sub(KEPT));
     }
 
-    /// Whether it posted this text itself. That is so once, since a reviewer may say the same.
+    /// Whether it posted this text itself. Each posting matches only once, since a reviewer may say the same.
     pub fn take_as_own(&mut self, text: &str) -> bool {
         let lines: Vec<_> = line_digests(text).collect();
-        let is_own = lines.iter().all(|line| self.said.contains(line));
-        self.said.retain(|line| !is_own || !lines.contains(line));
+        // A text with no letters, such as "?", has the same digest as the `&&` in a command.
+        let is_own =
+            text.contains(char::is_alphanumeric) && lines.iter().all(|line| self.said.contains(line));
+        if is_own {
+            self.said.retain(|line| !lines.contains(line));
+        }
         is_own
     }
 
@@ -189,5 +194,16 @@ impl AgentProcess {
             self.source = Some((hook.conversation.clone(), parent));
         }
         own
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_reviewers_question_mark_is_not_the_agents_own_comment() {
+        let mut cli = super::AgentProcess::default();
+        cli.note_command("git push && gh pr comment 1 --body 'Done.'");
+        assert!(!cli.take_as_own("?"));
+        assert!(cli.take_as_own("Done."));
     }
 }

@@ -16,7 +16,7 @@ pub struct Panes {
     panes: BTreeMap<PaneId, Pane>,
     /// Where to look first for an agent's pane. A rename leaves it out of date.
     seats: BTreeMap<Prefix, PaneId>,
-    /// Those that may have input for their programs, unless any may. The loop asks at every turn, among thousands.
+    /// The panes that may have input waiting; `None` means that any may. It spares the loop a scan at every turn.
     touched: Option<BTreeSet<PaneId>>,
     /// The highest id ever given.
     last_id: u32,
@@ -54,7 +54,9 @@ impl Panes {
     }
 
     pub fn get_mut(&mut self, id: PaneId) -> Option<&mut Pane> {
-        self.touched.as_mut().map(|touched| touched.insert(id));
+        if let Some(touched) = &mut self.touched {
+            touched.insert(id);
+        }
         self.panes.get_mut(&id)
     }
 

@@ -138,6 +138,10 @@ impl Pane {
         &self.command
     }
 
+    pub fn set_transient(&mut self, transient: bool) {
+        self.transient = transient;
+    }
+
     pub fn is_transient(&self) -> bool {
         self.transient
     }

@@ -102,8 +102,13 @@ impl Database {
             known.get(&document.path).is_some_and(|(_, digest)| *digest == document.digest)
         };
         let (same, new): (Vec<_>, Vec<_>) = documents.iter().partition(is_known);
-        same.into_iter().for_each(|document| _ = known.remove(&document.path));
-        known.into_values().try_for_each(|(source, _)| forget(&step, source))?;
+        for document in same {
+            known.remove(&document.path);
+        }
+        // Those that are left have changed or gone.
+        for (source, _) in known.into_values() {
+            forget(&step, source)?;
+        }
         for document in new.into_iter().take_while(|_| !stop()) {
             let Some(source) = add_source(&step, &document.path, document.digest)? else { continue };
             if document.is_volume() {
@@ -127,7 +132,11 @@ impl Database {
                 row.get::<_, Option<i64>>(0)
             })
         };
-        source()?.filter(|_| news.is_whole).into_iter().try_for_each(|source| forget(&step, source))?;
+        if news.is_whole
+            && let Some(old) = source()?
+        {
+            forget(&step, old)?;
+        }
         add_source(&step, FORMER, 0)?;
         add(&step, source()?.unwrap_or_default(), &news.passages)?;
         step.execute("DELETE FROM history", [])?;
@@ -197,9 +206,10 @@ fn add(step: &Connection, source: i64, passages: &[Passage]) -> rusqlite::Result
         let (id, mut extras) = (number * KINDS + *kind as i64, String::new());
         let [label, headed, body] = [&passage.label(), heading, text].map(|text| {
             let mut run = String::new();
-            terms(text).iter().for_each(|term| {
-                if term.is_extra { &mut extras } else { &mut run }.extend([&term.text, " "])
-            });
+            for term in terms(text) {
+                let column = if term.is_extra { &mut extras } else { &mut run };
+                column.extend([term.text.as_str(), " "]);
+            }
             run
         });
         keep.execute(params![

@@ -188,7 +188,9 @@ impl Keeper {
                 changed();
             }
             let stored = self.store(&scanner, differs, asked.as_ref().map(|(urge, _)| *urge));
-            asked.map(|(_, reply)| reply.send(stored));
+            if let Some((_, reply)) = asked {
+                let _ = reply.send(stored);
+            }
             let took = if old.is_ready() { began.elapsed() } else { Duration::ZERO };
             drop(old);
             (stale, asked) = gather(changes, &scanner, took.clamp(GATHER, LONGEST_GATHER));
@@ -238,7 +240,9 @@ fn gather(
             Change::Paths(paths) => stale.extend(paths),
             Change::Unknown => stale.extend(scanner.everything()),
             Change::Asked(urge, reply) => {
-                stale.extend(scanner.shelves().into_iter().filter(|_| urge == Urge::Volumes));
+                if urge == Urge::Volumes {
+                    stale.extend(scanner.shelves());
+                }
                 return (stale, Some((urge, reply)));
             }
         }

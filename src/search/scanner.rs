@@ -124,7 +124,9 @@ impl Scanner {
                     self.watcher.remove(old);
                 }
             }
-            wanted.iter().for_each(|folder| _ = self.watcher.add(folder, RecursiveMode::NonRecursive));
+            for folder in &wanted {
+                _ = self.watcher.add(folder, RecursiveMode::NonRecursive);
+            }
             self.lookouts = wanted;
             if nearest(&self.trees) == self.lookouts {
                 return;

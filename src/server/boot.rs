@@ -80,7 +80,9 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     if session.is_unvouched {
         cx.vouch_for_all();
         // Before the session says that this has been done.
-        if let Some(batch) = cx.records.take_batch() { store.submit(batch); }
+        if let Some(batch) = cx.records.take_batch() {
+            store.submit(batch);
+        }
         store.flush();
     }
     let disk = Disk::new(store, saver, &cx, &events);

@@ -88,7 +88,11 @@ impl Calls {
     pub fn resume(&mut self, ticket: Option<u64>, sequel: Sequel, cx: &mut Context) {
         match ticket.and_then(|ticket| self.working.remove(&ticket)) {
             Some(call) => self.advance(call, cx, sequel),
-            None => { if let Err(refusal) = contain(|| sequel(cx)) { cx.fail("work", None, &refusal); } }
+            None => {
+                if let Err(refusal) = contain(|| sequel(cx)) {
+                    cx.fail("work", None, &refusal);
+                }
+            }
         }
     }
 

@@ -98,7 +98,8 @@ impl Client {
             ascii: outer::is_ascii(&|name| hello.env.get(name).cloned()),
             decoder: Decoder::default(),
             decode_at: None,
-            frame: Frame::new(size),
+            // The first draw gives it its size.
+            frame: Frame::new(Size { cols: 1, rows: 1 }),
             painter: Painter::new(ColorDepth::detect(&|name| hello.env.get(name).cloned())),
             pacer: Pacer::default(),
             outgoing: if hello.again { outer::REJOIN } else { outer::ENTER }.to_vec(),
@@ -186,6 +187,21 @@ impl Client {
     /// Hurries the frames that show the effect of a key in `pane`, or else in fleet's own screen.
     pub fn expect_echo(&mut self, pane: Option<PaneId>) {
         self.echo = (pane, if pane.is_some() { ECHOES } else { 1 });
+    }
+
+    /// Draws the cursor's row again, which sends nothing, so that the code and the cells are in the processor's cache
+    /// when the echo comes.
+    pub fn rehearse_echo(&mut self, scene: &Scene, cx: &Context) {
+        let Some(pane) = self.echo.0.and_then(|pane| cx.panes.get(pane)) else { return };
+        if self.stale.is_some() || !self.damage.is_empty() || self.is_leaving() {
+            return;
+        }
+        let (world, row) = (self.world(scene, cx), Damage::of_row(pane.terminal.cursor_position().1));
+        let _ = contain(|| {
+            self.ui.draw_rows(pane.id, &row, &world, &mut self.frame);
+            self.painter.paint(&mut self.frame, &mut self.outgoing);
+            Ok(())
+        });
     }
 
     pub fn awaits_echo(&self, pane: PaneId) -> bool {

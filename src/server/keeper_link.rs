@@ -85,6 +85,8 @@ fn listen(socket: UnixStream, mut incoming: Incoming, events: Events, child: Opt
             events.send(Event::Keeper(message, fd));
         }
         events.send(Event::KeeperGone);
-        if let Some(mut child) = child { let _ = child.wait(); }
+        if let Some(mut child) = child {
+            let _ = child.wait();
+        }
     });
 }

@@ -68,8 +68,9 @@ fn restore(
 ) -> Pane {
     // The session may have been saved before a rename.
     if let Some(old) = record.agent.clone().filter(|old| cx.records.roster.get(old).is_none())
-        && let Some(new) = cx.records.successor(&old) {
-            (record.agent, record.name) = (Some(new.clone()), new.as_str().to_owned());
+        && let Some(new) = cx.records.successor(&old)
+    {
+        (record.agent, record.name) = (Some(new.clone()), new.as_str().to_owned());
     }
     record.folder = cx.paths.follow(&record.folder).unwrap_or(record.folder);
     // An agent whose home is gone leaves a plain pane.

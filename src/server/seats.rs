@@ -37,10 +37,11 @@ impl Server {
             hello.focus.as_ref().map(|name| self.cx.panes.find(name)).transpose()?.map(|pane| pane.id);
         let again = hello.again;
         self.scene.refresh(&mut self.cx);
-        Scene::find_harnesses(&mut self.cx);
         let client = self.clients.attach(connection, hello, fd, self.cx.now)?;
         client.repaint(self.scene.prefs.colors);
-        if let Some(pane) = focus { client.ui.focus(pane); }
+        if let Some(pane) = focus {
+            client.ui.focus(pane);
+        }
         let away = self.scene.prefs.away;
         let left = client
             .hello
@@ -57,8 +58,11 @@ impl Server {
         if !again {
             // The first frame does not wait for the fleet to settle.
             self.arrange();
-            if let Some(client) = self.clients.get_mut(connection) { client.paint(&self.scene, &self.cx, Instant::now()); }
+            if let Some(client) = self.clients.get_mut(connection) {
+                client.paint(&self.scene, &self.cx, Instant::now());
+            }
         }
+        Scene::find_harnesses(&mut self.cx);
         Ok(())
     }
 
@@ -125,6 +129,9 @@ impl Server {
         if let Some(pane) = focused.and_then(|pane| self.cx.panes.get_mut(pane)) {
             self.terminals.ptys.write_now(pane);
         }
+        if let Some(client) = self.clients.get_mut(connection).filter(|_| self.vigil.is_some()) {
+            client.rehearse_echo(&self.scene, &self.cx);
+        }
     }
 
     pub(super) fn recolor_panes(&mut self) {
@@ -160,12 +167,16 @@ impl Server {
                 }
                 Intent::Type { .. } | Intent::Report { .. } if client.hello.read_only => {}
                 Intent::Report { pane, bytes } => {
-                    if let Some(pane) = cx.panes.get_mut(pane) { pane.report(&bytes); }
+                    if let Some(pane) = cx.panes.get_mut(pane) {
+                        pane.report(&bytes);
+                    }
                     tasks::forward_keys(cx, pane);
                 }
                 Intent::Type { pane, bytes } => {
                     client.expect_echo(Some(pane));
-                    if let Some(pane) = cx.panes.get_mut(pane) { pane.type_in(&bytes, cx.now); }
+                    if let Some(pane) = cx.panes.get_mut(pane) {
+                        pane.type_in(&bytes, cx.now);
+                    }
                     tasks::forward_keys(cx, pane);
                     if clients.typed(pane, connection) {
                         self.terminals.fit(cx, clients);
@@ -190,7 +201,9 @@ impl Server {
         self.terminals.fit(&mut self.cx, &mut self.clients);
         let watchers = self.clients.iter().filter(|client| client.watched && client.hello.is_at_desk());
         for pane in watchers.filter_map(|client| client.ui.focused()) {
-            if let Some(cli) = self.cx.panes.get_mut(pane).and_then(|pane| pane.cli.as_mut()) { cli.condition.unseen = false; }
+            if let Some(cli) = self.cx.panes.get_mut(pane).and_then(|pane| pane.cli.as_mut()) {
+                cli.condition.unseen = false;
+            }
         }
         self.disk.touch_session(Instant::now());
         // A resize has made the frames stale again, and they must be arranged before they are drawn.

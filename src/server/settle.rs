@@ -92,7 +92,9 @@ impl Server {
                 tasks::forward_keys(cx, pane);
                 self.unsettled |= terminals.output(pane, &bytes, cx, clients, scene);
                 // The pane on the node has answered the program's queries already.
-                if let Some(pane) = cx.panes.get_mut(pane) { pane.take_input(); }
+                if let Some(pane) = cx.panes.get_mut(pane) {
+                    pane.take_input();
+                }
                 return;
             }
             Effect::Await(future) => {

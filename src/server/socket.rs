@@ -151,7 +151,9 @@ async fn read(
     let turns = Arc::new(Semaphore::new(READ_AHEAD));
     while stream.async_io(Interest::READABLE, || incoming.fill(stream)).await? {
         while let Some(mut request) = incoming.take_with(Request::parse) {
-            if let Ok(request) = &mut request { request.identity.door.clone_from(&door); }
+            if let Ok(request) = &mut request {
+                request.identity.door.clone_from(&door);
+            }
             let turn = turns.clone().acquire_owned().await.ok();
             events.send(Event::Request(id, Box::new(request), incoming.take_fd(), turn));
         }

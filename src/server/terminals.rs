@@ -196,7 +196,9 @@ impl Terminals {
                 }
             }
         }
-        if !has_status { return false; }
+        if !has_status {
+            return false;
+        }
         self.chores.save_soon(id, now);
         launch::recognise(cx, id) | launch::read_state(cx, id)
     }
@@ -227,7 +229,9 @@ impl Terminals {
         saver: &Saver,
     ) -> bool {
         for id in self.chores.overdue_syncs(now) {
-            if let Some(pane) = cx.panes.get_mut(id) { pane.terminal.end_synchronizing(); }
+            if let Some(pane) = cx.panes.get_mut(id) {
+                pane.terminal.end_synchronizing();
+            }
         }
         let saved = self.chores.due_saves(now);
         saved.iter().filter_map(|id| cx.panes.get(*id)).for_each(|pane| saver.save_screen(pane));

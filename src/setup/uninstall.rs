@@ -119,8 +119,10 @@ impl Outcome {
             self.keep(&path, why);
             held.push(path);
         }
-        // It says whose home that was.
-        held.extend((held.len() > checkouts).then(|| paths.state.join(FleetPaths::RECORD)));
+        if held.len() > checkouts {
+            // The record says which project the kept copies belong to.
+            held.push(paths.state.join(FleetPaths::RECORD));
+        }
         self.remove_around(&paths.state, &held);
         for socket in [&paths.socket, &paths.ssh_agent()] {
             self.remove(socket);

@@ -20,8 +20,8 @@ const BUSY: Duration = Duration::from_secs(5);
 const REST: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(30);
 
-/// A busy fleet moves and files mail faster than a commit can look at it. So the writer is held for a second try, and with
-/// more changes than this for the first.
+/// A busy fleet moves and files mail faster than a commit can read it, so writes are paused for each retry. With more
+/// uncommitted changes than this, they are paused for the first try too.
 const FLOOD: usize = 1000;
 
 /// Lies in the state folder while a commit is under way, so that the next server knows whose locks it finds.

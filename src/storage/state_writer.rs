@@ -33,13 +33,17 @@ impl StateWriter {
                     due.push(job);
                 }
                 let mut outcome = Ok(());
-                // Lines that could not be added are let go, or they would pile up.
-                due.retain(|Job { path, whole, write }| {
-                    let failure = write(path).err();
-                    failure.map(|error| outcome = Err(files::refusal("write", path, &error))).is_some()
-                        && *whole
-                });
-                if std::mem::replace(&mut failing, outcome.is_err()) != failing {
+                for job in std::mem::take(&mut due) {
+                    if let Err(error) = (job.write)(&job.path) {
+                        outcome = Err(files::refusal("write", &job.path, &error));
+                        // Lines that could not be added are let go, or they would pile up.
+                        if job.whole {
+                            due.push(job);
+                        }
+                    }
+                }
+                if failing != outcome.is_err() {
+                    failing = outcome.is_err();
                     report(outcome);
                 }
             }

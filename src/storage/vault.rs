@@ -59,11 +59,10 @@ impl Vault {
 
     /// Each text, by its marker.
     pub fn texts(&self) -> HashMap<String, String> {
-        let read = self.files.iter().filter_map(|file| fs::read_to_string(file).ok());
-        read.flat_map(|text| {
-            text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect::<Vec<_>>()
-        })
-        .collect()
+        // As bytes, so that a line which a crash tore within a character spoils no other.
+        let read: Vec<Vec<u8>> = self.files.iter().filter_map(|file| fs::read(file).ok()).collect();
+        let lines = read.iter().flat_map(|bytes| bytes.split(|&byte| byte == b'\n'));
+        lines.filter_map(|line| serde_json::from_slice::<(String, String)>(line).ok()).collect()
     }
 
     /// `line` with a marker for each text that holds a secret. The same text always gets the same marker.

@@ -80,7 +80,8 @@ impl Branch {
 
     /// The remote's address, less any password.
     pub fn shown(&self) -> String {
-        match self.remote.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.split_once('@')?))) {
+        match self.remote.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?)))
+        {
             Some((scheme, (user, host))) if user.contains(':') || scheme.starts_with("http") => {
                 format!("{scheme}://{host}")
             }
@@ -123,7 +124,7 @@ impl Branch {
         self.repo.refname_to_id(&name).map(Some).map_err(failure)
     }
 
-    /// It is never forced.
+    /// Pushes without force, so it fails if somebody else has pushed first.
     pub fn push(&self, commit: Oid) -> Result<()> {
         self.reach("push to", &["push", "--quiet"], &format!("{commit}:refs/heads/{NAME}")).map(drop)
     }
@@ -232,5 +233,37 @@ impl Branch {
             )
         };
         tip.filter(|_| changes.is_empty()).map_or_else(make, Ok).map_err(failure)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_branch_whose_files_are_over_4_gb_in_all_is_refused() {
+        const SIZE: u64 = 1 << 20;
+        let folder = tempfile::tempdir().unwrap();
+        let branch = Branch {
+            repo: Repository::init_bare(folder.path()).unwrap(),
+            remote: "origin".to_owned(),
+            env: BTreeMap::new(),
+            person: "Ann".to_owned(),
+            email: "ann@example.com".to_owned(),
+        };
+        let (repo, author) = (&branch.repo, Signature::now(&branch.person, &branch.email).unwrap());
+        // One blob under many names counts once for each.
+        let blob = repo.blob(&vec![0; SIZE as usize]).unwrap();
+        let list = |copies: u64| {
+            let mut files = repo.treebuilder(None).unwrap();
+            files.insert(FORMAT.0, repo.blob(FORMAT.1.as_bytes()).unwrap(), 0o100_644).unwrap();
+            for number in 0..copies {
+                files.insert(format!("{number}.md"), blob, 0o100_644).unwrap();
+            }
+            let tree = repo.find_tree(files.write().unwrap()).unwrap();
+            branch.list(Some(repo.commit(None, &author, &author, "Fill", &tree, &[]).unwrap()))
+        };
+        assert!(list(MOST_BYTES / SIZE - 1).is_ok());
+        assert!(list(MOST_BYTES / SIZE + 1).unwrap_err().message.contains("over 4 GB"));
     }
 }

@@ -100,12 +100,14 @@ impl Local {
             .map(|text| Memory::parse(&text)))
     }
 
-    /// What this home shares. Where it has no say on a text, it gives `base`'s.
+    /// What this home shares. A text that it cannot speak for, such as one in conflict, is taken from `base`.
     pub(super) fn share(&self, base: &Texts) -> Result<Texts> {
         let (home, apart) = (&self.paths.home, conflicts(&self.paths.home));
-        // A home that has gone has deleted nothing.
+        // A document does not count as deleted if it has become a link, or the whole home is missing.
         let has_no_say = |path: &String| match Item::of(path) {
-            Some(Item::Document | Item::Issue) => apart.contains(path) || !self.paths.has_home(),
+            Some(Item::Document | Item::Issue) => {
+                apart.contains(path) || !self.paths.has_home() || home.join(path).is_symlink()
+            }
             _ => true,
         };
         let mut own: Texts = base

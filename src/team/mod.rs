@@ -92,7 +92,9 @@ pub fn exchange(local: &Local, named: Option<&str>, dry_run: bool) -> Result<Exc
         let (own, merged) = (exchange.own.clone(), exchange.merged.clone());
         standing.pending = Some(Pending { commit: commit.to_string(), own, merged });
         standing.store(&local.paths)?;
-        if let Some(Err(refusal)) = (Some(commit) != tip).then(|| branch.push(commit)) {
+        if Some(commit) != tip
+            && let Err(refusal) = branch.push(commit)
+        {
             let before = std::mem::replace(&mut tip, branch.fetch()?);
             if before == tip || tries == TRIES {
                 return Err(refusal);

@@ -62,7 +62,9 @@ pub(super) fn exchange(
     let mut cursor = before.clone();
     let (volumes, threads) = new_mail(local, &mut cursor, &branch.person)?;
     outgoing.extend(volumes.into_iter().map(|(name, text)| (format!("{MAIL}{writer}/{name}"), Some(text))));
-    outgoing.extend((cursor != before).then(|| (cursor_path, Some(format!("{:#}\n", json!(cursor))))));
+    if cursor != before {
+        outgoing.insert(cursor_path, Some(format!("{:#}\n", json!(cursor))));
+    }
     report.sent.extend((threads > 0).then(|| counted(threads, "closed thread")));
 
     let mut merges = 0;
@@ -71,7 +73,9 @@ pub(super) fn exchange(
         let known = read(&path)?.unwrap_or_default();
         let new: Vec<_> = text.split_inclusive('\n').filter(|line| !known.contains(line)).collect();
         merges += new.len();
-        outgoing.extend((!new.is_empty()).then(|| (path, Some(known.clone() + &new.concat()))));
+        if !new.is_empty() {
+            outgoing.insert(path, Some(known + &new.concat()));
+        }
     }
     report.sent.extend((merges > 0).then(|| format!("the commits of {}", counted(merges, "hand-in"))));
 

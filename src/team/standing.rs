@@ -61,7 +61,7 @@ impl Standing {
     pub(super) fn follow(&mut self, local: &Local, holds: impl Fn(&str) -> bool) -> Result<()> {
         let pending = self.pending.take().filter(|pending| holds(&pending.commit));
         let Some(Pending { commit, own, merged }) = pending else {
-            // What a rewritten branch lacks was deleted by nobody.
+            // If the branch was rewritten, the texts that it lacks must not count as deleted.
             if self.tip.take_if(|tip| !holds(tip)).is_some() {
                 self.base.clear();
             }

@@ -63,7 +63,9 @@ pub fn strip(canvas: &mut Canvas, mut area: Rect, tabs: &[Tab]) {
         let mut line = tab.line.clone();
         if tab.is_current && tabs.len() > 1 {
             line = line.bg(canvas.look.theme.selection).bold();
-            line.spans.iter_mut().take(1).for_each(|space| *space = "▌".fg(canvas.look.theme.accent));
+            if let Some(space) = line.spans.first_mut() {
+                *space = "▌".fg(canvas.look.theme.accent);
+            }
         }
         let taken = canvas.push(&mut area, line);
         canvas.on_click(taken, tab.hit);
@@ -107,7 +109,7 @@ pub fn top(canvas: &mut Canvas, geometry: &Geometry, view: &View, read_only: boo
     let room = if tabs.is_empty() { area.width } else { (area.width / 2).max(7).min(area.width) };
     let taken = canvas.line(Rect { width: room, ..area }, &name);
     canvas.on_click(taken, Hit::Do(Action::Fleets));
-    super::widgets::cut_left(&mut area, taken.width);
+    cut_left(&mut area, taken.width);
     strip(canvas, area, &tabs);
 }
 

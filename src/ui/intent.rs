@@ -11,7 +11,7 @@ pub enum Intent {
         pane: PaneId,
         bytes: Vec<u8>,
     },
-    /// Input that shows no will to type: focus events and mouse motion.
+    /// Input that does not count as typing: focus events and mouse motion.
     Report {
         pane: PaneId,
         bytes: Vec<u8>,
@@ -27,7 +27,6 @@ pub enum Intent {
     /// Set this key of the person's `config.yaml`.
     Remember(&'static str, String),
     Detach,
-
     /// Attach to the fleet of this project instead.
     Switch(PathBuf),
     Demo,

@@ -15,7 +15,7 @@ use crate::term::input::{Input, Key, encode_key, encode_paste};
 
 /// The pause after the prefix at which the sheet of keys opens. Those who know their key never see it.
 const SHEET_DELAY: Span = Span(Duration::from_millis(400));
-/// For how long after a key in a dialog an Esc is taken to be one too many.
+/// For this long after a key in a dialog, an Esc is taken as a slip and is not sent to an agent.
 const SPARE_ESCAPE: Span = Span::seconds(1);
 /// The most that is pasted into one of fleet's own fields, which is what a message may hold.
 const LONGEST_PASTE: usize = crate::domain::bus::Message::BODY_LIMIT;
@@ -133,9 +133,12 @@ impl Ui {
         }
     }
 
-    /// An action given from outside any dialog, which replaces those that hold nothing of the person's.
+    /// Runs an action from outside any dialog. Open dialogs close first, unless they hold a draft.
     pub(super) fn command(&mut self, action: Action, world: &World) {
         if !matches!(action, Action::Paste | Action::Redraw | Action::SendPrefix) {
+            if self.dialogs.iter().any(|open| open.dialog.is_trying_theme()) {
+                self.worn = None;
+            }
             self.dialogs.retain(|open| open.dialog.has_draft());
         }
         self.take(Step::Do(action), None, world);
@@ -169,7 +172,9 @@ impl Ui {
         } else if let Some(browser) = &mut self.browser {
             let nav = if browser.type_key(key, world) { None } else { keys.list.get(key) };
             self.touch();
-            nav.into_iter().for_each(|nav| self.nav(nav, world));
+            if let Some(nav) = nav {
+                self.nav(nav, world);
+            }
         } else if let Some(pane) = self.focused_pane(world) {
             match self.copying.get_mut(&pane.id).map(|copy| copy.key(key, keys, &pane.terminal)) {
                 Some(outcome) => self.conclude(pane.id, outcome, world),
@@ -221,7 +226,9 @@ impl Ui {
                 self.browse(panel, world);
             }
             (Some(browser), _) => {
-                browser.nav(nav, page, look).into_iter().for_each(|step| self.take(step, None, world))
+                if let Some(step) = browser.nav(nav, page, look) {
+                    self.take(step, None, world);
+                }
             }
             (None, Nav::Open) => self.begin(self.welcome.min(welcome::choices(world).len() - 1), world),
             (None, Nav::Back) => self.intents.push(Intent::Detach),
@@ -274,7 +281,11 @@ impl Ui {
             _ if bytes.len() > LONGEST_PASTE => {
                 return self.say("That is too long to paste here", true, world);
             }
-            (Some(open), ..) => open.dialog.editor().into_iter().for_each(|editor| editor.insert(&text())),
+            (Some(open), ..) => {
+                if let Some(editor) = open.dialog.editor() {
+                    editor.insert(&text());
+                }
+            }
             (_, Some(browser), _) => browser.paste(&text()),
             (.., Some((pane, copy))) => copy.paste(&text(), &pane.terminal),
         }
@@ -309,7 +320,9 @@ impl Ui {
         for pane in std::iter::once(pane).chain(others.filter(|other| other.id != pane.id && is_plain(other)))
         {
             let bytes = encode(pane.terminal.modes());
-            self.intents.extend((!bytes.is_empty()).then_some(Intent::Type { pane: pane.id, bytes }));
+            if !bytes.is_empty() {
+                self.intents.push(Intent::Type { pane: pane.id, bytes });
+            }
         }
     }
 
@@ -327,11 +340,9 @@ impl Ui {
             {
                 self.conclude(pane.id, outcome, world);
                 for key in typed {
-                    let outcome = self
-                        .copying
-                        .get_mut(&pane.id)
-                        .map(|copy| copy.key(key, &world.prefs.keys, &pane.terminal));
-                    outcome.into_iter().for_each(|outcome| self.conclude(pane.id, outcome, world));
+                    let Some(copy) = self.copying.get_mut(&pane.id) else { break };
+                    let outcome = copy.key(key, &world.prefs.keys, &pane.terminal);
+                    self.conclude(pane.id, outcome, world);
                 }
             }
         }

@@ -32,7 +32,10 @@ impl<T: Send + 'static> Later<T> {
         let slot = Arc::downgrade(&later.0);
         (world.workers)(Box::new(move || {
             let value = (slot.strong_count() > 0).then(|| job(&|| slot.strong_count() > 0));
-            slot.upgrade().and_then(|slot| slot.lock().map(|mut slot| *slot = value).ok());
+            let Some(slot) = slot.upgrade() else { return };
+            if let Ok(mut place) = slot.lock() {
+                *place = value;
+            }
         }));
         later
     }

@@ -58,8 +58,7 @@ pub use self::world::World;
 const NOTICE: Span = Span::seconds(3);
 const FAILURE: Span = Span::seconds(8);
 /// The longest that keys are kept back for a pane that is being opened.
-const HOLD: Span = Span(Duration::from_secs(5));
-
+const HOLD: Span = Span::seconds(5);
 /// How long after a key the person is taken to have stopped typing.
 const PAUSE: Span = Span::seconds(1);
 
@@ -111,7 +110,7 @@ pub struct Ui {
     /// The window in all of whose plain panes the person types at once.
     synchronized: Option<String>,
     rung: Vec<PaneId>,
-    /// A theme being tried in place of the configured one.
+    /// A theme that is being tried, or that was chosen and is not in the config yet.
     worn: Option<Box<Theme>>,
     /// What was typed since a new pane was asked for, which is meant for that pane; and when to give up.
     held: Option<(Vec<Input>, Timestamp)>,
@@ -129,8 +128,17 @@ pub struct Ui {
 
 impl Ui {
     pub fn new(view: View, hud: bool, read_only: bool) -> Self {
-        let (size, dirty, stale, fresh, is_watched) = (Size { cols: 80, rows: 24 }, true, true, true, true);
-        Self { view, hud, read_only, size, dirty, stale, fresh, is_watched, ..Self::default() }
+        Self {
+            view,
+            hud,
+            read_only,
+            size: Size { cols: 80, rows: 24 },
+            dirty: true,
+            stale: true,
+            fresh: true,
+            is_watched: true,
+            ..Self::default()
+        }
     }
 
     pub fn view(&self) -> View {
@@ -189,7 +197,9 @@ impl Ui {
     /// Marks a pane that rang its bell, until it has the focus. Says whether that changes the screen.
     pub fn ring(&mut self, pane: PaneId) -> bool {
         let is_news = self.view.focused() != Some(pane) && !self.rung.contains(&pane);
-        self.rung.extend(is_news.then_some(pane));
+        if is_news {
+            self.rung.push(pane);
+        }
         is_news
     }
 
@@ -207,7 +217,9 @@ impl Ui {
     /// Shows what happened since the person `left`, if anything did.
     pub fn sum_up(&mut self, left: Timestamp, world: &World) -> Vec<Intent> {
         self.left_at = Some(left);
-        dialogs::away(left, world).into_iter().for_each(|step| self.take(step, None, world));
+        if let Some(step) = dialogs::away(left, world) {
+            self.take(step, None, world);
+        }
         Vec::new()
     }
 
@@ -266,11 +278,9 @@ impl Ui {
         let seen = if self.is_watched { self.view.seen.replace(world.timeline.seq()) } else { None };
         let Some(left) = seen.and_then(|seen| dialogs::unseen_since(world, seen)) else { return };
         self.left_at = Some(left);
-        let offer = || {
-            Step::Say(format!("{} shows what happened while you were away", world.prefs.chord(Action::Recap)))
-        };
         if !self.fresh {
-            self.take(offer(), None, world);
+            let key = world.prefs.chord(Action::Recap);
+            self.take(Step::Say(format!("{key} shows what happened while you were away")), None, world);
         }
     }
 
@@ -282,6 +292,11 @@ impl Ui {
         }
         self.view.reconcile(world.windows, &self.neighbours);
         self.view.prefer(world.prefs.layout);
+        // Once the config names the chosen theme, later edits to the config must show.
+        let configured = world.prefs.theme_for(world.host_colors);
+        if self.worn.as_ref().is_some_and(|worn| worn.name == configured.name) {
+            self.worn = None;
+        }
         self.neighbours =
             self.view.window(world.windows).map(|window| window.panes().to_vec()).unwrap_or_default();
         self.geometry = match self.is_phone {
@@ -330,7 +345,9 @@ impl Ui {
         for (pane, gained) in [(before, false), (focused, true)].into_iter().filter(|_| before != focused) {
             let Some(pane) = pane.and_then(|pane| world.panes.get(pane)) else { continue };
             let bytes = encode_focus(gained, pane.terminal.modes());
-            self.intents.extend((!bytes.is_empty()).then_some(Intent::Report { pane: pane.id, bytes }));
+            if !bytes.is_empty() {
+                self.intents.push(Intent::Report { pane: pane.id, bytes });
+            }
         }
     }
 
@@ -338,7 +355,9 @@ impl Ui {
     fn with_dialog(&mut self, id: u32, world: &World, act: impl FnOnce(&mut Open, Look) -> Vec<Step>) {
         let look = Look::new(world, self.worn.as_deref(), &self.rung, &self.view);
         let steps = self.dialogs.iter_mut().find(|open| open.id == id).map(|open| act(open, look));
-        steps.into_iter().flatten().for_each(|step| self.take(step, Some(id), world));
+        for step in steps.unwrap_or_default() {
+            self.take(step, Some(id), world);
+        }
         self.touch();
     }
 
@@ -375,10 +394,9 @@ impl Ui {
             ReadOnly::Changes if self.read_only => return self.deliver(tag, Err(keys::read_only()), world),
             _ => {}
         }
-        self.dialogs
-            .iter_mut()
-            .filter(|open| Some(open.id) == tag.dialog)
-            .for_each(|open| open.is_waiting = true);
+        if let Some(open) = self.dialogs.iter_mut().find(|open| Some(open.id) == tag.dialog) {
+            open.is_waiting = true;
+        }
         if call.follow && tag.dialog.is_none() && !self.is_phone {
             self.held = Some((Vec::new(), HOLD.after(world.now)));
         }
@@ -402,19 +420,24 @@ impl Ui {
             }),
             (None, Err(why)) => {
                 // Keys that were meant for a pane that never opened must not reach another.
-                self.held.take_if(|_| tag.follow);
+                if tag.follow {
+                    self.held = None;
+                }
                 self.say(format!("{why}; {}", why.hint), true, world);
             }
             (None, Ok(value)) => {
-                let verb = tag.shown.and_then(|verb| crate::app::find(verb).ok());
-                verb.into_iter().for_each(|verb| self.take(dialogs::show_result(verb, &value), None, world));
+                if let Some(verb) = tag.shown.and_then(|verb| crate::app::find(verb).ok()) {
+                    self.take(dialogs::show_result(verb, &value), None, world);
+                }
             }
         }
         if let Some((typed, _)) = self.held.take_if(|_| tag.follow) {
             self.settle(world);
             // An agent CLI may open with a dialog, which a stray Enter would answer.
             if self.expected.is_none() && self.focused_pane(world).is_some_and(|pane| pane.agent.is_none()) {
-                typed.into_iter().for_each(|input| self.route(input, world));
+                for input in typed {
+                    self.route(input, world);
+                }
             }
         }
     }

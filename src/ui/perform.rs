@@ -41,7 +41,9 @@ impl Ui {
             Some(pane) => self.on_pane(action, pane, world),
             None => self.on_fleet(action, world),
         };
-        step.into_iter().for_each(|step| self.take(step, None, world));
+        if let Some(step) = step {
+            self.take(step, None, world);
+        }
     }
 
     /// The actions that need no pane.
@@ -77,7 +79,7 @@ impl Ui {
                 self.take(map::survey(), None, world);
                 Step::open(MapView::default())
             }
-            Switch => dialogs::switcher(look, self.view.focused()),
+            Switch => dialogs::switcher(look),
             Fleets => dialogs::fleets(),
             Palette => dialogs::palette(look),
             Help => dialogs::help(),
@@ -319,7 +321,9 @@ impl Ui {
         let stage = self.geometry.stage;
         if self.view.layout != Layout::Main {
             let moved = self.geometry.splits.as_ref().and_then(|splits| divider.moved(splits, to));
-            moved.into_iter().for_each(|splits| self.divide(Some(splits), world));
+            if let Some(splits) = moved {
+                self.divide(splits, world);
+            }
         } else if divider.is_root() {
             self.view.main_share =
                 Some(f64::from(to.saturating_sub(stage.x)) / f64::from(stage.width.max(1)));
@@ -327,9 +331,13 @@ impl Ui {
         }
     }
 
-    fn divide(&mut self, splits: Option<Splits>, world: &World) {
+    fn divide(&mut self, splits: Splits, world: &World) {
         if let Some(window) = self.view.window(world.windows) {
-            self.call(Call::of(layout::DivideWindow { name: window.name.clone(), splits }), None, world);
+            self.call(
+                Call::of(layout::DivideWindow { name: window.name.clone(), splits: Some(splits) }),
+                None,
+                world,
+            );
         }
     }
 }

@@ -203,7 +203,13 @@ fn mark(
     for (start, end) in copy.matches(line, reader) {
         let first = if start.line == line { start.col } else { 0 };
         let after = if end.line == line { end.col + 1 } else { u16::MAX };
-        paint(first..after, if start == copy.cursor { theme.success } else { theme.warning }, Modifier::UNDERLINED);
+        paint(
+            first..after,
+            if start == copy.cursor { theme.success } else { theme.warning },
+            Modifier::UNDERLINED,
+        );
     }
-    if let Some(selection) = selection { paint(selection.cols(line), theme.accent, Modifier::empty()); }
+    if let Some(selection) = selection {
+        paint(selection.cols(line), theme.accent, Modifier::empty());
+    }
 }

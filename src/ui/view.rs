@@ -31,7 +31,6 @@ pub struct View {
 impl View {
     pub fn set_layout(&mut self, layout: Layout) {
         (self.layout, self.has_chosen) = (layout, true);
-
         self.main = self.focused();
         self.zoomed.clear();
     }
@@ -89,7 +88,9 @@ impl View {
             let near = neighbours.iter().find_map(|pane| windows.window_of(*pane));
             let heir =
                 near.and_then(|window| self.entry(window)).or(self.focused()).or(windows.panes().next());
-            heir.into_iter().for_each(|pane| self.step_to(pane));
+            if let Some(pane) = heir {
+                self.step_to(pane);
+            }
         }
         // As in tmux, going to another pane of a window ends its zoom.
         let (focused, shown) = (self.focused(), self.window(windows).map_or(&[][..], Window::panes));

@@ -36,14 +36,13 @@ pub struct World<'a> {
     pub bus: &'a Bus,
     pub claims: &'a Claims,
     pub resources: &'a Terms,
-
     pub tasks: &'a Tasks,
     pub witness: &'a Witness,
     pub nodes: &'a BTreeMap<NodeName, NodeSettings>,
     pub hand_ins: &'a HandIns,
     pub usage: &'a Usage,
     pub budget: Budget,
-    /// Each feature shows of its own what it chooses to.
+    /// Each feature's own state, as far as that feature makes it public.
     pub state: &'a States,
     /// The oldest first.
     pub needs: &'a [Need],

@@ -17,7 +17,7 @@ use crate::os::{duplex, files, lock, process};
 /// How long a fleet that is alive may take to answer: a start replays the whole journal.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// How often a request is sent before it is taken for the cause of the server's ending.
+/// How often a request is sent before giving up, since it may be what ends the server.
 const ATTEMPTS: usize = 8;
 
 /// Waits until `attempt` gives something, or `patience` runs out. There is no event for another process's start.
@@ -70,7 +70,10 @@ impl Link {
                 (true, _) => Ok(None),
                 (false, Some(halt)) if started => Err(halt.reason),
                 (false, None) if started => Err(see_log(paths, "the fleet did not start")),
-                (false, _) if may_start => start_keeper(paths).map(|ours| started = ours).map(|()| None),
+                (false, _) if may_start => {
+                    started = start_keeper(paths)?;
+                    Ok(None)
+                }
                 (false, _) => Err(refusal!(
                     format!("no fleet is running in {}", paths.project.display()),
                     "start it with `fleet` or `fleet start`; `fleet ls` lists those that run"

@@ -73,7 +73,7 @@ pub struct Order {
     pub agent: String,
     /// The operator's checkout.
     pub repo: PathBuf,
-    /// Where the project is in it; mostly nowhere deeper.
+    /// The path from there to the project. Empty if the project is at the top.
     pub inside: PathBuf,
     /// The same for every run of a task.
     pub branch: String,
@@ -146,7 +146,7 @@ pub enum FromNode {
     /// The same for a commit of what a job's run has left uncommitted.
     Loose {
         run: RunId,
-        tip: Tip,
+        tip: Result<Tip>,
     },
     Checked {
         run: RunId,
@@ -176,7 +176,7 @@ pub enum Event {
         #[serde(default)]
         spent: Option<Spend>,
     },
-    /// So far. Only a job's run says so, as its end may never be heard.
+    /// What it has spent so far. Only a job's run says so, as its end may never be heard.
     Spent(Spend),
     /// The runner was never started.
     Failed(Refusal),

@@ -199,6 +199,19 @@ fn what_is_shared_is_allowed_and_what_is_protected_is_not() {
 }
 
 #[test]
+fn a_subagents_worktree_is_open_to_agents_but_one_that_the_operator_named_is_not() {
+    let rig = staffed();
+    let api = Cli::of(&rig, "api");
+    let write_in = |name: &str| {
+        let tree = format!(".claude/worktrees/{name}");
+        rig.git(&["worktree", "add", "-q", tree.as_str()]);
+        api.write(rig.project().join(tree).join("src/api/new.rs"), "")
+    };
+    assert_eq!(write_in("agent-a0123456789abcdef"), "");
+    assert!(write_in("agent-dashboard").contains("not yours"));
+}
+
+#[test]
 fn a_forbidden_line_is_denied_with_its_reason_but_an_old_one_is_not() {
     let rig = staffed();
     let api = Cli::of(&rig, "api");

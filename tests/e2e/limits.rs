@@ -141,3 +141,9 @@ fn an_agent_in_a_loop_is_refused_and_the_others_are_not() {
         rig.wait_need("web has made more than 50 calls");
     });
 }
+
+#[test]
+fn a_verb_whose_arguments_are_shared_with_another_refuses_a_misspelt_one_too() {
+    let rig = Rig::started();
+    assert!(rig.refused(&["call", "git_diff", r#"{"stagde": true}"#]).contains("unknown field `stagde`"));
+}

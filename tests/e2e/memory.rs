@@ -121,6 +121,17 @@ fn a_resumed_conversation_is_shown_the_lines_of_its_notes_that_have_gone_stale()
 }
 
 #[test]
+fn a_manual_changes_step_keeps_its_news_until_it_is_asked_for() {
+    let rig = shop();
+    rig.write(".fleet/wake/ladder.yaml", "- {id: changes, kind: changes, manual: true}");
+    let _api = Worker::spawn(&rig, "api");
+    commit(&rig, "api/util/dates.py", "DAY = 1\nWEEK = 7\n", "Add the week");
+    climb(&rig, "api");
+    let given = rig.call_as("api", "wake_next", json!({"step": "changes"}));
+    assert_holds(given["text"].as_str().unwrap(), &["Add the week"]);
+}
+
+#[test]
 fn changes_count_from_what_was_last_shown_and_leave_out_its_own() {
     let rig = shop();
     let api = Worker::spawn(&rig, "api");

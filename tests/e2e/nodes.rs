@@ -18,6 +18,7 @@ impl Pair {
     fn new(script: &str) -> Self {
         let (mut home, node) = (Rig::new(), Rig::new());
         home.set_env("HOME_SECRET", "hunter2");
+        node.git(&["config", "--global", "safe.bareRepository", "explicit"]);
         let root = node.root().display();
         let gate = format!(
             "[ -e {root}/down ] && {{ echo 'no route to far' >&2; exit 1; }}; echo $$ >{root}/link; \

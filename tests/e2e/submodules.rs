@@ -86,6 +86,8 @@ fn a_commit_that_nobody_could_fetch_does_not_land_until_it_is_pushed() {
         "nobody could fetch",
     );
     api.git(&["-C", "vendor", "push", "-q", "origin", "HEAD:refs/heads/mended"]);
+    // Fleet's mirror of the library is a bare repo.
+    rig.git(&["config", "--global", "safe.bareRepository", "explicit"]);
     assert_outcome(&api.land(), "merged", "");
     rig.git(&["-c", "protocol.file.allow=always", "submodule", "update"]);
 }

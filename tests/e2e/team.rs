@@ -181,6 +181,18 @@ fn both_sides_merge_and_a_real_conflict_keeps_both_texts() {
 }
 
 #[test]
+fn a_document_that_becomes_a_link_is_not_deleted_for_the_team() {
+    let (ann, bob, _) = pair();
+    let card = ".fleet/wake/cards/api.md";
+    ann.write(card, "Mind the paging.\n");
+    [&ann, &bob].iter().for_each(|rig| drop(rig.ok(&["sync"])));
+    std::fs::rename(ann.project().join(card), ann.root().join("card")).unwrap();
+    std::os::unix::fs::symlink(ann.root().join("card"), ann.project().join(card)).unwrap();
+    [&ann, &bob].iter().for_each(|rig| drop(rig.ok(&["sync"])));
+    assert_eq!(bob.read(card), "Mind the paging.\n");
+}
+
+#[test]
 fn a_secret_stops_the_push_and_one_in_old_history_never_leaves() {
     let (ann, origin) = ann(beside);
     let token = format!("ghp_{}", "a1B2c3D4e5".repeat(4));

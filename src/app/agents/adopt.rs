@@ -120,9 +120,7 @@ impl AdoptAgent {
             Some(folder) => search.place(folder)?,
             None => (Adopted::Branch(self.branch.clone().unwrap_or_default()), true),
         };
-        let mut env = search.env.clone();
-        harness.look_further(&mut env, &crate::home::login::path(&search.paths));
-        harness.check_installed(&env, project)?;
+        super::check_installed(&harness, search.env.clone(), &search.paths)?;
         init::ensure_first(&search.paths)?;
         Ok(Found { harness: harness.name().to_owned(), conversation, folder, adopted, isolated })
     }
@@ -184,11 +182,11 @@ fn real(folder: &Path) -> Result<PathBuf> {
     })
 }
 
-type Thread = (Arc<Harness>, Option<String>, Option<PathBuf>);
+type Resumable = (Arc<Harness>, Option<String>, Option<PathBuf>);
 
 impl Search {
     /// The harness, whole id and folder of a conversation.
-    fn conversation(&self, id: &str, given: Option<PathBuf>, is_named: bool) -> Result<Thread> {
+    fn conversation(&self, id: &str, given: Option<PathBuf>, is_named: bool) -> Result<Resumable> {
         let is_id = id.starts_with(|c: char| c.is_ascii_alphanumeric())
             && id.len() <= 200
             && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));

@@ -54,7 +54,6 @@ impl Verb for RejectAgent {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Rejected> {
         let (prefix, parent) = (&self.prefix, proposal(cx, &self.prefix)?.parent.clone());
-
         cx.record(Fact::AgentRemoved { prefix: prefix.clone() });
         cx.note(Party::Operator, EventKind::Lifecycle, &format!("turned down {}", prefix.short()));
         if let Some(parent) = parent {

@@ -107,15 +107,16 @@ impl Verb for RehydrateAgent {
         if let Some(name) = &self.harness {
             caller.check_operator("choosing an agent CLI")?;
             let name = cx.settings.harnesses().get(name)?.name().to_owned();
-            // Its model, flags and conversation mean nothing to another CLI.
             cx.amend(&prefix, |agent| {
                 if agent.harness != name {
-                    (agent.harness, agent.model, agent.args, agent.conversation) =
-                        (name, None, Vec::new(), None);
+                    agent.change_cli(&name);
+                    // The operator chose this CLI, so the settings in `fleet.yaml` apply to it.
+                    agent.moved_from = None;
                 }
             });
         }
-        // Of one that came from a team, only the name and the role are not this machine's own.
+        // A teammate's agent with no folder, flags or model runs only what this machine has configured,
+        // so the operator approves it by waking it.
         let is_plain = |agent: &&Agent| {
             agent.folder.is_none()
                 && agent.args.is_empty()

@@ -8,10 +8,6 @@ mod inspect;
 mod jobs;
 mod leftovers;
 mod move_cli;
-mod start_work;
-mod view;
-mod wait;
-
 mod portrait;
 mod promote;
 mod proposals;
@@ -19,6 +15,9 @@ mod remove;
 mod rename;
 mod set;
 mod spawn;
+mod start_work;
+mod view;
+mod wait;
 
 pub use self::adopt::AdoptAgent;
 pub use self::conversations::ListConversations;
@@ -36,7 +35,9 @@ pub use self::spawn::{SpawnAgent, StartArchitect, add_outsider};
 pub use self::view::{AgentView, once_launched};
 use crate::app::prelude::*;
 use crate::app::{launch, ownership, sleep};
-use crate::domain::agents::{model, responsibility};
+use crate::domain::agents::{model, project, responsibility};
+use crate::harness::Harness;
+use crate::home::login;
 
 pub const FEATURE: Feature = Feature {
     verbs: verbs! {
@@ -90,6 +91,12 @@ fn check_free(cx: &Context, name: &Prefix) -> Result<()> {
 /// Refuses a name that a pane has.
 fn check_no_pane(cx: &Context, name: &Prefix) -> Result<()> {
     cx.panes.check_name(name.as_str()).and(cx.panes.check_name(name.short()))
+}
+
+/// Refuses a CLI that a launch with `env` would not find, even on the PATH of the latest login. Blocks.
+fn check_installed(harness: &Harness, mut env: BTreeMap<String, String>, paths: &FleetPaths) -> Result<()> {
+    harness.look_further(&mut env, &login::path(paths));
+    harness.check_installed(&env, &paths.project)
 }
 
 /// Gives an agent these patterns in the map, and goes on with `then`.

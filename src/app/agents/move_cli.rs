@@ -25,8 +25,8 @@ impl Verb for MoveAgents {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<MovedAgents> {
         let (harness, env) = (cx.settings.harnesses().get(&self.to)?, cx.environment.variables());
         usage::check_launch(cx, &harness)?;
-        let project = cx.paths.project.clone();
-        let check = move || harness.check_installed(&env, &project);
+        let paths = cx.paths.clone();
+        let check = move || super::check_installed(&harness, env, &paths);
         Outcome::work(check, move |installed, cx| {
             installed?;
             for prefix in &self.agents {
@@ -56,8 +56,9 @@ fn move_one(cx: &mut Context, prefix: &Prefix, to: &str) -> Result<()> {
         prompt = cli.mail.unsecured_prompt.clone();
     }
     // The old CLI is ended first, or its hooks would put its conversation back on record.
-    let pane = cx.panes.of_agent(prefix).map(|pane| pane.id);
-    pane.into_iter().for_each(|pane| launch::close_pane(cx, pane));
+    if let Some(pane) = cx.panes.of_agent(prefix).map(|pane| pane.id) {
+        launch::close_pane(cx, pane);
+    }
     throttle::amend(cx, |throttle| drop(throttle.retries.remove(prefix)));
     cx.amend(prefix, |agent| agent.change_cli(to));
     cx.note(prefix.party(), EventKind::Lifecycle, &format!("moved from {} to {to}", old.harness));

@@ -8,7 +8,7 @@ use crate::home::proposals::{self, FILE, Proposal, Proposals};
 use crate::home::settings::{Stamp, stamp};
 use crate::os::blocking::{self, Allowed};
 
-/// How long an empty file may be one that is being saved.
+/// An editor may empty the file while it saves, so an empty file counts only after this long.
 const SAVING: Span = Span::seconds(1);
 
 /// The file as it was when it was last read.
@@ -17,7 +17,7 @@ pub struct ProposalsFile {
     stamp: Stamp,
     /// The architect's harness, which proposals inherit.
     architect: Option<String>,
-    /// It was empty, and is to be believed at this time.
+    /// The file was empty. Its proposals are withdrawn if it still is at this time.
     doubted_until: Option<Timestamp>,
 }
 
@@ -117,7 +117,6 @@ fn follow(cx: &mut Context, mut file: Proposals) -> Result<()> {
 fn draft(cx: &Context, proposal: &Proposal) -> Result<Agent> {
     let architect = &cx.settings.config().coordinator;
     proposal.check(&cx.settings)?;
-
     let agent = spawn::SpawnAgent::proposed(proposal, cx)?;
     Ok(Agent { parent: cx.records.roster.get(architect).map(|_| architect.clone()), ..agent })
 }

@@ -36,7 +36,6 @@ fn owned_paths(cx: &Context, agent: &Agent) -> Vec<String> {
 /// What the agent has that someone must take over, in words.
 fn estate(cx: &Context, agent: &Agent) -> Vec<String> {
     let party = agent.party();
-
     let claims = cx.records.claims.iter().filter(|claim| claim.by == party);
     let kinds = [
         ("unanswered mail", unanswered_mail(cx, agent).iter().map(ToString::to_string).collect()),
@@ -129,13 +128,15 @@ impl RemoveAgent {
             (worktrees::Worktrees::of(cx, &agent), agent.worktree().is_some() && !self.leave_work);
         let (map, heir) = (cx.ownership.clone(), self.to.as_ref().and_then(Party::agent).cloned());
         let owned = owned_paths(cx, &agent);
-        let put_away = move || {
+        let put_away = move || -> Result<_> {
             let running = super::leftovers::find(&paths, &agent);
-
             let aside = clears
                 .then(|| worktrees::put_away(&paths, &workspace, &agent, &trees, &handed_in))
                 .transpose()?;
-            heir.map_or(Ok(()), |heir| map.assign(&heir, &owned)).map(|()| (aside, running))
+            if let Some(heir) = heir {
+                map.assign(&heir, &owned)?;
+            }
+            Ok((aside, running))
         };
         Files::all_afresh(cx, put_away, move |put_away, cx| {
             launch::cancel(cx, &self.prefix);

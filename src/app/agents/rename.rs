@@ -25,7 +25,9 @@ pub struct RenameAgent {
 fn check(cx: &Context, Renaming { from, to }: &Renaming) -> Result<()> {
     super::settled(cx, from)?;
     super::check_free(cx, to).and(super::check_no_pane(cx, to))?;
-    cx.settings.fault().or(cx.ownership.fault()).cloned().map_or(Ok(()), Err)?;
+    if let Some(fault) = cx.settings.fault().or(cx.ownership.fault()) {
+        return Err(fault.clone());
+    }
     if *to == cx.settings.config().coordinator {
         refuse!("{to} is the architect's name", "choose another, or set `coordinator` in fleet.yaml");
     }

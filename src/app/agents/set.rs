@@ -47,7 +47,7 @@ impl SetAgent {
         let mut new = old.clone();
         if let Some(name) = self.harness.clone().filter(|name| *name != old.harness) {
             new.change_cli(cx.settings.harnesses().get(&name)?.name());
-            // Named on purpose, it goes by `fleet.yaml`.
+            // The operator chose this CLI, so the settings in `fleet.yaml` apply to it.
             new.moved_from = None;
             refuse_if!(
                 old.lifecycle == Lifecycle::Live,
@@ -71,7 +71,7 @@ impl SetAgent {
             }
         }
         if let Some(project) = &self.project {
-            new.project = Some(project.trim().to_owned()).filter(|name| !name.is_empty());
+            new.project = Some(super::project(project)).filter(|name| !name.is_empty());
         }
         if self.no_args || !self.args.is_empty() {
             new.args.clone_from(&self.args);
@@ -89,7 +89,6 @@ impl Verb for SetAgent {
         self.versions(cx)?;
         super::assign(cx, self.prefix.clone(), self.owns.clone(), move |cx| {
             let ((old, new), prefix) = (self.versions(cx)?, &self.prefix);
-
             let is_behind = old.lifecycle == Lifecycle::Live
                 && (&old.responsibility, &old.model, &old.args)
                     != (&new.responsibility, &new.model, &new.args);

@@ -76,9 +76,12 @@ impl SpawnAgent {
         let isolated = self.worktree.unwrap_or(self.prefix != cx.settings.config().coordinator);
         let (possible, caller) = (self.groundwork(caller, isolated, cx)?, caller.clone());
         Outcome::work(possible, move |possible, cx| {
+            possible?;
             let name = self.prefix.clone();
-            let started = possible.and_then(|()| self.admit(&caller, isolated, cx))?;
-            portrait.into_iter().for_each(|portrait| portrait.give(cx, &name));
+            let started = self.admit(&caller, isolated, cx)?;
+            if let Some(portrait) = portrait {
+                portrait.give(cx, &name);
+            }
             Ok(started)
         })
     }
@@ -120,7 +123,7 @@ impl SpawnAgent {
     fn check_terms(&self, cx: &Context) -> Result<()> {
         let prefix = &self.prefix;
         if cx.panes.of_agent(prefix).is_none() {
-            cx.panes.check_name(prefix.as_str()).and(cx.panes.check_name(prefix.short()))?;
+            super::check_no_pane(cx, prefix)?;
         }
         agents::responsibility(&self.responsibility)?;
         agents::model(self.model.as_deref().unwrap_or_default())?;
@@ -204,8 +207,7 @@ impl SpawnAgent {
             if isolated {
                 worktree::check(&paths.project)?;
             }
-            harness.look_further(&mut env, &crate::home::login::path(&paths));
-            harness.check_installed(&env, &paths.project)?;
+            super::check_installed(&harness, env, &paths)?;
             // Made now, so that there is a map to which the agent's paths can be added.
             init::ensure_first(&paths)
         })

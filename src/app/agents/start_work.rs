@@ -63,10 +63,10 @@ impl Verb for StartWork {
         let own = prefix.clone();
         Outcome::work(
             move || {
-                is_first
-                    .then(|| plan.ready(&own))
-                    .transpose()
-                    .and_then(|_| plan.switch(&own, &branch, &origin))
+                if is_first {
+                    plan.ready(&own)?;
+                }
+                plan.switch(&own, &branch, &origin)
             },
             move |opened, cx| {
                 let opened = opened?;

@@ -21,7 +21,7 @@ pub enum WaitingFor {
 output! { AgentView {
     prefix: Prefix, responsibility: String, parent: Option<Prefix>, harness: String, model: Option<String>,
     lifecycle: Lifecycle, activity: Activity, detail: Option<String>, waiting_for: Option<WaitingFor>,
-#[serde(default)] waits: Vec<Wait>,
+    #[serde(default)] waits: Vec<Wait>,
     unseen: bool, context_percent: Option<u8>, color: String, pid: Option<u32>, folder: Option<PathBuf>,
     worktree: Option<PathBuf>, branch: Option<String>, owns: Vec<String>, job: bool, slot: Option<usize>,
     project: Option<String>, conversation: Option<String>, saved: Option<Timestamp>, adopted: bool,
@@ -132,5 +132,8 @@ pub fn show(AgentView { prefix, waiting_for, held, lifecycle, folder, advice, ..
         Some(WaitingFor::Place) => format!("{prefix} wakes as soon as another agent can be put to sleep."),
         _ => format!("{prefix} is {lifecycle} in {}.", folder.unwrap_or_default().display()),
     };
-    advice.into_iter().fold(place, |place, advice| format!("{place}\n{advice}"))
+    match advice {
+        Some(advice) => format!("{place}\n{advice}"),
+        None => place,
+    }
 }

@@ -88,10 +88,7 @@ impl Impact {
 
 output! { ImpactReport {
     author: Party, files: usize, #[serde(flatten)] diagram: DiagramImpact, findings: Vec<Finding>,
-        more_findings: usize,
-        unread: Vec<Unread>,
-        fault?: Option<String>,
-        violations: Vec<Breach>,
+    more_findings: usize, unread: Vec<Unread>, fault?: Option<String>, violations: Vec<Breach>,
     violation_count: usize, allowed: bool,
 } }
 

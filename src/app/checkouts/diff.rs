@@ -160,7 +160,7 @@ impl Verb for GitDiff {
     }
 }
 
-/// Open the same diffs in a new window, in the pager that git is set to use.
+/// Open what `git diff` shows in a new window, in the pager that git is set to use.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct GitPager {
     #[command(flatten)]

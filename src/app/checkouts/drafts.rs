@@ -60,7 +60,9 @@ fn exchange(file: &Path, put: Option<Comment>) -> Result<Vec<Comment>> {
     let mut comments: Vec<Comment> = stored.map_err(unreadable)?.unwrap_or_default();
     let Some(put) = put else { return Ok(comments) };
     comments.retain(|known| !known.is_at(&put));
-    comments.extend(Some(put).filter(|put| !put.text.is_empty()));
+    if !put.text.is_empty() {
+        comments.push(put);
+    }
     comments.sort_by(|one, other| (&one.path, one.offset).cmp(&(&other.path, other.offset)));
     let written = match comments.is_empty() && file.exists() {
         true => fs::remove_file(file),

@@ -31,15 +31,14 @@ pub const FEATURE: Feature = Feature {
     },
     reconcile: sizes::reconcile,
     on_event,
-
     ..Feature::NONE
 };
 
 fn on_event(cx: &mut Context, event: &AppEvent) {
     match event {
         AppEvent::BranchMoved => watch::mark_stale(cx, None),
-        AppEvent::Removed(agent) => cx.state.checkouts.sizes.forget(agent),
-        AppEvent::Renamed(renaming) => cx.state.checkouts.sizes.forget(&renaming.from),
+        AppEvent::Removed(agent) => cx.state.checkouts.forget(agent),
+        AppEvent::Renamed(renaming) => cx.state.checkouts.forget(&renaming.from),
         _ => {}
     }
 }

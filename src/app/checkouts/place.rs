@@ -22,7 +22,9 @@ pub fn holder(agent: Option<&Prefix>, roster: &Roster) -> Party {
 /// The holder of the checkouts of the agent that was named, or else of the caller's.
 pub fn named(agent: Option<&Prefix>, caller: &Caller, cx: &Context) -> Result<Party> {
     let roster = &cx.records.roster;
-    agent.map(|agent| roster.find(agent)).transpose()?;
+    if let Some(agent) = agent {
+        roster.find(agent)?;
+    }
     Ok(holder(agent.or(caller.agent()), roster))
 }
 

@@ -43,6 +43,16 @@ impl Checkouts {
         !self.is_looking && (!self.stale.is_empty() || timeline.after(self.seen).any(may_move_files))
     }
 
+    /// Drops all that is kept under a name that no agent has any more.
+    pub(super) fn forget(&mut self, agent: &Prefix) {
+        let holder = agent.party();
+        self.sizes.forget(agent);
+        self.surveys.remove(&holder);
+        self.footprints.remove(&holder);
+        self.overlaps.remove(&holder);
+        self.stale.retain(|other| *other != holder);
+    }
+
     fn mark(&mut self, holder: Party) {
         if !self.stale.contains(&holder) {
             self.stale.push_back(holder);

@@ -151,15 +151,14 @@ impl Verb for Release {
             );
         }
         super::reconcile(cx);
-        let (by, purpose, expires, behind) = Default::default();
         Outcome::done(ClaimView {
             resource: claim.resource,
-            by,
+            by: None,
             granted: false,
             position: 0,
-            purpose,
-            expires,
-            behind,
+            purpose: None,
+            expires: None,
+            behind: None,
         })
     }
 

@@ -8,7 +8,7 @@ use crate::app::prelude::*;
 use crate::app::tasks;
 use crate::os::process::{self, Exit};
 
-/// Swap in the installed binary. Every pane keeps running, and clients come back by themselves.
+/// Restart the server, from the installed binary. Every pane keeps running, and clients come back by themselves.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct Restart {
     /// The binary to run: at the command line, the one that was called.
@@ -58,7 +58,7 @@ fn check_binary(binary: &Path, paths: &FleetPaths) -> Result<()> {
     ))
 }
 
-/// Stop everything. Agents can be resumed at the next start; plain panes are closed.
+/// End the server and every pane. Agents can be resumed at the next start; plain panes are closed.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct KillServer {}
 

@@ -1,4 +1,4 @@
-//! The verbs that list what needs the operator, add to it and settle it.
+//! The verbs that list what needs the operator, and settle it.
 
 use crate::app::prelude::*;
 
@@ -67,7 +67,7 @@ fn settling_command(need: &Need) -> String {
         NeedKind::Blocked { id } => format!("merge retry|cancel {id}"),
         NeedKind::Task { task } => format!("task show|accept|retry|cancel {task}"),
         NeedKind::Stalled { unmerged: true } => format!("agent wrap-up {}", cell(need.agent.as_ref())),
-        NeedKind::Failure | NeedKind::Stalled { .. } => format!("dismiss {}", need.id),
+        NeedKind::Failure | NeedKind::Stalled { .. } => format!("dismiss {}", quoted(&need.id)),
         NeedKind::Limit { agents, to } => {
             format!("agent move {} --to {to}", agents.iter().map(Prefix::short).collect::<Vec<_>>().join(" "))
         }

@@ -65,7 +65,7 @@ impl Verb for Status {
             let state = match (pane.exited, pane.exit_code) {
                 (true, Some(code)) => format!("exit {code}"),
                 (true, None) => "exited".to_owned(),
-                (false, _) => format!("pid {}", json!(pane.pid)),
+                (false, _) => pane.pid.map_or_else(|| "starting".to_owned(), |pid| format!("pid {pid}")),
             };
             row![format!("  {}", pane.name.trim_end_matches('-')), pane.size, state, word(pane.activity)]
         };

@@ -9,14 +9,9 @@ use crate::home::terms;
 /// What `fleet.yaml` and the wake ladder name, what launches and tasks wait for, and records from elsewhere.
 fn commands(cx: &Context) -> Vec<Command> {
     let mut commands = cx.settings.commands();
-    for command in launch::untrusted(cx).flat_map(|(.., waiting)| waiting).chain(memory::ladder_commands(cx))
-    {
-        if !commands.contains(command) {
-            commands.push(command.clone());
-        }
-    }
+    let waiting = launch::untrusted(cx).flat_map(|(.., waiting)| waiting).chain(memory::ladder_commands(cx));
     let tasks = tasks::commands(cx).map(|(_, command)| command);
-    for command in tasks.chain(terms::unapproved(&cx.records, &cx.approvals)) {
+    for command in waiting.cloned().chain(tasks).chain(terms::unapproved(&cx.records, &cx.approvals)) {
         if !commands.contains(&command) {
             commands.push(command);
         }

@@ -39,13 +39,11 @@ pub fn handle_hook(
     match &hook.event {
         HookEvent::BeforeTool(call) if !call.fleets => tool_begins(cx, prefix, call, breaches),
         HookEvent::AfterTool(call) if call.is_command || call.edits => {
-            ownership::after_tool(cx, prefix, call.is_command)
+            ownership::after_tool(cx, prefix, call.is_command);
+            launch::explain_denial(cx, prefix, payload);
+            checkouts::mark_stale(cx, Some(prefix));
         }
         _ => {}
-    }
-    if matches!(&hook.event, HookEvent::AfterTool(call) if call.is_command || call.edits) {
-        launch::explain_denial(cx, prefix, payload);
-        checkouts::mark_stale(cx, Some(prefix));
     }
     let own = cx.panes.cli_mut(prefix).filter(|cli| cli.harness == harness.name());
     let Some(cli) = own.and_then(|cli| cli.owns(&hook, parent).then_some(cli)) else {
@@ -74,9 +72,7 @@ pub fn handle_hook(
         }
         _ => None,
     };
-    if let (Some(answer), Some(cli)) = (&answer, cx.panes.cli_mut(prefix)) {
-        cli.mail.unsecured.extend(answer.ids.iter().cloned());
-    }
+    note_unsecured(cx, prefix, answer.as_ref());
     if let Some(pane) = cx.panes.of_agent(prefix).map(|pane| pane.id) {
         launch::read_state(cx, pane);
     }
@@ -103,6 +99,13 @@ fn carry(harness: &Harness, hook: &Hook, parcel: Parcel) -> Option<Parcel> {
     Some(Parcel { text: harness.answer(hook, HookReply::Context(text))?, ids: parcel.ids })
 }
 
+/// Remembers the mail in an answer, so that it can be given again if the CLI loses the turn.
+fn note_unsecured(cx: &mut Context, prefix: &Prefix, answer: Option<&Parcel>) {
+    if let (Some(answer), Some(cli)) = (answer, cx.panes.cli_mut(prefix)) {
+        cli.mail.unsecured.extend(answer.ids.iter().cloned());
+    }
+}
+
 fn reply(answer: Option<Parcel>) -> Step<Option<String>> {
     answer.map_or(Outcome::done(None), |answer| Outcome::done_with_mail(Some(answer.text), answer.ids))
 }
@@ -122,7 +125,9 @@ fn steer(cx: &Context, harness: &Harness, hook: &Hook, addressee: &str) -> Step<
     Outcome::done(harness.answer(hook, HookReply::Deny(why)))
 }
 
-/// Hands over the steps of the wake ladder that fit; with no `occasion`, only what has changed. At a prompt, half of the room is kept for mail.
+/// Hands over the steps of the wake ladder that fit; with no `occasion`, only what has changed.
+///
+/// At a prompt, half of the room is kept for mail.
 fn wakes(
     cx: &Context,
     prefix: Prefix,
@@ -138,9 +143,7 @@ fn wakes(
             true => turn_starts(cx, &prefix, &harness, &hook, &text),
             false => carry(&harness, &hook, Parcel { text, ids: Vec::new() }),
         };
-        if let (Some(answer), Some(cli)) = (&answer, cx.panes.cli_mut(&prefix)) {
-            cli.mail.unsecured.extend(answer.ids.iter().cloned());
-        }
+        note_unsecured(cx, &prefix, answer.as_ref());
         reply(answer)
     };
     match occasion {
@@ -206,7 +209,11 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
     let (reader, ended, agent) = (harness.clone(), hook.clone(), prefix.clone());
     cx.work(
         move || harness::context_percent(&reader, &ended),
-        move |percent, cx| percent.into_iter().for_each(|percent| sleep::measured(cx, &agent, percent)),
+        move |percent, cx| {
+            if let Some(percent) = percent {
+                sleep::measured(cx, &agent, percent);
+            }
+        },
     );
     if cx.panes.cli_mut(prefix)?.mail.extensions >= EXTENSIONS || throttle::hold(cx, prefix).is_some() {
         return None;
@@ -230,7 +237,9 @@ fn turn_ends(cx: &mut Context, prefix: &Prefix, harness: &Arc<Harness>, hook: &H
 fn tool_begins(cx: &mut Context, prefix: &Prefix, call: &ToolCall, breaches: Vec<Breach>) {
     if call.is_command {
         ownership::command_begins(cx, prefix);
-        cx.panes.cli_mut(prefix).into_iter().for_each(|cli| cli.note_command(&call.detail));
+        if let Some(cli) = cx.panes.cli_mut(prefix) {
+            cli.note_command(&call.detail);
+        }
     }
     cx.mark_unsaved(prefix);
     if !ownership::gate(cx).stops(prefix, &breaches) {
@@ -248,7 +257,9 @@ fn note_helpers(cx: &Context, prefix: Prefix) -> Step<Option<String>> {
     Outcome::work(
         move || inspect::descendants(pid),
         move |found, cx| {
-            cx.panes.cli_mut(&prefix).map(|cli| cli.children.helpers.get_or_insert(found));
+            if let Some(cli) = cx.panes.cli_mut(&prefix) {
+                cli.children.helpers.get_or_insert(found);
+            }
             reply(None)
         },
     )

@@ -7,7 +7,7 @@ use crate::domain::text::head;
 use crate::domain::witness::Surface;
 use crate::wire::Answer;
 
-/// For how long past the limit further calls are taken to be of the same script, and so to have no time left.
+/// A call that comes this soon after the limit is taken to be from the same script, and gets no new time.
 const SAME_SCRIPT: Span = Span::seconds(8);
 
 /// How much of a late answer is mailed.

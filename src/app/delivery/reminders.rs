@@ -37,7 +37,9 @@ pub fn turn_ended(cx: &mut Context, prefix: &Prefix, last_words: Option<&str>) -
         let body =
             format!("({prefix} ended its turn without replying. Fleet passes on its last words.)\n\n{words}");
         let reply = cx.records.bus.thread(&id).map(|thread| mail::compose_reply(cx, &party, thread, body));
-        reply.into_iter().flatten().for_each(|reply| mail::send(cx, reply));
+        if let Some(Ok(reply)) = reply {
+            mail::send(cx, reply);
+        }
     }
 
     fresh.truncate(NAMED);

@@ -63,7 +63,9 @@ pub fn reconcile(cx: &mut Context) -> Option<Timestamp> {
         let (past, coming): (Vec<_>, Vec<_>) =
             awaited(cx, cli).into_iter().map(|(due, _)| due).partition(|due| *due <= cx.now);
         next.extend(coming);
-        unasked.extend((cli.contact.novelty.is_none() && !past.is_empty()).then(|| agent.clone()));
+        if cli.contact.novelty.is_none() && !past.is_empty() {
+            unasked.push(agent.clone());
+        }
     }
     for agent in unasked {
         ask_version(cx, agent);
@@ -78,7 +80,9 @@ fn ask_version(cx: &mut Context, agent: Prefix) -> Option<()> {
     cx.work(
         move || harness.novelty(&env),
         move |words, cx| {
-            cx.panes.cli_mut(&agent).into_iter().for_each(|cli| cli.contact.novelty = Some(words.clone()))
+            if let Some(cli) = cx.panes.cli_mut(&agent) {
+                cli.contact.novelty = Some(words);
+            }
         },
     );
     Some(())

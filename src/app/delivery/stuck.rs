@@ -71,7 +71,7 @@ pub fn needs(cx: &Context) -> impl Iterator<Item = Need> {
         let waiting = || mail::pushed(cx, &agent.party());
         let subjects = waiting().take(10).map(|message| format!("{}: {}\n", message.from, message.subject));
         Some(Need {
-            id: format!("stuck:{}", waiting().next_back()?.id),
+            id: format!("stuck:{:#}:{}", agent.prefix, waiting().next_back()?.id),
             since,
             agent: Some(agent.prefix.clone()),
             title: format!("Mail for {} waits: {why}", agent.prefix),

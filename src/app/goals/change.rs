@@ -107,7 +107,7 @@ impl Verb for AddGoal {
     }
 }
 
-/// Tick a goal's next step. The last one ends the goal, so check its criterion first.
+/// Mark a goal's next step done. The last one ends the goal, so check its criterion first.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct AdvanceGoal {
     /// The goal.

@@ -80,14 +80,13 @@ impl Verb for NextSteps {
             let is_askers = |goal: &&Goal| {
                 asker == Party::Operator || goal.owner.as_ref().is_none_or(|owner| *owner == asker)
             };
+            let files = &cx.state.goals.files;
             let mut goals: Vec<_> = match &self.slug {
-                Some(slug) => vec![
-                    cx.state.goals.files.check(slug).and_then(|()| cx.state.goals.files.all().find(slug))?,
-                ],
-                None => cx
-                    .state
-                    .goals
-                    .files
+                Some(slug) => {
+                    files.check(slug)?;
+                    vec![files.all().find(slug)?]
+                }
+                None => files
                     .all()
                     .iter()
                     .filter(|goal| goal.status == Status::Active)
@@ -209,15 +208,8 @@ impl Verb for TickGoals {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<StalledGoals> {
         FILES.afresh(cx, move |cx| {
-            let stalled: Vec<_> = cx
-                .state
-                .goals
-                .files
-                .all()
-                .iter()
-                .filter(|goal| goal.is_stalled(cx.now, self.after))
-                .cloned()
-                .collect();
+            let goals = cx.state.goals.files.all().iter();
+            let stalled: Vec<_> = goals.filter(|goal| goal.is_stalled(cx.now, self.after)).cloned().collect();
             let told: Result<Vec<_>, _> = stalled.iter().map(|goal| remind(cx, goal)).collect();
             Outcome::done(StalledGoals { stalled: told? })
         })

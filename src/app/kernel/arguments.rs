@@ -12,20 +12,26 @@ use crate::domain::{Refusal, RefusalKind, refusal};
 pub fn read<V: Verb>(mut args: Value) -> Result<V, Refusal> {
     let mut known = None;
     let _ = V::deserialize(FieldNames(&mut known));
-    let read = check(&mut args, known).and_then(|()| serde_json::from_value(args).map_err(Error::custom));
+    let is_known = |key: &str| match known {
+        Some(names) => names.contains(&key),
+        // One with a flattened part does not name its fields.
+        None => schema::<V>()["properties"].get(key).is_some(),
+    };
+    let read = check(&mut args, is_known).and_then(|()| serde_json::from_value(args).map_err(Error::custom));
     read.map_err(|cause| refusal(V::NAME, &schema::<V>(), &cause))
 }
 
-fn check(args: &mut Value, known: Option<&'static [&'static str]>) -> Result<(), Error> {
+fn check(args: &mut Value, is_known: impl Fn(&str) -> bool) -> Result<(), Error> {
     if args.is_null() {
         *args = json!({});
     }
     let given = args.as_object_mut().ok_or_else(|| Error::custom("the arguments must be a JSON object"))?;
     // Models write null for an argument that they mean to leave out.
     given.retain(|_, value| !value.is_null());
-    let unknown =
-        known.and_then(|known| Some((given.keys().find(|key| !known.contains(&key.as_str()))?, known)));
-    unknown.map_or(Ok(()), |(key, known)| Err(Error::unknown_field(key, known)))
+    match given.keys().find(|key| !is_known(key)) {
+        Some(key) => Err(Error::custom(format!("unknown field `{key}`"))),
+        None => Ok(()),
+    }
 }
 
 fn refusal(verb: &str, schema: &Value, cause: &Error) -> Refusal {

@@ -185,7 +185,9 @@ impl Context {
         if let Some(terms) = subject.and_then(|subject| subject.terms(&self.records)) {
             self.vouch(terms);
         }
-        event.iter().for_each(|event| self.announce(event));
+        if let Some(event) = event {
+            self.announce(&event);
+        }
     }
 
     /// Approves every record as it stands. For a state folder from before records were approved, whose fleet made them.

@@ -33,7 +33,9 @@ impl Context {
         let mut stored: Map<String, Value> = serde_json::from_slice(&bytes).unwrap_or_default();
         self.failures = serde_json::from_value(stored.remove("failures").into()).unwrap_or_default();
         let work = Value::from(stored.remove("work"));
-        FEATURES.iter().for_each(|(name, feature)| (feature.take_up)(self, work[name].clone()));
+        for (name, feature) in FEATURES {
+            (feature.take_up)(self, work[name].clone());
+        }
         self.pending = self.pending_now();
     }
 }

@@ -31,8 +31,9 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     }
     let harness = cx.settings.harnesses().get(&agent.harness)?;
     usage::check_launch(cx, &harness)?;
-    let sandbox =
-        (Sandbox::of_agent(&cx.paths.state, agent.stem().short()), super::sandbox::order(cx, &agent)?);
+    let sandbox = Sandbox::of_agent(&cx.paths.state, agent.stem().short());
+    let order = super::sandbox::order(cx, &agent)?;
+    let sandboxed = order.is_some();
     cx.failures.clear(&failure_id(prefix));
     let mut commands = cx.settings.commands_for(prefix, harness.name());
     commands.push(terms::of_agent(&agent));
@@ -57,13 +58,13 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     let slot = worktrees::free_slot(cx);
     cx.amend(prefix, |agent| {
         agent.slot.get_or_insert(slot);
-        // A process that runs on is as it was.
+        // A live agent keeps its old setting until its new process starts.
         if agent.lifecycle != Lifecycle::Live {
-            agent.sandboxed = sandbox.1.is_some();
+            agent.sandboxed = sandboxed;
         }
         agent.launch.get_or_insert(launch.clone());
     });
-    let agent = &Agent { sandboxed: sandbox.1.is_some(), ..cx.records.roster.find(prefix)?.clone() };
+    let agent = &Agent { sandboxed, ..cx.records.roster.find(prefix)?.clone() };
     let plan = Worktrees::of(cx, agent);
     let (request, prefix) = (request(cx, agent, &launch, &plan), prefix.clone());
     let (map, owner, paths) = (cx.ownership.clone(), prefix.clone(), cx.paths.clone());
@@ -73,7 +74,13 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
         move || reach.map(|(paths, workspace)| ladder::seen_now(&ladder::Reach::new(paths, workspace)));
     let owns = if agent.folder.is_none() { agent.owns.clone() } else { Vec::new() };
     cx.try_work(
-        move || Ok((prepare(&paths, &plan, &harness, request, sandbox)?, map.assign(&owner, &owns), seen())),
+        move || {
+            Ok((
+                prepare(&paths, &plan, &harness, request, sandbox, order)?,
+                map.assign(&owner, &owns),
+                seen(),
+            ))
+        },
         move |prepared, cx| {
             if let Ok((.., Some(seen))) = &prepared {
                 cx.amend(&prefix, |agent| agent.seen.clone_from(seen));

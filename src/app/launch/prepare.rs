@@ -111,7 +111,8 @@ pub fn prepare(
     plan: &Worktrees,
     harness: &Harness,
     mut request: LaunchRequest,
-    (sandbox, order): (Sandbox, Option<Order>),
+    sandbox: Sandbox,
+    order: Option<Order>,
 ) -> Result<Prepared> {
     files::private_folder(&request.files)?;
     let is_sandboxed = order.is_some();
@@ -141,10 +142,11 @@ pub fn prepare(
     if is_sandboxed {
         launch.argv = sandbox.wrap(&request.folder, launch.argv);
     }
-    told.iter().try_for_each(|told| files::store(told, request.prompt.as_bytes()))?;
+    if let Some(told) = &told {
+        files::store(told, request.prompt.as_bytes())?;
+    }
     Ok(Prepared {
         changed_prompt: told.and(request.conversation.as_ref()).map(|_| request.prompt.clone()),
-
         launch,
         connects: harness.connects(),
         is_sandboxed,

@@ -11,7 +11,7 @@ use crate::os::sandbox::{self, Plan, Sandbox};
 pub const HINT: &str = "You run in a sandbox, and can write only your worktrees, /tmp and build caches. \
     For any other path, ask the operator with ask_operator to add it to `sandbox.write`.";
 
-/// What the loop knows of it.
+/// The part of a sandbox's plan that needs no I/O. [`Order::carry_out`] adds the rest on a worker.
 pub struct Order {
     widening: Widening,
     plan: Plan,
@@ -118,6 +118,7 @@ impl Order {
 /// Tells a sandboxed agent why its tool has failed, if the `payload` of the hook after it shows a denied write.
 pub fn explain_denial(cx: &mut Context, prefix: &Prefix, payload: &Value) {
     const SUBJECT: &str = "A write was denied";
+    // Programs write "Read-only" with or without the capital.
     let is_denied = |said: String| said.contains("ead-only file system") || said.contains("EROFS");
     if cx.records.roster.get(prefix).is_some_and(|agent| agent.sandboxed)
         && is_denied(payload.to_string())

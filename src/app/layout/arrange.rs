@@ -84,7 +84,9 @@ impl Verb for MovePane {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<MovedPane> {
         let pane = cx.panes.find(&self.name)?;
-        self.window.as_deref().map(Window::check_name).transpose()?;
+        if let Some(name) = &self.window {
+            Window::check_name(name)?;
+        }
         let is_there = cx.windows.window_of(pane.id).is_some_and(|window| match &self.window {
             Some(wanted) => window.name == *wanted,
             None => window.panes().len() == 1,

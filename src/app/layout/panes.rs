@@ -86,6 +86,7 @@ impl RunPane {
             .filter(|pane| pane.exit().is_some() && pane.agent.is_none() && pane.run.is_none());
         let (id, is_new) = if let Some(pane) = spent {
             pane.pinned = self.size.map(Size::clamped);
+            pane.set_transient(transient);
             pane.restart(self.command.clone(), folder);
             (pane.id, false)
         } else {

@@ -33,11 +33,11 @@ impl Verb for EditScrollback {
     fn run(self, _: &Caller, cx: &mut Context) -> Step<StartedPane> {
         let pane = cx.panes.find(&self.name)?;
         let path = cx.paths.state.join(format!("scrollback/{}-{}.txt", pane.id, cx.now.as_second()));
-
         let transcript = transcript(cx, pane).filter(|_| pane.terminal.is_alternate());
         let screen = pane.terminal.later(Terminal::text_with_history);
         let write = move || {
             let text = transcript.and_then(|read| read().ok()).unwrap_or_else(screen);
+            remove_old_copies(path.parent().unwrap_or(&path));
             files::store(&path, (text + "\n").as_bytes()).map(|()| path)
         };
         Outcome::work(write, |path, cx| open_editor(cx, &path?, None, Some(self.name)))
@@ -45,6 +45,17 @@ impl Verb for EditScrollback {
 
     fn show(pane: StartedPane) -> String {
         pane.name
+    }
+}
+
+/// A copy stays for a day, since an editor with a window of its own opens it after its command has ended.
+fn remove_old_copies(folder: &Path) {
+    const KEPT: Duration = Duration::from_secs(24 * 60 * 60);
+    for copy in files::children(folder) {
+        let age = copy.metadata().and_then(|found| found.modified()).ok().and_then(|at| at.elapsed().ok());
+        if age.is_some_and(|age| age > KEPT) {
+            let _ = std::fs::remove_file(copy);
+        }
     }
 }
 

@@ -98,5 +98,7 @@ pub fn on_event(cx: &mut Context, event: &AppEvent) {
     let AppEvent::Removed(agent) = event else { return };
     let asked = cx.records.bus.shelf(Standing::NeedsAttention).filter_map(|thread| thread.open_question());
     let own = asked.filter(|asked| asked.from.agent() == Some(agent)).map(|asked| asked.thread.clone());
-    own.collect::<Vec<_>>().iter().for_each(|thread| post::settle(cx, thread));
+    for thread in own.collect::<Vec<_>>() {
+        post::settle(cx, &thread);
+    }
 }

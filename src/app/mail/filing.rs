@@ -113,9 +113,8 @@ pub(super) fn on_event(cx: &mut Context, event: &AppEvent) {
     filed.retain(|Filed { thread, .. }| cx.records.bus.thread(thread.id()) == Some(thread));
     if !filed.is_empty() {
         cx.record(Fact::Filed { threads: filed.iter().map(|it| it.thread.id().clone()).collect() });
-        filed
-            .into_iter()
-            .flat_map(|it| it.files)
-            .for_each(|path| cx.records.change(FileChange::Remove { path }));
+        for path in filed.into_iter().flat_map(|it| it.files) {
+            cx.records.change(FileChange::Remove { path });
+        }
     }
 }

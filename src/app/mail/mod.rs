@@ -25,6 +25,9 @@ pub const FEATURE: Feature = Feature {
     },
     needs: |cx| ask::needs(cx).chain(loop_guard::needs(cx)).collect(),
     reconcile: filing::reconcile,
-    on_event: |cx, event| [ask::on_event, filing::on_event].iter().for_each(|hear| hear(cx, event)),
+    on_event: |cx, event| {
+        ask::on_event(cx, event);
+        filing::on_event(cx, event);
+    },
     ..Feature::NONE
 };

@@ -202,7 +202,9 @@ pub fn hand_over<T: Serialize + 'static>(
     })
 }
 
-/// Gives `then` what has changed since a live agent was last told, for its next turn. That is no climb.
+/// Gives `then` what has changed since a live agent was last told, for its next turn.
+///
+/// This is not recorded as a climb.
 pub fn catch_up<T: Serialize + 'static>(
     cx: &Context,
     agent: &Prefix,

@@ -76,7 +76,7 @@ impl Verb for WakeTrace {
     }
 }
 
-/// Name the last step that an agent was given, which after a break is the one to suspect.
+/// Name the last step that an agent was given: the one to suspect if its wake went wrong.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct WakeLast {
     /// The agent; yourself unless given.
@@ -148,7 +148,7 @@ impl Verb for WakeMirror {
     }
 }
 
-/// Turn a suspect step off: for every agent; an agent turns it off only for itself.
+/// Turn a suspect step off. The operator does so for all, and an agent for itself.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct WakeOff {
     /// The step's id.

@@ -71,11 +71,9 @@ fn approve(cx: &mut Context, by: &Party, mut hand_in: HandIn, reason: Option<&st
     cx.note(by.clone(), EventKind::Merge, &format!("approved: {}", hand_in.title));
     let (id, is_operator) = (hand_in.id.clone(), by.agent().is_none());
     hand_in.approved |= is_operator;
-    hand_in
-        .scrutiny
-        .loans
-        .iter_mut()
-        .for_each(|loan| loan.is_settled |= is_operator || by.agent() == Some(&loan.owner));
+    for loan in &mut hand_in.scrutiny.loans {
+        loan.is_settled |= is_operator || by.agent() == Some(&loan.owner);
+    }
     match hand_in.stage {
         // The rest of its checks have yet to run.
         Stage::Refused => {

@@ -194,11 +194,9 @@ pub fn merged(cx: &mut Context, mut hand_in: HandIn, behind: bool) {
     let unread = cx.records.bus.queued(&Party::Operator);
     let outdated =
         unread.filter(|mail| mail.from == Party::Fleet && mail.subject.starts_with(&failing_subject(&agent)));
-    outdated
-        .map(|mail| mail.thread.clone())
-        .collect::<Vec<_>>()
-        .iter()
-        .for_each(|thread| mail::settle(cx, thread));
+    for thread in outdated.map(|mail| mail.thread.clone()).collect::<Vec<_>>() {
+        mail::settle(cx, &thread);
+    }
 
     let subject = format!("Your hand-in was merged: {}", hand_in.title);
     hand_in.stage = Stage::Merged;

@@ -16,10 +16,6 @@ use crate::git::worktree::recipe::Recipe;
 use crate::home::workspace::Repo;
 use crate::os::shell::Leash;
 
-pub fn recipe(cx: &Context, repo: &Repo) -> Recipe {
-    Recipe::of(cx.settings.config(), &cx.paths.project, repo.name.as_deref(), &repo.root)
-}
-
 /// Finds, on a worker, each repo as `agent` has it.
 pub fn repos(cx: &Context, agent: Option<Agent>) -> impl FnOnce() -> Vec<LandingRepo> + Send + use<> {
     let (paths, config, workspace) =

@@ -105,7 +105,7 @@ fn untrusted(cx: &Context, hand_in: &HandIn) -> Vec<Command> {
         tested.filter_map(|repo| cx.settings.test_command(repo.name.as_deref())).collect();
     if !tests.is_empty() {
         tests.extend(
-            cx.ownership.workspace().repos().iter().flat_map(|repo| plan::recipe(cx, repo).commands()),
+            cx.ownership.workspace().repos().iter().flat_map(|repo| worktrees::recipe(cx, repo).commands()),
         );
         // A repo that is not approved would go untested.
         tests.extend(cx.settings.config().repos.keys().filter_map(|name| cx.settings.repo_command(name)));

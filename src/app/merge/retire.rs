@@ -9,7 +9,6 @@ use crate::domain::courier::Doorbell;
 use crate::domain::merge::{Parting, Stage};
 use crate::domain::sleep::Cause;
 use crate::git::merge::name_some;
-use crate::os::process;
 
 /// The id of the failure to put away all that an agent had.
 pub fn left_id(agent: &Prefix) -> String {
@@ -26,10 +25,12 @@ pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<HandInId> {
         refuse!(message, "try again in a moment");
     }
     let reason = "the operator dropped the job";
-    open.into_iter().for_each(|hand_in| outcome::close(cx, hand_in, Stage::Cancelled, reason.to_owned()));
+    for hand_in in open {
+        outcome::close(cx, hand_in, Stage::Cancelled, reason.to_owned());
+    }
     reprieve(cx, agent);
     cx.failures.clear(&left_id(agent));
-    let id = HandInId::new(format!("h{:08x}", process::random() >> 32));
+    let id = super::submit::new_id();
     let last = HandIn::new(id.clone(), agent.clone(), "Dropped".to_owned(), Vec::new(), false, cx.now);
     let last = HandIn { parting: Some(Parting::Clearing), ..last };
     outcome::close(cx, last, Stage::Cancelled, reason.to_owned());
@@ -39,9 +40,10 @@ pub fn drop_job(cx: &mut Context, agent: &Prefix) -> Result<HandInId> {
 /// Takes a job off the roster, with all that was waiting on it.
 fn dismiss(cx: &mut Context, job: &Prefix) {
     close_threads(cx, job);
-
     let claims = cx.records.claims.iter().filter(|claim| claim.by.agent() == Some(job));
-    claims.map(|claim| claim.end()).collect::<Vec<_>>().into_iter().for_each(|fact| cx.record(fact));
+    for fact in claims.map(|claim| claim.end()).collect::<Vec<_>>() {
+        cx.record(fact);
+    }
     cx.record(Fact::AgentRemoved { prefix: job.clone() });
 }
 

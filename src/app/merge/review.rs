@@ -25,7 +25,7 @@ pub(super) fn answer(cx: &Context, id: &str) -> Step<HandInView> {
     Outcome::done(view::describe(cx, cx.records.hand_ins.find(id)?))
 }
 
-/// List the merge queue, after the latest hand-ins that have ended.
+/// List the latest hand-ins that have ended, and then the queue.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct ListHandIns {
     /// How many of those that have ended; 10 unless given.
@@ -69,7 +69,7 @@ pub struct HandInDiff {
 
 output! { HandInPatch {
     #[serde(flatten)] hand_in: HandInView, truncated: bool, diff: String, left_out: Vec<String>,
-        diff_since?: Option<String>,
+    diff_since?: Option<String>,
 } }
 
 impl Verb for HandInDiff {
@@ -235,7 +235,7 @@ impl Verb for SendBack {
     }
 }
 
-/// Try at once a hand-in that your checkout, or a failing target, was in the way of.
+/// Try a hand-in again now, if your checkout or a failing target held it up.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct RetryHandIn {
     /// The hand-in's id, or its agent's name.

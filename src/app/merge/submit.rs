@@ -7,7 +7,13 @@ use crate::domain::merge::Stage;
 use crate::git::landing::collect::Work;
 use crate::os::process;
 
-/// Returns the id of its hand-in, which may be there already. Its agent stays on if it `keeps`, or else as is `usual`.
+pub fn new_id() -> HandInId {
+    HandInId::new(format!("h{:08x}", process::random() >> 32))
+}
+
+/// Queues `work`, and returns the id of its hand-in. The same work is not queued twice.
+///
+/// `keeps` says whether the agent stays on afterwards, and `usual` is the default for that.
 pub fn submit(cx: &mut Context, agent: &Prefix, work: Work, keeps: Option<bool>, usual: bool) -> HandInId {
     let (title, Work { parts, built_on, .. }) = (Message::subject_from(work.title()), work);
     let open: Vec<HandIn> =
@@ -17,7 +23,7 @@ pub fn submit(cx: &mut Context, agent: &Prefix, work: Work, keeps: Option<bool>,
         cx.state.merge.look_now(&same.id);
         return same.id.clone();
     }
-    let id = HandInId::new(format!("h{:08x}", process::random() >> 32));
+    let id = new_id();
     for earlier in open.into_iter().filter(|earlier| earlier.is_outdated_by(&parts)) {
         if !cx.state.merge.is_moving(&earlier) {
             outcome::close(cx, earlier, Stage::Cancelled, format!("the later hand-in {id} replaces it"));
@@ -26,7 +32,9 @@ pub fn submit(cx: &mut Context, agent: &Prefix, work: Work, keeps: Option<bool>,
     retire::reprieve(cx, agent);
     let sent_back = parts.first().and_then(|part| cx.records.hand_ins.sent_back(agent, &part.branch));
     let (answers, thread) = sent_back.map(|earlier| (earlier.id.clone(), earlier.notice.clone())).unzip();
-    thread.flatten().iter().for_each(|thread| mail::settle(cx, thread));
+    if let Some(thread) = thread.flatten() {
+        mail::settle(cx, &thread);
+    }
     cx.note(agent.party(), EventKind::Merge, &format!("handed in: {title}"));
     let hand_in = HandIn::new(id.clone(), agent.clone(), title, parts, keeps.unwrap_or(usual), cx.now);
     queue::store(cx, HandIn { built_on, answers, ..hand_in });

@@ -25,14 +25,10 @@ output! { HandInView {
 
 output! { HandInRecord {
     id: HandInId, agent: Prefix, title: String, stage: Stage, since: Timestamp, keep: bool,
-    #[serde(default)]
-        findings: Vec<Finding>,
-        #[serde(default)]
-        unread: Vec<Unread>,
-        warnings: Option<String>, checks: Option<Vec<String>>, #[serde(default)] alarms: Vec<String>,
+    #[serde(default)] findings: Vec<Finding>, #[serde(default)] unread: Vec<Unread>,
+    warnings: Option<String>, checks: Option<Vec<String>>, #[serde(default)] alarms: Vec<String>,
     #[serde(default)] new_files: Vec<String>, parts: Vec<PartView>,
-        follows?: Option<Prefix>,
-        sent_back?: Option<Objection>,
+    follows?: Option<Prefix>, sent_back?: Option<Objection>,
 } }
 
 output! { PartView {

@@ -74,16 +74,14 @@ impl WrapUp {
         /// It is passed to git as an argument.
         const LONGEST: usize = 100_000;
         let prefix = &agent.prefix;
-        refuse_if!(
-            !agent.has_worktrees() && *prefix == cx.settings.config().coordinator,
-            "{prefix} works in the main checkout, and has no worktree or branch to merge",
-            "start_work gives the architect one"
-        );
-        refuse_if!(
-            !agent.has_worktrees(),
-            "{prefix} works in the main checkout, and has no worktree or branch to merge",
-            "commit there by path, as in `git commit -m MESSAGE -- PATH`; that is all there is to do"
-        );
+        if !agent.has_worktrees() {
+            let hint = if *prefix == cx.settings.config().coordinator {
+                "start_work gives the architect one"
+            } else {
+                "commit there by path, as in `git commit -m MESSAGE -- PATH`; that is all there is to do"
+            };
+            refuse!("{prefix} works in the main checkout, and has no worktree or branch to merge", hint);
+        }
         if agent.folder.is_none() || launch::is_under_way(cx, prefix) {
             refuse!("{prefix} has not started", "`fleet agent list` shows its state");
         }

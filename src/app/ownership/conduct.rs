@@ -54,7 +54,7 @@ pub fn take_up(cx: &mut Context, kept: Value) {
 
 pub fn rename(cx: &mut Context, Renaming { from, to }: &Renaming) {
     if let Some(conduct) = cx.state.ownership.conduct.remove(from) {
-        // A check that is under way reports to the old name.
+        // The result of a check that is under way is dropped, since it has the old name.
         *of(cx, to) = Conduct { checking: false, ..conduct };
     }
 }
@@ -130,6 +130,10 @@ pub fn after_tool(cx: &mut Context, agent: &Prefix, is_command: bool) {
     let check =
         move || (has_run || gate.looks_after_edits()).then(|| gate.check_work(&author, began)).transpose();
     cx.try_work(check, move |found, cx| {
+        if !cx.state.ownership.conduct.contains_key(&agent) {
+            // The agent was renamed or removed meanwhile.
+            return;
+        }
         cx.report(&format!("check:{agent:#}"), found.as_ref().map(drop).map_err(Refusal::clone));
         if let Ok(Some((breaches, findings))) = found {
             checked(cx, &agent, breaches);

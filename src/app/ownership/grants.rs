@@ -132,7 +132,6 @@ impl Verb for RevokeAccess {
         );
         for grant in &ended {
             let why = self.why.as_ref().map(|why| format!("\nIts reason: {}", head(why.trim(), 20_000)));
-
             let body = format!("You may no longer edit {}.{}", commas(&grant.paths), cell(why));
             let subject = format!("{} has revoked a grant", caller.party);
             match self.why {

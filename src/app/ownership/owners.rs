@@ -147,7 +147,8 @@ impl Verb for WhoTouched {
     const PLAIN_ARGS: &[&str] = &["path"];
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Touches> {
-        let path = super::gate(cx).repo_path(&self.path, self.folder.as_deref(), &caller.party)?;
+        let gate = super::gate(cx);
+        let path = gate.repo_path(&self.path, self.folder.as_deref(), &caller.party)?;
         let (written, root) = (
             path.to_string(),
             cx.ownership.workspace().repo(path.repo.as_deref()).map(|repo| repo.root.clone()),
@@ -168,7 +169,6 @@ impl Verb for WhoTouched {
             text,
         };
         let mut touches: Vec<_> = here.take(TOUCHES).cloned().map(describe).collect();
-        let gate = super::gate(cx);
         Outcome::compute(move || {
             if let Some(root) = &root {
                 touches.extend(

@@ -58,7 +58,6 @@ pub fn attend(cx: &mut Context, agent: Prefix, label: &String) {
         Some(known) => ExternalSession { seen: cx.now, ..known.clone() },
         None => {
             cx.note(agent.party(), EventKind::Lifecycle, &format!("joined from outside, as session {label}"));
-
             ExternalSession {
                 agent,
                 label: label.clone(),

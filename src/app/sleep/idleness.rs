@@ -44,8 +44,8 @@ pub fn idle_since(cx: &Context, agent: &Agent) -> Option<Timestamp> {
         && !launch::is_under_way(cx, &agent.prefix)
         && harness.doorbell() != Doorbell::None
         && !has_ties(cx, agent)
-// It could not be asked to save.
-&& !(agent.unsaved && throttle::hold(cx, &agent.prefix).is_some())
+        // An agent on hold cannot be asked to save.
+        && !(agent.unsaved && throttle::hold(cx, &agent.prefix).is_some())
         && mail::pushed(cx, &agent.party()).next().is_none()
         && harness.input_box(&pane.terminal) == InputBox::Empty;
     [Some(cli.condition.since), pane.last_key(), cli.children.seen]

@@ -40,21 +40,11 @@ fn wake_those_called_for(cx: &mut Context) {
     for prefix in mailed.map(|agent| agent.prefix.clone()).collect::<Vec<_>>() {
         cx.state.sleep.queue.0.entry(prefix).or_insert((cx.now, None));
     }
-    let roster = &cx.records.roster;
-    cx.state
-        .sleep
-        .queue
-        .0
-        .retain(|prefix, _| roster.get(prefix).is_some_and(|agent| agent.lifecycle != Lifecycle::Live));
+    let (roster, called) = (&cx.records.roster, &mut cx.state.sleep.queue.0);
+    called.retain(|prefix, _| roster.get(prefix).is_some_and(|agent| agent.lifecycle != Lifecycle::Live));
 
-    let mut queue: Vec<_> = cx
-        .state
-        .sleep
-        .queue
-        .0
-        .iter()
-        .map(|(prefix, (since, fresh))| (*since, prefix.clone(), *fresh))
-        .collect();
+    let mut queue: Vec<_> =
+        called.iter().map(|(prefix, (since, fresh))| (*since, prefix.clone(), *fresh)).collect();
     queue.sort();
     let mut without_place = 0;
     for (_, prefix, fresh) in queue {

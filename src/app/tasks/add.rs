@@ -137,7 +137,7 @@ impl Verb for AddTask {
     const ACCESS: Access = Access::Tool(Rank::Specialist);
     const MUTATION: Mutation = Mutation::Adds;
     const TOPIC: Option<Topic> = Some(Topic::Tasks);
-    const FOR_PEOPLE: &[&str] = &["run", "pane", "as_reported"];
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
 
     fn run(mut self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
         self.check(cx)?;

@@ -6,6 +6,7 @@ use super::nodes::peer::PeerId;
 use super::nodes::{self, Node, tiles};
 use super::{Dispatch, amend, approval, local, runs, tasks, verdict};
 use crate::app::prelude::*;
+use crate::app::worktrees;
 use crate::domain::acceptance::{Report, Request};
 use crate::domain::nodes::NodeSettings;
 use crate::domain::tasks::{Run, RunStage, State};
@@ -98,8 +99,7 @@ fn is_silent(tracker: &Tracker) -> bool {
 }
 
 fn recipe(cx: &Context) -> Recipe {
-    let repo = &cx.ownership.workspace().repos()[0];
-    Recipe::of(cx.settings.config(), &cx.paths.project, repo.name.as_deref(), &repo.root)
+    worktrees::recipe(cx, &cx.ownership.workspace().repos()[0])
 }
 
 fn marks(cx: &Context) -> PathBuf {
@@ -215,15 +215,15 @@ fn take_in(cx: &mut Context, node: &NodeName, answers: Answers) {
             let is_cut_off =
                 |run: &&Run| cx.state.tasks.nodes.get(&PeerId::of(run)).is_some_and(|peer| !peer.is_up());
             let unheard = tasks(cx).running_on(node).filter_map(Task::live_run).filter(is_cut_off);
-            unheard
-                .map(|run| run.id.clone())
-                .collect::<Vec<_>>()
-                .iter()
-                .for_each(|run| runs::run_silent(cx, run));
+            for run in unheard.map(|run| run.id.clone()).collect::<Vec<_>>() {
+                runs::run_silent(cx, &run);
+            }
         }
         None => _ = cx.failures.clear(&id),
     }
-    news.into_iter().for_each(|(run, news)| hear(cx, node, &run, news));
+    for (run, news) in news {
+        hear(cx, node, &run, news);
+    }
 }
 
 fn hear(cx: &mut Context, node: &NodeName, run: &RunId, news: News) {

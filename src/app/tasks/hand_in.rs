@@ -34,7 +34,7 @@ impl Verb for TaskDone {
     const COMMAND: &[&str] = &["task", "done"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
     const TOPIC: Option<Topic> = Some(Topic::Tasks);
-    const FOR_PEOPLE: &[&str] = &["run", "pane", "as_reported"];
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
     const DOING: &str = "Running the checks";
 
     fn run(mut self, caller: &Caller, cx: &mut Context) -> Step<TaskOutput> {
@@ -125,7 +125,7 @@ pub enum Ruling {
     Fail,
 }
 
-/// Get the verdict of a task that you added, or give it if it is `judge`.
+/// Get the verdict on a task that you added, or settle a `judge` verdict.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct AcceptTask {
     pub id: String,

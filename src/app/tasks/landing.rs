@@ -88,7 +88,6 @@ fn hand_in(cx: &mut Context, task: &Task) {
                 let is_its = |it: &HandIn| {
                     it.stage == Stage::Merged && &it.agent == task.doer().unwrap_or(&task.worker)
                 };
-
                 let has_landed =
                     cx.records.hand_ins.iter().rev().take_while(|it| it.created >= task.added).any(is_its);
                 amend(cx, &id, |progress| progress.landing = has_landed.then_some(Landing::Landed));

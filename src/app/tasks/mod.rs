@@ -9,14 +9,13 @@ mod list;
 mod local;
 mod needs;
 mod nodes;
-mod reclaim;
-mod view;
-
 mod prompt;
 mod queue;
+mod reclaim;
 mod runs;
 mod steer;
 mod verdict;
+mod view;
 mod witness;
 
 pub use self::add::AddTask;

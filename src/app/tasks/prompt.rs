@@ -46,7 +46,7 @@ fn sequel(cx: &Context, task: &Task) -> &'static str {
     }
 }
 
-/// `is_current` unless its worktree lacks the work of the tasks before.
+/// The mail that assigns a task. `is_current` is false if the assignee's worktree lacks the work of earlier tasks.
 pub fn for_assignee(cx: &Context, task: &Task, is_current: bool) -> String {
     let first = "Your worktree lacks the work that this follows, so begin with start_work, or take_work. ";
     format!(

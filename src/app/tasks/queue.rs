@@ -124,13 +124,14 @@ fn pick(cx: &Context, task: &Task, only: Option<&NodeName>) -> Result<NodeName, 
     let (mut free, mut why) = (Vec::new(), Vec::new());
     for (name, most) in exec::slots(cx.settings.config(), only) {
         let (load, executor) = (tasks(cx).load(&name), executor_of_node(cx, &name));
-        match () {
-            () if executor.is_down(cx, &name) => why.push(format!("{name} is down")),
-            () if load >= most => why.push(format!("{name} is full")),
-            () if !executor.unapproved(cx, task, &name).is_empty() => {
-                why.push(format!("{name} is not approved"))
-            }
-            () => free.push((load, name)),
+        if executor.is_down(cx, &name) {
+            why.push(format!("{name} is down"));
+        } else if load >= most {
+            why.push(format!("{name} is full"));
+        } else if !executor.unapproved(cx, task, &name).is_empty() {
+            why.push(format!("{name} is not approved"));
+        } else {
+            free.push((load, name));
         }
     }
     let none =

@@ -91,8 +91,10 @@ fn take_down(cx: &mut Context, id: &TaskId) {
     cx.state.tasks.sweeps.busy.insert(worker.clone());
     let remove = move || {
         let (aside, _) = worktrees::put_away(&paths, &workspace, &agent, &trees, &landed)?;
-        Ok([aside, paths.state.join("agents").join(agent.prefix.short())]
-            .map(|it| crate::os::files::discard(&it)))
+        for folder in [aside, paths.state.join("agents").join(agent.prefix.short())] {
+            let _ = crate::os::files::discard(&folder);
+        }
+        Ok(())
     };
     cx.try_work(remove, move |_, cx| {
         cx.state.tasks.sweeps.busy.remove(&worker);

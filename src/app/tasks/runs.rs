@@ -31,7 +31,9 @@ pub fn start_recorded(cx: &mut Context) {
 /// Takes up what the last server left. The starts and checks that are still due are then asked for again.
 pub fn resume(cx: &mut Context) {
     for task in tasks(cx).moving().cloned().collect::<Vec<_>>() {
-        task.progress.run.iter().for_each(|run| executor(cx, run).resume(cx, &task, run));
+        if let Some(run) = &task.progress.run {
+            executor(cx, run).resume(cx, &task, run);
+        }
     }
 }
 

@@ -56,8 +56,12 @@ fn take_back(cx: &mut Context, task: &Task, why: &str) {
 /// Gives a task its next step, and takes that step if nothing holds it up.
 fn send_on(cx: &mut Context, id: &TaskId, assignee: Option<Prefix>, next: Option<Next>) {
     amend(cx, id, |progress| {
-        progress.run.take_if(|_| !matches!(next, Some(Next::Launch { .. })));
-        progress.base.take_if(|_| assignee.is_some());
+        if !matches!(next, Some(Next::Launch { .. })) {
+            progress.run = None;
+        }
+        if assignee.is_some() {
+            progress.base = None;
+        }
         (progress.assignee, progress.next, progress.stuck) = (assignee, next, false);
         if !matches!(progress.state, State::Waiting | State::Queued) {
             (progress.state, progress.reason) = (State::Open, None);
@@ -66,7 +70,7 @@ fn send_on(cx: &mut Context, id: &TaskId, assignee: Option<Prefix>, next: Option
     queue::advance(cx, id);
 }
 
-/// Run a task that you added headless, in a worktree of its own.
+/// Start a headless run of your task, in a worktree of its own.
 #[derive(Args, Serialize, Deserialize, JsonSchema)]
 pub struct LaunchTask {
     #[arg(help = "The task's id. With no `runner` in fleet.yaml, its prompt is printed")]
@@ -84,7 +88,7 @@ impl Verb for LaunchTask {
     const COMMAND: &[&str] = &["task", "launch"];
     const ACCESS: Access = Access::Tool(Rank::Specialist);
     const TOPIC: Option<Topic> = Some(Topic::Tasks);
-    const FOR_PEOPLE: &[&str] = &["run", "pane", "as_reported"];
+    const FOR_PEOPLE: &[&str] = view::FOR_PEOPLE;
 
     fn run(self, caller: &Caller, cx: &mut Context) -> Step<Launched> {
         let task = tasks(cx).find(&self.id)?.clone();
@@ -150,7 +154,9 @@ impl Verb for MailTask {
 fn restart(cx: &mut Context, task: &Task, assignee: Option<Prefix>, next: Option<Next>) {
     let mut had = task.clone();
     // An agent that is given the task again is not told to stop.
-    had.progress.assignee.take_if(|old| assignee.as_ref() == Some(old));
+    if had.progress.assignee == assignee {
+        had.progress.assignee = None;
+    }
     take_back(cx, &had, "has gone to another");
     amend(cx, &task.id, |progress| {
         progress.losses = 0;
@@ -260,7 +266,9 @@ pub fn pass_on(cx: &mut Context, from: &Prefix, to: &Prefix) -> Vec<TaskId> {
         let has_mail = task.by.agent() != Some(to)
             && task.progress.thread.as_ref().is_some_and(|id| unanswered.contains(id));
         amend(cx, &task.id, |progress| {
-            progress.assignee.iter_mut().filter(|agent| *agent == from).for_each(|agent| *agent = to.clone());
+            if progress.assignee.as_ref() == Some(from) {
+                progress.assignee = Some(to.clone());
+            }
             if task.is_in_hand_of(from) && !has_mail && progress.next.is_none() {
                 progress.next = Some(Next::Mail);
             }

@@ -71,7 +71,9 @@ pub fn checked(cx: &mut Context, id: &TaskId, report: Report) {
     let Some(task) = tasks(cx).get(id).cloned() else { return };
     let Some(Next::Check { back_to }) = task.progress.next else { return };
     cx.state.tasks.checking.remove(&task.id);
-    task.progress.run.iter().for_each(|run| run_heard(cx, &run.id));
+    if let Some(run) = &task.progress.run {
+        run_heard(cx, &run.id);
+    }
     let (verdict, all, failing) = (report.verdict, report.to_string(), report.failing());
     cx.witness(&Caller::FLEET, Move::Verdict, Some(&task.id), &format!("{verdict}\n{all}"));
     amend(cx, id, |progress| (progress.next, progress.report) = (None, Some(report)));
@@ -171,7 +173,9 @@ pub fn give_up(cx: &mut Context, id: &TaskId, reason: String) {
     if asker != Party::Operator {
         tell(cx, &asker, Priority::Normal, &subject, &body);
     }
-    assignee.iter().for_each(|assignee| tell(cx, assignee, Priority::Low, &subject, &body));
+    if let Some(assignee) = assignee {
+        tell(cx, &assignee, Priority::Low, &subject, &body);
+    }
 }
 
 /// Closes the mail that assigned a task, so that it is no longer owed an answer.

@@ -10,9 +10,8 @@ use crate::exec;
 output! { TaskSummary {
     id: TaskId, title: String, state: State, reason: Option<String>, node: Option<NodeName>, job?: Option<JobId>,
     assignee: Option<Prefix>, after: Vec<TaskId>,
-#[serde(default)] land: bool,
-#[serde(default)] landed: bool,
-#[serde(default, skip_serializing_if = "std::ops::Not::not")] landing: bool,
+    #[serde(default)] land: bool, #[serde(default)] landed: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")] landing: bool,
 } }
 
 output! { TaskOutput {
@@ -20,6 +19,8 @@ output! { TaskOutput {
     failures: u32, run: Option<RunId>, branch: Option<String>, worktree: Option<String>,
     pane: Option<String>, checks: Vec<Finding>,
 } }
+
+pub const FOR_PEOPLE: &[&str] = &["run", "pane", "as_reported"];
 
 pub fn summary(task: &Task) -> TaskSummary {
     let Progress { state, reason, assignee, run, .. } = task.progress.clone();

@@ -12,11 +12,13 @@ use crate::team::{self, Standing};
 pub const FEATURE: Feature =
     Feature { verbs: verbs! { 45: sync::SyncHome }, reconcile, needs, on_event, ..Feature::NONE };
 
-/// Under `sync: auto`: how long after the last try it goes again if the home has changed, and if it has not.
-const PACE: (Span, Span) = (Span::seconds(30), Span::seconds(300));
+/// Under `sync: auto`, the time between tries. It is the shorter one if the home has changed or the last try failed.
+const BUSY_PACE: Span = Span::seconds(30);
+const QUIET_PACE: Span = Span::seconds(300);
 
-/// How long after the last sync the home counts as behind: under `sync: auto`, and by hand.
-const STALE: (Span, Span) = (Span::seconds(900), Span::seconds(86_400));
+/// How long after the last sync the home counts as behind.
+const STALE_ON_AUTO: Span = Span::seconds(900);
+const STALE_BY_HAND: Span = Span::seconds(86_400);
 
 #[derive(Default)]
 pub struct TeamState {
@@ -36,10 +38,7 @@ pub struct TeamState {
 impl TeamState {
     /// A word for the top bar, unless all is well.
     pub fn trouble(&self) -> Option<&'static str> {
-        match () {
-            () if self.failure.is_some() => Some("sync failing"),
-            () => self.is_behind.then_some("sync behind"),
-        }
+        if self.failure.is_some() { Some("sync failing") } else { self.is_behind.then_some("sync behind") }
     }
 }
 
@@ -48,9 +47,11 @@ fn reconcile(cx: &mut Context) -> Option<Timestamp> {
     if !team.has_remote || team.is_syncing {
         return None;
     }
-    let stale = team.synced.map_or(cx.now, |synced| if is_auto { STALE.0 } else { STALE.1 }.after(synced));
+    let stale = team
+        .synced
+        .map_or(cx.now, |synced| if is_auto { STALE_ON_AUTO } else { STALE_BY_HAND }.after(synced));
     team.is_behind = stale <= cx.now;
-    let pace = if team.has_changed || team.failure.is_some() { PACE.0 } else { PACE.1 };
+    let pace = if team.has_changed || team.failure.is_some() { BUSY_PACE } else { QUIET_PACE };
     let due = is_auto.then(|| team.tried.map_or(cx.now, |tried| pace.after(tried)));
     if due.is_some_and(|due| due <= cx.now) {
         sync::begin_unasked(cx);

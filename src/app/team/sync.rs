@@ -77,7 +77,9 @@ impl Verb for SyncHome {
 
 fn by_person(report: &Report) -> BTreeMap<&str, Vec<String>> {
     let mut all = BTreeMap::<_, Vec<_>>::new();
-    report.received.iter().for_each(|it| all.entry(it.person.as_str()).or_default().push(it.what.clone()));
+    for it in &report.received {
+        all.entry(it.person.as_str()).or_default().push(it.what.clone());
+    }
     all
 }
 

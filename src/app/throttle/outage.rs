@@ -38,11 +38,11 @@ fn amend_account(cx: &mut Context, prefix: &Prefix, change: impl Fn(&mut OutageR
         .filter(|other| share_account(cx, prefix, other))
         .collect();
     super::amend(cx, |throttle| {
-        throttle
-            .retries
-            .iter_mut()
-            .filter(|(other, _)| kin.contains(other))
-            .for_each(|(_, retry)| change(retry))
+        for (other, retry) in &mut throttle.retries {
+            if kin.contains(other) {
+                change(retry);
+            }
+        }
     });
 }
 
@@ -120,8 +120,8 @@ fn look_for_clis(cx: &mut Context) {
         cx.state.throttle.installed = None;
     } else if cx.state.throttle.installed.is_none() {
         cx.state.throttle.installed = Some(Vec::new());
-        let (all, path) = (cx.settings.harnesses().clone(), cx.environment.variables().remove("PATH"));
-        let look = move || all.installed(path.unwrap_or_default().as_ref());
+        let (all, path) = (cx.settings.harnesses().clone(), cx.environment.search_path(&cx.paths));
+        let look = move || all.installed(path.as_ref());
         cx.work(look, |found, cx| cx.state.throttle.installed = Some(found));
     }
 }

@@ -98,7 +98,9 @@ impl Verb for Unpause {
 
     fn run(self, _: &Caller, cx: &mut Context) -> Step<Paused> {
         set_paused(cx, false);
-        cx.panes.iter_mut().filter_map(|pane| pane.cli.as_mut()).for_each(|cli| cli.throttle.stopping = None);
+        for cli in cx.panes.iter_mut().filter_map(|pane| pane.cli.as_mut()) {
+            cli.throttle.stopping = None;
+        }
         outage::hurry(cx);
         Outcome::done(Paused { paused: false })
     }

@@ -97,7 +97,7 @@ fn settled(cx: &Context, agent: &Prefix) -> Vec<CommitId> {
         .rev()
         .filter(|it| it.agent == *agent && it.stage != Stage::Refused)
         .take(200);
-    // One that a later hand-in replaced was not cancelled by the operator, who would have had the agent told.
+    // Count a cancelled one only if the operator cancelled it, which sends a notice. One that was replaced has none.
     let own = own.filter(|it| it.stage != Stage::Cancelled || it.notice.is_some());
     let tasks = cx
         .records

@@ -90,7 +90,7 @@ fn of_work(cx: &Context, agent: &Prefix, found: &crate::app::worktrees::Unmerged
     let (state, (motion, since)) = (&cx.state.waits, motion(cx, agent));
     let is_unknown = cx.panes.cli(agent).is_some_and(|cli| cli.condition.activity() != Activity::Idle)
         && motion == Motion::Resting;
-    // Its work may be what it waits with; and if it is waited for, that is the stall.
+    // An agent that waits for something, or is leaving, may have a reason not to have handed its work in.
     let is_busy = state.of(agent).any(|wait| motion != Motion::Gone || wait.on != Party::Fleet)
         || cx.records.hand_ins.parting().any(|it| it.agent == *agent);
     if motion == Motion::Moving || is_unknown || is_busy {

@@ -78,8 +78,7 @@ struct Tree {
 impl Worktrees {
     pub fn of(cx: &Context, agent: &Agent) -> Self {
         let tree = |repo: &Repo| {
-            let recipe =
-                Recipe::of(cx.settings.config(), &cx.paths.project, repo.name.as_deref(), &repo.root);
+            let recipe = recipe(cx, repo);
             let (top, folder) = repo.tree_of(agent, &cx.paths);
             let is_adopted = repo.is_project && agent.adopted_root().is_some() && agent.side_tree.is_none();
             let unapproved =
@@ -142,10 +141,19 @@ impl Worktrees {
 }
 
 impl Tree {
+    fn is_made(&self) -> bool {
+        self.top.join(".git").exists()
+    }
+
     /// Blocks.
     fn target(&self) -> Target {
         self.repo.line(self.repo.target(&self.paths).ok().as_deref())
     }
+}
+
+/// How a worktree of `repo` is furnished, set up and taken down.
+pub fn recipe(cx: &Context, repo: &Repo) -> Recipe {
+    Recipe::of(cx.settings.config(), &cx.paths.project, repo.name.as_deref(), &repo.root)
 }
 
 fn files(paths: &FleetPaths, agent: &Prefix) -> PathBuf {

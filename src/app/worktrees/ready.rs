@@ -41,11 +41,7 @@ impl Worktrees {
         // All are made before any is set up, since one's setup may need another's files.
         for tree in self.trees.iter().filter(|tree| !tree.is_adopted) {
             let (checkout, commit) = (worktree::check(&tree.repo.root)?, tree.target().commit());
-            let start = if tree.top.join(".git").exists() {
-                commit.as_deref().or(Ok("HEAD"))
-            } else {
-                commit.as_deref()
-            };
+            let start = if tree.is_made() { commit.as_deref().or(Ok("HEAD")) } else { commit.as_deref() };
             if worktree::ensure(checkout, &tree.top, &self.branch, start.map_err(Refusal::clone)?)? {
                 // Its branch may have been left with work parked on it.
                 work_branch::switch(&tree.top, &self.branch, "HEAD")?;
@@ -136,8 +132,7 @@ impl Worktrees {
             let _ = fs::remove_file(worktree::own_folder(&tree.top)?.join(SET_UP));
             self.run(tree, teardown, &self.log(tree, "teardown"), "finish by hand what it left undone")
         };
-        let present =
-            self.trees.iter().rev().filter(|tree| !tree.is_adopted && tree.top.join(".git").exists());
+        let present = self.trees.iter().rev().filter(|tree| !tree.is_adopted && tree.is_made());
         present.map(take_down).fold(Ok(()), Result::and)
     }
 

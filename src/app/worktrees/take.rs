@@ -3,16 +3,16 @@
 use super::{Origin, Worktrees};
 use crate::app::prelude::*;
 use crate::domain::ownership::RepoPath;
+use crate::git;
 use crate::git::merge::{name_some, step, work};
 use crate::git::worktree::target;
-use crate::git::{self};
 
 output! { Taken { commits: usize, conflicts: Vec<PathBuf>, next?: Option<String> } }
 
 impl Worktrees {
     /// Those that are there. A repo that was added since the launch gets its worktree at the next.
     pub fn present(mut self) -> Self {
-        self.trees.retain(|tree| tree.top.join(".git").exists());
+        self.trees.retain(|tree| tree.is_made());
         self
     }
 
@@ -85,15 +85,15 @@ impl Worktrees {
 
     /// Moves each worktree that has no work of its own up to the target, and says whether all are there.
     pub fn catch_up(&self) -> bool {
-        let present = self.trees.iter().filter(|tree| tree.top.join(".git").exists());
-        let is_behind = |tree: &&super::Tree| {
-            let Ok(tip) = tree.target().commit() else { return false };
+        let mut is_current = true;
+        for tree in self.trees.iter().filter(|tree| tree.is_made()) {
+            let Ok(tip) = tree.target().commit() else { continue };
             let stays = tree.is_adopted || (self.adopted.is_some() && git::branch(&tree.top) == self.adopted);
             if !stays && matches!(target::freshen(&tree.top, &tip), Ok(target::Freshness::Moved)) {
                 let _ = tree.update_submodules();
             }
-            !git::merge::contains(&tree.top, "HEAD", &tip)
-        };
-        present.filter(is_behind).count() == 0
+            is_current &= git::merge::contains(&tree.top, "HEAD", &tip);
+        }
+        is_current
     }
 }

@@ -4,8 +4,8 @@ use super::Worktrees;
 use crate::app::prelude::*;
 use crate::domain::text::digest;
 use crate::domain::worktrees::first_branch;
+use crate::git;
 use crate::git::merge::{borrowed, dropped, name_some, work};
-use crate::git::{self};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Unmerged {
@@ -20,7 +20,7 @@ impl Worktrees {
     pub fn unmerged(&self, settled: &[CommitId]) -> Result<Option<Unmerged>> {
         let (mut lines, mut tips, first) =
             (Vec::new(), String::new(), format!("refs/heads/{}", first_branch(&self.stem)));
-        for tree in self.trees.iter().filter(|tree| !tree.is_adopted && tree.top.join(".git").exists()) {
+        for tree in self.trees.iter().filter(|tree| !tree.is_adopted && tree.is_made()) {
             let (top, target) = (&tree.top, tree.target().commit()?);
             let place = cell(tree.repo.label().map(|repo| format!(" in {repo}")));
             let flags =

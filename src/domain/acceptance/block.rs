@@ -33,6 +33,11 @@ struct Line<'a> {
     is_fenced: bool,
 }
 
+/// Whether `line` is the block's title, and nothing more.
+pub fn is_title(line: &str) -> bool {
+    TITLE.captures(line).is_some_and(|found| found.get(1).is_none_or(|rest| rest.is_empty()))
+}
+
 pub fn entries(spec: &str) -> Result<Vec<Entry>> {
     let spec = spec.replace("\r\n", "\n").replace('\r', "\n");
     let lines = lines(&spec);

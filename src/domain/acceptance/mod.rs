@@ -13,6 +13,7 @@ use super::prelude::*;
 use super::{CommitId, Span};
 
 pub use address::Address;
+pub use block::is_title;
 pub use number::{Bound, Reading};
 pub use report::{Finding, Report, Verdict};
 

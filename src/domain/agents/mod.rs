@@ -78,7 +78,7 @@ pub struct Agent {
     pub saved: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Seen::is_empty")]
     pub seen: Seen,
-    /// It has learnt something since.
+    /// It has learnt something since it last saved its context.
     #[serde(default)]
     pub unsaved: bool,
     /// Set while it is on its way to sleep.
@@ -90,7 +90,7 @@ pub struct Agent {
     pub context_percent: Option<u8>,
 }
 
-/// What of the operator's an agent was given. Fleet never deletes, resets or moves it.
+/// A folder or branch of the operator's that an agent was given. Fleet never deletes, resets or moves it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Adopted {
@@ -108,12 +108,13 @@ const NAME_LIMIT: usize = 200;
 
 /// `text` as an agent's responsibility.
 pub fn responsibility(text: &str) -> Result<String> {
-    Some(one_line(text)).filter(|line| (1..=RESPONSIBILITY_LIMIT).contains(&line.chars().count())).ok_or_else(
-        || {
-            let message = format!("a responsibility has 1 to {RESPONSIBILITY_LIMIT} characters");
-            refusal!(message, "say in a sentence what it looks after, and send the rest as mail")
-        },
-    )
+    let line = one_line(text);
+    refuse_if!(
+        !(1..=RESPONSIBILITY_LIMIT).contains(&line.chars().count()),
+        "a responsibility has 1 to {RESPONSIBILITY_LIMIT} characters",
+        "say in a sentence what it looks after, and send the rest as mail"
+    );
+    Ok(line)
 }
 
 /// `name` as a model's, which goes on a command line. None stands for the default.

@@ -170,14 +170,17 @@ impl Roster {
 
     /// Sees to it that no two agents have one worktree, and that no adopted branch passes for one of fleet's.
     fn reserve(&mut self, agent: &mut Agent) {
-        let of_branch = agent.adopted_branch().and_then(worktrees::agent_of_branch);
-        self.stems.extend(of_branch.map(|stem| (stem, agent.prefix.clone())));
+        if let Some(stem) = agent.adopted_branch().and_then(worktrees::agent_of_branch) {
+            self.stems.insert(stem, agent.prefix.clone());
+        }
         if agent.stem.is_none() && self.stems.contains_key(&agent.prefix) {
             let start: String = agent.prefix.short().chars().take(30).collect();
             let mut names = (2..).map_while(|number| format!("{start}-{number}").parse().ok());
             agent.stem = names.find(|name| !self.stems.contains_key(name) && !self.places.contains_key(name));
         }
-        self.stems.extend(agent.stem.clone().map(|stem| (stem, agent.prefix.clone())));
+        if let Some(stem) = &agent.stem {
+            self.stems.insert(stem.clone(), agent.prefix.clone());
+        }
     }
 
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {

@@ -83,7 +83,9 @@ impl<'a> Boxes<'a> {
     pub fn sort<'i>(&self, imports: impl IntoIterator<Item = &'i Import>) -> BTreeMap<Way, Vec<&'i Import>> {
         let mut ways = BTreeMap::<_, Vec<_>>::new();
         for import in imports {
-            self.way(import).into_iter().for_each(|way| ways.entry(way).or_default().push(import));
+            if let Some(way) = self.way(import) {
+                ways.entry(way).or_default().push(import);
+            }
         }
         ways
     }

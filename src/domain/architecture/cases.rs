@@ -10,10 +10,10 @@ use crate::domain::text::counted;
 #[derive(Debug)]
 pub struct Case {
     pub name: String,
-    /// Of what skips it; or else its own.
+    /// The line of whatever skips it, or else its own.
     pub line: u32,
     pub skip: Skip,
-    /// Those of its body, by which it is known under another name.
+    /// The words of its body, by which it is recognised after a rename.
     pub words: HashSet<String>,
 }
 
@@ -83,8 +83,9 @@ fn pair_up<'a>(old: &mut Vec<Placed<'a>>, new: &mut Vec<Placed<'a>>) -> Vec<(&'a
     for (round, is_same) in rules.into_iter().enumerate() {
         if round + 1 < rules.len() || old.len() * new.len() <= MOST {
             old.retain(|own| {
-                let found = new.iter().position(|other| is_same(*own, *other));
-                found.map(|place| pairs.push((own.1, new.remove(place)))).is_none()
+                let Some(place) = new.iter().position(|other| is_same(*own, *other)) else { return true };
+                pairs.push((own.1, new.remove(place)));
+                false
             });
         }
     }

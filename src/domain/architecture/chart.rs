@@ -30,7 +30,7 @@ pub struct Chart {
 pub struct Undrawn {
     pub from: usize,
     pub to: usize,
-    /// Of imports.
+    /// How many imports go that way.
     pub count: usize,
     /// The file and line of the first.
     pub example: String,
@@ -79,7 +79,9 @@ impl Chart {
             for place in &component.code.places {
                 let before = held.len();
                 held.extend((0..files.len()).filter(|file| place.holds(&files[*file], &texts[*file])));
-                gone.extend((held.len() == before).then(|| place.text.clone()));
+                if held.len() == before {
+                    gone.push(place.text.clone());
+                }
             }
             held.sort_unstable();
             held.dedup();
@@ -141,10 +143,9 @@ impl Chart {
             let fill = standing.owner.as_ref().and_then(&color).unwrap_or_else(|| GREY.to_owned());
             let (id, ink) = (component.id.replace('"', "'"), ink_on(&fill));
             if self.diagram.is_flowchart() {
-                text.extend(
-                    (!id.contains(' '))
-                        .then(|| format!("\n  style {id} fill:{fill},color:{ink},stroke:{fill}")),
-                );
+                if !id.contains(' ') {
+                    text += &format!("\n  style {id} fill:{fill},color:{ink},stroke:{fill}");
+                }
                 continue;
             }
             // A backslash would escape the closing quote. The blank is dropped again on reading.

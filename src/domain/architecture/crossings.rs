@@ -68,7 +68,7 @@ impl<'a> Crossings<'a> {
         let (mut old, mut added) = (boxes.sort(&before), boxes.sort(after));
         for (way, new) in &mut added {
             let mut gone = old.remove(way).unwrap_or_default();
-            // One in doubt held nothing up when it came, so it is no baseline for a sure one.
+            // An import that was only a guess was never checked, so it does not excuse a sure one.
             let sure: HashSet<_> = new.iter().filter(|it| !it.is_guess).map(|it| pair(it)).collect();
             gone.retain(|import| !import.is_guess || !sure.contains(&pair(import)));
             let [mut known, kept] =
@@ -79,8 +79,14 @@ impl<'a> Crossings<'a> {
             new.retain(|import| {
                 // It followed what it names into another file; or it went along with the code that needs it.
                 let has_followed = |old: &&Import| old.from == import.from && files.touched.contains(&old.to);
-                let carried = gone.iter().position(|old| old.target() == import.target());
-                !gone.iter().any(has_followed) && carried.map(|place| gone.swap_remove(place)).is_none()
+                if gone.iter().any(has_followed) {
+                    return false;
+                }
+                let Some(carried) = gone.iter().position(|old| old.target() == import.target()) else {
+                    return true;
+                };
+                gone.swap_remove(carried);
+                false
             });
         }
         added.retain(|_, imports| !imports.is_empty());
@@ -113,7 +119,9 @@ impl<'a> Crossings<'a> {
             let what = format!("and the diagram has no arrow from {from} to {to}");
             let firsts = imports.iter().filter(|import| statements.insert((&import.from, import.line)));
             drift.findings.extend(firsts.map(|import| Self::finding(FindingKind::Import, import, &what)));
-            drift.arrows.extend(imports[0].counts().then(|| (from.to_owned(), to.to_owned())));
+            if imports[0].counts() {
+                drift.arrows.push((from.to_owned(), to.to_owned()));
+            }
         }
     }
 

@@ -10,7 +10,7 @@ use crate::domain::text::counted;
 
 /// With arrows between all of them, that many boxes are still within a diagram's limits.
 const MOST_BOXES: usize = 25;
-/// Fewer say nothing.
+/// A diagram with fewer boxes says nothing.
 const FEWEST_BOXES: usize = 3;
 
 /// The files of one box.

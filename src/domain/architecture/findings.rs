@@ -89,13 +89,13 @@ impl Drift {
         self
     }
 
-    /// What has a hand-in wait, and is no finding.
+    /// The reasons, other than findings, for which a hand-in waits.
     pub fn cautions(&self) -> impl Iterator<Item = String> {
         let fault = self.fault.iter().map(|fault| format!("not compared with the diagram: {fault}"));
         fault.chain(self.redraws.iter().map(|file| format!("it changes the diagram in {file}")))
     }
 
-    /// A key for each thing that has a hand-in wait.
+    /// A key for each reason for which a hand-in waits.
     pub fn holds(&self) -> impl Iterator<Item = String> {
         let sure = self.findings.iter().filter(|finding| self.has_diagram && !finding.doubt);
         sure.map(Finding::key).chain(self.cautions())
@@ -108,7 +108,9 @@ impl Drift {
             self.cautions().chain(findings).chain(self.unread.iter().map(Unread::to_string)).collect();
         let more = lines.len().saturating_sub(most) + self.more;
         lines.truncate(most);
-        lines.extend((more > 0).then(|| format!("and {more} more")));
+        if more > 0 {
+            lines.push(format!("and {more} more"));
+        }
         lines
     }
 }

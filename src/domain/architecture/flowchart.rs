@@ -179,11 +179,11 @@ impl<'a> Reader<'a> {
             "classDef" | "class" | "style" | "linkStyle" | "direction" | "accTitle" | "accDescr" => {
                 _ = self.until(&['\n']);
             }
-            "end" => drop(
+            "end" => {
                 self.open
                     .pop()
-                    .ok_or_else(|| fault(self.line(), "this `end` closes no subgraph", "remove it"))?,
-            ),
+                    .ok_or_else(|| fault(self.line(), "this `end` closes no subgraph", "remove it"))?;
+            }
             "click" => {
                 let (id, rest) = (self.id(), self.until(&['\n']));
                 let link = rest
@@ -191,17 +191,18 @@ impl<'a> Reader<'a> {
                     .trim_start()
                     .strip_prefix('"')
                     .and_then(|it| it.split('"').next());
-                self.nodes
-                    .iter_mut()
-                    .filter(|node| node.id == id)
-                    .for_each(|node| node.link = plain(link.unwrap_or_default()));
+                if let Some(node) = self.nodes.iter_mut().find(|node| node.id == id) {
+                    node.link = plain(link.unwrap_or_default());
+                }
             }
             "subgraph" => {
                 let title = self.until(&['\n', ';', '[']).trim();
                 let label = if self.eat("[") { self.enclosed("]")? } else { title };
                 let place = self.place(title.trim_matches('"'));
                 (self.nodes[place].label, self.nodes[place].is_subgraph) = (label.to_owned(), true);
-                self.open.extend((!self.open.contains(&place)).then_some(place));
+                if !self.open.contains(&place) {
+                    self.open.push(place);
+                }
             }
             _ => {
                 self.rest = start;
@@ -228,7 +229,9 @@ impl<'a> Reader<'a> {
                     technology: String::new(),
                     is_mutual,
                 };
-                self.relations.extend((!arrow.starts_with('~')).then_some(relation));
+                if !arrow.starts_with('~') {
+                    self.relations.push(relation);
+                }
             }
             check_size(self.nodes.len(), self.relations.len(), || self.line())?;
             tails = heads;
@@ -255,7 +258,9 @@ impl<'a> Reader<'a> {
             if self.eat(":::") {
                 self.id();
             }
-            places.extend((!places.contains(&place)).then_some(place));
+            if !places.contains(&place) {
+                places.push(place);
+            }
             check_size(self.nodes.len(), 0, || self.line())?;
         }
         Ok(places)

@@ -46,8 +46,12 @@ impl Bus {
             self.reminded.remove(&message.id);
             let Some(own) = self.places.remove(&message.id) else { continue };
             for party in &message.recipients {
-                self.queues.get_mut(party).into_iter().for_each(|queue| queue.remove(&own));
-                self.debts.get_mut(party).into_iter().for_each(|debts| _ = debts.remove(&place));
+                if let Some(queue) = self.queues.get_mut(party) {
+                    queue.remove(&own);
+                }
+                if let Some(debts) = self.debts.get_mut(party) {
+                    debts.remove(&place);
+                }
             }
         }
         thread.parties().into_iter().for_each(|party| self.release(party));
@@ -73,7 +77,9 @@ impl Bus {
             self.serial += 1;
         }
         self.thread_places.insert(thread.id().clone(), place);
-        self.decisions.extend(thread.first().is_decision().then_some(place));
+        if thread.first().is_decision() {
+            self.decisions.insert(place);
+        }
         self.threads.insert(place, thread);
         self.shelve(place);
     }
@@ -83,8 +89,12 @@ impl Bus {
         let (mut missing, mut hollow) = (0, Vec::new());
         for (place, thread) in &mut self.threads {
             let lacking = thread.fill(&fill);
-            hollow.extend((lacking == thread.posts().len()).then(|| thread.id().clone()));
-            self.decisions.extend(thread.first().is_decision().then_some(*place));
+            if lacking == thread.posts().len() {
+                hollow.push(thread.id().clone());
+            }
+            if thread.first().is_decision() {
+                self.decisions.insert(*place);
+            }
             missing += lacking;
         }
         hollow.iter().for_each(|id| self.remove(id));

@@ -79,6 +79,12 @@ impl LoopGuard {
         self.loop_guard.remove(pair);
     }
 
+    /// Drops the counts and pauses of an agent that was removed, so that a new one of its name starts afresh.
+    pub(in crate::domain) fn forget(&mut self, agent: &Prefix) {
+        self.paused.retain(|pair, _| !pair.contains(agent));
+        self.loop_guard.retain(|pair, _| !pair.contains(agent));
+    }
+
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
         let rename = |pair: &mut Pair| {
             pair.iter_mut().for_each(|agent| renaming.prefix(agent));
@@ -87,7 +93,24 @@ impl LoopGuard {
         Renaming::rekey(&mut self.paused, |(pair, _)| rename(pair));
         Renaming::rekey(&mut self.loop_guard, |(pair, rally)| {
             rename(pair);
-            rally.last_sender.iter_mut().for_each(|sender| renaming.party(sender));
+            if let Some(sender) = &mut rally.last_sender {
+                renaming.party(sender);
+            }
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::{Fact, Ledger};
+
+    #[test]
+    fn a_pause_ends_when_one_of_its_agents_is_removed() {
+        let [api, db] = ["api", "db"].map(|name| name.parse::<Prefix>().unwrap());
+        let mut ledger = Ledger::default();
+        ledger.apply(Fact::Paused { agents: pair(api, db.clone()), since: Timestamp::UNIX_EPOCH });
+        ledger.apply(Fact::AgentRemoved { prefix: db });
+        assert_eq!(ledger.loop_guard.paused().count(), 0);
     }
 }

@@ -146,11 +146,7 @@ impl Bus {
         self.queues.entry(from.clone()).or_default().remove(&place);
         self.debts.entry(from.clone()).or_default().remove(&place.thread);
         if self.thread_mut(place.thread).post_mut(place.post).readdress(from, to) {
-            self.queues.entry(to.clone()).or_default().insert(place);
-            let message = &self.threads[&place.thread].posts()[place.post].message;
-            if wakes_a_sleeper(message) {
-                self.called[message.priority as usize].insert(to.clone());
-            }
+            self.enqueue(place, to);
         }
         self.release(from);
         self.shelve(place.thread);
@@ -168,13 +164,20 @@ impl Bus {
         &self.threads[&place.thread].posts()[place.post]
     }
 
+    fn enqueue(&mut self, place: Place, to: &Party) {
+        self.queues.entry(to.clone()).or_default().insert(place);
+        if wakes_a_sleeper(&self.at(place).message) {
+            self.called[place.priority as usize].insert(to.clone());
+        }
+    }
+
     /// Adds a message. One whose id is known is a repeat, and is dropped.
     pub(super) fn add(&mut self, message: Message) {
         if self.places.contains_key(&message.id) {
             return;
         }
         let (id, sender, recipients) = (message.id.clone(), message.from.clone(), message.recipients.clone());
-        let (priority, calls) = (message.priority, wakes_a_sleeper(&message));
+        let priority = message.priority;
         let known = self.thread_places.get(&message.thread).copied();
         let thread = known.unwrap_or(self.serial);
         if known.is_some() {
@@ -182,7 +185,9 @@ impl Bus {
             self.thread_mut(thread).push(message);
         } else {
             self.thread_places.insert(message.thread.clone(), thread);
-            self.decisions.extend(message.is_decision().then_some(thread));
+            if message.is_decision() {
+                self.decisions.insert(thread);
+            }
             self.threads.insert(thread, Thread::new(message));
         }
         let posts = self.threads[&thread].posts();
@@ -194,11 +199,8 @@ impl Bus {
         self.places.insert(id, place);
         self.serial += 1;
         self.release(&sender);
-        if calls {
-            self.called[priority as usize].extend(recipients.iter().cloned());
-        }
-        for recipient in recipients {
-            self.queues.entry(recipient).or_default().insert(place);
+        for recipient in &recipients {
+            self.enqueue(place, recipient);
         }
         self.shelve(thread);
     }
@@ -218,11 +220,7 @@ impl Bus {
         let Some(&place) = self.places.get(id) else { return };
         self.unshelve(place.thread);
         if self.thread_mut(place.thread).post_mut(place.post).take_back(to) {
-            let post = &self.threads[&place.thread].posts()[place.post];
-            self.queues.entry(to.clone()).or_default().insert(place);
-            if wakes_a_sleeper(&post.message) {
-                self.called[post.message.priority as usize].insert(to.clone());
-            }
+            self.enqueue(place, to);
         }
         self.shelve(place.thread);
     }

@@ -43,8 +43,11 @@ impl Post {
     /// Undoes its delivery to `party`, and says whether there was one to undo.
     pub(super) fn take_back(&mut self, party: &Party) -> bool {
         let place = self.message.recipients.iter().position(|recipient| recipient == party);
-        let place = place.filter(|place| self.states[*place] == MailState::Delivered);
-        place.map(|place| self.states[place] = MailState::Queued).is_some()
+        let Some(place) = place.filter(|place| self.states[*place] == MailState::Delivered) else {
+            return false;
+        };
+        self.states[place] = MailState::Queued;
+        true
     }
 
     pub(super) fn advance(&mut self, party: &Party, to: MailState) {
@@ -125,8 +128,7 @@ impl Thread {
     }
 
     pub fn id(&self) -> &ThreadId {
-        let Message { thread, .. } = self.first();
-        thread
+        &self.first().thread
     }
 
     pub fn posts(&self) -> &[Post] {

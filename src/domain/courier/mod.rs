@@ -13,7 +13,7 @@ const HANDS_OFF: Span = Span::seconds(2);
 /// How long a first ring or Esc is given to work. Each further one gets twice as long.
 const FIRST_WAIT: u64 = 5;
 
-/// Each ring may cost a turn, so an agent that never takes its mail is not rung for ever.
+/// After this many failed attempts to wake an agent, fleet waits for new mail. Each attempt may cost a turn.
 const ATTEMPTS: u32 = 4;
 
 /// How an agent can be woken.

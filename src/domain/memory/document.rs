@@ -124,10 +124,10 @@ impl Memory {
         for (items, given) in self.kept.iter_mut().zip(new.kept) {
             items.iter_mut().for_each(|item| item.stamp = item.stamp.take().or(revision.old_stamp.clone()));
             if revision.condense && !given.is_empty() {
-                let stays: BTreeSet<_> = given.iter().map(|item| gist(&item.text)).collect();
+                let stays = gists(&given);
                 items.retain(|item| stays.contains(&gist(&item.text)));
             }
-            let mut known: BTreeSet<_> = items.iter().map(|item| gist(&item.text)).collect();
+            let mut known = gists(items);
             let fresh = given.into_iter().filter(|item| known.insert(gist(&item.text)));
             items.extend(
                 fresh.map(|item| Item { stamp: item.stamp.or(Some(revision.stamp.clone())), ..item }),

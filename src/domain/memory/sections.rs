@@ -15,6 +15,9 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| {
 static BULLET: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^ ?(?:[-*+•]|\d{1,3}[.)])\s+").expect("a fixed pattern"));
 
+/// The level of a label such as `Lessons:`, which is below that of any heading.
+const LABEL: usize = 7;
+
 /// Takes the sections whose title, in lower case, `is_wanted` out of `text`. Returns their items, and what is left.
 ///
 /// An item is a bullet or a paragraph, with whatever is indented or fenced below it.
@@ -31,13 +34,13 @@ pub fn items_under(text: &str, is_wanted: impl Fn(&str) -> bool) -> (Vec<String>
             let level = found.name("level").map(|level| level.len());
             // A deeper heading titles an item, and a label inside a section is only text.
             let is_inner = within.is_some_and(|outer| {
-                level.map_or(found.name("rest").is_some_and(|it| !it.is_empty()) && outer < 7, |level| {
+                level.map_or(found.name("rest").is_some_and(|it| !it.is_empty()) && outer < LABEL, |level| {
                     level > outer
                 })
             });
-            if !is_inner || is_wanted(&title.trim_matches(['*', '_']).to_lowercase()) {
-                within =
-                    is_wanted(&title.trim_matches(['*', '_']).to_lowercase()).then_some(level.unwrap_or(7));
+            let begins_wanted = is_wanted(&title.trim_matches(['*', '_']).to_lowercase());
+            if !is_inner || begins_wanted {
+                within = begins_wanted.then_some(level.unwrap_or(LABEL));
                 (content, is_first) = (found.name("rest").map_or("", |rest| rest.as_str()), true);
             } else if level.is_some() {
                 content = title;

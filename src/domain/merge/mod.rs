@@ -29,9 +29,9 @@ pub enum Stage {
     InReview,
     /// It has passed, and the targets are being moved.
     Advancing,
-    /// By the operator's files or a git operation of theirs, a failing target, or a colleague's work that it is built on.
+    /// Held up by the operator's files or a git operation of theirs, a failing target, or a colleague's work that it is built on.
     Blocked,
-    /// As a pull request.
+    /// It has been opened as a pull request.
     Opened,
     Merged,
     /// By a check, or sent back by the operator.
@@ -116,7 +116,7 @@ impl Part {
     }
 
     pub fn list_new_files(&mut self, mut all: Vec<String>) {
-        /// Its record is written again at every stage.
+        /// The list is kept short, since the record is written again at every stage.
         const NAMED: usize = 50;
         self.more_new_files = all.len().saturating_sub(NAMED);
         all.truncate(NAMED);
@@ -454,13 +454,14 @@ impl HandIns {
     }
 
     pub(in crate::domain) fn rename(&mut self, renaming: &Renaming) {
-        for HandIn { agent, scrutiny, .. } in &mut self.all {
-            scrutiny
-                .loans
-                .iter_mut()
-                .map(|loan| &mut loan.owner)
-                .chain([agent])
-                .for_each(|name| renaming.prefix(name));
+        for HandIn { agent, scrutiny, objection, .. } in &mut self.all {
+            renaming.prefix(agent);
+            for loan in &mut scrutiny.loans {
+                renaming.prefix(&mut loan.owner);
+            }
+            if let Some(objection) = objection {
+                renaming.party(&mut objection.by);
+            }
         }
     }
 }

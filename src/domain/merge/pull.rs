@@ -150,7 +150,7 @@ pub struct Sighting {
     pub checks: Vec<Check>,
     pub remarks: Vec<Remark>,
     pub has_reviews: bool,
-    /// With its target.
+    /// It conflicts with its target.
     pub conflicts: bool,
     /// If the forge's merge queue has thrown it out: the id of that event, and why.
     pub unqueued: Option<(String, String)>,

@@ -26,7 +26,7 @@ pub struct Loan {
     pub notice: Option<MessageId>,
     /// The owner has had its chance to object.
     pub is_settled: bool,
-    /// Until it is sent.
+    /// The diff for the owner, kept only until it is sent.
     #[serde(skip)]
     pub diff: String,
 }

@@ -39,14 +39,13 @@ impl Change {
     pub fn between(path: RepoPath, old: &str, new: &str) -> Self {
         let mut spare: HashMap<&str, usize> = HashMap::new();
         old.lines().for_each(|line| *spare.entry(line.trim()).or_default() += 1);
-        let mut is_old = |line: &str| {
-            spare.get_mut(line.trim()).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
-        };
-        let added = (1..)
-            .zip(new.lines())
-            .filter(|(_, line)| !is_old(line))
-            .map(|(number, line)| (number, line.to_owned()));
-        let added = added.collect();
+        let mut added = Vec::new();
+        for (number, line) in (1..).zip(new.lines()) {
+            match spare.get_mut(line.trim()) {
+                Some(left) if *left > 0 => *left -= 1,
+                _ => added.push((number, line.to_owned())),
+            }
+        }
         let removed =
             spare.into_iter().flat_map(|(line, left)| std::iter::repeat_n(line.to_owned(), left)).collect();
         Self { added, removed, ..Self::of(path) }

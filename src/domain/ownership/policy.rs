@@ -117,7 +117,8 @@ impl Policy {
             .collect();
         let mut new: Vec<_> =
             changes.iter().flat_map(|change| change.offences.iter().map(move |it| (change, it))).collect();
-        // Of two that are alike, the one on an added line is the new one; and a file's own are its before another's.
+        // Of two that are alike, the one on an added line is the new one.
+        // Old offences are matched within their own file first, and then across files.
         new.sort_by_key(|(change, it)| change.added.iter().any(|(line, _)| *line == it.line));
         for is_moved in [false, true] {
             new.retain(|(change, it)| {
@@ -125,7 +126,9 @@ impl Policy {
                     (is_moved || was_in.path == change.path)
                         && (was.rule, &was.what, &was.key) == (it.rule, &it.what, &it.key)
                 };
-                old.iter().position(is_it).map(|place| old.swap_remove(place)).is_none()
+                let Some(place) = old.iter().position(is_it) else { return true };
+                old.swap_remove(place);
+                false
             });
         }
         let breach = |(change, it): (&Change, &super::Offence)| {

@@ -4,10 +4,9 @@ mod register;
 mod runner;
 mod settings;
 
-use super::acceptance::{Checks, Report};
+use super::acceptance::{self, Checks, Report};
 use super::bus::{Message, ThreadId};
 use super::prelude::*;
-
 use super::{CommitId, HandInId, JobId, NodeName, RunId, TaskId};
 
 pub use register::Tasks;
@@ -194,9 +193,7 @@ impl Task {
     /// A spec's first line of text, unless its acceptance block begins there.
     pub fn title_of(spec: &str) -> Option<String> {
         let mut lines = spec.lines().map(|line| Message::subject_from(line.trim_start_matches('#')));
-        let is_block =
-            |line: &str| ["acceptance", "приёмка", "приемка"].contains(&line.trim_matches([':', '*']));
-        lines.find(|line| line.contains(char::is_alphanumeric)).filter(|line| !is_block(&line.to_lowercase()))
+        lines.find(|line| line.contains(char::is_alphanumeric)).filter(|line| !acceptance::is_title(line))
     }
 
     pub fn state(&self) -> State {

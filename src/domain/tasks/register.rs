@@ -217,7 +217,9 @@ impl Tasks {
         for Task { by, reply_to, progress, .. } in &mut self.tasks {
             let handed_in = progress.hand_in.as_mut().map(|hand_in| &mut hand_in.by);
             [by, reply_to].into_iter().chain(handed_in).for_each(|party| renaming.party(party));
-            progress.assignee.iter_mut().for_each(|agent| renaming.prefix(agent));
+            if let Some(assignee) = &mut progress.assignee {
+                renaming.prefix(assignee);
+            }
         }
         *self = std::mem::take(&mut self.tasks).into();
     }

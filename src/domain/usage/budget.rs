@@ -118,7 +118,7 @@ impl Usage {
             .collect()
     }
 
-    /// Lets `scope` spend `more` today, or else its budget again. A new day's budget is leave enough.
+    /// Lets `scope` spend `more` today, or else its budget again. On a new day, lifting the stop is enough.
     pub fn allow(
         &self,
         budget: Budget,

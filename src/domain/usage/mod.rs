@@ -121,6 +121,15 @@ impl Usage {
                 }
             }
         }
+        for meter in self.meters.values_mut() {
+            for (_, waker) in &mut meter.wakes {
+                renaming.party(waker);
+            }
+            for ((day, mut waker), tokens) in std::mem::take(&mut meter.unpriced) {
+                renaming.party(&mut waker);
+                *meter.unpriced.entry((day, waker)).or_default() += tokens;
+            }
+        }
         if let Some(meter) = self.meters.remove(&renaming.from) {
             self.meters.insert(renaming.to.clone(), meter);
         }
@@ -198,7 +207,9 @@ impl Usage {
                 for ((day, woken_by), tokens) in meter.unpriced.extract_if(.., |_, _| has_cost) {
                     let row =
                         self.days.get_mut(&day).and_then(|agents| agents.get_mut(&agent)?.get_mut(&woken_by));
-                    row.into_iter().for_each(|spend| spend.unpriced = spend.unpriced.saturating_sub(tokens));
+                    if let Some(spend) = row {
+                        spend.unpriced = spend.unpriced.saturating_sub(tokens);
+                    }
                 }
                 meter.marks.extend(read);
             }

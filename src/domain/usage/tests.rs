@@ -97,3 +97,12 @@ fn raising_the_budget_or_removing_it_lifts_a_stop() {
         assert!(review(&mut usage, changed, MONDAY).is_empty());
     }
 }
+
+#[test]
+fn the_turns_that_an_agent_caused_follow_it_to_its_new_name() {
+    let [api, db, store] = ["api", "db", "store"].map(|name| name.parse::<Prefix>().unwrap());
+    let (mut usage, since) = (Usage::default(), Timestamp::UNIX_EPOCH);
+    usage.apply(Entry::Woken { agent: api.clone(), by: db.party(), since });
+    usage.rename(&Renaming { from: db, to: store.clone() });
+    assert_eq!(usage.waker(&api, since), Some(&store.party()));
+}

@@ -1,4 +1,4 @@
-//! How panes are grouped and arranged. All clients share the desk; each has its own view of it.
+//! How panes are grouped and arranged. All clients share the windows; each has its own view of them.
 
 mod seats;
 mod splits;
@@ -94,7 +94,7 @@ impl Windows {
         self.windows.iter().flat_map(|window| window.panes.iter().copied())
     }
 
-    /// Places a pane, moving it if it is on the desk already.
+    /// Places a pane, moving it if it is in a window already.
     pub fn add(&mut self, pane: PaneId, placement: Placement) {
         self.take_out(pane);
         let place = match &placement {

@@ -45,7 +45,6 @@ fn a_split_halves_one_tile_and_closing_gives_the_room_back() {
 fn among_tiles_made_by_hand_a_new_pane_takes_half_of_the_largest() {
     let mut windows = windows(2);
     assert!(windows.resize(PaneId(1), Side::Right, 1.0));
-
     split(&mut windows, 3, Side::Below, 2);
     windows.add(PaneId(4), Placement::With(PaneId(3)));
     assert_eq!(sketch(&windows), "((1@50 / 4@50)@50 | (2@50 / 3@50)@50)");

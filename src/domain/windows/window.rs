@@ -160,13 +160,15 @@ impl Window {
         };
         let given = sorted(splits.panes());
         let is_given = |tree: &Splits| sorted(tree.panes()) == given;
-        match () {
-            () if !splits.is_sound() => return false,
-            () if self.insets.iter().any(is_given) => {
-                self.change(|tree| Some(if is_given(&tree) { splits.clone() } else { tree }))
-            }
-            () if given == sorted(self.tiled().to_vec()) => self.set_by_hand(splits),
-            () => return false,
+        if !splits.is_sound() {
+            return false;
+        }
+        if self.insets.iter().any(is_given) {
+            self.change(|tree| Some(if is_given(&tree) { splits.clone() } else { tree }));
+        } else if given == sorted(self.tiled().to_vec()) {
+            self.set_by_hand(splits);
+        } else {
+            return false;
         }
         true
     }

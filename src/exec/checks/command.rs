@@ -12,7 +12,7 @@ use crate::os::shell;
 const QUOTED_OF_FAILURE: usize = 20;
 const QUOTED_OF_SUCCESS: usize = 2;
 
-/// Colours and the like, whose digits are no numbers.
+/// Terminal escapes, such as colours. Their digits must not be read as a result.
 static ESCAPE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*\x07?|[()]?.)").expect("valid"));
 

@@ -45,7 +45,7 @@ fn examine(id: &str, request: &Request, folder: &Path) -> Outcome {
     let made: i64 = fields.next().and_then(|seconds| seconds.parse().ok()).unwrap_or_default();
     let named =
         format!("{} \"{}\"", &full[..ID_LENGTHS.start() + 3], excerpt(fields.next().unwrap_or_default()));
-    let leads_to = |tip: &str| git::run(folder, ["merge-base", "--is-ancestor", "--", full, tip]).is_ok();
+    let leads_to = |tip: &str| git::merge::contains(folder, tip, full);
     if made < request.added.as_second() || request.base.as_deref().is_some_and(leads_to) {
         return Err(format!("{named} predates the task"));
     }

@@ -1,6 +1,7 @@
 //! `url`: it answers with success, and holds the text.
 
 use std::net::IpAddr;
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use http::Response;
@@ -19,6 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub fn check(address: &Address, contains: Option<&str>, request: &Request) -> Outcome {
     let (began, patience, hosts) = (Instant::now(), request.timeout.0.min(PATIENCE), request.checks.hosts());
     let mut address = address.clone();
+    set_up_tls();
     for _ in 0..=MOST_REDIRECTS {
         let response =
             get(&address, patience.saturating_sub(began.elapsed())).map_err(|error| match error {
@@ -49,16 +51,19 @@ pub fn check(address: &Address, contains: Option<&str>, request: &Request) -> Ou
     Err(format!("more than {MOST_REDIRECTS} redirects, the last to {address}"))
 }
 
+/// `ureq` is built with no TLS provider of its own, and takes that of the process.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, which a check of a page can do without")]
+fn set_up_tls() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let _ = rustls::crypto::ring::default_provider().install_default();
+    });
+}
+
 fn get(address: &Address, patience: Duration) -> Result<Response<Body>, ureq::Error> {
     let host = address.host();
     let is_local = host == "localhost"
         || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
-    // It fails only if this was done before.
-    #[allow(
-        deprecated,
-        reason = "it has no post-quantum key exchange, which a check of a page can do without"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let config = Agent::config_builder()
         .timeout_global(Some(patience.max(Duration::from_millis(1))))
         .max_redirects(0)

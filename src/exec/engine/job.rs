@@ -101,7 +101,9 @@ struct Holder {
 
 impl Holder {
     fn signal(&self, signal: Signal) {
-        self.supervisor.get().into_iter().flatten().for_each(|pid| process::signal(*pid, signal));
+        if let Some(Ok(pid)) = self.supervisor.get() {
+            process::signal(*pid, signal);
+        }
     }
 }
 
@@ -145,9 +147,8 @@ pub fn hold(run: &RunId, patience: Duration) -> Result<i32> {
     let scratch = tempfile::Builder::new().prefix("fleet-job-").tempdir().map_err(system)?;
     let (node, socket) = (scratch.path().canonicalize().map_err(system)?, socket(run));
     files::keep_private(&node);
-    [node.join(supervisor::OWN_STATE), paths::runtime_root()]
-        .iter()
-        .try_for_each(|it| files::private_folder(it))?;
+    files::private_folder(&node.join(supervisor::OWN_STATE))?;
+    files::private_folder(&paths::runtime_root())?;
     let folder = RunFolder::of(&node, run)?;
     let _ = fs::remove_file(&socket);
     let listener =
@@ -230,7 +231,11 @@ fn send_commits_as_they_come(holder: &Holder, run: &RunId, folder: &RunFolder) {
 /// Leaves what may not have got home as a bundle, in the user's state root.
 fn keep_work(run: &RunId, top: &Path, base: &str) -> Result<String> {
     let folder = paths::state_root().join("abandoned");
-    let tip = uplink::loose(top).map_or_else(|| git::changes::commit(top, "HEAD"), Ok)?;
+    let tip = match uplink::loose(top) {
+        Ok(Some((draft, _))) => draft,
+        // Its commits are kept all the same.
+        Ok(None) | Err(_) => git::changes::commit(top, "HEAD")?,
+    };
     refuse_if!(tip == base, "the run has made nothing", "nothing is kept");
     files::private_folder(&folder)?;
     git::run(top, ["update-ref", "refs/heads/work", &tip])?;

@@ -59,7 +59,7 @@ impl Engine for Slurm {
     fn submit(&self, name: &str, program: &[String]) -> Result<JobId, Unsubmitted> {
         let line = shlex::try_join(ssh::launch(program).iter().map(String::as_str)).unwrap_or_default();
         let mut sbatch = self.tools.command("sbatch");
-        // The node may not have this folder, nor leave to write a log in it. A later flag wins.
+        // The node may lack the project's folder, or the right to write a log in it. The user's `args` override these.
         sbatch.envs(&self.exported).args(["--chdir=/", "--output=/dev/null", "--nodes=1"]).args(&self.args);
         sbatch.args(["--parsable", "--no-requeue", &format!("--job-name={}-{name}", self.tag)]);
         match self.tools.run(sbatch, &format!("#!/bin/sh\nexport {}=$SLURM_JOB_ID\nexec {line}\n", job::ID)) {

@@ -113,7 +113,9 @@ impl Tracker {
     pub fn want(&mut self, run: &RunId, id: Option<&JobId>, now: Timestamp) {
         if !self.jobs.contains_key(run) {
             self.jobs.insert(run.clone(), Tracked { id: id.cloned(), ..Tracked::default() });
-            self.unsubmitted.extend(id.is_none().then(|| run.clone()));
+            if id.is_none() {
+                self.unsubmitted.push(run.clone());
+            }
             self.changed = now;
         }
     }
@@ -131,7 +133,9 @@ impl Tracker {
     /// A job's link has broken. It is not entered again until the engine says that it still runs.
     pub fn suspect(&mut self, run: &RunId, now: Timestamp) {
         self.changed = now;
-        self.jobs.get_mut(run).into_iter().for_each(|job| job.state = None);
+        if let Some(job) = self.jobs.get_mut(run) {
+            job.state = None;
+        }
     }
 
     pub fn door(&self, run: &RunId) -> Option<&Door> {
@@ -216,7 +220,7 @@ impl Tracker {
             Unsubmitted::AtLimit(words) => {
                 news.extend(self.unsubmitted.iter().map(|run| (run.clone(), News::Held(words.clone()))))
             }
-            // It may have come back just after the first.
+            // Try once more: the engine may have been down, and have come back just before the listing.
             Unsubmitted::Failed(_) if !std::mem::replace(&mut self.has_refused, true) => {}
             Unsubmitted::Failed(why) => {
                 self.has_refused = false;
@@ -250,7 +254,9 @@ impl Tracker {
             if !is_wanted && !is_spent && state != JobState::Closing {
                 self.strays.push(id);
             }
-            states.extend(is_own.then_some((run, state)));
+            if is_own {
+                states.insert(run, state);
+            }
         }
         self.jobs.retain(|run, job| {
             if job.id.is_none() {

@@ -109,7 +109,9 @@ impl CallProxy {
                 // Without this line the call is only sent home again, where its id is known.
                 let _ = self.log(&Event::Answered { id: id.clone() });
                 // A caller that has stopped reading must not hold up the link.
-                caller.map(|caller| thread::spawn(move || channel::send(&caller, &response, None)));
+                if let Some(caller) = caller {
+                    thread::spawn(move || channel::send(&caller, &response, None));
+                }
             }
         }
     }

@@ -26,7 +26,9 @@ pub fn open(command: Command) -> (Mouth, impl Future<Output = Result<Ear>>) {
 
 impl Mouth {
     pub fn say(&self, message: &ToNode) {
-        channel::line(message).into_iter().for_each(|line| self.0.say(line));
+        if let Ok(line) = channel::line(message) {
+            self.0.say(line);
+        }
     }
 
     pub fn send(&self, packs: Packs) {

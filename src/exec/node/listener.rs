@@ -84,10 +84,10 @@ impl Listener {
                 _ if !self.is_greeted => {}
                 Ok(FromNode::Beat) => {
                     self.is_steady = true;
-                    if self.is_job {
-                        crate::os::channel::line(&ToNode::Beat)
-                            .into_iter()
-                            .for_each(|line| self.ear.answer(line));
+                    if self.is_job
+                        && let Ok(line) = crate::os::channel::line(&ToNode::Beat)
+                    {
+                        self.ear.answer(line);
                     }
                 }
                 Ok(FromNode::Part(bytes)) => {

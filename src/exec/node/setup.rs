@@ -44,6 +44,9 @@ impl Setup {
                 let (Ok(found), Ok(bytes)) = (file.metadata(), fs::read(file)) else { continue };
                 match secrets::find(&String::from_utf8_lossy(&bytes)) {
                     Some((_, kind)) => withheld.push(format!("{} holds {kind}", place.display())),
+                    None if secrets::is_key_store(&place.to_string_lossy()) => {
+                        withheld.push(format!("{} is a key store", place.display()))
+                    }
                     None => sent.push((place, found.permissions().mode(), Bytes(bytes))),
                 }
             }

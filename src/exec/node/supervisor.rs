@@ -78,7 +78,9 @@ fn prepare(
     env.insert("PWD".to_owned(), checkout.to_string_lossy().into_owned());
     let readied = order.ready(&folder.0, &folder.0)?;
     env.extend(readied.env);
-    setup.iter().try_for_each(|setup| setup.apply(folder, &worktree, &checkout, &env))?;
+    if let Some(setup) = setup {
+        setup.apply(folder, &worktree, &checkout, &env)?;
+    }
     Ok(Program { argv: readied.argv, env, folder: checkout, size: tty::size(io::stdin()) })
 }
 
@@ -87,9 +89,12 @@ fn check_out(store: &Path, worktree: &Path, Order { run, base, .. }: &Order) -> 
     git::pack::check_id(base)?;
     let (_turn, branch) = (lock::turn(store), format!("run/{run}"));
     if !worktree.join(".git").exists() {
-        git::run(store, ["worktree", "prune"])?;
-        git::run(store, ["worktree", "add", "--quiet", "-b", &branch, &worktree.to_string_lossy(), base])?;
-    } else if git::run(worktree, ["merge-base", "--is-ancestor", base, "HEAD"]).is_err() {
+        git::run(store, [git::BARE, "worktree", "prune"])?;
+        git::run(
+            store,
+            [git::BARE, "worktree", "add", "--quiet", "-b", &branch, &worktree.to_string_lossy(), base],
+        )?;
+    } else if !git::merge::contains(worktree, "HEAD", base) {
         git::run(worktree, ["switch", "--quiet", "--create", &branch, base])?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use super::call_proxy::locked;
 use super::log::RunFolder;
 use crate::domain::prelude::*;
 use crate::domain::{CommitId, RunId};
-use crate::git::merge::work;
+use crate::git::merge::{name_some, work};
 use crate::git::{self, pack};
 use crate::os::channel;
 use crate::wire::node::{Bytes, FromNode, PART, Posting};
@@ -52,14 +52,25 @@ impl Uplink {
         self.send_code(run, folder)?;
         let Ok(Posting { order, setup: Some(_), .. }) = folder.read_order() else { return Ok(()) };
         let Ok((top, _)) = folder.workplace() else { return Ok(()) };
-        let Some(Ok((tip, pack))) =
-            loose(&top).map(|draft| pack::make(&top, &draft, &[order.base], &folder.0))
-        else {
-            return Ok(());
+        let packed = |(draft, left_out): (CommitId, Vec<String>)| {
+            Ok((pack::make(&top, &draft, &[order.base], &folder.0)?, left_out))
         };
+        let say = |tip| self.say(&FromNode::Loose { run: run.clone(), tip });
+        let Some(made) = loose(&top).transpose().map(|draft| draft.and_then(packed)) else { return Ok(()) };
         let _turn = locked(&self.sent);
+        let ((tip, pack), left_out) = match made {
+            Ok(made) => made,
+            Err(refusal) => return say(Err(refusal)),
+        };
         self.send_parts(pack)?;
-        self.say(&FromNode::Loose { run: run.clone(), tip })
+        say(Ok(tip))?;
+        if left_out.is_empty() {
+            return Ok(());
+        }
+        say(Err(refusal!(
+            format!("these uncommitted files did not come home: {}", name_some(&left_out)),
+            "the rest is at refs/fleet/loose/{run}. A huge file or another repo must be stored by the run itself"
+        )))
     }
 
     fn send_parts(&self, mut pack: File) -> io::Result<()> {
@@ -72,8 +83,10 @@ impl Uplink {
     }
 }
 
-/// A commit, on no branch, of all that is changed or untracked in a worktree.
-pub fn loose(top: &Path) -> Option<CommitId> {
-    work::uncommitted(top).ok()?.first()?;
-    work::draft(top, "Keep what the run left uncommitted").ok()
+/// A commit, on no branch, of what is changed or untracked in a worktree; and the paths that it cannot take.
+pub fn loose(top: &Path) -> Result<Option<(CommitId, Vec<String>)>> {
+    if work::uncommitted(top)?.is_empty() {
+        return Ok(None);
+    }
+    work::salvage(top, "Keep what the run left uncommitted").map(Some)
 }

@@ -7,7 +7,8 @@ use crate::domain::text::{head, one_line, visible};
 use crate::gate::Gate;
 
 /// For how many missing arrows the imports are quoted, and how many for each.
-const QUOTED: (usize, usize) = (100, 8);
+const QUOTED_ARROWS: usize = 100;
+const QUOTED_IMPORTS: usize = 8;
 /// The lines that are quoted on each side of an import.
 const AROUND: u32 = 2;
 
@@ -32,7 +33,7 @@ impl Gate {
                         apart.dedup_by(|next, last| {
                             next.from == last.from && next.line <= last.line + 2 * AROUND
                         });
-                        let quoted = apart.iter().take(if rank < QUOTED.0 { QUOTED.1 } else { 0 });
+                        let quoted = apart.iter().take(if rank < QUOTED_ARROWS { QUOTED_IMPORTS } else { 0 });
                         quoted.map(|import| quote(&reader, import)).collect()
                     });
                 }

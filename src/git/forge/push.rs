@@ -13,7 +13,6 @@ pub struct RemoteBranch<'a> {
     pub folder: &'a Path,
     /// The operator's checkout, from which a remote's relative path leads.
     pub root: &'a Path,
-
     pub remote: &'a str,
     pub branch: &'a str,
     pub env: &'a BTreeMap<String, String>,

@@ -94,11 +94,18 @@ pub fn advance(plan: &Plan, parts: &mut [Part]) -> Result<Advance> {
     }
     for part in parts.iter() {
         let (root, target) = (&plan.repo_of(part)?.root, format!("refs/heads/{}", part.into));
-        // Should the agent go on from what it handed in, those commits have had their turn.
-        part.landed.iter().chain(&part.replaces).for_each(|commit| dropped::note(root, &target, commit));
+        // Noted so that these commits do not land again if the agent goes on from what it handed in.
+        for commit in part.landed.iter().chain(&part.replaces) {
+            dropped::note(root, &target, commit);
+        }
     }
-    let stuck = parts.iter().filter(|part| plan.hand_in.keep && follow(plan, part) != Some(true));
-    Ok(Advance::Landed { behind: stuck.count() > 0 })
+    let mut behind = false;
+    if plan.hand_in.keep {
+        for part in parts.iter() {
+            behind |= follow(plan, part) != Some(true);
+        }
+    }
+    Ok(Advance::Landed { behind })
 }
 
 /// Moves the agent's worktree up to what has landed, and says whether it is there.

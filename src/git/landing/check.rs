@@ -61,19 +61,20 @@ pub fn check(plan: &Plan, parts: &mut [Part]) -> Result<Checked> {
         let at = |repo: &LandingRepo| trial(repo).map(commit).cloned().or_else(|| repo.target_tip());
         testing::run(plan, &turn, &checks.tests, &at, name)
     };
-    let is_due = !checks.tests.is_empty() && parts.iter().any(|part| part.landed.is_none());
-    let state = is_due.then(|| plan.state_of_targets(parts));
-    let Some(failure) = is_due.then(|| run(|trial| &trial.result, &plan.hand_in.id)).transpose()?.flatten()
-    else {
-        return Ok(Checked::Passed(checks, warnings, Box::new((plan.inspect)(parts)?)));
-    };
-    match run(|trial| &trial.onto, &format!("{}-target", plan.hand_in.id))? {
-        Some(same) => Ok(Checked::TargetFails(state.unwrap_or_default(), target_fails(&same, &failure))),
-        _ => Err(refusal!(
-            format!("{} {} on the merged result\n{}", failure.step, failure.how, failure.evidence(1)),
-            "{MEND}. If it passes there, call take_work, since the target may have moved"
-        )),
+    if !checks.tests.is_empty() && parts.iter().any(|part| part.landed.is_none()) {
+        // Taken again, since merging may have fetched a target.
+        let state = plan.state_of_targets(parts);
+        if let Some(failure) = run(|trial| &trial.result, &plan.hand_in.id)? {
+            return match run(|trial| &trial.onto, &format!("{}-target", plan.hand_in.id))? {
+                Some(same) => Ok(Checked::TargetFails(state, target_fails(&same, &failure))),
+                None => Err(refusal!(
+                    format!("{} {} on the merged result\n{}", failure.step, failure.how, failure.evidence(1)),
+                    "{MEND}. If it passes there, call take_work, since the target may have moved"
+                )),
+            };
+        }
     }
+    Ok(Checked::Passed(checks, warnings, Box::new((plan.inspect)(parts)?)))
 }
 
 /// The first commit that it is built on which may yet land. One that will not is noted, and so is left out of it.
@@ -172,7 +173,6 @@ fn leave_out_dropped(
     (target, onto): (&str, &CommitId),
 ) -> Result<Option<String>> {
     let (root, handed_in) = (&plan.repo_of(part)?.root, part.handed_in().clone());
-
     (part.commit, part.replaces) = (handed_in.clone(), None);
     let Some(last) = dropped.last() else {
         part.commits = own;

@@ -82,11 +82,10 @@ impl Work {
 pub fn collect(repos: &[LandingRepo], own: &Prefix, message: Option<&str>, env: &Env) -> Result<Work> {
     let mut work = Work::default();
     for Tree { repo, top, branch, is_clean } in inspect_all(repos, message.is_some())? {
-        let draft = message
-            .filter(|_| !is_clean)
-            .map(|message| commit(top, message, repo.settings.timeout.0, env))
-            .transpose()?
-            .flatten();
+        let draft = match message {
+            Some(message) if !is_clean => commit(top, message, repo.settings.timeout.0, env)?,
+            _ => None,
+        };
         let is_loose = draft.is_some();
         work.add(repo, own, branch, draft.map_or_else(|| changes::commit(top, "HEAD"), Ok)?, is_loose)?;
     }
@@ -163,8 +162,12 @@ fn inspect<'a>(repo: &'a LandingRepo, folder: &'a Path, may_commit: bool) -> Res
     let clean =
         check_clean(top, "commit or remove them; or give wrap_up a `message`, and it commits them all");
     let is_clean = clean.is_ok() && operation.is_none();
-    clean.or_else(|refusal| if may_commit { Ok(()) } else { Err(refusal) })?;
-    Sandbox::around(top).map_or(Ok(()), |sandbox| sandbox.check_branch(&branch))?;
+    if !may_commit {
+        clean?;
+    }
+    if let Some(sandbox) = Sandbox::around(top) {
+        sandbox.check_branch(&branch)?;
+    }
     Ok(Tree { repo, top, branch, is_clean })
 }
 

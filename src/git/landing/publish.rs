@@ -115,10 +115,7 @@ fn open(plan: &Plan, part: &Part, Way { remote, seen, theirs }: Way) -> Result<P
         branch.push(&part.commit, seen.as_deref(), repo.settings.timeout.0).map_err(Unreachable)?.map_err(
             |said| {
                 let message = format!("the push of {} to {remote} was refused\n{said}", part.branch);
-                Refused(refusal!(
-                    message,
-                    "your branch is as you left it: mend this there, and call wrap_up again"
-                ))
+                Refused(refusal!(message, super::check::MEND))
             },
         )?;
     }

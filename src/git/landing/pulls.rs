@@ -76,9 +76,9 @@ fn look_at(plan: &Plan, part: &Part, pull: &Pull, look: &mut PullNews, behind: &
                     target::restart(top, &part.branch, part.handed_in(), &tip)
                         || work::follow(top, &part.branch, &tip)
                 }));
-        part.replaces
-            .iter()
-            .for_each(|spent| dropped::note(root, &format!("refs/heads/{}", part.into), spent));
+        if let Some(spent) = &part.replaces {
+            dropped::note(root, &format!("refs/heads/{}", part.into), spent);
+        }
         look.landed = Some(merge.or(sighting.merge_commit.clone()).unwrap_or(tip));
     }
     sighting.head = head.or(sighting.head);

@@ -7,11 +7,11 @@ use crate::domain::merge::Test;
 use crate::domain::prelude::*;
 use crate::domain::text::tail;
 use crate::domain::{CommitId, Span};
+use crate::git;
 use crate::git::merge::Scratch;
 use crate::git::merge::step::Turn;
 use crate::git::submodules::{self, Owner};
 use crate::git::worktree::{self, furnish, own_code};
-use crate::git::{self};
 use crate::os::files;
 use crate::os::sandbox::{Bench, Sandbox};
 use crate::os::shell::{Leash, ShellCommand};
@@ -48,7 +48,6 @@ pub fn scratch<'a>(plan: &Plan, turn: &'a Turn, repo: &LandingRepo, commit: &str
 /// One repo, ready for commands.
 struct Tree<'a> {
     repo: &'a LandingRepo,
-
     folder: PathBuf,
 }
 

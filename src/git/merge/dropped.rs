@@ -61,7 +61,7 @@ pub fn sort(root: &Path, branch: &str, onto: &CommitId, tip: &str) -> Result<Sor
     let never_here = lacking(former_tips(root, &format!("refs/heads/{branch}")))?;
     let (all, mut off_remote) = (beyond(root, tip, std::slice::from_ref(onto))?, HashSet::new());
     if let Some(remote) = git::worktree::target::remote_of(root, branch) {
-        // What the remote still has is nobody's doing, though the local branch may lack it.
+        // A commit that the remote still has was not dropped, even if the local branch lacks it.
         let name = format!("refs/remotes/{remote}/{branch}");
         off_remote = &lacking(git::changes::commit(root, &name).into_iter().collect())?
             - &lacking(former_tips(root, &name))?;

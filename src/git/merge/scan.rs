@@ -11,9 +11,6 @@ use crate::git::{changes, run_with_input};
 /// In bytes. GitHub warns at this size and refuses twice as much, and every clone carries such a file for ever.
 pub const HUGE: u64 = 50 << 20;
 
-/// Key stores, whose contents cannot be read.
-const KEY_STORES: [&str; 4] = [".p12", ".pfx", ".jks", ".keystore"];
-
 /// About how many bytes are read at a time.
 const STINT: u64 = 32 << 20;
 
@@ -98,7 +95,7 @@ pub fn alarms(root: &Path, commits: &[CommitId]) -> Result<Vec<String>> {
             let text = texts.get(blob).map(|text| text.replace('\0', "")).unwrap_or_default();
             let alarm = if size(blob) > HUGE {
                 before.iter().all(|old| size(old) <= HUGE).then(|| too_large(path, size(blob)))
-            } else if KEY_STORES.iter().any(|ending| path.to_lowercase().ends_with(ending)) {
+            } else if secrets::is_key_store(path) {
                 Some(format!("{path} is a key store"))
             } else if secrets::find_in_file(path, &text, |_| true).is_some() {
                 if known_lines.is_none() {

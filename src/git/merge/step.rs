@@ -93,28 +93,12 @@ impl Turn {
             ["exec", "git"].into_iter().chain(settings).chain(identity(folder)).chain(args.iter().copied());
         let command = shlex::try_join(words)
             .map_err(|error| refusal!(error, "take the NUL out of the commit's title"))?;
-        let mut env: BTreeMap<_, _> = std::env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-            .collect();
-        for (name, value) in git::command(folder).get_envs() {
-            let name = name.to_string_lossy().into_owned();
-            _ = match value {
-                Some(value) => env.insert(name, value.to_string_lossy().into_owned()),
-                None => env.remove(&name),
-            };
-        }
+        let mut env = git::environment();
+        env.insert("GIT_TERMINAL_PROMPT".to_owned(), "0".to_owned());
         let (timeout, leash) = (self.limit.min(SIGNING), self.leash.clone());
-        match (ShellCommand {
-            command: &command,
-            folder,
-            env: &env,
-            timeout,
-            log: None,
-            leash,
-            lock: Some(&self.lock),
-        })
-        .run()
-        {
+        let lock = Some(&self.lock);
+        let job = ShellCommand { command: &command, folder, env: &env, timeout, log: None, leash, lock };
+        match job.run() {
             ran if ran.ok => Ok(()),
             ran if ran.timed_out => Err(timed_out(folder, timeout)),
             ran => Err(git::refusal(folder, crate::domain::text::tail(ran.output.trim(), 2000))),

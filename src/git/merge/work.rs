@@ -52,40 +52,64 @@ pub fn check_mended(top: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Refuses loose files that no commit should take: another repo, or a huge file.
-fn check_loose(top: &Path) -> Result<()> {
+/// The loose files that no commit should take.
+struct Unfit {
+    /// Other repos, each with a slash at its end.
+    nested: Vec<String>,
+    /// Each with its size.
+    huge: Vec<(String, u64)>,
+}
+
+fn unfit(top: &Path) -> Result<Unfit> {
     let (nested, loose): (Vec<_>, Vec<_>) =
         uncommitted(top)?.into_iter().partition(|path| path.ends_with('/'));
+    let huge = |path: String| {
+        let bytes = top.join(&path).symlink_metadata().ok()?.len();
+        let is_in_lfs =
+            || run(top, ["check-attr", "filter", "--", &path]).is_ok_and(|said| said.ends_with(": lfs"));
+        (bytes > scan::HUGE && !is_in_lfs()).then_some((path, bytes))
+    };
+    Ok(Unfit { nested, huge: loose.into_iter().filter_map(huge).collect() })
+}
+
+fn check_loose(top: &Path) -> Result<()> {
+    let Unfit { nested, huge } = unfit(top)?;
     refuse_if!(
         !nested.is_empty(),
         format!("{} holds a git repo of its own, whose files git would leave out", name_some(&nested)),
         "remove its .git folder, add it as a submodule, or ignore it"
     );
-    let huge = |path: &String| {
-        let bytes = top.join(path).symlink_metadata().ok()?.len();
-        let is_in_lfs =
-            || run(top, ["check-attr", "filter", "--", path]).is_ok_and(|said| said.ends_with(": lfs"));
-        (bytes > scan::HUGE && !is_in_lfs()).then(|| scan::too_large(path, bytes))
-    };
-    match loose.iter().filter_map(huge).collect::<Vec<_>>().as_slice() {
-        [] => Ok(()),
-        huge => Err(refusal!(
-            format!("nothing was committed: {}", name_some(huge)),
-            "remove it, or have git ignore it. If it belongs in the repo, commit it yourself, and the operator can let it through"
-        )),
-    }
+    let huge: Vec<_> = huge.iter().map(|(path, bytes)| scan::too_large(path, *bytes)).collect();
+    refuse_if!(
+        !huge.is_empty(),
+        format!("nothing was committed: {}", name_some(&huge)),
+        "remove it, or have git ignore it. If it belongs in the repo, commit it yourself, and the operator can let it through"
+    );
+    Ok(())
 }
 
 /// The commit that [`commit_all`] would make, on no branch and with no hook run.
 pub fn draft(top: &Path, message: &str) -> Result<CommitId> {
     check_loose(top)?;
+    draft_without(top, message, &[])
+}
+
+/// A [`draft`] of all that a commit can take, for a worktree that is about to go; and the paths that are left out.
+pub fn salvage(top: &Path, message: &str) -> Result<(CommitId, Vec<String>)> {
+    let Unfit { nested: mut left_out, huge } = unfit(top)?;
+    left_out.extend(huge.into_iter().map(|(path, _)| path));
+    Ok((draft_without(top, message, &left_out)?, left_out))
+}
+
+fn draft_without(top: &Path, message: &str, left_out: &[String]) -> Result<CommitId> {
     let own = git::worktree::own_folder(top)?;
     let folder = tempfile::tempdir_in(&own).map_err(|error| files::refusal("write in", &own, &error))?;
     let index = folder.path().join("index");
     git::worktree::copy_index(top, &index)?;
     let env = [("GIT_INDEX_FILE".to_owned(), index.display().to_string())].into();
     let terms = Terms { env: Some(&env), ..Terms::default() };
-    terms.git(top, ["add", "--all"])?;
+    let excluded = left_out.iter().map(|path| format!(":(exclude,literal){}", path.trim_end_matches('/')));
+    terms.git(top, ["add", "--all", "--"].map(str::to_owned).into_iter().chain(excluded))?;
     let tree = terms.git(top, ["write-tree"])?;
     let merged = git::worktree::live_folder(top)?
         .join("MERGE_HEAD")

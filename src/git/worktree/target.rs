@@ -29,14 +29,8 @@ pub fn remote_of(root: &Path, branch: &str) -> Option<String> {
 
 /// Runs git where it may meet the network: under a timeout, and with every way to ask for a password shut.
 pub fn run_remote(folder: &Path, args: &[&str], env: &BTreeMap<String, String>, timeout: Duration) -> Ran {
-    const SILENT: [(&str, &str); 4] = [
-        ("GIT_TERMINAL_PROMPT", "0"),
-        ("GIT_ASKPASS", ""),
-        ("SSH_ASKPASS_REQUIRE", "never"),
-        ("GCM_INTERACTIVE", "never"),
-    ];
     let (mut env, mut line) = (env.clone(), "exec git".to_owned());
-    env.extend(SILENT.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    env.extend(git::NO_PROMPTS.map(|(name, value)| (name.to_owned(), value.to_owned())));
     for (place, arg) in args.iter().enumerate() {
         env.insert(format!("FLEET_ARG{place}"), (*arg).to_owned());
         line.push_str(&format!(" \"$FLEET_ARG{place}\""));
@@ -92,7 +86,7 @@ impl Target {
         resolve(&self.root, &format!("refs/remotes/{remote}/{branch}"))
     }
 
-    /// The commit or tree of `onto`, once it has all that `work` took from the remote, which is nobody's doing here.
+    /// The commit or tree of `onto`, merged with what `work` took from the remote, which is not the agent's work.
     pub fn with_upstream(&self, onto: &str, work: &str) -> String {
         let root = &self.root;
         let taken = self.fetched().and_then(|fetched| run(root, ["merge-base", work, &fetched]).ok());
@@ -143,22 +137,15 @@ pub fn freshen(folder: &Path, commit: &str) -> Result<Freshness> {
     if lacking == 0 {
         return Ok(Freshness::Current);
     }
-    let why = if let Some(operation) = git::operation_under_way(folder) {
-        format!("a {operation} is under way")
-    } else if git::branch(folder).is_none() {
-        "it is on no branch".to_owned()
-    } else if !is_clean(folder)? {
-        "it has uncommitted changes".to_owned()
-    } else if !contains(folder, commit, "HEAD") {
-        "it has commits of its own".to_owned()
-    } else {
-        match run(
-            folder,
-            ["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit],
-        ) {
+    let why = match (git::operation_under_way(folder), git::branch(folder)) {
+        (Some(operation), _) => format!("a {operation} is under way"),
+        (None, None) => "it is on no branch".to_owned(),
+        _ if !is_clean(folder)? => "it has uncommitted changes".to_owned(),
+        _ if !contains(folder, commit, "HEAD") => "it has commits of its own".to_owned(),
+        (None, Some(branch)) => match run(folder, git::advance::fast_forward(&branch, commit)) {
             Ok(_) => return Ok(Freshness::Moved),
             Err(refusal) => refusal.message,
-        }
+        },
     };
     Ok(Freshness::Behind(lacking, why))
 }

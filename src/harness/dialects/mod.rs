@@ -156,7 +156,9 @@ fn rename_tool(payload: &Value, tools: &[(&str, &str)], arguments: &[(&str, &str
     fn rename(value: &mut Value, pairs: &[(&str, &str)]) {
         let Some(keys) = value.as_object_mut() else { return };
         for (from, to) in pairs {
-            keys.remove(*from).map(|moved| keys.insert((*to).to_owned(), moved));
+            if let Some(moved) = keys.remove(*from) {
+                keys.insert((*to).to_owned(), moved);
+            }
         }
         let edits = keys.get_mut("edits").and_then(Value::as_array_mut);
         edits.into_iter().flatten().for_each(|edit| rename(edit, pairs));

@@ -66,7 +66,9 @@ impl Dialect for OpenCode {
         let ours = draft.definition.env.get(CONFIG).and_then(|path| draft.files.remove(path));
         let Some(mut config) = ours.filter(Value::is_object) else { return Ok(()) };
         let theirs = draft.request.env.get(CONFIG).and_then(|text| settings::lenient_json(text));
-        theirs.into_iter().filter(Value::is_object).for_each(|theirs| settings::combine(&mut config, theirs));
+        if let Some(theirs) = theirs.filter(Value::is_object) {
+            settings::combine(&mut config, theirs);
+        }
         // These flags reach only what is typed, and a ring is not.
         let words = [draft.launch.argv.as_slice(), &draft.own_args].concat();
         for (flags, key) in [(&["--model", "-m"][..], "model"), (&["--agent"], "default_agent")] {

@@ -60,8 +60,12 @@ impl Own {
             Some((places, setting.parse().or_else(|_| format!("{key}={}", Value::from(value)).parse()).ok()?))
         });
         let given: Vec<(_, Table)> = given.collect();
-        given.iter().for_each(|(_, table)| own.take(table, folder, true));
-        given.into_iter().rev().for_each(|(places, _)| drop(args.drain(places)));
+        for (_, table) in &given {
+            own.take(table, folder, true);
+        }
+        for (places, _) in given.into_iter().rev() {
+            args.drain(places);
+        }
         own
     }
 

@@ -30,6 +30,7 @@ fn a_faulty_entry_is_refused_with_its_cause() {
         ("a: {command: [a], comand: 1}", "unknown field `comand`"),
         ("a: {command: [a], doorbell: typed}", "needs `input.empty`"),
         ("a: {command: [a], titles: [{is: idle, match: '('}]}", "unclosed group"),
+        ("a: {command: [a], lost_conversation: '('}", "unclosed group"),
         ("a: {like: clod}", "names no built-in"),
         ("'a; b': {command: [a]}", "letters, digits"),
     ] {
@@ -40,6 +41,13 @@ fn a_faulty_entry_is_refused_with_its_cause() {
         );
     }
     assert_eq!(Harnesses::default().get("cladue").unwrap_err().hint, "did you mean claude?");
+}
+
+#[test]
+fn a_cli_with_no_settings_folder_gets_its_sandbox_variables_filled_in() {
+    let cli = defined("a: {command: [a], sandbox: {env: {DB: 'db/{slug}'}}}").unwrap().get("a").unwrap();
+    let needs = cli.sandbox_needs(&Default::default(), Path::new("/my/shop")).unwrap();
+    assert_eq!(needs.env["DB"], "db/-my-shop");
 }
 
 #[test]

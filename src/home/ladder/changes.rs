@@ -13,8 +13,8 @@ use crate::domain::ownership::{Map, RepoPath};
 use crate::domain::prelude::*;
 use crate::domain::text::counted;
 use crate::domain::wake::{self, quote};
+use crate::git;
 use crate::git::history::{self, Commit, Touched};
-use crate::git::{self};
 use crate::home::architecture;
 use crate::home::paths::FleetPaths;
 use crate::home::workspace::Repo;
@@ -120,7 +120,7 @@ fn describe(file: &Touched) -> String {
 }
 
 impl Watch {
-    /// The commits, the documents, what was `decided`, and last the diffs, which are the least loss to a cut.
+    /// The commits, the documents, what was `decided`, and the diffs. Those come last, as a long report is cut at its end.
     pub(super) fn report(&self, agent: &Agent, reach: &Reach, decided: &str) -> String {
         let (mut now, mut summary, mut diffs) = (seen_now(reach), String::new(), Vec::new());
         let mut stretches = Vec::new();
@@ -183,7 +183,7 @@ impl Watch {
                 summary += "Your worktree is behind: call take_work before you edit.\n";
             }
         }
-        // The architect keeps them, and is told by the operator.
+        // The architect maintains the spec and the architecture, so it is not told of changes to them.
         let papers = if self.findings.is_none() {
             documents::report(&reach.paths, &agent.seen, &now)
         } else {

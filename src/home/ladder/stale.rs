@@ -23,7 +23,7 @@ const SYMBOLS: usize = 150;
 const FILES: usize = 40;
 /// How alike, in percent, a new definition must be to count as the old one renamed.
 const ALIKE: usize = 70;
-/// A hook waits for it.
+/// How long the search may take, since a hook waits for it.
 const PATIENCE: Duration = Duration::from_secs(6);
 /// How many renames in a row are followed.
 const RENAMES: usize = 4;
@@ -171,7 +171,7 @@ impl Code<'_> {
         (Instant::now() < self.deadline).then(log).flatten().unwrap_or_default()
     }
 
-    /// The agent's checkout, if that has had `commit`. What is there all the same, the agent has put back.
+    /// The agent's checkout, if it has `commit`. If what that commit removed is there, the agent has put it back.
     fn past(&self, commit: &str) -> Option<&Path> {
         self.own.as_deref().filter(|own| contains(own, "HEAD", commit))
     }
@@ -199,7 +199,7 @@ impl Code<'_> {
                 (last, now) = (later, file.rename().map(|(_, to)| to));
             }
         }
-        // Of a folder, this was one file.
+        // If the notes name a folder, `old` is one file in it, so the part below the folder is left off.
         let below = old.rsplit_once(written.as_str()).map_or("", |(_, below)| below);
         Some(match now {
             Some(now) => format!("renamed to {} by {}", now.strip_suffix(below).unwrap_or(now), cite(last)),

@@ -152,7 +152,7 @@ impl Writer<'_> {
             .locate(&src.replace("{agent}", self.sources.agent.prefix.short()).replace("{project}", project))
     }
 
-    /// A document. One that is missing says so, unless it may well be.
+    /// A document's text. If it is missing and not optional, a note that says so.
     fn document(&self, path: PathBuf, is_optional: bool) -> Result<Draft, Hitch> {
         Ok(match self.reach.read(&path)? {
             Some(text) => (without_preamble(&text).to_owned(), Some(path)),

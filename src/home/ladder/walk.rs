@@ -40,7 +40,8 @@ pub struct Walk {
 /// One step taken.
 pub struct Stride {
     pub tread: Tread,
-    kind: Kind,
+    /// The reader got the report of what has changed, or there was nothing to report.
+    tells_changes: bool,
     pub title: String,
     pub text: String,
     pub untrusted: Option<Command>,
@@ -73,8 +74,9 @@ pub struct Walked {
 impl Walk {
     pub fn take(&self, reach: &Reach, now: Timestamp) -> Result<Walked> {
         let walked = self.strides(reach, now)?;
-        let is_told = |stride: &Stride| stride.kind == Kind::Changes && stride.tread.fate != Fate::Withheld;
-        let seen = self.sources.watch.reached.get().filter(|_| walked.strides.iter().any(is_told)).cloned();
+        // The report is also made just to see whether a manual step has anything to offer.
+        let is_told = walked.strides.iter().any(|stride| stride.tells_changes);
+        let seen = self.sources.watch.reached.get().filter(|_| is_told).cloned();
         Ok(Walked { seen, ..walked })
     }
 
@@ -145,13 +147,20 @@ impl Walk {
 fn plain(rung: &Rung, fate: Fate, reason: Option<String>, text: String, at: Timestamp) -> Stride {
     let tread =
         Tread { step: rung.id.clone(), fate, at, bytes: text.len(), reason, awaits: None, aside: false };
-    Stride { tread, kind: rung.kind, title: rung.title().to_owned(), text, untrusted: None, objection: None }
+    Stride {
+        tread,
+        tells_changes: false,
+        title: rung.title().to_owned(),
+        text,
+        untrusted: None,
+        objection: None,
+    }
 }
 
 /// None if it must be left for a later call.
 fn stride(writer: &Writer, rung: &Rung, now: Timestamp) -> Option<Stride> {
     let given = writer.draft(rung).and_then(|(whole, path)| {
-        let whole = whole.trim_end();
+        let (whole, is_abridged) = (whole.trim_end(), writer.is_abridged.take());
         if whole.is_empty() {
             return Ok(plain(rung, Fate::Skipped, Some("empty".to_owned()), String::new(), now));
         }
@@ -159,16 +168,11 @@ fn stride(writer: &Writer, rung: &Rung, now: Timestamp) -> Option<Stride> {
         if rung.is_linted() {
             writer.lint(&text)?;
         }
-        Ok(plain(
-            rung,
-            if writer.is_abridged.take() || whole.len() > rung.max() { Fate::Cut } else { Fate::Given },
-            None,
-            text,
-            now,
-        ))
+        let fate = if is_abridged || whole.len() > rung.max() { Fate::Cut } else { Fate::Given };
+        Ok(plain(rung, fate, None, text, now))
     });
     let (reason, untrusted, objection) = match given {
-        Ok(stride) => return Some(stride),
+        Ok(stride) => return Some(Stride { tells_changes: rung.kind == Kind::Changes, ..stride }),
         Err(Hitch::Late) => return None,
         Err(Hitch::Fault(refusal)) => (refusal.message, None, Some(refusal.hint)),
         Err(Hitch::Rejected(key, output)) => (format!("{key} rejected it"), None, Some(output)),

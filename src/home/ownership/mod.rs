@@ -12,7 +12,6 @@ use crate::domain::ownership::{FILE, Map, Pattern};
 use crate::domain::prelude::*;
 use crate::formats::text;
 use crate::os::blocking::{self, Allowed};
-use crate::os::files;
 
 /// The workspace, and the last map of it that could be read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -155,15 +154,10 @@ impl Ownership {
                 None => (self.home.join(FILE), pattern.to_string()),
             };
             let before = text::read(&path)?.unwrap_or_default();
-            let mut after = assign::assign(&before, &path, owner, &[written])?;
-            if after == before {
-                continue;
+            let after = assign::assign(&before, &path, owner, &[written])?;
+            if after != before {
+                super::resave::store(&path, after)?;
             }
-            if std::fs::read(&path).is_ok_and(|bytes| bytes.contains(&b'\r')) {
-                after = after.replace('\n', "\r\n");
-            }
-            let real = path.canonicalize().unwrap_or(path);
-            files::store(&real, after.as_bytes())?;
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ fn unquoted(text: &str) -> &str {
     text.strip_prefix(CURLY).and_then(|rest| rest.strip_suffix(CURLY)).unwrap_or(text)
 }
 
-/// A path of Windows has no slash, and a backslash before what needs no escape.
+/// Gives a Windows path slashes. It is known by having none, and a backslash before something that needs no escape.
 fn with_slashes(text: &str) -> String {
     let begins_name = |rest: &str| rest.starts_with(char::is_alphanumeric) || rest.starts_with("**");
     match !text.contains('/') && text.split('\\').skip(1).any(begins_name) {

@@ -24,6 +24,9 @@ pub const SOCKET: &str = "s";
 const OWNER: &str = "FLEET_SANDBOX";
 const BENCH: &str = "FLEET_SANDBOX_BENCH";
 
+/// The files of the state folder of which each sandbox has a copy.
+const SHOWN_FILES: [&str; 2] = ["site.json", "gate.json"];
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
     pub bubblewrap: PathBuf,
@@ -84,8 +87,10 @@ impl Sandbox {
         for folder in [&plan.door, &plan.home.join("private")] {
             files::private_folder(folder)?;
         }
-        for name in ["site.json", "gate.json"] {
-            std::fs::read(plan.state.join(name)).map_or(Ok(()), |bytes| self.show(name, &bytes))?;
+        for name in SHOWN_FILES {
+            if let Ok(bytes) = std::fs::read(plan.state.join(name)) {
+                self.show(name, &bytes)?;
+            }
         }
         files::store(&self.0.join("plan.json"), json!(plan).to_string().as_bytes())
     }
@@ -153,9 +158,13 @@ impl Sandbox {
             [(OWNER, self.0.as_path()), (BENCH, folder)]
                 .map(|(name, path)| (name.into(), path.display().to_string())),
         );
-        let bench = Bench(self.0.join("benches").join(folder.file_name().unwrap_or_default()));
+        let bench = Bench(self.copy_of(folder));
         let _ = files::discard(&bench.0);
         bench
+    }
+
+    fn copy_of(&self, bench: &Path) -> PathBuf {
+        self.0.join("benches").join(bench.file_name().unwrap_or_default())
     }
 }
 
@@ -173,7 +182,7 @@ pub fn command(program: &str, folder: &Path, env: &BTreeMap<String, String>) -> 
     sandbox.map_or_else(|| Command::new(program), |sandbox| sandbox.command(folder, program))
 }
 
-/// Refuses a system that has no bubblewrap.
+/// Refuses any system but Linux, which alone has bubblewrap.
 pub fn check_system() -> Result<()> {
     refuse_if!(
         !cfg!(target_os = "linux"),

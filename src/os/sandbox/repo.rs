@@ -12,10 +12,10 @@ use super::mounts::{Mount, Mounts};
 use crate::domain::prelude::*;
 use crate::os::{files, lock};
 
-/// Of the real repo, by links.
+/// What the private repo shares with the real one, through links.
 const BORROWED: [&str; 4] = ["hooks", "shallow", "git-crypt", "lfs"];
 
-/// Of a worktree's own folder, as they were when the sandbox was raised.
+/// What is copied from the worktree's own git folder when the private repo is made.
 const SEEDED: [&str; 7] =
     ["HEAD", "index", "gitdir", "locked", "config.worktree", "info/sparse-checkout", "MERGE_HEAD"];
 

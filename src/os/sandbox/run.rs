@@ -25,7 +25,7 @@ const APART: [&str; 10] = [
     "--unshare-uts",
 ];
 
-/// The ways to other programs, and the keys to clouds and forges.
+/// Variables that a sandbox does not get: the addresses of other programs, and the keys to clouds and forges.
 const WITHHELD: &str = "SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR DISPLAY XAUTHORITY \
     WAYLAND_DISPLAY TMUX DOCKER_HOST KUBECONFIG AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AZURE_CLIENT_SECRET \
     GOOGLE_APPLICATION_CREDENTIALS GH_TOKEN GITHUB_TOKEN GITLAB_TOKEN NPM_TOKEN CARGO_REGISTRY_TOKEN VAULT_TOKEN";
@@ -34,7 +34,9 @@ const WITHHELD: &str = "SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DBUS_SESSION_
 const SERVING: &str = "FLEET_SANDBOX_SERVES";
 
 pub fn probe(bubblewrap: &Path) -> Result<()> {
-    let output = Command::new(bubblewrap).args(["--ro-bind", "/", "/"]).args(APART).arg("true").output();
+    // Not a program from PATH, whose absence would look like a failure of bubblewrap.
+    let nothing = ["/bin/sh", "-c", ":"];
+    let output = Command::new(bubblewrap).args(["--ro-bind", "/", "/"]).args(APART).args(nothing).output();
     let output = output.map_err(|error| files::refusal("run", bubblewrap, &error))?;
     refuse_if!(
         !output.status.success(),
@@ -104,7 +106,7 @@ impl<'a> Session<'a> {
 
     /// The machine with a copy of `bench` in its place, and no worktree of the agent's.
     fn bench_view(&self, bench: &Path) -> Result<Mounts> {
-        let copy = self.sandbox.0.join("benches").join(bench.file_name().unwrap_or_default());
+        let copy = self.sandbox.copy_of(bench);
         if !copy.exists() {
             files::private_folder(copy.parent().unwrap_or(&copy))?;
             let copied = Command::new("cp")
@@ -147,18 +149,21 @@ pub fn main(words: &[OsString]) -> Result<ExitCode> {
         .find(|repo| folder.starts_with(&repo.top))
         .filter(|_| std::env::var_os(SERVING).is_none());
     let exchange = || repo.map_or(Ok(()), |repo| session.across(repo, Repo::exchange));
-    // An agent whose repo is in disorder must still start, to mend it.
-    exchange().or_else(|refusal| {
-        if argv.first().is_some_and(|program| program == "git") { Err(refusal) } else { Ok(()) }
-    })?;
+    let is_git = argv.first().is_some_and(|program| program == "git");
+    // Only git fails with the exchange: an agent whose repo is in disorder must still start, to mend it.
+    if let Err(refusal) = exchange()
+        && is_git
+    {
+        return Err(refusal);
+    }
 
     let mut mounts =
         std::env::var_os(BENCH).map_or_else(|| session.view(), |bench| session.bench_view(bench.as_ref()))?;
     // Fleet's git may work on a copy of the index, in a folder that was made for it.
-    let index = std::env::var_os("GIT_INDEX_FILE")
-        .map(PathBuf::from)
-        .filter(|_| argv.first().is_some_and(|it| it == "git"));
-    index.iter().filter_map(|index| index.parent()).for_each(|folder| mounts.write(folder));
+    let index = std::env::var_os("GIT_INDEX_FILE").map(PathBuf::from);
+    if is_git && let Some(folder) = index.as_deref().and_then(Path::parent) {
+        mounts.write(folder);
+    }
     let status = session.command(&mounts, folder).args(argv).status();
     let status = status.map_err(|error| files::refusal("run", &plan.bubblewrap, &error))?;
     drop(mounts);

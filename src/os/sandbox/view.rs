@@ -13,16 +13,16 @@ use crate::os::{files, process};
 /// Where programs keep their sockets.
 const BLANK: [&str; 4] = ["/tmp", "/var/tmp", "/run", "/var/run"];
 
-/// Of `/run`: what finds hosts, and the programs of NixOS.
+/// What must stay in view though `/run` is hidden: the settings for DNS, and the programs of NixOS.
 const OF_RUN: [&str; 2] = ["/etc/resolv.conf", "/run/current-system"];
 
-/// In the user's home folder.
+/// What is hidden in the user's home folder.
 const SECRETS: &str = ".ssh .gnupg .aws .azure .kube .docker .oci .netrc .git-credentials .npmrc .pypirc .pgpass .vault-token \
     .terraform.d .password-store .mozilla .claude.json .bash_history .zsh_history .cargo/credentials.toml .cargo/credentials \
     .config/gcloud .config/gh .config/glab-cli .config/doctl .config/rclone .config/op .config/git/credentials \
     .config/github-copilot .config/google-chrome .config/chromium .local/share/keyrings .local/state";
 
-/// In the same. Each agent has its own, since code that it left in a shared one would run outside.
+/// The caches in the user's home folder. Each agent has its own, since code that it left in a shared one would run outside.
 const CACHES: &str = ".cache .npm .cargo/registry .cargo/git go/pkg .m2/repository .gradle/caches .gradle/wrapper \
     .nuget/packages .bun/install/cache .local/share/pnpm/store";
 
@@ -66,7 +66,7 @@ fn user_home(sandbox: &Sandbox, plan: &Plan, mounts: &mut Mounts) -> Result<()> 
     let left_out: Vec<_> = secrets.iter().chain(&plan.copy).cloned().chain(below(CACHES)).collect();
     mounts.put(&plan.user_home, Mount::Blank);
     show_all_but(&plan.user_home, &left_out, mounts);
-    // One that is a link lies elsewhere too.
+    // A secret that is a link must be hidden at its target too.
     secrets.iter().for_each(|secret| mounts.hide(secret));
     for (name, path) in CACHES.split_whitespace().zip(below(CACHES)) {
         let own = sandbox.0.join("caches").join(name.replace('/', "-"));
@@ -82,8 +82,9 @@ fn user_home(sandbox: &Sandbox, plan: &Plan, mounts: &mut Mounts) -> Result<()> 
             mounts.read(&path);
         } else if !is_database
             && path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_COPY)
+            && let Ok(file) = File::open(&path)
         {
-            File::open(&path).into_iter().for_each(|file| mounts.put(&path, Mount::Copy(file)));
+            mounts.put(&path, Mount::Copy(file));
         }
     }
     Ok(())
@@ -109,7 +110,7 @@ fn fleet(sandbox: &Sandbox, plan: &Plan, mounts: &mut Mounts) {
         .chain(["private", "state", ".git"].map(|name| plan.home.join(name)))
         .for_each(|path| mounts.hide(&path));
     mounts.put(SHOWN, Mount::Read(sandbox.0.join("shown")));
-    for name in ["site.json", "gate.json"] {
+    for name in super::SHOWN_FILES {
         mounts.put(plan.state.join(name), Mount::Link(Path::new(SHOWN).join(name)));
     }
     let own = plan.state.join("agents").join(&plan.stem);
@@ -120,7 +121,7 @@ fn fleet(sandbox: &Sandbox, plan: &Plan, mounts: &mut Mounts) {
     mounts.put(&plan.socket, Mount::Link(plan.door.join(super::SOCKET)));
 }
 
-/// Those that programs listen on. A read-only mount would not keep anyone from them.
+/// The sockets that programs listen on. A read-only mount would not keep anyone from them.
 fn sockets() -> impl Iterator<Item = PathBuf> {
     let table = String::from_utf8_lossy(&fs::read("/proc/net/unix").unwrap_or_default()).into_owned();
     let paths: BTreeSet<_> =

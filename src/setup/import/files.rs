@@ -77,9 +77,9 @@ impl Import<'_> {
             match T::parse(name.trim_end_matches(".md"), &text, self.now, &from) {
                 Ok((_, fault)) => {
                     self.put(&from, &format!("{}/{name}", T::FOLDER), &text)?;
-                    fault
-                        .into_iter()
-                        .for_each(|fault| self.report.leave(&from, format!("{fault}; {}", fault.hint)));
+                    if let Some(fault) = fault {
+                        self.report.leave(&from, format!("{fault}; {}", fault.hint));
+                    }
                 }
                 Err(fault) => self.report.leave(&from, fault),
             }

@@ -8,7 +8,6 @@ mod kit;
 mod ladder;
 mod origin;
 mod records;
-
 mod report;
 mod source;
 mod stylo;

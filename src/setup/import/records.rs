@@ -32,7 +32,7 @@ impl Import<'_> {
         let subject = Subject::of(&fact);
         self.lines.extend(journal::Pen::default().line(&fact, self.now));
         self.ledger.apply(fact);
-        // The source gives an agent no flags and no folder.
+        // Its terms are safe to approve, since the source can give an agent no flags and no folder.
         self.terms.extend(subject.and_then(|subject| subject.terms(&self.ledger)));
     }
 
@@ -50,7 +50,7 @@ impl Import<'_> {
             );
         }
         let harness = harness.filter(is_known).or(settings.config().settings(&prefix).harness);
-        // Every agent is told it.
+        // Every agent is told the responsibility, so it must hold no secret.
         let responsibility = responsibility.filter(|text| secrets::find(text).is_none()).map_or_else(
             || "What its card and memory describe".to_owned(),
             |text| text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST).collect(),

@@ -31,7 +31,6 @@ pub struct Report {
     without_paths: Vec<Prefix>,
     #[serde(skip)]
     has_owners: bool,
-
     /// The journal has grown, and a running server has yet to read it.
     #[serde(skip)]
     pub has_facts: bool,
@@ -84,7 +83,7 @@ impl Taken {
             ("thread", Some((_, "open"))) => ("messages in open threads", ""),
             ("thread", _) => ("messages in closed threads", ""),
             ("channel", _) => ("memories", ""),
-            ("wake", _) => ("cards", ""),
+            ("wake", _) if rest.starts_with("cards/") => ("cards", ""),
             ("imported", _) => ("files under imported/", ""),
             ("memory" | "issues" | "goals" | "tasks", _) => (first, ""),
             _ if self.to.starts_with("fleet.yaml") => ("settings in fleet.yaml", ""),

@@ -94,7 +94,11 @@ impl Import<'_> {
             return None;
         }
         let is_new = self.source.seen.insert(path.to_owned());
-        self.source.read(path).map_err(|cause| is_new.then(|| self.report.leave(path, cause))).ok()
+        let read = self.source.read(path);
+        if is_new && let Err(cause) = &read {
+            self.report.leave(path, cause);
+        }
+        read.ok()
     }
 
     /// What a YAML or JSON file holds; null if it is absent, or broken, which is reported.

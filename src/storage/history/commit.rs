@@ -1,4 +1,4 @@
-//! Committing the home. Nothing enters its history but by [`objection`].
+//! Committing the home. Every file must pass [`objection`] before it enters the history.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
@@ -177,6 +177,7 @@ impl<'a> Staging<'a> {
         };
         let (mut held, mut ignored) = (BTreeMap::new(), Vec::new());
         // Files are looked at before they are stored, so that no secret is even a loose object.
+        // To libgit2, 0 means to add the file and 1 to skip it.
         let mut admit = |path: &Path, _: &[u8]| {
             let file = paths.home.join(path);
             let Ok(found) = file.symlink_metadata() else { return 0 };
@@ -201,10 +202,9 @@ impl<'a> Staging<'a> {
                     Err(error) => Some(format!("{} cannot be read: {error}", path.display())),
                 },
             };
-            why.map_or(0, |why| {
-                held.insert(path.to_owned(), why);
-                1
-            })
+            let Some(why) = why else { return 0 };
+            held.insert(path.to_owned(), why);
+            1
         };
         index.add_all(["*"], IndexAddOption::FORCE, Some(&mut admit))?;
 

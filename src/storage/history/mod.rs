@@ -1,4 +1,4 @@
-//! The home's own git repo, and all by which the home outlasts what is done to it.
+//! The home's own git repo, and the copies from which the home is mended or restored.
 
 mod commit;
 mod copy;
@@ -97,7 +97,7 @@ pub fn unlock(paths: &FleetPaths) {
     let repos = [paths.home.join(".git"), backup::copy_path(paths)];
     let folders = repos.into_iter().flat_map(|repo| [repo.join("refs/heads"), repo.join("refs/tags"), repo]);
     let locks = folders.flat_map(|folder| files::children(&folder));
-    locks
-        .filter(|file| file.extension().is_some_and(|end| end == "lock"))
-        .for_each(|lock| drop(fs::remove_file(lock)));
+    for file in locks.filter(|file| file.extension().is_some_and(|end| end == "lock")) {
+        let _ = fs::remove_file(file);
+    }
 }

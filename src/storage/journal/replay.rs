@@ -53,7 +53,11 @@ impl Replay {
 
 /// Gives every fact to `take`.
 pub fn each_fact(streams: &Streams, mut take: impl FnMut(Fact)) -> Result<()> {
-    read(streams, &streams.read(None)?, |_, read| read.into_iter().for_each(|line| take(line.fact)));
+    read(streams, &streams.read(None)?, |_, read| {
+        if let Ok(line) = read {
+            take(line.fact);
+        }
+    });
     Ok(())
 }
 

@@ -132,12 +132,12 @@ impl Handle {
         }
     }
 
-    /// Has the home given all that it lacks, and waits until that has been tried.
+    /// Asks the writer to put back whatever the home has lost, and waits until it has tried.
     pub fn mend(&self) {
         self.inspect(true);
     }
 
-    /// Has fleet leave the home as it is, until what this returns is dropped. Calls that write wait meanwhile.
+    /// Pauses the writer until what this returns is dropped. Calls that write wait meanwhile.
     pub fn hold(&self) -> mpsc::Sender<()> {
         let ((still, waiting), (held, until)) = (mpsc::channel(), mpsc::channel());
         let _ = self.orders.send(Order::Hold { still, until });

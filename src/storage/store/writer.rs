@@ -289,7 +289,9 @@ impl Writer {
                     self.unlogged.push(batch);
                 }
                 Order::Inspect { is_thorough, done } => {
-                    self.left.take_if(|_| is_thorough);
+                    if is_thorough {
+                        self.left = None;
+                    }
                     waiting.push(done);
                 }
                 Order::Hold { still, until } => {

@@ -15,6 +15,12 @@ impl Damage {
         Self([u64::MAX; WORDS])
     }
 
+    pub fn of_row(row: u16) -> Self {
+        let mut damage = Self::default();
+        damage.add(row);
+        damage
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0 == [0; WORDS]
     }

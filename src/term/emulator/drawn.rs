@@ -17,7 +17,9 @@ impl Drawn {
                 return false;
             }
             known.clear();
-            if let Some(now) = now { now.append_to(known); }
+            if let Some(now) = now {
+                now.append_to(known);
+            }
             true
         });
     }

@@ -37,8 +37,8 @@ impl Frame {
     /// Makes the frame blank, with no cursor or links, and every row touched.
     pub fn reset(&mut self, size: Size) {
         let Size { cols, rows } = size.clamped();
+        self.buffer.content.clear();
         self.buffer.resize(Rect::new(0, 0, cols, rows));
-        self.buffer.reset();
         self.cursor = None;
         self.touched = vec![0..cols; rows.into()];
         self.links = vec![Vec::new(); rows.into()];

@@ -56,13 +56,17 @@ impl CopyMode {
         let [start, end] = [false, true].map(|forward| reader.run_end(self.cursor, Words::Small, forward));
         let word = Selection::between(start, end, Shape::Characters, reader).text(reader);
         self.search = Search::new(word.trim(), forward);
-        self.cursor = if self.search.is_some() { start } else { self.cursor };
+        if self.search.is_some() {
+            self.cursor = start;
+        }
         self.find(true, reader)
     }
 
     /// Takes pasted text into the search being typed.
     pub fn paste(&mut self, text: &str, terminal: &Terminal) {
-        self.prompt.iter_mut().for_each(|prompt| prompt.editor.insert(text));
+        if let Some(prompt) = &mut self.prompt {
+            prompt.editor.insert(text);
+        }
         self.preview(&mut Reader::new(terminal));
     }
 

@@ -41,8 +41,12 @@ impl CopyMode {
 
     /// Keeps a key for later, and says whether it did. One that leaves or clears calls the work off.
     pub(super) fn hold(&mut self, key: Key, keys: &Keymap) -> bool {
-        self.slow.take_if(|_| matches!(keys.copy.get(key), Some(CopyKey::Clear | CopyKey::Cancel)));
-        self.slow.as_mut().map(|slow| slow.typed.push(key)).is_some()
+        if matches!(keys.copy.get(key), Some(CopyKey::Clear | CopyKey::Cancel)) {
+            self.slow = None;
+        }
+        let Some(slow) = &mut self.slow else { return false };
+        slow.typed.push(key);
+        true
     }
 
     /// Starts the work that was put off. Once it is done, gives its outcome and the keys that waited.

@@ -13,6 +13,12 @@ fn plain(word: &str) -> (String, Value) {
     (word.to_owned(), word.into())
 }
 
+/// The spawned agents, as the choices of a field.
+pub fn agent_choices<'a>(world: &'a World) -> impl Iterator<Item = (String, Value)> + 'a {
+    let agents = world.roster.spawned();
+    agents.map(|agent| (agent.prefix.short().to_owned(), agent.prefix.as_str().into()))
+}
+
 pub fn spawn_agent(world: &World) -> Step {
     // With no agent CLI installed, the default one would only be refused.
     let default = (world.harnesses.len() > 1).then(|| ("default".to_owned(), Value::Null));
@@ -43,9 +49,8 @@ pub fn write_to(to: Option<&Prefix>, world: &World) -> Step {
         ));
     }
     let chosen = agents.iter().position(|agent| Some(&agent.prefix) == to);
-    let names = agents.iter().map(|agent| (agent.prefix.short().to_owned(), agent.prefix.as_str().into()));
     let fields = vec![
-        Field::new("To", "").among(names.chain([plain("all")]), chosen.unwrap_or(0)),
+        Field::new("To", "").among(agent_choices(world).chain([plain("all")]), chosen.unwrap_or(0)),
         Field::new("Priority", "").among(["normal", "urgent", "low", "info"].map(plain), 0),
         Field::new("Subject", "one line").required(true),
         Field::new("Message", "markdown").required(true).tall(),

@@ -34,6 +34,8 @@ pub struct Field {
     kind: Kind,
     is_required: bool,
     editor: Editor,
+    /// The text that it opened with.
+    initial: String,
     /// Labels and values. With any, the field is a choice among them; a null leaves the argument out.
     choices: Vec<(String, Value)>,
     chosen: usize,
@@ -47,6 +49,7 @@ impl Field {
             kind: Kind::Text,
             is_required: false,
             editor: Editor::default(),
+            initial: String::new(),
             choices: Vec::new(),
             chosen: 0,
         }
@@ -66,6 +69,7 @@ impl Field {
 
     pub fn holding(mut self, text: &str) -> Self {
         self.editor.insert(text);
+        self.initial = self.editor.text().to_owned();
         self
     }
 
@@ -90,7 +94,7 @@ impl Field {
     fn draw(&self, canvas: &mut Canvas, area: Rect, place: usize, focused: bool) {
         let theme = canvas.look.theme;
         if self.choices.is_empty() {
-            canvas.tint(area, ratatui::style::Style::new().bg(theme.bar));
+            canvas.tint(area, Style::new().bg(theme.bar));
             return self.editor.draw(
                 canvas,
                 area.inner(ratatui::layout::Margin::new(1, 0)),
@@ -312,11 +316,12 @@ impl Dialog for OpenForm {
         }
     }
 
+    /// A single word, or a form of one short field, is quick to type again and does not count.
     fn has_draft(&self) -> bool {
-        self.fields.len() > 1
-            && self.fields.iter().any(|field| {
-                field.editor.text().contains(' ')
-                    || (field.editor.is_multiline() && !field.editor.text().is_empty())
-            })
+        self.fields.iter().any(|field| {
+            let text = field.editor.text();
+            let is_long = field.editor.is_multiline() || (self.fields.len() > 1 && text.contains(' '));
+            is_long && !text.is_empty() && text != field.initial
+        })
     }
 }

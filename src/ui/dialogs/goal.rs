@@ -103,13 +103,16 @@ pub fn status(goal: &Goal, look: Look) -> Status {
 /// One goal. It follows the file as that changes.
 pub struct GoalView {
     slug: String,
-    /// What `scroll` was rendered from.
     text: Rendered<Goal>,
 }
 
 impl GoalView {
     pub fn new(slug: &str) -> Self {
         Self { slug: slug.to_owned(), text: Rendered::new() }
+    }
+
+    fn goal<'a>(&self, look: Look<'a>) -> Option<&'a Goal> {
+        look.world.state.goals.files().all().get(&self.slug)
     }
 }
 
@@ -150,19 +153,12 @@ impl Dialog for GoalView {
     }
 
     fn size(&self, look: Look, most: Size) -> Size {
-        let rows = look
-            .world
-            .state
-            .goals
-            .files()
-            .all()
-            .get(&self.slug)
-            .map_or(0, |goal| render(goal, look, WIDTH.min(most.cols)).len());
+        let rows = self.goal(look).map_or(0, |goal| render(goal, look, WIDTH.min(most.cols)).len());
         Size { cols: WIDTH, rows: u16::try_from(rows.max(8)).unwrap_or(u16::MAX) }
     }
 
     fn hints(&self, look: Look) -> Vec<(Nav, &'static str)> {
-        let is_open = look.world.state.goals.files().all().get(&self.slug).is_some_and(Goal::is_open);
+        let is_open = self.goal(look).is_some_and(Goal::is_open);
         let keys = [
             (Nav::Back, "back"),
             (Nav::Reply, "advance"),
@@ -174,7 +170,7 @@ impl Dialog for GoalView {
     }
 
     fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
-        let Some(goal) = look.world.state.goals.files().all().get(&self.slug) else {
+        let Some(goal) = self.goal(look) else {
             return vec![Step::Close];
         };
         let stamp = Stamp::new(look, area.width, 0);
@@ -189,18 +185,7 @@ impl Dialog for GoalView {
     fn nav(&mut self, nav: Nav, look: Look) -> Vec<Step> {
         self.text.scroll.nav(nav);
         let leaves = matches!(nav, Nav::Back | Nav::Edit).then_some(Step::Close);
-        leaves
-            .into_iter()
-            .chain(
-                look.world
-                    .state
-                    .goals
-                    .files()
-                    .all()
-                    .get(&self.slug)
-                    .and_then(|goal| act(nav, goal, look.world)),
-            )
-            .collect()
+        leaves.into_iter().chain(self.goal(look).and_then(|goal| act(nav, goal, look.world))).collect()
     }
 
     fn wheel(&mut self, nav: Nav, _: Look) -> Vec<Step> {

@@ -33,8 +33,7 @@ pub fn act_on_issue(nav: Nav, issue: &Issue, world: &World) -> Option<Step> {
     let id = issue.id.clone();
     match nav {
         Nav::Write => {
-            let agents = world.roster.spawned();
-            let owners = agents.map(|agent| (agent.prefix.short().to_owned(), agent.prefix.as_str().into()));
+            let owners = super::agent_choices(world);
             let field = Field::new("To", "").among(owners.chain([("you".into(), "operator".into())]), 0);
             let assign = move |form: &mut Values| Ok(AssignIssue { id: id.clone(), owner: form.take()? });
             Some(Form::new(format!("Hand over {}", issue.id), vec![field], assign).open())
@@ -46,7 +45,7 @@ pub fn act_on_issue(nav: Nav, issue: &Issue, world: &World) -> Option<Step> {
         }
         Nav::Edit => {
             let path = format!("home:{}", world.state.issues.files().path(&issue.id));
-            Some(Call::of(EditDocument { path: path.to_owned() }).followed().into())
+            Some(Call::of(EditDocument { path }).followed().into())
         }
         _ => None,
     }
@@ -66,7 +65,6 @@ pub fn issue_status(issue: &Issue, look: Look) -> Status {
 /// One issue. It follows the file as that changes.
 pub struct IssueView {
     id: String,
-    /// What `scroll` was rendered from.
     text: Rendered<Issue>,
 }
 

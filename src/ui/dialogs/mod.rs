@@ -28,7 +28,7 @@ use ratatui::layout::Margin;
 
 use super::prelude::*;
 
-pub use self::agents::{go_to_agent, spawn_agent, write_to};
+pub use self::agents::{agent_choices, go_to_agent, spawn_agent, write_to};
 pub use self::away::{away, unseen_since};
 pub use self::claims::{release_claim, take_claim};
 pub use self::confirm::Confirm;
@@ -103,6 +103,11 @@ pub trait Dialog {
 
     /// Whether closing it would lose the person's words.
     fn has_draft(&self) -> bool {
+        false
+    }
+
+    /// Whether it has put the screen in a theme that the person has not chosen yet.
+    fn is_trying_theme(&self) -> bool {
         false
     }
 
@@ -191,7 +196,7 @@ pub fn rule(canvas: &mut Canvas, area: &mut Rect, label: &str) {
 
 /// The rows that [`refusal`] needs at this width.
 pub fn refusal_height(why: Option<&Refusal>, cols: u16) -> u16 {
-    let rows = |text: &str| super::widgets::wrap(text, cols).len();
+    let rows = |text: &str| wrap(text, cols).len();
     why.map_or(0, |why| (rows(&format!("✗ {why}")) + rows(&why.hint)).min(8) as u16)
 }
 

@@ -107,7 +107,6 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
             let allow =
                 (Nav::Accept, "allow more", AllowSpending { agent: need.agent.clone(), more: None }.into());
             let chart = (Nav::Open, "see the usage", Step::open(super::UsageChart::default()));
-
             [allow, chart].into_iter().chain((!stopped).then(dismiss)).collect()
         }
         NeedKind::Resume => vec![(Nav::Accept, "resume", Resume {}.into()), dismiss()],
@@ -119,7 +118,7 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
         }
         NeedKind::Review { id } => vec![
             (Nav::Open, "read the diff", Step::open(git::Review::new(id))),
-            (Nav::Accept, "approve", git::approval(id, look)),
+            (Nav::Accept, "approve", git::approval(id, 0, look)),
             (Nav::Refuse, "send back", git::send_back(id)),
         ],
         NeedKind::Task { task } => {
@@ -192,7 +191,7 @@ fn detail_lines(need: &Need, look: Look, cols: u16) -> Vec<Line<'static>> {
         };
         lines.extend(wrap(&format!("{line}\n"), cols).into_iter().map(|row| row.fg(color).into()));
     }
-    // Its row below would cut it short.
+    // An option that is too long for its row below is also given here in full.
     for (number, option) in (1..).zip(options(need)).filter(|(_, option)| width(option) + 4 > cols) {
         lines.push(Line::default());
         lines.extend(
@@ -205,14 +204,17 @@ fn detail_lines(need: &Need, look: Look, cols: u16) -> Vec<Line<'static>> {
 fn entry(need: &Need, look: Look) -> (Line<'static>, Line<'static>) {
     let theme = look.theme;
     let mark = match need.kind {
-        NeedKind::Dialog { .. } | NeedKind::Trust { .. } | NeedKind::Paused { .. } => "▲ ".fg(theme.warning),
+        NeedKind::Dialog { .. }
+        | NeedKind::Trust { .. }
+        | NeedKind::Paused { .. }
+        | NeedKind::Blocked { .. }
+        | NeedKind::Limit { .. } => "▲ ".fg(theme.warning),
         NeedKind::Question { .. } => "? ".fg(theme.warning),
         NeedKind::Mail { .. } => "→ ".fg(theme.info),
         NeedKind::Proposal { .. } | NeedKind::Resume => "+ ".fg(theme.success),
         NeedKind::Claim { .. } | NeedKind::Stalled { .. } => "◌ ".fg(theme.warning),
         NeedKind::Task { .. } => "◆ ".fg(theme.warning),
         NeedKind::Review { .. } => "± ".fg(theme.info),
-        NeedKind::Blocked { .. } | NeedKind::Limit { .. } => "▲ ".fg(theme.warning),
         NeedKind::Budget { stopped } => "$ ".fg(if stopped { theme.error } else { theme.warning }),
         NeedKind::Issue { .. } => "! ".fg(theme.error),
         NeedKind::Failure | NeedKind::Breach { .. } => "✗ ".fg(theme.error),
@@ -260,7 +262,7 @@ impl Dialog for Needs {
     fn refresh(&mut self, look: Look, area: Rect) -> Vec<Step> {
         let needs = look.world.needs;
         let Some(last) = needs.len().checked_sub(1) else {
-            // Emptied by someone else it stays a moment, or a key that was meant for it would reach a pane.
+            // If someone else emptied the queue, stay open a moment, so that a key meant for it reaches no pane.
             if self.shown.take().is_some() && !self.has_acted {
                 self.wary_until = WARY.after(look.world.now);
             }

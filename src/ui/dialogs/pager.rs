@@ -72,9 +72,19 @@ pub struct Pager {
 
 impl Pager {
     pub fn new(title: &str, cols: u16, render: Render) -> Self {
-        let (title, (coming, is_fitted, path, stamp, scroll, find, is_finding, found)) =
-            (title.to_owned(), Default::default());
-        Self { title, render, coming, cols, is_fitted, path, stamp, scroll, find, is_finding, found }
+        Self {
+            title: title.to_owned(),
+            render,
+            coming: Later::default(),
+            cols,
+            is_fitted: false,
+            path: None,
+            stamp: None,
+            scroll: Scroll::default(),
+            find: Editor::default(),
+            is_finding: false,
+            found: None,
+        }
     }
 
     /// One that is only as high as its text.

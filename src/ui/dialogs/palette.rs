@@ -23,15 +23,8 @@ const HAVE_ACTIONS: [&str; 6] = [
 
 fn action_item(action: Action, look: Look) -> Item {
     let label = vec![format!("{:17} ", action.name()).fg(look.theme.text), look.muted(action.about())];
-    let is_bound = look
-        .world
-        .prefs
-        .keys
-        .prefix
-        .keys(action)
-        .chain(look.world.prefs.keys.direct.keys(action))
-        .next()
-        .is_some();
+    let keys = &look.world.prefs.keys;
+    let is_bound = keys.prefix.keys(action).chain(keys.direct.keys(action)).next().is_some();
     Item::new(
         label,
         Line::from_iter(is_bound.then(|| look.key(look.world.prefs.chord(action)))),
@@ -123,11 +116,8 @@ pub fn themes(look: Look) -> Step {
 
 fn verb_form(spec: &'static Spec) -> OpenForm {
     let schema = (spec.schema)();
-    let is_required =
-        |key: &str| schema["required"].as_array().is_some_and(|keys| keys.contains(&key.into()));
     let properties = schema["properties"].as_object().into_iter().flatten();
-    let fields =
-        properties.map(|(key, property)| field(key, property, &schema).required(is_required(key))).collect();
+    let fields = properties.map(|(key, property)| field(key, property, &schema)).collect();
     let title = format!("fleet {}", spec.command.join(" "));
     let keys: Vec<String> =
         schema["properties"].as_object().into_iter().flat_map(|all| all.keys().cloned()).collect();
@@ -151,7 +141,8 @@ fn alternatives<'a>(property: &'a Value, root: &'a Value, depth: u8) -> Vec<&'a 
 
 fn field(key: &str, property: &Value, root: &Value) -> Field {
     let help = property["description"].as_str().and_then(|text| text.lines().next()).unwrap_or_default();
-    let field = Field::new(&key.replace('_', " "), help);
+    let is_required = root["required"].as_array().is_some_and(|keys| keys.contains(&key.into()));
+    let field = Field::new(&key.replace('_', " "), help).required(is_required);
     let shapes = alternatives(property, root, 0);
     let is = |kind: &str| {
         shapes.iter().any(|shape| {
@@ -168,16 +159,14 @@ fn field(key: &str, property: &Value, root: &Value) -> Field {
         choices = vec![("yes".into(), true.into()), ("no".into(), false.into())];
     }
     if !choices.is_empty() {
-        let is_required = root["required"].as_array().is_some_and(|keys| keys.contains(&key.into()));
         return field.among(
             (!is_required).then(|| ("default".to_owned(), Value::Null)).into_iter().chain(choices),
             0,
         );
     }
-    match () {
-        () if is("string") && LONG.contains(&key) => field.tall(),
-        () if is("string") => field,
-        () if is("array") => field.kind(Kind::Words),
-        () => field.kind(Kind::Json),
+    if is("string") {
+        if LONG.contains(&key) { field.tall() } else { field }
+    } else {
+        field.kind(if is("array") { Kind::Words } else { Kind::Json })
     }
 }

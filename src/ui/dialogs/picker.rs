@@ -148,7 +148,7 @@ pub(super) fn cut_preview(canvas: &mut Canvas, area: &mut Rect, cols: u16) -> Re
 }
 
 /// Draws the last rows in use on a pane's screen.
-pub(super) fn draw_pane(canvas: &mut Canvas, area: Rect, pane: &crate::panes::Pane) {
+pub(super) fn draw_pane(canvas: &mut Canvas, area: Rect, pane: &Pane) {
     let terminal = &pane.terminal;
     let used = (0..terminal.size().rows)
         .rev()
@@ -212,8 +212,10 @@ impl Dialog for Picker {
         );
         if self.shows_panes() && area.width >= WITH_PREVIEW {
             let preview = cut_preview(canvas, &mut area, 48);
-            if let Some((_, Item { preview: Preview::Pane(pane), .. })) = self.current() {
-                look.world.panes.get(*pane).into_iter().for_each(|pane| draw_pane(canvas, preview, pane));
+            if let Some((_, Item { preview: Preview::Pane(pane), .. })) = self.current()
+                && let Some(pane) = look.world.panes.get(*pane)
+            {
+                draw_pane(canvas, preview, pane);
             }
         }
         if let Some(command) = self.command(look) {
@@ -231,6 +233,10 @@ impl Dialog for Picker {
             let style = Style::new().fg(look.theme.accent).underlined();
             (highlighted(&self.items[*item].label, indices, style), self.items[*item].note.clone())
         });
+    }
+
+    fn is_trying_theme(&self) -> bool {
+        self.worn.is_some()
     }
 
     fn editor(&mut self) -> Option<&mut Editor> {

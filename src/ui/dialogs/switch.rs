@@ -7,7 +7,7 @@ use crate::app::control::{FleetRow, ListFleets};
 use crate::ui::intent::Intent;
 use crate::ui::prelude::*;
 
-pub fn switcher(look: Look, focused: Option<PaneId>) -> Step {
+pub fn switcher(look: Look) -> Step {
     let world = look.world;
     let mut items = Vec::new();
     for window in world.windows.all() {
@@ -39,7 +39,7 @@ pub fn switcher(look: Look, focused: Option<PaneId>) -> Step {
         ];
         items.push(Item::new(label, look.agent_status(agent).span(), go_to_agent(agent, world)));
     }
-    let at = world.windows.panes().position(|pane| Some(pane) == focused).unwrap_or(0);
+    let at = world.windows.panes().position(|pane| Some(pane) == look.focused).unwrap_or(0);
     Step::open(Picker::new("Switch to", items, at))
 }
 

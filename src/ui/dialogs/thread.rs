@@ -39,20 +39,18 @@ pub(super) fn choose_option(thread: &ThreadId, options: &[String], digit: char) 
 
 impl ThreadView {
     pub fn new(id: &ThreadId, is_replying: bool) -> Self {
-        let ((scroll, links, stamp, coming, read, refused), reply) =
-            (Default::default(), Editor::multiline());
         Self {
             id: id.clone(),
             filed: None,
             fetching: None,
-            scroll,
-            links,
-            stamp,
-            coming,
-            read,
-            reply,
+            scroll: Scroll::default(),
+            links: Links::default(),
+            stamp: None,
+            coming: Later::default(),
+            read: 0,
+            reply: Editor::multiline(),
             is_replying,
-            refused,
+            refused: None,
         }
     }
 
@@ -113,7 +111,9 @@ fn heading(post: &Post, look: Look) -> Line<'static> {
     let mut line = look.route(message).bold();
     let mut note = |text: String, color| line.push_span(format!("  {text}").fg(color).not_bold());
     note(look.world.clock(message.date), theme.faint);
-    message.person.iter().for_each(|person| note(format!("in the fleet of {person}"), theme.info));
+    if let Some(person) = &message.person {
+        note(format!("in the fleet of {person}"), theme.info);
+    }
     if !message.verified {
         note("unverified: a dropped file".into(), theme.warning);
     }
@@ -195,7 +195,9 @@ impl Dialog for ThreadView {
         }
         let is_unread =
             thread.posts().iter().any(|post| post.state_with(&Party::Operator) == Some(MailState::Queued));
-        if std::mem::replace(&mut self.read, thread.posts().len()) < self.read && is_unread {
+        let has_grown = thread.posts().len() > self.read;
+        self.read = thread.posts().len();
+        if has_grown && is_unread {
             return vec![
                 Call { effect: ReadOnly::Notes, ..Call::of(ReadThread { thread: self.id.to_string() }) }
                     .into(),

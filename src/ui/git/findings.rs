@@ -7,7 +7,7 @@ use crate::ui::dialogs::{Field, Form, Values};
 use crate::ui::prelude::*;
 
 /// Approves a hand-in. One with findings asks for the reason first.
-pub fn approval(id: &str, look: Look) -> Step {
+pub fn approval(id: &str, comments: usize, look: Look) -> Step {
     let id = id.to_owned();
     let Some(hand_in) = look.world.hand_ins.get(&id).filter(|hand_in| hand_in.scrutiny.undecided() > 0)
     else {
@@ -15,7 +15,11 @@ pub fn approval(id: &str, look: Look) -> Step {
     };
     let title =
         format!("Accept {} of {}", counted(hand_in.scrutiny.undecided(), "finding"), hand_in.agent.short());
-    let reason = Field::new("Reason", "why; it is kept as a decision").required(false);
+    let help = match comments {
+        0 => "why; it is kept as a decision".to_owned(),
+        _ => format!("why; it is kept, but your {} will not be sent", counted(comments, "comment")),
+    };
+    let reason = Field::new("Reason", &help);
     let approve = move |form: &mut Values| Ok(ApproveHandIn { id: id.clone(), reason: form.take()? });
     Form::new(title, vec![reason], approve).saying(|_| "Approved".to_owned())
 }

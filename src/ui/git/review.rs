@@ -108,8 +108,8 @@ impl Review {
         let (call, count) =
             (Call::of(ApproveHandIn { id: self.id.clone(), reason: None }), self.comments.len());
         self.has_acted = true;
-        if count == 0 && hand_in.scrutiny.undecided() > 0 {
-            return vec![approval(&self.id, look)];
+        if hand_in.scrutiny.undecided() > 0 {
+            return vec![approval(&self.id, count, look)];
         }
         if count == 0 {
             self.errand = Some(Errand::Approval);
@@ -238,7 +238,9 @@ impl Dialog for Review {
     fn draw(&self, canvas: &mut Canvas, area: Rect) {
         let look = canvas.look;
         let [mut notice, diff, mut foot] = self.parts(look, area);
-        self.findings(look, area).iter().for_each(|line| _ = canvas.line(cut_top(&mut notice, 1), line));
+        for line in self.findings(look, area) {
+            canvas.line(cut_top(&mut notice, 1), &line);
+        }
         canvas.span(notice, self.notice(look).unwrap_or_default().fg(look.theme.warning));
         self.viewer.draw(canvas, diff);
         refusal(canvas, &mut foot, self.refused.as_ref());

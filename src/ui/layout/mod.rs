@@ -64,7 +64,7 @@ pub struct Geometry {
     pub dividers: Vec<Divider>,
     /// The tree that the tiles follow.
     pub splits: Option<Splits>,
-    /// The size that each is meant to have of the window's panes that are not shown, or only as a preview.
+    /// The sizes for the window's panes that are not shown, or are shown only as a preview.
     pub hidden: BTreeMap<PaneId, Size>,
     /// Some of the window's panes are on other pages.
     pub is_paged: bool,
@@ -111,7 +111,7 @@ impl Geometry {
                 self.hidden.extend(tiles.iter().map(|tile| (tile.pane, tile.size())));
                 continue;
             }
-            // Where the borders of a page lie is no part of the window, unless they are those of one split pane.
+            // The window stores no borders for a page, so they can be moved only if the page is one split pane.
             if !self.is_paged || window.units().contains(&page) {
                 self.dividers = tiling.dividers;
             }
@@ -128,7 +128,9 @@ impl Geometry {
             self.hidden.insert(tile.pane, tile.size());
             self.popup = self.popup.or((tile.pane == focused).then_some(tile));
         }
-        self.dividers.retain(|_| self.popup.is_none());
+        if self.popup.is_some() {
+            self.dividers.clear();
+        }
         self.tiles.extend(self.popup);
     }
 
@@ -216,7 +218,7 @@ fn flat(parts: &[Part]) -> Vec<Part> {
     parts.iter().map(|part| Part { weight: part.weight, holds: Splits::Pane(PaneId(0)) }).collect()
 }
 
-/// Most of the screen, and all of one that has no more than a program needs.
+/// Most of the screen. The margins shrink so that the program gets 80x24 where it can.
 fn popup_area(body: Rect) -> Rect {
     let margin = |room: u16, least: u16| (room / 12).min(room.saturating_sub(least + FRAME) / 2);
     body.inner(Margin::new(margin(body.width, 80), margin(body.height, 24)))

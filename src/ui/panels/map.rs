@@ -18,8 +18,7 @@ pub const PANEL: Panel = Panel {
 
 /// How the id of a component's row begins.
 const COMPONENT: &str = "component:";
-
-/// The same for a way that has no arrow.
+/// How the id of a row begins for imports that have no arrow.
 const UNDRAWN: &str = "undrawn:";
 /// More than anyone scrolls through; a filter finds the rest.
 const MOST_GAPS: usize = 200;

@@ -109,9 +109,9 @@ fn rows<'a>(look: Look<'a>, filter: &'a str, cols: u16) -> Rows<'a> {
     Box::new(std::iter::from_fn(row).flatten())
 }
 
-/// An agent's CLI, and what it is at.
+/// An agent's CLI, and the step that it is working on.
 fn doing(agent: &Agent, pane: &Pane, look: Look) -> Status {
-    /// An agent that is at work has done something lately.
+    /// How many of the latest events are searched for the agent's step.
     const RECENT: usize = 200;
     let is_working = pane.condition().is_some_and(|condition| condition.activity() == Activity::Working);
     let mut events = look
@@ -128,7 +128,7 @@ fn doing(agent: &Agent, pane: &Pane, look: Look) -> Status {
     Status { mark: " ", word, color: look.theme.faint }
 }
 
-/// The merge queue's own steps show as the hand-in's.
+/// What an agent waits for. A wait on fleet is left out, since its hand-in shows that.
 fn wait_of<'a>(agent: &'a Agent, world: &'a World) -> Option<&'a Wait> {
     world.state.waits.of(&agent.prefix).find(|wait| wait.on != Party::Fleet)
 }
@@ -196,10 +196,10 @@ fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
     match nav {
         Nav::Open => Some(go_to_agent(agent, world)),
         Nav::Write => Some(write_to(Some(&agent.prefix), world)),
-        Nav::Accept if is_proposed => Some(ApproveAgent { prefix: id.parse().ok()? }.into()),
-        Nav::Refuse if is_proposed => Some(RejectAgent { prefix: id.parse().ok()? }.into()),
+        Nav::Accept if is_proposed => Some(ApproveAgent { prefix: agent.prefix.clone() }.into()),
+        Nav::Refuse if is_proposed => Some(RejectAgent { prefix: agent.prefix.clone() }.into()),
         Nav::Sleep if agent.lifecycle == Lifecycle::Dehydrated => Some(go_to_agent(agent, world)),
-        Nav::Sleep => Some(DehydrateAgent { prefix: id.parse().ok()?, force: false }.into()),
+        Nav::Sleep => Some(DehydrateAgent { prefix: agent.prefix.clone(), force: false }.into()),
         Nav::Adopt => Some(roster::adopt()),
         Nav::Edit => Some(roster::set(agent, world)),
         Nav::Rename => Some(roster::rename(agent)),

@@ -21,7 +21,6 @@ use crate::term::outer::{ColorDepth, rgb_of};
 
 pub use self::actions::{Action, Command, CopyKey, Edit, Nav};
 pub use self::keymap::{Keymap, Table, label, typed};
-
 pub use self::settings::remember;
 
 const EMACS: &str = include_str!("../../../config/emacs.yaml");
@@ -208,12 +207,9 @@ impl Prefs {
             FirstLayout::Tabs => Some(Layout::Tabs),
         });
         prefs.panels = own.panels.and_then(|panels| panels.0.0);
-        prefs.tmux_prefix = own
-            .prefix
-            .is_none()
-            .then(|| settings::tmux_prefix(dir))
-            .flatten()
-            .filter(|key| *key != prefs.prefix);
+        if own.prefix.is_none() {
+            prefs.tmux_prefix = settings::tmux_prefix(dir).filter(|key| *key != prefs.prefix);
+        }
         if own.copy_keys == Some(CopyKeys::Emacs) {
             prefs.keys.overlay(yaml::parse(EMACS, Path::new("emacs.yaml"))?);
         }

@@ -5,15 +5,10 @@ use crate::app::tasks::{
     TaskOutput,
 };
 use crate::domain::tasks::{State, Task};
-use crate::ui::dialogs::{Confirm, Field, Form, Kind, Pager, Values};
+use crate::ui::dialogs::{Confirm, Field, Form, Kind, Pager, Values, agent_choices};
 use crate::ui::intent::Intent;
 use crate::ui::prefs::{Edit, label};
 use crate::ui::prelude::*;
-
-fn agents<'a>(world: &'a World) -> impl Iterator<Item = (String, Value)> + 'a {
-    let agents = world.roster.spawned();
-    agents.map(|agent| (agent.prefix.short().to_owned(), agent.prefix.as_str().into()))
-}
 
 pub fn add(world: &World) -> Step {
     let nobody = ("nobody yet".to_owned(), Value::Null);
@@ -24,7 +19,7 @@ pub fn add(world: &World) -> Step {
         Field::new("What", "markdown; its first line is the title").tall(),
         Field::new("Acceptance", &checks).tall(),
         Field::new("After", "tasks that must pass first; optional").kind(Kind::Words),
-        Field::new("To", "").among([nobody].into_iter().chain(agents(world)), 0),
+        Field::new("To", "").among([nobody].into_iter().chain(agent_choices(world)), 0),
         Field::new("Its commits", "").among(
             [("are merged".to_owned(), true.into()), ("stay on their branch".to_owned(), false.into())],
             0,
@@ -83,7 +78,7 @@ pub fn keys(task: &Task, world: &World) -> Vec<(Nav, &'static str)> {
         (state == State::Judge, Nav::Refuse, "send back"),
         (is_idle, Nav::Launch, "launch"),
         (!is_idle && state != State::Ok, Nav::Retry, "retry"),
-        (!state.is_final() && agents(world).next().is_some(), Nav::Write, "mail"),
+        (!state.is_final() && agent_choices(world).next().is_some(), Nav::Write, "mail"),
         (!task.has_ended() || task.live_run().is_some(), Nav::Close, "cancel"),
         (state == State::Fail || state == State::Unknown, Nav::Accept, "accept anyway"),
         (pane(task, world).is_some(), Nav::Zoom, "its pane"),
@@ -128,8 +123,8 @@ pub fn act(nav: Nav, task: &Task, world: &World) -> Option<Step> {
         Nav::Retry => confirm("Retry", "It starts again, and any hand-in is set aside.", retry),
         Nav::Write => {
             let assignee = json!(task.progress.assignee);
-            let chosen = agents(world).position(|(_, agent)| agent == assignee).unwrap_or(0);
-            let fields = vec![Field::new("To", "").among(agents(world), chosen)];
+            let chosen = agent_choices(world).position(|(_, agent)| agent == assignee).unwrap_or(0);
+            let fields = vec![Field::new("To", "").among(agent_choices(world), chosen)];
             Form::new(title("Mail"), fields, move |form| Ok(MailTask { id: id(), to: form.take()? }))
                 .saying(standing)
         }

@@ -237,3 +237,28 @@ fn a_key_for_a_queue_that_has_just_emptied_reaches_no_pane() {
     rig.press("y");
     assert_eq!(rig.intents, typed(PaneId(1), "y"));
 }
+
+#[test]
+fn a_tried_theme_ends_with_its_picker_and_a_chosen_one_once_the_config_has_it() {
+    let mut rig = Rig::busy(80, 24, "hello");
+    rig.press("C-b : t h e m e s Enter Down");
+    rig.draw();
+    assert!(rig.ui.worn.is_some());
+    rig.press("C-b o");
+    assert!(rig.ui.worn.is_none());
+    rig.press("C-b : t h e m e s Enter Down Enter");
+    rig.fleet.prefs.theme = *rig.ui.worn.clone().unwrap();
+    rig.draw();
+    assert!(rig.ui.worn.is_none());
+}
+
+#[test]
+fn escape_warns_of_text_that_was_typed_and_not_of_text_that_was_there() {
+    let mut rig = Rig::busy(80, 24, "several words");
+    rig.press("C-b j h i Escape");
+    rig.shows("again discards");
+    rig.press("Escape C-b g e");
+    rig.shows("Change overview");
+    rig.press("Escape");
+    assert!(rig.ui.dialogs.is_empty());
+}

@@ -39,10 +39,8 @@ pub struct Fleet {
     pub ascii: bool,
     buffers: Vec<String>,
     resources: Terms,
-
     state: crate::app::States,
     config: crate::domain::config::Config,
-
     coordinator: Prefix,
     zone: TimeZone,
 }
@@ -67,9 +65,7 @@ impl Fleet {
             tasks: &self.ledger.tasks,
             witness: &self.ledger.witness,
             nodes: &self.config.nodes,
-
             hand_ins: &self.ledger.hand_ins,
-
             needs: &self.needs,
             timeline: &self.timeline,
             docs: &self.docs,

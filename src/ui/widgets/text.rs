@@ -8,7 +8,7 @@ use crate::ui::prelude::*;
 
 /// The marks of fleet's own, each above its stand-in for a terminal that shows only ASCII.
 const MARKS: [&str; 2] =
-    ["─━│┃╭╮╰╯┏┓┗┛├┤└△▲●◇◆○◌■✓✗✎→←↑↓…·›‹▌•—–’‘“”", "-=|#++++####++`!!*o+z~#vx~><^v~-><>*--''\"\""];
+    ["─━│┃╭╮╰╯┏┓┗┛├┤└△▲●◇◆○◌■✓✗✎±→←↑↓…·›‹▌•—–’‘“”", "-=|#++++####++`!!*o+z~#vx~%><^v~-><>*--''\"\""];
 
 /// What is shown for a grapheme, and in how many cells. A control character, or one that reorders
 /// text, shows as a mark: hiding it would let a command look like another.

@@ -107,7 +107,8 @@ fn what_the_engine_lost_is_tried_again_from_its_commits_and_nothing_else_is() {
 #[ignore = "needs Slurm"]
 fn a_cancel_and_a_stop_bring_the_work_home_and_leave_no_job() {
     isolated(|| {
-        let far = cluster(&format!("echo draft >notes; {WORK}"), |_| json!({}));
+        let far =
+            cluster(&format!("echo draft >notes; git init -q cloned; touch cloned/x; {WORK}"), |_| json!({}));
         ["a", "b", "c", "d", "e"].iter().for_each(|id| far.launch(id));
         let jobs = ["a", "b", "c"].map(|id| far.wait_at_work(id, 1));
         far.wait("e", r#""job""#);
@@ -120,6 +121,7 @@ fn a_cancel_and_a_stop_bring_the_work_home_and_leave_no_job() {
             far.git(&["show", "fleet/task-a:a", &format!("refs/fleet/loose/{run}:notes")]),
             "a\ndraft"
         );
+        far.wait_need("did not come home: cloned/");
 
         far.ok(&["kill-server"]);
         assert_eq!((far.sh(ACTIVE), far.git(&["show", "fleet/task-b:b"])), (String::new(), "b".to_owned()));
@@ -165,18 +167,23 @@ fn the_worktree_is_set_up_with_its_submodules_and_without_secrets() {
     isolated(|| {
         let far = cluster(&format!("cat lib/part local.ini built .env; {WORK}"), |rig| {
             rig.sh("git init -q ../lib && cd ../lib && head -c 3000000 /dev/urandom >big && echo from-the-module >part && git add . && git commit -qm Lib");
-            rig.write(".gitignore", ".env\nlocal.ini\nbuilt\n");
+            rig.write(".gitignore", ".env\nlocal.ini\nbuilt\n*.jks\n");
+            rig.write("sign.jks", "opaque");
             rig.sh("git -c protocol.file.allow=always submodule -q add ../lib && git add . && git commit -qm Lib && rm -rf ../lib");
             rig.write("local.ini", "from-the-copy\n");
             rig.write(".env", &format!("KEY=sk-ant-api03-{}\n", "aB3dE5gH7j".repeat(9)));
-            json!({"worktree": {"copy": ["local.ini", ".env"], "setup": "echo from-the-setup >built", "teardown": "touch ~/torn-down"}})
+            json!({"worktree": {"copy": ["local.ini", ".env", "sign.jks"], "setup": "echo from-the-setup >built", "teardown": "touch ~/torn-down"}})
         });
         far.launch("a");
         far.wait_at_work("a", 1);
         let shown = far.history("task-a");
-        for words in
-            ["from-the-module", "from-the-copy", "from-the-setup", "not sent to this job: .env holds"]
-        {
+        for words in [
+            "from-the-module",
+            "from-the-copy",
+            "from-the-setup",
+            "not sent to this job: .env holds",
+            "sign.jks is a key store",
+        ] {
             assert!(shown.contains(words) && !shown.contains("sk-ant"), "{shown}");
         }
         far.open("a");

@@ -24,7 +24,7 @@ pub fn add(cx: &mut Context, id: &PeerId, run: &RunId, job: Option<&JobId>) {
     }
 }
 
-/// False if it was not waited for.
+/// Forgets a cancel. Returns whether one was pending.
 pub fn done(cx: &mut Context, id: &PeerId, run: &RunId) -> bool {
     let _io = blocking::allow(Allowed::Prerequisite);
     let was_due = cx.state.tasks.nodes.peer(id).cancels.remove(run);

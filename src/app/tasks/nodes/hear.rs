@@ -8,8 +8,8 @@ use crate::app::usage;
 use crate::domain::worktrees::first_branch;
 use crate::exec::node::cargo;
 use crate::exec::node::listener::Listener;
+use crate::git;
 use crate::git::pack::{self, Tip};
-use crate::git::{self};
 use crate::wire::link::ask_within;
 use crate::wire::node::{Event, FromNode, ToNode, Word};
 use crate::wire::{Identity, Op, Request, Response};
@@ -30,7 +30,7 @@ pub fn hear(cx: &mut Context, link: LinkId, listener: Listener, message: FromNod
         }
         FromNode::Event { run, event } => happened(cx, id, &run, event),
         FromNode::Code { run, tip } => return take_code(cx, link, listener, run, tip, Kind::Committed),
-        FromNode::Loose { run, tip } => return take_code(cx, link, listener, run, Ok(tip), Kind::Loose),
+        FromNode::Loose { run, tip } => return take_code(cx, link, listener, run, tip, Kind::Loose),
         FromNode::Checked { run, serial, report } => {
             let checks = &mut cx.state.tasks.nodes.peer(id).checks;
             if checks.get(&run).is_some_and(|(wanted, _)| *wanted == serial) {

@@ -87,7 +87,9 @@ impl Peer {
 
     /// Says nothing while the link is down: what still matters is said again when it is back.
     pub fn say(&self, message: &ToNode) {
-        self.wire.iter().filter(|wire| wire.greeted).for_each(|wire| wire.mouth.say(message));
+        if let Some(wire) = self.wire.as_ref().filter(|wire| wire.greeted) {
+            wire.mouth.say(message);
+        }
     }
 }
 

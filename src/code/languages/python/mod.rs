@@ -41,7 +41,9 @@ pub fn outline(syntax: &Syntax) -> Outline {
             .map(|name| name.child_by_field_name("name").unwrap_or(name))
             .map(|name| [&module, dot, &plain(syntax.text(name))].concat())
             .collect();
-        names.extend(names.is_empty().then(|| [&module, dot, "*"].concat()));
+        if names.is_empty() {
+            names.push([&module, dot, "*"].concat());
+        }
         let mention = |name| Mention { is_type_only, ..Mention::new(name, line(node), Form::Import) };
         mentions.extend(names.into_iter().map(mention));
         false

@@ -85,7 +85,8 @@ fn lineage(reader: &Reader, file: &str) -> impl Iterator<Item = (String, bool)> 
 }
 
 pub fn is_test(reader: &Reader, file: &str) -> bool {
-    file.contains("/benches/") || lineage(reader, file).any(|(_, is_test)| is_test)
+    let is_bench = reader.tree.repo_path(file).path.split('/').any(|folder| folder == "benches");
+    is_bench || lineage(reader, file).any(|(_, is_test)| is_test)
 }
 
 pub fn links<'a>(reader: &Reader, file: &str, outline: &'a Outline) -> Vec<Link<'a>> {

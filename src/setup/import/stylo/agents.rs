@@ -35,7 +35,6 @@ pub fn listed(import: &mut Import) -> Roster {
         if harness.as_ref().is_none_or(|name| settings.harnesses().get(name).is_ok()) {
             policies::model(import, LIST, prefix.as_str(), entry);
         }
-
         if word(entry, "transport").is_some_and(|transport| transport.eq_ignore_ascii_case("ssh")) {
             import.report.leave(LIST, format!("{prefix} ran over ssh, and will run on this machine"));
         }
@@ -44,7 +43,9 @@ pub fn listed(import: &mut Import) -> Roster {
         (sleeper.harness, sleeper.context) = (harness, context);
     }
     for path in import.source.documents(CONTEXTS) {
-        context_owner(name_of(&path)).into_iter().for_each(|prefix| _ = enrol(&mut roster, prefix, &path));
+        if let Some(prefix) = context_owner(name_of(&path)) {
+            enrol(&mut roster, prefix, &path);
+        }
     }
     roster
 }
@@ -68,7 +69,6 @@ pub fn import(
         // A file of any other name is a note, and makes no agent.
         let is_meant = |name: &Prefix| stem.ends_with('-') || is_known(name);
         let prefix = stem.trim_end_matches('-').parse().ok().filter(is_meant);
-
         let Some(prefix) = prefix.filter(|prefix| !carded.contains(prefix)) else { continue };
         let Some(text) = documents::relinked(import, &path)? else { continue };
         import.put(&path, &wake::card(&prefix), &text)?;

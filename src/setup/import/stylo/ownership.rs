@@ -45,7 +45,7 @@ pub fn import(import: &mut Import) -> Result<Vec<Prefix>, Refusal> {
 }
 
 fn put(import: &mut Import, from: &str, owners: Value) -> Result<(), Refusal> {
-    // Its gate exempts these two without saying so.
+    // The old tool always exempts these two, though its map does not list them.
     import.put(from, FILE, &config::render(&json!({"owners": owners, "exempt": ["tests/**", "docs/**"]}), 0))
 }
 

@@ -47,7 +47,9 @@ pub fn import(import: &mut Import, roster: &mut Roster, rules: &Value) -> Result
             "launch_prompt": prompt, "worktree": get(entry, "worktree").as_bool(),
             "harness": harness.filter(|_| !is_foreign), "model": word(rule, "model").filter(|_| !is_foreign),
         });
-        kept.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
+        if let Some(keys) = kept.as_object_mut() {
+            keys.retain(|_, value| !value.is_null());
+        }
         if let Some((_, kind)) = secrets::find(&kept.to_string()) {
             import.report.leave(FILE, format!("the entry of {name} holds {kind}"));
         } else if names.contains(&name) {
@@ -60,7 +62,11 @@ pub fn import(import: &mut Import, roster: &mut Roster, rules: &Value) -> Result
     if !names.is_empty() {
         let is_new = import.is_vacant(FILE);
         import.put(FILE, FILE, &format!("agents:\n{lines}"))?;
-        names.iter().filter(|_| is_new).for_each(|name| import.report.take(FILE, format!("proposal {name}")));
+        if is_new {
+            for name in &names {
+                import.report.take(FILE, format!("proposal {name}"));
+            }
+        }
     } else if !data.is_null() {
         import.report.leave(FILE, "it proposes no agent that has yet to start");
     }

@@ -6,6 +6,7 @@ use super::actions::{self, Checkout};
 use super::review::{self, Review};
 use super::viewer::{Source, Viewer};
 use super::why::WhyView;
+use crate::app::checkouts::Survey;
 use crate::git::status::Fate;
 use crate::ui::dialogs::write_to;
 use crate::ui::panels::Panel;
@@ -65,12 +66,17 @@ impl Button {
     }
 }
 
+/// Files in conflict do not count, since "Stage all" leaves them out.
+fn is_all_staged(survey: &Survey) -> bool {
+    survey.status.files.iter().all(|entry| entry.unstaged.is_none_or(|fate| fate == Fate::Conflicted))
+}
+
 fn act(nav: Nav, id: &str, world: &World) -> Option<Step> {
     let (checkout, item): (Checkout, Item) = serde_json::from_str(id).ok()?;
     let survey = checkout.survey(world)?;
     let nav = if let (Nav::Open, Item::Button(button)) = (nav, &item) { button.nav() } else { nav };
     let files = &survey.status.files;
-    let is_all_staged = files.iter().all(|entry| entry.unstaged.is_none_or(|fate| fate == Fate::Conflicted));
+    let is_all_staged = is_all_staged(survey);
     let entry =
         if let Item::File(path) = &item { files.iter().find(|entry| entry.path == *path) } else { None };
     let hand_in = if let Item::HandIn(id) = &item { world.hand_ins.get(id) } else { None };

@@ -168,8 +168,7 @@ impl<'a> Lister<'a> {
             .upstream
             .as_ref()
             .map_or(ahead > 0 || survey.target.is_none(), |upstream| upstream.ahead > 0);
-        let is_all_staged =
-            status.files.iter().all(|entry| entry.unstaged.is_none_or(|fate| fate == Fate::Conflicted));
+        let is_all_staged = super::is_all_staged(survey);
         let has_work = survey.changed > 0 || (ahead > 0 && !is_handed_in);
         let offers = [
             (!is_all_staged, Button::StageAll, "Stage all"),
@@ -213,7 +212,7 @@ impl<'a> Lister<'a> {
         self.part("Also changed by others".fg(look.theme.warning), counted(all.len(), "file"), rows.collect())
     }
 
-    /// The hand-ins that have yet to end, after the agent's own latest if that has.
+    /// The agent's latest hand-in if it has ended, and then all that are open.
     fn queue(self) -> Vec<Row> {
         let (look, hand_ins) = (self.look, self.look.world.hand_ins);
         let ended =

@@ -382,7 +382,7 @@ impl Dialog for Viewer {
         };
         let file = &mut self.sheet.diff.files[place];
         if let Some(whole) = diff.files.into_iter().find(|whole| whole.path == file.path) {
-            (file.hunks, file.cut) = (whole.hunks, whole.cut);
+            (file.hunks, file.cut, file.tokens) = (whole.hunks, whole.cut, whole.tokens);
         }
         let lines = counted(file.hunks.matches('\n').count(), "line");
         Vec::from_iter(

@@ -142,9 +142,9 @@ impl Sheet {
                 } else {
                     self.rows.push(row.clone());
                 }
-                own.iter()
-                    .filter(is_here)
-                    .for_each(|comment| self.add_loose(Kind::Comment, place, &comment.text, cols));
+                for comment in own.iter().filter(is_here) {
+                    self.add_loose(Kind::Comment, place, &comment.text, cols);
+                }
             }
         }
         self.diff = diff;
