@@ -155,6 +155,7 @@ fn an_interrupted_setup_is_never_taken_for_done() {
 #[test]
 fn a_worktree_starts_from_the_target_and_follows_it_while_it_has_no_work() {
     let rig = Rig::new();
+    rig.git(&["config", "branch.fleet/api.mergeOptions", "--squash"]);
     let (colleague, main) = (publish(&rig, &rig.project()), head(&rig, &rig.project()));
     let rig = trusted(rig, "");
     rig.git(&["switch", "-qc", "experiment"]);

@@ -128,7 +128,8 @@ impl Thread {
     }
 
     pub fn id(&self) -> &ThreadId {
-        &self.first().thread
+        let Message { thread, .. } = self.first();
+        thread
     }
 
     pub fn posts(&self) -> &[Post] {
