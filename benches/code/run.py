@@ -149,5 +149,7 @@ def compare(binary: str, released: str, depcruise: str) -> None:
             row("The findings of ten files in 100,000, beside 10,000", 9, large.findings, usual.findings)
         )
         rows.append(row("Their whole hand-in, with `true` as its test", 5, large.hand_in, usual.hand_in))
-        rows.append(row("Three bare git commands at 100,000, beside the same", 5, large.by_hand, usual.hand_in))
+        rows.append(
+            row("Three bare git commands at 100,000, beside the same", 5, large.by_hand, usual.hand_in)
+        )
     print(table(["Figure", "fleet", "Beside", "Ratio"], rows))
