@@ -97,7 +97,7 @@ class Shop:
         return (time.monotonic() - began) * 1e3
 
     def by_hand(self) -> float:
-        """The least that git does for a hand-in: see that all is committed, check it out to test, and move main."""
+        """The least that git does in a hand-in: see that all is committed, check it out, and move main."""
         self.write_ten()
         bench = self.site.root / "by-hand"
         if not bench.exists():
