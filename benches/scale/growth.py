@@ -125,6 +125,7 @@ def grow(binary: str, unit: str, sizes: list[int], step: Callable[[Site, int, in
 
 
 def history(binary: str, sizes: list[int]) -> None:
+    require(len(sizes) > 1, "history compares sizes: give at least two, as in --sizes 1,10")
     rng, threads = random.Random(1), list[str]()
 
     def step(site: Site, before: int, size: int) -> Figures:

@@ -182,7 +182,6 @@ fn is_answered_from_the_queue(cli: Cli) {
 fn keeps_the_users_own_mcp_server(cli: Cli) {
     let stage = Stage::new(cli, true);
     // A second session of fleet's own stands in for any other server.
-
     let server = json!({"command": "sh", "args": ["-c", "touch ~/started; exec fleet mcp"]});
     match cli {
         Cli::Claude => set(&stage, ".claude.json", |it| it["mcpServers"]["docs"] = server),

@@ -62,7 +62,6 @@ impl Model {
     pub fn script(&self, mut rule: Value) {
         // Uses are counted by a rule's content, and one that is given twice is to be used twice.
         rule["serial"] = self.rules.borrow().len().into();
-
         self.rules.borrow_mut().insert(0, rule);
         let fresh = self.folder.join("rules.new");
         fs::write(&fresh, json!(*self.rules.borrow()).to_string()).unwrap();

@@ -2,7 +2,6 @@
 //!
 //! Every agent is put to sleep between the steps. `FLEET_TEST_TRANSCRIPT=FILE` writes all that the models were sent.
 
-use std::cell::Cell;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -21,7 +20,6 @@ struct Agent<'a> {
     cli: Cli,
     model: &'a Model,
     rig: &'a Rig,
-    serial: Cell<usize>,
 }
 
 impl Agent<'_> {
@@ -42,8 +40,7 @@ impl Agent<'_> {
     /// Waits until it has been sent `words`, and lets it do the rest of its turn, one call after another.
     fn goes_on(&self, words: &str, rest: Vec<Value>) {
         self.model.wait_sent(words);
-        for mut action in rest.into_iter().rev() {
-            action["serial"] = self.serial.replace(self.serial.get() + 1).into();
+        for action in rest.into_iter().rev() {
             self.model.when_result("", action);
         }
         self.model.release(words);
@@ -130,7 +127,6 @@ fn a_change_across_three_owners_and_two_repos_lands_with_only_reviews() {
             cli: cast[place].1,
             model: &models[place],
             rig,
-            serial: Cell::new(0),
         });
         for agent in &all {
             rig.call(

@@ -1,13 +1,12 @@
 //! What is wrong stays on the list, and what was begun goes on, across restarts.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 
 use crate::gate::{Cli, shop};
+use crate::landing_checkout::script;
 use crate::mail::{fleet_of, needs};
 use crate::rig::{Rig, until};
+use crate::sleep::wait_lifecycle;
 
 fn ids(rig: &Rig) -> Vec<Value> {
     needs(rig).iter().map(|need| need["id"].clone()).collect()
@@ -50,24 +49,20 @@ fn a_wake_that_waits_for_a_place_outlasts_a_crash() {
     rig.ok(&["witness", "All before this is on disk"]);
     rig.kill_server_process();
     rig.ok(&["agent", "dehydrate", "db", "--force"]);
-    until("the wake", || (rig.agent("api")["lifecycle"] == "live").then_some(()));
+    wait_lifecycle(&rig, "api", "live");
 }
 
 #[test]
 fn an_agent_starts_though_the_server_restarts_during_its_spawn() {
     let rig = Rig::started();
-    let hook = rig.project().join(".git/hooks/post-checkout");
-    rig.write(
-        &hook,
-        "#!/bin/sh\n[ -e ~/held ] && exit\ntouch ~/held; until [ -e ~/go ]; do sleep 0.02; done\n",
-    );
-    fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
+    let hold = "[ -e ~/held ] && exit\ntouch ~/held; until [ -e ~/go ]; do sleep 0.02; done";
+    script(&rig, ".git/hooks/post-checkout", hold);
     let args = ["agent", "spawn", "api", "A part", "--harness", "shell"];
     let mut spawning = rig.command(&args).stdout(std::process::Stdio::null()).spawn().unwrap();
     until("the checkout", || rig.user_home().join("held").exists().then_some(()));
     rig.ok(&["restart"]);
     assert!(spawning.wait().unwrap().success());
-    until("the start", || (rig.agent("api")["lifecycle"] == "live").then_some(()));
+    wait_lifecycle(&rig, "api", "live");
 }
 
 #[test]

@@ -6,6 +6,7 @@ use crate::drift::{DIAGRAM, UPWARD, commit_all, drawn_shop, places};
 use crate::gate::Cli;
 use crate::landing::{Worker, reaches};
 use crate::rig::{Rig, until};
+use crate::sleep::wait_lifecycle;
 
 fn running(review: &str) -> Rig {
     let rig = drawn_shop();
@@ -236,7 +237,7 @@ fn a_sleeping_architect_is_left_asleep_by_what_lands_and_is_told_of_it_when_a_de
     let rig = running("none");
     rig.spawn_scripted("overview");
     rig.ok(&["agent", "dehydrate", "overview", "--force"]);
-    until("it to sleep", || (rig.agent("overview")["lifecycle"] == "dehydrated").then_some(()));
+    wait_lifecycle(&rig, "overview", "dehydrated");
     rig.write("shop/api/links.py", "import shop.web.page\n");
     commit_all(&rig);
     let api = Worker::spawn(&rig, "api");

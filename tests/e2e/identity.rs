@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::landing::{Worker, assert_outcome, reaches, shop_with};
 use crate::mail::{fleet_of, send};
 use crate::rig::{Output, Rig, until};
+use crate::sleep::wait_lifecycle;
 use crate::submodules::add_library;
 
 /// The result of `fleet --json ARGS` in another project of the rig's.
@@ -199,7 +200,7 @@ fn the_agents_of_a_fleet_from_before_approvals_of_records_keep_running() {
 
     rig.ok(&["start"]);
     send(&rig, "operator", "api", "Wake up");
-    until("the wake", || (rig.agent("api")["lifecycle"] == "live").then_some(()));
+    wait_lifecycle(&rig, "api", "live");
     assert!(Worker::of(&rig, "api").folder.starts_with(state));
 }
 

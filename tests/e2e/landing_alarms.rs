@@ -1,19 +1,13 @@
 //! Secrets and huge files in a hand-in, the operator's hooks, and what a review is shown.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
 use crate::landing::{Worker, assert_outcome, commit, reaches, shop_with};
+use crate::landing_checkout::script;
 use crate::mail::needs;
-use crate::rig::Rig;
 use crate::secrets::token;
-
-pub fn script(rig: &Rig, path: impl AsRef<std::path::Path>, text: &str) {
-    rig.write(&path, &format!("#!/bin/sh\n{text}\n"));
-    fs::set_permissions(rig.project().join(path), fs::Permissions::from_mode(0o755)).unwrap();
-}
 
 fn key() -> String {
     format!("-----BEGIN OPENSSH {}-----\nb3BlbnNzaC1rZXk\n", "PRIVATE KEY")

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::gate::{Cli, shop};
 use crate::landing::{Worker, assert_outcome, commit, reaches, shop_with};
-use crate::landing_alarms::script;
+use crate::landing_checkout::script;
 use crate::rig::{Rig, process, until};
 
 fn files_ever(rig: &Rig) -> String {
@@ -53,7 +53,7 @@ fn a_commit_that_the_operator_took_off_the_target_stays_off() {
         let api = Worker::spawn(&rig, "api");
         api.commit("src/api/first", "x");
         let waiting = is_during_review.then(|| api.land());
-        assert!(rig.program("sh", &["-c", rewrite]).status().unwrap().success());
+        rig.sh(rewrite);
         match waiting {
             Some(waiting) => {
                 rig.ok(&["merge", "approve", "api"]);
@@ -87,8 +87,7 @@ fn the_targets_map_holds_whichever_branch_is_checked_out() {
     for change in ["git rm -q ownership.yaml", "echo 'owners: {api-: [src/]}' > ownership.yaml"] {
         let rig = shop_with(json!({}));
         let (api, _) = (Worker::spawn(&rig, "api"), rig.spawn_shell("db"));
-        let line = format!("git switch -qc other && {change} && git commit -qam Change");
-        assert!(rig.program("sh", &["-c", &line]).status().unwrap().success());
+        rig.sh(&format!("git switch -qc other && {change} && git commit -qam Change"));
         assert!(Cli::of(&rig, "api").write("src/db/pool.rs", "").contains("deny"));
         api.commit("src/db/pool.rs", "mine");
         assert_outcome(&api.land(), "refused", "belongs to db");

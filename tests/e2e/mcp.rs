@@ -1,15 +1,16 @@
 //! `fleet mcp`, as an agent CLI speaks to it.
 
-use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
 
-use crate::rig::{Output, Rig, until};
+use crate::rig::{Output, PATIENCE, Rig, until};
 
 pub struct Session {
     child: Child,
-    answers: Lines<BufReader<ChildStdout>>,
+    answers: Receiver<String>,
 }
 
 impl Session {
@@ -19,7 +20,10 @@ impl Session {
 
     fn start(command: &mut Command) -> Self {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { answers: BufReader::new(child.stdout.take().unwrap()).lines(), child }
+        let (lines, (sender, answers)) =
+            (BufReader::new(child.stdout.take().unwrap()).lines(), mpsc::channel());
+        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Self { answers, child }
     }
 
     fn write(&mut self, line: impl std::fmt::Display) {
@@ -27,7 +31,7 @@ impl Session {
     }
 
     pub fn read(&mut self) -> Value {
-        serde_json::from_str(&self.answers.next().unwrap().unwrap()).unwrap()
+        serde_json::from_str(&self.answers.recv_timeout(PATIENCE).expect("a line from `fleet mcp`")).unwrap()
     }
 
     pub fn ask(&mut self, method: &str, params: Value) -> Value {

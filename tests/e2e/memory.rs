@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::landing::Worker;
 use crate::mcp::Session;
 use crate::rig::{Rig, until};
-use crate::sleep::exchange;
+use crate::sleep::{exchange, wait_lifecycle};
 use crate::wake::{assert_holds, climb, commit};
 
 const PAGING: &str = "from db import pool\n\ndef page_size(limit):\n    return min(limit, 20) + pool.spare()\n\ndef old_cursor():\n    raise KeyError('none')\n\nclass Pager:\n    width = 3\n";
@@ -109,7 +109,7 @@ fn a_resumed_conversation_is_shown_the_lines_of_its_notes_that_have_gone_stale()
     exchange(&rig, "api");
     save(&rig, "Keep api/gone.py\nAll is well in api/paging.py");
     rig.ok(&["agent", "dehydrate", "api", "--force"]);
-    until("it to sleep", || (rig.agent("api")["lifecycle"] == "dehydrated").then_some(()));
+    wait_lifecycle(&rig, "api", "dehydrated");
     rig.git(&["rm", "-q", "api/gone.py"]);
     rig.git(&["commit", "-qm", "Tidy"]);
     rig.ok(&["agent", "rehydrate", "api", "--fresh=false"]);

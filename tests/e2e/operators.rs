@@ -12,6 +12,8 @@ use crate::landing::{Worker, assert_outcome, commit, shop_with};
 use crate::mail::{inbox, send};
 use crate::rig::{Rig, until};
 use crate::secrets::{stored, token};
+use crate::sleep::wait_lifecycle;
+use crate::waits_mix::Dice;
 
 const AGENTS: [&str; 2] = ["api", "db"];
 
@@ -186,7 +188,7 @@ impl World {
             let its = |all: &[(&str, String)]| -> Vec<_> {
                 all.iter().filter(|(whose, _)| *whose == name).map(|(_, text)| text.clone()).collect()
             };
-            until("the agent", || (rig.agent(name)["lifecycle"] == "live").then_some(()));
+            wait_lifecycle(rig, name, "live");
             let mail = inbox(rig, name);
             let subjects = mail.iter().filter(|mail| mail["from"] == "operator").map(|mail| &mail["subject"]);
             assert_eq!(json!(subjects.collect::<Vec<_>>()), json!(its(&self.subjects)));
@@ -199,17 +201,13 @@ impl World {
 
 /// Everything that an operator does comes twice, each time after some work.
 fn run(seed: u64) {
-    let mut state = std::env::var("SEED").map_or(0, |text| text.parse::<u64>().unwrap() << 8) + seed;
-    let mut pick = |count: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (state >> 33) as usize % count
-    };
+    let mut dice = Dice(std::env::var("SEED").map_or(0, |text| text.parse::<u64>().unwrap() << 8) + seed);
     let (mut world, mut doings) = (World::new(), [DOINGS, DOINGS].concat());
     while !doings.is_empty() {
-        let doing = doings.swap_remove(pick(doings.len()));
-        let work: Vec<_> = (0..pick(4)).map(|_| WORK[pick(WORK.len())]).collect();
+        let doing = doings.swap_remove(dice.roll(doings.len()));
+        let work: Vec<_> = (0..dice.roll(4)).map(|_| WORK[dice.roll(WORK.len())]).collect();
         for (name, step) in work.into_iter().chain([doing]) {
-            (world.step, world.agent) = (world.step + 1, AGENTS[pick(AGENTS.len())]);
+            (world.step, world.agent) = (world.step + 1, AGENTS[dice.roll(AGENTS.len())]);
             eprintln!("{} {name} ({})", world.step, world.agent);
             step(&mut world);
         }

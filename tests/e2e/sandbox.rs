@@ -4,6 +4,7 @@ use std::os::unix::net::UnixListener;
 
 use serde_json::{Value, json};
 
+use crate::landing_checkout::script;
 use crate::rig::{Rig, until};
 
 /// With the shells `api`, in a sandbox, and `db`.
@@ -240,11 +241,7 @@ fn it_is_widened_with_trust_and_never_left_out() {
         rig.refused(&[&["agent", "spawn"], more, &["The web", "--harness", "shell"]].concat())
     };
     assert!(spawn(&["here", "--worktree=false"]).contains("sandbox: false"));
-    rig.write(
-        rig.bin().join("bwrap"),
-        "#!/bin/sh\necho 'No permissions to create new namespace' >&2; exit 1\n",
-    );
-    rig.sh(&format!("chmod +x {}/bwrap", rig.bin().display()));
+    script(&rig, rig.bin().join("bwrap"), "echo 'No permissions to create new namespace' >&2; exit 1");
     assert!(spawn(&["web"]).contains("cannot be had: No permissions"));
 }
 

@@ -11,6 +11,7 @@ use crate::gate::{Cli, shop};
 use crate::landing::{Worker, commit, reaches, trust_all};
 use crate::landing_checkout::script;
 use crate::rig::{Output, Rig, until};
+use crate::sleep::wait_lifecycle;
 
 /// A name that git quotes unless it is told not to.
 const NEW: &str = "src/api/文 'é'.rs";
@@ -21,15 +22,10 @@ struct Shape {
     test: &'static str,
 }
 
-fn sh(rig: &Rig, line: &str) {
-    let ran = Output::of(&mut rig.program("sh", &["-ec", line]));
-    assert_eq!(ran.code, 0, "{line}: {ran:?}");
-}
-
 /// The shop after `line`, in the folder `project` beside it.
 fn made(line: &str, project: &str, test: &'static str) -> Option<Shape> {
     let mut rig = shop();
-    sh(&rig, line);
+    rig.sh(&format!("set -e; {line}"));
     rig.set_project(project);
     Some(Shape { rig, test })
 }
@@ -71,7 +67,7 @@ fn main_job(Shape { rig, test }: Shape) {
     commit(&rig, "src/api/later.rs", "");
     rig.ok(&["agent", "rehydrate", "api"]);
     until("its worktree to follow", || api.folder.join("src/api/later.rs").exists().then_some(()));
-    until("it to wake", || (rig.agent("api")["lifecycle"] == "live").then_some(()));
+    wait_lifecycle(&rig, "api", "live");
     rig.ok(&["agent", "remove", "api", "--to", "db"]);
     assert!(!api.folder.exists() && !rig.git(&["branch"]).contains("fleet/api"));
 }
@@ -197,7 +193,9 @@ fn a_branch_in_the_way_or_renamed_comes_with_its_remedy() {
 
 #[test]
 fn with_reftable_a_switch_shows_and_a_revert_under_way_holds_a_merge() {
-    let Some(true) = Some(has_git((2, 45))) else { return };
+    if !has_git((2, 45)) {
+        return;
+    }
     let rig = made("git clone -q --ref-format=reftable . ../table", "table", "").unwrap().rig;
     rig.ok(&["start"]);
     rig.skip_review();

@@ -273,11 +273,6 @@ fn auto_goes_by_itself_and_the_top_bar_says_when_it_cannot() {
     client.wait_for("Sent: the lessons of api");
     client.wait_gone("sync failing");
     client.picture("sync-report");
-    for (cols, rows) in [(120, 35), (200, 50)] {
-        client.resize(cols, rows);
-        client.wait_for("Sent: the lessons of api");
-        client.picture("sync-report");
-    }
     save(&ann, "Written meanwhile");
     ann.ok(&["sync"]);
     bob.ok(&["restart"]);

@@ -14,10 +14,11 @@ use crate::waits::staffed;
 
 const AGENTS: [&str; 3] = ["api", "db", "web"];
 
-struct Dice(u64);
+/// Gives the same rolls for the same seed.
+pub struct Dice(pub u64);
 
 impl Dice {
-    fn roll(&mut self, sides: usize) -> usize {
+    pub fn roll(&mut self, sides: usize) -> usize {
         self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (self.0 >> 33) as usize % sides
     }

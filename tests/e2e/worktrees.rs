@@ -291,6 +291,5 @@ fn a_job_builds_on_a_colleague_or_a_commit_and_a_refusal_changes_nothing() {
         assert_eq!((state(), rig.read(api.join(".env"))), (before.clone(), "mine".into()));
     }
     rig.ok(&["agent", "spawn", "web", "The pages", "--harness", "shell", "--worktree=false"]);
-
     assert!(rig.refused(&["--as", "web", "agent", "start-work", "x"]).contains("has no worktree"));
 }

@@ -5,6 +5,7 @@ mod slurm;
 
 use serde_json::{Value, json};
 
+use crate::landing_checkout::script;
 use crate::rig::{Rig, until, within};
 
 /// A scheduler looks at time limits and silent nodes twice a minute.
@@ -88,12 +89,9 @@ impl Cluster {
     }
 
     /// Puts a script before one of the engine's tools, which is `$real` there.
-    fn wrap(&self, tool: &str, script: &str) {
-        let (path, real) = (self.bin().join(tool), crate::rig::installed(tool));
-        self.write(
-            &path,
-            &format!("#!/bin/sh\nreal={} root={}\n{script}\n", real.display(), self.root().display()),
-        );
-        self.sh(&format!("chmod +x {}", path.display()));
+    fn wrap(&self, tool: &str, text: &str) {
+        let real = crate::rig::installed(tool);
+        let text = format!("real={} root={}\n{text}", real.display(), self.root().display());
+        script(&self.0, self.bin().join(tool), &text);
     }
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Cluster, WORK, slowly};
 use crate::rig::{Rig, isolated, until};
+use crate::tasks::task;
 
 const ACTIVE: &str = "squeue --noheader";
 
@@ -143,14 +144,14 @@ fn a_silent_scheduler_fails_nothing_and_a_job_whose_home_is_gone_ends_by_itself(
         far.sh("kill -STOP $(cat ../slurm/controller.pid)");
         far.launch("b");
         slowly("the need", || far.ok(&["needs"]).contains("cannot be asked"));
-        assert_eq!(["a", "b"].map(|id| far.wait(id, id)["state"].clone()), ["running", "queued"]);
+        assert_eq!(["a", "b"].map(|id| task(&far, id)["state"].clone()), ["running", "queued"]);
         far.sh("kill -CONT $(cat ../slurm/controller.pid)");
         far.open("a");
         far.wait_merged("a");
         let job = far.wait_at_work("b", 1);
         assert!(!far.ok(&["needs"]).contains("cannot be asked"));
 
-        let (status, run) = (far.status(), far.wait("b", "b")["run"].as_str().unwrap().to_owned());
+        let (status, run) = (far.status(), task(&far, "b")["run"].as_str().unwrap().to_owned());
         far.sh(&format!("kill -9 {} {}", status["keeper_pid"], status["pid"]));
         slowly("the job to end", || far.sh(ACTIVE).is_empty());
         far.git(&["fetch", &format!("../home/.local/state/fleet/abandoned/{run}.bundle"), "work"]);

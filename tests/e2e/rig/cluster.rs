@@ -39,12 +39,4 @@ impl Rig {
         let status = start.stdout(Stdio::null()).stderr(fs::File::create(&log).unwrap()).status().unwrap();
         assert!(status.success(), "{}", self.read(log));
     }
-
-    /// What a shell line, which must succeed, prints.
-    #[track_caller]
-    pub fn sh(&self, line: &str) -> String {
-        let output = Output::of(&mut self.program("sh", &["-c", line]));
-        assert_eq!(output.code, 0, "{line} failed:\n{}", output.stderr);
-        output.stdout.trim_end().to_owned()
-    }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{PATIENCE, Rig, Signal, process, until, within};
+use super::{Output, PATIENCE, Rig, Signal, process, until, within};
 
 impl Rig {
     #[track_caller]
@@ -15,6 +15,14 @@ impl Rig {
     #[track_caller]
     pub fn call_as(&self, name: &str, verb: &str, args: Value) -> Value {
         self.json(&["--as", name, "call", verb, &args.to_string()])
+    }
+
+    /// What a shell line, which must succeed, prints.
+    #[track_caller]
+    pub fn sh(&self, line: &str) -> String {
+        let output = Output::of(&mut self.program("sh", &["-c", line]));
+        assert_eq!(output.code, 0, "{line} failed:\n{}", output.stderr);
+        output.stdout.trim_end().to_owned()
     }
 
     /// The journal's latest segment, from the home.

@@ -30,24 +30,19 @@ impl Wire {
         answer.get("done").map(|done| done["answer"]["result"].clone()).ok_or_else(refusal)
     }
 
-    /// Makes many calls without waiting for each answer, and returns their results in order.
-    pub fn burst(&mut self, caller: &str, verb: &str, all: &[Value]) -> Vec<Value> {
-        let mut results = Vec::new();
+    /// Makes many calls without waiting for each answer. None may be refused.
+    pub fn burst(&mut self, caller: &str, verb: &str, all: &[Value]) {
         for some in all.chunks(50) {
-            for (id, args) in some.iter().enumerate() {
-                let id = format!("{id:02}-{}", uuid::Uuid::new_v4());
+            for args in some {
+                let id = uuid::Uuid::new_v4().to_string();
                 let request = json!({"id": id, "identity": {"acting_as": caller}, "op": {"call": {"verb": verb, "args": args}}});
                 writeln!(self.0.get_mut(), "{request}").unwrap();
             }
-            let lines = (&mut self.0).lines().take(some.len());
-            let mut answers: Vec<Value> =
-                lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).collect();
-            answers.sort_by_key(|answer| {
-                answer["done"]["id"].as_str().unwrap_or_else(|| panic!("{answer}")).to_owned()
-            });
-            results.extend(answers.iter().map(|answer| answer["done"]["answer"]["result"].clone()));
+            for line in (&mut self.0).lines().take(some.len()) {
+                let answer: Value = serde_json::from_str(&line.unwrap()).unwrap();
+                assert!(answer.get("done").is_some(), "{answer}");
+            }
         }
-        results
     }
 
     pub fn call(&mut self, caller: &str, verb: &str, args: Value) -> Result<Value, String> {
