@@ -151,7 +151,8 @@ pub fn receive(
     let (last, commit) = (at(mark), &*tip.commit);
     if last.as_deref() != Some(commit) {
         unpack(repo, &[], pack)?;
-        run(repo, ["rev-list", "--quiet", "--objects", commit, "--not", "--all"])?;
+        // A worktree that is being made has a HEAD that git cannot read yet.
+        run(repo, ["rev-list", "--single-worktree", "--quiet", "--objects", commit, "--not", "--all"])?;
         run(repo, ["update-ref", mark, commit])?;
     }
     let Some(branch) = branch else { return Ok(()) };

@@ -38,7 +38,16 @@ pub struct Ran {
     pub code: Option<i32>,
     /// The end of both streams; or why it could not be started.
     pub output: String,
+    /// Only [`read`] gives it.
     pub stdout: String,
+}
+
+/// How a command's two streams are taken.
+#[derive(Clone, Copy, PartialEq)]
+enum Streams {
+    /// Through one pipe, which alone keeps their order. The last lines are what a reader is shown.
+    Together,
+    Apart,
 }
 
 /// Lets another thread end the commands that are run on it.
@@ -96,10 +105,20 @@ pub fn run(
     ShellCommand { command, folder, env, timeout, log, leash: Leash::default(), lock: None }.run()
 }
 
+/// The same for a command whose standard output is its answer.
+pub fn read(command: &str, folder: &Path, env: &BTreeMap<String, String>, timeout: Duration) -> Ran {
+    ShellCommand { command, folder, env, timeout, log: None, leash: Leash::default(), lock: None }
+        .run_with(Streams::Apart)
+}
+
 impl ShellCommand<'_> {
     pub fn run(&self) -> Ran {
+        self.run_with(Streams::Together)
+    }
+
+    fn run_with(&self, streams: Streams) -> Ran {
         let ran = self.start_warden().and_then(|mut warden| {
-            let ran = self.supervise(warden.id());
+            let ran = self.supervise(warden.id(), streams);
             signal_group(warden.id(), Signal::KILL);
             let _ = warden.wait();
             ran
@@ -124,17 +143,24 @@ impl ShellCommand<'_> {
         Ok(warden)
     }
 
-    fn supervise(&self, group: u32) -> io::Result<Ran> {
+    fn supervise(&self, group: u32, streams: Streams) -> io::Result<Ran> {
         let (ended, ending) = io::pipe()?;
         let mut command = super::sandbox::command("/bin/sh", self.folder, self.env);
         command.args(["-c", "--", self.command]).current_dir(self.folder).process_group(group.cast_signed());
         command.env_clear().envs(self.env).env("PWD", self.folder);
-        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let (errors, to_errors) = io::pipe()?;
+        let stdout = match streams {
+            Streams::Together => to_errors.try_clone()?.into(),
+            Streams::Apart => Stdio::piped(),
+        };
+        let mut child = command.stdin(Stdio::null()).stdout(stdout).stderr(to_errors).spawn()?;
+        // It holds the pipe's other end.
+        drop(command);
         // The warden may have struck before the command had joined its group.
         if self.leash.is_cut() {
             signal_group(group, Signal::KILL);
         }
-        let streams = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+        let streams = [child.stdout.take().map(OwnedFd::from), Some(errors.into())];
         let mut capture = Capture::new(streams.map(|stream| stream.map(File::from)), self.log);
         let ended = OwnedFd::from(ended);
         let waiter = std::thread::spawn(move || (child.wait(), drop(ending)).0);
@@ -233,10 +259,17 @@ mod tests {
 
     #[test]
     fn it_reports_the_status_and_both_streams() {
-        let ran = run("echo $WORD$HOME; echo wrong >&2; exit 3", Path::new("/"), &env(), AMPLE, None);
+        let ran = read("echo $WORD$HOME; echo wrong >&2; exit 3", Path::new("/"), &env(), AMPLE);
         assert_eq!((ran.ok, ran.code, ran.stdout.as_str()), (false, Some(3), "given\n"));
         assert!(ran.output.contains("given\n") && ran.output.contains("wrong\n"));
         assert!(run("true", Path::new("/no/such"), &env(), AMPLE, None).output.contains("cannot run"));
+    }
+
+    #[test]
+    fn the_two_streams_keep_their_order() {
+        let ran =
+            run("for n in $(seq 500); do echo out; echo err >&2; done", Path::new("/"), &env(), AMPLE, None);
+        assert_eq!(ran.output, "out\nerr\n".repeat(500));
     }
 
     #[test]

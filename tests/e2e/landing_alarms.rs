@@ -26,7 +26,7 @@ fn a_message_sweeps_in_no_secret_and_no_huge_file() {
     ] {
         api.write(name, &text);
         assert_outcome(&api.wrap_up(json!({"message": "Fix", "wait": true})), "refused", name);
-        assert_eq!(rig.git(&["log", "--all", "--format=%s", "--", name]), "");
+        assert_eq!(rig.git(&["log", "--single-worktree", "--all", "--format=%s", "--", name]), "");
         fs::remove_file(api.folder.join(name)).unwrap();
     }
     api.write("src/api/new.rs", "let token = next_token2;");

@@ -85,7 +85,7 @@ fn a_run_whose_work_conflicts_is_run_again_and_one_that_crosses_waits_for_review
     let rig = shop_with(json!({"runner": runner}));
     rig.spawn_shell("db");
     launch(&rig, "note", &["file note"]);
-    until("its commit", || rig.git(&["log", "--all", "--format=%s"]).contains("Mine").then_some(()));
+    until("its commit", || rig.git(&["log", "--branches", "--format=%s"]).contains("Mine").then_some(()));
     commit(&rig, "note", "theirs\n");
     rig.write(rig.user_home().join("go"), "");
     assert!(rig.wait_need("asks for review")["detail"].to_string().contains("src/db/pool.rs belongs to db"));

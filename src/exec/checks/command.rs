@@ -34,7 +34,7 @@ impl Success {
 }
 
 pub fn run(command: &str, request: &Request, folder: &Path) -> Result<Success, String> {
-    let ran = shell::run(command, folder, &request.env, request.timeout.0, None);
+    let ran = shell::read(command, folder, &request.env, request.timeout.0);
     let [stdout, both_streams] =
         [&ran.stdout, &ran.output].map(|text| ESCAPE.replace_all(text, "").replace('\r', "\n"));
     let ending = match ran.code {

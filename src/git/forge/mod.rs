@@ -44,10 +44,10 @@ impl Forge {
             plain.iter().chain(variables).map(|(name, value)| ((*name).to_owned(), value.replace('\0', ""))),
         );
         env.retain(|name, _| name != "GH_FORCE_TTY" && name != "CLICOLOR_FORCE");
-        let mut ran = shell::run(command, &self.root, &env, TIMEOUT, None);
+        let mut ran = shell::read(command, &self.root, &env, TIMEOUT);
         // A fine-grained token cannot read checks, and `gh` then fails the whole request.
         if ran.code != Some(0) && !self.is_own(key) && ran.output.contains(CHECKS) {
-            ran = shell::run(&command.replace(&format!("{CHECKS},"), ""), &self.root, &env, TIMEOUT, None);
+            ran = shell::read(&command.replace(&format!("{CHECKS},"), ""), &self.root, &env, TIMEOUT);
         }
         let end = tail(&ran.output, 1000).trim();
         match ran.code {

@@ -35,7 +35,7 @@ pub fn run_remote(folder: &Path, args: &[&str], env: &BTreeMap<String, String>, 
         env.insert(format!("FLEET_ARG{place}"), (*arg).to_owned());
         line.push_str(&format!(" \"$FLEET_ARG{place}\""));
     }
-    shell::run(&line, folder, &env, timeout, None)
+    shell::read(&line, folder, &env, timeout)
 }
 
 /// Fetches one branch into its remote-tracking ref, and changes nothing else.

@@ -277,13 +277,8 @@ impl Writer<'_> {
         let mut env = self.sources.env.clone();
         env.extend(own.map(|(name, value)| (name.to_owned(), value)));
         let line = as_variable(&as_variable(line, "{home}", "WAKE_HOME"), "{file}", "WAKE_FILE");
-        let ran = shell::run(
-            &format!("exec <\"$WAKE_FILE\"; {line}"),
-            &paths.project,
-            &env,
-            timeout.min(left),
-            None,
-        );
+        let ran =
+            shell::read(&format!("exec <\"$WAKE_FILE\"; {line}"), &paths.project, &env, timeout.min(left));
         if ran.timed_out && left < timeout { Err(Hitch::Late) } else { Ok(ran) }
     }
 }
