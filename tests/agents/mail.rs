@@ -43,6 +43,12 @@ fn wakes_an_idle_agent(cli: Cli) {
 fn reaches_an_agent_whose_screen_a_crash_lost(cli: Cli) {
     let stage = Stage::idle(cli);
     stage.exchange("Before the crash");
+    // Only the screen is to be lost, and not the end of the turn, which is saved a moment after its hook.
+    stage.wait_state("idle");
+    let session = stage.rig.state().join("session.json");
+    until("the turn's end to be saved", || {
+        stage.rig.read(&session).contains(r#""in_turn":false"#).then_some(())
+    });
     stage.rig.kill_server_unsaved();
     stage.exchange("After the crash");
 }
