@@ -1,5 +1,7 @@
 //! A verb's arguments as JSON: reading them, and their schema.
 
+use std::cell::LazyCell;
+
 use schemars::generate::SchemaSettings;
 use serde::de::value::Error;
 use serde::de::{Deserializer, Error as _, Visitor};
@@ -12,13 +14,14 @@ use crate::domain::{Refusal, RefusalKind, refusal};
 pub fn read<V: Verb>(mut args: Value) -> Result<V, Refusal> {
     let mut known = None;
     let _ = V::deserialize(FieldNames(&mut known));
+    let schema = LazyCell::new(schema::<V>);
     let is_known = |key: &str| match known {
         Some(names) => names.contains(&key),
         // One with a flattened part does not name its fields.
-        None => schema::<V>()["properties"].get(key).is_some(),
+        None => schema["properties"].get(key).is_some(),
     };
     let read = check(&mut args, is_known).and_then(|()| serde_json::from_value(args).map_err(Error::custom));
-    read.map_err(|cause| refusal(V::NAME, &schema::<V>(), &cause))
+    read.map_err(|cause| refusal(V::NAME, &schema, &cause))
 }
 
 fn check(args: &mut Value, is_known: impl Fn(&str) -> bool) -> Result<(), Error> {

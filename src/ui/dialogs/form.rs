@@ -316,7 +316,7 @@ impl Dialog for OpenForm {
         }
     }
 
-    /// A single word, or a form of one short field, is quick to type again and does not count.
+    /// Text of one line counts only if it has several words and the form has other fields: less is quick to type again.
     fn has_draft(&self) -> bool {
         self.fields.iter().any(|field| {
             let text = field.editor.text();
