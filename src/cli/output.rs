@@ -36,7 +36,10 @@ pub fn text(text: &str) -> Result<()> {
 
 /// Prints JSON on one line, or for a person at a terminal on many.
 pub fn json(value: &Value) -> Result<()> {
-    let json = if io::stdout().is_terminal() { format!("{value:#}\n") } else { format!("{value}\n") };
+    json_text(&if io::stdout().is_terminal() { format!("{value:#}\n") } else { format!("{value}\n") })
+}
+
+pub fn json_text(json: &str) -> Result<()> {
     // JSON leaves DEL, the C1 controls and the direction controls as they are, and some terminals obey those.
     let is_obeyed = |c: char| (c >= '\x7f' && c.is_control()) || reorders(c);
     let escaped = json.split_inclusive(is_obeyed).map(|piece| match piece.chars().last() {

@@ -110,7 +110,7 @@ pub fn events(invocation: &Invocation, mut after: Option<u64>) -> Result<()> {
             match response {
                 Response::Event(event) => {
                     after = Some(event.seq);
-                    output::text(&serde_json::json!(event).to_string())?;
+                    output::json_text(&format!("{}\n", serde_json::json!(event)))?;
                 }
                 Response::Done { answer, .. } => after = answer.result["seq"].as_u64(),
                 Response::Refused { refusal, .. } => return Err(refusal),

@@ -30,7 +30,7 @@ mod watcher;
 
 use self::definition::{Bell, Definition};
 use crate::domain::Span;
-use crate::domain::activity::InputBox;
+use crate::domain::activity::{Activity, InputBox};
 use crate::domain::courier::Doorbell;
 use crate::domain::prelude::*;
 use crate::term::emulator::Terminal;
@@ -151,6 +151,11 @@ impl Harness {
 
     pub fn can_resume(&self) -> bool {
         self.definition.resume.is_some()
+    }
+
+    /// Whether its title or its screen shows when it is at work.
+    pub fn animates_work(&self) -> bool {
+        self.definition.titles.iter().chain(&self.definition.screens).any(|rule| rule.is == Activity::Working)
     }
 
     /// Whether it tells of its turns.

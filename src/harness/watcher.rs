@@ -113,6 +113,12 @@ impl Watcher {
         self.hooked = Some((hook.name.clone(), reading(activity, detail)));
     }
 
+    /// Takes the turn to have ended, by a hook that was lost.
+    pub fn end_lost_turn(&mut self) {
+        (self.in_turn, self.chore, self.prompted) = (false, None, false);
+        self.hooked = Some(("its silence after a crash".into(), reading(Activity::Idle, None)));
+    }
+
     /// The state now. Call it after each hook and each change of the terminal.
     pub fn read(&mut self, harness: &Harness, terminal: &Terminal) -> Reading {
         let definition = &harness.definition;

@@ -18,10 +18,7 @@ fn path(paths: &FleetPaths) -> PathBuf {
 
 impl Approvals {
     pub fn load(paths: &FleetPaths) -> Self {
-        // As bytes, so that a line which a crash tore within a character spoils no other.
-        let bytes = std::fs::read(path(paths)).unwrap_or_default();
-        let lines = bytes.split(|&byte| byte == b'\n');
-        let approved = lines.filter_map(|line| serde_json::from_slice::<Command>(line).ok());
+        let approved = files::json_lines::<Command>(&path(paths)).into_iter();
         Self { digests: approved.map(|command| command.digest).collect() }
     }
 

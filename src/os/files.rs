@@ -5,6 +5,7 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 
+use serde::de::DeserializeOwned;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::domain::RefusalKind;
@@ -74,6 +75,12 @@ pub fn discard(folder: &Path) -> io::Result<()> {
     fs::rename(folder, &doomed)?;
     let _ = fs::remove_dir_all(doomed);
     Ok(())
+}
+
+/// The lines of `path` that are JSON for a `T`. One that a crash tore, even within a character, spoils no other.
+pub fn json_lines<T: DeserializeOwned>(path: &Path) -> Vec<T> {
+    let bytes = fs::read(path).unwrap_or_default();
+    bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
 }
 
 /// Adds whole lines to `path`, after ending a last line that a crash left torn.

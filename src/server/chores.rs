@@ -20,6 +20,9 @@ const SYNC: Duration = Duration::from_millis(1000);
 /// How long a PTY stays narrowed. A busy program must notice, or it sees no change at all.
 const NARROW: Duration = Duration::from_secs(1);
 
+/// A CLI at work turns a spinner or counts seconds, so one that has written nothing for this long is at rest.
+const SILENCE: Duration = Duration::from_secs(5);
+
 /// Panes for which something is due, all at one time.
 #[derive(Default)]
 struct Round {
@@ -47,11 +50,18 @@ pub struct Chores {
     /// A title has changed since the last round of reads.
     retitled: bool,
     syncs: BTreeMap<PaneId, Instant>,
+    /// The panes whose next silence is of interest, and when it will have lasted long enough.
+    silences: BTreeMap<PaneId, Instant>,
 }
 
 impl Chores {
-    pub fn save(&mut self, pane: PaneId, now: Instant) {
+    pub fn changed(&mut self, pane: PaneId, now: Instant) {
         self.saves.add(pane, now + SAVE);
+        self.silences.entry(pane).and_modify(|due| *due = now + SILENCE);
+    }
+
+    pub fn await_silence(&mut self, pane: PaneId, now: Instant) {
+        self.silences.insert(pane, now + SILENCE);
     }
 
     pub fn save_soon(&mut self, pane: PaneId, now: Instant) {
@@ -84,7 +94,7 @@ impl Chores {
         [self.saves.due, self.early_saves.due, self.reads.due, self.widenings.due]
             .into_iter()
             .flatten()
-            .chain(self.syncs.values().copied())
+            .chain(self.syncs.values().chain(self.silences.values()).copied())
             .min()
     }
 
@@ -101,6 +111,10 @@ impl Chores {
         let panes = self.reads.take(now);
         let retitled = !panes.is_empty() && std::mem::take(&mut self.retitled);
         (panes, retitled)
+    }
+
+    pub fn silent(&mut self, now: Instant) -> Vec<PaneId> {
+        self.silences.extract_if(.., |_, due| *due <= now).map(|(pane, _)| pane).collect()
     }
 
     pub fn overdue_syncs(&mut self, now: Instant) -> Vec<PaneId> {

@@ -197,11 +197,14 @@ impl Client {
             return;
         }
         let (world, row) = (self.world(scene, cx), Damage::of_row(pane.terminal.cursor_position().1));
-        let _ = contain(|| {
+        let drawn = contain(|| {
             self.ui.draw_rows(pane.id, &row, &world, &mut self.frame);
             self.painter.paint(&mut self.frame, &mut self.outgoing);
             Ok(())
         });
+        if drawn.is_err() {
+            self.reset_ui();
+        }
     }
 
     pub fn awaits_echo(&self, pane: PaneId) -> bool {

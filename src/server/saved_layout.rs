@@ -79,8 +79,7 @@ pub fn load_screen(state: &Path, pane: PaneId) -> Option<Snapshot> {
 }
 
 pub fn load_timeline(state: &Path) -> Vec<Event> {
-    let bytes = fs::read(timeline_path(state)).unwrap_or_default();
-    bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    files::json_lines(&timeline_path(state))
 }
 
 /// Writes those files.

@@ -58,15 +58,19 @@ impl Terminals {
     ///
     /// If it crashed, their screens may lack their last output, and an idle agent would never show its input
     /// box again, nor be given mail. So each agent CLI is made to redraw, by a passing change of width.
+    /// The end of a turn is said only once, and may be lost too; that shows when the CLI falls silent.
     pub fn take_up(&mut self, cx: &Context, has_crashed: bool) {
         let now = Instant::now();
         for pane in cx.panes.iter() {
             self.chores.read(pane.id, now);
             let harness = pane.cli.as_ref().and_then(|cli| cx.settings.harnesses().get(&cli.harness).ok());
-            let can_be_rung = harness.is_some_and(|harness| harness.doorbell() != Doorbell::None);
+            let can_be_rung = harness.as_ref().is_some_and(|harness| harness.doorbell() != Doorbell::None);
             if (has_crashed && can_be_rung) || self.ptys.is_narrowed(pane.id) {
                 self.ptys.narrow(pane.id, pane.terminal.size());
                 self.chores.widen(pane.id, now);
+            }
+            if has_crashed && harness.is_some_and(|harness| harness.animates_work()) {
+                self.chores.await_silence(pane.id, now);
             }
         }
     }
@@ -152,7 +156,7 @@ impl Terminals {
         let (replies, damage) = (pane.terminal.take_replies(), pane.terminal.take_damage());
         pane.report(&replies);
         clients.iter_mut().filter(|_| !damage.is_empty()).for_each(|client| client.damage(id, &damage));
-        self.chores.save(id, now);
+        self.chores.changed(id, now);
         self.chores.synchronizing(id, pane.terminal.synchronizing(), now);
         if pane.cli.is_some() {
             self.chores.read(id, now);
@@ -239,6 +243,12 @@ impl Terminals {
         for pane in self.chores.due_widenings(now).into_iter().filter_map(|id| cx.panes.get(id)) {
             self.ptys.resize(pane.id, pane.terminal.size());
         }
+        for id in self.chores.silent(now) {
+            if launch::end_lost_turn(cx, id) {
+                self.chores.save_soon(id, now);
+                changed = true;
+            }
+        }
         let (panes, retitled) = self.chores.due_reads(now);
         if retitled {
             clients.invalidate();
@@ -262,7 +272,7 @@ impl Terminals {
             if let Some(size) = clients.size_for(pane).filter(|size| *size != pane.terminal.size()) {
                 pane.terminal.resize(size);
                 self.ptys.resize(pane.id, size);
-                self.chores.save(pane.id, Instant::now());
+                self.chores.changed(pane.id, Instant::now());
                 resized.push(pane.id);
             }
         }

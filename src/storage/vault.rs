@@ -3,7 +3,6 @@
 //! A text of a fact that holds one goes to a file in `private/`, and the journal gets a marker in its place.
 
 use std::collections::HashMap;
-use std::fs;
 use std::sync::Mutex;
 
 use crate::domain::prelude::*;
@@ -59,10 +58,7 @@ impl Vault {
 
     /// Each text, by its marker.
     pub fn texts(&self) -> HashMap<String, String> {
-        // As bytes, so that a line which a crash tore within a character spoils no other.
-        let read: Vec<Vec<u8>> = self.files.iter().filter_map(|file| fs::read(file).ok()).collect();
-        let lines = read.iter().flat_map(|bytes| bytes.split(|&byte| byte == b'\n'));
-        lines.filter_map(|line| serde_json::from_slice::<(String, String)>(line).ok()).collect()
+        self.files.iter().flat_map(|file| files::json_lines::<(String, String)>(file)).collect()
     }
 
     /// `line` with a marker for each text that holds a secret. The same text always gets the same marker.

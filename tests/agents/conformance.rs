@@ -16,18 +16,24 @@ macro_rules! suite {
         const ROWS: &[(&str, &[(Cli, &str)])] = &[$(($ability, &[$((Cli::$short, $words)),*])),+];
         $(mod $name {
             use super::*;
-            const SHORT: &[Cli] = &[$(Cli::$short),*];
-            suite!(@ $test, claude Claude, codex Codex, gemini Gemini, opencode OpenCode, pi Pi, copilot Copilot, qwen Qwen);
+            macro_rules! test {
+                $(($function:ident $short) => {};)*
+                ($function:ident $cli:ident) => {
+                    #[test]
+                    fn $function() {
+                        crate::rig::isolated(|| $test(Cli::$cli));
+                    }
+                };
+            }
+            test!(claude Claude);
+            test!(codex Codex);
+            test!(gemini Gemini);
+            test!(opencode OpenCode);
+            test!(pi Pi);
+            test!(copilot Copilot);
+            test!(qwen Qwen);
         })+
     };
-    (@ $test:path, $($name:ident $cli:ident),+) => {$(
-        #[test]
-        fn $name() {
-            if !SHORT.contains(&Cli::$cli) {
-                crate::rig::isolated(|| $test(Cli::$cli));
-            }
-        }
-    )+};
 }
 
 suite! {

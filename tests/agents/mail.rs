@@ -13,9 +13,13 @@ use crate::stage::{RESPONSIBILITY, Stage};
 /// no event to wait on.
 const PAST_THE_HANDS_OFF: Duration = Duration::from_secs(4);
 
+/// The same for the five seconds of silence that end a turn after a crash.
+const PAST_THE_SILENCE: Duration = Duration::from_secs(7);
+
 for_each_cli!(
     wakes_an_idle_agent,
     reaches_an_agent_whose_screen_a_crash_lost,
+    reaches_an_agent_whose_last_turn_ended_in_a_crash,
     is_answered_even_by_a_disobedient_model,
     outlasts_an_interrupt_after_check_inbox,
 );
@@ -43,13 +47,26 @@ fn wakes_an_idle_agent(cli: Cli) {
 fn reaches_an_agent_whose_screen_a_crash_lost(cli: Cli) {
     let stage = Stage::idle(cli);
     stage.exchange("Before the crash");
-    // Only the screen is to be lost, and not the end of the turn, which is saved a moment after its hook.
-    stage.wait_state("idle");
-    let session = stage.rig.state().join("session.json");
-    until("the turn's end to be saved", || {
-        stage.rig.read(&session).contains(r#""in_turn":false"#).then_some(())
-    });
     stage.rig.kill_server_unsaved();
+    stage.exchange("After the crash");
+}
+
+fn reaches_an_agent_whose_last_turn_ended_in_a_crash(cli: Cli) {
+    let stage = Stage::idle(cli);
+    stage.model.when("think-hard", json!({"until": "think-hard", "text": "Thought it through."}));
+    stage.say("think-hard");
+    stage.model.wait_sent("think-hard");
+    stage.wait_state("working");
+    // A restart saves all, and a crash in a turn does not end it.
+    stage.rig.ok(&["restart"]);
+    stage.rig.kill_server_after(|| ());
+    thread::sleep(PAST_THE_SILENCE);
+    assert_eq!(stage.state(), "working");
+    stage.rig.kill_server_after(|| {
+        stage.model.release("think-hard");
+        stage.wait_state("idle");
+    });
+    stage.wait_state("idle");
     stage.exchange("After the crash");
 }
 

@@ -110,7 +110,7 @@ fn events_stream_as_json_lines_through_a_restart() {
     let mut messages = lines
         .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap())
         .filter(|event| event["kind"] == "message");
-    for subject in ["before", "after"] {
+    for subject in ["before", "after \u{202e}it"] {
         rig.ok(&["mail", "send", "api", subject, "text"]);
         assert_eq!(messages.next().unwrap()["text"], format!("api: {subject}"));
         rig.ok(&["restart"]);

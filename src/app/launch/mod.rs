@@ -8,7 +8,7 @@ mod sandbox;
 mod take_up;
 
 pub use self::agent::{ended, start, start_or_report};
-pub use self::observe::{awaits_mail, read_state, recognise};
+pub use self::observe::{awaits_mail, end_lost_turn, read_state, recognise};
 pub use self::processes::{
     close_pane, open_pane, pane_failure_id, process_ended, process_failed, process_started, rerun_pane,
     start_process,

@@ -44,6 +44,18 @@ pub fn read_state(cx: &mut Context, id: PaneId) -> bool {
     true
 }
 
+/// Drops the evidence that a silent CLI is at work, which a crash has outdated. Says whether there was any.
+pub fn end_lost_turn(cx: &mut Context, id: PaneId) -> bool {
+    let Some(pane) = cx.panes.get_mut(id) else { return false };
+    let Some(cli) = pane.cli.as_mut().filter(|cli| cli.condition.activity() == Activity::Working) else {
+        return false;
+    };
+    cli.watcher.end_lost_turn();
+    pane.terminal.forget_title_and_status();
+    read_state(cx, id);
+    true
+}
+
 /// Whether a change to this pane's screen could move its agent's mail on.
 pub fn awaits_mail(cx: &Context, pane: &Pane) -> bool {
     let has_mail = |prefix: &Prefix| cx.records.bus.queued(&prefix.party()).next().is_some();

@@ -176,6 +176,11 @@ impl Terminal {
         self.reports.statuses.current()
     }
 
+    pub fn forget_title_and_status(&mut self) {
+        self.reports.title.clear();
+        self.reports.statuses = Default::default();
+    }
+
     /// Whether the program is in the middle of a frame that it wants shown whole.
     pub fn synchronizing(&self) -> bool {
         self.settings.synchronizing

@@ -1,5 +1,7 @@
 //! What many tests ask of a fleet.
 
+use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -143,6 +145,27 @@ impl Rig {
         until("the screens to go", || {
             (!screens.exists() || std::fs::remove_dir_all(&screens).is_ok()).then_some(())
         });
+        process::kill(process::id(&old), Signal::KILL);
+        until("a new server", || (self.status()["pid"] != old).then_some(()));
+    }
+
+    /// The same, as if the server had saved no session and no screen since `unsaved` began.
+    #[track_caller]
+    pub fn kill_server_after(&self, unsaved: impl FnOnce()) {
+        let (old, kept) = (self.status()["pid"].clone(), tempfile::tempdir().unwrap());
+        let stop_and_copy = |from: &Path, to: &Path| {
+            process::kill(process::id(&old), Signal::STOP);
+            until("the copy", || {
+                let _ = std::fs::remove_dir_all(to.join("screens"));
+                let mut copy = Command::new("cp");
+                copy.current_dir(from).args(["-R", "session.json", "screens"]).arg(to);
+                copy.status().unwrap().success().then_some(())
+            });
+        };
+        stop_and_copy(&self.state(), kept.path());
+        process::kill(process::id(&old), Signal::CONT);
+        unsaved();
+        stop_and_copy(kept.path(), &self.state());
         process::kill(process::id(&old), Signal::KILL);
         until("a new server", || (self.status()["pid"] != old).then_some(()));
     }
