@@ -283,6 +283,13 @@ mod tests {
     use std::fs;
 
     #[test]
+    fn a_server_of_another_version_is_noted_with_that_version() {
+        let status = Ok(serde_json::json!({"version": "0.0.0"}));
+        let finding = super::server(&Default::default(), Some(&status));
+        assert_eq!(finding, super::remark("the server is version 0.0.0", "run `fleet restart`"));
+    }
+
+    #[test]
     fn the_last_word_on_killing_at_logout_counts() {
         let root = tempfile::tempdir().unwrap();
         fs::write(root.path().join("logind.conf"), "[Login]\n#KillUserProcesses=yes\n").unwrap();

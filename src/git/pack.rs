@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{Seek, Write};
 use std::process::Stdio;
 
+use super::advance::fast_forward;
 use super::merge::contains;
 use super::{BARE, run, run_with_input};
 use crate::domain::CommitId;
@@ -164,11 +165,34 @@ pub fn receive(
         Some(now) if Some(&now) != last.as_ref() && !contains(repo, commit, &now) => {
             Err("it has other commits".to_owned())
         }
-        _ if is_own => run(checkout.as_ref(), ["merge", "--quiet", "--ff-only", commit])
-            .map_err(|refusal| refusal.message),
+        _ if is_own => {
+            run(checkout.as_ref(), fast_forward(branch, commit)).map_err(|refusal| refusal.message)
+        }
         _ => run(repo, ["branch", "--force", "--", branch, commit]).map_err(|refusal| refusal.message),
     };
     moved.map(drop).map_err(|cause| {
         refusal!("the branch {branch} was left as it is: {cause}", "the commits are at {mark}")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_checked_out_branch_moves_to_a_packs_tip_though_its_merges_are_set_to_squash() {
+        let folder = tempfile::tempdir().unwrap();
+        let repo = folder.path();
+        let git = |line: &str| run(repo, line.split(' ')).unwrap();
+        git("init -q -b task");
+        git("config user.name Operator");
+        git("config user.email operator@example.com");
+        git("config branch.task.mergeOptions --squash");
+        git("commit -q --allow-empty --no-gpg-sign --no-verify -m One");
+        git("commit -q --allow-empty --no-gpg-sign --no-verify -m Two");
+        let (tip, pack) = make(repo, "HEAD", &[], repo).unwrap();
+        git("reset -q --hard HEAD~");
+        receive(repo, &tip, pack, "refs/fleet/runs/one", Some("task"), repo).unwrap();
+        assert_eq!(git("log --format=%s task"), "Two\nOne");
+    }
 }

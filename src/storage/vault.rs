@@ -97,3 +97,20 @@ pub fn unseal(line: &[u8], texts: &HashMap<String, String>) -> Option<String> {
     let present = texts.iter().filter(|(marker, _)| line.contains(*marker));
     Some(present.fold(line.to_owned(), |line, (marker, text)| line.replace(&quoted(marker), &quoted(text))))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_torn_within_a_character_hides_no_other_text() {
+        let folder = tempfile::tempdir().unwrap();
+        let vault = Vault { files: ["own", "spare"].map(|name| folder.path().join(name)) };
+        for file in &vault.files {
+            std::fs::write(file, b"[\"first\", \"Before\"]\n[\"torn\", \"\xd0").unwrap();
+        }
+        let last = vault.add("After").unwrap();
+        let expected = [("first".to_owned(), "Before".to_owned()), (last, "After".to_owned())];
+        assert_eq!(vault.texts(), HashMap::from(expected));
+    }
+}

@@ -215,3 +215,12 @@ fn the_keyboard_adopts_changes_renames_and_removes() {
     client.keys("C-s");
     until("it to go", || names(&rig).is_empty().then_some(()));
 }
+
+#[test]
+fn a_project_that_is_set_has_a_name_of_one_short_line() {
+    let rig = Rig::started();
+    rig.spawn_shell("api");
+    let set = |name: &str| rig.json(&["agent", "set", "api", "--project", name])["project"].clone();
+    assert_eq!(set(" Big\n  sale "), "Big sale");
+    assert_eq!(set(&"x".repeat(300)), "x".repeat(200) + "…");
+}

@@ -160,3 +160,14 @@ fn mail_for_an_agent_that_has_exited_needs_attention() {
     rig.ok(&["agent", "restart", "api"]);
     assert_eq!((needs(&rig).len(), inbox(&rig, "api").len()), (0, 1));
 }
+
+#[test]
+fn a_broadcast_that_is_stuck_is_listed_and_dismissed_for_each_agent_apart() {
+    let rig = fleet_of(&["api", "db"]);
+    rig.ok(&["close", "api"]);
+    rig.ok(&["close", "db"]);
+    rig.ok(&["mail", "send", "all", "Hello", "text"]);
+    let [api, db] = ["api", "db"].map(|name| rig.wait_need(&format!("Mail for {name} waits")));
+    rig.ok(&["dismiss", api["id"].as_str().unwrap()]);
+    assert_eq!(needs(&rig), [db]);
+}

@@ -256,3 +256,25 @@ fn a_sleeping_architect_is_left_asleep_by_what_lands_and_is_told_of_it_when_a_de
         assert!(told.replace('\n', "").contains(part), "{part}\n{told}");
     }
 }
+
+#[test]
+fn a_review_with_comments_asks_for_the_reason_and_says_that_they_will_not_be_sent() {
+    let rig = running("operator");
+    let (_, held) = hand_in_drift(&rig);
+    rig.wait_need("asks for review");
+    let client = rig.attach(&[], 80, 24);
+    client.wait_for("db");
+    client.keys("C-b a");
+    client.wait_for("read the diff");
+    client.keys("Enter");
+    client.wait_for("from ..api import orders");
+    client.keys("c Why? Enter");
+    client.wait_for("1 comment");
+    client.keys("y");
+    client.wait_for("Accept 2 findings");
+    client.wait_for("your 1 comment will not be sent");
+    client.send("Until the split");
+    client.keys("Enter");
+    reaches(&rig, &held, "merged");
+    assert!(rig.read(".fleet/architecture.md").contains("Rel(db, api, \"Until the split\")"));
+}

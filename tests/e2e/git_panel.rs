@@ -259,3 +259,25 @@ fn each_repo_of_a_workspace_has_its_part() {
     client.wait_for("No changes.");
     assert_eq!(git_in(&rig, &engine, &["status", "--short"]), "M  lib.rs");
 }
+
+#[test]
+fn a_large_file_has_the_colours_of_its_syntax_once_it_is_unfolded() {
+    let rig = Rig::started();
+    let line = |number| format!("const PRICE_{number}: &str = \"one of many in the shop\";\n");
+    rig.write("prices.rs", &(1..=6000).map(line).collect::<String>());
+    rig.run_script("sh", "cat");
+    let client = panel(&rig, "sh", (120, 30), "? prices.rs");
+    client.keys("d");
+    client.wait_for("const PRICE_1:");
+    client.keys("G");
+    client.wait_for("show the rest");
+    client.keys("Enter");
+    client.wait_until("the rest", |screen| !screen.contains("show the rest") && !screen.contains("waiting"));
+    client.keys("G");
+    client.wait_until("a keyword, a name and a string in three colours", |screen| {
+        screen.find("const PRICE_6000: &str = \"one").is_some_and(|(col, row)| {
+            let [keyword, name, string] = [0, 6, 26].map(|offset| screen.cell(col + offset, row).fg);
+            keyword != name && name != string && string != keyword
+        })
+    });
+}

@@ -413,3 +413,15 @@ fn a_kits_task_and_loops_may_lie_at_its_root() {
     import(&rig, &lay(&rig, "kit", &files));
     assert_eq!([rig.read(".fleet/ACTIVE-TASK.md"), rig.read(".fleet/OPEN-LOOPS.md")], ["Ship\n", "- Call\n"]);
 }
+
+#[test]
+fn a_kits_ladder_is_reported_as_a_file_and_not_as_a_card() {
+    let rig = Rig::new();
+    let files = [
+        ("kit.json", r#"{"agent_slug": "vera"}"#),
+        ("wake/ladder.json", r#"[{"id": "who", "kind": "file", "src": "wake/cards/identity.md"}]"#),
+        ("wake/cards/identity.md", "You are Vera.\n"),
+    ];
+    let report = rig.ok(&["init", "--from", lay(&rig, "kit", &files).to_str().unwrap()]);
+    assert!(report.contains(" 1  cards\n") && report.contains(" 1  files: wake/ladder.yaml\n"), "{report}");
+}

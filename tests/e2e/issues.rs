@@ -125,3 +125,20 @@ fn an_agent_gets_a_long_list_in_pages_and_the_operator_gets_it_whole() {
     rig.ok(&["issue", "close", "old-8"]);
     assert_eq!(rig.status()["needs"], 58);
 }
+
+#[test]
+fn the_command_that_dismisses_an_unreadable_file_runs_though_its_name_has_a_space() {
+    let rig = Rig::started();
+    rig.ok(&["issue", "add", "First"]);
+    fs::create_dir_all(rig.home().join("issues")).unwrap();
+    fs::write(rig.home().join("issues/so broken.md"), b"# Caf\xe9\n").unwrap();
+    let command = || {
+        let needs = rig.ok(&["needs"]);
+        let line = needs.lines().find(|line| line.contains("issue-file:"))?;
+        line.strip_prefix("  $ ").map(str::to_owned)
+    };
+    // The need is dated by the file, so wait for one that has seen all of it.
+    until("the fault", || rig.ok(&["issue", "list"]).contains("not UTF-8").then_some(()));
+    rig.sh(&until("the need", command));
+    assert_eq!(command(), None);
+}

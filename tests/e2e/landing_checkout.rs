@@ -9,6 +9,8 @@ use crate::landing::{Worker, assert_outcome, commit, reaches, shop_with};
 use crate::rig::Rig;
 
 pub fn script(rig: &Rig, path: impl AsRef<std::path::Path>, text: &str) {
+    // It may be a link to one of the system's programs.
+    let _ = fs::remove_file(rig.project().join(&path));
     rig.write(&path, &format!("#!/bin/sh\n{text}\n"));
     fs::set_permissions(rig.project().join(path), fs::Permissions::from_mode(0o755)).unwrap();
 }

@@ -123,3 +123,27 @@ fn outside_a_utf8_locale_all_is_ascii() {
     let (_rig, client) = busy_screen("LANG", "C");
     assert!(client.text().is_ascii(), "{}", client.text());
 }
+
+#[test]
+fn a_tried_theme_goes_when_another_action_replaces_its_picker() {
+    let (_rig, client) = shells(&["one"], 80, 24);
+    let is_paper = |screen: &Screen| screen.cell(79, 21).bg == Color::Spec(paper());
+    client.keys("C-b : themes Enter paper");
+    client.wait_until("the theme to be tried", is_paper);
+    client.keys("C-b j");
+    client.wait_for("One small job");
+    client.wait_until("the theme to be put back", |screen| !is_paper(screen));
+}
+
+#[test]
+fn in_ascii_a_review_is_not_marked_as_a_question() {
+    let mut rig = crate::landing::shop_with(serde_json::json!({"merge": {"review": "operator"}}));
+    let api = crate::landing::Worker::spawn(&rig, "api");
+    api.commit("src/api/new.rs", "fn first() {}\n");
+    api.land();
+    rig.set_env("LANG", "C");
+    let client = rig.attach(&[], 80, 24);
+    client.wait_for("api");
+    client.keys("C-b a");
+    client.wait_for("% api  asks for review");
+}

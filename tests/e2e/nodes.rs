@@ -106,6 +106,10 @@ fn a_task_is_done_and_checked_on_a_node_and_its_commits_come_home() {
     pair.launch("two", "- file later contains \"since\"");
     pair.wait("two", "ok");
     assert_eq!(pair.starts(), "one\ntwo\n");
+    let first = pair.home.git(&["rev-list", "--max-parents=0", "main"]);
+    let list = "for index in ../state/nodes/*/repo.git/objects/pack/*.idx; do git show-index <$index; done";
+    let packed = pair.node.sh(list);
+    assert_eq!(packed.matches(&first).count(), 1, "a commit is sent to a node only once");
     pair.home.git(&["fsck", "--strict"]);
     until("the tiles to close", || (pair.home.status()["panes"] == json!([])).then_some(()));
 }

@@ -241,6 +241,9 @@ fn it_is_widened_with_trust_and_never_left_out() {
         rig.refused(&[&["agent", "spawn"], more, &["The web", "--harness", "shell"]].concat())
     };
     assert!(spawn(&["here", "--worktree=false"]).contains("sandbox: false"));
+    // Whether a sandbox can be had does not depend on the programs on PATH.
+    script(&rig, rig.bin().join("true"), "exit 1");
+    assert_eq!(rig.spawn_shell("docs")["sandbox"], true);
     script(&rig, rig.bin().join("bwrap"), "echo 'No permissions to create new namespace' >&2; exit 1");
     assert!(spawn(&["web"]).contains("cannot be had: No permissions"));
 }

@@ -223,3 +223,17 @@ fn a_large_message_opens_at_its_start_and_counts_as_read() {
     client.keys("G");
     client.wait_for("finding 5000.");
 }
+
+#[test]
+fn a_draft_outlasts_a_click_outside_a_prefix_key_and_the_first_escape() {
+    let (_rig, client) = shells(&["one"], 80, 24);
+    client.keys("C-b j");
+    client.wait_for("One small job");
+    client.send("Mend the till");
+    client.click((0, 21));
+    client.keys("C-b o Escape");
+    client.wait_for("Esc again discards your text");
+    client.wait_for("Mend the till");
+    client.keys("Escape");
+    client.wait_gone("One small job");
+}

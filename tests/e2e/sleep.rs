@@ -207,3 +207,17 @@ fn the_empty_screen_offers_to_wake_a_sleeper() {
     client.click(client.find("Wake api"));
     wait_lifecycle(&rig, "api", "live");
 }
+
+#[test]
+fn a_moved_agent_that_is_woken_in_a_named_cli_has_the_model_of_fleet_yaml_again() {
+    let rig = Rig::started();
+    rig.spawn_scripted("api");
+    rig.write(".fleet/fleet.yaml", "agents: {default: {model: big}}");
+    until("the model", || (rig.agent("api")["model"] == "big").then_some(()));
+    assert_eq!(rig.json(&["agent", "move", "api", "--to", "shell"])["agents"][0]["model"], Value::Null);
+    for cli in ["scripted", "shell"] {
+        // It is refused while the agent is starting.
+        until("its sleep", || (rig.run(&["agent", "dehydrate", "api", "--force"]).code == 0).then_some(()));
+        assert_eq!(rig.json(&["agent", "rehydrate", "api", "--harness", cli])["model"], "big", "{cli}");
+    }
+}

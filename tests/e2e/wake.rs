@@ -300,3 +300,42 @@ fn a_broken_ladder_leaves_the_last_good_one_in_force() {
     rig.write(".fleet/wake/ladder.yaml", TWO_FILES);
     until("the need to go", || (rig.json(&["needs"])["needs"] == json!([])).then_some(()));
 }
+
+#[test]
+fn the_step_after_a_long_memory_that_was_withheld_is_traced_as_given_whole() {
+    let rig = Rig::new();
+    rig.write(
+        ".fleet/wake/ladder.yaml",
+        "- {id: notes, kind: context, max: 300, lint: true}\n- {id: fine, kind: file, src: README.md}",
+    );
+    rig.write(".fleet/channel/saved-context/api.md", &"A note.\n".repeat(100));
+    rig.write(".fleet/fleet.yaml", "wake: {lint_cmd: 'false'}");
+    rig.ok(&["trust"]);
+    rig.ok(&["start", "--bare"]);
+    // Its hook takes both steps in one call.
+    rig.spawn_scripted("api");
+    let trace = until("the last step", || {
+        Some(rig.run(&["--as", "api", "wake", "trace"]).stdout).filter(|trace| trace.contains("\nfine "))
+    });
+    let words = trace.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_holds(&words, &["notes withheld lint_cmd rejected it", "fine given"]);
+}
+
+#[test]
+fn trust_holds_on_both_sides_of_an_approval_torn_within_a_character() {
+    let rig = Rig::new();
+    rig.write(".fleet/fleet.yaml", "wake: {lint_cmd: 'true'}");
+    rig.ok(&["trust"]);
+    let file = rig.state().join("approvals.jsonl");
+    let mut bytes = std::fs::read(&file).unwrap();
+    bytes.extend_from_slice(b"{\"source\":\"\xd0");
+    std::fs::write(&file, bytes).unwrap();
+    let approved = || {
+        let listed = rig.json(&["trust", "--list"]);
+        listed["commands"].as_array().unwrap().iter().filter(|command| command["approved"] == true).count()
+    };
+    rig.write(".fleet/fleet.yaml", "wake: {lint_cmd: 'true', density_cmd: 'true'}");
+    assert_eq!(approved(), 1);
+    rig.ok(&["trust"]);
+    assert_eq!(approved(), 2);
+}

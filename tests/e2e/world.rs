@@ -184,3 +184,16 @@ fn one_bad_proposal_loses_no_other_and_doctor_agrees_with_the_server() {
         rig.wait_need(cause);
     }
 }
+
+#[test]
+fn a_cli_that_is_installed_later_is_offered_at_a_limit_and_takes_the_agent() {
+    let mut rig = Rig::started();
+    rig.spawn_scripted("api");
+    script(&rig, "../newer/claude", "echo I am new; exec cat");
+    let path = rig.env()[std::ffi::OsStr::new("PATH")].display().to_string();
+    rig.set_env("PATH", format!("{}/newer:{path}", rig.root().display()));
+    rig.type_line("api", "@fail usage limit; try again in 3 hours");
+    until("the offer", || rig.ok(&["needs"]).contains("$ fleet agent move api --to claude").then_some(()));
+    assert_eq!(rig.ok(&["agent", "move", "api", "--to", "claude"]), "api goes on in claude.\n");
+    rig.wait_pane("api", "I am new");
+}

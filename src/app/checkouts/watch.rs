@@ -138,7 +138,10 @@ fn look_at(holder: Party, cx: &mut Context) {
         look,
         |(holder, surveys, footprints, overlaps), cx| {
             let known = &mut cx.state.checkouts;
-            known.surveys.insert(holder, surveys);
+            // The agent may have been renamed or removed meanwhile.
+            if holder.agent().is_none_or(|agent| cx.records.roster.get(agent).is_some()) {
+                known.surveys.insert(holder, surveys);
+            }
             (known.footprints, known.overlaps, known.is_looking) = (footprints, overlaps, false);
         },
         |cx| cx.state.checkouts.is_looking = false,

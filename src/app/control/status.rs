@@ -129,3 +129,21 @@ impl Verb for ListFleets {
         table(list.fleets.into_iter().map(row), "No fleet is running.")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pane_that_has_no_process_yet_is_shown_as_starting() {
+        let pane = |name: &str, pid: Option<u32>| json!({"name": name, "pid": pid, "cols": 80, "rows": 24, "exited": false, "title": ""});
+        let status = json!({
+            "name": "shop", "project": "shop", "home": "", "state": "", "socket": "", "version": "",
+            "pid": 2, "keeper_pid": 1, "clients": 0, "needs": 0, "agents": 0, "paused": false,
+            "panes": [pane("old", Some(7)), pane("new", None)],
+        });
+        let shown = Status::show(Status::output(&status).unwrap());
+        let rows: Vec<_> = shown.lines().skip(1).map(str::trim_end).collect();
+        assert!(rows[0].ends_with("pid 7") && rows[1].ends_with("starting"), "{shown}");
+    }
+}

@@ -53,6 +53,7 @@ pub fn take_up(cx: &mut Context, kept: Value) {
 }
 
 pub fn rename(cx: &mut Context, Renaming { from, to }: &Renaming) {
+    cx.failures.clear(&format!("check:{from:#}"));
     if let Some(conduct) = cx.state.ownership.conduct.remove(from) {
         // The result of a check that is under way is dropped, since it has the old name.
         *of(cx, to) = Conduct { checking: false, ..conduct };
@@ -130,7 +131,7 @@ pub fn after_tool(cx: &mut Context, agent: &Prefix, is_command: bool) {
     let check =
         move || (has_run || gate.looks_after_edits()).then(|| gate.check_work(&author, began)).transpose();
     cx.try_work(check, move |found, cx| {
-        if !cx.state.ownership.conduct.contains_key(&agent) {
+        if !is_checking(cx, &agent) {
             // The agent was renamed or removed meanwhile.
             return;
         }

@@ -113,4 +113,22 @@ mod tests {
         ledger.apply(Fact::AgentRemoved { prefix: db });
         assert_eq!(ledger.loop_guard.paused().count(), 0);
     }
+
+    #[test]
+    fn a_namesake_of_a_removed_agent_inherits_none_of_its_rounds() {
+        let send = |ledger: &mut Ledger, id: &str, from: &str, to: &str| {
+            let message: Message = serde_json::from_value(json!({
+                "id": id, "thread": id, "from": from, "to": to, "recipients": [to],
+                "priority": "normal", "date": Timestamp::UNIX_EPOCH, "verified": true,
+            }))
+            .unwrap();
+            ledger.apply(Fact::Sent(message.clone()));
+            ledger.loop_guard.overheated(&message, Limits { rounds: 1, ..Limits::default() }).is_some()
+        };
+        let mut ledger = Ledger::default();
+        assert!(!send(&mut ledger, "a", "api-", "db-"));
+        ledger.apply(Fact::AgentRemoved { prefix: "db".parse().unwrap() });
+        assert!(!send(&mut ledger, "b", "db-", "api-"));
+        assert!(send(&mut ledger, "c", "api-", "db-"));
+    }
 }

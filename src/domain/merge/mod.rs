@@ -465,3 +465,20 @@ impl HandIns {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_objection_follows_its_reviewer_to_a_new_name() {
+        let [api, db, store] = ["api", "db", "store"].map(|name| name.parse::<Prefix>().unwrap());
+        let hand_in =
+            HandIn::new(HandInId::new("one"), api, "Page".into(), Vec::new(), false, Timestamp::UNIX_EPOCH);
+        let objection = Some(Objection { by: db.party(), remarks: Vec::new() });
+        let mut hand_ins = HandIns::default();
+        hand_ins.put(HandIn { stage: Stage::Refused, objection, ..hand_in });
+        hand_ins.rename(&Renaming { from: db, to: store.clone() });
+        assert_eq!(hand_ins.get("one").unwrap().objection.as_ref().unwrap().by, store.party());
+    }
+}

@@ -264,3 +264,22 @@ impl Task {
         commands.chain(self.checks.hosts().into_iter().map(|host| (Reach::Host, host)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Task;
+
+    #[test]
+    fn the_title_of_an_acceptance_block_is_not_that_of_its_task() {
+        for (spec, expected) in [
+            ("# Page the list\nAcceptance:\n- commit", Some("Page the list")),
+            ("# Acceptance tests for paging\nAcceptance:\n- commit", Some("Acceptance tests for paging")),
+            ("Acceptance:\n- commit", None),
+            ("## Acceptance criteria\n- commit", None),
+            ("**Acceptance checks:**\n- commit", None),
+            ("Критерии приёмки:\n- commit", None),
+        ] {
+            assert_eq!(Task::title_of(spec).as_deref(), expected, "{spec}");
+        }
+    }
+}

@@ -106,3 +106,18 @@ fn the_turns_that_an_agent_caused_follow_it_to_its_new_name() {
     usage.rename(&Renaming { from: db, to: store.clone() });
     assert_eq!(usage.waker(&api, since), Some(&store.party()));
 }
+
+#[test]
+fn a_cost_covers_the_tokens_from_before_their_waker_was_renamed() {
+    let [api, db, store] = ["api", "db", "store"].map(|name| name.parse::<Prefix>().unwrap());
+    let spent = |by: &Prefix, spend: Spend| Entry::Spent {
+        agent: api.clone(),
+        shares: vec![Share { day: MONDAY, woken_by: by.party(), spend }],
+        read: Marks::new(),
+    };
+    let mut usage = Usage::default();
+    usage.apply(spent(&db, Spend { input: 100, ..Spend::default() }));
+    usage.rename(&Renaming { from: db, to: store.clone() });
+    usage.apply(spent(&store, Spend { microdollars: DOLLAR, ..Spend::default() }));
+    assert_eq!(usage.spent(Some(&api), MONDAY).cost_text().unwrap(), "$1.00");
+}

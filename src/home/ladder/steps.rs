@@ -137,12 +137,12 @@ impl Writer<'_> {
             Span::between(saved, Timestamp::now())
         );
         let (marked, room) = (memory::mark(&text, &fates), rung.max().saturating_sub(heading.len()));
+        self.is_abridged.set(marked.len() > room);
         let fitted = if marked.len() <= room {
             marked
         } else {
             Memory::parse(&marked).fitted(room, &path.to_string_lossy())
         };
-        self.is_abridged.set(text.len() > room);
         Ok((heading + &fitted, Some(path)))
     }
 

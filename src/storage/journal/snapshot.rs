@@ -14,7 +14,7 @@ use crate::home::paths::FleetPaths;
 use crate::os::{channel, files};
 
 /// The last number goes up when a fact comes to mean something else, or the ledger changes its shape.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+2");
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
 
 /// A new one is due once this much has been added, or a quarter of the snapshot's own size if that is more.
 const TAIL: u64 = if cfg!(test) { 1 } else { 64 << 10 };

@@ -17,7 +17,7 @@ pub fn approval(id: &str, comments: usize, look: Look) -> Step {
         format!("Accept {} of {}", counted(hand_in.scrutiny.undecided(), "finding"), hand_in.agent.short());
     let help = match comments {
         0 => "why; it is kept as a decision".to_owned(),
-        _ => format!("why; it is kept, but your {} will not be sent", counted(comments, "comment")),
+        _ => format!("why; your {} will not be sent", counted(comments, "comment")),
     };
     let reason = Field::new("Reason", &help);
     let approve = move |form: &mut Values| Ok(ApproveHandIn { id: id.clone(), reason: form.take()? });

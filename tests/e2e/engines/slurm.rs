@@ -171,6 +171,8 @@ fn the_worktree_is_set_up_with_its_submodules_and_without_secrets() {
             rig.write(".gitignore", ".env\nlocal.ini\nbuilt\n*.jks\n");
             rig.write("sign.jks", "opaque");
             rig.sh("git -c protocol.file.allow=always submodule -q add ../lib && git add . && git commit -qm Lib && rm -rf ../lib");
+            // A job keeps each submodule in a bare repo.
+            rig.git(&["config", "--global", "safe.bareRepository", "explicit"]);
             rig.write("local.ini", "from-the-copy\n");
             rig.write(".env", &format!("KEY=sk-ant-api03-{}\n", "aB3dE5gH7j".repeat(9)));
             json!({"worktree": {"copy": ["local.ini", ".env", "sign.jks"], "setup": "echo from-the-setup >built", "teardown": "touch ~/torn-down"}})
