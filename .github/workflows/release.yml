@@ -17,6 +17,8 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - if: matrix.os == 'ubuntu-24.04'
+        run: sudo apt-get update && sudo apt-get install -y valgrind
       - run: scripts/build-release "$GITHUB_REF_NAME"
       - uses: actions/upload-artifact@v4
         with:
