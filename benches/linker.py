@@ -1,7 +1,7 @@
 """Links the published binary so that the functions which a hook, an attach and a key run lie side by side.
 
-Scattered, they take a page fault or a miss of the cache each. So this links once, sees under valgrind what those
-three run, and links again in that order. It takes the arguments of `cc`, which must use lld.
+Scattered, they take a page fault or a miss of the cache each. So this links once, sees under valgrind what
+those three run, and links again in that order. It takes the arguments of `cc`, which must use lld.
 """
 
 import os
@@ -19,9 +19,9 @@ from .scale.costs import run_hook
 from .scale.site import Site, scratch_site
 
 CALLGRIND = (
-    "valgrind -q --tool=callgrind --trace-children=yes --trace-children-skip=/bin/*,/usr/* --vgdb=no"
+    "valgrind -q --tool=callgrind --trace-children=yes '--trace-children-skip=/bin/*,/usr/*' --vgdb=no"
     " --demangle=no --compress-strings=no --separate-recs=1"
-).split()
+)
 # The commands whose functions are placed, in this order.
 COMMANDS = ("hook", "attach", "server")
 KEYS, ATTACHES = 100, 5
@@ -68,8 +68,8 @@ def main(args: list[str]) -> None:
         folder = Path(name)
         named, watched, order = folder / "fleet", folder / "watched", folder / "order"
         subprocess.run(["cc", *(arg for arg in args if arg != "-Wl,--strip-all"), "-o", named], check=True)
-        command = [*CALLGRIND, f"--callgrind-out-file={folder}/%p.profile", str(named)]
-        watched.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+        rest = shlex.join([f"--callgrind-out-file={folder}/%p.profile", str(named)])
+        watched.write_text(f'#!/bin/sh\nexec {CALLGRIND} {rest} "$@"\n')
         watched.chmod(0o700)
         with scratch_site(str(watched)) as site:
             exercise(site)
