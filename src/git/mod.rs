@@ -11,6 +11,7 @@ pub mod links;
 pub mod log;
 pub mod merge;
 pub mod objects;
+pub mod orphans;
 pub mod pack;
 pub mod retire;
 pub mod stage;
@@ -56,7 +57,7 @@ pub fn command(folder: &Path) -> Command {
     for name in REPO_VARIABLES {
         command.env_remove(name);
     }
-    command.envs(SSH_AGENT.get().map(|socket| ("SSH_AUTH_SOCK", socket)));
+    command.envs(SSH_AGENT.get().map(|socket| ("SSH_AUTH_SOCK", socket))).stdin(orphans::outlast());
     command
 }
 
@@ -90,7 +91,10 @@ pub fn run_with_input<T: AsRef<OsStr>>(
     input: &[u8],
 ) -> Result<Vec<u8>> {
     let mut command = command(folder);
-    command.args(args).stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
+    command.args(args);
+    if !input.is_empty() {
+        command.stdin(Stdio::piped());
+    }
     let output = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().and_then(|mut child| {
         std::thread::scope(|scope| {
             // Written meanwhile, since git stops reading while its output is full.

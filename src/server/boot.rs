@@ -56,6 +56,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
     tracing::info!(target: "server", pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "started");
     let paths = paths.record().unwrap_or(paths);
     crate::git::use_ssh_agent(paths.ssh_agent());
+    crate::git::orphans::watch_for(&paths.state);
     let reports = events.clone();
     let (mut store, left) = Store::open(&paths, move |report| reports.send(Event::Stored(report)));
     let Opened { ledger, pen, mut faults } = journal::open(&paths, &left.unwritten)?;

@@ -1,6 +1,6 @@
 //! `kill -9` in the middle of a merge.
 
-use std::fs;
+use std::{fs, thread};
 
 use serde_json::json;
 
@@ -9,7 +9,7 @@ use crate::landing_afterwards::wait_cleared;
 use crate::landing_checkout::script;
 use crate::rig::{Rig, installed, process, until};
 
-/// Puts a `git` on the PATH that kills the server at one of its runs, and then goes on as an orphan.
+/// Puts a `git` on the PATH that kills the server at one of its runs, and goes on as an orphan once `~/hold` is gone.
 pub struct Saboteur<'a>(&'a Rig);
 
 impl<'a> Saboteur<'a> {
@@ -18,7 +18,8 @@ impl<'a> Saboteur<'a> {
             r#"if [ -e ~/fuse ] && read server left pattern < ~/fuse && [ $PPID = "$server" ]; then
                  case "$*" in *$pattern*)
                    echo $server $((left - 1)) "$pattern" > ~/fuse
-                   [ $left = 1 ] && echo "$*" > ~/struck && kill -9 $server
+                   [ $left = 1 ] && echo "$*" > ~/struck && kill -9 $server &&
+                     while [ -e ~/hold ]; do sleep 0.02; done
                  esac
                fi
                exec '{}' "$@""#,
@@ -44,53 +45,79 @@ impl<'a> Saboteur<'a> {
     }
 }
 
+/// Lands a job's loose file, with the server killed at its `nth` run of git with `pattern`. Returns that run.
+fn land_through_a_kill(saboteur: &Saboteur, file: &str, nth: usize, pattern: &str) -> Option<String> {
+    let (rig, fix) = (saboteur.0, Worker::of(saboteur.0, "fix"));
+    fix.write(file, "Work\n");
+    fix.write("env.cache", file);
+    commit(rig, "NEWS", file);
+    rig.write("README.md", file);
+    let before = rig.git(&["rev-parse", "main"]);
+
+    saboteur.arm(nth, pattern);
+    let queued = fix.wrap_up(json!({"message": file}));
+    assert!(queued["id"].is_string(), "{queued:#}");
+    let merged = reaches(rig, &queued, "merged");
+    wait_cleared(rig, "fix");
+    let at = saboteur.disarm();
+
+    let gained = rig.git(&["log", "--format=%s", &format!("{before}..main")]);
+    assert_eq!(gained, format!("Merge fleet/fix: {file}\n{file}"), "killed at {at:?}");
+    assert_eq!(merged["commit"], rig.git(&["rev-parse", "main"]), "killed at {at:?}");
+    assert_eq!(rig.git(&["status", "--porcelain"]), " M README.md", "killed at {at:?}");
+    assert_eq!([rig.read("README.md"), rig.read(rig.state().join("retired/fix/shop/env.cache"))], [file; 2]);
+    assert_eq!(
+        (fix.mail().len(), rig.git(&["branch", "--list", "fleet/*"]), &rig.json(&["needs"])["needs"]),
+        (1, String::new(), &json!([])),
+        "killed at {at:?}"
+    );
+    rig.ok(&["agent", "restart", "fix"]);
+    at
+}
+
 #[test]
 fn a_kill_at_any_run_of_git_loses_nothing_and_merges_nothing_twice() {
     let rig = shop_with(json!({"merge": {"test": "git status"}}));
     let saboteur = Saboteur::install(&rig);
     rig.spawn_shell("fix");
-    let land = |nth: usize, pattern: &str| {
-        let (fix, file) = (Worker::of(&rig, "fix"), format!("file{nth}{}", pattern.replace(' ', "-")));
-        fix.write(&file, "Work\n");
-        fix.write("env.cache", &file);
-        commit(&rig, "NEWS", &file);
-        rig.write("README.md", &file);
-        let before = rig.git(&["rev-parse", "main"]);
-
-        saboteur.arm(nth, pattern);
-        let mut queued = fix.wrap_up(json!({"message": file}));
-        if queued["outcome"] == "refused" {
-            // The repeated call met the dead server's `git commit`, which still held the index.
-            queued = until("the index", || {
-                Some(fix.wrap_up(json!({"message": file}))).filter(|it| it["id"].is_string())
-            });
-        }
-        let merged = reaches(&rig, &queued, "merged");
-        wait_cleared(&rig, "fix");
-        let at = saboteur.disarm();
-
-        let gained = rig.git(&["log", "--format=%s", &format!("{before}..main")]);
-        assert_eq!(gained, format!("Merge fleet/fix: {file}\n{file}"), "killed at {at:?}");
-        assert_eq!(merged["commit"], rig.git(&["rev-parse", "main"]), "killed at {at:?}");
-        assert_eq!(rig.git(&["status", "--porcelain"]), " M README.md", "killed at {at:?}");
-        assert_eq!(
-            [rig.read("README.md"), rig.read(rig.state().join("retired/fix/shop/env.cache"))],
-            [&*file; 2]
-        );
-        assert_eq!(
-            (fix.mail().len(), rig.git(&["branch", "--list", "fleet/*"])),
-            (1, String::new()),
-            "killed at {at:?}"
-        );
-        rig.ok(&["agent", "restart", "fix"]);
-        at
-    };
-    let struck: String = (1..).map_while(|nth| land(nth, "")).collect();
+    let struck: String =
+        (1..).map_while(|nth| land_through_a_kill(&saboteur, &format!("file{nth}"), nth, "")).collect();
     // The server runs git for other ends too, so the count may pass over a step.
-    for step in ["commit --quiet", "checkout --quiet", "merge --quiet", "--ff-only", "worktree remove", "-D"]
-    {
-        assert!(struck.contains(step) || land(1, step).is_some(), "never killed at {step}:\n{struck}");
+    let steps =
+        ["commit --quiet", "checkout --quiet", "merge --quiet", "--ff-only", "worktree remove", "-D --"];
+    for (number, step) in steps.into_iter().enumerate().filter(|(_, step)| !struck.contains(step)) {
+        let at = land_through_a_kill(&saboteur, &format!("step{number}"), 1, step);
+        assert!(at.is_some(), "never killed at {step}:\n{struck}");
     }
+}
+
+#[test]
+fn the_next_server_answers_while_it_waits_for_a_git_that_the_last_one_left() {
+    let rig = shop_with(json!({}));
+    let (saboteur, hold) = (Saboteur::install(&rig), rig.user_home().join("hold"));
+    rig.spawn_shell("fix");
+    let waits = || rig.read(rig.state().join("server.log")).matches("waiting for a git").count();
+    for (number, step) in ["add --all", "commit --quiet", "worktree remove", "-D --"].into_iter().enumerate()
+    {
+        let (old, waited) = (rig.status()["pid"].clone(), waits());
+        rig.write(&hold, "");
+        thread::scope(|scope| {
+            let landing = scope.spawn(|| land_through_a_kill(&saboteur, &format!("file{number}"), 1, step));
+            until("the next server to wait", || (waits() > waited).then_some(()));
+            assert_ne!(rig.status()["pid"], old);
+            fs::remove_file(&hold).unwrap();
+            assert!(landing.join().unwrap().is_some());
+        });
+    }
+}
+
+#[test]
+fn a_git_that_never_ends_holds_up_the_next_server_only_for_a_while() {
+    let rig = shop_with(json!({}));
+    let saboteur = Saboteur::install(&rig);
+    rig.spawn_shell("fix");
+    rig.write(rig.user_home().join("hold"), "");
+    assert!(land_through_a_kill(&saboteur, "file", 1, "commit --quiet").is_some());
 }
 
 #[test]

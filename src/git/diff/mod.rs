@@ -116,7 +116,7 @@ impl Sides {
         let mut add = command(top);
         add.args(["-c", "core.hooksPath=/dev/null", "-c", "core.splitIndex=false"]);
         add.args(["add", "--intent-to-add", "--ignore-removal", "--ignore-errors", "--"]).arg(only);
-        add.env("GIT_INDEX_FILE", copy).stdin(Stdio::null()).output().ok()?;
+        add.env("GIT_INDEX_FILE", copy).output().ok()?;
         Some(copy.to_owned())
     }
 }

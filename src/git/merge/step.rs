@@ -8,7 +8,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus};
 use std::sync::mpsc;
 use std::time::Instant;
 
@@ -136,7 +136,9 @@ impl Terms<'_> {
         let mut run = || -> io::Result<_> {
             // Files, since a write to a pipe whose reader has died would end git midway.
             let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
-            command.stdin(self.lock.map(File::try_clone).transpose()?.map_or_else(Stdio::null, Stdio::from));
+            if let Some(lock) = self.lock {
+                command.stdin(lock.try_clone()?);
+            }
             let child = command.stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
             Ok((self.wait(child, limit).transpose()?, text_of(output)?, text_of(errors)?))
         };
