@@ -253,7 +253,7 @@ fn a_broken_map_keeps_the_last_good_one_across_a_restart_and_says_where() {
     rig.write("ownership.yaml", "");
     until("the gate to be stored open", || {
         let gate: Value = serde_json::from_str(&rig.read(rig.state().join("gate.json"))).ok()?;
-        (!gate["judge"].to_string().contains("src/db/**")).then_some(())
+        gate["territory"]["map"]["entries"].as_array()?.is_empty().then_some(())
     });
     assert_eq!(api.write("src/db/pool.rs", ""), "");
     rig.write("ownership.yaml", &MAP.replace("thread::spawn", "("));
