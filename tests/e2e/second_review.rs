@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::landing::{Worker, commit, shop_with};
+use crate::landing::{Worker, commit, reaches, shop_with};
 
 #[test]
 fn it_shows_the_comments_and_only_what_changed_since() {
@@ -47,6 +47,39 @@ fn it_shows_the_comments_and_only_what_changed_since() {
     client.wait_for("already_read");
     client.keys("y");
     crate::rig::until("it to land", || (rig.read("src/api/new.rs") == "fn second() {}\n").then_some(()));
+}
+
+#[test]
+fn approving_in_the_queue_asks_first_only_if_comments_would_go_unsent() {
+    let rig = shop_with(json!({"merge": {"review": "operator"}}));
+    let api = Worker::spawn(&rig, "api");
+    let client = rig.attach(&[], 80, 24);
+    client.wait_for("api");
+    let open_the_queue_on = |file: &str| {
+        api.commit(file, "fn first() {}\n");
+        let held = api.land();
+        client.keys("C-b a");
+        client.wait_for("read the diff");
+        held
+    };
+
+    let held = open_the_queue_on("src/api/plain.rs");
+    client.keys("y");
+    reaches(&rig, &held, "merged");
+    client.wait_gone("read the diff");
+
+    let held = open_the_queue_on("src/api/odd.rs");
+    client.keys("Enter");
+    client.wait_for("fn first()");
+    client.keys("c Why? Enter");
+    client.wait_for("1 comment");
+    client.keys("Escape");
+    client.wait_for("read the diff");
+    client.keys("y");
+    client.wait_for("api does not get your");
+    assert!(!rig.project().join("src/api/odd.rs").exists());
+    client.keys("y");
+    reaches(&rig, &held, "merged");
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use super::picker::{draw_list, draw_pane};
 use super::thread::choose_option;
 use super::{ThreadView, refusal, refusal_height, rule};
+use crate::app::Verb;
 use crate::app::agents::{ApproveAgent, MoveAgents, RejectAgent};
+use crate::app::checkouts::DraftReview;
 use crate::app::control::{AnswerPermission, Dismiss, Resume, Trust};
 use crate::app::mail::{CloseThread, ReadThread, ReleaseMail};
 use crate::app::merge::{CancelHandIn, RetryHandIn};
@@ -34,6 +36,8 @@ pub struct Needs {
     shown: Option<(Need, u16)>,
     /// The operator has acted on the selected need, so its going is no surprise.
     has_acted: bool,
+    /// The hand-in whose comments are awaited.
+    approving: Option<String>,
     wary_until: Timestamp,
     refused: Option<Refusal>,
 }
@@ -62,6 +66,9 @@ impl Needs {
             return vec![Step::Say("The queue has just changed: look, then press again".into())];
         }
         self.has_acted = true;
+        if let Some(NeedKind::Review { id }) = self.current(look).map(|need| &need.kind) {
+            self.approving = (call.verb == DraftReview::NAME).then(|| id.to_string());
+        }
         vec![call.awaited().into()]
     }
 }
@@ -118,7 +125,12 @@ fn answers(need: &Need, look: Look) -> Vec<(Nav, &'static str, Step)> {
         }
         NeedKind::Review { id } => vec![
             (Nav::Open, "read the diff", Step::open(git::Review::new(id))),
-            (Nav::Accept, "approve", git::approval(id, 0, look)),
+            // The approval follows, once it is known whether it would leave comments unsent.
+            (
+                Nav::Accept,
+                "approve",
+                Call::of(DraftReview { id: id.to_string(), put: None }).reading().into(),
+            ),
             (Nav::Refuse, "send back", git::send_back(id)),
         ],
         NeedKind::Task { task } => {
@@ -359,9 +371,11 @@ impl Dialog for Needs {
         Vec::new()
     }
 
-    fn answered(&mut self, result: Result<Value>, _: Look) -> Vec<Step> {
+    fn answered(&mut self, result: Result<Value>, look: Look) -> Vec<Step> {
+        let drafts = result.as_ref().ok().and_then(|value| DraftReview::output(value).ok());
         self.refused = result.err();
-        Vec::new()
+        let approval = self.approving.take().zip(drafts);
+        Vec::from_iter(approval.map(|(id, drafts)| git::approval(&id, drafts.comments.len(), look)))
     }
 
     fn next_tick(&self, look: Look) -> Option<Timestamp> {

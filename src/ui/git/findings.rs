@@ -3,18 +3,23 @@
 use crate::app::merge::ApproveHandIn;
 use crate::domain::architecture::Finding;
 use crate::domain::merge::{HandIn, Scrutiny};
-use crate::ui::dialogs::{Field, Form, Values};
+use crate::ui::dialogs::{Confirm, Field, Form, Values};
 use crate::ui::prelude::*;
 
-/// Approves a hand-in. One with findings asks for the reason first.
+/// Approves a hand-in, by an awaited call. It first asks for the reason for any findings, and warns of unsent comments.
 pub fn approval(id: &str, comments: usize, look: Look) -> Step {
     let id = id.to_owned();
-    let Some(hand_in) = look.world.hand_ins.get(&id).filter(|hand_in| hand_in.scrutiny.undecided() > 0)
-    else {
-        return ApproveHandIn { id, reason: None }.into();
+    let call = Call::of(ApproveHandIn { id: id.clone(), reason: None });
+    let known = look.world.hand_ins.get(&id).map(|it| (it.agent.short(), it.scrutiny.undecided()));
+    let Some((name, findings)) = known.filter(|(_, findings)| findings + comments > 0) else {
+        return call.awaited().into();
     };
-    let title =
-        format!("Accept {} of {}", counted(hand_in.scrutiny.undecided(), "finding"), hand_in.agent.short());
+    if findings == 0 {
+        let text =
+            format!("It is merged as it is, and {name} does not get your {}.", counted(comments, "comment"));
+        return Step::open(Confirm { title: format!("Approve {name}'s work?"), text, calls: vec![call] });
+    }
+    let title = format!("Accept {} of {name}", counted(findings, "finding"));
     let help = match comments {
         0 => "why; it is kept as a decision".to_owned(),
         _ => format!("why; your {} will not be sent", counted(comments, "comment")),

@@ -7,9 +7,9 @@ use super::findings::approval;
 use super::viewer::{Source, Viewer};
 use crate::app::Verb;
 use crate::app::checkouts::{Comment, DraftReview};
-use crate::app::merge::{ApproveHandIn, Remark, SendBack};
+use crate::app::merge::{Remark, SendBack};
 use crate::domain::merge::{HandIn, Stage};
-use crate::ui::dialogs::{Confirm, Field, Form, Values, refusal, refusal_height, rule};
+use crate::ui::dialogs::{Field, Form, Values, refusal, refusal_height, rule};
 use crate::ui::intent::ReadOnly;
 use crate::ui::prelude::*;
 
@@ -104,21 +104,13 @@ impl Review {
         Some(self.comments.iter().find(|known| known.is_at(&blank)).cloned().unwrap_or(blank))
     }
 
-    fn approve(&mut self, hand_in: &HandIn, look: Look) -> Vec<Step> {
-        let (call, count) =
-            (Call::of(ApproveHandIn { id: self.id.clone(), reason: None }), self.comments.len());
+    fn approve(&mut self, look: Look) -> Vec<Step> {
+        let step = approval(&self.id, self.comments.len(), look);
         self.has_acted = true;
-        if hand_in.scrutiny.undecided() > 0 {
-            return vec![approval(&self.id, count, look)];
-        }
-        if count == 0 {
+        if matches!(step, Step::Call(_)) {
             self.errand = Some(Errand::Approval);
-            return vec![call.awaited().into()];
         }
-        let name = hand_in.agent.short();
-        let text =
-            format!("It is merged as it is, and {name} does not get your {}.", counted(count, "comment"));
-        vec![Step::open(Confirm { title: format!("Approve {name}'s work?"), text, calls: vec![call] })]
+        vec![step]
     }
 
     fn refuse(&mut self, hand_in: &HandIn) -> Vec<Step> {
@@ -279,7 +271,7 @@ impl Dialog for Review {
             return self.viewer.nav(nav, look);
         };
         match (nav, self.comment_here()) {
-            (Nav::Accept, _) => self.approve(hand_in, look),
+            (Nav::Accept, _) => self.approve(look),
             (Nav::Refuse, _) => self.refuse(hand_in),
             (Nav::Zoom, _) if self.earlier(look).is_some() && self.viewer.is_settled() => {
                 self.show(!self.since_review);
