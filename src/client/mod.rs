@@ -4,9 +4,9 @@ pub mod phone;
 pub mod remote;
 
 use std::io::{self, IsTerminal};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::{env, thread};
 
 use signal_hook::consts::{
@@ -64,6 +64,31 @@ enum News {
     Ended(Result<Leave>),
 }
 
+/// The way to the server that has the terminal. After a panic, dropping this has the server let go of it.
+struct Lease<'a> {
+    identity: &'a Identity,
+    socket: Option<UnixStream>,
+    news: &'a Receiver<News>,
+}
+
+impl Lease<'_> {
+    /// A server that has gone is noticed by `follow`.
+    fn tell(&self, op: Op, fd: Option<BorrowedFd>) {
+        if let Some(socket) = &self.socket {
+            let _ = channel::send(socket, &Request::new(self.identity, op), fd);
+        }
+    }
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.tell(Op::Goodbye, None);
+            while self.news.recv_timeout(PARTING).is_ok_and(|news| !matches!(news, News::Ended(_))) {}
+        }
+    }
+}
+
 /// Refuses to attach where that cannot work.
 pub fn check(paths: &FleetPaths) -> Result<()> {
     let is_in_a_pane = ["FLEET_PANE", "FLEET_PROJECT"].iter().all(|name| env::var_os(name).is_some());
@@ -105,7 +130,7 @@ pub fn attach(paths: &FleetPaths, link: Link, identity: &Identity, options: Opti
         env,
     };
     let mut terminal = RawTerminal::enter(outer::LEAVE).map_err(failed)?;
-    let (mut socket, mut parting) = (None, false);
+    let (mut lease, mut parting) = (Lease { identity, socket: None, news: &news }, false);
     let outcome = loop {
         let next = if parting { news.recv_timeout(PARTING).ok() } else { news.recv().ok() };
         let (op, fd) = match next {
@@ -125,7 +150,7 @@ pub fn attach(paths: &FleetPaths, link: Link, identity: &Identity, options: Opti
             Some(News::Connected(_)) if parting => break Ok(Leave::Detached),
             Some(News::Connected(fresh)) => {
                 // A server may take the terminal, and hang before it says so.
-                (socket, terminal.is_lent) = (Some(fresh), true);
+                (lease.socket, terminal.is_lent) = (Some(fresh), true);
                 (Op::Attach(hello.clone()), Some(terminal.open().map_err(failed)?))
             }
             Some(News::Signal(SIGWINCH | SIGCONT)) => (Op::Resized, None),
@@ -137,11 +162,7 @@ pub fn attach(paths: &FleetPaths, link: Link, identity: &Identity, options: Opti
             }
         };
         crate::os::tripwire::pass(|| serde_json::json!(op).to_string());
-        // A server that has gone is noticed by `follow`.
-        let request = Request::new(identity, op);
-        if let Some(socket) = &socket {
-            let _ = channel::send(socket, &request, fd.as_ref().map(AsFd::as_fd));
-        }
+        lease.tell(op, fd.as_ref().map(AsFd::as_fd));
     };
     listening.close();
     outcome

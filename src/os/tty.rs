@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::os::fd::{AsFd, OwnedFd};
+use std::time::Instant;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags};
@@ -9,6 +10,9 @@ use rustix::termios::{InputModes, LocalModes, OptionalActions, OutputModes, Queu
 
 use crate::domain::Size;
 use crate::domain::prelude::*;
+
+/// How long a terminal that nobody reads any more may take over its last answers.
+const LAST_ANSWER: Duration = Duration::from_secs(2);
 
 /// The terminal in raw mode. Dropping this gives it back as it was found, after a panic too.
 pub struct RawTerminal {
@@ -43,7 +47,7 @@ impl Drop for RawTerminal {
             let _ = io::stdout().write_all(undo).and_then(|()| io::stdout().flush());
         }
         if self.is_lent {
-            drop_input();
+            drop_answers();
         }
         let _ = crossterm::terminal::disable_raw_mode();
     }
@@ -78,6 +82,30 @@ impl Drop for Modes {
 /// Forgets what has been typed and not yet read.
 pub fn drop_input() {
     let _ = rustix::termios::tcflush(io::stdin(), QueueSelector::IFlush);
+}
+
+/// Forgets the input, and with it the answers that are still on their way, which the shell would take for keys.
+///
+/// A terminal answers in order, so this asks what no server does, its device attributes, and reads up to the answer.
+fn drop_answers() {
+    drop_input();
+    if io::stdout().write_all(b"\x1b[c").and_then(|()| io::stdout().flush()).is_err() {
+        return;
+    }
+    let (input, due, mut sequence) = (io::stdin(), Instant::now() + LAST_ANSWER, Vec::new());
+    let next_byte = || {
+        let left = Timespec::try_from(due.checked_duration_since(Instant::now())?).ok()?;
+        let (mut ready, mut byte) = ([PollFd::new(&input, PollFlags::IN)], [0]);
+        let count = rustix::io::retry_on_intr(|| rustix::event::poll(&mut ready, Some(&left))).ok()?;
+        (count > 0 && rustix::io::read(&input, &mut byte) == Ok(1)).then_some(byte[0])
+    };
+    while let Some(byte) = next_byte() {
+        match byte {
+            0x1b => sequence.clear(),
+            b'c' if sequence.starts_with(b"[?") => return,
+            _ => sequence.push(byte),
+        }
+    }
 }
 
 /// Takes a terminal out of raw mode, for a client that died in it. A shell that has already done so is left be.

@@ -118,6 +118,18 @@ fn leaves_no_trace(rig: &Rig, args: &str, leave: impl FnOnce(&Client, u32)) {
     client.wait_for("after\nmine\nmine\n");
 }
 
+/// Has a client leave while its terminal owes an answer, which comes only once the screen has been given back.
+fn with_an_answer_owed(rig: &Rig, client: &Client, leave: impl FnOnce()) {
+    client.hold_answers(true);
+    let count = |text: &str| String::from_utf8_lossy(&client.raw()).matches(text).count();
+    let asked = count("\x1b]11;?");
+    rig.ok(&["restart"]);
+    until("the next server to ask for the colours", || (count("\x1b]11;?") > asked).then_some(()));
+    leave();
+    client.wait_until("the shell's screen", |screen| screen.row(0) == "before");
+    client.hold_answers(false);
+}
+
 /// A fleet whose pane has set every mode that it can.
 fn rig_with_modes() -> Rig {
     let rig = Rig::started();
@@ -150,6 +162,22 @@ fn the_terminal_is_restored_when_the_client_panics() {
     leaves_no_trace(&rig, "attach", |client, pid| {
         process::kill(pid, Signal::WINCH);
         client.wait_until("the panic", |screen| screen.received("tripped"));
+    });
+    leaves_no_trace(&rig, "attach", |client, pid| {
+        with_an_answer_owed(&rig, client, || process::kill(pid, Signal::WINCH));
+    });
+}
+
+#[test]
+fn no_late_answer_reaches_the_shell_when_the_fleet_dies() {
+    let rig = rig_with_modes();
+    leaves_no_trace(&rig, "attach", |client, _| {
+        with_an_answer_owed(&rig, client, || {
+            let pids = ["pid", "keeper_pid"].map(|key| process::id(&rig.status()[key]));
+            for signal in [Signal::STOP, Signal::KILL] {
+                pids.into_iter().for_each(|pid| process::kill(pid, signal));
+            }
+        });
     });
 }
 

@@ -24,6 +24,8 @@ struct Line {
     /// Keys and answers share one queue, so that neither lands inside the other.
     unsent: VecDeque<u8>,
     stalled: bool,
+    /// The answers that are kept back, while they are.
+    held: Option<String>,
 }
 
 impl Line {
@@ -40,7 +42,10 @@ impl Line {
             Ok(0) => Err(Errno::IO),
             Ok(read) => {
                 let answers = self.screen.feed(&buffer[..read]);
-                self.unsent.extend(answers.as_bytes());
+                match &mut self.held {
+                    Some(held) => held.push_str(&answers),
+                    None => self.unsent.extend(answers.as_bytes()),
+                }
                 Ok(())
             }
             Err(error) => Err(error),
@@ -118,7 +123,13 @@ impl Client {
         let child: Box<dyn portable_pty::Child> = pair.slave.spawn_command(builder).unwrap();
         let child = Mutex::new(*child.downcast::<Child>().ok().unwrap());
 
-        let line = Line { master: Some(Arc::new(master)), screen, unsent: VecDeque::new(), stalled: false };
+        let line = Line {
+            master: Some(Arc::new(master)),
+            screen,
+            unsent: VecDeque::new(),
+            stalled: false,
+            held: None,
+        };
         let shared = Arc::new(Shared { line: Mutex::new(line), changed: Condvar::new() });
         let ((heard, bell), served) = (std::io::pipe().unwrap(), shared.clone());
         let thread = Mutex::new(Some(thread::spawn(move || served.serve(heard))));
@@ -247,6 +258,14 @@ impl Client {
     /// Stops or resumes reading output, as a link that has gone quiet does.
     pub fn stall(&self, stalled: bool) {
         self.change(|line| line.stalled = stalled);
+    }
+
+    /// Keeps back its answers to the program's questions, as a far link does; or lets them go.
+    pub fn hold_answers(&self, holds: bool) {
+        self.change(|line| {
+            let held = std::mem::replace(&mut line.held, holds.then(String::new));
+            line.unsent.extend(held.unwrap_or_default().as_bytes());
+        });
     }
 
     /// Closes the terminal, as a dropped connection or a closed window does.
