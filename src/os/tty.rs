@@ -92,12 +92,11 @@ fn drop_answers() {
     if io::stdout().write_all(b"\x1b[c").and_then(|()| io::stdout().flush()).is_err() {
         return;
     }
-    let (input, due, mut sequence) = (io::stdin(), Instant::now() + LAST_ANSWER, Vec::new());
+    let (due, mut sequence) = (Instant::now() + LAST_ANSWER, Vec::new());
     let next_byte = || {
-        let left = Timespec::try_from(due.checked_duration_since(Instant::now())?).ok()?;
-        let (mut ready, mut byte) = ([PollFd::new(&input, PollFlags::IN)], [0]);
-        let count = rustix::io::retry_on_intr(|| rustix::event::poll(&mut ready, Some(&left))).ok()?;
-        (count > 0 && rustix::io::read(&input, &mut byte) == Ok(1)).then_some(byte[0])
+        let (left, mut byte) = (due.checked_duration_since(Instant::now())?, [0]);
+        // Nothing else is waited for, so the input is its own bell.
+        (read_or_wake(&mut byte, io::stdin(), Some(left)).ok()?? == 1).then_some(byte[0])
     };
     while let Some(byte) = next_byte() {
         match byte {
