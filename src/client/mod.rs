@@ -61,6 +61,8 @@ enum News {
     /// The server has taken the terminal over.
     Accepted,
     Refused(Refusal),
+    /// The server is letting go of a terminal that has yet to answer it.
+    Owed,
     Ended(Result<Leave>),
 }
 
@@ -130,13 +132,18 @@ pub fn attach(paths: &FleetPaths, link: Link, identity: &Identity, options: Opti
         env,
     };
     let mut terminal = RawTerminal::enter(outer::LEAVE).map_err(failed)?;
-    let (mut lease, mut parting) = (Lease { identity, socket: None, news: &news }, false);
+    let mut lease = Lease { identity, socket: None, news: &news };
+    let (mut parting, mut owes_answer) = (false, false);
     let outcome = loop {
         let next = if parting { news.recv_timeout(PARTING).ok() } else { news.recv().ok() };
         let (op, fd) = match next {
             Some(News::Ended(outcome)) => {
-                terminal.is_lent &= outcome.is_err();
+                terminal.is_lent &= outcome.is_err() || owes_answer;
                 break outcome;
+            }
+            Some(News::Owed) => {
+                owes_answer = true;
+                continue;
             }
             Some(News::Refused(refusal)) => {
                 (terminal.undo, terminal.is_lent) = (hello.again.then_some(outer::LEAVE), hello.again);
@@ -178,6 +185,7 @@ fn follow(paths: &FleetPaths, mut link: Link, news: &Sender<News>) -> Result<New
             match response {
                 Response::Leave(why) => return Ok(News::Ended(Ok(why))),
                 Response::Refused { refusal, .. } => return Ok(News::Refused(refusal)),
+                Response::Done { id, .. } if id == wire::OWED => drop(news.send(News::Owed)),
                 Response::Done { .. } => drop(news.send(News::Accepted)),
                 Response::Event(_) => {}
             }

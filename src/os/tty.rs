@@ -19,7 +19,7 @@ pub struct RawTerminal {
     flags: OFlags,
     /// What undoes the setup of the screen. None if no server has set it up, since undoing would move the cursor.
     pub undo: Option<&'static [u8]>,
-    /// True until the server that reads it lets go. What that server left unread is not meant for the shell.
+    /// True until the server has read all its answers and let go. What is left unread is not meant for the shell.
     pub is_lent: bool,
 }
 

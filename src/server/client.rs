@@ -31,7 +31,7 @@ const SYNC_PATIENCE: Duration = Duration::from_millis(100);
 /// How long a whole frame may be put off for the sake of echoes.
 const ECHO_PRECEDENCE: Duration = Duration::from_millis(50);
 
-/// How long a leaving client waits for its terminal's last answers, which would otherwise reach the shell.
+/// How long the server waits for a leaving terminal's last answers. The client is left to wait for later ones.
 const PARTING: Duration = Duration::from_millis(700);
 
 /// The most that may wait for a terminal that has stopped reading. Frames never pile up; bells and copies might.
@@ -342,7 +342,12 @@ impl Client {
     /// Why it leaves, once its terminal has nothing more to say.
     pub fn parted(&self, now: Instant) -> Option<Leave> {
         let (why, due) = self.leaving.as_ref()?;
-        (now >= *due || (self.outgoing.is_empty() && !self.pacer.expects_answer(now))).then(|| why.clone())
+        (now >= *due || (self.outgoing.is_empty() && !self.owes_answer(now))).then(|| why.clone())
+    }
+
+    /// Whether its terminal has yet to answer a ping.
+    pub fn owes_answer(&self, now: Instant) -> bool {
+        self.pacer.expects_answer(now)
     }
 
     /// Gives back the terminal of a client that was killed before it could.

@@ -13,7 +13,7 @@ use crate::home::ssh_agent;
 use crate::term::input::Input;
 use crate::term::outer;
 use crate::ui::Intent;
-use crate::wire::{Attach, Leave, Response};
+use crate::wire::{Answer, Attach, Leave, OWED, Response};
 
 impl Server {
     pub(super) fn attach(
@@ -79,7 +79,9 @@ impl Server {
 
     /// Lets go of a client's terminal, and tells the client so.
     pub(super) fn part(&mut self, connection: ConnectionId, why: Leave) {
-        self.clients.remove(connection);
+        if self.clients.remove(connection).is_some_and(|client| client.owes_answer(Instant::now())) {
+            self.connections.send(connection, &Response::Done { id: OWED.into(), answer: Answer::default() });
+        }
         self.connections.send(connection, &Response::Leave(why));
         self.clients_changed();
     }

@@ -160,3 +160,6 @@ pub fn inside_itself() -> Refusal {
 
 /// The id of an answer that no request has asked for: a notification for an MCP client.
 pub const UNASKED: &str = "unasked";
+
+/// The id of an empty answer that comes before [`Response::Leave`] if the terminal has yet to answer the server.
+pub const OWED: &str = "owed";

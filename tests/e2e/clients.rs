@@ -103,9 +103,10 @@ fn a_hang_up_ends_the_client_and_nothing_else() {
 /// Runs a client between two lines of a shell, has it leave, and checks that the shell has its terminal back.
 #[track_caller]
 fn leaves_no_trace(rig: &Rig, args: &str, leave: impl FnOnce(&Client, u32)) {
-    // The inner shell becomes the client, and so gives its process id.
-    let script =
-        format!("ulimit -c 0; echo before; sh -c 'echo $$ > pid; exec fleet {args}'; echo after; exec cat");
+    // The inner shell becomes the client, and so gives its process id. `cat -v` shows any answer that it is left.
+    let script = format!(
+        "ulimit -c 0; echo before; sh -c 'echo $$ > pid; exec fleet {args}'; echo after; exec cat -v"
+    );
     let client = Client::spawn(&rig.program("sh", &["-c", &script]), 80, 24);
     client.wait_until("a start", |screen| screen.contains("is ready") || screen.contains("after"));
     leave(&client, rig.read("pid").trim().parse().unwrap());
@@ -179,6 +180,27 @@ fn no_late_answer_reaches_the_shell_when_the_fleet_dies() {
             }
         });
     });
+}
+
+#[test]
+fn no_late_answer_reaches_the_shell_after_a_detach_on_a_slow_link() {
+    let rig = rig_with_modes();
+    for command in ["detach", "kill-server"] {
+        leaves_no_trace(&rig, "attach", |client, _| {
+            let pings = || String::from_utf8_lossy(&client.raw()).matches("\x1b[5n").count();
+            until("a first ping", || (pings() > 0).then_some(()));
+            client.hold_answers(true);
+            let answered = pings();
+            client.keys("C-b ?");
+            client.wait_for("Esc back");
+            until("a ping that is not answered", || (pings() > answered).then_some(()));
+            std::thread::scope(|scope| {
+                scope.spawn(|| rig.ok(&[command]));
+                client.wait_until("the shell's screen", |screen| screen.row(0) == "before");
+                client.hold_answers(false);
+            });
+        });
+    }
 }
 
 #[test]
