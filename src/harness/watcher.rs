@@ -19,6 +19,8 @@ pub struct Watcher {
     hooked: Option<(String, Reading)>,
     /// A prompt went in, and no hook has said that its turn ended.
     in_turn: bool,
+    /// The server crashed in that turn, and so may have lost the hook that ended it.
+    may_have_ended: bool,
     /// The kind of dialog that a hook last announced.
     asked: Option<String>,
     /// What it works at, besides an ordinary turn.
@@ -110,7 +112,13 @@ impl Watcher {
             }
             _ => return,
         };
+        self.may_have_ended = false;
         self.hooked = Some((hook.name.clone(), reading(activity, detail)));
+    }
+
+    /// Notes that the hooks of the last moments may be lost.
+    pub fn on_crash(&mut self) {
+        self.may_have_ended = self.in_turn;
     }
 
     /// Takes the turn to have ended, by a hook that was lost.
@@ -274,7 +282,7 @@ impl Watcher {
     fn settle(&mut self, finished: bool) {
         self.started = true;
         let Some(was) = self.busy.take() else { return };
-        if self.in_turn && !finished {
+        if self.in_turn && !finished && !self.may_have_ended {
             self.ending = Some(if was == Activity::Blocked { "denied" } else { "interrupted" }.into());
         }
         (self.in_turn, self.chore, self.asked) = (false, None, None);

@@ -105,7 +105,7 @@ pub fn boot(paths: FleetPaths, keeper: UnixStream) -> Result<Server, Refusal> {
 
     let mut terminals = Terminals::new(keeper, ptys);
     super::untaken::take_up(&mut cx);
-    terminals.take_up(&cx, !session.closed);
+    terminals.take_up(&mut cx, !session.closed);
     for (pane, exit) in ended {
         terminals.ended(pane, exit, &mut cx, &mut clients, &mut scene);
     }

@@ -59,8 +59,11 @@ impl Terminals {
     /// If it crashed, their screens may lack their last output, and an idle agent would never show its input
     /// box again, nor be given mail. So each agent CLI is made to redraw, by a passing change of width.
     /// The end of a turn is said only once, and may be lost too; that shows when the CLI falls silent.
-    pub fn take_up(&mut self, cx: &Context, has_crashed: bool) {
+    pub fn take_up(&mut self, cx: &mut Context, has_crashed: bool) {
         let now = Instant::now();
+        if has_crashed {
+            cx.panes.iter_mut().filter_map(|pane| pane.cli.as_mut()).for_each(|cli| cli.watcher.on_crash());
+        }
         for pane in cx.panes.iter() {
             self.chores.read(pane.id, now);
             let harness = pane.cli.as_ref().and_then(|cli| cx.settings.harnesses().get(&cli.harness).ok());

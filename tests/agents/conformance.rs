@@ -42,6 +42,7 @@ suite! {
     "Its trust dialog too": trust = states::at_a_trust_dialog, OpenCode "has none";
     "Mail leaves a draft alone": draft = mail::leaves_a_draft_alone;
     "Mail comes at a turn's end": turn_end = mail::waits_for_the_end_of_a_turn;
+    "A turn's end outlasts a crash": crash = mail::reaches_an_agent_whose_last_turn_ended_in_a_crash;
     "Urgent mail interrupts": urgent = mail::interrupts_when_urgent;
     "The gate before an edit": edits = gate::denies_a_foreign_edit_and_a_forbidden_line_and_reports_sed;
     "Fleet's tools; sleep; the briefing": sleep = memory::wakes_fresh_with_its_memory_the_change_and_the_mail;

@@ -19,7 +19,6 @@ const PAST_THE_SILENCE: Duration = Duration::from_secs(7);
 for_each_cli!(
     wakes_an_idle_agent,
     reaches_an_agent_whose_screen_a_crash_lost,
-    reaches_an_agent_whose_last_turn_ended_in_a_crash,
     is_answered_even_by_a_disobedient_model,
     outlasts_an_interrupt_after_check_inbox,
 );
@@ -51,7 +50,7 @@ fn reaches_an_agent_whose_screen_a_crash_lost(cli: Cli) {
     stage.exchange("After the crash");
 }
 
-fn reaches_an_agent_whose_last_turn_ended_in_a_crash(cli: Cli) {
+pub fn reaches_an_agent_whose_last_turn_ended_in_a_crash(cli: Cli) {
     let stage = Stage::idle(cli);
     stage.model.when("think-hard", json!({"until": "think-hard", "text": "Thought it through."}));
     stage.say("think-hard");

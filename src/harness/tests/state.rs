@@ -6,13 +6,15 @@ fn words(reading: Reading) -> String {
     format!("{} {}", reading.activity, reading.detail.unwrap_or_default()).trim().to_owned()
 }
 
-/// Each step is a hook's fixture, `=STATE` for a status or `@NAME` for a recording, and the state after it.
+/// Each step is a hook's fixture, `=STATE` for a status, `@NAME` for a recording or `!` for a crash of the server,
+/// and the state after it.
 fn check(cli: &str, steps: &[(&str, &str)]) {
     let (mut watcher, mut terminal) = (Watcher::launched(&harness(cli)), showing(""));
     for (at, (step, expected)) in steps.iter().enumerate() {
         match step.split_at(1) {
             ("=", status) => terminal.feed(format!("\x1b]7501;state={status}\x07").as_bytes()),
             ("@", name) => terminal = recording(&format!("{cli}-{name}")),
+            ("!", _) => watcher.on_crash(),
             _ => watcher.on_hook(&hook(cli, step)),
         }
         // As if the server restarted at every step.
@@ -47,6 +49,26 @@ fn each_recording_shows_its_state_and_its_input_box() {
             terminal.text()
         );
     }
+}
+
+#[test]
+fn a_turn_whose_last_hook_a_crash_may_have_lost_is_not_called_interrupted() {
+    check(
+        "claude",
+        &[
+            ("=idle", "idle"),
+            ("UserPromptSubmit", "idle"),
+            ("=working", "working"),
+            ("!", "working"),
+            ("=idle", "idle"),
+            ("UserPromptSubmit", "idle"),
+            ("=working", "working"),
+            ("!", "working"),
+            // The turn has outlasted this crash.
+            ("PreToolUse.Bash", "working"),
+            ("=idle", "idle interrupted"),
+        ],
+    );
 }
 
 #[test]
