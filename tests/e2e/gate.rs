@@ -381,6 +381,32 @@ fn owns_is_written_into_the_map_as_the_agent_starts_and_comments_stay() {
 }
 
 #[test]
+fn a_given_pattern_takes_over_the_first_maps_guesses_but_not_an_agents_or_a_persons_lines() {
+    let rig = Rig::new();
+    for folder in ["api", "db", "web"] {
+        (0..5).for_each(|n| rig.write(format!("src/{folder}/m{n}.py"), "X = 1\n"));
+    }
+    rig.git(&["add", "."]);
+    rig.git(&["commit", "-qm", "Lay out the shop"]);
+    rig.ok(&["init"]);
+    rig.ok(&["start", "--bare"]);
+    let guessed = rig.read(".fleet/ownership.yaml");
+    assert!(guessed.contains(r#"api-: ["src/api/**"]"#), "{guessed}");
+    rig.write(".fleet/ownership.yaml", &guessed.replace("web-:", "pages-:"));
+    rig.spawn_shell("db");
+
+    rig.ok(&["agent", "spawn", "core", "The rest", "--harness", "shell", "--owns", "src/**"]);
+    for (path, words) in [
+        ("src/api/m0.py", "belongs to core"),
+        ("src/db/m0.py", "belongs to db"),
+        ("src/web/m0.py", "pages was never spawned"),
+    ] {
+        let answer = rig.ok(&["owner", path]);
+        assert!(answer.contains(words), "{answer}");
+    }
+}
+
+#[test]
 fn the_map_answers_whose_a_path_is_who_touched_it_and_what_it_misses() {
     let rig = staffed();
     let api = Cli::of(&rig, "api");

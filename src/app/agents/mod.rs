@@ -110,9 +110,9 @@ fn assign<T: Serialize + 'static>(
         return then(cx);
     }
     let patterns: Vec<_> = ownership::patterns(cx, &patterns)?.iter().map(ToString::to_string).collect();
-    let map = cx.ownership.clone();
+    let (map, agents) = (cx.ownership.clone(), cx.records.roster.names());
     Outcome::work(
-        move || map.assign(&prefix, &patterns),
+        move || map.assign(&prefix, &patterns, &agents),
         |assigned, cx| {
             ownership::refresh(cx, false);
             assigned.and_then(|()| then(cx))

@@ -127,14 +127,14 @@ impl RemoveAgent {
         let (trees, clears) =
             (worktrees::Worktrees::of(cx, &agent), agent.worktree().is_some() && !self.leave_work);
         let (map, heir) = (cx.ownership.clone(), self.to.as_ref().and_then(Party::agent).cloned());
-        let owned = owned_paths(cx, &agent);
+        let (owned, agents) = (owned_paths(cx, &agent), cx.records.roster.names());
         let put_away = move || -> Result<_> {
             let running = super::leftovers::find(&paths, &agent);
             let aside = clears
                 .then(|| worktrees::put_away(&paths, &workspace, &agent, &trees, &handed_in))
                 .transpose()?;
             if let Some(heir) = heir {
-                map.assign(&heir, &owned)?;
+                map.assign(&heir, &owned, &agents)?;
             }
             Ok((aside, running))
         };

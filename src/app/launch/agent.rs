@@ -73,11 +73,12 @@ pub fn start(cx: &mut Context, prefix: &Prefix) -> Result<()> {
     let seen =
         move || reach.map(|(paths, workspace)| ladder::seen_now(&ladder::Reach::new(paths, workspace)));
     let owns = if agent.folder.is_none() { agent.owns.clone() } else { Vec::new() };
+    let agents = cx.records.roster.names();
     cx.try_work(
         move || {
             Ok((
                 prepare(&paths, &plan, &harness, request, sandbox, order)?,
-                map.assign(&owner, &owns),
+                map.assign(&owner, &owns, &agents),
                 seen(),
             ))
         },

@@ -35,6 +35,10 @@ impl Roster {
         self.agents.iter()
     }
 
+    pub fn names(&self) -> BTreeSet<Prefix> {
+        self.iter().map(|agent| agent.prefix.clone()).collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.agents.is_empty()
     }

@@ -11,6 +11,9 @@ const TEMPLATE: &str = include_str!("../../../config/home/ownership.yaml");
 /// In the order in which GitHub looks, and then GitLab's own place.
 const CODEOWNERS: [&str; 4] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"];
 
+/// The source that a map's heading names if its owners are only guesses.
+const FOLDERS: &str = "the project's folders";
+
 /// The longest name that is made up, in characters.
 const NAME_LENGTH: usize = 30;
 
@@ -39,7 +42,7 @@ pub fn propose(root: &Path) -> String {
     let drafted = found.map(|(place, text)| (place, codeowners::draft(&text, root)));
     let (source, draft) = drafted
         .filter(|(_, draft)| !draft.owners.is_empty())
-        .unwrap_or_else(|| ("the project's folders", folders::draft(root)));
+        .unwrap_or_else(|| (FOLDERS, folders::draft(root)));
     // JSON's lists and strings are YAML too.
     let list = |patterns: &[String]| {
         patterns.iter().map(|pattern| json!(pattern).to_string()).collect::<Vec<_>>().join(", ")
@@ -52,6 +55,15 @@ pub fn propose(root: &Path) -> String {
     let exempt: String = draft.exempt.iter().map(|pattern| format!("  - {}\n", json!(pattern))).collect();
     let (head, tail) = TEMPLATE.split_once("{owners}\n").unwrap_or((TEMPLATE, ""));
     [head.replace("{source}", source), owners, tail.replace("{exempt}\n", &exempt)].concat()
+}
+
+/// Whether fleet, and no person, gave `owner` this pattern in the map `text` of the project in `root`.
+pub fn is_guess(text: &str, root: &Path) -> impl Fn(&Prefix, &str) -> bool + use<> {
+    let is_proposed = text.lines().next().is_some_and(|heading| heading.contains(FOLDERS));
+    let draft = if is_proposed { folders::draft(root) } else { Draft::default() };
+    move |owner, pattern| {
+        draft.owners.iter().any(|(name, patterns)| name == owner && patterns.iter().any(|it| it == pattern))
+    }
 }
 
 /// Whether YAML and a terminal both take a character as it is.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::file;
-use crate::domain::ownership::Pattern;
+use crate::domain::ownership::{Entry, Pattern};
 use crate::domain::prelude::*;
 use crate::formats::yaml;
 
@@ -95,6 +95,23 @@ fn add(lines: &mut Vec<String>, owner: &Prefix, patterns: &[String]) {
         }
         (None, None) => format!("{head} [{}]{rest}", quoted(patterns)),
     };
+}
+
+/// The text of the map at `path` without the entries inside `pattern` that `yields`.
+pub fn clear_inside(
+    text: &str,
+    path: &Path,
+    pattern: &Pattern,
+    yields: impl Fn(&Entry) -> bool,
+) -> Result<String> {
+    let mut entries = file::parse(text, path, "")?.entries;
+    entries.retain(|entry| pattern.matches(&entry.pattern.example()) && yields(entry));
+    if entries.is_empty() {
+        return Ok(text.to_owned());
+    }
+    let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+    withdraw(&mut lines, &entries.iter().map(|entry| entry.pattern.to_string()).collect::<Vec<_>>());
+    Ok(lines.join("\n") + "\n")
 }
 
 /// The text of the map at `path` in which `owner` has `patterns`.

@@ -6,9 +6,10 @@ mod source;
 mod typed;
 
 use super::fallback::{Fallback, Version};
+use super::first_map;
 use super::settings::{Stamp, stamp};
 use super::workspace::{HOME, Repo, Workspace};
-use crate::domain::ownership::{FILE, Map, Pattern};
+use crate::domain::ownership::{Entry, FILE, Map, Pattern};
 use crate::domain::prelude::*;
 use crate::formats::text;
 use crate::os::blocking::{self, Allowed};
@@ -139,7 +140,9 @@ impl Ownership {
     }
 
     /// Gives `owner` these patterns, each in the file that decides for its repo. Blocks.
-    pub fn assign(&self, owner: &Prefix, patterns: &[String]) -> Result<()> {
+    ///
+    /// A narrower guess of the first map would win over them, so it goes, unless it is for one of the `agents`.
+    pub fn assign(&self, owner: &Prefix, patterns: &[String], agents: &BTreeSet<Prefix>) -> Result<()> {
         static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
         let _turn = TURN.lock();
         for pattern in patterns.iter().cloned().map(Pattern::from) {
@@ -154,7 +157,12 @@ impl Ownership {
                 None => (self.home.join(FILE), pattern.to_string()),
             };
             let before = text::read(&path)?.unwrap_or_default();
-            let after = assign::assign(&before, &path, owner, &[written])?;
+            let is_guess = first_map::is_guess(&before, &self.workspace.repos()[0].root);
+            let cleared =
+                assign::clear_inside(&before, &path, &pattern, |Entry { owner: name, pattern, .. }| {
+                    name != owner && !agents.contains(name) && is_guess(name, &pattern.to_string())
+                })?;
+            let after = assign::assign(&cleared, &path, owner, &[written])?;
             if after != before {
                 super::resave::store(&path, after)?;
             }
