@@ -5,6 +5,7 @@
 
 use std::time::UNIX_EPOCH;
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags, Row};
 
 use super::*;
@@ -24,14 +25,26 @@ const PARTS: &str = "
     FROM session JOIN part ON part.session_id = session.id JOIN message ON message.id = part.message_id
     WHERE (session.id = ?1 OR session.parent_id = ?1) AND part.rowid > ?2 ORDER BY part.rowid";
 
+/// Opens the database without building the index of its log. SQLite builds that under a lock, and an opencode that meets the
+/// lock as it starts exits with "database is locked". With no index there is no log either: all is in the file itself.
+fn open(database: &Path) -> io::Result<Connection> {
+    let file = database.canonicalize()?.into_os_string();
+    let mut index = file.clone();
+    index.push("-shm");
+    let way = if Path::new(&index).exists() { "readonly_shm" } else { "immutable" };
+    let uri = format!("file:{}?{way}=1", percent_encode(file.as_encoded_bytes(), NON_ALPHANUMERIC));
+    Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)
+        .map_err(io::Error::other)
+}
+
 fn query<T>(
     database: &Path,
     sql: &str,
     values: impl rusqlite::Params,
     read: impl FnMut(&Row) -> rusqlite::Result<T>,
 ) -> io::Result<Vec<T>> {
-    let connection = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_ONLY);
-    let rows = connection.and_then(|connection| connection.prepare(sql)?.query_map(values, read)?.collect());
+    let connection = open(database)?;
+    let rows = connection.prepare(sql).and_then(|mut statement| statement.query_map(values, read)?.collect());
     rows.map_err(io::Error::other)
 }
 

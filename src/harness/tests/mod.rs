@@ -1,6 +1,7 @@
 //! Tests on what the real CLIs sent their hooks and drew, as captured in `tests/fixtures/`.
 
 mod catalogue;
+mod database;
 mod hooks;
 mod launch;
 mod state;
