@@ -58,11 +58,15 @@ pub fn propose(root: &Path) -> String {
 }
 
 /// Whether fleet, and no person, gave `owner` this pattern in the map `text` of the project in `root`.
-pub fn is_guess(text: &str, root: &Path) -> impl Fn(&Prefix, &str) -> bool + use<> {
+pub fn is_guess<'a>(text: &str, root: &'a Path) -> impl Fn(&Prefix, &str) -> bool + use<'a> {
     let is_proposed = text.lines().next().is_some_and(|heading| heading.contains(FOLDERS));
-    let draft = if is_proposed { folders::draft(root) } else { Draft::default() };
+    let draft = std::cell::LazyCell::new(|| folders::draft(root));
     move |owner, pattern| {
-        draft.owners.iter().any(|(name, patterns)| name == owner && patterns.iter().any(|it| it == pattern))
+        is_proposed
+            && draft
+                .owners
+                .iter()
+                .any(|(name, patterns)| name == owner && patterns.iter().any(|it| it == pattern))
     }
 }
 
