@@ -3,6 +3,7 @@
 use std::fmt;
 
 use http::Uri;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,11 +40,8 @@ impl TryFrom<String> for Address {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let escape = |byte: u8| match byte {
-            b'!'..=b'~' => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        let escaped: String = text.bytes().map(escape).collect();
+        const NOT_GRAPHIC: &AsciiSet = &CONTROLS.add(b' ');
+        let escaped = utf8_percent_encode(&text, NOT_GRAPHIC).to_string();
         let uri: Uri = escaped.parse().map_err(|error| format!("this is no web address ({error})"))?;
         let (Some("http" | "https"), Some(authority)) = (uri.scheme_str(), uri.authority()) else {
             return Err("the address must begin with http:// or https://".into());

@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::Write;
 use std::sync::Arc;
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ratatui::buffer::Cell;
 use ratatui::style::{Color, Modifier};
 
@@ -116,14 +117,13 @@ impl Pen {
 
     /// Makes what is written next a link to `url`, or no link.
     pub fn link(&mut self, url: Option<&Arc<str>>, out: &mut Vec<u8>) {
+        const NOT_GRAPHIC: &AsciiSet = &CONTROLS.add(b' ');
         let url = url.filter(|url| url.len() <= MAX_URL);
         if self.link.as_ref() == url {
             return;
         }
         out.extend_from_slice(b"\x1b]8;;");
-        for byte in url.iter().flat_map(|url| url.bytes()) {
-            if byte.is_ascii_graphic() { out.push(byte) } else { put(format_args!("%{byte:02X}"), out) }
-        }
+        out.extend(url.iter().flat_map(|url| utf8_percent_encode(url, NOT_GRAPHIC)).flat_map(str::bytes));
         out.extend_from_slice(b"\x1b\\");
         self.link = url.cloned();
     }
